@@ -1,0 +1,29 @@
+/* Sorting and searching columns by time. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/column.h"
+
+bool sort_is_ascending(const int64_t *keys, size_t count);
+
+/* The rows in ascending order of key; equal keys keep their order. The caller frees the result. */
+IdColumn sort_order(const int64_t *keys, size_t count, unsigned jobs);
+
+/* Rearranges a column so that row i is the old row order[i]. An empty column stays empty, and a
+ * short one counts as padded with zeros. */
+#define sort_apply(c, order) sort_rearrange(&(c)->raw, sizeof *(c)->at, (order))
+void sort_rearrange(Column *column, size_t element_size, const IdColumn *order);
+
+/* The first position from `low` and below `high` whose key is not less than `key`, else `high`. */
+static inline size_t sort_lower_bound(const int64_t *keys, size_t low, size_t high, int64_t key)
+{
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (keys[middle] < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -1,0 +1,42 @@
+/* What a reader is. To add a format, define one Format and list it in registry.c. */
+#pragma once
+
+#include "base/stream.h"
+#include "model/builder.h"
+#include "symbols/options.h"
+
+typedef struct {
+    const char *path; /* "-" for standard input */
+    Stream *stream;   /* at its start; NULL for a directory. The loader reports its damage. */
+    Builder *builder;
+    HostId host; /* this input's own, so that its pids stay apart from those of other inputs */
+    unsigned jobs;
+    Progress *progress;           /* may be NULL */
+    const SymbolOptions *symbols; /* for readers that unwind stacks */
+    const char *format;           /* a reader may replace this with the name of a dialect */
+} Input;
+
+typedef enum {
+    MATCH_NO,
+    MATCH_WEAK, /* it could be; any surer format wins */
+    MATCH_SURE,
+} Match;
+
+typedef struct {
+    const char *name;
+
+    /* Judges by content alone. `head` is the first 64 KiB, or all of a shorter file; while no
+     * format matches, it is offered again, longer. NULL if the format is always a directory. */
+    Match (*detect)(Text head);
+
+    /* Whether a directory as a whole is one input of this format. May be NULL. */
+    bool (*detect_directory)(const char *path);
+
+    /* Reads all that can be read, and counts the rest with builder_warn. Fails only if the input
+     * is of no use at all; the loader puts the path before the message. */
+    bool (*read)(Input *input, Error *error);
+} Format;
+
+/* The best match, or NULL. */
+const Format *format_detect(Text head);
+const Format *format_detect_directory(const char *path);

@@ -1,0 +1,68 @@
+/* The arguments of an event: a flat list of typed values under whole-path keys ("args.a[0].b"),
+ * packed into bytes and decoded on demand.
+ *
+ * Each is a varint of key << 3 | type, then its value; a zero byte ends the list. A list starts at
+ * byte ArgsId * ARGS_ALIGNMENT of Trace.args. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "model/trace.h"
+
+enum { ARGS_ALIGNMENT = 4 };
+
+/* Keys that views understand, whatever the format. */
+#define ARG_SOURCE_FILE "source.file_name"
+#define ARG_SOURCE_LINE "source.line_number"
+
+typedef enum {
+    ARG_NULL,
+    ARG_INT,
+    ARG_UINT,
+    ARG_POINTER,
+    ARG_BOOL,
+    ARG_REAL,
+    ARG_STRING, /* an interned string, in four bytes */
+    ARG_TEXT,   /* a string stored in place, for values that rarely repeat */
+} ArgType;
+
+/* A decoded argument. Its type is never ARG_TEXT: both kinds of string come as ARG_STRING. */
+typedef struct {
+    StringId key;
+    ArgType type;
+    int64_t integer; /* also the bits of a uint, pointer or bool; an interned string's id, else 0 */
+    double real;
+    Text text;
+} Arg;
+
+typedef struct {
+    const Trace *trace;
+    Cursor bytes;
+} ArgReader;
+
+ArgReader args_open(const Trace *trace, ArgsId args);
+bool args_next(ArgReader *reader, Arg *arg);
+
+/* The last argument with that key. */
+bool args_find(const Trace *trace, ArgsId args, StringId key, Arg *arg);
+
+/* A number, or a string that holds one. */
+bool arg_to_int(const Arg *arg, int64_t *value);
+
+/* Appends the value as text. */
+void arg_describe(const Arg *arg, Buffer *buffer);
+
+/* Packing, on any thread, into bytes that builder_args then stores. `key` must not be 0. */
+void args_put_null(ByteColumn *packed, StringId key);
+void args_put_number(ByteColumn *packed, StringId key, ArgType type, int64_t value);
+void args_put_real(ByteColumn *packed, StringId key, double value);
+void args_put_text(ByteColumn *packed, StringId key, Text value);
+
+/* The value takes the last four bytes, in host order, so that it can be filled in later. */
+void args_put_string(ByteColumn *packed, StringId key, StringId value);
+
+/* Ends a list and pads it, so that many lists can be stored at once by builder_args_block. */
+void args_end(ByteColumn *packed);
+
+/* The bytes of the list that begins `packed`, without its end. */
+Text args_extent(Text packed);

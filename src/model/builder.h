@@ -1,0 +1,166 @@
+/* Makes a Trace from what readers decode. Events may come in any order unless a function says
+ * otherwise: sorting, nesting and totals happen once, in builder_finish.
+ *
+ * One thread at a time may use a builder. Other threads may meanwhile intern into `strings`,
+ * through a StringCache each. Readers set the plain fields of what they create (a thread's name, a
+ * track's owner) and `facts` directly in `trace`, whose strings are readable only through
+ * builder_text until the end. */
+#pragma once
+
+#include "model/args.h"
+
+typedef struct BuilderState BuilderState;
+
+typedef struct {
+    Trace *trace;
+    StringPool *strings;
+    BuilderState *state;
+} Builder;
+
+Builder *builder_new(void);
+
+/* Both consume the builder. */
+Trace *builder_finish(Builder *builder, unsigned jobs);
+void builder_free(Builder *builder);
+
+StringId builder_string(Builder *builder, Text text);
+Text builder_text(const Builder *builder, StringId id);
+
+/* ---- About the recording ---- */
+
+/* Starts an input file. Settings belong to the latest one. */
+void builder_input(Builder *builder, const char *path, const char *format, uint64_t size);
+
+/* An empty value is ignored. */
+void builder_setting(Builder *builder, const char *key, Text value);
+
+/* Counts something that was skipped, lost or guessed. Calls with the same `format` add up, under
+ * the first one's message, so it can name a place: "malformed events skipped (first at line %zu)".
+ * A count of 0 does nothing. */
+void builder_warn(Builder *builder, Severity severity, uint64_t count, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* The same, but only equal messages add up. */
+void builder_warn_text(Builder *builder, Severity severity, uint64_t count, Text message);
+
+/* ---- Hosts, processes, threads and tracks ---- */
+
+/* The host of that name, shared by all inputs; and a host like no other. */
+HostId builder_host(Builder *builder, StringId name);
+HostId builder_new_host(Builder *builder, StringId name);
+
+/* The latest process with that pid, made if there is none; and a new one, for a reused pid. */
+ProcessId builder_process(Builder *builder, HostId host, int64_t pid);
+ProcessId builder_new_process(Builder *builder, HostId host, int64_t pid);
+
+/* Likewise. For a new thread `process` may be NO_ID and `tid` NO_NUMBER. */
+ThreadId builder_thread(Builder *builder, ProcessId process, int64_t tid);
+ThreadId builder_new_thread(Builder *builder, ProcessId process, int64_t tid);
+
+/* The thread's own track, made on first use. */
+TrackId builder_thread_track(Builder *builder, ThreadId thread);
+
+/* A track that belongs to nobody until its thread, process or cpu is set. */
+TrackId builder_new_track(Builder *builder, TrackKind kind, StringId name);
+
+/* The one track of that kind and name in a process (or in none, with NO_ID), made on first use. */
+TrackId builder_process_track(Builder *builder, ProcessId process, TrackKind kind, StringId name);
+
+/* ---- Code and samples: builder_samples.c ---- */
+
+/* Equal values get one id. An object without a name takes the base name of its path. */
+ObjectId builder_object(Builder *builder, Object object);
+LocationId builder_location(Builder *builder, const Location *location);
+StackId builder_stack(Builder *builder, StackId parent, LocationId location);
+
+/* The metric of that name, made on first use. The first one that has samples is the default,
+ * unless a reader sets facts.default_metric. */
+MetricId builder_metric(Builder *builder, Text name, Unit unit);
+
+typedef struct {
+    int64_t ts; /* NO_NUMBER in a profile without a time axis */
+    int64_t weight;
+    int64_t repeats;
+    MetricId metric;
+    ThreadId thread;
+    StackId stack;
+    ArgsId args;
+    int32_t cpu; /* or NO_CPU */
+    SampleState state;
+    float lag; /* also set facts.has_lag */
+} Sample;
+
+void builder_sample(Builder *builder, const Sample *sample);
+
+/* ---- Arguments ---- */
+
+/* Stores one packed list, which has no end yet, and empties `packed`. No arguments give 0. */
+ArgsId builder_args(Builder *builder, ByteColumn *packed);
+
+/* Stores ended lists. The one at byte `offset` of `packed` has the id that is returned, plus
+ * offset / ARGS_ALIGNMENT. */
+ArgsId builder_args_block(Builder *builder, const ByteColumn *packed);
+
+/* ---- Slices: builder_slices.c ----
+ *
+ * The SliceIds given here hold until builder_finish, which renumbers slices in time order. */
+
+typedef struct {
+    int64_t ts;
+    TrackId track;
+    StringId name;
+    StringId category;
+    ArgsId args;
+} SliceEvent;
+
+/* A slice whose duration is known, or UNFINISHED. It nests by time: the longer of two that start
+ * together is the parent, and of two equal ones the first, unless the track is children-first. */
+SliceId builder_slice(Builder *builder, const SliceEvent *event, int64_t dur);
+
+/* Declares that the producer writes a slice when it ends, so the later of two equal ones is the
+ * parent. */
+void builder_children_first(Builder *builder, TrackId track);
+
+/* The calls of these three must come in time order for each track. An end closes the innermost
+ * open slice that has its name and category, where it gives them, and adds its arguments. It
+ * returns that slice, or NO_ID, which is counted in a warning. */
+SliceId builder_begin(Builder *builder, const SliceEvent *event);
+SliceId builder_end(Builder *builder, const SliceEvent *event);
+SliceId builder_instant(Builder *builder, const SliceEvent *event);
+
+/* The innermost open slice of a track, or NO_ID. */
+SliceId builder_open_slice(const Builder *builder, TrackId track);
+
+/* Async operations share the copies of a track. This gives the copy on which the operation `cookie`
+ * has open slices; if it has none, a free copy when `claim` is set, else NO_ID. The copy is free
+ * again once it has no open slice. Calls must come in time order for each track. */
+TrackId builder_async_track(Builder *builder, TrackId track, uint64_t cookie, bool claim);
+
+void builder_add_args(Builder *builder, SliceId slice, ArgsId args);
+
+/* `thread_dur` may be UNFINISHED, and be given by a later call. */
+void builder_thread_time(Builder *builder, SliceId slice, int64_t thread_ts, int64_t thread_dur);
+
+/* Says where the function that slices of this name stand for is defined. */
+void builder_name_source(Builder *builder, StringId name, StringId file, uint32_t line);
+
+/* ---- Flows and counters ---- */
+
+typedef enum {
+    FLOW_AT_SLICE,  /* `id` is a slice */
+    FLOW_ENCLOSING, /* `id` is a track: its innermost slice at `ts` */
+    FLOW_NEXT,      /* `id` is a track: its first slice that starts at or after `ts` */
+} FlowBinding;
+
+typedef struct {
+    int64_t ts;
+    uint32_t id;
+    FlowBinding binding;
+} FlowEnd;
+
+/* A flow with an end that finds no slice is dropped and counted. */
+void builder_flow(Builder *builder, FlowEnd out, FlowEnd in);
+
+void builder_counter(Builder *builder, TrackId track, int64_t ts, double value);
+
+/* `sched`, `states`, `logs`, `call_sums` and `sources` are appended to directly. */

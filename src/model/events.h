@@ -1,0 +1,147 @@
+/* What happened, as tables of equally long columns. Times are nanoseconds on the file's own clock.
+ * Every table but Samples is in time order, and a row's position is its id in SQL. */
+#pragma once
+
+#include "model/ids.h"
+
+typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES } Unit;
+
+enum {
+    METRIC_SLICES = 1 << 0,  /* weighs the slices of the tracks that name it; it has no samples */
+    METRIC_DERIVED = 1 << 1, /* its samples were computed from others, not recorded */
+};
+
+typedef struct {
+    int64_t total;
+    int64_t count;    /* samples, repeats included, or slices */
+    int64_t interval; /* the sampling interval that was asked for, in nanoseconds; or 0 */
+    StringId name;
+    uint32_t unit; /* Unit */
+    uint32_t flags;
+    uint32_t first_run, run_count; /* in Trace.runs */
+} Metric;
+
+/* The first ten are Solaris' microstates. */
+typedef enum {
+    SAMPLE_USER,
+    SAMPLE_KERNEL,
+    SAMPLE_TRAP,
+    SAMPLE_TEXT_FAULT,
+    SAMPLE_DATA_FAULT,
+    SAMPLE_KERNEL_FAULT,
+    SAMPLE_LOCK,
+    SAMPLE_SLEEP,
+    SAMPLE_CPU_WAIT,
+    SAMPLE_STOPPED,
+    SAMPLE_WAIT, /* lasts from its time for `weight` nanoseconds, and is clipped by ranges */
+    SAMPLE_STATE_COUNT,
+} SampleState;
+
+/* The samples of one metric on one thread, in time order. Runs are sorted by metric, then thread.
+ */
+typedef struct {
+    MetricId metric;
+    ThreadId thread;
+    uint32_t first, count;
+} SampleRun;
+
+typedef struct {
+    IntColumn ts;
+    IntColumn weight;
+    IdColumn stack;
+    COLUMN(int16_t) cpu;
+    ByteColumn state;
+    /* These three are empty if no sample has a value. */
+    IntColumn repeats; /* the row stands for this many more samples; `weight` covers them all */
+    COLUMN(float) lag; /* milliseconds since the thread's event loop last answered */
+    IdColumn args;
+} Samples;
+
+enum { MAX_SLICE_DEPTH = UINT16_MAX };
+
+/* A parent comes before its children and contains them, so slices of one track and depth never
+ * overlap. Self time is a slice's length less that of its children. */
+typedef struct {
+    IntColumn ts;
+    IntColumn dur; /* 0 for an instant; or UNFINISHED */
+    IdColumn track;
+    IdColumn name;
+    IdColumn category;
+    IdColumn parent;
+    COLUMN(uint16_t) depth;
+    IdColumn args;
+    /* The thread's CPU clock. Both are empty if no slice has it; a thread_ts of 0 is unknown. */
+    IntColumn thread_ts;
+    IntColumn thread_dur;
+} Slices;
+
+/* A scheduler state is a set of the kernel's letters. No letter is `R`, runnable. */
+typedef uint16_t TaskState;
+enum {
+    TASK_RUNNABLE = 0,
+    TASK_SLEEPING = 1 << 0,        /* S */
+    TASK_UNINTERRUPTIBLE = 1 << 1, /* D */
+    TASK_STOPPED = 1 << 2,         /* T */
+    TASK_TRACED = 1 << 3,          /* t */
+    TASK_EXITED = 1 << 4,          /* X */
+    TASK_ZOMBIE = 1 << 5,          /* Z */
+    TASK_PARKED = 1 << 6,          /* P */
+    TASK_DEAD = 1 << 7,            /* x */
+    TASK_WAKE_KILL = 1 << 8,       /* K */
+    TASK_WAKING = 1 << 9,          /* W */
+    TASK_NO_LOAD = 1 << 10,        /* N; exactly D with N is spelled I */
+    TASK_PREEMPTED = 1 << 11,      /* + */
+    TASK_RUNNING = 1 << 12,        /* on a CPU */
+    TASK_IO_KNOWN = 1 << 13,       /* the next bit was recorded */
+    TASK_IO_WAIT = 1 << 14,
+    TASK_UNKNOWN = 1 << 15, /* the end state of a row that did not end */
+};
+
+/* Who ran on each CPU. */
+typedef struct {
+    IntColumn ts;
+    IntColumn dur;
+    IdColumn thread;
+    COLUMN(int16_t) cpu;
+    COLUMN(TaskState) end_state;
+    COLUMN(int16_t) priority;
+} Sched;
+
+typedef struct {
+    IntColumn ts;
+    IntColumn dur;
+    IdColumn thread;
+    COLUMN(TaskState) state;
+    /* While running, the CPU; while runnable, the waker's ThreadId; else the StringId of the kernel
+     * function that blocked. NO_ID if unknown. */
+    IdColumn detail;
+} ThreadStates;
+
+typedef struct {
+    IntColumn ts;
+    IdColumn track;
+    COLUMN(double) value;
+} Counters;
+
+typedef struct {
+    SliceId out, in;
+} Flow;
+
+typedef struct {
+    int64_t ts;
+    ThreadId thread;
+    uint32_t priority; /* Android's: 2 verbose to 7 fatal */
+    StringId tag;
+    StringId message;
+} LogLine;
+
+/* Calls that the tracer summed instead of recording each. They count in I/O totals only. */
+typedef struct {
+    int64_t ts;
+    int64_t calls;
+    int64_t dur; /* of all together */
+    ThreadId thread;
+    StringId name;
+    StringId category;
+    ArgsId args;
+} CallSum;

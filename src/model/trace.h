@@ -1,0 +1,137 @@
+/* A loaded recording: columns linked by ids, with no pointers among them, so that the same bytes
+ * serve in memory and in a mapped cache file. It does not change once it is built and indexed. */
+#pragma once
+
+#include "model/code.h"
+#include "model/events.h"
+#include "model/index.h"
+#include "model/tasks.h"
+
+typedef enum {
+    WARNING_NOTE,  /* something was skipped or guessed, and no event is missing because of it */
+    WARNING_LOSS,  /* the recorder lost data */
+    WARNING_ERROR, /* the file is damaged or cut off */
+} Severity;
+
+typedef struct {
+    uint64_t count;
+    StringId message;
+    uint32_t severity;
+} Warning;
+
+typedef struct {
+    uint64_t size;
+    StringId path;
+    StringId format;
+} InputFile;
+
+/* A fact about the recording, such as its host or command line. */
+typedef struct {
+    uint32_t input; /* in Trace.inputs */
+    StringId key;
+    StringId value;
+} Setting;
+
+typedef struct {
+    int64_t start, end;  /* of all events; `end` is inclusive. Both are 0 without a time axis. */
+    int64_t recorded_at; /* Unix seconds by which the recording had ended, or 0 */
+    MetricId default_metric; /* NO_ID only if there is no metric */
+    StringId format;         /* of the first input */
+    StringId saved_view;     /* the flags that restore the view in which it was shared */
+    uint32_t arch;           /* Arch */
+    uint32_t cpu_count;      /* one more than the highest CPU in `sched` */
+    bool has_time;
+    bool has_lag;
+    bool indexed;
+    bool partial; /* only the start of the input has been read so far */
+} TraceFacts;
+
+struct Trace {
+    TraceFacts facts;
+
+    COLUMN(char) string_bytes;
+    COLUMN(uint64_t) string_offsets; /* one more than there are strings */
+    ByteColumn args;                 /* see args.h */
+
+    COLUMN(Object) objects;
+    COLUMN(Location) locations;
+    Stacks stacks;
+    IdColumn name_locations; /* by a slice's name: the frame that stands for it in stacks */
+    COLUMN(EmbeddedSource) sources;
+
+    IdColumn hosts; /* their names */
+    COLUMN(Process) processes;
+    COLUMN(Thread) threads;
+    COLUMN(Track) tracks;
+
+    COLUMN(Metric) metrics;
+    COLUMN(SampleRun) runs;
+    Samples samples;
+    Slices slices;
+    Sched sched;
+    ThreadStates states;
+    Counters counters;
+    COLUMN(Flow) flows;
+    COLUMN(LogLine) logs;
+    COLUMN(CallSum) call_sums;
+
+    COLUMN(InputFile) inputs;
+    COLUMN(Setting) settings;
+    COLUMN(Warning) warnings;
+
+    TraceIndex index;
+
+    /* The cache file from which the columns are borrowed, if any. */
+    void *mapping;
+    size_t mapping_size;
+};
+
+void trace_free(Trace *trace);
+
+/* Strings are the file's own bytes: pass them through utf8.h before showing them. */
+static inline const char *trace_string(const Trace *trace, StringId id)
+{
+    return trace->string_bytes.at + trace->string_offsets.at[id];
+}
+
+static inline Text trace_text(const Trace *trace, StringId id)
+{
+    const uint64_t *offsets = trace->string_offsets.at;
+    return (Text){ trace_string(trace, id), (size_t)(offsets[id + 1] - offsets[id] - 1) };
+}
+
+static inline size_t trace_string_count(const Trace *trace)
+{
+    return trace->string_offsets.count - 1;
+}
+
+/* Where a slice ends in views: an unfinished one runs to the end of the trace. */
+static inline int64_t trace_slice_end(const Trace *trace, SliceId slice)
+{
+    const int64_t dur = trace->slices.dur.at[slice];
+    return dur == UNFINISHED ? trace->facts.end : trace->slices.ts.at[slice] + dur;
+}
+
+/* These search linearly, and give NO_ID if there is none. */
+StringId trace_find_string(const Trace *trace, Text text);
+MetricId trace_find_metric(const Trace *trace, const char *name);
+
+/* NULL if the thread has no samples of that metric. */
+const SampleRun *trace_find_run(const Trace *trace, MetricId metric, ThreadId thread);
+
+/* The process of a track, through its thread if it has one; or NO_ID. */
+ProcessId trace_track_process(const Trace *trace, TrackId track);
+
+/* Every column of a Trace, for code that treats them all alike. */
+typedef struct {
+    const char *name;
+    size_t offset;
+    size_t element_size;
+} TraceColumn;
+
+const TraceColumn *trace_columns(size_t *count);
+
+static inline Column *trace_column(Trace *trace, const TraceColumn *column)
+{
+    return (Column *)(void *)((char *)trace + column->offset);
+}
