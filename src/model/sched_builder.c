@@ -1,0 +1,135 @@
+/* Turns a scheduler's events into Trace.sched and Trace.states. */
+#include "model/sched_builder.h"
+
+#include "base/alloc.h"
+#include "model/task_state.h"
+
+void sched_builder_free(SchedBuilder *sched)
+{
+    column_free(&sched->open_rows);
+    column_free(&sched->threads);
+}
+
+static bool is_cpu(int32_t cpu)
+{
+    return cpu >= 0 && cpu <= MAX_CPU;
+}
+
+/* A table's count as the number of its last row plus one. */
+static uint32_t row_number(size_t count)
+{
+    if (count >= NO_ID)
+        exhausted("too many scheduling events for one trace");
+    return (uint32_t)count;
+}
+
+static SchedThread *thread_of(SchedBuilder *sched, ThreadId thread)
+{
+    if (thread >= sched->threads.count)
+        column_resize(&sched->threads, (size_t)thread + 1);
+    return &sched->threads.at[thread];
+}
+
+static void end_state(ThreadStates *states, const SchedThread *known, int64_t ts)
+{
+    if (known->latest)
+        states->dur.at[known->latest - 1] = MAX(ts - states->ts.at[known->latest - 1], 0);
+}
+
+static uint32_t begin_state(ThreadStates *states, int64_t ts, ThreadId thread, TaskState state,
+                            uint32_t detail)
+{
+    column_push(&states->ts, ts);
+    column_push(&states->dur, UNFINISHED);
+    column_push(&states->thread, thread);
+    column_push(&states->state, state);
+    column_push(&states->detail, detail);
+    return row_number(states->ts.count);
+}
+
+static uint32_t open_row(const SchedBuilder *sched, int32_t cpu)
+{
+    return cpu >= 0 && (size_t)cpu < sched->open_rows.count ? sched->open_rows.at[cpu] : 0;
+}
+
+ThreadId sched_builder_running(const SchedBuilder *sched, int32_t cpu)
+{
+    const uint32_t row = open_row(sched, cpu);
+    return row ? sched->trace->sched.thread.at[row - 1] : NO_ID;
+}
+
+void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
+                         TaskState state)
+{
+    const uint32_t row = open_row(sched, cpu);
+    if (row) {
+        Sched *rows = &sched->trace->sched;
+        if (rows->thread.at[row - 1] == thread) {
+            rows->dur.at[row - 1] = MAX(ts - rows->ts.at[row - 1], 0);
+            rows->end_state.at[row - 1] = state;
+        } else {
+            sched->mismatches++;
+        }
+        sched->open_rows.at[cpu] = 0;
+    }
+    if (thread == IDLE_THREAD)
+        return;
+
+    ThreadStates *states = &sched->trace->states;
+    SchedThread *known = thread_of(sched, thread);
+    if (known->latest && states->state.at[known->latest - 1] == TASK_RUNNING)
+        end_state(states, known, ts);
+    known->latest = begin_state(states, ts, thread, state, NO_ID);
+    known->waiting = task_state_class(state) == STATE_RUNNABLE ? 0 : known->latest;
+}
+
+void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
+                         int16_t priority)
+{
+    if (is_cpu(cpu)) {
+        Sched *rows = &sched->trace->sched;
+        column_push(&rows->ts, ts);
+        column_push(&rows->dur, UNFINISHED);
+        column_push(&rows->thread, thread);
+        column_push(&rows->cpu, (int16_t)cpu);
+        column_push(&rows->end_state, TASK_UNKNOWN);
+        column_push(&rows->priority, priority);
+        column_put(&sched->open_rows, (size_t)cpu, row_number(rows->ts.count));
+    }
+    if (thread == IDLE_THREAD)
+        return;
+
+    ThreadStates *states = &sched->trace->states;
+    SchedThread *known = thread_of(sched, thread);
+    end_state(states, known, ts);
+    known->latest =
+        begin_state(states, ts, thread, TASK_RUNNING, is_cpu(cpu) ? (uint32_t)cpu : NO_ID);
+    known->waiting = 0;
+}
+
+void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker)
+{
+    if (thread == IDLE_THREAD)
+        return;
+    ThreadStates *states = &sched->trace->states;
+    SchedThread *known = thread_of(sched, thread);
+    if (known->latest) {
+        const TaskState state = states->state.at[known->latest - 1];
+        if (state == TASK_RUNNABLE || state == TASK_RUNNING)
+            return;
+    }
+    end_state(states, known, ts);
+    known->latest = begin_state(states, ts, thread, TASK_RUNNABLE, waker);
+}
+
+void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait)
+{
+    const uint32_t row = thread_of(sched, thread)->waiting;
+    if (!row)
+        return;
+    ThreadStates *states = &sched->trace->states;
+    TaskState *state = &states->state.at[row - 1];
+    *state = (TaskState)((*state & ~TASK_IO_WAIT) | TASK_IO_KNOWN | (io_wait ? TASK_IO_WAIT : 0));
+    if (function)
+        states->detail.at[row - 1] = function;
+}

@@ -1,0 +1,41 @@
+/* Turns a scheduler's events into Trace.sched and Trace.states. Calls must come in time order, with
+ * times inside TIME_LIMIT. A reader keeps one for each input: `{ .trace = builder->trace }`.
+ *
+ * Where events were lost, a row in the middle of the trace stays UNFINISHED. Views end such a row
+ * where the next one of its CPU or thread begins. */
+#pragma once
+
+#include "model/trace.h"
+
+/* Sched.priority where the recording does not give it. */
+enum { NO_PRIORITY = INT16_MIN };
+
+typedef struct {
+    uint32_t latest;  /* its row in Trace.states, plus one; or 0 */
+    uint32_t waiting; /* likewise, the wait that it has not run since */
+} SchedThread;
+
+typedef struct {
+    Trace *trace;
+    IdColumn open_rows; /* by CPU: its row in Trace.sched, plus one; or 0 */
+    COLUMN(SchedThread) threads;
+    uint64_t mismatches; /* a thread left a CPU that another held: events were lost */
+} SchedBuilder;
+
+void sched_builder_free(SchedBuilder *sched);
+
+/* A context switch is a leave and then an enter; either may come alone. With NO_CPU, or a CPU above
+ * MAX_CPU, only the thread's state changes. IDLE_THREAD has rows in `sched` but no states. */
+void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
+                         TaskState state);
+void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
+                         int16_t priority);
+
+/* Makes a thread runnable unless it already is, or runs. `waker` may be NO_ID. */
+void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker);
+
+/* Explains the wait that the thread has not run since, if any. `function` may be 0. */
+void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait);
+
+/* Who entered the CPU and has not left it, or NO_ID. */
+ThreadId sched_builder_running(const SchedBuilder *sched, int32_t cpu);
