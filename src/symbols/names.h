@@ -1,0 +1,15 @@
+/* Function names: demangled, and made to fit. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Appends the readable form of a C++, Rust or D name. False, with nothing added, for any other. */
+bool name_demangle(Buffer *buffer, Text name);
+
+/* Appends `name` in at most `width` cells, safe for a terminal. A name that is too long loses, in
+ * this order, its template arguments, its parameters and return type, its outer scopes, and its
+ * end. `ellipsis` marks each gap. */
+void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis);
+
+/* The part of a demangled name that a user would type: no return type and no parameters. */
+Text name_without_signature(Text name);
