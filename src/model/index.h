@@ -1,8 +1,10 @@
-/* What views need and loading does not: the stacks of slices, rows by track, thread and CPU, and
- * totals. It is built once, on request, so that a plain SQL query never pays for it. */
+/* What views need and loading does not: the stacks of slices, rows by track, thread and CPU, block
+ * summaries and totals. It is built once, on request, so that a plain SQL query never pays for it.
+ */
 #pragma once
 
 #include "model/ids.h"
+#include "model/peaks.h"
 
 typedef struct Trace Trace;
 
@@ -10,7 +12,10 @@ typedef struct Trace Trace;
 typedef struct {
     IdColumn first;
     IdColumn rows;
+    Peaks peaks; /* by position in `rows`, of the keys that index_keys.h defines */
 } RowGroups;
+
+#define ROW_GROUPS_COLUMNS(X, groups) X(groups.first) X(groups.rows) PEAKS_COLUMNS(X, groups.peaks)
 
 /* What one metric weighs, with this stack as the leaf or on this thread, over the whole trace. */
 typedef struct {
@@ -27,23 +32,23 @@ typedef struct {
     RowGroups sched_by_cpu;
     RowGroups states_by_thread;
     RowGroups counters_by_track;
+    Peaks counter_troughs;       /* of the inverted keys of counters_by_track */
+    Peaks sample_depths;         /* by row of Trace.samples */
     COLUMN(Total) stack_totals;  /* by metric, then id; only those with events */
     COLUMN(Total) thread_totals; /* likewise */
 } TraceIndex;
 
 /* Every column of TraceIndex, for trace_columns. */
-#define INDEX_COLUMNS(X)             \
-    X(index.slice_stack)             \
-    X(index.first_lane)              \
-    X(index.lanes.first)             \
-    X(index.lanes.rows)              \
-    X(index.sched_by_cpu.first)      \
-    X(index.sched_by_cpu.rows)       \
-    X(index.states_by_thread.first)  \
-    X(index.states_by_thread.rows)   \
-    X(index.counters_by_track.first) \
-    X(index.counters_by_track.rows)  \
-    X(index.stack_totals)            \
+#define INDEX_COLUMNS(X)                           \
+    X(index.slice_stack)                           \
+    X(index.first_lane)                            \
+    ROW_GROUPS_COLUMNS(X, index.lanes)             \
+    ROW_GROUPS_COLUMNS(X, index.sched_by_cpu)      \
+    ROW_GROUPS_COLUMNS(X, index.states_by_thread)  \
+    ROW_GROUPS_COLUMNS(X, index.counters_by_track) \
+    PEAKS_COLUMNS(X, index.counter_troughs)        \
+    PEAKS_COLUMNS(X, index.sample_depths)          \
+    X(index.stack_totals)                          \
     X(index.thread_totals)
 
 /* Builds the index unless the trace has one. This adds to the table of stacks, so it must happen
