@@ -1,0 +1,79 @@
+/* What `tracepane report VIEW` prints: facts, tables and notes, and the list of views. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/outline.h"
+#include "report/table.h"
+
+typedef enum { OUTPUT_TEXT, OUTPUT_TSV, OUTPUT_JSON, OUTPUT_CSV } OutputFormat;
+
+typedef struct {
+    OutputFormat format;
+    size_t limit; /* rows of each table; 0 means a readable number in text, and otherwise all */
+    size_t width; /* of text */
+    bool ascii;
+    bool color;
+} OutputStyle;
+
+/* A named value: a member of the JSON object and, if it has a title, a line of the text. */
+typedef struct {
+    TableColumn column;
+    Cell cell;
+} Fact;
+
+typedef struct {
+    const char *view;
+    Buffer heading; /* whole lines that open the text output; they must be safe for a terminal */
+    COLUMN(Fact) facts;
+    COLUMN(Table *) tables; /* TSV has the first only */
+    COLUMN(Text) notes;     /* what the reader should know, each with its remedy */
+    CallTree *tree;
+    Outline *outline;
+    Arena strings;
+} Report;
+
+typedef struct {
+    Profile *profile;
+    const Selection *selection;
+    const FlagValues *flags; /* those that the view declares; may be NULL */
+    OutputStyle style;
+    const Progress *progress; /* may be NULL */
+} ReportRequest;
+
+typedef struct {
+    const char *name;
+    const char *help;
+    const Flag *flags;    /* may be NULL */
+    const char *required; /* the name of a flag that must be given, or NULL */
+    bool (*build)(const ReportRequest *request, Report *report, Error *error);
+} ReportView;
+
+/* NULL beyond the last, and for an unknown name. */
+const ReportView *report_view_at(size_t index);
+const ReportView *report_view_find(const char *name);
+
+/* The report takes over the table. Text in facts and notes is copied; keys and titles are not. */
+void report_add_table(Report *report, Table *table);
+void report_add_fact(Report *report, TableColumn column, Cell cell);
+void report_add_note(Report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void report_free(Report *report);
+
+/* Computes the request's tree, which the report keeps, and adds its heading and its facts: metric,
+ * unit and total. NULL on failure. */
+const CallTree *report_add_tree(const ReportRequest *request, Report *report, Error *error);
+
+/* Adds a note for each thing that makes a tree less useful than it could be: too few samples,
+ * missing symbols, missing call stacks and so on. */
+void report_add_advice(Report *report, const CallTree *tree);
+
+/* The same for one function, such as callers that are unsure. Slow. */
+void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function);
+
+void report_write(const Report *report, const OutputStyle *style, FILE *file);
+
+/* One table as text, TSV, CSV or a JSON array of objects. */
+void table_write(const Table *table, const OutputStyle *style, FILE *file);
+
+/* Appends a JSON string, in quotes, as valid UTF-8 that is harmless on a terminal. */
+void report_json_string(Buffer *buffer, Text text);
