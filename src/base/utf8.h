@@ -1,4 +1,5 @@
-/* UTF-8, and the rules that keep text from a file harmless on a terminal. No locale is involved. */
+/* UTF-8, and the rules that keep text from a file harmless on a terminal. None depends on the
+ * locale in force. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,0 +1,202 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+enum { READ_STEP = 64 << 10 };
+
+static bool is_regular(const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode))
+        errno = S_ISDIR(status->st_mode) ? EISDIR : EINVAL;
+    return S_ISREG(status->st_mode);
+}
+
+int file_open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !is_regular(&status))
+        return -1;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0 && (fstat(fd, &status) != 0 || !is_regular(&status))) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+bool file_read(const char *path, size_t limit, Buffer *buffer, Error *error)
+{
+    const int fd = file_open_regular(path);
+    if (fd < 0)
+        return fail(error, "%s", errno == EINVAL ? "not a regular file" : strerror(errno));
+    const size_t start = buffer->count;
+    ssize_t got;
+    do {
+        column_reserve(buffer, buffer->count + READ_STEP + 1);
+        got = read(fd, buffer->at + buffer->count, READ_STEP);
+        buffer->count += got > 0 ? (size_t)got : 0;
+        buffer->at[buffer->count] = '\0';
+    } while ((got > 0 || (got < 0 && errno == EINTR)) && buffer->count - start <= limit);
+    const int cause = errno;
+    close(fd);
+    if (got > 0)
+        return fail(error, "larger than the limit of %zu KiB", limit >> 10);
+    return got == 0 || fail(error, "%s", strerror(cause));
+}
+
+bool file_is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool file_list(const char *directory, PathList *paths, Error *error)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return fail(error, "%s", strerror(errno));
+    const char *slash = text_ends(text_of(directory), "/") ? "" : "/";
+    const size_t start = paths->count;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            column_push(paths, alloc_printf("%s%s%s", directory, slash, entry->d_name));
+    closedir(listing);
+    if (paths->count > start)
+        qsort(paths->at + start, paths->count - start, sizeof *paths->at, compare_paths);
+    return true;
+}
+
+void path_list_free(PathList *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        free(paths->at[i]);
+    column_free(paths);
+}
+
+bool file_make_directories(const char *path, Error *error)
+{
+    char *prefix = alloc_printf("%s/", path);
+    int cause = ENOTDIR;
+    for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(prefix, 0700) != 0 && errno != EEXIST && errno != ENOENT)
+            cause = errno;
+        *slash = '/';
+    }
+    free(prefix);
+    return file_is_directory(path) || fail(error, "cannot create %s: %s", path, strerror(cause));
+}
+
+int file_temporary(const char *directory, Error *error)
+{
+    if (!directory)
+        directory = getenv("TMPDIR");
+    if (!directory || !*directory)
+        directory = "/tmp";
+    char *path = alloc_printf("%s/tracepane.XXXXXX", directory);
+    const int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    else
+        fail(error, "cannot create a temporary file in %s: %s", directory, strerror(errno));
+    free(path);
+    return fd;
+}
+
+bool file_write(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+char *file_user_directory(UserDirectory which)
+{
+    static const struct {
+        const char *variable, *under_home;
+    } places[] = {
+        [USER_CONFIG] = { "XDG_CONFIG_HOME", ".config" },
+        [USER_STATE] = { "XDG_STATE_HOME", ".local/state" },
+        [USER_CACHE] = { "XDG_CACHE_HOME", ".cache" },
+    };
+    const char *base = getenv(places[which].variable), *home = getenv("HOME");
+    if (base && base[0] == '/')
+        return alloc_printf("%s/tracepane", base);
+    return home && *home ? alloc_printf("%s/%s/tracepane", home, places[which].under_home) : NULL;
+}
+
+static void draft_forget(Draft *draft)
+{
+    free(draft->path);
+    free(draft->temporary_path);
+    *draft = (Draft){ 0 };
+}
+
+bool draft_open(Draft *draft, const char *path, unsigned mode, Error *error)
+{
+    /* Write through a symbolic link instead of replacing it, and never replace a device. */
+    char *target = realpath(path, NULL);
+    *draft = (Draft){ .path = target ? target : alloc_string(path) };
+    struct stat status;
+    const bool replaceable = stat(path, &status) != 0 || is_regular(&status);
+
+    int fd = -1;
+    for (unsigned attempt = 0; replaceable && fd < 0 && (!attempt || errno == EEXIST); attempt++) {
+        free(draft->temporary_path);
+        draft->temporary_path =
+            alloc_printf("%s.%d-%u" DRAFT_SUFFIX, draft->path, getpid(), attempt);
+        fd = open(draft->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    }
+    if (fd < 0) {
+        fail(error, "cannot write %s: %s", path,
+             errno == EINVAL ? "not a regular file" : strerror(errno));
+        draft_forget(draft);
+        return false;
+    }
+    draft->file = fdopen(fd, "w");
+    if (!draft->file)
+        exhausted("out of memory");
+    return true;
+}
+
+bool draft_commit(Draft *draft, Error *error)
+{
+    const int earlier = errno;
+    int cause = fflush(draft->file) != 0 ? errno : 0;
+    if (!cause && ferror(draft->file))
+        cause = earlier ? earlier : EIO;
+    if (fclose(draft->file) != 0 && !cause)
+        cause = errno;
+    if (!cause && rename(draft->temporary_path, draft->path) != 0)
+        cause = errno;
+    if (cause) {
+        fail(error, "cannot write %s: %s", draft->path, strerror(cause));
+        unlink(draft->temporary_path);
+    }
+    draft_forget(draft);
+    return !cause;
+}
+
+void draft_discard(Draft *draft)
+{
+    if (draft->file) {
+        fclose(draft->file);
+        unlink(draft->temporary_path);
+    }
+    draft_forget(draft);
+}

@@ -1,0 +1,20 @@
+/* Storage for large columns. It is anonymous memory up to a budget, and past that temporary files
+ * that the kernel pages in and out, so that no other code needs to know how large a trace is.
+ * Like malloc's, this state belongs to the whole process. */
+#pragma once
+
+#include <stddef.h>
+
+/* Sizes are multiples of this, which is the size of a huge page. */
+#define PAGES_UNIT ((size_t)2 << 20)
+
+/* Enlarges a block, or makes one from NULL and 0. New bytes are zero. */
+void *pages_grow(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
+void pages_free(void *block, size_t size);
+
+/* Aims to keep the process within `bytes` by spilling to files in `directory`, which is made when
+ * it is first needed. Without this call nothing spills. */
+void pages_set_budget(size_t bytes, const char *directory);
+
+/* What the machine, the cgroup and the resource limits allow this process. */
+size_t pages_allowance(void);

@@ -1,0 +1,350 @@
+#include "base/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/stream_layer.h"
+
+enum {
+    MAX_WRAPPERS = 3,
+    DIRECT_READ = 32 << 10, /* reads of this size bypass the buffer */
+    COPY_STEP = 1 << 20,
+    CANCEL_POLL_MS = 50,
+};
+
+struct Stream {
+    StreamLayer *top;
+    Progress *progress;
+    int fd; /* or -1 for `memory` */
+    Text memory;
+    bool random_access; /* to the bottom layer */
+    bool transformed;
+    uint64_t size, read_offset, position;
+    Error damage;
+};
+
+void stream_note_damage(Stream *stream, const char *cause)
+{
+    if (!stream->damage.message[0])
+        fail(&stream->damage, "%s", cause);
+}
+
+static ssize_t read_stored(const Stream *stream, uint64_t offset, void *bytes, size_t size)
+{
+    if (offset >= stream->size)
+        return 0;
+    size = (size_t)MIN(size, stream->size - offset);
+    if (stream->fd >= 0)
+        return pread(stream->fd, bytes, size, (off_t)offset);
+    memcpy(bytes, stream->memory.at + offset, size);
+    return (ssize_t)size;
+}
+
+/* A pipe may stay silent for ever, which must not keep a cancellation waiting. */
+static ssize_t read_piped(const Stream *stream, void *bytes, size_t size)
+{
+    struct pollfd input = { .fd = stream->fd, .events = POLLIN };
+    if (poll(&input, 1, CANCEL_POLL_MS) > 0)
+        return read(stream->fd, bytes, size);
+    errno = EAGAIN;
+    return -1;
+}
+
+static size_t read_source(StreamLayer *layer, char *bytes, size_t room)
+{
+    Stream *stream = layer->stream;
+    while (!progress_cancelled(stream->progress)) {
+        const ssize_t got = stream->random_access
+                                ? read_stored(stream, stream->read_offset, bytes, room)
+                                : read_piped(stream, bytes, room);
+        if (got >= 0) {
+            stream->read_offset += (size_t)got;
+            progress_advance(stream->progress, (size_t)got);
+            return (size_t)got;
+        }
+        if (errno != EINTR && errno != EAGAIN) {
+            stream_note_damage(stream, strerror(errno));
+            break;
+        }
+    }
+    return 0;
+}
+
+static StreamLayer *push_layer(Stream *stream, size_t (*produce)(StreamLayer *, char *, size_t))
+{
+    StreamLayer *layer = ALLOC(StreamLayer, 1);
+    *layer = (StreamLayer){ .produce = produce, .below = stream->top, .stream = stream };
+    stream->transformed = stream->top;
+    stream->top = layer;
+    return layer;
+}
+
+static void free_layers(Stream *stream)
+{
+    while (stream->top) {
+        StreamLayer *layer = stream->top;
+        stream->top = layer->below;
+        buffer_free(&layer->held);
+        codec_free(layer->codec);
+        free(layer);
+    }
+}
+
+bool stream_push_codec(Stream *stream, CodecKind kind, Error *error)
+{
+    Codec *codec = codec_new(kind, error);
+    if (!codec)
+        return false;
+    const Text start = stream_peek(stream, 1);
+    StreamLayer *layer = push_layer(stream, stream_layer_decompress);
+    layer->codec = codec;
+    if (start.size)
+        layer->magic = start.at[0];
+    return true;
+}
+
+static bool find_wrapper(Stream *stream, CodecKind *kind)
+{
+    static const char *const magics[] = {
+        [CODEC_GZIP] = "\x1F\x8B\x08",
+        [CODEC_ZSTD] = "\x28\xB5\x2F\xFD",
+        [CODEC_XZ] = "\xFD\x37zXZ",
+    };
+    const Text start = stream_peek(stream, 8);
+    for (*kind = 0; *kind < COUNT_OF(magics); ++*kind)
+        if (magics[*kind] && text_starts(start, magics[*kind]))
+            return true;
+    return false;
+}
+
+/* Without a mark, UTF-16 shows as printable ASCII with a zero in every other byte. */
+static bool is_bare_utf16(Text start, bool big_endian)
+{
+    for (size_t i = 0; i < start.size; i++) {
+        const char byte = start.at[i];
+        const bool printable = (byte >= ' ' && byte <= '~') || (byte >= '\t' && byte <= '\r');
+        if (i % 2 == big_endian ? !printable : byte)
+            return false;
+    }
+    return start.size >= 8;
+}
+
+static void undo_text_encoding(Stream *stream)
+{
+    const Text start = text_head(stream_peek(stream, 16), 16);
+    if (text_starts(start, "\xEF\xBB\xBF")) {
+        stream->top->start += 3;
+        stream->transformed = true;
+        return;
+    }
+    const bool little = text_starts(start, "\xFF\xFE"), big = text_starts(start, "\xFE\xFF");
+    if (little || big || is_bare_utf16(start, false) || is_bare_utf16(start, true)) {
+        stream->top->start += little || big ? 2 : 0;
+        push_layer(stream, stream_layer_transcode)->big_endian = big || !start.at[0];
+    }
+}
+
+static Stream *start_reading(Stream *stream, Error *error)
+{
+    push_layer(stream, read_source);
+    CodecKind kind;
+    for (unsigned i = 0; i < MAX_WRAPPERS && find_wrapper(stream, &kind); i++) {
+        if (!stream_push_codec(stream, kind, error)) {
+            stream_close(stream);
+            return NULL;
+        }
+    }
+    undo_text_encoding(stream);
+    return stream;
+}
+
+static Stream *open_descriptor(int fd, Progress *progress, Error *error)
+{
+    if (fd < 0) {
+        fail(error, "%s", errno == EINVAL ? "not a regular file" : strerror(errno));
+        return NULL;
+    }
+    Stream *stream = ALLOC(Stream, 1);
+    stream->fd = fd;
+    stream->progress = progress;
+    /* Files in /proc and /sys claim to be empty, and are read like pipes. */
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
+        lseek(fd, 0, SEEK_CUR) == 0) {
+        stream->random_access = true;
+        stream->size = (uint64_t)status.st_size;
+        posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+    }
+    return start_reading(stream, error);
+}
+
+Stream *stream_open(const char *path, Progress *progress, Error *error)
+{
+    const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return open_descriptor(fd, progress, error);
+}
+
+Stream *stream_open_regular(const char *path, Progress *progress, Error *error)
+{
+    return open_descriptor(file_open_regular(path), progress, error);
+}
+
+Stream *stream_on_text(Text bytes, Error *error)
+{
+    Stream *stream = ALLOC(Stream, 1);
+    *stream = (Stream){ .fd = -1, .memory = bytes, .random_access = true, .size = bytes.size };
+    return start_reading(stream, error);
+}
+
+void stream_close(Stream *stream)
+{
+    if (!stream)
+        return;
+    free_layers(stream);
+    if (stream->fd >= 0)
+        close(stream->fd);
+    free(stream);
+}
+
+Text stream_peek(Stream *stream, size_t size)
+{
+    return stream_layer_peek(stream->top, size);
+}
+
+static void consume(Stream *stream, size_t size)
+{
+    stream->top->start += size;
+    stream->position += size;
+}
+
+size_t stream_read(Stream *stream, void *bytes, size_t size)
+{
+    StreamLayer *layer = stream->top;
+    size_t done = 0;
+    while (done < size) {
+        size_t got;
+        if (layer->start == layer->held.count && size - done >= DIRECT_READ && !layer->ended) {
+            got = layer->produce(layer, (char *)bytes + done, size - done);
+            layer->ended = !got;
+            stream->position += got;
+        } else {
+            const Text held = text_head(stream_peek(stream, 1), size - done);
+            memcpy((char *)bytes + done, held.at, held.size);
+            consume(stream, got = held.size);
+        }
+        if (!got)
+            break;
+        done += got;
+    }
+    return done;
+}
+
+uint64_t stream_skip(Stream *stream, uint64_t size)
+{
+    uint64_t done = 0;
+    for (size_t held; done < size && (held = stream_peek(stream, 1).size);) {
+        const size_t step = (size_t)MIN(held, size - done);
+        consume(stream, step);
+        done += step;
+    }
+    return done;
+}
+
+bool stream_line(Stream *stream, Text *line)
+{
+    size_t searched = 0, end = TEXT_NOT_FOUND;
+    Text held;
+    while ((held = stream_peek(stream, searched + 1)).size > searched &&
+           (end = text_find_char(text_from(held, searched), '\n')) == TEXT_NOT_FOUND &&
+           held.size < STREAM_LINE_LIMIT)
+        searched = held.size;
+
+    const bool terminated = end != TEXT_NOT_FOUND;
+    *line = terminated ? text_head(held, searched + end) : held;
+    consume(stream, line->size + terminated);
+    if (line->size && line->at[line->size - 1] == '\r')
+        line->size--;
+    return held.size;
+}
+
+bool stream_read_all(Stream *stream, size_t limit, Buffer *buffer, Error *error)
+{
+    const size_t start = buffer->count;
+    for (size_t got = 1; got;) {
+        const size_t step = MIN(COPY_STEP, MAX(buffer->count - start, DIRECT_READ));
+        column_reserve(buffer, buffer->count + step + 1);
+        got = stream_read(stream, buffer->at + buffer->count, step);
+        buffer->count += got;
+        buffer->at[buffer->count] = '\0';
+        if (buffer->count - start > limit)
+            return fail(error, "larger than %zu MiB, the limit for this kind of file", limit >> 20);
+    }
+    return true;
+}
+
+uint64_t stream_position(const Stream *stream)
+{
+    return stream->position;
+}
+
+const char *stream_damage(const Stream *stream)
+{
+    return stream->damage.message[0] ? stream->damage.message : NULL;
+}
+
+bool stream_is_seekable(const Stream *stream)
+{
+    return stream->random_access && !stream->transformed;
+}
+
+bool stream_make_seekable(Stream *stream, Error *error)
+{
+    if (stream_is_seekable(stream))
+        return true;
+    const int fd = file_temporary(NULL, error);
+    if (fd < 0)
+        return false;
+    for (Text held; (held = stream_peek(stream, COPY_STEP)).size; consume(stream, held.size)) {
+        if (!file_write(fd, held.at, held.size)) {
+            fail(error, "cannot write a temporary copy: %s; set TMPDIR", strerror(errno));
+            close(fd);
+            return false;
+        }
+    }
+
+    free_layers(stream);
+    if (stream->fd >= 0)
+        close(stream->fd);
+    stream->fd = fd;
+    stream->random_access = true;
+    stream->size = stream->position;
+    stream->position = stream->read_offset = 0;
+    if (stream->progress && stream->progress->total)
+        stream->progress->total += stream->size;
+    push_layer(stream, read_source);
+    return true;
+}
+
+uint64_t stream_size(const Stream *stream)
+{
+    return stream->size;
+}
+
+size_t stream_read_at(const Stream *stream, uint64_t offset, void *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        const ssize_t got = read_stored(stream, offset + done, (char *)bytes + done, size - done);
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0 || errno != EINTR)
+            break;
+    }
+    return done;
+}
