@@ -1,0 +1,57 @@
+/* Why a slice, or a stretch of one thread's time, took as long as it did: an outline whose first
+ * level is the thread's states, and whose deeper levels name what each was spent on, following
+ * Binder calls and wakers into other threads. It needs an indexed trace. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/progress.h"
+#include "model/task_state.h"
+#include "model/trace.h"
+
+typedef enum {
+    WHY_STATE,    /* time that a thread spent in one class of state */
+    WHY_UNKNOWN,  /* time for which no state was recorded */
+    WHY_SLICE,    /* the slice that the thread was in */
+    WHY_CPU,      /* who held the CPU that a runnable thread later got */
+    WHY_BINDER,   /* the server's side of a Binder call */
+    WHY_WAKER,    /* the thread, or interrupt, that ended a wait */
+    WHY_FUNCTION, /* the kernel function that blocked */
+    WHY_REST,     /* smaller causes, together */
+} WhyKind;
+
+typedef enum { WHY_NOWHERE, WHY_TO_SLICE, WHY_TO_STATE, WHY_TO_SCHED } WhyTable;
+
+/* The event that a line leads to: the one that adds most to it. */
+typedef struct {
+    WhyTable table; /* Trace.slices, Trace.states or Trace.sched */
+    uint32_t row;
+    ThreadId thread; /* of that row; NO_ID for a slice of no thread */
+    int64_t ts;      /* a moment of the event that lies inside the question */
+} WhyTarget;
+
+/* The lines of depth 0 sum to the whole duration, and the children of a line sum to that line. */
+typedef struct {
+    const char *text; /* "runnable", "CPU 0 ran kworker/0:1 (25)"; not yet safe for a terminal */
+    int64_t dur;
+    uint32_t count; /* separate stretches of time */
+    uint32_t depth;
+    WhyKind kind;
+    StateClass state; /* of the nearest WHY_STATE line at or above this one, else STATE_GONE */
+    WhyTarget target;
+} WhyLine;
+
+typedef struct {
+    const char *title;  /* "activityStart on com.shop (4211)" */
+    const char *advice; /* what to record for a fuller answer, or NULL */
+    ThreadId thread;    /* NO_ID for a slice of no thread */
+    int64_t ts, dur;
+    int64_t by_state[STATE_CLASS_COUNT + 1]; /* the last is unrecorded time; all sum to `dur` */
+    COLUMN(WhyLine) lines;                   /* each is followed by its children, longest first */
+    Arena strings;
+} Why;
+
+/* `progress` may be NULL. If it is cancelled, the answer is incomplete. */
+Why why_slice(const Trace *trace, SliceId slice, const Progress *progress);
+Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
+              const Progress *progress);
+void why_free(Why *why);
