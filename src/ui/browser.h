@@ -1,0 +1,141 @@
+/* The state that all panes share, and what they can ask of the browser. Input thread only. */
+#pragma once
+
+#include "analysis/outline.h"
+#include "ui/config.h"
+#include "ui/job.h"
+
+typedef enum {
+    SCREEN_PROFILE,
+    SCREEN_FUNCTIONS,
+    SCREEN_FLAME,
+    SCREEN_TIMELINE,
+    SCREEN_THREADS,
+    SCREEN_SOURCE,
+    SCREEN_INFO,
+    SCREEN_SQL,
+    SCREEN_WHY,
+    SCREEN_COUNT,
+} ScreenId;
+
+/* The kind says what `id` is: a row of that table of the Trace. */
+typedef enum {
+    EVENT_NONE,
+    EVENT_SLICE,
+    EVENT_SAMPLE,
+    EVENT_STATE,
+    EVENT_SCHED,
+    EVENT_COUNTER,
+    EVENT_LOG,
+    EVENT_TRACK,
+    EVENT_PROCESS,
+    EVENT_THREAD, /* `id` may be NO_ID, for a time alone */
+} EventKind;
+
+typedef struct {
+    EventKind kind;
+    uint32_t id;
+    Interval time; /* for the last three kinds; zero for no particular time */
+} Event;
+
+/* What the cursor is on in the trees, tables and source. */
+typedef struct {
+    FunctionId function; /* in Browser.tree; NO_ID if there is none */
+    uint32_t line;       /* that the source should show; 0 for the hottest */
+    IdColumn path;       /* the functions down to its branch of the outline; may be empty */
+    Buffer name, object; /* by which it is found again in another tree */
+} Current;
+
+typedef struct Shell Shell;
+
+/* Panes read these fields, and change them only through the functions below. */
+struct Browser {
+    Profile *profile;
+    const CallTree *tree; /* never NULL; it lags behind the breadcrumbs while a new one is made */
+    Current current;
+    Event event;   /* under the timeline's cursor, or the one that it should go to */
+    Buffer search; /* `/` sets it, and then offers the focused pane ACTION_NEXT_MATCH */
+    ScreenId screen;
+    Config config;
+    Shell *shell;
+};
+
+/* ---- Breadcrumbs ---- */
+
+/* The last breadcrumb, without any preview. To narrow it, change a copy and push that. */
+const Selection *browser_selection(const Browser *browser);
+
+/* Both take over the selection. A preview is in effect, but is replaced by the next preview or
+ * push, and dropped by undo. */
+void browser_push(Browser *browser, Selection selection);
+void browser_preview(Browser *browser, Selection selection);
+
+/* Makes the preview a breadcrumb, or drops it. False if there was none. */
+bool browser_end_preview(Browser *browser, bool keep);
+bool browser_has_preview(const Browser *browser);
+
+/* Pushes one more step: a value as in its flag, or exactly this name. */
+void browser_add_step(Browser *browser, StepKind kind, const char *value);
+void browser_add_name(Browser *browser, StepKind kind, Text name);
+
+/* ---- The cursor ---- */
+
+void browser_set_function(Browser *browser, FunctionId function, uint32_t line);
+void browser_set_branch(Browser *browser, const Outline *outline, BranchId branch);
+void browser_set_event(Browser *browser, Event event);
+
+/* STACK_KEPT and STACK_MARKED by StackId, for the current branch or function; NULL until they have
+ * been computed for this Profile. Valid until CHANGED_MARKS. */
+const ByteColumn *browser_marks(const Browser *browser);
+
+/* ---- Going elsewhere; `q` comes back ---- */
+
+void browser_show(Browser *browser, ScreenId screen);
+void browser_show_source(Browser *browser, FunctionId function, uint32_t line);
+
+/* Sets the event, and shows the Timeline screen. */
+void browser_show_event(Browser *browser, Event event);
+
+/* The pane of that type, brought up to date. */
+Pane *browser_pane(Browser *browser, const PaneType *type);
+
+/* Does nothing unless that pane is on this screen. */
+void browser_focus(Browser *browser, const PaneType *type);
+bool pane_has_focus(const Pane *pane);
+
+/* ROLE_CURSOR while the pane has the focus, else ROLE_IDLE_CURSOR. */
+Style pane_cursor_style(const Pane *pane);
+
+/* ---- Talking to the user ---- */
+
+/* One line in place of the key bar, until the next key. */
+void browser_say(Browser *browser, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void browser_complain(Browser *browser, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Puts text on the clipboard, and says so. */
+void browser_copy(Browser *browser, Text text);
+
+/* Asks for a line of text. `answer` is not called if the user cancels. */
+typedef void PromptAnswer(Pane *pane, const char *text);
+void browser_prompt(Pane *pane, const char *label, Text initial, PromptAnswer *answer);
+
+/* Opens an empty menu, to which browser_menu_add then adds. `choice` gets the chosen item's value,
+ * after the menu has closed. `key` chooses the item at once, and may be 0. */
+typedef void MenuChoice(Pane *pane, size_t value);
+void browser_menu(Pane *pane, const char *title, MenuChoice *choice);
+void browser_menu_add(Browser *browser, size_t value, Key key, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* Whether `text` contains the search, in any case. False while there is no search. */
+bool browser_matches(const Browser *browser, Text text);
+
+/* The colour of a function or slice name: the user's choice, or grey if the others are dimmed, or
+ * that of its category (which may be empty), or one of its own. For theme_block or style_ink. */
+Colour browser_colour(const Browser *browser, Text name, Text category);
+
+/* Whether the user has coloured any function. */
+static inline bool browser_has_colours(const Browser *browser)
+{
+    return browser->config.function_colours.count > 0;
+}

@@ -1,0 +1,39 @@
+/* The user's settings: keys, theme and function colours. doc/config.md defines the file. */
+#pragma once
+
+#include "ui/action.h"
+#include "ui/theme.h"
+
+typedef struct {
+    char *pattern; /* FN, as in selections */
+    Colour colour;
+} FunctionColour;
+
+typedef struct {
+    Keymap keymap;
+    Theme theme;
+    COLUMN(FunctionColour) function_colours; /* the last that matches wins */
+    bool dim_others;
+    bool mouse;
+    bool ascii;
+    Buffer problems; /* a line for each wrong one in the file */
+} Config;
+
+/* The defaults, for a terminal with that many colours. */
+void config_init(Config *config, unsigned colours);
+void config_free(Config *config);
+
+/* Applies every line that is right. `path` names the text in `problems`. */
+void config_parse(Config *config, Text text, const char *path);
+
+/* Applies the user's file, if there is one. */
+void config_load(Config *config);
+
+/* DEFAULT_COLOUR takes the pattern's colour away. */
+void config_set_function_colour(Config *config, Text pattern, Colour colour);
+
+/* DEFAULT_COLOUR if the user chose none for that name. */
+Colour config_function_colour(const Config *config, Text name);
+
+/* Rewrites the lines on function colours in the user's file, and keeps all others. */
+bool config_save_colours(const Config *config, Error *error);
