@@ -1,43 +1,30 @@
 /* The key under which each kind of row enters the index's block summaries. */
 #pragma once
 
+#include "base/alloc.h"
+#include "model/task_state.h"
 #include "model/trace.h"
 
-/* How long a row lasts in views: an unfinished one runs to the end of the trace. */
-static inline int64_t trace_length(const Trace *trace, int64_t ts, int64_t dur)
-{
-    return dur >= 0 ? dur : trace->facts.end > ts ? trace->facts.end - ts : 0;
-}
-
+/* How long the slice lasts in views. */
 static inline uint64_t slice_key(const Trace *trace, uint32_t row)
 {
     const int64_t dur = trace->slices.dur.at[row];
-    return (uint64_t)(dur >= 0 ? dur : trace_length(trace, trace->slices.ts.at[row], dur));
+    return (uint64_t)(dur >= 0 ? dur : MAX(trace->facts.end - trace->slices.ts.at[row], 0));
 }
 
-/* Time for which the CPU was busy. */
+/* Time for which the CPU was busy. Only 0 means idle, so an unfinished row counts as 1. */
 static inline uint64_t sched_key(const Trace *trace, uint32_t row)
 {
-    const Sched *sched = &trace->sched;
-    if (sched->thread.at[row] == IDLE_THREAD)
-        return 0;
-    return (uint64_t)trace_length(trace, sched->ts.at[row], sched->dur.at[row]);
+    const bool idle = trace->sched.thread.at[row] == IDLE_THREAD;
+    return idle ? 0 : (uint64_t)MAX(trace->sched.dur.at[row], 1);
 }
 
-/* Whether a thread in this state has nothing to do, as opposed to running or being held up. */
-static inline bool task_is_resting(TaskState state)
-{
-    return state & (TASK_SLEEPING | TASK_NO_LOAD | TASK_PARKED | TASK_EXITED | TASK_ZOMBIE |
-                    TASK_DEAD | TASK_UNKNOWN);
-}
-
-/* Time for which the thread was not resting. */
+/* Likewise, time for which the thread ran or was held up. */
 static inline uint64_t state_key(const Trace *trace, uint32_t row)
 {
-    const ThreadStates *states = &trace->states;
-    if (task_is_resting(states->state.at[row]))
-        return 0;
-    return (uint64_t)trace_length(trace, states->ts.at[row], states->dur.at[row]);
+    const StateClass which = task_state_class(trace->states.state.at[row]);
+    const bool resting = which == STATE_SLEEPING || which == STATE_GONE;
+    return resting ? 0 : (uint64_t)MAX(trace->states.dur.at[row], 1);
 }
 
 /* A counter's value, as graphs take it: 0 unless it is finite. */
