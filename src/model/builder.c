@@ -1,0 +1,197 @@
+/* The builder's life, its strings and arguments, and what it records about the recording. */
+#include "base/alloc.h"
+#include "model/builder_state.h"
+
+/* Messages can quote the input, so their number needs a bound. */
+enum { MAX_WARNINGS = 1000 };
+
+Builder *builder_new(void)
+{
+    Builder *builder = ALLOC(Builder, 1);
+    Trace *trace = builder->trace = ALLOC(Trace, 1);
+    builder->strings = string_pool_new();
+    builder->state = ALLOC(BuilderState, 1);
+    builder->state->cache = string_cache_new(builder->strings);
+
+    trace->facts.default_metric = NO_ID;
+    args_end(&trace->args);
+    builder_object(builder, (Object){ 0 });
+    builder_location(builder, &(Location){ 0 });
+    column_push(&trace->stacks.parent, EMPTY_STACK);
+    column_push(&trace->stacks.location, 0);
+    column_push(&trace->stacks.depth, 0);
+
+    /* The idle task is entered in no map: elsewhere, 0 is a pid like any other. */
+    builder_new_host(builder, 0);
+    builder_new_thread(builder, builder_new_process(builder, 0, 0), 0);
+    map_free(&builder->state->processes);
+    map_free(&builder->state->threads);
+    return builder;
+}
+
+void builder_free(Builder *builder)
+{
+    if (!builder)
+        return;
+    BuilderState *state = builder->state;
+    Map *maps[] = {
+        &state->warnings,       &state->hosts,   &state->processes, &state->threads,
+        &state->process_tracks, &state->objects, &state->stacks,    &state->locations,
+        &state->metrics,        &state->runs,    &state->cookies,   &state->name_sources
+    };
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    column_free(&state->sample_run);
+    column_free(&state->tracks);
+    column_free(&state->flows);
+    string_cache_free(state->cache);
+    string_pool_free(builder->strings);
+    trace_free(builder->trace);
+    free(state);
+    free(builder);
+}
+
+void builder_out_of_ids(const char *rows)
+{
+    exhausted("too many %s: ids have 32 bits; cut the trace with --time, --pid or --tid", rows);
+}
+
+StringId builder_string(Builder *builder, Text text)
+{
+    return string_cache_intern(builder->state->cache, text);
+}
+
+Text builder_text(const Builder *builder, StringId id)
+{
+    return string_pool_text(builder->strings, id);
+}
+
+ArgsId builder_args_block(Builder *builder, const ByteColumn *packed)
+{
+    ByteColumn *args = &builder->trace->args;
+    const size_t start = args->count;
+    builder_next_id((start + packed->count) / ARGS_ALIGNMENT + 1, "arguments");
+    column_append(args, packed->at, packed->count);
+    return (ArgsId)(start / ARGS_ALIGNMENT);
+}
+
+ArgsId builder_args(Builder *builder, ByteColumn *packed)
+{
+    if (!packed->count)
+        return 0;
+    args_end(packed);
+    const ArgsId id = builder_args_block(builder, packed);
+    packed->count = 0;
+    return id;
+}
+
+void builder_input(Builder *builder, const char *path, const char *format, uint64_t size)
+{
+    const InputFile input = { size, builder_string(builder, text_of(path)),
+                              builder_string(builder, text_of(format)) };
+    column_push(&builder->trace->inputs, input);
+}
+
+void builder_setting(Builder *builder, const char *key, Text value)
+{
+    Trace *trace = builder->trace;
+    if (!value.size)
+        return;
+    const Setting setting = { (uint32_t)MAX(trace->inputs.count, 1) - 1,
+                              builder_string(builder, text_of(key)),
+                              builder_string(builder, value) };
+    column_push(&trace->settings, setting);
+}
+
+static bool add_to_warning(Builder *builder, uint64_t kind, uint64_t count)
+{
+    const uint32_t id = map_get(&builder->state->warnings, kind, 0);
+    if (id == NO_ID)
+        return false;
+    uint64_t *sum = &builder->trace->warnings.at[id].count;
+    *sum = MIN(*sum + MIN(count, INT64_MAX), INT64_MAX);
+    return true;
+}
+
+static void add_warning(Builder *builder, uint64_t kind, Severity severity, uint64_t count,
+                        Text message)
+{
+    Trace *trace = builder->trace;
+    if (trace->warnings.count >= MAX_WARNINGS) {
+        message = TEXT("further warnings, too many to list");
+        kind = text_hash(message);
+        if (add_to_warning(builder, kind, count))
+            return;
+    }
+    map_put(&builder->state->warnings, kind, 0, (uint32_t)trace->warnings.count);
+    const Warning warning = { MIN(count, INT64_MAX), builder_string(builder, message), severity };
+    column_push(&trace->warnings, warning);
+}
+
+void builder_warn(Builder *builder, Severity severity, uint64_t count, const char *format, ...)
+{
+    const uint64_t kind = text_hash(text_of(format));
+    if (!count || add_to_warning(builder, kind, count))
+        return;
+    Buffer message = { 0 };
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&message, format, arguments);
+    va_end(arguments);
+    add_warning(builder, kind, severity, count, buffer_text(&message));
+    buffer_free(&message);
+}
+
+void builder_warn_text(Builder *builder, Severity severity, uint64_t count, Text message)
+{
+    const uint64_t kind = text_hash(message);
+    if (count && !add_to_warning(builder, kind, count))
+        add_warning(builder, kind, severity, count, message);
+}
+
+static void store_strings(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    const size_t count = string_pool_count(builder->strings);
+    column_push(&trace->string_offsets, 0);
+    for (StringId id = 0; id < count; id++) {
+        const Text text = builder_text(builder, id);
+        column_append(&trace->string_bytes, text.at, text.size + 1);
+        column_push(&trace->string_offsets, trace->string_bytes.count);
+    }
+}
+
+/* The first metric with samples, else the first slices that take any time, else the first. */
+static MetricId choose_default_metric(const Trace *trace)
+{
+    for (MetricId id = 0; id < trace->metrics.count; id++) {
+        const Metric *metric = &trace->metrics.at[id];
+        if (metric->flags & METRIC_SLICES ? metric->total : metric->count)
+            return id;
+    }
+    return trace->metrics.count ? 0 : NO_ID;
+}
+
+Trace *builder_finish(Builder *builder, unsigned jobs)
+{
+    Trace *trace = builder->trace;
+    map_free(&builder->state->stacks);
+    builder_sort_samples(builder, jobs);
+    builder_nest_slices(builder, jobs);
+    builder_bind_flows(builder, jobs);
+    builder_sort_events(builder, jobs);
+    builder_find_bounds(builder);
+    builder_weigh_slices(builder);
+    builder_name_slices(builder);
+    builder_warn(builder, WARNING_NOTE, builder->state->stray_ends,
+                 "ends of slices that have no beginning were ignored");
+
+    if (trace->facts.default_metric == NO_ID)
+        trace->facts.default_metric = choose_default_metric(trace);
+    if (trace->inputs.count)
+        trace->facts.format = trace->inputs.at[0].format;
+    store_strings(builder);
+    builder->trace = NULL;
+    builder_free(builder);
+    return trace;
+}

@@ -1,0 +1,177 @@
+/* Objects, locations, stacks, metrics and samples. */
+#include "base/alloc.h"
+#include "base/numbers.h"
+#include "base/sort.h"
+#include "model/builder_state.h"
+
+/* Rows are compared as bytes. */
+_Static_assert(sizeof(Object) == 40 && sizeof(Location) == 40, "these must have no padding");
+
+static uint32_t intern_row(Map *ids, Column *table, const void *row, size_t size, const char *rows)
+{
+    const uint64_t hash = text_hash((Text){ row, size });
+    uint32_t collisions = 0, id;
+    while ((id = map_get(ids, hash, collisions)) != NO_ID) {
+        if (memcmp((const char *)table->at + id * size, row, size) == 0)
+            return id;
+        collisions++;
+    }
+    id = builder_next_id(table->count, rows);
+    column_add(table, row, 1, size);
+    map_put(ids, hash, collisions, id);
+    return id;
+}
+
+ObjectId builder_object(Builder *builder, Object object)
+{
+    if (!object.name)
+        object.name = builder_string(builder, text_base_name(builder_text(builder, object.path)));
+    return intern_row(&builder->state->objects, &builder->trace->objects.raw, &object,
+                      sizeof object, "load objects");
+}
+
+LocationId builder_location(Builder *builder, const Location *location)
+{
+    return intern_row(&builder->state->locations, &builder->trace->locations.raw, location,
+                      sizeof *location, "code locations");
+}
+
+StackId builder_stack(Builder *builder, StackId parent, LocationId location)
+{
+    StackId id = map_get(&builder->state->stacks, location, parent);
+    if (id != NO_ID)
+        return id;
+    Stacks *stacks = &builder->trace->stacks;
+    const uint32_t depth = stacks->depth.at[parent] + 1;
+    id = builder_next_id(stacks->parent.count, "stacks");
+    column_push(&stacks->parent, parent);
+    column_push(&stacks->location, location);
+    column_push(&stacks->depth, depth);
+    map_put(&builder->state->stacks, location, parent, id);
+    return id;
+}
+
+MetricId builder_metric(Builder *builder, Text name, Unit unit)
+{
+    const StringId key = builder_string(builder, name);
+    MetricId id = map_get(&builder->state->metrics, key, 0);
+    if (id == NO_ID) {
+        id = builder_next_id(builder->trace->metrics.count, "metrics");
+        column_push(&builder->trace->metrics, (Metric){ .name = key, .unit = unit });
+        map_put(&builder->state->metrics, key, 0, id);
+    }
+    return id;
+}
+
+static uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)
+{
+    uint32_t run = map_get(&builder->state->runs, thread, metric);
+    if (run == NO_ID) {
+        run = (uint32_t)builder->trace->runs.count;
+        column_push(&builder->trace->runs, (SampleRun){ .metric = metric, .thread = thread });
+        map_put(&builder->state->runs, thread, metric, run);
+    }
+    return run;
+}
+
+void builder_sample(Builder *builder, const Sample *sample)
+{
+    Trace *trace = builder->trace;
+    Samples *samples = &trace->samples;
+    const uint32_t row = builder_next_id(samples->ts.count, "samples");
+    const uint32_t run = find_run(builder, sample->metric, sample->thread);
+    const int64_t ts = sample->ts == NO_NUMBER ? NO_NUMBER : time_clamp(sample->ts);
+    int64_t weight = sample->weight;
+    if (sample->state == SAMPLE_WAIT)
+        weight = MAX(0, MIN(weight, TIME_LIMIT - MAX(ts, 0)));
+
+    column_push(&builder->state->sample_run, run);
+    column_push(&samples->ts, ts);
+    column_push(&samples->weight, weight);
+    column_push(&samples->stack, sample->stack);
+    column_push(&samples->cpu,
+                (int16_t)(sample->cpu >= 0 && sample->cpu <= MAX_CPU ? sample->cpu : NO_CPU));
+    column_push(&samples->state, (uint8_t)sample->state);
+    if (sample->repeats)
+        column_put(&samples->repeats, row, sample->repeats);
+    if (sample->lag > 0)
+        column_put(&samples->lag, row, sample->lag);
+    if (sample->args)
+        column_put(&samples->args, row, sample->args);
+
+    Metric *metric = &trace->metrics.at[sample->metric];
+    metric->total = wrapping_add(metric->total, weight);
+    metric->count = wrapping_add(wrapping_add(metric->count, 1), sample->repeats);
+    trace->runs.at[run].count++;
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const SampleRun *a = left, *b = right;
+    if (a->metric != b->metric)
+        return a->metric < b->metric ? -1 : 1;
+    return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+/* Sorts the runs and gives each its rows. Returns each one's first row, by its old position. */
+static uint32_t *place_runs(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    uint32_t *first_rows = ALLOC(uint32_t, trace->runs.count);
+    qsort(trace->runs.at, trace->runs.count, sizeof *trace->runs.at, compare_runs);
+    for (uint32_t i = 0, row = 0; i < trace->runs.count; i++) {
+        SampleRun *run = &trace->runs.at[i];
+        Metric *metric = &trace->metrics.at[run->metric];
+        if (!metric->run_count++)
+            metric->first_run = i;
+        first_rows[map_get(&builder->state->runs, run->thread, run->metric)] = run->first = row;
+        row += run->count;
+    }
+    return first_rows;
+}
+
+static void sort_run_by_time(int64_t *ts, uint32_t *rows, size_t count, unsigned jobs)
+{
+    if (sort_is_ascending(ts, count))
+        return;
+    IdColumn order = sort_order(ts, count, jobs);
+    IntColumn sorted_ts = { .at = ts, .count = count };
+    IdColumn sorted_rows = { .at = rows, .count = count };
+    sort_apply(&sorted_ts, &order);
+    sort_apply(&sorted_rows, &order);
+    memcpy(ts, sorted_ts.at, count * sizeof *ts);
+    memcpy(rows, sorted_rows.at, count * sizeof *rows);
+    column_free(&sorted_ts);
+    column_free(&sorted_rows);
+    column_free(&order);
+}
+
+void builder_sort_samples(Builder *builder, unsigned jobs)
+{
+    Trace *trace = builder->trace;
+    Samples *samples = &trace->samples;
+    if (!samples->ts.count)
+        return;
+
+    uint32_t *next_rows = place_runs(builder);
+    IdColumn order = { 0 };
+    column_resize(&order, samples->ts.count);
+    for (uint32_t row = 0; row < order.count; row++)
+        order.at[next_rows[builder->state->sample_run.at[row]]++] = row;
+    free(next_rows);
+    column_free(&builder->state->sample_run);
+
+    sort_apply(&samples->ts, &order);
+    for (size_t i = 0; i < trace->runs.count; i++) {
+        const SampleRun *run = &trace->runs.at[i];
+        sort_run_by_time(samples->ts.at + run->first, order.at + run->first, run->count, jobs);
+    }
+    sort_apply(&samples->weight, &order);
+    sort_apply(&samples->stack, &order);
+    sort_apply(&samples->cpu, &order);
+    sort_apply(&samples->state, &order);
+    sort_apply(&samples->repeats, &order);
+    sort_apply(&samples->lag, &order);
+    sort_apply(&samples->args, &order);
+    column_free(&order);
+}

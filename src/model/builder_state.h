@@ -1,0 +1,58 @@
+/* What the parts of the builder share, and the steps of builder_finish. */
+#pragma once
+
+#include "model/builder.h"
+
+typedef struct {
+    int64_t latest;  /* the time of the last begin, end or instant */
+    SliceId open;    /* the innermost open slice; the others follow through `parent` */
+    SliceId instant; /* the last event, if that was an instant */
+    bool by_time;    /* begins and ends alone do not give the nesting */
+    bool children_first;
+
+    /* For async operations. An original heads the list of its free copies, itself included. */
+    bool shared, claimed;
+    uint64_t cookie;
+    TrackId first_free, next_free;
+} TrackState;
+
+typedef struct {
+    FlowEnd out, in;
+} LooseFlow;
+
+struct BuilderState {
+    StringCache *cache;
+    Map warnings, hosts, processes, threads, process_tracks;
+    Map objects, locations, stacks, metrics;
+
+    Map runs;            /* by thread and metric: a position in trace->runs, as yet unsorted */
+    IdColumn sample_run; /* for each sample */
+
+    COLUMN(TrackState) tracks;
+    Map cookies;      /* by cookie and original track: the copy */
+    Map name_sources; /* by slice name: a location with its file and line */
+    COLUMN(LooseFlow) flows;
+    uint64_t stray_ends;
+};
+
+_Noreturn void builder_out_of_ids(const char *rows);
+
+/* The id that the next row of a table with `count` rows gets. Ends the program past the limit. */
+static inline uint32_t builder_next_id(size_t count, const char *rows)
+{
+    if (__builtin_expect(count >= NO_ID, 0))
+        builder_out_of_ids(rows);
+    return (uint32_t)count;
+}
+
+/* A further copy of a track, for slices that overlap the ones on it. */
+TrackId builder_copy_track(Builder *builder, TrackId track);
+
+/* In this order. */
+void builder_sort_samples(Builder *builder, unsigned jobs);
+void builder_nest_slices(Builder *builder, unsigned jobs);
+void builder_bind_flows(Builder *builder, unsigned jobs);
+void builder_sort_events(Builder *builder, unsigned jobs);
+void builder_find_bounds(Builder *builder);
+void builder_weigh_slices(Builder *builder);
+void builder_name_slices(Builder *builder);

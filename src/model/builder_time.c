@@ -1,0 +1,126 @@
+/* Counters, the order of the tables other than samples and slices, and the trace's bounds. */
+#include "base/alloc.h"
+#include "base/numbers.h"
+#include "base/sort.h"
+#include "model/builder_state.h"
+
+void builder_counter(Builder *builder, TrackId track, int64_t ts, double value)
+{
+    Counters *counters = &builder->trace->counters;
+    builder_next_id(counters->ts.count, "counter values");
+    column_push(&counters->ts, time_clamp(ts));
+    column_push(&counters->track, track);
+    column_push(&counters->value, value);
+    builder->trace->tracks.at[track].count++;
+}
+
+/* Sorts `ts`, and returns the order for the other columns; false if they are in order already. */
+static bool sort_times(IntColumn *ts, unsigned jobs, IdColumn *order)
+{
+    builder_next_id(ts->count, "events");
+    column_free(order);
+    if (sort_is_ascending(ts->at, ts->count))
+        return false;
+    *order = sort_order(ts->at, ts->count, jobs);
+    sort_apply(ts, order);
+    return true;
+}
+
+/* For tables of structures that begin with their time. */
+static void sort_rows(Column *rows, size_t size, unsigned jobs)
+{
+    IntColumn times = { 0 };
+    IdColumn order = { 0 };
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t *ts = (int64_t *)(void *)((char *)rows->at + i * size);
+        *ts = time_clamp(*ts);
+        column_push(&times, *ts);
+    }
+    if (sort_times(&times, jobs, &order))
+        sort_rearrange(rows, size, &order);
+    column_free(&order);
+    column_free(&times);
+}
+
+void builder_sort_events(Builder *builder, unsigned jobs)
+{
+    Trace *trace = builder->trace;
+    IdColumn order = { 0 };
+    if (sort_times(&trace->counters.ts, jobs, &order)) {
+        sort_apply(&trace->counters.track, &order);
+        sort_apply(&trace->counters.value, &order);
+    }
+    if (sort_times(&trace->sched.ts, jobs, &order)) {
+        sort_apply(&trace->sched.dur, &order);
+        sort_apply(&trace->sched.thread, &order);
+        sort_apply(&trace->sched.cpu, &order);
+        sort_apply(&trace->sched.end_state, &order);
+        sort_apply(&trace->sched.priority, &order);
+    }
+    if (sort_times(&trace->states.ts, jobs, &order)) {
+        sort_apply(&trace->states.dur, &order);
+        sort_apply(&trace->states.thread, &order);
+        sort_apply(&trace->states.state, &order);
+        sort_apply(&trace->states.detail, &order);
+    }
+    column_free(&order);
+    sort_rows(&trace->logs.raw, sizeof(LogLine), jobs);
+    sort_rows(&trace->call_sums.raw, sizeof(CallSum), jobs);
+}
+
+static void include_time(TraceFacts *facts, int64_t ts)
+{
+    facts->start = facts->has_time ? MIN(facts->start, ts) : ts;
+    facts->end = facts->has_time ? MAX(facts->end, ts) : ts;
+    facts->has_time = true;
+}
+
+/* `dur` is NULL for a table of instants. */
+static void include_table(TraceFacts *facts, const IntColumn *ts, const int64_t *dur)
+{
+    if (!ts->count)
+        return;
+    int64_t end = *column_last(ts);
+    for (size_t i = 0; dur && i < ts->count; i++)
+        end = MAX(end, wrapping_add(ts->at[i], dur[i]));
+    include_time(facts, ts->at[0]);
+    include_time(facts, end);
+}
+
+/* Samples without a time are put at the start. */
+static void include_samples(TraceFacts *facts, Samples *samples)
+{
+    bool any_timeless = false;
+    for (size_t i = 0; i < samples->ts.count; i++) {
+        const int64_t ts = samples->ts.at[i];
+        any_timeless |= ts == NO_NUMBER;
+        if (ts == NO_NUMBER)
+            continue;
+        include_time(facts, ts);
+        if (samples->state.at[i] == SAMPLE_WAIT)
+            include_time(facts, ts + samples->weight.at[i]);
+    }
+    for (size_t i = 0; any_timeless && i < samples->ts.count; i++)
+        if (samples->ts.at[i] == NO_NUMBER)
+            samples->ts.at[i] = facts->start;
+}
+
+void builder_find_bounds(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    TraceFacts *facts = &trace->facts;
+    include_table(facts, &trace->slices.ts, trace->slices.dur.at);
+    include_table(facts, &trace->sched.ts, trace->sched.dur.at);
+    include_table(facts, &trace->states.ts, trace->states.dur.at);
+    include_table(facts, &trace->counters.ts, NULL);
+    for (size_t i = 0; i < trace->logs.count; i++)
+        include_time(facts, trace->logs.at[i].ts);
+    for (size_t i = 0; i < trace->call_sums.count; i++)
+        include_time(facts, trace->call_sums.at[i].ts);
+    include_samples(facts, &trace->samples);
+
+    int highest_cpu = NO_CPU;
+    for (size_t i = 0; i < trace->sched.cpu.count; i++)
+        highest_cpu = MAX(highest_cpu, trace->sched.cpu.at[i]);
+    facts->cpu_count = (uint32_t)(highest_cpu + 1);
+}
