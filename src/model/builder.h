@@ -72,6 +72,7 @@ TrackId builder_process_track(Builder *builder, ProcessId process, TrackKind kin
 ObjectId builder_object(Builder *builder, Object object);
 LocationId builder_location(Builder *builder, const Location *location);
 StackId builder_stack(Builder *builder, StackId parent, LocationId location);
+StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_t count);
 
 /* The metric of that name, made on first use. The first one that has samples is the default,
  * unless a reader sets facts.default_metric. */

@@ -36,19 +36,43 @@ LocationId builder_location(Builder *builder, const Location *location)
                       sizeof *location, "code locations");
 }
 
-StackId builder_stack(Builder *builder, StackId parent, LocationId location)
+static StackId add_stack(Builder *builder, StackId parent, LocationId location)
 {
-    StackId id = map_get(&builder->state->stacks, location, parent);
-    if (id != NO_ID)
-        return id;
     Stacks *stacks = &builder->trace->stacks;
+    const StackId id = builder_next_id(stacks->parent.count, "stacks");
     const uint32_t depth = stacks->depth.at[parent] + 1;
-    id = builder_next_id(stacks->parent.count, "stacks");
     column_push(&stacks->parent, parent);
     column_push(&stacks->location, location);
     column_push(&stacks->depth, depth);
-    map_put(&builder->state->stacks, location, parent, id);
+    if (id != parent + 1)
+        map_put(&builder->state->stacks, location, parent, id);
     return id;
+}
+
+/* A new call path is a chain of stacks that each directly follow their parent. Those stay out of
+ * the map, so making a chain needs no hashing and following one is a sequential read. */
+static inline StackId intern_stack(Builder *builder, StackId parent, LocationId location)
+{
+    const Stacks *stacks = &builder->trace->stacks;
+    StackId id = parent + 1;
+    if (id == stacks->parent.count)
+        id = NO_ID;
+    else if (stacks->parent.at[id] != parent || stacks->location.at[id] != location)
+        id = map_get(&builder->state->stacks, location, parent);
+    return id != NO_ID ? id : add_stack(builder, parent, location);
+}
+
+StackId builder_stack(Builder *builder, StackId parent, LocationId location)
+{
+    return intern_stack(builder, parent, location);
+}
+
+StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_t count)
+{
+    StackId stack = EMPTY_STACK;
+    while (count)
+        stack = intern_stack(builder, stack, leaf_first[--count]);
+    return stack;
 }
 
 MetricId builder_metric(Builder *builder, Text name, Unit unit)
