@@ -1,0 +1,157 @@
+/* `tracepane query FILE... SQL`: runs SQL on a trace and prints the results. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/stream.h"
+#include "cli/command.h"
+#include "report/units.h"
+#include "sql/output.h"
+
+#define MAX_SQL_SIZE ((size_t)256 << 20)
+
+static const Flag flags[] = {
+    { "file", 'f', "FILE.sql", "read the SQL from a file; - is standard input" },
+    { "query-file", 'q', "FILE.sql", "the same, as trace_processor spells it" },
+    { "query-string", 'Q', "SQL", "the SQL, when it is not the last word" },
+    { 0 },
+};
+
+/* The trace becomes a profile only if some table needs symbols or a call tree. */
+typedef struct {
+    const Options *options;
+    Trace *trace;
+    Profile *profile;
+} Subject;
+
+static Profile *profile_on_demand(void *context)
+{
+    Subject *subject = context;
+    const LoadOptions *load = &subject->options->load;
+    if (!subject->profile)
+        subject->profile = profile_new(subject->trace, &load->symbols, load->jobs);
+    return subject->profile;
+}
+
+static Status read_sql_file(const char *path, Buffer *sql)
+{
+    Error error;
+    Stream *stream = stream_open(path, NULL, &error);
+    const bool read = stream && stream_read_all(stream, MAX_SQL_SIZE, sql, &error);
+    if (stream)
+        stream_close(stream);
+    return read ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s: %s", path, error.message);
+}
+
+/* A mistyped path should be reported as one, so SQL needs a blank or some punctuation. */
+static bool is_sql(const char *word)
+{
+    struct stat status;
+    return stat(word, &status) != 0 && (!*word || strpbrk(word, " \t\n;("));
+}
+
+/* Takes the SQL off the operands, if that is where it is. */
+static Status find_sql(Options *options, Buffer *sql)
+{
+    WordList *operands = &options->operands;
+    const char *path = flag_value(&options->flags, "file");
+    path = path ? path : flag_value(&options->flags, "query-file");
+    if (path && strcmp(path, "-") != 0)
+        return read_sql_file(path, sql);
+
+    const char *text = flag_value(&options->flags, "query-string");
+    if (!path && !text && operands->count && is_sql(*column_last(operands)))
+        text = operands->at[--operands->count];
+    if (text) {
+        buffer_add(sql, text_of(text));
+        return STATUS_OK;
+    }
+    for (size_t i = 0; i < operands->count; i++)
+        if (strcmp(operands->at[i], "-") == 0)
+            return command_fail(STATUS_USAGE, "the trace and the SQL cannot both come from "
+                                              "standard input: give the SQL as the last word");
+    if (!path && isatty(STDIN_FILENO))
+        return command_fail(STATUS_USAGE, "query needs SQL: as the last word, with -f FILE.sql or "
+                                          "on standard input");
+    return read_sql_file("-", sql);
+}
+
+static Status report_failure(const SqlFailure *failure, Text sql)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < failure->offset; i++)
+        line += sql.at[i] == '\n';
+    fflush(stdout);
+    command_fail(STATUS_BAD_INPUT, "SQL line %zu: %s", line, failure->error.message);
+    Buffer place = { 0 };
+    sql_output_place(sql, failure->offset, &place);
+    fputs(buffer_string(&place), stderr);
+    buffer_free(&place);
+    return STATUS_BAD_INPUT;
+}
+
+/* Results have no room for them, and a sum over a trace that lost events should not look whole. */
+static void report_losses(const Trace *trace)
+{
+    for (size_t i = 0; i < trace->warnings.count; i++) {
+        const Warning *warning = &trace->warnings.at[i];
+        if (warning->severity != WARNING_NOTE)
+            command_fail(STATUS_OK, "warning: %s (%s)", trace_string(trace, warning->message),
+                         units_count((int64_t)warning->count).text);
+    }
+}
+
+static Status run_sql(Subject *subject, Text sql)
+{
+    const Options *options = subject->options;
+    const SqlSource source = { subject->trace, options->load.jobs, profile_on_demand, subject,
+                               NULL };
+    Error error;
+    SqlDatabase *database = sql_database_open(&source, &error);
+    if (!database)
+        return command_fail(STATUS_BAD_INPUT, "%s", error.message);
+    sql_database_select(database, &options->selection);
+
+    OutputStyle style = options->style;
+    style.format = options->format_given ? style.format : OUTPUT_CSV;
+    SqlScript *script = sql_script_open(database, sql);
+    sql_output_script(script, &style, stdout);
+    const SqlFailure *failure = sql_script_failure(script);
+    const Status status = failure ? report_failure(failure, sql) : STATUS_OK;
+    sql_script_close(script);
+    sql_database_close(database);
+    return status;
+}
+
+static Status load_and_run(Options *options, Text sql)
+{
+    Subject subject = { .options = options };
+    subject.trace = options_load_trace(options, options->operands.at, options->operands.count);
+    if (!subject.trace)
+        return STATUS_BAD_INPUT;
+    report_losses(subject.trace);
+    const Status status = run_sql(&subject, sql);
+    if (subject.profile)
+        profile_free(subject.profile);
+    else
+        trace_free(subject.trace);
+    return status;
+}
+
+static Status run(Options *options)
+{
+    Buffer sql = { 0 };
+    Status status = find_sql(options, &sql);
+    if (status == STATUS_OK)
+        status = load_and_run(options, buffer_text(&sql));
+    buffer_free(&sql);
+    return status;
+}
+
+const Command query_command = {
+    .name = "query",
+    .usage = "FILE... SQL",
+    .help = "run SQL and print the results, as CSV unless --format says otherwise",
+    .flags = flags,
+    .run = run,
+};

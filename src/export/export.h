@@ -1,0 +1,41 @@
+/* Writes the current selection to a file that other tools, or a colleague, can open. To add a kind
+ * of file, define an Exporter and list it in export.c. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/call_tree.h"
+
+typedef struct {
+    Profile *profile;
+    const Selection *selection;
+    const char *view; /* flags beyond the selection's that restore the screen; may be NULL */
+    bool no_source;   /* leave source files out of a share file */
+    const Progress *progress; /* may be NULL */
+} ExportRequest;
+
+/* What a writer is given. It need not check its writes to `file`. */
+typedef struct {
+    const ExportRequest *request;
+    const CallTree *tree; /* of the request's selection */
+    FILE *file;
+    const char *path; /* of `file`, which is new and empty; NULL if that is a pipe or a device */
+} Export;
+
+typedef struct {
+    const char *name;      /* as after --to */
+    const char *extension; /* with its dot */
+    const char *help;
+    bool is_binary;
+    bool (*write)(const Export *export, Error *error);
+} Exporter;
+
+/* NULL beyond the last, for an unknown name, and for a path with no known extension. */
+const Exporter *exporter_at(size_t index);
+const Exporter *exporter_find(const char *name);
+const Exporter *exporter_for_path(const char *path);
+
+/* Replaces `path` only once the new file is whole, and never if it is an input of the profile. "-"
+ * is standard output. Errors name the path. Slow, and may be called from any thread. */
+bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
+                 Error *error);

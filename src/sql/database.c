@@ -1,0 +1,94 @@
+/* Opens a connection and gives it the tables and functions. */
+#include "sql/database.h"
+
+#include "sql/functions.h"
+#include "sql/module.h"
+
+enum {
+    STEPS_BETWEEN_CHECKS = 10000,
+    SORT_MEMORY_KIB = 64 << 10, /* for each sort, before it uses temporary files */
+};
+
+struct SqlDatabase {
+    sqlite3 *connection;
+    SqlData data;
+    COLUMN(SqlTable *) tables;
+};
+
+static int is_cancelled(void *context)
+{
+    return progress_cancelled(((const SqlDatabase *)context)->data.source.progress);
+}
+
+static int configure(SqlDatabase *database)
+{
+#ifdef SQLITE_DBCONFIG_DQS_DML
+    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
+    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
+#endif
+    if (database->data.source.progress)
+        sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS, is_cancelled,
+                                 database);
+    char *pragmas = alloc_printf("PRAGMA cache_size = -%d", SORT_MEMORY_KIB);
+    const int status = sqlite3_exec(database->connection, pragmas, NULL, NULL, NULL);
+    free(pragmas);
+    return status;
+}
+
+static int add_tables(SqlDatabase *database)
+{
+    int status = SQLITE_OK;
+    for (size_t i = 0; status == SQLITE_OK && sql_schema_at(i); i++) {
+        SqlTable *table = sql_table_new(sql_schema_at(i), &database->data);
+        column_push(&database->tables, table);
+        status = sql_module_register(database->connection, table);
+    }
+    return status;
+}
+
+SqlDatabase *sql_database_open(const SqlSource *source, Error *error)
+{
+    /* Counting memory takes a lock for each allocation. This has no effect once SQLite is in use.
+     */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+    SqlDatabase *database = ALLOC(SqlDatabase, 1);
+    database->data = (SqlData){ .source = *source, .trace = source->trace, .jobs = source->jobs };
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(":memory:", &database->connection, flags, NULL) == SQLITE_OK &&
+        configure(database) == SQLITE_OK && add_tables(database) == SQLITE_OK &&
+        sql_functions_register(database->connection, &database->data) == SQLITE_OK)
+        return database;
+    fail(error, "cannot start SQLite: %s", sqlite3_errmsg(database->connection));
+    sql_database_close(database);
+    return NULL;
+}
+
+void sql_database_close(SqlDatabase *database)
+{
+    if (!database)
+        return;
+    sqlite3_close(database->connection);
+    for (size_t i = 0; i < database->tables.count; i++)
+        sql_table_free(database->tables.at[i]);
+    column_free(&database->tables);
+    sql_data_free(&database->data);
+    free(database);
+}
+
+void sql_database_select(SqlDatabase *database, const Selection *selection)
+{
+    if (selection_equal(&database->data.selection, selection))
+        return;
+    for (size_t i = 0; i < database->tables.count; i++)
+        if (database->tables.at[i]->schema->follows_selection)
+            sql_table_close(database->tables.at[i]);
+    sql_data_forget_selection(&database->data);
+    selection_free(&database->data.selection);
+    database->data.selection = selection_copy(selection);
+}
+
+sqlite3 *sql_database_connection(const SqlDatabase *database)
+{
+    return database->connection;
+}

@@ -1,0 +1,17 @@
+/* SQLite over the columns of a Trace, with trace_processor's tables. One thread at a time may use
+ * a database. What its statements create lasts until it is closed. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "sql/source.h"
+
+typedef struct SqlDatabase SqlDatabase;
+
+/* The trace and whatever else the source points to must outlive the result. NULL on failure. */
+SqlDatabase *sql_database_open(const SqlSource *source, Error *error);
+void sql_database_close(SqlDatabase *database);
+
+/* Sets what the selection_* tables show; at first, the whole trace. No script may be open. */
+void sql_database_select(SqlDatabase *database, const Selection *selection);
+
+struct sqlite3 *sql_database_connection(const SqlDatabase *database);

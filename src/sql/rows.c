@@ -1,0 +1,57 @@
+/* Copies of rows, and the widths of their columns. */
+#include "sql/rows.h"
+
+#include "base/alloc.h"
+#include "base/utf8.h"
+
+static Text keep(SqlRows *rows, Text text)
+{
+    return (Text){ arena_text(&rows->strings, text), text.size };
+}
+
+static size_t width_of(SqlRows *rows, SqlValue value)
+{
+    buffer_cut(&rows->scratch, 0);
+    sql_value_describe(value, &rows->scratch);
+    return utf8_width(buffer_text(&rows->scratch));
+}
+
+SqlRows sql_rows_for(const SqlScript *script)
+{
+    SqlRows rows = { 0 };
+    for (size_t i = 0; i < sql_script_column_count(script); i++) {
+        const SqlOrigin origin = sql_script_origin(script, i);
+        SqlResultColumn column = { .is_numeric = true };
+        column.name = keep(&rows, text_of(sql_script_column_name(script, i)));
+        column.origin_table = keep(&rows, text_of(origin.table));
+        column.origin_column = keep(&rows, text_of(origin.column));
+        column.width = width_of(&rows, sql_text(column.name));
+        column_push(&rows.columns, column);
+    }
+    return rows;
+}
+
+void sql_rows_free(SqlRows *rows)
+{
+    column_free(&rows->columns);
+    column_free(&rows->values);
+    arena_free(&rows->strings);
+    buffer_free(&rows->scratch);
+    *rows = (SqlRows){ 0 };
+}
+
+void sql_rows_add(SqlRows *rows, const SqlScript *script)
+{
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        SqlResultColumn *column = &rows->columns.at[i];
+        SqlValue value = sql_script_value(script, i);
+        if (value.type == SQL_TEXT || value.type == SQL_BLOB) {
+            value.text = keep(rows, value.text);
+            column->is_numeric = false;
+        }
+        const size_t width = width_of(rows, value);
+        column->width = MAX(column->width, width);
+        column_push(&rows->values, value);
+    }
+    rows->count++;
+}

@@ -1,0 +1,174 @@
+/* Prepares each statement, steps through it, and places errors in the text. */
+#include "sql/script.h"
+
+#include <sqlite3.h>
+#include <strings.h>
+
+#include "base/alloc.h"
+#include "sql/dialect.h"
+#include "sql/overlap.h"
+#include "sql/token.h"
+
+struct SqlScript {
+    sqlite3 *connection;
+    Buffer text;
+    size_t start, next;    /* the offsets of this statement and the next */
+    sqlite3_stmt *written; /* as the user wrote it; it names the columns */
+    sqlite3_stmt *running; /* the same, or a quicker form */
+    bool finished;         /* `running` has no more rows */
+    bool failed;
+    SqlFailure failure;
+};
+
+SqlScript *sql_script_open(SqlDatabase *database, Text sql)
+{
+    SqlScript *script = ALLOC(SqlScript, 1);
+    script->connection = sql_database_connection(database);
+    buffer_add(&script->text, sql);
+    for (size_t i = 0; i < script->text.count; i++)
+        if (!script->text.at[i])
+            script->text.at[i] = ' ';
+    return script;
+}
+
+static void end_statement(SqlScript *script)
+{
+    if (script->running != script->written)
+        sqlite3_finalize(script->running);
+    sqlite3_finalize(script->written);
+    script->running = script->written = NULL;
+}
+
+void sql_script_close(SqlScript *script)
+{
+    if (!script)
+        return;
+    end_statement(script);
+    buffer_free(&script->text);
+    free(script);
+}
+
+/* Where SQLite gives no offset, as for "no such table: x", the name that the message ends with. */
+static const char *guess_place(const char *sql, const char *message)
+{
+    const char *colon = strrchr(message, ':');
+    Text named = text_of(colon ? colon + 1 : "");
+    const Text name = sql_token_next(&named).text;
+    Text rest = text_of(sql);
+    const SqlToken first = sql_token_next(&rest);
+    for (SqlToken token = first; token.kind && !sql_token_is(token, ";");
+         token = sql_token_next(&rest))
+        if (token.text.size == name.size && strncasecmp(token.text.at, name.at, name.size) == 0)
+            return token.text.at;
+    return strcmp(message, "incomplete input") == 0 ? rest.at : first.text.at;
+}
+
+static bool fail_at(SqlScript *script, const char *place)
+{
+    script->failed = true;
+    script->failure.offset = (size_t)(place - script->text.at);
+    return false;
+}
+
+static bool fail_in_sqlite(SqlScript *script, bool while_preparing)
+{
+    const char *sql = script->text.at + script->start;
+    const char *message = sqlite3_errmsg(script->connection);
+    script->failure.cancelled = sqlite3_errcode(script->connection) == SQLITE_INTERRUPT;
+    fail(&script->failure.error, "%s", message);
+#if SQLITE_VERSION_NUMBER >= 3038000
+    const int offset = sqlite3_error_offset(script->connection);
+    if (while_preparing && offset >= 0 && (size_t)offset < script->text.count - script->start)
+        return fail_at(script, sql + offset);
+#endif
+    return fail_at(script, guess_place(sql, while_preparing ? message : ""));
+}
+
+/* Leaves `running` NULL for a statement that is empty. */
+static bool begin_statement(SqlScript *script)
+{
+    script->start = script->next;
+    char *sql = script->text.at + script->start;
+    const char *place = sql;
+    if (!sql_dialect_translate(script->connection, sql, &place, &script->failure.error))
+        return fail_at(script, place);
+
+    /* SQLite would pass over an empty statement and read the next one, untranslated. */
+    Text rest = { sql, script->text.count - script->start };
+    const char *tail;
+    if (sql_token_is(sql_token_next(&rest), ";"))
+        tail = rest.at;
+    else if (sqlite3_prepare_v2(script->connection, sql, -1, &script->written, &tail) != SQLITE_OK)
+        return fail_in_sqlite(script, true);
+    script->next = (size_t)(tail - script->text.at);
+    sqlite3_stmt *quicker = script->written ? sql_overlap_rewrite(script->written) : NULL;
+    script->running = quicker ? quicker : script->written;
+    script->finished = !script->running;
+    return true;
+}
+
+bool sql_script_next_result(SqlScript *script)
+{
+    while (!script->failed && script->next < script->text.count) {
+        end_statement(script);
+        if (!begin_statement(script))
+            return false;
+        if (sql_script_column_count(script))
+            return true;
+        while (sql_script_next_row(script))
+            continue;
+    }
+    return false;
+}
+
+bool sql_script_next_row(SqlScript *script)
+{
+    if (script->finished)
+        return false;
+    const int status = sqlite3_step(script->running);
+    script->finished = status != SQLITE_ROW;
+    return status == SQLITE_ROW || (status != SQLITE_DONE && fail_in_sqlite(script, false));
+}
+
+const SqlFailure *sql_script_failure(const SqlScript *script)
+{
+    return script->failed ? &script->failure : NULL;
+}
+
+size_t sql_script_column_count(const SqlScript *script)
+{
+    return (size_t)sqlite3_column_count(script->written);
+}
+
+const char *sql_script_column_name(const SqlScript *script, size_t column)
+{
+    const char *name = sqlite3_column_name(script->written, (int)column);
+    return name ? name : "";
+}
+
+SqlValue sql_script_value(const SqlScript *script, size_t column)
+{
+    sqlite3_value *value = sqlite3_column_value(script->running, (int)column);
+    const int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER)
+        return sql_integer(sqlite3_value_int64(value));
+    if (type == SQLITE_FLOAT)
+        return sql_real(sqlite3_value_double(value));
+    if (type == SQLITE_NULL)
+        return sql_null();
+    const char *bytes = sqlite3_value_blob(value);
+    return (SqlValue){ .type = type == SQLITE_TEXT ? SQL_TEXT : SQL_BLOB,
+                       .text = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) } };
+}
+
+/* SQLite has these only if it was built with column metadata. */
+#pragma weak sqlite3_column_table_name
+#pragma weak sqlite3_column_origin_name
+
+SqlOrigin sql_script_origin(const SqlScript *script, size_t column)
+{
+    if (!sqlite3_column_table_name || !sqlite3_column_origin_name)
+        return (SqlOrigin){ 0 };
+    return (SqlOrigin){ sqlite3_column_table_name(script->written, (int)column),
+                        sqlite3_column_origin_name(script->written, (int)column) };
+}

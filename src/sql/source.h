@@ -1,0 +1,16 @@
+/* What a database is opened on. */
+#pragma once
+
+#include "analysis/profile.h"
+
+typedef struct {
+    const Trace *trace;
+    unsigned jobs;
+
+    /* Gives the profile of `trace`, the same one each time. It is called only when a table needs
+     * symbols or a call tree, so that other queries pay for neither. */
+    Profile *(*profile)(void *context);
+    void *context;
+
+    const Progress *progress; /* cancels the running statement; may be NULL */
+} SqlSource;

@@ -1,0 +1,120 @@
+/* The arguments of events, one a row. */
+#include "sql/schema.h"
+
+static void mark_sets(ByteColumn *used, const IdColumn *sets)
+{
+    for (size_t i = 0; i < sets->count; i++)
+        used->at[sets->at[i]] = true;
+}
+
+static void list_set(SqlData *data, ArgsId set)
+{
+    ArgReader reader = args_open(data->trace, set);
+    const uint8_t *start = reader.bytes.at;
+    Arg arg;
+    for (const uint8_t *at = start; args_next(&reader, &arg); at = reader.bytes.at)
+        column_push(&data->args, (ArgPlace){ set, (uint32_t)(at - start) });
+}
+
+/* The packed bytes also hold lists that no event kept. */
+static size_t open_args(SqlData *data, const SqlSchema *schema)
+{
+    (void)schema;
+    const Trace *trace = data->trace;
+    ByteColumn used = { 0 };
+    column_resize(&used, trace->args.count / ARGS_ALIGNMENT + 1);
+    mark_sets(&used, &trace->slices.args);
+    mark_sets(&used, &trace->samples.args);
+    for (size_t i = 0; i < trace->call_sums.count; i++)
+        used.at[trace->call_sums.at[i].args] = true;
+    data->args.count = 0;
+    for (ArgsId set = 1; set < used.count; set++)
+        if (used.at[set])
+            list_set(data, set);
+    column_free(&used);
+    if (data->args.count >= NO_ID)
+        exhausted("the trace has too many arguments for a table: use extract_arg()");
+    return data->args.count;
+}
+
+static Arg arg_of(const SqlCell *cell)
+{
+    const ArgPlace place = cell->data->args.at[cell->row];
+    ArgReader reader = args_open(cell->trace, place.set);
+    cursor_skip(&reader.bytes, place.offset);
+    Arg arg = { 0 };
+    args_next(&reader, &arg);
+    return arg;
+}
+
+static SqlValue set_id(const SqlCell *cell)
+{
+    return sql_integer(cell->data->args.at[cell->row].set);
+}
+
+static SqlValue key(const SqlCell *cell)
+{
+    return sql_text(trace_text(cell->trace, arg_of(cell).key));
+}
+
+/* The key without its indexes: "a[0].b" gives "a.b". */
+static SqlValue flat_key(const SqlCell *cell)
+{
+    Buffer *flat = &cell->data->scratch;
+    buffer_cut(flat, 0);
+    for (const char *at = trace_string(cell->trace, arg_of(cell).key); *at; at++) {
+        const size_t digits = *at == '[' ? strspn(at + 1, "0123456789") : 0;
+        if (digits && at[digits + 1] == ']')
+            at += digits + 1;
+        else
+            buffer_add_char(flat, *at);
+    }
+    return sql_text(buffer_text(flat));
+}
+
+static SqlValue value_if_of_own_type(const SqlCell *cell)
+{
+    const Arg arg = arg_of(cell);
+    const SqlValue value = sql_arg_value(&arg);
+    return value.type == cell->column->type ? value : sql_null();
+}
+
+static SqlValue value_type(const SqlCell *cell)
+{
+    static const char *const names[] = {
+        [ARG_NULL] = "null",       [ARG_INT] = "int",     [ARG_UINT] = "uint",
+        [ARG_POINTER] = "pointer", [ARG_BOOL] = "bool",   [ARG_REAL] = "real",
+        [ARG_STRING] = "string",   [ARG_TEXT] = "string",
+    };
+    return sql_text(text_of(names[arg_of(cell).type]));
+}
+
+static SqlValue display_value(const SqlCell *cell)
+{
+    const Arg arg = arg_of(cell);
+    if (arg.type == ARG_NULL || arg.type == ARG_STRING)
+        return sql_arg_value(&arg);
+    buffer_cut(&cell->data->scratch, 0);
+    arg_describe(&arg, &cell->data->scratch);
+    return sql_text(buffer_text(&cell->data->scratch));
+}
+
+static const SqlColumn columns[] = {
+    { ROW_NUMBER("id") },
+    { COMPUTED("arg_set_id", SQL_INTEGER, set_id), .flags = SQL_SORTED },
+    { COMPUTED("flat_key", SQL_TEXT, flat_key) },
+    { COMPUTED("key", SQL_TEXT, key) },
+    { COMPUTED("int_value", SQL_INTEGER, value_if_of_own_type) },
+    { COMPUTED("string_value", SQL_TEXT, value_if_of_own_type) },
+    { COMPUTED("real_value", SQL_REAL, value_if_of_own_type) },
+    { COMPUTED("value_type", SQL_TEXT, value_type) },
+    { COMPUTED("display_value", SQL_TEXT, display_value) },
+};
+
+const SqlSchema sql_args_tables[] = {
+    { "args",
+      "the arguments of events; see also extract_arg()",
+      { COLUMNS(columns) },
+      .open = open_args },
+    { 0 },
+};

@@ -1,0 +1,113 @@
+/* Who ran on each CPU, and what state each thread was in. */
+#include "model/sched_builder.h"
+#include "model/task_state.h"
+#include "sql/schema.h"
+
+static SqlValue end_state(const SqlCell *cell)
+{
+    return sql_data_text(cell->data,
+                         task_state_letters(cell->trace->sched.end_state.at[cell->row]).text);
+}
+
+static SqlValue priority(const SqlCell *cell)
+{
+    const int16_t value = cell->trace->sched.priority.at[cell->row];
+    return value == NO_PRIORITY ? sql_null() : sql_integer(value);
+}
+
+static SqlValue state_letters(const SqlCell *cell)
+{
+    return sql_data_text(cell->data,
+                         task_state_letters(cell->trace->states.state.at[cell->row]).text);
+}
+
+static SqlValue io_wait(const SqlCell *cell)
+{
+    const TaskState state = cell->trace->states.state.at[cell->row];
+    return state & TASK_IO_KNOWN ? sql_integer((state & TASK_IO_WAIT) != 0) : sql_null();
+}
+
+static SqlValue irq_context(const SqlCell *cell)
+{
+    return sql_integer((cell->trace->states.state.at[cell->row] & TASK_IO_WAIT) != 0);
+}
+
+/* The state decides what ThreadStates.detail is. */
+static StateClass class_with_detail(const SqlData *data, uint32_t row)
+{
+    const ThreadStates *states = &data->trace->states;
+    return states->detail.at[row] == NO_ID ? STATE_GONE : task_state_class(states->state.at[row]);
+}
+
+static uint32_t if_running(SqlData *data, uint32_t row)
+{
+    return class_with_detail(data, row) == STATE_RUNNING ? row : NO_ID;
+}
+
+static uint32_t if_woken(SqlData *data, uint32_t row)
+{
+    return class_with_detail(data, row) == STATE_RUNNABLE ? row : NO_ID;
+}
+
+static uint32_t if_waiting(SqlData *data, uint32_t row)
+{
+    const StateClass which = class_with_detail(data, row);
+    return which == STATE_BLOCKED || which == STATE_SLEEPING ? row : NO_ID;
+}
+
+/* The row in which the waker was when it woke this row's thread. */
+static SqlValue waker_row(const SqlCell *cell)
+{
+    const ThreadStates *states = &cell->trace->states;
+    const RowGroups *groups = &sql_data_profile(cell->data)->trace->index.states_by_thread;
+    const ThreadId waker = states->detail.at[cell->row];
+    const uint32_t first = groups->first.at[waker];
+    uint32_t low = first, high = groups->first.at[waker + 1];
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (states->ts.at[groups->rows.at[middle]] <= states->ts.at[cell->row])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > first ? sql_integer(groups->rows.at[low - 1]) : sql_null();
+}
+
+static const SqlColumn sched_columns[] = {
+    { ROW_NUMBER("id") },
+    { STORED("ts", INT64, sched.ts), .flags = SQL_SORTED },
+    { STORED("dur", INT64, sched.dur) },
+    { STORED("cpu", INT16, sched.cpu) },
+    { STORED("utid", ID, sched.thread) },
+    { COMPUTED("end_state", SQL_TEXT, end_state) },
+    { COMPUTED("priority", SQL_INTEGER, priority) },
+    { STORED("ucpu", INT16, sched.cpu) },
+    { END_OF("ts_end", sched), .flags = SQL_END },
+    { HIDDEN_END(sched) },
+};
+
+static const SqlColumn state_columns[] = {
+    { ROW_NUMBER("id") },
+    { STORED("ts", INT64, states.ts), .flags = SQL_SORTED },
+    { STORED("dur", INT64, states.dur) },
+    { STORED("cpu", ID, states.detail), .via = if_running },
+    { STORED("utid", ID, states.thread) },
+    { COMPUTED("state", SQL_TEXT, state_letters) },
+    { COMPUTED("io_wait", SQL_INTEGER, io_wait) },
+    { STORED("blocked_function", STRING, states.detail), .via = if_waiting },
+    { STORED("waker_utid", ID, states.detail), .via = if_woken },
+    { COMPUTED("waker_id", SQL_INTEGER, waker_row), .via = if_woken },
+    { COMPUTED("irq_context", SQL_INTEGER, irq_context), .via = if_woken },
+    { STORED("ucpu", ID, states.detail), .via = if_running },
+    { HIDDEN_END(states) },
+};
+
+const SqlSchema sql_sched_tables[] = {
+    { "sched", "which thread ran on each CPU", { COLUMNS(sched_columns) }, ROWS_OF(sched.ts) },
+    { "sched_slice", "the same as sched", { COLUMNS(sched_columns) }, ROWS_OF(sched.ts) },
+    { "thread_state",
+      "when threads ran, waited for a CPU, slept or were blocked",
+      { COLUMNS(state_columns) },
+      ROWS_OF(states.ts) },
+    { 0 },
+};

@@ -1,0 +1,184 @@
+/* Slices: all of them, with their thread or process, as frames, and around one slice; and flows. */
+#include "sql/table.h"
+
+static const Track *track_of(const SqlData *data, uint32_t slice)
+{
+    return &data->trace->tracks.at[data->trace->slices.track.at[slice]];
+}
+
+static uint32_t to_track(SqlData *data, uint32_t slice)
+{
+    return data->trace->slices.track.at[slice];
+}
+
+static uint32_t to_thread(SqlData *data, uint32_t slice)
+{
+    return track_of(data, slice)->thread;
+}
+
+static uint32_t to_process(SqlData *data, uint32_t slice)
+{
+    return trace_track_process(data->trace, to_track(data, slice));
+}
+
+static bool is_on_thread(SqlData *data, uint32_t slice)
+{
+    return to_thread(data, slice) != NO_ID;
+}
+
+static bool is_on_process(SqlData *data, uint32_t slice)
+{
+    return !is_on_thread(data, slice) && track_of(data, slice)->process != NO_ID;
+}
+
+static bool is_expected_frame(SqlData *data, uint32_t slice)
+{
+    return track_of(data, slice)->kind == TRACK_EXPECTED_FRAMES;
+}
+
+static bool is_actual_frame(SqlData *data, uint32_t slice)
+{
+    return track_of(data, slice)->kind == TRACK_ACTUAL_FRAMES;
+}
+
+static uint32_t with_thread_time(SqlData *data, uint32_t slice)
+{
+    const IntColumn *times = &data->trace->slices.thread_ts;
+    return times->count && times->at[slice] ? slice : NO_ID;
+}
+
+static SqlValue thread_duration(const SqlCell *cell)
+{
+    const int64_t dur = cell->trace->slices.thread_dur.at[cell->row];
+    return dur == UNFINISHED ? sql_null() : sql_integer(dur);
+}
+
+static SqlValue slice_arg(const SqlCell *cell)
+{
+    return sql_data_arg(cell->data, cell->trace->slices.args.at[cell->row],
+                        sql_data_find_string(cell->data, text_of(cell->column->key)));
+}
+
+static void select_ancestors(SqlTable *table, int64_t slice, IdColumn *rows)
+{
+    const IdColumn *parents = &table->data->trace->slices.parent;
+    if (slice < 0 || slice >= table->row_count)
+        return;
+    for (SliceId above = parents->at[slice]; above != NO_ID; above = parents->at[above])
+        column_push(rows, above);
+}
+
+static void select_descendants(SqlTable *table, int64_t slice, IdColumn *rows)
+{
+    if (slice < 0 || slice >= table->row_count)
+        return;
+    SqlField *parent = sql_table_field(table, "parent_id");
+    for (size_t done = 0;; slice = rows->at[done++]) {
+        const SqlSpan children = sql_table_find(table, parent, slice);
+        if (children.rows)
+            column_append(rows, children.rows + children.at, children.end - children.at);
+        if (done == rows->count)
+            return;
+    }
+}
+
+static const SqlColumn slice_columns[] = {
+    { ROW_NUMBER("id") },
+    { STORED("ts", INT64, slices.ts), .flags = SQL_SORTED },
+    { STORED("dur", INT64, slices.dur) },
+    { STORED("track_id", ID, slices.track) },
+    { STORED("category", STRING, slices.category) },
+    { STORED("name", STRING, slices.name) },
+    { STORED("depth", UINT16, slices.depth) },
+    { STORED("parent_id", ID, slices.parent) },
+    { STORED("arg_set_id", NONZERO_ID, slices.args) },
+    { STORED("thread_ts", INT64, slices.thread_ts), .via = with_thread_time },
+    { COMPUTED("thread_dur", SQL_INTEGER, thread_duration), .via = with_thread_time },
+    { STORED("cat", STRING, slices.category), .flags = SQL_HIDDEN },
+    { ROW_NUMBER("slice_id"), .flags = SQL_HIDDEN },
+    { HIDDEN_END(slices) },
+};
+
+static const SqlColumn thread_context[] = {
+    { FIELD("track_name", STRING, tracks, name), .via = to_track },
+    { FIELD("thread_name", STRING, threads, name), .via = to_thread },
+    { ROW_NUMBER("utid"), .via = to_thread },
+    { FIELD("tid", INT64, threads, tid), .via = to_thread },
+    { COMPUTED("is_main_thread", SQL_INTEGER, sql_is_main_thread), .via = to_thread },
+};
+
+static const SqlColumn track_context[] = {
+    { FIELD("track_name", STRING, tracks, name), .via = to_track },
+};
+
+static const SqlColumn process_context[] = {
+    { FIELD("process_name", STRING, processes, name), .via = to_process },
+    { ROW_NUMBER("upid"), .via = to_process },
+    { FIELD("pid", INT64, processes, pid), .via = to_process },
+};
+
+static const SqlColumn frame_columns[] = {
+    { ROW_NUMBER("upid"), .via = to_process },
+    { COMPUTED("layer_name", SQL_TEXT, slice_arg), .key = "Layer name" },
+    { COMPUTED("surface_frame_token", SQL_INTEGER, slice_arg), .key = "Surface frame token" },
+    { COMPUTED("display_frame_token", SQL_INTEGER, slice_arg), .key = "Display frame token" },
+};
+
+static const SqlColumn jank_columns[] = {
+    { COMPUTED("present_type", SQL_TEXT, slice_arg), .key = "Present type" },
+    { COMPUTED("jank_type", SQL_TEXT, slice_arg), .key = "Jank type" },
+};
+
+static const SqlColumn start_argument[] = {
+    { .name = "start_id", .type = SQL_INTEGER, .flags = SQL_HIDDEN | SQL_ARGUMENT },
+};
+
+static const SqlColumn flow_columns[] = {
+    { ROW_NUMBER("id") },
+    { FIELD("slice_out", ID, flows, out) },
+    { FIELD("slice_in", ID, flows, in) },
+    { ALWAYS_NULL("arg_set_id") },
+};
+
+#define SLICES ROWS_OF(slices.ts)
+
+/* SQLite gives a table function's arguments to its hidden columns in order, so they come first. */
+const SqlSchema sql_slice_tables[] = {
+    { "slice", "spans of time on a track", { COLUMNS(slice_columns) }, SLICES },
+    { "thread_slice",
+      "slices of threads, with their thread and process",
+      { COLUMNS(slice_columns), COLUMNS(thread_context), COLUMNS(process_context) },
+      SLICES,
+      .keep = is_on_thread },
+    { "process_slice",
+      "slices of processes, with their process",
+      { COLUMNS(slice_columns), COLUMNS(track_context), COLUMNS(process_context) },
+      SLICES,
+      .keep = is_on_process },
+    { "thread_or_process_slice",
+      "all slices, with their thread and process if they have one",
+      { COLUMNS(slice_columns), COLUMNS(thread_context), COLUMNS(process_context) },
+      SLICES },
+    { "ancestor_slice",
+      "(id): the slices around a slice",
+      { COLUMNS(start_argument), COLUMNS(slice_columns) },
+      SLICES,
+      .select = select_ancestors },
+    { "descendant_slice",
+      "(id): the slices inside a slice",
+      { COLUMNS(start_argument), COLUMNS(slice_columns) },
+      SLICES,
+      .select = select_descendants },
+    { "expected_frame_timeline_slice",
+      "when frames should have been drawn",
+      { COLUMNS(slice_columns), COLUMNS(frame_columns) },
+      SLICES,
+      .keep = is_expected_frame },
+    { "actual_frame_timeline_slice",
+      "when frames were drawn",
+      { COLUMNS(slice_columns), COLUMNS(frame_columns), COLUMNS(jank_columns) },
+      SLICES,
+      .keep = is_actual_frame },
+    { "flow", "arrows from one slice to another", { COLUMNS(flow_columns) }, ROWS_OF(flows) },
+    { 0 },
+};

@@ -1,0 +1,33 @@
+/* Splits SQL into tokens, for what has to be done to it before SQLite sees it. */
+#pragma once
+
+#include "base/column.h"
+#include "base/text.h"
+
+typedef enum {
+    TOKEN_END,
+    TOKEN_WORD, /* a keyword or a name */
+    TOKEN_NUMBER,
+    TOKEN_QUOTED, /* a string or a quoted name, which may lack its end */
+    TOKEN_COMMENT,
+    TOKEN_SYMBOL, /* one character */
+} TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    Text text;
+} SqlToken;
+
+typedef COLUMN(SqlToken) SqlTokens;
+
+/* Takes the next token off `rest`. The second passes over comments. */
+SqlToken sql_token_or_comment(Text *rest);
+SqlToken sql_token_next(Text *rest);
+
+/* Whether it is that word, in any case, or that symbol. */
+bool sql_token_is(SqlToken token, const char *spelling);
+
+/* The same for any of several spellings, with a blank after each but the last. */
+bool sql_token_is_any(SqlToken token, const char *spellings);
+
+bool sql_is_word_character(char character);
