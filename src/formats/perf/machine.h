@@ -1,0 +1,101 @@
+/* The processes, threads and memory maps of the recorded machine, at every moment.
+ *
+ * Each CPU's records are written in turn, so a sample can precede the fork or mmap that explains
+ * it. Those records are therefore collected and replayed first, and samples then ask how things
+ * stood at their own moment, in any order. */
+#pragma once
+
+#include "formats/perf/header.h"
+#include "formats/perf/spaces.h"
+
+/* Records are ordered by time, and then by their number in the file. */
+typedef struct {
+    int64_t time;
+    uint64_t number;
+} Moment;
+
+typedef enum {
+    MAPPING_FILE,
+    MAPPING_ANONYMOUS,
+    MAPPING_JAVA_JIT,
+    MAPPING_KERNEL,
+    MAPPING_MODULE,
+    MAPPING_BPF, /* its path is the program's name */
+} MappingKind;
+
+typedef struct {
+    uint64_t start;
+    uint64_t offset;
+    uint64_t inode;
+    StringId path;
+    StringId build_id;
+    int32_t pid;
+    MappingKind kind;
+} Mapping;
+
+/* From a moment on, what a pid or tid stands for. */
+typedef struct {
+    Moment since;
+    uint32_t id; /* a ProcessId or ThreadId */
+    Space space;
+} Era;
+
+typedef COLUMN(Era) History;
+
+typedef struct {
+    COLUMN(History) list;
+    Map by_number;
+} Histories;
+
+/* A record that waits to be replayed. Its body is at `offset` in PerfMachine.bodies. */
+typedef struct {
+    uint64_t number;
+    size_t offset;
+    uint16_t size, type, misc;
+} HeldRecord;
+
+/* A new thread, and the one that made it. */
+typedef struct {
+    ThreadId child, parent;
+} Birth;
+
+/* Start with `{ .header = ..., .host = ... }`. */
+typedef struct {
+    const PerfHeader *header;
+    HostId host;
+
+    COLUMN(HeldRecord) held;
+    IntColumn held_times;
+    ByteColumn bodies;
+    bool in_time_order; /* else Moment.time is always 0 */
+
+    Histories processes, threads;
+    COLUMN(Birth) births;
+    Spaces spaces;
+    COLUMN(Mapping) mappings;
+    History modules;
+    MappingId kernel; /* it may overlap the modules, which win */
+    uint64_t kernel_last;
+    Map jit_dumps; /* the path of a process's jitdump file, by pid */
+} PerfMachine;
+
+/* Keeps a record that changes the machine, and ignores any other. */
+void perf_machine_hold(PerfMachine *machine, const PerfRecord *record, uint64_t number);
+
+/* Applies them all, once the header is finished. */
+void perf_machine_replay(PerfMachine *machine);
+void perf_machine_free(PerfMachine *machine);
+
+static inline Moment perf_machine_moment(const PerfMachine *machine, int64_t time, uint64_t number)
+{
+    return (Moment){ machine->in_time_order ? time : 0, number };
+}
+
+/* These four may be called from any thread. */
+Space perf_machine_user_space(const PerfMachine *machine, int32_t pid, Moment moment);
+Space perf_machine_kernel_space(const PerfMachine *machine, Moment moment);
+MappingId perf_machine_kernel_mapping(const PerfMachine *machine, Space space, uint64_t address);
+ThreadId perf_machine_find_thread(const PerfMachine *machine, int32_t tid, Moment moment);
+
+/* Like perf_machine_find_thread, but in place of NO_ID it gives the builder a new thread. */
+ThreadId perf_machine_thread(const PerfMachine *machine, int32_t pid, int32_t tid, Moment moment);

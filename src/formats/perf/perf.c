@@ -1,0 +1,235 @@
+/* perf.data, from Linux perf and from simpleperf: a file, a capture of a pipe, or a directory.
+ *
+ * The records are read twice. The first pass learns about events, threads and memory maps. The
+ * second reads the samples, which by then depend on nothing that changes, on all cores. */
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "formats/perf/samples.h"
+
+typedef struct {
+    Input *input;
+    COLUMN(Stream *) streams; /* those of a directory */
+    PerfHeader header;
+    PerfMachine machine;
+    PerfPlan plan;
+} Recording;
+
+static Match detect(Text head)
+{
+    return text_starts(head, PERF_MAGIC) || text_starts(head, PERF_MAGIC_BIG_ENDIAN) ? MATCH_SURE
+                                                                                     : MATCH_NO;
+}
+
+static Stream *open_member(const char *directory, const char *name, Error *error)
+{
+    char *path = alloc_printf("%s/%s", directory, name);
+    Stream *stream = stream_open_regular(path, NULL, error);
+    free(path);
+    return stream;
+}
+
+/* `perf record --threads` writes the header to `data`, and bare records to data.0, data.1... */
+static bool detect_directory(const char *path)
+{
+    Error error;
+    Stream *head = open_member(path, "data", &error);
+    Stream *records = head ? open_member(path, "data.0", &error) : NULL;
+    const bool matches = records && detect(stream_peek(head, FILE_HEADER_SIZE)) &&
+                         !detect(stream_peek(records, FILE_HEADER_SIZE));
+    if (records)
+        stream_close(records);
+    if (head)
+        stream_close(head);
+    return matches;
+}
+
+static Stream *add_member(Recording *recording, const char *name, Error *error)
+{
+    Stream *stream = open_member(recording->input->path, name, error);
+    if (!stream)
+        return NULL;
+    column_push(&recording->streams, stream);
+    return stream_make_seekable(stream, error) ? stream : NULL;
+}
+
+static bool add_directory_parts(Recording *recording, Error *error)
+{
+    PathList paths = { 0 };
+    if (!file_list(recording->input->path, &paths, error))
+        return false;
+    for (size_t i = 0; i < paths.count; i++) {
+        const Text name = text_base_name(text_of(paths.at[i]));
+        if (!text_starts(name, "data."))
+            continue;
+        const Stream *stream = add_member(recording, name.at, error);
+        if (stream)
+            column_push(&recording->plan.parts, (PerfExtent){ stream, 0, stream_size(stream) });
+        else
+            builder_warn(recording->input->builder, WARNING_ERROR, 1,
+                         "files of the recording could not be read (the first is %s: %s)", name.at,
+                         error->message);
+    }
+    path_list_free(&paths);
+    return true;
+}
+
+static bool open_parts(Recording *recording, Error *error)
+{
+    Input *input = recording->input;
+    /* Copying a stream to make it seekable accounts for all of its progress. */
+    if (!input->stream || stream_is_seekable(input->stream))
+        recording->plan.progress = input->progress;
+    Stream *stream = input->stream ? input->stream : add_member(recording, "data", error);
+    if (!stream || !stream_make_seekable(stream, error) ||
+        !perf_header_read(&recording->header, stream, error))
+        return false;
+    column_push(&recording->plan.parts, recording->header.data);
+    if (input->stream && recording->header.is_directory)
+        builder_warn(input->builder, WARNING_ERROR, 1,
+                     "the samples of this recording are in the files beside it: "
+                     "open the whole directory");
+    return input->stream || add_directory_parts(recording, error);
+}
+
+static void plan_record(PerfPlan *plan, const PerfExtent *place, uint64_t number)
+{
+    PerfExtent *last = plan->batches.count ? &column_last(&plan->batches)->extent : NULL;
+    if (last && last->stream == place->stream && last->offset + last->size == place->offset &&
+        last->size + place->size <= PERF_BATCH_SIZE)
+        last->size += place->size;
+    else
+        column_push(&plan->batches, (PerfBatch){ *place, number });
+}
+
+static void count_losses(Builder *builder, const PerfRecord *record)
+{
+    Cursor body = record->body;
+    if (record->type == RECORD_LOST) {
+        cursor_skip(&body, sizeof(uint64_t));
+        builder_warn(builder, WARNING_LOSS, cursor_u64(&body),
+                     "records were lost because the recorder fell behind: "
+                     "record with a lower -F or a larger -m");
+    } else if (record->type == RECORD_LOST_SAMPLES) {
+        builder_warn(builder, WARNING_LOSS, cursor_u64(&body), "samples were lost in the kernel");
+    } else if (record->type == RECORD_THROTTLE) {
+        builder_warn(builder, WARNING_LOSS, 1,
+                     "times the kernel paused sampling because it was too frequent: "
+                     "record with a lower -F");
+    }
+}
+
+static void report_damage(Recording *recording, const PerfRecords *records)
+{
+    Builder *builder = recording->input->builder;
+    if (records->codec_error.message[0])
+        builder_warn(builder, WARNING_ERROR, 1, "compressed records are missing: %s",
+                     records->codec_error.message);
+    if (!recording->header.is_incomplete || records->unread > UINT16_MAX)
+        builder_warn(builder, WARNING_ERROR, records->unread,
+                     "bytes are not whole records, from offset %" PRIu64
+                     " on: the file is damaged or cut off, or has text at its end",
+                     records->unread_from);
+}
+
+static void survey(Recording *recording)
+{
+    enum { PROGRESS_INTERVAL = 4096 };
+    PerfPlan *plan = &recording->plan;
+    PerfRecords records = { .parts = &plan->parts, .big_endian = recording->header.big_endian };
+    PerfRecord record;
+    uint64_t reported = 0;
+    for (uint64_t number = 0; perf_records_next(&records, &record); number++) {
+        if (!records.repacked)
+            plan_record(plan, &records.stored, number);
+        if (record.type == RECORD_SWITCH || record.type == RECORD_SWITCH_CPU_WIDE) {
+            plan->has_switches = true;
+        } else if (record.type != RECORD_SAMPLE) {
+            perf_header_record(&recording->header, &record);
+            perf_machine_hold(&recording->machine, &record, number);
+            count_losses(recording->input->builder, &record);
+        }
+        if (number % PROGRESS_INTERVAL == 0) {
+            progress_advance(plan->progress, records.passed / 2 - reported);
+            reported = records.passed / 2;
+            if (progress_cancelled(recording->input->progress))
+                break;
+        }
+    }
+    plan->repacked = records.repacked;
+    report_damage(recording, &records);
+    perf_records_free(&records);
+}
+
+/* A file whose recorder was killed does not name its architecture, but its registers tell. */
+static Arch arch_of_registers(const PerfEvents *events)
+{
+    for (size_t i = 0; i < events->list.count; i++) {
+        switch (events->list.at[i].register_mask) {
+        case REGISTER_MASK_X86_64: return ARCH_X86_64;
+        case REGISTER_MASK_ARM64: return ARCH_ARM64;
+        default: break;
+        }
+    }
+    return ARCH_UNKNOWN;
+}
+
+static void state_facts(Recording *recording)
+{
+    Input *input = recording->input;
+    PerfHeader *header = &recording->header;
+    Trace *trace = input->builder->trace;
+    if (header->arch == ARCH_UNKNOWN)
+        header->arch = arch_of_registers(&header->events);
+    if (trace->facts.arch == ARCH_UNKNOWN)
+        trace->facts.arch = header->arch;
+    if (input->host)
+        trace->hosts.at[input->host] = header->host;
+    if (header->is_simpleperf)
+        input->format = "simpleperf";
+
+    struct stat status;
+    if (stat(input->path, &status) == 0)
+        trace->facts.recorded_at = MAX(trace->facts.recorded_at, status.st_mtime);
+}
+
+static bool read_recording(Recording *recording, Error *error)
+{
+    if (!open_parts(recording, error))
+        return false;
+    survey(recording);
+    if (!recording->header.events.list.count)
+        return fail(error, "this perf.data stream ends before it describes any event");
+    perf_header_finish(&recording->header);
+    state_facts(recording);
+    perf_machine_replay(&recording->machine);
+    perf_samples_read(recording->input, &recording->machine, &recording->plan);
+    return true;
+}
+
+static bool read_perf(Input *input, Error *error)
+{
+    Recording recording = {
+        .input = input,
+        .header = { .builder = input->builder },
+        .machine = { .header = &recording.header, .host = input->host },
+    };
+    const bool usable = read_recording(&recording, error);
+    column_free(&recording.plan.parts);
+    column_free(&recording.plan.batches);
+    perf_machine_free(&recording.machine);
+    perf_header_free(&recording.header);
+    for (size_t i = 0; i < recording.streams.count; i++)
+        stream_close(recording.streams.at[i]);
+    column_free(&recording.streams);
+    return usable;
+}
+
+const Format perf_format = {
+    .name = "perf",
+    .detect = detect,
+    .detect_directory = detect_directory,
+    .read = read_perf,
+};

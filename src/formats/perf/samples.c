@@ -1,0 +1,428 @@
+/* Decoding a piece finds its samples' frames, and unwinds them if need be. Committing it, in file
+ * order, gives them their stacks and threads in the trace. */
+#include "formats/perf/samples.h"
+
+#include "base/alloc.h"
+#include "base/workers.h"
+#include "formats/perf/stacks.h"
+#include "formats/perf/waits.h"
+#include "model/sched_builder.h"
+
+/* Fewer samples than this give shares that are off by ten points or more. */
+enum { FEW_SAMPLES = 100 };
+
+/* A sample, or a context switch if it has no event. */
+typedef struct {
+    const PerfEvent *event;
+    Moment moment;
+    int64_t ts; /* or NO_NUMBER */
+    uint64_t period;
+    int32_t pid, tid, cpu;
+    uint32_t depth;
+    uint16_t misc;
+    uint8_t unwind_end;
+    Cursor body;
+} Decoded;
+
+typedef struct {
+    PerfBatch batch;
+    ByteColumn bytes;
+    COLUMN(Decoded) decoded;
+    uint64_t malformed;
+    StackList stacks;
+} Piece;
+
+typedef struct {
+    const PerfPlan *plan;
+    const PerfMachine *machine;
+    const PerfHeader *header;
+    const Progress *cancellation;
+    Builder *builder;
+    StackSource stack_source;
+
+    /* For filling. */
+    size_t next_batch;
+    PerfRecords records;
+    uint64_t record_count;
+    uint64_t bytes_reported;
+
+    /* For committing. */
+    FrameResolver resolver;
+    IdColumn locations;
+    LocationId incomplete;
+    Map counter_index;
+    COLUMN(uint64_t) counter_values;
+    bool follows_waits;
+    Waits waits;
+    KernelEra era;
+    int64_t latest;
+    uint64_t sample_count, stackless_count;
+    uint64_t unwind_ends[UNWIND_BROKEN + 1];
+} Reading;
+
+/* ---- Filling and decoding ---- */
+
+static bool fill_by_copying(Reading *reading, Piece *piece)
+{
+    PerfRecords *records = &reading->records;
+    piece->batch = (PerfBatch){ .number = reading->record_count };
+    piece->bytes.count = 0;
+    PerfRecord record;
+    while (piece->bytes.count < PERF_BATCH_SIZE && perf_records_next(records, &record)) {
+        column_append(&piece->bytes, record.whole.at, record.whole.size);
+        reading->record_count++;
+    }
+    progress_advance(reading->plan->progress, records->passed / 2 - reading->bytes_reported);
+    reading->bytes_reported = records->passed / 2;
+    return piece->bytes.count > 0;
+}
+
+static bool fill(void *context, void *opaque)
+{
+    Reading *reading = context;
+    Piece *piece = opaque;
+    const PerfPlan *plan = reading->plan;
+    if (plan->repacked)
+        return fill_by_copying(reading, piece);
+    if (reading->next_batch == plan->batches.count)
+        return false;
+    piece->batch = plan->batches.at[reading->next_batch++];
+    progress_advance(plan->progress, piece->batch.extent.size / 2);
+    return true;
+}
+
+static bool needs_details(const PerfEvent *event)
+{
+    return event->fields & FIELD_READ || event->role == ROLE_STOP || event->role == ROLE_WAKE;
+}
+
+static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord *record,
+                          uint64_t number, unsigned worker)
+{
+    const PerfEvent *event = perf_events_of_sample(&reading->header->events, record->body);
+    PerfSample sample;
+    if (!event || !perf_sample_parse(&sample, event, record->body)) {
+        piece->malformed++;
+        return;
+    }
+    const int64_t ts = (int64_t)MIN(sample.time, (uint64_t)TIME_LIMIT);
+    const StackRequest request = {
+        .sample = &sample,
+        .event = event,
+        .mode = record->misc & MISC_MODE_MASK,
+        .moment = perf_machine_moment(reading->machine, ts, number),
+        .worker = worker,
+    };
+    const size_t first = piece->stacks.frames.count;
+    const UnwindEnd end = stack_list_add(&piece->stacks, &reading->stack_source, &request);
+    column_push(&piece->decoded, (Decoded){
+                                     .event = event,
+                                     .moment = request.moment,
+                                     .ts = event->fields & FIELD_TIME ? ts : NO_NUMBER,
+                                     .period = sample.period,
+                                     .pid = sample.pid,
+                                     .tid = sample.tid,
+                                     .cpu = sample.cpu,
+                                     .depth = (uint32_t)(piece->stacks.frames.count - first),
+                                     .misc = record->misc,
+                                     .unwind_end = (uint8_t)end,
+                                     .body = record->body,
+                                 });
+}
+
+static void decode_switch(const Reading *reading, Piece *piece, PerfRecord *record, uint64_t number)
+{
+    const PerfOrigin origin = perf_events_origin(&reading->header->events, &record->body);
+    if (!origin.time || origin.tid < 0)
+        return;
+    column_push(&piece->decoded,
+                (Decoded){
+                    .moment = perf_machine_moment(reading->machine, origin.time, number),
+                    .ts = origin.time,
+                    .pid = origin.pid,
+                    .tid = origin.tid,
+                    .cpu = origin.cpu,
+                    .misc = record->misc,
+                });
+}
+
+static void decode(void *context, void *opaque, unsigned worker)
+{
+    const Reading *reading = context;
+    Piece *piece = opaque;
+    const PerfExtent *extent = &piece->batch.extent;
+    if (extent->stream) {
+        column_reserve(&piece->bytes, (size_t)extent->size);
+        piece->bytes.count =
+            stream_read_at(extent->stream, extent->offset, piece->bytes.at, (size_t)extent->size);
+    }
+    piece->decoded.count = piece->stacks.frames.count = piece->malformed = 0;
+    frame_table_trim(&piece->stacks.table);
+
+    const Text all = { (const char *)piece->bytes.at, piece->bytes.count };
+    Cursor bytes = cursor_on(all, reading->header->big_endian);
+    PerfRecord record;
+    for (uint64_t number = piece->batch.number; perf_record_take(&bytes, &record); number++) {
+        if (record.type == RECORD_SAMPLE)
+            decode_sample(reading, piece, &record, number, worker);
+        else if (record.type == RECORD_SWITCH || record.type == RECORD_SWITCH_CPU_WIDE)
+            decode_switch(reading, piece, &record, number);
+    }
+}
+
+/* ---- Committing ---- */
+
+static StackId commit_stack(Reading *reading, Frame *frames, const uint32_t *stack,
+                            const Decoded *decoded)
+{
+    size_t depth = decoded->depth;
+    column_reserve(&reading->locations, depth + 1);
+    LocationId *locations = reading->locations.at;
+    for (size_t i = 0; i < depth; i++) {
+        Frame *frame = &frames[stack[i]];
+        if (!frame->location)
+            frame_resolve(&reading->resolver, frame);
+        locations[i] = frame->location;
+    }
+    if (reading->header->is_simpleperf)
+        java_frames_hide(reading->builder, frames, stack, locations, depth);
+
+    if (decoded->unwind_end != UNWIND_COMPLETE) {
+        if (!reading->incomplete)
+            reading->incomplete = builder_location(
+                reading->builder,
+                &(Location){ .name = builder_string(reading->builder, TEXT("[incomplete stack]")),
+                             .flags = LOCATION_MARK });
+        locations[depth++] = reading->incomplete;
+        reading->unwind_ends[decoded->unwind_end]++;
+    }
+    return builder_stack_path(reading->builder, locations, depth);
+}
+
+static int64_t weight_of(uint64_t period)
+{
+    return (int64_t)MIN(period, (uint64_t)TIME_LIMIT);
+}
+
+static void add_sample(Reading *reading, const PerfEvent *event, Sample *sample)
+{
+    sample->metric = event->metric;
+    if (sample->metric == NO_ID)
+        sample->metric = builder_metric(reading->builder,
+                                        builder_text(reading->builder, event->name), UNIT_COUNT);
+    builder_sample(reading->builder, sample);
+}
+
+/* One record stands for a sample of each counter in the group that has grown. simpleperf keeps the
+ * period for the event that caused the record. */
+static void add_group(Reading *reading, const PerfEvent *leader, PerfSample *details, Sample sample)
+{
+    const bool keeps_period = reading->header->is_simpleperf || !(leader->read_format & READ_ID);
+    if (keeps_period)
+        add_sample(reading, leader, &sample);
+    const bool by_thread = !reading->header->is_simpleperf && leader->options & ATTR_INHERIT;
+    const uint32_t owner = by_thread ? sample.thread : 0;
+    for (uint64_t id, value; perf_sample_counter(details, leader, &id, &value);) {
+        uint32_t index = map_get(&reading->counter_index, id, owner);
+        if (index == NO_ID) {
+            index = (uint32_t)reading->counter_values.count;
+            map_put(&reading->counter_index, id, owner, index);
+            column_push(&reading->counter_values, 0);
+        }
+        const uint64_t before = reading->counter_values.at[index];
+        reading->counter_values.at[index] = value;
+        const PerfEvent *member = perf_events_by_id(&reading->header->events, id);
+        if (member && value > before && !(keeps_period && member == leader)) {
+            sample.weight = weight_of(value - before);
+            add_sample(reading, member, &sample);
+        }
+    }
+}
+
+static ThreadId other_thread(const Reading *reading, const Decoded *decoded,
+                             const PerfSample *details)
+{
+    const int64_t tid = perf_sample_field(details, decoded->event->other_tid, -1);
+    return tid < 0 ? NO_ID
+                   : perf_machine_find_thread(reading->machine, (int32_t)tid, decoded->moment);
+}
+
+static void follow_sample(Reading *reading, const Decoded *decoded, const PerfSample *details,
+                          const Sample *sample)
+{
+    static const MoveKind kinds[] = {
+        [ROLE_CLOCK] = MOVE_TICK, [ROLE_COUNTER] = MOVE_SAMPLE, [ROLE_STOP] = MOVE_STOP,
+        [ROLE_WAKE] = MOVE_WAKE,  [ROLE_WAIT] = MOVE_WAIT,
+    };
+    const PerfEvent *event = decoded->event;
+    Move move = waits_move(sample->thread, sample->cpu, kinds[event->role]);
+    move.weight = sample->weight;
+    move.stack = sample->stack;
+    move.sample_state = (uint8_t)sample->state;
+    if (event->role == ROLE_STOP) {
+        const int64_t state = perf_sample_field(details, event->state, -1);
+        if (state >= 0)
+            move.task_state = task_state_from_kernel((uint64_t)state, reading->era);
+        move.other = other_thread(reading, decoded, details);
+        move.priority = (int16_t)perf_sample_field(details, event->other_priority, NO_PRIORITY);
+    } else if (event->role == ROLE_WAKE) {
+        move.other = move.thread;
+        move.thread = other_thread(reading, decoded, details);
+    }
+    if (move.thread != NO_ID)
+        waits_add(&reading->waits, sample->ts, &move);
+}
+
+static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread, StackId stack)
+{
+    const PerfEvent *event = decoded->event;
+    Sample sample = {
+        .ts = decoded->ts,
+        .weight = weight_of(decoded->period),
+        .thread = thread,
+        .stack = stack,
+        .cpu = decoded->cpu,
+        .state = (decoded->misc & MISC_MODE_MASK) == MISC_KERNEL ? SAMPLE_KERNEL : SAMPLE_USER,
+    };
+    /* Waits that the kernel summed are written last, with a time that means nothing. */
+    if (event->role == ROLE_WAIT)
+        sample.state = sample.ts == TIME_LIMIT ? SAMPLE_SLEEP : SAMPLE_WAIT;
+    if (sample.ts == TIME_LIMIT)
+        sample.ts = reading->latest;
+    reading->latest = MAX(reading->latest, sample.ts);
+
+    PerfSample details;
+    if (needs_details(event))
+        perf_sample_parse(&details, event, decoded->body);
+    if (event->fields & FIELD_READ)
+        add_group(reading, event, &details, sample);
+    else
+        add_sample(reading, event, &sample);
+    if (reading->follows_waits && event->role != ROLE_NONE && sample.ts != NO_NUMBER)
+        follow_sample(reading, decoded, &details, &sample);
+    reading->sample_count++;
+    reading->stackless_count += !(event->fields & FIELD_CHAIN);
+}
+
+static void commit_switch(Reading *reading, const Decoded *decoded, ThreadId thread)
+{
+    Move move =
+        waits_move(thread, decoded->cpu, decoded->misc & MISC_SWITCH_OUT ? MOVE_OUT : MOVE_IN);
+    move.task_state = decoded->misc & MISC_SWITCH_PREEMPTED ? TASK_PREEMPTED : TASK_SLEEPING;
+    waits_add(&reading->waits, decoded->ts, &move);
+}
+
+static bool commit(void *context, void *opaque)
+{
+    Reading *reading = context;
+    Piece *piece = opaque;
+    size_t first = 0;
+    for (size_t i = 0; i < piece->decoded.count; i++) {
+        const Decoded *decoded = &piece->decoded.at[i];
+        const ThreadId thread =
+            perf_machine_thread(reading->machine, decoded->pid, decoded->tid, decoded->moment);
+        if (!decoded->event) {
+            commit_switch(reading, decoded, thread);
+            continue;
+        }
+        const uint32_t *frames = decoded->depth ? &piece->stacks.frames.at[first] : NULL;
+        commit_sample(reading, decoded, thread,
+                      commit_stack(reading, piece->stacks.table.list.at, frames, decoded));
+        first += decoded->depth;
+    }
+    builder_warn(reading->builder, WARNING_ERROR, piece->malformed,
+                 "samples skipped because they are malformed or belong to no event");
+    return !progress_cancelled(reading->cancellation);
+}
+
+static void release(void *opaque)
+{
+    Piece *piece = opaque;
+    column_free(&piece->bytes);
+    column_free(&piece->decoded);
+    column_free(&piece->stacks.frames);
+    frame_table_free(&piece->stacks.table);
+}
+
+/* ---- The pass as a whole ---- */
+
+static bool has_waits(const PerfHeader *header, const PerfPlan *plan)
+{
+    for (size_t i = 0; i < header->events.list.count; i++)
+        if (header->events.list.at[i].role == ROLE_STOP ||
+            header->events.list.at[i].role == ROLE_WAIT)
+            return true;
+    return plan->has_switches;
+}
+
+static void follow_births_and_exits(Reading *reading)
+{
+    const PerfMachine *machine = reading->machine;
+    const Thread *threads = reading->builder->trace->threads.at;
+    for (size_t i = 0; i < machine->births.count; i++) {
+        const Birth birth = machine->births.at[i];
+        Move move = waits_move(birth.child, NO_CPU, MOVE_WAKE);
+        move.other = birth.parent;
+        if (threads[birth.child].start != NO_NUMBER)
+            waits_add(&reading->waits, threads[birth.child].start, &move);
+    }
+    for (size_t i = 0; i < machine->threads.list.count; i++) {
+        const History *history = &machine->threads.list.at[i];
+        for (size_t k = 0; k < history->count; k++) {
+            const Move move = waits_move(history->at[k].id, NO_CPU, MOVE_EXIT);
+            if (threads[move.thread].end != NO_NUMBER)
+                waits_add(&reading->waits, threads[move.thread].end, &move);
+        }
+    }
+}
+
+static void give_advice(const Reading *reading)
+{
+    Builder *builder = reading->builder;
+    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_STACK_SHORT],
+                 "stacks are incomplete because too little of them was copied: "
+                 "record with --call-graph dwarf,32768");
+    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_NO_RULES],
+                 "stacks are incomplete because a binary is missing or has no unwind tables: "
+                 "give the recorded binaries with --symfs");
+    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_BROKEN],
+                 "stacks are incomplete because they lead to memory that holds no code");
+    if (reading->stackless_count == reading->sample_count)
+        builder_warn(builder, WARNING_NOTE, reading->sample_count,
+                     "samples have no call stacks: record with -g or --call-graph dwarf");
+    if (reading->sample_count < FEW_SAMPLES)
+        builder_warn(builder, WARNING_NOTE, 1,
+                     "too few samples to trust the shares: record for longer, or with a higher -F");
+}
+
+void perf_samples_read(const Input *input, const PerfMachine *machine, const PerfPlan *plan)
+{
+    const PerfHeader *header = machine->header;
+    Builder *builder = input->builder;
+    Reading reading = {
+        .plan = plan,
+        .machine = machine,
+        .header = header,
+        .cancellation = input->progress,
+        .builder = builder,
+        .stack_source = stack_source_open(machine, input->symbols,
+                                          builder->trace->facts.recorded_at, input->jobs),
+        .records = { .parts = &plan->parts, .big_endian = header->big_endian },
+        .resolver = { .machine = machine },
+        .follows_waits = has_waits(header, plan),
+        .era = kernel_era_of(builder_text(builder, header->release), KERNEL_SINCE_4_14),
+    };
+    pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
+                 input->jobs);
+    if (reading.follows_waits)
+        follow_births_and_exits(&reading);
+    waits_finish(&reading.waits, builder, input->jobs);
+    give_advice(&reading);
+
+    stack_source_close(&reading.stack_source);
+    perf_records_free(&reading.records);
+    frame_resolver_free(&reading.resolver);
+    column_free(&reading.locations);
+    map_free(&reading.counter_index);
+    column_free(&reading.counter_values);
+}

@@ -1,0 +1,217 @@
+/* Joins a sample's address, its kernel frames and its user frames into one stack. */
+#include "formats/perf/stacks.h"
+
+#include "base/alloc.h"
+
+enum { WORD = 8, MODE_OTHER = 0, RECENT_MAPS = 4 };
+
+typedef struct {
+    StackList *list;
+    const StackSource *source;
+    const StackRequest *request;
+    Space user_space;
+    size_t first;       /* in list->frames */
+    uint64_t user_leaf; /* as the chain has it, or 0 */
+    size_t user_depth;  /* in the chain */
+    SpaceBlock recent[RECENT_MAPS];
+    size_t recent_count;
+} StackWalk;
+
+StackSource stack_source_open(const PerfMachine *machine, const SymbolOptions *options,
+                              int64_t recorded_at, unsigned jobs)
+{
+    StackSource source = { .machine = machine };
+    const PerfHeader *header = machine->header;
+    uint64_t fields = 0;
+    for (size_t i = 0; i < header->events.list.count; i++)
+        fields |= header->events.list.at[i].fields;
+    if (!(fields & FIELD_STACK))
+        return source;
+
+    source.unwinder = unwinder_new(options, recorded_at, jobs);
+    column_resize(&source.files, machine->mappings.count + 1);
+    for (size_t i = 0; i < machine->mappings.count; i++) {
+        const Mapping *mapping = &machine->mappings.at[i];
+        if (mapping->kind == MAPPING_FILE)
+            source.files.at[i + 1] =
+                unwinder_file(source.unwinder, builder_text(header->builder, mapping->path),
+                              builder_text(header->builder, mapping->build_id), mapping->inode);
+    }
+    return source;
+}
+
+void stack_source_close(StackSource *source)
+{
+    if (source->unwinder)
+        unwinder_free(source->unwinder);
+    column_free(&source->files);
+}
+
+static Space space_of(const StackWalk *walk, unsigned mode)
+{
+    if (mode == MISC_KERNEL)
+        return perf_machine_kernel_space(walk->source->machine, walk->request->moment);
+    return mode == MISC_USER ? walk->user_space : 0;
+}
+
+static void add_frame(StackWalk *walk, unsigned mode, uint64_t address, uint32_t flags)
+{
+    StackList *list = walk->list;
+    flags |= mode == MISC_KERNEL ? LOCATION_KERNEL : 0;
+    const uint32_t frame =
+        frame_table_find(&list->table, walk->source->machine, space_of(walk, mode), address, flags);
+    column_push(&list->frames, frame);
+}
+
+static bool uses_branches(const PerfEvent *event)
+{
+    return event->fields & FIELD_BRANCHES && event->branch_type & BRANCH_CALL_STACK;
+}
+
+static uint32_t leaf_flags(const StackWalk *walk, unsigned mode)
+{
+    const PerfEvent *event = walk->request->event;
+    const bool by_frame_pointer =
+        (event->fields & (FIELD_CHAIN | FIELD_STACK)) == FIELD_CHAIN && !uses_branches(event);
+    return mode == MISC_USER && by_frame_pointer ? LOCATION_LEAF_ONLY : 0;
+}
+
+/* Adds the first frame of a mode. At the top of the stack it repeats the sample's own address, or
+ * in Linux perf lies a few instructions after that more precise one. */
+static void add_first_frame(StackWalk *walk, unsigned mode, uint64_t address)
+{
+    const StackRequest *request = walk->request;
+    const bool at_top = walk->list->frames.count == walk->first + 1;
+    const bool repeats = request->sample->ip == address ||
+                         (request->mode == mode && !walk->source->machine->header->is_simpleperf);
+    if (!(at_top && repeats && request->event->fields & FIELD_IP))
+        add_frame(walk, mode, address, leaf_flags(walk, mode));
+}
+
+/* Adds return addresses up to the next marker. simpleperf has already moved them into the call. */
+static size_t add_callers(StackWalk *walk, unsigned mode, Cursor *chain)
+{
+    const PerfMachine *machine = walk->source->machine;
+    const uint64_t back = machine->header->is_simpleperf ? 0 : 1;
+    const uint32_t flags = mode == MISC_KERNEL ? LOCATION_KERNEL : 0;
+    const Space space = space_of(walk, mode);
+    StackList *list = walk->list;
+    column_reserve(&list->frames, list->frames.count + cursor_left(chain) / WORD);
+
+    uint32_t *const start = list->frames.at + list->frames.count, *next = start;
+    Cursor rest = *chain;
+    for (Cursor ahead = rest; cursor_left(&ahead) >= WORD; rest = ahead) {
+        const uint64_t address = cursor_u64(&ahead);
+        if (address >= CONTEXT_FIRST)
+            break;
+        if (address)
+            *next++ = frame_table_find(&list->table, machine, space, address - back, flags);
+    }
+    *chain = rest;
+    list->frames.count += (size_t)(next - start);
+    return (size_t)(next - start);
+}
+
+static void add_chain(StackWalk *walk, bool stop_at_user)
+{
+    Cursor chain = walk->request->sample->chain;
+    unsigned mode = walk->request->mode;
+    while (cursor_left(&chain)) {
+        const uint64_t value = cursor_u64(&chain);
+        if (value >= CONTEXT_FIRST) {
+            mode = value == CONTEXT_KERNEL ? MISC_KERNEL
+                   : value == CONTEXT_USER ? MISC_USER
+                                           : MODE_OTHER;
+            continue;
+        }
+        if (mode == MISC_USER && stop_at_user) {
+            walk->user_leaf = value;
+            return;
+        }
+        add_first_frame(walk, mode, value);
+        const size_t callers = add_callers(walk, mode, &chain);
+        walk->user_depth += mode == MISC_USER ? 1 + callers : 0;
+    }
+}
+
+static void add_branches(StackWalk *walk)
+{
+    Cursor branches = walk->request->sample->branches;
+    for (bool first = true; cursor_left(&branches); first = false) {
+        const uint64_t from = cursor_u64(&branches);
+        const uint64_t to = cursor_u64(&branches);
+        cursor_skip(&branches, WORD);
+        if (first)
+            add_first_frame(walk, MISC_USER, walk->user_leaf ? walk->user_leaf : to);
+        add_frame(walk, MISC_USER, from, 0);
+    }
+}
+
+static SpaceBlock find_block(StackWalk *walk, uint64_t address)
+{
+    for (size_t i = 0; i < MIN(walk->recent_count, RECENT_MAPS); i++)
+        if (address >= walk->recent[i].first && address <= walk->recent[i].last)
+            return walk->recent[i];
+    return walk->recent[walk->recent_count++ % RECENT_MAPS] =
+               spaces_find(&walk->source->machine->spaces, walk->user_space, address);
+}
+
+static bool find_map(void *context, uint64_t address, UnwindMap *map)
+{
+    StackWalk *walk = context;
+    const SpaceBlock block = find_block(walk, address);
+    if (!block.mapping)
+        return false;
+    const Mapping *mapping = &walk->source->machine->mappings.at[block.mapping - 1];
+    *map = (UnwindMap){
+        .start = block.first,
+        .end = block.last + 1,
+        .offset = mapping->offset + (block.first - mapping->start),
+        .file = walk->source->files.at[block.mapping],
+    };
+    return true;
+}
+
+static UnwindEnd add_unwound(StackWalk *walk)
+{
+    const PerfSample *sample = walk->request->sample;
+    const UnwindSample state = {
+        .arch = walk->source->machine->header->arch,
+        .is_32_bit = sample->register_abi == REGISTERS_32_BIT,
+        .swapped = sample->chain.swapped,
+        .register_mask = walk->request->event->register_mask,
+        .registers = sample->registers,
+        .stack = sample->stack,
+        .lookup = find_map,
+        .context = walk,
+    };
+    UnwoundStack stack;
+    unwind(walk->source->unwinder, walk->request->worker, &state, &stack);
+    if (stack.count)
+        add_first_frame(walk, MISC_USER, stack.addresses[0]);
+    for (size_t i = 1; i < stack.count; i++)
+        add_frame(walk, MISC_USER, stack.addresses[i], 0);
+    return stack.end;
+}
+
+UnwindEnd stack_list_add(StackList *list, const StackSource *source, const StackRequest *request)
+{
+    const PerfSample *sample = request->sample;
+    StackWalk walk;
+    walk.list = list;
+    walk.source = source;
+    walk.request = request;
+    walk.user_space = perf_machine_user_space(source->machine, sample->pid, request->moment);
+    walk.first = list->frames.count;
+    walk.user_leaf = walk.user_depth = walk.recent_count = 0;
+    if (request->event->fields & FIELD_IP)
+        add_frame(&walk, request->mode, sample->ip, leaf_flags(&walk, request->mode));
+
+    const bool by_branches = uses_branches(request->event) && cursor_left(&sample->branches);
+    add_chain(&walk, by_branches);
+    if (by_branches)
+        add_branches(&walk);
+    else if (sample->has_stack && sample->registers.size && !walk.user_depth)
+        return add_unwound(&walk);
+    return UNWIND_COMPLETE;
+}
