@@ -1,0 +1,26 @@
+#include "formats/gecko/reader.h"
+
+#include "base/numbers.h"
+
+uint32_t gecko_lookup(GeckoReader *reader, const IdColumn *ids, Text index, uint32_t otherwise)
+{
+    const int64_t position = document_int(index, -1);
+    if (position >= 0 && (uint64_t)position < ids->count)
+        return ids->at[position];
+    reader->bad_indexes += position >= 0;
+    return otherwise;
+}
+
+IdColumn gecko_read_strings(GeckoReader *reader, Text array)
+{
+    IdColumn strings = { 0 };
+    Json json = json_on(array);
+    for (bool inside = json_array(&json); inside && json_element(&json);)
+        column_push(&strings, document_string(reader->builder, json_skip(&json)));
+    return strings;
+}
+
+int64_t gecko_nanoseconds(const GeckoReader *reader, double milliseconds)
+{
+    return time_clamp(round_to_int((milliseconds + reader->shift) * 1e6));
+}
