@@ -1,0 +1,451 @@
+/* From the text of an event to an Event: the loop in which loading a JSON trace spends its time. */
+#include "formats/chrome/decoder.h"
+
+#include "base/alloc.h"
+#include "formats/chrome/boundary.h"
+
+enum {
+    THOUSANDTHS = 3,
+    BATCH_TEXT_SIZE = 1 << 20,
+    /* An event that is still open after this many bytes has lost its end. */
+    MAX_EVENT_SIZE = 128 << 20,
+    /* The limit after such an event, so that a file full of them still takes linear time. */
+    SUSPECT_EVENT_SIZE = 16 << 10,
+};
+
+struct Decoder {
+    StringCache *strings;
+    ArgPacker *packer;
+    bool dftracer;
+    Buffer scratch, series;
+};
+
+/* An event while its members are read, with those that only some phases need. */
+typedef struct {
+    Event *event;
+    Text name, id, scope, frame;
+    Text args; /* if they are yet to be packed */
+} Draft;
+
+/* In the order in which they are tried. */
+#define FIELDS(X)         \
+    X(NAME, "name")       \
+    X(CAT, "cat")         \
+    X(PH, "ph")           \
+    X(TS, "ts")           \
+    X(PID, "pid")         \
+    X(TID, "tid")         \
+    X(DUR, "dur")         \
+    X(ARGS, "args")       \
+    X(ID, "id")           \
+    X(TTS, "tts")         \
+    X(TDUR, "tdur")       \
+    X(S, "s")             \
+    X(ID2, "id2")         \
+    X(SCOPE, "scope")     \
+    X(BP, "bp")           \
+    X(SF, "sf")           \
+    X(BIND_ID, "bind_id") \
+    X(FLOW_IN, "flow_in") \
+    X(FLOW_OUT, "flow_out")
+
+#define ENUMERATE(field, key) FIELD_##field,
+typedef enum { FIELDS(ENUMERATE) FIELD_OTHER, FIELD_NONE } Field;
+
+Decoder *decoder_new(StringPool *strings, bool dftracer)
+{
+    Decoder *decoder = ALLOC(Decoder, 1);
+    decoder->strings = string_cache_new(strings);
+    decoder->packer = arg_packer_new(decoder->strings, dftracer);
+    decoder->dftracer = dftracer;
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    if (!decoder)
+        return;
+    arg_packer_free(decoder->packer);
+    string_cache_free(decoder->strings);
+    buffer_free(&decoder->scratch);
+    buffer_free(&decoder->series);
+    free(decoder);
+}
+
+static Field next_field_slowly(Json *json)
+{
+    Text name;
+    if (!json_member(json, &name))
+        return FIELD_NONE;
+#define COMPARE(field, key) \
+    if (text_is(name, key)) \
+        return FIELD_##field;
+    FIELDS(COMPARE)
+    return FIELD_OTHER;
+}
+
+/* Comparing with constants, the processor predicts where the value starts. Looking for the closing
+ * quote, it would have to wait for the answer. */
+JSON_INLINE Field next_field(Json *json)
+{
+    const char byte = json_next_item(json);
+    if (byte == '}') {
+        json->at++;
+        return FIELD_NONE;
+    }
+#define TAKE(field, key)                                         \
+    if (memcmp(json->at + 1, key "\":", sizeof(key) + 1) == 0) { \
+        json->at += sizeof(key) + 2;                             \
+        return FIELD_##field;                                    \
+    }
+    if (byte == '"' && json->end - json->at > 16) {
+        FIELDS(TAKE)
+    }
+    return next_field_slowly(json);
+}
+
+JSON_INLINE StringId read_string(Decoder *decoder, Json *json)
+{
+    if (json_next_byte(json) == '"')
+        return string_cache_intern(decoder->strings, json_string(json, &decoder->scratch));
+    const Text text = json_skip(json);
+    return text_is(text, "null") ? 0 : string_cache_intern(decoder->strings, text);
+}
+
+/* The text of a value without its quotes; escapes stay, as it only serves as an identity. */
+JSON_INLINE Text read_identity(Json *json)
+{
+    bool escaped;
+    int64_t ignored;
+    if (json_next_byte(json) == '"') {
+        json->at++;
+        return json_string_body(json, &escaped);
+    }
+    const char *start = json->at;
+    return json_digits(json, &ignored) ? (Text){ start, (size_t)(json->at - start) }
+                                       : json_skip(json);
+}
+
+static Phase phase_of(Text text, bool dftracer)
+{
+    switch (text.size == 1 ? *text.at : PHASE_OTHER) {
+    case PHASE_COMPLETE:
+    case PHASE_BEGIN:
+    case PHASE_END:
+    case PHASE_INSTANT:
+    case PHASE_ASYNC_BEGIN:
+    case PHASE_ASYNC_END:
+    case PHASE_ASYNC_INSTANT:
+    case PHASE_FLOW_START:
+    case PHASE_FLOW_STEP:
+    case PHASE_FLOW_END:
+    case PHASE_COUNTER:
+    case PHASE_METADATA:
+    case PHASE_SAMPLE: return (Phase)*text.at;
+    case 'I':
+    case 'R': return PHASE_INSTANT;
+    case 'S': return PHASE_ASYNC_BEGIN;
+    case 'F': return PHASE_ASYNC_END;
+    case 'T':
+    case 'p': return PHASE_ASYNC_INSTANT;
+    case '1': return dftracer ? PHASE_COMPLETE : PHASE_OTHER;
+    case '2':
+    case '3': return dftracer ? PHASE_COUNTER : PHASE_OTHER;
+    case '4': return dftracer ? PHASE_METADATA : PHASE_OTHER;
+    default: return PHASE_OTHER;
+    }
+}
+
+/* Reads a pid or tid that is not plain digits. True if it is a name. */
+static bool read_task_slowly(Decoder *decoder, Json *json, int64_t *task)
+{
+    const bool quoted = json_next_byte(json) == '"';
+    const Text text = json_text(json, &decoder->scratch);
+    if (text_to_int(text, task) || (!quoted && text_to_fixed(text, 0, task)))
+        return false;
+    *task = string_cache_intern(decoder->strings, text);
+    return true;
+}
+
+JSON_INLINE uint32_t read_task(Decoder *decoder, Json *json, int64_t *task, uint32_t named_flag)
+{
+    return json_digits(json, task) || !read_task_slowly(decoder, json, task) ? 0 : named_flag;
+}
+
+JSON_INLINE uint32_t read_time(Json *json, int64_t *time, uint32_t flag)
+{
+    return json_fixed(json, THOUSANDTHS, time) ? flag : 0;
+}
+
+JSON_INLINE uint32_t read_start(Json *json, int64_t *ts)
+{
+    const char *start = json->at;
+    if (json_fixed(json, THOUSANDTHS, ts))
+        return EVENT_HAS_TS;
+    Json again = { start, json->end, json->status };
+    return json_int(&again, ts) ? EVENT_HAS_TS | EVENT_WHOLE_TS : 0;
+}
+
+static void read_scoped_id(Json *json, Draft *draft)
+{
+    Text key;
+    for (bool inside = json_object(json); inside && json_member(json, &key);) {
+        draft->id = read_identity(json);
+        draft->event->flags |= text_is(key, "global") ? EVENT_GLOBAL_ID : EVENT_LOCAL_ID;
+    }
+}
+
+static void read_rare_field(Json *json, Field field, Draft *draft)
+{
+    Event *event = draft->event;
+    switch (field) {
+    case FIELD_S: {
+        const Text scope = read_identity(json);
+        event->flags |= text_is(scope, "p") ? EVENT_PROCESS_SCOPE : 0;
+        event->flags |= text_is(scope, "g") ? EVENT_GLOBAL_SCOPE : 0;
+        break;
+    }
+    case FIELD_ID2: read_scoped_id(json, draft); break;
+    case FIELD_SCOPE: draft->scope = read_identity(json); break;
+    case FIELD_SF: draft->frame = read_identity(json); break;
+    case FIELD_BP:
+        event->flags |= text_is(read_identity(json), "e") ? EVENT_BINDS_ENCLOSING : 0;
+        break;
+    case FIELD_BIND_ID: event->flow_id = text_hash(read_identity(json)); break;
+    case FIELD_FLOW_IN: event->flags |= json_true(json) ? EVENT_FLOW_IN : 0; break;
+    case FIELD_FLOW_OUT: event->flags |= json_true(json) ? EVENT_FLOW_OUT : 0; break;
+    default: json_skip(json);
+    }
+}
+
+static bool keeps_args(Phase phase)
+{
+    return phase == PHASE_COMPLETE || phase == PHASE_BEGIN || phase == PHASE_END ||
+           phase == PHASE_ASYNC_BEGIN || phase == PHASE_ASYNC_END || phase == PHASE_ASYNC_INSTANT;
+}
+
+/* Arguments are packed at once if the phase is known to want them. */
+JSON_INLINE void read_args(Decoder *decoder, Json *json, Batch *batch, Draft *draft)
+{
+    Event *event = draft->event;
+    if (keeps_args(event->phase) && !(event->flags & EVENT_HAS_ARGS))
+        arg_packer_pack(decoder->packer, json, batch, event);
+    else
+        draft->args = json_skip(json);
+}
+
+JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft *draft)
+{
+    Event *event = draft->event;
+    for (;;) {
+        const Field field = next_field(json);
+        switch (field) {
+        case FIELD_NONE: return;
+        case FIELD_NAME:
+            draft->name.at = json->at;
+            event->name = read_string(decoder, json);
+            draft->name.size = (size_t)(json->at - draft->name.at);
+            break;
+        case FIELD_CAT: event->category = read_string(decoder, json); break;
+        case FIELD_PH:
+            event->phase = (uint8_t)phase_of(read_identity(json), decoder->dftracer);
+            break;
+        case FIELD_TS: event->flags |= read_start(json, &event->ts); break;
+        case FIELD_DUR: event->flags |= read_time(json, &event->dur, EVENT_HAS_DUR); break;
+        case FIELD_PID:
+            event->flags |= read_task(decoder, json, &event->pid, EVENT_NAMED_PID);
+            break;
+        case FIELD_TID:
+            event->flags |= EVENT_HAS_TID | read_task(decoder, json, &event->tid, EVENT_NAMED_TID);
+            break;
+        case FIELD_ARGS: read_args(decoder, json, batch, draft); break;
+        case FIELD_ID: draft->id = read_identity(json); break;
+        case FIELD_TTS:
+            event->flags |= read_time(json, &event->thread_ts, EVENT_HAS_THREAD_TS);
+            break;
+        case FIELD_TDUR:
+            event->flags |= read_time(json, &event->thread_dur, EVENT_HAS_THREAD_DUR);
+            break;
+        default: read_rare_field(json, field, draft);
+        }
+    }
+}
+
+static bool pack_late_args(Decoder *decoder, Batch *batch, const Draft *draft)
+{
+    if (!draft->args.size || draft->event->flags & EVENT_HAS_ARGS)
+        return true;
+    /* The byte that follows shows where a bare number ends. */
+    Json json = json_on((Text){ draft->args.at, draft->args.size + 1 });
+    arg_packer_pack(decoder->packer, &json, batch, draft->event);
+    return json.status == JSON_OK;
+}
+
+/* Takes back the arguments of the latest event. */
+static void drop_args(Batch *batch, Event *event)
+{
+    if (event->flags & EVENT_HAS_ARGS)
+        batch->args.count = event->args_offset;
+    batch->references.count -= event->references;
+    event->references = 0;
+    event->flags &= ~(uint32_t)EVENT_HAS_ARGS;
+}
+
+/* Adds an event for each numeric argument, named "NAME KEY" or "NAME id: ID KEY". */
+static void add_counter_series(Decoder *decoder, Batch *batch, const Draft *draft)
+{
+    Event event = *draft->event; /* adding to the batch overwrites the draft's */
+    Buffer *series = &decoder->series;
+    Json name = json_on(draft->name), args = json_on(draft->args);
+    buffer_cut(series, 0);
+    buffer_add(series, json_string(&name, &decoder->scratch));
+    if (draft->id.size && !decoder->dftracer)
+        buffer_printf(series, " id: %.*s", TEXT_ARG(draft->id));
+    buffer_add_char(series, ' ');
+    const size_t prefix_size = series->count;
+    Text key;
+    for (bool inside = json_object(&args); inside && json_member(&args, &key);) {
+        if (!json_real(&args, &event.value) || (decoder->dftracer && text_ends(key, "hash")))
+            continue;
+        buffer_cut(series, prefix_size);
+        buffer_add(series, json_unescape(key, &decoder->scratch));
+        event.name = string_cache_intern(decoder->strings, buffer_text(series));
+        column_push(&batch->events, event);
+    }
+}
+
+static bool finish_counter(Decoder *decoder, Batch *batch, const Draft *draft)
+{
+    Event *event = draft->event;
+    Json value;
+    if (decoder->dftracer && !pack_late_args(decoder, batch, draft))
+        return false;
+    if (decoder->dftracer && json_head_has(draft->args, "dft_cnt", &value)) {
+        if (!json_int(&value, &event->calls) || event->calls < 0)
+            return false;
+        if (json_head_has(draft->args, "dur_sum", &value) ||
+            json_head_has(draft->args, "dur", &value))
+            json_fixed(&value, THOUSANDTHS, &event->dur);
+        event->phase = PHASE_AGGREGATE;
+        batch->events.count++;
+        return true;
+    }
+    drop_args(batch, event);
+    add_counter_series(decoder, batch, draft);
+    return true;
+}
+
+/* Completes an event of any phase but the commonest, and adds it. False if it makes no sense. */
+static bool finish_event(Decoder *decoder, Batch *batch, const Draft *draft)
+{
+    Event *event = draft->event;
+    if (event->phase == PHASE_OTHER) {
+        drop_args(batch, event);
+        batch->unsupported++;
+        return true;
+    }
+    if (event->phase == PHASE_MISSING ||
+        (event->phase != PHASE_METADATA && !(event->flags & EVENT_HAS_TS)))
+        return false;
+    if (event->phase == PHASE_COUNTER)
+        return finish_counter(decoder, batch, draft);
+    if (event->phase == PHASE_INSTANT && text_ends(draft->name, "\"CpuProfile\"")) {
+        event->phase = PHASE_SAMPLE;
+    } else if (keeps_args(event->phase) || event->phase == PHASE_INSTANT) {
+        if (!pack_late_args(decoder, batch, draft))
+            return false;
+    }
+    event->raw_args = draft->args;
+    if (event->phase == PHASE_SAMPLE && draft->frame.size) {
+        event->id = text_hash(draft->frame);
+        event->flags |= EVENT_HAS_FRAME;
+    } else if (draft->id.size) {
+        event->id = text_hash(draft->id) + (draft->scope.size ? 31 * text_hash(draft->scope) : 0);
+    }
+    batch->events.count++;
+    return true;
+}
+
+typedef enum { EVENT_TAKEN, EVENT_SENSELESS, EVENT_BROKEN } Outcome;
+
+/* `json` is inside the event's brace. */
+JSON_INLINE Outcome decode_event(Decoder *decoder, Json *json, Batch *batch)
+{
+    if (json_next_item(json) == '}') { /* some writers end their list with {} */
+        json->at++;
+        return EVENT_TAKEN;
+    }
+    column_reserve(&batch->events, batch->events.count + 1);
+    Event *event = &batch->events.at[batch->events.count];
+    static const Event blank;
+    *event = blank;
+    Draft draft;
+    draft.event = event;
+    draft.name = draft.id = draft.scope = draft.frame = draft.args = (Text){ "", 0 };
+    read_members(decoder, json, batch, &draft);
+    if (json->status == JSON_OK) {
+        if (event->phase == PHASE_COMPLETE && event->flags & EVENT_HAS_TS && !draft.args.size) {
+            batch->events.count++;
+            return EVENT_TAKEN;
+        }
+        if (finish_event(decoder, batch, &draft))
+            return EVENT_TAKEN;
+    }
+    drop_args(batch, event);
+    return json->status == JSON_OK ? EVENT_SENSELESS : EVENT_BROKEN;
+}
+
+/* Passes over what may stand between events, such as the brackets of files that were joined. */
+JSON_INLINE char skip_separators(Json *json)
+{
+    for (;; json->at++) {
+        const char byte = json_next_item(json);
+        if (byte == ']') {
+            Json after = { json->at + 1, json->end, JSON_OK };
+            if (json_next_byte(&after) != '[')
+                return byte;
+        } else if (byte != '[') {
+            return byte;
+        }
+    }
+}
+
+static void count_malformed(Batch *batch, size_t offset)
+{
+    if (!batch->malformed++)
+        batch->first_malformed = offset;
+}
+
+size_t decoder_run(Decoder *decoder, Text text, bool last, Batch *batch)
+{
+    size_t offset = 0, event_limit = MAX_EVENT_SIZE, read_in_vain = 0;
+    batch_clear(batch);
+    while (offset < BATCH_TEXT_SIZE) {
+        Json json = json_on(text_from(text, offset));
+        const char first = skip_separators(&json);
+        offset = (size_t)(json.at - text.at);
+        if (offset == text.size || first == ']')
+            break;
+        const bool limited = text.size - offset > event_limit;
+        if (limited)
+            json.end = json.at + event_limit;
+        json.at++;
+        const Outcome outcome = first == '{' ? decode_event(decoder, &json, batch) : EVENT_BROKEN;
+        size_t next = (size_t)(json.at - text.at);
+        if (__builtin_expect(outcome == EVENT_BROKEN, 0)) {
+            if (json.status == JSON_CUT && !last && !limited)
+                break;
+            read_in_vain += next - offset;
+            if (read_in_vain > 8 * MAX(text.size, (size_t)BATCH_TEXT_SIZE))
+                event_limit = SUSPECT_EVENT_SIZE;
+            next = boundary_next(text, offset + 1);
+            if (next == TEXT_NOT_FOUND && !limited && (!last || json.status == JSON_CUT))
+                break;
+            next = MIN(next, text.size);
+        }
+        if (outcome != EVENT_TAKEN)
+            count_malformed(batch, offset);
+        offset = next;
+    }
+    return offset;
+}

@@ -1,0 +1,38 @@
+/* What a DFTracer file defines as it goes: the strings that hashes stand for, and each process's
+ * unit of time. A zeroed Dftracer has defined nothing. */
+#pragma once
+
+#include "formats/chrome/batch.h"
+#include "model/builder.h"
+
+typedef struct {
+    Map strings;     /* (hash, HashKind) -> its latest definition */
+    IntColumn units; /* nanoseconds, by process; 0 or absent for microseconds */
+} Dftracer;
+
+/* Whether the events that `events` begins with were written by DFTracer. */
+bool dftracer_detect(Text events);
+
+/* Records a definition, if `record` is FH, HH or SH, and says which kind it was. */
+bool dftracer_define(Dftracer *dftracer, Text record, StringId hash, StringId string,
+                     HashKind *kind);
+
+/* The string, or NO_ID. */
+static inline StringId dftracer_look_up(const Dftracer *dftracer, StringId hash, HashKind kind)
+{
+    return map_get(&dftracer->strings, hash, kind == HASH_COMMAND ? HASH_STRING : kind);
+}
+
+/* Fills in the references of one event, and removes those whose hash is not defined. */
+void dftracer_resolve(const Dftracer *dftracer, const HashReference *references, size_t count,
+                      uint8_t *packed);
+
+/* Applies a PR or CM record. */
+void dftracer_set_property(Dftracer *dftracer, Builder *builder, ProcessId process, Text key,
+                           Text value);
+
+/* Takes the command line of a process from the references of its `start` event. */
+void dftracer_note_command(const Dftracer *dftracer, Builder *builder, ProcessId process,
+                           const HashReference *references, size_t count);
+
+void dftracer_free(Dftracer *dftracer);

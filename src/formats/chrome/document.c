@@ -1,0 +1,201 @@
+/* Following the structure of a trace-event file, through damage and up to a sudden end. */
+#include "formats/chrome/document.h"
+
+#include <inttypes.h>
+
+#include "formats/chrome/boundary.h"
+bool systrace_read_embedded(const Input *input, Stream *text, Error *error);
+
+TopObject document_classify(Text text)
+{
+    Json json = json_on(text);
+    Text key;
+    for (bool inside = json_object(&json); inside && json_member(&json, &key); json_skip(&json)) {
+        if (text_is(key, "ph"))
+            return OBJECT_EVENT;
+        if (text_is(key, "traceEvents") || text_is(key, "stackFrames") ||
+            text_is(key, "systemTraceEvents"))
+            return OBJECT_TRACE;
+    }
+    return json.status == JSON_CUT ? OBJECT_UNDECIDED : OBJECT_OTHER;
+}
+
+Document document_start(const Input *input, bool dftracer)
+{
+    return (Document){ .input = input, .importer = importer_start(input, dftracer), .rank = -1 };
+}
+
+static void warn_malformed(const Document *document, uint64_t count, Text before)
+{
+    builder_warn(document->input->builder, WARNING_ERROR, count,
+                 "malformed events were skipped (first in %.*s at line %" PRIu64 ", byte %" PRIu64
+                 ")",
+                 TEXT_ARG(text_base_name(text_of(document->input->path))),
+                 document->lines + boundary_count_lines(before) + 1, document->bytes + before.size);
+}
+
+static void warn_cut_off(const Document *document, Severity severity, const char *where)
+{
+    builder_warn(document->input->builder, severity, 1,
+                 severity == WARNING_ERROR
+                     ? "the file is cut off (%.*s ends %s, at line %" PRIu64 ")"
+                     : "the file may be incomplete (%.*s ends %s, at line %" PRIu64 ")",
+                 TEXT_ARG(text_base_name(text_of(document->input->path))), where,
+                 document->lines + 1);
+}
+
+void document_take_batch(Document *document, const Batch *batch, Text text, size_t lines)
+{
+    if (batch->malformed)
+        warn_malformed(document, batch->malformed, text_head(text, batch->first_malformed));
+    importer_take(&document->importer, batch);
+    document->has_event_list |= batch->events.count || batch->unsupported;
+    document->lines += lines;
+    document->bytes += text.size;
+}
+
+/* The text that is left, and what each step needs. A step returns false if it needs more text. */
+typedef struct {
+    Document *document;
+    Text rest;
+    bool last;
+    Decoder *decoder;
+    Batch *batch;
+} Walk;
+
+static void consume(Walk *walk, size_t size)
+{
+    walk->document->lines += boundary_count_lines(text_head(walk->rest, size));
+    walk->document->bytes += size;
+    walk->rest = text_from(walk->rest, size);
+}
+
+static void consume_up_to(Walk *walk, const Json *json)
+{
+    consume(walk, (size_t)(json->at - walk->rest.at));
+}
+
+static bool step_outside(Walk *walk)
+{
+    Document *document = walk->document;
+    const char first = *walk->rest.at;
+    const TopObject object = first == '{' ? document_classify(walk->rest) : OBJECT_OTHER;
+    if (object == OBJECT_UNDECIDED && !walk->last)
+        return false;
+    document->in_object = object == OBJECT_TRACE;
+    document->list_is_open = first == '[';
+    document->place = document->in_object ? PLACE_MEMBERS : PLACE_EVENTS;
+    consume(walk, document->in_object || document->list_is_open);
+    return true;
+}
+
+static bool step_events(Walk *walk)
+{
+    Document *document = walk->document;
+    if (*walk->rest.at == ']') {
+        consume(walk, 1);
+        document->list_is_open = false;
+        document->place = document->in_object ? PLACE_MEMBERS : PLACE_OUTSIDE;
+        return true;
+    }
+    const Text used =
+        text_head(walk->rest, decoder_run(walk->decoder, walk->rest, walk->last, walk->batch));
+    document_take_batch(document, walk->batch, used, boundary_count_lines(used));
+    walk->rest = text_from(walk->rest, used.size);
+    return used.size;
+}
+
+/* Damage among the events can look like the end of their list, so go on at the next event. */
+static bool recover(Walk *walk)
+{
+    const size_t next = boundary_next(walk->rest, 0);
+    if (next == TEXT_NOT_FOUND && !walk->last)
+        return false;
+    warn_malformed(walk->document, 1, TEXT(""));
+    consume(walk, next == TEXT_NOT_FOUND ? walk->rest.size : next);
+    walk->document->place = next == TEXT_NOT_FOUND ? PLACE_OUTSIDE : PLACE_EVENTS;
+    return true;
+}
+
+static bool step_members(Walk *walk)
+{
+    Document *document = walk->document;
+    Json json = json_on(walk->rest);
+    Text key;
+    if (!json_member(&json, &key)) {
+        if (json.status == JSON_OK)
+            document->place = PLACE_OUTSIDE;
+    } else if (text_is(key, "traceEvents") && json_peek(&json) == JSON_ARRAY) {
+        json_array(&json);
+        document->place = PLACE_EVENTS;
+        document->has_event_list = document->list_is_open = true;
+    } else {
+        Json value = json;
+        json_skip(&json);
+        if (json.status == JSON_OK || (json.status == JSON_CUT && walk->last))
+            document_take_member(document, key, &value);
+    }
+    if (json.status == JSON_OK)
+        consume_up_to(walk, &json);
+    return json.status == JSON_MALFORMED ? recover(walk) : json.status == JSON_OK;
+}
+
+static void check_end(const Walk *walk)
+{
+    const Document *document = walk->document;
+    if (walk->rest.size)
+        warn_cut_off(document, WARNING_ERROR,
+                     document->place == PLACE_EVENTS ? "inside an event" : "inside a value");
+    else if (document->in_object && document->place != PLACE_OUTSIDE)
+        warn_cut_off(document, WARNING_ERROR, "before its closing brace");
+    else if (document->list_is_open && !document->importer.owners.dftracer)
+        warn_cut_off(document, WARNING_NOTE, "before its closing bracket");
+}
+
+size_t document_take_text(Document *document, Text text, bool last, Decoder *decoder, Batch *batch)
+{
+    static bool (*const steps[])(Walk *) = {
+        [PLACE_OUTSIDE] = step_outside, [PLACE_MEMBERS] = step_members, [PLACE_EVENTS] = step_events
+    };
+    Walk walk = { document, text, last, decoder, batch };
+    do {
+        Json json = json_on(walk.rest);
+        json_next_item(&json);
+        if (walk.rest.size)
+            consume_up_to(&walk, &json);
+    } while (walk.rest.size && steps[document->place](&walk));
+    if (last)
+        check_end(&walk);
+    return text.size - walk.rest.size;
+}
+
+static bool read_system_trace(const Document *document)
+{
+    Error error;
+    Stream *text = stream_on_text(buffer_text(&document->system_trace), &error);
+    const bool read = text && systrace_read_embedded(document->input, text, &error);
+    stream_close(text);
+    if (!read)
+        builder_warn(document->input->builder, WARNING_NOTE, 1, "systemTraceEvents was skipped: %s",
+                     error.message);
+    return read;
+}
+
+bool document_finish(Document *document, Error *error)
+{
+    Importer *importer = &document->importer;
+    for (size_t i = 0; document->rank >= 0 && i < importer->owners.seen.count; i++)
+        importer->builder->trace->processes.at[importer->owners.seen.at[i]].rank = document->rank;
+    importer_finish(importer, document->input->jobs);
+    const bool has_system_trace = document->system_trace.count && read_system_trace(document);
+    buffer_free(&document->system_trace);
+    buffer_free(&document->scratch);
+    if (importer->events || has_system_trace)
+        return true;
+    if (importer->out_of_range)
+        return fail(error, "every ts is more than 146 years from 0; they must be in microseconds");
+    if (document->has_event_list)
+        return fail(error, "the trace has no events to show");
+    return fail(error, "this is JSON, but no trace or profile: it has no \"traceEvents\" and no "
+                       "whole event with a \"ph\"");
+}

@@ -1,0 +1,293 @@
+/* What each phase of event does. */
+#include "formats/chrome/importer.h"
+
+#include "base/alloc.h"
+
+enum { NANOSECONDS_PER_MICROSECOND = 1000, THOUSAND = 1000 };
+
+/* An event on its way to the builder, with its times in nanoseconds. */
+typedef struct {
+    Event *event;
+    StringId host;
+    ArgsId args;
+} Arrival;
+
+Importer importer_start(const Input *input, bool dftracer)
+{
+    return (Importer){
+        .builder = input->builder,
+        .owners = { .builder = input->builder, .default_host = input->host, .dftracer = dftracer },
+    };
+}
+
+static StringId host_of(const Importer *importer, const Event *event)
+{
+    return event->flags & EVENT_HASHED_HOST ? importer_host_slowly(importer, event) : event->host;
+}
+
+static Owner *owner_of(Importer *importer, const Arrival *arrival)
+{
+    return owners_thread(&importer->owners, arrival->event, arrival->host);
+}
+
+static TrackId thread_track(Importer *importer, const Arrival *arrival)
+{
+    return owners_track(&importer->owners, owner_of(importer, arrival));
+}
+
+static ProcessId process_of(Importer *importer, const Arrival *arrival)
+{
+    return owners_process(&importer->owners, arrival->event, arrival->host);
+}
+
+static bool scale(int64_t *time, int64_t unit, bool whole)
+{
+    if (whole || unit >= THOUSAND)
+        return !__builtin_mul_overflow(*time, whole ? unit : unit / THOUSAND, time);
+    *time /= THOUSAND;
+    return true;
+}
+
+/* Turns the event's times into nanoseconds. False if the model cannot hold them. */
+static bool convert_times(Importer *importer, const Arrival *arrival)
+{
+    Event *event = arrival->event;
+    const IntColumn *units = &importer->dftracer.units;
+    if (units->count || event->flags & EVENT_WHOLE_TS) {
+        const ProcessId process = process_of(importer, arrival);
+        const int64_t unit = process < units->count && units->at[process]
+                                 ? units->at[process]
+                                 : NANOSECONDS_PER_MICROSECOND;
+        if (!scale(&event->ts, unit, event->flags & EVENT_WHOLE_TS) ||
+            !scale(&event->dur, unit, false))
+            return false;
+    }
+    return event->ts == time_clamp(event->ts) && event->dur <= TIME_LIMIT - event->ts;
+}
+
+static inline void note_name(Importer *importer, StringId name)
+{
+    if (name < importer->seen_names.count && importer->seen_names.at[name])
+        return;
+    column_put(&importer->seen_names, name, 1);
+    importer_find_source(importer, name);
+}
+
+static uint64_t mix(uint64_t hash, uint32_t more)
+{
+    return (hash ^ hash >> 32 ^ more) * 0x9E3779B97F4A7C15u;
+}
+
+/* A flow that a slice carries itself, as opposed to one made of flow events. */
+static void add_bound_flow(Importer *importer, const Event *event, uint32_t place,
+                           FlowBinding binding)
+{
+    const unsigned hop = (event->flags & EVENT_FLOW_IN ? HOP_ARRIVES : 0) |
+                         (event->flags & EVENT_FLOW_OUT ? HOP_LEAVES : 0);
+    if (hop)
+        pairing_add(&importer->pairing, event->ts,
+                    &(Mark){ .kind = MARK_FLOW,
+                             .cookie = event->flow_id,
+                             .place = place,
+                             .binding = (uint8_t)binding,
+                             .hop = (uint8_t)hop });
+}
+
+static inline void add_slice(Importer *importer, const Arrival *arrival, TrackId track, int64_t dur)
+{
+    const Event *event = arrival->event;
+    const SliceEvent start = { event->ts, track, event->name, event->category, arrival->args };
+    const SliceId slice = builder_slice(importer->builder, &start, dur);
+    note_name(importer, event->name);
+    if (event->flags & EVENT_HAS_THREAD_TS)
+        builder_thread_time(importer->builder, slice, event->thread_ts,
+                            event->flags & EVENT_HAS_THREAD_DUR ? event->thread_dur
+                            : dur == 0                          ? 0
+                                                                : UNFINISHED);
+    if (event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT))
+        add_bound_flow(importer, event, slice, FLOW_AT_SLICE);
+}
+
+/* Chrome leaves out the duration of what had not ended, and some writers give -1. */
+static int64_t duration_of(const Event *event)
+{
+    const int64_t dur = event->flags & EVENT_HAS_DUR          ? event->dur
+                        : event->flags & EVENT_HAS_THREAD_DUR ? event->thread_dur
+                                                              : UNFINISHED;
+    return dur < 0 ? UNFINISHED : MIN(dur, TIME_LIMIT - event->ts);
+}
+
+static void take_instant(Importer *importer, const Arrival *arrival)
+{
+    Builder *builder = importer->builder;
+    const uint32_t flags = arrival->event->flags;
+    TrackId track;
+    if (flags & EVENT_GLOBAL_SCOPE)
+        track = builder_process_track(builder, NO_ID, TRACK_ASYNC,
+                                      builder_string(builder, TEXT("Global events")));
+    else if (flags & EVENT_PROCESS_SCOPE)
+        track = builder_process_track(builder, process_of(importer, arrival), TRACK_ASYNC,
+                                      builder_string(builder, TEXT("Process events")));
+    else
+        track = thread_track(importer, arrival);
+    add_slice(importer, arrival, track, 0);
+}
+
+static void take_begin_or_end(Importer *importer, const Arrival *arrival)
+{
+    const Event *event = arrival->event;
+    const bool begins = event->phase == PHASE_BEGIN;
+    const Mark mark = {
+        .kind = begins ? MARK_BEGIN : MARK_END,
+        .thread_ts = event->flags & EVENT_HAS_THREAD_TS ? event->thread_ts : NO_NUMBER,
+        .place = thread_track(importer, arrival),
+        .name = event->name,
+        .category = begins ? event->category : 0,
+        .args = arrival->args,
+    };
+    pairing_add(&importer->pairing, event->ts, &mark);
+    if (begins) {
+        note_name(importer, event->name);
+        add_bound_flow(importer, event, mark.place, FLOW_ENCLOSING);
+    }
+}
+
+/* An operation is its category, id and name, and lies on the track of that name. */
+static void take_async(Importer *importer, const Arrival *arrival, MarkKind kind)
+{
+    const Event *event = arrival->event;
+    const bool global = event->flags & EVENT_GLOBAL_ID;
+    const ProcessId process = process_of(importer, arrival);
+    Mark mark = { .kind = (uint8_t)kind,
+                  .cookie = mix(event->id, event->category),
+                  .name = event->name,
+                  .category = event->category,
+                  .args = arrival->args };
+    const ProcessId scope = global ? NO_ID : process;
+    if (kind == MARK_ASYNC_BEGIN)
+        map_put(&importer->async_names, mark.cookie, scope, mark.name);
+    else if (!mark.name &&
+             (mark.name = map_get(&importer->async_names, mark.cookie, scope)) == NO_ID)
+        mark.name = 0;
+    mark.place = global ? map_get(&importer->global_tracks, mark.cookie, mark.name) : NO_ID;
+    if (mark.place == NO_ID)
+        mark.place = builder_process_track(importer->builder, process, TRACK_ASYNC, mark.name);
+    if (global)
+        map_put(&importer->global_tracks, mark.cookie, mark.name, mark.place);
+    pairing_add(&importer->pairing, event->ts, &mark);
+}
+
+static void take_flow(Importer *importer, const Arrival *arrival, unsigned hop)
+{
+    const Event *event = arrival->event;
+    const ProcessId scope = event->flags & EVENT_LOCAL_ID ? process_of(importer, arrival) : NO_ID;
+    const bool to_next = event->phase == PHASE_FLOW_END && !(event->flags & EVENT_BINDS_ENCLOSING);
+    pairing_add(&importer->pairing, event->ts,
+                &(Mark){ .kind = MARK_FLOW,
+                         .cookie = mix(mix(mix(event->id, event->category), event->name), scope),
+                         .place = thread_track(importer, arrival),
+                         .binding = to_next ? FLOW_NEXT : FLOW_ENCLOSING,
+                         .hop = (uint8_t)hop });
+}
+
+static void take_counter(Importer *importer, const Arrival *arrival)
+{
+    const Event *event = arrival->event;
+    const TrackId track = builder_process_track(importer->builder, process_of(importer, arrival),
+                                                TRACK_COUNTER, event->name);
+    builder_counter(importer->builder, track, event->ts, event->value);
+}
+
+static void take_aggregate(Importer *importer, const Arrival *arrival)
+{
+    const Event *event = arrival->event;
+    const CallSum sum = { event->ts,          event->calls,
+                          MAX(event->dur, 0), owner_of(importer, arrival)->thread,
+                          event->name,        event->category,
+                          arrival->args };
+    column_push(&importer->builder->trace->call_sums, sum);
+}
+
+static void take_event(Importer *importer, const Arrival *arrival)
+{
+    const Event *event = arrival->event;
+    switch (event->phase) {
+    case PHASE_INSTANT: take_instant(importer, arrival); break;
+    case PHASE_BEGIN:
+    case PHASE_END: take_begin_or_end(importer, arrival); break;
+    case PHASE_ASYNC_BEGIN: take_async(importer, arrival, MARK_ASYNC_BEGIN); break;
+    case PHASE_ASYNC_END: take_async(importer, arrival, MARK_ASYNC_END); break;
+    case PHASE_ASYNC_INSTANT: take_async(importer, arrival, MARK_ASYNC_INSTANT); break;
+    case PHASE_FLOW_START: take_flow(importer, arrival, HOP_LEAVES); break;
+    case PHASE_FLOW_STEP: take_flow(importer, arrival, HOP_ARRIVES | HOP_LEAVES); break;
+    case PHASE_FLOW_END: take_flow(importer, arrival, HOP_ARRIVES | HOP_CLOSES); break;
+    case PHASE_COUNTER: take_counter(importer, arrival); break;
+    case PHASE_AGGREGATE: take_aggregate(importer, arrival); break;
+    default:
+        importer->unsupported += !samples_add_event(
+            &importer->samples, event, owner_of(importer, arrival)->thread, importer->builder);
+    }
+}
+
+static void resolve_hashes(Importer *importer, const Arrival *arrival,
+                           const HashReference *references)
+{
+    enum { USUAL_REFERENCES = 2 }; /* a host and a file */
+    const Event *event = arrival->event;
+    uint8_t *stored = importer->builder->trace->args.at + (size_t)arrival->args * ARGS_ALIGNMENT;
+    dftracer_resolve(&importer->dftracer, references, event->references,
+                     stored - event->args_offset);
+    if (event->references > USUAL_REFERENCES)
+        dftracer_note_command(&importer->dftracer, importer->builder, process_of(importer, arrival),
+                              references, event->references);
+}
+
+void importer_take(Importer *importer, const Batch *batch)
+{
+    const ArgsId first_args =
+        batch->args.count ? builder_args_block(importer->builder, &batch->args) : 0;
+    size_t reference = 0;
+    for (size_t i = 0; i < batch->events.count; i++) {
+        Event *event = &batch->events.at[i];
+        if (event->phase == PHASE_METADATA) {
+            importer_take_metadata(importer, event);
+            continue;
+        }
+        const Arrival arrival = {
+            event,
+            host_of(importer, event),
+            event->flags & EVENT_HAS_ARGS ? first_args + event->args_offset / ARGS_ALIGNMENT : 0,
+        };
+        if (event->references)
+            resolve_hashes(importer, &arrival, &batch->references.at[reference]);
+        reference += event->references;
+        if (!convert_times(importer, &arrival)) {
+            importer->out_of_range++;
+            continue;
+        }
+        importer->events++;
+        if (event->phase == PHASE_COMPLETE)
+            add_slice(importer, &arrival, thread_track(importer, &arrival), duration_of(event));
+        else
+            take_event(importer, &arrival);
+    }
+    importer->unsupported += batch->unsupported;
+}
+
+void importer_finish(Importer *importer, unsigned jobs)
+{
+    Builder *builder = importer->builder;
+    pairing_finish(&importer->pairing, builder, jobs);
+    importer->events += samples_finish(&importer->samples, builder);
+    builder_warn(builder, WARNING_ERROR, importer->out_of_range,
+                 "events more than 146 years from time 0 were skipped; ts must be in microseconds");
+    builder_warn(
+        builder, WARNING_NOTE, importer->unsupported,
+        "events of kinds that are not shown (objects, memory dumps, clock marks) were skipped");
+    owners_free(&importer->owners);
+    dftracer_free(&importer->dftracer);
+    map_free(&importer->async_names);
+    map_free(&importer->global_tracks);
+    column_free(&importer->seen_names);
+    buffer_free(&importer->scratch);
+}

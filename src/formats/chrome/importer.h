@@ -1,0 +1,40 @@
+/* Gives decoded events their meaning, in the order of the file, and hands them to the builder. */
+#pragma once
+
+#include "formats/chrome/dftracer.h"
+#include "formats/chrome/owners.h"
+#include "formats/chrome/pairing.h"
+#include "formats/chrome/samples.h"
+#include "formats/format.h"
+
+typedef struct {
+    Builder *builder;
+    Owners owners;
+    Pairing pairing;
+    EmbeddedSamples samples;
+    Dftracer dftracer;
+    Map async_names;       /* (id, process) -> the name of the operation that last began */
+    Map global_tracks;     /* cookie -> the track of an operation that spans processes */
+    ByteColumn seen_names; /* by StringId */
+    uint64_t events;       /* taken so far, metadata aside */
+    uint64_t out_of_range, unsupported;
+    Buffer scratch;
+} Importer;
+
+Importer importer_start(const Input *input, bool dftracer);
+
+/* The times of the batch's events are converted in place. */
+void importer_take(Importer *importer, const Batch *batch);
+
+/* Completes what waited for the end of the file, and frees the importer's memory. */
+void importer_finish(Importer *importer, unsigned jobs);
+
+/* ---- metadata.c ---- */
+
+void importer_take_metadata(Importer *importer, const Event *event);
+
+/* The name of the host on which the event happened, or 0 if it does not say. */
+StringId importer_host_slowly(const Importer *importer, const Event *event);
+
+/* Tells the builder where a function is defined, if the name of its slices says so. */
+void importer_find_source(Importer *importer, StringId name);
