@@ -104,8 +104,7 @@ static void report_losses(const Trace *trace)
 static Status run_sql(Subject *subject, Text sql)
 {
     const Options *options = subject->options;
-    const SqlSource source = { subject->trace, options->load.jobs, profile_on_demand, subject,
-                               NULL };
+    const SqlSource source = { subject->trace, options->load.jobs, profile_on_demand, subject };
     Error error;
     SqlDatabase *database = sql_database_open(&source, &error);
     if (!database)

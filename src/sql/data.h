@@ -26,6 +26,7 @@ typedef struct {
     SqlSource source;
     const Trace *trace;
     unsigned jobs;
+    const Progress *progress; /* may be NULL */
 
     Map strings;                  /* by hash, and the number of earlier strings with that hash */
     IdColumn sample_order;        /* rows of Trace.samples, in time order */

@@ -17,7 +17,7 @@ struct SqlDatabase {
 
 static int is_cancelled(void *context)
 {
-    return progress_cancelled(((const SqlDatabase *)context)->data.source.progress);
+    return progress_cancelled(((const SqlDatabase *)context)->data.progress);
 }
 
 static int configure(SqlDatabase *database)
@@ -26,9 +26,6 @@ static int configure(SqlDatabase *database)
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
 #endif
-    if (database->data.source.progress)
-        sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS, is_cancelled,
-                                 database);
     char *pragmas = alloc_printf("PRAGMA cache_size = -%d", SORT_MEMORY_KIB);
     const int status = sqlite3_exec(database->connection, pragmas, NULL, NULL, NULL);
     free(pragmas);
@@ -86,6 +83,13 @@ void sql_database_select(SqlDatabase *database, const Selection *selection)
     sql_data_forget_selection(&database->data);
     selection_free(&database->data.selection);
     database->data.selection = selection_copy(selection);
+}
+
+void sql_database_watch(SqlDatabase *database, const Progress *progress)
+{
+    database->data.progress = progress;
+    sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS,
+                             progress ? is_cancelled : NULL, database);
 }
 
 sqlite3 *sql_database_connection(const SqlDatabase *database)

@@ -14,4 +14,7 @@ void sql_database_close(SqlDatabase *database);
 /* Sets what the selection_* tables show; at first, the whole trace. No script may be open. */
 void sql_database_select(SqlDatabase *database, const Selection *selection);
 
+/* From now on, cancelling `progress` makes the running statement fail. NULL ends that. */
+void sql_database_watch(SqlDatabase *database, const Progress *progress);
+
 struct sqlite3 *sql_database_connection(const SqlDatabase *database);

@@ -55,3 +55,18 @@ void sql_rows_add(SqlRows *rows, const SqlScript *script)
     }
     rows->count++;
 }
+
+void sql_rows_append(SqlRows *rows, const SqlRows *more)
+{
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        rows->columns.at[i].width = MAX(rows->columns.at[i].width, more->columns.at[i].width);
+        rows->columns.at[i].is_numeric &= more->columns.at[i].is_numeric;
+    }
+    for (size_t i = 0; i < more->values.count; i++) {
+        SqlValue value = more->values.at[i];
+        if (value.type == SQL_TEXT || value.type == SQL_BLOB)
+            value.text = keep(rows, value.text);
+        column_push(&rows->values, value);
+    }
+    rows->count += more->count;
+}

@@ -26,6 +26,9 @@ void sql_rows_free(SqlRows *rows);
 /* Copies the script's current row. */
 void sql_rows_add(SqlRows *rows, const SqlScript *script);
 
+/* Copies all of `more`, which has the same columns. */
+void sql_rows_append(SqlRows *rows, const SqlRows *more);
+
 static inline SqlValue sql_rows_value(const SqlRows *rows, size_t row, size_t column)
 {
     return rows->values.at[row * rows->columns.count + column];

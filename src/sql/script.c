@@ -130,6 +130,16 @@ bool sql_script_next_row(SqlScript *script)
     return status == SQLITE_ROW || (status != SQLITE_DONE && fail_in_sqlite(script, false));
 }
 
+bool sql_script_is_at_last(const SqlScript *script)
+{
+    Text rest = text_from(buffer_text(&script->text), script->next);
+    SqlToken token;
+    do
+        token = sql_token_next(&rest);
+    while (sql_token_is(token, ";"));
+    return token.kind == TOKEN_END;
+}
+
 const SqlFailure *sql_script_failure(const SqlScript *script)
 {
     return script->failed ? &script->failure : NULL;

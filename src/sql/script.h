@@ -20,7 +20,10 @@ void sql_script_close(SqlScript *script);
 bool sql_script_next_result(SqlScript *script);
 bool sql_script_next_row(SqlScript *script);
 
-/* Once either of those gave false: why, or NULL if it simply came to the end. */
+/* Whether no statement follows the current one. */
+bool sql_script_is_at_last(const SqlScript *script);
+
+/* Once a step gave false: why, or NULL if it simply came to the end. */
 const SqlFailure *sql_script_failure(const SqlScript *script);
 
 /* The names last until the next result, and text in values until the next row. */

@@ -11,6 +11,4 @@ typedef struct {
      * symbols or a call tree, so that other queries pay for neither. */
     Profile *(*profile)(void *context);
     void *context;
-
-    const Progress *progress; /* cancels the running statement; may be NULL */
 } SqlSource;

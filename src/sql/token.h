@@ -1,7 +1,6 @@
 /* Splits SQL into tokens, for what has to be done to it before SQLite sees it. */
 #pragma once
 
-#include "base/column.h"
 #include "base/text.h"
 
 typedef enum {
@@ -17,8 +16,6 @@ typedef struct {
     TokenKind kind;
     Text text;
 } SqlToken;
-
-typedef COLUMN(SqlToken) SqlTokens;
 
 /* Takes the next token off `rest`. The second passes over comments. */
 SqlToken sql_token_or_comment(Text *rest);

@@ -23,8 +23,8 @@ static size_t open_report(SqlData *data, const SqlSchema *schema)
         [SELECTION_THREADS] = GROUP_THREADS,
     };
     if (!data->tree)
-        data->tree = call_tree_new(sql_data_profile(data), &data->selection, data->source.progress,
-                                   &data->error);
+        data->tree =
+            call_tree_new(sql_data_profile(data), &data->selection, data->progress, &data->error);
     data->failed = !data->tree;
     if (data->failed)
         return 0;
