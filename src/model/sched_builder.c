@@ -107,7 +107,7 @@ void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
     known->waiting = 0;
 }
 
-void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker)
+static void wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker, TaskState runnable)
 {
     if (thread == IDLE_THREAD)
         return;
@@ -115,11 +115,21 @@ void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, Thread
     SchedThread *known = thread_of(sched, thread);
     if (known->latest) {
         const TaskState state = states->state.at[known->latest - 1];
-        if (state == TASK_RUNNABLE || state == TASK_RUNNING)
+        if (state == TASK_RUNNABLE || state == TASK_FROM_INTERRUPT || state == TASK_RUNNING)
             return;
     }
     end_state(states, known, ts);
-    known->latest = begin_state(states, ts, thread, TASK_RUNNABLE, waker);
+    known->latest = begin_state(states, ts, thread, runnable, waker);
+}
+
+void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker)
+{
+    wake(sched, ts, thread, waker, TASK_RUNNABLE);
+}
+
+void sched_builder_interrupt(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId interrupted)
+{
+    wake(sched, ts, thread, interrupted, TASK_FROM_INTERRUPT);
 }
 
 void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait)

@@ -3,6 +3,9 @@
 
 #include "model/events.h"
 
+/* In a runnable state: an interrupt did the waking, and the waker merely held that CPU. */
+enum { TASK_FROM_INTERRUPT = TASK_IO_WAIT };
+
 typedef enum {
     STATE_RUNNING,
     STATE_RUNNABLE,

@@ -1,0 +1,124 @@
+/* A system trace's events, decoded but not yet understood. They come out of time order and mean
+ * something only in time order, so readers decode them into this compact form, queue them, and
+ * then replay them through a Player. */
+#pragma once
+
+#include "base/alloc.h"
+#include "base/event_queue.h"
+#include "model/ids.h"
+
+/* Each kind lists the fields of Event that it uses. */
+typedef enum {
+    /* From the kernel. For the first nine, `place` is the CPU. */
+    EVENT_LEAVE,          /* tid, name, state; flag: `state` is the kernel's bit mask */
+    EVENT_ENTER,          /* tid, name, priority */
+    EVENT_COMPACT_SWITCH, /* both at once: tid, name and priority enter; state as a bit mask */
+    EVENT_WAKING,         /* tid, name, waker; flag: in an interrupt */
+    EVENT_WAKEUP,         /* the same */
+    EVENT_COMPACT_WAKING, /* the same, but the waker is whoever runs */
+    EVENT_BLOCKED,        /* tid, name of the function; flag: for I/O */
+    EVENT_CPU_FREQUENCY,  /* integer */
+    EVENT_CPU_IDLE,       /* integer */
+    EVENT_NEW_TASK,       /* tid, name, waker; flag: a thread, not a process */
+    EVENT_RENAME,         /* tid, name */
+    EVENT_TASK_FREED,     /* tid */
+    EVENT_BINDER_SEND,    /* tid, transaction, a BinderDetail; flag: a reply */
+    EVENT_BINDER_RECEIVE, /* tid, transaction */
+    EVENT_BINDER_FAILURE, /* tid */
+
+    /* atrace markers. All have tid and pid, and all but the end a name. */
+    EVENT_MARK_BEGIN,
+    EVENT_MARK_END,
+    EVENT_MARK_INSTANT,
+    EVENT_MARK_ASYNC_BEGIN, /* these three have an AsyncDetail; flag: the same cookie may nest */
+    EVENT_MARK_ASYNC_END,
+    EVENT_MARK_ASYNC_INSTANT,
+    EVENT_MARK_COUNTER, /* a double as its detail */
+
+    /* From here on, events do not pass through the kernel's buffers. */
+    EVENT_COUNTER, /* pid, name, a double as its detail, and a CounterUnit as `place` */
+    EVENT_THREAD,  /* tid, name, pid, and a NameSource as `place` */
+    EVENT_PROCESS, /* pid, name, a ProcessDetail */
+    EVENT_DETAIL,  /* part number `place` of the detail of the event that follows */
+    EVENT_FIRST_PRIVATE, /* a reader may add kinds of its own */
+} EventKind;
+
+enum { EVENT_PLACES = 1 << 25, DETAIL_PART = 12, MAX_DETAIL = 3 * DETAIL_PART, NO_PID = -1 };
+
+typedef enum { COUNTER_PLAIN, COUNTER_BYTES } CounterUnit;
+
+typedef union {
+    QueuedEvent queued;
+    struct {
+        int64_t ts;
+        uint32_t kind : 6, flag : 1, place : 25;
+        union {
+            int32_t tid;
+            StringId category;
+        };
+        union {
+            int64_t integer;
+            double real;
+            struct {
+                StringId name;
+                union {
+                    int32_t pid;
+                    int32_t waker;
+                    uint32_t transaction;
+                    ArgsId args;
+                    struct {
+                        uint16_t state;
+                        int16_t priority;
+                    };
+                };
+            };
+        };
+    };
+} Event;
+
+_Static_assert(sizeof(Event) == sizeof(QueuedEvent), "an Event must fit the queue");
+
+typedef struct {
+    int32_t node, process, thread; /* the destination */
+    uint32_t code, flags;
+} BinderDetail;
+
+typedef struct {
+    uint64_t cookie;
+    StringId track;
+} AsyncDetail;
+
+typedef struct {
+    int32_t parent, uid; /* -1 if unknown */
+    StringId command;
+} ProcessDetail;
+
+typedef COLUMN(Event) EventList;
+
+/* A number below EVENT_PLACES, as the value of Event.place. */
+#define EVENT_PLACE(number) ((uint32_t)(number) & (EVENT_PLACES - 1))
+
+static inline void event_add(EventList *list, Event event)
+{
+    column_push(list, event);
+}
+
+/* For an event with more to say. The detail travels ahead of it in parts that have the same time,
+ * and that a stable sort therefore cannot separate. */
+static inline void event_add_detailed(EventList *list, Event event, const void *detail, size_t size)
+{
+    for (size_t at = 0; at < size; at += DETAIL_PART) {
+        Event part = { .ts = event.ts, .kind = EVENT_DETAIL, .place = EVENT_PLACE(at / DETAIL_PART) };
+        memcpy((char *)&part + offsetof(Event, tid), (const char *)detail + at,
+               MIN(size - at, DETAIL_PART));
+        event_add(list, part);
+    }
+    event_add(list, event);
+}
+
+/* Moves a list's events to the queue. */
+static inline void event_flush(EventList *list, EventQueue *queue)
+{
+    event_queue_add(queue, (const QueuedEvent *)list->at, list->count);
+    list->count = 0;
+}

@@ -1,0 +1,351 @@
+/* Replays a system trace's events into a builder. */
+#include "formats/ftrace/player.h"
+
+/* A thread that keeps beginning slices for this long under one that never ends has probably lost
+ * an end marker. */
+#define SUSPICIOUS_NANOSECONDS INT64_C(2000000000)
+
+/* No marker's cookie is likely to equal this one, which instants use to find a free lane. */
+#define INSTANT_COOKIE UINT64_C(0x8000000000000001)
+
+void player_init(Player *player, Builder *builder, HostId host, const Progress *progress)
+{
+    StringCache *strings = string_cache_new(builder->strings);
+    *player = (Player){
+        .builder = builder,
+        .strings = strings,
+        .progress = progress,
+        .tasks = { .builder = builder, .host = host },
+        .sched = { .trace = builder->trace },
+        .binder = { .builder = builder, .strings = strings },
+        .era = KERNEL_BEFORE_4_8,
+        .started = INT64_MIN,
+        .complete = INT64_MIN,
+    };
+}
+
+void player_count(Player *player, const KernelTally *tally)
+{
+    player->tally.malformed += tally->malformed;
+    player->tally.unknown += tally->unknown;
+    player->tally.free_text += tally->free_text;
+    player->tally.wakings += tally->wakings;
+}
+
+/* ---- Scheduling ---- */
+
+static PlayerCpu *cpu_of(Player *player, const Event *event)
+{
+    if (event->place >= player->cpus.count)
+        column_resize(&player->cpus, (size_t)event->place + 1);
+    return &player->cpus.at[event->place];
+}
+
+static ThreadId named_thread(Player *player, const Event *event, NameSource source)
+{
+    const ThreadId thread = task_table_thread(&player->tasks, event->tid);
+    task_table_name_thread(&player->tasks, thread, event->name, source);
+    return thread;
+}
+
+static void play_leave(Player *player, const Event *event)
+{
+    const TaskState state =
+        event->flag ? task_state_from_kernel(event->state, player->era) : event->state;
+    sched_builder_leave(&player->sched, event->ts, (int32_t)event->place,
+                        named_thread(player, event, NAME_FROM_KERNEL), state);
+}
+
+/* Notes who now runs on the CPU, and returns who did before, or NO_ID. */
+static ThreadId take_cpu(Player *player, const Event *event, ThreadId thread)
+{
+    PlayerCpu *cpu = cpu_of(player, event);
+    const ThreadId previous = cpu->running - 1;
+    cpu->running = thread + 1;
+    return previous;
+}
+
+static void play_enter(Player *player, const Event *event)
+{
+    const ThreadId thread = named_thread(player, event, NAME_FROM_KERNEL);
+    const ThreadId previous = take_cpu(player, event, thread);
+    const int32_t cpu = (int32_t)event->place;
+    if (event->kind == EVENT_COMPACT_SWITCH) {
+        if (previous == NO_ID)
+            return;
+        sched_builder_leave(&player->sched, event->ts, cpu, previous,
+                            task_state_from_kernel(event->state, player->era));
+    }
+    sched_builder_enter(&player->sched, event->ts, cpu, thread, event->priority);
+}
+
+static void play_waking(Player *player, const Event *event)
+{
+    if (event->kind == EVENT_WAKEUP && player->tally.wakings)
+        return;
+    const ThreadId waker = event->kind == EVENT_COMPACT_WAKING
+                               ? cpu_of(player, event)->running - 1
+                               : task_table_thread(&player->tasks, event->waker);
+    if (waker == NO_ID)
+        return;
+    const ThreadId thread = named_thread(player, event, NAME_GUESSED);
+    if (event->flag)
+        sched_builder_interrupt(&player->sched, event->ts, thread, waker);
+    else
+        sched_builder_wake(&player->sched, event->ts, thread, waker);
+}
+
+static void play_cpu_counter(Player *player, const Event *event)
+{
+    const bool is_idle = event->kind == EVENT_CPU_IDLE;
+    TrackId *known = &cpu_of(player, event)->counters[is_idle];
+    if (!*known) {
+        Builder *builder = player->builder;
+        const StringId name = builder_string(builder, is_idle ? TEXT("cpuidle") : TEXT("cpufreq"));
+        const TrackId track = builder_new_track(builder, TRACK_COUNTER, name);
+        builder->trace->tracks.at[track].cpu = (int32_t)event->place;
+        builder->trace->tracks.at[track].unit = is_idle ? 0 : builder_string(builder, TEXT("kHz"));
+        *known = track + 1;
+    }
+    builder_counter(player->builder, *known - 1, event->ts, (double)event->integer);
+}
+
+/* ---- Tasks ---- */
+
+static void rename_task(Player *player, ThreadId thread, StringId name)
+{
+    TaskTable *tasks = &player->tasks;
+    task_table_name_thread(tasks, thread, name, NAME_FROM_KERNEL);
+    task_table_name_process(tasks, task_table_led_by(tasks, thread), name, NAME_FROM_LISTING);
+}
+
+static void play_new_task(Player *player, const Event *event)
+{
+    TaskTable *tasks = &player->tasks;
+    if (event->tid == 0)
+        return;
+    const ThreadId creator = task_table_thread(tasks, event->waker);
+    const ThreadId thread = event->flag ? task_table_clone(tasks, event->ts, creator, event->tid)
+                                        : task_table_fork(tasks, event->ts, creator, event->tid);
+    rename_task(player, thread, event->name);
+    sched_builder_wake(&player->sched, event->ts, thread, creator);
+}
+
+static ThreadId thread_of(Player *player, const Event *event)
+{
+    return event->pid > 0 && event->tid ? task_table_member(&player->tasks, event->tid, event->pid)
+                                        : task_table_thread(&player->tasks, event->tid);
+}
+
+static void play_process(Player *player, const Event *event)
+{
+    ProcessDetail detail;
+    player_detail(player, &detail);
+    TaskTable *tasks = &player->tasks;
+    const ProcessId parent = detail.parent < 0 ? NO_ID : task_table_process(tasks, detail.parent);
+    const ProcessId id = task_table_process(tasks, event->pid);
+    if (id == IDLE_PROCESS)
+        return;
+    task_table_name_process(tasks, id, event->name, NAME_FROM_LISTING);
+    Process *process = &player->builder->trace->processes.at[id];
+    if (process->parent == NO_ID && parent != id)
+        process->parent = parent;
+    if (detail.uid >= 0)
+        process->uid = detail.uid;
+    if (detail.command)
+        process->command = detail.command;
+}
+
+/* ---- atrace ---- */
+
+static void note_begin(Player *player, ThreadId thread, const SliceEvent *slice)
+{
+    if (thread >= player->stacks.count)
+        column_resize(&player->stacks, (size_t)thread + 1);
+    PlayerStack *stack = &player->stacks.at[thread];
+    if (!stack->latest || builder_open_slice(player->builder, slice->track) == NO_ID)
+        stack->busy_since = slice->ts;
+    stack->latest = slice->ts;
+}
+
+static void play_mark(Player *player, const Event *event)
+{
+    const ThreadId thread = thread_of(player, event);
+    const SliceEvent slice = {
+        .ts = event->ts,
+        .track = builder_thread_track(player->builder, thread),
+        .name = event->name,
+    };
+    if (event->kind == EVENT_MARK_END) {
+        builder_end(player->builder, &slice);
+    } else if (event->kind == EVENT_MARK_BEGIN) {
+        note_begin(player, thread, &slice);
+        builder_begin(player->builder, &slice);
+    } else {
+        builder_instant(player->builder, &slice);
+    }
+}
+
+static TrackId process_track(Player *player, const Event *event, TrackKind kind, StringId name)
+{
+    const ProcessId process = event->pid > 0 ? task_table_process(&player->tasks, event->pid) : NO_ID;
+    return builder_process_track(player->builder, process, kind, name);
+}
+
+static void play_async_mark(Player *player, const Event *event)
+{
+    Builder *builder = player->builder;
+    AsyncDetail detail;
+    player_detail(player, &detail);
+    const TrackId track = process_track(player, event, TRACK_ASYNC, detail.track);
+    SliceEvent slice = { .ts = event->ts, .name = event->name };
+
+    if (event->kind == EVENT_MARK_ASYNC_INSTANT) {
+        slice.track = builder_async_track(builder, track, INSTANT_COOKIE, true);
+        builder_instant(builder, &slice);
+        return;
+    }
+    slice.track = builder_async_track(builder, track, detail.cookie, false);
+    if (event->kind == EVENT_MARK_ASYNC_END) {
+        if (slice.track != NO_ID)
+            builder_end(builder, &slice);
+        else
+            builder_warn(builder, WARNING_NOTE, 1, "async slices ended whose begin was not recorded");
+    } else if (slice.track == NO_ID || event->flag) {
+        slice.track = builder_async_track(builder, track, detail.cookie, true);
+        builder_begin(builder, &slice);
+    }
+}
+
+static void play_counter(Player *player, const Event *event)
+{
+    double value;
+    player_detail(player, &value);
+    const TrackId track = process_track(player, event, TRACK_COUNTER, event->name);
+    if (event->place == COUNTER_BYTES)
+        player->builder->trace->tracks.at[track].unit =
+            string_cache_intern(player->strings, TEXT("bytes"));
+    builder_counter(player->builder, track, event->ts, value);
+}
+
+/* ---- The replay ---- */
+
+static void play_binder(Player *player, const Event *event)
+{
+    const ThreadId thread = task_table_thread(&player->tasks, event->tid);
+    if (event->kind == EVENT_BINDER_SEND) {
+        BinderDetail detail;
+        player_detail(player, &detail);
+        binder_send(&player->binder, event, &detail, thread);
+    } else if (event->kind == EVENT_BINDER_RECEIVE) {
+        binder_receive(&player->binder, event, thread);
+    } else {
+        binder_fail(&player->binder, event->ts, thread);
+    }
+}
+
+static void play(Player *player, const Event *event)
+{
+    TaskTable *tasks = &player->tasks;
+    switch (event->kind) {
+    case EVENT_LEAVE: play_leave(player, event); break;
+    case EVENT_ENTER:
+    case EVENT_COMPACT_SWITCH: play_enter(player, event); break;
+    case EVENT_WAKING:
+    case EVENT_WAKEUP:
+    case EVENT_COMPACT_WAKING: play_waking(player, event); break;
+    case EVENT_BLOCKED:
+        sched_builder_blocked(&player->sched, task_table_thread(tasks, event->tid), event->name,
+                              event->flag);
+        break;
+    case EVENT_CPU_FREQUENCY:
+    case EVENT_CPU_IDLE: play_cpu_counter(player, event); break;
+    case EVENT_NEW_TASK: play_new_task(player, event); break;
+    case EVENT_RENAME: rename_task(player, task_table_thread(tasks, event->tid), event->name); break;
+    case EVENT_TASK_FREED: task_table_end(tasks, event->ts, event->tid); break;
+    case EVENT_BINDER_SEND:
+    case EVENT_BINDER_RECEIVE:
+    case EVENT_BINDER_FAILURE: play_binder(player, event); break;
+    case EVENT_MARK_BEGIN:
+    case EVENT_MARK_END:
+    case EVENT_MARK_INSTANT: play_mark(player, event); break;
+    case EVENT_MARK_ASYNC_BEGIN:
+    case EVENT_MARK_ASYNC_END:
+    case EVENT_MARK_ASYNC_INSTANT: play_async_mark(player, event); break;
+    case EVENT_MARK_COUNTER:
+    case EVENT_COUNTER: play_counter(player, event); break;
+    case EVENT_THREAD:
+        task_table_name_thread(tasks, thread_of(player, event), event->name, event->place);
+        break;
+    case EVENT_PROCESS: play_process(player, event); break;
+    case EVENT_DETAIL:
+        memcpy(player->detail + event->place * DETAIL_PART,
+               (const char *)event + offsetof(Event, tid), DETAIL_PART);
+        break;
+    default: player->play_private(player->context, event);
+    }
+}
+
+/* Until every CPU is recorded, a slice could begin whose end is missing. */
+static void crop(Player *player, const Event *event)
+{
+    player->cropped += event->kind != EVENT_LEAVE;
+    if (event->kind == EVENT_COMPACT_SWITCH && event->ts >= player->started)
+        take_cpu(player, event, named_thread(player, event, NAME_FROM_KERNEL));
+}
+
+static bool play_all(void *context, const QueuedEvent *events, size_t count)
+{
+    Player *player = context;
+    const int64_t first_time = MAX(player->started, player->complete);
+    for (size_t i = 0; i < count; i++) {
+        const Event event = { .queued = events[i] };
+        if (event.ts < first_time && event.kind <= EVENT_MARK_COUNTER)
+            crop(player, &event);
+        else
+            play(player, &event);
+    }
+    return !progress_cancelled(player->progress);
+}
+
+static uint64_t count_stuck_stacks(const Player *player)
+{
+    uint64_t count = 0;
+    for (ThreadId thread = 0; thread < player->stacks.count; thread++) {
+        const PlayerStack *stack = &player->stacks.at[thread];
+        const TrackId track = player->builder->trace->threads.at[thread].track;
+        count += stack->latest - stack->busy_since > SUSPICIOUS_NANOSECONDS &&
+                 builder_open_slice(player->builder, track) != NO_ID;
+    }
+    return count;
+}
+
+static void report(const Player *player)
+{
+    Builder *builder = player->builder;
+    builder_warn(builder, WARNING_ERROR, player->tally.malformed,
+                 "malformed kernel events and atrace markers skipped");
+    builder_warn(builder, WARNING_NOTE, player->tally.unknown,
+                 "kernel events of kinds that are not shown");
+    builder_warn(builder, WARNING_NOTE, player->tally.free_text,
+                 "trace markers that are free text, and make no slice");
+    builder_warn(builder, WARNING_NOTE, player->cropped,
+                 "kernel events left out because not every CPU was being recorded yet");
+    builder_warn(builder, WARNING_LOSS, player->sched.mismatches,
+                 "gaps in the context switches of a CPU: events were lost");
+    builder_warn(builder, WARNING_NOTE, count_stuck_stacks(player),
+                 "threads stay inside a slice that never ends: if its end was lost, their later "
+                 "slices are nested wrongly");
+}
+
+void player_run(Player *player, EventQueue *queue, unsigned jobs)
+{
+    event_queue_drain(queue, jobs, play_all, player);
+    report(player);
+    binder_finish(&player->binder);
+    task_table_finish(&player->tasks);
+    sched_builder_free(&player->sched);
+    column_free(&player->cpus);
+    column_free(&player->stacks);
+    string_cache_free(player->strings);
+}

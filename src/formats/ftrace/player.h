@@ -1,0 +1,58 @@
+/* Replays a system trace's events, in time order, into a builder: scheduling, tasks, atrace and
+ * Binder. Perfetto's and ftrace's readers differ only in how they decode. */
+#pragma once
+
+#include "base/progress.h"
+#include "formats/ftrace/binder.h"
+#include "formats/ftrace/task_table.h"
+#include "model/sched_builder.h"
+#include "model/task_state.h"
+
+/* What decoding kernel events passed over, and saw. Decoders count apart, and add up in order. */
+typedef struct {
+    uint64_t malformed;
+    uint64_t unknown;
+    uint64_t free_text; /* written to the trace, but no atrace marker */
+    uint64_t wakings;
+} KernelTally;
+
+typedef struct {
+    ThreadId running; /* plus one; 0 until the first switch */
+    TrackId counters[2]; /* frequency and idle state, plus one */
+} PlayerCpu;
+
+/* When a thread's stack of atrace slices was last empty, and when it last grew. */
+typedef struct {
+    int64_t busy_since, latest;
+} PlayerStack;
+
+typedef struct {
+    Builder *builder;
+    StringCache *strings;
+    const Progress *progress;
+    TaskTable tasks;
+    SchedBuilder sched;
+    Binder binder;
+
+    /* The reader sets these before the replay. */
+    KernelTally tally;
+    KernelEra era;
+    int64_t started;  /* kernel events before this are left over from an earlier recording */
+    int64_t complete; /* before this, only some CPUs were recorded */
+    void (*play_private)(void *context, const Event *event);
+    void *context;
+
+    COLUMN(PlayerCpu) cpus;
+    COLUMN(PlayerStack) stacks; /* by thread */
+    uint64_t cropped;
+    char detail[MAX_DETAIL]; /* of the event being played */
+} Player;
+
+void player_init(Player *player, Builder *builder, HostId host, const Progress *progress);
+void player_count(Player *player, const KernelTally *tally);
+
+/* Empties the queue, reports what was skipped, and frees what the player holds. */
+void player_run(Player *player, EventQueue *queue, unsigned jobs);
+
+/* Copies the detail of the event being played into `*target`. */
+#define player_detail(player, target) memcpy((target), (player)->detail, sizeof *(target))

@@ -1,0 +1,60 @@
+/* Which thread a tid means, and which process a pid, at the current point of a replay. A kernel
+ * trace names threads by tid alone, reuses ids, and may say only much later what belongs where. */
+#pragma once
+
+#include "model/builder.h"
+
+/* A name replaces one from the same or an earlier source. */
+typedef enum { NAME_GUESSED, NAME_FROM_KERNEL, NAME_FROM_LISTING, NAME_FROM_PROGRAM } NameSource;
+
+typedef struct {
+    ThreadId sibling; /* in a ring of threads known to share a process that is not known; or 0 */
+    uint8_t name_source;
+} TaskFacts;
+
+typedef struct {
+    ProcessId child;
+    ThreadId creator;
+} Fork;
+
+typedef struct {
+    Builder *builder;
+    HostId host;
+    Map latest;    /* tid: the newest thread that had it */
+    Map members;   /* tid and process: thread */
+    Map processes; /* pid: the living process */
+    COLUMN(TaskFacts) threads;
+    ByteColumn process_name_sources;
+    ByteColumn process_is_gone;
+    COLUMN(Fork) forks;
+} TaskTable;
+
+/* Takes over the threads that another reader has made on this host. */
+void task_table_adopt(TaskTable *table);
+
+/* Gives forked processes their parents, and frees the table. */
+void task_table_finish(TaskTable *table);
+
+/* The living thread or process with that id, made if there is none. A tid that was last seen in
+ * another process than `pid` is another thread. */
+ThreadId task_table_thread(TaskTable *table, int64_t tid);
+ThreadId task_table_member(TaskTable *table, int64_t tid, int64_t pid);
+ProcessId task_table_process(TaskTable *table, int64_t pid);
+
+/* For ids that are known to have been reused. */
+ThreadId task_table_new_member(TaskTable *table, int64_t tid, int64_t pid);
+ProcessId task_table_new_process(TaskTable *table, int64_t pid);
+
+/* A name of 0 is ignored. */
+void task_table_name_thread(TaskTable *table, ThreadId thread, StringId name, NameSource source);
+void task_table_name_process(TaskTable *table, ProcessId process, StringId name, NameSource source);
+
+/* `creator` starts a thread beside itself, or a process, whose main thread is returned. */
+ThreadId task_table_clone(TaskTable *table, int64_t ts, ThreadId creator, int64_t tid);
+ThreadId task_table_fork(TaskTable *table, int64_t ts, ThreadId creator, int64_t tid);
+
+/* The process whose main thread this is, or NO_ID. */
+ProcessId task_table_led_by(const TaskTable *table, ThreadId thread);
+
+/* Ends a thread, and with a main thread its process. */
+void task_table_end(TaskTable *table, int64_t ts, int64_t tid);
