@@ -95,7 +95,8 @@ typedef struct {
 
 typedef COLUMN(Event) EventList;
 
-/* A number below EVENT_PLACES, as the value of Event.place. */
+/* Numbers that are known to fit, as the values of Event.kind and Event.place. */
+#define EVENT_KIND(number) ((uint32_t)(number) & 63)
 #define EVENT_PLACE(number) ((uint32_t)(number) & (EVENT_PLACES - 1))
 
 static inline void event_add(EventList *list, Event event)

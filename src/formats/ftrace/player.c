@@ -131,7 +131,7 @@ static void play_new_task(Player *player, const Event *event)
     sched_builder_wake(&player->sched, event->ts, thread, creator);
 }
 
-static ThreadId thread_of(Player *player, const Event *event)
+ThreadId player_thread(Player *player, const Event *event)
 {
     return event->pid > 0 && event->tid ? task_table_member(&player->tasks, event->tid, event->pid)
                                         : task_table_thread(&player->tasks, event->tid);
@@ -170,7 +170,7 @@ static void note_begin(Player *player, ThreadId thread, const SliceEvent *slice)
 
 static void play_mark(Player *player, const Event *event)
 {
-    const ThreadId thread = thread_of(player, event);
+    const ThreadId thread = player_thread(player, event);
     const SliceEvent slice = {
         .ts = event->ts,
         .track = builder_thread_track(player->builder, thread),
@@ -275,7 +275,7 @@ static void play(Player *player, const Event *event)
     case EVENT_MARK_COUNTER:
     case EVENT_COUNTER: play_counter(player, event); break;
     case EVENT_THREAD:
-        task_table_name_thread(tasks, thread_of(player, event), event->name, event->place);
+        task_table_name_thread(tasks, player_thread(player, event), event->name, event->place);
         break;
     case EVENT_PROCESS: play_process(player, event); break;
     case EVENT_DETAIL:

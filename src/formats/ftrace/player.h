@@ -54,5 +54,8 @@ void player_count(Player *player, const KernelTally *tally);
 /* Empties the queue, reports what was skipped, and frees what the player holds. */
 void player_run(Player *player, EventQueue *queue, unsigned jobs);
 
+/* The thread that an event means by its tid and, if that is positive, its pid. */
+ThreadId player_thread(Player *player, const Event *event);
+
 /* Copies the detail of the event being played into `*target`. */
 #define player_detail(player, target) memcpy((target), (player)->detail, sizeof *(target))

@@ -59,7 +59,7 @@ static StringId name_of(const Decoder *decoder, const char *key, const char *nex
 static Event event_of(const Decoder *decoder, EventKind kind)
 {
     const FtraceLine *line = decoder->line;
-    return (Event){ .ts = line->ts, .kind = kind & 63u, .place = EVENT_PLACE(line->cpu), .tid = line->tid };
+    return (Event){ .ts = line->ts, .kind = EVENT_KIND(kind), .place = EVENT_PLACE(line->cpu), .tid = line->tid };
 }
 
 static void add(Decoder *decoder, Event event)
@@ -165,8 +165,7 @@ static bool clones_thread(Text word)
     enum { THREAD_FLAGS = CLONE_THREAD_FLAG | CLONE_VM_FLAG | CLONE_SIGHAND_FLAG };
     uint64_t hexadecimal;
     int64_t decimal;
-    return (text_to_hex(word, &hexadecimal) && (hexadecimal & THREAD_FLAGS) == THREAD_FLAGS &&
-            word.size < strlen("18874385")) ||
+    return (text_to_hex(word, &hexadecimal) && (hexadecimal & THREAD_FLAGS) == THREAD_FLAGS) ||
            (text_to_int(word, &decimal) && (decimal & THREAD_FLAGS) == THREAD_FLAGS);
 }
 

@@ -1,0 +1,353 @@
+/* Decodes a bundle of one CPU's ftrace events. */
+#include "formats/ftrace/atrace.h"
+#include "formats/perfetto/fields.h"
+#include "formats/perfetto/packets.h"
+
+enum {
+    BUNDLE_CPU = 1,
+    BUNDLE_EVENT = 2,
+    BUNDLE_LOST_EVENTS = 3,
+    BUNDLE_COMPACT = 4,
+    BUNDLE_CLOCK = 5,
+    BUNDLE_KERNEL_TIME = 6,
+    BUNDLE_BOOT_TIME = 7,
+    BUNDLE_LAST_READ = 9,
+    BUNDLE_PREVIOUS_END = 10,
+};
+
+enum {
+    FTRACE_TIME = 1,
+    FTRACE_TID = 2,
+    FTRACE_PRINT = 3,
+    FTRACE_SWITCH = 4,
+    FTRACE_FLAGS = 5,
+    FTRACE_CPU_FREQUENCY = 11,
+    FTRACE_CPU_IDLE = 13,
+    FTRACE_WAKEUP = 17,
+    FTRACE_BLOCKED = 18,
+    FTRACE_WAKING = 20,
+    FTRACE_BINDER_SEND = 50,
+    FTRACE_BINDER_RECEIVE = 51,
+    FTRACE_WAKEUP_NEW = 114,
+    FTRACE_NEW_TASK = 235,
+    FTRACE_RENAME = 236,
+    FTRACE_TASK_FREED = 240,
+    FTRACE_BINDER_RETURN = 486,
+};
+
+/* The fields of those events. */
+enum { PRINT_TEXT = 2 };
+enum { PREVIOUS_NAME = 1, PREVIOUS_TID, PREVIOUS_STATE = 4, NEXT_NAME, NEXT_TID, NEXT_PRIORITY };
+enum { WOKEN_NAME = 1, WOKEN_TID };
+enum { BLOCKED_TID = 1, BLOCKED_CALLER, BLOCKED_IO_WAIT };
+enum { POWER_STATE = 1, POWER_CPU };
+enum { CALL_ID = 1, CALL_NODE, CALL_PROCESS, CALL_THREAD, CALL_IS_REPLY, CALL_CODE, CALL_FLAGS };
+enum { RETURN_COMMAND = 1 };
+enum { NEW_TID = 1, NEW_NAME, NEW_CLONE_FLAGS };
+enum { RENAME_TID = 1, RENAME_NAME = 3 };
+enum { FREED_TID = 2 };
+enum { EVENT_FIELDS = 8 };
+
+enum {
+    COMPACT_SWITCH_TIMES = 1,
+    COMPACT_SWITCH_STATES = 2,
+    COMPACT_SWITCH_TIDS = 3,
+    COMPACT_SWITCH_PRIORITIES = 4,
+    COMPACT_NAME = 5,
+    COMPACT_SWITCH_NAMES = 6,
+    COMPACT_WAKING_TIMES = 7,
+    COMPACT_WAKING_TIDS = 8,
+    COMPACT_WAKING_NAMES = 11,
+    COMPACT_WAKING_FLAGS = 12,
+    COMPACT_FIELDS,
+};
+
+enum { CLONE_THREAD_FLAG = 0x10000, IN_INTERRUPT_FLAGS = 0x08 | 0x10 };
+
+typedef struct {
+    Piece *piece;
+    StringCache *strings;
+    Bundle bundle;
+} Decoder;
+
+static StringId intern(const Decoder *decoder, const WireField *field)
+{
+    return string_cache_intern(decoder->strings, field->bytes);
+}
+
+static void decode_print(Decoder *decoder, const Event *event, Text bytes)
+{
+    Text marker = { 0 };
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);)
+        if (field.number == PRINT_TEXT)
+            marker = field.bytes;
+    Piece *piece = decoder->piece;
+    const MarkerStatus status =
+        atrace_decode(marker, event->ts, event->tid, decoder->strings, &piece->events);
+    piece->tally.free_text += status == MARKER_FREE_TEXT;
+    piece->tally.malformed += status == MARKER_MALFORMED;
+}
+
+static void decode_switch(Decoder *decoder, Event event, const WireField *fields)
+{
+    event.kind = EVENT_LEAVE;
+    event.flag = true;
+    event.tid = (int32_t)fields[PREVIOUS_TID].value;
+    event.name = intern(decoder, &fields[PREVIOUS_NAME]);
+    event.state = (uint16_t)fields[PREVIOUS_STATE].value;
+    event_add(&decoder->piece->events, event);
+
+    event.kind = EVENT_ENTER;
+    event.tid = (int32_t)fields[NEXT_TID].value;
+    event.name = intern(decoder, &fields[NEXT_NAME]);
+    event.priority = (int16_t)fields[NEXT_PRIORITY].value;
+    event_add(&decoder->piece->events, event);
+}
+
+static void decode_binder_send(Decoder *decoder, Event event, const WireField *fields)
+{
+    event.kind = EVENT_BINDER_SEND;
+    event.flag = fields[CALL_IS_REPLY].value != 0;
+    event.transaction = (uint32_t)fields[CALL_ID].value;
+    const BinderDetail detail = {
+        .node = (int32_t)fields[CALL_NODE].value,
+        .process = (int32_t)fields[CALL_PROCESS].value,
+        .thread = (int32_t)fields[CALL_THREAD].value,
+        .code = (uint32_t)fields[CALL_CODE].value,
+        .flags = (uint32_t)fields[CALL_FLAGS].value,
+    };
+    event_add_detailed(&decoder->piece->events, event, &detail, sizeof detail);
+}
+
+/* Completes an event that is one Event. False if it is of no use. */
+static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fields, Event *event)
+{
+    const int32_t writer = event->tid;
+    switch (kind) {
+    case FTRACE_WAKING:
+    case FTRACE_WAKEUP:
+    case FTRACE_WAKEUP_NEW:
+        decoder->piece->tally.wakings += kind == FTRACE_WAKING;
+        event->kind = kind == FTRACE_WAKING ? EVENT_WAKING : EVENT_WAKEUP;
+        event->tid = (int32_t)fields[WOKEN_TID].value;
+        event->name = intern(decoder, &fields[WOKEN_NAME]);
+        event->waker = writer;
+        return true;
+    case FTRACE_BLOCKED:
+        decoder->bundle.has_symbols = true;
+        event->kind = EVENT_BLOCKED;
+        event->tid = (int32_t)fields[BLOCKED_TID].value;
+        event->integer = (int64_t)fields[BLOCKED_CALLER].value;
+        event->flag = fields[BLOCKED_IO_WAIT].value != 0;
+        return true;
+    case FTRACE_CPU_FREQUENCY:
+    case FTRACE_CPU_IDLE:
+        event->kind = kind == FTRACE_CPU_IDLE ? EVENT_CPU_IDLE : EVENT_CPU_FREQUENCY;
+        event->place = EVENT_PLACE(fields[POWER_CPU].value);
+        event->integer = (uint32_t)fields[POWER_STATE].value;
+        return fields[POWER_CPU].value <= MAX_CPU;
+    case FTRACE_BINDER_RECEIVE:
+        event->kind = EVENT_BINDER_RECEIVE;
+        event->transaction = (uint32_t)fields[CALL_ID].value;
+        return true;
+    case FTRACE_BINDER_RETURN:
+        event->kind = EVENT_BINDER_FAILURE;
+        return binder_return_is_failure((uint32_t)fields[RETURN_COMMAND].value);
+    case FTRACE_NEW_TASK:
+        event->kind = EVENT_NEW_TASK;
+        event->tid = (int32_t)fields[NEW_TID].value;
+        event->name = intern(decoder, &fields[NEW_NAME]);
+        event->waker = writer;
+        event->flag = (fields[NEW_CLONE_FLAGS].value & CLONE_THREAD_FLAG) != 0;
+        return true;
+    case FTRACE_RENAME:
+        event->kind = EVENT_RENAME;
+        event->tid = fields[RENAME_TID].value ? (int32_t)fields[RENAME_TID].value : writer;
+        event->name = intern(decoder, &fields[RENAME_NAME]);
+        return true;
+    case FTRACE_TASK_FREED:
+        event->kind = EVENT_TASK_FREED;
+        event->tid = (int32_t)fields[FREED_TID].value;
+        return true;
+    default: return false;
+    }
+}
+
+static void decode_other(Decoder *decoder, Event event, uint32_t kind, Text body)
+{
+    WireField fields[EVENT_FIELDS] = { 0 };
+    if (!fields_gather(body, fields, EVENT_FIELDS))
+        decoder->piece->tally.malformed++;
+    else if (kind == FTRACE_SWITCH)
+        decode_switch(decoder, event, fields);
+    else if (kind == FTRACE_BINDER_SEND)
+        decode_binder_send(decoder, event, fields);
+    else if (decode_simple(decoder, kind, fields, &event))
+        event_add(&decoder->piece->events, event);
+    else
+        decoder->piece->tally.unknown++;
+}
+
+static int64_t note_time(Decoder *decoder, uint64_t time)
+{
+    const int64_t ts = (int64_t)MIN(time, (uint64_t)TIME_LIMIT);
+    decoder->bundle.latest = MAX(decoder->bundle.latest, ts);
+    return ts;
+}
+
+static void decode_event(Decoder *decoder, Text bytes)
+{
+    Event event = { .ts = NO_NUMBER, .place = EVENT_PLACE(decoder->bundle.cpu) };
+    uint32_t kind = 0;
+    Text body = { 0 };
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);) {
+        if (field.type == WIRE_BYTES) {
+            kind = field.number;
+            body = field.bytes;
+        } else if (field.number == FTRACE_TIME) {
+            event.ts = note_time(decoder, field.value);
+        } else if (field.number == FTRACE_TID) {
+            event.tid = (int32_t)field.value;
+        } else if (field.number == FTRACE_FLAGS) {
+            event.flag = (field.value & IN_INTERRUPT_FLAGS) != 0;
+        }
+    }
+    if (message.failed || event.ts == NO_NUMBER)
+        decoder->piece->tally.malformed++;
+    else if (kind == FTRACE_PRINT)
+        decode_print(decoder, &event, body);
+    else
+        decode_other(decoder, event, kind, body);
+}
+
+/* ---- CompactSched: parallel packed arrays ---- */
+
+static StringId next_name(const Decoder *decoder, Cursor *indexes)
+{
+    const IdColumn *names = &decoder->piece->task_names;
+    const uint64_t index = cursor_varint(indexes);
+    return !indexes->failed && index < names->count ? names->at[index] : 0;
+}
+
+static void decode_switches(Decoder *decoder, Cursor *arrays)
+{
+    Event event = { .kind = EVENT_COMPACT_SWITCH, .place = EVENT_PLACE(decoder->bundle.cpu) };
+    for (uint64_t time = 0; cursor_left(&arrays[COMPACT_SWITCH_TIMES]);) {
+        time += cursor_varint(&arrays[COMPACT_SWITCH_TIMES]);
+        event.ts = note_time(decoder, time);
+        event.state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
+        event.tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
+        event.priority = (int16_t)cursor_varint(&arrays[COMPACT_SWITCH_PRIORITIES]);
+        event.name = next_name(decoder, &arrays[COMPACT_SWITCH_NAMES]);
+        if (arrays[COMPACT_SWITCH_TIDS].failed || arrays[COMPACT_SWITCH_STATES].failed)
+            decoder->piece->tally.malformed++;
+        else
+            event_add(&decoder->piece->events, event);
+    }
+}
+
+static void decode_wakings(Decoder *decoder, Cursor *arrays)
+{
+    Event event = { .kind = EVENT_COMPACT_WAKING, .place = EVENT_PLACE(decoder->bundle.cpu) };
+    for (uint64_t time = 0; cursor_left(&arrays[COMPACT_WAKING_TIMES]);) {
+        time += cursor_varint(&arrays[COMPACT_WAKING_TIMES]);
+        event.ts = note_time(decoder, time);
+        event.tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
+        event.name = next_name(decoder, &arrays[COMPACT_WAKING_NAMES]);
+        event.flag = (cursor_varint(&arrays[COMPACT_WAKING_FLAGS]) & IN_INTERRUPT_FLAGS) != 0;
+        if (arrays[COMPACT_WAKING_TIDS].failed) {
+            decoder->piece->tally.malformed++;
+        } else {
+            event_add(&decoder->piece->events, event);
+            decoder->piece->tally.wakings++;
+        }
+    }
+}
+
+/* Joins the parts of an array that was not written as one packed field. */
+static Text repack(Text bytes, uint32_t number, Buffer *packed)
+{
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);) {
+        if (field.number != number)
+            continue;
+        buffer_add(packed, field.bytes);
+        for (uint64_t rest = field.value; field.type != WIRE_BYTES; rest >>= 7) {
+            buffer_add_char(packed, (char)(rest < 0x80 ? rest : rest | 0x80));
+            if (rest < 0x80)
+                break;
+        }
+    }
+    return buffer_text(packed);
+}
+
+static void decode_compact(Decoder *decoder, Text bytes)
+{
+    Text packed[COMPACT_FIELDS] = { 0 };
+    bool in_parts[COMPACT_FIELDS] = { 0 };
+    IdColumn *names = &decoder->piece->task_names;
+    names->count = 0;
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);) {
+        if (field.number == COMPACT_NAME) {
+            column_push(names, intern(decoder, &field));
+        } else if (field.number < COMPACT_FIELDS) {
+            in_parts[field.number] |= field.type != WIRE_BYTES || packed[field.number].size;
+            packed[field.number] = field.bytes;
+        }
+    }
+    decoder->piece->tally.malformed += message.failed;
+
+    Buffer joined[COMPACT_FIELDS] = { 0 };
+    Cursor arrays[COMPACT_FIELDS];
+    for (uint32_t i = 0; i < COMPACT_FIELDS; i++)
+        arrays[i] = wire_message(in_parts[i] ? repack(bytes, i, &joined[i]) : packed[i]);
+    decode_switches(decoder, arrays);
+    decode_wakings(decoder, arrays);
+    for (size_t i = 0; i < COMPACT_FIELDS; i++)
+        buffer_free(&joined[i]);
+}
+
+/* Reads all but the events, which may come before the CPU that they belong to. */
+static bool read_bundle_header(Text bytes, Bundle *bundle, Text *compact)
+{
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);) {
+        if (field.number == BUNDLE_EVENT)
+            continue;
+        const int64_t time = time_clamp((int64_t)field.value);
+        switch (field.number) {
+        case BUNDLE_CPU: bundle->cpu = (uint32_t)field.value; break;
+        case BUNDLE_LOST_EVENTS: bundle->lost_events = field.value; break;
+        case BUNDLE_COMPACT: *compact = field.bytes; break;
+        case BUNDLE_CLOCK: bundle->clock = (uint32_t)field.value; break;
+        case BUNDLE_KERNEL_TIME: bundle->kernel_time = time; break;
+        case BUNDLE_BOOT_TIME: bundle->boot_time = time; break;
+        case BUNDLE_LAST_READ:
+        case BUNDLE_PREVIOUS_END: bundle->valid_from = time; break;
+        }
+    }
+    return !message.failed && bundle->cpu <= MAX_CPU;
+}
+
+void bundle_decode(Piece *piece, Text bytes, StringCache *strings)
+{
+    const Bundle empty = { .first = piece->events.count, .valid_from = NO_NUMBER };
+    Decoder decoder = { piece, strings, empty };
+    Text compact = { 0 };
+    if (!read_bundle_header(bytes, &decoder.bundle, &compact)) {
+        piece->malformed++;
+        column_push(&piece->bundles, empty);
+        return;
+    }
+    if (compact.size)
+        decode_compact(&decoder, compact);
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);)
+        if (field.number == BUNDLE_EVENT)
+            decode_event(&decoder, field.bytes);
+    decoder.bundle.count = piece->events.count - decoder.bundle.first;
+    column_push(&piece->bundles, decoder.bundle);
+}

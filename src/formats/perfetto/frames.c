@@ -1,0 +1,134 @@
+/* Android's frame timeline: when each frame should have been drawn, and when it was. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "formats/perfetto/fields.h"
+#include "formats/perfetto/reader.h"
+
+enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
+enum { FRAME_COOKIE = 1, FRAME_TOKEN = 2, SURFACE_DISPLAY_TOKEN = 3, SURFACE_LAYER = 5, FRAME_FIELDS = 10 };
+
+/* The fields that display frames and surface frames number differently. */
+typedef struct {
+    uint8_t pid, present_type, on_time, gpu_composition, jank_type;
+} Layout;
+
+static const Layout DISPLAY_LAYOUT = { 3, 4, 5, 6, 7 }, SURFACE_LAYOUT = { 4, 6, 7, 8, 9 };
+
+static const char *const PRESENT_TYPES[] = {
+    "Unspecified Present", "On-time Present", "Late Present", "Early Present", "Dropped Frame", "Unknown Present",
+};
+
+/* By bit. */
+static const char *const JANK_TYPES[] = {
+    "None", "SurfaceFlinger Scheduling", "Prediction Error", "Display HAL", "SurfaceFlinger CPU Deadline Missed",
+    "SurfaceFlinger GPU Deadline Missed", "App Deadline Missed", "Buffer Stuffing", "Unknown Jank",
+    "SurfaceFlinger Stuffing", "Dropped Frame",
+};
+
+static void put_number(Reader *reader, const char *key, const WireField *field)
+{
+    args_put_number(&reader->args, reader_intern(reader, text_of(key)), ARG_INT, (int64_t)field->value);
+}
+
+static void put_string(Reader *reader, const char *key, Text value)
+{
+    args_put_string(&reader->args, reader_intern(reader, text_of(key)), reader_intern(reader, value));
+}
+
+static void put_outcome(Reader *reader, const WireField *fields, const Layout *layout)
+{
+    const uint64_t present = fields[layout->present_type].value;
+    put_string(reader, "Present type", text_of(PRESENT_TYPES[present < COUNT_OF(PRESENT_TYPES) ? present : 0]));
+    put_number(reader, "On time finish", &fields[layout->on_time]);
+    put_number(reader, "GPU composition", &fields[layout->gpu_composition]);
+
+    Buffer jank = { 0 };
+    for (size_t bit = 0; bit < COUNT_OF(JANK_TYPES); bit++)
+        if (fields[layout->jank_type].value >> bit & 1)
+            buffer_printf(&jank, "%s%s", jank.count ? ", " : "", JANK_TYPES[bit]);
+    put_string(reader, "Jank type", jank.count ? buffer_text(&jank) : TEXT("Unspecified"));
+    buffer_free(&jank);
+}
+
+static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireField *fields)
+{
+    const bool is_surface = kind >= EXPECTED_SURFACE;
+    const bool is_actual = kind == ACTUAL_DISPLAY || kind == ACTUAL_SURFACE;
+    const Layout *layout = is_surface ? &SURFACE_LAYOUT : &DISPLAY_LAYOUT;
+    if (is_surface) {
+        put_number(reader, "Surface frame token", &fields[FRAME_TOKEN]);
+        put_string(reader, "Layer name", fields[SURFACE_LAYER].bytes);
+    }
+    put_number(reader, "Display frame token", &fields[is_surface ? SURFACE_DISPLAY_TOKEN : FRAME_TOKEN]);
+    if (is_actual)
+        put_outcome(reader, fields, layout);
+
+    char token[24];
+    snprintf(token, sizeof token, "%" PRId64, (int64_t)fields[FRAME_TOKEN].value);
+    const Event event = {
+        .ts = ts,
+        .kind = EVENT_FRAME_BEGIN,
+        .flag = is_actual,
+        .place = is_surface,
+        .tid = (int32_t)fields[layout->pid].value,
+        .name = reader_intern(reader, text_of(token)),
+        .args = builder_args(reader->builder, &reader->args),
+    };
+    event_add_detailed(&reader->events, event, &fields[FRAME_COOKIE].value, sizeof(uint64_t));
+}
+
+void frame_read(Reader *reader, const Payload *payload)
+{
+    Cursor message = wire_message(payload->bytes);
+    for (WireField frame; wire_next(&message, &frame);) {
+        WireField fields[FRAME_FIELDS] = { 0 };
+        if (frame.number < EXPECTED_DISPLAY || frame.number > FRAME_END)
+            continue;
+        if (!fields_gather(frame.bytes, fields, FRAME_FIELDS) || !fields[FRAME_COOKIE].number)
+            reader->malformed++;
+        else if (frame.number != FRAME_END)
+            read_begin(reader, payload->ts, frame.number, fields);
+        else
+            event_add(&reader->events, (Event){ .ts = payload->ts, .kind = EVENT_FRAME_END, .integer = (int64_t)fields[FRAME_COOKIE].value });
+    }
+    reader->malformed += message.failed;
+}
+
+/* In Reader.frame_tracks, for a frame that is left out. */
+#define REPEATED_FRAME (NO_ID - 1)
+
+static void play_begin(Reader *reader, const Event *event)
+{
+    Builder *builder = reader->builder;
+    uint64_t cookie;
+    player_detail(&reader->player, &cookie);
+    const ProcessId process = task_table_process(&reader->player.tasks, event->tid);
+
+    /* An app's expectation comes once for each of its layers. */
+    if (!event->flag && event->place) {
+        if (map_get(&reader->expected_frames, event->name, process) != NO_ID) {
+            map_put(&reader->frame_tracks, cookie, 0, REPEATED_FRAME);
+            return;
+        }
+        map_put(&reader->expected_frames, event->name, process, 0);
+    }
+    const TrackId track = builder_process_track(builder, process, event->flag ? TRACK_ACTUAL_FRAMES : TRACK_EXPECTED_FRAMES,
+        reader_intern(reader, event->flag ? TEXT("Actual Timeline") : TEXT("Expected Timeline")));
+    const SliceEvent slice = { .ts = event->ts, .track = builder_async_track(builder, track, cookie, true), .name = event->name, .args = event->args };
+    builder_begin(builder, &slice);
+    map_put(&reader->frame_tracks, cookie, 0, slice.track);
+}
+
+void frame_play(Reader *reader, const Event *event)
+{
+    if (event->kind == EVENT_FRAME_BEGIN) {
+        play_begin(reader, event);
+        return;
+    }
+    const TrackId track = map_remove(&reader->frame_tracks, (uint64_t)event->integer, 0);
+    if (track == NO_ID)
+        reader->stray_ends++;
+    else if (track != REPEATED_FRAME)
+        builder_end(reader->builder, &(SliceEvent){ .ts = event->ts, .track = track });
+}

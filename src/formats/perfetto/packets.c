@@ -1,0 +1,246 @@
+/* Frames packets, undoes their compression and reads their headers. */
+#include "formats/perfetto/packets.h"
+
+#include "base/wire.h"
+
+enum {
+    PACKET_TAG = 1 << 3 | WIRE_BYTES,
+    PIECE_BYTES = 256 << 10,
+    MAX_PACKET = 256 << 20,
+    MAX_INFLATED = 128 << 20, /* for one piece */
+    MAX_LENGTH_BYTES = 5,
+    PACKETS_TO_RESUME = 3,
+    FIELDS_TO_JUDGE = 16,
+};
+
+typedef enum { FRAME_WHOLE, FRAME_CUT_OFF, FRAME_BAD } FrameStatus;
+
+/* Takes a packet off the cursor, which moves only if the packet is whole. */
+static inline FrameStatus take_packet(Cursor *file, Text *packet)
+{
+    Cursor rest = *file;
+    if (cursor_u8(&rest) != PACKET_TAG)
+        return rest.failed ? FRAME_CUT_OFF : FRAME_BAD;
+    const uint64_t size = cursor_varint(&rest);
+    if (size > MAX_PACKET || (rest.failed && cursor_left(file) > MAX_LENGTH_BYTES))
+        return FRAME_BAD;
+    *packet = cursor_bytes(&rest, size);
+    if (rest.failed)
+        return FRAME_CUT_OFF;
+    file->at = rest.at;
+    return FRAME_WHOLE;
+}
+
+/* Whether the packet has some field that Perfetto's have, and none of the wrong type. */
+static bool has_known_shape(Text packet)
+{
+    bool known = false;
+    Cursor message = wire_message(packet);
+    WireField field;
+    for (int i = 0; i < FIELDS_TO_JUDGE && wire_next(&message, &field); i++) {
+        switch (field.number) {
+        case 0: return false;
+        case PACKET_TRUSTED_UID:
+        case PACKET_TIMESTAMP:
+        case PACKET_SEQUENCE:
+        case PACKET_FLAGS:
+            if (field.type != WIRE_VARINT)
+                return false;
+            known = true;
+            break;
+        case PACKET_FTRACE:
+        case PACKET_PROCESS_TREE:
+        case PACKET_CLOCK_SNAPSHOT:
+        case PACKET_TRACK_EVENT:
+        case PACKET_INTERNED:
+            if (field.type != WIRE_BYTES)
+                return false;
+            known = true;
+            break;
+        default: known |= field.number >= PACKET_CONFIG && field.type == WIRE_BYTES;
+        }
+    }
+    return known && !message.failed;
+}
+
+unsigned packets_count_valid(Text bytes, unsigned limit, bool *cut_off)
+{
+    Cursor file = wire_message(bytes);
+    FrameStatus status = FRAME_WHOLE;
+    unsigned count = 0;
+    Text packet;
+    for (unsigned tried = 0; tried < 2 * limit && count < limit; tried++) {
+        status = take_packet(&file, &packet);
+        if (status != FRAME_WHOLE || (packet.size && !has_known_shape(packet)))
+            break;
+        count += packet.size > 0;
+    }
+    *cut_off = status == FRAME_CUT_OFF;
+    return count;
+}
+
+/* ---- Splitting ---- */
+
+static bool read_more(Splitter *splitter, Buffer *bytes)
+{
+    const size_t wanted = MAX(bytes->count, PIECE_BYTES);
+    column_reserve(bytes, bytes->count + wanted);
+    const size_t got = stream_read(splitter->stream, bytes->at + bytes->count, wanted);
+    bytes->count += got;
+    return got > 0;
+}
+
+/* How many bytes come before several good packets follow each other again. */
+static size_t measure_damage(Text bytes)
+{
+    for (size_t at = 1; at < bytes.size; at++) {
+        bool cut_off;
+        if (bytes.at[at] == PACKET_TAG &&
+            packets_count_valid(text_from(bytes, at), PACKETS_TO_RESUME, &cut_off) == PACKETS_TO_RESUME)
+            return at;
+    }
+    return bytes.size;
+}
+
+static void drop_damage(Splitter *splitter, size_t size)
+{
+    Buffer *carried = &splitter->carried;
+    if (!splitter->damaged_bytes)
+        splitter->first_damage = stream_position(splitter->stream) - carried->count;
+    splitter->damaged_bytes += size;
+    carried->count -= size;
+    memmove(carried->at, carried->at + size, carried->count);
+}
+
+/* Drops what is no packet from the start of the carried bytes, and reads until they begin with a
+ * whole one. */
+static bool find_packet(Splitter *splitter)
+{
+    Buffer *carried = &splitter->carried;
+    for (;;) {
+        const Text bytes = { carried->at, carried->count };
+        Cursor file = wire_message(bytes);
+        Text packet;
+        const FrameStatus status = take_packet(&file, &packet);
+        if (status == FRAME_WHOLE)
+            return true;
+        if (status == FRAME_CUT_OFF && read_more(splitter, carried))
+            continue;
+
+        const size_t damage = measure_damage(bytes);
+        if (status == FRAME_CUT_OFF && damage == bytes.size) {
+            splitter->state = bytes.size ? SPLIT_CUT_OFF : SPLIT_DONE;
+            return false;
+        }
+        drop_damage(splitter, damage);
+    }
+}
+
+bool splitter_fill(Splitter *splitter, Piece *piece)
+{
+    if (splitter->state != SPLIT_GOING || !find_packet(splitter))
+        return false;
+    const Buffer spare = piece->bytes;
+    piece->bytes = splitter->carried;
+    splitter->carried = spare;
+
+    Cursor file = wire_message((Text){ piece->bytes.at, piece->bytes.count });
+    for (Text packet; take_packet(&file, &packet) == FRAME_WHOLE;)
+        continue;
+    splitter->carried.count = 0;
+    column_append(&splitter->carried, (const char *)file.at, cursor_left(&file));
+    piece->bytes.count -= cursor_left(&file);
+    return true;
+}
+
+/* ---- Decoding ---- */
+
+static inline bool read_header(Text bytes, Packet *packet, Text *payload)
+{
+    Cursor message = wire_message(bytes);
+    for (WireField field; wire_next(&message, &field);) {
+        if (field.type == WIRE_BYTES) {
+            if (field.number == PACKET_INTERNED || field.number == PACKET_DEFAULTS) {
+                packet->flags |= PACKET_HAS_STATE;
+            } else {
+                packet->payload = (uint16_t)MIN(field.number, UINT16_MAX);
+                *payload = field.bytes;
+            }
+        } else if (field.number == PACKET_TIMESTAMP) {
+            packet->timestamp = field.value;
+            packet->flags |= PACKET_HAS_TIME;
+        } else if (field.number == PACKET_SEQUENCE) {
+            packet->sequence = (uint32_t)field.value;
+        } else if (field.number == PACKET_FLAGS) {
+            packet->flags |= field.value & (PACKET_CLEARS_STATE | PACKET_NEEDS_STATE);
+        } else if (field.number == PACKET_CLOCK) {
+            packet->clock = (uint32_t)field.value;
+        } else if (field.number == PACKET_STATE_CLEARED && field.value) {
+            packet->flags |= PACKET_CLEARS_STATE;
+        } else if (field.number == PACKET_PREVIOUS_DROPPED && field.value) {
+            packet->flags |= PACKET_FOLLOWS_LOSS;
+        }
+    }
+    return !message.failed;
+}
+
+/* What a compressed packet holds, or as much of it as can be had. */
+static Text inflate(Piece *piece, CodecKind codec, Text compressed)
+{
+    Buffer inflated = { 0 };
+    const size_t room = MAX_INFLATED - MIN(piece->inflated_size, MAX_INFLATED);
+    piece->not_inflated += !codec_decode(codec, compressed, room, &inflated, &piece->inflate_error);
+    piece->inflated_size += inflated.count;
+    column_push(&piece->inflated, inflated);
+    return buffer_text(&inflated);
+}
+
+static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringCache *strings)
+{
+    Cursor file = wire_message(packets);
+    for (Text bytes; take_packet(&file, &bytes) == FRAME_WHOLE;) {
+        Packet packet = { 0 };
+        Text payload = { 0 };
+        if (!read_header(bytes, &packet, &payload)) {
+            piece->malformed++;
+        } else if (may_inflate && (packet.payload == PACKET_DEFLATED || packet.payload == PACKET_ZSTD)) {
+            const CodecKind codec = packet.payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
+            decode_packets(piece, inflate(piece, codec, payload), false, strings);
+        } else if (packet.payload || packet.flags) {
+            if (packet.payload == PACKET_FTRACE)
+                bundle_decode(piece, payload, strings);
+            const Text kept = packet.flags & PACKET_HAS_STATE ? bytes : payload;
+            packet.bytes = kept.at;
+            packet.size = (uint32_t)kept.size;
+            column_push(&piece->packets, packet);
+        }
+    }
+    piece->malformed += cursor_left(&file) > 0;
+}
+
+static void forget_inflated(Piece *piece)
+{
+    for (size_t i = 0; i < piece->inflated.count; i++)
+        buffer_free(&piece->inflated.at[i]);
+    piece->inflated.count = piece->inflated_size = 0;
+}
+
+void piece_decode(Piece *piece, StringCache *strings)
+{
+    forget_inflated(piece);
+    piece->packets.count = piece->bundles.count = piece->events.count = 0;
+    piece->tally = (KernelTally){ 0 };
+    piece->malformed = piece->not_inflated = 0;
+    decode_packets(piece, (Text){ piece->bytes.at, piece->bytes.count }, true, strings);
+}
+
+void piece_free(Piece *piece)
+{
+    forget_inflated(piece);
+    buffer_free(&piece->bytes);
+    column_free(&piece->inflated);
+    column_free(&piece->packets);
+    column_free(&piece->bundles);
+    column_free(&piece->events);
+    column_free(&piece->task_names);
+}

@@ -1,0 +1,279 @@
+/* Reads samples: those of traced_perf, of Chrome's sampler, and heapprofd's dumps. */
+#include "base/numbers.h"
+#include "formats/perfetto/fields.h"
+#include "formats/perfetto/reader.h"
+
+enum {
+    SAMPLE_CPU = 1,
+    SAMPLE_PID = 2,
+    SAMPLE_TID = 3,
+    SAMPLE_CALLSTACK = 4,
+    SAMPLE_CPU_MODE = 5,
+    SAMPLE_COUNT = 6,
+    SAMPLE_UNWIND_ERROR = 16,
+    SAMPLE_RECORDS_LOST = 17,
+    SAMPLE_SKIPPED = 18,
+    SAMPLE_PRODUCER_EVENT = 19,
+    SAMPLE_FIELDS,
+};
+
+enum { MODE_KERNEL = 1, UNWIND_NO_ERROR = 1, SKIPPED_OUT_OF_SCOPE = 4 };
+enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3, NANOSECONDS_A_SECOND = 1000000000 };
+
+static const char *const COUNTERS[] = {
+    "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations", "minor-faults",
+    "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles", "instructions", "cache-references",
+    "cache-misses", "branch-instructions", "branch-misses", "bus-cycles", "stalled-cycles-frontend",
+    "stalled-cycles-backend", "ref-cycles",
+};
+
+typedef struct {
+    uint64_t iid;
+    uint32_t callstack;
+    int64_t allocated, kept, count;
+} HeapSample;
+
+/* The latest dump of one heap of one process. Its numbers are totals since profiling began. */
+typedef struct {
+    int64_t ts;
+    int32_t pid;
+    uint64_t stamp; /* as the file has it: equal in all packets of a dump */
+    COLUMN(HeapSample) samples;
+    size_t resolved; /* how many of them have their call stacks */
+} Heap;
+
+struct Profiles {
+    Map counter_of_cpu; /* (CPU, sequence): in `counts` */
+    IntColumn counts;
+    Map heap_ids; /* (name, pid) */
+    COLUMN(Heap) heaps;
+    IdColumn unresolved; /* heaps */
+};
+
+Profiles *profiles_new(void)
+{
+    return ALLOC(Profiles, 1);
+}
+
+/* ---- traced_perf ---- */
+
+void profiles_read_defaults(Reader *reader, Sequence *sequence, const Perfetto__PacketDefaults__Timebase *timebase)
+{
+    SequenceState *state = &sequence->state;
+    state->sampled_event = 0;
+    state->sampling_period = 0;
+    state->samples_time = false;
+    if (!timebase)
+        return;
+    const char *name = timebase->tracepoint ? timebase->tracepoint->name : timebase->counter < COUNT_OF(COUNTERS) ? COUNTERS[timebase->counter] : NULL;
+    state->sampled_event = reader_intern(reader, text_of(timebase->name ? timebase->name : name));
+    state->samples_time = !timebase->tracepoint && (timebase->counter <= COUNTER_CPU_CLOCK || timebase->counter == COUNTER_TASK_CLOCK);
+    state->sampling_period = (int64_t)MIN(timebase->period, (uint64_t)TIME_LIMIT);
+    if (state->samples_time && timebase->frequency)
+        state->sampling_period = (int64_t)(NANOSECONDS_A_SECOND / timebase->frequency);
+}
+
+/* How far a CPU's counter has advanced since its previous sample. */
+static int64_t advance_counter(Profiles *profiles, uint32_t sequence, uint64_t cpu, int64_t count)
+{
+    uint32_t index = map_get(&profiles->counter_of_cpu, cpu, sequence);
+    if (index == NO_ID) {
+        index = (uint32_t)profiles->counts.count;
+        column_push(&profiles->counts, 0);
+        map_put(&profiles->counter_of_cpu, cpu, sequence, index);
+    }
+    const int64_t difference = wrapping_subtract(count, profiles->counts.at[index]);
+    profiles->counts.at[index] = count;
+    return MAX(difference, 1);
+}
+
+static SampleDetail weigh(Reader *reader, const Sequence *sequence, const WireField *fields)
+{
+    const SequenceState *state = &sequence->state;
+    SampleDetail detail = { .weight = state->sampling_period, .count = 1 };
+    if (!detail.weight && fields[SAMPLE_COUNT].number)
+        detail.weight = advance_counter(reader->profiles, sequence->id, fields[SAMPLE_CPU].value, (int64_t)fields[SAMPLE_COUNT].value);
+    const bool is_weighed = detail.weight && state->sampled_event;
+    if (!is_weighed)
+        detail.weight = 1;
+    detail.metric = builder_metric(reader->builder, is_weighed ? builder_text(reader->builder, state->sampled_event) : TEXT("samples"),
+                                   is_weighed && state->samples_time ? UNIT_NANOSECONDS : UNIT_COUNT);
+    if (is_weighed && state->samples_time)
+        reader->builder->trace->metrics.at[detail.metric].interval = state->sampling_period;
+    return detail;
+}
+
+void perf_sample_read(Reader *reader, const Payload *payload)
+{
+    WireField fields[SAMPLE_FIELDS] = { 0 };
+    if (!fields_gather(payload->bytes, fields, SAMPLE_FIELDS)) {
+        reader->malformed++;
+        return;
+    }
+    Builder *builder = reader->builder;
+    builder_warn(builder, WARNING_LOSS, fields[SAMPLE_RECORDS_LOST].value, "samples were lost by the kernel");
+    if (fields[SAMPLE_RECORDS_LOST].number || fields[SAMPLE_PRODUCER_EVENT].number)
+        return;
+    builder_warn(builder, WARNING_NOTE, fields[SAMPLE_UNWIND_ERROR].value > UNWIND_NO_ERROR, "stacks were not unwound to their root");
+    builder_warn(builder, WARNING_LOSS, fields[SAMPLE_SKIPPED].value && fields[SAMPLE_SKIPPED].value != SKIPPED_OUT_OF_SCOPE,
+                 "samples have no stack, because the recorder could not unwind them");
+
+    SampleDetail detail = weigh(reader, payload->sequence, fields);
+    detail.callstack = callstack_read(reader, payload->sequence, fields[SAMPLE_CALLSTACK].value);
+    const WireField *cpu = &fields[SAMPLE_CPU];
+    const Event event = {
+        .ts = payload->ts,
+        .kind = EVENT_SAMPLE,
+        .flag = fields[SAMPLE_CPU_MODE].value == MODE_KERNEL,
+        .place = EVENT_PLACE(cpu->number && cpu->value <= MAX_CPU ? cpu->value + 1 : 0),
+        .tid = (int32_t)fields[SAMPLE_TID].value,
+        .pid = (int32_t)fields[SAMPLE_PID].value,
+    };
+    event_add_detailed(&reader->events, event, &detail, sizeof detail);
+}
+
+/* ---- Chrome's sampler ---- */
+
+void streaming_profile_read(Reader *reader, const Payload *payload)
+{
+    const Perfetto__StreamingProfile *profile = reader_unpack(reader, &perfetto__streaming_profile__descriptor, payload->bytes);
+    if (!profile)
+        return;
+    Sequence *sequence = payload->sequence;
+    if (!sequence->has_thread || profile->n_callstack_iids > profile->n_timestamp_deltas_us) {
+        reader->malformed++;
+        return;
+    }
+    Event event = { .kind = EVENT_STREAMED_STACK, .place = EVENT_PLACE(descriptors_by_ids(&reader->descriptors, sequence->pid, sequence->tid)) };
+    for (size_t i = 0; i < profile->n_callstack_iids; i++) {
+        sequence->time_us = wrapping_add(sequence->time_us, profile->timestamp_deltas_us[i]);
+        event.ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0, saturating_multiply(sequence->time_us, 1000));
+        const SampleDetail detail = {
+            .weight = 1,
+            .count = 1,
+            .callstack = callstack_read(reader, sequence, profile->callstack_iids[i]),
+            .metric = builder_metric(reader->builder, TEXT("samples"), UNIT_COUNT),
+        };
+        event_add_detailed(&reader->events, event, &detail, sizeof detail);
+    }
+}
+
+/* ---- heapprofd ---- */
+
+static void intern_entries(Reader *reader, Sequence *sequence, InternedTable table, const ProtobufCBinaryData *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sequence_intern(sequence, reader->strings, table, (Text){ (const char *)entries[i].data, entries[i].len });
+}
+
+static void read_dump(Reader *reader, const Payload *payload, const Perfetto__HeapProfile__Dump *dump)
+{
+    Profiles *profiles = reader->profiles;
+    const StringId name = reader_intern(reader, text_of(dump->heap_name));
+    uint32_t id = map_get(&profiles->heap_ids, name, (uint32_t)dump->pid);
+    if (id == NO_ID) {
+        id = (uint32_t)profiles->heaps.count;
+        column_push(&profiles->heaps, (Heap){ .pid = (int32_t)dump->pid });
+        map_put(&profiles->heap_ids, name, (uint32_t)dump->pid, id);
+    }
+    Heap *heap = &profiles->heaps.at[id];
+    const int64_t ts = dump->timestamp ? clocks_convert(&reader->clocks, CLOCK_STEADY_COARSE, 0, (int64_t)dump->timestamp) : payload->ts;
+    if (dump->timestamp != heap->stamp || heap->resolved)
+        heap->samples.count = heap->resolved = 0;
+    heap->ts = ts;
+    heap->stamp = dump->timestamp;
+    column_push(&profiles->unresolved, id);
+
+    for (size_t i = 0; i < dump->n_samples; i++) {
+        const Perfetto__HeapProfile__Sample *sample = dump->samples[i];
+        const uint64_t allocated = sample->has_at_peak ? sample->at_peak : sample->allocated;
+        const uint64_t count = sample->has_at_peak ? sample->count_at_peak : sample->alloc_count;
+        column_push(&heap->samples, (HeapSample){ .iid = sample->callstack_id,
+                                                  .callstack = NO_ID,
+                                                  .allocated = time_clamp((int64_t)allocated),
+                                                  .kept = time_clamp((int64_t)(allocated - sample->freed)),
+                                                  .count = (int64_t)MIN(count, UINT32_MAX) });
+    }
+    builder_warn(reader->builder, WARNING_LOSS, dump->buffer_overran || dump->buffer_corrupted,
+                 "heap dumps are incomplete: raise shmem_size_bytes in heapprofd_config");
+}
+
+void heap_profile_read(Reader *reader, const Payload *payload)
+{
+    const Perfetto__HeapProfile *profile = reader_unpack(reader, &perfetto__heap_profile__descriptor, payload->bytes);
+    if (!profile)
+        return;
+    Sequence *sequence = payload->sequence;
+    intern_entries(reader, sequence, INTERNED_FUNCTION, profile->strings, profile->n_strings);
+    intern_entries(reader, sequence, INTERNED_PATH, profile->strings, profile->n_strings);
+    intern_entries(reader, sequence, INTERNED_BUILD_ID, profile->strings, profile->n_strings);
+    intern_entries(reader, sequence, INTERNED_FRAME, profile->frames, profile->n_frames);
+    intern_entries(reader, sequence, INTERNED_CALLSTACK, profile->callstacks, profile->n_callstacks);
+    intern_entries(reader, sequence, INTERNED_MAPPING, profile->mappings, profile->n_mappings);
+    for (size_t i = 0; i < profile->n_dumps; i++)
+        read_dump(reader, payload, profile->dumps[i]);
+    if (profile->continued)
+        return;
+
+    /* The stacks of a dump may come in any of its packets. */
+    Profiles *profiles = reader->profiles;
+    for (size_t i = 0; i < profiles->unresolved.count; i++) {
+        Heap *heap = &profiles->heaps.at[profiles->unresolved.at[i]];
+        for (; heap->resolved < heap->samples.count; heap->resolved++) {
+            HeapSample *sample = &heap->samples.at[heap->resolved];
+            sample->callstack = callstack_read(reader, sequence, sample->iid);
+        }
+    }
+    profiles->unresolved.count = 0;
+}
+
+static void emit_heap(Reader *reader, const Heap *heap)
+{
+    const MetricId allocated = builder_metric(reader->builder, TEXT("alloc-bytes"), UNIT_BYTES);
+    const MetricId kept = builder_metric(reader->builder, TEXT("leak-bytes"), UNIT_BYTES);
+    const Event event = { .ts = heap->ts, .kind = EVENT_SAMPLE, .tid = heap->pid, .pid = heap->pid };
+    for (size_t i = 0; i < heap->samples.count; i++) {
+        const HeapSample *sample = &heap->samples.at[i];
+        SampleDetail detail = { sample->allocated, MAX(sample->count, 1), sample->callstack, allocated };
+        if (detail.weight > 0)
+            event_add_detailed(&reader->events, event, &detail, sizeof detail);
+        detail = (SampleDetail){ sample->kept, 1, sample->callstack, kept };
+        if (detail.weight > 0)
+            event_add_detailed(&reader->events, event, &detail, sizeof detail);
+    }
+    reader->missing_interned += heap->samples.count - heap->resolved;
+}
+
+void profiles_finish(Reader *reader)
+{
+    Profiles *profiles = reader->profiles;
+    for (size_t i = 0; i < profiles->heaps.count; i++) {
+        emit_heap(reader, &profiles->heaps.at[i]);
+        column_free(&profiles->heaps.at[i].samples);
+    }
+    map_free(&profiles->counter_of_cpu);
+    column_free(&profiles->counts);
+    map_free(&profiles->heap_ids);
+    column_free(&profiles->heaps);
+    column_free(&profiles->unresolved);
+    free(profiles);
+}
+
+void sample_play(Reader *reader, const Event *event)
+{
+    SampleDetail detail;
+    player_detail(&reader->player, &detail);
+    const bool is_streamed = event->kind == EVENT_STREAMED_STACK;
+    const Sample sample = {
+        .ts = event->ts,
+        .weight = detail.weight,
+        .repeats = detail.count - 1,
+        .metric = detail.metric,
+        .thread = is_streamed ? descriptors_resolve(&reader->descriptors, event->place)->thread : player_thread(&reader->player, event),
+        .stack = callstack_play(reader, detail.callstack),
+        .cpu = is_streamed ? NO_CPU : (int32_t)event->place - 1,
+        .state = event->flag ? SAMPLE_KERNEL : SAMPLE_USER,
+    };
+    if (sample.thread != NO_ID)
+        builder_sample(reader->builder, &sample);
+}

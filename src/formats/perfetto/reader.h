@@ -1,0 +1,167 @@
+/* The state that the parts of the Perfetto reader share. A trace is read in three steps:
+ *
+ *   1. packets.c and bundle.c decode, on all cores, what needs no earlier packet;
+ *   2. the `*_read` functions see each packet in file order, resolve interning and clocks, and emit
+ *      Events;
+ *   3. the `*_play` functions, and the Player, see those in time order and fill the builder. */
+#pragma once
+
+#include "base/arena.h"
+#include "formats/perfetto/clocks.h"
+#include "formats/perfetto/descriptors.h"
+#include "formats/perfetto/packets.h"
+#include "formats/perfetto/sequence.h"
+
+/* In the first eight, `place` is a descriptor. */
+enum {
+    EVENT_BEGIN = EVENT_FIRST_PRIVATE, /* these three have name, category and args */
+    EVENT_END,
+    EVENT_INSTANT,
+    EVENT_LEGACY,         /* the same, and a LegacyDetail */
+    EVENT_TRACK_VALUE,    /* real */
+    EVENT_NAME_THREAD,    /* name; flag: it is guessed */
+    EVENT_NAME_PROCESS,   /* the same */
+    EVENT_STREAMED_STACK, /* a SampleDetail */
+    EVENT_THREAD_TIME,    /* integer: at the begin, end or instant just played */
+    EVENT_FLOW,           /* integer: an id; `place`: FlowActions for the slice just played */
+    EVENT_FRAME_BEGIN,    /* tid: a pid; name, args, the cookie as detail; flag: actual; place: an app */
+    EVENT_FRAME_END,      /* integer: the cookie */
+    EVENT_LOG,            /* tid, pid, name: the tag; `place`: priority; a StringId as detail */
+    EVENT_SAMPLE,         /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
+};
+
+typedef enum {
+    FLOW_LINK = 1 << 0, /* from the last slice that carried the id */
+    FLOW_REMEMBER = 1 << 1,
+    FLOW_FORGET = 1 << 2,
+} FlowActions;
+
+/* What one of Chrome's JSON phases needs. */
+typedef struct {
+    int64_t number; /* an id, or the duration of `X` */
+    int64_t thread_dur;
+    uint32_t scope; /* numbers the strings that qualify the id; never 0 */
+    char phase;
+    uint8_t reach; /* of an instant */
+    bool is_local;
+    bool binds_to_enclosing;
+} LegacyDetail;
+
+typedef struct {
+    int64_t weight;
+    int64_t count;
+    uint32_t callstack; /* in Callstacks, or NO_ID */
+    MetricId metric;
+} SampleDetail;
+
+typedef struct Annotations Annotations;
+typedef struct TrackEvents TrackEvents;
+typedef struct Callstacks Callstacks;
+typedef struct Profiles Profiles;
+
+/* What the replay of TrackEvents remembers. */
+typedef struct {
+    SliceId slice; /* just played, or NO_ID */
+    char phase;    /* 'B', 'E', 'I' or 'X' */
+    int64_t thread_dur;
+    Map flows; /* (id, scope): in `flow_ends` */
+    COLUMN(FlowEnd) flow_ends;
+    Map operations;         /* legacy async ones: their tracks */
+    IntColumn covered_until; /* by track: the latest end of its slices of known duration */
+} TrackReplay;
+
+/* Totals that the recorder repeats, of which the last counts. */
+typedef struct {
+    uint64_t overwritten, discarded, dropped;
+    uint64_t kernel_at_start, kernel_at_end;
+    bool keeps_old_kernel_events;
+} Losses;
+
+typedef struct {
+    Builder *builder;
+    StringCache *strings;
+    Player player;
+    EventList events; /* emitted, and not yet queued */
+    Arena unpacked;
+
+    Clocks clocks;
+    Descriptors descriptors;
+    Annotations *annotations;
+    TrackEvents *track_events;
+    Callstacks *callstacks;
+    Profiles *profiles;
+    TrackReplay replay;
+    Map frame_tracks, expected_frames;
+    ByteColumn args; /* of the event being read */
+
+    Losses losses;
+    uint64_t malformed;
+    uint64_t missing_interned;
+    uint64_t stray_ends;
+    uint64_t unknown_events;
+} Reader;
+
+/* One packet's payload, with what it depends on. */
+typedef struct {
+    Text bytes;
+    int64_t ts;
+    Sequence *sequence;
+} Payload;
+
+typedef void PayloadReader(Reader *reader, const Payload *payload);
+
+/* A message that lasts until the next packet; or NULL, which is counted. */
+void *reader_unpack(Reader *reader, const ProtobufCMessageDescriptor *type, Text bytes);
+
+static inline StringId reader_intern(Reader *reader, Text text)
+{
+    return string_cache_intern(reader->strings, text);
+}
+
+/* An interned string. One that is missing is counted, and gives 0. */
+static inline StringId reader_interned(Reader *reader, const Sequence *sequence, InternedTable table, uint64_t iid)
+{
+    const StringId string = sequence_string(sequence, table, iid);
+    reader->missing_interned += string == NO_ID && iid;
+    return string == NO_ID ? 0 : string;
+}
+
+/* annotations.c: these add to `args`. */
+Annotations *annotations_new(void);
+void annotations_free(Annotations *annotations);
+void annotations_read(Reader *reader, const Sequence *sequence, Text annotation);
+void annotations_read_source(Reader *reader, Text location);
+void annotations_read_source_iid(Reader *reader, const Sequence *sequence, uint64_t iid);
+void annotations_read_task(Reader *reader, const Sequence *sequence, Text task);
+void annotations_read_log(Reader *reader, const Sequence *sequence, Text log);
+
+/* track_event.c, track_descriptor.c and track_replay.c */
+TrackEvents *track_events_new(void);
+void track_events_free(TrackEvents *events);
+PayloadReader track_event_read, track_descriptor_read, thread_descriptor_read, process_descriptor_read;
+void track_event_play(Reader *reader, const Event *event);
+void track_replay_free(TrackReplay *replay);
+
+/* frames.c */
+PayloadReader frame_read;
+void frame_play(Reader *reader, const Event *event);
+
+/* system.c */
+PayloadReader process_tree_read, process_stats_read, system_stats_read, system_info_read, log_read;
+PayloadReader clock_snapshot_read, service_event_read, trace_stats_read, ftrace_stats_read;
+void log_play(Reader *reader, const Event *event);
+void losses_report(const Losses *losses, Builder *builder);
+
+/* callstacks.c. Stacks are made during the replay, because symbols may come at the file's end. */
+Callstacks *callstacks_new(void);
+void callstacks_free(Callstacks *callstacks);
+uint32_t callstack_read(Reader *reader, const Sequence *sequence, uint64_t iid);
+PayloadReader module_symbols_read;
+StackId callstack_play(Reader *reader, uint32_t callstack);
+
+/* profiles.c. Finishing emits the last dump of each heap, and frees the Profiles. */
+Profiles *profiles_new(void);
+void profiles_finish(Reader *reader);
+void profiles_read_defaults(Reader *reader, Sequence *sequence, const Perfetto__PacketDefaults__Timebase *timebase);
+PayloadReader perf_sample_read, streaming_profile_read, heap_profile_read;
+void sample_play(Reader *reader, const Event *event);

@@ -1,0 +1,81 @@
+/* A writer's incremental state. */
+#include "formats/perfetto/sequence.h"
+
+#include "formats/perfetto/fields.h"
+
+enum { ENTRY_IID = 1, ENTRY_TEXT = 2, ENTRY_FIELDS };
+
+void sequence_clear(Sequence *sequence)
+{
+    SequenceState *state = &sequence->state;
+    map_free(&state->interned);
+    column_free(&state->messages);
+    buffer_free(&state->message_bytes);
+    map_free(&state->sum_of_track);
+    column_free(&state->sums);
+    column_free(&state->counter_uuids);
+    column_free(&state->double_counter_uuids);
+    *state = (SequenceState){ 0 };
+}
+
+void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, Text entry)
+{
+    SequenceState *state = &sequence->state;
+    WireField fields[ENTRY_FIELDS] = { 0 };
+    if (!fields_gather(entry, fields, ENTRY_FIELDS))
+        return;
+    const uint64_t iid = fields[ENTRY_IID].value;
+    switch (table) {
+    case INTERNED_SOURCE_LOCATION:
+    case INTERNED_FRAME:
+    case INTERNED_CALLSTACK:
+    case INTERNED_MAPPING:
+        map_put(&state->interned, iid, table, (uint32_t)state->messages.count);
+        column_push(&state->messages, (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
+        buffer_add(&state->message_bytes, entry);
+        break;
+    case INTERNED_CATEGORY:
+    case INTERNED_NAME:
+    case INTERNED_ANNOTATION_NAME:
+    case INTERNED_FUNCTION:
+    case INTERNED_BUILD_ID:
+    case INTERNED_PATH:
+    case INTERNED_SOURCE_PATH:
+    case INTERNED_LOG_BODY:
+    case INTERNED_KERNEL_SYMBOL:
+    case INTERNED_ANNOTATION_VALUE:
+        map_put(&state->interned, iid, table, string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
+        break;
+    }
+}
+
+void sequence_intern_all(Sequence *sequence, StringCache *strings, Text interned_data)
+{
+    Cursor message = wire_message(interned_data);
+    for (WireField field; wire_next(&message, &field);)
+        sequence_intern(sequence, strings, field.number, field.bytes);
+}
+
+InternedMessage *sequence_message(const Sequence *sequence, InternedTable table, uint64_t iid)
+{
+    const uint32_t index = map_get(&sequence->state.interned, iid, table);
+    return index == NO_ID ? NULL : &sequence->state.messages.at[index];
+}
+
+Text sequence_message_bytes(const Sequence *sequence, const InternedMessage *message)
+{
+    const Text all = buffer_text(&sequence->state.message_bytes);
+    return text_head(text_from(all, message->offset), message->size);
+}
+
+double sequence_add(Sequence *sequence, uint32_t track, double value)
+{
+    SequenceState *state = &sequence->state;
+    uint32_t index = map_get(&state->sum_of_track, 0, track);
+    if (index == NO_ID) {
+        index = (uint32_t)state->sums.count;
+        column_push(&state->sums, 0);
+        map_put(&state->sum_of_track, 0, track, index);
+    }
+    return state->sums.at[index] += value;
+}

@@ -1,0 +1,77 @@
+/* What one writer's packets leave for its later ones: interned tables, defaults and running sums. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/ids.h"
+
+/* The tables, by their fields in InternedData. */
+typedef enum {
+    INTERNED_CATEGORY = 1,
+    INTERNED_NAME = 2,
+    INTERNED_ANNOTATION_NAME = 3,
+    INTERNED_SOURCE_LOCATION = 4,
+    INTERNED_FUNCTION = 5,
+    INTERNED_FRAME = 6,
+    INTERNED_CALLSTACK = 7,
+    INTERNED_BUILD_ID = 16,
+    INTERNED_PATH = 17,
+    INTERNED_SOURCE_PATH = 18,
+    INTERNED_MAPPING = 19,
+    INTERNED_LOG_BODY = 20,
+    INTERNED_KERNEL_SYMBOL = 26,
+    INTERNED_ANNOTATION_VALUE = 29,
+} InternedTable;
+
+/* An entry that is a message. It may name entries that come later, so it is read on first use. */
+typedef struct {
+    size_t offset;
+    uint32_t size;
+    uint32_t meaning; /* whatever its user made of it, or NO_ID */
+} InternedMessage;
+
+/* All that clearing the incremental state forgets. */
+typedef struct {
+    Map interned; /* (iid, table): a StringId, or an index in `messages` */
+    COLUMN(InternedMessage) messages;
+    Buffer message_bytes;
+    Map sum_of_track;
+    COLUMN(double) sums;
+
+    uint32_t clock;
+    uint32_t track; /* a descriptor, or 0 */
+    IntColumn counter_uuids, double_counter_uuids;
+    StringId sampled_event;
+    int64_t sampling_period; /* 0 unless it is fixed */
+    bool samples_time;
+} SequenceState;
+
+typedef struct {
+    uint32_t id;
+    bool is_valid; /* its state was cleared, and nothing was lost since */
+    SequenceState state;
+
+    /* From its latest thread descriptor. Old writers count their times from these. */
+    bool has_thread;
+    int32_t pid;
+    int64_t tid;
+    int64_t time_us, thread_time_us;
+} Sequence;
+
+/* Also frees all that the sequence holds. */
+void sequence_clear(Sequence *sequence);
+
+/* Takes in an InternedData message, or one entry of one. */
+void sequence_intern_all(Sequence *sequence, StringCache *strings, Text interned_data);
+void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, Text entry);
+
+/* NO_ID or NULL if the writer did not intern it. */
+static inline StringId sequence_string(const Sequence *sequence, InternedTable table, uint64_t iid)
+{
+    return map_get(&sequence->state.interned, iid, table);
+}
+
+InternedMessage *sequence_message(const Sequence *sequence, InternedTable table, uint64_t iid);
+Text sequence_message_bytes(const Sequence *sequence, const InternedMessage *message);
+
+/* Adds to the sum of an incremental counter, and returns it. */
+double sequence_add(Sequence *sequence, uint32_t track, double value);

@@ -1,0 +1,370 @@
+/* Reads a TrackEvent, and emits the slice, counter values and flows that it stands for. */
+#include "base/numbers.h"
+#include "formats/perfetto/fields.h"
+#include "formats/perfetto/reader.h"
+
+enum {
+    FIELD_TIME_DELTA_US = 1,
+    FIELD_THREAD_TIME_DELTA_US = 2,
+    FIELD_CATEGORY_IID = 3,
+    FIELD_ANNOTATION = 4,
+    FIELD_TASK = 5,
+    FIELD_LEGACY = 6,
+    FIELD_TYPE = 9,
+    FIELD_NAME_IID = 10,
+    FIELD_TRACK = 11,
+    FIELD_EXTRA_VALUE = 12,
+    FIELD_TIME_US = 16,
+    FIELD_THREAD_TIME_US = 17,
+    FIELD_LOG = 21,
+    FIELD_CATEGORY = 22,
+    FIELD_NAME = 23,
+    FIELD_VALUE = 30,
+    FIELD_EXTRA_TRACK = 31,
+    FIELD_SOURCE = 33,
+    FIELD_SOURCE_IID = 34,
+    FIELD_OLD_FLOW = 36,
+    FIELD_OLD_LAST_FLOW = 42,
+    FIELD_DOUBLE_VALUE = 44,
+    FIELD_EXTRA_DOUBLE_TRACK = 45,
+    FIELD_EXTRA_DOUBLE_VALUE = 46,
+    FIELD_FLOW = 47,
+    FIELD_LAST_FLOW = 48,
+};
+
+enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
+
+enum {
+    LEGACY_NAME_IID = 1,
+    LEGACY_PHASE = 2,
+    LEGACY_DURATION_US = 3,
+    LEGACY_THREAD_DURATION_US = 4,
+    LEGACY_UNSCOPED_ID = 6,
+    LEGACY_ID_SCOPE = 7,
+    LEGACY_BIND_ID = 8,
+    LEGACY_LOCAL_ID = 10,
+    LEGACY_GLOBAL_ID = 11,
+    LEGACY_BIND_TO_ENCLOSING = 12,
+    LEGACY_FLOW_DIRECTION = 13,
+    LEGACY_INSTANT_SCOPE = 14,
+    LEGACY_PID = 18,
+    LEGACY_TID = 19,
+    LEGACY_FIELDS,
+};
+
+enum { DIRECTION_IN = 1, DIRECTION_OUT = 2, MAX_CATEGORY_TEXT = 1024 };
+
+/* The repeated fields of the event being read. */
+typedef enum {
+    LIST_CATEGORY_IIDS,
+    LIST_CATEGORIES,
+    LIST_EXTRA_TRACKS,
+    LIST_EXTRA_VALUES,
+    LIST_EXTRA_DOUBLE_TRACKS,
+    LIST_EXTRA_DOUBLE_VALUES,
+    LIST_FLOWS,
+    LIST_LAST_FLOWS,
+    LIST_COUNT,
+} List;
+
+struct TrackEvents {
+    IntColumn lists[LIST_COUNT];
+    Buffer joined;
+    Map scopes;
+};
+
+typedef struct {
+    int64_t ts;
+    int64_t thread_time; /* 0 if unknown */
+    double value;
+    Text legacy;
+    uint32_t type;
+    uint32_t track; /* NO_ID if the event names none */
+    StringId name;
+    bool has_lists;
+} TrackEvent;
+
+TrackEvents *track_events_new(void)
+{
+    return ALLOC(TrackEvents, 1);
+}
+
+void track_events_free(TrackEvents *events)
+{
+    for (size_t i = 0; i < LIST_COUNT; i++)
+        column_free(&events->lists[i]);
+    buffer_free(&events->joined);
+    map_free(&events->scopes);
+    free(events);
+}
+
+static int64_t from_microseconds(int64_t time)
+{
+    return time_clamp(saturating_multiply(time, 1000));
+}
+
+/* Old writers give a time in microseconds: absolute, or since their previous one. */
+static int64_t old_time(const WireField *field, bool is_delta, int64_t *previous)
+{
+    if (is_delta)
+        *previous = wrapping_add(*previous, (int64_t)field->value);
+    return from_microseconds(is_delta ? *previous : (int64_t)field->value);
+}
+
+static void add_to_list(Reader *reader, TrackEvent *event, List list, const WireField *field, WireType type)
+{
+    fields_add_numbers(&reader->track_events->lists[list], field, type);
+    event->has_lists = true;
+}
+
+static void read_field(Reader *reader, Sequence *sequence, WireField *field, TrackEvent *event)
+{
+    const uint32_t number = field->number;
+    switch (number) {
+    case FIELD_TYPE: event->type = (uint32_t)field->value; break;
+    case FIELD_NAME_IID: event->name = reader_interned(reader, sequence, INTERNED_NAME, field->value); break;
+    case FIELD_NAME: event->name = reader_intern(reader, field->bytes); break;
+    case FIELD_TRACK: event->track = descriptors_by_uuid(&reader->descriptors, field->value); break;
+    case FIELD_VALUE: event->value = (double)(int64_t)field->value; break;
+    case FIELD_DOUBLE_VALUE: event->value = wire_double(field); break;
+    case FIELD_LEGACY: event->legacy = field->bytes; break;
+    case FIELD_ANNOTATION: annotations_read(reader, sequence, field->bytes); break;
+    case FIELD_SOURCE: annotations_read_source(reader, field->bytes); break;
+    case FIELD_SOURCE_IID: annotations_read_source_iid(reader, sequence, field->value); break;
+    case FIELD_TASK: annotations_read_task(reader, sequence, field->bytes); break;
+    case FIELD_LOG: annotations_read_log(reader, sequence, field->bytes); break;
+    case FIELD_TIME_US:
+    case FIELD_TIME_DELTA_US:
+        event->ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0, old_time(field, number != FIELD_TIME_US, &sequence->time_us));
+        break;
+    case FIELD_THREAD_TIME_US:
+    case FIELD_THREAD_TIME_DELTA_US:
+        event->thread_time = old_time(field, number != FIELD_THREAD_TIME_US, &sequence->thread_time_us);
+        break;
+    case FIELD_CATEGORY:
+        add_to_list(reader, event, LIST_CATEGORIES, &(WireField){ .value = reader_intern(reader, field->bytes) }, WIRE_VARINT);
+        break;
+    case FIELD_CATEGORY_IID: add_to_list(reader, event, LIST_CATEGORY_IIDS, field, WIRE_VARINT); break;
+    case FIELD_EXTRA_TRACK: add_to_list(reader, event, LIST_EXTRA_TRACKS, field, WIRE_VARINT); break;
+    case FIELD_EXTRA_VALUE: add_to_list(reader, event, LIST_EXTRA_VALUES, field, WIRE_VARINT); break;
+    case FIELD_EXTRA_DOUBLE_TRACK: add_to_list(reader, event, LIST_EXTRA_DOUBLE_TRACKS, field, WIRE_VARINT); break;
+    case FIELD_EXTRA_DOUBLE_VALUE: add_to_list(reader, event, LIST_EXTRA_DOUBLE_VALUES, field, WIRE_FIXED64); break;
+    case FIELD_OLD_FLOW: add_to_list(reader, event, LIST_FLOWS, field, WIRE_VARINT); break;
+    case FIELD_FLOW: add_to_list(reader, event, LIST_FLOWS, field, WIRE_FIXED64); break;
+    case FIELD_OLD_LAST_FLOW: add_to_list(reader, event, LIST_LAST_FLOWS, field, WIRE_VARINT); break;
+    case FIELD_LAST_FLOW: add_to_list(reader, event, LIST_LAST_FLOWS, field, WIRE_FIXED64); break;
+    }
+}
+
+static StringId category_of(Reader *reader, const Sequence *sequence)
+{
+    TrackEvents *events = reader->track_events;
+    IntColumn *all = &events->lists[LIST_CATEGORY_IIDS];
+    for (size_t i = 0; i < all->count; i++)
+        all->at[i] = reader_interned(reader, sequence, INTERNED_CATEGORY, (uint64_t)all->at[i]);
+    column_append(all, events->lists[LIST_CATEGORIES].at, events->lists[LIST_CATEGORIES].count);
+    if (all->count <= 1)
+        return all->count ? (StringId)all->at[0] : 0;
+
+    buffer_cut(&events->joined, 0);
+    for (size_t i = 0; i < all->count && events->joined.count < MAX_CATEGORY_TEXT; i++) {
+        if (i)
+            buffer_add_char(&events->joined, ',');
+        buffer_add(&events->joined, text_head(builder_text(reader->builder, (StringId)all->at[i]), MAX_CATEGORY_TEXT));
+    }
+    return reader_intern(reader, buffer_text(&events->joined));
+}
+
+/* ---- Counters ---- */
+
+/* The CPU time that comes with a slice goes to that slice, and not to a track of its own. */
+static void emit_value(Reader *reader, Sequence *sequence, TrackEvent *event, uint32_t track, double value)
+{
+    const Descriptor *counter = &reader->descriptors.all.at[track];
+    if (counter->role != ROLE_COUNTER) {
+        builder_warn(reader->builder, WARNING_LOSS, 1, "counter values skipped because their track was not described");
+        return;
+    }
+    value *= counter->multiplier;
+    if (counter->is_incremental)
+        value = sequence_add(sequence, track, value);
+    if (counter->is_thread_time && event->type != TYPE_COUNTER)
+        event->thread_time = time_clamp(round_to_int(value));
+    else
+        event_add(&reader->events, (Event){ .ts = event->ts, .kind = EVENT_TRACK_VALUE, .place = EVENT_PLACE(track), .real = value });
+}
+
+static void emit_extra_values(Reader *reader, Sequence *sequence, TrackEvent *event, bool doubles)
+{
+    const IntColumn *lists = reader->track_events->lists;
+    const IntColumn *values = &lists[doubles ? LIST_EXTRA_DOUBLE_VALUES : LIST_EXTRA_VALUES];
+    const IntColumn *uuids = &lists[doubles ? LIST_EXTRA_DOUBLE_TRACKS : LIST_EXTRA_TRACKS];
+    if (!uuids->count)
+        uuids = doubles ? &sequence->state.double_counter_uuids : &sequence->state.counter_uuids;
+    for (size_t i = 0; i < values->count; i++) {
+        const uint64_t uuid = i < uuids->count ? (uint64_t)uuids->at[i] : 0;
+        const double value = doubles ? wire_double(&(WireField){ .value = (uint64_t)values->at[i] }) : (double)values->at[i];
+        emit_value(reader, sequence, event, descriptors_by_uuid(&reader->descriptors, uuid), value);
+    }
+}
+
+/* ---- Slices ---- */
+
+static uint32_t track_of(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+{
+    const uint32_t track = event->track == NO_ID ? sequence->state.track : event->track;
+    const bool is_global = event->track == GLOBAL_DESCRIPTOR && event->type;
+    if (track != GLOBAL_DESCRIPTOR || is_global || !sequence->has_thread)
+        return track;
+    return descriptors_by_ids(&reader->descriptors, sequence->pid, sequence->tid);
+}
+
+static void emit_flow(Reader *reader, int64_t ts, int64_t id, FlowActions actions)
+{
+    event_add(&reader->events, (Event){ .ts = ts, .kind = EVENT_FLOW, .place = EVENT_PLACE(actions), .integer = id });
+}
+
+static uint32_t overridden_track(Reader *reader, const Sequence *sequence, const WireField *fields)
+{
+    const int32_t pid = fields[LEGACY_PID].number ? (int32_t)fields[LEGACY_PID].value : sequence->pid;
+    const int32_t tid = fields[LEGACY_TID].number ? (int32_t)fields[LEGACY_TID].value : -1;
+    return descriptors_by_ids(&reader->descriptors, pid, tid < 0 ? NO_NUMBER : tid);
+}
+
+static uint32_t scope_number(Reader *reader, StringId first, StringId second, StringId third)
+{
+    Map *scopes = &reader->track_events->scopes;
+    const uint64_t pair = (uint64_t)first << 32 | second;
+    uint32_t number = map_get(scopes, pair, third);
+    if (number == NO_ID) {
+        number = (uint32_t)scopes->used + 1;
+        map_put(scopes, pair, third, number);
+    }
+    return number;
+}
+
+static LegacyDetail legacy_detail(Reader *reader, const Event *slice, const WireField *fields)
+{
+    LegacyDetail detail = {
+        .phase = (char)fields[LEGACY_PHASE].value,
+        .reach = (uint8_t)fields[LEGACY_INSTANT_SCOPE].value,
+        .is_local = fields[LEGACY_LOCAL_ID].number,
+        .binds_to_enclosing = fields[LEGACY_BIND_TO_ENCLOSING].value,
+        .number = (int64_t)(fields[LEGACY_UNSCOPED_ID].value | fields[LEGACY_LOCAL_ID].value | fields[LEGACY_GLOBAL_ID].value),
+    };
+    const StringId id_scope = reader_intern(reader, fields[LEGACY_ID_SCOPE].bytes);
+    if (detail.phase == 'X') {
+        detail.number = from_microseconds((int64_t)fields[LEGACY_DURATION_US].value);
+        detail.thread_dur = from_microseconds((int64_t)fields[LEGACY_THREAD_DURATION_US].value);
+    } else if (strchr("ben", detail.phase)) {
+        detail.scope = scope_number(reader, slice->category, 0, id_scope);
+    } else if (strchr("SFTp", detail.phase)) {
+        detail.scope = scope_number(reader, 0, slice->name, id_scope);
+    } else {
+        detail.scope = scope_number(reader, slice->category, slice->name, 0);
+    }
+    return detail;
+}
+
+/* Emits an event that has one of Chrome's JSON phases. False if it has none. */
+static bool emit_legacy(Reader *reader, const Sequence *sequence, Event *slice, const WireField *fields)
+{
+    if (!slice->name)
+        slice->name = reader_interned(reader, sequence, INTERNED_NAME, fields[LEGACY_NAME_IID].value);
+    if (fields[LEGACY_PID].number || fields[LEGACY_TID].number)
+        slice->place = EVENT_PLACE(overridden_track(reader, sequence, fields));
+    if (!(char)fields[LEGACY_PHASE].value)
+        return false;
+    const LegacyDetail detail = legacy_detail(reader, slice, fields);
+    slice->kind = EVENT_LEGACY;
+    event_add_detailed(&reader->events, *slice, &detail, sizeof detail);
+    return true;
+}
+
+static void emit_typed(Reader *reader, Event slice, uint32_t type)
+{
+    static const uint8_t kinds[] = { [TYPE_BEGIN] = EVENT_BEGIN, [TYPE_END] = EVENT_END, [TYPE_INSTANT] = EVENT_INSTANT };
+    slice.kind = EVENT_KIND(kinds[type]);
+    event_add(&reader->events, slice);
+}
+
+static bool is_slice_type(uint32_t type)
+{
+    return type >= TYPE_BEGIN && type <= TYPE_INSTANT;
+}
+
+/* Emits the event's slice, if it is one. */
+static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+{
+    Event slice = {
+        .ts = event->ts,
+        .place = EVENT_PLACE(track_of(reader, sequence, event)),
+        .category = event->has_lists ? category_of(reader, sequence) : 0,
+        .name = event->name,
+        .args = reader->args.count ? builder_args(reader->builder, &reader->args) : 0,
+    };
+    if (!event->legacy.size) {
+        if (is_slice_type(event->type))
+            emit_typed(reader, slice, event->type);
+        return is_slice_type(event->type);
+    }
+
+    WireField fields[LEGACY_FIELDS] = { 0 };
+    reader->malformed += !fields_gather(event->legacy, fields, LEGACY_FIELDS);
+    if (!emit_legacy(reader, sequence, &slice, fields)) {
+        if (!is_slice_type(event->type))
+            return false;
+        emit_typed(reader, slice, event->type);
+    }
+    const uint64_t direction = fields[LEGACY_FLOW_DIRECTION].value;
+    if (direction && fields[LEGACY_BIND_ID].number)
+        emit_flow(reader, event->ts, (int64_t)fields[LEGACY_BIND_ID].value,
+                  (direction & DIRECTION_IN ? FLOW_LINK : 0) | (direction & DIRECTION_OUT ? FLOW_REMEMBER : 0));
+    return true;
+}
+
+/* Emits what belongs to the slice that was just emitted. */
+static void emit_attachments(Reader *reader, const TrackEvent *event)
+{
+    if (event->thread_time)
+        event_add(&reader->events, (Event){ .ts = event->ts, .kind = EVENT_THREAD_TIME, .integer = event->thread_time });
+    if (!event->has_lists)
+        return;
+    const IntColumn *lists = reader->track_events->lists;
+    for (size_t i = 0; i < lists[LIST_FLOWS].count; i++)
+        emit_flow(reader, event->ts, lists[LIST_FLOWS].at[i], FLOW_LINK | FLOW_REMEMBER);
+    for (size_t i = 0; i < lists[LIST_LAST_FLOWS].count; i++)
+        emit_flow(reader, event->ts, lists[LIST_LAST_FLOWS].at[i], FLOW_LINK | FLOW_FORGET);
+}
+
+static void emit(Reader *reader, Sequence *sequence, TrackEvent *event)
+{
+    if (event->type == TYPE_COUNTER)
+        emit_value(reader, sequence, event, track_of(reader, sequence, event), event->value);
+    if (event->has_lists) {
+        emit_extra_values(reader, sequence, event, false);
+        emit_extra_values(reader, sequence, event, true);
+    }
+    if (event->type == TYPE_COUNTER)
+        return;
+    if (emit_slice(reader, sequence, event))
+        emit_attachments(reader, event);
+    else
+        reader->unknown_events++;
+}
+
+void track_event_read(Reader *reader, const Payload *payload)
+{
+    TrackEvent event = { .ts = payload->ts, .track = NO_ID };
+    Cursor message = wire_message(payload->bytes);
+    for (WireField field; wire_next(&message, &field);)
+        read_field(reader, payload->sequence, &field, &event);
+    if (message.failed)
+        reader->malformed++;
+    else
+        emit(reader, payload->sequence, &event);
+
+    reader->args.count = 0;
+    for (size_t i = 0; event.has_lists && i < LIST_COUNT; i++)
+        reader->track_events->lists[i].count = 0;
+}
