@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "formats/chrome/boundary.h"
-bool systrace_read_embedded(const Input *input, Stream *text, Error *error);
+#include "formats/systrace/systrace.h"
 
 TopObject document_classify(Text text)
 {
