@@ -21,7 +21,7 @@ typedef struct Spill {
     struct Spill *next;
     void *block;
     size_t size;
-    int fd;
+    int fd; /* or -1 for a file that is only read */
 } Spill;
 
 static struct {
@@ -33,13 +33,29 @@ static struct {
     bool watching;
 } pages = { .lock = PTHREAD_MUTEX_INITIALIZER, .budget = SIZE_MAX };
 
-void pages_set_budget(size_t bytes, const char *directory)
+static void lock_pages(void)
 {
     pthread_mutex_lock(&pages.lock);
+}
+
+static void unlock_pages(void)
+{
+    pthread_mutex_unlock(&pages.lock);
+}
+
+/* A child must not inherit the lock from a thread that it does not have. */
+__attribute__((constructor)) static void survive_forks(void)
+{
+    pthread_atfork(lock_pages, unlock_pages, unlock_pages);
+}
+
+void pages_set_budget(size_t bytes, const char *directory)
+{
+    lock_pages();
     pages.budget = bytes;
     free(pages.directory);
     pages.directory = directory ? alloc_string(directory) : NULL;
-    pthread_mutex_unlock(&pages.lock);
+    unlock_pages();
 }
 
 /* The number that is word `index` of a small file, or SIZE_MAX. */
@@ -116,13 +132,13 @@ static void *watch_resident_size(void *unused)
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     for (size_t before = 0;;) {
         const size_t resident = number_in_file("/proc/self/statm", 1);
-        pthread_mutex_lock(&pages.lock);
+        lock_pages();
         pages.watching = pages.spills && resident != SIZE_MAX;
         const bool go_on = pages.watching;
         if (go_on && resident != before && resident > pages.budget / page / 4 * 3)
             for (const Spill *spill = pages.spills; spill; spill = spill->next)
                 madvise(spill->block, spill->size, MADV_DONTNEED);
-        pthread_mutex_unlock(&pages.lock);
+        unlock_pages();
         if (!go_on)
             return unused;
         usleep(resident == before ? IDLE_WATCH_US : BUSY_WATCH_US);
@@ -132,6 +148,8 @@ static void *watch_resident_size(void *unused)
 
 static void start_watching(void)
 {
+    if (pages.watching)
+        return;
     sigset_t all, saved;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
@@ -140,6 +158,13 @@ static void start_watching(void)
     if (pages.watching)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+static Spill *add_spill(void *block, size_t size, int fd)
+{
+    Spill *spill = ALLOC(Spill, 1);
+    *spill = (Spill){ pages.spills, block, size, fd };
+    return pages.spills = spill;
 }
 
 static Spill **find_spill(const void *block)
@@ -204,11 +229,8 @@ static void *begin_spill(void *block, size_t size, size_t new_size, Error *error
         munmap(block, size);
     pages.anonymous -= size;
 
-    Spill *spill = ALLOC(Spill, 1);
-    *spill = (Spill){ .next = pages.spills, .fd = fd };
-    pages.spills = spill;
-    if (!pages.watching)
-        start_watching();
+    Spill *spill = add_spill(NULL, 0, fd);
+    start_watching();
     return grow_spill(spill, new_size, error);
 }
 
@@ -223,30 +245,43 @@ static bool must_spill(size_t size, size_t new_size)
 void *pages_grow(void *block, size_t size, size_t new_size)
 {
     Error error;
-    pthread_mutex_lock(&pages.lock);
+    lock_pages();
     Spill *spill = block ? *find_spill(block) : NULL;
     void *grown = spill                        ? grow_spill(spill, new_size, &error)
                   : must_spill(size, new_size) ? begin_spill(block, size, new_size, &error)
                                                : grow_anonymous(block, size, new_size, &error);
-    pthread_mutex_unlock(&pages.lock);
+    unlock_pages();
     if (!grown)
         exhausted("%s", error.message);
     return grown;
 }
 
+void *pages_map(int fd, size_t size)
+{
+    void *block = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+    lock_pages();
+    add_spill(block, size, -1);
+    if (size > pages.budget / 2)
+        start_watching();
+    unlock_pages();
+    return block;
+}
+
 void pages_free(void *block, size_t size)
 {
-    pthread_mutex_lock(&pages.lock);
+    lock_pages();
     Spill **link = find_spill(block);
     Spill *spill = *link;
     if (spill)
         *link = spill->next;
     else
         pages.anonymous -= size;
-    pthread_mutex_unlock(&pages.lock);
+    unlock_pages();
 
     munmap(block, size);
-    if (spill)
+    if (spill && spill->fd >= 0)
         close(spill->fd);
     free(spill);
 }

@@ -12,6 +12,9 @@
 void *pages_grow(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
 void pages_free(void *block, size_t size);
 
+/* Maps a file for reading, under the same budget; NULL on failure. pages_free undoes it. */
+void *pages_map(int fd, size_t size);
+
 /* Aims to keep the process within `bytes` by spilling to files in `directory`, which is made when
  * it is first needed. Without this call nothing spills. */
 void pages_set_budget(size_t bytes, const char *directory);

@@ -24,6 +24,7 @@ struct Stream {
     Text memory;
     bool random_access; /* to the bottom layer */
     bool transformed;
+    bool mid_line;
     uint64_t size, read_offset, position;
     Error damage;
 };
@@ -212,6 +213,11 @@ void stream_close(Stream *stream)
     free(stream);
 }
 
+void stream_limit(Stream *stream, uint64_t size)
+{
+    stream->size = MIN(stream->size, size);
+}
+
 Text stream_peek(Stream *stream, size_t size)
 {
     return stream_layer_peek(stream->top, size);
@@ -268,9 +274,16 @@ bool stream_line(Stream *stream, Text *line)
     const bool terminated = end != TEXT_NOT_FOUND;
     *line = terminated ? text_head(held, searched + end) : held;
     consume(stream, line->size + terminated);
+    if (held.size)
+        stream->mid_line = !terminated;
     if (line->size && line->at[line->size - 1] == '\r')
         line->size--;
     return held.size;
+}
+
+bool stream_ended_mid_line(const Stream *stream)
+{
+    return stream->mid_line;
 }
 
 bool stream_read_all(Stream *stream, size_t limit, Buffer *buffer, Error *error)

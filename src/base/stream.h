@@ -22,6 +22,9 @@ Stream *stream_open_regular(const char *path, Progress *progress, Error *error);
 Stream *stream_on_text(Text bytes, Error *error);
 void stream_close(Stream *stream);
 
+/* Makes a regular file end after `size` stored bytes, as if it were cut off there. */
+void stream_limit(Stream *stream, uint64_t size);
+
 /* Decompresses everything from the current position on. */
 bool stream_push_codec(Stream *stream, CodecKind kind, Error *error);
 
@@ -35,6 +38,9 @@ uint64_t stream_skip(Stream *stream, uint64_t size);
 
 /* The next line, without its LF or CRLF. False at the end. */
 bool stream_line(Stream *stream, Text *line);
+
+/* Whether the last line had no line end: in what a program wrote, a sign that it was cut off. */
+bool stream_ended_mid_line(const Stream *stream);
 
 /* Appends the rest to `buffer`. Fails if that is more than `limit` bytes. */
 bool stream_read_all(Stream *stream, size_t limit, Buffer *buffer, Error *error);

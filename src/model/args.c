@@ -149,6 +149,21 @@ void args_end(ByteColumn *packed)
     packed->count += ARGS_ALIGNMENT - packed->count % ARGS_ALIGNMENT;
 }
 
+void args_translate(const Trace *trace, ArgsId args, const StringId *strings, ByteColumn *packed)
+{
+    ArgReader reader = args_open(trace, args);
+    for (Arg arg; take_arg(&reader.bytes, &arg);) {
+        const StringId key = strings[arg.key];
+        switch (arg.type) {
+        case ARG_NULL: args_put_null(packed, key); break;
+        case ARG_REAL: args_put_real(packed, key, arg.real); break;
+        case ARG_STRING: args_put_string(packed, key, strings[arg.integer]); break;
+        case ARG_TEXT: args_put_text(packed, key, arg.text); break;
+        default: args_put_number(packed, key, arg.type, arg.integer); break;
+        }
+    }
+}
+
 Text args_extent(Text packed)
 {
     Cursor bytes = cursor_on(packed, HOST_IS_BIG_ENDIAN);

@@ -64,5 +64,8 @@ void args_put_string(ByteColumn *packed, StringId key, StringId value);
 /* Ends a list and pads it, so that many lists can be stored at once by builder_args_block. */
 void args_end(ByteColumn *packed);
 
+/* Packs a list of another trace again, with each string id replaced by its entry in `strings`. */
+void args_translate(const Trace *trace, ArgsId args, const StringId *strings, ByteColumn *packed);
+
 /* The bytes of the list that begins `packed`, without its end. */
 Text args_extent(Text packed);

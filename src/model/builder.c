@@ -41,6 +41,9 @@ void builder_free(Builder *builder)
     };
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+    column_free(&state->warning_kinds);
+    column_free(&state->shared_hosts);
+    column_free(&state->source_locations);
     column_free(&state->sample_run);
     column_free(&state->tracks);
     column_free(&state->flows);
@@ -113,10 +116,12 @@ static bool add_to_warning(Builder *builder, uint64_t kind, uint64_t count)
     return true;
 }
 
-static void add_warning(Builder *builder, uint64_t kind, Severity severity, uint64_t count,
-                        Text message)
+void builder_add_warning(Builder *builder, uint64_t kind, Severity severity, uint64_t count,
+                         Text message)
 {
     Trace *trace = builder->trace;
+    if (!count || add_to_warning(builder, kind, count))
+        return;
     if (trace->warnings.count >= MAX_WARNINGS) {
         message = TEXT("further warnings, too many to list");
         kind = text_hash(message);
@@ -126,6 +131,7 @@ static void add_warning(Builder *builder, uint64_t kind, Severity severity, uint
     map_put(&builder->state->warnings, kind, 0, (uint32_t)trace->warnings.count);
     const Warning warning = { MIN(count, INT64_MAX), builder_string(builder, message), severity };
     column_push(&trace->warnings, warning);
+    column_push(&builder->state->warning_kinds, kind);
 }
 
 void builder_warn(Builder *builder, Severity severity, uint64_t count, const char *format, ...)
@@ -138,20 +144,20 @@ void builder_warn(Builder *builder, Severity severity, uint64_t count, const cha
     va_start(arguments, format);
     buffer_vprintf(&message, format, arguments);
     va_end(arguments);
-    add_warning(builder, kind, severity, count, buffer_text(&message));
+    builder_add_warning(builder, kind, severity, count, buffer_text(&message));
     buffer_free(&message);
 }
 
 void builder_warn_text(Builder *builder, Severity severity, uint64_t count, Text message)
 {
-    const uint64_t kind = text_hash(message);
-    if (count && !add_to_warning(builder, kind, count))
-        add_warning(builder, kind, severity, count, message);
+    builder_add_warning(builder, text_hash(message), severity, count, message);
 }
 
-static void store_strings(Builder *builder)
+void builder_store(Builder *builder)
 {
     Trace *trace = builder->trace;
+    builder_warn(builder, WARNING_NOTE, builder->state->stray_ends,
+                 "ends of slices that have no beginning were ignored");
     const size_t count = string_pool_count(builder->strings);
     column_push(&trace->string_offsets, 0);
     for (StringId id = 0; id < count; id++) {
@@ -183,14 +189,12 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     builder_find_bounds(builder);
     builder_weigh_slices(builder);
     builder_name_slices(builder);
-    builder_warn(builder, WARNING_NOTE, builder->state->stray_ends,
-                 "ends of slices that have no beginning were ignored");
 
     if (trace->facts.default_metric == NO_ID)
         trace->facts.default_metric = choose_default_metric(trace);
     if (trace->inputs.count)
         trace->facts.format = trace->inputs.at[0].format;
-    store_strings(builder);
+    builder_store(builder);
     builder->trace = NULL;
     builder_free(builder);
     return trace;

@@ -58,8 +58,11 @@ void builder_weigh_slices(Builder *builder)
 void builder_name_source(Builder *builder, StringId name, StringId file, uint32_t line)
 {
     const Location source = { .name = name, .file = file, .line = line, .first_line = line };
-    if (map_get(&builder->state->name_sources, name, 0) == NO_ID)
-        map_put(&builder->state->name_sources, name, 0, builder_location(builder, &source));
+    if (map_get(&builder->state->name_sources, name, 0) != NO_ID)
+        return;
+    const LocationId location = builder_location(builder, &source);
+    map_put(&builder->state->name_sources, name, 0, location);
+    column_push(&builder->state->source_locations, location);
 }
 
 /* "doFrame 123" and "Step#7" lose their numbers, which would make every call a function of its own;

@@ -9,6 +9,7 @@ typedef struct {
     SliceId instant; /* the last event, if that was an instant */
     bool by_time;    /* begins and ends alone do not give the nesting */
     bool children_first;
+    bool by_name; /* made by builder_process_track */
 
     /* For async operations. An original heads the list of its free copies, itself included. */
     bool shared, claimed;
@@ -23,15 +24,19 @@ typedef struct {
 struct BuilderState {
     StringCache *cache;
     Map warnings, hosts, processes, threads, process_tracks;
+    COLUMN(uint64_t) warning_kinds; /* what makes warnings add up */
+    IdColumn shared_hosts;          /* made by builder_host */
     Map objects, locations, stacks, metrics;
 
     Map runs;            /* by thread and metric: a position in trace->runs, as yet unsorted */
     IdColumn sample_run; /* for each sample */
 
     COLUMN(TrackState) tracks;
-    Map cookies;      /* by cookie and original track: the copy */
-    Map name_sources; /* by slice name: a location with its file and line */
+    Map cookies;               /* by cookie and original track: the copy */
+    Map name_sources;          /* by slice name: a location with its file and line */
+    IdColumn source_locations; /* the same locations */
     COLUMN(LooseFlow) flows;
+    bool parents_lost; /* slices came from another builder, with their depths only */
     uint64_t stray_ends;
 };
 
@@ -47,6 +52,15 @@ static inline uint32_t builder_next_id(size_t count, const char *rows)
 
 /* A further copy of a track, for slices that overlap the ones on it. */
 TrackId builder_copy_track(Builder *builder, TrackId track);
+
+void builder_add_warning(Builder *builder, uint64_t kind, Severity severity, uint64_t count,
+                         Text message);
+
+/* Widens `facts` to cover the events of a trace, which need not be sorted. */
+void builder_include_times(const Trace *trace, TraceFacts *facts);
+
+/* Moves the pool into the trace, and what is only counted into warnings. */
+void builder_store(Builder *builder);
 
 /* In this order. */
 void builder_sort_samples(Builder *builder, unsigned jobs);

@@ -14,6 +14,7 @@ HostId builder_host(Builder *builder, StringId name)
     if (id == NO_ID) {
         id = builder_new_host(builder, name);
         map_put(&builder->state->hosts, name, 0, id);
+        column_push(&builder->state->shared_hosts, id);
     }
     return id;
 }
@@ -107,6 +108,7 @@ TrackId builder_process_track(Builder *builder, ProcessId process, TrackKind kin
     if (id == NO_ID) {
         id = builder_new_track(builder, kind, name);
         builder->trace->tracks.at[id].process = process;
+        builder->state->tracks.at[id].by_name = true;
         map_put(&builder->state->process_tracks, key, process, id);
     }
     return id;

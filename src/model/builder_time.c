@@ -78,49 +78,52 @@ static void include_time(TraceFacts *facts, int64_t ts)
 /* `dur` is NULL for a table of instants. */
 static void include_table(TraceFacts *facts, const IntColumn *ts, const int64_t *dur)
 {
-    if (!ts->count)
-        return;
-    int64_t end = *column_last(ts);
-    for (size_t i = 0; dur && i < ts->count; i++)
-        end = MAX(end, wrapping_add(ts->at[i], dur[i]));
-    include_time(facts, ts->at[0]);
-    include_time(facts, end);
-}
-
-/* Samples without a time are put at the start. */
-static void include_samples(TraceFacts *facts, Samples *samples)
-{
-    bool any_timeless = false;
-    for (size_t i = 0; i < samples->ts.count; i++) {
-        const int64_t ts = samples->ts.at[i];
-        any_timeless |= ts == NO_NUMBER;
-        if (ts == NO_NUMBER)
-            continue;
-        include_time(facts, ts);
-        if (samples->state.at[i] == SAMPLE_WAIT)
-            include_time(facts, ts + samples->weight.at[i]);
+    int64_t start = INT64_MAX, end = INT64_MIN;
+    for (size_t i = 0; i < ts->count; i++) {
+        start = MIN(start, ts->at[i]);
+        end = MAX(end, wrapping_add(ts->at[i], dur ? MAX(dur[i], 0) : 0));
     }
-    for (size_t i = 0; any_timeless && i < samples->ts.count; i++)
-        if (samples->ts.at[i] == NO_NUMBER)
-            samples->ts.at[i] = facts->start;
+    if (ts->count) {
+        include_time(facts, start);
+        include_time(facts, end);
+    }
 }
 
-void builder_find_bounds(Builder *builder)
+void builder_include_times(const Trace *trace, TraceFacts *facts)
 {
-    Trace *trace = builder->trace;
-    TraceFacts *facts = &trace->facts;
     include_table(facts, &trace->slices.ts, trace->slices.dur.at);
     include_table(facts, &trace->sched.ts, trace->sched.dur.at);
     include_table(facts, &trace->states.ts, trace->states.dur.at);
     include_table(facts, &trace->counters.ts, NULL);
     for (size_t i = 0; i < trace->logs.count; i++)
-        include_time(facts, trace->logs.at[i].ts);
+        include_time(facts, time_clamp(trace->logs.at[i].ts));
     for (size_t i = 0; i < trace->call_sums.count; i++)
-        include_time(facts, trace->call_sums.at[i].ts);
-    include_samples(facts, &trace->samples);
+        include_time(facts, time_clamp(trace->call_sums.at[i].ts));
+
+    const Samples *samples = &trace->samples;
+    for (size_t i = 0; i < samples->ts.count; i++) {
+        if (samples->ts.at[i] == NO_NUMBER)
+            continue;
+        include_time(facts, samples->ts.at[i]);
+        if (samples->state.at[i] == SAMPLE_WAIT)
+            include_time(facts, samples->ts.at[i] + samples->weight.at[i]);
+    }
+}
+
+void builder_find_bounds(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    builder_include_times(trace, &trace->facts);
+
+    /* Samples without a time, which sort first, are put at the start. */
+    for (size_t i = 0; i < trace->runs.count; i++) {
+        int64_t *ts = trace->samples.ts.at + trace->runs.at[i].first;
+        for (size_t row = 0; row < trace->runs.at[i].count && ts[row] == NO_NUMBER; row++)
+            ts[row] = trace->facts.start;
+    }
 
     int highest_cpu = NO_CPU;
     for (size_t i = 0; i < trace->sched.cpu.count; i++)
         highest_cpu = MAX(highest_cpu, trace->sched.cpu.at[i]);
-    facts->cpu_count = (uint32_t)(highest_cpu + 1);
+    trace->facts.cpu_count = (uint32_t)(highest_cpu + 1);
 }

@@ -216,6 +216,6 @@ void builder_nest_slices(Builder *builder, unsigned jobs)
         column_resize(&slices->thread_ts, count);
         column_resize(&slices->thread_dur, count);
     }
-    if (!in_order || any_track_by_time(builder->state))
+    if (!in_order || builder->state->parents_lost || any_track_by_time(builder->state))
         find_parents(builder);
 }

@@ -1,8 +1,7 @@
 #include "model/trace.h"
 
-#include <sys/mman.h>
-
 #include "base/alloc.h"
+#include "base/pages.h"
 
 /* clang-format off */
 #define TRACE_COLUMNS(X)                                                                         \
@@ -38,7 +37,7 @@ void trace_free(Trace *trace)
     for (size_t i = 0; i < count; i++)
         column_release(trace_column(trace, &columns[i]));
     if (trace->mapping)
-        munmap(trace->mapping, trace->mapping_size);
+        pages_free(trace->mapping, trace->mapping_size);
     free(trace);
 }
 

@@ -84,7 +84,8 @@ static bool read_text(Input *input, Error *error)
     }
     end_sample(&text);
     column_free(&text.markers);
-    /* The format has no end mark, but its writer ended every line. */
+    builder_warn(builder, WARNING_ERROR, stream_ended_mid_line(input->stream),
+                 "the file ends in the middle of a line; it may be cut off");
     return builder->trace->samples.ts.count > before || fail(error, "no line starts a sample");
 }
 

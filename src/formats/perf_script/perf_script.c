@@ -193,6 +193,8 @@ static bool read_script(Input *input, Error *error)
                 "lines that are neither a sample nor a frame were skipped (first: line %zu)",
                 number);
     end_sample(&reader);
+    builder_warn(input->builder, WARNING_ERROR, stream_ended_mid_line(input->stream),
+                 "the file ends in the middle of a line; it may be cut off");
     map_free(&reader.threads);
     map_free(&reader.known_lines);
     column_free(&reader.frames);
