@@ -2,26 +2,11 @@
  * change, so any thread may read it. It needs its Profile, but not the Selection that was given. */
 #pragma once
 
+#include "analysis/call_nodes.h"
 #include "analysis/profile.h"
 #include "analysis/scope.h"
 
-/* A call path. A parent's id is less than its children's, and the root stands for no function. */
-typedef uint32_t NodeId;
-enum { ROOT_NODE = 0 };
-
-typedef struct {
-    IdColumn parent;
-    IdColumn function; /* see call_tree_function */
-    ByteColumn inlined;
-    IdColumn first_child, next_sibling; /* in no useful order; ROOT_NODE ends a list */
-} CallNodes;
-
-typedef struct {
-    int64_t value; /* in the metric's unit */
-    int64_t count; /* samples or slices */
-} Weight;
-
-typedef COLUMN(Weight) Weights;
+typedef COLUMN(Total) StackTotals;
 
 /* One column of weights: a metric of the profile, or of its base. */
 typedef struct {
@@ -35,7 +20,7 @@ typedef struct {
     Weight sum;          /* of the selection */
     Weight whole;        /* of the whole trace */
     Weights self, total; /* by NodeId */
-    Weights stacks;      /* self, by StackId of `profile`; zero for those that were dropped */
+    StackTotals stacks; /* self weights in `profile`, unscaled and before any is dropped */
 } Measure;
 
 typedef struct StackMap StackMap;
@@ -92,6 +77,12 @@ enum { STACK_KEPT = 1 << 0, STACK_MARKED = 1 << 1 };
 /* A byte of those bits for each StackId, for the caller to free. Marked stacks hold `function`,
  * which may be NO_ID. See also outline_mark_stacks. */
 ByteColumn call_tree_mark_stacks(const CallTree *tree, FunctionId function);
+
+/* The same, where marked stacks end at a node whose byte is set. */
+ByteColumn call_tree_mark_nodes(const CallTree *tree, const uint8_t *nodes);
+
+/* Fails with a message that lists the metrics that there are. */
+bool metric_is_missing(const Trace *trace, const char *name, Error *error);
 
 /* What is left of the first metric after each step and those before it, from 0 to 1: one for each
  * of selection->steps. False on failure or cancellation. */

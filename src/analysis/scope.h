@@ -18,6 +18,8 @@ typedef struct {
     uint32_t first, count;
 } IntervalSpan;
 
+enum { ALL_SAMPLE_STATES = (1 << SAMPLE_STATE_COUNT) - 1 };
+
 typedef struct {
     const Trace *trace;
     Interval bounds;  /* around all intervals */

@@ -60,6 +60,9 @@ typedef struct {
     MetricShow show;
 } MetricChoice;
 
+/* As a metric's name: the default one, and then the others. */
+#define ALL_METRICS "all"
+
 enum { MAX_MEASURES = 16 };
 
 typedef struct {
@@ -105,6 +108,9 @@ bool selection_has(const Selection *selection, StepKind kind);
 void selection_set_metric(Selection *selection, const char *name);
 void selection_add_metric(Selection *selection, const char *name, MetricShow show);
 void selection_remove_metric(Selection *selection, const char *name);
+
+/* The metric of that name, or else with a modifier after it, as "cycles:u"; or NO_ID. */
+MetricId metric_named(const Trace *trace, const char *name);
 
 /* The first metric, or NO_ID if the trace lacks it. */
 MetricId selection_metric(const Selection *selection, const Trace *trace);

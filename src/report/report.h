@@ -74,6 +74,3 @@ void report_write(const Report *report, const OutputStyle *style, FILE *file);
 
 /* One table as text, TSV, CSV or a JSON array of objects. */
 void table_write(const Table *table, const OutputStyle *style, FILE *file);
-
-/* Appends a JSON string, in quotes, as valid UTF-8 that is harmless on a terminal. */
-void report_json_string(Buffer *buffer, Text text);

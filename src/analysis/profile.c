@@ -1,0 +1,27 @@
+/* Prepares a Trace for analysis. */
+#include "analysis/profile.h"
+
+#include "analysis/stack_map.h"
+#include "base/alloc.h"
+
+Profile *profile_new(Trace *trace, const SymbolOptions *options, unsigned jobs)
+{
+    trace_index(trace, jobs);
+    Profile *profile = ALLOC(Profile, 1);
+    profile->trace = trace;
+    profile->symbols = symbols_new(trace, options, jobs);
+    profile->jobs = jobs;
+    profile->maps = stack_map_cache_new();
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    profile_free(profile->base);
+    stack_map_cache_free(profile->maps);
+    symbols_free(profile->symbols);
+    trace_free(profile->trace);
+    free(profile);
+}

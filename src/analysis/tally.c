@@ -1,0 +1,199 @@
+/* Tallies that need only the call nodes: functions, objects, callers and callees. */
+#include "analysis/tally_builder.h"
+#include "base/alloc.h"
+
+void tally_free(Tally *tally)
+{
+    column_free(&tally->keys);
+    column_free(&tally->self);
+    column_free(&tally->total);
+}
+
+TallyBuilder tally_builder_new(const CallTree *tree)
+{
+    return (TallyBuilder){ .tally.measure_count = tree->measure_count };
+}
+
+static void make_room(Tally *tally)
+{
+    column_resize(&tally->self, tally->keys.count * tally->measure_count);
+    column_resize(&tally->total, tally->keys.count * tally->measure_count);
+}
+
+uint32_t tally_builder_row(TallyBuilder *builder, uint64_t wide, uint32_t narrow, TallyKey key)
+{
+    uint32_t row = map_get(&builder->rows, wide, narrow);
+    if (row == NO_ID) {
+        row = (uint32_t)builder->tally.keys.count;
+        map_put(&builder->rows, wide, narrow, row);
+        column_push(&builder->tally.keys, key);
+        make_room(&builder->tally);
+    }
+    return row;
+}
+
+uint32_t tally_builder_name(TallyBuilder *builder, Text name)
+{
+    if (!builder->names)
+        builder->names = string_pool_new();
+    return string_pool_intern(builder->names, name);
+}
+
+void tally_builder_sum(TallyBuilder *builder, size_t measure, const CallNodes *nodes,
+                       const uint32_t *rows, const Weights *self, const Weights *total)
+{
+    Tally *tally = &builder->tally;
+    if (tally->keys.count)
+        call_nodes_sum(nodes, self, total,
+                       &(KeySums){ rows, tally->keys.count, tally->measure_count,
+                                   tally->self.at + measure, tally->total.at + measure });
+}
+
+static bool row_has_weight(const Tally *tally, size_t row)
+{
+    for (size_t i = 0; i < tally->measure_count; i++)
+        if (!weight_is_zero(tally_total(tally, row)[i]))
+            return true;
+    return false;
+}
+
+Tally tally_builder_finish(TallyBuilder *builder)
+{
+    Tally tally = builder->tally;
+    const size_t width = tally.measure_count;
+    size_t kept = 0;
+    for (size_t row = 0; row < tally.keys.count; row++) {
+        if (!row_has_weight(&tally, row))
+            continue;
+        tally.keys.at[kept] = tally.keys.at[row];
+        memmove(tally.self.at + kept * width, tally_self(&tally, row), width * sizeof(Weight));
+        memmove(tally.total.at + kept * width, tally_total(&tally, row), width * sizeof(Weight));
+        kept++;
+    }
+    tally.keys.count = kept;
+    tally.self.count = tally.total.count = kept * width;
+    map_free(&builder->rows);
+    if (builder->names)
+        string_pool_free(builder->names);
+    return tally;
+}
+
+static Tally sum_nodes(const CallTree *tree, TallyBuilder *builder, const uint32_t *rows)
+{
+    for (size_t i = 0; i < tree->measure_count; i++)
+        tally_builder_sum(builder, i, tree->nodes, rows, &tree->measures[i].self,
+                          &tree->measures[i].total);
+    return tally_builder_finish(builder);
+}
+
+static TallyKey function_key(const CallTree *tree, FunctionId function)
+{
+    return (TallyKey){ call_tree_function(tree, function).name, function, .id = function };
+}
+
+Tally tally_functions(const CallTree *tree)
+{
+    TallyBuilder builder = tally_builder_new(tree);
+    for (FunctionId function = 0; function < tree->function_count; function++)
+        column_push(&builder.tally.keys, function_key(tree, function));
+    make_room(&builder.tally);
+    return sum_nodes(tree, &builder, tree->nodes->function.at);
+}
+
+Tally tally_objects(const CallTree *tree)
+{
+    TallyBuilder builder = tally_builder_new(tree);
+    uint32_t *by_function = ALLOC(uint32_t, tree->function_count);
+    for (FunctionId function = 0; function < tree->function_count; function++) {
+        const Text object = call_tree_function(tree, function).object;
+        const Text name = object.size ? object : TEXT("[unknown]");
+        by_function[function] = tally_builder_row(&builder, tally_builder_name(&builder, name), 0,
+                                                  (TallyKey){ name, .function = NO_ID });
+    }
+    uint32_t *rows = ALLOC(uint32_t, tree->nodes->parent.count);
+    for (size_t node = 1; node < tree->nodes->parent.count; node++)
+        rows[node] = by_function[tree->nodes->function.at[node]];
+    const Tally tally = sum_nodes(tree, &builder, rows);
+    free(rows);
+    free(by_function);
+    return tally;
+}
+
+/* Sums the few nodes that border on a fragment. They must come in the order of their ids. */
+typedef struct {
+    const CallTree *tree;
+    TallyBuilder builder;
+    IdColumn counted_until; /* by row */
+} Border;
+
+static void border_add(Border *border, FunctionId function, NodeId node)
+{
+    const CallTree *tree = border->tree;
+    const uint32_t row =
+        tally_builder_row(&border->builder, function, 0, function_key(tree, function));
+    if (row == border->counted_until.count)
+        column_push(&border->counted_until, ROOT_NODE);
+    const bool outermost = node >= border->counted_until.at[row];
+    if (outermost)
+        border->counted_until.at[row] = tree->nodes->end.at[node];
+    Tally *tally = &border->builder.tally;
+    for (size_t i = 0; i < tree->measure_count; i++) {
+        weight_add(&tally->self.at[row * tree->measure_count + i], tree->measures[i].self.at[node]);
+        if (outermost)
+            weight_add(&tally->total.at[row * tree->measure_count + i],
+                       tree->measures[i].total.at[node]);
+    }
+}
+
+static Tally border_finish(Border *border)
+{
+    column_free(&border->counted_until);
+    return tally_builder_finish(&border->builder);
+}
+
+/* The node that calls the fragment, if the fragment ends at `node`; else NO_ID. */
+static NodeId fragment_caller(const CallNodes *nodes, NodeId node, const FunctionId *fragment,
+                              size_t length)
+{
+    for (; length > 0; node = nodes->parent.at[node])
+        if (node == ROOT_NODE || nodes->function.at[node] != fragment[--length])
+            return NO_ID;
+    return node;
+}
+
+Neighbours neighbours_of(const CallTree *tree, const FunctionId *fragment, size_t length)
+{
+    const CallNodes *nodes = tree->nodes;
+    Neighbours result = { 0 };
+    Border callers = { tree, .builder = tally_builder_new(tree) };
+    Border callees = { tree, .builder = tally_builder_new(tree) };
+    uint8_t *is_end = ALLOC(uint8_t, nodes->parent.count);
+    NodeId counted_until = ROOT_NODE;
+    for (NodeId node = 1; length && node < nodes->parent.count; node++) {
+        if (node < counted_until && is_end[nodes->parent.at[node]] &&
+            call_tree_has_weight(tree, node))
+            border_add(&callees, nodes->function.at[node], node);
+        const NodeId caller = fragment_caller(nodes, node, fragment, length);
+        if (caller == NO_ID || !call_tree_has_weight(tree, node))
+            continue;
+        is_end[node] = true;
+        if (caller != ROOT_NODE)
+            border_add(&callers, nodes->function.at[caller], node);
+        for (size_t i = 0; i < tree->measure_count; i++) {
+            weight_add(&result.self[i], tree->measures[i].self.at[node]);
+            if (node >= counted_until)
+                weight_add(&result.total[i], tree->measures[i].total.at[node]);
+        }
+        counted_until = MAX(counted_until, nodes->end.at[node]);
+    }
+    free(is_end);
+    result.callers = border_finish(&callers);
+    result.callees = border_finish(&callees);
+    return result;
+}
+
+void neighbours_free(Neighbours *neighbours)
+{
+    tally_free(&neighbours->callers);
+    tally_free(&neighbours->callees);
+}
