@@ -202,7 +202,7 @@ FunctionId call_tree_find_function(const CallTree *tree, Text text, Text object)
         const int64_t weight = tally_total(&tally, row)->value;
         const int exacter = text_equal(next.name, text) - text_equal(best.name, text);
         const bool heavier =
-            weight != best_weight ? weight > best_weight : text_compare(next.name, best.name) < 0;
+            weight != best_weight ? weight > best_weight : name_order(next.name, best.name) < 0;
         if (found == NO_ID || exacter > 0 || (exacter == 0 && heavier)) {
             found = tally.keys.at[row].function;
             best = next;

@@ -2,6 +2,7 @@
  * weight; opening it partitions that range by the next caller. */
 #include "analysis/outline.h"
 
+#include "analysis/pattern.h"
 #include "base/alloc.h"
 
 typedef struct {
@@ -191,7 +192,7 @@ static int compare_ranks(const void *first, const void *second)
         return a->importance > b->importance ? -1 : 1;
     if (a->weight != b->weight)
         return a->weight > b->weight ? -1 : 1;
-    const int names = text_compare(a->name, b->name);
+    const int names = name_order(a->name, b->name);
     return names ? names : a->branch < b->branch ? -1 : 1;
 }
 

@@ -27,3 +27,11 @@ PatternPath pattern_path(Text path);
 
 /* Whether `name` holds `part`, ignoring the case of ASCII letters. */
 bool pattern_is_inside(Text part, Text name);
+
+/* Negative, zero or positive, by bytes. */
+static inline int name_order(Text a, Text b)
+{
+    const size_t common = a.size < b.size ? a.size : b.size;
+    const int order = common ? memcmp(a.at, b.at, common) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}

@@ -133,7 +133,7 @@ static void scan_rows(const SliceScan *self, size_t first, size_t last, Weight *
         const Interval window = self->windows[slices->track.at[slice]];
         const int64_t start = slices->ts.at[slice];
         if (start >= window.start && start < window.end) {
-            const int64_t length = trace_length(trace, start, slices->dur.at[slice]);
+            const int64_t length = (int64_t)slice_key(trace, (SliceId)slice);
             add_slice(self, slice, MIN(length, window.end - start), sums);
         }
     }

@@ -21,6 +21,7 @@ typedef struct {
     OutputStyle style; /* for standard output, after looking at the terminal and the locale */
     bool format_given;
     ColorChoice color;
+    bool command_given;
 } Options;
 
 /* The flags that all commands take besides those of a selection. */

@@ -14,7 +14,10 @@ typedef struct {
     size_t width; /* of text */
     bool ascii;
     bool color;
+    const char *table; /* the key of the only table to write, or NULL */
 } OutputStyle;
+
+enum { READABLE_ROWS = 30 };
 
 /* A named value: a member of the JSON object and, if it has a title, a line of the text. */
 typedef struct {
@@ -25,6 +28,7 @@ typedef struct {
 typedef struct {
     const char *view;
     Buffer heading; /* whole lines that open the text output; they must be safe for a terminal */
+    Buffer closing; /* likewise, after the tables */
     COLUMN(Fact) facts;
     COLUMN(Table *) tables; /* TSV has the first only */
     COLUMN(Text) notes;     /* what the reader should know, each with its remedy */
@@ -69,6 +73,12 @@ void report_add_advice(Report *report, const CallTree *tree);
 
 /* The same for one function, such as callers that are unsure. Slow. */
 void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function);
+
+/* The function that a value of --function names. NO_ID on failure. */
+FunctionId report_find_function(const CallTree *tree, Text pattern, Error *error);
+
+/* NULL if the report has no table with that key. */
+Table *report_find_table(const Report *report, const char *key);
 
 void report_write(const Report *report, const OutputStyle *style, FILE *file);
 

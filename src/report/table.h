@@ -73,6 +73,8 @@ struct Table {
     IdColumn order;     /* the row at each position; empty if rows are in their own order */
     size_t sort_column; /* NO_ID if it was not sorted */
     bool reversed;
+    size_t readable_rows; /* how many text shows unless it is told; 0 for the usual number */
+    bool data_only;       /* text leaves the table out */
 
     const TableSource *source;
     void *data;
@@ -101,7 +103,7 @@ Text table_printf(Table *table, const char *format, ...) __attribute__((format(p
 size_t table_find_column(const Table *table, const char *key);
 
 /* Amounts, changes and reals start with the largest, the rest with the least; `reversed` turns that
- * round. Ties go by the text columns from left to right, then by row. */
+ * round. Ties go by the columns that name a row, from left to right, then by row. */
 void table_sort(Table *table, size_t column, bool reversed);
 
 /* Sorts, but keeps only the first `count` positions: quick for a few of very many rows. */
@@ -111,6 +113,11 @@ void table_sort_top(Table *table, size_t column, bool reversed, size_t count);
 static inline size_t table_row(const Table *table, size_t position)
 {
     return table->order.count ? table->order.at[position] : position;
+}
+
+static inline size_t table_position_count(const Table *table)
+{
+    return table->order.count ? table->order.count : table->row_count;
 }
 
 Cell table_cell(const Table *table, size_t row, size_t column);
@@ -130,6 +137,8 @@ static inline bool cell_is_real(CellType type)
  * `width` cells; numbers never are. */
 void table_format(const Table *table, size_t row, size_t column, size_t width, bool ascii,
                   Buffer *text);
+
+void cell_format(const TableColumn *column, Cell cell, size_t width, bool ascii, Buffer *text);
 
 /* Sets a width for each column, from its title and the `count` positions from `first`, so that all
  * fit in `width` cells with TABLE_GAP between them. A column that is not to be shown gets 0. Text

@@ -30,3 +30,6 @@ static inline double units_share(int64_t part, int64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;
 }
+
+/* "5%" or "5" is 0.05. False for a negative number, or for what is none. */
+bool share_parse(Text text, double *share);

@@ -17,13 +17,18 @@ typedef enum {
     GROUP_PROCESSES,
     GROUP_STATES,
     GROUP_NEIGHBOURS, /* only for weight_table_of */
+    GROUP_RELATIONS,  /* only for neighbour_table */
 } Grouping;
 
 /* Tallies and sorts, heaviest first. The tree must outlive the table. */
 Table *weight_table(const CallTree *tree, Grouping grouping);
+Table *weight_table_unsorted(const CallTree *tree, Grouping grouping);
 
 /* The same for a tally that the table takes over, and without sorting. */
 Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally);
+
+/* Callers, the fragment itself, and callees, with a column that says which is which. */
+Table *neighbour_table(const CallTree *tree, const FunctionId *fragment, size_t length);
 
 /* The column by which such a table is sorted at first. */
 size_t weight_table_main_column(const Table *table);

@@ -1,0 +1,158 @@
+/* `tracepane report`: builds a view, sorts and prints it, and judges a comparison. */
+#include "analysis/comparison.h"
+#include "analysis/tally.h"
+#include "base/alloc.h"
+#include "cli/command.h"
+#include "report/units.h"
+
+static const Flag FLAGS[] = {
+    { "table", 0, "NAME", "print only this table of a view that has several" },
+    { "fail-above", 0, "PERCENT", "exit with status 3 if the total grew more than this" },
+    { 0 },
+};
+
+static Status refuse_column(const Table *table, const char *key)
+{
+    Buffer keys = { 0 };
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (!(table->columns.at[i].flags & COLUMN_SHOWN_ONLY))
+            buffer_printf(&keys, "%s%s", keys.count ? ", " : "", table->columns.at[i].key);
+    command_fail(STATUS_USAGE, "--sort %s: the columns are %s", key, buffer_string(&keys));
+    buffer_free(&keys);
+    return STATUS_USAGE;
+}
+
+static Status sort_table(Table *table, const char *value)
+{
+    const bool reversed = *value == '-';
+    const size_t column = table_find_column(table, value + reversed);
+    if (column == NO_ID)
+        return refuse_column(table, value);
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (table->columns.at[i].flags & COLUMN_INDENTED)
+            return command_fail(STATUS_USAGE, "--sort: the rows of a tree have their own order");
+    table_sort(table, column, reversed);
+    return STATUS_OK;
+}
+
+static Status refuse_table(const Report *report, const char *key)
+{
+    Buffer keys = { 0 };
+    for (size_t i = 0; i < report->tables.count; i++)
+        buffer_printf(&keys, "%s%s", i ? ", " : "",
+                      report->tables.at[i]->key ? report->tables.at[i]->key : "rows");
+    command_fail(STATUS_USAGE, "--table %s: this view has %s", key, buffer_string(&keys));
+    buffer_free(&keys);
+    return STATUS_USAGE;
+}
+
+static Status arrange(const Options *options, const OutputStyle *style, Report *report)
+{
+    Table *table = report->tables.count ? report->tables.at[0] : NULL;
+    if (style->table && !(table = report_find_table(report, style->table)))
+        return refuse_table(report, style->table);
+    const char *sort = flag_value(&options->flags, "sort");
+    return sort && table ? sort_table(table, sort) : STATUS_OK;
+}
+
+static double growth(const CallTree *tree, const Weight *weights)
+{
+    const double change = (double)weights[SIDE_NEW].value - (double)weights[SIDE_BASE].value;
+    const int64_t base = tree->measures[SIDE_BASE].sum.value;
+    return base ? change / (double)base : change > 0 ? __builtin_inf() : 0;
+}
+
+/* A scaled base has the same total, so there the functions' shares of it are judged. */
+static Status judge(const CallTree *tree, const char *given)
+{
+    double allowed = 0;
+    share_parse(text_of(given), &allowed);
+    const Weight sums[] = { tree->measures[SIDE_NEW].sum, tree->measures[SIDE_BASE].sum };
+    const Weight *worst = sums;
+    const char *name = "the total";
+    const bool scaled = tree->selection.normalize || tree->measures[SIDE_BASE].scale != 1;
+    Tally functions = scaled ? tally_functions(tree) : (Tally){ 0 };
+    for (size_t row = 0; row < functions.keys.count; row++) {
+        if (growth(tree, tally_total(&functions, row)) > growth(tree, worst)) {
+            worst = tally_total(&functions, row);
+            name = functions.keys.at[row].name.at;
+        }
+    }
+    Status status = STATUS_OK;
+    if (growth(tree, worst) > allowed)
+        status = command_fail(STATUS_REGRESSION, "%s grew by %s of the base, more than %s%s", name,
+                              units_percent(growth(tree, worst)).text, units_percent(allowed).text,
+                              change_is_noise(tree, worst) ? " (within sampling noise)" : "");
+    tally_free(&functions);
+    return status;
+}
+
+static Status finish(const Options *options, const OutputStyle *style, Report *report)
+{
+    const char *threshold = flag_value(&options->flags, "fail-above");
+    if (threshold && !(report->tree && report->tree->compared))
+        return command_fail(STATUS_USAGE, "--fail-above: `%s` compares nothing", report->view);
+    const Status status = arrange(options, style, report);
+    if (status != STATUS_OK)
+        return status;
+    report_write(report, style, stdout);
+    if (style->format == OUTPUT_TSV || style->format == OUTPUT_CSV)
+        for (size_t i = 0; i < report->notes.count; i++)
+            command_fail(STATUS_OK, "%s", report->notes.at[i].at);
+    return threshold ? judge(report->tree, threshold) : STATUS_OK;
+}
+
+Status command_print_report(const Options *options, Profile *profile, const ReportView *view)
+{
+    ReportRequest request = { profile, &options->selection, &options->flags, options->style, NULL };
+    request.style.table = flag_value(&options->flags, "table");
+    Report report = { .view = view->name };
+    Error error;
+    const Trace *trace = profile->trace;
+    const Status status =
+        view->build(&request, &report, &error)
+            ? finish(options, &request.style, &report)
+            : command_fail(STATUS_BAD_INPUT, "%s: %s",
+                           trace_string(trace, trace->inputs.count ? trace->inputs.at[0].path : 0),
+                           error.message);
+    report_free(&report);
+    return status;
+}
+
+/* What is wrong with the call should not wait for a long load. */
+static Status check_call(const Options *options)
+{
+    const ReportView *view = options->view;
+    if (!view)
+        return command_fail(STATUS_USAGE, "report needs a view; `tracepane help report` lists them");
+    if (view->required && !flag_value(&options->flags, view->required))
+        return command_fail(STATUS_USAGE, "report %s needs --%s", view->name, view->required);
+    for (size_t i = 0; i < options->flags.count; i++) {
+        const FlagValue *given = &options->flags.at[i];
+        double share;
+        if (text_is(text_of(given->flag->argument), "PERCENT") &&
+            !share_parse(text_of(given->value), &share))
+            return command_fail(STATUS_USAGE, "--%s %s: expected a percentage such as 5%%",
+                                given->flag->name, given->value);
+    }
+    if (flag_value(&options->flags, "fail-above") && !options->base.count &&
+        !options->selection.base_time)
+        return command_fail(STATUS_USAGE, "--fail-above needs --base or --base-time");
+    return STATUS_OK;
+}
+
+static Status run_report(Options *options)
+{
+    Status status = check_call(options);
+    if (status != STATUS_OK)
+        return status;
+    Profile *profile = options_load(options, options->operands.at, options->operands.count);
+    if (!profile)
+        return STATUS_BAD_INPUT;
+    status = command_print_report(options, profile, options->view);
+    profile_free(profile);
+    return status;
+}
+
+const Command report_command = { "report", "VIEW FILE...", "print one view", FLAGS,
+                                 .run = run_report };

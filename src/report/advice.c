@@ -1,0 +1,131 @@
+/* Names what makes a profile less useful than it could be, and the remedy for each. */
+#include "analysis/tally.h"
+#include "base/alloc.h"
+#include "report/overview.h"
+#include "report/report.h"
+#include "report/units.h"
+
+enum { ENOUGH_SAMPLES = 100, OBJECTS_NAMED = 3, WARNINGS_NAMED = 3 };
+
+#define NOTABLE_SHARE 0.01
+
+static bool is_sampled(const CallTree *tree)
+{
+    const MetricId metric = tree->measures[0].metric;
+    return metric != NO_ID && !(tree->profile->trace->metrics.at[metric].flags & METRIC_SLICES);
+}
+
+static void advise_on_emptiness(Report *report, const CallTree *tree)
+{
+    const Trace *trace = tree->profile->trace;
+    if (!weight_is_zero(tree->measures[0].whole)) {
+        report_add_note(report, "nothing is selected: `report filters` shows what each step keeps");
+        return;
+    }
+    for (size_t i = 0; i < trace->metrics.count; i++) {
+        if (trace->metrics.at[i].count) {
+            report_add_note(report, "this metric has no events: try --metric %s",
+                            trace_string(trace, trace->metrics.at[i].name));
+            return;
+        }
+    }
+    if (trace->sched.ts.count || trace->states.ts.count)
+        report_add_note(report, "the trace has no samples or slices: try `report states`");
+    else if (trace->counters.ts.count || trace->logs.count || trace->call_sums.count)
+        report_add_note(report, "the trace has no samples or slices: try the timeline, or SQL");
+    else
+        report_add_note(report, "the recording has no samples: let the program run longer, or "
+                                "sample more often (-F)");
+}
+
+static void advise_on_samples(Report *report, const CallTree *tree)
+{
+    const Measure *measure = &tree->measures[0];
+    const Trace *trace = tree->profile->trace;
+    if (trace->facts.has_time && measure->sum.count < ENOUGH_SAMPLES &&
+        (measure->sum.count == measure->whole.count || !tree->scope.all_time))
+        report_add_note(report, "only %s sample%s, too few for reliable shares: %s",
+                        units_count(measure->sum.count).text, measure->sum.count == 1 ? "" : "s",
+                        measure->whole.count < ENOUGH_SAMPLES
+                            ? "record for longer, or sample more often (-F)"
+                            : "select more time");
+
+    bool has_callers = false;
+    for (size_t i = 0; i < measure->stacks.count && !has_callers; i++)
+        has_callers = trace->stacks.depth.at[measure->stacks.at[i].id] > 1;
+    if (!has_callers && trace->facts.has_time)
+        report_add_note(report, "the samples have no call stacks: record with -g, or with "
+                                "--call-graph dwarf if the program lacks frame pointers");
+
+    const double bare = units_share(measure->self.at[ROOT_NODE].value, measure->sum.value);
+    if (bare >= NOTABLE_SHARE)
+        report_add_note(report, "%s of the weight has no frame, and is in no function's row",
+                        units_percent(bare).text);
+}
+
+static void advise_on_symbols(Report *report, const CallTree *tree)
+{
+    Table *missing = missing_symbol_table(tree);
+    const size_t total = table_find_column(missing, "total");
+    const size_t problem = table_find_column(missing, "problem");
+    size_t notable = 0;
+    for (size_t position = 0; position < missing->row_count; position++) {
+        const size_t row = table_row(missing, position);
+        const int64_t sum = tree->measures[0].sum.value;
+        const double self = units_share(table_cell(missing, row, 0).integer, sum);
+        const double inside = units_share(table_cell(missing, row, total).integer, sum);
+        if (inside >= NOTABLE_SHARE && notable++ < OBJECTS_NAMED)
+            report_add_note(report, "%.*s (unnamed code: %s self, %s total)",
+                            TEXT_ARG(table_cell(missing, row, problem).text),
+                            units_percent(self).text, units_percent(inside).text);
+    }
+    const size_t named = MIN(notable, OBJECTS_NAMED);
+    if (notable && missing->row_count > named)
+        report_add_note(report, "%zu more objects lack symbols: `report info` lists them all",
+                        missing->row_count - named);
+    table_free(missing);
+}
+
+static void repeat_warnings(Report *report, const Trace *trace, const char *prefix)
+{
+    size_t serious = 0;
+    for (size_t i = 0; i < trace->warnings.count; i++) {
+        const Warning *warning = &trace->warnings.at[i];
+        if (warning->severity == WARNING_NOTE || serious++ >= WARNINGS_NAMED)
+            continue;
+        const char *message = trace_string(trace, warning->message);
+        if (warning->count > 1)
+            report_add_note(report, "%s%s (%s)", prefix, message,
+                            units_count((int64_t)MIN(warning->count, INT64_MAX)).text);
+        else
+            report_add_note(report, "%s%s", prefix, message);
+    }
+    if (serious > WARNINGS_NAMED)
+        report_add_note(report, "%s%zu more warnings: `report info` lists them all", prefix,
+                        serious - WARNINGS_NAMED);
+}
+
+void report_add_advice(Report *report, const CallTree *tree)
+{
+    repeat_warnings(report, tree->profile->trace, "");
+    if (tree->profile->base)
+        repeat_warnings(report, tree->profile->base->trace, "in the base: ");
+    if (!call_tree_has_weight(tree, ROOT_NODE))
+        advise_on_emptiness(report, tree);
+    else if (is_sampled(tree) && tree->measures[0].sum.count)
+        advise_on_samples(report, tree);
+    advise_on_symbols(report, tree);
+    if (tree->compared && tree->measures[1].scale != 1 && !tree->selection.normalize)
+        report_add_note(report, "the base is in another unit, so it was scaled to the same total");
+}
+
+void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function)
+{
+    const Weight unsure = unsure_caller_weight(tree, function);
+    if (!unsure.count)
+        return;
+    report_add_note(report,
+                    "the callers of %s are unsure: it had no frame of its own in %s samples, so "
+                    "their stacks skip its caller; record with --call-graph dwarf",
+                    call_tree_function(tree, function).name.at, units_count(unsure.count).text);
+}
