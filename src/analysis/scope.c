@@ -113,7 +113,8 @@ static void add_region(Resolver *self, const Step *step, IntervalSpan *spans)
     column_free(&region.threads);
 }
 
-/* A slice selects time on its thread; without one, in its process; without that, everywhere. */
+/* A slice selects time on its thread; without one, in its process; without that, everywhere.
+ * An instant selects its nanosecond. */
 static void add_slices(Resolver *self, const Step *step, IntervalSpan *spans)
 {
     const Trace *trace = self->trace;
@@ -127,8 +128,8 @@ static void add_slices(Resolver *self, const Step *step, IntervalSpan *spans)
         const size_t list = track->thread != NO_ID    ? track->thread
                             : track->process != NO_ID ? threads + track->process
                                                       : everywhere;
-        list_add(&lists[list],
-                 (Interval){ trace->slices.ts.at[slice], trace_slice_end(trace, slice) });
+        const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
+        list_add(&lists[list], (Interval){ start, MAX(end, start + 1) });
     }
     slice_test_free(&test);
 
@@ -158,7 +159,8 @@ static void choose_processes(const Trace *trace, const Step *step, uint8_t *chos
         if (step->kind == STEP_PROCESS)
             chosen[id] = pattern_matches(pattern, trace_text(trace, process->name));
         else if (step->kind == STEP_HOST)
-            chosen[id] = pattern_matches(pattern, trace_text(trace, trace->hosts.at[process->host]));
+            chosen[id] =
+                pattern_matches(pattern, trace_text(trace, trace->hosts.at[process->host]));
         else if (step->kind == STEP_RANK)
             chosen[id] = number_list_has(pattern.text, process->rank);
     }

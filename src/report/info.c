@@ -30,7 +30,8 @@ static void add_facts(Report *report, const Trace *trace, int64_t samples)
     add_count(report, "counters", "Counter values", (int64_t)trace->counters.ts.count);
     add_count(report, "threads", "Threads", (int64_t)trace->threads.count - 1);
     add_count(report, "processes", "Processes", (int64_t)trace->processes.count - 1);
-    report_add_fact(report, (TableColumn){ "start", .type = CELL_TIME }, INTEGER_CELL(facts->start));
+    report_add_fact(report, (TableColumn){ "start", .type = CELL_TIME },
+                    INTEGER_CELL(facts->start));
     report_add_fact(report, (TableColumn){ "end", .type = CELL_TIME }, INTEGER_CELL(facts->end));
     report_add_fact(report,
                     (TableColumn){ "duration", "Duration", CELL_AMOUNT, .unit = UNIT_NANOSECONDS },
@@ -55,7 +56,7 @@ static void add_searched_places(Buffer *text, const Table *missing)
     const size_t name = table_find_column(missing, "name");
     const size_t problem = table_find_column(missing, "problem");
     const size_t searched = table_find_column(missing, "searched");
-    for (size_t position = 0; position < MIN(missing->row_count, READABLE_ROWS); position++) {
+    for (size_t position = 0; position < MIN(missing->row_count, USUAL_TEXT_ROWS); position++) {
         const size_t row = table_row(missing, position);
         utf8_add_safe(text, table_cell(missing, row, name).text);
         buffer_add(text, TEXT(": "));

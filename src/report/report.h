@@ -17,7 +17,7 @@ typedef struct {
     const char *table; /* the key of the only table to write, or NULL */
 } OutputStyle;
 
-enum { READABLE_ROWS = 30 };
+enum { USUAL_TEXT_ROWS = 30 };
 
 /* A named value: a member of the JSON object and, if it has a title, a line of the text. */
 typedef struct {

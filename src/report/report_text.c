@@ -110,7 +110,7 @@ void table_write_text(const Table *table, const OutputStyle *style, FILE *file)
 {
     const size_t limit = style->limit           ? style->limit
                          : table->readable_rows ? table->readable_rows
-                                                : READABLE_ROWS;
+                                                : USUAL_TEXT_ROWS;
     const size_t count = MIN(limit, table_position_count(table));
     size_t *widths = ALLOC(size_t, table->columns.count);
     table_layout(table, 0, count, line_width(style), widths);
@@ -154,7 +154,8 @@ static void write_note(Text note, const OutputStyle *style, FILE *file)
     utf8_add_safe(&safe, note);
     buffer_add_char(&line, '!');
     for (Text rest = buffer_text(&safe), word; (word = text_word(&rest)).size;) {
-        if (line.count > 1 && utf8_width(buffer_text(&line)) + 1 + utf8_width(word) > line_width(style)) {
+        if (line.count > 1 &&
+            utf8_width(buffer_text(&line)) + 1 + utf8_width(word) > line_width(style)) {
             write_line(&line, NULL, style, file);
             buffer_add_char(&line, ' ');
         }

@@ -94,7 +94,7 @@ static void add_threads(Summary *self)
         if (self->trace->facts.has_time && key->id != NO_ID && bounds.start < bounds.end) {
             buffer_add(text, TEXT("  "));
             activity_describe(text, self->trace, self->tree->measures[0].metric, key->id,
-                              time_axis_of(bounds.start, bounds.end, cells), self->ascii);
+                              time_axis_of(bounds.start, bounds.end, (int)cells), self->ascii);
         }
         buffer_add_char(text, '\n');
     }
@@ -264,9 +264,12 @@ static bool build_summary(const ReportRequest *request, Report *report, Error *e
     if (!tree)
         return false;
     const OutputStyle *style = &request->style;
-    Summary self = { report,       tree,
-                     tree->profile->trace, MAX(style->width, LEAST_WIDTH),
-                     style->ascii, style->ascii ? ".." : "…" };
+    Summary self = { report,
+                     tree,
+                     tree->profile->trace,
+                     MAX(style->width, LEAST_WIDTH),
+                     style->ascii,
+                     style->ascii ? ".." : "…" };
     const Table *functions =
         add_top(&self, GROUP_FUNCTIONS, NULL, style->limit ? style->limit : TOP_FUNCTIONS);
     const FunctionId hottest =
@@ -290,5 +293,6 @@ static bool build_summary(const ReportRequest *request, Report *report, Error *e
     return true;
 }
 
-const ReportView summary_view = { "summary", "one screen: threads over time, top functions, hot line",
+const ReportView summary_view = { "summary",
+                                  "one screen: threads over time, top functions, hot line",
                                   .build = build_summary };

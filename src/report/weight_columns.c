@@ -39,13 +39,14 @@ typedef struct {
 static void add(Maker *maker, WeightColumn what, const char *key, const char *title, unsigned flags)
 {
     static const CellType types[] = {
-        [VALUE] = CELL_AMOUNT, [SHARE] = CELL_SHARE, [COUNT] = CELL_AMOUNT,    [CHANGE] = CELL_CHANGE,
-        [GROWTH] = CELL_SHARE, [NOISE] = CELL_BOOL,  [NOISE_MARK] = CELL_TEXT, [RATIO] = CELL_REAL,
+        [VALUE] = CELL_AMOUNT,    [SHARE] = CELL_SHARE,  [COUNT] = CELL_AMOUNT,
+        [CHANGE] = CELL_CHANGE,   [GROWTH] = CELL_SHARE, [NOISE] = CELL_BOOL,
+        [NOISE_MARK] = CELL_TEXT, [RATIO] = CELL_REAL,
     };
     const Unit unit = maker->result.tree->measures[what.measure].unit;
-    table_add_column(maker->table, (TableColumn){ key, title, types[what.quantity],
-                                                  what.quantity == COUNT ? UNIT_COUNT : unit,
-                                                  .flags = flags });
+    table_add_column(maker->table,
+                     (TableColumn){ key, title, types[what.quantity],
+                                    what.quantity == COUNT ? UNIT_COUNT : unit, .flags = flags });
     column_push(&maker->result.columns, what);
 }
 
@@ -158,7 +159,7 @@ static bool total_leads(const WeightColumns *columns, size_t measure)
 
 WeightColumns weight_columns_add(Table *table, const CallTree *tree, WeightLayout layout)
 {
-    Maker maker = { table, { tree, layout, .columns = { 0 } } };
+    Maker maker = { table, { .tree = tree, .layout = layout } };
     for (size_t i = 0; i < (tree->compared ? 1 : tree->measure_count); i++) {
         const bool inclusive = total_leads(&maker.result, i);
         for (int second = 0; second < (layout == LAYOUT_TOTAL ? 1 : 2); second++) {

@@ -21,8 +21,8 @@ static Table *table_for_function(const ReportRequest *request, const CallTree *t
     const FunctionId function = report_find_function(tree, text_of(name), error);
     if (function == NO_ID)
         return NULL;
-    return weight_table_of(tree, grouping,
-                           (grouping == GROUP_LINES ? tally_lines : tally_addresses)(tree, function));
+    return weight_table_of(
+        tree, grouping, (grouping == GROUP_LINES ? tally_lines : tally_addresses)(tree, function));
 }
 
 static bool build_grouped(const ReportRequest *request, Report *report, Grouping grouping,
@@ -34,7 +34,7 @@ static bool build_grouped(const ReportRequest *request, Report *report, Grouping
         return false;
     const OutputStyle *style = &request->style;
     const size_t shown = style->limit                   ? style->limit
-                         : style->format == OUTPUT_TEXT ? READABLE_ROWS
+                         : style->format == OUTPUT_TEXT ? USUAL_TEXT_ROWS
                                                         : table->row_count;
     table_sort_top(table, weight_table_main_column(table), false, shown);
     report_add_table(report, table);
@@ -44,11 +44,11 @@ static bool build_grouped(const ReportRequest *request, Report *report, Grouping
     return true;
 }
 
-#define GROUPED_VIEW(name, grouping, help)                                              \
+#define GROUPED_VIEW(name, grouping, help)                                               \
     static bool build_##name(const ReportRequest *request, Report *report, Error *error) \
-    {                                                                                   \
-        return build_grouped(request, report, grouping, error);                         \
-    }                                                                                   \
+    {                                                                                    \
+        return build_grouped(request, report, grouping, error);                          \
+    }                                                                                    \
     const ReportView name##_view = { #name, help, .build = build_##name }
 
 GROUPED_VIEW(functions, GROUP_FUNCTIONS, "self and total weight of each function");
@@ -72,7 +72,8 @@ static bool build_tree(const ReportRequest *request, Report *report, Error *erro
     if (!tree)
         return false;
     report->outline = outline_new(tree, tree->selection.invert);
-    Table *table = outline_table_expanded(report->outline, least_share, for_people ? 0 : style->limit);
+    Table *table =
+        outline_table_expanded(report->outline, least_share, for_people ? 0 : style->limit);
     table->readable_rows = READABLE_BRANCHES;
     report_add_table(report, table);
     if (least_share > 0)
