@@ -1,6 +1,8 @@
 #include "load/inputs.h"
 
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -15,7 +17,7 @@ static uint64_t stamp_of(const struct stat *status)
     return text_hash((Text){ (const char *)facts, sizeof facts }) | 1;
 }
 
-static void measure(InputPath *input, const char *path, unsigned depth)
+static void measure(InputPath *input, const char *path, unsigned levels)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -23,20 +25,27 @@ static void measure(InputPath *input, const char *path, unsigned depth)
     if (S_ISREG(status.st_mode)) {
         input->size += (uint64_t)status.st_size;
         input->stamp = (input->stamp * 31 + stamp_of(&status)) | 1;
-    } else if (S_ISDIR(status.st_mode) && depth < MAX_DIRECTORY_DEPTH) {
+    } else if (S_ISDIR(status.st_mode) && levels) {
         PathList members = { 0 };
         Error ignored;
         file_list(path, &members, &ignored);
         for (size_t i = 0; i < members.count; i++)
-            measure(input, members.at[i], depth + 1);
+            measure(input, members.at[i], levels - 1);
         path_list_free(&members);
     }
+}
+
+uint64_t input_stamp(const char *path, unsigned levels)
+{
+    InputPath input = { 0 };
+    measure(&input, path, levels);
+    return input.stamp;
 }
 
 /* Indexes that other tools leave beside traces, and our own files in the making. */
 static bool is_companion(const char *path)
 {
-    static const char *const suffixes[] = { ".zindex", ".idx", DRAFT_SUFFIX, ".tpcache" };
+    static const char *const suffixes[] = { ".zindex", ".idx", DRAFT_SUFFIX, CACHE_SUFFIX };
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (text_ends(text_of(path), suffixes[i]))
             return true;
@@ -46,12 +55,15 @@ static bool is_companion(const char *path)
 static bool add_path(InputList *inputs, const char *path, unsigned depth, Error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
+    if (!standard_input && !depth && access(path, F_OK) != 0)
+        return fail(error, "%s", strerror(errno));
     const bool directory = !standard_input && file_is_directory(path);
     const Format *format = directory ? format_detect_directory(path) : NULL;
     if (!directory || format) {
         InputPath input = { alloc_string(path), format, .named = !depth };
         if (!standard_input)
-            measure(&input, path, 0);
+            measure(&input, path, MAX_DIRECTORY_DEPTH);
+        input.stamp |= !input.named; /* what is no file is skipped, which can be cached */
         column_push(inputs, input);
         return true;
     }

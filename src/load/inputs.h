@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "formats/format.h"
 
+#define CACHE_SUFFIX ".tpcache"
+
 typedef struct {
     char *path;
     const Format *directory_format; /* if the input is a directory as a whole */
@@ -17,3 +19,6 @@ typedef COLUMN(InputPath) InputList;
 /* Appends `path`, or what lies below it in natural order. Fails if that is nothing. */
 bool input_list_add(InputList *inputs, const char *path, Error *error);
 void input_list_free(InputList *inputs);
+
+/* The stamp of a file, or of the files up to `levels` below a directory; 0 if there are none. */
+uint64_t input_stamp(const char *path, unsigned levels);

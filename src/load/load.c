@@ -1,39 +1,174 @@
 #include "load/load.h"
 
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/alloc.h"
+#include "load/cache.h"
+#include "load/gather.h"
 #include "load/read.h"
 
-static bool read_inputs(Builder *builder, const InputList *inputs, const LoadOptions *options,
-                        Error *error)
+/* A load that takes longer is worth a place in the cache. */
+#define MOMENT_SECONDS 0.5
+
+/* Each preview reads the input again from its start. They grow so fast, and end so far short of the
+ * whole, that together they add about a tenth at most. */
+enum { FIRST_PREVIEW = 4 << 20, PREVIEW_GROWTH = 16, PREVIEW_SHARE = 12 };
+
+static double seconds_now(void)
 {
-    size_t usable = 0;
-    for (size_t i = 0; i < inputs->count && !progress_cancelled(options->progress); i++) {
-        if (read_input(builder, &inputs->at[i], options, error))
-            usable++;
-        else if (inputs->at[i].named)
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool list_inputs(InputList *inputs, const char *const *paths, size_t count, Error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!input_list_add(inputs, paths[i], error))
             return false;
-        else
-            builder_warn_text(builder, WARNING_ERROR, 1, text_of(error->message));
+    return true;
+}
+
+static uint64_t size_of(const InputPath *inputs, size_t count)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += inputs[i].size;
+    return size;
+}
+
+static void expect_bytes(const LoadOptions *options, uint64_t bytes)
+{
+    if (options->progress)
+        options->progress->total += bytes;
+}
+
+static void show_previews(const InputList *inputs, const LoadOptions *options)
+{
+    const uint64_t whole = size_of(inputs->at, inputs->count);
+    for (uint64_t size = FIRST_PREVIEW; size <= whole / PREVIEW_SHARE; size *= PREVIEW_GROWTH) {
+        size_t count = 0;
+        uint64_t taken = 0;
+        for (; taken < size && count < inputs->count; count++) {
+            const InputPath *input = &inputs->at[count];
+            if (!input->stamp || input->directory_format || progress_cancelled(options->progress))
+                return;
+            taken += MIN(input->size, size);
+        }
+        expect_bytes(options, taken);
+        Error ignored;
+        Gathering gathering = { .options = options };
+        gather_inputs(&gathering, inputs->at, count, size, &ignored);
+        read_show_partial(gather_end(&gathering, &ignored), options);
     }
-    return usable || fail(error, "no file in the directory is a trace, profile or experiment (%s)",
-                          error->message);
+}
+
+/* Takes each shard from the cache if it is there, and from its files if not. */
+static bool gather_shards(Gathering *gathering, const Cache *cache, unsigned count, Error *error)
+{
+    Progress *progress = gathering->options->progress;
+    for (Shard shard = { 0, count }; shard.index < count && !progress_cancelled(progress);
+         shard.index++) {
+        size_t first, end;
+        cache_shard_bounds(cache, shard, &first, &end);
+        const InputPath *inputs = cache->inputs->at + first;
+        Part *part = first < end ? cache_find_shard(cache, shard) : NULL;
+        if (part) {
+            gather_part(gathering, part);
+            progress_advance(progress, size_of(inputs, end - first));
+        } else if (!gather_inputs(gathering, inputs, end - first, UINT64_MAX, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Trace *build_trace(const Cache *cache, Error *error)
+{
+    const LoadOptions *options = cache->options;
+    const InputList *inputs = cache->inputs;
+    const unsigned shards = cache_shard_count(cache);
+    expect_bytes(options, size_of(inputs->at, inputs->count));
+    if (options->show_partial)
+        show_previews(inputs, options);
+
+    Gathering gathering = { .options = options, .cut = options->cut.active ? &options->cut : NULL };
+    bool good = shards ? gather_shards(&gathering, cache, shards, error)
+                       : gather_inputs(&gathering, inputs->at, inputs->count, UINT64_MAX, error);
+    if (progress_cancelled(options->progress))
+        good = fail(error, "cancelled");
+    Builder *builder = good ? gather_end(&gathering, error) : NULL;
+    builder_free(gathering.builder);
+    return builder ? builder_finish(builder, options->jobs) : NULL;
 }
 
 Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *options, Error *error)
 {
+    const double start = seconds_now();
     InputList inputs = { 0 };
-    bool good = true;
-    for (size_t i = 0; good && i < count; i++)
-        good = input_list_add(&inputs, paths[i], error);
-    for (size_t i = 0; options->progress && i < inputs.count; i++)
-        options->progress->total += inputs.at[i].size;
-
-    Builder *builder = builder_new();
-    good = good && read_inputs(builder, &inputs, options, error);
+    Trace *trace = NULL;
+    if (list_inputs(&inputs, paths, count, error)) {
+        Cache cache = cache_open(&inputs, options);
+        trace = cache_find_trace(&cache);
+        if (!trace && (trace = build_trace(&cache, error)) &&
+            seconds_now() - start > MOMENT_SECONDS)
+            cache_store_later(&cache, trace);
+        cache_close(&cache);
+    }
     input_list_free(&inputs);
-    if (progress_cancelled(options->progress))
-        good = fail(error, "cancelled");
-    if (good)
-        return builder_finish(builder, options->jobs);
-    builder_free(builder);
-    return NULL;
+    return trace;
+}
+
+static bool index_whole(const Cache *cache, Indexed *indexed, Error *error)
+{
+    indexed->files = cache->inputs->count;
+    Trace *trace = cache_find_trace(cache);
+    indexed->was_there = trace;
+    const bool stored =
+        trace || ((trace = build_trace(cache, error)) && cache_store_trace(cache, trace, error));
+    trace_free(trace);
+    return stored;
+}
+
+static bool index_shard(const Cache *cache, Shard shard, Indexed *indexed, Error *error)
+{
+    size_t first, end;
+    cache_shard_bounds(cache, shard, &first, &end);
+    const InputPath *inputs = cache->inputs->at + first;
+    indexed->files = end - first;
+    Part *part = cache_find_shard(cache, shard);
+    indexed->was_there = part;
+    bool stored = part;
+    if (!part) {
+        expect_bytes(cache->options, size_of(inputs, indexed->files));
+        Gathering gathering = { .options = cache->options };
+        stored = gather_inputs(&gathering, inputs, indexed->files, UINT64_MAX, error) &&
+                 (!progress_cancelled(cache->options->progress) || fail(error, "cancelled"));
+        part = part_from_builder(gathering.builder ? gathering.builder : builder_new());
+        stored = stored && cache_store_shard(cache, shard, part, error);
+    }
+    part_free(part);
+    return stored;
+}
+
+bool load_index(const char *const *paths, size_t count, const LoadOptions *options,
+                const Shard *shard, Indexed *indexed, Error *error)
+{
+    *indexed = (Indexed){ 0 };
+    InputList inputs = { 0 };
+    bool stored = list_inputs(&inputs, paths, count, error);
+    Cache cache = cache_open(&inputs, options);
+    if (stored && !cache.directory)
+        stored = fail(error, "%s", cache.why_not.message);
+    stored = stored && (shard ? index_shard(&cache, *shard, indexed, error)
+                              : index_whole(&cache, indexed, error));
+    if (stored) {
+        struct stat status;
+        indexed->cache_path = cache_path(&cache, shard);
+        indexed->bytes = stat(indexed->cache_path, &status) == 0 ? (uint64_t)status.st_size : 0;
+    }
+    cache_close(&cache);
+    input_list_free(&inputs);
+    return stored;
 }

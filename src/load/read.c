@@ -2,7 +2,12 @@
 
 #include "base/alloc.h"
 
-enum { FIRST_HEAD = 64 << 10, LAST_HEAD = 64 << 20, HEAD_GROWTH = 4 };
+enum { FIRST_HEAD = 64 << 10, LAST_HEAD = 64 << 20, HEAD_GROWTH = 4, PIPE_PREVIEW = 16 << 20 };
+
+static const char *shown_name(const InputPath *path)
+{
+    return strcmp(path->path, "-") == 0 ? "standard input" : path->path;
+}
 
 static const Format *detect(Stream *stream, Error *error)
 {
@@ -29,12 +34,11 @@ static const Format *detect(Stream *stream, Error *error)
 static bool run_reader(const Format *format, Input *input, uint64_t size, Error *error)
 {
     Builder *builder = input->builder;
-    const size_t index = builder->trace->inputs.count;
     builder_input(builder, input->path, format->name, size);
     input->host = builder_new_host(builder, 0);
     input->format = format->name;
     const bool read = format->read(input, error);
-    builder->trace->inputs.at[index].format = builder_string(builder, text_of(input->format));
+    builder->trace->inputs.at[0].format = builder_string(builder, text_of(input->format));
     return read;
 }
 
@@ -52,25 +56,70 @@ static void note_damage(const Input *input, const char *name, bool read, Error *
     }
 }
 
-bool read_input(Builder *builder, const InputPath *path, const LoadOptions *options, Error *error)
+/* `stream` is NULL for a directory. */
+static Builder *read_opened(const InputPath *path, Stream *stream, const LoadOptions *options,
+                            Error *error)
 {
-    const char *name = strcmp(path->path, "-") == 0 ? "standard input" : path->path;
+    const Format *format = stream ? detect(stream, error) : path->directory_format;
+    if (!format)
+        return NULL;
     Input input = {
         .path = path->path,
-        .builder = builder,
+        .stream = stream,
+        .builder = builder_new(),
         .jobs = options->jobs,
         .progress = options->progress,
         .symbols = &options->symbols,
     };
-    const Format *format = path->directory_format;
-    if (!format) {
-        input.stream = path->named ? stream_open(path->path, options->progress, error)
-                                   : stream_open_regular(path->path, options->progress, error);
-        format = input.stream ? detect(input.stream, error) : NULL;
+    const bool read = run_reader(format, &input, path->size, error);
+    if (stream)
+        note_damage(&input, shown_name(path), read, error);
+    if (!read)
+        builder_free(input.builder);
+    return read ? input.builder : NULL;
+}
+
+void read_show_partial(Builder *builder, const LoadOptions *options)
+{
+    if (!builder)
+        return;
+    Trace *trace = builder_finish(builder, options->jobs);
+    trace->facts.partial = true;
+    trace->warnings.count = 0; /* they would only say that it is cut off */
+    if (trace->samples.ts.count || trace->slices.ts.count || trace->sched.ts.count)
+        options->show_partial(options->partial_context, trace);
+    else
+        trace_free(trace);
+}
+
+/* A pipe cannot be read twice, so its beginning is shown from the stream's buffer. */
+static void show_start_of_pipe(const InputPath *path, Stream *stream, const LoadOptions *options)
+{
+    const Text start = stream_peek(stream, PIPE_PREVIEW);
+    Error ignored;
+    Stream *copy = start.size >= PIPE_PREVIEW ? stream_on_text(start, &ignored) : NULL;
+    if (copy)
+        read_show_partial(read_opened(path, copy, options, &ignored), options);
+    stream_close(copy);
+}
+
+Builder *read_input(const InputPath *path, uint64_t limit, const LoadOptions *options, Error *error)
+{
+    Builder *builder = NULL;
+    if (path->directory_format) {
+        builder = read_opened(path, NULL, options, error);
+    } else {
+        Stream *stream = path->named ? stream_open(path->path, options->progress, error)
+                                     : stream_open_regular(path->path, options->progress, error);
+        if (stream) {
+            stream_limit(stream, limit);
+            if (!path->stamp && options->show_partial)
+                show_start_of_pipe(path, stream, options);
+            builder = read_opened(path, stream, options, error);
+        }
+        stream_close(stream);
     }
-    const bool read = format && run_reader(format, &input, path->size, error);
-    if (input.stream)
-        note_damage(&input, name, read, error);
-    stream_close(input.stream);
-    return read || fail(error, "%s: %s", name, error->message);
+    if (!builder)
+        fail(error, "%s: %s", shown_name(path), error->message);
+    return builder;
 }

@@ -4,5 +4,9 @@
 #include "load/inputs.h"
 #include "load/load.h"
 
-/* The error names the input. After a failure the builder may hold part of it. */
-bool read_input(Builder *builder, const InputPath *path, const LoadOptions *options, Error *error);
+/* Reads up to `limit` stored bytes into a new builder. The error names the input. */
+Builder *read_input(const InputPath *path, uint64_t limit, const LoadOptions *options,
+                    Error *error);
+
+/* Hands what a builder holds to options->show_partial, and consumes it. It may be NULL. */
+void read_show_partial(Builder *builder, const LoadOptions *options);

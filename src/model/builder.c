@@ -29,10 +29,8 @@ Builder *builder_new(void)
     return builder;
 }
 
-void builder_free(Builder *builder)
+void builder_release(Builder *builder)
 {
-    if (!builder)
-        return;
     BuilderState *state = builder->state;
     Map *maps[] = {
         &state->warnings,       &state->hosts,   &state->processes, &state->threads,
@@ -51,6 +49,12 @@ void builder_free(Builder *builder)
     string_pool_free(builder->strings);
     trace_free(builder->trace);
     free(state);
+}
+
+void builder_free(Builder *builder)
+{
+    if (builder)
+        builder_release(builder);
     free(builder);
 }
 

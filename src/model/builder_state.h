@@ -40,6 +40,14 @@ struct BuilderState {
     uint64_t stray_ends;
 };
 
+/* A builder whose strings were stored. One that comes from a file has no maps and no pool. */
+struct Part {
+    Builder builder;
+};
+
+/* Frees all but the structure itself. */
+void builder_release(Builder *builder);
+
 _Noreturn void builder_out_of_ids(const char *rows);
 
 /* The id that the next row of a table with `count` rows gets. Ends the program past the limit. */

@@ -1,0 +1,48 @@
+include $(srcdir)/sources.am
+
+AM_CPPFLAGS = -D_GNU_SOURCE -DNCURSES_WIDECHAR=1 -include config.h \
+	-I$(srcdir)/src -I$(builddir)/src -I$(srcdir)/tests $(REQUIRED_CFLAGS) $(OPTIONAL_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla $(WERROR)
+# The cache tells builds apart by their build id.
+AM_LDFLAGS = -pthread -Wl,--build-id
+libraries = libtracepane.a $(REQUIRED_LIBS) $(OPTIONAL_LIBS) -lm
+
+bin_PROGRAMS = tracepane
+tracepane_SOURCES = src/main.c
+tracepane_LDADD = $(libraries)
+tracepane_DEPENDENCIES = libtracepane.a
+
+noinst_LIBRARIES = libtracepane.a
+libtracepane_a_SOURCES = $(library_sources)
+nodist_libtracepane_a_SOURCES = $(proto_outputs)
+
+BUILT_SOURCES = $(proto_outputs)
+CLEANFILES = $(proto_outputs) $(proto_outputs:.c=.h)
+SUFFIXES = .proto .pb-c.c
+
+.proto.pb-c.c:
+	$(AM_V_GEN)$(MKDIR_P) src/proto && \
+	    $(PROTOC_C) -I$(srcdir)/src --c_out=src $(srcdir)/src/proto/$(<F)
+
+dist_man_MANS = $(manual_pages)
+nobase_dist_pkgdata_DATA =
+dist_doc_DATA = README
+
+EXTRA_DIST = LICENSE README.md $(proto_sources) $(documents) $(other_files)
+
+TESTS = tests/run-python-tests
+AM_TESTS_ENVIRONMENT = export TRACEPANE=$(abs_builddir)/tracepane;
+
+if HAVE_CMOCKA
+check_LIBRARIES = libsupport.a
+libsupport_a_SOURCES = $(support_sources)
+check_PROGRAMS = $(unit_tests)
+LDADD = libsupport.a $(libraries) $(CMOCKA_LIBS)
+TESTS += $(unit_tests)
+endif
+
+bench: tracepane
+	TRACEPANE=$(abs_builddir)/tracepane $(srcdir)/tests/bench/run
+
+.PHONY: bench

@@ -1,0 +1,107 @@
+#include "load/cache_key.h"
+
+#include <link.h>
+
+#include "base/alloc.h"
+
+enum { SYMBOL_TREE_DEPTH = 16 };
+
+static void mix(uint64_t *key, uint64_t value)
+{
+    const uint64_t both[] = { *key, value };
+    *key = text_hash((Text){ (const char *)both, sizeof both });
+}
+
+static void mix_string(uint64_t *key, const char *string)
+{
+    mix(key, text_hash(text_of(string)));
+}
+
+static void mix_numbers(uint64_t *key, const IntColumn *numbers)
+{
+    mix(key, text_hash((Text){ (const char *)numbers->at, numbers->count * sizeof *numbers->at }));
+}
+
+/* The program is the first object. Its notes hold the build id, which the linker derives from the
+ * code, so any change to a reader or to the layout of a column gives another. */
+static int mix_build_id(struct dl_phdr_info *program, size_t size, void *key)
+{
+    (void)size;
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        const char *notes = (const char *)(program->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_NOTE)
+            mix(key, text_hash((Text){ notes, segment->p_memsz }));
+    }
+    return 1;
+}
+
+uint64_t cache_key_of_names(const InputPath *inputs, size_t count)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < count; i++) {
+        char *absolute = realpath(inputs[i].path, NULL);
+        mix_string(&key, absolute ? absolute : inputs[i].path);
+        free(absolute);
+    }
+    return key;
+}
+
+uint64_t cache_key_of_cut(uint64_t key, const LoadCut *cut)
+{
+    if (cut->active) {
+        mix(&key, (uint64_t)cut->from);
+        mix(&key, (uint64_t)cut->to);
+        mix_numbers(&key, &cut->pids);
+        mix_numbers(&key, &cut->tids);
+    }
+    return key;
+}
+
+uint64_t cache_key_of_contents(const InputPath *inputs, size_t count, const LoadOptions *options)
+{
+    uint64_t key = sizeof(Trace);
+    mix_string(&key, PACKAGE_VERSION);
+    dl_iterate_phdr(mix_build_id, &key);
+    for (size_t i = 0; i < count; i++) {
+        if (!inputs[i].stamp)
+            return 0;
+        mix(&key, inputs[i].stamp);
+        mix(&key, inputs[i].named);
+    }
+    for (size_t i = 0; i < options->symbols.roots.count; i++)
+        mix_string(&key, options->symbols.roots.at[i]);
+    return key | 1;
+}
+
+static void mix_file(uint64_t *key, char *path)
+{
+    mix(key, input_stamp(path, 1));
+    free(path);
+}
+
+uint64_t cache_key_of_objects(const Trace *trace, const SymbolOptions *symbols)
+{
+    const char *home = getenv("HOME");
+    uint64_t key = 0;
+    for (size_t i = 0; i < trace->objects.count; i++) {
+        const Object *object = &trace->objects.at[i];
+        const char *build_id = trace_string(trace, object->build_id);
+        if (object->kind != OBJECT_FILE)
+            continue;
+        mix(&key, input_stamp(trace_string(trace, object->path), 0));
+        if (strlen(build_id) <= 2)
+            continue;
+        mix_file(&key,
+                 alloc_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2));
+        mix_file(&key, alloc_printf("%s/.debug/.build-id/%.2s/%s", home ? home : "", build_id,
+                                    build_id + 2));
+    }
+    if (!key)
+        return 0;
+    for (size_t i = 0; i < symbols->roots.count; i++)
+        mix(&key, input_stamp(symbols->roots.at[i], SYMBOL_TREE_DEPTH));
+    mix_string(&key, getenv("DEBUGINFOD_URLS"));
+    return key;
+}

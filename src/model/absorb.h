@@ -1,0 +1,24 @@
+/* The state of builder_absorb: for each id of the part, the builder's own. */
+#pragma once
+
+#include "model/builder_state.h"
+#include "model/part.h"
+
+typedef struct {
+    Builder *into;
+    const Trace *from;
+    const BuilderState *from_state;
+    const Cut *cut;
+
+    IdColumn strings, hosts, processes, threads, tracks, objects, locations, stacks, metrics;
+    IdColumn slices; /* only if there are flows; NO_ID for one that was cut */
+    ByteColumn thread_kept, track_kept;
+    ByteColumn packed;
+} Absorber;
+
+static inline uint32_t absorbed(const IdColumn *ids, uint32_t id)
+{
+    return id == NO_ID ? NO_ID : ids->at[id];
+}
+
+void absorb_events(Absorber *absorber);

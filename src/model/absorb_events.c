@@ -1,0 +1,224 @@
+/* builder_absorb: the events, less those that the cut leaves out. */
+#include "model/absorb.h"
+
+#include "base/alloc.h"
+#include "model/task_state.h"
+
+/* A builder leaves a column short where the rest of it is zero. */
+#define OPTIONAL(column, row) ((row) < (column).count ? (column).at[row] : 0)
+
+static bool is_listed(const IntColumn *numbers, int64_t number)
+{
+    for (size_t i = 0; i < numbers->count; i++)
+        if (numbers->at[i] == number)
+            return true;
+    return !numbers->count;
+}
+
+static bool keeps_process(const Absorber *absorber, ProcessId id)
+{
+    const int64_t pid = id == NO_ID ? NO_NUMBER : absorber->from->processes.at[id].pid;
+    return !absorber->cut || is_listed(&absorber->cut->pids, pid);
+}
+
+/* Tracks of no process, such as a CPU's frequency, belong to every cut. */
+static void choose_threads_and_tracks(Absorber *absorber)
+{
+    const Trace *from = absorber->from;
+    for (size_t i = 0; i < from->threads.count; i++) {
+        const Thread *thread = &from->threads.at[i];
+        column_push(&absorber->thread_kept,
+                    keeps_process(absorber, thread->process) &&
+                        (!absorber->cut || is_listed(&absorber->cut->tids, thread->tid)));
+    }
+    for (size_t i = 0; i < from->tracks.count; i++) {
+        const Track *track = &from->tracks.at[i];
+        const bool kept = track->thread != NO_ID
+                              ? absorber->thread_kept.at[track->thread]
+                              : track->process == NO_ID || keeps_process(absorber, track->process);
+        column_push(&absorber->track_kept, kept);
+    }
+}
+
+static bool keeps_time(const Absorber *absorber, int64_t ts, int64_t dur)
+{
+    const Cut *cut = absorber->cut;
+    return !cut || ts == NO_NUMBER ||
+           (ts <= cut->end && (dur == UNFINISHED || ts >= cut->start || dur >= cut->start - ts));
+}
+
+static bool keeps_thread(const Absorber *absorber, ThreadId thread)
+{
+    return thread == NO_ID || absorber->thread_kept.at[thread];
+}
+
+static ArgsId absorb_args(Absorber *absorber, ArgsId args)
+{
+    if (!args)
+        return 0;
+    args_translate(absorber->from, args, absorber->strings.at, &absorber->packed);
+    return builder_args(absorber->into, &absorber->packed);
+}
+
+static void absorb_samples(Absorber *absorber)
+{
+    const Samples *old = &absorber->from->samples;
+    for (size_t row = 0; row < old->ts.count; row++) {
+        const SampleRun *run = &absorber->from->runs.at[absorber->from_state->sample_run.at[row]];
+        const int64_t dur = old->state.at[row] == SAMPLE_WAIT ? old->weight.at[row] : 0;
+        if (!keeps_thread(absorber, run->thread) || !keeps_time(absorber, old->ts.at[row], dur))
+            continue;
+        const Sample sample = {
+            .ts = old->ts.at[row],
+            .weight = old->weight.at[row],
+            .repeats = OPTIONAL(old->repeats, row),
+            .metric = absorber->metrics.at[run->metric],
+            .thread = absorbed(&absorber->threads, run->thread),
+            .stack = absorber->stacks.at[old->stack.at[row]],
+            .args = absorb_args(absorber, OPTIONAL(old->args, row)),
+            .cpu = old->cpu.at[row],
+            .state = old->state.at[row],
+            .lag = OPTIONAL(old->lag, row),
+        };
+        builder_sample(absorber->into, &sample);
+    }
+}
+
+static SliceId absorb_slice(Absorber *absorber, SliceId row)
+{
+    const Slices *old = &absorber->from->slices;
+    Slices *slices = &absorber->into->trace->slices;
+    const SliceId id = builder_next_id(slices->ts.count, "slices");
+    const ArgsId args = absorb_args(absorber, OPTIONAL(old->args, row));
+    column_push(&slices->ts, old->ts.at[row]);
+    column_push(&slices->dur, old->dur.at[row]);
+    column_push(&slices->track, absorber->tracks.at[old->track.at[row]]);
+    column_push(&slices->name, absorber->strings.at[old->name.at[row]]);
+    if (OPTIONAL(old->category, row))
+        column_put(&slices->category, id, absorber->strings.at[old->category.at[row]]);
+    if (OPTIONAL(old->depth, row))
+        column_put(&slices->depth, id, old->depth.at[row]);
+    if (args)
+        column_put(&slices->args, id, args);
+    if (row < old->thread_ts.count)
+        builder_thread_time(absorber->into, id, old->thread_ts.at[row], old->thread_dur.at[row]);
+    return id;
+}
+
+static void absorb_slices(Absorber *absorber)
+{
+    const Slices *old = &absorber->from->slices;
+    absorber->into->state->parents_lost |= old->ts.count > 0;
+    for (SliceId row = 0; row < old->ts.count; row++) {
+        const bool kept = absorber->track_kept.at[old->track.at[row]] &&
+                          keeps_time(absorber, old->ts.at[row], old->dur.at[row]);
+        const SliceId id = kept ? absorb_slice(absorber, row) : NO_ID;
+        if (absorber->from_state->flows.count)
+            column_push(&absorber->slices, id);
+    }
+}
+
+/* False if the cut took the end away. */
+static bool absorb_flow_end(const Absorber *absorber, FlowEnd *end)
+{
+    const uint32_t old = end->id;
+    const bool at_slice = end->binding == FLOW_AT_SLICE;
+    end->id = absorbed(at_slice ? &absorber->slices : &absorber->tracks, old);
+    if (old == NO_ID)
+        return true;
+    return at_slice ? end->id != NO_ID
+                    : absorber->track_kept.at[old] && keeps_time(absorber, end->ts, 0);
+}
+
+static void absorb_flows_and_counters(Absorber *absorber)
+{
+    for (size_t i = 0; i < absorber->from_state->flows.count; i++) {
+        LooseFlow flow = absorber->from_state->flows.at[i];
+        if (absorb_flow_end(absorber, &flow.out) && absorb_flow_end(absorber, &flow.in))
+            builder_flow(absorber->into, flow.out, flow.in);
+    }
+    const Counters *old = &absorber->from->counters;
+    for (size_t row = 0; row < old->ts.count; row++)
+        if (absorber->track_kept.at[old->track.at[row]] && keeps_time(absorber, old->ts.at[row], 0))
+            builder_counter(absorber->into, absorber->tracks.at[old->track.at[row]],
+                            old->ts.at[row], old->value.at[row]);
+}
+
+static void absorb_sched(Absorber *absorber)
+{
+    const Sched *old = &absorber->from->sched;
+    Sched *sched = &absorber->into->trace->sched;
+    for (size_t row = 0; row < old->ts.count; row++) {
+        if (!keeps_thread(absorber, old->thread.at[row]) ||
+            !keeps_time(absorber, old->ts.at[row], old->dur.at[row]))
+            continue;
+        column_push(&sched->ts, old->ts.at[row]);
+        column_push(&sched->dur, old->dur.at[row]);
+        column_push(&sched->thread, absorbed(&absorber->threads, old->thread.at[row]));
+        column_push(&sched->cpu, old->cpu.at[row]);
+        column_push(&sched->end_state, old->end_state.at[row]);
+        column_push(&sched->priority, old->priority.at[row]);
+    }
+}
+
+static uint32_t absorb_state_detail(const Absorber *absorber, TaskState state, uint32_t detail)
+{
+    switch (task_state_class(state)) {
+    case STATE_RUNNING: return detail;
+    case STATE_RUNNABLE: return absorbed(&absorber->threads, detail);
+    default: return absorbed(&absorber->strings, detail);
+    }
+}
+
+static void absorb_states(Absorber *absorber)
+{
+    const ThreadStates *old = &absorber->from->states;
+    ThreadStates *states = &absorber->into->trace->states;
+    for (size_t row = 0; row < old->ts.count; row++) {
+        if (!keeps_thread(absorber, old->thread.at[row]) ||
+            !keeps_time(absorber, old->ts.at[row], old->dur.at[row]))
+            continue;
+        column_push(&states->ts, old->ts.at[row]);
+        column_push(&states->dur, old->dur.at[row]);
+        column_push(&states->thread, absorbed(&absorber->threads, old->thread.at[row]));
+        column_push(&states->state, old->state.at[row]);
+        column_push(&states->detail,
+                    absorb_state_detail(absorber, old->state.at[row], old->detail.at[row]));
+    }
+}
+
+static void absorb_logs_and_sums(Absorber *absorber)
+{
+    const Trace *from = absorber->from;
+    const StringId *strings = absorber->strings.at;
+    for (size_t i = 0; i < from->logs.count; i++) {
+        LogLine line = from->logs.at[i];
+        if (!keeps_thread(absorber, line.thread) || !keeps_time(absorber, time_clamp(line.ts), 0))
+            continue;
+        line.thread = absorbed(&absorber->threads, line.thread);
+        line.tag = strings[line.tag];
+        line.message = strings[line.message];
+        column_push(&absorber->into->trace->logs, line);
+    }
+    for (size_t i = 0; i < from->call_sums.count; i++) {
+        CallSum sum = from->call_sums.at[i];
+        if (!keeps_thread(absorber, sum.thread) || !keeps_time(absorber, time_clamp(sum.ts), 0))
+            continue;
+        sum.thread = absorbed(&absorber->threads, sum.thread);
+        sum.name = strings[sum.name];
+        sum.category = strings[sum.category];
+        sum.args = absorb_args(absorber, sum.args);
+        column_push(&absorber->into->trace->call_sums, sum);
+    }
+}
+
+void absorb_events(Absorber *absorber)
+{
+    choose_threads_and_tracks(absorber);
+    absorb_samples(absorber);
+    absorb_slices(absorber);
+    absorb_flows_and_counters(absorber);
+    absorb_sched(absorber);
+    absorb_states(absorber);
+    absorb_logs_and_sums(absorber);
+}

@@ -1,0 +1,69 @@
+#include "model/part.h"
+
+#include "base/alloc.h"
+#include "model/builder_state.h"
+
+Part *part_new(void)
+{
+    Part *part = ALLOC(Part, 1);
+    part->builder = (Builder){ .trace = ALLOC(Trace, 1), .state = ALLOC(BuilderState, 1) };
+    return part;
+}
+
+Part *part_from_builder(Builder *builder)
+{
+    builder_store(builder);
+    Part *part = ALLOC(Part, 1);
+    part->builder = *builder;
+    free(builder);
+    return part;
+}
+
+void part_free(Part *part)
+{
+    if (!part)
+        return;
+    builder_release(&part->builder);
+    free(part);
+}
+
+Trace *part_trace(Part *part)
+{
+    return part->builder.trace;
+}
+
+ColumnSlots trace_slots(Trace *trace)
+{
+    ColumnSlots slots = { 0 };
+    size_t count;
+    const TraceColumn *columns = trace_columns(&count);
+    for (size_t i = 0; i < count; i++)
+        column_push(&slots,
+                    (ColumnSlot){ trace_column(trace, &columns[i]), columns[i].element_size });
+    return slots;
+}
+
+ColumnSlots part_slots(Part *part)
+{
+    BuilderState *state = part->builder.state;
+#define SLOT(name)                               \
+    {                                            \
+        &state->name.raw, sizeof *state->name.at \
+    }
+    const ColumnSlot own[] = { SLOT(warning_kinds), SLOT(shared_hosts),     SLOT(sample_run),
+                               SLOT(tracks),        SLOT(source_locations), SLOT(flows) };
+    ColumnSlots slots = trace_slots(part->builder.trace);
+    column_append(&slots, own, COUNT_OF(own));
+    return slots;
+}
+
+void part_include_times(const Part *part, TraceFacts *facts)
+{
+    const TraceFacts *own = &part->builder.trace->facts;
+    if (own->has_time) {
+        facts->start = facts->has_time ? MIN(facts->start, own->start) : own->start;
+        facts->end = facts->has_time ? MAX(facts->end, own->end) : own->end;
+        facts->has_time = true;
+    }
+    builder_include_times(part->builder.trace, facts);
+}

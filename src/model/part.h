@@ -1,0 +1,41 @@
+/* A Part is what a builder held, before any sorting or nesting, in columns that can be saved. Parts
+ * that were read apart, on other cores or other machines, add up to the trace that reading their
+ * inputs in turn would give. */
+#pragma once
+
+#include "model/builder.h"
+
+typedef struct Part Part;
+
+typedef struct {
+    Column *column;
+    size_t element_size;
+} ColumnSlot;
+
+typedef COLUMN(ColumnSlot) ColumnSlots;
+
+/* Consumes the builder. */
+Part *part_from_builder(Builder *builder);
+
+/* One without columns, to be filled from a file. */
+Part *part_new(void);
+void part_free(Part *part);
+
+/* The trace inside, which is not fit for views. It holds the part's facts and mapping. */
+Trace *part_trace(Part *part);
+
+/* Every column, always in the same order. The caller frees the list. */
+ColumnSlots trace_slots(Trace *trace);
+ColumnSlots part_slots(Part *part);
+
+/* Which events to keep. The trace's bounds stay those of all events. */
+typedef struct {
+    int64_t start, end;   /* inclusive; what overlaps this is kept whole */
+    IntColumn pids, tids; /* none means all */
+} Cut;
+
+/* Adds a part to a builder. `cut` may be NULL. */
+void builder_absorb(Builder *builder, const Part *part, const Cut *cut);
+
+/* Widens `facts` to cover the part's events. */
+void part_include_times(const Part *part, TraceFacts *facts);
