@@ -205,9 +205,33 @@ static Text take_unquoted(Json *json)
     return text_starts(text, "\"") ? (Text){ text.at + 1, text.size - 2 } : text;
 }
 
+/* The forms that some producers use for every time: quoted, or with a fraction that needs no
+ * rounding. Consumes nothing if it declines. */
+static bool take_plain_decimal(Json *json, int shift, int64_t *value)
+{
+    static const uint64_t powers[] = { 1, 10, 100, 1000 };
+    const bool quoted = json_next_byte(json) == '"';
+    if (shift < 0 || shift > 3 || json->end - json->at < 2 * JSON_DIGITS_REACH)
+        return false;
+    uint64_t number, fraction = 0;
+    const char *at = json->at + quoted;
+    const unsigned digits = json_read_digits(at, &number);
+    at += digits;
+    const unsigned places = *at == '.' ? json_read_digits(++at, &fraction) : 0;
+    at += places;
+    if (!digits || places > (unsigned)shift || !(quoted ? *at == '"' : json_ends_value(*at)) ||
+        number >= INT64_MAX / powers[shift])
+        return false;
+    *value = (int64_t)(number * powers[shift] + fraction * powers[(unsigned)shift - places]);
+    json->at = at + quoted;
+    return true;
+}
+
 bool json_fixed_slowly(Json *json, int shift, int64_t *value)
 {
     int64_t number;
+    if (take_plain_decimal(json, shift, value))
+        return true;
     if (!text_to_fixed(take_unquoted(json), shift, &number))
         return false;
     *value = number;

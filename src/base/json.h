@@ -181,13 +181,24 @@ Text json_text(Json *json, Buffer *scratch);
 
 bool json_fixed_slowly(Json *json, int shift, int64_t *value);
 
-/* Consumes a number if it is nothing but 1 to 16 digits, as nearly all are. */
+static inline bool json_ends_value(char byte)
+{
+    return byte == ',' || byte == '}' || byte == ']' || byte == '\n';
+}
+
+/* Consumes a number if it is nothing but digits, as nearly all are. Declines close to the end. */
 JSON_INLINE bool json_digits(Json *json, int64_t *value)
 {
     json_next_byte(json);
-    const size_t count = json_read_digits(json->at, json->end, value);
+    if (json->end - json->at < JSON_DIGITS_REACH)
+        return false;
+    uint64_t number;
+    const unsigned count = json_read_digits(json->at, &number);
+    if (!count || !json_ends_value(json->at[count]) || number > INT64_MAX)
+        return false;
     json->at += count;
-    return count;
+    *value = (int64_t)number;
+    return true;
 }
 
 /* These accept a number or a string that holds one, and leave `value` alone if they fail.

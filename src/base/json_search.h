@@ -85,29 +85,31 @@ static inline uint64_t json_digits_value(uint64_t word, unsigned count)
     return word * (1 + (UINT64_C(10000) << 32)) >> 32;
 }
 
-/* Reads 1 to 16 digits that a comma or a closing bracket follows, and counts them. Gives 0, and
- * leaves `value` alone, for anything else and close to `end`. */
-static inline __attribute__((always_inline)) size_t
-json_read_digits(const char *at, const char *end, int64_t *value)
+/* json_read_digits looks at this many bytes. */
+enum { JSON_DIGITS_REACH = 24 };
+
+/* Counts the digits that `at` begins with, up to 19, and gives their value if there are any. */
+static inline __attribute__((always_inline)) unsigned json_read_digits(const char *at,
+                                                                       uint64_t *value)
 {
+    enum { MOST_DIGITS = 19 };
     static const uint32_t powers[] = {
         1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000
     };
-    if (end - at <= 16)
-        return 0;
     const uint64_t first = json_load_word(at);
     unsigned count = json_count_digits(first);
-    if (count == 0)
-        return 0;
-    uint64_t number = json_digits_value(first, count);
-    if (count == 8) {
-        const uint64_t second = json_load_word(at + 8);
-        const unsigned more = json_count_digits(second);
-        number = number * powers[more] + (more ? json_digits_value(second, more) : 0);
+    *value = count ? json_digits_value(first, count) : 0;
+#pragma GCC unroll 2
+    for (unsigned offset = 8; offset < MOST_DIGITS; offset += 8) {
+        if (count < offset)
+            break;
+        const uint64_t word = json_load_word(at + offset);
+        unsigned more = json_count_digits(word);
+        more = more < MOST_DIGITS - offset ? more : MOST_DIGITS - offset;
+        if (!more)
+            break;
+        *value = *value * powers[more] + json_digits_value(word, more);
         count += more;
     }
-    if (at[count] != ',' && at[count] != '}' && at[count] != ']')
-        return 0;
-    *value = (int64_t)number;
     return count;
 }

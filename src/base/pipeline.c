@@ -1,5 +1,6 @@
-/* The Pipeline of workers.h. Every worker does whichever step is possible, the latest stage first,
- * so the serial stages never wait for a particular thread. */
+/* The Pipeline of workers.h. Every worker does whichever step is possible, so the serial stages
+ * never wait for a particular thread; but it prefers the pieces that are in its own core's cache.
+ */
 #include <pthread.h>
 
 #include "base/alloc.h"
@@ -9,62 +10,68 @@ enum { PIECES_PER_JOB = 2 };
 
 typedef struct {
     void *piece;
-    bool decoded;
+    unsigned worker; /* who had it last */
+    bool busy, decoded;
 } Slot;
 
 typedef struct {
     const Pipeline *pipeline;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    Slot *slots; /* a ring; piece n is in slot n % slot_count */
+    Slot *slots;
+    Slot **queue; /* a ring of the busy slots; piece n is at n % slot_count */
     size_t slot_count;
-    size_t filled, claimed, committed; /* how many pieces have passed each point */
+    size_t filled, committed; /* how many pieces have passed each point */
     bool filling, committing;
     bool input_ended, stopped;
 } Run;
 
 /* Each step is entered with the lock, which it gives up while it works. */
 
-static bool try_commit(Run *run)
+static Slot *due_for_commit(const Run *run)
 {
-    Slot *slot = &run->slots[run->committed % run->slot_count];
-    if (run->committing || !slot->decoded)
-        return false;
+    Slot *slot = run->committed < run->filled ? run->queue[run->committed % run->slot_count] : NULL;
+    return slot && slot->decoded && !run->committing ? slot : NULL;
+}
+
+static void commit(Run *run, Slot *slot)
+{
     run->committing = true;
     pthread_mutex_unlock(&run->lock);
     const bool go_on = run->pipeline->commit(run->pipeline->context, slot->piece);
     pthread_mutex_lock(&run->lock);
-    run->committing = slot->decoded = false;
+    run->committing = slot->busy = slot->decoded = false;
     run->committed++;
     run->stopped = !go_on;
-    return true;
 }
 
-static bool try_decode(Run *run, unsigned worker)
+static Slot *free_slot(const Run *run, unsigned worker)
 {
-    if (run->claimed == run->filled)
-        return false;
-    Slot *slot = &run->slots[run->claimed++ % run->slot_count];
-    pthread_mutex_unlock(&run->lock);
-    run->pipeline->decode(run->pipeline->context, slot->piece, worker);
-    pthread_mutex_lock(&run->lock);
-    slot->decoded = true;
-    return true;
+    Slot *found = NULL;
+    for (Slot *slot = run->slots; slot < run->slots + run->slot_count; slot++)
+        if (!slot->busy && (!found || (slot->worker == worker && found->worker != worker)))
+            found = slot;
+    return found;
 }
 
-static bool try_fill(Run *run)
+static void fill_and_decode(Run *run, Slot *slot, unsigned worker)
 {
-    if (run->filling || run->input_ended || run->filled - run->committed == run->slot_count)
-        return false;
-    Slot *slot = &run->slots[run->filled % run->slot_count];
-    run->filling = true;
+    slot->worker = worker;
+    run->filling = slot->busy = true;
     pthread_mutex_unlock(&run->lock);
     const bool got = run->pipeline->fill(run->pipeline->context, slot->piece);
     pthread_mutex_lock(&run->lock);
     run->filling = false;
-    run->filled += got;
     run->input_ended = !got;
-    return true;
+    if (!got)
+        return;
+    run->queue[run->filled++ % run->slot_count] = slot;
+    pthread_cond_broadcast(&run->changed);
+
+    pthread_mutex_unlock(&run->lock);
+    run->pipeline->decode(run->pipeline->context, slot->piece, worker);
+    pthread_mutex_lock(&run->lock);
+    slot->decoded = true;
 }
 
 static void serve(void *context, size_t index, unsigned worker)
@@ -72,16 +79,18 @@ static void serve(void *context, size_t index, unsigned worker)
     (void)index;
     Run *run = context;
     pthread_mutex_lock(&run->lock);
-    bool just_filled = false;
     while (!run->stopped && !(run->input_ended && run->committed == run->filled)) {
-        /* Whoever read a piece decodes it next, while it is in that core's cache. */
-        const bool worked =
-            (just_filled && try_decode(run, worker)) || try_commit(run) || try_decode(run, worker);
-        just_filled = !worked && try_fill(run);
-        if (worked || just_filled)
-            pthread_cond_broadcast(&run->changed);
-        else
+        Slot *due = due_for_commit(run);
+        Slot *empty = run->filling || run->input_ended ? NULL : free_slot(run, worker);
+        if (due && (due->worker == worker || !empty || empty->worker != worker)) {
+            commit(run, due);
+        } else if (empty) {
+            fill_and_decode(run, empty, worker);
+        } else {
             pthread_cond_wait(&run->changed, &run->lock);
+            continue;
+        }
+        pthread_cond_broadcast(&run->changed);
     }
     pthread_mutex_unlock(&run->lock);
 }
@@ -95,8 +104,10 @@ void pipeline_run(const Pipeline *pipeline, unsigned jobs)
         .slot_count = jobs > 1 ? (size_t)PIECES_PER_JOB * jobs : 1,
     };
     run.slots = ALLOC(Slot, run.slot_count);
+    run.queue = ALLOC(Slot *, run.slot_count);
     for (size_t i = 0; i < run.slot_count; i++)
-        run.slots[i].piece = alloc_zeroed(1, pipeline->piece_size);
+        run.slots[i] = (Slot){ .piece = alloc_zeroed(1, pipeline->piece_size),
+                               .worker = (unsigned)(i / PIECES_PER_JOB) };
 
     workers_run(jobs, MAX(jobs, 1), serve, &run);
 
@@ -105,5 +116,6 @@ void pipeline_run(const Pipeline *pipeline, unsigned jobs)
             pipeline->release(run.slots[i].piece);
         free(run.slots[i].piece);
     }
+    free(run.queue);
     free(run.slots);
 }

@@ -13,6 +13,9 @@ enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
     FEW_ROWS = 48,
+    GATHER_ROWS = 1 << 17,
+    PREFETCH_ROWS = 96,
+    MAX_MERGE_PARTS = 32,
 };
 
 bool sort_is_ascending(const int64_t *keys, size_t count)
@@ -34,25 +37,32 @@ static void insertion_sort(const int64_t *keys, uint32_t *rows, size_t count)
     }
 }
 
+static void count_to_starts(uint32_t counts[DIGITS])
+{
+    for (uint32_t digit = 0, start = 0; digit < DIGITS; digit++) {
+        start += counts[digit];
+        counts[digit] = start - counts[digit];
+    }
+}
+
+/* `rows` are consecutive at first. Digits are counted in that order, which is the cheapest. */
 static void radix_sort(const int64_t *keys, uint32_t *rows, size_t count)
 {
+    const int64_t *own = keys + rows[0];
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < count; i++)
-        least = MIN(least, keys[rows[i]]);
+        least = MIN(least, own[i]);
     uint64_t varying = 0;
     for (size_t i = 0; i < count; i++)
-        varying |= (uint64_t)keys[rows[i]] - (uint64_t)least;
+        varying |= (uint64_t)own[i] - (uint64_t)least;
 
     uint32_t *spare = alloc_resize(NULL, count * sizeof *spare), *from = rows, *to = spare;
     for (int shift = __builtin_ctzll(varying); shift < 64 && varying >> shift;
          shift += DIGIT_BITS) {
         uint32_t next[DIGITS] = { 0 };
         for (size_t i = 0; i < count; i++)
-            next[((uint64_t)keys[from[i]] - (uint64_t)least) >> shift & (DIGITS - 1)]++;
-        for (uint32_t digit = 0, start = 0; digit < DIGITS; digit++) {
-            start += next[digit];
-            next[digit] = start - next[digit];
-        }
+            next[((uint64_t)own[i] - (uint64_t)least) >> shift & (DIGITS - 1)]++;
+        count_to_starts(next);
         for (size_t i = 0; i < count; i++)
             to[next[((uint64_t)keys[from[i]] - (uint64_t)least) >> shift & (DIGITS - 1)]++] =
                 from[i];
@@ -68,7 +78,10 @@ static void radix_sort(const int64_t *keys, uint32_t *rows, size_t count)
 typedef struct {
     const int64_t *keys;
     uint32_t *rows;
-    size_t count;
+    size_t count, runs;
+    uint32_t *merged;
+    size_t parts;
+    int64_t splits[MAX_MERGE_PARTS]; /* part p merges the keys from splits[p] up to the next */
 } Sort;
 
 static void sort_run(void *context, size_t run, unsigned worker)
@@ -108,14 +121,35 @@ static void sift_down(Head *heap, size_t count, size_t at)
     heap[at] = moving;
 }
 
-/* Traces are nearly sorted, so a run stays on top for many rows, and the heap is rarely touched. */
-static void merge_runs(const Sort *sort, size_t runs, uint32_t *merged)
+/* Where a part begins among the rows of a sorted run. */
+static size_t part_start(const Sort *sort, size_t part, size_t run)
 {
-    Head *heap = ALLOC(Head, runs);
-    for (size_t run = 0; run < runs; run++) {
-        const size_t first = run * RUN_ROWS;
-        heap[run] =
-            (Head){ sort->keys[sort->rows[first]], first, MIN(first + RUN_ROWS, sort->count) };
+    size_t low = run * RUN_ROWS, high = MIN(low + RUN_ROWS, sort->count);
+    if (part == 0 || part == sort->parts)
+        return part ? high : low;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (sort->keys[sort->rows[middle]] < sort->splits[part])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Traces are nearly sorted, so a run stays on top for many rows, and the heap is rarely touched. */
+static void merge_part(void *context, size_t part, unsigned worker)
+{
+    (void)worker;
+    const Sort *sort = context;
+    Head *heap = ALLOC(Head, sort->runs);
+    uint32_t *merged = sort->merged;
+    size_t runs = 0;
+    for (size_t run = 0; run < sort->runs; run++) {
+        const size_t first = part_start(sort, part, run), end = part_start(sort, part + 1, run);
+        merged += first - run * RUN_ROWS;
+        if (first < end)
+            heap[runs++] = (Head){ sort->keys[sort->rows[first]], first, end };
     }
     for (size_t at = runs / 2; at--;)
         sift_down(heap, runs, at);
@@ -128,6 +162,7 @@ static void merge_runs(const Sort *sort, size_t runs, uint32_t *merged)
             *merged++ = sort->rows[top.next++];
             if (top.next == top.end)
                 break;
+            __builtin_prefetch(&sort->keys[sort->rows[MIN(top.next + PREFETCH_ROWS, top.end - 1)]]);
             top.key = sort->keys[sort->rows[top.next]];
         } while (comes_first(&top, &rival));
         heap[0] = top.next == top.end ? heap[--runs] : top;
@@ -136,46 +171,98 @@ static void merge_runs(const Sort *sort, size_t runs, uint32_t *merged)
     free(heap);
 }
 
+static void choose_splits(Sort *sort, unsigned jobs)
+{
+    enum { SAMPLES_PER_PART = 16 };
+    uint32_t sample[MAX_MERGE_PARTS * SAMPLES_PER_PART];
+    sort->parts = MIN(MIN(MAX(jobs, 1), sort->runs), MAX_MERGE_PARTS);
+    const size_t count = sort->parts * SAMPLES_PER_PART;
+    for (size_t i = 0; i < count; i++)
+        sample[i] = (uint32_t)(sort->count / count * i);
+    insertion_sort(sort->keys, sample, count);
+    for (size_t part = 0; part < sort->parts; part++)
+        sort->splits[part] = sort->keys[sample[part * SAMPLES_PER_PART]];
+}
+
 IdColumn sort_order(const int64_t *keys, size_t count, unsigned jobs)
 {
     IdColumn rows = { 0 };
     column_resize(&rows, count);
-    Sort sort = { keys, rows.at, count };
-    const size_t runs = (count + RUN_ROWS - 1) / RUN_ROWS;
-    workers_run(jobs, runs, sort_run, &sort);
-    if (runs <= 1)
+    Sort sort = {
+        .keys = keys, .rows = rows.at, .count = count, .runs = (count + RUN_ROWS - 1) / RUN_ROWS
+    };
+    workers_run(jobs, sort.runs, sort_run, &sort);
+    if (sort.runs <= 1)
         return rows;
 
     IdColumn merged = { 0 };
     column_resize(&merged, count);
-    merge_runs(&sort, runs, merged.at);
+    sort.merged = merged.at;
+    choose_splits(&sort, jobs);
+    workers_run(jobs, sort.parts, merge_part, &sort);
     column_free(&rows);
     return merged;
 }
 
-/* Inlined with a constant size, the copy is a single move. */
-static inline void gather(char *to, const char *from, size_t size, const IdColumn *order)
+typedef struct {
+    char *to;
+    const char *from;
+    size_t element_size;
+    const IdColumn *order;
+} Gather;
+
+/* Inlined with a constant size, the copy is a single move. Even a nearly sorted order jumps about
+ * too much for the processor's own prefetching. */
+static inline void gather_rows(Gather gather, size_t size, size_t first, size_t end)
 {
-    const uint32_t *rows = order->at;
-    for (size_t i = 0, count = order->count; i < count; i++)
-        memcpy(to + i * size, from + (size_t)rows[i] * size, size);
+    const uint32_t *rows = gather.order->at;
+    size_t i = first;
+    for (; i + PREFETCH_ROWS < end; i++) {
+        __builtin_prefetch(gather.from + (size_t)rows[i + PREFETCH_ROWS] * size);
+        memcpy(gather.to + i * size, gather.from + (size_t)rows[i] * size, size);
+    }
+    for (; i < end; i++)
+        memcpy(gather.to + i * size, gather.from + (size_t)rows[i] * size, size);
+}
+
+static void gather_part(void *context, size_t part, unsigned worker)
+{
+    (void)worker;
+    const Gather gather = *(const Gather *)context;
+    const size_t first = part * GATHER_ROWS, end = MIN(first + GATHER_ROWS, gather.order->count);
+    switch (gather.element_size) {
+    case 1: gather_rows(gather, 1, first, end); break;
+    case 2: gather_rows(gather, 2, first, end); break;
+    case 4: gather_rows(gather, 4, first, end); break;
+    case 8: gather_rows(gather, 8, first, end); break;
+    default: gather_rows(gather, gather.element_size, first, end); break;
+    }
+}
+
+void sort_apply_all(const SortedColumn *columns, size_t count, const IdColumn *order, unsigned jobs)
+{
+    Column spare = { 0 };
+    size_t spare_size = 0;
+    for (const SortedColumn *next = columns; next < columns + count; next++) {
+        const size_t size = next->element_size;
+        if (!next->column->count)
+            continue;
+        if (next->column->count < order->count)
+            column_set_count(next->column, order->count, size);
+        if (size != spare_size || !spare.bytes)
+            column_release(&spare);
+        column_set_count(&spare, order->count, size);
+        Gather gather = { spare.at, next->column->at, size, order };
+        workers_run(jobs, (order->count + GATHER_ROWS - 1) / GATHER_ROWS, gather_part, &gather);
+        const Column sorted = spare;
+        spare = *next->column;
+        spare_size = size;
+        *next->column = sorted;
+    }
+    column_release(&spare);
 }
 
 void sort_rearrange(Column *column, size_t element_size, const IdColumn *order)
 {
-    if (!column->count)
-        return;
-    if (column->count < order->count)
-        column_set_count(column, order->count, element_size);
-    Column sorted = { 0 };
-    column_set_count(&sorted, order->count, element_size);
-    switch (element_size) {
-    case 1: gather(sorted.at, column->at, 1, order); break;
-    case 2: gather(sorted.at, column->at, 2, order); break;
-    case 4: gather(sorted.at, column->at, 4, order); break;
-    case 8: gather(sorted.at, column->at, 8, order); break;
-    default: gather(sorted.at, column->at, element_size, order); break;
-    }
-    column_release(column);
-    *column = sorted;
+    sort_apply_all(&(SortedColumn){ column, element_size }, 1, order, 1);
 }

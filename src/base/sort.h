@@ -15,6 +15,17 @@ IdColumn sort_order(const int64_t *keys, size_t count, unsigned jobs);
 #define sort_apply(c, order) sort_rearrange(&(c)->raw, sizeof *(c)->at, (order))
 void sort_rearrange(Column *column, size_t element_size, const IdColumn *order);
 
+/* The same for several columns, on all cores. Each reuses the memory that the one before it gave
+ * up, if their elements are equally large. */
+typedef struct {
+    Column *column;
+    size_t element_size;
+} SortedColumn;
+
+#define SORTED(c) ((SortedColumn){ &(c)->raw, sizeof *(c)->at })
+void sort_apply_all(const SortedColumn *columns, size_t count, const IdColumn *order,
+                    unsigned jobs);
+
 /* The first position from `low` and below `high` whose key is not less than `key`, else `high`. */
 static inline size_t sort_lower_bound(const int64_t *keys, size_t low, size_t high, int64_t key)
 {

@@ -1,19 +1,7 @@
 /* The JSON scanner and string writer. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "base/alloc.h"
 #include "base/json.h"
-
-static uint32_t next_random(uint64_t *state)
-{
-    *state = *state * 6364136223846793005u + 1;
-    return (uint32_t)(*state >> 33);
-}
+#include "support/unit.h"
 
 /* An exact copy on the heap, so that a sanitizer sees any read beyond it. */
 static Text exact_copy(Text text)
@@ -22,9 +10,8 @@ static Text exact_copy(Text text)
                    text.size };
 }
 
-static void walks_loose_json(void **state)
+TEST(walks_loose_json)
 {
-    (void)state;
     Json json = json_on(TEXT(" {\"a\" : [1 2,],\r\n\"skip\":{\"x\":\"}\"} \"b\":\"raw\nline\",}"));
     Buffer scratch = { 0 };
     Text key;
@@ -39,9 +26,8 @@ static void walks_loose_json(void **state)
     assert_int_equal(json.status, JSON_OK);
 }
 
-static void a_value_of_another_type_is_passed_over(void **state)
+TEST(a_value_of_another_type_is_passed_over)
 {
-    (void)state;
     Json json = json_on(TEXT("[{\"a\":1}, \"text\", [2], null, 7]"));
     Buffer scratch = { 0 };
     int64_t value = -1;
@@ -63,9 +49,8 @@ static JsonStatus status_after_members(Text text)
     return json.status;
 }
 
-static void tells_cut_from_malformed(void **state)
+TEST(tells_cut_from_malformed)
 {
-    (void)state;
     const Text whole = TEXT("{\"a\\\"\":-1.5e3, \"b\":[true,{\"c\":\"\\\\\"}], \"d\":null}");
     for (size_t size = 0; size < whole.size; size++)
         assert_int_equal(status_after_members(text_head(whole, size)), JSON_CUT);
@@ -76,10 +61,9 @@ static void tells_cut_from_malformed(void **state)
         assert_int_equal(status_after_members(text_of(wrong[i])), JSON_MALFORMED);
 }
 
-static void numbers_of_every_length_and_form_are_exact(void **state)
+TEST(numbers_of_every_length_and_form_are_exact)
 {
-    (void)state;
-    static const char *const forms[] = { "%.*s,%20s", "%.*s ,%20s", "\"%.*s\",%20s", "%.*s]%s" };
+    static const char *const forms[] = { "%.*s,%50s", "%.*s ,%50s", "\"%.*s\",%50s", "%.*s]%s" };
     static const char *const fractions[] = { "", ".", ".5", ".25", ".125", ".0625", "e2" };
     Buffer number = { 0 }, text = { 0 };
     for (size_t trial = 0; trial < 21 * COUNT_OF(fractions) * COUNT_OF(forms) * 2; trial++) {
@@ -102,9 +86,8 @@ static void numbers_of_every_length_and_form_are_exact(void **state)
     buffer_free(&text);
 }
 
-static void escapes(void **state)
+TEST(escapes)
 {
-    (void)state;
     Buffer buffer = { 0 };
     assert_string_equal(json_unescape(TEXT("\\\"\\/\\t\\u00e9\\ud83d\\ude00"), &buffer).at,
                         "\"/\t\xC3\xA9\xF0\x9F\x98\x80");
@@ -116,14 +99,13 @@ static void escapes(void **state)
     buffer_free(&buffer);
 }
 
-static void classifiers_agree(void **state)
+TEST(classifiers_agree)
 {
-    (void)state;
     uint64_t random = 1;
     for (int trial = 0; trial < 2000; trial++) {
         char block[JSON_BLOCK_SIZE];
         for (size_t i = 0; i < sizeof block; i++)
-            block[i] = (char)next_random(&random);
+            block[i] = (char)random_below(&random, 256);
         const JsonBlock portable = json_classify_portably(block),
                         best = json_best_classifier()(block);
         assert_memory_equal(&portable, &best, sizeof best);
@@ -148,15 +130,14 @@ static const char *container_end_by_bytes(Text text)
     return NULL;
 }
 
-static void skipping_agrees_with_a_walk_by_bytes(void **state)
+TEST(skipping_agrees_with_a_walk_by_bytes)
 {
-    (void)state;
     uint64_t random = 2;
     for (int trial = 0; trial < 20000; trial++) {
         char bytes[400] = "[[[[";
-        const size_t size = 4 + next_random(&random) % (sizeof bytes - 4);
+        const size_t size = 4 + random_below(&random, sizeof bytes - 4);
         for (size_t i = 4; i < size; i++)
-            bytes[i] = "[]{}\"\\\\aaaa"[next_random(&random) % 11];
+            bytes[i] = "[]{}\"\\\\aaaa"[random_below(&random, 11)];
         const Text text = exact_copy((Text){ bytes, size });
         assert_ptr_equal(json_find_container_end(text.at, text.at + size),
                          container_end_by_bytes(text));

@@ -124,11 +124,14 @@ static bool chrome_read(Input *input, Error *error)
                       .decoder = decoder_new(input->builder->strings, dftracer) };
     const Pipeline pipeline = { &reader,      sizeof(Piece), fill_piece,
                                 decode_piece, commit_piece,  release_piece };
+    if (input->jobs == 1) /* then nothing overlaps, and one warm cache of strings serves all */
+        reader.decoders[0] = reader.decoder;
     pipeline_run(&pipeline, input->jobs);
     take_pending(&reader, true);
 
     for (unsigned i = 0; i < input->jobs; i++)
-        decoder_free(reader.decoders[i]);
+        if (reader.decoders[i] != reader.decoder)
+            decoder_free(reader.decoders[i]);
     decoder_free(reader.decoder);
     batch_free(&reader.batch);
     buffer_free(&reader.carried);

@@ -24,7 +24,8 @@ struct Decoder {
 typedef struct {
     Event *event;
     Text name, id, scope, frame;
-    Text args; /* if they are yet to be packed */
+    Text args;       /* if they are yet to be packed */
+    const char *end; /* of all the text */
 } Draft;
 
 /* In the order in which they are tried. */
@@ -275,8 +276,7 @@ static bool pack_late_args(Decoder *decoder, Batch *batch, const Draft *draft)
 {
     if (!draft->args.size || draft->event->flags & EVENT_HAS_ARGS)
         return true;
-    /* The byte that follows shows where a bare number ends. */
-    Json json = json_on((Text){ draft->args.at, draft->args.size + 1 });
+    Json json = { draft->args.at, draft->end, JSON_OK };
     arg_packer_pack(decoder->packer, &json, batch, draft->event);
     return json.status == JSON_OK;
 }
@@ -381,6 +381,7 @@ JSON_INLINE Outcome decode_event(Decoder *decoder, Json *json, Batch *batch)
     *event = blank;
     Draft draft;
     draft.event = event;
+    draft.end = json->end;
     draft.name = draft.id = draft.scope = draft.frame = draft.args = (Text){ "", 0 };
     read_members(decoder, json, batch, &draft);
     if (json->status == JSON_OK) {

@@ -1,0 +1,139 @@
+/* Puts slices in time order, with parents before the children that start with them. */
+#include "model/slice_order.h"
+
+#include "base/alloc.h"
+#include "base/sort.h"
+#include "base/workers.h"
+
+enum { TIE_PART_ROWS = 1 << 16, FEW_TIES = 24 };
+
+/* What orders slices that start together: `major` first, then `minor`. */
+typedef struct {
+    uint64_t major;
+    int64_t minor;
+} Rank;
+
+/* Slices that were nested as they came keep their order; the rest follow, the longest first. */
+static inline Rank rank_of(const Builder *builder, SliceId slice)
+{
+    const Slices *slices = &builder->trace->slices;
+    const TrackState *track = &builder->state->tracks.at[slices->track.at[slice]];
+    if (!track->by_time)
+        return (Rank){ 0, slice };
+    const int64_t dur = slices->dur.at[slice];
+    return (Rank){ dur == UNFINISHED ? 1 : UINT64_MAX - (uint64_t)dur,
+                   track->children_first ? -(int64_t)slice : slice };
+}
+
+static inline bool precedes(Rank a, Rank b)
+{
+    return a.major < b.major || (a.major == b.major && a.minor < b.minor);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const Rank *a = left, *b = right;
+    return precedes(*b, *a) - precedes(*a, *b);
+}
+
+static void sort_ranks(Rank *ranks, size_t count)
+{
+    if (count > FEW_TIES) {
+        qsort(ranks, count, sizeof *ranks, compare_ranks);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const Rank moving = ranks[i];
+        size_t at = i;
+        for (; at && precedes(moving, ranks[at - 1]); at--)
+            ranks[at] = ranks[at - 1];
+        ranks[at] = moving;
+    }
+}
+
+static bool is_in_order(const Builder *builder)
+{
+    const IntColumn *ts = &builder->trace->slices.ts;
+    for (SliceId before = 0, slice = 1; slice < ts->count; before = slice++)
+        if (ts->at[slice] <= ts->at[before] &&
+            (ts->at[slice] < ts->at[before] ||
+             precedes(rank_of(builder, slice), rank_of(builder, before))))
+            return false;
+    return true;
+}
+
+/* `ts` is already in the new order, and the other columns are not. */
+typedef struct {
+    const Builder *builder;
+    IdColumn *order;
+} Ties;
+
+/* Sorts the groups of equal times that begin in one part of the rows. */
+static void break_ties(void *context, size_t part, unsigned worker)
+{
+    (void)worker;
+    const Ties *ties = context;
+    const int64_t *ts = ties->builder->trace->slices.ts.at;
+    uint32_t *rows = ties->order->at;
+    const size_t count = ties->order->count, last = MIN((part + 1) * TIE_PART_ROWS, count);
+    COLUMN(Rank) ranks = { 0 };
+    size_t first = part * TIE_PART_ROWS;
+    while (first && first < last && ts[first] == ts[first - 1])
+        first++;
+    for (size_t end; first < last; first = end) {
+        for (end = first + 1; end < count && ts[end] == ts[first];)
+            end++;
+        if (end - first == 1)
+            continue;
+        ranks.count = 0;
+        for (size_t i = first; i < end; i++)
+            column_push(&ranks, rank_of(ties->builder, rows[i]));
+        sort_ranks(ranks.at, ranks.count);
+        for (size_t i = first; i < end; i++)
+            rows[i] = (uint32_t)llabs(ranks.at[i - first].minor);
+    }
+    column_free(&ranks);
+}
+
+static void renumber_flows(BuilderState *state, const IdColumn *order)
+{
+    if (!state->flows.count)
+        return;
+    IdColumn new_ids = { 0 };
+    column_resize(&new_ids, order->count);
+    for (SliceId slice = 0; slice < order->count; slice++)
+        new_ids.at[order->at[slice]] = slice;
+    for (size_t i = 0; i < state->flows.count; i++) {
+        FlowEnd *ends[] = { &state->flows.at[i].out, &state->flows.at[i].in };
+        for (size_t side = 0; side < COUNT_OF(ends); side++)
+            if (ends[side]->binding == FLOW_AT_SLICE && ends[side]->id != NO_ID)
+                ends[side]->id = new_ids.at[ends[side]->id];
+    }
+    column_free(&new_ids);
+}
+
+IdColumn slice_order_sort_times(Builder *builder, unsigned jobs)
+{
+    if (is_in_order(builder))
+        return (IdColumn){ 0 };
+    Slices *slices = &builder->trace->slices;
+    column_free(&slices->parent);
+    IdColumn order = sort_order(slices->ts.at, slices->ts.count, jobs);
+    sort_apply_all(&SORTED(&slices->ts), 1, &order, jobs);
+    workers_run(jobs, (order.count + TIE_PART_ROWS - 1) / TIE_PART_ROWS, break_ties,
+                &(Ties){ builder, &order });
+    const SortedColumn columns[] = { SORTED(&slices->dur), SORTED(&slices->track),
+                                     SORTED(&slices->depth) };
+    sort_apply_all(columns, COUNT_OF(columns), &order, jobs);
+    return order;
+}
+
+void slice_order_sort_details(Builder *builder, const IdColumn *order, unsigned jobs)
+{
+    Slices *slices = &builder->trace->slices;
+    const SortedColumn columns[] = { SORTED(&slices->name), SORTED(&slices->category),
+                                     SORTED(&slices->args), SORTED(&slices->thread_ts),
+                                     SORTED(&slices->thread_dur) };
+    sort_apply_all(columns, COUNT_OF(columns), order, jobs);
+    renumber_flows(builder->state, order);
+}
