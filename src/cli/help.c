@@ -2,6 +2,7 @@
 #include "cli/help.h"
 
 #include "cli/command.h"
+#include "cli/load_flags.h"
 
 enum { NAME_WIDTH = 25 };
 
@@ -68,6 +69,7 @@ static void print_help(const Command *command, const ReportView *view, FILE *fil
                 (command ? command : command_default())->flags, file);
     print_flags("Selection (FN is a function's name, or a glob)", selection_flags, file);
     print_flags("Options of all commands", common_flags, file);
+    print_flags("Loading", load_flags, file);
     fputs("\nExit status: 0; 1 for input that cannot be used; 2 for a wrong call; 3 when\n"
           "--fail-above is exceeded. `tracepane help COMMAND` and `man tracepane` say more.\n",
           file);

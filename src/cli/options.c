@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/workers.h"
 #include "cli/command.h"
+#include "cli/load_flags.h"
 
 enum { WIDTH_OF_A_PIPE = 100, LEAST_WIDTH = 20, MOST_WIDTH = 10000 };
 
@@ -80,7 +81,7 @@ static const Flag *find_in(const Flag *flags, FlagWord word)
 static const Flag *find_flag(const Options *options, FlagWord word)
 {
     const Flag *const tables[] = { options->view ? options->view->flags : NULL,
-                                   options->command->flags, selection_flags, common_flags };
+                                   options->command->flags, selection_flags, common_flags, load_flags };
     const Flag *flag = NULL;
     for (size_t i = 0; !flag && i < COUNT_OF(tables); i++)
         flag = find_in(tables[i], word);
@@ -267,11 +268,12 @@ bool options_parse(Options *options, int count, char **words, Error *error)
         }
     }
     look_at_terminal(options);
-    return true;
+    return load_flags_apply(options, error);
 }
 
 void options_free(Options *options)
 {
+    load_flags_free(options);
     column_free(&options->operands);
     column_free(&options->flags);
     column_free(&options->base);

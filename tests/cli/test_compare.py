@@ -1,0 +1,82 @@
+"""Reports with --base or --base-time."""
+
+import pytest
+from trace_events import complete, write_chrome
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """The arguments that compare a run in which `draw` got slower and `cache` went away."""
+    base, new = tmp_path / "base.folded", tmp_path / "new.folded"
+    base.write_text("main;draw 1000\nmain;parse 500\nmain;cache 500\n")
+    new.write_text("main;parse 510\nmain;draw 1000\nmain;draw;blur 690\n")
+    return [new, "--base", base]
+
+
+def changes(rows, key):
+    return [(row["name"], row[f"base_{key}"], row[key], row[f"{key}_change"]) for row in rows]
+
+
+def test_functions_are_matched_by_name_and_sorted_by_change(tracepane, pair):
+    report = tracepane.report("functions", *pair)
+    assert (report["base_total"], report["total"], report["change"]) == (2000, 2200, 200)
+    assert changes(report["rows"], "self") == [
+        ("blur", 0, 690, 690), ("cache", 500, 0, -500), ("parse", 500, 510, 10),
+        ("draw", 1000, 1000, 0), ("main", 0, 0, 0),
+    ]
+    assert [row["name"] for row in report["rows"] if not row["noise"]] == ["blur", "cache"]
+
+
+def test_tree_and_callers(tracepane, pair):
+    assert changes(tracepane.rows("tree", *pair), "total") == [
+        ("main", 2000, 2200, 200), ("draw", 1000, 1690, 690), ("blur", 0, 690, 690),
+        ("cache", 500, 0, -500), ("parse", 500, 510, 10),
+    ]
+    assert changes(tracepane.rows("callers", *pair, "--function", "cache"), "total") == [
+        ("main", 500, 0, -500), ("cache", 500, 0, -500),
+    ]
+
+
+def test_steps_apply_to_both_sides(tracepane, pair):
+    rows = tracepane.rows("functions", *pair, "--focus", "draw", "--merge", "blur")
+    assert changes(rows, "self") == [("draw", 1000, 1690, 690)]
+
+
+def test_normalising(tracepane, pair):
+    report = tracepane.report("functions", *pair, "--normalize")
+    assert (report["base_total"], report["base_scale"]) == (2200, 1.1)
+    assert ("draw", 1100, 1000, -100) in changes(report["rows"], "self")
+
+
+def test_fail_above(tracepane, pair):
+    def run(status, *flags):
+        return tracepane.run("report", "functions", *pair, "--fail-above", *flags, status=status)
+
+    failed = run(3, "5%")
+    assert "blur" in failed.stdout and "grew by 10.0%" in failed.stderr
+    run(0, "10%")
+    run(3, "50%", "--focus", "draw")
+    run(0, "0%", "--exclude", "blur", "--exclude", "parse")
+    assert "blur grew" in run(3, "30%", "--normalize").stderr
+
+
+def test_two_ranges_of_one_trace(tracepane, tmp_path):
+    events = [complete("draw", 0, 10), complete("draw", 100, 12), complete("sort", 120, 5)]
+    path = write_chrome(tmp_path / "trace.json", events)
+    flags = [path, "--time", "100us..", "--base-time", "..100us"]
+    rows = tracepane.rows("functions", *flags)
+    assert changes(rows, "self") == [("sort", 0, 5000, 5000), ("draw", 10000, 12000, 2000)]
+    assert not any(row["noise"] for row in rows)
+    assert [row["total_change"] for row in tracepane.rows("threads", *flags)] == [7000]
+
+
+def test_another_format_is_scaled_to_the_same_total(tracepane, pair, tmp_path):
+    events = [complete("main", 0, 40), complete("draw", 0, 30), complete("parse", 30, 10)]
+    report = tracepane.report("functions", write_chrome(tmp_path / "new.json", events), *pair[1:])
+    assert ("draw", 20000, 30000, 10000) in changes(report["rows"], "self")
+    assert any("another unit" in note for note in report["notes"])
+
+
+def test_every_view_of_a_tree_compares(tracepane, pair):
+    for view in "summary", "objects", "files", "lines", "threads", "processes", "source":
+        assert "change: +200" in tracepane.text("report", view, *pair, "--function", "cache")
