@@ -6,12 +6,10 @@ AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-proto
 	-Wmissing-prototypes -Wvla $(WERROR)
 # The cache tells builds apart by their build id.
 AM_LDFLAGS = -pthread -Wl,--build-id
-libraries = libtracepane.a $(REQUIRED_LIBS) $(OPTIONAL_LIBS) -lm
 
 bin_PROGRAMS = tracepane
 tracepane_SOURCES = src/main.c
-tracepane_LDADD = $(libraries)
-tracepane_DEPENDENCIES = libtracepane.a
+tracepane_LDADD = libtracepane.a
 
 noinst_LIBRARIES = libtracepane.a
 libtracepane_a_SOURCES = $(library_sources)
@@ -26,23 +24,32 @@ SUFFIXES = .proto .pb-c.c
 	    $(PROTOC_C) -I$(srcdir)/src --c_out=src $(srcdir)/src/proto/$(<F)
 
 dist_man_MANS = $(manual_pages)
-nobase_dist_pkgdata_DATA =
 dist_doc_DATA = README
 
-EXTRA_DIST = LICENSE README.md $(proto_sources) $(documents) $(other_files)
+EXTRA_DIST = LICENSE README.md $(proto_sources) $(documents) $(python_tests) $(other_files)
 
-TESTS = tests/run-python-tests
+TESTS =
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider
 AM_TESTS_ENVIRONMENT = export TRACEPANE=$(abs_builddir)/tracepane;
+
+if HAVE_PYTEST
+TESTS += $(python_tests)
+endif
 
 if HAVE_CMOCKA
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = $(support_sources)
 check_PROGRAMS = $(unit_tests)
-LDADD = libsupport.a $(libraries) $(CMOCKA_LIBS)
+LDADD = libsupport.a libtracepane.a $(CMOCKA_LIBS)
 TESTS += $(unit_tests)
 endif
 
 bench: tracepane
 	TRACEPANE=$(abs_builddir)/tracepane $(srcdir)/tests/bench/run
 
-.PHONY: bench
+.PHONY: bench print-flags
+
+# For clang-tidy and other tools that parse the source.
+print-flags:
+	@echo $(AM_CPPFLAGS) $(AM_CFLAGS)

@@ -55,10 +55,19 @@ AS_IF([test "$with_libiberty" != no], [
     ])
 ])
 AC_SUBST([OPTIONAL_CFLAGS])
-AC_SUBST([OPTIONAL_LIBS])
+LIBS="$REQUIRED_LIBS $OPTIONAL_LIBS -lm $LIBS"
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_VAR([PYTHON], [a Python 3 with pytest, for the tests])
+AC_MSG_CHECKING([for a Python with pytest])
+for candidate in "$PYTHON" /usr/bin/python3 python3 ""; do
+    "$candidate" -c 'import pytest' 2>/dev/null && break
+done
+PYTHON=$candidate
+AC_MSG_RESULT([${PYTHON:-none}])
+AM_CONDITIONAL([HAVE_PYTEST], [test -n "$PYTHON"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])

@@ -35,6 +35,7 @@ enum {
     LOCATION_HIDDEN = 1 << 5,       /* a runtime's own frame, which views leave out unless asked */
     LOCATION_MARK = 1 << 6,         /* not code: a note such as "[incomplete stack]" */
     LOCATION_LEAF_ONLY = 1 << 7, /* a frame-pointer walk began here, and may have missed a caller */
+    LOCATION_RESOLVED = 1 << 8,  /* named by symbols earlier: name and object make its function */
 };
 
 /* An address in an object, or a name with file and line, or both. For a caller, the address lies

@@ -1,0 +1,95 @@
+"""What all formats share: compression, encodings, directories and refusals."""
+
+import gzip
+import lzma
+import os
+import shutil
+import subprocess
+
+import pytest
+
+FOLDED = "main;parse 3\nmain;résumé 😀 2\n"
+WEIGHTS = {"main": (0, 5), "parse": (3, 3), "résumé 😀": (2, 2)}
+
+
+def zstd(data):
+    if not shutil.which("zstd"):
+        pytest.skip("zstd is not installed")
+    return subprocess.run(["zstd", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+FORMS = {
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip members": lambda text: b"".join(gzip.compress(bytes([b])) for b in text.encode()),
+    "gzip padded": lambda text: gzip.compress(text.encode()) + bytes(512),
+    "gzip twice": lambda text: gzip.compress(gzip.compress(text.encode())),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "zstd": lambda text: zstd(text.encode()),
+    "byte order mark": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
+    "utf-16 in gzip": lambda text: gzip.compress(text.encode("utf-16")),
+    "blank lines": lambda text: ("\n\n" + text.replace("\n", "\n \n")).encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_wrappers_and_encodings_change_nothing(tracepane, tmp_path, form):
+    (tmp_path / "any name.bin").write_bytes(FORMS[form](FOLDED))
+    assert tracepane.functions("any name.bin") == WEIGHTS
+    assert not [message for message in tracepane.warnings("any name.bin") if "few" not in message]
+
+
+def test_standard_input(tracepane):
+    done = tracepane.run("report", "functions", "-", stdin=gzip.compress(FOLDED.encode()))
+    assert "parse" in done.stdout
+
+
+def test_cut_off_gzip_gives_what_it_holds_and_a_warning(tracepane, tmp_path):
+    whole = gzip.compress("".join(f"main;f{i} 1\n" for i in range(5000)).encode())
+    (tmp_path / "cut.gz").write_bytes(whole[: len(whole) // 2])
+    assert 1000 < tracepane.functions("cut.gz")["main"][1] < 5000
+    assert any("cut off" in message for message in tracepane.warnings("cut.gz"))
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (None, "No such file"),
+        (b"", "empty"),
+        (b"Dear diary,\nnothing ran slowly today.\n", "known format"),
+        (b"\x7fELF" + bytes(100), "a program"),
+        (b"\x1f\x8b\x08" + b"\xff" * 40, "compressed data"),
+    ],
+)
+def test_unusable_input_gets_one_line(tracepane, tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "input").write_bytes(content)
+    line = tracepane.error("report", "info", "input")
+    assert "input" in line and cause in line
+
+
+def test_a_directory_is_one_trace_and_names_its_bad_files(tracepane, tmp_path):
+    (tmp_path / "run/node").mkdir(parents=True)
+    for name in (".hidden", "a", "node/b"):
+        (tmp_path / "run" / name).write_text(FOLDED)
+    (tmp_path / "run/notes.txt").write_text("nothing to see\n")
+    os.mkfifo(tmp_path / "run/pipe")
+    assert tracepane.functions("run")["main"] == (0, 15)
+    warnings = " ".join(tracepane.warnings("run"))
+    assert "run/notes.txt" in warnings and "run/pipe: not a regular file" in warnings
+
+
+def test_a_directory_without_traces_is_refused(tracepane, tmp_path):
+    (tmp_path / "empty").mkdir()
+    assert "no files" in tracepane.error("report", "info", "empty")
+    (tmp_path / "empty/notes.txt").write_text("nothing to see\n")
+    assert "no file in the directory" in tracepane.error("report", "info", "empty")
+
+
+def test_a_named_bad_file_is_an_error_beside_a_good_one(tracepane, tmp_path):
+    (tmp_path / "good").write_text(FOLDED)
+    (tmp_path / "bad").write_text("nothing to see\n")
+    assert "bad" in tracepane.error("report", "info", "good", "bad")
