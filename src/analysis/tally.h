@@ -43,6 +43,10 @@ Tally tally_categories(const CallTree *tree); /* name; empty if no frame has one
 Tally tally_files(const CallTree *tree);
 Tally tally_lines(const CallTree *tree, FunctionId function);
 
+/* One row for each line of a file, whatever functions have code there; `function` is one of them.
+ */
+Tally tally_file_lines(const CallTree *tree, Text path);
+
 /* The locations whose code belongs to a function, inlined there or not, or all with NO_ID: `id` is
  * the LocationId, with its `address` and `function`. In a comparison the base has no weight here.
  */

@@ -5,15 +5,17 @@
 #include "analysis/weigh.h"
 #include "base/alloc.h"
 
-/* In place of a row: a frame that no row stands for, but which takes self weight from its caller. */
+/* In place of a row: a frame that no row stands for, but which takes self weight from its caller.
+ */
 #define OTHER_FRAME NO_ID
 
-typedef enum { BY_FILE, BY_LINE, BY_ADDRESS, BY_CATEGORY } Subject;
+typedef enum { BY_FILE, BY_LINE, BY_LINE_OF_FILE, BY_ADDRESS, BY_CATEGORY } Subject;
 
 typedef struct {
     const CallTree *tree;
     Subject subject;
     FunctionId function; /* NO_ID for all */
+    Text path;           /* for BY_LINE_OF_FILE */
     TallyBuilder builder;
 
     /* For the measure at hand. The rows of location l are from first[l] up to first[l + 1]. */
@@ -45,16 +47,25 @@ static bool is_removed(const FrameTally *self, FunctionId function)
 }
 
 /* Two builds may lie in different directories, so a comparison goes by base names. */
+static Text file_identity(const FrameTally *self, Text path)
+{
+    return self->tree->compared ? text_base_name(path) : path;
+}
+
 static uint32_t source_row(FrameTally *self, Frame frame)
 {
     TallyKey key = { symbols_file_path(self->symbols, frame.file), NO_ID, .id = frame.file };
-    const uint32_t file = self->tree->compared
-                              ? tally_builder_name(&self->builder, text_base_name(key.name))
-                              : frame.file;
-    if (self->subject == BY_LINE) {
+    if (self->subject != BY_FILE) {
         key.function = side_function(&self->side, frame.function);
         key.line = frame.line;
     }
+    const Text identity = file_identity(self, key.name);
+    if (self->subject == BY_LINE_OF_FILE)
+        return key.line && text_equal(identity, file_identity(self, self->path))
+                   ? tally_builder_row(&self->builder, key.line, 0, key)
+                   : OTHER_FRAME;
+    const uint32_t file =
+        self->tree->compared ? tally_builder_name(&self->builder, identity) : frame.file;
     return tally_builder_row(&self->builder, (uint64_t)file << 32 | key.line, key.function, key);
 }
 
@@ -125,7 +136,7 @@ static void list_live_locations(FrameTally *self, const Trace *trace, const uint
     for (size_t stack = 1; stack < trace->stacks.parent.count; stack++)
         used[trace->stacks.location.at[stack]] |= live[stack];
 
-    if (self->side.map->no_inline && (self->subject == BY_FILE || self->subject == BY_LINE)) {
+    if (self->side.map->no_inline && self->subject < BY_ADDRESS) {
         IdColumn needed = { 0 };
         for (LocationId id = 0; id < trace->locations.count; id++)
             if (used[id] && is_wanted(self, function_at(self, id, 0)))
@@ -200,9 +211,9 @@ static void sum_measure(FrameTally *self, size_t index)
     free(live);
 }
 
-static Tally tally_frames(const CallTree *tree, Subject subject, FunctionId function)
+static Tally tally_frames(const CallTree *tree, Subject subject, FunctionId function, Text path)
 {
-    FrameTally self = { tree, subject, function, .builder = tally_builder_new(tree) };
+    FrameTally self = { tree, subject, function, path, .builder = tally_builder_new(tree) };
     for (size_t i = 0; i < tree->measure_count; i++)
         if (subject != BY_ADDRESS || tree->measures[i].profile == tree->profile)
             sum_measure(&self, i);
@@ -213,17 +224,22 @@ static Tally tally_frames(const CallTree *tree, Subject subject, FunctionId func
 
 Tally tally_files(const CallTree *tree)
 {
-    return tally_frames(tree, BY_FILE, NO_ID);
+    return tally_frames(tree, BY_FILE, NO_ID, TEXT(""));
 }
 
 Tally tally_lines(const CallTree *tree, FunctionId function)
 {
-    return tally_frames(tree, BY_LINE, function);
+    return tally_frames(tree, BY_LINE, function, TEXT(""));
+}
+
+Tally tally_file_lines(const CallTree *tree, Text path)
+{
+    return tally_frames(tree, BY_LINE_OF_FILE, NO_ID, path);
 }
 
 Tally tally_addresses(const CallTree *tree, FunctionId function)
 {
-    return tally_frames(tree, BY_ADDRESS, function);
+    return tally_frames(tree, BY_ADDRESS, function, TEXT(""));
 }
 
 Tally tally_categories(const CallTree *tree)
@@ -231,7 +247,7 @@ Tally tally_categories(const CallTree *tree)
     const Trace *trace = tree->profile->trace;
     for (size_t id = 0; id < trace->locations.count; id++)
         if (trace->locations.at[id].category)
-            return tally_frames(tree, BY_CATEGORY, NO_ID);
+            return tally_frames(tree, BY_CATEGORY, NO_ID, TEXT(""));
     return (Tally){ .measure_count = tree->measure_count };
 }
 

@@ -1,5 +1,6 @@
 /* A function's source file, with the weight of each line. */
 #include "base/alloc.h"
+#include "base/sort.h"
 #include "report/weight_columns.h"
 #include "report/weight_table.h"
 
@@ -69,35 +70,41 @@ static const TallyKey *main_file(const CallTree *tree, const Tally *lines)
     return best;
 }
 
-static int compare_lines(const void *first, const void *second, void *context)
-{
-    const TallyKey *keys = context;
-    const uint32_t a = keys[*(const uint32_t *)first].line, b = keys[*(const uint32_t *)second].line;
-    return (a > b) - (a < b);
-}
-
-/* The rows that are in the file, by line. */
-static IdColumn rows_in_file(const CallTree *tree, const Tally *lines, Text path)
-{
-    IdColumn rows = { 0 };
-    for (uint32_t row = 0; row < lines->keys.count; row++) {
-        const TallyKey *key = &lines->keys.at[row];
-        const bool same = tree->compared ? text_equal(text_base_name(key->name), text_base_name(path))
-                                         : text_equal(key->name, path);
-        if (same && key->line)
-            column_push(&rows, row);
-    }
-    if (rows.count)
-        qsort_r(rows.at, rows.count, sizeof *rows.at, compare_lines, lines->keys.at);
-    return rows;
-}
-
-static void add_line(SourceListing *listing, FunctionId function, uint32_t line)
+static void add_line(SourceListing *listing, uint32_t line)
 {
     Tally *lines = &listing->lines;
-    column_push(&lines->keys, (TallyKey){ listing->path, function, listing->file, .line = line });
+    column_push(&lines->keys, (TallyKey){ listing->path, NO_ID, listing->file, .line = line });
     column_resize(&lines->self, lines->keys.count * lines->measure_count);
     column_resize(&lines->total, lines->keys.count * lines->measure_count);
+}
+
+/* Lines beyond the end of the text, which may have changed, follow it. */
+static void fill_lines(SourceListing *listing, const CallTree *tree)
+{
+    const size_t line_count = listing->text->line_count, width = tree->measure_count;
+    Tally *lines = &listing->lines;
+    for (uint32_t line = 1; line <= line_count; line++)
+        add_line(listing, line);
+
+    Tally weighed = tally_file_lines(tree, listing->path);
+    int64_t *numbers = ALLOC(int64_t, weighed.keys.count);
+    for (size_t row = 0; row < weighed.keys.count; row++)
+        numbers[row] = weighed.keys.at[row].line;
+    IdColumn order = sort_order(numbers, weighed.keys.count, 1);
+    for (size_t i = 0; i < order.count; i++) {
+        const TallyKey *key = &weighed.keys.at[order.at[i]];
+        if (key->line > line_count)
+            add_line(listing, key->line);
+        const size_t row = key->line > line_count ? lines->keys.count - 1 : key->line - 1;
+        lines->keys.at[row].function = key->function;
+        memcpy(lines->self.at + row * width, tally_self(&weighed, order.at[i]),
+               width * sizeof(Weight));
+        memcpy(lines->total.at + row * width, tally_total(&weighed, order.at[i]),
+               width * sizeof(Weight));
+    }
+    column_free(&order);
+    free(numbers);
+    tally_free(&weighed);
 }
 
 /* The line with the most self weight; among equals, with the most in total. */
@@ -110,32 +117,30 @@ static bool is_hotter(const CallTree *tree, const Tally *lines, size_t row, size
                : heat(tree, tally_total(lines, row)) > heat(tree, tally_total(lines, other));
 }
 
-/* Lines beyond the end of the text, which may have changed, follow it. */
-static void fill_lines(SourceListing *listing, const CallTree *tree, FunctionId function,
-                       const Tally *weighed)
+/* Finds the rows of a function from its own lines. False if it has none in the file. */
+static bool locate_function(SourceListing *listing, const CallTree *tree, const Tally *own)
 {
-    const size_t line_count = listing->text->line_count, width = tree->measure_count;
-    Tally *lines = &listing->lines;
-    for (uint32_t line = 1; line <= line_count; line++)
-        add_line(listing, function, line);
-    IdColumn rows = rows_in_file(tree, weighed, listing->path);
-    for (size_t i = 0; i < rows.count; i++) {
-        const uint32_t line = weighed->keys.at[rows.at[i]].line;
-        if (line > line_count)
-            add_line(listing, function, line);
-        const size_t row = line > line_count ? lines->keys.count - 1 : line - 1;
-        for (size_t measure = 0; measure < width; measure++) {
-            weight_add(&lines->self.at[row * width + measure], tally_self(weighed, rows.at[i])[measure]);
-            weight_add(&lines->total.at[row * width + measure],
-                       tally_total(weighed, rows.at[i])[measure]);
-        }
-        if (i == 0)
-            listing->first_row = listing->hottest_row = row;
+    Map own_rows = { 0 };
+    for (uint32_t row = 0; row < own->keys.count; row++)
+        if (text_equal(text_base_name(own->keys.at[row].name), text_base_name(listing->path)))
+            map_put(&own_rows, own->keys.at[row].line, 0, row);
+    uint32_t hottest = NO_ID;
+    for (size_t row = 0; row < listing->lines.keys.count; row++) {
+        TallyKey *key = &listing->lines.keys.at[row];
+        const uint32_t own_row = map_get(&own_rows, key->line, 0);
+        if (own_row == NO_ID)
+            continue;
+        key->function = own->keys.at[own_row].function;
+        if (hottest == NO_ID)
+            listing->first_row = row;
         listing->last_row = row;
-        if (is_hotter(tree, lines, row, listing->hottest_row))
+        if (hottest == NO_ID || is_hotter(tree, own, own_row, hottest)) {
+            hottest = own_row;
             listing->hottest_row = row;
+        }
     }
-    column_free(&rows);
+    map_free(&own_rows);
+    return hottest != NO_ID;
 }
 
 static void include_definition(SourceListing *listing, Frame definition, bool has_weight)
@@ -174,8 +179,8 @@ SourceListing source_listing(const CallTree *tree, FunctionId function)
         listing.path = symbols_file_path(owner, listing.file);
         listing.text = symbols_source(owner, listing.file, owner == symbols ? object : 0);
         listing.problem = listing.text->problem;
-        fill_lines(&listing, tree, function, &weighed);
-        include_definition(&listing, definition, key && key->line);
+        fill_lines(&listing, tree);
+        include_definition(&listing, definition, locate_function(&listing, tree, &weighed));
     } else {
         listing.problem = symbols_why_no_lines(symbols, object);
     }

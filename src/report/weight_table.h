@@ -52,7 +52,7 @@ typedef struct {
     const char *problem;    /* why there are no lines or no text, with the remedy; else NULL */
     size_t hottest_row;
     size_t first_row, last_row; /* of the function, as far as that is known */
-    Tally lines;                /* by row; keys have `line` */
+    Tally lines;                /* by row, for all functions: `line`, and `function` or NO_ID */
 } SourceListing;
 
 /* Slow. The listing shows the file that holds most of the function's weight. */
