@@ -249,7 +249,8 @@ bool options_parse(Options *options, int count, char **words, Error *error)
     if (options->command_given && options->command == command_find("report")) {
         view_word = next_operand(options, count, words, command_word + 1);
         if (view_word < count && !(options->view = report_view_find(words[view_word])))
-            return fail(error, "%s is no view; `tracepane help report` lists them", words[view_word]);
+            return fail(error, "%s is no view; `tracepane help report` lists them",
+                        words[view_word]);
     }
 
     bool flags_ended = false;

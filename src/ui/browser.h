@@ -1,7 +1,7 @@
 /* The state that all panes share, and what they can ask of the browser. Input thread only. */
 #pragma once
 
-#include "analysis/outline.h"
+#include "ui/call_path.h"
 #include "ui/config.h"
 #include "ui/job.h"
 
@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     FunctionId function; /* in Browser.tree; NO_ID if there is none */
     uint32_t line;       /* that the source should show; 0 for the hottest */
-    IdColumn path;       /* the functions down to its branch of the outline; may be empty */
+    CallPath path;       /* down to its branch of the outline; may be empty */
     Buffer name, object; /* by which it is found again in another tree */
 } Current;
 
@@ -64,6 +64,9 @@ struct Browser {
 
 /* The last breadcrumb, without any preview. To narrow it, change a copy and push that. */
 const Selection *browser_selection(const Browser *browser);
+
+/* The preview if there is one, else the last breadcrumb. */
+const Selection *browser_latest(const Browser *browser);
 
 /* Both take over the selection. A preview is in effect, but is replaced by the next preview or
  * push, and dropped by undo. */
@@ -99,8 +102,11 @@ void browser_show_event(Browser *browser, Event event);
 /* The pane of that type, brought up to date. */
 Pane *browser_pane(Browser *browser, const PaneType *type);
 
-/* Does nothing unless that pane is on this screen. */
+/* The pane must be one of this screen's. */
 void browser_focus(Browser *browser, const PaneType *type);
+
+/* Returns the focus that browser_focus took, unless the user has moved it since. */
+void browser_focus_back(Browser *browser);
 bool pane_has_focus(const Pane *pane);
 
 /* ROLE_CURSOR while the pane has the focus, else ROLE_IDLE_CURSOR. */
@@ -108,7 +114,7 @@ Style pane_cursor_style(const Pane *pane);
 
 /* ---- Talking to the user ---- */
 
-/* One line in place of the key bar, until the next key. */
+/* A message above the key bar, until the next key. */
 void browser_say(Browser *browser, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void browser_complain(Browser *browser, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -116,9 +122,15 @@ void browser_complain(Browser *browser, const char *format, ...)
 /* Puts text on the clipboard, and says so. */
 void browser_copy(Browser *browser, Text text);
 
+/* Lends the terminal to $VISUAL or $EDITOR, at that line of a file. */
+void browser_edit(Browser *browser, const char *path, uint32_t line);
+
 /* Asks for a line of text. `answer` is not called if the user cancels. */
 typedef void PromptAnswer(Pane *pane, const char *text);
 void browser_prompt(Pane *pane, const char *label, Text initial, PromptAnswer *answer);
+
+/* Appends a path that the user typed, with "~/" expanded. */
+void browser_expand_path(const char *typed, Buffer *path);
 
 /* Opens an empty menu, to which browser_menu_add then adds. `choice` gets the chosen item's value,
  * after the menu has closed. `key` chooses the item at once, and may be 0. */
@@ -129,6 +141,11 @@ void browser_menu_add(Browser *browser, size_t value, Key key, const char *forma
 
 /* Whether `text` contains the search, in any case. False while there is no search. */
 bool browser_matches(const Browser *browser, Text text);
+void browser_say_no_match(Browser *browser);
+
+/* For panes that order the matches themselves: steps through `count` of them, from the first after
+ * a new search, and says which it is. */
+size_t browser_next_match(Browser *browser, size_t count, bool forward);
 
 /* The colour of a function or slice name: the user's choice, or grey if the others are dimmed, or
  * that of its category (which may be empty), or one of its own. For theme_block or style_ink. */

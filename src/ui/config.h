@@ -35,5 +35,6 @@ void config_set_function_colour(Config *config, Text pattern, Colour colour);
 /* DEFAULT_COLOUR if the user chose none for that name. */
 Colour config_function_colour(const Config *config, Text name);
 
-/* Rewrites the lines on function colours in the user's file, and keeps all others. */
-bool config_save_colours(const Config *config, Error *error);
+/* Each changes one line of the user's file, and keeps all others. */
+bool config_save_function_colour(Text pattern, Colour colour, Error *error);
+bool config_save_dim_others(bool on, Error *error);

@@ -27,7 +27,8 @@ bool feed_is_hungry(Feed *feed);
 /* The browser's side. A byte is written to `wake_fd` whenever there is news. */
 Feed *feed_start(const TraceSource *source, int wake_fd);
 
-/* Cancels the source and waits for it. */
+/* Both cancel the source. The second waits for it, and frees the feed. */
+void feed_cancel(Feed *feed);
 void feed_stop(Feed *feed);
 
 /* The newest profile, for the caller to free; or NULL. */

@@ -14,6 +14,7 @@ typedef struct {
     void *state;      /* `state_size` bytes, zeroed at first */
     unsigned changes; /* not yet told to `update` */
     bool folded;
+    int growth; /* steps by which the user has resized it */
 } Pane;
 
 /* What has happened to the Browser since a pane's last update. */

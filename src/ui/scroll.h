@@ -6,7 +6,8 @@
 typedef struct {
     size_t count; /* the owner sets it */
     size_t cursor, top;
-    int height; /* at the last scroll_fit */
+    int height;   /* at the last scroll_fit */
+    bool clicked; /* the window stays put, so that a second click finds the same row */
 } Scroll;
 
 /* Call it before drawing: keeps the cursor inside the list, and in sight. */

@@ -190,9 +190,9 @@ void surface_bar(Surface surface, int x, int y, int width, Style style, double s
         surface_put(surface, x + eighths / 8, y, style, U'█' + (uint32_t)(8 - eighths % 8));
 }
 
-int surface_wrap(Surface surface, int y, Style style, Text text)
+static int wrap(Surface surface, int y, int end, Style style, Text text)
 {
-    while (text.size && y < surface.height) {
+    while (text.size && y < end) {
         Text line = text_split(&text, '\n');
         do {
             int cells;
@@ -203,9 +203,19 @@ int surface_wrap(Surface surface, int y, Style style, Text text)
                 head.size = blank;
             surface_text(surface, 0, y++, style, head);
             line = text_from(line, head.size + at_blank);
-        } while (line.size && y < surface.height);
+        } while (line.size && y < end);
     }
     return y;
+}
+
+int surface_wrap(Surface surface, int y, Style style, Text text)
+{
+    return wrap(surface, y, surface.height, style, text);
+}
+
+int surface_wrapped_rows(Text text, int width)
+{
+    return wrap((Surface){ .width = width }, 0, INT16_MAX, PLAIN, text);
 }
 
 void surface_notice(Surface surface, const char *format, ...)

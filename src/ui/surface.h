@@ -76,6 +76,7 @@ void surface_bar(Surface surface, int x, int y, int width, Style style, double s
 
 /* Text broken at blanks and at line ends, from row `y` down. Returns the next free row. */
 int surface_wrap(Surface surface, int y, Style style, Text text);
+int surface_wrapped_rows(Text text, int width);
 
 /* What an empty pane says: why, and what to do. */
 void surface_notice(Surface surface, const char *format, ...) __attribute__((format(printf, 2, 3)));

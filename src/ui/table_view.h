@@ -11,9 +11,13 @@ typedef struct {
     ByteColumn marks; /* by row; empty while none is marked */
     bool markable;    /* the owner sets it */
     bool headless;    /* likewise: no row of titles */
+    bool fixed_order; /* likewise: it cannot be sorted */
+    bool shy;         /* likewise: the cursor shows only while the pane has the focus */
     char *sort_key;   /* the user's choice, which outlives the table */
     bool reversed;
     COLUMN(size_t) widths; /* as last drawn */
+    COLUMN(size_t) widest; /* so far */
+    int heading_rows;      /* likewise */
 } TableView;
 
 /* Shows another table, or none. The sorting carries over, and so do the cursor and the marks, by
@@ -34,9 +38,18 @@ void table_view_go_to_row(TableView *view, size_t row);
 /* The marked rows, or else the one under the cursor. The caller frees them. */
 IdColumn table_view_chosen(const TableView *view);
 
-/* For panes that draw rows of their own under the same heading. The first lays out the visible
- * rows, draws the titles and returns the surface below them. The second draws one cell, in
- * `field`, which is as wide as its column and starts at table_view_column_x. */
+/* For panes that draw some columns themselves. The first lays out the visible rows, draws the
+ * titles and returns the surface below them. Then for each row, on a surface of one line: the
+ * second draws its first `count` cells, and the third adds the mark, the cursor and the matches of
+ * the search. */
 Surface table_view_begin(TableView *view, Surface surface);
+void table_view_draw_cells(const TableView *view, Surface line, size_t row, size_t count);
+void table_view_finish_row(const TableView *view, const Pane *pane, Surface line, size_t position);
+
+/* table_view_begin for a table whose column `wide` takes all the room that is left. Those before it
+ * keep their places while the rows scroll, and those after it are not shown. */
+Surface table_view_begin_until(TableView *view, Surface surface, size_t wide);
+
+/* One cell, in a field that is as wide as its column and starts at table_view_column_x. */
 void table_view_draw_cell(const TableView *view, Surface field, size_t row, size_t column);
 int table_view_column_x(const TableView *view, size_t column);

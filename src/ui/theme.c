@@ -93,6 +93,21 @@ Colour theme_colour_of_name(const Theme *theme, Text name)
     return theme_colour_of_number(theme, text_hash(name) >> 8);
 }
 
+Colour theme_colour_of_category(const Theme *theme, Text category)
+{
+    static const struct {
+        const char *name;
+        Colour colour;
+    } KNOWN[] = {
+        { "JavaScript", 179 }, { "Layout", 140 },  { "Graphics", 108 }, { "DOM", 74 },
+        { "GC / CC", 173 },    { "Network", 110 }, { "Idle", 243 },     { "Other", 247 },
+    };
+    for (size_t i = 0; theme->colours > 8 && i < COUNT_OF(KNOWN); i++)
+        if (text_is(category, KNOWN[i].name))
+            return KNOWN[i].colour;
+    return theme_colour_of_name(theme, category);
+}
+
 Style theme_block(const Theme *theme, Colour colour)
 {
     if (!theme->colours || colour == DEFAULT_COLOUR)

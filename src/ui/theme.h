@@ -29,6 +29,8 @@
     X(HOT, "hot", "160 bold", "red bold", "bold")                                        \
     X(WARM, "warm", "172", "yellow", "")                                                 \
     X(WARNING, "warning", "172", "yellow", "bold")                                       \
+    X(MESSAGE, "message", "231 on 24", "black on cyan", "reverse")                       \
+    X(NOTICE, "notice", "16 on 179", "black on yellow", "reverse bold")                  \
     X(ERROR, "error", "231 on 124 bold", "white on red bold", "reverse bold")            \
     X(WORSE, "worse", "167", "red", "bold")                                              \
     X(BETTER, "better", "35", "green", "")                                               \
@@ -68,6 +70,9 @@ bool theme_parse_colour(Text text, Colour *colour);
 /* One of a set of distinct colours, always the same for a name or number. It is never grey. */
 Colour theme_colour_of_name(const Theme *theme, Text name);
 Colour theme_colour_of_number(const Theme *theme, uint64_t number);
+
+/* The same, but the usual categories of browsers and runtimes have the colours that people know. */
+Colour theme_colour_of_category(const Theme *theme, Text category);
 
 /* A block of that colour with legible text on it; reverse video where there are no colours. */
 Style theme_block(const Theme *theme, Colour colour);

@@ -1,0 +1,16 @@
+/* How functions and their absence look, wherever they are listed. */
+#pragma once
+
+#include "ui/narrow.h"
+
+/* Draws the name, shortened to fit, in the user's colour for it, after a swatch of its category.
+ * Returns the column after it. */
+int function_label_draw(const Browser *browser, Surface field, int x, const FunctionInfo *function,
+                        Style style);
+
+/* Says why the browser's tree has no weight, and what to do. */
+void function_label_explain_empty(const Browser *browser, Surface surface);
+
+/* narrow_act for a branch, whose path it offers as a filter. */
+bool function_label_narrow(Browser *browser, Action action, const Outline *outline,
+                           BranchId branch);

@@ -1,0 +1,198 @@
+/* Turns what is under the cursor into steps of a Selection. */
+#include "ui/narrow.h"
+
+#include "analysis/pattern.h"
+#include "base/alloc.h"
+#include "symbols/names.h"
+#include "ui/shell.h"
+
+/* The steps whose value the user types. In the menu their values follow those of any offer. */
+enum { FIRST_QUESTION = 100 };
+static const struct {
+    StepKind kind;
+    Key key;
+    const char *item, *label;
+} QUESTIONS[] = {
+    { STEP_TIME, 'T', "a time range…", "Time, as 1.5s..2s or 10%..20%: " },
+    { STEP_THREAD, 'H', "threads by name…", "Thread name or glob: " },
+    { STEP_PROCESS, 'P', "processes by name…", "Process name or glob: " },
+    { STEP_CPU, 'U', "CPUs…", "CPUs, as 0,2-5: " },
+    { STEP_WITH, 'W', "functions by name…", "Function name or glob: " },
+};
+
+Subject subject_of_function(const CallTree *tree, FunctionId function)
+{
+    if (function == NO_ID)
+        return (Subject){ 0 };
+    const FunctionInfo info = call_tree_function(tree, function);
+    return (Subject){ .function = info.name, .object = info.object, .category = info.category };
+}
+
+static void question_answered(Pane *self, const char *text)
+{
+    if (*text)
+        browser_add_step(self->browser, QUESTIONS[self->browser->shell->chosen].kind, text);
+}
+
+static void filter_chosen(Pane *self, size_t value)
+{
+    Shell *shell = self->browser->shell;
+    if (value >= FIRST_QUESTION) {
+        shell->chosen = value - FIRST_QUESTION;
+        browser_prompt(self, QUESTIONS[shell->chosen].label, TEXT(""), question_answered);
+    } else {
+        const Step *step = &shell->offers.steps.at[value];
+        browser_add_step(self->browser, step->kind, step->value);
+    }
+}
+
+/* Lists the step that was last added to the offers. */
+static void list_offer(Browser *browser, Key key, const char *what, Text name)
+{
+    Buffer shown = { 0 };
+    name_shorten(&shown, name, 44, "…");
+    browser_menu_add(browser, browser->shell->offers.steps.count - 1, key, "%s%s", what,
+                     buffer_string(&shown));
+    buffer_free(&shown);
+}
+
+static void offer_name(Browser *browser, StepKind kind, Key key, const char *what, Text name)
+{
+    if (name.size) {
+        selection_add_name(&browser->shell->offers, kind, name);
+        list_offer(browser, key, what, name);
+    }
+}
+
+/* Frees `value`. */
+static void offer_value(Browser *browser, StepKind kind, Key key, const char *what, char *value)
+{
+    Error error;
+    if (selection_add(&browser->shell->offers, kind, value, &error))
+        list_offer(browser, key, what, text_base_name(text_of(value)));
+    free(value);
+}
+
+static void offer_code(Browser *browser, const Subject *subject)
+{
+    Buffer place = { 0 };
+    if (subject->has_address) {
+        pattern_escape(&place, subject->object);
+        offer_value(browser, STEP_ADDRESS, 'i', "the instruction ",
+                    alloc_printf("%s%s0x%llx", buffer_string(&place), place.count ? ":" : "",
+                                 (unsigned long long)subject->address));
+    }
+    if (subject->file.size && subject->line)
+        offer_value(browser, STEP_LINE, 'n', "the line ",
+                    alloc_printf("%.*s:%u", TEXT_ARG(subject->file), subject->line));
+    if (subject->file.size)
+        offer_value(browser, STEP_FILE, 'F', "the file ",
+                    alloc_printf("%.*s", TEXT_ARG(subject->file)));
+    offer_name(browser, STEP_WITH, 'w', "stacks with ", subject->function);
+    offer_name(browser, STEP_LEAF, 'l', "stacks that end in ", subject->function);
+    offer_name(browser, STEP_EXCLUDE, 'x', "stacks without ", subject->function);
+    if (subject->path_length > 1) {
+        selection_add_path(&browser->shell->offers, subject->from_root ? STEP_SUBTREE : STEP_STACK,
+                           subject->path, subject->path_length);
+        list_offer(browser, 's', subject->from_root ? "this node's subtree" : "this stack fragment",
+                   TEXT(""));
+    }
+    offer_name(browser, STEP_OBJECT, 'o', "the load object ", subject->object);
+    offer_name(browser, STEP_CATEGORY, 'c', "the category ", subject->category);
+    buffer_free(&place);
+}
+
+static void open_filter_menu(Browser *browser, const Subject *subject)
+{
+    Shell *shell = browser->shell;
+    const Trace *trace = browser->profile->trace;
+    selection_free(&shell->offers);
+    shell->offers = (Selection){ 0 };
+    browser_menu(&shell->self, "Keep only", filter_chosen);
+    offer_code(browser, subject);
+    if (trace->facts.has_lag)
+        offer_value(browser, STEP_JANK, 'J', "samples while the event loop lagged",
+                    alloc_string(""));
+    for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
+        if (trace->facts.has_time ||
+            (QUESTIONS[i].kind != STEP_TIME && QUESTIONS[i].kind != STEP_CPU))
+            browser_menu_add(browser, FIRST_QUESTION + i, QUESTIONS[i].key, "%s",
+                             QUESTIONS[i].item);
+}
+
+bool narrow_act(Browser *browser, Action action, const Subject *subject)
+{
+    StepKind kind;
+    switch (action) {
+    case ACTION_FILTER_MENU: open_filter_menu(browser, subject); return true;
+    case ACTION_COLOUR: colour_menu_open(browser, subject->function); return true;
+    case ACTION_FOCUS: kind = STEP_FOCUS; break;
+    case ACTION_EXCLUDE: kind = STEP_EXCLUDE; break;
+    case ACTION_MERGE: kind = STEP_MERGE; break;
+    default: return false;
+    }
+    if (subject->function.size)
+        browser_add_name(browser, kind, subject->function);
+    else
+        browser_say(browser, "The cursor is on no function");
+    return true;
+}
+
+static void toggle_step(Browser *browser, StepKind kind)
+{
+    if (!selection_has(browser_latest(browser), kind)) {
+        browser_add_step(browser, kind, "");
+        return;
+    }
+    Selection selection = selection_copy(browser_latest(browser));
+    selection_remove_kind(&selection, kind);
+    browser_push(browser, selection);
+}
+
+static bool has_script(const Trace *trace)
+{
+    for (size_t i = 0; i < trace->locations.count; i++)
+        if (trace->locations.at[i].flags & LOCATION_SCRIPT)
+            return true;
+    return false;
+}
+
+/* As in less, an empty filter takes the earlier ones away. */
+static void filter_entered(Pane *self, const char *text)
+{
+    if (*text)
+        browser_add_step(self->browser, STEP_FILTER, text);
+    else if (selection_has(browser_latest(self->browser), STEP_FILTER))
+        toggle_step(self->browser, STEP_FILTER);
+}
+
+static void travel(Browser *browser, bool forward)
+{
+    Crumbs *crumbs = &browser->shell->crumbs;
+    if (forward ? crumbs_redo(crumbs) : crumbs_undo(crumbs))
+        analyse_selection(browser);
+    else
+        browser_say(browser, "Nothing to %s", forward ? "redo" : "undo");
+}
+
+bool narrow_act_on_current(Browser *browser, Action action)
+{
+    const Subject subject = subject_of_function(browser->tree, browser->current.function);
+    switch (action) {
+    case ACTION_ENTER: return browser_end_preview(browser, true);
+    case ACTION_UNDO:
+    case ACTION_REDO: travel(browser, action == ACTION_REDO); return true;
+    case ACTION_FILTER_LIST: filter_list_open(browser); return true;
+    case ACTION_COLLAPSE_RECURSION: toggle_step(browser, STEP_COLLAPSE_RECURSION); return true;
+    case ACTION_FILTER:
+        browser_prompt(&browser->shell->self, "&", TEXT(""), filter_entered);
+        return true;
+    case ACTION_SCRIPT_ONLY:
+        if (has_script(browser->profile->trace))
+            toggle_step(browser, STEP_JS_ONLY);
+        else
+            browser_say(browser, "This trace has no JavaScript frames");
+        return true;
+    default: return narrow_act(browser, action, &subject);
+    }
+}

@@ -1,0 +1,356 @@
+/* The call tree, from the roots or inverted. Its cursor is the current branch. */
+#include "base/alloc.h"
+#include "base/sort.h"
+#include "report/weight_table.h"
+#include "ui/folds.h"
+#include "ui/function_label.h"
+#include "ui/table_view.h"
+
+enum { ROOMY_NAME = 40, MARKER_WIDTH = 2 };
+
+typedef struct {
+    Outline *outline;
+    Table *table;
+} TreeWork;
+
+typedef struct {
+    Job job;
+    TableView view; /* its rows are BranchIds */
+    Folds folds;
+    uint64_t cursor_keys[2]; /* direct and inverted */
+    bool follows_heaviest;   /* the user has not placed the cursor yet */
+    int shift;               /* levels hidden at the left */
+} TreePane;
+
+static void make_outline(void *argument, const CallTree *tree, const Progress *progress)
+{
+    (void)progress;
+    TreeWork *work = argument;
+    work->outline = outline_new(tree, tree->selection.invert);
+    outline_children(work->outline, ROOT_BRANCH);
+    work->table = outline_table(work->outline);
+}
+
+static void release_outline(void *argument)
+{
+    TreeWork *work = argument;
+    if (work->outline) {
+        table_free(work->table);
+        outline_free(work->outline);
+    }
+}
+
+static BranchId cursor_branch(const TreePane *state)
+{
+    const size_t row = table_view_row(&state->view);
+    return row == NO_ID ? ROOT_BRANCH : (BranchId)row;
+}
+
+static bool is_inverted(const TreePane *state)
+{
+    return state->job.tree && state->job.tree->selection.invert;
+}
+
+/* Lists the rows anew, with the cursor on `branch`. */
+static void show_branch(TreePane *state, BranchId branch)
+{
+    Table *table = state->view.table;
+    folds_reveal(&state->folds, branch);
+    folds_list(&state->folds, &table->order);
+    state->view.scroll.count = table->row_count = table->order.count;
+    table_view_go_to_row(&state->view, branch);
+}
+
+static void publish_cursor(Pane *pane)
+{
+    TreePane *state = pane->state;
+    const BranchId branch = cursor_branch(state);
+    if (branch == ROOT_BRANCH)
+        return;
+    state->cursor_keys[is_inverted(state)] = folds_key(&state->folds, branch);
+    if (pane->browser->screen == SCREEN_PROFILE)
+        browser_set_branch(pane->browser, state->folds.outline, branch);
+}
+
+/* Opens the heaviest path below `from`, and returns its hottest branch. */
+static BranchId open_heaviest(TreePane *state, BranchId from)
+{
+    Outline *outline = state->folds.outline;
+    const BranchId leaf = outline_heaviest_leaf(outline, from);
+    const BranchId hottest = outline_hottest_above(outline, leaf);
+    folds_reveal(&state->folds, leaf);
+    return outline_branch(outline, hottest).depth > outline_branch(outline, from).depth ? hottest
+                                                                                        : leaf;
+}
+
+static BranchId remembered_branch(TreePane *state, FunctionId function)
+{
+    const IdColumn *rows = &state->view.table->order;
+    for (size_t i = 0; i < rows->count; i++)
+        if (folds_key(&state->folds, rows->at[i]) == state->cursor_keys[is_inverted(state)] &&
+            outline_branch(state->folds.outline, rows->at[i]).function == function)
+            return rows->at[i];
+    return NO_ID;
+}
+
+/* In a new outline the cursor keeps its path, else its function, else it finds the hottest. */
+static BranchId choose_cursor(TreePane *state, const Current *current)
+{
+    Outline *outline = state->folds.outline;
+    BranchId branch = state->follows_heaviest ? NO_ID : remembered_branch(state, current->function);
+    if (branch != NO_ID)
+        return branch;
+    branch = state->follows_heaviest ? NO_ID : call_path_find_function(outline, current->function);
+    if (is_inverted(state))
+        return branch == NO_ID ? cursor_branch(state) : branch;
+    const BranchId hottest = open_heaviest(state, branch == NO_ID ? ROOT_BRANCH : branch);
+    return branch == NO_ID ? hottest : branch;
+}
+
+static void outline_done(Pane *pane, void *argument)
+{
+    TreePane *state = pane->state;
+    const TreeWork *work = argument;
+    const Current *current = &pane->browser->current;
+    if (!state->view.table) {
+        const BranchId leaf = outline_heaviest_leaf(work->outline, ROOT_BRANCH);
+        const BranchId hottest = outline_hottest_above(work->outline, leaf);
+        state->follows_heaviest =
+            outline_branch(work->outline, hottest).function == current->function;
+    }
+    state->view.table = work->table;
+    state->view.fixed_order = true;
+    state->view.scroll.cursor = 0;
+    folds_set_outline(&state->folds, work->outline);
+    show_branch(state, ROOT_BRANCH);
+    if (work->table->row_count) {
+        show_branch(state, choose_cursor(state, current));
+        publish_cursor(pane);
+    }
+}
+
+static void update(Pane *pane, unsigned changes)
+{
+    static const JobType OUTLINE = { sizeof(TreeWork), make_outline, outline_done,
+                                     release_outline };
+    TreePane *state = pane->state;
+    const Browser *browser = pane->browser;
+    if (changes & CHANGED_TREE && state->job.tree != browser->tree) {
+        job_start(&state->job, pane, &OUTLINE, NULL);
+    } else if (changes & CHANGED_FUNCTION && state->job.tree == browser->tree &&
+               outline_branch(state->folds.outline, cursor_branch(state)).function !=
+                   browser->current.function) {
+        const BranchId branch =
+            call_path_find_function(state->folds.outline, browser->current.function);
+        state->follows_heaviest = false;
+        if (branch != NO_ID) {
+            show_branch(state, branch);
+            publish_cursor(pane);
+        }
+    }
+}
+
+static void close_tree(Pane *pane)
+{
+    TreePane *state = pane->state;
+    table_view_free(&state->view);
+    folds_free(&state->folds);
+    job_free(&state->job);
+}
+
+static void draw_name(Pane *pane, Surface field, BranchId id, int step)
+{
+    TreePane *state = pane->state;
+    const Branch branch = outline_branch(state->folds.outline, id);
+    const FunctionInfo function = call_tree_function(state->job.tree, branch.function);
+    const Style faint = surface_style(field, ROLE_FAINT);
+    const int level = (int)branch.depth - 1 - state->shift;
+    int x = MIN(MAX(level, 0) * step, MAX(field.width - 2 * MARKER_WIDTH - 4, 0));
+    if (level < 0)
+        surface_put(field, x, 0, faint, U'‹');
+    else if (branch.has_children)
+        surface_put(field, x, 0, faint, folds_is_open(&state->folds, id) ? U'▾' : U'▸');
+    x = function_label_draw(pane->browser, field, x + MARKER_WIDTH, &function,
+                            table_style(state->view.table, id).dim ? faint : PLAIN);
+    if (branch.inlined)
+        surface_text(field, x, 0, faint, field.width - x >= 10 ? TEXT(" (inlined)") : TEXT(" (i)"));
+}
+
+/* Hides as few levels as leave the cursor's name most of the field. */
+static void follow_depth(TreePane *state, int width, int step)
+{
+    const int level = (int)outline_branch(state->folds.outline, cursor_branch(state)).depth - 1;
+    const int visible = MAX(width * 2 / 5 / step, 1);
+    state->shift = MAX(MIN(state->shift, level - visible / 2), MAX(level - visible, 0));
+}
+
+static void draw(Pane *pane, Surface surface)
+{
+    TreePane *state = pane->state;
+    TableView *view = &state->view;
+    if (!view->table)
+        return;
+    if (!view->table->row_count) {
+        function_label_explain_empty(pane->browser, surface);
+        return;
+    }
+    size_t names = 0;
+    while (!(view->table->columns.at[names].flags & COLUMN_INDENTED))
+        names++;
+    const Surface body = table_view_begin_until(view, surface, names);
+    const int x = table_view_column_x(view, names), width = body.width - x;
+    const int step = width >= ROOMY_NAME ? 2 : 1;
+    follow_depth(state, width, step);
+    size_t position = view->scroll.top;
+    for (int y = 0; y < body.height && position < view->scroll.count; y++, position++) {
+        const Surface line = surface_part(body, 0, y, body.width, 1);
+        const BranchId branch = view->table->order.at[position];
+        table_view_draw_cells(view, line, branch, names);
+        draw_name(pane, surface_part(line, x, 0, width, 1), branch, step);
+        table_view_finish_row(view, pane, line, position);
+    }
+}
+
+static void draw_title(Pane *pane, Surface rest)
+{
+    if (is_inverted(pane->state))
+        surface_text(rest, 0, 0, surface_style(rest, ROLE_MARK), TEXT(" inverted "));
+}
+
+/* The nodes whose function matches the search, heaviest first. */
+static IdColumn find_matches(const Browser *browser, const CallTree *tree)
+{
+    enum { UNTRIED, FAILS, MATCHES };
+    uint8_t *verdicts = ALLOC(uint8_t, tree->function_count);
+    IdColumn nodes = { 0 };
+    IntColumn keys = { 0 };
+    for (NodeId node = 1; node < tree->nodes->parent.count; node++) {
+        const FunctionId function = tree->nodes->function.at[node];
+        if (!call_tree_has_weight(tree, node))
+            continue;
+        if (!verdicts[function])
+            verdicts[function] =
+                browser_matches(browser, call_tree_function(tree, function).name) ? MATCHES : FAILS;
+        if (verdicts[function] == MATCHES) {
+            column_push(&nodes, node);
+            column_push(&keys, ~tree->measures[0].total.at[node].value);
+        }
+    }
+    IdColumn order = sort_order(keys.at, keys.count, 1);
+    sort_apply(&nodes, &order);
+    column_free(&order);
+    column_free(&keys);
+    free(verdicts);
+    return nodes;
+}
+
+/* A direct tree is searched whole, closed branches too. */
+static void search(Pane *pane, bool forward)
+{
+    TreePane *state = pane->state;
+    Browser *browser = pane->browser;
+    IdColumn nodes = find_matches(browser, state->job.tree);
+    if (nodes.count) {
+        const size_t at = browser_next_match(browser, nodes.count, forward);
+        CallPath path = { 0 };
+        call_path_of_node(&path, state->job.tree, nodes.at[at]);
+        const BranchId branch = call_path_follow(&path, state->folds.outline);
+        if (branch != NO_ID)
+            show_branch(state, branch);
+        column_free(&path);
+    } else {
+        browser_say_no_match(browser);
+    }
+    column_free(&nodes);
+}
+
+/* Takes the actions that open and close, and returns the branch for the cursor; else NO_ID. */
+static BranchId fold(Pane *pane, Action action, BranchId cursor)
+{
+    TreePane *state = pane->state;
+    const Branch branch = outline_branch(state->folds.outline, cursor);
+    const bool is_open = folds_is_open(&state->folds, cursor);
+    switch (action) {
+    case ACTION_LEFT:
+        folds_set_open(&state->folds, cursor, false);
+        return is_open || branch.parent == ROOT_BRANCH ? cursor : branch.parent;
+    case ACTION_RIGHT:
+        folds_set_open(&state->folds, cursor, true);
+        return is_open ? outline_children(state->folds.outline, cursor).first : cursor;
+    case ACTION_MARK: folds_set_open(&state->folds, cursor, !is_open); return cursor;
+    case ACTION_OPEN_ALL:
+        if (!folds_open_all(&state->folds, cursor))
+            browser_say(pane->browser, "The deepest branches stay closed: there are too many");
+        return cursor;
+    case ACTION_HEAVIEST: return open_heaviest(state, branch.has_children ? cursor : ROOT_BRANCH);
+    default: return NO_ID;
+    }
+}
+
+static bool act(Pane *pane, Action action)
+{
+    TreePane *state = pane->state;
+    Browser *browser = pane->browser;
+    const BranchId cursor = cursor_branch(state);
+    if (cursor == ROOT_BRANCH)
+        return false;
+    if (action == ACTION_ENTER && !browser_has_preview(browser)) {
+        browser_show_source(browser, browser->current.function, 0);
+        return true;
+    }
+    const BranchId folded = fold(pane, action, cursor);
+    if (folded != NO_ID)
+        show_branch(state, folded);
+    else if ((action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH) &&
+             !is_inverted(state))
+        search(pane, action == ACTION_NEXT_MATCH);
+    else if (!table_view_act(&state->view, pane, action) &&
+             !function_label_narrow(browser, action, state->folds.outline, cursor))
+        return false;
+    state->follows_heaviest = false;
+    if (cursor_branch(state) != cursor)
+        publish_cursor(pane);
+    return true;
+}
+
+static bool mouse(Pane *pane, Mouse event)
+{
+    TreePane *state = pane->state;
+    if (event.kind == MOUSE_DOUBLE_CLICK && event.y >= 0 && state->view.table &&
+        outline_branch(state->folds.outline, cursor_branch(state)).has_children)
+        return act(pane, ACTION_MARK);
+    if (!table_view_mouse(&state->view, event))
+        return false;
+    state->follows_heaviest = false;
+    publish_cursor(pane);
+    return true;
+}
+
+const PaneType tree_pane = {
+    .name = "Call tree",
+    .help = "Each row is a call path, heaviest first. Total includes what it calls; Self does not. "
+            "The other panes follow the cursor, and the timeline turns green where it ran.",
+    .actions =
+        (const PaneAction[]){
+            { ACTION_RIGHT, .help = "open this row, or step into it" },
+            { ACTION_LEFT, .help = "close this row, or step out of it" },
+            { ACTION_MARK, .help = "open or close this row" },
+            { ACTION_OPEN_ALL, .help = NULL },
+            { ACTION_INVERT, "invert",
+              .help = "invert: start from the leaves, and open to their callers" },
+            { ACTION_FOCUS, "focus",
+              .help = "focus on this function: drop its callers and all else" },
+            { ACTION_HEAVIEST, "heaviest", .help = NULL },
+            { ACTION_EXCLUDE, "exclude", .help = "exclude the stacks that hold this function" },
+            { ACTION_ENTER, "source", .help = "show its source" },
+            { ACTION_SEARCH, "search", .help = "search, closed rows too, heaviest match first" },
+            { 0 },
+        },
+    .state_size = sizeof(TreePane),
+    .update = update,
+    .close = close_tree,
+    .draw_title = draw_title,
+    .draw = draw,
+    .act = act,
+    .mouse = mouse,
+};

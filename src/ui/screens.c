@@ -1,0 +1,78 @@
+/* The screens: which panes each has, and where. */
+#include "ui/layout.h"
+
+#pragma weak strip_pane
+#pragma weak timeline_pane
+#pragma weak event_pane
+#pragma weak threads_pane
+#pragma weak slices_pane
+#pragma weak io_pane
+#pragma weak why_pane
+#pragma weak sql_pane
+#pragma weak flame_pane
+#pragma weak flame_table_pane
+#pragma weak disassembly_pane
+
+/* clang-format off */
+#define PANE(weight, name) { LAYOUT_PANE, weight, &name##_pane, NULL }
+#define ROWS(weight, ...) { LAYOUT_ROWS, weight, NULL, (const Layout[]){ __VA_ARGS__, { 0 } } }
+#define COLUMNS(weight, ...) { LAYOUT_COLUMNS, weight, NULL, (const Layout[]){ __VA_ARGS__, { 0 } } }
+
+#define STRIP PANE(21, strip)
+#define NEIGHBOURS(weight) COLUMNS(weight, PANE(50, callers), PANE(50, callees))
+
+static const Screen SCREENS[SCREEN_COUNT] = {
+    [SCREEN_PROFILE] = {
+        "Profile", ACTION_SCREEN_PROFILE, &tree_pane,
+        .narrow = ROWS(1, STRIP,
+                          COLUMNS(47, PANE(68, tree), ROWS(32, PANE(40, callers), PANE(60, callees))),
+                          PANE(32, source)),
+        .wide = ROWS(1, STRIP,
+                        COLUMNS(79, ROWS(48, PANE(75, tree), NEIGHBOURS(25)),
+                                    ROWS(52, PANE(75, source), PANE(25, details)))),
+    },
+    [SCREEN_FUNCTIONS] = {
+        "Functions", ACTION_SCREEN_FUNCTIONS, &functions_pane,
+        .narrow = ROWS(1, PANE(16, strip), PANE(50, functions), NEIGHBOURS(18), PANE(17, details)),
+        .wide = ROWS(1, STRIP,
+                        COLUMNS(79, ROWS(55, PANE(75, functions), NEIGHBOURS(25)),
+                                    ROWS(45, PANE(75, source), PANE(25, details)))),
+    },
+    [SCREEN_FLAME] = {
+        "Flame", ACTION_SCREEN_FLAME, &flame_pane,
+        .narrow = ROWS(1, STRIP, PANE(55, flame), PANE(24, flame_table)),
+        .wide = ROWS(1, STRIP, COLUMNS(79, PANE(70, flame),
+                                           ROWS(30, PANE(65, flame_table), PANE(35, details)))),
+    },
+    [SCREEN_TIMELINE] = {
+        "Timeline", ACTION_SCREEN_TIMELINE, &timeline_pane,
+        .narrow = ROWS(1, PANE(72, timeline), PANE(28, event)),
+    },
+    [SCREEN_THREADS] = {
+        "Threads", ACTION_SCREEN_THREADS, &threads_pane,
+        .narrow = ROWS(1, STRIP, PANE(30, threads), PANE(30, slices), PANE(25, io)),
+    },
+    [SCREEN_SOURCE] = {
+        "Source", ACTION_SCREEN_SOURCE, &source_pane,
+        .narrow = ROWS(1, PANE(16, strip), PANE(50, source), PANE(50, disassembly)),
+        .wide = ROWS(1, STRIP, COLUMNS(65, PANE(50, source), PANE(50, disassembly)), NEIGHBOURS(14)),
+    },
+    [SCREEN_INFO] = {
+        "Info", ACTION_SCREEN_INFO, &overview_pane,
+        .narrow = ROWS(1, PANE(45, overview), PANE(55, info)),
+    },
+    [SCREEN_SQL] = {
+        "SQL", ACTION_SCREEN_SQL, &sql_pane,
+        .narrow = ROWS(1, PANE(100, sql)),
+    },
+    [SCREEN_WHY] = {
+        "Why", ACTION_WHY, &why_pane,
+        .narrow = ROWS(1, STRIP, PANE(79, why)),
+    },
+};
+/* clang-format on */
+
+const Screen *screen_get(ScreenId id)
+{
+    return &SCREENS[id];
+}

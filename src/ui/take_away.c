@@ -1,0 +1,165 @@
+/* What leaves the browser: the command for this screen, exports, live recordings and the editor. */
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "export/export.h"
+#include "ui/shell.h"
+
+typedef struct {
+    const Exporter *exporter; /* NULL to save what `source` holds */
+    const TraceSource *source;
+    char *path;
+    char *view;
+
+    bool written;
+    Error error;
+} WriteWork;
+
+/* Appends the flags of ui_flags, each after a blank. */
+static void print_view(const Browser *browser, Buffer *flags)
+{
+    if (browser->screen != SCREEN_PROFILE && browser->screen != SCREEN_WHY)
+        buffer_printf(flags, " --screen %s",
+                      action_info(screen_get(browser->screen)->action)->name);
+    if (browser->current.function != NO_ID) {
+        buffer_add(flags, TEXT(" --function "));
+        flag_quote(flags, buffer_text(&browser->current.name));
+    }
+}
+
+static void copy_command(Browser *browser)
+{
+    Buffer command = { 0 };
+    buffer_add(&command, text_of(browser->shell->options->command));
+    selection_print(browser_latest(browser), &command);
+    print_view(browser, &command);
+    browser_copy(browser, buffer_text(&command));
+    buffer_free(&command);
+}
+
+static void write_file(void *argument, const CallTree *tree, const Progress *progress)
+{
+    WriteWork *work = argument;
+    const ExportRequest request = { .profile = tree->profile,
+                                    .selection = &tree->selection,
+                                    .view = work->view,
+                                    .progress = progress };
+    work->written = work->exporter
+                        ? export_file(work->exporter, &request, work->path, &work->error)
+                        : work->source->save(work->source->context, work->path, &work->error);
+}
+
+static void file_written(Pane *self, void *argument)
+{
+    const WriteWork *work = argument;
+    if (work->written)
+        browser_say(self->browser, "Wrote %s", work->path);
+    else
+        browser_complain(self->browser, "%s", work->error.message);
+    job_free(&self->browser->shell->errand);
+}
+
+static void release_write(void *argument)
+{
+    WriteWork *work = argument;
+    free(work->path);
+    free(work->view);
+}
+
+/* Shell.subject is the path, and Shell.chosen the exporter, or NO_ID for the live recording. */
+static void start_writing(Pane *self, size_t confirmed)
+{
+    static const JobType WRITE = { sizeof(WriteWork), write_file, file_written, release_write };
+    Shell *shell = self->browser->shell;
+    if (!confirmed)
+        return;
+    Buffer view = { 0 };
+    print_view(self->browser, &view);
+    const WriteWork request = { .exporter = exporter_at(shell->chosen),
+                                .source = &shell->options->source,
+                                .path = alloc_string(buffer_string(&shell->subject)),
+                                .view = alloc_string(buffer_string(&view)) };
+    buffer_free(&view);
+    job_start(&shell->errand, self, &WRITE, &request);
+}
+
+static void path_entered(Pane *self, const char *text)
+{
+    Browser *browser = self->browser;
+    Buffer *path = &browser->shell->subject;
+    if (!*text)
+        return;
+    buffer_cut(path, 0);
+    browser_expand_path(text, path);
+    if (access(path->at, F_OK) != 0) {
+        start_writing(self, true);
+        return;
+    }
+    browser_menu(self, "That file exists", start_writing);
+    browser_menu_add(browser, false, 'n', "keep it");
+    browser_menu_add(browser, true, 'y', "replace %s", path->at);
+}
+
+void browser_expand_path(const char *typed, Buffer *path)
+{
+    const char *home = getenv("HOME");
+    if (home && text_starts(text_of(typed), "~/"))
+        buffer_printf(path, "%s%s", home, typed + 1);
+    else
+        buffer_printf(path, "%s%s", strcmp(typed, "-") == 0 ? "./" : "", typed);
+}
+
+static void ask_for_path(Pane *self, size_t exporter)
+{
+    Shell *shell = self->browser->shell;
+    if (job_pending(&shell->errand)) {
+        browser_say(self->browser, "Another file is still being written");
+        return;
+    }
+    shell->chosen = exporter;
+    char *name = exporter == NO_ID ? alloc_string("perf.data")
+                                   : alloc_printf("profile%s", exporter_at(exporter)->extension);
+    browser_prompt(self, "Write to: ", text_of(name), path_entered);
+    free(name);
+}
+
+static void open_export_menu(Browser *browser)
+{
+    browser_menu(&browser->shell->self, "Export the selection", ask_for_path);
+    for (Key i = 0; exporter_at(i); i++)
+        browser_menu_add(browser, i, '1' + i, "%-8s %s", exporter_at(i)->name,
+                         exporter_at(i)->help);
+}
+
+/* $EDITOR may hold flags, so a shell splits it; the file's name only ever is an argument. */
+void browser_edit(Browser *browser, const char *path, uint32_t line)
+{
+    char *position = alloc_printf("+%u", line);
+    char *file = alloc_printf("%s%s", path[0] == '/' ? "" : "./", path);
+    char shell[] = "/bin/sh", flag[] = "-c",
+         script[] = "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'";
+    char *const arguments[] = { shell, flag, script, shell, position, file, NULL };
+    if (terminal_run(browser->shell->terminal, arguments) != 0)
+        browser_complain(browser, "The editor failed: check $VISUAL and $EDITOR");
+    free(position);
+    free(file);
+}
+
+bool take_away_act(Browser *browser, Action action)
+{
+    Shell *shell = browser->shell;
+    const bool is_live = shell->options->source.save;
+    if (action == ACTION_COPY_COMMAND)
+        copy_command(browser);
+    else if (action == ACTION_COPY && browser->current.function != NO_ID)
+        browser_copy(browser, buffer_text(&browser->current.name));
+    else if (action == ACTION_EXPORT)
+        open_export_menu(browser);
+    else if (action == ACTION_FREEZE && is_live)
+        shell->frozen = !shell->frozen;
+    else if (action == ACTION_SAVE && is_live)
+        ask_for_path(&shell->self, NO_ID);
+    else
+        return false;
+    return true;
+}
