@@ -14,7 +14,7 @@ static Series series_of_group(const Trace *trace, SeriesKind kind, const RowGrou
                               const IntColumn *ts, size_t group)
 {
     Series series = { .trace = trace, .kind = kind, .groups = groups, .ts = ts };
-    if (group + 1 < groups->first.count) {
+    if (group < NO_ID && group + 1 < groups->first.count) {
         series.first = groups->first.at[group];
         series.end = groups->first.at[group + 1];
     }
@@ -25,7 +25,7 @@ Series series_of_lane(const Trace *trace, TrackId track, uint32_t depth)
 {
     const bool exists = track != NO_ID && depth < trace->tracks.at[track].depths;
     return series_of_group(trace, SERIES_SLICES, &trace->index.lanes, &trace->slices.ts,
-                           exists ? trace->index.first_lane.at[track] + depth : NO_ID - 1);
+                           exists ? trace->index.first_lane.at[track] + depth : NO_ID);
 }
 
 Series series_of_cpu(const Trace *trace, uint32_t cpu)
@@ -36,7 +36,7 @@ Series series_of_cpu(const Trace *trace, uint32_t cpu)
 Series series_of_states(const Trace *trace, ThreadId thread)
 {
     return series_of_group(trace, SERIES_STATES, &trace->index.states_by_thread, &trace->states.ts,
-                           MIN(thread, NO_ID - 1));
+                           thread);
 }
 
 Series series_of_counter(const Trace *trace, TrackId track)
@@ -270,6 +270,12 @@ void series_cells(const Series *series, TimeAxis axis, Stretch *cells)
         from = to;
         start = end;
     }
+}
+
+int64_t series_sum(const Series *series, uint32_t from, uint32_t to)
+{
+    const PeakSource source = source_of(series);
+    return (int64_t)peaks_sum(&source, from, to);
 }
 
 bool series_touches(const Series *series, TimeAxis axis)

@@ -70,6 +70,9 @@ Stretch series_stretch(const Series *series, int64_t start, int64_t end);
 /* The same for each cell of the axis. */
 void series_cells(const Series *series, TimeAxis axis, Stretch *cells);
 
+/* How long the slices from position `from` and below `to` last together. */
+int64_t series_sum(const Series *series, uint32_t from, uint32_t to);
+
 /* Whether any event touches the axis. */
 bool series_touches(const Series *series, TimeAxis axis);
 

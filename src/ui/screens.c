@@ -1,13 +1,6 @@
 /* The screens: which panes each has, and where. */
 #include "ui/layout.h"
 
-#pragma weak strip_pane
-#pragma weak timeline_pane
-#pragma weak event_pane
-#pragma weak threads_pane
-#pragma weak slices_pane
-#pragma weak io_pane
-#pragma weak why_pane
 #pragma weak sql_pane
 #pragma weak flame_pane
 #pragma weak flame_table_pane

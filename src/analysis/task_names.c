@@ -1,0 +1,84 @@
+/* Names with fallbacks: a main thread is called after its process, and the rest by number. */
+#include "analysis/task_names.h"
+
+#include <inttypes.h>
+
+static void add_name(Buffer *name, Text own, const char *kind, int64_t number, bool numbered)
+{
+    buffer_add(name, own.size ? own : text_of(kind));
+    if (number != NO_NUMBER && (numbered || !own.size))
+        buffer_printf(name, " %" PRId64, number);
+}
+
+bool task_is_main_thread(const Trace *trace, ThreadId thread)
+{
+    const ProcessId process = task_process(trace, thread);
+    return process != NO_ID && trace->processes.at[process].pid == trace->threads.at[thread].tid;
+}
+
+void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool numbered)
+{
+    if (thread == NO_ID) {
+        buffer_add(name, TEXT("(no thread)"));
+        return;
+    }
+    const Thread *info = &trace->threads.at[thread];
+    StringId own = info->name;
+    if (!own && task_is_main_thread(trace, thread))
+        own = trace->processes.at[info->process].name;
+    add_name(name, trace_text(trace, own), thread == IDLE_THREAD ? "idle" : "thread", info->tid,
+             numbered);
+}
+
+void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool numbered)
+{
+    if (process == NO_ID) {
+        buffer_add(name, TEXT("(no process)"));
+        return;
+    }
+    const Process *info = &trace->processes.at[process];
+    if (info->rank >= 0)
+        buffer_printf(name, "rank %" PRId32 " ", info->rank);
+    const char *kind = process == IDLE_PROCESS ? "idle" : info->rank >= 0 ? "pid" : "process";
+    add_name(name, trace_text(trace, info->name), kind, info->pid, numbered);
+    if (numbered && trace->hosts.at[info->host])
+        buffer_printf(name, " on %s", trace_string(trace, trace->hosts.at[info->host]));
+}
+
+void task_name_track(Buffer *name, const Trace *trace, TrackId track)
+{
+    const Track *info = track == NO_ID ? NULL : &trace->tracks.at[track];
+    if (info && info->cpu >= 0 && info->thread == NO_ID && info->process == NO_ID)
+        buffer_printf(name, "CPU %" PRId32 " ", info->cpu);
+    if (info && info->name)
+        buffer_add(name, trace_text(trace, info->name));
+    else if (info && info->thread != NO_ID)
+        task_name_thread(name, trace, info->thread, false);
+    else
+        buffer_add(name, TEXT("(unnamed)"));
+}
+
+static uint64_t mix(uint64_t key, uint64_t value)
+{
+    key = (key ^ value) * 0x9E3779B97F4A7C15u;
+    return key ^ key >> 32;
+}
+
+uint64_t task_process_key(const Trace *trace, ProcessId process)
+{
+    if (process == NO_ID)
+        return 0;
+    const Process *info = &trace->processes.at[process];
+    const uint64_t host = text_hash(trace_text(trace, trace->hosts.at[info->host]));
+    return mix(mix(host, (uint64_t)info->pid), (uint64_t)info->rank);
+}
+
+uint64_t task_thread_key(const Trace *trace, ThreadId thread)
+{
+    if (thread == NO_ID)
+        return 0;
+    const Thread *info = &trace->threads.at[thread];
+    const uint64_t own =
+        info->tid == NO_NUMBER ? text_hash(trace_text(trace, info->name)) : (uint64_t)info->tid;
+    return mix(task_process_key(trace, info->process) + 1, own);
+}

@@ -1,0 +1,22 @@
+/* What threads, processes and tracks are called on a timeline, where many have no name of their
+ * own. All append the file's own bytes, and take NO_ID. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/trace.h"
+
+/* With `numbered`, the tid or pid follows a name. */
+void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool numbered);
+void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool numbered);
+void task_name_track(Buffer *name, const Trace *trace, TrackId track);
+
+static inline ProcessId task_process(const Trace *trace, ThreadId thread)
+{
+    return thread == NO_ID ? NO_ID : trace->threads.at[thread].process;
+}
+
+bool task_is_main_thread(const Trace *trace, ThreadId thread);
+
+/* The same for a task whenever its input is read, and almost surely for no other. */
+uint64_t task_thread_key(const Trace *trace, ThreadId thread);
+uint64_t task_process_key(const Trace *trace, ProcessId process);

@@ -1,0 +1,203 @@
+/* The details of the events that stand for code: slices and samples. */
+#include "ui/event_details.h"
+
+#include <inttypes.h>
+
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+#include "model/args.h"
+#include "report/units.h"
+#include "ui/event_links.h"
+
+enum { MOST_FLOWS = 50, MOST_FRAMES = 2000 };
+
+/* The arguments in which producers name a place in the source. */
+static const struct {
+    const char *file, *line;
+} SOURCE_KEYS[] = {
+    { ARG_SOURCE_FILE, ARG_SOURCE_LINE },
+    { "args.filename", "args.line" },
+    { "args.src_file", "args.src_line" },
+    { "args.data.url", "args.data.lineNumber" },
+};
+
+static bool find_arg(const Trace *trace, ArgsId args, const char *key, Arg *arg)
+{
+    ArgReader reader = args_open(trace, args);
+    while (args_next(&reader, arg))
+        if (text_is(trace_text(trace, arg->key), key))
+            return true;
+    return false;
+}
+
+static bool describe_source_args(Describer *self, ArgsId args)
+{
+    for (size_t i = 0; i < COUNT_OF(SOURCE_KEYS); i++) {
+        Arg file, line;
+        int64_t number;
+        if (find_arg(self->trace, args, SOURCE_KEYS[i].file, &file) && file.type == ARG_STRING &&
+            find_arg(self->trace, args, SOURCE_KEYS[i].line, &line) && arg_to_int(&line, &number)) {
+            describe(self, "source", "%.*s:%" PRId64, TEXT_ARG(file.text), number);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void describe_source(Describer *self, SliceId slice)
+{
+    const Trace *trace = self->trace;
+    Symbols *symbols = self->tree->profile->symbols;
+    const LocationId location = trace->name_locations.at[trace->slices.name.at[slice]];
+    const Frame frame = symbols_frame(symbols, location, 0);
+    if (describe_source_args(self, trace->slices.args.at[slice]) || !frame.file)
+        return;
+    const SourceText *source =
+        symbols_source(symbols, frame.file, trace->locations.at[location].object);
+    const Text code =
+        frame.line - 1 < source->line_count ? source->lines[frame.line - 1] : TEXT("");
+    Detail *item =
+        describe(self, "source", "%s:%" PRIu32 "  %.*s", symbols_file_path(symbols, frame.file).at,
+                 frame.line, TEXT_ARG(text_trim(code)));
+    item->has_source = true;
+    item->function = frame.function;
+    item->line = frame.line;
+}
+
+/* Says where the other end ran and, as its own name is often generic, the most that it did. */
+static void describe_peer(Describer *self, const char *key, SliceId peer, bool is_main)
+{
+    const Trace *trace = self->trace;
+    const Event target = { .kind = EVENT_SLICE, .id = peer };
+    const Event child = event_longest_child(trace, target);
+    const TrackId track = trace->slices.track.at[peer];
+    const Interval time = event_time(trace, target);
+    if (trace_track_process(trace, track) != NO_ID) {
+        task_name_process(&self->text, trace, trace_track_process(trace, track), false);
+        buffer_add(&self->text, TEXT(" / "));
+    }
+    task_name_track(&self->text, trace, track);
+    buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[peer]));
+    if (child.kind)
+        buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[child.id]));
+    Detail *item = describe(self, key, "  %s", units_duration(time.end - time.start).text);
+    item->target = target;
+    item->is_main = is_main;
+    item->whole_line = true;
+}
+
+static void describe_flows(Describer *self, SliceId slice)
+{
+    IdColumn peers = { 0 };
+    event_flows(self->trace, slice, true, MOST_FLOWS, &peers);
+    const size_t onward = peers.count;
+    event_flows(self->trace, slice, false, MOST_FLOWS, &peers);
+    for (size_t i = 0; i < peers.count; i++)
+        describe_peer(self, i < onward ? "leads to" : "comes from", peers.at[i], i == 0);
+    column_free(&peers);
+}
+
+static int64_t self_time(const Trace *trace, SliceId slice, Interval time)
+{
+    const Series children =
+        series_of_lane(trace, trace->slices.track.at[slice], trace->slices.depth.at[slice] + 1u);
+    return time.end - time.start -
+           series_sum(&children, series_seek(&children, time.start),
+                      series_seek(&children, time.end));
+}
+
+void describe_slice(Describer *self)
+{
+    const Trace *trace = self->trace;
+    const Slices *slices = &trace->slices;
+    const SliceId slice = self->event.id;
+    const Interval time = event_time(trace, self->event);
+    const Track *track = &trace->tracks.at[slices->track.at[slice]];
+    buffer_add(&self->text, trace_text(trace, slices->name.at[slice]));
+    describe_title(self);
+
+    if (track->kind == TRACK_CALLS && time.start < time.end)
+        describe_states(self, track->thread, time);
+    describe_flows(self, slice);
+    if (slices->dur.at[slice] == UNFINISHED)
+        describe(self, "dur", "did not end");
+    if (time.start < time.end)
+        describe(self, "self", "%s", units_duration(self_time(trace, slice, time)).text);
+    if (slices->thread_ts.count && slices->thread_ts.at[slice] && slices->thread_dur.at[slice] >= 0)
+        describe(self, "CPU time", "%s", units_duration(slices->thread_dur.at[slice]).text);
+    describe_thread(self, track->thread);
+    if (track->name)
+        describe(self, "track", "%s", trace_string(trace, track->name));
+    if (slices->category.at[slice])
+        describe(self, "category", "%s", trace_string(trace, slices->category.at[slice]));
+    describe_source(self, slice);
+    describe_args(self, slices->args.at[slice]);
+    describe_time(self, "ts", time.start);
+    if (slices->dur.at[slice] != UNFINISHED)
+        describe_time(self, "dur", slices->dur.at[slice]);
+    describe(self, "id", "%" PRIu32, slice);
+}
+
+static void describe_frame(Describer *self, LocationId location, size_t level)
+{
+    const Trace *trace = self->trace;
+    Symbols *symbols = self->tree->profile->symbols;
+    const Frame frame = symbols_frame(symbols, location, level);
+    const Text object =
+        trace_text(trace, trace->objects.at[trace->locations.at[location].object].name);
+    if (frame.file)
+        buffer_printf(&self->text, "%.*s:%" PRIu32 "  ",
+                      TEXT_ARG(text_base_name(symbols_file_path(symbols, frame.file))), frame.line);
+    Detail *item = describe(self, symbols_function(symbols, frame.function)->name.at, "%.*s%s",
+                            TEXT_ARG(object), frame.inlined ? " (inlined)" : "");
+    item->whole_line = item->has_source = true;
+    item->mark = MARK_FUNCTION;
+    item->function = frame.function;
+    item->line = frame.line;
+}
+
+static void describe_stack(Describer *self, StackId stack)
+{
+    const Trace *trace = self->trace;
+    const Selection *selection = &self->tree->selection;
+    for (size_t frames = 0; stack != EMPTY_STACK && !progress_cancelled(self->progress);
+         stack = trace->stacks.parent.at[stack]) {
+        const LocationId location = trace->stacks.location.at[stack];
+        if (trace->locations.at[location].flags & LOCATION_HIDDEN && !selection->show_hidden)
+            continue;
+        if (++frames > MOST_FRAMES) {
+            describe(self, "", "and %" PRIu32 " callers more", trace->stacks.depth.at[stack]);
+            return;
+        }
+        Symbols *symbols = self->tree->profile->symbols;
+        size_t level = selection->no_inline ? 1 : symbols_frame_count(symbols, location);
+        while (level-- > 0)
+            describe_frame(self, location, level);
+    }
+}
+
+void describe_sample(Describer *self)
+{
+    const Trace *trace = self->trace;
+    const Samples *samples = &trace->samples;
+    const uint32_t row = self->event.id;
+    const SampleRun *run = event_sample_run(trace, row);
+    const Metric *metric = &trace->metrics.at[run->metric];
+    buffer_add(&self->text,
+               samples->state.at[row] == SAMPLE_WAIT ? TEXT("wait of ") : TEXT("sample of "));
+    task_name_thread(&self->text, trace, run->thread, true);
+    describe_title(self);
+
+    describe(self, trace_string(trace, metric->name), "%s",
+             units_amount(samples->weight.at[row], metric->unit).text);
+    Detail *state = describe(self, "state", "%s", sample_state_name(samples->state.at[row]));
+    state->mark = MARK_SAMPLE_STATE;
+    state->state = samples->state.at[row];
+    if (samples->cpu.at[row] != NO_CPU)
+        describe(self, "CPU", "%d", samples->cpu.at[row]);
+    if (samples->lag.count)
+        describe(self, "event lag", "%.1f ms", (double)samples->lag.at[row]);
+    if (samples->args.count)
+        describe_args(self, samples->args.at[row]);
+    describe_stack(self, samples->stack.at[row]);
+}

@@ -1,0 +1,438 @@
+/* The Timeline screen's main pane: every track of the trace, and the keys that move about in it. */
+#include "ui/panes/timeline.h"
+
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+#include "ui/event_links.h"
+
+static bool same_event(Event a, Event b)
+{
+    return a.kind == b.kind && a.id == b.id && a.time.start == b.time.start &&
+           a.time.end == b.time.end;
+}
+
+static void update(Pane *pane, unsigned changes)
+{
+    Timeline *self = pane->state;
+    Browser *browser = self->browser = pane->browser;
+    const Event asked = browser->event;
+    const bool is_asked = changes & CHANGED_EVENT && asked.kind && !same_event(asked, self->event);
+    time_view_update(&self->time, browser, changes);
+
+    const MetricId metric =
+        track_list_sample_metric(browser->profile->trace, browser->tree->measures[0].metric);
+    if (changes & CHANGED_PROFILE || metric != self->list.metric)
+        timeline_list_rows(self);
+    if (!self->shown.count)
+        return;
+    if (changes & CHANGED_TREE && !browser_has_preview(browser) && !self->time.draft.active)
+        timeline_apply_scope(self);
+    if (is_asked)
+        timeline_go_to(self, asked);
+    else if (changes & CHANGED_TREE)
+        timeline_follow_window(self);
+}
+
+static void close_timeline(Pane *pane)
+{
+    Timeline *self = pane->state;
+    job_free(&self->source);
+    time_view_free(&self->time);
+    track_list_free(&self->list);
+    map_free(&self->choices);
+    buffer_free(&self->filter);
+    column_free(&self->flags);
+    column_free(&self->shown);
+    column_free(&self->peers);
+    column_free(&self->screen);
+}
+
+/* ---- Regions ---- */
+
+static void add_threads(const Timeline *self, size_t at, bool *chosen)
+{
+    const TrackRow *row = timeline_row(self, at);
+    const bool whole = self->flags.at[self->shown.at[at]] & ROW_FOLDED || self->at == self->anchor;
+    for (uint32_t i = 0; i <= (whole ? row->members : 0); i++)
+        if (row[i].thread != NO_ID)
+            chosen[row[i].thread] = true;
+}
+
+static void end_region(Timeline *self, bool may_take_event)
+{
+    const Trace *trace = self->list.trace;
+    bool *chosen = ALLOC(bool, trace->threads.count);
+    for (size_t at = MIN(self->at, self->anchor); at <= MAX(self->at, self->anchor); at++)
+        add_threads(self, at, chosen);
+    IdColumn threads = { 0 };
+    for (ThreadId thread = 0; thread < trace->threads.count; thread++)
+        if (chosen[thread])
+            column_push(&threads, thread);
+    free(chosen);
+
+    /* A region that ends where it began is the event there. */
+    Interval time = time_view_draft_time(&self->time);
+    const Interval anchor = self->time.draft.anchor, event = event_time(trace, self->event);
+    if (may_take_event && time.start == anchor.start && time.end == anchor.end &&
+        event.start < event.end)
+        time = event;
+    time_view_preview(&self->time, self->browser, time, &threads);
+    time_view_end_region(&self->time);
+    column_free(&threads);
+}
+
+static void start_region(Timeline *self, bool add)
+{
+    time_view_start_region(&self->time, self->browser, add);
+    self->anchor = self->at;
+}
+
+static bool act_on_draft(Timeline *self, Action action)
+{
+    switch (action) {
+    case ACTION_FOLD:
+        self->time.draft.confined = !self->time.draft.confined;
+        self->anchor = self->at;
+        return true;
+    case ACTION_REGION:
+    case ACTION_ADD_REGION:
+        end_region(self, true);
+        browser_say(self->browser, "Enter zooms in, V adds another region, Esc drops it");
+        return true;
+    case ACTION_ENTER:
+    case ACTION_WHY: end_region(self, true); return false;
+    case ACTION_CANCEL:
+    case ACTION_BACK:
+    case ACTION_UNDO: time_view_drop_region(&self->time, self->browser); return true;
+    default: return false;
+    }
+}
+
+/* ---- Rows ---- */
+
+static void toggle(Timeline *self, unsigned flag)
+{
+    const uint32_t row = self->shown.at[self->at];
+    if (flag == ROW_PINNED && self->list.rows.at[row].kind == ROW_HEADING) {
+        browser_complain(self->browser, "Only threads and tracks can be pinned");
+        return;
+    }
+    timeline_set_flag(self, row, flag, !(self->flags.at[row] & flag));
+    timeline_go_to_row(self, row);
+}
+
+/* Folds or unfolds all headings, or all other rows, as the cursor's row is one or the other. */
+static void toggle_all(Timeline *self)
+{
+    const uint32_t cursor = self->shown.at[self->at];
+    const bool headings = self->list.rows.at[cursor].kind == ROW_HEADING;
+    const bool fold = !(self->flags.at[cursor] & ROW_FOLDED);
+    for (uint32_t row = 0; row < self->list.rows.count; row++)
+        if ((self->list.rows.at[row].kind == ROW_HEADING) == headings)
+            timeline_set_flag(self, row, ROW_FOLDED, fold);
+    timeline_go_to_row(self, cursor);
+}
+
+static void set_filter(Pane *pane, const char *text)
+{
+    Timeline *self = pane->state;
+    uint32_t row = *text ? 0 : self->shown.at[self->at];
+    while (*text && row < self->list.rows.count && !timeline_row_matches(self, row, text))
+        row++;
+    if (row == self->list.rows.count) {
+        browser_complain(pane->browser, "No process, thread or track is called \"%s\"", text);
+        return;
+    }
+    buffer_cut(&self->filter, 0);
+    buffer_add(&self->filter, text_of(text));
+    if (*text && self->list.rows.at[row].kind == ROW_HEADING)
+        timeline_set_flag(self, row, ROW_FOLDED, false);
+    timeline_go_to_row(self, row);
+}
+
+/* Where the cursor is on no function, `f` keeps its thread or process. */
+static bool focus_row(Timeline *self)
+{
+    const TrackRow *row = timeline_row(self, self->at);
+    const ThreadId thread = event_thread(self->list.trace, self->event);
+    const bool is_process = row->kind == ROW_HEADING && row->id != NO_ID;
+    if (self->event.kind == EVENT_SLICE || self->line.kind == LINE_FRAMES)
+        return false;
+    if (!is_process && thread == NO_ID) {
+        browser_complain(self->browser, "Put the cursor on a process, thread, slice or frame");
+        return true;
+    }
+    Selection selection = selection_copy(browser_latest(self->browser));
+    selection_remove_kind(&selection, is_process ? STEP_PID : STEP_TID);
+    if (is_process)
+        selection_add_processes(&selection, self->list.trace, &row->id, 1);
+    else
+        selection_add_threads(&selection, self->list.trace, &thread, 1);
+    browser_push(self->browser, selection);
+    return true;
+}
+
+/* ---- Events ---- */
+
+static void follow(Timeline *self, Event target, const char *complaint)
+{
+    const int64_t cursor = self->time.cursor;
+    if (!target.kind) {
+        browser_complain(self->browser, "%s", complaint);
+        return;
+    }
+    timeline_go_to(self, target);
+    const Interval time = event_time(self->list.trace, target);
+    if (cursor >= MAX(time.start, self->time.window.start) &&
+        cursor < MIN(time.end, self->time.window.end))
+        self->time.cursor = cursor;
+}
+
+static void enter(Pane *pane)
+{
+    Timeline *self = pane->state;
+    const Trace *trace = self->list.trace;
+    const Event event = self->event;
+    if (browser_end_preview(pane->browser, true))
+        return;
+    const Event target = event_main_link(trace, event, self->time.cursor);
+    const NodeId node = timeline_node(self);
+    if (target.kind)
+        follow(self, target, NULL);
+    else if (event.kind == EVENT_SAMPLE)
+        event_show_source(&self->source, pane, trace->samples.stack.at[event.id],
+                          node == ROOT_NODE ? NO_ID
+                                            : pane->browser->tree->nodes->function.at[node]);
+    else if (event.kind && event.kind < EVENT_TRACK)
+        time_view_frame(&self->time, event_time(trace, event));
+    else
+        toggle(self, ROW_FOLDED);
+}
+
+/* About the region that the cursor is in, else its event, else its thread in the window. */
+static void ask_why(Timeline *self)
+{
+    const ThreadId thread = event_thread(self->list.trace, self->event);
+    Event question = self->event;
+    if (question.kind == EVENT_THREAD || question.kind == EVENT_SAMPLE)
+        question = (Event){ EVENT_THREAD, thread, self->time.window };
+    for (size_t i = 0; i < self->time.regions.count; i++) {
+        const Interval time = self->time.regions.at[i].time;
+        if (self->time.cursor >= time.start && self->time.cursor < time.end)
+            question = (Event){ EVENT_THREAD, thread, time };
+    }
+    if (question.kind == EVENT_SLICE || thread != NO_ID)
+        event_explain(self->browser, question);
+    else
+        browser_complain(self->browser, "Put the cursor on a slice or a thread");
+}
+
+static bool act_on_event(Timeline *self, Action action)
+{
+    const Trace *trace = self->list.trace;
+    const Event event = self->event;
+    const int64_t ts = self->time.cursor;
+    switch (action) {
+    case ACTION_PARENT:
+        if (self->line.kind == LINE_FRAMES)
+            timeline_move(self, -1);
+        else
+            follow(self, event_parent(trace, event), "No parent");
+        break;
+    case ACTION_CHILD:
+        if (event.kind == EVENT_SAMPLE)
+            timeline_move(self, 1);
+        else
+            follow(self, event_first_child(trace, event), "No child");
+        break;
+    case ACTION_FLOW_BACK:
+        follow(self, event_flow(trace, event, false), "No flow leads here");
+        break;
+    case ACTION_FLOW_FORWARD:
+        follow(self, event_flow(trace, event, true), "No flow leads on");
+        break;
+    case ACTION_WAKER: follow(self, event_waker(trace, event, ts), "No waker was recorded"); break;
+    case ACTION_CPU: follow(self, event_cpu(trace, event, ts), "No thread runs here"); break;
+    case ACTION_ZOOM_EVENT: time_view_frame(&self->time, event_time(trace, event)); break;
+    case ACTION_PREVIOUS_EVENT:
+    case ACTION_NEXT_EVENT:
+        if (!timeline_step(self, action == ACTION_NEXT_EVENT))
+            browser_complain(self->browser, "No further event on this line");
+        break;
+    case ACTION_HEAVIEST:
+        if (!timeline_longest(self))
+            browser_complain(self->browser, "Nothing longer, and nothing below");
+        break;
+    case ACTION_PREVIOUS_MATCH:
+    case ACTION_NEXT_MATCH:
+        if (!timeline_search(self, action == ACTION_NEXT_MATCH))
+            browser_say_no_match(self->browser);
+        break;
+    default: return false;
+    }
+    return true;
+}
+
+static bool act_on_cursor(Timeline *self, Action action)
+{
+    const int page = MAX(self->height - 1, 2);
+    switch (action) {
+    case ACTION_UP: timeline_move(self, -1); break;
+    case ACTION_DOWN: timeline_move(self, 1); break;
+    case ACTION_PAGE_UP: timeline_move(self, -page); break;
+    case ACTION_PAGE_DOWN: timeline_move(self, page); break;
+    case ACTION_HALF_PAGE_UP: timeline_move(self, -page / 2); break;
+    case ACTION_HALF_PAGE_DOWN: timeline_move(self, page / 2); break;
+    case ACTION_FIRST: timeline_go_to_row(self, self->shown.at[0]); break;
+    case ACTION_LAST: timeline_go_to_row(self, *column_last(&self->shown)); break;
+    default:
+        if (!time_view_act(&self->time, action))
+            return false;
+        if (action == ACTION_LEFT || action == ACTION_RIGHT)
+            timeline_point(self, true);
+        else
+            timeline_follow_window(self);
+    }
+    return true;
+}
+
+static void after_move(Timeline *self)
+{
+    self->time.draft.confined |= self->time.draft.active && self->at != self->anchor;
+    timeline_share_function(self);
+}
+
+static bool act(Pane *pane, Action action)
+{
+    Timeline *self = pane->state;
+    if (!self->shown.count)
+        return false;
+    if (self->time.draft.active && act_on_draft(self, action))
+        return true;
+    switch (action) {
+    case ACTION_REGION:
+    case ACTION_ADD_REGION:
+        start_region(self, action == ACTION_ADD_REGION);
+        browser_say(pane->browser, "Move to the other end and press v; v at once takes this event");
+        return true;
+    case ACTION_FILTER:
+        browser_prompt(pane, "Tracks named", buffer_text(&self->filter), set_filter);
+        return true;
+    case ACTION_FOLD: toggle(self, ROW_FOLDED); return true;
+    case ACTION_PIN: toggle(self, ROW_PINNED); return true;
+    case ACTION_OPEN_ALL: toggle_all(self); return true;
+    case ACTION_WHY: ask_why(self); return true;
+    case ACTION_FOCUS: timeline_share_function(self); return focus_row(self);
+    case ACTION_EXCLUDE:
+    case ACTION_MERGE:
+    case ACTION_COLOUR: timeline_share_function(self); return false;
+    case ACTION_ENTER: enter(pane); return true;
+    default:
+        if (!act_on_cursor(self, action) && !act_on_event(self, action))
+            return false;
+        after_move(self);
+        return true;
+    }
+}
+
+static void click(Timeline *self, Mouse event)
+{
+    const bool on_rows = event.y >= 0 && (size_t)event.y < self->screen.count;
+    if (on_rows && (!self->time.draft.active || self->time.draft.confined)) {
+        const Place place = self->screen.at[event.y];
+        const int below_stop = line_is_stop(place.line) ? 0 : (int)place.index;
+        self->at = place.at;
+        self->line = place.line;
+        self->y = event.y;
+        if (below_stop)
+            timeline_move(self, -1);
+    }
+    if (event.x >= self->time.margin || self->time.draft.active)
+        time_view_point(&self->time, event.x);
+    timeline_point(self, true);
+    timeline_share_function(self);
+}
+
+/* A drag along the ruler selects all threads; one over the rows, a rectangle. */
+static bool mouse(Pane *pane, Mouse event)
+{
+    Timeline *self = pane->state;
+    if (!self->shown.count)
+        return false;
+    switch (event.kind) {
+    case MOUSE_PRESS:
+        time_view_end_region(&self->time);
+        click(self, event);
+        self->pressed = event.x >= self->time.margin;
+        if (event.y >= 0 && event.x < 2)
+            toggle(self, ROW_FOLDED);
+        return true;
+    case MOUSE_DRAG:
+        if (self->pressed) {
+            start_region(self, event.modified);
+            self->time.draft.confined = event.y >= 0;
+            self->pressed = false;
+        }
+        click(self, event);
+        return true;
+    case MOUSE_RELEASE:
+        if (self->time.draft.active)
+            end_region(self, false);
+        return true;
+    case MOUSE_DOUBLE_CLICK:
+        return event.x >= self->time.margin && !browser_has_preview(pane->browser) &&
+               act(pane, self->event.kind == EVENT_SAMPLE ? ACTION_ZOOM_IN : ACTION_ZOOM_EVENT);
+    default:
+        if (!event.modified)
+            return false;
+        time_view_point(&self->time, event.x);
+        return act(pane, event.kind == MOUSE_WHEEL_UP ? ACTION_ZOOM_IN : ACTION_ZOOM_OUT);
+    }
+}
+
+static const PaneAction ACTIONS[] = {
+    { ACTION_ZOOM_IN, "Zoom", NULL, true },
+    { ACTION_WHY, "Why", NULL, true },
+    { ACTION_NEXT_EVENT, "Next", NULL, true },
+    { ACTION_FOLD, "Fold", "fold or unfold; in a region: only these threads, or all", false },
+    { ACTION_REGION, "Region", NULL, false },
+    { ACTION_SEARCH, "Find", "find a process, thread, track or slice", false },
+    { ACTION_ENTER, NULL, "zoom into the regions; else follow this event, or zoom to it", false },
+    { ACTION_HEAVIEST, NULL, "to the longest slice, then to its longest child", false },
+    { ACTION_ZOOM_OUT, NULL, NULL, true },
+    { ACTION_PAN_LEFT, NULL, NULL, true },
+    { ACTION_PAN_RIGHT, NULL, NULL, true },
+    { ACTION_ZOOM_RESET, NULL, NULL, true },
+    { ACTION_ZOOM_EVENT, NULL, NULL, true },
+    { ACTION_PREVIOUS_EVENT, NULL, NULL, true },
+    { ACTION_PARENT, NULL, NULL, true },
+    { ACTION_CHILD, NULL, NULL, true },
+    { ACTION_FLOW_BACK, NULL, NULL, true },
+    { ACTION_FLOW_FORWARD, NULL, NULL, true },
+    { ACTION_WAKER, NULL, NULL, true },
+    { ACTION_CPU, NULL, NULL, true },
+    { ACTION_ADD_REGION, NULL, NULL, false },
+    { ACTION_OPEN_ALL, NULL, "fold or unfold all rows of this kind", false },
+    { ACTION_PIN, NULL, NULL, false },
+    { ACTION_FILTER, NULL, "show only the tracks whose name contains a text", false },
+    { ACTION_FOCUS, NULL, "focus on this function, thread or process", false },
+    { ACTION_COLOUR, NULL, NULL, false },
+    { ACTION_NONE, NULL, NULL, false },
+};
+
+const PaneType timeline_pane = {
+    .name = "Tracks",
+    .help =
+        "A thread has a line of states (━ running, ┄ runnable, × blocked, blank asleep), then its "
+        "slices, and then its sampled stacks, with callers above callees. A sliver is something "
+        "narrower than a cell, ◆ an instant, ┊ many slices of one name, » a slice that never "
+        "ended, and ! a janky frame. Grey is what the selection leaves out.",
+    .actions = ACTIONS,
+    .state_size = sizeof(Timeline),
+    .update = update,
+    .close = close_timeline,
+    .draw_title = timeline_draw_title,
+    .draw = timeline_draw,
+    .act = act,
+    .mouse = mouse,
+};

@@ -1,0 +1,109 @@
+/* The state of the Timeline screen's main pane, shared by its parts: timeline.c has the keys,
+ * timeline_rows.c the rows in sight, timeline_cursor.c the moves, and timeline_draw.c the layout.
+ */
+#pragma once
+
+#include "analysis/track_lines.h"
+#include "ui/event.h"
+#include "ui/time_view.h"
+
+enum { ROW_FOLDED = 1 << 0, ROW_PINNED = 1 << 1, ROW_UNSELECTED = 1 << 2 };
+
+/* One line of the screen. */
+typedef struct {
+    size_t at; /* in Timeline.shown */
+    Line line;
+    size_t index; /* among the lines of its row */
+} Place;
+
+typedef struct {
+    Browser *browser;
+    TimeView time;
+
+    TrackList list;
+    ByteColumn flags; /* by row */
+    Map choices;      /* the flags that the user set, by the row's key */
+    Buffer filter;    /* on the names of rows */
+    IdColumn shown;   /* the rows that can be scrolled to; pinned ones come first */
+    size_t pinned;
+
+    /* The cursor. Lines come and go as the window moves, so it is the cursor that keeps its place
+     * on the screen, and the rest is laid out around it. */
+    size_t at;
+    Line line;
+    int y;
+    Event event;
+    IdColumn peers; /* the other ends of its flows */
+
+    size_t anchor; /* the draft's first row, in `shown` */
+    bool pressed;  /* a mouse button is down, and a drag would start a region */
+    int height;
+    COLUMN(Place) screen; /* as last drawn */
+    Job source;
+} Timeline;
+
+static inline const TrackRow *timeline_row(const Timeline *self, size_t at)
+{
+    return &self->list.rows.at[self->shown.at[at]];
+}
+
+/* ---- Rows ---- */
+
+/* Lists the rows of the browser's trace, with the folds, pins and cursor of the last list. */
+void timeline_list_rows(Timeline *self);
+
+/* Notes which rows the breadcrumbs select. */
+void timeline_apply_scope(Timeline *self);
+
+/* Works out `shown` again. The cursor goes to `row`, which is shown even if it is filtered out. */
+void timeline_show_rows(Timeline *self, uint32_t row);
+
+void timeline_set_flag(Timeline *self, uint32_t row, unsigned flag, bool on);
+
+/* Whether the row's name, with its number, contains the text in any case. */
+bool timeline_row_matches(const Timeline *self, uint32_t row, const char *text);
+
+/* Steps through the lines of the shown rows. */
+typedef struct {
+    const Timeline *timeline;
+    Place place;
+    Lines lines;
+} Walker;
+
+/* On the line of that row that equals `line`, or else on its first. The caller frees `lines`. */
+Walker walker_at(const Timeline *self, size_t at, Line line);
+bool walker_step(Walker *walker, int direction);
+
+/* ---- The cursor ---- */
+
+/* Takes what is under the cursor as its event. With `snap`, the cursor moves within its cell onto
+ * that event, so that zooming in leads there. */
+void timeline_point(Timeline *self, bool snap);
+
+/* The same after a zoom or pan, but an event stays for as long as the cursor is on it. */
+void timeline_follow_window(Timeline *self);
+
+/* Makes the function under the cursor that of the other screens too. */
+void timeline_share_function(Timeline *self);
+
+/* Makes an event of the cursor's line the current one. */
+void timeline_choose(Timeline *self, Event event);
+
+/* Puts the cursor on any event, and unfolds, scrolls, pans and zooms until it can be read. */
+void timeline_go_to(Timeline *self, Event event);
+void timeline_go_to_row(Timeline *self, uint32_t row);
+
+void timeline_move(Timeline *self, int lines);
+
+/* These give false if there is nowhere to go. */
+bool timeline_step(Timeline *self, bool forward);
+bool timeline_longest(Timeline *self);
+bool timeline_search(Timeline *self, bool forward);
+
+/* The frame of a sample that the cursor is on, or ROOT_NODE. */
+NodeId timeline_node(const Timeline *self);
+
+/* ---- Drawing ---- */
+
+void timeline_draw_title(Pane *pane, Surface rest);
+void timeline_draw(Pane *pane, Surface surface);

@@ -1,0 +1,168 @@
+/* The lines of the timeline that have no boxes: states, counters, utilisation and folded headings.
+ */
+#include "ui/panes/timeline_paint.h"
+
+#include <math.h>
+
+#include "analysis/activity.h"
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+#include "base/numbers.h"
+#include "model/index_keys.h"
+#include "report/units.h"
+#include "ui/state_look.h"
+
+enum { RANGE_COLOUR = 110 };
+
+/* A thread that is awake for less of a cell than this gets a short mark there. */
+static const float BRIEFLY = 0.25f;
+
+void paint_states(Painter *painter)
+{
+    const Style faint = surface_style(painter->row, ROLE_FAINT);
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        const Stretch stretch = painter->cells[cell];
+        if (stretch.busy <= 0)
+            continue;
+        const uint32_t row = series_row(&painter->series, stretch.peak);
+        const StateClass which = task_state_class(painter->trace->states.state.at[row]);
+        const StateLook look = state_look(painter->row.theme, which);
+        const bool selected = painter_selects(painter, painter->place.line.id, cell);
+        surface_put(painter->row, cell, 0, selected ? look.style : faint,
+                    which == STATE_RUNNING && stretch.busy < BRIEFLY ? U'╸' : look.glyph);
+    }
+}
+
+/* Once a sample is wider than a cell, a tick shows where it was taken. */
+void paint_sample_states(Painter *painter)
+{
+    const Series *series = &painter->series;
+    const TimeAxis axis = painter->axis;
+    const bool single = series->interval >= 2 * ((axis.end - axis.start) / axis.cells);
+    for (int cell = 0; cell < axis.cells; cell++) {
+        const uint32_t row =
+            activity_typical_sample(series, painter->cells[cell], time_axis_middle(axis, cell));
+        if (row == NO_ID)
+            continue;
+        const StateLook look =
+            state_look_of_sample(painter->row.theme, painter->trace->samples.state.at[row]);
+        const bool selected = painter_selects(painter, painter->place.line.id, cell);
+        const bool starts =
+            series_start(series, painter->cells[cell].end - 1) >= time_axis_edge(axis, cell);
+        surface_put(painter->row, cell, 0,
+                    selected ? look.style : surface_style(painter->row, ROLE_FAINT),
+                    single && starts ? U'●' : look.glyph);
+    }
+}
+
+/* One part of a column, which lies on the parts before it. */
+typedef struct {
+    double top; /* from 0 to 1 */
+    Style style;
+} Layer;
+
+/* A cell has two colours: its glyph's, for the layer at its foot, and behind that the next one. */
+static void draw_column(Surface graph, int x, const Layer *layers, size_t count)
+{
+    const int full = 8 * graph.height;
+    const int total = MAX((int)lround(layers[count - 1].top * (full - 1)), 1);
+    for (int foot = 0; foot < total; foot += 8) {
+        const bool filled = total >= foot + 8;
+        const double probe = filled ? foot + 0.5 : (foot + total) / 2.0;
+        size_t low = 0, high = count - 1;
+        while (low < high && layers[low].top * (full - 1) < probe)
+            low++;
+        while (high > low && layers[high - 1].top * (full - 1) >= foot + 7.5)
+            high--;
+        Style style = layers[low].style;
+        int eighths = total - foot;
+        if (filled && high > low && graph.theme->colours > 8) {
+            eighths = MAX((int)lround(layers[low].top * (full - 1)) - foot, 1);
+            style.paper = layers[high].style.ink;
+        }
+        surface_put(graph, x, graph.height - 1 - foot / 8, style, glyph_rising(eighths));
+    }
+}
+
+void paint_heading(Painter *painter)
+{
+    const Timeline *timeline = painter->timeline;
+    const TrackRow *row = timeline_row(timeline, painter->place.at);
+    const Theme *theme = painter->row.theme;
+    float *busy = ALLOC(float, (size_t)painter->axis.cells);
+    track_list_summarise(&timeline->list, timeline->shown.at[painter->place.at], painter->axis,
+                         busy);
+
+    float scale = row->section == SECTION_CPUS ? (float)row->members : 1;
+    for (int cell = 0; cell < painter->axis.cells; cell++)
+        scale = MAX(scale, busy[cell]);
+    Style style = surface_style(painter->row, ROLE_GRAPH);
+    if (row->id != NO_ID && theme->colours)
+        style = style_ink(theme_colour_of_number(theme, task_process_key(painter->trace, row->id)));
+    for (int cell = 0; cell < painter->axis.cells; cell++)
+        if (busy[cell] > 0)
+            draw_column(painter->row, cell, &(Layer){ busy[cell] / scale, style }, 1);
+    free(busy);
+}
+
+static double value_at(const Painter *painter, uint32_t position)
+{
+    return counter_value(painter->trace, series_row(&painter->series, position));
+}
+
+/* A column reaches the highest value in its cell, and is paler above the lowest. */
+void paint_counter(Painter *painter, Surface graph)
+{
+    const Series *series = &painter->series;
+    const Stretch all = series_stretch(series, painter->axis.start, painter->axis.end);
+    if (all.peak == NO_ID)
+        return;
+    const double most = value_at(painter, all.peak);
+    const double floor = MIN(value_at(painter, series_trough(series, all)), 0);
+    const double range = most / 2 > floor / 2 ? most / 2 - floor / 2 : 1;
+    const Style solid = surface_style(graph, ROLE_GRAPH);
+    const Style pale = graph.theme->colours > 8 ? style_ink(RANGE_COLOUR) : solid;
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        const Stretch stretch = painter->cells[cell];
+        if (stretch.peak == NO_ID)
+            continue;
+        const Layer layers[] = {
+            { (value_at(painter, series_trough(series, stretch)) / 2 - floor / 2) / range, solid },
+            { (value_at(painter, stretch.peak) / 2 - floor / 2) / range, pale },
+        };
+        draw_column(graph, cell, layers, COUNT_OF(layers));
+    }
+    const Figure figure = fabs(most) < 1000 && most != round(most)
+                              ? units_real(most)
+                              : units_short_count(round_to_int(most));
+    buffer_printf(&painter->label, "max %s", figure.text);
+}
+
+void paint_usage(Painter *painter, Surface graph)
+{
+    Usage *cells = ALLOC(Usage, (size_t)painter->axis.cells);
+    usage_add(painter->trace, painter->place.line.id, painter->axis, cells);
+    float scale = 1;
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        float *threads = cells[cell].threads;
+        for (SampleState state = 1; state < SAMPLE_STATE_COUNT; state++)
+            threads[state] += threads[state - 1];
+        scale = MAX(scale, threads[SAMPLE_STATE_COUNT - 1]);
+    }
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        const bool selected = painter_selects(painter, NO_ID, cell);
+        Layer layers[SAMPLE_STATE_COUNT];
+        size_t count = 0;
+        for (SampleState state = 0; state < SAMPLE_STATE_COUNT; state++) {
+            const double top = cells[cell].threads[state] / scale;
+            if (top > (count ? layers[count - 1].top : 0))
+                layers[count++] =
+                    (Layer){ top, selected ? state_look_of_sample(graph.theme, state).style
+                                           : surface_style(graph, ROLE_FAINT) };
+        }
+        if (count)
+            draw_column(graph, cell, layers, count);
+    }
+    buffer_printf(&painter->label, "max %.0f%%", (double)scale * 100);
+    free(cells);
+}

@@ -1,0 +1,224 @@
+/* Which rows the timeline shows: folds, pins, the filter on names, and the selection. */
+#include "ui/panes/timeline.h"
+
+#include "base/alloc.h"
+
+/* Up to this many, headings start open; of more, only the first process does. */
+enum { FEW_PROCESSES = 8, FEW_CPUS = 8, FEW_TRACKS = 4 };
+
+static bool starts_folded(const TrackList *list, const TrackRow *row, size_t processes_before,
+                          size_t processes)
+{
+    if (row->kind != ROW_HEADING)
+        return false;
+    switch (row->section) {
+    case SECTION_PROCESS: return processes > FEW_PROCESSES && processes_before > 0;
+    case SECTION_CPUS: return row->members > FEW_CPUS;
+    case SECTION_KERNEL: return true;
+    default: return row->members > FEW_TRACKS && row->members + 1 < list->rows.count;
+    }
+}
+
+static bool is_process(const TrackRow *row)
+{
+    return row->kind == ROW_HEADING && row->section == SECTION_PROCESS;
+}
+
+/* Stacks are tall, so of the sampled threads only the busiest starts open. It is returned, or else
+ * the first thread, as the place for the cursor. */
+static uint32_t choose_folds(Timeline *self)
+{
+    const TrackList *list = &self->list;
+    size_t processes = 0, before = 0;
+    for (size_t row = 0; row < list->rows.count; row++)
+        processes += is_process(&list->rows.at[row]);
+
+    uint32_t start = NO_ID, most_samples = 0;
+    for (uint32_t row = 0; row < list->rows.count; row++) {
+        const TrackRow *info = &list->rows.at[row];
+        const Series samples =
+            track_list_samples(list, info->kind == ROW_THREAD ? info->id : NO_ID);
+        const uint32_t count = samples.end - samples.first;
+        column_push(&self->flags, count || starts_folded(list, info, before, processes));
+        before += is_process(info);
+        if (info->kind == ROW_THREAD && before <= 1 && (start == NO_ID || count > most_samples)) {
+            start = row;
+            most_samples = count;
+        }
+    }
+    if (start != NO_ID)
+        self->flags.at[start] = 0;
+    return start == NO_ID ? 0 : start;
+}
+
+void timeline_list_rows(Timeline *self)
+{
+    const bool had_cursor = self->shown.count > 0;
+    const uint64_t cursor_key = had_cursor ? timeline_row(self, self->at)->key : 0;
+    const Line line = self->line;
+    track_list_free(&self->list);
+    self->list =
+        track_list_new(self->browser->profile->trace, self->browser->tree->measures[0].metric);
+    self->flags.count = self->shown.count = self->screen.count = self->peers.count = 0;
+    self->event = (Event){ 0 };
+
+    uint32_t cursor = choose_folds(self);
+    bool found = false;
+    for (uint32_t row = 0; row < self->list.rows.count; row++) {
+        const uint64_t key = self->list.rows.at[row].key;
+        const uint32_t chosen = map_get(&self->choices, key, 0);
+        if (chosen != NO_ID)
+            self->flags.at[row] = (uint8_t)chosen;
+        if (had_cursor && !found && key == cursor_key) {
+            cursor = row;
+            found = true;
+        }
+    }
+    if (!self->list.rows.count)
+        return;
+    /* The line's id is void, but its kind and depth can be kept. */
+    const TrackRow *row = &self->list.rows.at[cursor];
+    self->line = (Line){ LINE_LEGEND, NO_ID, 0, 0 };
+    if (found && line.kind == LINE_FRAMES)
+        self->line = (Line){ LINE_FRAMES, row->id, line.depth, 0 };
+    if (!found)
+        self->y = INT16_MAX;
+    timeline_show_rows(self, cursor);
+}
+
+static bool is_selected(const Timeline *self, const TrackRow *row)
+{
+    const Scope *scope = &self->browser->tree->scope;
+    if (scope->all_threads || row->section < SECTION_PROCESS)
+        return true;
+    return (row->kind == ROW_THREAD ? scope_thread(scope, row->id) : scope_track(scope, row->id))
+        .count;
+}
+
+void timeline_apply_scope(Timeline *self)
+{
+    uint32_t cursor = self->shown.at[self->at], first_selected = NO_ID;
+    for (uint32_t row = 0; row < self->list.rows.count; row++) {
+        const TrackRow *info = &self->list.rows.at[row];
+        const bool selected = info->kind == ROW_HEADING || is_selected(self, info);
+        self->flags.at[row] &= (uint8_t)~ROW_UNSELECTED;
+        self->flags.at[row] |= selected ? 0 : ROW_UNSELECTED;
+        if (selected && info->kind == ROW_THREAD && first_selected == NO_ID)
+            first_selected = row;
+    }
+    if (self->flags.at[cursor] & ROW_UNSELECTED && first_selected != NO_ID)
+        cursor = first_selected;
+    timeline_show_rows(self, cursor);
+}
+
+void timeline_set_flag(Timeline *self, uint32_t row, unsigned flag, bool on)
+{
+    uint8_t *flags = &self->flags.at[row];
+    *flags = (uint8_t)(on ? *flags | flag : *flags & ~flag);
+    map_put(&self->choices, self->list.rows.at[row].key, 0, *flags & (ROW_FOLDED | ROW_PINNED));
+}
+
+bool timeline_row_matches(const Timeline *self, uint32_t row, const char *text)
+{
+    Buffer name = { 0 };
+    track_list_name(&self->list, &self->list.rows.at[row], true, &name);
+    const bool matches = *text && strcasestr(buffer_string(&name), text);
+    buffer_free(&name);
+    return matches;
+}
+
+/* Appends a heading and its members, if any of them passes. One that the filter names itself is
+ * shown even if the heading is folded. */
+static void show_section(Timeline *self, uint32_t heading, uint32_t cursor)
+{
+    const char *filter = buffer_string(&self->filter);
+    const bool all_match = !*filter || timeline_row_matches(self, heading, filter);
+    const bool open = !(self->flags.at[heading] & ROW_FOLDED) || !all_match;
+    bool wanted = heading == cursor;
+    column_push(&self->shown, heading);
+    for (uint32_t row = heading + 1; row <= heading + self->list.rows.at[heading].members; row++) {
+        const bool passes = !(self->flags.at[row] & ROW_UNSELECTED) &&
+                            (all_match || timeline_row_matches(self, row, filter));
+        if (self->flags.at[row] & ROW_PINNED || (!passes && row != cursor))
+            continue;
+        wanted = true;
+        if (open)
+            column_push(&self->shown, row);
+    }
+    self->shown.count -= !wanted;
+}
+
+void timeline_show_rows(Timeline *self, uint32_t row)
+{
+    const TrackRow *rows = self->list.rows.at;
+    if (rows[row].heading != NO_ID && !(self->flags.at[row] & ROW_PINNED) &&
+        self->flags.at[rows[row].heading] & ROW_FOLDED)
+        timeline_set_flag(self, rows[row].heading, ROW_FOLDED, false);
+
+    self->shown.count = 0;
+    for (uint32_t i = 0; i < self->list.rows.count; i++)
+        if (self->flags.at[i] & ROW_PINNED)
+            column_push(&self->shown, i);
+    self->pinned = self->shown.count;
+    for (uint32_t i = 0; i < self->list.rows.count; i += 1 + rows[i].members) {
+        if (rows[i].kind == ROW_HEADING)
+            show_section(self, i, row);
+        else if (!(self->flags.at[i] & ROW_PINNED) && (!self->filter.count || i == row))
+            column_push(&self->shown, i);
+    }
+    for (self->at = 0; self->shown.at[self->at] != row;)
+        self->at++;
+    self->anchor = self->at;
+    self->screen.count = 0;
+
+    Walker walker = walker_at(self, self->at, self->line);
+    self->line = walker.place.line;
+    column_free(&walker.lines);
+}
+
+static void enter_row(Walker *walker, size_t at)
+{
+    enum { TALL_SCREEN = 30 };
+    const Timeline *self = walker->timeline;
+    const LineRequest request = {
+        .tree = self->browser->tree,
+        .axis = time_view_axis(&self->time),
+        .folded = self->flags.at[self->shown.at[at]] & ROW_FOLDED,
+        .graph_height = self->height >= TALL_SCREEN ? 3 : 2,
+        .keep = at == self->at ? &self->line : NULL,
+    };
+    track_lines(&self->list, timeline_row(self, at), &request, &walker->lines);
+    walker->place.at = at;
+}
+
+static void stand_on(Walker *walker, size_t index)
+{
+    walker->place.index = index;
+    walker->place.line = walker->lines.at[index];
+}
+
+Walker walker_at(const Timeline *self, size_t at, Line line)
+{
+    Walker walker = { .timeline = self };
+    enter_row(&walker, at);
+    size_t index = walker.lines.count - 1;
+    while (index > 0 && !line_equal(walker.lines.at[index], line))
+        index--;
+    stand_on(&walker, index);
+    return walker;
+}
+
+bool walker_step(Walker *walker, int direction)
+{
+    const size_t index = walker->place.index + (size_t)direction;
+    const size_t at = walker->place.at + (size_t)direction;
+    if (index < walker->lines.count) {
+        stand_on(walker, index);
+    } else if (at < walker->timeline->shown.count) {
+        enter_row(walker, at);
+        stand_on(walker, direction > 0 ? 0 : walker->lines.count - 1);
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,279 @@
+/* Why something was slow: the outline of analysis/why.h, in which each line can be entered. */
+#include "analysis/why.h"
+
+#include "base/alloc.h"
+#include "report/units.h"
+#include "ui/event.h"
+#include "ui/scroll.h"
+#include "ui/state_look.h"
+
+enum { HEADING_LINES = 2, DURATION_CELLS = 8, SHARE_CELLS = 7, INDENT = 2, ADVICE_LINES = 3 };
+
+typedef struct {
+    Event question;
+    Why why;
+} WhyWork;
+
+typedef struct {
+    Job job;
+    ByteColumn closed; /* by line */
+    IdColumn shown;    /* the lines that are not inside a closed one */
+    Scroll scroll;
+} WhyPane;
+
+static void answer(void *data, const CallTree *tree, const Progress *progress)
+{
+    WhyWork *work = data;
+    const Trace *trace = tree->profile->trace;
+    const Interval time = event_time(trace, work->question);
+    work->why =
+        work->question.kind == EVENT_SLICE
+            ? why_slice(trace, work->question.id, progress)
+            : why_range(trace, event_thread(trace, work->question), time.start, time.end, progress);
+}
+
+static void release_answer(void *data)
+{
+    why_free(&((WhyWork *)data)->why);
+}
+
+static const Why *why_of(const WhyPane *self)
+{
+    return self->job.result ? &((const WhyWork *)self->job.result)->why : NULL;
+}
+
+static bool has_children(const Why *why, size_t line)
+{
+    return line + 1 < why->lines.count && why->lines.at[line + 1].depth > why->lines.at[line].depth;
+}
+
+static void list_lines(WhyPane *self, const Why *why)
+{
+    self->shown.count = 0;
+    uint32_t closed_depth = NO_ID;
+    for (uint32_t line = 0; line < why->lines.count; line++) {
+        if (closed_depth != NO_ID && why->lines.at[line].depth > closed_depth)
+            continue;
+        closed_depth = self->closed.at[line] ? why->lines.at[line].depth : NO_ID;
+        column_push(&self->shown, line);
+    }
+    self->scroll.count = self->shown.count;
+}
+
+/* The heaviest path is open throughout, and the others for one level: so all states are in sight.
+ */
+static void show_answer(Pane *pane, void *data)
+{
+    WhyPane *self = pane->state;
+    const Why *why = &((const WhyWork *)data)->why;
+    column_resize(&self->closed, why->lines.count);
+    for (size_t line = 0; line < why->lines.count; line++)
+        self->closed.at[line] = why->lines.at[line].depth > 0 && why->lines.at[line].depth != line;
+    self->scroll = (Scroll){ 0 };
+    list_lines(self, why);
+}
+
+static void ask(Pane *pane, Event question)
+{
+    static const JobType WHY_JOB = { sizeof(WhyWork), answer, show_answer, release_answer };
+    WhyPane *self = pane->state;
+    const Trace *trace = pane->browser->profile->trace;
+    job_free(&self->job);
+    self->scroll.count = self->shown.count = 0;
+    const Interval time = event_time(trace, question);
+    if (question.kind == EVENT_SLICE ||
+        (event_thread(trace, question) != NO_ID && time.start < time.end))
+        job_start(&self->job, pane, &WHY_JOB, &(WhyWork){ .question = question });
+}
+
+void event_explain(Browser *browser, Event event)
+{
+    ask(browser_pane(browser, &why_pane), event);
+    browser_show(browser, SCREEN_WHY);
+}
+
+static void update(Pane *pane, unsigned changes)
+{
+    if (changes & CHANGED_PROFILE)
+        ask(pane, pane->browser->event);
+}
+
+static void close_why(Pane *pane)
+{
+    WhyPane *self = pane->state;
+    job_free(&self->job);
+    column_free(&self->closed);
+    column_free(&self->shown);
+}
+
+static void draw_title(Pane *pane, Surface rest)
+{
+    const Why *why = why_of(pane->state);
+    if (!why)
+        return;
+    const int64_t start = why->ts - pane->browser->profile->trace->facts.start;
+    int x = surface_print(rest, 0, 0, PLAIN, " %s at %s: ", units_duration(why->dur).text,
+                          units_time(start, MAX(why->dur / 10, 1)).text);
+    x = surface_fit(rest, x, 0, rest.width - x - 2, surface_style(rest, ROLE_STRONG),
+                    text_of(why->title));
+    surface_put(rest, x, 0, PLAIN, ' ');
+}
+
+/* One bar, divided among the states, and their shares in words. */
+static void draw_heading(const Why *why, Surface surface)
+{
+    const int width = surface.width - 2;
+    int64_t before = 0;
+    int legend = 1;
+    for (StateClass which = 0; which <= STATE_CLASS_COUNT; which++) {
+        const StateLook look = state_look(surface.theme, which);
+        const int from = (int)(units_share(before, why->dur) * width + 0.5);
+        before += why->by_state[which];
+        const int to = (int)(units_share(before, why->dur) * width + 0.5);
+        surface_fill(surface, 1 + from, 0, to - from, look.style, look.glyph);
+        if (!why->by_state[which])
+            continue;
+        legend = surface_put(surface, legend, 1, look.style, look.glyph);
+        legend = surface_print(surface, legend, 1, PLAIN, " %s %s  ",
+                               which == STATE_GONE ? "unknown" : state_class_name(which),
+                               units_percent(units_share(why->by_state[which], why->dur)).text);
+    }
+}
+
+static void draw_line(const WhyPane *self, const Why *why, Surface row, uint32_t index)
+{
+    const WhyLine *line = &why->lines.at[index];
+    const Style faint = surface_style(row, ROLE_FAINT);
+    surface_fit_right(row, 0, 0, DURATION_CELLS, PLAIN, text_of(units_duration(line->dur).text));
+    surface_fit_right(row, DURATION_CELLS, 0, SHARE_CELLS, faint,
+                      text_of(units_percent(units_share(line->dur, why->dur)).text));
+
+    int x = DURATION_CELLS + SHARE_CELLS + 1 + MIN((int)line->depth * INDENT, row.width / 3);
+    if (has_children(why, index))
+        surface_put(row, x, 0, faint, self->closed.at[index] ? U'▸' : U'▾');
+    Style style = line->kind == WHY_REST || line->kind == WHY_UNKNOWN ? faint : PLAIN;
+    if (line->kind == WHY_STATE)
+        style = style_with(state_look(row.theme, line->state).style, STYLE_BOLD);
+    x = surface_fit(row, x + 2, 0, row.width - x - 2, style, text_of(line->text));
+    if (line->count > 1)
+        surface_print(row, x, 0, faint, "  ×%s", units_count(line->count).text);
+}
+
+static void draw(Pane *pane, Surface surface)
+{
+    WhyPane *self = pane->state;
+    const Why *why = why_of(self);
+    if (!why) {
+        if (!job_pending(&self->job))
+            surface_notice(surface, "Nothing to explain. On the Timeline screen, put the cursor on "
+                                    "a slice or a state, or select a region, and press W.");
+        return;
+    }
+    draw_heading(why, surface);
+    const int height = surface.height - HEADING_LINES - (why->advice ? ADVICE_LINES : 0);
+    scroll_fit(&self->scroll, height);
+    int y = HEADING_LINES;
+    for (size_t at = self->scroll.top; at < self->shown.count && y < HEADING_LINES + height; at++) {
+        draw_line(self, why, surface_part(surface, 0, y, surface.width, 1), self->shown.at[at]);
+        if (at == self->scroll.cursor)
+            surface_tint(surface, 0, y, surface.width, pane_cursor_style(pane));
+        y++;
+    }
+    if (why->advice)
+        surface_wrap(surface_part(surface, 1, y + 1, surface.width - 2, surface.height), 0,
+                     surface_style(surface, ROLE_WARNING), text_of(why->advice));
+}
+
+static Event target_of(const WhyLine *line)
+{
+    static const EventKind KINDS[] = {
+        [WHY_TO_SLICE] = EVENT_SLICE,
+        [WHY_TO_STATE] = EVENT_STATE,
+        [WHY_TO_SCHED] = EVENT_SCHED,
+    };
+    return (Event){ .kind = KINDS[line->target.table], .id = line->target.row };
+}
+
+static void close_line(WhyPane *self, const Why *why, uint32_t line)
+{
+    if (has_children(why, line) && !self->closed.at[line]) {
+        self->closed.at[line] = true;
+        return;
+    }
+    const uint32_t depth = why->lines.at[line].depth;
+    while (depth && why->lines.at[self->shown.at[self->scroll.cursor]].depth >= depth)
+        self->scroll.cursor--;
+}
+
+static bool line_matches(const Browser *browser, const void *context, size_t position)
+{
+    const WhyPane *self = context;
+    return browser_matches(browser, text_of(why_of(self)->lines.at[self->shown.at[position]].text));
+}
+
+static bool act(Pane *pane, Action action)
+{
+    WhyPane *self = pane->state;
+    const Why *why = why_of(self);
+    if (!why || !self->shown.count)
+        return false;
+    const uint32_t index = self->shown.at[self->scroll.cursor];
+    const WhyLine *line = &why->lines.at[index];
+    switch (action) {
+    case ACTION_ENTER:
+    case ACTION_WHY:
+        if (!target_of(line).kind)
+            browser_complain(pane->browser, "This line stands for no single event");
+        else if (action == ACTION_WHY)
+            ask(pane, target_of(line));
+        else
+            browser_show_event(pane->browser, target_of(line));
+        return true;
+    case ACTION_COPY: browser_copy(pane->browser, text_of(line->text)); return true;
+    case ACTION_LEFT: close_line(self, why, index); break;
+    case ACTION_RIGHT: self->closed.at[index] = false; break;
+    case ACTION_OPEN_ALL:
+        self->closed.at[index] = false;
+        for (size_t i = index + 1; i < why->lines.count && why->lines.at[i].depth > line->depth;
+             i++)
+            self->closed.at[i] = false;
+        break;
+    default:
+        return scroll_act(&self->scroll, action) ||
+               scroll_search(&self->scroll, pane->browser, action, line_matches, self);
+    }
+    list_lines(self, why);
+    return true;
+}
+
+static bool mouse(Pane *pane, Mouse event)
+{
+    WhyPane *self = pane->state;
+    return event.kind == MOUSE_PRESS && event.y >= HEADING_LINES &&
+           scroll_click(&self->scroll, event.y - HEADING_LINES);
+}
+
+static const PaneAction ACTIONS[] = {
+    { ACTION_ENTER, "Go", "show this on the timeline", false },
+    { ACTION_WHY, "Why", "ask the same about this line's event", false },
+    { ACTION_OPEN_ALL, "Open", NULL, false },
+    { ACTION_BACK, "Back", NULL, false },
+    { ACTION_COPY, NULL, NULL, false },
+    { ACTION_NONE, NULL, NULL, false },
+};
+
+const PaneType why_pane = {
+    .name = "Why",
+    .help = "The time is split by what the thread did: it ran, waited for a CPU (runnable), slept, "
+            "or was blocked in the kernel. Below each is the cause: who held the CPU, who woke the "
+            "thread and what that one was doing, or the server of a Binder call. The lines below a "
+            "line add up to it.",
+    .actions = ACTIONS,
+    .state_size = sizeof(WhyPane),
+    .update = update,
+    .close = close_why,
+    .draw_title = draw_title,
+    .draw = draw,
+    .act = act,
+    .mouse = mouse,
+};

@@ -1,0 +1,72 @@
+/* What the strip and the timeline have in common: a window on the trace with a cursor in it, the
+ * ruler above it, and regions, which are previewed first and become a breadcrumb on Enter. */
+#pragma once
+
+#include "analysis/time_axis.h"
+#include "ui/browser.h"
+
+/* A region that has been started and not yet ended. */
+typedef struct {
+    bool active;
+    bool confined; /* to the threads between its first row and the cursor's; else it has all */
+    bool had_preview;
+    Interval anchor;
+    Selection base; /* to which it is added */
+} Draft;
+
+/* A zeroed TimeView needs time_view_update. */
+typedef struct {
+    Interval whole;
+    Interval home; /* what the breadcrumbs select */
+    Interval window;
+    int64_t cursor;
+    int margin, cells; /* the widths of the labels and of the axis beside them */
+    Draft draft;
+    COLUMN(Region) regions; /* of the preview */
+} TimeView;
+
+void time_view_update(TimeView *view, const Browser *browser, unsigned changes);
+void time_view_free(TimeView *view);
+
+/* Divides the width of a pane, of which the labels may have up to `widest` cells. */
+void time_view_fit(TimeView *view, int width, int widest);
+
+static inline TimeAxis time_view_axis(const TimeView *view)
+{
+    return time_axis_of(view->window.start, view->window.end, view->cells);
+}
+
+/* The cursor's cell, and the time that it spans. */
+int time_view_cell(const TimeView *view);
+Interval time_view_cell_time(const TimeView *view);
+
+/* Takes the actions that zoom, pan and move the cursor sideways. */
+bool time_view_act(TimeView *view, Action action);
+
+/* Puts the cursor in a column of the pane. */
+void time_view_point(TimeView *view, int x);
+
+/* These put the cursor on something. The first only pans, if it must; the second also zooms in if
+ * it would be too small to read; the third fills the window with it. */
+void time_view_follow(TimeView *view, Interval time);
+void time_view_reveal(TimeView *view, Interval time);
+void time_view_frame(TimeView *view, Interval time);
+
+/* ---- Regions. `threads` are those of a confined draft, and are ignored otherwise. ---- */
+
+/* Starts at the cursor, to replace the selected regions or to be added to them. */
+void time_view_start_region(TimeView *view, const Browser *browser, bool add);
+Interval time_view_draft_time(const TimeView *view);
+void time_view_preview(TimeView *view, Browser *browser, Interval time, const IdColumn *threads);
+
+/* Leaves the preview as it is; or as it was before the region was started. */
+void time_view_end_region(TimeView *view);
+void time_view_drop_region(TimeView *view, Browser *browser);
+
+/* ---- Drawing ---- */
+
+/* `title` is the end of the title row of a pane that starts at the screen's left edge. */
+void time_view_draw_ruler(const TimeView *view, Surface title, bool with_cursor);
+
+/* Shades the regions on row `y` of the pane, which shows that thread or, with NO_ID, none. */
+void time_view_shade(const TimeView *view, Surface surface, int y, ThreadId thread, bool in_draft);
