@@ -9,7 +9,8 @@
 /* Argument keys share a 32-bit word with their type. */
 enum { MAX_STRINGS = 1 << 29 };
 
-enum { CACHE_SETS = 1 << 12, CACHE_WAYS = 2, CACHED_SIZE_MASK = 0xFFFF, SHORT_SIZE = 32 };
+enum { CACHE_BITS = 14, CACHE_SLOTS = 1 << CACHE_BITS, CACHE_ENTRIES = CACHE_SLOTS / 2 };
+enum { MAX_PROBES = 16, SHORT_SIZE = 32 };
 
 struct StringPool {
     pthread_mutex_t lock;
@@ -18,15 +19,29 @@ struct StringPool {
     Map ids; /* by hash, and by how many other strings had that hash before */
 };
 
+/* Words that together cover a short text. They overlap instead of being padded, so that the sizes
+ * of successive names, which no processor can predict, choose no branch. */
 typedef struct {
-    const char *at;
-    uint32_t check; /* the size, below the top bits of the hash */
+    uint64_t a, b, c, d;
+} Words;
+
+/* A short string is recognised from its entry alone, which saves a miss in the processor's cache.
+ */
+typedef struct {
+    union {
+        Words words;
+        const char *at;
+    };
+    uint32_t size;
     StringId id;
 } CachedString;
 
 struct StringCache {
     StringPool *pool;
-    CachedString sets[CACHE_SETS][CACHE_WAYS]; /* the newest first */
+    size_t used;
+    uint16_t
+        slots[CACHE_SLOTS]; /* open addressing; 0 is free, else one more than an entry's index */
+    CachedString entries[CACHE_ENTRIES];
 };
 
 StringPool *string_pool_new(void)
@@ -90,10 +105,17 @@ Text string_pool_text(StringPool *pool, StringId id)
     return text;
 }
 
+static void forget_all(StringCache *cache)
+{
+    cache->used = 0;
+    memset(cache->slots, 0, sizeof cache->slots);
+}
+
 StringCache *string_cache_new(StringPool *pool)
 {
-    StringCache *cache = ALLOC(StringCache, 1);
+    StringCache *cache = alloc_resize(NULL, sizeof *cache);
     cache->pool = pool;
+    forget_all(cache);
     return cache;
 }
 
@@ -101,12 +123,6 @@ void string_cache_free(StringCache *cache)
 {
     free(cache);
 }
-
-/* Words that together cover a short text. They overlap instead of being padded, so that the sizes
- * of successive names, which no processor can predict, choose no branch. */
-typedef struct {
-    uint64_t a, b, c, d;
-} Words;
 
 static inline uint64_t load(const char *at, size_t size)
 {
@@ -134,46 +150,57 @@ static inline uint64_t hash_words(Words words)
     return (sum ^ sum >> 32) * 0x9E3779B97F4A7C15u;
 }
 
-static inline uint32_t check_of(uint64_t hash, size_t size)
+static inline uint16_t *slot_at(StringCache *cache, uint64_t hash, size_t probe)
 {
-    return ((uint32_t)(hash >> 32) & ~(uint32_t)CACHED_SIZE_MASK) | (uint32_t)size;
+    return &cache->slots[((hash >> (64 - CACHE_BITS)) + probe) % CACHE_SLOTS];
 }
 
-static inline CachedString *set_of(StringCache *cache, uint64_t hash)
+static inline bool holds_words(const CachedString *entry, Words words, size_t size)
 {
-    return cache->sets[(hash >> 32) % CACHE_SETS];
+    return entry->size == size && !((words.a ^ entry->words.a) | (words.b ^ entry->words.b) |
+                                    (words.c ^ entry->words.c) | (words.d ^ entry->words.d));
 }
 
+static bool holds(const CachedString *entry, Text text)
+{
+    return text.size <= SHORT_SIZE
+               ? holds_words(entry, words_of(text.at, text.size), text.size)
+               : entry->size == text.size && memcmp(entry->at, text.at, text.size) == 0;
+}
+
+/* A full cache starts afresh, so strings that never repeat cannot crowd out those that do for long.
+ */
 static __attribute__((noinline)) StringId intern_slowly(StringCache *cache, Text text,
                                                         uint64_t hash)
 {
-    CachedString *set = set_of(cache, hash);
-    const uint32_t check = check_of(hash, text.size);
-    for (size_t way = 0; way < CACHE_WAYS; way++)
-        if (set[way].check == check && memcmp(set[way].at, text.at, text.size) == 0)
-            return set[way].id;
-    const StringId id = intern(cache->pool, &text, text.size > SHORT_SIZE ? hash : text_hash(text));
-    memmove(set + 1, set, (CACHE_WAYS - 1) * sizeof *set);
-    set[0] = (CachedString){ text.at, check, id };
-    return id;
+    if (cache->used == CACHE_ENTRIES)
+        forget_all(cache);
+    uint16_t *slot = NULL;
+    for (size_t probe = 0; probe < MAX_PROBES && *(slot = slot_at(cache, hash, probe)); probe++)
+        if (holds(&cache->entries[*slot - 1], text))
+            return cache->entries[*slot - 1].id;
+
+    CachedString *entry = &cache->entries[cache->used++];
+    *slot = (uint16_t)cache->used;
+    entry->id = intern(cache->pool, &text, text.size > SHORT_SIZE ? hash : text_hash(text));
+    entry->size = (uint32_t)text.size;
+    if (text.size > SHORT_SIZE)
+        entry->at = text.at;
+    else
+        entry->words = words_of(text.at, text.size);
+    return entry->id;
 }
 
 StringId string_cache_intern(StringCache *cache, Text text)
 {
-    if (!text.size || text.size > CACHED_SIZE_MASK)
+    if (!text.size || text.size > UINT32_MAX)
         return string_pool_intern(cache->pool, text);
     if (text.size > SHORT_SIZE)
         return intern_slowly(cache, text, text_hash(text));
     const Words words = words_of(text.at, text.size);
     const uint64_t hash = hash_words(words);
-    const uint32_t check = check_of(hash, text.size);
-    const CachedString *set = set_of(cache, hash);
-    const CachedString *entry = set + (set[0].check != check);
-    if (entry->check == check) {
-        const Words known = words_of(entry->at, text.size);
-        if (!((words.a ^ known.a) | (words.b ^ known.b) | (words.c ^ known.c) |
-              (words.d ^ known.d)))
-            return entry->id;
-    }
+    const size_t slot = *slot_at(cache, hash, 0);
+    if (slot && holds_words(&cache->entries[slot - 1], words, text.size))
+        return cache->entries[slot - 1].id;
     return intern_slowly(cache, text, hash);
 }

@@ -89,8 +89,10 @@ static Field next_field_slowly(Json *json)
  * quote, it would have to wait for the answer. */
 JSON_INLINE Field next_field(Json *json)
 {
-    const char byte = json_next_item(json);
-    if (byte == '}') {
+    /* The padding makes it safe to look before checking the end. */
+    if (memcmp(json->at, ",\"", 2) == 0 && json->at < json->end) {
+        json->at++;
+    } else if (json_next_item(json) == '}') {
         json->at++;
         return FIELD_NONE;
     }
@@ -99,7 +101,7 @@ JSON_INLINE Field next_field(Json *json)
         json->at += sizeof(key) + 2;                             \
         return FIELD_##field;                                    \
     }
-    if (byte == '"' && json->end - json->at > 16) {
+    if (json->end - json->at > 16 && *json->at == '"') {
         FIELDS(TAKE)
     }
     return next_field_slowly(json);
