@@ -36,14 +36,6 @@ bool sql_is_unfinished(Text sql)
            (depth > 0 || sql_token_is_any(last, ", = < > + - / | " OPEN_KEYWORDS));
 }
 
-static const SqlSchema *table_named(SqlToken name)
-{
-    const SqlSchema *schema;
-    for (size_t i = 0; (schema = sql_schema_at(i)) && !sql_token_is(name, schema->name); i++)
-        continue;
-    return schema;
-}
-
 typedef struct {
     SqlCompletion result;
     Text sql;
@@ -108,7 +100,7 @@ static void offer_columns_in_use(Search *search, Text qualifier)
     bool found = false;
     Text rest = search->sql;
     for (SqlToken token; (token = sql_token_next(&rest)).kind;) {
-        const SqlSchema *schema = token.kind == TOKEN_WORD ? table_named(token) : NULL;
+        const SqlSchema *schema = token.kind == TOKEN_WORD ? sql_schema_find(token.text) : NULL;
         if (schema &&
             (!qualifier.size || text_equal(token.text, qualifier) || has_alias(rest, qualifier))) {
             offer_columns(search, schema);

@@ -72,10 +72,10 @@ SqlValue sql_arg_value(const Arg *arg)
     }
 }
 
-SqlValue sql_data_arg(const SqlData *data, ArgsId args, StringId key)
+SqlValue sql_data_arg(const SqlData *data, int64_t set, StringId key)
 {
+    const ArgsId args = arg_set_args(data->trace, set);
     Arg arg;
-    const bool exists = args && args < data->trace->args.count / ARGS_ALIGNMENT;
-    return exists && key != NO_ID && args_find(data->trace, args, key, &arg) ? sql_arg_value(&arg)
-                                                                             : sql_null();
+    return args && key != NO_ID && args_find(data->trace, args, key, &arg) ? sql_arg_value(&arg)
+                                                                           : sql_null();
 }

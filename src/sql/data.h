@@ -4,6 +4,7 @@
 #include "analysis/outline.h"
 #include "model/args.h"
 #include "report/table.h"
+#include "sql/arg_sets.h"
 #include "sql/source.h"
 #include "sql/value.h"
 
@@ -18,7 +19,7 @@ typedef enum {
 
 /* Where one argument is packed: `offset` bytes into its list. */
 typedef struct {
-    ArgsId set;
+    uint32_t set; /* see arg_sets.h */
     uint32_t offset;
 } ArgPlace;
 
@@ -66,4 +67,4 @@ SqlValue sql_data_text(SqlData *data, const char *text);
 SqlValue sql_arg_value(const Arg *arg);
 
 /* The same for the argument with that key, which is NULL if there is none. */
-SqlValue sql_data_arg(const SqlData *data, ArgsId args, StringId key);
+SqlValue sql_data_arg(const SqlData *data, int64_t set, StringId key);

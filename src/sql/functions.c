@@ -26,8 +26,7 @@ static void extract_arg(sqlite3_context *context, int count, sqlite3_value **val
     SqlData *data = sqlite3_user_data(context);
     const int64_t set = sqlite3_value_int64(values[0]);
     const StringId key = sql_data_find_string(data, text_argument(values[1]));
-    if (set > 0 && set < NO_ID)
-        sql_module_result(context, sql_data_arg(data, (ArgsId)set, key), true);
+    sql_module_result(context, sql_data_arg(data, set, key), true);
 }
 
 static const TraceFacts *facts_of(sqlite3_context *context)

@@ -1,8 +1,6 @@
 /* Finds `t.ts + t.dur` next to a comparison, and lets SQLite check each replacement. */
 #include "sql/overlap.h"
 
-#include <strings.h>
-
 #include "sql/schema.h"
 #include "sql/token.h"
 
@@ -10,28 +8,9 @@
 enum { MAX_ATTEMPTS = 32 };
 
 typedef struct {
-    Text table; /* empty if the name stands alone */
-    SqlToken name;
-} ColumnName;
-
-typedef struct {
     Text whole;
     Text table;
 } Sum;
-
-static SqlToken peek(Text rest)
-{
-    return sql_token_next(&rest);
-}
-
-static ColumnName take_column_name(Text *rest)
-{
-    const SqlToken first = sql_token_next(rest);
-    if (!sql_token_is(peek(*rest), "."))
-        return (ColumnName){ TEXT(""), first };
-    sql_token_next(rest);
-    return (ColumnName){ first.text, sql_token_next(rest) };
-}
 
 static bool is_compared(SqlToken before, SqlToken after)
 {
@@ -42,11 +21,11 @@ static bool is_compared(SqlToken before, SqlToken after)
  * tokens that precede it, nearest first. */
 static bool starts_sum(const SqlToken *before, Text rest, Sum *sum)
 {
-    const char *start = peek(rest).text.at;
-    const ColumnName left = take_column_name(&rest);
+    const char *start = sql_token_peek(rest).text.at;
+    const SqlColumnName left = sql_token_column(&rest);
     if (!sql_token_is_any(left.name, "ts dur") || !sql_token_is(sql_token_next(&rest), "+"))
         return false;
-    const ColumnName right = take_column_name(&rest);
+    const SqlColumnName right = sql_token_column(&rest);
     if (!sql_token_is(right.name, sql_token_is(left.name, "ts") ? "dur" : "ts") ||
         !text_equal(left.table, right.table))
         return false;
@@ -57,24 +36,15 @@ static bool starts_sum(const SqlToken *before, Text rest, Sum *sum)
         sql_token_is_any(after, "+ - * / % | & . ( collate"))
         return false;
     if (sql_token_is(before[0], "(") && sql_token_is(after, ")"))
-        return is_compared(before[1], peek(rest));
+        return is_compared(before[1], sql_token_peek(rest));
     return is_compared(before[0], after);
-}
-
-static bool is_our_table(const char *name)
-{
-    const SqlSchema *schema;
-    for (size_t i = 0; (schema = sql_schema_at(i)); i++)
-        if (strcasecmp(schema->name, name) == 0)
-            return true;
-    return false;
 }
 
 static int count_duration(void *count, int action, const char *table, const char *column,
                           const char *database, const char *view)
 {
     (void)database, (void)view;
-    if (action == SQLITE_READ && strcmp(column, "dur") == 0 && is_our_table(table))
+    if (action == SQLITE_READ && strcmp(column, "dur") == 0 && sql_schema_find(text_of(table)))
         ++*(size_t *)count;
     return SQLITE_OK;
 }

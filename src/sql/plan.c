@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-enum { MAX_CONDITIONS = 32 };
-
 /* The share of rows that is guessed to meet a condition. */
 #define TIME_BOUND_SHARE (1.0 / 64)
 #define OTHER_BOUND_SHARE 0.5
@@ -17,7 +15,7 @@ enum { MAX_CONDITIONS = 32 };
 typedef struct {
     SqlTable *table;
     sqlite3_index_info *info;
-    char steps[2 * MAX_CONDITIONS + 1];
+    Buffer steps;
     int count;
     double equal_rows;  /* that the best equality finds */
     double time_share;  /* of those, that bounds on time leave to be tested */
@@ -52,9 +50,8 @@ static bool has_keys(const Plan *plan, int i)
 
 static void take(Plan *plan, int i, int op, bool is_exact)
 {
-    char *step = &plan->steps[2 * plan->count];
-    step[0] = (char)(PLAN_FIRST_FIELD + plan->info->aConstraint[i].iColumn);
-    step[1] = (char)op;
+    buffer_add_char(&plan->steps, (char)(PLAN_FIRST_FIELD + plan->info->aConstraint[i].iColumn));
+    buffer_add_char(&plan->steps, (char)op);
     plan->info->aConstraintUsage[i].argvIndex = ++plan->count;
     plan->info->aConstraintUsage[i].omit = is_exact;
 }
@@ -94,6 +91,10 @@ static void consider(Plan *plan, int i)
         }
         return;
     }
+    if (column->flags & SQL_MERGE_KEYS && op == SQLITE_INDEX_CONSTRAINT_EQ) {
+        take(plan, i, PLAN_MERGE, true);
+        return;
+    }
     switch (op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
         if (has_keys(plan, i) && !is_list(plan, i))
@@ -120,8 +121,7 @@ static void consider(Plan *plan, int i)
 
 static bool is_usable(const Plan *plan, int i)
 {
-    return plan->info->aConstraint[i].usable && constrained_field(plan, i) &&
-           plan->count < MAX_CONDITIONS;
+    return plan->info->aConstraint[i].usable && constrained_field(plan, i);
 }
 
 /* Taking `IN` whole keeps the rows in time order. That costs as much as the rows it finds, every
@@ -172,8 +172,10 @@ int sql_plan(SqlTable *table, sqlite3_index_info *info)
     for (int i = 0; i < info->nConstraint; i++)
         if (is_usable(&plan, i))
             consider(&plan, i);
-    if (table->schema->select && !plan.has_argument)
+    if (table->schema->select && !plan.has_argument) {
+        buffer_free(&plan.steps);
         return argument_comes_later(&plan) ? SQLITE_CONSTRAINT : SQLITE_MISUSE;
+    }
     consider_lists(&plan);
     consider_order(&plan);
 
@@ -181,7 +183,8 @@ int sql_plan(SqlTable *table, sqlite3_index_info *info)
     const double rows = MAX(1, tested * plan.other_share);
     info->estimatedRows = (sqlite3_int64)rows;
     info->estimatedCost = rows + TEST_COST * (tested + log2(2.0 + table->row_count));
-    info->idxStr = sqlite3_mprintf("%s", plan.steps);
+    info->idxStr = sqlite3_mprintf("%s", buffer_string(&plan.steps));
+    buffer_free(&plan.steps);
     info->needToFreeIdxStr = true;
     return info->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }

@@ -1,6 +1,8 @@
 /* The list of all tables. */
 #include "sql/schema.h"
 
+#include "sql/token.h"
+
 static const SqlSchema *const lists[] = {
     sql_slice_tables,  sql_task_tables,      sql_args_tables,  sql_sched_tables,
     sql_sample_tables, sql_selection_tables, sql_trace_tables,
@@ -13,6 +15,15 @@ const SqlSchema *sql_schema_at(size_t index)
             if (index-- == 0)
                 return schema;
     return NULL;
+}
+
+const SqlSchema *sql_schema_find(Text name)
+{
+    const SqlSchema *schema;
+    for (size_t i = 0; (schema = sql_schema_at(i)); i++)
+        if (sql_token_is((SqlToken){ TOKEN_WORD, name }, schema->name))
+            break;
+    return schema;
 }
 
 const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index)

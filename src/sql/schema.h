@@ -29,11 +29,15 @@ typedef enum {
 } SqlStorage;
 
 enum {
-    SQL_SORTED = 1 << 0,   /* an integer that ascends with the rows */
-    SQL_END = 1 << 1,      /* ts + dur, so that lower bounds on it find overlapping rows */
-    SQL_HIDDEN = 1 << 2,   /* left out of `*` */
-    SQL_ARGUMENT = 1 << 3, /* of a table function */
+    SQL_SORTED = 1 << 0,     /* an integer that ascends with the rows */
+    SQL_END = 1 << 1,        /* ts + dur, so that lower bounds on it find overlapping rows */
+    SQL_HIDDEN = 1 << 2,     /* left out of `*` */
+    SQL_ARGUMENT = 1 << 3,   /* of a table function */
+    SQL_MERGE_KEYS = 1 << 4, /* equality with a set of fields, as bits, merges rows by those */
+    SQL_MERGED = 1 << 5,     /* a total of a merged row; `field` is its TotalPart */
 };
+
+typedef enum { TOTAL_ROWS, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX, TOTAL_PART_COUNT } TotalPart;
 
 struct SqlColumn {
     const char *name;
@@ -81,7 +85,8 @@ struct SqlSchema {
     size_t detail; /* for `open`, where tables share one */
 };
 
-/* The name of the hidden column that stands for `ts + dur`. */
+/* The hidden columns that overlap.h and totals.h put in a query. */
+#define SQL_MERGE_COLUMN "_merge_by"
 #define SQL_END_COLUMN "_ts_plus_dur"
 
 #define COLUMNS(array)           \
@@ -115,7 +120,10 @@ extern const SqlSchema sql_selection_tables[];
 /* All tables, in the order in which they are listed; NULL beyond the last. */
 const SqlSchema *sql_schema_at(size_t index);
 
-/* A table's columns, likewise. */
+/* In any case; NULL if there is none. */
+const SqlSchema *sql_schema_find(Text name);
+
+/* NULL beyond the last. */
 const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index);
 
 /* For a row that is a ThreadId. */
@@ -126,4 +134,14 @@ SqlValue sql_end_of_row(const SqlCell *cell);
 #define END_OF(title, events)                                                           \
     COMPUTED(title, SQL_INTEGER, sql_end_of_row), .source = offsetof(Trace, events.ts), \
                                                   .field = offsetof(Trace, events.dur)
-#define HIDDEN_END(events) END_OF(SQL_END_COLUMN, events), .flags = SQL_END | SQL_HIDDEN
+
+/* The hidden columns of a table whose rows have a `ts` and a `dur`. */
+#define MERGED(title, part)                                              \
+    {                                                                    \
+        .name = (title), .flags = SQL_HIDDEN | SQL_MERGED, .field = part \
+    }
+#define HIDDEN_COLUMNS(events)                                                                     \
+    { END_OF(SQL_END_COLUMN, events), .flags = SQL_HIDDEN | SQL_END },                             \
+        { .name = SQL_MERGE_COLUMN, .flags = SQL_HIDDEN | SQL_MERGE_KEYS },                        \
+        MERGED("_rows", TOTAL_ROWS), MERGED("_sum_dur", TOTAL_SUM), MERGED("_min_dur", TOTAL_MIN), \
+        MERGED("_max_dur", TOTAL_MAX)

@@ -8,6 +8,7 @@
 #include "sql/dialect.h"
 #include "sql/overlap.h"
 #include "sql/token.h"
+#include "sql/totals.h"
 
 struct SqlScript {
     sqlite3 *connection;
@@ -84,6 +85,13 @@ static bool fail_in_sqlite(SqlScript *script, bool while_preparing)
     return fail_at(script, guess_place(sql, while_preparing ? message : ""));
 }
 
+static sqlite3_stmt *quickest_form(sqlite3_stmt *written)
+{
+    sqlite3_stmt *quicker = sql_totals_rewrite(written);
+    quicker = quicker ? quicker : sql_overlap_rewrite(written);
+    return quicker ? quicker : written;
+}
+
 /* Leaves `running` NULL for a statement that is empty. */
 static bool begin_statement(SqlScript *script)
 {
@@ -101,8 +109,7 @@ static bool begin_statement(SqlScript *script)
     else if (sqlite3_prepare_v2(script->connection, sql, -1, &script->written, &tail) != SQLITE_OK)
         return fail_in_sqlite(script, true);
     script->next = (size_t)(tail - script->text.at);
-    sqlite3_stmt *quicker = script->written ? sql_overlap_rewrite(script->written) : NULL;
-    script->running = quicker ? quicker : script->written;
+    script->running = script->written ? quickest_form(script->written) : NULL;
     script->finished = !script->running;
     return true;
 }

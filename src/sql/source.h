@@ -12,3 +12,14 @@ typedef struct {
     Profile *(*profile)(void *context);
     void *context;
 } SqlSource;
+
+static inline Profile *sql_same_profile(void *profile)
+{
+    return profile;
+}
+
+/* For a profile that exists already. */
+static inline SqlSource sql_source_of(Profile *profile)
+{
+    return (SqlSource){ profile->trace, profile->jobs, sql_same_profile, profile };
+}

@@ -63,6 +63,15 @@ SqlToken sql_token_next(Text *rest)
     return token;
 }
 
+SqlColumnName sql_token_column(Text *rest)
+{
+    const SqlToken first = sql_token_next(rest);
+    if (!sql_token_is(sql_token_peek(*rest), "."))
+        return (SqlColumnName){ TEXT(""), first };
+    sql_token_next(rest);
+    return (SqlColumnName){ first.text, sql_token_next(rest) };
+}
+
 static bool is_spelled(SqlToken token, Text spelling)
 {
     return token.kind != TOKEN_END && token.text.size == spelling.size &&

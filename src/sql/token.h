@@ -21,6 +21,19 @@ typedef struct {
 SqlToken sql_token_or_comment(Text *rest);
 SqlToken sql_token_next(Text *rest);
 
+static inline SqlToken sql_token_peek(Text rest)
+{
+    return sql_token_next(&rest);
+}
+
+typedef struct {
+    Text table; /* empty if the name stands alone */
+    SqlToken name;
+} SqlColumnName;
+
+/* Takes NAME or TABLE.NAME off `rest`. */
+SqlColumnName sql_token_column(Text *rest);
+
 /* Whether it is that word, in any case, or that symbol. */
 bool sql_token_is(SqlToken token, const char *spelling);
 

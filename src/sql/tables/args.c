@@ -1,46 +1,32 @@
 /* The arguments of events, one a row. */
 #include "sql/schema.h"
 
-static void mark_sets(ByteColumn *used, const IdColumn *sets)
+static void list_set(SqlData *data, uint32_t set)
 {
-    for (size_t i = 0; i < sets->count; i++)
-        used->at[sets->at[i]] = true;
-}
-
-static void list_set(SqlData *data, ArgsId set)
-{
-    ArgReader reader = args_open(data->trace, set);
+    ArgReader reader = args_open(data->trace, arg_set_args(data->trace, set));
     const uint8_t *start = reader.bytes.at;
     Arg arg;
     for (const uint8_t *at = start; args_next(&reader, &arg); at = reader.bytes.at)
         column_push(&data->args, (ArgPlace){ set, (uint32_t)(at - start) });
 }
 
-/* The packed bytes also hold lists that no event kept. */
 static size_t open_args(SqlData *data, const SqlSchema *schema)
 {
     (void)schema;
-    const Trace *trace = data->trace;
-    ByteColumn used = { 0 };
-    column_resize(&used, trace->args.count / ARGS_ALIGNMENT + 1);
-    mark_sets(&used, &trace->slices.args);
-    mark_sets(&used, &trace->samples.args);
-    for (size_t i = 0; i < trace->call_sums.count; i++)
-        used.at[trace->call_sums.at[i].args] = true;
+    const int64_t sets = arg_set_count(data->trace);
     data->args.count = 0;
-    for (ArgsId set = 1; set < used.count; set++)
-        if (used.at[set])
-            list_set(data, set);
-    column_free(&used);
-    if (data->args.count >= NO_ID)
-        exhausted("the trace has too many arguments for a table: use extract_arg()");
-    return data->args.count;
+    for (uint32_t set = 0; set < MIN(sets, NO_ID) && data->args.count < NO_ID; set++)
+        list_set(data, set);
+    data->failed = sets >= NO_ID || data->args.count >= NO_ID;
+    if (data->failed)
+        fail(&data->error, "the trace has too many arguments for a table: use extract_arg()");
+    return data->failed ? 0 : data->args.count;
 }
 
 static Arg arg_of(const SqlCell *cell)
 {
     const ArgPlace place = cell->data->args.at[cell->row];
-    ArgReader reader = args_open(cell->trace, place.set);
+    ArgReader reader = args_open(cell->trace, arg_set_args(cell->trace, place.set));
     cursor_skip(&reader.bytes, place.offset);
     Arg arg = { 0 };
     args_next(&reader, &arg);

@@ -58,6 +58,14 @@ static SqlValue sample_count(const SqlCell *cell)
     return sql_integer(wrapping_add(1, repeats->count ? repeats->at[cell->row] : 0));
 }
 
+static SqlValue sample_args(const SqlCell *cell)
+{
+    const IdColumn *args = &cell->trace->samples.args;
+    return args->count && args->at[cell->row]
+               ? sql_integer(arg_set_of_sample(cell->trace, cell->row))
+               : sql_null();
+}
+
 /* The trace's stacks and locations also hold the names of slices, which are not shown here. */
 static void mark_sampled(SqlData *data)
 {
@@ -148,7 +156,7 @@ static const SqlColumn sample_columns[] = {
     { FIELD("metric", STRING, metrics, name), .via = to_metric },
     { STORED("weight", INT64, samples.weight), .via = to_sample },
     { COMPUTED("sample_count", SQL_INTEGER, sample_count), .via = to_sample },
-    { STORED("sample_arg_set_id", NONZERO_ID, samples.args), .via = to_sample },
+    { COMPUTED("sample_arg_set_id", SQL_INTEGER, sample_args), .via = to_sample },
 };
 
 static const SqlColumn callsite_columns[] = {

@@ -83,7 +83,7 @@ static const SqlColumn sched_columns[] = {
     { COMPUTED("priority", SQL_INTEGER, priority) },
     { STORED("ucpu", INT16, sched.cpu) },
     { END_OF("ts_end", sched), .flags = SQL_END },
-    { HIDDEN_END(sched) },
+    HIDDEN_COLUMNS(sched),
 };
 
 static const SqlColumn state_columns[] = {
@@ -99,7 +99,7 @@ static const SqlColumn state_columns[] = {
     { COMPUTED("waker_id", SQL_INTEGER, waker_row), .via = if_woken },
     { COMPUTED("irq_context", SQL_INTEGER, irq_context), .via = if_woken },
     { STORED("ucpu", ID, states.detail), .via = if_running },
-    { HIDDEN_END(states) },
+    HIDDEN_COLUMNS(states),
 };
 
 const SqlSchema sql_sched_tables[] = {

@@ -41,6 +41,11 @@ static bool is_actual_frame(SqlData *data, uint32_t slice)
     return track_of(data, slice)->kind == TRACK_ACTUAL_FRAMES;
 }
 
+static uint32_t with_args(SqlData *data, uint32_t slice)
+{
+    return data->trace->slices.args.at[slice] ? slice : NO_ID;
+}
+
 static uint32_t with_thread_time(SqlData *data, uint32_t slice)
 {
     const IntColumn *times = &data->trace->slices.thread_ts;
@@ -55,7 +60,7 @@ static SqlValue thread_duration(const SqlCell *cell)
 
 static SqlValue slice_arg(const SqlCell *cell)
 {
-    return sql_data_arg(cell->data, cell->trace->slices.args.at[cell->row],
+    return sql_data_arg(cell->data, cell->row,
                         sql_data_find_string(cell->data, text_of(cell->column->key)));
 }
 
@@ -91,12 +96,12 @@ static const SqlColumn slice_columns[] = {
     { STORED("name", STRING, slices.name) },
     { STORED("depth", UINT16, slices.depth) },
     { STORED("parent_id", ID, slices.parent) },
-    { STORED("arg_set_id", NONZERO_ID, slices.args) },
+    { ROW_NUMBER("arg_set_id"), .via = with_args },
     { STORED("thread_ts", INT64, slices.thread_ts), .via = with_thread_time },
     { COMPUTED("thread_dur", SQL_INTEGER, thread_duration), .via = with_thread_time },
     { STORED("cat", STRING, slices.category), .flags = SQL_HIDDEN },
     { ROW_NUMBER("slice_id"), .flags = SQL_HIDDEN },
-    { HIDDEN_END(slices) },
+    HIDDEN_COLUMNS(slices),
 };
 
 static const SqlColumn thread_context[] = {

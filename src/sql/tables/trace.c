@@ -31,6 +31,13 @@ static SqlValue metric_unit(const SqlCell *cell)
     return sql_text(text_of(units_name(cell->trace->metrics.at[cell->row].unit)));
 }
 
+static SqlValue call_sum_args(const SqlCell *cell)
+{
+    return cell->trace->call_sums.at[cell->row].args
+               ? sql_integer(arg_set_of_call_sum(cell->trace, cell->row))
+               : sql_null();
+}
+
 static uint32_t to_input(SqlData *data, uint32_t setting)
 {
     const uint32_t input = data->trace->settings.at[setting].input;
@@ -84,7 +91,7 @@ static const SqlColumn call_sum_columns[] = {
     { FIELD("utid", ID, call_sums, thread) },
     { FIELD("category", STRING, call_sums, category) },
     { FIELD("name", STRING, call_sums, name) },
-    { FIELD("arg_set_id", NONZERO_ID, call_sums, args) },
+    { COMPUTED("arg_set_id", SQL_INTEGER, call_sum_args) },
 };
 
 static const SqlColumn bounds_columns[] = {

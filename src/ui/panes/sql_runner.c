@@ -30,11 +30,6 @@ static int64_t now(void)
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
-static Profile *same_profile(void *profile)
-{
-    return profile;
-}
-
 /* Whether there may be more. */
 static bool fetch(Batch *batch, size_t limit, int64_t deadline)
 {
@@ -69,11 +64,9 @@ static void run_batch(void *work, const CallTree *tree, const Progress *progress
     Batch *batch = work;
     SqlRunner *runner = batch->runner;
     const int64_t start = now();
-    Profile *profile = tree->profile;
+    const SqlSource source = sql_source_of(tree->profile);
     if (!runner->database)
-        runner->database =
-            sql_database_open(&(SqlSource){ profile->trace, profile->jobs, same_profile, profile },
-                              &batch->failure.error);
+        runner->database = sql_database_open(&source, &batch->failure.error);
     batch->state = RUN_FAILED;
     if (!runner->database)
         return;

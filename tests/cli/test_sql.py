@@ -1,0 +1,273 @@
+"""`tracepane query`: the tables, the dialect, the output, and the planner against plain SQLite."""
+
+import json
+import random
+import re
+
+import pytest
+
+from trace_events import complete, event, metadata, write_chrome
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return write_chrome(tmp_path / "shop.json", [
+        metadata("process_name", name="shop"),
+        metadata("thread_name", name="main"),
+        metadata("thread_name", tid=2, name="worker"),
+        complete("request", 0, 100, cat="http", args={"path": '/a "b"', "ids": [7, 8], "ok": True}),
+        complete("parse", 10, 20, cat="cpu"),
+        complete("token", 12, 3, cat="cpu"),
+        complete("query", 40, 50, cat="db", args={"cost": 1.5}),
+        complete("scan", 45, 30, tid=2),
+        event("s", "hand over", 41, id=1, cat="db"),
+        event("f", "hand over", 46, id=1, cat="db", tid=2, bp="e"),
+        event("B", "shutdown", 110),
+        event("b", "download", 5, id=9, cat="net"),
+        event("e", "download", 120, id=9, cat="net"),
+        event("C", "heap", 20, args={"used": 5}),
+    ])
+
+
+def results(tracepane, path, statements):
+    output = tracepane.run("query", path, "--format", "json", stdin=";\n".join(statements)).stdout
+    return [json.loads(part)["rows"] for part in output.split("\n\n")]
+
+
+def test_slices_come_in_time_order_with_nulls_for_the_unknown(tracepane, shop):
+    assert tracepane.sql(shop, "SELECT id, ts, dur, name, category, depth, parent_id FROM slice") == [
+        [0, 0, 100000, "request", "http", 0, None],
+        [1, 5000, 115000, "download", "net", 0, None],
+        [2, 10000, 20000, "parse", "cpu", 1, 0],
+        [3, 12000, 3000, "token", "cpu", 2, 2],
+        [4, 40000, 50000, "query", "db", 1, 0],
+        [5, 45000, 30000, "scan", None, 0, None],
+        [6, 110000, -1, "shutdown", None, 0, None],
+    ]
+    listed = "SELECT name FROM slice WHERE name IN ('token', 'scan', 'request')"
+    assert tracepane.sql(shop, listed) == [["request"], ["token"], ["scan"]]
+
+
+@pytest.mark.parametrize("sql, rows", [
+    ('SELECT dur FROM slice WHERE name = "parse"', [[20000]]),
+    ("SELECT tid, t.name, pid FROM slice s JOIN thread_track k ON k.id = track_id "
+     "JOIN thread t USING (utid) JOIN process USING (upid) WHERE s.name = 'scan'",
+     [[2, "worker", 1]]),
+    ("INCLUDE PERFETTO MODULE slices.with_context; "
+     "SELECT thread_name, is_main_thread, process_name FROM thread_slice WHERE name = 'query'",
+     [["main", 1, "shop"]]),
+    ("SELECT name, pid FROM process_slice", [["download", 1]]),
+    ("SELECT utid, tid, upid, is_idle FROM thread LIMIT 1", [[0, 0, 0, 1]]),
+    ("SELECT name FROM ancestor_slice(3)", [["request"], ["parse"]]),
+    ("SELECT name FROM descendant_slice(0)", [["parse"], ["token"], ["query"]]),
+    ("SELECT s.name, count(*) FROM slice s, descendant_slice(s.id) GROUP BY 1",
+     [["parse", 1], ["request", 3]]),
+    ("SELECT count(*) FROM ancestor_slice(99), descendant_slice(NULL)", [[0]]),
+    ("SELECT o.name, i.name FROM flow JOIN slice o ON o.id = slice_out "
+     "JOIN slice i ON i.id = slice_in", [["query", "scan"]]),
+    ("SELECT name, value FROM counter JOIN process_counter_track k ON k.id = track_id",
+     [["heap used", 5.0]]),
+    ("SELECT key, flat_key, value_type, display_value, int_value FROM slice "
+     "JOIN args USING (arg_set_id) WHERE name = 'request' AND key != 'args.path'",
+     [["args.ids[0]", "args.ids", "int", "7", 7], ["args.ids[1]", "args.ids", "int", "8", 8],
+      ["args.ok", "args.ok", "bool", "true", 1]]),
+    ("SELECT extract_arg(arg_set_id, 'args.cost'), EXTRACT_ARG(arg_set_id, 'absent'), "
+     "extract_arg(-5, 'args.cost'), extract_arg(1 << 40, 'x') FROM slice WHERE name = 'query'",
+     [[1.5, None, None, None]]),
+    ("SELECT *, trace_start(), trace_end(), trace_dur() FROM trace_bounds",
+     [[0, 120000, 0, 120000, 120000]]),
+    ("SELECT str_split('a::b', '::', 1), str_split('a', ',', 1), 'frame 12' REGEXP '^f.* \\d+$'",
+     [["b", None, 1]]),
+    ("CREATE PERFETTO TABLE t(n LONG) AS SELECT 1 AS n;; CREATE OR REPLACE PERFETTO TABLE t AS "
+     "SELECT 2 AS n; CREATE PERFETTO INDEX i ON t(n); CREATE PERFETTO VIEW v AS SELECT * FROM t; "
+     "SELECT * FROM v -- done", [[2]]),
+])
+def test_what_people_type(tracepane, shop, sql, rows):
+    assert tracepane.sql(shop, sql) == rows
+
+
+def test_selection_tables_follow_the_flags(tracepane, shop):
+    functions = "SELECT name, self, total FROM selection_function ORDER BY name"
+    assert tracepane.sql(shop, functions, "--focus", "parse") == [
+        ["parse", 17000, 20000], ["token", 3000, 3000]]
+    tree = ("SELECT p.name, c.name, c.depth, c.total FROM selection_tree c "
+            "JOIN selection_tree p ON p.id = c.parent_id ORDER BY c.total")
+    assert tracepane.sql(shop, tree) == [
+        ["parse", "token", 2, 3000], ["request", "parse", 1, 20000], ["request", "query", 1, 50000]]
+    threads = "SELECT tid, total FROM selection_thread"
+    assert tracepane.sql(shop, threads, "--tid", 2) == [[2, 30000]]
+    failed = tracepane.run("query", shop, functions, "--metric", "absent", status=1)
+    assert "absent" in failed.stderr
+
+
+def test_samples_lead_to_their_stacks(tracepane, tmp_path):
+    path = tmp_path / "stacks.folded"
+    path.write_text("main;parse 3\nmain;parse;token 2\n")
+    assert tracepane.sql(path, """
+        SELECT f.name, c.depth, s.ts, s.weight, s.sample_count FROM perf_sample s
+        JOIN stack_profile_callsite c ON c.id = callsite_id
+        JOIN stack_profile_frame f ON f.id = frame_id ORDER BY 2""") == [
+        ["parse", 1, None, 3, 3], ["token", 2, None, 2, 2]]
+
+
+def test_every_table_is_readable_and_documented(tracepane, shop):
+    manual = (tracepane.data.parents[1] / "doc/sql.md").read_text()
+    tables = tracepane.sql(shop, "SELECT name, columns FROM tables")
+    for name, columns in tables:
+        for word in [name, *columns.split(", ")]:
+            assert re.search(rf"\b{word}\b", manual), (name, word)
+    plain = [name for name, _ in tables if name not in ("ancestor_slice", "descendant_slice")]
+    assert len(results(tracepane, shop, [f"SELECT * FROM {name}" for name in plain])) == len(plain)
+
+
+def test_output_formats(tracepane, shop):
+    sql = "SELECT 'a \"b\"' || char(27) AS t, -12 AS i, 1.5 AS r, NULL AS n, x'41' AS b"
+    assert tracepane.text("query", shop, sql + "; SELECT 1 AS none WHERE 0") == (
+        '"t","i","r","n","b"\n"a ""b""?",-12,1.500000,"[NULL]","<raw bytes>"\n\n"none"\n')
+    assert tracepane.text("query", shop, sql, "--format", "tsv") == (
+        't\ti\tr\tn\tb\na "b"?\t-12\t1.5\t\t<1 bytes>\n')
+    two = "SELECT name, dur FROM slice"
+    assert tracepane.text("query", shop, two, "--format", "text", "--limit", 2) == (
+        "name         dur\nrequest   100000\ndownload  115000\n"
+        "(cut after 2 rows: --limit N shows more)\n")
+    assert tracepane.sql(shop, "SELECT 0.1, 1e999, 2.0") == [[0.1, None, 2.0]]
+
+
+def test_sql_comes_from_a_word_a_file_or_standard_input(tracepane, shop, tmp_path):
+    sql, answer = "SELECT count(*) AS n FROM slice", '"n"\n7\n'
+    (tmp_path / "count.sql").write_text(sql)
+    assert tracepane.text("query", "-f", "count.sql", shop) == answer
+    assert tracepane.text("query", "-Q", sql, shop) == answer
+    assert tracepane.run("query", shop, stdin=sql).stdout == answer
+    assert tracepane.run("query", "-", sql, stdin=shop.read_bytes()).stdout == answer
+    assert "standard input" in tracepane.error("query", "-", status=2)
+
+
+@pytest.mark.parametrize("before, after, message", [
+    ("SELECT name, ", "durr FROM slice", "no such column: durr"),
+    ("SELECT * FROM ", "slices", "no such table: slices"),
+    ("SELECT * FROM slice WHERE ", "GROUP BY 1", "syntax error"),
+    ("INCLUDE PERFETTO MODULE ", "android.binder;", "no module 'android.binder'"),
+    ("CREATE PERFETTO ", "MACRO m() RETURNS Expr AS 1", "not supported"),
+    ("", "SELECT * FROM ancestor_slice", "needs an argument"),
+])
+def test_errors_point_at_the_place(tracepane, shop, before, after, message):
+    done = tracepane.run("query", shop, f"SELECT 1 AS a;\n{before}{after}", status=1)
+    first, line, caret = done.stderr.splitlines()
+    assert done.stdout == '"a"\n1\n'
+    assert "line 2" in first and message in first
+    assert (line, caret) == (before + after, " " * len(before) + "^")
+
+
+def random_trace(path, generator, count):
+    events = []
+    for _ in range(count):
+        start, length = generator.randrange(3000), generator.choice([0, 1, 5, 40, 2000])
+        fields = {"cat": "odd"} if generator.random() < 0.3 else {}
+        events.append(complete(generator.choice(["a", "A", "b", "ab", "5"]), start / 1000,
+                               length / 1000, tid=generator.randrange(4), **fields))
+    return write_chrome(path, [*events, event("B", "open", 1, tid=9)])
+
+
+def random_condition(generator):
+    number = generator.choice([
+        generator.randrange(-2, 6), generator.randrange(3000), "2.5", "40.0", "'5'", "'x'", "NULL",
+        "1e30", "-1e30", "9223372036854775807", "-9223372036854775808"])
+    column = generator.choice(["id", "ts", "dur", "depth", "parent_id", "track_id", "thread_ts"])
+    text = generator.choice(["'a'", "'b'", "'odd'", "'absent'", "''", "5", "NULL"])
+    return generator.choice([
+        f"{column} {generator.choice(['=', '<', '<=', '>', '>=', '!='])} {number}",
+        f"{column} IN ({number}, 1, 40)",
+        f"ts + dur > {generator.randrange(3000)}",
+        f"{generator.choice(['name', 'category'])} = {text}",
+        f"name IN ({text}, 'ab')",
+        f"name = {text} COLLATE NOCASE",
+        f"name {generator.choice(['LIKE', 'NOT LIKE'])} 'a%'",
+        "name GLOB '*b'",
+        f"(depth = 1 OR name = {text})",
+    ])
+
+
+def compare_with_plain_table(tracepane, path, queries):
+    copy = ("CREATE TABLE plain (id INTEGER, ts INTEGER, dur INTEGER, track_id INTEGER, "
+            "category TEXT, name TEXT, depth INTEGER, parent_id INTEGER, arg_set_id INTEGER, "
+            "thread_ts INTEGER, thread_dur INTEGER); INSERT INTO plain SELECT * FROM slice")
+    ours = results(tracepane, path, [query.replace("$", "slice") for query in queries])
+    plain = results(tracepane, path, [copy, *(query.replace("$", "plain") for query in queries)])
+    assert len(ours) == len(plain) == len(queries)
+    for query, got, want in zip(queries, ours, plain):
+        assert got == want, query
+    return ours
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_conditions_and_orders_agree_with_a_plain_table(tracepane, tmp_path, seed):
+    generator = random.Random(seed)
+    path = random_trace(tmp_path / "random.json", generator, 600)
+    queries = []
+    for _ in range(400):
+        conditions = [random_condition(generator) for _ in range(generator.randint(1, 3))]
+        order = generator.choice(["id", "id DESC", "ts, id", "ts DESC, id DESC", "ts DESC, id"])
+        queries.append(f"SELECT id FROM $ WHERE {' AND '.join(conditions)} ORDER BY {order}")
+    answers = compare_with_plain_table(tracepane, path, queries)
+    assert sum(map(bool, answers)) > len(queries) / 4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_totals_agree_with_a_plain_table(tracepane, tmp_path, seed):
+    generator = random.Random(seed)
+    path = random_trace(tmp_path / "random.json", generator, 600)
+    mergeable = ["count(*)", "sum(dur)", "min(s.dur)", "max(dur)", "round(avg(dur), 3)",
+                 "count(dur) * 2", "max(name)", "count(DISTINCT track_id)", "sum(dur) AS dur"]
+    others = ["sum(depth)", "count(category)", "sum(dur > 0)", "min(ts)", "max(dur, 0) * 0 IS 0",
+              "count(*) FILTER (WHERE dur > 1)", "length(group_concat(name))", 'max("dur")']
+    traps = ["dur > 0", "dur >= 5", "s.dur = 40", "NOT dur > 1", "dur <> 1", "dur > 1 + depth",
+             "depth BETWEEN 0 AND dur > 3", "CASE WHEN 1 AND dur > 1 AND 1 THEN 0 ELSE 1 END",
+             "(1 AND dur > 1 AND 1) = 0", "dur < 5 OR dur > 40", "'dur' > 1", "dur < 1e3 -- end\n"]
+    queries = []
+    for _ in range(400):
+        items = generator.sample(mergeable, 2) + generator.sample(others, generator.random() < 0.2)
+        conditions = [generator.choice([random_condition(generator), *generator.sample(traps, 2)])
+                      for _ in range(generator.randint(0, 2))]
+        key = generator.choice(["", "name", "category, depth", "lower(name)", '"track_id"', "dur"])
+        queries.append(
+            f"SELECT {', '.join(items)} FROM $ s"
+            + (f" WHERE {' AND '.join(conditions)}" if conditions else "")
+            + (f" GROUP BY {key} HAVING count(*) > 1 ORDER BY {key}" if key else ""))
+    answers = compare_with_plain_table(tracepane, path, queries)
+    assert sum(map(bool, answers)) > len(queries) / 2
+
+
+def test_joins_agree_with_a_plain_table(tracepane, tmp_path):
+    path = random_trace(tmp_path / "random.json", random.Random(7), 400)
+    links = [
+        "b.parent_id = a.id",
+        "b.name = a.name AND b.depth = a.depth",
+        "b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts",
+        "b.track_id = a.track_id AND a.ts <= (b.dur + b.ts) AND b.ts <= a.ts",
+        "a.ts BETWEEN b.ts AND b.ts + b.dur",
+        "b.ts + b.dur * 2 > a.ts AND 1 - b.ts + b.dur < a.dur",
+    ]
+    queries = [f"SELECT count(*), sum(a.id * b.id) FROM $ a {join} $ b ON {link}"
+               for link in links for join in ("JOIN", "LEFT JOIN", "CROSS JOIN")]
+    # The inner `s` has no hidden end, and must not be mistaken for the outer one.
+    queries.append("SELECT count(*) FROM $ s WHERE EXISTS "
+                   "(SELECT 1 FROM (SELECT 1 AS ts, 1 AS dur) s WHERE s.ts + s.dur < 3)")
+    assert all(rows[0][0] for rows in compare_with_plain_table(tracepane, path, queries))
+
+
+def test_large_joins_finish(tracepane, tmp_path):
+    """Each of these would take ten billion steps without an index."""
+    count = 100_000
+    path = tmp_path / "large.json"
+    line = '{"ph":"X","pid":1,"tid":1,"name":"%s","ts":%d,"dur":%d,"args":{"n":1}}'
+    steps = (line % (f"step{i}", 10 * i, 5) for i in range(count))
+    path.write_text("[" + ",\n".join([line % ("all", 0, 10 * count), *steps]) + "]")
+    assert results(tracepane, path, [
+        "SELECT count(*) FROM slice a LEFT JOIN slice b ON b.parent_id = a.id WHERE a.depth = 1",
+        "SELECT count(*) FROM slice a JOIN slice b USING (name)",
+        "SELECT count(*) FROM slice JOIN args USING (arg_set_id)",
+        "SELECT count(*) FROM slice a CROSS JOIN thread_slice b ON b.track_id = a.track_id "
+        "AND b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts WHERE a.depth = 1",
+        "SELECT count(DISTINCT name), count(*), sum(dur) FROM slice WHERE depth = 1",
+    ]) == [[[count]], [[count + 1]], [[count + 1]], [[2 * count]], [[count, count, 5000 * count]]]
