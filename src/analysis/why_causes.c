@@ -1,0 +1,211 @@
+/* Adds up causes, and writes those that matter as lines. */
+#include "analysis/why_causes.h"
+
+#include <inttypes.h>
+
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+
+enum {
+    MOST_CAUSES = 5,         /* shown under one line */
+    ALWAYS_SHOWN = 3,        /* under the thread's own states, however small they are */
+    SMALLEST_SHOWN = 50,     /* otherwise a cause needs one part in this many of the whole */
+    SMALLEST_FOLLOWED = 20,  /* and this, to be followed into another thread */
+    KIND_BITS = 3,
+};
+
+Causes causes_new(const Trace *trace)
+{
+    Causes causes = { .trace = trace };
+    column_push(&causes.all, (Cause){ 0 });
+    return causes;
+}
+
+void causes_free(Causes *causes)
+{
+    column_free(&causes->all);
+    map_free(&causes->by_key);
+}
+
+CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame)
+{
+    if (causes->all.count >= NO_ID >> KIND_BITS)
+        exhausted("too many causes to explain; choose a shorter time");
+    const uint32_t scope = parent << KIND_BITS | blame->kind;
+    CauseId id = map_get(&causes->by_key, blame->key, scope);
+    if (id == NO_ID) {
+        id = (CauseId)causes->all.count;
+        const CauseId sibling = causes->all.at[parent].first_child;
+        column_push(&causes->all, (Cause){ .longest = *blame, .last_end = NO_NUMBER, .next_sibling = sibling });
+        causes->all.at[parent].first_child = id;
+        map_put(&causes->by_key, blame->key, scope, id);
+    }
+    Cause *cause = &causes->all.at[id];
+    cause->dur += blame->end - blame->start;
+    cause->count += blame->start != cause->last_end;
+    cause->last_end = blame->end;
+    cause->several_threads |= blame->thread != cause->longest.thread;
+    cause->several_cpus |= blame->cpu != cause->longest.cpu;
+    if (blame->end - blame->start > cause->longest.end - cause->longest.start)
+        cause->longest = *blame;
+    return id;
+}
+
+/* ---- Words ---- */
+
+void causes_name_thread(Buffer *text, const Trace *trace, ThreadId thread)
+{
+    const ProcessId process = task_process(trace, thread);
+    const StringId name = process == NO_ID ? 0 : trace->processes.at[process].name;
+    if (name && task_is_main_thread(trace, thread)) {
+        buffer_printf(text, "%s %" PRId64, trace_string(trace, name), trace->threads.at[thread].tid);
+        return;
+    }
+    if (name)
+        buffer_printf(text, "%s / ", trace_string(trace, name));
+    task_name_thread(text, trace, thread, true);
+}
+
+static void describe_cpu(Buffer *text, const Trace *trace, const Cause *cause)
+{
+    const Blame *blame = &cause->longest;
+    if (blame->thread == NO_ID) {
+        buffer_add(text, TEXT("who held the CPU was not recorded"));
+        return;
+    }
+    if (cause->several_cpus)
+        buffer_add(text, TEXT("its CPU"));
+    else
+        buffer_printf(text, "CPU %" PRIu32, blame->cpu);
+    buffer_add(text, blame->thread == IDLE_THREAD ? TEXT(" was idle, and had to wake up") : TEXT(" ran "));
+    if (blame->thread != IDLE_THREAD)
+        causes_name_thread(text, trace, blame->thread);
+}
+
+static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
+{
+    const Blame *blame = &cause->longest;
+    buffer_add(text, TEXT("Binder call to "));
+    if (cause->several_threads)
+        task_name_process(text, trace, task_process(trace, blame->thread), true);
+    else
+        causes_name_thread(text, trace, blame->thread);
+    if (blame->name)
+        buffer_printf(text, ": %s", trace_string(trace, blame->name));
+}
+
+static void describe_waker(Buffer *text, const Trace *trace, const Blame *blame)
+{
+    if (blame->by_interrupt) {
+        buffer_add(text, TEXT("woken by a timer or interrupt"));
+    } else if (blame->thread == NO_ID) {
+        buffer_add(text, TEXT("no waker was recorded"));
+    } else {
+        buffer_add(text, TEXT("woken by "));
+        causes_name_thread(text, trace, blame->thread);
+    }
+    if (blame->name)
+        buffer_printf(text, ", while in %s", trace_string(trace, blame->name));
+}
+
+static void describe(Buffer *text, const Trace *trace, const Cause *cause)
+{
+    const Blame *blame = &cause->longest;
+    const char *name = trace_string(trace, blame->name);
+    switch (blame->kind) {
+    case WHY_STATE: buffer_add(text, text_of(state_class_name(blame->state))); break;
+    case WHY_UNKNOWN: buffer_add(text, TEXT("state not recorded")); break;
+    case WHY_CPU: describe_cpu(text, trace, cause); break;
+    case WHY_BINDER: describe_call(text, trace, cause); break;
+    case WHY_WAKER: describe_waker(text, trace, blame); break;
+    case WHY_SLICE:
+        if (blame->target.table == WHY_TO_SLICE)
+            buffer_printf(text, "in %s", *name ? name : "an unnamed slice");
+        else
+            buffer_add(text, TEXT("outside any slice"));
+        break;
+    case WHY_FUNCTION:
+        buffer_printf(text, "in %s%s%s", *name ? "the kernel's " : "the kernel", name, blame->for_io ? ", for I/O" : "");
+        break;
+    case WHY_REST: break;
+    }
+}
+
+/* ---- Lines ---- */
+
+typedef COLUMN(const Cause *) CauseList;
+
+static int longest_first(const void *left, const void *right)
+{
+    const Cause *a = *(const Cause *const *)left, *b = *(const Cause *const *)right;
+    return a->dur != b->dur ? (a->dur < b->dur ? 1 : -1) : (a > b) - (a < b);
+}
+
+static CauseList children_of(const Causes *causes, const Cause *parent)
+{
+    CauseList children = { 0 };
+    for (CauseId id = parent->first_child; id; id = causes->all.at[id].next_sibling)
+        column_push(&children, &causes->all.at[id]);
+    if (children.count)
+        qsort(children.at, children.count, sizeof *children.at, longest_first);
+    return children;
+}
+
+static size_t count_shown(const CauseList *children, const Cause *parent, uint32_t depth, int64_t whole)
+{
+    if (depth == 0)
+        return children->count;
+    const WhyKind kind = parent->longest.kind;
+    if (!children->count || ((kind == WHY_WAKER || kind == WHY_BINDER) && parent->dur < whole / SMALLEST_FOLLOWED))
+        return 0;
+    const Blame *first = &children->at[0]->longest;
+    const bool says_nothing = first->kind == WHY_UNKNOWN || (first->kind == WHY_SLICE && first->target.table != WHY_TO_SLICE);
+    if (children->count == 1)
+        return !says_nothing || children->at[0]->first_child;
+
+    size_t shown = depth == 1 ? MIN(children->count, ALWAYS_SHOWN) : 0;
+    while (shown < MIN(children->count, MOST_CAUSES) && children->at[shown]->dur >= whole / SMALLEST_SHOWN)
+        shown++;
+    return shown + (shown && shown + 1 == children->count);
+}
+
+static void add_line(Why *why, WhyLine line, Buffer *text)
+{
+    line.text = arena_text(&why->strings, buffer_text(text));
+    column_push(&why->lines, line);
+    buffer_free(text);
+}
+
+/* The tree is as deep as the chain of wakers that was followed, which is limited. */
+static void write_children(const Causes *causes, const Cause *parent, uint32_t depth, StateClass state, Why *why)
+{
+    CauseList children = children_of(causes, parent);
+    const size_t shown = count_shown(&children, parent, depth, why->dur);
+    Buffer text = { 0 };
+    for (size_t i = 0; i < shown; i++) {
+        const Cause *cause = children.at[i];
+        const Blame *blame = &cause->longest;
+        const bool is_state = blame->kind == WHY_STATE || blame->kind == WHY_UNKNOWN;
+        const StateClass own = is_state ? blame->state : state;
+        if (depth == 0)
+            why->by_state[own] += cause->dur;
+        describe(&text, causes->trace, cause);
+        add_line(why, (WhyLine){ NULL, cause->dur, cause->count, depth, blame->kind, own, blame->target }, &text);
+        write_children(causes, cause, depth + 1, own, why);
+    }
+    if (shown && shown < children.count) {
+        WhyLine rest = { .depth = depth, .kind = WHY_REST, .state = state, .target = children.at[shown]->longest.target };
+        for (size_t i = shown; i < children.count; i++) {
+            rest.dur += children.at[i]->dur;
+            rest.count += children.at[i]->count;
+        }
+        buffer_printf(&text, "%zu others", children.count - shown);
+        add_line(why, rest, &text);
+    }
+    column_free(&children);
+}
+
+void causes_write(const Causes *causes, Why *why)
+{
+    write_children(causes, &causes->all.at[ROOT_CAUSE], 0, STATE_GONE, why);
+}
