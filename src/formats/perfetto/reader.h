@@ -30,10 +30,12 @@ enum {
     EVENT_SAMPLE,         /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
 };
 
+/* What a slice does with a flow's id. All but the first apply only to an id that is in use. */
 typedef enum {
-    FLOW_LINK = 1 << 0, /* from the last slice that carried the id */
-    FLOW_REMEMBER = 1 << 1,
-    FLOW_FORGET = 1 << 2,
+    FLOW_START = 1 << 0,
+    FLOW_LINK = 1 << 1,   /* from the last slice that carried it */
+    FLOW_CARRY = 1 << 2,  /* become that slice */
+    FLOW_FORGET = 1 << 3,
 } FlowActions;
 
 /* What one of Chrome's JSON phases needs. */

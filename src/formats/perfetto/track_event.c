@@ -52,7 +52,10 @@ enum {
     LEGACY_FIELDS,
 };
 
-enum { DIRECTION_IN = 1, DIRECTION_OUT = 2, MAX_CATEGORY_TEXT = 1024 };
+enum { MAX_CATEGORY_TEXT = 1024 };
+
+/* By LEGACY_FLOW_DIRECTION: none, in, out and both. */
+static const FlowActions DIRECTIONS[] = { 0, FLOW_LINK, FLOW_START, FLOW_LINK | FLOW_CARRY };
 
 /* The repeated fields of the event being read. */
 typedef enum {
@@ -317,9 +320,8 @@ static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEven
         emit_typed(reader, slice, event->type);
     }
     const uint64_t direction = fields[LEGACY_FLOW_DIRECTION].value;
-    if (direction && fields[LEGACY_BIND_ID].number)
-        emit_flow(reader, event->ts, (int64_t)fields[LEGACY_BIND_ID].value,
-                  (direction & DIRECTION_IN ? FLOW_LINK : 0) | (direction & DIRECTION_OUT ? FLOW_REMEMBER : 0));
+    if (direction < COUNT_OF(DIRECTIONS) && fields[LEGACY_BIND_ID].number)
+ emit_flow(reader, event->ts, (int64_t)fields[LEGACY_BIND_ID].value, DIRECTIONS[direction]);
     return true;
 }
 
@@ -332,7 +334,7 @@ static void emit_attachments(Reader *reader, const TrackEvent *event)
         return;
     const IntColumn *lists = reader->track_events->lists;
     for (size_t i = 0; i < lists[LIST_FLOWS].count; i++)
-        emit_flow(reader, event->ts, lists[LIST_FLOWS].at[i], FLOW_LINK | FLOW_REMEMBER);
+        emit_flow(reader, event->ts, lists[LIST_FLOWS].at[i], FLOW_START | FLOW_LINK | FLOW_CARRY);
     for (size_t i = 0; i < lists[LIST_LAST_FLOWS].count; i++)
         emit_flow(reader, event->ts, lists[LIST_LAST_FLOWS].at[i], FLOW_LINK | FLOW_FORGET);
 }

@@ -75,9 +75,9 @@ static void play_flow(Reader *reader, uint64_t id, uint32_t scope, FlowEnd here,
     }
     if (actions & FLOW_FORGET) {
         map_remove(&replay->flows, id, scope);
-    } else if (actions & FLOW_REMEMBER && known != NO_ID) {
+    } else if (actions & FLOW_CARRY && known != NO_ID) {
         replay->flow_ends.at[known] = here;
-    } else if (actions & FLOW_REMEMBER) {
+    } else if (actions & FLOW_START && known == NO_ID) {
         map_put(&replay->flows, id, scope, (uint32_t)replay->flow_ends.count);
         column_push(&replay->flow_ends, here);
     }
@@ -96,7 +96,7 @@ static void play_flow_point(Reader *reader, const Event *event, const LegacyDeta
     else if (open != NO_ID && (track >= covered->count || covered->at[track] <= event->ts))
         here = end_at_slice(reader, open);
     play_flow(reader, (uint64_t)detail->number, detail->scope, here,
-              (detail->phase == 's' ? 0 : FLOW_LINK) | (detail->phase == 'f' ? 0 : FLOW_REMEMBER));
+              detail->phase == 's' ? FLOW_START : detail->phase == 't' ? FLOW_LINK | FLOW_CARRY : FLOW_LINK);
 }
 
 static void play_complete(Reader *reader, const Event *event, const LegacyDetail *detail)
