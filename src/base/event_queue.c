@@ -1,26 +1,51 @@
-/* Sorts events in blocks that fit a cache, and merges the blocks. */
+/* Events are stored as they come, in blocks that fit a cache. A merge of the blocks sorts each when
+ * it first reaches it, and runs beside the consumer on another core. */
 #include "base/event_queue.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
+#include "base/pages.h"
 #include "base/sort.h"
 #include "base/workers.h"
 
-enum { BLOCK_EVENTS = (2 << 20) / sizeof(QueuedEvent) };
+enum {
+    BLOCK_EVENTS = 1 << 14,
+    BATCH_EVENTS = 1 << 13,
+    CHUNK_GROWTH = 8, /* a new chunk is this part of all before it, so that large ones can spill */
+};
+
+/* The first chunk has one block, and grows with it. The others never move. */
+static void add_block(EventQueue *queue)
+{
+    if (!queue->chunks.count || column_last(&queue->chunks)->room == 0) {
+        EventChunk chunk = { .room = 1 };
+        if (queue->chunks.count) {
+            const size_t wanted = queue->blocks.count * BLOCK_EVENTS / CHUNK_GROWTH;
+            column_reserve(&chunk.events, MAX(wanted, 2 * PAGES_UNIT / sizeof(QueuedEvent)));
+            chunk.room = chunk.events.bytes / sizeof(QueuedEvent) / BLOCK_EVENTS;
+        }
+        column_push(&queue->chunks, chunk);
+    }
+    EventChunk *chunk = column_last(&queue->chunks);
+    chunk->room--;
+    chunk->blocks++;
+    column_push(&queue->blocks, (EventBlock){ .chunk = (uint32_t)queue->chunks.count - 1,
+                                              .first = chunk->events.count,
+                                              .earliest = INT64_MAX });
+}
 
 void event_queue_add(EventQueue *queue, const QueuedEvent *events, size_t count)
 {
     while (count) {
-        if (!queue->blocks.count || column_last(&queue->blocks)->count == BLOCK_EVENTS) {
-            EventBlock fresh = { 0 };
-            if (queue->blocks.count)
-                column_reserve(&fresh, (size_t)BLOCK_EVENTS);
-            column_push(&queue->blocks, fresh);
-        }
+        if (!queue->blocks.count || column_last(&queue->blocks)->count == BLOCK_EVENTS)
+            add_block(queue);
         EventBlock *block = column_last(&queue->blocks);
         const size_t taken = MIN(count, BLOCK_EVENTS - block->count);
-        column_append(block, events, taken);
+        int64_t earliest = block->earliest;
+        for (size_t i = 0; i < taken; i++)
+            earliest = MIN(earliest, events[i].ts);
+        block->earliest = earliest;
+        block->count += (uint32_t)taken;
+        column_append(&column_last(&queue->chunks)->events, events, taken);
         events += taken;
         count -= taken;
     }
@@ -29,31 +54,11 @@ void event_queue_add(EventQueue *queue, const QueuedEvent *events, size_t count)
 void event_queue_free(EventQueue *queue)
 {
     for (size_t i = 0; i < queue->blocks.count; i++)
-        column_free(&queue->blocks.at[i]);
+        column_free(&queue->blocks.at[i].order);
+    for (size_t i = 0; i < queue->chunks.count; i++)
+        column_free(&queue->chunks.at[i].events);
     column_free(&queue->blocks);
-}
-
-static bool is_sorted(const EventBlock *block)
-{
-    for (size_t i = 1; i < block->count; i++)
-        if (block->at[i].ts < block->at[i - 1].ts)
-            return false;
-    return true;
-}
-
-static void sort_block(void *context, size_t index, unsigned worker)
-{
-    (void)worker;
-    EventBlock *block = &((EventQueue *)context)->blocks.at[index];
-    if (is_sorted(block))
-        return;
-    int64_t *times = ALLOC(int64_t, block->count);
-    for (size_t i = 0; i < block->count; i++)
-        times[i] = block->at[i].ts;
-    IdColumn order = sort_order(times, block->count, 1);
-    sort_apply(block, &order);
-    column_free(&order);
-    free(times);
+    column_free(&queue->chunks);
 }
 
 /* Where the merge stands in one block. */
@@ -62,6 +67,16 @@ typedef struct {
     uint32_t block;
     uint32_t next;
 } Head;
+
+typedef struct {
+    EventQueue *queue;
+    COLUMN(Head) heap;
+    IntColumn times;
+    EventConsumer *consume;
+    void *context;
+} Merge;
+
+typedef COLUMN(QueuedEvent) Batch;
 
 static bool precedes(const Head *a, const Head *b)
 {
@@ -80,46 +95,91 @@ static void sift_down(Head *heap, size_t count, size_t at)
     heap[at] = moving;
 }
 
-/* Where the events of the first block stop preceding those of all others. */
-static uint32_t end_of_lead(const EventBlock *block, const Head *heap, size_t count)
+static void sort_block(Merge *merge, EventBlock *block, const QueuedEvent *events)
 {
-    if (count == 1)
-        return (uint32_t)block->count;
-    const Head *rival = &heap[count > 2 && precedes(&heap[2], &heap[1]) ? 2 : 1];
-    Head head = heap[0];
-    while (++head.next < block->count) {
-        head.ts = block->at[head.next].ts;
-        if (!precedes(&head, rival))
-            break;
+    column_reserve(&merge->times, (size_t)block->count);
+    for (size_t i = 0; i < block->count; i++)
+        merge->times.at[i] = events[i].ts;
+    block->order = sort_order(merge->times.at, block->count, 1);
+}
+
+static void retire_block(EventQueue *queue, EventBlock *block)
+{
+    EventChunk *chunk = &queue->chunks.at[block->chunk];
+    column_free(&block->order);
+    if (--chunk->blocks == 0)
+        column_free(&chunk->events);
+}
+
+/* Moves events from the first block to the batch, for as long as no other block has earlier ones. */
+static void take_lead(Merge *merge, Batch *batch)
+{
+    Head *heap = merge->heap.at, head = heap[0];
+    const size_t count = merge->heap.count;
+    const Head rival = count == 1 ? (Head){ INT64_MAX, UINT32_MAX, 0 } : heap[1 + (count > 2 && precedes(&heap[2], &heap[1]))];
+    EventBlock *block = &merge->queue->blocks.at[head.block];
+    const QueuedEvent *events = merge->queue->chunks.at[block->chunk].events.at + block->first;
+    if (head.next == 0)
+        sort_block(merge, block, events);
+
+    const uint32_t *order = block->order.at;
+    const uint32_t size = block->count, end = (uint32_t)MIN(size, head.next + (BATCH_EVENTS - batch->count));
+    QueuedEvent *out = batch->at + batch->count;
+    do {
+        *out++ = events[order[head.next++]];
+        if (head.next < size)
+            head.ts = events[order[head.next]].ts;
+    } while (head.next < end && precedes(&head, &rival));
+    batch->count = (size_t)(out - batch->at);
+
+    if (head.next == size) {
+        retire_block(merge->queue, block);
+        head = heap[--merge->heap.count];
     }
-    return head.next;
+    heap[0] = head;
+    sift_down(heap, merge->heap.count, 0);
+}
+
+static bool fill(void *context, void *piece)
+{
+    Merge *merge = context;
+    Batch *batch = piece;
+    batch->count = 0;
+    while (merge->heap.count && batch->count < BATCH_EVENTS) {
+        column_reserve(batch, (size_t)BATCH_EVENTS);
+        take_lead(merge, batch);
+    }
+    return batch->count > 0;
+}
+
+static void pass(void *context, void *piece, unsigned worker)
+{
+    (void)context, (void)piece, (void)worker;
+}
+
+static bool commit(void *context, void *piece)
+{
+    const Merge *merge = context;
+    const Batch *batch = piece;
+    return merge->consume(merge->context, batch->at, batch->count);
+}
+
+static void release(void *piece)
+{
+    column_free((Batch *)piece);
 }
 
 void event_queue_drain(EventQueue *queue, unsigned jobs, EventConsumer *consume, void *context)
 {
-    size_t count = queue->blocks.count;
-    workers_run(jobs, count, sort_block, queue);
+    Merge merge = { .queue = queue, .consume = consume, .context = context };
+    for (uint32_t i = 0; i < queue->blocks.count; i++)
+        column_push(&merge.heap, (Head){ .ts = queue->blocks.at[i].earliest, .block = i });
+    for (size_t i = merge.heap.count / 2; i-- > 0;)
+        sift_down(merge.heap.at, merge.heap.count, i);
 
-    Head *heap = ALLOC(Head, count);
-    for (uint32_t i = 0; i < count; i++)
-        heap[i] = (Head){ .ts = queue->blocks.at[i].at[0].ts, .block = i };
-    for (size_t i = count / 2; i-- > 0;)
-        sift_down(heap, count, i);
-
-    while (count) {
-        EventBlock *block = &queue->blocks.at[heap->block];
-        const uint32_t end = end_of_lead(block, heap, count);
-        if (!consume(context, block->at + heap->next, end - heap->next))
-            break;
-        if (end < block->count) {
-            heap->next = end;
-            heap->ts = block->at[end].ts;
-        } else {
-            column_free(block);
-            *heap = heap[--count];
-        }
-        sift_down(heap, count, 0);
-    }
-    free(heap);
+    const unsigned stages = queue->blocks.count > 1 ? 2 : 1;
+    pipeline_run(&(Pipeline){ &merge, sizeof(Batch), fill, pass, commit, release }, MIN(jobs, stages));
+    column_free(&merge.heap);
+    column_free(&merge.times);
     event_queue_free(queue);
 }

@@ -12,9 +12,24 @@ typedef struct {
     uint64_t payload[2];
 } QueuedEvent;
 
-typedef COLUMN(QueuedEvent) EventBlock;
+/* What is allocated and released at once. */
+typedef struct {
+    COLUMN(QueuedEvent) events;
+    size_t blocks; /* that are still needed */
+    size_t room;   /* for further blocks */
+} EventChunk;
+
+/* What is sorted at once. */
+typedef struct {
+    size_t first; /* in its chunk */
+    uint32_t chunk;
+    uint32_t count;
+    int64_t earliest;
+    IdColumn order;
+} EventBlock;
 
 typedef struct {
+    COLUMN(EventChunk) chunks;
     COLUMN(EventBlock) blocks;
 } EventQueue;
 

@@ -80,6 +80,13 @@ static bool decode_async(char letter, Event event, Text fields, StringCache *str
     return true;
 }
 
+static void fill_mark(Event *event, int32_t tid, int32_t pid, StringId name)
+{
+    event->tid = tid;
+    event->pid = pid;
+    event->name = name;
+}
+
 MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *strings,
                            EventList *events)
 {
@@ -93,18 +100,12 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
     int32_t pid = NO_PID;
     const bool has_pid = take_pid(&fields, &pid);
     switch (letter) {
-    case 'E':
-        event_add(events, (Event){ .ts = ts, .kind = EVENT_MARK_END, .tid = tid, .pid = pid });
-        return MARKER_READ;
+    case 'E': fill_mark(event_start(events, ts, EVENT_MARK_END, 0), tid, pid, 0); return MARKER_READ;
     case 'B':
     case 'I':
         if (!has_pid)
             return MARKER_MALFORMED;
-        event_add(events, (Event){ .ts = ts,
-                                   .kind = letter == 'B' ? EVENT_MARK_BEGIN : EVENT_MARK_INSTANT,
-                                   .tid = tid,
-                                   .name = string_cache_intern(strings, fields),
-                                   .pid = pid });
+        fill_mark(event_start(events, ts, letter == 'B' ? EVENT_MARK_BEGIN : EVENT_MARK_INSTANT, 0), tid, pid, string_cache_intern(strings, fields));
         return MARKER_READ;
     case 'C':
         return has_pid && decode_counter((Event){ .ts = ts, .pid = pid }, fields, strings, events)

@@ -104,6 +104,18 @@ static inline void event_add(EventList *list, Event event)
     column_push(list, event);
 }
 
+/* Adds an event to be filled in where it lies. For the most frequent kinds this is several times as
+ * fast as copying one whose fields have just been written, which stalls the processor. */
+static inline Event *event_start(EventList *list, int64_t ts, uint32_t kind, uint32_t place)
+{
+    column_reserve(list, list->count + 1);
+    Event *event = &list->at[list->count++];
+    event->queued = (QueuedEvent){ .ts = ts };
+    event->kind = EVENT_KIND(kind);
+    event->place = EVENT_PLACE(place);
+    return event;
+}
+
 /* For an event with more to say. The detail travels ahead of it in parts that have the same time,
  * and that a stable sort therefore cannot separate. */
 static inline void event_add_detailed(EventList *list, Event event, const void *detail, size_t size)

@@ -299,11 +299,11 @@ static bool play_all(void *context, const QueuedEvent *events, size_t count)
     Player *player = context;
     const int64_t first_time = MAX(player->started, player->complete);
     for (size_t i = 0; i < count; i++) {
-        const Event event = { .queued = events[i] };
-        if (event.ts < first_time && event.kind <= EVENT_MARK_COUNTER)
-            crop(player, &event);
+        const Event *event = (const Event *)&events[i];
+        if (event->ts < first_time && event->kind <= EVENT_MARK_COUNTER)
+            crop(player, event);
         else
-            play(player, &event);
+            play(player, event);
     }
     return !progress_cancelled(player->progress);
 }

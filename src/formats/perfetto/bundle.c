@@ -231,38 +231,45 @@ static StringId next_name(const Decoder *decoder, Cursor *indexes)
     return !indexes->failed && index < names->count ? names->at[index] : 0;
 }
 
+/* Adds the event for the next time in an array of differences. */
+static Event *start_compact(Decoder *decoder, EventKind kind, Cursor *times, uint64_t *time)
+{
+    *time += cursor_varint(times);
+    return event_start(&decoder->piece->events, note_time(decoder, *time), kind, decoder->bundle.cpu);
+}
+
+static void retract_event(Decoder *decoder)
+{
+    decoder->piece->events.count--;
+    decoder->piece->tally.malformed++;
+}
+
 static void decode_switches(Decoder *decoder, Cursor *arrays)
 {
-    Event event = { .kind = EVENT_COMPACT_SWITCH, .place = EVENT_PLACE(decoder->bundle.cpu) };
     for (uint64_t time = 0; cursor_left(&arrays[COMPACT_SWITCH_TIMES]);) {
-        time += cursor_varint(&arrays[COMPACT_SWITCH_TIMES]);
-        event.ts = note_time(decoder, time);
-        event.state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
-        event.tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
-        event.priority = (int16_t)cursor_varint(&arrays[COMPACT_SWITCH_PRIORITIES]);
-        event.name = next_name(decoder, &arrays[COMPACT_SWITCH_NAMES]);
+        Event *event = start_compact(decoder, EVENT_COMPACT_SWITCH, &arrays[COMPACT_SWITCH_TIMES], &time);
+        event->state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
+        event->tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
+        event->priority = (int16_t)cursor_varint(&arrays[COMPACT_SWITCH_PRIORITIES]);
+        event->name = next_name(decoder, &arrays[COMPACT_SWITCH_NAMES]);
         if (arrays[COMPACT_SWITCH_TIDS].failed || arrays[COMPACT_SWITCH_STATES].failed)
-            decoder->piece->tally.malformed++;
-        else
-            event_add(&decoder->piece->events, event);
+            retract_event(decoder);
     }
 }
 
 static void decode_wakings(Decoder *decoder, Cursor *arrays)
 {
-    Event event = { .kind = EVENT_COMPACT_WAKING, .place = EVENT_PLACE(decoder->bundle.cpu) };
+    Cursor *flags = &arrays[COMPACT_WAKING_FLAGS];
     for (uint64_t time = 0; cursor_left(&arrays[COMPACT_WAKING_TIMES]);) {
-        time += cursor_varint(&arrays[COMPACT_WAKING_TIMES]);
-        event.ts = note_time(decoder, time);
-        event.tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
-        event.name = next_name(decoder, &arrays[COMPACT_WAKING_NAMES]);
-        event.flag = (cursor_varint(&arrays[COMPACT_WAKING_FLAGS]) & IN_INTERRUPT_FLAGS) != 0;
-        if (arrays[COMPACT_WAKING_TIDS].failed) {
-            decoder->piece->tally.malformed++;
-        } else {
-            event_add(&decoder->piece->events, event);
+        Event *event = start_compact(decoder, EVENT_COMPACT_WAKING, &arrays[COMPACT_WAKING_TIMES], &time);
+        event->tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
+        event->name = next_name(decoder, &arrays[COMPACT_WAKING_NAMES]);
+        if (cursor_left(flags) && cursor_varint(flags) & IN_INTERRUPT_FLAGS)
+            event->flag = true;
+        if (arrays[COMPACT_WAKING_TIDS].failed)
+            retract_event(decoder);
+        else
             decoder->piece->tally.wakings++;
-        }
     }
 }
 

@@ -155,32 +155,40 @@ bool splitter_fill(Splitter *splitter, Piece *piece)
 
 /* ---- Decoding ---- */
 
+/* Also gives the payload, which `packet` may not point to. */
 static inline bool read_header(Text bytes, Packet *packet, Text *payload)
 {
+    unsigned flags = 0, kind = 0;
+    packet->timestamp = packet->sequence = packet->clock = 0;
     Cursor message = wire_message(bytes);
     for (WireField field; wire_next(&message, &field);) {
         if (field.type == WIRE_BYTES) {
             if (field.number == PACKET_INTERNED || field.number == PACKET_DEFAULTS) {
-                packet->flags |= PACKET_HAS_STATE;
+                flags |= PACKET_HAS_STATE;
             } else {
-                packet->payload = (uint16_t)MIN(field.number, UINT16_MAX);
+                kind = MIN(field.number, UINT16_MAX);
                 *payload = field.bytes;
             }
         } else if (field.number == PACKET_TIMESTAMP) {
             packet->timestamp = field.value;
-            packet->flags |= PACKET_HAS_TIME;
+            flags |= PACKET_HAS_TIME;
         } else if (field.number == PACKET_SEQUENCE) {
             packet->sequence = (uint32_t)field.value;
         } else if (field.number == PACKET_FLAGS) {
-            packet->flags |= field.value & (PACKET_CLEARS_STATE | PACKET_NEEDS_STATE);
+            flags |= (unsigned)field.value & (PACKET_CLEARS_STATE | PACKET_NEEDS_STATE);
         } else if (field.number == PACKET_CLOCK) {
             packet->clock = (uint32_t)field.value;
         } else if (field.number == PACKET_STATE_CLEARED && field.value) {
-            packet->flags |= PACKET_CLEARS_STATE;
+            flags |= PACKET_CLEARS_STATE;
         } else if (field.number == PACKET_PREVIOUS_DROPPED && field.value) {
-            packet->flags |= PACKET_FOLLOWS_LOSS;
+            flags |= PACKET_FOLLOWS_LOSS;
         }
     }
+    const Text kept = flags & PACKET_HAS_STATE ? bytes : *payload;
+    packet->bytes = kept.at;
+    packet->size = (uint32_t)kept.size;
+    packet->payload = (uint16_t)kind;
+    packet->flags = (uint16_t)flags;
     return !message.failed;
 }
 
@@ -199,20 +207,18 @@ static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringC
 {
     Cursor file = wire_message(packets);
     for (Text bytes; take_packet(&file, &bytes) == FRAME_WHOLE;) {
-        Packet packet = { 0 };
+        column_reserve(&piece->packets, piece->packets.count + 1);
+        Packet *packet = &piece->packets.at[piece->packets.count];
         Text payload = { 0 };
-        if (!read_header(bytes, &packet, &payload)) {
+        if (!read_header(bytes, packet, &payload)) {
             piece->malformed++;
-        } else if (may_inflate && (packet.payload == PACKET_DEFLATED || packet.payload == PACKET_ZSTD)) {
-            const CodecKind codec = packet.payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
+        } else if (may_inflate && (packet->payload == PACKET_DEFLATED || packet->payload == PACKET_ZSTD)) {
+            const CodecKind codec = packet->payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
             decode_packets(piece, inflate(piece, codec, payload), false, strings);
-        } else if (packet.payload || packet.flags) {
-            if (packet.payload == PACKET_FTRACE)
+        } else if (packet->payload || packet->flags) {
+            if (packet->payload == PACKET_FTRACE)
                 bundle_decode(piece, payload, strings);
-            const Text kept = packet.flags & PACKET_HAS_STATE ? bytes : payload;
-            packet.bytes = kept.at;
-            packet.size = (uint32_t)kept.size;
-            column_push(&piece->packets, packet);
+            piece->packets.count++;
         }
     }
     piece->malformed += cursor_left(&file) > 0;

@@ -9,6 +9,7 @@ void sequence_clear(Sequence *sequence)
 {
     SequenceState *state = &sequence->state;
     map_free(&state->interned);
+    column_free(&state->names);
     column_free(&state->messages);
     buffer_free(&state->message_bytes);
     map_free(&state->sum_of_track);
@@ -16,6 +17,17 @@ void sequence_clear(Sequence *sequence)
     column_free(&state->counter_uuids);
     column_free(&state->double_counter_uuids);
     *state = (SequenceState){ 0 };
+}
+
+/* The shortcut grows only as far as the number of entries justifies. */
+static void put_name(SequenceState *state, uint64_t iid, StringId name)
+{
+    enum { SLOTS_AN_ENTRY = 16 };
+    state->name_count++;
+    if (iid < state->names.count || iid / SLOTS_AN_ENTRY < state->name_count)
+        column_put(&state->names, iid, name + 1);
+    else
+        map_put(&state->interned, iid, INTERNED_NAME, name);
 }
 
 void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, Text entry)
@@ -34,8 +46,9 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
         column_push(&state->messages, (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
         buffer_add(&state->message_bytes, entry);
         break;
+    case INTERNED_NAME: put_name(state, iid, string_cache_intern(strings, fields[ENTRY_TEXT].bytes)); break;
     case INTERNED_CATEGORY:
-    case INTERNED_NAME:
+    
     case INTERNED_ANNOTATION_NAME:
     case INTERNED_FUNCTION:
     case INTERNED_BUILD_ID:

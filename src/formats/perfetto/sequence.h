@@ -32,6 +32,8 @@ typedef struct {
 /* All that clearing the incremental state forgets. */
 typedef struct {
     Map interned; /* (iid, table): a StringId, or an index in `messages` */
+    IdColumn names; /* a shortcut for the small iids of INTERNED_NAME: the StringId plus one */
+    size_t name_count;
     COLUMN(InternedMessage) messages;
     Buffer message_bytes;
     Map sum_of_track;
@@ -67,7 +69,12 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
 /* NO_ID or NULL if the writer did not intern it. */
 static inline StringId sequence_string(const Sequence *sequence, InternedTable table, uint64_t iid)
 {
-    return map_get(&sequence->state.interned, iid, table);
+    const IdColumn *names = &sequence->state.names;
+    if (table != INTERNED_NAME || iid >= names->count)
+        return map_get(&sequence->state.interned, iid, table);
+    if (!names->at[iid])
+        names->at[iid] = map_get(&sequence->state.interned, iid, table) + 1;
+    return names->at[iid] - 1;
 }
 
 InternedMessage *sequence_message(const Sequence *sequence, InternedTable table, uint64_t iid);

@@ -32,6 +32,7 @@ enum {
     FIELD_LAST_FLOW = 48,
 };
 
+/* The first three are in the order of EVENT_BEGIN, EVENT_END and EVENT_INSTANT. */
 enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
 
 enum {
@@ -269,60 +270,50 @@ static LegacyDetail legacy_detail(Reader *reader, const Event *slice, const Wire
     return detail;
 }
 
-/* Emits an event that has one of Chrome's JSON phases. False if it has none. */
-static bool emit_legacy(Reader *reader, const Sequence *sequence, Event *slice, const WireField *fields)
-{
-    if (!slice->name)
-        slice->name = reader_interned(reader, sequence, INTERNED_NAME, fields[LEGACY_NAME_IID].value);
-    if (fields[LEGACY_PID].number || fields[LEGACY_TID].number)
-        slice->place = EVENT_PLACE(overridden_track(reader, sequence, fields));
-    if (!(char)fields[LEGACY_PHASE].value)
-        return false;
-    const LegacyDetail detail = legacy_detail(reader, slice, fields);
-    slice->kind = EVENT_LEGACY;
-    event_add_detailed(&reader->events, *slice, &detail, sizeof detail);
-    return true;
-}
 
-static void emit_typed(Reader *reader, Event slice, uint32_t type)
-{
-    static const uint8_t kinds[] = { [TYPE_BEGIN] = EVENT_BEGIN, [TYPE_END] = EVENT_END, [TYPE_INSTANT] = EVENT_INSTANT };
-    slice.kind = EVENT_KIND(kinds[type]);
-    event_add(&reader->events, slice);
-}
 
 static bool is_slice_type(uint32_t type)
 {
     return type >= TYPE_BEGIN && type <= TYPE_INSTANT;
 }
 
-/* Emits the event's slice, if it is one. */
-static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+/* Revises the slice that was just emitted by what its legacy part says. False if it is none. */
+static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEvent *event)
 {
-    Event slice = {
-        .ts = event->ts,
-        .place = EVENT_PLACE(track_of(reader, sequence, event)),
-        .category = event->has_lists ? category_of(reader, sequence) : 0,
-        .name = event->name,
-        .args = reader->args.count ? builder_args(reader->builder, &reader->args) : 0,
-    };
-    if (!event->legacy.size) {
-        if (is_slice_type(event->type))
-            emit_typed(reader, slice, event->type);
-        return is_slice_type(event->type);
-    }
-
     WireField fields[LEGACY_FIELDS] = { 0 };
     reader->malformed += !fields_gather(event->legacy, fields, LEGACY_FIELDS);
-    if (!emit_legacy(reader, sequence, &slice, fields)) {
-        if (!is_slice_type(event->type))
-            return false;
-        emit_typed(reader, slice, event->type);
+    Event *slice = column_last(&reader->events);
+    if (!slice->name)
+        slice->name = reader_interned(reader, sequence, INTERNED_NAME, fields[LEGACY_NAME_IID].value);
+    if (fields[LEGACY_PID].number || fields[LEGACY_TID].number)
+        slice->place = EVENT_PLACE(overridden_track(reader, sequence, fields));
+
+    if ((char)fields[LEGACY_PHASE].value) {
+        const LegacyDetail detail = legacy_detail(reader, slice, fields);
+        slice->kind = EVENT_LEGACY;
+        reader->events.count--;
+        event_add_detailed(&reader->events, *slice, &detail, sizeof detail);
+    } else if (!is_slice_type(event->type)) {
+        return false;
     }
     const uint64_t direction = fields[LEGACY_FLOW_DIRECTION].value;
     if (direction < COUNT_OF(DIRECTIONS) && fields[LEGACY_BIND_ID].number)
- emit_flow(reader, event->ts, (int64_t)fields[LEGACY_BIND_ID].value, DIRECTIONS[direction]);
+        emit_flow(reader, event->ts, (int64_t)fields[LEGACY_BIND_ID].value, DIRECTIONS[direction]);
     return true;
+}
+
+/* Emits the event's slice, if it is one. */
+static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+{
+    Event *slice = event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN), track_of(reader, sequence, event));
+    slice->name = event->name;
+    if (event->has_lists)
+        slice->category = category_of(reader, sequence);
+    if (reader->args.count)
+        slice->args = builder_args(reader->builder, &reader->args);
+    const bool is_slice = event->legacy.size ? apply_legacy(reader, sequence, event) : is_slice_type(event->type);
+    reader->events.count -= !is_slice;
+    return is_slice;
 }
 
 /* Emits what belongs to the slice that was just emitted. */
