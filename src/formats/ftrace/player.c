@@ -43,7 +43,7 @@ static PlayerCpu *cpu_of(Player *player, const Event *event)
 
 static ThreadId named_thread(Player *player, const Event *event, NameSource source)
 {
-    const ThreadId thread = task_table_thread(&player->tasks, event->tid);
+    const ThreadId thread = task_table_find(&player->tasks, event->tid, NO_PID);
     task_table_name_thread(&player->tasks, thread, event->name, source);
     return thread;
 }
@@ -85,7 +85,7 @@ static void play_waking(Player *player, const Event *event)
         return;
     const ThreadId waker = event->kind == EVENT_COMPACT_WAKING
                                ? cpu_of(player, event)->running - 1
-                               : task_table_thread(&player->tasks, event->waker);
+                               : task_table_find(&player->tasks, event->waker, NO_PID);
     if (waker == NO_ID)
         return;
     const ThreadId thread = named_thread(player, event, NAME_GUESSED);
@@ -124,7 +124,7 @@ static void play_new_task(Player *player, const Event *event)
     TaskTable *tasks = &player->tasks;
     if (event->tid == 0)
         return;
-    const ThreadId creator = task_table_thread(tasks, event->waker);
+    const ThreadId creator = task_table_find(tasks, event->waker, NO_PID);
     const ThreadId thread = event->flag ? task_table_clone(tasks, event->ts, creator, event->tid)
                                         : task_table_fork(tasks, event->ts, creator, event->tid);
     rename_task(player, thread, event->name);
@@ -133,8 +133,7 @@ static void play_new_task(Player *player, const Event *event)
 
 ThreadId player_thread(Player *player, const Event *event)
 {
-    return event->pid > 0 && event->tid ? task_table_member(&player->tasks, event->tid, event->pid)
-                                        : task_table_thread(&player->tasks, event->tid);
+    return task_table_find(&player->tasks, event->tid, event->pid);
 }
 
 static void play_process(Player *player, const Event *event)
@@ -232,7 +231,7 @@ static void play_counter(Player *player, const Event *event)
 
 static void play_binder(Player *player, const Event *event)
 {
-    const ThreadId thread = task_table_thread(&player->tasks, event->tid);
+    const ThreadId thread = task_table_find(&player->tasks, event->tid, NO_PID);
     if (event->kind == EVENT_BINDER_SEND) {
         BinderDetail detail;
         player_detail(player, &detail);
@@ -255,13 +254,13 @@ static void play(Player *player, const Event *event)
     case EVENT_WAKEUP:
     case EVENT_COMPACT_WAKING: play_waking(player, event); break;
     case EVENT_BLOCKED:
-        sched_builder_blocked(&player->sched, task_table_thread(tasks, event->tid), event->name,
+        sched_builder_blocked(&player->sched, task_table_find(tasks, event->tid, NO_PID), event->name,
                               event->flag);
         break;
     case EVENT_CPU_FREQUENCY:
     case EVENT_CPU_IDLE: play_cpu_counter(player, event); break;
     case EVENT_NEW_TASK: play_new_task(player, event); break;
-    case EVENT_RENAME: rename_task(player, task_table_thread(tasks, event->tid), event->name); break;
+    case EVENT_RENAME: rename_task(player, task_table_find(tasks, event->tid, NO_PID), event->name); break;
     case EVENT_TASK_FREED: task_table_end(tasks, event->ts, event->tid); break;
     case EVENT_BINDER_SEND:
     case EVENT_BINDER_RECEIVE:

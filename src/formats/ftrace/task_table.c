@@ -31,6 +31,7 @@ static ThreadId new_thread(TaskTable *table, int64_t tid)
 {
     const ThreadId thread = builder_new_thread(table->builder, NO_ID, tid);
     map_put(&table->latest, (uint64_t)tid, 0, thread);
+    table->recent[(uint64_t)tid % RECENT_TASKS] = (RecentTask){ 0 };
     return thread;
 }
 
@@ -77,7 +78,7 @@ void task_table_finish(TaskTable *table)
     column_free(&table->forks);
 }
 
-ThreadId task_table_thread(TaskTable *table, int64_t tid)
+static ThreadId find_thread(TaskTable *table, int64_t tid)
 {
     if (tid == 0)
         return IDLE_THREAD;
@@ -125,6 +126,15 @@ ThreadId task_table_member(TaskTable *table, int64_t tid, int64_t pid)
     return thread;
 }
 
+ThreadId task_table_look_up(TaskTable *table, int32_t tid, int32_t pid)
+{
+    const bool has_pid = pid > 0 && tid;
+    const ThreadId thread = has_pid ? task_table_member(table, tid, pid) : find_thread(table, tid);
+    if (thread == map_get(&table->latest, (uint64_t)tid, 0) && tid)
+        table->recent[(uint32_t)tid % RECENT_TASKS] = (RecentTask){ tid, has_pid ? pid : 0, thread };
+    return thread;
+}
+
 ThreadId task_table_new_member(TaskTable *table, int64_t tid, int64_t pid)
 {
     const ProcessId process = task_table_process(table, pid);
@@ -136,8 +146,10 @@ ThreadId task_table_new_member(TaskTable *table, int64_t tid, int64_t pid)
 static void forget_process(TaskTable *table, int64_t pid)
 {
     const ProcessId process = map_remove(&table->processes, (uint64_t)pid, 0);
-    if (process != NO_ID)
-        column_put(&table->process_is_gone, process, true);
+    if (process == NO_ID)
+        return;
+    column_put(&table->process_is_gone, process, true);
+    memset(table->recent, 0, sizeof table->recent);
 }
 
 ProcessId task_table_new_process(TaskTable *table, int64_t pid)
@@ -206,6 +218,7 @@ void task_table_end(TaskTable *table, int64_t ts, int64_t tid)
         return;
     const bool was_alive = is_alive(table, thread);
     thread_at(table, thread)->end = ts;
+    table->recent[(uint64_t)tid % RECENT_TASKS] = (RecentTask){ 0 };
     const ProcessId process = task_table_led_by(table, thread);
     if (was_alive && process != NO_ID) {
         process_at(table, process)->end = ts;

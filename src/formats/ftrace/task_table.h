@@ -17,6 +17,14 @@ typedef struct {
     ThreadId creator;
 } Fork;
 
+/* A living thread that was looked up lately, or zeros. `pid` is 0 unless it is known. */
+typedef struct {
+    int32_t tid, pid;
+    ThreadId thread;
+} RecentTask;
+
+enum { RECENT_TASKS = 1024 };
+
 typedef struct {
     Builder *builder;
     HostId host;
@@ -27,6 +35,7 @@ typedef struct {
     ByteColumn process_name_sources;
     ByteColumn process_is_gone;
     COLUMN(Fork) forks;
+    RecentTask recent[RECENT_TASKS]; /* by the low bits of the tid */
 } TaskTable;
 
 /* Takes over the threads that another reader has made on this host. */
@@ -37,9 +46,19 @@ void task_table_finish(TaskTable *table);
 
 /* The living thread or process with that id, made if there is none. A tid that was last seen in
  * another process than `pid` is another thread. */
-ThreadId task_table_thread(TaskTable *table, int64_t tid);
+
 ThreadId task_table_member(TaskTable *table, int64_t tid, int64_t pid);
 ProcessId task_table_process(TaskTable *table, int64_t pid);
+
+ThreadId task_table_look_up(TaskTable *table, int32_t tid, int32_t pid);
+
+/* The same for what comes once an event. A pid that is not positive is unknown. */
+static inline ThreadId task_table_find(TaskTable *table, int32_t tid, int32_t pid)
+{
+    const RecentTask *recent = &table->recent[(uint32_t)tid % RECENT_TASKS];
+    const bool is_recent = recent->tid == tid && (pid <= 0 || recent->pid == pid);
+    return is_recent ? recent->thread : task_table_look_up(table, tid, pid);
+}
 
 /* For ids that are known to have been reused. */
 ThreadId task_table_new_member(TaskTable *table, int64_t tid, int64_t pid);
