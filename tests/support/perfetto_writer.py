@@ -5,7 +5,9 @@ Run it to make the samples in tests/data again.
 
 from __future__ import annotations
 
+import random
 import struct
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -197,7 +199,7 @@ class SystemTrace:
 
     def _bundle(self, cpu: int, events: list[KernelEvent], compact: bool) -> bytes:
         listed = [
-            {1: event.ts, 2: event.tid, 5: 8 if event.in_interrupt else None, event.field: event.body}
+            {1: event.ts, 2: event.tid, 5: 8 * event.in_interrupt or None, event.field: event.body}
             for event in events
             if not compact or event.field not in (4, 20)
         ]
@@ -299,6 +301,45 @@ def app_start(waking: str = "sched_waking") -> SystemTrace:
     trace.switch(at(48), 1, 0)
     trace.frame(app, 101, range(at(33), at(44)), range(at(33), at(47)), jank=64)
     return trace
+
+
+def random_machine(seed: int, steps: int, cpus: int = 3) -> tuple[SystemTrace, Counter[Any]]:
+    """Threads that run, wake each other and trace at random, and the time that they spent in all
+    their finished states, by tid and letters."""
+    chance = random.Random(seed)
+    trace = SystemTrace()
+    tids = range(100, 108)
+    trace.process(100, "app", {tid: f"pool {tid}" for tid in tids[1:]})
+    states: dict[int, tuple[str, int]] = {}
+    depths: Counter[int] = Counter()
+    totals: Counter[Any] = Counter()
+
+    def change(tid: int, state: str) -> None:
+        if tid in states:
+            totals[tid, states[tid][0]] += now - states[tid][1]
+        if tid:
+            states[tid] = state, now
+
+    now = 1000
+    for cpu in range(cpus):
+        trace.switch(now, cpu, 0)
+    for _ in range(steps):
+        now += chance.randint(1, 5000)
+        cpu, tid = chance.randrange(cpus), chance.choice(tids)
+        runner, state = trace.running[cpu], states.get(tid, ("S", 0))[0]
+        if runner and chance.random() < 0.4:
+            opens = depths[runner] <= chance.randrange(5)
+            depths[runner] += 1 if opens else -1
+            trace.mark(now, cpu, f"B|{{pid}}|job{chance.randrange(6)}x" if opens else "E")
+        elif state in ("S", "D"):
+            trace.wake(now, cpu, tid, in_interrupt=chance.random() < 0.2)
+            change(tid, "R")
+        elif runner or state != "Running":
+            left, tid = chance.choice(["S", "S", "D", "R+"]), 0 if state == "Running" else tid
+            trace.switch(now, cpu, tid, left)
+            change(runner, left)
+            change(tid, "Running")
+    return trace, totals
 
 
 def sdk_sample() -> bytes:

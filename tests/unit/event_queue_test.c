@@ -1,0 +1,79 @@
+/* The queue gives back every event once, in time order, and equal times in order of arrival. */
+#include "base/event_queue.h"
+
+#include "support/unit.h"
+
+typedef struct {
+    QueuedEvent previous;
+    uint64_t count, sum;
+    uint64_t misplaced;
+    uint64_t stop_after;
+} Check;
+
+static bool check(void *context, const QueuedEvent *events, size_t count)
+{
+    Check *seen = context;
+    for (size_t i = 0; i < count; i++) {
+        const QueuedEvent *event = &events[i], *previous = &seen->previous;
+        const bool follows = event->ts > previous->ts || (event->ts == previous->ts && event->payload[0] > previous->payload[0]);
+        seen->misplaced += seen->count++ && !follows;
+        seen->sum += event->payload[0];
+        seen->previous = *event;
+    }
+    return seen->count < seen->stop_after;
+}
+
+/* Times advance by `step` for each event, give or take `scatter`. */
+static EventQueue make_queue(uint64_t count, int64_t step, uint64_t scatter)
+{
+    EventQueue queue = { 0 };
+    uint64_t seed = count;
+    QueuedEvent events[777];
+    for (uint64_t made = 0; made < count;) {
+        size_t size = 0;
+        for (; size < sizeof events / sizeof *events && made < count; size++, made++)
+            events[size] = (QueuedEvent){ (int64_t)made * step - (int64_t)random_below(&seed, scatter), { made } };
+        event_queue_add(&queue, events, size);
+    }
+    return queue;
+}
+
+TEST(any_disorder_comes_back_sorted_and_stable)
+{
+    static const struct {
+        uint64_t count;
+        int64_t step;
+        uint64_t scatter;
+    } shapes[] = {
+        { 0, 1, 1 }, { 1, 1, 1 }, { 16384, 1, 50 }, { 16385, 0, 1 }, { 250000, 1, 1 }, { 70000, -3, 1 },
+        { 250000, 1, 40000 }, { 70000, 0, 5 }, { 70000, 0, UINT64_C(1) << 39 },
+    };
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        for (unsigned jobs = 1; jobs <= 3; jobs += 2) {
+            EventQueue queue = make_queue(shapes[i].count, shapes[i].step, shapes[i].scatter);
+            Check seen = { .stop_after = UINT64_MAX };
+            event_queue_drain(&queue, jobs, check, &seen);
+            assert_int_equal(seen.count, shapes[i].count);
+            assert_int_equal(seen.sum, shapes[i].count * (shapes[i].count - 1) / 2);
+            assert_int_equal(seen.misplaced, 0);
+        }
+    }
+}
+
+TEST(the_consumer_can_stop_early)
+{
+    EventQueue queue = make_queue(100000, 1, 30000);
+    Check seen = { .stop_after = 1 };
+    event_queue_drain(&queue, 2, check, &seen);
+    assert_in_range(seen.count, 1, 50000);
+    assert_int_equal(queue.chunks.count, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_disorder_comes_back_sorted_and_stable),
+        cmocka_unit_test(the_consumer_can_stop_early),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
