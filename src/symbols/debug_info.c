@@ -1,0 +1,309 @@
+/* Three levels of range tables, each built when an address first falls into it: the file's units, a
+ * unit's functions, and a function's inlined calls. */
+#include "symbols/debug_info.h"
+
+#include <dwarf.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "symbols/line_table.h"
+#include "symbols/ranges.h"
+
+enum { MAX_NESTING = 512 };
+
+/* A function's own body, or a call that was inlined into `parent`. */
+typedef struct {
+    Dwarf_Die die;
+    uint32_t parent;
+    bool described;  /* `call` is filled */
+    DebugFrame call; /* the callee's name, and the place of the call */
+} Scope;
+
+typedef struct {
+    Scope scope;
+    bool walked;
+    RangeTable calls; /* to DebugInfo.calls */
+} Body;
+
+typedef enum {
+    WALK_NOTHING,
+    WALK_NAMESPACES, /* enough for nearly all functions, and it skips most of a unit */
+    WALK_EVERYTHING, /* finds lambdas, nested functions and Rust's methods too */
+} Walk;
+
+typedef struct {
+    Dwarf_Die die;  /* in the binary's own file */
+    Dwarf_Die tree; /* the same, or its other half in a .dwo file */
+    Walk walked;
+    RangeTable bodies;
+    LineTable lines;
+} Unit;
+
+struct DebugInfo {
+    RangeTable unit_ranges;
+    COLUMN(Unit) units;
+    COLUMN(Body) bodies;
+    COLUMN(Scope) calls;
+    Map unit_by_handle;
+    const char *missing_part;
+};
+
+static void add_ranges(RangeTable *table, Dwarf_Die *die, uint32_t value, bool *added)
+{
+    Dwarf_Addr base, start, end;
+    *added = false;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+        if (start > LAST_TOMBSTONE && start < end) {
+            ranges_add(table, start, end, value);
+            *added = true;
+        }
+    }
+}
+
+static uint32_t add_unit(DebugInfo *info, const Dwarf_Die *die)
+{
+    map_put(&info->unit_by_handle, (uintptr_t)die->cu, 0, (uint32_t)info->units.count);
+    column_push(&info->units, (Unit){ .die = *die, .tree = *die });
+    return (uint32_t)info->units.count - 1;
+}
+
+DebugInfo *debug_info_new(Dwarf *dwarf)
+{
+    DebugInfo *info = ALLOC(DebugInfo, 1);
+    Dwarf_Die die;
+    bool has_code;
+    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+        add_ranges(&info->unit_ranges, &die, (uint32_t)info->units.count, &has_code);
+        if (has_code)
+            add_unit(info, &die);
+    }
+    ranges_seal(&info->unit_ranges);
+    return info;
+}
+
+void debug_info_free(DebugInfo *info)
+{
+    if (!info)
+        return;
+    for (size_t i = 0; i < info->units.count; i++) {
+        column_free(&info->units.at[i].bodies);
+        line_table_free(&info->units.at[i].lines);
+    }
+    for (size_t i = 0; i < info->bodies.count; i++)
+        column_free(&info->bodies.at[i].calls);
+    column_free(&info->unit_ranges);
+    column_free(&info->units);
+    column_free(&info->bodies);
+    column_free(&info->calls);
+    map_free(&info->unit_by_handle);
+    free(info);
+}
+
+/* ---- Walking entries ---- */
+
+/* The entries below a root, in preorder. Each has a mark, at first its parent's. */
+typedef struct {
+    Dwarf_Die path[MAX_NESTING];
+    uint32_t marks[MAX_NESTING];
+    size_t depth;
+} Walker;
+
+static void walker_start(Walker *walker, const Dwarf_Die *root)
+{
+    walker->path[0] = *root;
+    walker->marks[0] = NO_ID;
+    walker->depth = 0;
+}
+
+/* Goes to the current entry's first child if `descend`, else past all that it holds. Positions only
+ * ever grow, whatever the sibling attributes say. */
+static Dwarf_Die *walker_next(Walker *walker, bool descend)
+{
+    Dwarf_Die *current = &walker->path[walker->depth], next;
+    const char *position = current->addr;
+    if (descend && walker->depth + 1 < MAX_NESTING && dwarf_child(current, &next) == 0) {
+        walker->depth++;
+    } else {
+        while (walker->depth && dwarf_siblingof(&walker->path[walker->depth], &next) != 0)
+            walker->depth--;
+    }
+    if (!walker->depth || (const char *)next.addr <= position)
+        return NULL;
+    walker->path[walker->depth] = next;
+    walker->marks[walker->depth] = walker->marks[walker->depth - 1];
+    return &walker->path[walker->depth];
+}
+
+static void find_bodies(DebugInfo *info, Unit *unit)
+{
+    Walker walker;
+    walker_start(&walker, &unit->tree);
+    unit->walked++;
+    unit->bodies.count = 0;
+    bool descend = true, has_code;
+    for (Dwarf_Die *die; (die = walker_next(&walker, descend));) {
+        const int tag = dwarf_tag(die);
+        descend =
+            unit->walked == WALK_EVERYTHING || tag == DW_TAG_namespace || tag == DW_TAG_module;
+        if (tag != DW_TAG_subprogram ||
+            !(dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
+            continue;
+        add_ranges(&unit->bodies, die, (uint32_t)info->bodies.count, &has_code);
+        if (has_code)
+            column_push(&info->bodies, (Body){ .scope = { .die = *die, .parent = NO_ID } });
+    }
+    ranges_seal(&unit->bodies);
+}
+
+static void find_calls(DebugInfo *info, Body *body)
+{
+    Walker walker;
+    walker_start(&walker, &body->scope.die);
+    body->walked = true;
+    bool descend = true, has_code;
+    for (Dwarf_Die *die; (die = walker_next(&walker, descend));) {
+        const int tag = dwarf_tag(die);
+        descend = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+                  tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+        if (tag != DW_TAG_inlined_subroutine)
+            continue;
+        const uint32_t call = (uint32_t)info->calls.count;
+        column_push(&info->calls, (Scope){ .die = *die, .parent = walker.marks[walker.depth] });
+        walker.marks[walker.depth] = call;
+        add_ranges(&body->calls, die, call, &has_code);
+    }
+    ranges_seal(&body->calls);
+}
+
+/* ---- Looking up ---- */
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static uint32_t number_of(Dwarf_Attribute *attribute, uint32_t otherwise)
+{
+    Dwarf_Word value;
+    return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : otherwise;
+}
+
+/* libdw would open whatever the unit names, and wait for ever on a FIFO. */
+static bool is_special_file(const char *directory, const char *name)
+{
+    char *path = alloc_printf("%s/%s", name[0] == '/' || !directory ? "" : directory, name);
+    struct stat status;
+    const bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    free(path);
+    return special;
+}
+
+static void attach_split_part(DebugInfo *info, Unit *unit)
+{
+    const char *name = string_of(&unit->die, DW_AT_dwo_name);
+    name = name ? name : string_of(&unit->die, DW_AT_GNU_dwo_name);
+    if (!name)
+        return;
+    Dwarf_Die part = { 0 };
+    if (!is_special_file(string_of(&unit->die, DW_AT_comp_dir), name))
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &part, NULL, NULL, NULL);
+    if (part.addr) {
+        unit->tree = part;
+        map_put(&info->unit_by_handle, (uintptr_t)part.cu, 0, (uint32_t)(unit - info->units.at));
+    } else {
+        info->missing_part = name;
+    }
+}
+
+typedef struct {
+    Unit *unit;
+    Body *body;    /* NULL if no function is there */
+    uint32_t call; /* the innermost, or NO_ID */
+} Place;
+
+static Place find_place(DebugInfo *info, uint64_t address)
+{
+    Place place = { .call = NO_ID };
+    const Range *range = ranges_find(&info->unit_ranges, address);
+    if (!range)
+        return place;
+    Unit *unit = place.unit = &info->units.at[range->value];
+    if (unit->walked == WALK_NOTHING)
+        attach_split_part(info, unit);
+    while (!(range = ranges_find(&unit->bodies, address)) && unit->walked != WALK_EVERYTHING)
+        find_bodies(info, unit);
+    if (!range)
+        return place;
+    place.body = &info->bodies.at[range->value];
+    if (!place.body->walked)
+        find_calls(info, place.body);
+    range = ranges_find(&place.body->calls, address);
+    place.call = range ? range->value : NO_ID;
+    return place;
+}
+
+static const DebugFrame *describe_call(Unit *unit, Scope *scope)
+{
+    if (!scope->described) {
+        Dwarf_Die *die = &scope->die;
+        Dwarf_Attribute attribute;
+        const char *name = string_of(die, DW_AT_linkage_name);
+        name = name ? name : string_of(die, DW_AT_MIPS_linkage_name);
+        name = name ? name : string_of(die, DW_AT_name);
+        const uint32_t file = number_of(dwarf_attr(die, DW_AT_call_file, &attribute), NO_ID);
+        scope->call = (DebugFrame){ name, line_table_file(&unit->lines, &unit->die, file),
+                                    number_of(dwarf_attr(die, DW_AT_call_line, &attribute), 0) };
+        scope->described = true;
+    }
+    return &scope->call;
+}
+
+void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames)
+{
+    const Place place = find_place(info, address);
+    DebugFrame frame = { 0 };
+    if (place.unit)
+        frame.file = line_table_find(&place.unit->lines, &place.unit->die, address, &frame.line);
+    frames->count = 0;
+    for (uint32_t at = place.call; at != NO_ID; at = info->calls.at[at].parent) {
+        const DebugFrame *call = describe_call(place.unit, &info->calls.at[at]);
+        if (call->name)
+            column_push(frames, (DebugFrame){ call->name, frame.file, frame.line });
+        frame = (DebugFrame){ NULL, call->file, call->line };
+    }
+    column_push(frames, frame);
+}
+
+/* File numbers belong to the unit that holds the attribute, which need not be that of the code. */
+static const char *declared_file(DebugInfo *info, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die root;
+    const uint32_t file = number_of(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), NO_ID);
+    if (file == NO_ID || !dwarf_cu_die(attribute.cu, &root, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    uint32_t index = map_get(&info->unit_by_handle, (uintptr_t)attribute.cu, 0);
+    index = index == NO_ID ? add_unit(info, &root) : index;
+    Unit *unit = &info->units.at[index];
+    return line_table_file(&unit->lines, &unit->die, file);
+}
+
+DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame)
+{
+    const Place place = find_place(info, address);
+    if (!place.body)
+        return (DebugFrame){ 0 };
+    uint32_t at = place.call;
+    while (at != NO_ID && !(describe_call(place.unit, &info->calls.at[at])->name && frame-- == 0))
+        at = info->calls.at[at].parent;
+    Dwarf_Die *die = at == NO_ID ? &place.body->scope.die : &info->calls.at[at].die;
+    Dwarf_Attribute attribute;
+    const uint32_t line = number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), 0);
+    return (DebugFrame){ NULL, declared_file(info, die), line };
+}
+
+const char *debug_info_missing_part(const DebugInfo *info)
+{
+    return info->missing_part;
+}

@@ -1,0 +1,31 @@
+/* Answers "which inlined calls and which line are at this address?" from DWARF. Only the units and
+ * functions that are asked about are read, each once. For one thread at a time. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+#include "base/column.h"
+
+typedef struct DebugInfo DebugInfo;
+
+/* The strings last as long as the DebugInfo, and equal pointers recur, so they can be keys. */
+typedef struct {
+    const char *name; /* the linkage name if there is one; NULL in the outermost frame */
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+} DebugFrame;
+
+typedef COLUMN(DebugFrame) DebugFrames;
+
+DebugInfo *debug_info_new(Dwarf *dwarf);
+void debug_info_free(DebugInfo *info);
+
+/* Sets `frames` to those at an address, innermost first; there is always one. */
+void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames);
+
+/* Where the function of one of those frames is defined. */
+DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame);
+
+/* The name of a .dwo file that was needed and not found, or NULL. */
+const char *debug_info_missing_part(const DebugInfo *info);

@@ -1,0 +1,111 @@
+/* Left to itself, libdw inflates every compressed section with zlib when it opens a file, and old
+ * versions cannot read zstd. So the sections are prepared first: those that describe variables are
+ * hidden, and the rest are unpacked by our own, faster codecs. */
+#include "symbols/dwarf_file.h"
+
+#include <elfutils/libdwelf.h>
+
+#include "base/alloc.h"
+#include "base/codec.h"
+
+enum { COMPRESSION_ZLIB = 1, COMPRESSION_ZSTD = 2, MAX_COMPRESSION_RATIO = 1024 };
+
+static bool is_unused(const char *name)
+{
+    static const char *const unused[] = { ".debug_loc",     ".debug_mac",   ".debug_pub",
+                                          ".debug_gnu_pub", ".debug_names", ".debug_aranges" };
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
+        if (text_starts(text_of(name), unused[i]))
+            return true;
+    return false;
+}
+
+static bool unpack(DwarfFile *dwarf, const ElfFile *file, Elf_Scn *section, Error *error)
+{
+    GElf_Chdr header;
+    if (!gelf_getchdr(section, &header) ||
+        (header.ch_type != COMPRESSION_ZLIB && header.ch_type != COMPRESSION_ZSTD))
+        return fail(error, "unknown compression");
+    const Text packed =
+        text_from(elf_section_bytes(section), gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    const size_t limit = (size_t)MIN(header.ch_size, packed.size * MAX_COMPRESSION_RATIO);
+    column_push(&dwarf->unpacked, (Buffer){ 0 });
+    Buffer *bytes = column_last(&dwarf->unpacked);
+    if (!codec_decode(header.ch_type == COMPRESSION_ZSTD ? CODEC_ZSTD : CODEC_ZLIB, packed, limit,
+                      bytes, error))
+        return false;
+    /* Which of the two libdw asks for depends on its version. */
+    Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+    for (size_t i = 0; i < COUNT_OF(views) && views[i]; i++) {
+        views[i]->d_buf = bytes->at;
+        views[i]->d_size = bytes->count;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+    return true;
+}
+
+static Dwarf *begin(DwarfFile *dwarf, const ElfFile *file, Error *error)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED))
+            continue;
+        const char *name = elf_file_section_name(file, &header);
+        if (is_unused(name)) {
+            header.sh_type = SHT_NOBITS;
+        } else if (!unpack(dwarf, file, section, error)) {
+            fail(error, "%s: %s", name, error->message);
+            return NULL;
+        }
+        header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+        gelf_update_shdr(section, &header);
+    }
+    Dwarf *opened = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (!opened)
+        fail(error, "%s", dwarf_errmsg(-1));
+    return opened;
+}
+
+static bool attach_supplement(DwarfFile *dwarf, Binary *binary, Error *error)
+{
+    const char *link;
+    const void *id;
+    const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf->dwarf, &link, &id);
+    if (id_size <= 0 || !binary->debug)
+        return true;
+    char build_id[BUILD_ID_SIZE];
+    build_id_from_bytes((Text){ id, (size_t)id_size }, build_id);
+    const ElfFile *file = binary_open_supplement(binary, link, build_id);
+    if (!file)
+        return fail(error, "its shared part, %s, is missing", link);
+    dwarf->supplement = begin(dwarf, file, error);
+    if (dwarf->supplement)
+        dwarf_setalt(dwarf->dwarf, dwarf->supplement);
+    return dwarf->supplement;
+}
+
+Dwarf *dwarf_file_open(DwarfFile *dwarf, Binary *binary, const ElfFile *file)
+{
+    if (dwarf->file)
+        return dwarf->dwarf;
+    dwarf->file = file;
+    Error error;
+    dwarf->dwarf = begin(dwarf, file, &error);
+    if (!dwarf->dwarf || !attach_supplement(dwarf, binary, &error)) {
+        dwarf->problem =
+            alloc_printf("cannot read the debug information in %s: %s", file->path, error.message);
+        dwarf_end(dwarf->dwarf);
+        dwarf->dwarf = NULL;
+    }
+    return dwarf->dwarf;
+}
+
+void dwarf_file_close(DwarfFile *dwarf)
+{
+    dwarf_end(dwarf->dwarf);
+    dwarf_end(dwarf->supplement);
+    for (size_t i = 0; i < dwarf->unpacked.count; i++)
+        buffer_free(&dwarf->unpacked.at[i]);
+    column_free(&dwarf->unpacked);
+    free(dwarf->problem);
+}

@@ -1,0 +1,155 @@
+/* Reads perf maps ("START SIZE NAME" a line) and jitdump files. */
+#include "symbols/jit.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/cursor.h"
+
+#define JIT_FILE_LIMIT ((size_t)2 << 30)
+
+enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_DEBUG_INFO = 2, RECORD_HEADER_SIZE = 16 };
+
+static void read_map(Text map, SymbolTable *table)
+{
+    while (map.size) {
+        Text line = text_split(&map, '\n');
+        uint64_t start, size;
+        if (text_to_hex(text_word(&line), &start) && text_to_hex(text_word(&line), &size) && size &&
+            text_trim(line).size)
+            column_push(&table->symbols, (Symbol){ start, start + size, .name = text_trim(line) });
+    }
+}
+
+/* Each entry holds from its address to the next one's, and the last to the end of the code. */
+static void add_lines(JitCode *jit, Cursor entries, const Symbol *symbol, uint32_t owner)
+{
+    if (cursor_u64(&entries) != symbol->start)
+        return;
+    uint64_t left = cursor_u64(&entries), address = cursor_u64(&entries);
+    for (const char *file = NULL; left && !entries.failed; left--) {
+        const uint32_t line = cursor_u32(&entries);
+        cursor_skip(&entries, 4); /* discriminator */
+        const Text name = cursor_string(&entries);
+        if (name.at + name.size == (const char *)entries.end)
+            return;
+        file = text_is(name, "\xFF") ? file : name.at;
+        const uint64_t end = left > 1 ? cursor_u64(&entries) : symbol->end;
+        ranges_add(&jit->line_ranges, address, end, (uint32_t)jit->lines.count);
+        column_push(&jit->lines, (JitLine){ file, line });
+        column_push(&jit->line_owners, owner);
+        address = end;
+    }
+}
+
+static void read_dump(JitCode *jit, bool big_endian, SymbolTable *table)
+{
+    Cursor file = cursor_on(buffer_text(&jit->bytes), big_endian), header = file;
+    Cursor lines = cursor_on(TEXT(""), false); /* they precede their code */
+    Map by_index = { 0 };
+    cursor_skip(&header, 8); /* magic, version */
+    cursor_skip(&file, cursor_u32(&header));
+    while (cursor_left(&file)) {
+        const uint32_t type = cursor_u32(&file), size = cursor_u32(&file);
+        cursor_skip(&file, 8); /* time */
+        Cursor record = cursor_part(&file, (uint64_t)size - RECORD_HEADER_SIZE, 1);
+        if (type == CODE_DEBUG_INFO)
+            lines = record;
+        if (type != CODE_LOAD && type != CODE_MOVE)
+            continue;
+        cursor_skip(&record, type == CODE_LOAD ? 16 : 24); /* pid, tid, vma, old address */
+        const uint64_t start = cursor_u64(&record), code_size = cursor_u64(&record);
+        const uint64_t index = cursor_u64(&record);
+        const uint32_t moved = map_get(&by_index, index, 0), added = (uint32_t)jit->code.count;
+        if (type == CODE_MOVE && moved == NO_ID)
+            continue;
+        const Text name =
+            type == CODE_LOAD ? cursor_string(&record) : table->symbols.at[moved].name;
+        const Text code =
+            type == CODE_LOAD ? cursor_bytes(&record, code_size) : jit->code.at[moved];
+        if (record.failed || !name.size)
+            continue;
+        map_put(&by_index, index, 0, added);
+        column_push(&table->symbols, (Symbol){ start, start + code_size, .name = name });
+        column_push(&jit->code, code);
+        add_lines(jit, lines, column_last(&table->symbols), added);
+        cursor_fail(&lines);
+    }
+    map_free(&by_index);
+    ranges_seal(&jit->line_ranges);
+}
+
+/* A process may go on writing after the recording, but its file cannot have been made after it. */
+static bool is_from_later_process(const char *path, int64_t recorded_at)
+{
+    struct statx status;
+    return recorded_at && statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 &&
+           status.stx_mask & STATX_BTIME && status.stx_btime.tv_sec > recorded_at;
+}
+
+/* Frees `path`. */
+static void try_file(JitCode *jit, char *path, int64_t recorded_at)
+{
+    Error error;
+    if (jit->path) {
+        free(path);
+        return;
+    }
+    buffer_cut(&jit->bytes, 0);
+    if (is_from_later_process(path, recorded_at)) {
+        fail(&error, "made after the recording, by another process of that pid");
+    } else if (file_read(path, JIT_FILE_LIMIT, &jit->bytes, &error)) {
+        jit->path = path;
+        return;
+    }
+    buffer_printf(&jit->searched, "%s: %s\n", path, error.message);
+    free(path);
+}
+
+static void try_everywhere(JitCode *jit, const Locator *locator, const char *path)
+{
+    for (size_t i = 0; i < locator->options->roots.count; i++) {
+        const char *root = locator->options->roots.at[i];
+        try_file(jit, alloc_printf("%s%s", root, path), 0);
+        try_file(jit, alloc_printf("%s/%s", root, text_base_name(text_of(path)).at), 0);
+    }
+    try_file(jit, alloc_string(path), locator->recorded_at);
+}
+
+void jit_open(JitCode *jit, const Locator *locator, uint64_t pid, const char *dump,
+              SymbolTable *table)
+{
+    char *map = alloc_printf("/tmp/perf-%" PRIu64 ".map", pid);
+    if (dump[0])
+        try_everywhere(jit, locator, dump);
+    try_everywhere(jit, locator, map);
+    free(map);
+    const Text bytes = jit->path ? buffer_text(&jit->bytes) : TEXT("");
+    if (text_starts(bytes, "DTiJ") || text_starts(bytes, "JiTD"))
+        read_dump(jit, bytes.at[0] == 'J', table);
+    else
+        read_map(bytes, table);
+    symbol_table_seal(table, ALIAS_LATEST);
+}
+
+JitLine jit_line(const JitCode *jit, const SymbolTable *table, uint64_t address)
+{
+    const Range *range = ranges_find(&jit->line_ranges, address);
+    if (!range ||
+        symbol_table_find(table, address) != &table->symbols.at[jit->line_owners.at[range->value]])
+        return (JitLine){ 0 };
+    return jit->lines.at[range->value];
+}
+
+void jit_close(JitCode *jit)
+{
+    free(jit->path);
+    buffer_free(&jit->bytes);
+    buffer_free(&jit->searched);
+    column_free(&jit->code);
+    column_free(&jit->lines);
+    column_free(&jit->line_ranges);
+    column_free(&jit->line_owners);
+}

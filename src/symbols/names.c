@@ -1,0 +1,159 @@
+/* Takes demangled names apart, as far as shortening them needs. */
+#include "symbols/names.h"
+
+#include <ctype.h>
+
+#include "base/utf8.h"
+
+static bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* The length of "operator<<", "operator()" or "operator " at `at`, whose signs are no brackets; or
+ * 0. */
+static size_t operator_length(Text name, size_t at)
+{
+    if (name.at[at] != 'o' || (at && is_word_character(name.at[at - 1])) ||
+        !text_starts(text_from(name, at), "operator"))
+        return 0;
+    size_t end = at + strlen("operator");
+    if (text_starts(text_from(name, end), "()") || text_starts(text_from(name, end), "[]"))
+        return end + 2 - at;
+    while (end < name.size && name.at[end] && strchr("<>=-+*/%&|^!~,", name.at[end]))
+        end++;
+    return end - at + (end < name.size && name.at[end] == ' ');
+}
+
+/* Where the character, operator or whole bracketed group at `at` ends. */
+static size_t token_end(Text name, size_t at)
+{
+    size_t depth = 0;
+    do {
+        const size_t length = operator_length(name, at);
+        const char character = name.at[at];
+        const bool is_arrow = character == '>' && at && name.at[at - 1] == '-';
+        if (character == '<' || character == '(' || character == '[' || character == '{')
+            depth++;
+        else if (depth && !is_arrow && character && strchr(">)]}", character))
+            depth--;
+        at += length ? length : 1;
+    } while (depth && at < name.size);
+    return at;
+}
+
+static bool is_qualifiers(Text rest)
+{
+    rest = text_head(rest, text_find(rest, " [clone "));
+    for (Text word; (word = text_word(&rest)).size;)
+        if (!text_is(word, "const") && !text_is(word, "volatile") && !text_is(word, "&") &&
+            !text_is(word, "&&") && !text_is(word, "@plt"))
+            return false;
+    return true;
+}
+
+Text name_without_signature(Text name)
+{
+    size_t start = 0, parameters = 0, parameters_end = 0, name_start = 0;
+    bool in_operator = false;
+    for (size_t at = 0, end; at < name.size; at = end) {
+        end = token_end(name, at);
+        in_operator |= operator_length(name, at) > 0;
+        if (name.at[at] == ' ' && !in_operator && !text_starts(text_from(name, end), "const:")) {
+            start = end;
+        } else if (name.at[at] == '(' && at > start && name.at[at - 1] != ':' &&
+                   name.at[end - 1] == ')') {
+            parameters = at, parameters_end = end, name_start = start;
+        }
+    }
+    if (!parameters || !is_qualifiers(text_from(name, parameters_end)))
+        return name;
+    /* Only a template or a Java method has a return type; other names may simply hold blanks. */
+    const Text bare = text_from(text_head(name, parameters), name_start);
+    const bool has_return_type = text_ends(bare, ">") || text_find(bare, "::") != TEXT_NOT_FOUND ||
+                                 text_find_char(bare, '.') != TEXT_NOT_FOUND;
+    return has_return_type ? bare : text_head(name, parameters);
+}
+
+/* Appends `name` with the content of its template arguments, and of parentheses if so asked,
+ * replaced by the ellipsis. */
+static void add_folded(Buffer *buffer, Text name, bool fold_parentheses, const char *ellipsis)
+{
+    for (size_t at = 0, end; at < name.size; at = end) {
+        const char opener = name.at[at];
+        const bool follows_name = at && (name.at[at - 1] != ':' || opener == '<');
+        const bool folds = follows_name && (opener == '<' || (opener == '(' && fold_parentheses));
+        const size_t length = operator_length(name, at);
+        end = folds ? token_end(name, at) : at + (length ? length : 1);
+        const Text token = text_from(text_head(name, end), at);
+        if (folds && token.size > utf8_width(text_of(ellipsis)) + 2 &&
+            token.at[token.size - 1] == (opener == '<' ? '>' : ')'))
+            buffer_printf(buffer, "%c%s%c", opener, ellipsis, token.at[token.size - 1]);
+        else
+            buffer_add(buffer, token);
+    }
+}
+
+/* The longest ending that starts at a scope and fits, or else the last scope. */
+static Text inner_scopes(Text name, size_t width)
+{
+    Text rest = name;
+    size_t cells = utf8_width(name);
+    for (size_t at = 0; at < name.size && cells > width; at = token_end(name, at)) {
+        if (text_starts(text_from(name, at), "::") && at + 2 < name.size) {
+            const Text next = text_from(name, at + 2);
+            cells -= utf8_width(text_head(rest, rest.size - next.size));
+            rest = next;
+        }
+    }
+    return rest;
+}
+
+static void add_cut(Buffer *buffer, Text text, size_t width, const char *ellipsis)
+{
+    if (utf8_width(text) <= width) {
+        buffer_add(buffer, text);
+        return;
+    }
+    const size_t mark = utf8_width(text_of(ellipsis));
+    ellipsis = width > mark ? ellipsis : "";
+    for (size_t room = width > mark ? width - mark : width; text.size;) {
+        const uint32_t character = utf8_next(&text);
+        if (utf8_cells(character) > room)
+            break;
+        room -= utf8_cells(character);
+        utf8_add(buffer, character);
+    }
+    buffer_add(buffer, text_of(ellipsis));
+}
+
+static bool fits(const Buffer *text, size_t width)
+{
+    return utf8_width(buffer_text(text)) <= width;
+}
+
+void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+{
+    Buffer whole = { 0 }, shorter = { 0 };
+    utf8_add_safe(&whole, name);
+    if (fits(&whole, width))
+        buffer_add(&shorter, buffer_text(&whole));
+    else
+        add_folded(&shorter, buffer_text(&whole), false, ellipsis);
+    if (!fits(&shorter, width)) {
+        buffer_cut(&shorter, 0);
+        add_folded(&shorter, name_without_signature(buffer_text(&whole)), true, ellipsis);
+    }
+    Text text = buffer_text(&shorter);
+    const size_t mark = utf8_width(text_of(ellipsis));
+    if (!fits(&shorter, width) && width > 2 * mark) {
+        text = inner_scopes(text, width - mark);
+        if (text.size < shorter.count) {
+            buffer_add(buffer, text_of(ellipsis));
+            width -= mark;
+        }
+    }
+    add_cut(buffer, text, width, ellipsis);
+    buffer_free(&whole);
+    buffer_free(&shorter);
+}

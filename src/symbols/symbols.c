@@ -1,0 +1,283 @@
+/* Gives every location its function. Objects are opened side by side; functions are then numbered
+ * in the order of their locations, so that ids do not depend on the number of threads. */
+#include "symbols/symbols_private.h"
+
+#include "base/alloc.h"
+#include "base/workers.h"
+#include "symbols/names.h"
+
+Image *symbols_lock_image(Symbols *symbols, ObjectId object)
+{
+    Image *image = atomic_load(&symbols->images[object]);
+    if (!image) {
+        Image *made = image_new(&symbols->context, &symbols->trace->objects.at[object]);
+        if (atomic_compare_exchange_strong(&symbols->images[object], &image, made))
+            image = made;
+        else
+            image_free(made);
+    }
+    pthread_mutex_lock(&image->lock);
+    return image;
+}
+
+void symbols_add_name(Buffer *buffer, const Symbol *symbol)
+{
+    Text name = symbol->name;
+    const size_t version = text_find_char(name, '@');
+    const bool is_versioned = version && version + 1 < name.size && version != TEXT_NOT_FOUND &&
+                              text_find_char(name, ' ') == TEXT_NOT_FOUND &&
+                              name.at[version + 1] >= '@' && name.at[version + 1] <= 'Z';
+    name = is_versioned ? text_head(name, version) : name;
+    if (!name_demangle(buffer, name))
+        buffer_add(buffer, name);
+    if (symbol->is_stub)
+        buffer_add(buffer, TEXT("@plt"));
+}
+
+static Function function_at(const Symbols *symbols, Text name, LocationId location)
+{
+    const ObjectId object = symbols->trace->locations.at[location].object;
+    return (Function){ name, symbols->same_file.at[object], location, false };
+}
+
+FunctionId symbols_intern(Symbols *symbols, Text name, LocationId location)
+{
+    pthread_mutex_lock(&symbols->lock);
+    const FunctionId function =
+        function_table_intern(&symbols->functions, function_at(symbols, name, location), false);
+    pthread_mutex_unlock(&symbols->lock);
+    return function;
+}
+
+/* ---- Looking addresses up ---- */
+
+/* The locations of one object that need a symbol. */
+typedef struct {
+    ObjectId object;
+    IdColumn locations;
+    IdColumn functions; /* by symbol, once one was made; else 0 */
+} Lookup;
+
+typedef struct {
+    Symbols *symbols;
+    COLUMN(Lookup) lookups;
+    IdColumn lookup_of;       /* by object, from 1 */
+    IdColumn first_with_name; /* by string: a location, or 0 */
+    IdColumn unknown_of;      /* by object: a function, or 0 */
+    Buffer name;
+} Naming;
+
+/* Leaves the position of each location's symbol, from 1, in `function_of`. False if one has none.
+ */
+static bool find_symbols(Symbols *symbols, const Image *image, const Lookup *lookup)
+{
+    bool complete = true;
+    for (size_t i = 0; i < lookup->locations.count; i++) {
+        const LocationId location = lookup->locations.at[i];
+        uint64_t address;
+        const Symbol *symbol =
+            image_address(image, symbols->trace->locations.at[location].address, &address)
+                ? symbol_table_find(&image->symbols, address)
+                : NULL;
+        symbols->function_of.at[location] =
+            symbol ? (uint32_t)(symbol - image->symbols.symbols.at) + 1 : 0;
+        complete &= symbol != NULL;
+    }
+    return complete;
+}
+
+static void look_up_object(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const Naming *naming = context;
+    Lookup *lookup = &naming->lookups.at[index];
+    Image *image = symbols_lock_image(naming->symbols, lookup->object);
+    image_open(image);
+    bool complete = find_symbols(naming->symbols, image, lookup);
+    if (!complete && image_fetch(image))
+        complete = find_symbols(naming->symbols, image, lookup);
+    image_judge(image, !complete);
+    column_resize(&lookup->functions, image->symbols.symbols.count);
+    symbols_unlock_image(image);
+}
+
+static void plan_lookups(Naming *naming)
+{
+    const Trace *trace = naming->symbols->trace;
+    for (LocationId id = 0; id < trace->locations.count; id++) {
+        const Location *location = &trace->locations.at[id];
+        if (location->name || !location_has_code(trace, location))
+            continue;
+        uint32_t *slot = &naming->lookup_of.at[location->object];
+        if (!*slot) {
+            column_push(&naming->lookups, (Lookup){ .object = location->object });
+            *slot = (uint32_t)naming->lookups.count;
+        }
+        column_push(&naming->lookups.at[*slot - 1].locations, id);
+    }
+}
+
+/* ---- Numbering functions ---- */
+
+static FunctionId named_function(Naming *naming, LocationId id)
+{
+    Symbols *symbols = naming->symbols;
+    const Location *location = &symbols->trace->locations.at[id];
+    LocationId *first_id = &naming->first_with_name.at[location->name];
+    const Location *first = &symbols->trace->locations.at[*first_id];
+    if (*first_id && first->object == location->object && first->file == location->file &&
+        first->first_line == location->first_line && first->column == location->column)
+        return symbols->function_of.at[*first_id];
+
+    const bool is_first = !*first_id;
+    *first_id = is_first ? id : *first_id;
+    const Text name = trace_text(symbols->trace, location->name);
+    if (name.at[0] == '_') {
+        buffer_cut(&naming->name, 0);
+        if (name_demangle(&naming->name, name))
+            return symbols_intern(symbols, buffer_text(&naming->name), id);
+    }
+    /* The names of slices come by the million, and nothing else can equal them. */
+    if (is_first && !location->object && !location->file && !location->first_line &&
+        !location->column && !(location->flags & (LOCATION_ADDRESS | LOCATION_RESOLVED)))
+        return function_table_append(&symbols->functions, function_at(symbols, name, id));
+    return function_table_intern(&symbols->functions, function_at(symbols, name, id), true);
+}
+
+static FunctionId unknown_function(Naming *naming, LocationId location)
+{
+    Symbols *symbols = naming->symbols;
+    Function function = function_at(symbols, TEXT(""), location);
+    FunctionId *id = &naming->unknown_of.at[function.object];
+    if (!*id && function.object) {
+        const Object *object = &symbols->trace->objects.at[function.object];
+        const Text name = object->name ? trace_text(symbols->trace, object->name) : TEXT("unknown");
+        buffer_cut(&naming->name, 0);
+        buffer_printf(&naming->name, text_starts(name, "[") ? "%.*s" : "[%.*s]", TEXT_ARG(name));
+        function.name = buffer_text(&naming->name);
+        function.unknown = true;
+        *id = function_table_intern(&symbols->functions, function, false);
+    }
+    return *id;
+}
+
+static FunctionId symbol_function(Naming *naming, LocationId location, uint32_t symbol)
+{
+    Symbols *symbols = naming->symbols;
+    const ObjectId object = symbols->trace->locations.at[location].object;
+    FunctionId *id = &naming->lookups.at[naming->lookup_of.at[object] - 1].functions.at[symbol];
+    if (!*id) {
+        buffer_cut(&naming->name, 0);
+        symbols_add_name(&naming->name, &symbols->images[object]->symbols.symbols.at[symbol]);
+        *id = symbols_intern(symbols, buffer_text(&naming->name), location);
+    }
+    return *id;
+}
+
+static void name_locations(Symbols *symbols)
+{
+    const Trace *trace = symbols->trace;
+    Naming naming = { .symbols = symbols };
+    column_resize(&naming.lookup_of, trace->objects.count);
+    column_resize(&naming.unknown_of, trace->objects.count);
+    column_resize(&naming.first_with_name, trace_string_count(trace));
+    plan_lookups(&naming);
+    workers_run(symbols->jobs, naming.lookups.count, look_up_object, &naming);
+
+    function_table_append(&symbols->functions, (Function){ TEXT("[unknown]"), .unknown = true });
+    for (LocationId id = 1; id < trace->locations.count; id++) {
+        const uint32_t symbol = symbols->function_of.at[id];
+        symbols->function_of.at[id] = trace->locations.at[id].name ? named_function(&naming, id)
+                                      : symbol ? symbol_function(&naming, id, symbol - 1)
+                                               : unknown_function(&naming, id);
+    }
+    for (size_t i = 0; i < naming.lookups.count; i++) {
+        column_free(&naming.lookups.at[i].locations);
+        column_free(&naming.lookups.at[i].functions);
+    }
+    column_free(&naming.lookups);
+    column_free(&naming.lookup_of);
+    column_free(&naming.unknown_of);
+    column_free(&naming.first_with_name);
+    buffer_free(&naming.name);
+}
+
+/* One file is several objects if it was mapped in several ways, or by several inputs. */
+static void group_objects(Symbols *symbols)
+{
+    const Trace *trace = symbols->trace;
+    Map first = { 0 };
+    column_resize(&symbols->same_file, trace->objects.count);
+    for (ObjectId id = 1; id < trace->objects.count; id++) {
+        const Object *object = &trace->objects.at[id];
+        const uint64_t key = (uint64_t)object->path << 32 | object->name;
+        if (map_get(&first, key, object->build_id) == NO_ID)
+            map_put(&first, key, object->build_id, id);
+        symbols->same_file.at[id] = map_get(&first, key, object->build_id);
+    }
+    map_free(&first);
+}
+
+Symbols *symbols_new(const Trace *trace, const SymbolOptions *options, unsigned jobs)
+{
+    Symbols *symbols = ALLOC(Symbols, 1);
+    symbols->trace = symbols->functions.trace = trace;
+    symbols->jobs = jobs;
+    symbols->images = alloc_zeroed(trace->objects.count, sizeof *symbols->images);
+    symbols->chains = alloc_zeroed(trace->locations.count, sizeof *symbols->chains);
+    symbols->paths = string_pool_new();
+    pthread_mutex_init(&symbols->lock, NULL);
+    image_context_init(&symbols->context, trace, options);
+    source_store_init(&symbols->sources, trace, symbols->context.locator.options);
+    column_resize(&symbols->function_of, trace->locations.count);
+    group_objects(symbols);
+    name_locations(symbols);
+    return symbols;
+}
+
+void symbols_free(Symbols *symbols)
+{
+    if (!symbols)
+        return;
+    for (size_t i = 0; i < symbols->trace->objects.count; i++)
+        image_free(symbols->images[i]);
+    free(symbols->images);
+    free(symbols->chains);
+    source_store_free(&symbols->sources);
+    image_context_free(&symbols->context);
+    function_table_free(&symbols->functions);
+    string_pool_free(symbols->paths);
+    column_free(&symbols->same_file);
+    column_free(&symbols->function_of);
+    pthread_mutex_destroy(&symbols->lock);
+    free(symbols);
+}
+
+FunctionId symbols_function_of(const Symbols *symbols, LocationId location)
+{
+    return symbols->function_of.at[location];
+}
+
+const Function *symbols_function(const Symbols *symbols, FunctionId function)
+{
+    return function_table_at(&symbols->functions, function);
+}
+
+size_t symbols_function_count(const Symbols *symbols)
+{
+    return atomic_load_explicit(&symbols->functions.count, memory_order_acquire);
+}
+
+ObjectReport symbols_object(const Symbols *symbols, ObjectId object)
+{
+    const Image *image = atomic_load(&symbols->images[object]);
+    return image ? image->report : (ObjectReport){ OBJECT_NOT_NEEDED, "", "", "", "" };
+}
+
+const char *symbols_why_no_lines(Symbols *symbols, ObjectId object)
+{
+    Image *image = symbols_lock_image(symbols, object);
+    const char *reason = image_why_no_lines(image);
+    symbols_unlock_image(image);
+    return reason;
+}

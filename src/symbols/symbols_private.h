@@ -1,0 +1,51 @@
+/* The inside of Symbols, shared by the files that implement symbols.h. Locks are taken in this
+ * order: sources, one image, `lock`. */
+#pragma once
+
+#include "symbols/function_table.h"
+#include "symbols/image.h"
+#include "symbols/source_store.h"
+
+typedef struct {
+    size_t count;
+    Frame at[]; /* outermost first */
+} FrameChain;
+
+struct Symbols {
+    const Trace *trace;
+    unsigned jobs;
+    ImageContext context;
+    IdColumn same_file;       /* by object: the first object that stands for the same file */
+    _Atomic(Image *) *images; /* by object, made on first use */
+    IdColumn function_of;     /* by location */
+    _Atomic(const FrameChain *) *chains; /* by location, once resolved */
+    SourceStore sources;
+
+    pthread_mutex_t lock; /* for adding to what follows */
+    FunctionTable functions;
+    StringPool *paths; /* FileIds go on from the trace's StringIds with these */
+};
+
+/* The object's image, locked. */
+Image *symbols_lock_image(Symbols *symbols, ObjectId object);
+
+static inline void symbols_unlock_image(Image *image)
+{
+    pthread_mutex_unlock(&image->lock);
+}
+
+/* Appends a symbol's name as it is shown. */
+void symbols_add_name(Buffer *buffer, const Symbol *symbol);
+
+/* Finds or adds the function of that name in the location's object. */
+FunctionId symbols_intern(Symbols *symbols, Text name, LocationId location);
+
+/* The id of a path from one of the image's frames; 0 for NULL. */
+FileId symbols_file_id(Symbols *symbols, Image *image, const char *path);
+
+/* Whether the location is an address in code that may be on disk. */
+static inline bool location_has_code(const Trace *trace, const Location *location)
+{
+    return location->flags & LOCATION_ADDRESS && location->object &&
+           trace->objects.at[location->object].kind != OBJECT_NAMED;
+}
