@@ -306,7 +306,6 @@ size_t browser_next_match(Browser *browser, size_t count, bool forward)
 {
     size_t *match = &browser->shell->match;
     *match = *match >= count ? 0 : (*match + (forward ? 1 : count - 1)) % count;
-    browser_say(browser, "Match %zu of %zu, heaviest first", *match + 1, count);
     return *match;
 }
 

@@ -144,7 +144,7 @@ bool browser_matches(const Browser *browser, Text text);
 void browser_say_no_match(Browser *browser);
 
 /* For panes that order the matches themselves: steps through `count` of them, from the first after
- * a new search, and says which it is. */
+ * a new search. */
 size_t browser_next_match(Browser *browser, size_t count, bool forward);
 
 /* The colour of a function or slice name: the user's choice, or grey if the others are dimmed, or

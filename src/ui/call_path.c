@@ -71,6 +71,22 @@ BranchId call_path_find_function(Outline *outline, FunctionId function)
     return branch;
 }
 
+BranchId call_path_carry_over(const Outline *from, BranchId branch, Outline *to)
+{
+    CallPath path = { 0 };
+    call_path_of_branch(&path, from, branch);
+    branch = ROOT_BRANCH;
+    for (size_t i = 0; i < path.count; i++) {
+        const FunctionInfo function = call_tree_function(outline_tree(from), path.at[i].function);
+        const BranchId child = outline_find_child(to, branch, function.name, function.object);
+        if (child == NO_ID)
+            break;
+        branch = child;
+    }
+    column_free(&path);
+    return branch;
+}
+
 uint64_t call_path_key(const Outline *outline, BranchId branch, uint64_t parent_key)
 {
     const Branch step = outline_branch(outline, branch);

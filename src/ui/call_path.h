@@ -21,5 +21,9 @@ BranchId call_path_follow(const CallPath *path, Outline *outline);
 /* The branch at which a function weighs most; inverted, where it is the leaf. NO_ID if none. */
 BranchId call_path_find_function(Outline *outline, FunctionId function);
 
+/* The branch with the same names on its path in another outline, or the deepest on the way there.
+ */
+BranchId call_path_carry_over(const Outline *from, BranchId branch, Outline *to);
+
 /* A hash of the names from the root down to a branch, given that of its parent. */
 uint64_t call_path_key(const Outline *outline, BranchId branch, uint64_t parent_key);

@@ -2,8 +2,6 @@
 #include "ui/layout.h"
 
 #pragma weak sql_pane
-#pragma weak flame_pane
-#pragma weak flame_table_pane
 #pragma weak disassembly_pane
 
 /* clang-format off */

@@ -23,6 +23,7 @@
     X(IDLE_CURSOR, "idle-cursor", "255 on 239", "bold underline", "bold underline")      \
     X(MARK, "mark", "172 bold", "yellow bold", "bold")                                   \
     X(MATCH, "match", "16 on 220", "black on yellow", "bold underline")                  \
+    X(FLAME_MATCH, "flame-match", "231 on 127", "white on magenta", "bold")              \
     X(REGION, "region", "on 60", "on blue", "reverse")                                   \
     X(GRAPH, "graph", "67", "blue", "dim")                                               \
     X(HIGHLIGHT, "highlight", "34", "green bold", "bold")                                \

@@ -1,10 +1,10 @@
 /* The call tree, from the roots or inverted. Its cursor is the current branch. */
 #include "base/alloc.h"
-#include "base/sort.h"
 #include "report/weight_table.h"
 #include "ui/folds.h"
 #include "ui/function_label.h"
 #include "ui/table_view.h"
+#include "ui/tree_search.h"
 
 enum { ROOMY_NAME = 40, MARKER_WIDTH = 2 };
 
@@ -217,53 +217,6 @@ static void draw_title(Pane *pane, Surface rest)
         surface_text(rest, 0, 0, surface_style(rest, ROLE_MARK), TEXT(" inverted "));
 }
 
-/* The nodes whose function matches the search, heaviest first. */
-static IdColumn find_matches(const Browser *browser, const CallTree *tree)
-{
-    enum { UNTRIED, FAILS, MATCHES };
-    uint8_t *verdicts = ALLOC(uint8_t, tree->function_count);
-    IdColumn nodes = { 0 };
-    IntColumn keys = { 0 };
-    for (NodeId node = 1; node < tree->nodes->parent.count; node++) {
-        const FunctionId function = tree->nodes->function.at[node];
-        if (!call_tree_has_weight(tree, node))
-            continue;
-        if (!verdicts[function])
-            verdicts[function] =
-                browser_matches(browser, call_tree_function(tree, function).name) ? MATCHES : FAILS;
-        if (verdicts[function] == MATCHES) {
-            column_push(&nodes, node);
-            column_push(&keys, ~tree->measures[0].total.at[node].value);
-        }
-    }
-    IdColumn order = sort_order(keys.at, keys.count, 1);
-    sort_apply(&nodes, &order);
-    column_free(&order);
-    column_free(&keys);
-    free(verdicts);
-    return nodes;
-}
-
-/* A direct tree is searched whole, closed branches too. */
-static void search(Pane *pane, bool forward)
-{
-    TreePane *state = pane->state;
-    Browser *browser = pane->browser;
-    IdColumn nodes = find_matches(browser, state->job.tree);
-    if (nodes.count) {
-        const size_t at = browser_next_match(browser, nodes.count, forward);
-        CallPath path = { 0 };
-        call_path_of_node(&path, state->job.tree, nodes.at[at]);
-        const BranchId branch = call_path_follow(&path, state->folds.outline);
-        if (branch != NO_ID)
-            show_branch(state, branch);
-        column_free(&path);
-    } else {
-        browser_say_no_match(browser);
-    }
-    column_free(&nodes);
-}
-
 /* Takes the actions that open and close, and returns the branch for the cursor; else NO_ID. */
 static BranchId fold(Pane *pane, Action action, BranchId cursor)
 {
@@ -298,13 +251,13 @@ static bool act(Pane *pane, Action action)
         browser_show_source(browser, browser->current.function, 0);
         return true;
     }
-    const BranchId folded = fold(pane, action, cursor);
-    if (folded != NO_ID)
-        show_branch(state, folded);
-    else if ((action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH) &&
-             !is_inverted(state))
-        search(pane, action == ACTION_NEXT_MATCH);
-    else if (!table_view_act(&state->view, pane, action) &&
+    const bool searches = action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH;
+    const BranchId target =
+        searches ? tree_search_next(browser, state->folds.outline, action == ACTION_NEXT_MATCH)
+                 : fold(pane, action, cursor);
+    if (target != NO_ID)
+        show_branch(state, target);
+    else if (!searches && !table_view_act(&state->view, pane, action) &&
              !function_label_narrow(browser, action, state->folds.outline, cursor))
         return false;
     state->follows_heaviest = false;
