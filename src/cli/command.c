@@ -5,10 +5,9 @@
 #include "base/utf8.h"
 
 extern const Command report_command, help_command;
-extern const Command browse_command __attribute__((weak)), query_command __attribute__((weak)),
-    diff_command __attribute__((weak)), export_command __attribute__((weak)),
-    record_command __attribute__((weak)), top_command __attribute__((weak)),
-    index_command __attribute__((weak));
+extern const Command browse_command __attribute__((weak)), query_command,
+    diff_command __attribute__((weak)), export_command, record_command __attribute__((weak)),
+    top_command __attribute__((weak)), index_command __attribute__((weak));
 
 static const Command *const COMMANDS[] = {
     &browse_command, &report_command, &query_command, &diff_command, &export_command,

@@ -19,7 +19,7 @@ typedef struct {
     const ExportRequest *request;
     const CallTree *tree; /* of the request's selection */
     FILE *file;
-    const char *path; /* of `file`, which is new and empty; NULL if that is a pipe or a device */
+    const char *path; /* of `file`, which is new and empty; NULL if that is no plain file */
 } Export;
 
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     const char *extension; /* with its dot */
     const char *help;
     bool is_binary;
+    bool is_compressed; /* always; the others are if the path ends in .gz */
     bool (*write)(const Export *export, Error *error);
 } Exporter;
 
@@ -39,3 +40,18 @@ const Exporter *exporter_for_path(const char *path);
  * is standard output. Errors name the path. Slow, and may be called from any thread. */
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error);
+
+/* Whether a writer should give up: the user cancelled, or the file takes no more. */
+static inline bool export_is_stopped(const Export *export)
+{
+    return progress_cancelled(export->request->progress) || ferror(export->file);
+}
+
+/* Writes text as a JSON string. */
+void export_json_string(FILE *file, Text text);
+
+/* Writes `value` divided by 10^`digits`, exactly and without trailing zeros. */
+void export_decimal(FILE *file, int64_t value, int digits);
+
+/* The base name of the first input. */
+Text export_title(const Export *export);

@@ -1,7 +1,6 @@
 /* The screens: which panes each has, and where. */
 #include "ui/layout.h"
 
-#pragma weak sql_pane
 #pragma weak disassembly_pane
 
 /* clang-format off */

@@ -1,0 +1,85 @@
+/* `tracepane export FILE... --to KIND -o OUT`: writes the selection for other tools. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "export/export.h"
+
+static const Flag flags[] = {
+    { "to", 0, "KIND", "folded, pprof, firefox, chrome, svg or sqlite; by default, by OUT's name" },
+    { "output", 'o', "OUT",
+      "the file to write, compressed if it ends in .gz; by default, standard output" },
+    { "no-source", 0, NULL, "leave source files out of a share file" },
+    { 0 },
+};
+
+/* A signal cancels the export, so that its draft is removed, and then takes its usual course. */
+static Progress interruption;
+static volatile sig_atomic_t caught_signal;
+
+static void interrupt(int number)
+{
+    caught_signal = number;
+    interruption.cancelled = true;
+}
+
+static void catch_signals(void)
+{
+    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction action = { .sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND }, old;
+        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+    /* A limit on the size of files should fail the write, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static Status refuse_kind(const char *kind)
+{
+    Buffer names = { 0 };
+    for (size_t i = 0; exporter_at(i); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", exporter_at(i)->name);
+    if (kind)
+        command_fail(STATUS_USAGE, "cannot export to '%s': the kinds are %s", kind,
+                     buffer_string(&names));
+    else
+        command_fail(STATUS_USAGE, "export needs --to KIND, one of %s", buffer_string(&names));
+    buffer_free(&names);
+    return STATUS_USAGE;
+}
+
+static Status run(Options *options)
+{
+    const char *kind = flag_value(&options->flags, "to");
+    const char *path = flag_value(&options->flags, "output");
+    path = path ? path : "-";
+    const Exporter *exporter = kind ? exporter_find(kind) : exporter_for_path(path);
+    if (!exporter)
+        return refuse_kind(kind);
+    if (exporter->is_binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+        return command_fail(STATUS_USAGE, "%s is not text: name a file with -o", exporter->name);
+
+    Profile *profile = options_load(options, options->operands.at, options->operands.count);
+    if (!profile)
+        return STATUS_BAD_INPUT;
+    catch_signals();
+    const ExportRequest request = { .profile = profile,
+                                    .selection = &options->selection,
+                                    .no_source = flag_value(&options->flags, "no-source") != NULL,
+                                    .progress = &interruption };
+    Error error;
+    const bool written = export_file(exporter, &request, path, &error);
+    if (caught_signal)
+        raise(caught_signal);
+    profile_free(profile);
+    return written ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s", error.message);
+}
+
+const Command export_command = {
+    .name = "export",
+    .usage = "FILE... --to KIND -o OUT",
+    .help = "write the selection for another tool, or a share file for a colleague",
+    .flags = flags,
+    .run = run,
+};

@@ -1,0 +1,195 @@
+/* Applies a tree's scope and stack steps to single samples and slices. */
+#include "export/moments.h"
+
+#include "base/alloc.h"
+#include "base/sort.h"
+
+/* Above any pid that Linux gives. */
+#define FIRST_MADE_UP_ID (INT64_C(1) << 23)
+
+/* The length of a sample that has no time, and whose weight is none. */
+enum { NOMINAL_NANOSECONDS = 1000000 };
+
+typedef struct {
+    Map taken;
+    int64_t next;
+} Numbering;
+
+static int64_t unique_number(Numbering *numbering, int64_t wanted)
+{
+    while (wanted == NO_NUMBER || map_get(&numbering->taken, (uint64_t)wanted, 0) != NO_ID)
+        wanted = FIRST_MADE_UP_ID + numbering->next++;
+    map_put(&numbering->taken, (uint64_t)wanted, 0, 0);
+    return wanted;
+}
+
+/* The idle task comes last, so that a real pid or tid of 0 keeps its number. */
+Owners owners_of(const Trace *trace)
+{
+    const size_t threads = trace->threads.count, processes = trace->processes.count;
+    Owners owners = { 0 };
+    Numbering pids = { 0 }, tids = { 0 };
+    column_resize(&owners, threads + processes + 1);
+    for (size_t i = 1; i <= processes; i++) {
+        const Process *process = &trace->processes.at[i % processes];
+        owners.at[threads + i % processes] =
+            (Owner){ unique_number(&pids, process->pid),
+                     .process_name = trace_text(trace, process->name) };
+    }
+    column_last(&owners)->pid = unique_number(&pids, NO_NUMBER);
+    for (size_t i = 1; i <= threads; i++) {
+        const Thread *thread = &trace->threads.at[i % threads];
+        Owner *owner = &owners.at[i % threads];
+        *owner = owners.at[threads + MIN(thread->process, processes)];
+        owner->tid = unique_number(&tids, thread->tid);
+        owner->thread_name = trace_text(trace, thread->name);
+        owner->is_main_thread =
+            thread->process != NO_ID && thread->tid == trace->processes.at[thread->process].pid;
+    }
+    for (size_t i = threads; i < owners.count; i++)
+        owners.at[i].tid = unique_number(&tids, NO_NUMBER);
+    map_free(&pids.taken);
+    map_free(&tids.taken);
+    return owners;
+}
+
+OwnerId owner_of_track(const Trace *trace, TrackId id)
+{
+    const Track *track = &trace->tracks.at[id];
+    if (track->thread != NO_ID)
+        return track->thread;
+    return (OwnerId)(trace->threads.count + MIN(track->process, trace->processes.count));
+}
+
+static void sort_moments(Moments *moments, bool by_owner, unsigned jobs)
+{
+    IntColumn keys = { 0 };
+    for (size_t i = 0; i < moments->count; i++)
+        column_push(&keys, by_owner ? moments->at[i].owner : moments->at[i].ts);
+    IdColumn order = sort_order(keys.at, keys.count, jobs);
+    sort_apply(moments, &order);
+    column_free(&order);
+    column_free(&keys);
+}
+
+static void add_run(const CallTree *tree, const SampleRun *run, Moments *moments)
+{
+    const Trace *trace = tree->profile->trace;
+    const Samples *samples = &trace->samples;
+    const Intervals intervals = scope_thread(&tree->scope, run->thread);
+    int64_t laid = 0;
+    for (size_t row = run->first; row < (size_t)run->first + run->count; row++) {
+        Moment moment = { samples->ts.at[row], samples->weight.at[row], run->thread,
+                          call_tree_stack_node(tree, samples->stack.at[row]) };
+        const bool lasts = samples->state.at[row] == SAMPLE_WAIT && moment.weight > 0;
+        const int64_t end = lasts ? moment.ts + moment.weight : moment.ts;
+        if (moment.id == NO_ID || !scope_has_sample(&tree->scope, row) ||
+            !intervals_touch(intervals, moment.ts, end))
+            continue;
+        if (lasts) {
+            moment.weight = intervals_overlap(intervals, moment.ts, end);
+            moment.ts = MAX(moment.ts, intervals.at[0].start);
+        }
+        if (!trace->facts.has_time) {
+            const bool is_time = tree->measures[0].unit == UNIT_NANOSECONDS && moment.weight > 0;
+            moment.ts = laid;
+            laid = time_clamp(laid + (is_time ? time_clamp(moment.weight) : NOMINAL_NANOSECONDS));
+        }
+        if (moment.weight)
+            column_push(moments, moment);
+    }
+}
+
+static void add_stretch(const CallTree *tree, SliceId slice, int64_t start, int64_t end,
+                        Moments *moments)
+{
+    const Trace *trace = tree->profile->trace;
+    const TrackId track = trace->slices.track.at[slice];
+    const Intervals intervals = scope_track(&tree->scope, track);
+    const int64_t weight = start < end ? intervals_overlap(intervals, start, end) : 0;
+    const NodeId node = call_tree_stack_node(tree, trace->index.slice_stack.at[slice]);
+    if (weight && node != NO_ID)
+        column_push(moments, (Moment){ MAX(start, intervals.at[0].start), weight,
+                                       owner_of_track(trace, track), node });
+}
+
+static bool counts(const CallTree *tree, SliceId slice)
+{
+    const Trace *trace = tree->profile->trace;
+    const Track *track = &trace->tracks.at[trace->slices.track.at[slice]];
+    return track->metric == tree->measures[0].metric && scope_has_cpu(&tree->scope, track->cpu);
+}
+
+static void add_self_times(const CallTree *tree, Moments *moments)
+{
+    const Trace *trace = tree->profile->trace;
+    const Slices *slices = &trace->slices;
+    IntColumn resumed = { 0 }; /* by slice: the end of its latest child so far */
+    column_append(&resumed, slices->ts.at, slices->ts.count);
+    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
+        const SliceId parent = slices->parent.at[slice];
+        if (parent == NO_ID || !counts(tree, slice))
+            continue;
+        add_stretch(tree, parent, resumed.at[parent], slices->ts.at[slice], moments);
+        resumed.at[parent] = trace_slice_end(trace, slice);
+    }
+    for (SliceId slice = 0; slice < slices->ts.count; slice++)
+        if (counts(tree, slice))
+            add_stretch(tree, slice, resumed.at[slice], trace_slice_end(trace, slice), moments);
+    column_free(&resumed);
+    sort_moments(moments, false, tree->profile->jobs);
+    sort_moments(moments, true, tree->profile->jobs);
+}
+
+Moments moments_of_weights(const CallTree *tree)
+{
+    const Trace *trace = tree->profile->trace;
+    Moments moments = { 0 };
+    if (tree->measures[0].metric == NO_ID)
+        return moments;
+    const Metric *metric = &trace->metrics.at[tree->measures[0].metric];
+    if (metric->flags & METRIC_SLICES)
+        add_self_times(tree, &moments);
+    for (size_t i = 0; i < metric->run_count; i++)
+        add_run(tree, &trace->runs.at[metric->first_run + i], &moments);
+    return moments;
+}
+
+/* Steps on stacks concern only the slices of the metric; they keep the callers of what they keep.
+ */
+static ByteColumn kept_stacks(const CallTree *tree)
+{
+    const Stacks *stacks = &tree->profile->trace->stacks;
+    ByteColumn kept = { 0 };
+    column_resize(&kept, stacks->parent.count);
+    for (StackId stack = (StackId)kept.count; stack-- > 1;)
+        if (kept.at[stack] || call_tree_stack_node(tree, stack) != NO_ID)
+            kept.at[stack] = kept.at[stacks->parent.at[stack]] = true;
+    return kept;
+}
+
+Moments moments_of_slices(const CallTree *tree)
+{
+    const Trace *trace = tree->profile->trace;
+    ByteColumn kept = kept_stacks(tree);
+    Moments moments = { 0 };
+    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
+        const TrackId track = trace->slices.track.at[slice];
+        const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
+        if (intervals_touch(scope_track(&tree->scope, track), start, end) &&
+            (!counts(tree, slice) || kept.at[trace->index.slice_stack.at[slice]]))
+            column_push(&moments,
+                        (Moment){ start, end - start, owner_of_track(trace, track), slice });
+    }
+    column_free(&kept);
+    sort_moments(&moments, true, tree->profile->jobs);
+    return moments;
+}
+
+size_t moments_run(const Moments *moments, size_t first, OwnerId owner)
+{
+    size_t end = first;
+    while (end < moments->count && moments->at[end].owner == owner)
+        end++;
+    return end - first;
+}

@@ -1,0 +1,272 @@
+/* pprof's profile.proto: a sample for each stack, with a value for each metric. Protobuf messages
+ * merge when they are joined, so the profile is written as many that hold one entry each. */
+#include "base/alloc.h"
+#include "export/export.h"
+#include "proto/pprof.pb-c.h"
+#include "report/units.h"
+
+typedef struct {
+    FunctionId function;
+    uint32_t line;
+    bool inlined;
+} Call;
+
+typedef struct {
+    const Export *export;
+    const CallTree *tree;
+    const Trace *trace;
+    Symbols *symbols;
+    size_t measures;
+    bool adds_counts; /* a first column of sample counts */
+    StringPool *strings;
+    ByteColumn written_functions, written_objects;
+    Map chains; /* (function and line, the chain that it was inlined into) */
+    ByteColumn written_chains;
+    COLUMN(Call) calls; /* of the current sample, leaf first */
+    COLUMN(uint64_t) locations;
+    ByteColumn packed;
+} Writer;
+
+static void emit(Writer *writer, const Pprof__Profile *part)
+{
+    column_resize(&writer->packed, pprof__profile__get_packed_size(part) + 1);
+    fwrite(writer->packed.at, 1, pprof__profile__pack(part, writer->packed.at),
+           writer->export->file);
+}
+
+/* Emits a profile whose repeated `field` has this one entry. */
+#define EMIT_ONE(writer, field, entry)              \
+    do {                                            \
+        Pprof__Profile part = PPROF__PROFILE__INIT; \
+        __typeof__(entry) only = (entry);           \
+        part.n_##field = 1;                         \
+        part.field = &only;                         \
+        emit(writer, &part);                        \
+    } while (0)
+
+static int64_t string_index(Writer *writer, Text text)
+{
+    return string_pool_intern(writer->strings, text);
+}
+
+/* Our ids start from 0 and pprof's from 1. */
+static uint64_t mapping_id(Writer *writer, ObjectId id)
+{
+    const Object *object = &writer->trace->objects.at[id];
+    if (!writer->written_objects.at[id]) {
+        writer->written_objects.at[id] = true;
+        const Text path = trace_text(writer->trace, object->path);
+        const Text name = trace_text(writer->trace, object->name);
+        Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+        mapping.id = id + UINT64_C(1);
+        mapping.path_index =
+            string_index(writer, text_equal(text_base_name(path), name) ? path : name);
+        mapping.build_id_index = string_index(writer, trace_text(writer->trace, object->build_id));
+        mapping.has_functions = mapping.has_file_names = true;
+        mapping.has_line_numbers = mapping.has_inline_frames = true;
+        EMIT_ONE(writer, mappings, &mapping);
+    }
+    return id + UINT64_C(1);
+}
+
+static uint64_t function_id(Writer *writer, FunctionId id)
+{
+    if (!writer->written_functions.at[id]) {
+        writer->written_functions.at[id] = true;
+        const Frame definition = symbols_definition(writer->symbols, id);
+        Pprof__Function function = PPROF__FUNCTION__INIT;
+        function.id = id + UINT64_C(1);
+        function.name_index = string_index(writer, symbols_function(writer->symbols, id)->name);
+        function.file_index =
+            string_index(writer, symbols_file_path(writer->symbols, definition.file));
+        function.first_line = definition.line;
+        EMIT_ONE(writer, functions, &function);
+    }
+    return id + UINT64_C(1);
+}
+
+/* A location is a call and those inlined into it: `count` of them, innermost first. */
+static uint64_t location_id(Writer *writer, const Call *calls, size_t count)
+{
+    uint32_t chain = 0;
+    for (size_t i = count; i--;) {
+        const uint64_t key = (uint64_t)calls[i].function << 32 | calls[i].line;
+        const uint32_t outer = chain;
+        chain = map_get(&writer->chains, key, outer);
+        if (chain == NO_ID) {
+            chain = (uint32_t)writer->written_chains.count;
+            column_push(&writer->written_chains, false);
+            map_put(&writer->chains, key, outer, chain);
+        }
+    }
+    if (writer->written_chains.at[chain])
+        return chain;
+    writer->written_chains.at[chain] = true;
+
+    Pprof__Line *lines = ALLOC(Pprof__Line, count);
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = chain;
+    location.mapping_id =
+        mapping_id(writer, symbols_function(writer->symbols, calls[count - 1].function)->object);
+    location.n_lines = count;
+    location.lines = ALLOC(Pprof__Line *, count);
+    for (size_t i = 0; i < count; i++) {
+        pprof__line__init(location.lines[i] = &lines[i]);
+        lines[i].function_id = function_id(writer, calls[i].function);
+        lines[i].line = calls[i].line;
+    }
+    EMIT_ONE(writer, locations, &location);
+    free(location.lines);
+    free(lines);
+    return chain;
+}
+
+/* The node's path is what the selection left of the stack's frames, so each of its calls is found
+ * among them in turn. A line is kept only if it is in the file that pprof will show. */
+static void find_calls(Writer *writer, StackId stack, NodeId node)
+{
+    const Stacks *stacks = &writer->trace->stacks;
+    const CallNodes *nodes = writer->tree->nodes;
+    writer->calls.count = 0;
+    for (; stack != EMPTY_STACK && node != ROOT_NODE; stack = stacks->parent.at[stack]) {
+        const LocationId location = stacks->location.at[stack];
+        for (size_t level = symbols_frame_count(writer->symbols, location);
+             level-- && node != ROOT_NODE;) {
+            const Frame frame = symbols_frame(writer->symbols, location, level);
+            if (frame.function != nodes->function.at[node] ||
+                (level && writer->tree->selection.no_inline))
+                continue;
+            const bool at_home =
+                frame.line &&
+                frame.file == symbols_definition(writer->symbols, frame.function).file;
+            column_push(&writer->calls,
+                        (Call){ frame.function, at_home ? frame.line : 0, frame.inlined });
+            node = nodes->parent.at[node];
+        }
+    }
+    for (; node != ROOT_NODE; node = nodes->parent.at[node])
+        column_push(&writer->calls, (Call){ .function = nodes->function.at[node] });
+}
+
+/* `values` are the count of the first measure, then the weight of each. */
+static void write_sample(Writer *writer, StackId stack, int64_t *values)
+{
+    bool has_weight = false;
+    for (size_t i = 1; i <= writer->measures; i++)
+        has_weight |= values[i] != 0;
+    const NodeId node = has_weight ? call_tree_stack_node(writer->tree, stack) : NO_ID;
+    if (node == NO_ID)
+        return;
+
+    find_calls(writer, stack, node);
+    writer->locations.count = 0;
+    for (size_t first = 0, last = 0; last < writer->calls.count; last++) {
+        if (writer->calls.at[last].inlined && last + 1 < writer->calls.count)
+            continue;
+        const uint64_t id = location_id(writer, writer->calls.at + first, last + 1 - first);
+        column_push(&writer->locations, id);
+        first = last + 1;
+    }
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.n_location_ids = writer->locations.count;
+    sample.location_ids = writer->locations.at;
+    sample.n_values = writer->measures + writer->adds_counts;
+    sample.values = values + !writer->adds_counts;
+    EMIT_ONE(writer, samples, &sample);
+}
+
+/* Each measure lists its stacks in order. */
+static void write_samples(Writer *writer)
+{
+    size_t next[MAX_MEASURES] = { 0 };
+    for (StackId stack = 0;
+         stack < writer->trace->stacks.parent.count && !export_is_stopped(writer->export);
+         stack++) {
+        int64_t values[MAX_MEASURES + 1] = { 0 };
+        for (size_t i = 0; i < writer->measures; i++) {
+            const StackTotals *totals = &writer->tree->measures[i].stacks;
+            if (next[i] == totals->count || totals->at[next[i]].id != stack)
+                continue;
+            const Total *total = &totals->at[next[i]++];
+            values[0] = i == 0 ? total->count : values[0];
+            values[i + 1] = total->weight;
+        }
+        write_sample(writer, stack, values);
+    }
+}
+
+static void write_type(Writer *writer, Text name, Unit unit)
+{
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+    type.type_index = string_index(writer, name);
+    type.unit_index = string_index(writer, text_of(units_name(unit)));
+    EMIT_ONE(writer, sample_types, &type);
+}
+
+static void write_header(Writer *writer)
+{
+    const CallTree *tree = writer->tree;
+    writer->adds_counts = true;
+    for (size_t i = 0; i < writer->measures; i++)
+        writer->adds_counts &= !text_is(tree->measures[i].name, "samples");
+    if (writer->adds_counts)
+        write_type(writer, TEXT("samples"), UNIT_COUNT);
+    for (size_t i = 0; i < writer->measures; i++)
+        write_type(writer, tree->measures[i].name, tree->measures[i].unit);
+
+    Pprof__Profile header = PPROF__PROFILE__INIT;
+    header.default_type_index = string_index(writer, tree->measures[0].name);
+    if (writer->trace->facts.has_time)
+        header.duration_ns = MAX(0, tree->scope.bounds.end - tree->scope.bounds.start - 1);
+    emit(writer, &header);
+}
+
+static void write_strings(Writer *writer)
+{
+    for (StringId id = 0; id < string_pool_count(writer->strings); id++) {
+        const Text text = string_pool_text(writer->strings, id);
+        const ProtobufCBinaryData bytes = { text.size, (uint8_t *)text.at };
+        Pprof__Profile part = PPROF__PROFILE__INIT;
+        part.n_strings = 1;
+        part.strings = (ProtobufCBinaryData[]){ bytes };
+        emit(writer, &part);
+    }
+}
+
+static bool write_pprof(const Export *export, Error *error)
+{
+    (void)error;
+    const CallTree *tree = export->tree;
+    Writer writer = { export,
+                      tree,
+                      tree->profile->trace,
+                      tree->profile->symbols,
+                      .measures = tree->compared ? 1 : tree->measure_count,
+                      .strings = string_pool_new() };
+    column_resize(&writer.written_functions, tree->function_count);
+    column_resize(&writer.written_objects, writer.trace->objects.count);
+    column_push(&writer.written_chains, true);
+
+    write_header(&writer);
+    write_samples(&writer);
+    write_strings(&writer);
+
+    string_pool_free(writer.strings);
+    column_free(&writer.written_functions);
+    column_free(&writer.written_objects);
+    column_free(&writer.written_chains);
+    map_free(&writer.chains);
+    column_free(&writer.calls);
+    column_free(&writer.locations);
+    column_free(&writer.packed);
+    return true;
+}
+
+const Exporter pprof_exporter = {
+    .name = "pprof",
+    .extension = ".pb.gz",
+    .help = "a pprof profile, with lines and inlined calls",
+    .is_binary = true,
+    .is_compressed = true,
+    .write = write_pprof,
+};

@@ -1,0 +1,105 @@
+/* Version 1 of the share file. SQLite keeps these comments, so `.schema` explains the file. Tables
+ * and columns may be added within a version; anything else needs a new one. */
+#include "export/share_schema.h"
+
+#include <stddef.h>
+
+const char *const share_tables[] = {
+    "CREATE TABLE share.info (name TEXT PRIMARY KEY, value)",
+    "CREATE TABLE share.metadata (name TEXT, str_value TEXT, file TEXT)",
+    "CREATE TABLE share.stats (name TEXT, severity TEXT, value INTEGER)",
+
+    "CREATE TABLE share.host (id INTEGER PRIMARY KEY, name TEXT)",
+    "CREATE TABLE share.process (\n"
+    "  upid INTEGER PRIMARY KEY, -- 0 is the idle task\n"
+    "  pid INTEGER, name TEXT, start_ts INTEGER, end_ts INTEGER,\n"
+    "  parent_upid INTEGER REFERENCES process, uid INTEGER, cmdline TEXT,\n"
+    "  host_id INTEGER REFERENCES host, job_rank INTEGER, sort_index INTEGER)",
+    "CREATE TABLE share.thread (\n"
+    "  utid INTEGER PRIMARY KEY, -- 0 is the idle task\n"
+    "  tid INTEGER, name TEXT, start_ts INTEGER, end_ts INTEGER,\n"
+    "  upid INTEGER REFERENCES process, is_main_thread INTEGER, sort_index INTEGER)",
+    "CREATE TABLE share.track (\n"
+    "  id INTEGER PRIMARY KEY, name TEXT, type TEXT, unit TEXT,\n"
+    "  parent_id INTEGER REFERENCES track,\n"
+    "  original_id INTEGER REFERENCES track, -- if this one holds slices that overlap there\n"
+    "  utid INTEGER REFERENCES thread, upid INTEGER REFERENCES process, cpu INTEGER,\n"
+    "  is_thread_stack INTEGER)",
+
+    "CREATE TABLE share.object (id INTEGER PRIMARY KEY, name TEXT, path TEXT, build_id TEXT)",
+    "CREATE TABLE share.function (\n"
+    "  id INTEGER PRIMARY KEY,\n"
+    "  name TEXT, -- NULL for an object's code that has no symbol\n"
+    "  object_id INTEGER REFERENCES object, file TEXT, line INTEGER, col INTEGER,\n"
+    "  is_symbol INTEGER -- named by a symbol table or DWARF, not by the recording\n)",
+    "CREATE TABLE share.frame (\n"
+    "  id INTEGER PRIMARY KEY, function_id INTEGER REFERENCES function, address INTEGER,\n"
+    "  file TEXT, line INTEGER, is_inlined INTEGER, category TEXT, marks TEXT)",
+    "CREATE TABLE share.callsite (\n"
+    "  id INTEGER PRIMARY KEY,\n"
+    "  parent_id INTEGER REFERENCES callsite, -- the caller, whose id is smaller\n"
+    "  frame_id INTEGER REFERENCES frame)",
+    "CREATE TABLE share.source (path TEXT PRIMARY KEY, text TEXT)",
+    "CREATE TABLE share.metric (\n"
+    "  id INTEGER PRIMARY KEY, name TEXT, unit TEXT, interval INTEGER, is_derived INTEGER)",
+    "CREATE TABLE share.sample (\n"
+    "  id INTEGER PRIMARY KEY, ts INTEGER, utid INTEGER REFERENCES thread,\n"
+    "  metric_id INTEGER REFERENCES metric, callsite_id INTEGER REFERENCES callsite,\n"
+    "  weight INTEGER, -- of all its sample_count samples together\n"
+    "  sample_count INTEGER, cpu INTEGER, state TEXT, lag_ms REAL, arg_set_id INTEGER)",
+
+    "CREATE TABLE share.slice (\n"
+    "  id INTEGER PRIMARY KEY, -- in time order, parents first\n"
+    "  ts INTEGER, dur INTEGER, -- nanoseconds; dur is -1 if it never ended\n"
+    "  track_id INTEGER REFERENCES track, category TEXT, name TEXT, depth INTEGER,\n"
+    "  parent_id INTEGER REFERENCES slice, arg_set_id INTEGER,\n"
+    "  thread_ts INTEGER, thread_dur INTEGER)",
+    "CREATE TABLE share.slice_source (slice_name TEXT PRIMARY KEY, file TEXT, line INTEGER)",
+    "CREATE TABLE share.args (\n"
+    "  id INTEGER PRIMARY KEY, arg_set_id INTEGER, -- the rows of a set are neighbours\n"
+    "  key TEXT, value_type TEXT, int_value INTEGER, real_value REAL, string_value TEXT)",
+    "CREATE TABLE share.flow (\n"
+    "  id INTEGER PRIMARY KEY, slice_out INTEGER REFERENCES slice,\n"
+    "  slice_in INTEGER REFERENCES slice)",
+    "CREATE TABLE share.counter (\n"
+    "  id INTEGER PRIMARY KEY, ts INTEGER, track_id INTEGER REFERENCES track, value REAL)",
+    "CREATE TABLE share.sched (\n"
+    "  id INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER, cpu INTEGER,\n"
+    "  utid INTEGER REFERENCES thread, end_state TEXT, priority INTEGER)",
+    "CREATE TABLE share.thread_state (\n"
+    "  id INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER, cpu INTEGER,\n"
+    "  utid INTEGER REFERENCES thread, state TEXT, io_wait INTEGER, blocked_function TEXT,\n"
+    "  waker_utid INTEGER REFERENCES thread, irq_context INTEGER)",
+    "CREATE TABLE share.android_logs (\n"
+    "  id INTEGER PRIMARY KEY, ts INTEGER, utid INTEGER REFERENCES thread,\n"
+    "  prio INTEGER, tag TEXT, msg TEXT)",
+    "CREATE TABLE share.call_sum (\n"
+    "  id INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER, calls INTEGER,\n"
+    "  utid INTEGER REFERENCES thread, category TEXT, name TEXT, arg_set_id INTEGER)",
+    NULL,
+};
+
+const char *const share_indexes_and_views[] = {
+    "CREATE INDEX share.args_by_set ON args (arg_set_id)",
+    "CREATE VIEW share.thread_track AS SELECT id, name, type, parent_id, utid FROM track\n"
+    "  WHERE utid IS NOT NULL AND type != 'counter'",
+    "CREATE VIEW share.process_track AS SELECT id, name, type, parent_id, upid FROM track\n"
+    "  WHERE utid IS NULL AND upid IS NOT NULL AND type != 'counter'",
+    "CREATE VIEW share.counter_track AS SELECT id, name, parent_id, type, unit FROM track\n"
+    "  WHERE type = 'counter'",
+    "CREATE VIEW share.function_weight AS\n"
+    "  WITH RECURSIVE leaf AS (SELECT metric_id, callsite_id, sum(weight) AS weight FROM sample\n"
+    "                          GROUP BY 1, 2),\n"
+    "  path(leaf_id, callsite_id) AS (\n"
+    "    SELECT callsite_id, callsite_id FROM leaf UNION\n"
+    "    SELECT leaf_id, parent_id FROM path JOIN callsite ON callsite.id = callsite_id),\n"
+    "  member AS (SELECT leaf_id, function_id, max(leaf_id = callsite_id) AS is_leaf FROM path\n"
+    "    JOIN callsite ON callsite.id = callsite_id JOIN frame ON frame.id = frame_id GROUP BY 1, "
+    "2)\n"
+    "  SELECT metric.name AS metric, function.name AS name, object.name AS object,\n"
+    "         sum(weight * is_leaf) AS self, sum(weight) AS total\n"
+    "  FROM member JOIN leaf ON leaf.callsite_id = leaf_id JOIN metric ON metric.id = metric_id\n"
+    "  JOIN function ON function.id = function_id LEFT JOIN object ON object.id = object_id\n"
+    "  GROUP BY metric_id, function_id",
+    NULL,
+};

@@ -1,0 +1,259 @@
+/* Arguments, slices, counters, scheduling and logs of a share file. */
+#include <math.h>
+
+#include "base/alloc.h"
+#include "formats/share/reader.h"
+#include "model/sched_builder.h"
+#include "model/task_state.h"
+
+/* ---- Arguments ---- */
+
+typedef struct {
+    ShareReader *reader;
+    int64_t set; /* that `packed` holds the start of */
+    ByteColumn packed;
+} ArgsReader;
+
+static void end_set(ArgsReader *self)
+{
+    map_put(&self->reader->arg_sets, (uint64_t)self->set, 0,
+            builder_args(self->reader->builder, &self->packed));
+}
+
+static void read_arg(void *context)
+{
+    enum { SET, KEY, TYPE, INTEGER, REAL, STRING };
+    ArgsReader *self = context;
+    ShareFile *file = &self->reader->file;
+    if (share_integer(file, SET, NO_NUMBER) != self->set)
+        end_set(self);
+    self->set = share_integer(file, SET, NO_NUMBER);
+    const StringId key = share_string_id(file, KEY);
+    const ArgType type = share_value(share_arg_types, share_text(file, TYPE));
+    if (!key)
+        file->bad_references++;
+    else if (type == ARG_NULL)
+        args_put_null(&self->packed, key);
+    else if (type == ARG_REAL)
+        args_put_real(&self->packed, key, share_real(file, REAL, NAN));
+    else if (type == ARG_STRING)
+        args_put_string(&self->packed, key, share_string_id(file, STRING));
+    else
+        args_put_number(&self->packed, key, type, share_integer(file, INTEGER, 0));
+}
+
+void share_read_args(ShareReader *reader)
+{
+    ArgsReader self = { .reader = reader, .set = NO_NUMBER };
+    share_file_scan(&reader->file, "args",
+                    "arg_set_id, key, value_type, int_value, real_value, string_value", read_arg,
+                    &self);
+    end_set(&self);
+    column_free(&self.packed);
+}
+
+/* ---- Slices ----
+ *
+ * They are begun and ended as their parents say, since times alone do not tell how slices that
+ * touch were nested. The builder nests a track by time if the two disagree. */
+
+typedef struct {
+    ShareReader *reader;
+    Map slices;
+    IntColumn ends; /* by SliceId; NO_NUMBER if it has none */
+} SliceReader;
+
+/* From the start to an end within the limits of time, or UNFINISHED. */
+static int64_t duration(const ShareFile *file, int column, int64_t ts)
+{
+    const int64_t dur = share_bounded(file, column, INT64_MAX, UNFINISHED);
+    return ts == NO_NUMBER ? UNFINISHED : MIN(dur, TIME_LIMIT - ts);
+}
+
+static TrackId track_of_kind(ShareReader *reader, int column, bool counter)
+{
+    const TrackId id = share_reference(&reader->file, column, &reader->tracks, NO_ID);
+    return id != NO_ID && (reader->trace->tracks.at[id].kind == TRACK_COUNTER) == counter ? id
+                                                                                          : NO_ID;
+}
+
+static void close_down_to(SliceReader *self, TrackId track, SliceId parent)
+{
+    Builder *builder = self->reader->builder;
+    for (SliceId open; (open = builder_open_slice(builder, track)) != NO_ID && open != parent &&
+                       self->ends.at[open] != NO_NUMBER;)
+        builder_end(builder, &(SliceEvent){ .ts = self->ends.at[open], .track = track });
+}
+
+static void read_slice(void *context)
+{
+    enum { ID, TS, DUR, TRACK, CATEGORY, NAME, PARENT, ARGS, THREAD_TS, THREAD_DUR };
+    SliceReader *self = context;
+    ShareReader *reader = self->reader;
+    ShareFile *file = &reader->file;
+    const SliceEvent event = { .ts = share_time(file, TS),
+                               .track = track_of_kind(reader, TRACK, false),
+                               .name = share_string_id(file, NAME),
+                               .category = share_string_id(file, CATEGORY),
+                               .args = share_reference(file, ARGS, &reader->arg_sets, 0) };
+    if (event.ts == NO_NUMBER || event.track == NO_ID) {
+        reader->orphans++;
+        return;
+    }
+    const int64_t dur = duration(file, DUR, event.ts), thread_ts = share_time(file, THREAD_TS);
+    close_down_to(self, event.track, share_reference(file, PARENT, &self->slices, NO_ID));
+    const SliceId slice = builder_begin(reader->builder, &event);
+    column_put(&self->ends, slice, dur == UNFINISHED ? NO_NUMBER : event.ts + dur);
+    share_define(file, ID, &self->slices, slice);
+    if (thread_ts != NO_NUMBER)
+        builder_thread_time(reader->builder, slice, thread_ts,
+                            duration(file, THREAD_DUR, thread_ts));
+}
+
+static void read_flow(void *context)
+{
+    enum { OUT, IN };
+    SliceReader *self = context;
+    const SliceId out = share_reference(&self->reader->file, OUT, &self->slices, NO_ID);
+    const SliceId in = share_reference(&self->reader->file, IN, &self->slices, NO_ID);
+    if (out != NO_ID && in != NO_ID)
+        builder_flow(self->reader->builder, (FlowEnd){ .id = out, .binding = FLOW_AT_SLICE },
+                     (FlowEnd){ .id = in, .binding = FLOW_AT_SLICE });
+}
+
+static void read_slices(ShareReader *reader)
+{
+    SliceReader self = { .reader = reader };
+    share_file_scan(
+        &reader->file, "slice",
+        "id, ts, dur, track_id, category, name, parent_id, arg_set_id, thread_ts, thread_dur",
+        read_slice, &self);
+    for (TrackId track = reader->first_track; track < reader->trace->tracks.count; track++)
+        close_down_to(&self, track, NO_ID);
+    share_file_scan(&reader->file, "flow", "slice_out, slice_in", read_flow, &self);
+    map_free(&self.slices);
+    column_free(&self.ends);
+}
+
+/* ---- The others, whose first two columns are a time and a thread or track ---- */
+
+enum { TIME, OWNER, FIRST_DETAIL };
+
+static bool is_placed(ShareReader *reader, int64_t ts, uint32_t owner)
+{
+    reader->orphans += ts == NO_NUMBER || owner == NO_ID;
+    return ts != NO_NUMBER && owner != NO_ID;
+}
+
+static ThreadId thread_in(ShareReader *reader, int column)
+{
+    return share_reference(&reader->file, column, &reader->threads, NO_ID);
+}
+
+static void read_counter(void *context)
+{
+    enum { VALUE = FIRST_DETAIL };
+    ShareReader *reader = context;
+    const int64_t ts = share_time(&reader->file, TIME);
+    const TrackId track = track_of_kind(reader, OWNER, true);
+    if (is_placed(reader, ts, track))
+        builder_counter(reader->builder, track, ts, share_real(&reader->file, VALUE, NAN));
+}
+
+static TaskState state_in(ShareFile *file, int column)
+{
+    const Text letters = share_text(file, column);
+    TaskState state;
+    return letters.size && task_state_parse(letters, &state) ? state : TASK_UNKNOWN;
+}
+
+static void read_sched(void *context)
+{
+    enum { DUR = FIRST_DETAIL, CPU, END_STATE, PRIORITY };
+    ShareReader *reader = context;
+    ShareFile *file = &reader->file;
+    Sched *sched = &reader->trace->sched;
+    const int64_t ts = share_time(file, TIME), cpu = share_bounded(file, CPU, MAX_CPU, NO_CPU);
+    const int64_t priority = share_integer(file, PRIORITY, NO_PRIORITY);
+    const ThreadId thread = thread_in(reader, OWNER);
+    if (!is_placed(reader, ts, cpu == NO_CPU ? NO_ID : thread))
+        return;
+    column_push(&sched->ts, ts);
+    column_push(&sched->dur, duration(file, DUR, ts));
+    column_push(&sched->thread, thread);
+    column_push(&sched->cpu, (int16_t)cpu);
+    column_push(&sched->end_state, state_in(file, END_STATE));
+    column_push(&sched->priority, (int16_t)MAX(NO_PRIORITY, MIN(priority, INT16_MAX)));
+}
+
+static void read_state(void *context)
+{
+    enum { DUR = FIRST_DETAIL, STATE, CPU, IO_WAIT, BLOCKED_IN, WAKER, FROM_INTERRUPT };
+    ShareReader *reader = context;
+    ShareFile *file = &reader->file;
+    const int64_t ts = share_time(file, TIME);
+    const ThreadId thread = thread_in(reader, OWNER);
+    if (!is_placed(reader, ts, thread))
+        return;
+    TaskState state = state_in(file, STATE);
+    uint32_t detail;
+    if (task_state_class(state) == STATE_RUNNING) {
+        detail = (uint32_t)share_bounded(file, CPU, MAX_CPU, NO_ID);
+    } else if (task_state_class(state) == STATE_RUNNABLE) {
+        detail = thread_in(reader, WAKER);
+        state |= share_integer(file, FROM_INTERRUPT, 0) ? TASK_FROM_INTERRUPT : 0;
+    } else {
+        const int64_t io_wait = share_bounded(file, IO_WAIT, true, NO_NUMBER);
+        const StringId function = share_string_id(file, BLOCKED_IN);
+        detail = function ? function : NO_ID;
+        state |= io_wait == NO_NUMBER ? 0 : io_wait ? TASK_IO_KNOWN | TASK_IO_WAIT : TASK_IO_KNOWN;
+    }
+    ThreadStates *states = &reader->trace->states;
+    column_push(&states->ts, ts);
+    column_push(&states->dur, duration(file, DUR, ts));
+    column_push(&states->thread, thread);
+    column_push(&states->state, state);
+    column_push(&states->detail, detail);
+}
+
+static void read_log_line(void *context)
+{
+    enum { PRIORITY = FIRST_DETAIL, TAG, MESSAGE };
+    ShareReader *reader = context;
+    ShareFile *file = &reader->file;
+    const LogLine line = { share_time(file, TIME), thread_in(reader, OWNER),
+                           (uint32_t)share_bounded(file, PRIORITY, INT32_MAX, 0),
+                           share_string_id(file, TAG), share_string_id(file, MESSAGE) };
+    if (is_placed(reader, line.ts, line.thread))
+        column_push(&reader->trace->logs, line);
+}
+
+static void read_call_sum(void *context)
+{
+    enum { DUR = FIRST_DETAIL, CALLS, CATEGORY, NAME, ARGS };
+    ShareReader *reader = context;
+    ShareFile *file = &reader->file;
+    const CallSum sum = { .ts = share_time(file, TIME),
+                          .thread = thread_in(reader, OWNER),
+                          .dur = share_bounded(file, DUR, TIME_LIMIT, 0),
+                          .calls = share_bounded(file, CALLS, TIME_LIMIT, 0),
+                          .category = share_string_id(file, CATEGORY),
+                          .name = share_string_id(file, NAME),
+                          .args = share_reference(file, ARGS, &reader->arg_sets, 0) };
+    if (is_placed(reader, sum.ts, sum.thread))
+        column_push(&reader->trace->call_sums, sum);
+}
+
+void share_read_events(ShareReader *reader)
+{
+    ShareFile *file = &reader->file;
+    read_slices(reader);
+    share_file_scan(file, "counter", "ts, track_id, value", read_counter, reader);
+    share_file_scan(file, "sched", "ts, utid, dur, cpu, end_state, priority", read_sched, reader);
+    share_file_scan(file, "thread_state",
+                    "ts, utid, dur, state, cpu, io_wait, blocked_function, waker_utid, irq_context",
+                    read_state, reader);
+    share_file_scan(file, "android_logs", "ts, utid, prio, tag, msg", read_log_line, reader);
+    share_file_scan(file, "call_sum", "ts, utid, dur, calls, category, name, arg_set_id",
+                    read_call_sum, reader);
+}

@@ -1,0 +1,108 @@
+/* Share files, which `export --to sqlite` writes: detection, and the facts about the recording. */
+#include "base/alloc.h"
+#include "formats/share/reader.h"
+
+#define SQLITE_MAGIC "SQLite format 3"
+
+/* Any database is taken, so that one of another kind gets a clear refusal. */
+static Match detect(Text head)
+{
+    return text_equal(text_head(head, sizeof SQLITE_MAGIC), TEXT(SQLITE_MAGIC "\0")) ? MATCH_SURE
+                                                                                     : MATCH_NO;
+}
+
+static void include_time(TraceFacts *facts, int64_t ts)
+{
+    if (ts == NO_NUMBER)
+        return;
+    facts->start = facts->has_time ? MIN(facts->start, ts) : ts;
+    facts->end = facts->has_time ? MAX(facts->end, ts) : ts;
+    facts->has_time = true;
+}
+
+static void read_fact(void *context)
+{
+    enum { NAME, VALUE };
+    ShareReader *reader = context;
+    ShareFile *file = &reader->file;
+    TraceFacts *facts = &reader->trace->facts;
+    const Text name = share_text(file, NAME);
+    if (text_is(name, "view"))
+        facts->saved_view = share_string_id(file, VALUE);
+    else if (text_is(name, "default_metric"))
+        reader->default_metric = share_string_id(file, VALUE);
+    else if (text_is(name, "architecture"))
+        facts->arch = share_value(share_architectures, share_text(file, VALUE));
+    else if (text_is(name, "recorded_at"))
+        facts->recorded_at = share_bounded(file, VALUE, TIME_LIMIT, 0);
+    else if (text_is(name, "has_lag"))
+        facts->has_lag |= share_integer(file, VALUE, 0) != 0;
+    else if (text_is(name, "start_ts") || text_is(name, "end_ts"))
+        include_time(facts, share_time(file, VALUE));
+    else if (text_is(name, "original_file"))
+        builder_setting(reader->builder, "original file", share_text(file, VALUE));
+    else if (text_is(name, "original_format"))
+        builder_setting(reader->builder, "original format", share_text(file, VALUE));
+}
+
+static void read_setting(void *context)
+{
+    enum { NAME, VALUE };
+    ShareReader *reader = context;
+    builder_setting(reader->builder, share_text(&reader->file, NAME).at,
+                    share_text(&reader->file, VALUE));
+}
+
+static void read_warning(void *context)
+{
+    enum { MESSAGE, SEVERITY, COUNT };
+    ShareReader *reader = context;
+    ShareFile *file = &reader->file;
+    builder_warn_text(reader->builder, share_value(share_severities, share_text(file, SEVERITY)),
+                      (uint64_t)share_bounded(file, COUNT, INT64_MAX, 1),
+                      share_text(file, MESSAGE));
+}
+
+static bool read_tables(ShareReader *reader, Error *error)
+{
+    ShareFile *file = &reader->file;
+    const uint32_t version = share_version(buffer_text(&file->image));
+    builder_warn(reader->builder, WARNING_ERROR, version > SHARE_VERSION,
+                 "the share file has version %u, and this tracepane knows %d: update it to see all",
+                 version, SHARE_VERSION);
+    if (!share_file_scan(file, "info", "name, value", read_fact, reader))
+        return fail(error, version > SHARE_VERSION ? "this share file needs a newer tracepane"
+                                                   : "this share file is damaged or cut off");
+    share_file_scan(file, "metadata", "name, str_value", read_setting, reader);
+    share_file_scan(file, "stats", "name, severity, value", read_warning, reader);
+    share_read_tasks(reader);
+    share_read_args(reader);
+    share_read_samples(reader);
+    share_read_events(reader);
+    builder_warn(reader->builder, WARNING_ERROR, file->bad_references,
+                 "references to rows that the share file lacks");
+    builder_warn(reader->builder, WARNING_ERROR, reader->orphans,
+                 "events without a time, thread or track were skipped");
+    return true;
+}
+
+static bool read_share(Input *input, Error *error)
+{
+    if (share_application_id(stream_peek(input->stream, SHARE_HEADER_SIZE)) != SHARE_APPLICATION_ID)
+        return fail(
+            error,
+            "this SQLite database is no share file; `tracepane export --to sqlite` writes those");
+    ShareReader reader = { .builder = input->builder,
+                           .trace = input->builder->trace,
+                           .host = input->host,
+                           .first_track = (TrackId)input->builder->trace->tracks.count };
+    const bool read = share_file_open(&reader.file, input, error) && read_tables(&reader, error);
+    share_file_close(&reader.file);
+    Map *maps[] = { &reader.hosts, &reader.processes, &reader.threads, &reader.tracks,
+                    &reader.arg_sets };
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    return read;
+}
+
+const Format share_format = { .name = "share", .detect = detect, .read = read_share };

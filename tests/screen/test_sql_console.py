@@ -1,0 +1,94 @@
+"""The SQL console in a real terminal."""
+
+import pytest
+
+from terminal import Terminal
+from trace_events import complete, metadata, write_chrome
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+
+@pytest.fixture
+def trace(tmp_path):
+    return write_chrome(tmp_path / "io.json", [
+        metadata("thread_name", name="loader"),
+        complete("epoch", 0, 9000),
+        complete("pread", 1000, 700, args={"file": "short.npz"}),
+        complete("pread", 4000, 3000, args={"file": "long.npz"}),
+    ])
+
+
+@pytest.fixture
+def console(tracepane, trace):
+    with Terminal(tracepane, trace) as screen:
+        screen.wait("Call tree")
+        screen.press(":").wait("Tables", "thread_slice")
+        yield screen
+
+
+def test_a_pasted_query_leads_to_the_timeline(console):
+    console.paste('select name, dur FROM slice\nWHERE name="pread"\nORDER BY dur DESC')
+    console.press("Enter").wait("2 rows", "pread 3000000", "pread 700000", "ORDER BY dur DESC")
+    console.press("Down").wait_cursor("700000")
+    console.press("Enter").wait("Timeline", "short.npz")
+    console.press("q").wait("2 rows")
+    console.type("select count(*) AS n from slice\r").wait("1 row ", "› select count(*) AS n")
+    console.press("Enter").wait("this row names no event")
+
+
+def test_an_unfinished_statement_goes_on_to_another_line(console):
+    console.type("select name from\rthread where tid = 1").press("C-n").type("limit 5\r")
+    screen = console.wait("1 row ", "loader")
+    assert " › select name from\n   thread where tid = 1\n   limit 5\n" in screen
+
+
+def test_an_error_puts_the_caret_at_its_place(console):
+    console.type("select name, ur from slice limit 1\r").wait("no such column: ur")
+    console.type("d\r").wait("1 row ", "epoch 9000000")
+
+
+def test_completion(console):
+    console.type("SEL\t 1 from thread_sta\t h where h.blo\t is null and h.waker")
+    console.wait("SELECT 1 from thread_state h where h.blocked_function is null")
+    console.press("Tab", "Tab").wait("waker_utid", "waker_id")
+    console.press("Down", "Enter").wait("and h.waker_id")
+
+
+def test_the_list_of_tables_shows_a_table(console):
+    console.press("Tab", "Enter").wait("SELECT * FROM slice", "3 rows")
+    console.press("Right", "Right", "Right", "Right", "Right").wait("‹name", "thread_dur")
+    console.press("C-t").wait("Tables")
+
+
+def test_history_outlives_the_program(tracepane, trace):
+    with Terminal(tracepane, trace) as screen:
+        screen.wait("Call tree")
+        screen.press(":").paste("select 'a\\n'\nAS first").press("Enter").wait("1 row ")
+        screen.type("select 2 AS second union select 3\r").wait("2 rows")
+    with Terminal(tracepane, trace) as screen:
+        screen.wait("Call tree")
+        screen.press(":", "Up").wait("select 2 AS second")
+        screen.press("Up").wait("select 'a\\n'\n   AS first")
+
+
+def test_endless_rows_stream_and_an_endless_query_stops(console):
+    console.paste(ENDLESS + "SELECT i FROM n").press("Enter").wait("100,000 rows so far", "Enter go")
+    console.press("G").wait("200,000 rows so far", "100000")
+    console.paste(ENDLESS + "SELECT count(*) FROM n").press("Enter").wait("Running")
+    console.press("C-c").wait("Stopped")
+    console.press("C-c").type("select 6 * 7\r").wait("42")
+
+
+def test_selection_tables_follow_the_breadcrumbs(tracepane, trace):
+    with Terminal(tracepane, trace, "--focus", "pread") as screen:
+        screen.wait("Call tree")
+        screen.type(":select name, total from selection_function\r").wait("1 row ", "pread 3700000")
+        screen.press("u").wait_gone("focus")
+        screen.press("Tab", "Enter").wait("2 rows", "epoch 9000000")
+
+
+def test_any_size_is_drawn(console):
+    console.paste("select 'wide 日本語' AS text, * from slice").press("Enter").wait("3 rows")
+    for size in [(20, 6), (3, 3), (200, 4), (80, 24)]:
+        console.resize(*size).press("Down", "Right", "Left")
+    console.wait("3 rows", "wide 日本語")
