@@ -28,9 +28,15 @@ NodeId node_builder_append(NodeBuilder *builder, NodeId parent, uint32_t functio
     return (NodeId)(builder->parent.count - 1);
 }
 
+/* Most nodes of a large profile lie on unbranched paths, which arrive in order. A child that
+ * directly follows its parent is found by that, and stays out of the hash map. */
 NodeId node_builder_child(NodeBuilder *builder, NodeId parent, uint32_t function, bool inlined)
 {
-    NodeId node = map_get(&builder->known, parent, function);
+    NodeId node = parent + 1;
+    if (node == builder->parent.count)
+        return node_builder_append(builder, parent, function, inlined);
+    if (builder->parent.at[node] != parent || builder->function.at[node] != function)
+        node = map_get(&builder->known, parent, function);
     if (node == NO_ID) {
         node = node_builder_append(builder, parent, function, inlined);
         map_put(&builder->known, parent, function, node);
