@@ -7,7 +7,13 @@
 #include "report/report.h"
 #include "report/units.h"
 
-enum { BAR_CELLS = 16, TEXT_TIME_BINS = 16, DATA_TIME_BINS = 200, MAX_CELLS = 20 };
+enum {
+    BAR_CELLS = 16,
+    TEXT_TIME_BINS = 16,
+    DATA_TIME_BINS = 200,
+    MAX_CELLS = 20,
+    OVERVIEW_ROWS = 10
+};
 
 #define COUNT(key, title, flags)                      \
     {                                                 \
@@ -297,6 +303,8 @@ static bool build_io(const ReportRequest *request, Report *report, Error *error)
         if (by && grouping != only)
             continue;
         Table *table = io_table(stats, grouping, request->style.ascii);
+        if (!by && !is_histogram(grouping))
+            table->readable_rows = OVERVIEW_ROWS;
         if (!report->tables.count)
             table->key = NULL;
         report_add_table(report, table);

@@ -111,6 +111,15 @@ static size_t find_row(const SliceStats *stats, const char *name)
     return NO_ID;
 }
 
+static size_t busiest_row(const SliceStats *stats)
+{
+    size_t best = NO_ID;
+    for (size_t i = 0; i < stats->rows.count; i++)
+        if (best == NO_ID || stats->rows.at[i].self > stats->rows.at[best].self)
+            best = i;
+    return best;
+}
+
 static bool build_slices(const ReportRequest *request, Report *report, Error *error)
 {
     if (!request->profile->trace->slices.ts.count)
@@ -122,9 +131,7 @@ static bool build_slices(const ReportRequest *request, Report *report, Error *er
     Table *table = slices_table(stats, request->style.ascii);
     report_add_table(report, table);
     const char *name = flag_value(request->flags, "histogram");
-    const size_t row = name               ? find_row(stats, name)
-                       : table->row_count ? table_row(table, 0)
-                                          : NO_ID;
+    const size_t row = name ? find_row(stats, name) : busiest_row(stats);
     if (row != NO_ID)
         report_add_table(report, slices_histogram_table(stats, row, request->style.ascii));
     if (!table->row_count)
@@ -136,8 +143,8 @@ static bool build_slices(const ReportRequest *request, Report *report, Error *er
 const ReportView slices_view = {
     .name = "slices",
     .help = "count and durations of slices, by name",
-    .flags = (const Flag[]){ { "histogram", 0, "NAME",
-                               "whose durations to draw; default: the first row's" },
-                             { 0 } },
+    .flags =
+        (const Flag[]){
+            { "histogram", 0, "NAME", "whose durations to draw; default: most self time" }, { 0 } },
     .build = build_slices,
 };

@@ -53,12 +53,12 @@ typedef struct {
         double value;  /* of a counter: each series is an event of its own */
         int64_t calls; /* of an aggregate */
     };
-    uint64_t flow_id; /* a hash of `bind_id` */
-    Text raw_args;    /* of metadata and samples; it lies in the text that was decoded */
-    StringId name, category;
-    StringId host;        /* DFTracer: its name or its hash */
-    uint32_t args_offset; /* in Batch.args */
     uint32_t flags;
+    uint32_t args_offset; /* in Batch.args */
+    uint64_t flow_id;     /* a hash of `bind_id` */
+    Text raw_args;        /* of metadata and samples; it lies in the text that was decoded */
+    StringId name, category;
+    StringId host;       /* DFTracer: its name or its hash */
     uint16_t references; /* how many of Batch.references belong to it */
     uint8_t phase;       /* Phase */
 } Event;

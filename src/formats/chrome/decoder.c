@@ -379,12 +379,13 @@ JSON_INLINE Outcome decode_event(Decoder *decoder, Json *json, Batch *batch)
     }
     column_reserve(&batch->events, batch->events.count + 1);
     Event *event = &batch->events.at[batch->events.count];
-    static const Event blank;
-    *event = blank;
-    Draft draft;
+    /* Copying compiles to a few vector moves, and clearing to a slow string instruction. */
+    static const Event blank_event;
+    static const Draft blank_draft;
+    *event = blank_event;
+    Draft draft = blank_draft;
     draft.event = event;
     draft.end = json->end;
-    draft.name = draft.id = draft.scope = draft.frame = draft.args = (Text){ "", 0 };
     read_members(decoder, json, batch, &draft);
     if (json->status == JSON_OK) {
         if (event->phase == PHASE_COMPLETE && event->flags & EVENT_HAS_TS && !draft.args.size) {
