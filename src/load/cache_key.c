@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 
-enum { SYMBOL_TREE_DEPTH = 16 };
+enum { TREE_DEPTH = 16 };
 
 static void mix(uint64_t *key, uint64_t value)
 {
@@ -98,10 +98,13 @@ uint64_t cache_key_of_objects(const Trace *trace, const SymbolOptions *symbols)
         mix_file(&key, alloc_printf("%s/.debug/.build-id/%.2s/%s", home ? home : "", build_id,
                                     build_id + 2));
     }
+    for (size_t i = 0; i < trace->inputs.count; i++)
+        if (trace->inputs.at[i].indirect)
+            mix(&key, input_stamp(trace_string(trace, trace->inputs.at[i].path), TREE_DEPTH));
     if (!key)
         return 0;
     for (size_t i = 0; i < symbols->roots.count; i++)
-        mix(&key, input_stamp(symbols->roots.at[i], SYMBOL_TREE_DEPTH));
+        mix(&key, input_stamp(symbols->roots.at[i], TREE_DEPTH));
     mix_string(&key, getenv("DEBUGINFOD_URLS"));
     return key;
 }

@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 
 /* Also ends a loop of symbolic links. */
-enum { MAX_DIRECTORY_DEPTH = 3 };
+enum { MAX_DIRECTORY_DEPTH = 4 };
 
 static uint64_t stamp_of(const struct stat *status)
 {

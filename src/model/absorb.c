@@ -29,6 +29,7 @@ static void absorb_recording(Absorber *absorber)
         const InputFile *input = &from->inputs.at[i];
         builder_input(into, trace_string(from, input->path), trace_string(from, input->format),
                       input->size);
+        column_last(&into->trace->inputs)->indirect = input->indirect;
     }
     for (size_t i = 0; i < from->warnings.count; i++) {
         const Warning *warning = &from->warnings.at[i];
@@ -61,7 +62,7 @@ static void absorb_processes(Absorber *absorber)
     for (size_t i = 1; i < from->processes.count; i++) {
         const Process *old = &from->processes.at[i];
         const HostId host = absorber->hosts.at[old->host];
-        const ProcessId found = map_get(&into->state->processes, (uint64_t)old->pid, host);
+        const ProcessId found = builder_find_process(into, host, old->pid);
         const bool joins =
             found < earlier && old->pid != NO_NUMBER && map_get(&seen, found, 0) == NO_ID;
         if (joins)

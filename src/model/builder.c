@@ -95,8 +95,14 @@ ArgsId builder_args(Builder *builder, ByteColumn *packed)
 void builder_input(Builder *builder, const char *path, const char *format, uint64_t size)
 {
     const InputFile input = { size, builder_string(builder, text_of(path)),
-                              builder_string(builder, text_of(format)) };
+                              builder_string(builder, text_of(format)), false };
     column_push(&builder->trace->inputs, input);
+}
+
+void builder_indirect_input(Builder *builder, const char *path, const char *format)
+{
+    builder_input(builder, path, format, 0);
+    column_last(&builder->trace->inputs)->indirect = true;
 }
 
 void builder_setting(Builder *builder, const char *key, Text value)

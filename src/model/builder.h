@@ -31,6 +31,10 @@ Text builder_text(const Builder *builder, StringId id);
 /* Starts an input file. Settings belong to the latest one. */
 void builder_input(Builder *builder, const char *path, const char *format, uint64_t size);
 
+/* The same for a file or directory that the input names, and whose changes must also reach the
+ * cache. */
+void builder_indirect_input(Builder *builder, const char *path, const char *format);
+
 /* An empty value is ignored. */
 void builder_setting(Builder *builder, const char *key, Text value);
 
@@ -53,7 +57,10 @@ HostId builder_new_host(Builder *builder, StringId name);
 ProcessId builder_process(Builder *builder, HostId host, int64_t pid);
 ProcessId builder_new_process(Builder *builder, HostId host, int64_t pid);
 
-/* Likewise. For a new thread `process` may be NO_ID and `tid` NO_NUMBER. */
+/* NO_ID if there is none. */
+ProcessId builder_find_process(const Builder *builder, HostId host, int64_t pid);
+
+/* As for processes. For a new thread `process` may be NO_ID and `tid` NO_NUMBER. */
 ThreadId builder_thread(Builder *builder, ProcessId process, int64_t tid);
 ThreadId builder_new_thread(Builder *builder, ProcessId process, int64_t tid);
 

@@ -36,9 +36,14 @@ ProcessId builder_new_process(Builder *builder, HostId host, int64_t pid)
     return id;
 }
 
+ProcessId builder_find_process(const Builder *builder, HostId host, int64_t pid)
+{
+    return map_get(&builder->state->processes, (uint64_t)pid, host);
+}
+
 ProcessId builder_process(Builder *builder, HostId host, int64_t pid)
 {
-    const ProcessId id = map_get(&builder->state->processes, (uint64_t)pid, host);
+    const ProcessId id = builder_find_process(builder, host, pid);
     return id != NO_ID ? id : builder_new_process(builder, host, pid);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t size;
     StringId path;
     StringId format;
+    uint64_t indirect; /* not 0 if another input named it */
 } InputFile;
 
 /* A fact about the recording, such as its host or command line. */

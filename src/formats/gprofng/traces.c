@@ -1,0 +1,115 @@
+#include "formats/gprofng/traces.h"
+
+#include "base/alloc.h"
+#include "base/sort.h"
+
+enum { HEAP_MALLOC, HEAP_FREE, HEAP_REALLOC };
+enum { IO_READ, IO_WRITE, IO_OPEN, IO_CLOSE, IO_OTHER, IO_FAILED };
+
+static void sort_calls(TracedCalls *calls)
+{
+    IntColumn times = { 0 };
+    for (size_t i = 0; i < calls->count; i++)
+        column_push(&times, calls->at[i].sample.ts);
+    IdColumn order = sort_order(times.at, times.count, 1);
+    sort_apply(calls, &order);
+    column_free(&order);
+    column_free(&times);
+}
+
+static MetricId derived_metric(Builder *builder, Text name, Unit unit)
+{
+    const MetricId metric = builder_metric(builder, name, unit);
+    builder->trace->metrics.at[metric].flags |= METRIC_DERIVED;
+    return metric;
+}
+
+static void weigh(Builder *builder, Sample sample, MetricId metric, uint64_t weight)
+{
+    sample.metric = metric;
+    sample.weight = (int64_t)MIN(weight, INT64_MAX);
+    builder_sample(builder, &sample);
+}
+
+/* A leak is an allocation that no later call frees. */
+void traces_add_heap(Builder *builder, TracedCalls *calls)
+{
+    const MetricId bytes = builder_metric(builder, TEXT("alloc-bytes"), UNIT_BYTES);
+    const MetricId count = derived_metric(builder, TEXT("allocs"), UNIT_COUNT);
+    const MetricId leaked_bytes = derived_metric(builder, TEXT("leak-bytes"), UNIT_BYTES);
+    const MetricId leaks = derived_metric(builder, TEXT("leaks"), UNIT_COUNT);
+    sort_calls(calls);
+    Map freed_later = { 0 };
+    for (size_t i = calls->count; i--;) {
+        const TracedCall *call = &calls->at[i];
+        if (call->type == HEAP_FREE)
+            map_put(&freed_later, call->subject, 0, 0);
+        if (call->type != HEAP_MALLOC && call->type != HEAP_REALLOC)
+            continue;
+        weigh(builder, call->sample, bytes, call->size);
+        weigh(builder, call->sample, count, 1);
+        if (call->subject && map_remove(&freed_later, call->subject, 0) == NO_ID) {
+            weigh(builder, call->sample, leaked_bytes, call->size);
+            weigh(builder, call->sample, leaks, 1);
+        }
+        if (call->type == HEAP_REALLOC)
+            map_put(&freed_later, call->earlier_subject, 0, 0);
+    }
+    map_free(&freed_later);
+}
+
+static StringId file_of(Map *open_files, const TracedCall *call)
+{
+    const uint32_t descriptor = (uint32_t)call->subject;
+    StringId file = call->file;
+    if (!file)
+        file = map_get(open_files,
+                       call->type == IO_OPEN ? (uint32_t)call->earlier_subject : descriptor, 0);
+    if (call->type == IO_OPEN && file != NO_ID)
+        map_put(open_files, descriptor, 0, file);
+    else if (call->type == IO_OPEN || call->type == IO_CLOSE)
+        map_remove(open_files, descriptor, 0);
+    return file == NO_ID ? 0 : file;
+}
+
+/* As a slice of the category and with the arguments that the I/O views look for. */
+static void add_io_slice(Builder *builder, const TracedCall *call, StringId file,
+                         ByteColumn *packed)
+{
+    static const char *const names[IO_FAILED] = { "read", "write", "open", "close", "other I/O" };
+    if (file)
+        args_put_string(packed, builder_string(builder, TEXT("args.fname")), file);
+    args_put_number(packed, builder_string(builder, TEXT("args.fd")), ARG_INT,
+                    (int32_t)call->subject);
+    args_put_number(packed, builder_string(builder, TEXT("args.ret")), ARG_INT,
+                    call->type >= IO_FAILED ? -1 : (int64_t)call->size);
+    const SliceEvent slice = { call->began, builder_thread_track(builder, call->sample.thread),
+                               builder_string(builder, text_of(names[call->type % IO_FAILED])),
+                               builder_string(builder, TEXT("POSIX")),
+                               builder_args(builder, packed) };
+    builder_slice(builder, &slice, call->sample.ts - call->began);
+}
+
+void traces_add_io(Builder *builder, TracedCalls *calls)
+{
+    const MetricId transferred[] = {
+        [IO_READ] = builder_metric(builder, TEXT("read-bytes"), UNIT_BYTES),
+        [IO_WRITE] = builder_metric(builder, TEXT("write-bytes"), UNIT_BYTES),
+    };
+    const MetricId waited = derived_metric(builder, TEXT("io-wait"), UNIT_NANOSECONDS);
+    sort_calls(calls);
+    Map open_files = { 0 };
+    ByteColumn packed = { 0 };
+    for (size_t i = 0; i < calls->count; i++) {
+        const TracedCall *call = &calls->at[i];
+        if (call->type <= IO_WRITE)
+            weigh(builder, call->sample, transferred[call->type], call->size);
+        Sample wait = call->sample;
+        wait.ts = call->began;
+        wait.state = SAMPLE_WAIT;
+        weigh(builder, wait, waited, (uint64_t)(call->sample.ts - call->began));
+        add_io_slice(builder, call, file_of(&open_files, call), &packed);
+    }
+    column_free(&packed);
+    map_free(&open_files);
+}

@@ -1,0 +1,19 @@
+/* Traced calls to the allocator and to I/O, which make sense only in time order. */
+#pragma once
+
+#include "formats/gprofng/experiment.h"
+
+typedef struct {
+    Sample sample; /* at the call's return */
+    uint32_t type;
+    uint64_t size;
+    uint64_t subject, earlier_subject; /* blocks or descriptors */
+    int64_t began;
+    StringId file;
+} TracedCall;
+
+typedef COLUMN(TracedCall) TracedCalls;
+
+/* Both sort the calls. */
+void traces_add_heap(Builder *builder, TracedCalls *calls);
+void traces_add_io(Builder *builder, TracedCalls *calls);
