@@ -4,6 +4,8 @@
 #include "analysis/activity.h"
 #include "base/alloc.h"
 
+enum { GRAPH_HEIGHT = 2 };
+
 Series line_series(const TrackList *list, Line line)
 {
     switch (line.kind) {
@@ -109,11 +111,17 @@ static void add_samples(const TrackList *list, ThreadId thread, const LineReques
     free(cells);
 }
 
+static bool is_paint(const TrackList *list, const TrackRow *row)
+{
+    return row < list->rows.at + list->rows.count && row->kind == ROW_SLICES &&
+           list->trace->tracks.at[row->id].kind == TRACK_PAINT;
+}
+
 void track_lines(const TrackList *list, const TrackRow *row, const LineRequest *request,
                  Lines *lines)
 {
     const TrackId track = track_list_first_track(list, row);
-    const uint32_t height = request->folded ? 1 : request->graph_height;
+    const uint32_t height = request->folded ? 1 : GRAPH_HEIGHT;
     lines->count = 0;
     switch (row->kind) {
     case ROW_HEADING: add_lines(lines, LINE_HEADING, row->id, 1, 0); return;
@@ -131,6 +139,6 @@ void track_lines(const TrackList *list, const TrackRow *row, const LineRequest *
     }
     if (!lines->count)
         add_lines(lines, LINE_SLICES, track, 1, 0);
-    if (row->kind == ROW_SLICES && list->trace->tracks.at[track].kind == TRACK_PAINT)
+    if (is_paint(list, row) && !is_paint(list, row + 1))
         add_lines(lines, LINE_LEGEND, track, !request->folded, 0);
 }

@@ -42,7 +42,6 @@ typedef struct {
     const CallTree *tree; /* shapes the stacks of samples */
     TimeAxis axis;
     bool folded;
-    uint32_t graph_height;
     const Line *keep; /* stays even if nothing is seen on it; may be NULL */
 } LineRequest;
 

@@ -67,19 +67,35 @@ static size_t series_size(Series series)
     return series.end - series.first;
 }
 
-static void weigh(Listing *listing)
+/* Neither many tiny slices nor a few long ones make a process matter, but both together do. */
+static void weigh_slices(Listing *listing)
 {
     const Trace *trace = listing->list->trace;
+    double *time = ALLOC(double, trace->processes.count);
     for (TrackId track = 0; track < trace->tracks.count; track++) {
         const Track *info = &trace->tracks.at[track];
-        const double share =
-            info->kind == TRACK_COUNTER ? 0 : info->count / (double)MAX(trace->slices.ts.count, 1);
+        const Series outer = series_of_lane(trace, track, 0);
         const ProcessId process = trace_track_process(trace, track);
+        if (!series_size(outer))
+            continue;
+        const double share = info->count / (double)trace->slices.ts.count;
         if (info->thread != NO_ID)
             listing->traced[info->thread] += share;
-        if (process != NO_ID)
-            listing->by_process[process] += share;
+        if (process == NO_ID)
+            continue;
+        listing->by_process[process] += share;
+        if (info->kind == TRACK_CALLS)
+            time[process] += (double)MAX(series_sum(&outer, outer.first, outer.end), 1) /
+                             (double)(trace->facts.end + 1 - trace->facts.start);
     }
+    for (size_t process = 0; process < trace->processes.count; process++)
+        listing->by_process[process] *= sqrt(MIN(time[process], 1));
+    free(time);
+}
+
+static void weigh_threads(Listing *listing)
+{
+    const Trace *trace = listing->list->trace;
     for (ThreadId thread = 0; thread < trace->threads.count; thread++) {
         const double samples = (double)series_size(track_list_samples(listing->list, thread)) /
                                (double)MAX(trace->samples.ts.count, 1);
@@ -87,7 +103,7 @@ static void weigh(Listing *listing)
                               (double)MAX(trace->states.ts.count, 1);
         listing->traced[thread] += samples;
         if (task_process(trace, thread) != NO_ID)
-            listing->by_process[task_process(trace, thread)] += samples + states / 8;
+            listing->by_process[task_process(trace, thread)] += samples + states / 64;
     }
 }
 
@@ -110,7 +126,7 @@ static void place_process(const Listing *listing, Entry *entry)
         const Process *process = &trace->processes.at[entry->process];
         entry->place[BY_PROCESS_WISH] = process->sort_index;
         entry->place[BY_RANK] = (uint32_t)process->rank;
-        entry->place[BY_PROCESS_WEIGHT] = -(int64_t)(listing->by_process[entry->process] * 1e15);
+        entry->place[BY_PROCESS_WEIGHT] = -(int64_t)(listing->by_process[entry->process] * 1e9);
         entry->place[BY_PROCESS] = entry->process;
     }
 }
@@ -270,7 +286,8 @@ TrackList track_list_new(const Trace *trace, MetricId metric)
         .traced = ALLOC(double, trace->threads.count),
         .by_process = ALLOC(double, trace->processes.count),
     };
-    weigh(&listing);
+    weigh_slices(&listing);
+    weigh_threads(&listing);
     add_rows(&listing);
     if (listing.entries.count)
         qsort(listing.entries.at, listing.entries.count, sizeof(Entry), compare_entries);
@@ -335,6 +352,13 @@ void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, 
     case ROW_USAGE: buffer_add(name, TEXT("Utilisation")); break;
     case ROW_CPU: buffer_printf(name, "CPU %u", row->id); break;
     case ROW_THREAD: task_name_thread(name, list->trace, row->id, numbered); break;
-    default: task_name_track(name, list->trace, row->id); break;
+    default:
+        task_name_track(name, list->trace, row->id);
+        /* These stand at the top of their process, far from their thread. */
+        if (list->trace->tracks.at[row->id].kind == TRACK_PAINT && row->thread != NO_ID) {
+            buffer_add(name, TEXT(" of "));
+            task_name_thread(name, list->trace, row->thread, false);
+        }
+        break;
     }
 }

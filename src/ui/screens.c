@@ -36,7 +36,7 @@ static const Screen SCREENS[SCREEN_COUNT] = {
     },
     [SCREEN_TIMELINE] = {
         "Timeline", ACTION_SCREEN_TIMELINE, &timeline_pane,
-        .narrow = ROWS(1, PANE(72, timeline), PANE(28, event)),
+        .narrow = ROWS(1, PANE(76, timeline), PANE(24, event)),
     },
     [SCREEN_THREADS] = {
         "Threads", ACTION_SCREEN_THREADS, &threads_pane,

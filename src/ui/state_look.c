@@ -21,12 +21,18 @@ static const Look SAMPLE_LOOKS[SAMPLE_STATE_COUNT] = {
     [SAMPLE_WAIT] = { U'╍', ROLE_SLEEPING },
 };
 
+static StateLook look_in(const Theme *theme, Look look)
+{
+    const uint32_t brief = look.glyph == U'━' ? U'╸' : look.glyph == U'┄' ? U'·' : look.glyph;
+    return (StateLook){ look.glyph, brief, theme->styles[look.role] };
+}
+
 StateLook state_look(const Theme *theme, StateClass which)
 {
-    return (StateLook){ THREAD_LOOKS[which].glyph, theme->styles[THREAD_LOOKS[which].role] };
+    return look_in(theme, THREAD_LOOKS[which]);
 }
 
 StateLook state_look_of_sample(const Theme *theme, SampleState state)
 {
-    return (StateLook){ SAMPLE_LOOKS[state].glyph, theme->styles[SAMPLE_LOOKS[state].role] };
+    return look_in(theme, SAMPLE_LOOKS[state]);
 }

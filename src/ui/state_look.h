@@ -7,6 +7,7 @@
 
 typedef struct {
     uint32_t glyph;
+    uint32_t brief_glyph; /* for a state that fills little of its cell */
     Style style;
 } StateLook;
 

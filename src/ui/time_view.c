@@ -46,11 +46,27 @@ static void forget_regions(TimeView *view)
     column_free(&view->regions);
 }
 
-/* Returns the time around all of them, which is the whole trace if there are none. */
+/* The whole trace, unless the samples fill only a small part of it, as when a ring buffer has
+ * dropped the older ones and other events remain. */
+static Interval first_sight(const TimeView *view, const Trace *trace, MetricId metric)
+{
+    Interval sampled = { view->whole.end, view->whole.start };
+    for (size_t i = 0; i < trace->runs.count; i++) {
+        const SampleRun *run = &trace->runs.at[i];
+        if (run->metric == metric && run->count && trace->facts.has_time)
+            sampled =
+                hull(sampled, (Interval){ trace->samples.ts.at[run->first],
+                                          trace->samples.ts.at[run->first + run->count - 1] + 1 });
+    }
+    const bool small = length_of(sampled) < length_of(view->whole) / LEAP_PARTS;
+    return small && length_of(sampled) > 1 ? sampled : view->whole;
+}
+
+/* Returns the time around all of them, which is empty if there are none. */
 static Interval read_regions(TimeView *view, const Trace *trace, const Selection *selection)
 {
     forget_regions(view);
-    Interval around = view->whole;
+    Interval around = { 0 };
     for (size_t i = 0; i < selection->steps.count; i++) {
         const Step *step = &selection->steps.at[i];
         if (step->kind != STEP_TIME || step->off)
@@ -59,8 +75,7 @@ static Interval read_regions(TimeView *view, const Trace *trace, const Selection
         around = view->regions.count ? hull(around, region.time) : region.time;
         column_push(&view->regions, region);
     }
-    around = (Interval){ MAX(around.start, view->whole.start), MIN(around.end, view->whole.end) };
-    return around.start < around.end ? around : view->whole;
+    return (Interval){ MAX(around.start, view->whole.start), MIN(around.end, view->whole.end) };
 }
 
 void time_view_update(TimeView *view, const Browser *browser, unsigned changes)
@@ -74,11 +89,13 @@ void time_view_update(TimeView *view, const Browser *browser, unsigned changes)
         view->cells = ASSUMED_CELLS;
     view->whole = (Interval){ trace->facts.start, trace->facts.end + 1 };
 
-    const Interval home = read_regions(view, trace, browser_selection(browser));
+    Interval home = read_regions(view, trace, browser_selection(browser));
+    if (home.start >= home.end)
+        home = first_sight(view, trace, trace->facts.default_metric);
     if (!same_time(home, view->home) && !keep_zoom) {
         view->window = home;
         if (first || view->cursor <= home.start || view->cursor >= home.end - 1)
-            view->cursor = first ? home.start : home.start + length_of(home) / 2;
+            view->cursor = home.start + length_of(home) / 2;
     }
     view->home = home;
     set_window(view, time_view_axis(view));

@@ -8,7 +8,7 @@
 #include "symbols/names.h"
 #include "ui/state_look.h"
 
-enum { GAP = 3, TAB_STOP = 4 };
+enum { GAP = 3, LINES_OF_FACTS = 6 };
 
 static const char MAIN_HINT[] = "  Enter: go";
 
@@ -73,7 +73,10 @@ static void close_pane(Pane *pane)
 
 static int rows(Pane *pane)
 {
-    return pane->browser->profile->trace->facts.has_time ? PANE_FLEXIBLE : PANE_ABSENT;
+    const Trace *trace = pane->browser->profile->trace;
+    if (!trace->facts.has_time)
+        return PANE_ABSENT;
+    return trace->runs.count || pane_has_focus(pane) ? PANE_FLEXIBLE : LINES_OF_FACTS;
 }
 
 static void draw_title(Pane *pane, Surface rest)
@@ -120,8 +123,7 @@ static int place_items(EventPane *self, const EventDetails *details, int width, 
         column_push(&self->places,
                     (Rect){ x, y, item->whole_line ? width : MIN(cells, width), lines });
         y += lines - 1;
-        x = item->whole_line || lines > 1 ? width
-                                          : (x + cells + GAP + TAB_STOP - 1) / TAB_STOP * TAB_STOP;
+        x = item->whole_line || lines > 1 ? width : x + cells + GAP;
     }
     return y + 1;
 }

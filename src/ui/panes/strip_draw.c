@@ -94,6 +94,20 @@ static void look_at(Strip *strip, const Trace *trace, size_t count)
     strip->coverage_is_due = true;
 }
 
+/* The depth that fills a row. With eight steps to a row, one very deep stack must not flatten all
+ * the others. */
+static float full_depth(const Strip *strip)
+{
+    float deepest = 0, sum = 0, count = 0;
+    for (size_t i = 0; i < strip->cells.count; i++) {
+        const float depth = strip->cells.at[i].depth;
+        deepest = MAX(deepest, depth);
+        sum += depth;
+        count += depth > 0;
+    }
+    return MAX(MIN(deepest, 2.5f * sum / MAX(count, 1)), 1e-3f);
+}
+
 static Style process_style(const Strip *strip, Surface surface, const Trace *trace, ThreadId thread)
 {
     const ProcessId process = task_process(trace, thread);
@@ -116,11 +130,24 @@ static Style bar_style(Surface surface, Style own, Activity activity, Coverage c
     return style_ink(LAG_COLOURS[lroundf(MIN(activity.lag / LONGEST_LAG, 1) * (float)last)]);
 }
 
+/* While regions are chosen their shade tells what is selected, and the colours help to choose. */
+static bool is_lit(const Pane *pane, ThreadId thread, int cell)
+{
+    const Strip *strip = pane->state;
+    const Scope *scope = &pane->browser->tree->scope;
+    const int64_t start = time_axis_edge(strip->drawn.axis, cell);
+    const int64_t end = time_axis_edge(strip->drawn.axis, cell + 1);
+    if (strip->time.draft.active || strip->time.regions.count)
+        return true;
+    if (thread == NO_ID)
+        return scope->all_threads && start < scope->bounds.end && end > scope->bounds.start;
+    return intervals_touch(scope_thread(scope, thread), start, end);
+}
+
 static void draw_bars(const Pane *pane, Surface row, size_t index, float scale)
 {
     const Strip *strip = pane->state;
     const Trace *trace = pane->browser->profile->trace;
-    const Scope *scope = &pane->browser->tree->scope;
     const TimeAxis axis = strip->drawn.axis;
     const ThreadId thread = strip->drawn.threads.at[index];
     const CoverageWork *work = strip->coverage.result;
@@ -134,15 +161,11 @@ static void draw_bars(const Pane *pane, Surface row, size_t index, float scale)
         if (activity.depth <= 0)
             continue;
         const Coverage coverage = covered_cell(work, covered, time_axis_middle(axis, cell));
-        const int64_t start = time_axis_edge(axis, cell), end = time_axis_edge(axis, cell + 1);
-        const bool selected =
-            thread == NO_ID
-                ? scope->all_threads && start < scope->bounds.end && end > scope->bounds.start
-                : intervals_touch(scope_thread(scope, thread), start, end);
-        const Style style = selected ? bar_style(row, own, activity, coverage) : faint;
+        const Style style =
+            is_lit(pane, thread, cell) ? bar_style(row, own, activity, coverage) : faint;
         const int x = strip->time.margin + cell, bottom = row.height - 1;
         const int eighths =
-            MAX((int)lroundf(activity.depth / scale * (float)(8 * row.height - 1)), 1);
+            MAX((int)lroundf(MIN(activity.depth / scale, 1) * (float)(8 * row.height - 1)), 1);
         if (coverage.kept <= 0)
             surface_put(row, x, bottom, faint, U'·');
         else if (activity.waiting)
@@ -287,9 +310,7 @@ void strip_draw(Pane *pane, Surface surface)
     look_at(strip, pane->browser->profile->trace, count);
     request_coverage(pane);
 
-    float scale = 1;
-    for (size_t i = 0; i < strip->cells.count; i++)
-        scale = MAX(scale, strip->cells.at[i].depth);
+    const float scale = full_depth(strip);
     for (size_t i = 0; i < count; i++) {
         const Surface row =
             surface_part(surface, 0, (int)i * strip->row_height, surface.width, strip->row_height);

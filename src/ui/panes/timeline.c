@@ -21,6 +21,7 @@ static void update(Pane *pane, unsigned changes)
 
     const MetricId metric =
         track_list_sample_metric(browser->profile->trace, browser->tree->measures[0].metric);
+    const bool first_sight = !self->shown.count;
     if (changes & CHANGED_PROFILE || metric != self->list.metric)
         timeline_list_rows(self);
     if (!self->shown.count)
@@ -29,6 +30,8 @@ static void update(Pane *pane, unsigned changes)
         timeline_apply_scope(self);
     if (is_asked)
         timeline_go_to(self, asked);
+    else if (first_sight)
+        timeline_start(self);
     else if (changes & CHANGED_TREE)
         timeline_follow_window(self);
 }

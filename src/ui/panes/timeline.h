@@ -93,6 +93,9 @@ void timeline_choose(Timeline *self, Event event);
 void timeline_go_to(Timeline *self, Event event);
 void timeline_go_to_row(Timeline *self, uint32_t row);
 
+/* Puts the cursor on the most notable event of its row, without zooming. */
+void timeline_start(Timeline *self);
+
 void timeline_move(Timeline *self, int lines);
 
 /* These give false if there is nowhere to go. */

@@ -176,6 +176,23 @@ void timeline_go_to(Timeline *self, Event event)
         timeline_choose(self, event);
 }
 
+void timeline_start(Timeline *self)
+{
+    const TrackId track = track_list_first_track(&self->list, timeline_row(self, self->at));
+    const Series slices = series_of_lane(trace_of(self), track, 0);
+    const bool has_slices = slices.first < slices.end;
+    const Series series = has_slices ? slices : line_series(&self->list, self->line);
+    const Interval window = self->time.window;
+    const uint32_t position = has_slices ? series_stretch(&series, window.start, window.end).peak
+                                         : series_nearest(&series, self->time.cursor);
+    if (position != NO_ID) {
+        const int64_t start = MAX(series_start(&series, position), window.start);
+        const int64_t end = MIN(series_end(&series, position), window.end);
+        self->time.cursor = start <= end ? start + (end - start) / 2 : self->time.cursor;
+    }
+    timeline_point(self, true);
+}
+
 /* ---- From event to event ---- */
 
 /* An idle CPU has nothing to look at. */

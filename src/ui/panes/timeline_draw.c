@@ -83,7 +83,9 @@ static void draw_label(const Timeline *self, Surface line, size_t at)
     const Style faint = surface_style(line, ROLE_FAINT);
     const Surface label =
         heading && !folded ? line : surface_part(line, 0, 0, self->time.margin - 1, 1);
-    const int indent = heading ? 1 : 2 + (row->thread != NO_ID && row->kind != ROW_THREAD);
+    const bool under_thread = row->thread != NO_ID && row->kind != ROW_THREAD &&
+                              self->list.trace->tracks.at[row->id].kind != TRACK_PAINT;
+    const int indent = heading ? 1 : 2 + under_thread;
     if (at < self->pinned)
         surface_put(label, 0, 0, surface_style(line, ROLE_MARK), U'•');
     if (folded || heading)

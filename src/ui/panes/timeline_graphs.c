@@ -29,7 +29,7 @@ void paint_states(Painter *painter)
         const StateLook look = state_look(painter->row.theme, which);
         const bool selected = painter_selects(painter, painter->place.line.id, cell);
         surface_put(painter->row, cell, 0, selected ? look.style : faint,
-                    which == STATE_RUNNING && stretch.busy < BRIEFLY ? U'╸' : look.glyph);
+                    stretch.busy < BRIEFLY ? look.brief_glyph : look.glyph);
     }
 }
 
@@ -102,6 +102,9 @@ void paint_heading(Painter *painter)
     for (int cell = 0; cell < painter->axis.cells; cell++)
         if (busy[cell] > 0)
             draw_column(painter->row, cell, &(Layer){ busy[cell] / scale, style }, 1);
+    if (row->section == SECTION_CPU_TRACKS)
+        surface_print(painter->row, 0, 0, surface_style(painter->row, ROLE_FAINT), "%u tracks",
+                      row->members);
     free(busy);
 }
 

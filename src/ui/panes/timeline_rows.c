@@ -178,13 +178,11 @@ void timeline_show_rows(Timeline *self, uint32_t row)
 
 static void enter_row(Walker *walker, size_t at)
 {
-    enum { TALL_SCREEN = 30 };
     const Timeline *self = walker->timeline;
     const LineRequest request = {
         .tree = self->browser->tree,
         .axis = time_view_axis(&self->time),
         .folded = self->flags.at[self->shown.at[at]] & ROW_FOLDED,
-        .graph_height = self->height >= TALL_SCREEN ? 3 : 2,
         .keep = at == self->at ? &self->line : NULL,
     };
     track_lines(&self->list, timeline_row(self, at), &request, &walker->lines);

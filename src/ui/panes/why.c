@@ -2,12 +2,20 @@
 #include "analysis/why.h"
 
 #include "base/alloc.h"
+#include "base/utf8.h"
 #include "report/units.h"
 #include "ui/event.h"
 #include "ui/scroll.h"
 #include "ui/state_look.h"
 
-enum { HEADING_LINES = 2, DURATION_CELLS = 8, SHARE_CELLS = 7, INDENT = 2, ADVICE_LINES = 3 };
+enum {
+    OPEN_FROM_PART = 10,
+    HEADING_LINES = 2,
+    DURATION_CELLS = 8,
+    SHARE_CELLS = 7,
+    INDENT = 2,
+    FOOT_LINES = 2
+};
 
 typedef struct {
     Event question;
@@ -60,15 +68,14 @@ static void list_lines(WhyPane *self, const Why *why)
     self->scroll.count = self->shown.count;
 }
 
-/* The heaviest path is open throughout, and the others for one level: so all states are in sight.
- */
+/* What explains a fair share starts open. */
 static void show_answer(Pane *pane, void *data)
 {
     WhyPane *self = pane->state;
     const Why *why = &((const WhyWork *)data)->why;
     column_resize(&self->closed, why->lines.count);
     for (size_t line = 0; line < why->lines.count; line++)
-        self->closed.at[line] = why->lines.at[line].depth > 0 && why->lines.at[line].depth != line;
+        self->closed.at[line] = why->lines.at[line].dur < why->dur / OPEN_FROM_PART;
     self->scroll = (Scroll){ 0 };
     list_lines(self, why);
 }
@@ -140,7 +147,8 @@ static void draw_heading(const Why *why, Surface surface)
     }
 }
 
-static void draw_line(const WhyPane *self, const Why *why, Surface row, uint32_t index)
+/* Returns whether all of its text fitted. */
+static bool draw_line(const WhyPane *self, const Why *why, Surface row, uint32_t index)
 {
     const WhyLine *line = &why->lines.at[index];
     const Style faint = surface_style(row, ROLE_FAINT);
@@ -154,9 +162,11 @@ static void draw_line(const WhyPane *self, const Why *why, Surface row, uint32_t
     Style style = line->kind == WHY_REST || line->kind == WHY_UNKNOWN ? faint : PLAIN;
     if (line->kind == WHY_STATE)
         style = style_with(state_look(row.theme, line->state).style, STYLE_BOLD);
-    x = surface_fit(row, x + 2, 0, row.width - x - 2, style, text_of(line->text));
+    const int room = row.width - x - 2;
+    x = surface_fit(row, x + 2, 0, room, style, text_of(line->text));
     if (line->count > 1)
         surface_print(row, x, 0, faint, "  ×%s", units_count(line->count).text);
+    return (int)MIN(utf8_width(text_of(line->text)), INT16_MAX) <= room;
 }
 
 static void draw(Pane *pane, Surface surface)
@@ -170,18 +180,23 @@ static void draw(Pane *pane, Surface surface)
         return;
     }
     draw_heading(why, surface);
-    const int height = surface.height - HEADING_LINES - (why->advice ? ADVICE_LINES : 0);
+    const int height = surface.height - HEADING_LINES - FOOT_LINES;
     scroll_fit(&self->scroll, height);
+    const char *foot = why->advice;
     int y = HEADING_LINES;
     for (size_t at = self->scroll.top; at < self->shown.count && y < HEADING_LINES + height; at++) {
-        draw_line(self, why, surface_part(surface, 0, y, surface.width, 1), self->shown.at[at]);
-        if (at == self->scroll.cursor)
+        const bool whole =
+            draw_line(self, why, surface_part(surface, 0, y, surface.width, 1), self->shown.at[at]);
+        if (at == self->scroll.cursor) {
             surface_tint(surface, 0, y, surface.width, pane_cursor_style(pane));
+            foot = whole ? foot : why->lines.at[self->shown.at[at]].text;
+        }
         y++;
     }
-    if (why->advice)
-        surface_wrap(surface_part(surface, 1, y + 1, surface.width - 2, surface.height), 0,
-                     surface_style(surface, ROLE_WARNING), text_of(why->advice));
+    y += y < HEADING_LINES + height;
+    surface_wrap(surface_part(surface, 1, y, surface.width - 2, surface.height), 0,
+                 surface_style(surface, foot == why->advice ? ROLE_WARNING : ROLE_FAINT),
+                 text_of(foot));
 }
 
 static Event target_of(const WhyLine *line)
