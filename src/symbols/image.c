@@ -310,3 +310,23 @@ const char *image_why_no_lines(Image *image)
         image->why_no_lines = keep(image, explain_lines(image));
     return image->why_no_lines;
 }
+
+bool image_why_no_code(const Image *image, Error *error)
+{
+    const char *name = shown_name(image);
+    const ObjectState state = state_of(image, true);
+    if (image->object->kind == OBJECT_JIT)
+        return fail(error, "generated code is kept only in a jitdump (node --perf-prof)");
+    if (image->list_path)
+        return fail(error, "no code for %s: give vmlinux with --symfs", name);
+    if (state > OBJECT_STRIPPED) {
+        char *problem = describe(image, state);
+        fail(error, "%s", problem);
+        free(problem);
+        return false;
+    }
+    if (!image->binary.code)
+        return fail(error, "only the debug file of %s was found: give the binary with --symfs",
+                    name);
+    return fail(error, "no function of %s is known at these addresses", name);
+}

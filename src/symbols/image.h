@@ -66,3 +66,6 @@ DebugInfo *image_debug_info(Image *image);
 void image_frames(Image *image, uint64_t address, DebugFrames *frames);
 
 const char *image_why_no_lines(Image *image);
+
+/* Always fails, saying why there are no instructions to show. */
+bool image_why_no_code(const Image *image, Error *error);

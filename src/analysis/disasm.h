@@ -1,0 +1,33 @@
+/* The instructions of a function with their weights, and the arrows of the jumps among them. */
+#pragma once
+
+#include "analysis/tally.h"
+#include "symbols/disasm.h"
+
+enum { MAX_ARROW_LANES = 6 };
+
+/* How a row meets the arrows. Bit N is lane N; lane 0 is nearest to the instructions. */
+typedef struct {
+    uint8_t up, down; /* the lanes that go on to the row above, and below */
+    uint8_t joined;   /* the lanes that begin or end here */
+    bool is_target;
+} Arrows;
+
+/* Everything is by instruction. */
+typedef struct {
+    Disassembly code;
+    Tally weights;    /* `address` is as recorded. A call has its callee's weight in its total. */
+    IdColumn targets; /* the instruction that a jump or call leads to, or NO_ID */
+    COLUMN(Arrows) arrows;
+    unsigned lane_count;
+    size_t hottest;
+} AnnotatedCode;
+
+/* The heaviest copy of the function comes first. The caller frees `annotated`, even on failure.
+ * Slow. */
+bool annotate_function(const CallTree *tree, FunctionId function, AnnotatedCode *annotated,
+                       Error *error);
+void annotated_code_free(AnnotatedCode *annotated);
+
+/* The function with weight that a call or jump leads to, through a PLT stub too; or NO_ID. */
+FunctionId annotated_code_callee(const CallTree *tree, const Instruction *instruction);

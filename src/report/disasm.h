@@ -1,0 +1,36 @@
+/* A function's disassembly as a table: weights, address, jump arrows and text, and between the
+ * instructions, if asked, the source lines that they came from. */
+#pragma once
+
+#include "analysis/disasm.h"
+#include "report/table.h"
+
+typedef enum {
+    DISASM_INSTRUCTION,
+    DISASM_SOURCE, /* the line of the instructions that follow */
+    DISASM_LABEL,  /* the name of the symbol that follows, where there are several */
+} DisasmRowKind;
+
+typedef struct {
+    DisasmRowKind kind;
+    uint32_t instruction; /* in `code`: this one, or the one that follows */
+    uint32_t target_row;  /* where a jump leads, or NO_ID; see also annotated_code_callee */
+    Text arrows;          /* code.lane_count + 1 cells, or none if there are no jumps */
+    Text text;
+} DisasmRow;
+
+typedef struct {
+    Table *table;        /* its rows are `rows`; never NULL */
+    const char *problem; /* why there are no rows, with the remedy; else NULL */
+    AnnotatedCode code;
+    COLUMN(DisasmRow) rows;
+    size_t hottest_row;
+} DisasmListing;
+
+typedef struct {
+    bool interleaved; /* with DISASM_SOURCE rows */
+    bool ascii;
+} DisasmStyle;
+
+/* Slow. The tree must outlive the listing, which table_free(listing->table) releases. */
+DisasmListing *disasm_listing(const CallTree *tree, FunctionId function, DisasmStyle style);
