@@ -2,12 +2,25 @@
 #include "analysis/task_names.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
+/* A number is not repeated after a name that holds it, as the names of pools and streams do. */
 static void add_name(Buffer *name, Text own, const char *kind, int64_t number, bool numbered)
 {
-    buffer_add(name, own.size ? own : text_of(kind));
-    if (number != NO_NUMBER && (numbered || !own.size))
-        buffer_printf(name, " %" PRId64, number);
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRId64, number);
+    own = text_trim(own);
+    const size_t at = text_find(own, digits), end = at + strlen(digits);
+    const bool holds_it = at != TEXT_NOT_FOUND && (at == 0 || own.at[at - 1] == ' ') &&
+                          (end == own.size || own.at[end] == ' ');
+    if (!own.size && number == NO_NUMBER)
+        buffer_add(name, TEXT("(unnamed)"));
+    else if (!own.size || own.size == strlen(digits) * holds_it)
+        buffer_printf(name, "%s %s", kind, digits);
+    else
+        buffer_add(name, own);
+    if (own.size && numbered && number >= 0 && !holds_it)
+        buffer_printf(name, " %s", digits);
 }
 
 bool task_is_main_thread(const Trace *trace, ThreadId thread)
@@ -26,7 +39,7 @@ void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool nu
     StringId own = info->name;
     if (!own && task_is_main_thread(trace, thread))
         own = trace->processes.at[info->process].name;
-    add_name(name, trace_text(trace, own), thread == IDLE_THREAD ? "idle" : "thread", info->tid,
+    add_name(name, trace_text(trace, own), thread == IDLE_THREAD ? "idle" : "tid", info->tid,
              numbered);
 }
 
@@ -39,9 +52,10 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
     const Process *info = &trace->processes.at[process];
     if (info->rank >= 0)
         buffer_printf(name, "rank %" PRId32 " ", info->rank);
-    const char *kind = process == IDLE_PROCESS ? "idle" : info->rank >= 0 ? "pid" : "process";
+    const char *kind = process == IDLE_PROCESS ? "idle" : "pid";
     add_name(name, trace_text(trace, info->name), kind, info->pid, numbered);
-    if (numbered && trace->hosts.at[info->host])
+    /* Host 0 is the unnamed one. */
+    if (numbered && trace->hosts.count > 2 && trace->hosts.at[info->host])
         buffer_printf(name, " on %s", trace_string(trace, trace->hosts.at[info->host]));
 }
 

@@ -5,8 +5,11 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 
+static const double SLIGHT = 0.002;
+
 typedef struct {
     double process_weight, weight;
+    bool slight;
     ProcessId process;
     ThreadId thread;
 } Ranked;
@@ -16,6 +19,8 @@ typedef COLUMN(Ranked) Ranking;
 static int compare_ranked(const void *left, const void *right)
 {
     const Ranked *a = left, *b = right;
+    if (a->slight != b->slight)
+        return a->slight - b->slight;
     if (a->process_weight != b->process_weight)
         return a->process_weight > b->process_weight ? -1 : 1;
     if (a->process != b->process)
@@ -27,7 +32,7 @@ static int compare_ranked(const void *left, const void *right)
 
 static void rank(Ranking *ranking, const Trace *trace, ThreadId thread, double weight)
 {
-    column_push(ranking, (Ranked){ 0, weight, task_process(trace, thread), thread });
+    column_push(ranking, (Ranked){ 0, weight, false, task_process(trace, thread), thread });
 }
 
 static Ranking weigh_threads(const Trace *trace, MetricId metric)
@@ -52,10 +57,15 @@ IdColumn thread_order(const Trace *trace, MetricId metric)
     Ranking ranking = weigh_threads(trace, metric);
     const size_t processes = trace->processes.count;
     double *by_process = ALLOC(double, processes + 1);
-    for (size_t i = 0; i < ranking.count; i++)
+    double heaviest = 0;
+    for (size_t i = 0; i < ranking.count; i++) {
         by_process[MIN(ranking.at[i].process, processes)] += ranking.at[i].weight;
-    for (size_t i = 0; i < ranking.count; i++)
+        heaviest = MAX(heaviest, ranking.at[i].weight);
+    }
+    for (size_t i = 0; i < ranking.count; i++) {
         ranking.at[i].process_weight = by_process[MIN(ranking.at[i].process, processes)];
+        ranking.at[i].slight = ranking.at[i].weight < heaviest * SLIGHT;
+    }
     free(by_process);
 
     if (ranking.count)

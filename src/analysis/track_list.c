@@ -8,12 +8,14 @@
 
 enum { KTHREADD_PID = 2 };
 
-/* A row's place is decided by these numbers, from the first on; lower comes first. */
+/* A row's place is decided by these numbers, from the first on; lower comes first. Of a
+ * weight only the magnitude counts, so that equals stay in the order of their ids. */
 enum {
     BY_SECTION,
     BY_PROCESS_WISH,
     BY_RANK,
     BY_PROCESS_WEIGHT,
+    BY_PID,
     BY_PROCESS,
     BY_ROLE,
     BY_THREAD_WISH,
@@ -126,7 +128,8 @@ static void place_process(const Listing *listing, Entry *entry)
         const Process *process = &trace->processes.at[entry->process];
         entry->place[BY_PROCESS_WISH] = process->sort_index;
         entry->place[BY_RANK] = (uint32_t)process->rank;
-        entry->place[BY_PROCESS_WEIGHT] = -(int64_t)(listing->by_process[entry->process] * 1e9);
+        entry->place[BY_PROCESS_WEIGHT] = -ilogb(MAX(listing->by_process[entry->process], 1e-30));
+        entry->place[BY_PID] = process->pid;
         entry->place[BY_PROCESS] = entry->process;
     }
 }
@@ -142,7 +145,6 @@ static void place_thread(const Listing *listing, Entry *entry)
                             : listing->traced[id] > 0 ? ROLE_TRACED
                                                       : ROLE_SCHEDULED;
     entry->place[BY_THREAD_WISH] = thread->sort_index;
-    /* Only its magnitude counts, so that the workers of a pool stay in the order of their ids. */
     entry->place[BY_THREAD_WEIGHT] = listing->traced[id] > 0 ? -ilogb(listing->traced[id]) / 3 : 0;
     entry->place[BY_TID] = thread->tid;
     entry->place[BY_THREAD] = id;

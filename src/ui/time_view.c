@@ -341,6 +341,7 @@ void time_view_draw_ruler(const TimeView *view, Surface title, bool with_cursor)
     Surface ruler = title;
     ruler.left = view->margin;
     ruler.width = MAX(title.left + title.width - view->margin, 0);
+    surface_put(ruler, ruler.width - 1, 0, surface_style(ruler, ROLE_BORDER), U'┤');
     draw_ticks(view, ruler);
     for (size_t i = 0, count = settled_regions(view); i < count; i++)
         draw_brackets(view, ruler, view->regions.at[i].time);

@@ -90,8 +90,9 @@ static void draw_title(Pane *pane, Surface rest)
     if (lasts)
         buffer_printf(&when, "  %s", units_duration(length).text);
     if (work->event.kind < EVENT_TRACK)
-        buffer_printf(&when, "  at %s",
-                      units_time(work->time.start, length ? MAX(length / 10, 1) : 1000).text);
+        buffer_printf(
+            &when, "  at %s",
+            units_time(work->time.start, length ? MAX(MIN(length / 10, 1000000), 1) : 1000).text);
     int x = surface_put(rest, 0, 0, PLAIN, ' ');
     x = surface_fit(rest, x, 0, rest.width - (int)when.count - 3, surface_style(rest, ROLE_STRONG),
                     text_of(work->details.title));

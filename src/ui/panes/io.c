@@ -32,7 +32,7 @@ static void show(Pane *pane, void *data)
 {
     IoPane *self = pane->state;
     table_view_set(&self->view, ((IoWork *)data)->tables[self->grouping]);
-    self->view.markable = true;
+    self->view.markable = self->view.shy = true;
 }
 
 static void release(void *data)

@@ -5,7 +5,7 @@
 #include "ui/event.h"
 #include "ui/table_view.h"
 
-enum { HISTOGRAM_WIDTH = 48, WIDE_PANE = 140, TALL_PANE = 16, LEAST_HISTOGRAM = 6 };
+enum { HISTOGRAM_WIDTH = 60, WIDE_PANE = 140, TALL_PANE = 16, LEAST_HISTOGRAM = 6 };
 
 typedef struct {
     SliceStats *stats;

@@ -3,8 +3,9 @@
 
 #include "base/alloc.h"
 
-/* Up to this many, headings start open; of more, only the first process does. */
-enum { FEW_PROCESSES = 8, FEW_CPUS = 8, FEW_TRACKS = 4 };
+/* Up to this many, headings start open; of more, only the first process does, unless there are
+ * only samples, which take a line a thread. */
+enum { FEW_PROCESSES = 8, FEW_CPUS = 8, FEW_TRACKS = 4, FEW_SAMPLED = 8 };
 
 static bool starts_folded(const TrackList *list, const TrackRow *row, size_t processes_before,
                           size_t processes)
@@ -12,7 +13,9 @@ static bool starts_folded(const TrackList *list, const TrackRow *row, size_t pro
     if (row->kind != ROW_HEADING)
         return false;
     switch (row->section) {
-    case SECTION_PROCESS: return processes > FEW_PROCESSES && processes_before > 0;
+    case SECTION_PROCESS:
+        return processes > FEW_PROCESSES && processes_before > 0 &&
+               list->trace->slices.ts.count + list->trace->states.ts.count > 0;
     case SECTION_CPUS: return row->members > FEW_CPUS;
     case SECTION_KERNEL: return true;
     default: return row->members > FEW_TRACKS && row->members + 1 < list->rows.count;
@@ -24,8 +27,8 @@ static bool is_process(const TrackRow *row)
     return row->kind == ROW_HEADING && row->section == SECTION_PROCESS;
 }
 
-/* Stacks are tall, so of the sampled threads only the busiest starts open. It is returned, or else
- * the first thread, as the place for the cursor. */
+/* Stacks are tall, so of a few sampled threads only the busiest starts open, and of many none.
+ * Returns that one, or else the first thread, as the place for the cursor. */
 static uint32_t choose_folds(Timeline *self)
 {
     const TrackList *list = &self->list;
@@ -46,7 +49,7 @@ static uint32_t choose_folds(Timeline *self)
             most_samples = count;
         }
     }
-    if (start != NO_ID)
+    if (most_samples && list->trace->metrics.at[list->metric].run_count <= FEW_SAMPLED)
         self->flags.at[start] = 0;
     return start == NO_ID ? 0 : start;
 }

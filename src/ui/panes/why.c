@@ -120,7 +120,7 @@ static void draw_title(Pane *pane, Surface rest)
         return;
     const int64_t start = why->ts - pane->browser->profile->trace->facts.start;
     int x = surface_print(rest, 0, 0, PLAIN, " %s at %s: ", units_duration(why->dur).text,
-                          units_time(start, MAX(why->dur / 10, 1)).text);
+                          units_time(start, MAX(MIN(why->dur / 10, 1000000), 1)).text);
     x = surface_fit(rest, x, 0, rest.width - x - 2, surface_style(rest, ROLE_STRONG),
                     text_of(why->title));
     surface_put(rest, x, 0, PLAIN, ' ');
