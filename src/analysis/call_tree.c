@@ -2,6 +2,7 @@
 #include "analysis/call_tree.h"
 
 #include "analysis/comparison.h"
+#include "analysis/flat_sum.h"
 #include "analysis/pattern.h"
 #include "analysis/tally.h"
 #include "analysis/weigh.h"
@@ -32,7 +33,8 @@ bool metric_is_missing(const Trace *trace, const char *name, Error *error)
 {
     Buffer names = { 0 };
     for (size_t i = 0; i < trace->metrics.count && names.count < sizeof error->message; i++)
-        buffer_printf(&names, "%s%s", i ? ", " : "", trace_string(trace, trace->metrics.at[i].name));
+        buffer_printf(&names, "%s%s", i ? ", " : "",
+                      trace_string(trace, trace->metrics.at[i].name));
     fail(error, "no metric is called %s; the trace has %s", name, names.count ? names.at : "none");
     buffer_free(&names);
     return false;
@@ -72,6 +74,18 @@ static bool choose_base_measure(CallTree *tree, Error *error)
     return true;
 }
 
+static void weigh_root(Measure *measure)
+{
+    column_resize(&measure->total, 1);
+    for (size_t i = 0; i < measure->stacks.count; i++) {
+        const Total *stack = &measure->stacks.at[i];
+        weight_add(&measure->sum, (Weight){ stack->weight, stack->count });
+        if (stack->id == EMPTY_STACK)
+            measure->self.at[ROOT_NODE] = (Weight){ stack->weight, stack->count };
+    }
+    measure->total.at[ROOT_NODE] = measure->sum;
+}
+
 static void weigh_measure(const CallTree *tree, Measure *measure, const Progress *progress)
 {
     const Side side = call_tree_side(tree, measure);
@@ -79,6 +93,10 @@ static void weigh_measure(const CallTree *tree, Measure *measure, const Progress
                         progress };
     measure->stacks = weigh_stacks(&scan);
     column_resize(&measure->self, tree->nodes->parent.count);
+    if (tree->flat) {
+        weigh_root(measure);
+        return;
+    }
     for (size_t i = 0; i < measure->stacks.count; i++) {
         const Total *stack = &measure->stacks.at[i];
         if (!stack_is_dropped(scan.dropped, stack->id))
@@ -124,7 +142,10 @@ static bool compute(CallTree *tree, const Progress *progress, Error *error)
     if (!choose_measures(tree, error) || !check_time_axis(tree, error))
         return false;
     tree->scope = scope_resolve(tree->profile->trace, &tree->selection);
-    tree->map = stack_map_get(tree->profile, &tree->selection, tree->measure_count > 1, progress);
+    tree->flat = tree->flat && flat_sum_suits(tree);
+    tree->map = tree->flat ? stack_map_flat(tree->profile, &tree->selection, progress)
+                           : stack_map_get(tree->profile, &tree->selection, tree->measure_count > 1,
+                                           progress);
     if (!tree->map || (tree->compared && !(tree->comparison = comparison_new(tree, progress))))
         return fail(error, "cancelled");
     tree->nodes = tree->compared ? &tree->comparison->nodes : &tree->map->nodes;
@@ -142,13 +163,13 @@ static bool compute(CallTree *tree, const Progress *progress, Error *error)
     return true;
 }
 
-static CallTree *make_tree(Profile *profile, const Selection *selection, bool compared,
-                           const Progress *progress, Error *error)
+/* `wish` has the profile, and says whether to compare and whether to try a flat tree. */
+static CallTree *make_tree(CallTree wish, const Selection *selection, const Progress *progress,
+                           Error *error)
 {
     CallTree *tree = ALLOC(CallTree, 1);
-    tree->profile = profile;
+    *tree = wish;
     tree->selection = selection_copy(selection);
-    tree->compared = compared;
     if (compute(tree, progress, error))
         return tree;
     call_tree_free(tree);
@@ -158,7 +179,16 @@ static CallTree *make_tree(Profile *profile, const Selection *selection, bool co
 CallTree *call_tree_new(Profile *profile, const Selection *selection, const Progress *progress,
                         Error *error)
 {
-    return make_tree(profile, selection, profile->base || selection->base_time, progress, error);
+    const bool compared = profile->base || selection->base_time;
+    return make_tree((CallTree){ profile, .compared = compared }, selection, progress, error);
+}
+
+CallTree *call_tree_new_flat(Profile *profile, const Selection *selection, const Progress *progress,
+                             Error *error)
+{
+    const bool compared = profile->base || selection->base_time;
+    return make_tree((CallTree){ profile, .compared = compared, .flat = !compared }, selection,
+                     progress, error);
 }
 
 void call_tree_free(CallTree *tree)
@@ -262,7 +292,8 @@ bool selection_shares(Profile *profile, const Selection *selection, const Progre
         }
         Error error;
         first_steps.steps.count = i + 1;
-        CallTree *tree = make_tree(profile, &first_steps, false, progress, &error);
+        CallTree *tree =
+            make_tree((CallTree){ profile, .flat = false }, &first_steps, progress, &error);
         if (!tree)
             return false;
         const Measure *measure = &tree->measures[0];

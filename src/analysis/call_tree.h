@@ -20,7 +20,7 @@ typedef struct {
     Weight sum;          /* of the selection */
     Weight whole;        /* of the whole trace */
     Weights self, total; /* by NodeId */
-    StackTotals stacks; /* self weights in `profile`, unscaled and before any is dropped */
+    StackTotals stacks;  /* self weights in `profile`, unscaled and before any is dropped */
 } Measure;
 
 typedef struct StackMap StackMap;
@@ -37,6 +37,7 @@ typedef struct {
     Measure measures[MAX_MEASURES];
     size_t measure_count;
     bool compared;
+    bool flat; /* see call_tree_new_flat */
 
     StackMap *map;
     Comparison *comparison;
@@ -47,6 +48,11 @@ typedef struct {
 CallTree *call_tree_new(Profile *profile, const Selection *selection, const Progress *progress,
                         Error *error);
 void call_tree_free(CallTree *tree);
+
+/* The same, for a caller that wants only the `tally_` functions and the measures' sums. Where that
+ * is quicker the tree is flat: it has no node but the root, and tallies walk the stacks. */
+CallTree *call_tree_new_flat(Profile *profile, const Selection *selection, const Progress *progress,
+                             Error *error);
 
 /* The FunctionIds of a tree are those of its profile's Symbols, and in a comparison, after them,
  * those of functions that only the base has. */

@@ -34,6 +34,13 @@ void stack_map_cache_free(StackMapCache *cache)
     free(cache);
 }
 
+static void frame_table_free(FrameTable *table)
+{
+    column_free(&table->first);
+    column_free(&table->functions);
+    column_free(&table->inlined);
+}
+
 void stack_map_release(StackMap *map)
 {
     while (map && atomic_fetch_sub(&map->users, 1) == 1) {
@@ -42,6 +49,7 @@ void stack_map_release(StackMap *map)
         column_free(&map->stack_nodes);
         column_free(&map->dropped);
         column_free(&map->removed);
+        frame_table_free(&map->frames);
         free(map);
         map = source;
     }
@@ -93,13 +101,6 @@ FunctionInfo function_info(Profile *profile, FunctionId id)
         .id = id,
     };
 }
-
-/* The frames of location l are those from first[l] up to first[l + 1], outermost first. */
-typedef struct {
-    IdColumn first;
-    IdColumn functions;
-    ByteColumn inlined;
-} FrameTable;
 
 static FrameTable frame_table_new(const StackMap *map, Profile *profile)
 {
@@ -161,8 +162,7 @@ static void unite_stacks(StackMap *map, const Stacks *stacks, const FrameTable *
     column_free(&places);
 }
 
-static StackMap *plain_map(Profile *profile, const Selection *selection, bool across_metrics,
-                           const Progress *progress)
+StackMap *stack_map_flat(Profile *profile, const Selection *selection, const Progress *progress)
 {
     if (!selection->no_inline && !symbols_resolve(profile->symbols, NULL, 0, progress))
         return NULL;
@@ -170,19 +170,33 @@ static StackMap *plain_map(Profile *profile, const Selection *selection, bool ac
     map->users = 1;
     map->no_inline = selection->no_inline;
     map->show_hidden = selection->show_hidden;
-    FrameTable table = frame_table_new(map, profile);
+    map->frames = frame_table_new(map, profile);
     map->function_count = symbols_function_count(profile->symbols);
-    if (!across_metrics && is_one_to_one(&table, map->function_count))
-        adopt_stacks(map, &profile->trace->stacks, &table);
-    else
-        unite_stacks(map, &profile->trace->stacks, &table);
-    column_free(&table.first);
-    column_free(&table.functions);
-    column_free(&table.inlined);
+    NodeBuilder root = node_builder_new();
+    IdColumn places = node_builder_finish(&root, &map->nodes);
+    column_free(&places);
     return map;
 }
 
-#define BORROWED(column) { .at = (column).at, .count = (column).count }
+static StackMap *plain_map(Profile *profile, const Selection *selection, bool across_metrics,
+                           const Progress *progress)
+{
+    StackMap *map = stack_map_flat(profile, selection, progress);
+    if (!map)
+        return NULL;
+    call_nodes_free(&map->nodes);
+    if (!across_metrics && is_one_to_one(&map->frames, map->function_count))
+        adopt_stacks(map, &profile->trace->stacks, &map->frames);
+    else
+        unite_stacks(map, &profile->trace->stacks, &map->frames);
+    frame_table_free(&map->frames);
+    return map;
+}
+
+#define BORROWED(column)                           \
+    {                                              \
+        .at = (column).at, .count = (column).count \
+    }
 
 /* Takes over the caller's use of `source`. */
 static StackMap *borrow_map(StackMap *source)

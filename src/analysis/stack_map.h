@@ -4,6 +4,13 @@
 
 #include "analysis/call_tree.h"
 
+/* The frames of location l are those from first[l] up to first[l + 1], outermost first. */
+typedef struct {
+    IdColumn first;
+    IdColumn functions;
+    ByteColumn inlined;
+} FrameTable;
+
 /* Immutable and shared. Columns that a step leaves alone are borrowed from `source`. */
 struct StackMap {
     CallNodes nodes;
@@ -12,6 +19,7 @@ struct StackMap {
     ByteColumn removed;   /* by FunctionId: its frames were taken out; empty if none were */
     size_t function_count;
     bool no_inline, show_hidden;
+    FrameTable frames; /* only of a flat map */
 
     StackMap *source;
     _Atomic unsigned users;
@@ -24,13 +32,15 @@ void stack_map_cache_free(StackMapCache *cache);
  * `across_metrics` is set. NULL on cancellation. */
 StackMap *stack_map_get(Profile *profile, const Selection *selection, bool across_metrics,
                         const Progress *progress);
+/* A map with only the root node and no `stack_nodes`, for a selection without steps on stacks. */
+StackMap *stack_map_flat(Profile *profile, const Selection *selection, const Progress *progress);
 void stack_map_release(StackMap *map);
 
 /* Whether stacks have a frame for the location at all. */
 static inline bool stack_map_shows(const StackMap *map, const Location *location)
 {
-    return !(location->flags & ((map->show_hidden ? 0 : LOCATION_HIDDEN) |
-                                (map->no_inline ? LOCATION_INLINED : 0)));
+    return !(location->flags &
+             ((map->show_hidden ? 0 : LOCATION_HIDDEN) | (map->no_inline ? LOCATION_INLINED : 0)));
 }
 
 /* Applies neighbouring steps of one kind, of which there are several only for STEP_LEAF, to a map

@@ -1,4 +1,6 @@
 /* Tallies that need only the call nodes: functions, objects, callers and callees. */
+#include "analysis/flat_sum.h"
+#include "analysis/stack_map.h"
 #include "analysis/tally_builder.h"
 #include "base/alloc.h"
 
@@ -39,14 +41,19 @@ uint32_t tally_builder_name(TallyBuilder *builder, Text name)
     return string_pool_intern(builder->names, name);
 }
 
-void tally_builder_sum(TallyBuilder *builder, size_t measure, const CallNodes *nodes,
-                       const uint32_t *rows, const Weights *self, const Weights *total)
+static KeySums sums_of(const Tally *tally, size_t measure, const uint32_t *rows)
 {
-    Tally *tally = &builder->tally;
-    if (tally->keys.count)
-        call_nodes_sum(nodes, self, total,
-                       &(KeySums){ rows, tally->keys.count, tally->measure_count,
-                                   tally->self.at + measure, tally->total.at + measure });
+    return (KeySums){ rows, tally->keys.count, tally->measure_count, tally->self.at + measure,
+                      tally->total.at + measure };
+}
+
+void tally_builder_sum(TallyBuilder *builder, size_t measure, const CallNodes *nodes,
+                       const Weights *self, const Weights *total)
+{
+    if (builder->tally.keys.count) {
+        const KeySums sums = sums_of(&builder->tally, measure, nodes->function.at);
+        call_nodes_sum(nodes, self, total, &sums);
+    }
 }
 
 static bool row_has_weight(const Tally *tally, size_t row)
@@ -78,11 +85,26 @@ Tally tally_builder_finish(TallyBuilder *builder)
     return tally;
 }
 
-static Tally sum_nodes(const CallTree *tree, TallyBuilder *builder, const uint32_t *rows)
+/* `by_function` has each function's row; with NULL, rows are functions. */
+static Tally sum_functions(const CallTree *tree, TallyBuilder *builder, const IdColumn *by_function)
 {
-    for (size_t i = 0; i < tree->measure_count; i++)
-        tally_builder_sum(builder, i, tree->nodes, rows, &tree->measures[i].self,
-                          &tree->measures[i].total);
+    const IdColumn *functions = tree->flat ? &tree->map->frames.functions : &tree->nodes->function;
+    IdColumn rows = { .at = functions->at, .count = functions->count };
+    if (by_function) {
+        rows = (IdColumn){ 0 };
+        column_resize(&rows, functions->count);
+        for (size_t i = 0; i < rows.count; i++)
+            rows.at[i] = functions->at[i] == NO_ID ? NO_ID : by_function->at[functions->at[i]];
+    }
+    for (size_t i = 0; i < tree->measure_count; i++) {
+        const Measure *measure = &tree->measures[i];
+        const KeySums sums = sums_of(&builder->tally, i, rows.at);
+        if (tree->flat)
+            flat_sum(tree, measure, &sums);
+        else
+            call_nodes_sum(tree->nodes, &measure->self, &measure->total, &sums);
+    }
+    column_free(&rows);
     return tally_builder_finish(builder);
 }
 
@@ -97,25 +119,22 @@ Tally tally_functions(const CallTree *tree)
     for (FunctionId function = 0; function < tree->function_count; function++)
         column_push(&builder.tally.keys, function_key(tree, function));
     make_room(&builder.tally);
-    return sum_nodes(tree, &builder, tree->nodes->function.at);
+    return sum_functions(tree, &builder, NULL);
 }
 
 Tally tally_objects(const CallTree *tree)
 {
     TallyBuilder builder = tally_builder_new(tree);
-    uint32_t *by_function = ALLOC(uint32_t, tree->function_count);
+    IdColumn by_function = { 0 };
+    column_resize(&by_function, tree->function_count);
     for (FunctionId function = 0; function < tree->function_count; function++) {
         const Text object = call_tree_function(tree, function).object;
         const Text name = object.size ? object : TEXT("[unknown]");
-        by_function[function] = tally_builder_row(&builder, tally_builder_name(&builder, name), 0,
-                                                  (TallyKey){ name, .function = NO_ID });
+        by_function.at[function] = tally_builder_row(&builder, tally_builder_name(&builder, name),
+                                                     0, (TallyKey){ name, .function = NO_ID });
     }
-    uint32_t *rows = ALLOC(uint32_t, tree->nodes->parent.count);
-    for (size_t node = 1; node < tree->nodes->parent.count; node++)
-        rows[node] = by_function[tree->nodes->function.at[node]];
-    const Tally tally = sum_nodes(tree, &builder, rows);
-    free(rows);
-    free(by_function);
+    const Tally tally = sum_functions(tree, &builder, &by_function);
+    column_free(&by_function);
     return tally;
 }
 

@@ -17,9 +17,9 @@ uint32_t tally_builder_row(TallyBuilder *builder, uint64_t wide, uint32_t narrow
 /* A number that is the same for equal names, from whichever profile. */
 uint32_t tally_builder_name(TallyBuilder *builder, Text name);
 
-/* Adds one measure's weights on a tree whose nodes have these rows as their keys. */
+/* Adds one measure's weights on a tree whose nodes have rows in place of functions. */
 void tally_builder_sum(TallyBuilder *builder, size_t measure, const CallNodes *nodes,
-                       const uint32_t *rows, const Weights *self, const Weights *total);
+                       const Weights *self, const Weights *total);
 
 /* Consumes the builder, and leaves out rows without weight. */
 Tally tally_builder_finish(TallyBuilder *builder);

@@ -161,12 +161,12 @@ static void list_live_locations(FrameTally *self, const Trace *trace, const uint
 static IdColumn build_nodes(const FrameTally *self, const Stacks *stacks, const uint8_t *live,
                             CallNodes *nodes)
 {
+    const bool may_be_focused = self->subject != BY_CATEGORY && !self->tree->flat;
     NodeBuilder builder = node_builder_new();
     IdColumn node_of = { 0 };
     column_resize(&node_of, stacks->parent.count);
     for (size_t stack = 1; stack < node_of.count; stack++) {
-        if (!live[stack] ||
-            (self->subject != BY_CATEGORY && self->side.map->stack_nodes.at[stack] == ROOT_NODE))
+        if (!live[stack] || (may_be_focused && self->side.map->stack_nodes.at[stack] == ROOT_NODE))
             continue;
         const LocationId location = stacks->location.at[stack];
         NodeId node = node_of.at[stacks->parent.at[stack]];
@@ -202,7 +202,7 @@ static void sum_measure(FrameTally *self, size_t index)
     for (size_t node = 0; measure->scale != 1 && node < own.count; node++)
         own.at[node] = measure_scaled(measure, own.at[node]);
     Weights total = call_nodes_accumulate(&nodes, &own);
-    tally_builder_sum(&self->builder, index, &nodes, nodes.function.at, &own, &total);
+    tally_builder_sum(&self->builder, index, &nodes, &own, &total);
 
     column_free(&total);
     column_free(&own);

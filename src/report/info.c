@@ -103,7 +103,7 @@ static bool build_info(const ReportRequest *request, Report *report, Error *erro
         return metric_is_missing(trace, selection.metrics.at[0].name, error);
     if (metric != NO_ID && !(trace->metrics.at[metric].flags & METRIC_SLICES)) {
         selection.no_inline |= !selection.steps.count;
-        report->tree = call_tree_new(request->profile, &selection, request->progress, error);
+        report->tree = call_tree_new_flat(request->profile, &selection, request->progress, error);
         if (!report->tree)
             return false;
     }

@@ -11,7 +11,8 @@ extern const ReportView summary_view, info_view, functions_view, objects_view, f
     lines_view, addresses_view, categories_view, threads_view, processes_view, tree_view,
     callers_view, source_view, filters_view;
 extern const ReportView disasm_view __attribute__((weak)), slices_view __attribute__((weak)),
-    states_view __attribute__((weak)), why_view __attribute__((weak)), io_view __attribute__((weak));
+    states_view __attribute__((weak)), why_view __attribute__((weak)),
+    io_view __attribute__((weak));
 
 static const ReportView *const VIEWS[] = {
     &summary_view, &info_view,      &functions_view,  &objects_view, &files_view,
@@ -120,7 +121,8 @@ static void add_comparison(Report *report, const CallTree *tree)
     report_add_fact(report, (TableColumn){ "base_total", .type = CELL_AMOUNT },
                     INTEGER_CELL(base->sum.value));
     report_add_fact(report, (TableColumn){ "change", .type = CELL_CHANGE }, INTEGER_CELL(change));
-    report_add_fact(report, (TableColumn){ "base_scale", .type = CELL_REAL }, REAL_CELL(base->scale));
+    report_add_fact(report, (TableColumn){ "base_scale", .type = CELL_REAL },
+                    REAL_CELL(base->scale));
 
     Buffer *text = &report->heading;
     buffer_add(text, TEXT("base: "));
@@ -130,7 +132,8 @@ static void add_comparison(Report *report, const CallTree *tree)
         buffer_printf(text, ", once scaled by %s\n", units_real(base->scale).text);
     else
         buffer_printf(text, "\nchange: %s (%s%s%s)\n", units_change(change, base->unit).text,
-                      change > 0 ? "+" : "", units_percent(units_share(change, base->sum.value)).text,
+                      change > 0 ? "+" : "",
+                      units_percent(units_share(change, base->sum.value)).text,
                       change && change_is_noise(tree, sums) ? ", within sampling noise" : "");
 }
 
@@ -142,7 +145,8 @@ static void add_heading(Report *report, const CallTree *tree)
     describe_inputs(text, trace);
     describe_measure(text, first);
     if (trace->facts.has_time)
-        buffer_printf(text, "  over %s", units_duration(trace->facts.end - trace->facts.start).text);
+        buffer_printf(text, "  over %s",
+                      units_duration(trace->facts.end - trace->facts.start).text);
     buffer_add_char(text, '\n');
 
     const size_t before = text->count;
@@ -157,10 +161,9 @@ static void add_heading(Report *report, const CallTree *tree)
                       units_percent(units_share(first->sum.value, first->whole.value)).text);
 }
 
-const CallTree *report_add_tree(const ReportRequest *request, Report *report, Error *error)
+static const CallTree *adopt_tree(Report *report, CallTree *tree)
 {
-    report->tree = call_tree_new(request->profile, request->selection, request->progress, error);
-    const CallTree *tree = report->tree;
+    report->tree = tree;
     if (!tree)
         return NULL;
     const Measure *first = &tree->measures[0];
@@ -175,6 +178,18 @@ const CallTree *report_add_tree(const ReportRequest *request, Report *report, Er
     if (tree->compared)
         add_comparison(report, tree);
     return tree;
+}
+
+const CallTree *report_add_tree(const ReportRequest *request, Report *report, Error *error)
+{
+    return adopt_tree(
+        report, call_tree_new(request->profile, request->selection, request->progress, error));
+}
+
+const CallTree *report_add_flat_tree(const ReportRequest *request, Report *report, Error *error)
+{
+    return adopt_tree(
+        report, call_tree_new_flat(request->profile, request->selection, request->progress, error));
 }
 
 FunctionId report_find_function(const CallTree *tree, Text pattern, Error *error)

@@ -66,6 +66,7 @@ void report_free(Report *report);
 /* Computes the request's tree, which the report keeps, and adds its heading and its facts: metric,
  * unit and total. NULL on failure. */
 const CallTree *report_add_tree(const ReportRequest *request, Report *report, Error *error);
+const CallTree *report_add_flat_tree(const ReportRequest *request, Report *report, Error *error);
 
 /* Adds a note for each thing that makes a tree less useful than it could be: too few samples,
  * missing symbols, missing call stacks and so on. */

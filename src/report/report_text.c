@@ -50,17 +50,19 @@ static void add_cell(Buffer *line, Buffer *cell, const TableColumn *column, size
     buffer_cut(cell, 0);
 }
 
-/* Beyond half of the column, a number takes the place of more blanks. */
-static void add_indentation(Buffer *cell, size_t depth, size_t width)
+/* A deep tree gets one blank a level; where even that is too many, a number takes their place. */
+static void add_indentation(Buffer *cell, size_t depth, size_t deepest, size_t width)
 {
-    enum { NUMBER_ROOM = 8 };
-    if (2 * depth <= width / 2 || width / 2 < NUMBER_ROOM)
-        buffer_printf(cell, "%*s", (int)MIN(2 * depth, width / 2), "");
+    enum { NUMBER_ROOM = 8, NAME_ROOM = 24 };
+    const size_t room = MAX(width / 2, width - MIN(width, NAME_ROOM));
+    const size_t blanks = 2 * deepest <= room ? 2 * depth : depth;
+    if (blanks <= room || room < NUMBER_ROOM)
+        buffer_printf(cell, "%*s", (int)MIN(blanks, room), "");
     else
-        buffer_printf(cell, "%*zu ", (int)(width / 2 - 1), depth);
+        buffer_printf(cell, "%*zu ", (int)(room - 1), depth);
 }
 
-static void write_row(const Table *table, size_t row, const size_t *widths,
+static void write_row(const Table *table, size_t row, const size_t *widths, size_t deepest,
                       const OutputStyle *style, FILE *file)
 {
     const RowStyle look = table_style(table, row);
@@ -71,7 +73,7 @@ static void write_row(const Table *table, size_t row, const size_t *widths,
         const TableColumn *column = &table->columns.at[i];
         const Cell cell = table_cell(table, row, i);
         if (column->flags & COLUMN_INDENTED)
-            add_indentation(&text, look.depth, widths[i]);
+            add_indentation(&text, look.depth, deepest, widths[i]);
         cell_format(column, cell, widths[i] - MIN(text.count, widths[i]), style->ascii, &text);
         const bool changed = column->type == CELL_CHANGE && !cell.missing && cell.integer;
         const char *colour = !style->color || !changed || look.dim ? NULL
@@ -115,8 +117,13 @@ void table_write_text(const Table *table, const OutputStyle *style, FILE *file)
     size_t *widths = ALLOC(size_t, table->columns.count);
     table_layout(table, 0, count, line_width(style), widths);
     write_titles(table, widths, style, file);
+    size_t deepest = 0;
+    for (size_t position = 0; position < count; position++) {
+        const size_t depth = table_style(table, table_row(table, position)).depth;
+        deepest = MAX(deepest, depth);
+    }
     for (size_t position = 0; position < count; position++)
-        write_row(table, table_row(table, position), widths, style, file);
+        write_row(table, table_row(table, position), widths, deepest, style, file);
     if (count < table->row_count) {
         const size_t more = table->row_count - count;
         fprintf(file, "%s %s more %s; --limit N shows more\n", style->ascii ? "..." : "…",

@@ -124,33 +124,34 @@ static size_t path_name_width(const Summary *self, BranchId branch, Buffer *name
 }
 
 /* Where the path is too long, its end matters most. */
+static size_t first_shown(const Summary *self, const IdColumn *path, size_t room, Buffer *name)
+{
+    size_t first = path->count;
+    for (size_t lines = 1, used = 0; first > 0; first--) {
+        const size_t cells = path_name_width(self, path->at[first - 1], name);
+        if (used + cells > room && lines++ == PATH_LINES)
+            break;
+        used = used + cells > room ? cells : used + cells;
+    }
+    return first;
+}
+
 static void describe_path(Summary *self, const IdColumn *path)
 {
     const size_t room = self->width - LABEL_WIDTH - SHARE_WIDTH - 2;
     Buffer name = { 0 }, *text = &self->report->closing;
-    uint8_t *breaks = ALLOC(uint8_t, path->count + 1);
-    size_t first = path->count;
-    for (size_t lines = 1, used = 0; first > 0; first--) {
-        const size_t cells = path_name_width(self, path->at[first - 1], &name);
-        if (used + cells > room) {
-            if (lines++ == PATH_LINES)
-                break;
-            breaks[first] = true;
-            used = 0;
-        }
-        used += cells;
-    }
+    const size_t first = first_shown(self, path, room, &name);
     add_label(self, "Heaviest path");
     buffer_add(text, text_of(first ? self->ellipsis : ""));
-    for (size_t i = first; i < path->count; i++) {
-        if (breaks[i])
+    for (size_t i = first, used = 0; i < path->count; i++) {
+        const size_t cells = path_name_width(self, path->at[i], &name);
+        if (used + cells > room)
             buffer_printf(text, "\n%*s", LABEL_WIDTH - 1, "");
-        path_name_width(self, path->at[i], &name);
+        used = used + cells > room ? cells : used + cells;
         buffer_printf(text, "%s%s", !i ? "" : self->ascii ? " > " : " › ", buffer_string(&name));
     }
     const Weight *weight = outline_total(self->report->outline, *column_last(path));
     buffer_printf(text, "  %s\n", units_percent(share_of(self, weight)).text);
-    free(breaks);
     buffer_free(&name);
 }
 

@@ -28,7 +28,7 @@ static Table *table_for_function(const ReportRequest *request, const CallTree *t
 static bool build_grouped(const ReportRequest *request, Report *report, Grouping grouping,
                           Error *error)
 {
-    const CallTree *tree = report_add_tree(request, report, error);
+    const CallTree *tree = report_add_flat_tree(request, report, error);
     Table *table = tree ? table_for_function(request, tree, grouping, error) : NULL;
     if (!table)
         return false;
@@ -143,7 +143,7 @@ static Table *excerpt(const SourceListing *listing)
 
 static bool build_source(const ReportRequest *request, Report *report, Error *error)
 {
-    const CallTree *tree = report_add_tree(request, report, error);
+    const CallTree *tree = report_add_flat_tree(request, report, error);
     const Text name = text_of(flag_value(request->flags, "function"));
     const FunctionId function = tree ? report_find_function(tree, name, error) : NO_ID;
     if (function == NO_ID)

@@ -48,18 +48,20 @@ static void add_sample(World *world, int thread, int64_t ts, int64_t weight, boo
     StackId stack = EMPTY_STACK;
     for (int64_t i = 0, depth = 1 + pick(world, DEEPEST); i < depth; i++) {
         atom.path.letters[i] = pick_letter(world);
-        const Location location = { .name = builder_string(builder, (Text){ &atom.path.letters[i], 1 }),
+        const Location location = { .name =
+                                        builder_string(builder, (Text){ &atom.path.letters[i], 1 }),
                                     .file = builder_string(builder, TEXT("app.c")),
                                     .line = (uint32_t)(1 + pick(world, 2)) };
         stack = builder_stack(builder, stack, builder_location(builder, &location));
     }
-    builder_sample(builder, &(Sample){ .ts = ts,
-                                       .weight = weight,
-                                       .metric = builder_metric(builder, TEXT("wall"), UNIT_NANOSECONDS),
-                                       .thread = world->threads[thread],
-                                       .stack = stack,
-                                       .cpu = NO_CPU,
-                                       .state = waits ? SAMPLE_WAIT : SAMPLE_USER });
+    builder_sample(builder,
+                   &(Sample){ .ts = ts,
+                              .weight = weight,
+                              .metric = builder_metric(builder, TEXT("wall"), UNIT_NANOSECONDS),
+                              .thread = world->threads[thread],
+                              .stack = stack,
+                              .cpu = NO_CPU,
+                              .state = waits ? SAMPLE_WAIT : SAMPLE_USER });
     for (; atom.ts < ts + (waits ? weight : 1); atom.ts++)
         column_push(&world->atoms, atom);
 }
@@ -73,8 +75,10 @@ static void add_slices(World *world, int thread, int64_t start, int64_t end, Pat
             const int64_t length = 1 + pick(world, end - start);
             Path inner = path;
             inner.letters[depth] = pick_letter(world);
-            const SliceEvent event = { start, builder_thread_track(world->builder, world->threads[thread]),
-                                       .name = builder_string(world->builder, text_of(inner.letters + depth)) };
+            const SliceEvent event = {
+                start, builder_thread_track(world->builder, world->threads[thread]),
+                .name = builder_string(world->builder, text_of(inner.letters + depth))
+            };
             builder_slice(world->builder, &event, length);
             add_slices(world, thread, start, start + length, inner);
             start += length;
@@ -144,16 +148,17 @@ static void choose_during(World *world, Query *query)
 
 static Query query_new(World *world, bool slices)
 {
-    static const StepKind kinds[] = { STEP_FILTER, STEP_WITH,  STEP_LEAF,    STEP_EXCLUDE,
-                                      STEP_STACK,  STEP_FOCUS, STEP_SUBTREE, STEP_MERGE,
-                                      STEP_COLLAPSE_RECURSION };
+    static const StepKind kinds[] = { STEP_FILTER,  STEP_WITH,  STEP_LEAF,
+                                      STEP_EXCLUDE, STEP_STACK, STEP_FOCUS,
+                                      STEP_SUBTREE, STEP_MERGE, STEP_COLLAPSE_RECURSION };
     Query query = { .slices = slices };
     selection_set_metric(&query.selection, slices ? "slices" : "wall");
     choose_regions(world, &query);
     if (pick(world, 4) == 0)
         choose_during(world, &query);
     if (pick(world, 4) == 0) {
-        selection_add_threads(&query.selection, world->profile->trace, world->threads + 1, THREADS - 1);
+        selection_add_threads(&query.selection, world->profile->trace, world->threads + 1,
+                              THREADS - 1);
         memset(query.chosen[0], false, SPAN);
     }
     for (int64_t i = pick(world, 4); i > 0; i--) {
@@ -271,7 +276,8 @@ static void check_branch(const Case *test_case, Outline *outline, BranchId branc
                          bool inverted)
 {
     const int64_t total = outline_total(outline, branch)->value;
-    assert_int_equal(total, model_weight(test_case, inverted ? ends_with : starts_with, path.letters));
+    assert_int_equal(total,
+                     model_weight(test_case, inverted ? ends_with : starts_with, path.letters));
     const int64_t ending_here = model_weight(test_case, is_path, path.letters);
     if (!inverted)
         assert_int_equal(outline_self(outline, branch)->value, ending_here);
@@ -287,7 +293,8 @@ static void check_branch(const Case *test_case, Outline *outline, BranchId branc
         check_branch(test_case, outline, child, longer, inverted);
         sum += outline_total(outline, child)->value;
         if (child > children.first)
-            assert_true(outline_total(outline, child)->value <= outline_total(outline, child - 1)->value);
+            assert_true(outline_total(outline, child)->value <=
+                        outline_total(outline, child - 1)->value);
     }
     assert_int_equal(sum + ending_here, total);
 }
@@ -325,6 +332,23 @@ TEST(a_recursive_function_counts_once_in_a_stack)
     for_each_case(check_functions);
 }
 
+static void check_flat_functions(const Case *test_case)
+{
+    const Selection *selection = &test_case->tree->selection;
+    Error error;
+    CallTree *tree = call_tree_new_flat(test_case->tree->profile, selection, NULL, &error);
+    assert_true(tree->flat || selection->steps.count);
+    Case flat = *test_case;
+    flat.tree = tree;
+    check_functions(&flat);
+    call_tree_free(tree);
+}
+
+TEST(a_flat_tree_gives_the_same_functions)
+{
+    for_each_case(check_flat_functions);
+}
+
 static void check_threads(const Case *test_case)
 {
     int64_t expected[THREADS] = { 0 };
@@ -360,7 +384,8 @@ static void check_fragment(const Case *test_case, const FunctionId *fragment, si
             *(is_callee ? letters + length : longer) = name;
             int64_t found = 0;
             for (size_t row = 0; row < tally->keys.count; row++)
-                found += tally->keys.at[row].name.at[0] == name ? tally_total(tally, row)->value : 0;
+                found +=
+                    tally->keys.at[row].name.at[0] == name ? tally_total(tally, row)->value : 0;
             assert_int_equal(found, model_weight(test_case, holds, is_callee ? letters : longer));
         }
     }
@@ -468,6 +493,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(direct_and_inverted_trees_equal_brute_force),
         cmocka_unit_test(a_recursive_function_counts_once_in_a_stack),
+        cmocka_unit_test(a_flat_tree_gives_the_same_functions),
         cmocka_unit_test(threads_equal_brute_force),
         cmocka_unit_test(a_neighbour_weighs_what_the_extended_fragment_does),
         cmocka_unit_test(lines_add_up_to_their_function),
