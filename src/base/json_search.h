@@ -44,16 +44,24 @@ static inline uint64_t json_match_bytes(uint64_t word, uint8_t byte)
     return ~(((difference & EACH_BYTE(0x7F)) + EACH_BYTE(0x7F)) | difference) & EACH_BYTE(0x80);
 }
 
+#ifdef __SSE2__
+static inline uint32_t json_string_stops(const char *at)
+{
+    const __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
+    return (uint32_t)_mm_movemask_epi8(_mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
+                                                    _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+}
+#endif
+
 /* The first quote or backslash, or `end`. */
 static inline const char *json_find_string_stop(const char *at, const char *end)
 {
 #ifdef __SSE2__
-    for (; end - at >= 16; at += 16) {
-        const __m128i bytes = _mm_loadu_si128((const __m128i *)(const void *)at);
-        const int stops = _mm_movemask_epi8(_mm_or_si128(
-            _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')), _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+    /* Most names fit in one step of this size, so the branch is predictable. */
+    for (; end - at >= 32; at += 32) {
+        const uint32_t stops = json_string_stops(at) | json_string_stops(at + 16) << 16;
         if (stops)
-            return at + __builtin_ctz((unsigned)stops);
+            return at + __builtin_ctz(stops);
     }
 #else
     for (; end - at >= 8; at += 8) {

@@ -72,6 +72,13 @@ def test_begins_and_ends_pair_in_time_order_and_merge_arguments(tracepane, path)
     assert warned(tracepane, path, "no beginning") == 1
 
 
+def test_complete_events_without_a_duration(tracepane, path):
+    write_chrome(path, [event("X", "cpu only", 1, tdur=4), event("X", "open", 7),
+                        complete("minus one", 8, -1)])
+    assert tracepane.sql(path, "select dur from slice") == [[4000], [-1], [-1]]
+    assert warned(tracepane, path, "unfinished") == 2
+
+
 def test_overlapping_slices_are_kept_on_their_thread(tracepane, path):
     write_chrome(path, [complete("a", 0, 10), complete("b", 5, 10)])
     assert tracepane.sql(path, SLICES) == [["a", 0, 10000, 0], ["b", 5000, 10000, 0]]
@@ -186,7 +193,7 @@ def test_every_cut_keeps_the_whole_events(tracepane, path):
 @pytest.mark.parametrize("bad", [
     '{"name":"half', '{"name":"a","ph":"X","ts":1,"args":{"k":', "\0\0\0\0", "42",
     '{"name":"no time","ph":"X"}', '{"name":"a"b","ph":"X","ts":1}', '{"ph":"X","ts":1x}',
-    '{"ph":"X","ts":1,"args":{"k":[1,',
+    '{"ph":"X","ts":1,"args":{"k":[1,', '{"ph":"X","ts":1,"dur":NaN}', '{"ph":"X","ts":1,"dur":-5}',
 ])
 def test_a_malformed_event_costs_only_itself(tracepane, path, bad):
     path.write_text("[\n" + lines(PAIR[:1]) + bad + "\n" + lines(PAIR[1:]) + "]")

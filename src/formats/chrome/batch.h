@@ -41,6 +41,7 @@ enum {
     EVENT_FLOW_IN = 1 << 15,
     EVENT_FLOW_OUT = 1 << 16,
     EVENT_HAS_FRAME = 1 << 17,
+    EVENT_BAD_DUR = 1 << 18,
 };
 
 /* Times are thousandths of the file's unit, and so nanoseconds unless a process names another. */

@@ -180,6 +180,17 @@ JSON_INLINE uint32_t read_time(Json *json, int64_t *time, uint32_t flag)
     return json_fixed(json, THOUSANDTHS, time) ? flag : 0;
 }
 
+/* Some writers give -1 or null for what had not ended. */
+JSON_INLINE uint32_t read_duration(Json *json, int64_t *dur)
+{
+    enum { MINUS_ONE = -1000 };
+    const char *start = json->at;
+    if (json_fixed(json, THOUSANDTHS, dur))
+        return *dur >= 0 ? EVENT_HAS_DUR : *dur == MINUS_ONE ? 0 : EVENT_BAD_DUR;
+    Json again = { start, json->end, JSON_OK };
+    return json_peek(&again) == JSON_NULL ? 0 : EVENT_BAD_DUR;
+}
+
 JSON_INLINE uint32_t read_start(Json *json, int64_t *ts)
 {
     const char *start = json->at;
@@ -254,7 +265,7 @@ JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft 
             event->phase = (uint8_t)phase_of(read_identity(json), decoder->dftracer);
             break;
         case FIELD_TS: event->flags |= read_start(json, &event->ts); break;
-        case FIELD_DUR: event->flags |= read_time(json, &event->dur, EVENT_HAS_DUR); break;
+        case FIELD_DUR: event->flags |= read_duration(json, &event->dur); break;
         case FIELD_PID:
             event->flags |= read_task(decoder, json, &event->pid, EVENT_NAMED_PID);
             break;
@@ -349,6 +360,8 @@ static bool finish_event(Decoder *decoder, Batch *batch, const Draft *draft)
     if (event->phase == PHASE_MISSING ||
         (event->phase != PHASE_METADATA && !(event->flags & EVENT_HAS_TS)))
         return false;
+    if (event->phase == PHASE_COMPLETE && event->flags & EVENT_BAD_DUR)
+        return false;
     if (event->phase == PHASE_COUNTER)
         return finish_counter(decoder, batch, draft);
     if (event->phase == PHASE_INSTANT && text_ends(draft->name, "\"CpuProfile\"")) {
@@ -388,7 +401,8 @@ JSON_INLINE Outcome decode_event(Decoder *decoder, Json *json, Batch *batch)
     draft.end = json->end;
     read_members(decoder, json, batch, &draft);
     if (json->status == JSON_OK) {
-        if (event->phase == PHASE_COMPLETE && event->flags & EVENT_HAS_TS && !draft.args.size) {
+        const bool timed = (event->flags & (EVENT_HAS_TS | EVENT_BAD_DUR)) == EVENT_HAS_TS;
+        if (event->phase == PHASE_COMPLETE && timed && !draft.args.size) {
             batch->events.count++;
             return EVENT_TAKEN;
         }

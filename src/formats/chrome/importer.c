@@ -30,7 +30,7 @@ static Owner *owner_of(Importer *importer, const Arrival *arrival)
     return owners_thread(&importer->owners, arrival->event, arrival->host);
 }
 
-static TrackId thread_track(Importer *importer, const Arrival *arrival)
+static inline TrackId thread_track(Importer *importer, const Arrival *arrival)
 {
     return owners_track(&importer->owners, owner_of(importer, arrival));
 }
@@ -93,7 +93,8 @@ static void add_bound_flow(Importer *importer, const Event *event, uint32_t plac
                              .hop = (uint8_t)hop });
 }
 
-static inline void add_slice(Importer *importer, const Arrival *arrival, TrackId track, int64_t dur)
+static inline __attribute__((always_inline)) void
+add_slice(Importer *importer, const Arrival *arrival, TrackId track, int64_t dur)
 {
     const Event *event = arrival->event;
     const SliceEvent start = { event->ts, track, event->name, event->category, arrival->args };
@@ -108,13 +109,15 @@ static inline void add_slice(Importer *importer, const Arrival *arrival, TrackId
         add_bound_flow(importer, event, slice, FLOW_AT_SLICE);
 }
 
-/* Chrome leaves out the duration of what had not ended, and some writers give -1. */
-static int64_t duration_of(const Event *event)
+/* Chrome leaves out the duration of what had not ended. */
+static int64_t duration_of(Importer *importer, const Event *event)
 {
-    const int64_t dur = event->flags & EVENT_HAS_DUR          ? event->dur
-                        : event->flags & EVENT_HAS_THREAD_DUR ? event->thread_dur
-                                                              : UNFINISHED;
-    return dur < 0 ? UNFINISHED : MIN(dur, TIME_LIMIT - event->ts);
+    if (event->flags & EVENT_HAS_DUR)
+        return event->dur;
+    if (event->flags & EVENT_HAS_THREAD_DUR && event->thread_dur >= 0)
+        return event->thread_dur;
+    importer->endless++;
+    return UNFINISHED;
 }
 
 static void take_instant(Importer *importer, const Arrival *arrival)
@@ -267,7 +270,8 @@ void importer_take(Importer *importer, const Batch *batch)
         }
         importer->events++;
         if (event->phase == PHASE_COMPLETE)
-            add_slice(importer, &arrival, thread_track(importer, &arrival), duration_of(event));
+            add_slice(importer, &arrival, thread_track(importer, &arrival),
+                      duration_of(importer, event));
         else
             take_event(importer, &arrival);
     }
@@ -284,6 +288,8 @@ void importer_finish(Importer *importer, unsigned jobs)
     builder_warn(
         builder, WARNING_NOTE, importer->unsupported,
         "events of kinds that are not shown (objects, memory dumps, clock marks) were skipped");
+    builder_warn(builder, WARNING_NOTE, importer->endless,
+                 "complete events without a duration are shown as unfinished");
     owners_free(&importer->owners);
     dftracer_free(&importer->dftracer);
     map_free(&importer->async_names);

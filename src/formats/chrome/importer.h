@@ -17,7 +17,7 @@ typedef struct {
     Map global_tracks;     /* cookie -> the track of an operation that spans processes */
     ByteColumn seen_names; /* by StringId */
     uint64_t events;       /* taken so far, metadata aside */
-    uint64_t out_of_range, unsupported;
+    uint64_t out_of_range, unsupported, endless;
     Buffer scratch;
 } Importer;
 
