@@ -5,8 +5,21 @@ import zlib
 
 import pytest
 from perfetto_writer import (
-    BEGIN, CLEARS_STATE, COUNTER, END, INSTANT, NEEDS_STATE, Fixed64, app_start, encode, packed,
-    packet, process_track, sdk_sample, thread_track, track_event,
+    BEGIN,
+    CLEARS_STATE,
+    COUNTER,
+    END,
+    INSTANT,
+    NEEDS_STATE,
+    Fixed64,
+    app_start,
+    encode,
+    packed,
+    packet,
+    process_track,
+    sdk_sample,
+    thread_track,
+    track_event,
 )
 
 SLICES = "select name, ts, dur, depth from slice"
@@ -28,7 +41,9 @@ def count_of(warnings, words):
 
 def test_what_the_sdk_writes(tracepane, save):
     path = save(sdk_sample())
-    assert tracepane.sql(path, "select name, category, ts, dur, thread_name, process_name from thread_slice") == [
+    assert tracepane.sql(
+        path, "select name, category, ts, dur, thread_name, process_name from thread_slice"
+    ) == [
         ["Request", "net", 6000, 9000, "worker", "server"],
         ["Query", None, 8000, 5000, "worker", "server"],
         ["Done", None, 17000, 0, "worker", "server"],
@@ -40,7 +55,9 @@ def test_what_the_sdk_writes(tracepane, save):
         ["source.line_number", "40"],
     ]
     assert tracepane.sql(path, "select slice_out, slice_in from flow") == [[0, 2]]
-    counter = "select name, unit, ts, value from counter join process_counter_track t on t.id = track_id"
+    counter = (
+        "select name, unit, ts, value from counter join process_counter_track t on t.id = track_id"
+    )
     assert tracepane.sql(path, counter) == [["queue", "count", 14000, 42]]
     assert tracepane.warnings(path) == {}
 
@@ -51,8 +68,14 @@ def test_annotations_keep_their_types(tracepane, save):
     annotations = [{10: f"v.{i}", **value} for i, value in enumerate(values)]
     path = save(THREAD, track_event(5, INSTANT, 1, "x", {4: annotations}))
     assert tracepane.sql(path, "select key, value_type from args order by key") == [
-        ["debug.v_0", "bool"], ["debug.v_1", "uint"], ["debug.v_2", "int"], ["debug.v_3", "real"],
-        ["debug.v_4", "string"], ["debug.v_5", "pointer"], ["debug.v_6.a", "int"], ["debug.v_6.b[0]", "string"],
+        ["debug.v_0", "bool"],
+        ["debug.v_1", "uint"],
+        ["debug.v_2", "int"],
+        ["debug.v_3", "real"],
+        ["debug.v_4", "string"],
+        ["debug.v_5", "pointer"],
+        ["debug.v_6.a", "int"],
+        ["debug.v_6.b[0]", "string"],
     ]
 
 
@@ -79,7 +102,12 @@ def test_interned_ids_are_reused_after_a_clear_and_useless_after_a_loss(tracepan
         event(4, CLEARS_STATE, name="second"),
         event(5, NEEDS_STATE, iid=2**40),
     )
-    assert tracepane.sql(path, "select name from slice") == [["sparse"], ["second"], [None], ["first"]]
+    assert tracepane.sql(path, "select name from slice") == [
+        ["sparse"],
+        ["second"],
+        [None],
+        ["first"],
+    ]
     warnings = tracepane.warnings(path)
     assert count_of(warnings, "overwritten or lost") == 2
     assert count_of(warnings, "interned") == 1
@@ -93,11 +121,22 @@ def test_clocks_convert_through_the_latest_snapshots(tracepane, save):
         return packet({58: clock, 11: {9: INSTANT, 11: 1, 23: f"{clock}:{ts}"}}, ts)
 
     path = save(
-        THREAD, snapshot((65, 0), (3, 100)), snapshot((3, 100), (6, 1000)), snapshot((3, 200), (6, 5000)),
-        event(3, 50), event(3, 199), event(3, 200), event(65, 20), event(9, 7),
+        THREAD,
+        snapshot((65, 0), (3, 100)),
+        snapshot((3, 100), (6, 1000)),
+        snapshot((3, 200), (6, 5000)),
+        event(3, 50),
+        event(3, 199),
+        event(3, 200),
+        event(65, 20),
+        event(9, 7),
     )
     assert tracepane.sql(path, "select name, ts from slice") == [
-        ["9:7", 7], ["3:50", 950], ["65:20", 1020], ["3:199", 1099], ["3:200", 5000],
+        ["9:7", 7],
+        ["3:50", 950],
+        ["65:20", 1020],
+        ["3:199", 1099],
+        ["3:200", 5000],
     ]
     assert count_of(tracepane.warnings(path), "clock") == 1
 
@@ -125,12 +164,16 @@ def test_async_tracks_of_one_name_share_lanes(tracepane, save):
             track_event(uuid * 10, BEGIN, uuid, "fetch"),
             track_event(uuid * 10 + 15, END, uuid),
         ]
-    query = "select count(*), sum(dur), max(depth), count(distinct track_id), pid from process_slice"
+    query = (
+        "select count(*), sum(dur), max(depth), count(distinct track_id), pid from process_slice"
+    )
     assert tracepane.sql(save(*packets), query) == [[48, 48 * 15, 0, 2, 10]]
 
 
 def test_a_cycle_of_parents_does_no_harm(tracepane, save):
-    path = save(packet({60: {1: 1, 5: 2}}), packet({60: {1: 2, 5: 1}}), track_event(5, INSTANT, 1, "x"))
+    path = save(
+        packet({60: {1: 1, 5: 2}}), packet({60: {1: 2, 5: 1}}), track_event(5, INSTANT, 1, "x")
+    )
     assert tracepane.report("info", path)["slices"] == 1
 
 
@@ -150,7 +193,9 @@ def test_legacy_events(tracepane, save):
         legacy(1, "i", "elsewhere", {19: 12}),
     )
     assert tracepane.sql(path, "select name, ts / 1000, dur / 1000, tid from thread_slice") == [
-        ["whole", 101, 5, 11], ["next", 111, 1, 11], ["elsewhere", 114, 0, 12],
+        ["whole", 101, 5, 11],
+        ["next", 111, 1, 11],
+        ["elsewhere", 114, 0, 12],
     ]
     assert tracepane.sql(path, "select name, dur from process_slice") == [["async", 10000]]
     assert tracepane.sql(path, "select slice_out, slice_in from flow") == [[0, 2]]
@@ -182,11 +227,12 @@ def test_statistics_and_logs(tracepane, save):
         packet({35: {1: {3: 6}}}),
         packet({777: b"new"}),
     )
-    assert tracepane.sql(path, "select name, value from counter join counter_track t on t.id = track_id") == [
-        ["mem.rss", 2048], ["oom_score_adj", -900], ["MemFree", 3072],
-    ]
+    assert tracepane.sql(
+        path, "select name, value from counter join counter_track t on t.id = track_id"
+    ) == [["mem.rss", 2048], ["oom_score_adj", -900], ["MemFree", 3072]]
     assert tracepane.sql(path, "select ts, prio, tag, msg from android_logs") == [
-        [30, 5, "Shop", "slow start"], [40, 4, "am_kill", "pid=7 why=memory"],
+        [30, 5, "Shop", "slow start"],
+        [40, 4, "am_kill", "pid=7 why=memory"],
     ]
     warnings = tracepane.warnings(path)
     assert count_of(warnings, "ring buffer") == 6
@@ -213,7 +259,12 @@ def test_samples_with_symbols_from_the_end_of_the_file(tracepane, save):
         packet({66: {1: 0, 17: 8}}, 40),
         packet({61: symbols}),
     )
-    assert tracepane.functions(path) == {"main": (0, 543), "parse": (540, 540), "outer": (0, 3), "inner": (3, 3)}
+    assert tracepane.functions(path) == {
+        "main": (0, 543),
+        "parse": (540, 540),
+        "outer": (0, 3),
+        "inner": (3, 3),
+    }
     assert tracepane.report("functions", path)["metric"] == "instructions"
     assert tracepane.rows("objects", path)[0]["name"] == "libshop.so"
     assert count_of(tracepane.warnings(path), "lost") == 8
@@ -224,13 +275,20 @@ def test_the_last_heap_dump_counts(tracepane, save):
         samples = {1: stack, 2: allocated, 3: freed, 5: 2}
         return packet({37: {5: {1: 10, 9: ts, 2: samples}, 6: continued}, 12: interned}, ts)
 
-    path = save(dump(10, 1, 50, 0, continued=1), dump(10, 2, 1, 0, interned=STACKS), dump(20, 1, 80, 30, continued=1), dump(20, 1, 8, 8))
+    path = save(
+        dump(10, 1, 50, 0, continued=1),
+        dump(10, 2, 1, 0, interned=STACKS),
+        dump(20, 1, 80, 30, continued=1),
+        dump(20, 1, 8, 8),
+    )
     assert tracepane.functions(path) == {"main": (0, 88), "parse": (88, 88)}
     assert tracepane.functions(path, "--metric", "leak-bytes")["parse"] == (50, 50)
 
 
 def test_chromes_sampler(tracepane, save):
-    path = save(packet({44: {1: 10, 2: 11, 6: 100}}), packet({54: {1: [1, 1], 2: [5, 5]}, 12: STACKS}))
+    path = save(
+        packet({44: {1: 10, 2: 11, 6: 100}}), packet({54: {1: [1, 1], 2: [5, 5]}, 12: STACKS})
+    )
     info = tracepane.report("info", path)
     assert (info["samples"], info["start"], info["end"]) == (2, 105000, 110000)
 
@@ -240,9 +298,16 @@ def many_slices(count, first=0):
 
 
 def test_compressed_and_concatenated_packets(tracepane, save):
-    path = save(THREAD, packet({50: zlib.compress(b"".join(many_slices(9000)))}), THREAD, *many_slices(5000, 9000))
+    path = save(
+        THREAD,
+        packet({50: zlib.compress(b"".join(many_slices(9000)))}),
+        THREAD,
+        *many_slices(5000, 9000),
+    )
     for jobs in 1, 4:
-        rows = tracepane.sql(path, "select count(*), sum(ts = id) from slice", "--jobs", jobs, "--no-cache")
+        rows = tracepane.sql(
+            path, "select count(*), sum(ts = id) from slice", "--jobs", jobs, "--no-cache"
+        )
         assert rows == [[14000, 14000]]
 
 
@@ -267,9 +332,17 @@ def test_corruption_never_crashes(tracepane, save, seed):
         data = bytearray(whole)
         for _ in range(chance.randint(1, 30)):
             data[chance.randrange(len(data))] = chance.randrange(256)
-        assert tracepane.run("report", "why", save(data), "--no-cache", status=None).returncode in (0, 1)
+        assert tracepane.run("report", "why", save(data), "--no-cache", status=None).returncode in (
+            0,
+            1,
+        )
 
 
 def test_a_pprof_profile_is_not_taken_for_a_trace(tracepane, save):
-    profile = {1: [{1: 1, 2: 2}] * 4, 2: {1: 1, 2: [1] * 4}, 4: {1: 1, 3: 16}, 6: ["", "samples", "count"]}
+    profile = {
+        1: [{1: 1, 2: 2}] * 4,
+        2: {1: 1, 2: [1] * 4},
+        4: {1: 1, 3: 16},
+        6: ["", "samples", "count"],
+    }
     assert tracepane.report("info", save(encode(profile)))["format"] == "pprof"

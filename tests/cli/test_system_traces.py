@@ -3,7 +3,9 @@
 import pytest
 from perfetto_writer import MS, SystemTrace, app_start, at, packet, random_machine
 
-STATES = "select ts, dur, state from thread_state join thread using (utid) where tid = {} order by ts"
+STATES = (
+    "select ts, dur, state from thread_state join thread using (utid) where tid = {} order by ts"
+)
 SLICES = (
     "select tid, s.name, ts, dur, depth from slice s join thread_track t on t.id = track_id "
     "join thread using (utid) order by ts"
@@ -54,18 +56,22 @@ def test_blocked_reason_and_waker(tracepane, save):
     path = save(app_start())
     blocked = "select dur, io_wait, blocked_function from thread_state where state = 'D'"
     assert tracepane.sql(path, blocked) == [[4 * MS, 1, "folio_wait_bit"]]
-    waker = f"select tid from thread_state s join thread t on t.utid = waker_utid where ts = {at(23.3)}"
+    waker = (
+        f"select tid from thread_state s join thread t on t.utid = waker_utid where ts = {at(23.3)}"
+    )
     assert tracepane.sql(path, waker) == [[830]]
 
 
 def test_binder_call_leads_to_the_servers_work(tracepane, save):
     rows = tracepane.sql(
         save(app_start()),
-        "select a.name, a.dur, extract_arg(a.arg_set_id, 'destination thread'), b.name, b.dur, c.name "
-        "from flow join slice a on a.id = slice_out join slice b on b.id = slice_in "
+        "select a.name, a.dur, extract_arg(a.arg_set_id, 'destination thread'), b.name, b.dur, "
+        "c.name from flow join slice a on a.id = slice_out join slice b on b.id = slice_in "
         "join slice c on c.parent_id = b.id",
     )
-    assert rows == [["binder transaction", 11_100_000, 830, "binder reply", 7_600_000, "getPackageInfo"]]
+    assert rows == [
+        ["binder transaction", 11_100_000, 830, "binder reply", 7_600_000, "getPackageInfo"]
+    ]
 
 
 def test_one_way_and_failed_binder_calls(tracepane, save):
@@ -87,14 +93,30 @@ def test_one_way_and_failed_binder_calls(tracepane, save):
 def test_markers(tracepane, save):
     trace = running_app()
     markers = [
-        "E", "B|10|a|b", "I|10|tick", "E|10|other", "S|10|load|1", "S|10|load|2", "S|10|load|1",
-        "F|10|load|1", "G|10|lane|outer|5", "G|10|lane|inner|5", "H|10|lane|5", "H|10|lane|outer|5",
-        "N|10|lane|ping", "C|10|level|-5000000000|more", "C|10|level|x", "hello", "B|10|open",
+        "E",
+        "B|10|a|b",
+        "I|10|tick",
+        "E|10|other",
+        "S|10|load|1",
+        "S|10|load|2",
+        "S|10|load|1",
+        "F|10|load|1",
+        "G|10|lane|outer|5",
+        "G|10|lane|inner|5",
+        "H|10|lane|5",
+        "H|10|lane|outer|5",
+        "N|10|lane|ping",
+        "C|10|level|-5000000000|more",
+        "C|10|level|x",
+        "hello",
+        "B|10|open",
     ]
     for step, marker in enumerate(markers):
         trace.mark(200 + step, 0, marker)
     path = save(trace)
-    assert tracepane.sql(path, "select s.name, dur, depth, t.name from slice s join track t on t.id = track_id") == [
+    assert tracepane.sql(
+        path, "select s.name, dur, depth, t.name from slice s join track t on t.id = track_id"
+    ) == [
         ["a|b", 2, 0, None],
         ["tick", 0, 1, None],
         ["load", 3, 0, "load"],
@@ -137,8 +159,10 @@ def test_a_reused_tid_is_another_thread(tracepane, tmp_path):
         (tmp_path / name).write_bytes(data)
         assert tracepane.sql(
             name,
-            "select t.name, t.start_ts, t.end_ts, p.pid, q.pid from thread t join process p using (upid) "
-            "left join process q on q.upid = p.parent_upid and q.pid != 1 where tid = 12 order by 2",
+            "select t.name, t.start_ts, t.end_ts, p.pid, q.pid "
+            "from thread t join process p using (upid) "
+            "left join process q on q.upid = p.parent_upid and q.pid != 1 "
+            "where tid = 12 order by 2",
         ) == [["first", 200, 300, 10, None], ["second", 400, None, 12, 10]]
 
 
@@ -151,8 +175,11 @@ def test_random_machines_read_alike_in_every_form(tracepane, tmp_path, seed):
         (tmp_path / "trace").write_bytes(data)
         rows = tracepane.sql(
             "trace",
-            "select tid, state, sum(dur) from thread_state join thread using (utid) where dur >= 0 group by 1, 2",
-            "--no-cache", "--jobs", jobs,
+            "select tid, state, sum(dur) from thread_state join thread using (utid) "
+            "where dur >= 0 group by 1, 2",
+            "--no-cache",
+            "--jobs",
+            jobs,
         )
         assert {(tid, state): dur for tid, state, dur in rows} == totals
         answers.append(tracepane.sql("trace", SLICES, "--no-cache"))
@@ -161,7 +188,9 @@ def test_random_machines_read_alike_in_every_form(tracepane, tmp_path, seed):
 
 def test_the_ragged_start_is_left_out(tracepane, tmp_path):
     def bundle(cpu, valid_from, *marks):
-        return packet({1: {1: cpu, 10: valid_from, 2: [{1: ts, 2: 7, 3: {2: text}} for ts, text in marks]}})
+        return packet(
+            {1: {1: cpu, 10: valid_from, 2: [{1: ts, 2: 7, 3: {2: text}} for ts, text in marks]}}
+        )
 
     (tmp_path / "trace").write_bytes(
         packet({69: {2: 1}}, 50)

@@ -8,7 +8,11 @@ from perfetto_writer import app_start
 TEXT = app_start().text()
 TOTALS = "select count(*), sum(dur), (select sum(dur) from sched) from slice"
 SECTION = '  <script class="trace-data" type="application/text">\n{}  </script>\n'
-VIEWER = "<!DOCTYPE html>\n<script>'" + "sched_switch <script class=\"trace-data\" " * 9000 + "'</script>\n"
+VIEWER = (
+    "<!DOCTYPE html>\n<script>'"
+    + 'sched_switch <script class="trace-data" ' * 9000
+    + "'</script>\n"
+)
 LISTING = """PROCESS DUMP
 USER PID PPID VSZ RSS WCHAN PC S NAME COMM
 u0_a1 4211 600 100 10 0 0 S com.shop.full com.shop
@@ -25,7 +29,9 @@ FORMS = {
     "atrace -z": b"TRACE:\n" + zlib.compress(TEXT.encode()),
     "page": (VIEWER + SECTION.format('{"traceEvents": []}\n') + SECTION.format(TEXT[:-1])).encode(),
     "old page": (
-        '<!DOCTYPE html>\n  var linuxPerfData = "\\\n' + TEXT[:-1].replace("\n", "\\n\\\n") + '\\n";\n</html>'
+        '<!DOCTYPE html>\n  var linuxPerfData = "\\\n'
+        + TEXT[:-1].replace("\n", "\\n\\\n")
+        + '\\n";\n</html>'
     ).encode(),
     "unordered": "\n".join(sorted(TEXT.splitlines()[2:])).encode(),
 }
@@ -56,7 +62,9 @@ def test_a_pages_listing_names_processes_and_threads(tracepane, tmp_path):
 )
 def test_columns(tracepane, tmp_path, prefix, name, ts):
     (tmp_path / "trace").write_text(f"{prefix}: tracing_mark_write: I|500|here\n")
-    assert tracepane.sql("trace", "select thread_name, tid, ts from thread_slice") == [[name, 567, ts]]
+    assert tracepane.sql("trace", "select thread_name, tid, ts from thread_slice") == [
+        [name, 567, ts]
+    ]
 
 
 def test_trace_cmd_report(tracepane, tmp_path):
@@ -64,11 +72,13 @@ def test_trace_cmd_report(tracepane, tmp_path):
         "version = 6\nCPU 1 is empty\ncpus=2\n"
         "  <idle>-0  [000] 1.0: sched_switch:     swapper/0:0 [120] R ==> kworker/0:1:25 [100]\n"
         "  kw-25 [000] 2.0: sched_wakeup:     my app:7 [120] success=1 CPU:000\n"
-        "  kw-25 [000] 3.0: sched_switch:     prev_comm=kworker/0:1 prev_pid=25 prev_prio=100 prev_state=2 "
-        "next_comm=my app next_pid=7 next_prio=120\n"
+        "  kw-25 [000] 3.0: sched_switch:     prev_comm=kworker/0:1 prev_pid=25 "
+        "prev_prio=100 prev_state=2 next_comm=my app next_pid=7 next_prio=120\n"
         "  app-7 [000] 4.0: print:            tracing_mark_write: I|7|hello\n"
     )
-    assert tracepane.sql("trace", "select name, state, dur from thread_state join thread using (utid)") == [
+    assert tracepane.sql(
+        "trace", "select name, state, dur from thread_state join thread using (utid)"
+    ) == [
         ["kworker/0:1", "Running", 2 * 10**9],
         ["app", "R", 10**9],
         ["kworker/0:1", "D", -1],
@@ -78,7 +88,8 @@ def test_trace_cmd_report(tracepane, tmp_path):
 
 
 def test_losses_and_strange_lines_are_counted(tracepane, tmp_path):
-    head = "# tracer: nop\n# entries-in-buffer/entries-written: 10/25   #P:8\nCPU:2 [LOST 4 EVENTS]\nnoise\n"
+    head = "# tracer: nop\n# entries-in-buffer/entries-written: 10/25   #P:8\n"
+    head += "CPU:2 [LOST 4 EVENTS]\nnoise\n"
     (tmp_path / "trace").write_text(head + TEXT)
     assert tracepane.warnings("trace") == {
         "kernel events were lost: record with a larger buffer": 19,

@@ -56,7 +56,9 @@ def test_the_widest_slice_its_cpu_waits_and_its_binder_call(tracepane, app):
 def test_each_line_leads_to_its_event(tracepane, app):
     rows = {row["text"]: row for row in tracepane.rows("why", app)}
     call = next(row for text, row in rows.items() if text.startswith("Binder call"))
-    assert tracepane.sql(app, f"select name from slice where id = {call['id']}") == [["binder reply"]]
+    assert tracepane.sql(app, f"select name from slice where id = {call['id']}") == [
+        ["binder reply"]
+    ]
     holder = rows["CPU 0 ran surfaceflinger 500"]
     assert (holder["table"], holder["tid"], holder["ts"]) == ("sched", 500, at(23.3))
     assert tracepane.sql(app, f"select ts from sched where id = {holder['id']}") == [[at(22)]]
@@ -82,7 +84,11 @@ def test_a_chain_of_wakers_is_followed_only_so_far(tracepane, tmp_path):
         trace.wake(10 * MS + 2 * step, 0, tid)
         trace.switch(10 * MS + 2 * step + 1, 0, tid)
     (tmp_path / "relay").write_bytes(trace.proto())
-    wakers = [row["text"] for row in tracepane.rows("why", "relay", "--tid", 100) if row["kind"] == "waker"]
+    wakers = [
+        row["text"]
+        for row in tracepane.rows("why", "relay", "--tid", 100)
+        if row["kind"] == "waker"
+    ]
     assert wakers == [f"woken by relay / leg{tid} {tid}" for tid in range(101, 108)]
 
 
@@ -100,7 +106,11 @@ def test_a_frame_is_explained_by_its_main_thread(tracepane, app):
 def test_without_scheduling_it_says_what_to_record(tracepane, tmp_path):
     (tmp_path / "sdk").write_bytes(sdk_sample())
     assert "sched/sched_switch" in tracepane.text("report", "why", "sdk")
-    assert [row["text"] for row in tracepane.rows("why", "sdk")] == ["state not recorded", "in Query", "in Request"]
+    assert [row["text"] for row in tracepane.rows("why", "sdk")] == [
+        "state not recorded",
+        "in Query",
+        "in Request",
+    ]
     assert "sched/sched_switch" in tracepane.error("report", "states", "sdk")
 
 
@@ -118,7 +128,9 @@ def test_parts_sum_exactly_and_agree_with_the_table_of_states(tracepane, tmp_pat
         answer = tracepane.report("why", *selection)
         [row] = tracepane.rows("states", *selection)
         assert_parts_sum_to_their_wholes(answer)
-        assert all(answer[part] == row[part] > 0 for part in ("running", "runnable", "sleeping", "blocked"))
+        assert all(
+            answer[part] == row[part] > 0 for part in ("running", "runnable", "sleeping", "blocked")
+        )
     for name in "job0x", "job1x":
         assert_parts_sum_to_their_wholes(tracepane.report("why", "trace", "--slice", name))
 
@@ -126,8 +138,17 @@ def test_parts_sum_exactly_and_agree_with_the_table_of_states(tracepane, tmp_pat
 def test_states_show_the_longest_wait_for_a_cpu(tracepane, app):
     rows = tracepane.rows("states", app, "--sort", "runnable")
     assert rows[0] == {
-        "running": 23_300_000, "runnable": 6_800_000, "sleeping": 17_900_000, "blocked": 0, "io_wait": 0,
-        "runs": 4, "longest_wait": 4 * MS, "longest_wait_at": at(6), "tid": 4211, "name": "com.shop",
-        "pid": 4211, "process": "com.shop",
+        "running": 23_300_000,
+        "runnable": 6_800_000,
+        "sleeping": 17_900_000,
+        "blocked": 0,
+        "io_wait": 0,
+        "runs": 4,
+        "longest_wait": 4 * MS,
+        "longest_wait_at": at(6),
+        "tid": 4211,
+        "name": "com.shop",
+        "pid": 4211,
+        "process": "com.shop",
     }
     assert (rows[1]["tid"], rows[1]["blocked"], rows[1]["io_wait"]) == (830, 4 * MS, 4 * MS)

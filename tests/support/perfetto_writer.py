@@ -101,7 +101,13 @@ class SystemTrace:
             self.names[tid], self.pids[tid] = thread_name, pid
 
     def add(
-        self, ts: int, cpu: int, name: str, text: str, field: int, body: dict[int, Any],
+        self,
+        ts: int,
+        cpu: int,
+        name: str,
+        text: str,
+        field: int,
+        body: dict[int, Any],
         in_interrupt: bool = False,
     ) -> None:
         tid = self.running.get(cpu, 0)
@@ -356,13 +362,15 @@ def sdk_sample() -> bytes:
         (2, {9: INSTANT, 23: "Done", 48: Fixed64(9)}),
     ]
     start = {13: CLEARS_STATE, 6: {1: clocks}, 59: {58: 64, 11: {11: 2}}}
-    return b"".join([
-        process_track(1, 70, "server"),
-        thread_track(2, 70, 71, "worker"),
-        packet({60: {1: 3, 5: 1, 2: "queue", 8: {3: 2}}}),
-        packet({**start, 12: {1: {1: 1, 2: "net"}, 2: names}}, sequence=2),
-        *(packet({11: event, 13: NEEDS_STATE}, step, sequence=2) for step, event in events),
-    ])
+    return b"".join(
+        [
+            process_track(1, 70, "server"),
+            thread_track(2, 70, 71, "worker"),
+            packet({60: {1: 3, 5: 1, 2: "queue", 8: {3: 2}}}),
+            packet({**start, 12: {1: {1: 1, 2: "net"}, 2: names}}, sequence=2),
+            *(packet({11: event, 13: NEEDS_STATE}, step, sequence=2) for step, event in events),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,9 @@
  * an end marker. */
 #define SUSPICIOUS_NANOSECONDS INT64_C(2000000000)
 
+/* Events were merged on another core, so each has a long way to come. */
+enum { EVENTS_AHEAD = 48 };
+
 /* No marker's cookie is likely to equal this one, which instants use to find a free lane. */
 #define INSTANT_COOKIE UINT64_C(0x8000000000000001)
 
@@ -299,6 +302,7 @@ static bool play_all(void *context, const QueuedEvent *events, size_t count)
     const int64_t first_time = MAX(player->started, player->complete);
     for (size_t i = 0; i < count; i++) {
         const Event *event = (const Event *)&events[i];
+        __builtin_prefetch(&events[MIN(i + EVENTS_AHEAD, count)]);
         if (event->ts < first_time && event->kind <= EVENT_MARK_COUNTER)
             crop(player, event);
         else

@@ -182,12 +182,23 @@ static int64_t packet_time(Load *load, const Sequence *sequence, const Packet *p
     return ts;
 }
 
+/* The piece was probably decoded on another core. */
+static void prefetch(const Piece *piece, size_t current)
+{
+    enum { AHEAD = 16 };
+    if (current + 2 * AHEAD < piece->packets.count) {
+        __builtin_prefetch(&piece->packets.at[current + 2 * AHEAD]);
+        __builtin_prefetch(piece->packets.at[current + AHEAD].bytes);
+    }
+}
+
 static void read_packets(Load *load, Piece *piece)
 {
     Reader *reader = &load->reader;
     size_t bundles = 0;
     for (size_t i = 0; i < piece->packets.count; i++) {
         const Packet *packet = &piece->packets.at[i];
+        prefetch(piece, i);
         const Bundle *bundle = packet->payload == PACKET_FTRACE ? &piece->bundles.at[bundles++] : NULL;
         Payload payload = { { packet->bytes, packet->size }, 0, sequence_of(load, packet->sequence) };
         if (!update_validity(payload.sequence, packet)) {
