@@ -36,7 +36,7 @@ static void sum_thread(void *context, size_t index, unsigned worker)
     const Series states = series_of_states(summing->scope->trace, times.thread);
     const Intervals intervals = scope_thread(summing->scope, times.thread);
     for (size_t i = 0; i < intervals.count && !progress_cancelled(summing->progress); i++) {
-        const Interval interval = intervals.at[i];
+        const Interval interval = { intervals.at[i].start, MIN(intervals.at[i].end, summing->scope->trace->facts.end) };
         uint32_t position = series_seek(&states, interval.start + 1);
         position -= position > states.first;
         for (; position < states.end && series_start(&states, position) < interval.end; position++) {

@@ -129,6 +129,7 @@ static void explain_queueing(Walk *walk, Subject subject, const Blame *state, ui
                              .end = part.end,
                              .target = holder == NO_ID ? state->target : (WhyTarget){ WHY_TO_SCHED, part.row, holder, ts },
                              .thread = holder,
+ .known = task_process(trace, subject.thread),
                              .cpu = cpu });
         ts = part.end;
     }
@@ -155,13 +156,15 @@ static SliceId reply_to(Walk *walk, SliceId call)
     return map_get(&walk->replies, call, 0);
 }
 
+/* What the server traced while it served a call, or NO_ID. */
 static SliceId widest_child(const Trace *trace, SliceId parent)
 {
     const Slices *slices = &trace->slices;
     const Series lane = series_of_lane(trace, slices->track.at[parent], slices->depth.at[parent] + 1u);
     const int64_t start = slices->ts.at[parent], end = trace_slice_end(trace, parent);
     const uint32_t peak = lane.first < lane.end && start < end ? series_stretch(&lane, start, end).peak : NO_ID;
-    return peak != NO_ID && slices->parent.at[series_row(&lane, peak)] == parent ? series_row(&lane, peak) : NO_ID;
+    const SliceId child = peak == NO_ID ? NO_ID : series_row(&lane, peak);
+ return child != NO_ID && slices->parent.at[child] == parent && !is_binder(trace, child) ? child : NO_ID;
 }
 
 static void follow(Walk *walk, Subject subject, const Blame *blame)
@@ -250,6 +253,7 @@ static void explain_wait(Walk *walk, Subject subject, const Blame *state, Blame 
             blame.end = part.end;
             blame.name = slice_name(trace, inside);
         }
+        blame.known = task_process(trace, subject.thread);
         follow(walk, subject, &blame);
         ts = part.end;
     }
@@ -337,7 +341,7 @@ Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
     buffer_add(&title, trace_text(trace, trace->slices.name.at[slice]));
     if (subject.thread != NO_ID) {
         buffer_add(&title, TEXT(" on "));
-        causes_name_thread(&title, trace, subject.thread);
+        causes_name_thread(&title, trace, subject.thread, NO_ID);
     }
     Walk walk = { .trace = trace, .progress = progress, .asked = slice };
     return answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice), &title);
@@ -346,7 +350,7 @@ Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
 Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to, const Progress *progress)
 {
     Buffer title = { 0 };
-    causes_name_thread(&title, trace, thread);
+    causes_name_thread(&title, trace, thread, NO_ID);
     const Subject subject = { ROOT_CAUSE, thread, thread == NO_ID ? NO_ID : trace->threads.at[thread].track, 0 };
     Walk walk = { .trace = trace, .progress = progress, .asked = NO_ID };
     return answer(&walk, subject, time_clamp(from), time_clamp(to), &title);

@@ -7,12 +7,17 @@
 #include "base/alloc.h"
 
 enum {
-    MOST_CAUSES = 5,         /* shown under one line */
-    ALWAYS_SHOWN = 3,        /* under the thread's own states, however small they are */
-    SMALLEST_SHOWN = 50,     /* otherwise a cause needs one part in this many of the whole */
-    SMALLEST_FOLLOWED = 20,  /* and this, to be followed into another thread */
+    MOST_CAUSES = 5,  /* shown under one line */
+    ALWAYS_SHOWN = 3, /* under the thread's own states, however small they are */
+    NEAR_DEPTH = 3,   /* down to the states of the first thread that was waited for, and their causes */
     KIND_BITS = 3,
 };
+
+/* The percentage of the whole that a cause needs to be shown, and to be followed into another
+ * thread. The further from the question, the more. */
+static const struct {
+    int shown, followed;
+} NEAR = { 2, 5 }, FAR = { 10, 20 };
 
 Causes causes_new(const Trace *trace)
 {
@@ -53,16 +58,18 @@ CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame)
 
 /* ---- Words ---- */
 
-void causes_name_thread(Buffer *text, const Trace *trace, ThreadId thread)
+void causes_name_thread(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known)
 {
     const ProcessId process = task_process(trace, thread);
-    const StringId name = process == NO_ID ? 0 : trace->processes.at[process].name;
-    if (name && task_is_main_thread(trace, thread)) {
-        buffer_printf(text, "%s %" PRId64, trace_string(trace, name), trace->threads.at[thread].tid);
+    Text name = trace_text(trace, process == NO_ID ? 0 : trace->processes.at[process].name);
+    if (text_starts(name, "/"))
+        name = text_base_name(name);
+    if (name.size && task_is_main_thread(trace, thread)) {
+        buffer_printf(text, "%.*s %" PRId64, TEXT_ARG(name), trace->threads.at[thread].tid);
         return;
     }
-    if (name)
-        buffer_printf(text, "%s / ", trace_string(trace, name));
+    if (name.size && process != known)
+        buffer_printf(text, "%.*s / ", TEXT_ARG(name));
     task_name_thread(text, trace, thread, true);
 }
 
@@ -79,7 +86,7 @@ static void describe_cpu(Buffer *text, const Trace *trace, const Cause *cause)
         buffer_printf(text, "CPU %" PRIu32, blame->cpu);
     buffer_add(text, blame->thread == IDLE_THREAD ? TEXT(" was idle, and had to wake up") : TEXT(" ran "));
     if (blame->thread != IDLE_THREAD)
-        causes_name_thread(text, trace, blame->thread);
+        causes_name_thread(text, trace, blame->thread, blame->known);
 }
 
 static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
@@ -89,7 +96,7 @@ static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
     if (cause->several_threads)
         task_name_process(text, trace, task_process(trace, blame->thread), true);
     else
-        causes_name_thread(text, trace, blame->thread);
+        causes_name_thread(text, trace, blame->thread, blame->known);
     if (blame->name)
         buffer_printf(text, ": %s", trace_string(trace, blame->name));
 }
@@ -102,7 +109,7 @@ static void describe_waker(Buffer *text, const Trace *trace, const Blame *blame)
         buffer_add(text, TEXT("no waker was recorded"));
     } else {
         buffer_add(text, TEXT("woken by "));
-        causes_name_thread(text, trace, blame->thread);
+        causes_name_thread(text, trace, blame->thread, blame->known);
     }
     if (blame->name)
         buffer_printf(text, ", while in %s", trace_string(trace, blame->name));
@@ -156,7 +163,9 @@ static size_t count_shown(const CauseList *children, const Cause *parent, uint32
     if (depth == 0)
         return children->count;
     const WhyKind kind = parent->longest.kind;
-    if (!children->count || ((kind == WHY_WAKER || kind == WHY_BINDER) && parent->dur < whole / SMALLEST_FOLLOWED))
+    const int64_t least_shown = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).shown;
+ const int64_t least_followed = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).followed;
+    if (!children->count || ((kind == WHY_WAKER || kind == WHY_BINDER) && parent->dur < least_followed))
         return 0;
     const Blame *first = &children->at[0]->longest;
     const bool says_nothing = first->kind == WHY_UNKNOWN || (first->kind == WHY_SLICE && first->target.table != WHY_TO_SLICE);
@@ -164,7 +173,7 @@ static size_t count_shown(const CauseList *children, const Cause *parent, uint32
         return !says_nothing || children->at[0]->first_child;
 
     size_t shown = depth == 1 ? MIN(children->count, ALWAYS_SHOWN) : 0;
-    while (shown < MIN(children->count, MOST_CAUSES) && children->at[shown]->dur >= whole / SMALLEST_SHOWN)
+    while (shown < MIN(children->count, MOST_CAUSES) && children->at[shown]->dur >= least_shown)
         shown++;
     return shown + (shown && shown + 1 == children->count);
 }

@@ -92,6 +92,8 @@ static void add_heading(Report *report, const Trace *trace, const Why *why, Slic
             buffer_printf(heading, ", using %s of CPU time", units_duration(slices->thread_dur.at[slice]).text);
     }
     buffer_add_char(heading, '\n');
+    for (StateClass which = 0; why->by_state[STATE_GONE] < why->dur && which < STATE_CLASS_COUNT; which++)
+        buffer_printf(heading, "%s %s%s", state_class_name(which), units_duration(why->by_state[which]).text, which + 1 < STATE_CLASS_COUNT ? ", " : "\n");
 }
 
 /* Takes over `why`. */
@@ -114,6 +116,7 @@ static void add_answer(Report *report, const Trace *trace, Why why, SliceId slic
     Table *table = table_new(NULL, NULL);
     table_add_columns(table, why_columns, COUNT_OF(why_columns));
     table_set_source(table, &source, answer, why.lines.count);
+    table->readable_rows = why.lines.count;
     report_add_table(report, table);
 }
 

@@ -79,6 +79,25 @@ def test_annotations_keep_their_types(tracepane, save):
     ]
 
 
+def test_json_annotations_are_flattened(tracepane, save):
+    values = {"a": '{"b":[1,2.5,{"c":"x\\n"}],"d":true}', "e": "7", "f": "{broken"}
+    annotations = [{10: name, 9: text} for name, text in values.items()]
+    path = save(THREAD, track_event(5, INSTANT, 1, "x", {4: annotations}))
+    assert tracepane.sql(path, "select key, display_value from args order by key") == [
+        ["debug.a.b[0]", "1"],
+        ["debug.a.b[1]", "2.5"],
+        ["debug.a.b[2].c", "x\n"],
+        ["debug.a.d", "true"],
+        ["debug.e", "7"],
+        ["debug.f", "{broken"],
+    ]
+
+
+def test_a_source_location_places_its_slice(tracepane, save):
+    rows = tracepane.rows("lines", save(sdk_sample()))
+    assert any("server.c" in str(row) and 40 in row.values() for row in rows), rows
+
+
 def test_endless_nesting_is_cut_short(tracepane, save):
     annotation = encode({4: 1})
     for _ in range(3000):

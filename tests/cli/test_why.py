@@ -68,7 +68,7 @@ def test_a_sleep_is_followed_into_its_waker(tracepane, app):
     lines = outline(tracepane.report("why", app, "--slice", "Choreographer*"))
     assert lines[:4] == [
         "5.8 sleeping",
-        "  5.8 woken by com.shop / RenderThread 4230, while in postAndWait",
+        "  5.8 woken by RenderThread 4230, while in postAndWait",
         "    5.7 running",
         "      5.6 in DrawFrame",
     ]
@@ -89,7 +89,7 @@ def test_a_chain_of_wakers_is_followed_only_so_far(tracepane, tmp_path):
         for row in tracepane.rows("why", "relay", "--tid", 100)
         if row["kind"] == "waker"
     ]
-    assert wakers == [f"woken by relay / leg{tid} {tid}" for tid in range(101, 108)]
+    assert wakers == [f"woken by leg{tid} {tid}" for tid in range(101, 108)]
 
 
 def test_a_range_of_one_thread(tracepane, app):

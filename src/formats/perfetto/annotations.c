@@ -1,4 +1,5 @@
 /* Turns a TrackEvent's debug annotations and source locations into arguments. */
+#include "base/json.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
 
@@ -28,6 +29,7 @@ enum { MAX_NESTING = 32, MAX_KEY = 512 };
 
 struct Annotations {
     Buffer key;
+    Buffer unescaped;
     Map top_keys; /* an annotation's name: "debug." and that name */
 };
 
@@ -45,6 +47,7 @@ Annotations *annotations_new(void)
 void annotations_free(Annotations *annotations)
 {
     buffer_free(&annotations->key);
+    buffer_free(&annotations->unescaped);
     map_free(&annotations->top_keys);
     free(annotations);
 }
@@ -73,9 +76,9 @@ static inline Annotation parse(Reader *reader, const Sequence *sequence, Text by
             annotation.name = reader_interned(reader, sequence, INTERNED_ANNOTATION_NAME, field.value);
         else if (field.number == ANNOTATION_NAME)
             annotation.name = reader_intern(reader, field.bytes);
-        else if (field.number == ANNOTATION_ENTRY || field.number == ANNOTATION_ELEMENT || field.number == ANNOTATION_NESTED)
+        else if (field.number == ANNOTATION_ENTRY || field.number == ANNOTATION_ELEMENT || field.number == ANNOTATION_NESTED || field.number == ANNOTATION_JSON)
             annotation.has_children = true;
-        else if (field.number <= ANNOTATION_JSON || field.number == ANNOTATION_STRING_IID)
+        else if (field.number <= ANNOTATION_POINTER || field.number == ANNOTATION_STRING_IID)
             annotation.value = field;
     }
     reader->malformed += message.failed;
@@ -92,8 +95,7 @@ static void put_value(Reader *reader, const Sequence *sequence, StringId key, co
     case ANNOTATION_INT: args_put_number(args, key, ARG_INT, number); break;
     case ANNOTATION_POINTER: args_put_number(args, key, ARG_POINTER, number); break;
     case ANNOTATION_DOUBLE: args_put_real(args, key, wire_double(value)); break;
-    case ANNOTATION_STRING:
-    case ANNOTATION_JSON: args_put_text(args, key, value->bytes); break;
+    case ANNOTATION_STRING: args_put_text(args, key, value->bytes); break;
     case ANNOTATION_STRING_IID:
         args_put_string(args, key, reader_interned(reader, sequence, INTERNED_ANNOTATION_VALUE, value->value));
         break;
@@ -138,6 +140,57 @@ static void put_nested(Reader *reader, const Sequence *sequence, Text bytes, uns
     }
 }
 
+static void put_json_leaf(Reader *reader, Json *json)
+{
+    const StringId key = current_key(reader);
+    const JsonType type = json_peek(json);
+    const Text text = json_text(json, &reader->annotations->unescaped);
+    int64_t integer;
+    double real;
+    if (type == JSON_NULL)
+        args_put_null(&reader->args, key);
+    else if (type == JSON_BOOL)
+        args_put_number(&reader->args, key, ARG_BOOL, text_is(text, "true"));
+    else if (type == JSON_NUMBER && text_to_int(text, &integer))
+        args_put_number(&reader->args, key, ARG_INT, integer);
+    else if (type == JSON_NUMBER && text_to_real(text, &real))
+        args_put_real(&reader->args, key, real);
+    else
+        args_put_text(&reader->args, key, text);
+}
+
+/* What lies too deep stays JSON text. */
+static void put_json(Reader *reader, Json *json, unsigned depth)
+{
+    Buffer *key = &reader->annotations->key;
+    const size_t size = key->count;
+    const JsonType type = depth < MAX_NESTING ? json_peek(json) : JSON_NONE;
+    if (type == JSON_OBJECT && json_object(json)) {
+        for (Text name; json_member(json, &name); buffer_cut(key, size)) {
+            add_name(key, name);
+            put_json(reader, json, depth + 1);
+        }
+    } else if (type == JSON_ARRAY && json_array(json)) {
+        for (size_t index = 0; json_element(json); buffer_cut(key, size)) {
+            buffer_printf(key, "[%zu]", index++);
+            put_json(reader, json, depth + 1);
+        }
+    } else {
+        put_json_leaf(reader, json);
+    }
+}
+
+static void put_json_text(Reader *reader, Text text, unsigned depth)
+{
+    const size_t before = reader->args.count;
+    Json json = json_on(text);
+    put_json(reader, &json, depth);
+    if (json.status != JSON_OK || json_next_byte(&json)) {
+        reader->args.count = before;
+        args_put_text(&reader->args, current_key(reader), text);
+    }
+}
+
 static void put_children(Reader *reader, const Sequence *sequence, Text bytes, unsigned depth)
 {
     Buffer *key = &reader->annotations->key;
@@ -147,7 +200,9 @@ static void put_children(Reader *reader, const Sequence *sequence, Text bytes, u
     for (WireField field; wire_next(&message, &field); buffer_cut(key, size)) {
         if (field.number == ANNOTATION_NESTED)
             put_nested(reader, sequence, field.bytes, depth);
-        if (field.number != ANNOTATION_ENTRY && field.number != ANNOTATION_ELEMENT)
+ if (field.number == ANNOTATION_JSON)
+ put_json_text(reader, field.bytes, depth);
+ if (field.number != ANNOTATION_ENTRY && field.number != ANNOTATION_ELEMENT)
             continue;
         const Annotation child = parse(reader, sequence, field.bytes);
         if (field.number == ANNOTATION_ENTRY)
@@ -208,6 +263,10 @@ static void put_location(Reader *reader, Text location, const char *const *keys)
 {
     WireField fields[SOURCE_FIELDS] = { 0 };
     reader->malformed += !fields_gather(location, fields, SOURCE_FIELDS);
+    if (keys == SOURCE_KEYS) {
+        reader->source_file = reader_intern(reader, fields[SOURCE_FILE].bytes);
+        reader->source_line = (uint32_t)fields[SOURCE_LINE].value;
+    }
     for (size_t i = SOURCE_FILE; i < SOURCE_FIELDS; i++) {
         if (!fields[i].number)
             continue;

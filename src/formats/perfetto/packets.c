@@ -81,14 +81,7 @@ unsigned packets_count_valid(Text bytes, unsigned limit, bool *cut_off)
 
 /* ---- Splitting ---- */
 
-static bool read_more(Splitter *splitter, Buffer *bytes)
-{
-    const size_t wanted = MAX(bytes->count, PIECE_BYTES);
-    column_reserve(bytes, bytes->count + wanted);
-    const size_t got = stream_read(splitter->stream, bytes->at + bytes->count, wanted);
-    bytes->count += got;
-    return got > 0;
-}
+
 
 /* How many bytes come before several good packets follow each other again. */
 static size_t measure_damage(Text bytes)
@@ -102,55 +95,43 @@ static size_t measure_damage(Text bytes)
     return bytes.size;
 }
 
-static void drop_damage(Splitter *splitter, size_t size)
+/* Passes over what is no packet, and gives bytes that begin with a whole one; or none. */
+static Text find_packet(Splitter *splitter)
 {
-    Buffer *carried = &splitter->carried;
-    if (!splitter->damaged_bytes)
-        splitter->first_damage = stream_position(splitter->stream) - carried->count;
-    splitter->damaged_bytes += size;
-    carried->count -= size;
-    memmove(carried->at, carried->at + size, carried->count);
-}
-
-/* Drops what is no packet from the start of the carried bytes, and reads until they begin with a
- * whole one. */
-static bool find_packet(Splitter *splitter)
-{
-    Buffer *carried = &splitter->carried;
-    for (;;) {
-        const Text bytes = { carried->at, carried->count };
+    for (size_t wanted = PIECE_BYTES;;) {
+        const Text bytes = stream_peek(splitter->stream, wanted);
         Cursor file = wire_message(bytes);
         Text packet;
         const FrameStatus status = take_packet(&file, &packet);
         if (status == FRAME_WHOLE)
-            return true;
-        if (status == FRAME_CUT_OFF && read_more(splitter, carried))
+            return bytes;
+        if (status == FRAME_CUT_OFF && bytes.size >= wanted) {
+            wanted = 2 * bytes.size;
             continue;
+        }
 
         const size_t damage = measure_damage(bytes);
         if (status == FRAME_CUT_OFF && damage == bytes.size) {
             splitter->state = bytes.size ? SPLIT_CUT_OFF : SPLIT_DONE;
-            return false;
+            return TEXT("");
         }
-        drop_damage(splitter, damage);
+        if (!splitter->damaged_bytes)
+            splitter->first_damage = stream_position(splitter->stream);
+        splitter->damaged_bytes += stream_skip(splitter->stream, damage);
+        wanted = PIECE_BYTES;
     }
 }
 
 bool splitter_fill(Splitter *splitter, Piece *piece)
 {
-    if (splitter->state != SPLIT_GOING || !find_packet(splitter))
-        return false;
-    const Buffer spare = piece->bytes;
-    piece->bytes = splitter->carried;
-    splitter->carried = spare;
-
-    Cursor file = wire_message((Text){ piece->bytes.at, piece->bytes.count });
-    for (Text packet; take_packet(&file, &packet) == FRAME_WHOLE;)
+    const Text bytes = splitter->state == SPLIT_GOING ? find_packet(splitter) : TEXT("");
+    Cursor file = wire_message(bytes);
+    Text packet;
+    while (bytes.size - cursor_left(&file) < PIECE_BYTES && take_packet(&file, &packet) == FRAME_WHOLE)
         continue;
-    splitter->carried.count = 0;
-    column_append(&splitter->carried, (const char *)file.at, cursor_left(&file));
-    piece->bytes.count -= cursor_left(&file);
-    return true;
+    piece->bytes.count = 0;
+    column_append(&piece->bytes, bytes.at, bytes.size - cursor_left(&file));
+    return stream_skip(splitter->stream, piece->bytes.count) > 0;
 }
 
 /* ---- Decoding ---- */

@@ -137,6 +137,8 @@ static PayloadReader *const READERS[] = {
     [PACKET_CONFIG] = read_nothing,
     [PACKET_SYNC_MARKER] = read_nothing,
     [PACKET_UUID] = read_nothing,
+[PACKET_EXTENSIONS] = read_nothing,
+[PACKET_PROVENANCE] = read_nothing,
     [PACKET_PROCESS_TREE] = process_tree_read,
     [PACKET_CLOCK_SNAPSHOT] = clock_snapshot_read,
     [PACKET_SYSTEM_STATS] = system_stats_read,
@@ -306,7 +308,7 @@ static void end_reading(Load *load)
     for (size_t i = 0; i < COUNT_OF(load->caches); i++)
         if (load->caches[i])
             string_cache_free(load->caches[i]);
-    buffer_free(&load->splitter.carried);
+    
     column_free(&load->sequences);
     map_free(&load->sequence_ids);
     column_free(&load->seen_cpus);

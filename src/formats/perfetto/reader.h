@@ -94,7 +94,11 @@ typedef struct {
     Profiles *profiles;
     TrackReplay replay;
     Map frame_tracks, expected_frames;
-    ByteColumn args; /* of the event being read */
+    
+    /* Of the event being read. */
+    ByteColumn args;
+    StringId source_file;
+    uint32_t source_line;
 
     Losses losses;
     uint64_t malformed;

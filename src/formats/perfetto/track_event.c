@@ -357,6 +357,9 @@ void track_event_read(Reader *reader, const Payload *payload)
     else
         emit(reader, payload->sequence, &event);
 
+    if (reader->source_file && event.name && event.type == TYPE_BEGIN)
+        builder_name_source(reader->builder, event.name, reader->source_file, reader->source_line);
+    reader->source_file = 0;
     reader->args.count = 0;
     for (size_t i = 0; event.has_lists && i < LIST_COUNT; i++)
         reader->track_events->lists[i].count = 0;

@@ -73,7 +73,8 @@ static bool read_remark(Text line, LineTally *tally)
 {
     line = text_trim(line);
     if (text_starts(line, "CPU:")) {
-        tally->lost += MAX(take_count(&line, "[LOST ", ' '), 1);
+        const uint64_t lost = take_count(&line, "[LOST ", ' ');
+        tally->lost += lost ? lost : 1;
     } else if (text_starts(line, "##### CPU")) {
         tally->late_cpus++;
     } else if (text_starts(line, "# entries-in-buffer")) {
