@@ -15,7 +15,7 @@ PKG_PROG_PKG_CONFIG
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is needed: install protobuf-c-compiler])])
 
-PKG_CHECK_MODULES([REQUIRED], [ncursesw sqlite3 libprotobuf-c libdw libelf zlib])
+PKG_CHECK_MODULES([REQUIRED], [ncursesw sqlite3 >= 3.36 libprotobuf-c libdw libelf zlib])
 
 dnl TP_OPTIONAL(option, MACRO, pkg-config module, purpose)
 dnl Uses the library if it is there. --with-option insists on it; --without-option leaves it out.
@@ -55,6 +55,7 @@ AS_IF([test "$with_libiberty" != no], [
     ])
 ])
 AC_SUBST([OPTIONAL_CFLAGS])
+AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="$REQUIRED_LIBS $OPTIONAL_LIBS -lm $LIBS"
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

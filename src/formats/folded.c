@@ -48,10 +48,44 @@ static Match detect(Text head)
     return (stacks && 2 * good >= bad) || (good && !bad) ? MATCH_WEAK : MATCH_NO;
 }
 
+/* Our own export ends the names of further functions of one name in "_[2]", "_[3]" and so on. */
+static uint32_t take_number(Text *name)
+{
+    const size_t open = text_ends(*name, "]") ? text_find_last(*name, '[') : TEXT_NOT_FOUND;
+    int64_t number;
+    if (open == TEXT_NOT_FOUND || open < 2 || name->at[open - 1] != '_' ||
+        !text_to_int(text_from(text_head(*name, name->size - 1), open + 1), &number) ||
+        number < 2 || number > UINT32_MAX)
+        return 0;
+    *name = text_head(*name, open - 1);
+    return (uint32_t)number;
+}
+
+/* It also writes stand-ins for what a line cannot hold: ';', '\n', and '#' at its start. */
+static StringId unescape(Builder *builder, Text name)
+{
+    enum { STAND_IN_SIZE = sizeof "；" - 1 };
+    if (!memchr(name.at, "；"[0], name.size) && !memchr(name.at, "␊"[0], name.size))
+        return builder_string(builder, name);
+    Buffer plain = { 0 };
+    while (name.size) {
+        const char original = text_starts(name, "；")                   ? ';'
+                              : text_starts(name, "␊")                  ? '\n'
+                              : !plain.count && text_starts(name, "＃") ? '#'
+                                                                        : '\0';
+        buffer_add_char(&plain, original ? original : name.at[0]);
+        name = text_from(name, original ? STAND_IN_SIZE : 1);
+    }
+    const StringId id = builder_string(builder, buffer_text(&plain));
+    buffer_free(&plain);
+    return id;
+}
+
 /* "_[k]" marks a kernel frame and "_[i]" an inlined one. */
 static LocationId locate(Builder *builder, Text name)
 {
-    Location location = { .name = builder_string(builder, name) };
+    Location location = { .column = take_number(&name) };
+    location.name = unescape(builder, name);
     if (text_ends(name, "_[k]"))
         location.flags = LOCATION_KERNEL;
     else if (text_ends(name, "_[i]"))

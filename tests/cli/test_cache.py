@@ -11,7 +11,8 @@ import subprocess
 import pytest
 
 EVERYTHING = """
-    SELECT s.id, ts, dur, s.name, depth, parent_id, tid, pid, extract_arg(arg_set_id, 'args.fname')
+    SELECT s.id, ts, dur, s.name, depth, s.parent_id, tid, pid,
+        extract_arg(s.arg_set_id, 'args.fname')
     FROM slice s JOIN thread_track t ON t.id = track_id JOIN thread USING (utid)
     JOIN process USING (upid)"""
 

@@ -77,6 +77,12 @@ def test_processed_tables_weights_and_deltas(tracepane, tmp_path):
     assert "version 999" in warnings and "outside their tables" in warnings
 
 
+def test_a_string_table_saved_as_an_object(tracepane, tmp_path):
+    thread = {"samples": {"stack": [0]}, "stackTable": {"frame": [0]}, "frameTable": {"func": [0]}}
+    thread.update(funcTable={"name": [0]}, stringTable={"_array": ["main"], "_stringToIndex": {}})
+    assert tracepane.functions(save(tmp_path, {"threads": [thread]})) == {"main": (1, 1)}
+
+
 def test_saved_by_cleopatra(tracepane, tmp_path):
     samples = [None, {"frames": [0, 1], "extraInfo": {"time": 1}}, {"frames": [0]}]
     profile = {

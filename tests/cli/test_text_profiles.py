@@ -37,7 +37,7 @@ def test_perf_script_with_stacks(tracepane):
 @pytest.mark.parametrize(
     "header, weight",
     [
-        ("cc1 2 77 cycles:", 1),
+        ("cc1 77 cycles:", 1),
         ("cc1 2 [001] 5.000001: 9 cycles:u:", 9),
         ("cc1 70/77 5.000000001: sched:sched_switch: prev_comm=a", 1),
         ("cc1\t77 [007] 5.25:\t\t12 task-clock:u:", 12),

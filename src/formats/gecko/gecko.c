@@ -97,7 +97,7 @@ static void read_thread(ProfileScope *scope, Text json)
     document_members(json, keys, KEYS, values);
     GeckoThread thread = identify_thread(scope, json);
 
-    const Text strings = values[values[STRING_TABLE].size ? STRING_TABLE : STRING_ARRAY];
+    const Text strings = values[values[STRING_ARRAY].size ? STRING_ARRAY : STRING_TABLE];
     IdColumn own_strings = gecko_read_strings(reader, strings);
     GeckoTables tables = { .strings = strings.size ? own_strings : scope->shared.strings };
     if (document_type(values[SAMPLES]) == JSON_ARRAY) {

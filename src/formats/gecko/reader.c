@@ -14,7 +14,9 @@ uint32_t gecko_lookup(GeckoReader *reader, const IdColumn *ids, Text index, uint
 IdColumn gecko_read_strings(GeckoReader *reader, Text array)
 {
     IdColumn strings = { 0 };
-    Json json = json_on(array);
+    /* A profile that was saved from memory has the whole string table object here. */
+    Json json =
+        json_on(document_type(array) == JSON_OBJECT ? document_member(array, "_array") : array);
     for (bool inside = json_array(&json); inside && json_element(&json);)
         column_push(&strings, document_string(reader->builder, json_skip(&json)));
     return strings;

@@ -118,15 +118,27 @@ static uint32_t line_number(int64_t line)
     return line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
 }
 
+/* Our own export gives a script's function the system name "NAME:COLUMN". */
+static uint32_t column_of(Text name, Text system_name)
+{
+    const Text rest = text_from(system_name, name.size);
+    int64_t column;
+    const bool given = text_equal(text_head(system_name, name.size), name) &&
+                       text_starts(rest, ":") && text_to_int(text_from(rest, 1), &column);
+    return given ? line_number(column) : 0;
+}
+
 static void add_function(TableReader *reader, const void *message)
 {
     const Pprof__Function *function = message;
     PprofTables *tables = reader->tables;
     const StringId name = pprof_string(tables, function->name_index);
-    const Location entry = { .name =
-                                 name ? name : pprof_string(tables, function->system_name_index),
+    const StringId system_name = pprof_string(tables, function->system_name_index);
+    const Location entry = { .name = name ? name : system_name,
                              .file = pprof_string(tables, function->file_index),
-                             .first_line = line_number(function->first_line) };
+                             .first_line = line_number(function->first_line),
+                             .column = column_of(builder_text(tables->builder, name),
+                                                 builder_text(tables->builder, system_name)) };
     map_put(&reader->function_ids, function->id, 0, (uint32_t)reader->functions.count);
     column_push(&reader->functions, entry);
 }

@@ -1,0 +1,70 @@
+"""gprofng and Performance Analyzer experiments."""
+
+import pytest
+from experiment_writer import START, Experiment, tool
+
+MS = 1_000_000
+
+
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_cpu_time_leaves_out_the_waiting_microstates(tracepane, tmp_path, big_endian):
+    path = tool(big_endian=big_endian).write(tmp_path / "t.er")
+    assert tracepane.functions(path) == {
+        "main": (0, 70 * MS),
+        "parse": (50 * MS, 50 * MS),
+        "emit": (20 * MS, 20 * MS),
+    }
+    assert tracepane.functions(path, "--metric", "thread-time")["lock"] == (30 * MS, 30 * MS)
+    assert "/bin/tool <in && more" in tracepane.text("report", "info", path)
+
+
+def test_counters_waits_and_leaks(tracepane, tmp_path):
+    experiment = Experiment()
+    experiment.event("hwcounter", 1, ["main"], 0, 5000)
+    experiment.event("synctrace", 9, ["main", "lock"], START + 2 * MS)
+    experiment.event("heaptrace", 4, ["main", "emit"], 1, 0, 0xA0, 0)
+    experiment.event("heaptrace", 1, ["main", "parse"], 0, 10, 0xA0, 0)
+    experiment.event("heaptrace", 5, ["main", "parse"], 0, 20, 0xA0, 0)
+    experiment.event("heaptrace", 6, ["main", "emit"], 2, 40, 0xB0, 0xA0)
+    path = experiment.write(tmp_path / "t.er")
+    totals = {row["name"]: row["total"] for row in tracepane.report("info", path)["metrics"]}
+    assert totals == {
+        "insts": 5000,
+        "sync-wait": 7 * MS,
+        "alloc-bytes": 70,
+        "allocs": 3,
+        "leak-bytes": 40,
+        "leaks": 1,
+    }
+
+
+def test_descendants_groups_and_several_experiments_add_up(tracepane, tmp_path):
+    tool().write(tmp_path / "a.er")
+    tool(pid=51).write(tmp_path / "a.er/_f1.er")
+    tool().write(tmp_path / "b.er")
+    (tmp_path / "all.erg").write_text("#analyzer experiment group\na.er\nb.er\nlost.er\n")
+    for inputs in (["a.er", "b.er"], ["all.erg"]):
+        assert tracepane.functions(*inputs)["main"] == (0, 210 * MS)
+        assert len(tracepane.rows("threads", *inputs)) == 3
+    assert any("lost.er" in message for message in tracepane.warnings("all.erg"))
+
+    tracepane.run("index", "all.erg")
+    tool(pid=52).write(tmp_path / "b.er/_f1.er")
+    assert tracepane.functions("all.erg")["main"] == (0, 280 * MS)
+
+
+def test_a_killed_experiment_opens_with_what_it_has(tracepane, tmp_path):
+    experiment = tool()
+    experiment.exited = False
+    del experiment.files["profile"][-4:]
+    path = experiment.write(tmp_path / "t.er", block=1)
+    (path / "map.xml").unlink()
+    assert tracepane.report("functions", path)["total"] == 70 * MS
+    warnings = " ".join(tracepane.warnings(path))
+    assert all(fault in warnings for fault in ("killed", "map.xml is missing", "profile is cut"))
+
+
+def test_a_directory_that_is_no_experiment_says_so(tracepane, tmp_path):
+    (tmp_path / "d").mkdir()
+    (tmp_path / "d/log.xml").write_text("<log>started</log>\n")
+    assert "not the log of a gprofng" in tracepane.error("report", "info", "d")

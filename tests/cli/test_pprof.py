@@ -1,0 +1,36 @@
+"""pprof profiles."""
+
+import gzip
+
+import pprof_writer
+
+
+def test_the_last_type_is_the_default_unless_one_is_declared(tracepane, tmp_path):
+    assert tracepane.report("functions", tracepane.data / "heap.pprof")["unit"] == "bytes"
+    (tmp_path / "p").write_bytes(gzip.compress(pprof_writer.heap(default="alloc_objects")))
+    assert tracepane.functions("p")["main"] == (0, 6)
+
+
+def test_inlined_lines_are_frames_until_folded(tracepane):
+    path = tracepane.data / "heap.pprof"
+    assert tracepane.functions(path)["grow"] == (3072, 3072)
+    assert tracepane.functions(path, "--no-inline")["load"] == (3072, 3072)
+
+
+def test_labels_can_be_selected_as_threads(tracepane):
+    functions = tracepane.functions(tracepane.data / "heap.pprof", "--thread", "tenant=b")
+    assert functions == {"main": (0, 100), "serve": (100, 100)}
+
+
+def test_times_become_nanoseconds_and_may_be_negative(tracepane, tmp_path):
+    samples = [(["a"], [5], {}), (["b"], [2**64 - 2], {})]
+    (tmp_path / "p").write_bytes(pprof_writer.profile([("wall", "microseconds")], samples))
+    assert tracepane.functions("p") == {"a": (5000, 5000), "b": (-2000, -2000)}
+
+
+def test_a_cut_off_profile_says_so(tracepane, tmp_path):
+    whole = pprof_writer.heap()
+    (tmp_path / "late").write_bytes(whole[:-3])
+    assert any("cut off" in message for message in tracepane.warnings("late"))
+    (tmp_path / "early").write_bytes(whole[:60])
+    assert "cut off" in tracepane.error("report", "info", "early")
