@@ -52,12 +52,25 @@ static Text file_identity(const FrameTally *self, Text path)
     return self->tree->compared ? text_base_name(path) : path;
 }
 
+/* A base's line as the new source numbers it, supposing that its function moved as a whole. */
+static uint32_t aligned_line(const FrameTally *self, Frame frame, FunctionId function)
+{
+    const FunctionInfo now = call_tree_function(self->tree, function);
+    if (!frame.line || now.profile == self->measure->profile)
+        return frame.line;
+    const Frame before = symbols_definition(self->symbols, frame.function);
+    const Frame after = symbols_definition(now.profile->symbols, now.id);
+    const bool known =
+        before.file == frame.file && before.line && after.line && frame.line >= before.line;
+    return known ? frame.line - before.line + after.line : frame.line;
+}
+
 static uint32_t source_row(FrameTally *self, Frame frame)
 {
     TallyKey key = { symbols_file_path(self->symbols, frame.file), NO_ID, .id = frame.file };
     if (self->subject != BY_FILE) {
         key.function = side_function(&self->side, frame.function);
-        key.line = frame.line;
+        key.line = self->measure->is_base ? aligned_line(self, frame, key.function) : frame.line;
     }
     const Text identity = file_identity(self, key.name);
     if (self->subject == BY_LINE_OF_FILE)

@@ -19,7 +19,7 @@
     X(gecko_text)       \
     X(folded)
 
-#define DECLARE(name) extern const Format name##_format __attribute__((weak));
+#define DECLARE(name) extern const Format name##_format;
 FORMATS(DECLARE)
 
 #define LIST(name) &name##_format,
@@ -29,7 +29,7 @@ const Format *format_detect(Text head)
 {
     const Format *weak = NULL;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        const Match match = formats[i] && formats[i]->detect ? formats[i]->detect(head) : MATCH_NO;
+        const Match match = formats[i]->detect ? formats[i]->detect(head) : MATCH_NO;
         if (match == MATCH_SURE)
             return formats[i];
         if (match == MATCH_WEAK && !weak)
@@ -41,7 +41,7 @@ const Format *format_detect(Text head)
 const Format *format_detect_directory(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i] && formats[i]->detect_directory && formats[i]->detect_directory(path))
+        if (formats[i]->detect_directory && formats[i]->detect_directory(path))
             return formats[i];
     return NULL;
 }

@@ -9,10 +9,8 @@
 
 extern const ReportView summary_view, info_view, functions_view, objects_view, files_view,
     lines_view, addresses_view, categories_view, threads_view, processes_view, tree_view,
-    callers_view, source_view, filters_view;
-extern const ReportView disasm_view __attribute__((weak)), slices_view __attribute__((weak)),
-    states_view __attribute__((weak)), why_view __attribute__((weak)),
-    io_view __attribute__((weak));
+    callers_view, source_view, disasm_view, filters_view, slices_view, states_view, why_view,
+    io_view;
 
 static const ReportView *const VIEWS[] = {
     &summary_view, &info_view,      &functions_view,  &objects_view, &files_view,
@@ -23,10 +21,7 @@ static const ReportView *const VIEWS[] = {
 
 const ReportView *report_view_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
-        if (VIEWS[i] && index-- == 0)
-            return VIEWS[i];
-    return NULL;
+    return index < COUNT_OF(VIEWS) ? VIEWS[index] : NULL;
 }
 
 const ReportView *report_view_find(const char *name)

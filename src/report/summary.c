@@ -13,6 +13,7 @@ enum {
     TOP_SHARES = 5,
     THREAD_WIDTH = 24,
     SHARE_WIDTH = 7,
+    FIGURE_WIDTH = 11,
     LABEL_WIDTH = 15,
     PATH_NAME_WIDTH = 30,
     PATH_LINES = 2,
@@ -138,10 +139,10 @@ static size_t first_shown(const Summary *self, const IdColumn *path, size_t room
 
 static void describe_path(Summary *self, const IdColumn *path)
 {
-    const size_t room = self->width - LABEL_WIDTH - SHARE_WIDTH - 2;
+    const size_t room = self->width - LABEL_WIDTH - FIGURE_WIDTH;
     Buffer name = { 0 }, *text = &self->report->closing;
     const size_t first = first_shown(self, path, room, &name);
-    add_label(self, "Heaviest path");
+    add_label(self, self->tree->compared ? "Most changed" : "Heaviest path");
     buffer_add(text, text_of(first ? self->ellipsis : ""));
     for (size_t i = first, used = 0; i < path->count; i++) {
         const size_t cells = path_name_width(self, path->at[i], &name);
@@ -151,7 +152,11 @@ static void describe_path(Summary *self, const IdColumn *path)
         buffer_printf(text, "%s%s", !i ? "" : self->ascii ? " > " : " › ", buffer_string(&name));
     }
     const Weight *weight = outline_total(self->report->outline, *column_last(path));
-    buffer_printf(text, "  %s\n", units_percent(share_of(self, weight)).text);
+    const Figure figure = self->tree->compared
+                              ? units_change(wrapping_subtract(weight[0].value, weight[1].value),
+                                             self->tree->measures[0].unit)
+                              : units_percent(share_of(self, weight));
+    buffer_printf(text, "  %s\n", figure.text);
     buffer_free(&name);
 }
 
@@ -198,7 +203,7 @@ static void add_hot_line(Summary *self, FunctionId function)
 static void add_breakdown(Summary *self, Grouping grouping, const char *key, const char *label)
 {
     const Table *table = add_top(self, grouping, key, TOP_SHARES);
-    if (table->row_count < 2)
+    if (table->row_count < 2 || self->tree->compared)
         return;
     const Tally *tally = weight_table_tally(table);
     Buffer *text = &self->report->closing;

@@ -116,8 +116,9 @@ static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
     const CallTree *tree = rows->weights.tree;
     switch (label) {
     case LABEL_FUNCTION:
-        return TEXT_CELL(rows->grouping == GROUP_LINES ? call_tree_function(tree, key->function).name
-                                                       : key->name);
+        return TEXT_CELL(rows->grouping == GROUP_LINES
+                             ? call_tree_function(tree, key->function).name
+                             : key->name);
     case LABEL_OBJECT: return TEXT_CELL(call_tree_function(tree, key->function).object);
     case LABEL_OWN_FILE: return TEXT_CELL(key->name.size ? key->name : TEXT("[unknown]"));
     case LABEL_LINE: return key->line ? INTEGER_CELL(key->line) : MISSING_CELL;
@@ -162,8 +163,8 @@ Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally)
     static const TableSource source = { tally_cell, tally_style, tally_release };
     Table *table = table_new(NULL, NULL);
     TallyRows *rows = ALLOC(TallyRows, 1);
-    *rows = (TallyRows){ weight_columns_add(table, tree, GROUPINGS[grouping].layout), grouping,
-                         tally };
+    *rows =
+        (TallyRows){ weight_columns_add(table, tree, GROUPINGS[grouping].layout), grouping, tally };
     for (const Label *label = GROUPINGS[grouping].labels; *label != LABEL_END; label++)
         table_add_column(table, LABELS[*label]);
     table_set_source(table, &source, rows, tally.keys.count);
@@ -193,6 +194,8 @@ const Tally *weight_table_tally(const Table *table)
     return &((const TallyRows *)table->data)->tally;
 }
 
+static const Weight NO_WEIGHTS[MAX_MEASURES];
+
 static void add_relative(Tally *all, TallyKey key, Relation relation, const Weight *self,
                          const Weight *total)
 {
@@ -209,7 +212,8 @@ static void add_relatives(const CallTree *tree, Tally *all, Tally some, Relation
     table_sort(sorted, weight_table_main_column(sorted), false);
     for (size_t position = 0; position < sorted->row_count; position++) {
         const size_t row = table_row(sorted, position);
-        add_relative(all, some.keys.at[row], relation, tally_self(&some, row),
+        add_relative(all, some.keys.at[row], relation,
+                     relation == RELATION_CALLER ? NO_WEIGHTS : tally_self(&some, row),
                      tally_total(&some, row));
     }
     table_free(sorted);
@@ -221,9 +225,9 @@ Table *neighbour_table(const CallTree *tree, const FunctionId *fragment, size_t 
     Tally all = { .measure_count = tree->measure_count };
     add_relatives(tree, &all, neighbours.callers, RELATION_CALLER);
     for (size_t i = 0; i < length; i++) {
-        static const Weight none[MAX_MEASURES];
-        const TallyKey key = { call_tree_function(tree, fragment[i]).name, .function = fragment[i] };
-        add_relative(&all, key, RELATION_ITSELF, i + 1 == length ? neighbours.self : none,
+        const TallyKey key = { call_tree_function(tree, fragment[i]).name,
+                               .function = fragment[i] };
+        add_relative(&all, key, RELATION_ITSELF, i + 1 == length ? neighbours.self : NO_WEIGHTS,
                      neighbours.total);
     }
     add_relatives(tree, &all, neighbours.callees, RELATION_CALLEE);

@@ -72,10 +72,16 @@ static bool build_tree(const ReportRequest *request, Report *report, Error *erro
     if (!tree)
         return false;
     report->outline = outline_new(tree, tree->selection.invert);
+    const size_t limit = for_people && !style->limit ? READABLE_BRANCHES : style->limit;
+    /* An inverted tree can be far larger than the profile, so what is not shown is not counted. */
     Table *table =
-        outline_table_expanded(report->outline, least_share, for_people ? 0 : style->limit);
-    table->readable_rows = READABLE_BRANCHES;
+        outline_table_expanded(report->outline, least_share, limit + (limit && limit < SIZE_MAX));
     report_add_table(report, table);
+    if (limit && table->row_count > limit) {
+        table->row_count = table->order.count = limit;
+        buffer_printf(&report->closing, "More rows follow; --limit N shows them.\n");
+    }
+    table->readable_rows = table->row_count;
     if (least_share > 0)
         buffer_printf(&report->closing, "Branches below %s are left out; --min-share sets that.\n",
                       units_percent(least_share).text);

@@ -1,5 +1,7 @@
 """Reports with --base or --base-time."""
 
+import json
+
 import pytest
 from trace_events import complete, write_chrome
 
@@ -80,3 +82,15 @@ def test_another_format_is_scaled_to_the_same_total(tracepane, pair, tmp_path):
 def test_every_view_of_a_tree_compares(tracepane, pair):
     for view in "summary", "objects", "files", "lines", "threads", "processes", "source":
         assert "change: +200" in tracepane.text("report", view, *pair, "--function", "cache")
+
+
+def test_lines_follow_a_function_that_moved(tracepane, tmp_path):
+    def profile(name, first_line, hot_line):
+        location = f"tick (app.js:{first_line})"
+        samples = [{"frames": [{"location": location, "line": hot_line}], "time": 1}]
+        path = tmp_path / name
+        path.write_text(json.dumps({"meta": {"version": 2}, "threads": [{"samples": samples}]}))
+        return path
+
+    rows = tracepane.rows("lines", profile("new", 30, 32), "--base", profile("base", 10, 12))
+    assert [(row["line"], row["base_self"], row["self"]) for row in rows] == [(32, 1, 1)]
