@@ -394,7 +394,9 @@ static bool write_firefox(const Export *export, Error *error)
                                 tree->profile->symbols,
                                 .sample_count = moments_run(&samples, sample, owner),
                                 .marker_count = moments_run(&markers, marker, owner) };
-        if (!writer.sample_count && !writer.marker_count)
+        /* The profiler refuses a profile without threads. */
+        const bool is_needed = owner + 1 == owners.count && sample + marker == 0;
+        if (!writer.sample_count && !writer.marker_count && !is_needed)
             continue;
         writer.samples = writer.sample_count ? &samples.at[sample] : NULL;
         writer.markers = writer.marker_count ? &markers.at[marker] : NULL;

@@ -2,19 +2,63 @@
  * as difffolded.pl writes them. */
 #include <inttypes.h>
 
+#include "base/alloc.h"
 #include "base/utf8.h"
 #include "export/export.h"
 
-/* The format has no escapes, so a semicolon becomes a colon, and a line cannot open a comment. */
-static void add_frame(Buffer *line, Text name)
+/* The format has no escapes, so what a line cannot hold is written as a character that looks like it. */
+static void add_name(Buffer *line, Text name)
 {
-    const size_t start = line->count;
-    utf8_add_safe(line, name);
-    for (size_t i = start; i < line->count; i++)
-        if (line->at[i] == ';')
-            line->at[i] = ':';
-    if (start == 0 && line->count && line->at[0] == '#')
-        line->at[0] = '_';
+    size_t start = 0;
+    for (size_t i = 0; i < name.size; i++) {
+        const bool opens_comment = name.at[i] == '#' && i == 0 && line->count == 0;
+        const char *stand_in = name.at[i] == ';' ? "；" : name.at[i] == '\n' ? "␊" : opens_comment ? "＃" : NULL;
+        if (stand_in) {
+            utf8_add_safe(line, (Text){ name.at + start, i - start });
+            buffer_add(line, text_of(stand_in));
+            start = i + 1;
+        }
+    }
+    utf8_add_safe(line, text_from(name, start));
+}
+
+/* The functions that share a name. */
+typedef struct {
+    NodeId outermost; /* the latest node of that name below no other */
+    bool are_nested;
+    uint32_t count;
+} Namesakes;
+
+/* Where one function calls another of the same name, the two would pass for recursion, and lose
+ * weight. All of that name get a number, by FunctionId; others get 0. The caller frees them. */
+static IdColumn number_namesakes(const CallTree *tree)
+{
+    const CallNodes *nodes = tree->nodes;
+    StringPool *pool = string_pool_new();
+    StringId *names = ALLOC(StringId, tree->function_count);
+    Namesakes *groups = ALLOC(Namesakes, tree->function_count + 1);
+    IdColumn numbers = { 0 };
+    column_resize(&numbers, tree->function_count);
+    for (NodeId node = 1; node < nodes->parent.count; node++) {
+        const FunctionId function = nodes->function.at[node];
+        if (!call_tree_has_weight(tree, node))
+            continue;
+        if (!numbers.at[function]) {
+            names[function] = string_pool_intern(pool, call_tree_function(tree, function).name);
+            numbers.at[function] = ++groups[names[function]].count;
+        }
+        Namesakes *group = &groups[names[function]];
+        if (group->outermost == ROOT_NODE || node >= nodes->end.at[group->outermost])
+            group->outermost = node;
+        group->are_nested |= nodes->function.at[group->outermost] != function;
+    }
+    for (FunctionId function = 0; function < numbers.count; function++)
+        if (!groups[names[function]].are_nested)
+            numbers.at[function] = 0;
+    string_pool_free(pool);
+    free(names);
+    free(groups);
+    return numbers;
 }
 
 static void write_line(const Export *export, const char *frames, NodeId node)
@@ -35,6 +79,7 @@ static bool write_folded(const Export *export, Error *error)
     (void)error;
     const CallTree *tree = export->tree;
     const CallNodes *nodes = tree->nodes;
+    IdColumn numbers = number_namesakes(tree);
     Buffer line = { 0 };
     COLUMN(size_t) line_sizes = { 0 }; /* by node */
     column_resize(&line_sizes, nodes->parent.count);
@@ -47,12 +92,16 @@ static bool write_folded(const Export *export, Error *error)
         buffer_cut(&line, line_sizes.at[nodes->parent.at[node]]);
         if (nodes->parent.at[node] != ROOT_NODE)
             buffer_add_char(&line, ';');
-        add_frame(&line, call_tree_function(tree, nodes->function.at[node]).name);
+        const FunctionId function = nodes->function.at[node];
+        add_name(&line, call_tree_function(tree, function).name);
+        if (numbers.at[function] > 1)
+            buffer_printf(&line, "_[%" PRIu32 "]", numbers.at[function]);
         line_sizes.at[node] = line.count;
         write_line(export, buffer_string(&line), node++);
     }
     buffer_free(&line);
     column_free(&line_sizes);
+    column_free(&numbers);
     return true;
 }
 

@@ -69,6 +69,18 @@ static uint64_t mapping_id(Writer *writer, ObjectId id)
     return id + UINT64_C(1);
 }
 
+/* A function has no column in pprof, and those of a minified script differ in nothing else. */
+static int64_t name_with_column(Writer *writer, const Function *function)
+{
+    const uint32_t column = writer->trace->locations.at[function->location].column;
+    if (!column)
+        return 0;
+    char *name = alloc_printf("%.*s:%u", TEXT_ARG(function->name), column);
+    const int64_t index = string_index(writer, text_of(name));
+    free(name);
+    return index;
+}
+
 static uint64_t function_id(Writer *writer, FunctionId id)
 {
     if (!writer->written_functions.at[id]) {
@@ -80,6 +92,7 @@ static uint64_t function_id(Writer *writer, FunctionId id)
         function.file_index =
             string_index(writer, symbols_file_path(writer->symbols, definition.file));
         function.first_line = definition.line;
+        function.system_name_index = name_with_column(writer, symbols_function(writer->symbols, id));
         EMIT_ONE(writer, functions, &function);
     }
     return id + UINT64_C(1);

@@ -36,6 +36,15 @@ const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index)
     return NULL;
 }
 
+void sql_schema_list_columns(const SqlSchema *schema, Buffer *names)
+{
+    const size_t start = names->count;
+    const SqlColumn *column;
+    for (size_t i = 0; (column = sql_schema_column(schema, i)); i++)
+        if (!(column->flags & SQL_HIDDEN))
+            buffer_printf(names, "%s%s", names->count > start ? ", " : "", column->name);
+}
+
 static int64_t stored_time(const SqlCell *cell, size_t offset)
 {
     return ((const IntColumn *)(const void *)((const char *)cell->trace + offset))->at[cell->row];

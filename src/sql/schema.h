@@ -126,6 +126,9 @@ const SqlSchema *sql_schema_find(Text name);
 /* NULL beyond the last. */
 const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index);
 
+/* Appends the names of those that `*` gives, with commas between them. */
+void sql_schema_list_columns(const SqlSchema *schema, Buffer *names);
+
 /* For a row that is a ThreadId. */
 SqlValue sql_is_main_thread(const SqlCell *cell);
 

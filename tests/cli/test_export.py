@@ -67,7 +67,22 @@ def test_samples_are_read_back_and_the_name_gives_the_kind(tracepane, stacks, na
 
 def test_folded_names_cannot_break_a_line(tracepane, tmp_path):
     trace = write_chrome(tmp_path / "t.json", [complete("#a;b\nc", 0, 3), complete("d", 1, 1)])
-    assert tracepane.text("export", trace, "--to", "folded") == "_a:b c 2000\n_a:b c;d 1000\n"
+    assert tracepane.text("export", trace, "--to", "folded") == "＃a；b␊c 2000\n＃a；b␊c;d 1000\n"
+
+
+@pytest.mark.parametrize("kind", ["folded", "pprof", "firefox", "sqlite"])
+def test_functions_of_one_name_stay_apart(tracepane, tmp_path, kind):
+    def node(number, name, children):
+        frame = {"functionName": name, "url": "min.js", "lineNumber": 0, "columnNumber": number}
+        return {"id": number, "callFrame": frame, "children": children}
+
+    (tmp_path / "in.json").write_text(json.dumps({
+        "nodes": [node(1, "(root)", [2]), node(2, "#f;", [3]), node(3, "#f;", [])],
+        "startTime": 0, "endTime": 3, "samples": [2, 3, 3], "timeDeltas": [0, 1, 1]}))
+    tracepane.run("export", "in.json", "--to", kind, "-o", "out")
+    rows = tracepane.rows("functions", "out")
+    assert sorted((row["name"], row["self"], row["total"]) for row in rows) == [
+        ("#f;", 1000, 3000), ("#f;", 2000, 2000)]
 
 
 def test_a_comparison_has_both_weights(tracepane, tmp_path):

@@ -67,10 +67,7 @@ static SqlValue table_columns(const SqlCell *cell)
 {
     Buffer *names = &cell->data->scratch;
     buffer_cut(names, 0);
-    const SqlColumn *column;
-    for (size_t i = 0; (column = sql_schema_column(sql_schema_at(cell->row), i)); i++)
-        if (!(column->flags & SQL_HIDDEN))
-            buffer_printf(names, "%s%s", names->count ? ", " : "", column->name);
+    sql_schema_list_columns(sql_schema_at(cell->row), names);
     return sql_text(buffer_text(names));
 }
 

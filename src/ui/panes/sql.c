@@ -2,18 +2,20 @@
 #include "base/alloc.h"
 #include "report/units.h"
 #include "sql/assist.h"
+#include "sql/schema.h"
 #include "ui/panes/sql_grid.h"
 #include "ui/panes/sql_history.h"
 #include "ui/panes/sql_locate.h"
 #include "ui/panes/sql_runner.h"
 #include "ui/panes/sql_text.h"
 
-#define LIST_TABLES "SELECT name, summary, columns FROM tables"
+#define LIST_TABLES "SELECT name, columns FROM tables"
 
 /* While the rows have the keys, these begin the next statement. */
 #define FIRST_LETTERS "sSwWcCiIdDep"
 
-enum { PROMPT_WIDTH = 3, LEAST_EDITOR_ROWS = 2, MOST_ERROR_ROWS = 4 };
+enum { PROMPT_WIDTH = 3, LEAST_EDITOR_ROWS = 2, MOST_ERROR_ROWS = 4, TABLE_NOTE_ROWS = 3 };
+enum { MICROSECOND = 1000 };
 
 typedef struct {
     LineEditor editor;
@@ -129,6 +131,39 @@ static void draw_divider(const Console *console, Surface row)
         surface_print(row, start, 0, surface_style(row, ROLE_FAINT), " %s ", hints(console));
 }
 
+/* What the cursor's row leaves unsaid: a table's summary, or times as people read them. */
+static void describe_row(const Console *console, const Trace *trace, Buffer *note)
+{
+    const SqlRows *rows = &console->runner.rows;
+    const size_t row = console->grid.scroll.cursor;
+    if (row >= rows->count)
+        return;
+    const SqlValue table = sql_row_clue(rows, row, "tables", "name");
+    const SqlValue ts = sql_row_clue(rows, row, "*", "ts"), dur = sql_row_clue(rows, row, "*", "dur");
+    const SqlSchema *schema = table.type == SQL_TEXT ? sql_schema_find(table.text) : NULL;
+    if (schema) {
+        buffer_printf(note, "%s: ", schema->summary);
+        sql_schema_list_columns(schema, note);
+    }
+    if (ts.type == SQL_INTEGER && ts.integer >= trace->facts.start && ts.integer <= trace->facts.end)
+        buffer_printf(note, "at %s  ", units_time(ts.integer - trace->facts.start, MICROSECOND).text);
+    if (dur.type == SQL_INTEGER)
+        buffer_printf(note, "%s", dur.integer == UNFINISHED ? "did not end" : units_duration(dur.integer).text);
+}
+
+/* Draws it at the bottom, and returns the surface above. */
+static Surface draw_note(const Pane *pane, Surface surface)
+{
+    const Console *console = pane->state;
+    Buffer note = { 0 };
+    describe_row(console, pane->browser->profile->trace, &note);
+    const int wanted = !note.count || !console->in_rows ? 0 : console->lists_tables ? TABLE_NOTE_ROWS : 1;
+    const int top = surface.height - MIN(wanted, surface.height / 3);
+    surface_wrap(surface_part(surface, 1, top, surface.width - 2, surface.height), 0, surface_style(surface, ROLE_FAINT), buffer_text(&note));
+    buffer_free(&note);
+    return surface_part(surface, 0, 0, surface.width, top);
+}
+
 static void draw(Pane *pane, Surface surface)
 {
     Console *console = pane->state;
@@ -152,7 +187,7 @@ static void draw(Pane *pane, Surface surface)
     const Style cursor =
         console->in_rows ? pane_cursor_style(pane) : surface_style(surface, ROLE_TEXT);
     sql_grid_draw(&console->grid, &runner->rows, pane->browser,
-                  surface_part(surface, 0, y, surface.width, surface.height), cursor);
+                  draw_note(pane, surface_part(surface, 0, y, surface.width, surface.height)), cursor);
     sql_runner_reach(runner, console->grid.scroll.cursor);
 }
 
@@ -290,10 +325,9 @@ static bool go_to_function(Browser *browser, const SqlRows *rows, size_t row)
     return true;
 }
 
-static void query_table(Console *console, Text name)
+static void query_table(Console *console, const SqlSchema *schema)
 {
-    const bool is_function = text_is(name, "ancestor_slice") || text_is(name, "descendant_slice");
-    char *sql = alloc_printf("SELECT * FROM %.*s%s", TEXT_ARG(name), is_function ? "(0)" : "");
+    char *sql = alloc_printf("SELECT * FROM %s%s", schema->name, schema->select ? "(0)" : "");
     line_editor_set(&console->editor, text_of(sql));
     free(sql);
     run(console);
@@ -307,8 +341,9 @@ static void go_to_row(Pane *pane)
     const size_t row = console->grid.scroll.cursor;
     if (row >= rows->count)
         return;
-    if (console->lists_tables && console->runner.state == RUN_DONE) {
-        query_table(console, sql_rows_value(rows, row, 0).text);
+    const SqlValue table = sql_row_clue(rows, row, "tables", "name");
+    if (table.type == SQL_TEXT && sql_schema_find(table.text)) {
+        query_table(console, sql_schema_find(table.text));
         return;
     }
     if (console->runner.is_stale) {
