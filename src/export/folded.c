@@ -6,13 +6,17 @@
 #include "base/utf8.h"
 #include "export/export.h"
 
-/* The format has no escapes, so what a line cannot hold is written as a character that looks like it. */
+/* The format has no escapes, so what a line cannot hold is written as a character that looks like
+ * it. */
 static void add_name(Buffer *line, Text name)
 {
     size_t start = 0;
     for (size_t i = 0; i < name.size; i++) {
         const bool opens_comment = name.at[i] == '#' && i == 0 && line->count == 0;
-        const char *stand_in = name.at[i] == ';' ? "；" : name.at[i] == '\n' ? "␊" : opens_comment ? "＃" : NULL;
+        const char *stand_in = name.at[i] == ';'    ? "；"
+                               : name.at[i] == '\n' ? "␊"
+                               : opens_comment      ? "＃"
+                                                    : NULL;
         if (stand_in) {
             utf8_add_safe(line, (Text){ name.at + start, i - start });
             buffer_add(line, text_of(stand_in));

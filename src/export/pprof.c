@@ -92,7 +92,8 @@ static uint64_t function_id(Writer *writer, FunctionId id)
         function.file_index =
             string_index(writer, symbols_file_path(writer->symbols, definition.file));
         function.first_line = definition.line;
-        function.system_name_index = name_with_column(writer, symbols_function(writer->symbols, id));
+        function.system_name_index =
+            name_with_column(writer, symbols_function(writer->symbols, id));
         EMIT_ONE(writer, functions, &function);
     }
     return id + UINT64_C(1);

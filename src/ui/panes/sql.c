@@ -139,16 +139,20 @@ static void describe_row(const Console *console, const Trace *trace, Buffer *not
     if (row >= rows->count)
         return;
     const SqlValue table = sql_row_clue(rows, row, "tables", "name");
-    const SqlValue ts = sql_row_clue(rows, row, "*", "ts"), dur = sql_row_clue(rows, row, "*", "dur");
+    const SqlValue ts = sql_row_clue(rows, row, "*", "ts"),
+                   dur = sql_row_clue(rows, row, "*", "dur");
     const SqlSchema *schema = table.type == SQL_TEXT ? sql_schema_find(table.text) : NULL;
     if (schema) {
         buffer_printf(note, "%s: ", schema->summary);
         sql_schema_list_columns(schema, note);
     }
-    if (ts.type == SQL_INTEGER && ts.integer >= trace->facts.start && ts.integer <= trace->facts.end)
-        buffer_printf(note, "at %s  ", units_time(ts.integer - trace->facts.start, MICROSECOND).text);
+    if (ts.type == SQL_INTEGER && ts.integer >= trace->facts.start &&
+        ts.integer <= trace->facts.end)
+        buffer_printf(note, "at %s  ",
+                      units_time(ts.integer - trace->facts.start, MICROSECOND).text);
     if (dur.type == SQL_INTEGER)
-        buffer_printf(note, "%s", dur.integer == UNFINISHED ? "did not end" : units_duration(dur.integer).text);
+        buffer_printf(note, "%s",
+                      dur.integer == UNFINISHED ? "did not end" : units_duration(dur.integer).text);
 }
 
 /* Draws it at the bottom, and returns the surface above. */
@@ -157,9 +161,12 @@ static Surface draw_note(const Pane *pane, Surface surface)
     const Console *console = pane->state;
     Buffer note = { 0 };
     describe_row(console, pane->browser->profile->trace, &note);
-    const int wanted = !note.count || !console->in_rows ? 0 : console->lists_tables ? TABLE_NOTE_ROWS : 1;
+    const int wanted = !note.count || !console->in_rows ? 0
+                       : console->lists_tables          ? TABLE_NOTE_ROWS
+                                                        : 1;
     const int top = surface.height - MIN(wanted, surface.height / 3);
-    surface_wrap(surface_part(surface, 1, top, surface.width - 2, surface.height), 0, surface_style(surface, ROLE_FAINT), buffer_text(&note));
+    surface_wrap(surface_part(surface, 1, top, surface.width - 2, surface.height), 0,
+                 surface_style(surface, ROLE_FAINT), buffer_text(&note));
     buffer_free(&note);
     return surface_part(surface, 0, 0, surface.width, top);
 }
@@ -187,7 +194,8 @@ static void draw(Pane *pane, Surface surface)
     const Style cursor =
         console->in_rows ? pane_cursor_style(pane) : surface_style(surface, ROLE_TEXT);
     sql_grid_draw(&console->grid, &runner->rows, pane->browser,
-                  draw_note(pane, surface_part(surface, 0, y, surface.width, surface.height)), cursor);
+                  draw_note(pane, surface_part(surface, 0, y, surface.width, surface.height)),
+                  cursor);
     sql_runner_reach(runner, console->grid.scroll.cursor);
 }
 
