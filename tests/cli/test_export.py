@@ -73,7 +73,8 @@ def test_folded_names_cannot_break_a_line(tracepane, tmp_path):
 @pytest.mark.parametrize("kind", ["folded", "pprof", "firefox", "sqlite"])
 def test_functions_of_one_name_stay_apart(tracepane, tmp_path, kind):
     def node(number, name, children):
-        frame = {"functionName": name, "url": "min.js", "lineNumber": 0, "columnNumber": number}
+        url = "min.js" if number > 1 else ""
+        frame = {"functionName": name, "url": url, "lineNumber": 0, "columnNumber": number}
         return {"id": number, "callFrame": frame, "children": children}
 
     (tmp_path / "in.json").write_text(json.dumps({
