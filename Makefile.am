@@ -25,8 +25,15 @@ SUFFIXES = .proto .pb-c.c
 
 dist_man_MANS = $(manual_pages)
 dist_doc_DATA = README
+bashcompletion_DATA = contrib/completions/tracepane
+zshcompletion_DATA = contrib/completions/_tracepane
+fishcompletion_DATA = contrib/completions/tracepane.fish
 
-EXTRA_DIST = LICENSE README.md $(proto_sources) $(documents) $(python_tests) $(other_files)
+# The reference keeps its folders, so that its links hold.
+referencedir = $(docdir)
+nobase_reference_DATA = $(documents)
+
+EXTRA_DIST = LICENSE README.md setup.cfg $(proto_sources) $(documents) $(python_tests) $(other_files)
 
 TESTS =
 TEST_EXTENSIONS = .py

@@ -12,17 +12,39 @@ AC_PROG_RANLIB
 AC_SYS_LARGEFILE
 PKG_PROG_PKG_CONFIG
 
+AC_ARG_ENABLE([static-program],
+              [AS_HELP_STRING([--enable-static-program], [link all libraries into the program])])
+AS_IF([test "$enable_static_program" = yes], [
+    PKG_CONFIG="$PKG_CONFIG --static"
+    LDFLAGS="$LDFLAGS -static"
+    AC_DEFINE([STATIC_PROGRAM], [1], [Define if shared libraries cannot be loaded.])
+])
+
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is needed: install protobuf-c-compiler])])
 
 PKG_CHECK_MODULES([REQUIRED], [ncursesw sqlite3 >= 3.36 libprotobuf-c libdw libelf zlib])
+
+dnl TP_IF_LINKS(libraries, then, else)
+dnl pkg-config does not know whether a library has a static archive.
+AC_DEFUN([TP_IF_LINKS], [
+    saved_LIBS=$LIBS
+    LIBS="$1 $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [$2], [$3])
+    LIBS=$saved_LIBS
+])
+
+TP_IF_LINKS([$REQUIRED_LIBS], [],
+            [AC_MSG_ERROR([cannot link with $REQUIRED_LIBS: see config.log])])
 
 dnl TP_OPTIONAL(option, MACRO, pkg-config module, purpose)
 dnl Uses the library if it is there. --with-option insists on it; --without-option leaves it out.
 AC_DEFUN([TP_OPTIONAL], [
     AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do without $4])], [], [with_$1=check])
     AS_IF([test "$with_$1" != no], [
-        PKG_CHECK_MODULES([$2], [$3], [
+        PKG_CHECK_MODULES([$2], [$3], [found=yes], [found=no])
+        AS_IF([test "$found" = yes], [TP_IF_LINKS([$$2_LIBS], [], [found=no])])
+        AS_IF([test "$found" = yes], [
             AC_DEFINE([HAVE_$2], [1], [Define for $4.])
             dnl The warnings that apply to this project do not apply to the library's headers.
             OPTIONAL_CFLAGS="$OPTIONAL_CFLAGS $(echo " $$2_CFLAGS" | sed 's/ -I/ -isystem /g')"
@@ -57,6 +79,20 @@ AS_IF([test "$with_libiberty" != no], [
 AC_SUBST([OPTIONAL_CFLAGS])
 AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="$REQUIRED_LIBS $OPTIONAL_LIBS -lm $LIBS"
+AC_CHECK_FUNC([sqlite3_column_origin_name], [],
+              [AC_DEFINE([NO_COLUMN_METADATA], [1], [Define if SQLite was built without it.])])
+
+dnl TP_COMPLETION_DIR(shell, default)
+AC_DEFUN([TP_COMPLETION_DIR], [
+    AC_ARG_WITH([$1completiondir],
+                [AS_HELP_STRING([--with-$1completiondir=DIR], [for $1 [DATADIR/$2]])],
+                [], [with_$1completiondir='${datadir}/$2'])
+    AC_SUBST([$1completiondir], [$with_$1completiondir])
+])
+
+TP_COMPLETION_DIR([bash], [bash-completion/completions])
+TP_COMPLETION_DIR([zsh], [zsh/site-functions])
+TP_COMPLETION_DIR([fish], [fish/vendor_completions.d])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -178,14 +178,13 @@ SqlValue sql_script_value(const SqlScript *script, size_t column)
                        .text = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) } };
 }
 
-/* SQLite has these only if it was built with column metadata. */
-#pragma weak sqlite3_column_table_name
-#pragma weak sqlite3_column_origin_name
-
 SqlOrigin sql_script_origin(const SqlScript *script, size_t column)
 {
-    if (!sqlite3_column_table_name || !sqlite3_column_origin_name)
-        return (SqlOrigin){ 0 };
+#ifdef NO_COLUMN_METADATA
+    (void)script, (void)column;
+    return (SqlOrigin){ 0 };
+#else
     return (SqlOrigin){ sqlite3_column_table_name(script->written, (int)column),
                         sqlite3_column_origin_name(script->written, (int)column) };
+#endif
 }

@@ -31,7 +31,12 @@ static bool bind_function(void *library, const char *name, void *function)
 
 static bool load_client(FetchKind kind, Client *client)
 {
+#ifdef STATIC_PROGRAM
+    /* It would bring a second C library, which need not match the first. */
+    void *library = NULL;
+#else
     void *library = dlopen(LIBRARY, RTLD_LAZY);
+#endif
     const char *finder =
         kind == FETCH_EXECUTABLE ? "debuginfod_find_executable" : "debuginfod_find_debuginfo";
     return library && bind_function(library, "debuginfod_begin", &client->begin) &&
@@ -46,7 +51,7 @@ char *debuginfod_fetch(FetchKind kind, const char *build_id, const char *source,
     Client client;
     void *session = debuginfod_is_enabled() && load_client(kind, &client) ? client.begin() : NULL;
     if (!session) {
-        fail(error, "needs DEBUGINFOD_URLS and " LIBRARY);
+        fail(error, "needs DEBUGINFOD_URLS, " LIBRARY " and a build that is not static");
         return NULL;
     }
     char *path = NULL;
