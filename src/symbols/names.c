@@ -54,16 +54,19 @@ static bool is_qualifiers(Text rest)
 
 Text name_without_signature(Text name)
 {
-    size_t start = 0, parameters = 0, parameters_end = 0, name_start = 0;
+    enum { MOST_TYPE_WORDS = 5 }; /* more of them make a sentence, as in the names of slices */
+    size_t start = 0, words = 0, parameters = 0, parameters_end = 0, name_start = 0;
     bool in_operator = false;
     for (size_t at = 0, end; at < name.size; at = end) {
         end = token_end(name, at);
         in_operator |= operator_length(name, at) > 0;
         if (name.at[at] == ' ' && !in_operator && !text_starts(text_from(name, end), "const:")) {
             start = end;
+            words++;
         } else if (name.at[at] == '(' && at > start && name.at[at - 1] != ':' &&
                    name.at[end - 1] == ')') {
-            parameters = at, parameters_end = end, name_start = start;
+            parameters = at, parameters_end = end;
+            name_start = words > MOST_TYPE_WORDS ? 0 : start;
         }
     }
     if (!parameters || !is_qualifiers(text_from(name, parameters_end)))

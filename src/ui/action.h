@@ -94,6 +94,7 @@
     X(CPU, "cpu", "C", "from a thread to its CPU, and back") \
     X(FOLD, "fold", "Space", "fold this track or process, or unfold it") \
     X(PIN, "pin", "p", "pin this track to the top") \
+    X(IDLE_ROWS, "idle-rows", "i", "show the rows that are idle in this window, or hide them") \
     X(WHY, "why", "W", "why was this slow?")
 
 #define SOURCE_ACTIONS(X) \

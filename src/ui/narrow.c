@@ -2,6 +2,7 @@
 #include "ui/narrow.h"
 
 #include "analysis/pattern.h"
+#include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
 #include "ui/shell.h"
@@ -102,6 +103,33 @@ static void offer_code(Browser *browser, const Subject *subject)
     buffer_free(&place);
 }
 
+static void offer_place(Browser *browser, const Subject *subject)
+{
+    const Trace *trace = browser->profile->trace;
+    Selection *offers = &browser->shell->offers;
+    Buffer name = { 0 };
+    if (subject->time.start < subject->time.end) {
+        selection_add_region(offers, trace, subject->time.start, subject->time.end, NULL, 0);
+        step_describe(column_last(&offers->steps), &name);
+        list_offer(browser, 'r', "the time ", buffer_text(&name));
+    }
+    if (subject->thread) {
+        buffer_cut(&name, 0);
+        task_name_thread(&name, trace, subject->thread, true);
+        selection_add_threads(offers, trace, &subject->thread, 1);
+        list_offer(browser, 't', "the thread ", buffer_text(&name));
+    }
+    if (subject->process) {
+        buffer_cut(&name, 0);
+        task_name_process(&name, trace, subject->process, true);
+        selection_add_processes(offers, trace, &subject->process, 1);
+        list_offer(browser, 'p', "the process ", buffer_text(&name));
+    }
+    if (subject->has_cpu)
+        offer_value(browser, STEP_CPU, 'u', "CPU ", alloc_printf("%u", subject->cpu));
+    buffer_free(&name);
+}
+
 static void open_filter_menu(Browser *browser, const Subject *subject)
 {
     Shell *shell = browser->shell;
@@ -109,6 +137,7 @@ static void open_filter_menu(Browser *browser, const Subject *subject)
     selection_free(&shell->offers);
     shell->offers = (Selection){ 0 };
     browser_menu(&shell->self, "Keep only", filter_chosen);
+    offer_place(browser, subject);
     offer_code(browser, subject);
     if (trace->facts.has_lag)
         offer_value(browser, STEP_JANK, 'J', "samples while the event loop lagged",

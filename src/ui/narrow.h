@@ -17,6 +17,14 @@ typedef struct {
     const Text *path;
     size_t path_length;
     bool from_root;
+
+    /* On a timeline. The idle thread and its process are zero, and no filter is offered for them.
+     */
+    Interval time;
+    ThreadId thread;
+    ProcessId process;
+    bool has_cpu;
+    uint32_t cpu;
 } Subject;
 
 /* Empty for NO_ID. */

@@ -36,7 +36,7 @@ static const Screen SCREENS[SCREEN_COUNT] = {
     },
     [SCREEN_TIMELINE] = {
         "Timeline", ACTION_SCREEN_TIMELINE, &timeline_pane,
-        .narrow = ROWS(1, PANE(76, timeline), PANE(24, event)),
+        .narrow = ROWS(1, PANE(77, timeline), PANE(23, event)),
     },
     [SCREEN_THREADS] = {
         "Threads", ACTION_SCREEN_THREADS, &threads_pane,
@@ -57,7 +57,7 @@ static const Screen SCREENS[SCREEN_COUNT] = {
     },
     [SCREEN_WHY] = {
         "Why", ACTION_WHY, &why_pane,
-        .narrow = ROWS(1, STRIP, PANE(79, why)),
+        .narrow = ROWS(1, PANE(100, why)),
     },
 };
 /* clang-format on */
