@@ -240,7 +240,8 @@ void step_describe(const Step *step, Buffer *words)
         buffer_printf(&raw, "\"%s\"", step->value);
     } else {
         buffer_printf(&raw, "%s%s", selection_flags[step->kind].name, *step->value ? " " : "");
-        pattern_unescape(&raw, text_of(step->value));
+        const bool is_path = step->kind == STEP_FILE || step->kind == STEP_LINE;
+pattern_unescape(&raw, is_path ? text_base_name(text_of(step->value)) : text_of(step->value));
     }
     utf8_add_safe(words, buffer_text(&raw));
     buffer_free(&raw);

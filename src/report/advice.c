@@ -119,11 +119,21 @@ void report_add_advice(Report *report, const CallTree *tree)
         report_add_note(report, "the base is in another unit, so it was scaled to the same total");
 }
 
+static int64_t weight_of_function(const CallTree *tree, FunctionId function)
+{
+    Neighbours found = neighbours_of(tree, &function, 1);
+    const int64_t total = found.total[0].value;
+    neighbours_free(&found);
+    return total;
+}
+
+/* Every function is without a frame in its prologue, which is not worth a warning. */
 void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function)
 {
-    const Weight unsure = unsure_caller_weight(tree, function);
-    if (!unsure.count)
-        return;
+    enum { UNSURE_FRACTION = 20 };
+const Weight unsure = unsure_caller_weight(tree, function);
+    if (!unsure.count || unsure.value < weight_of_function(tree, function) / UNSURE_FRACTION)
+return;
     report_add_note(report,
                     "the callers of %s are unsure: it had no frame of its own in %s samples, so "
                     "their stacks skip its caller; record with --call-graph dwarf",

@@ -32,9 +32,11 @@ static void change_step(Browser *browser, size_t step, bool remove)
         selection.steps.at[step].off = !selection.steps.at[step].off;
     browser_push(browser, selection);
     popup_close(&browser->shell->popup);
-    if (browser_selection(browser)->steps.count)
+    const size_t left = browser_selection(browser)->steps.count;
+if (left) {
         filter_list_open(browser);
-    browser->shell->popup.scroll.cursor = step;
+    browser->shell->popup.scroll.cursor = MIN(step, left - 1);
+}
 }
 
 static void step_chosen(Pane *self, size_t step)

@@ -14,15 +14,18 @@ int function_label_draw(const Browser *browser, Surface field, int x, const Func
         style = style_over(style, surface_style(field, ROLE_FAINT));
     else if (function->flags & LOCATION_KERNEL)
         style = style_over(surface_style(field, ROLE_KERNEL), style);
-    if (function->category.size && field.theme->colours) {
-        const Colour colour = theme_colour_of_category(field.theme, function->category);
-        x = surface_text(field, x, 0, style_ink(colour), TEXT("▪ "));
-    }
+    
     Buffer name = { 0 };
     name_shorten(&name, function->name, (size_t)MAX(field.width - x, 1), "…");
     x = surface_text(field, x, 0, style, buffer_text(&name));
     buffer_free(&name);
     return x;
+}
+
+void function_label_draw_category(Surface line, Text category)
+{
+    if (category.size && line.theme->colours)
+        surface_put(line, 0, 0, style_on(theme_colour_of_category(line.theme, category)), ' ');
 }
 
 void function_label_explain_empty(const Browser *browser, Surface surface)

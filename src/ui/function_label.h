@@ -3,10 +3,12 @@
 
 #include "ui/narrow.h"
 
-/* Draws the name, shortened to fit, in the user's colour for it, after a swatch of its category.
- * Returns the column after it. */
+/* Draws the name, shortened to fit, in the user's colour for it. Returns the column after it. */
 int function_label_draw(const Browser *browser, Surface field, int x, const FunctionInfo *function,
                         Style style);
+
+/* Gives a finished row's margin the colour of a category, which may be empty. */
+void function_label_draw_category(Surface line, Text category);
 
 /* Says why the browser's tree has no weight, and what to do. */
 void function_label_explain_empty(const Browser *browser, Surface surface);

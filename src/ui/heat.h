@@ -10,9 +10,11 @@ double heat_of(const Tally *tally, size_t row, bool compared);
 /* The greatest heat from row `first` to row `last`. */
 double heat_peak(const Tally *tally, size_t first, size_t last, bool compared);
 
-/* Draws a row's bar at the right end of its line, over whatever is there. `share` is of the peak.
- */
-void heat_draw(Surface line, double share);
+/* The gutter that a listing of this width gives to its bars. */
+int heat_gutter(int width);
+
+/* Draws a row's bar in the view's gutter, on top of any cursor. `share` is of the peak. */
+void heat_draw(const TableView *view, Surface line, double share);
 
 /* Takes ACTION_NEXT_HOT and ACTION_PREVIOUS_HOT. A row is hot from a fiftieth of `peak` on. */
 bool heat_jump(Scroll *scroll, Browser *browser, Action action, const Tally *tally, double peak,

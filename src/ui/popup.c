@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-enum { PADDING = 2, SWATCH_WIDTH = 3, PREFACE_WIDTH = 72, WHEEL_ROWS = 3 };
+enum { PADDING = 2, LEAST_MARGIN = 4, SWATCH_WIDTH = 3, PREFACE_WIDTH = 72, WHEEL_ROWS = 3 };
 
 void popup_open(Popup *popup, Pane *owner, const char *title, MenuChoice *choice)
 {
@@ -111,7 +111,8 @@ static void draw_lines(Popup *popup, Surface body)
 
 void popup_draw(Popup *popup, Surface screen)
 {
-    const int width = MIN(wanted_width(popup), screen.width);
+    const int wanted = wanted_width(popup);
+    const int width = wanted + 2 * LEAST_MARGIN > screen.width ? screen.width : wanted;
     const int preface = surface_wrapped_rows(text_of(popup->preface), width - 2 * PADDING);
     const int above = preface ? MIN(preface + 1, screen.height / 3) : 0;
     const int height = (int)MIN(popup->lines.count + (size_t)above + 2, (size_t)screen.height);

@@ -142,6 +142,12 @@ void surface_fill(Surface surface, int x, int y, int width, Style style, uint32_
         surface_put(surface, x, y, style, character);
 }
 
+Style surface_style_at(Surface surface, int x, int y)
+{
+    const Glyph *glyph = glyph_at(surface, x, y);
+    return glyph ? glyph->style : PLAIN;
+}
+
 void surface_tint(Surface surface, int x, int y, int width, Style style)
 {
     const int end = MIN(x + width, surface.width);

@@ -65,6 +65,9 @@ void surface_fit_right(Surface surface, int x, int y, int width, Style style, Te
 /* Repeats a character over `width` cells of a row. */
 void surface_fill(Surface surface, int x, int y, int width, Style style, uint32_t character);
 
+/* The style of what is drawn there. */
+Style surface_style_at(Surface surface, int x, int y);
+
 /* Lays a style over what is drawn there, as for a cursor or a selected range. */
 void surface_tint(Surface surface, int x, int y, int width, Style style);
 

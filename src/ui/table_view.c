@@ -112,7 +112,7 @@ int table_view_column_x(const TableView *view, size_t column)
     size_t x = MARGIN;
     for (size_t i = 0; i < column; i++)
         x += view->widths.at[i] ? view->widths.at[i] + TABLE_GAP : 0;
-    return (int)x;
+    return (int)x + (column == view->wide ? view->gutter : 0);
 }
 
 static void draw_titles(const TableView *view, Surface surface)
@@ -136,7 +136,8 @@ static void draw_titles(const TableView *view, Surface surface)
 
 static Surface fit_rows(TableView *view, Surface surface)
 {
-    view->heading_rows = !view->headless && surface.height > 2;
+    view->heading_rows =
+        !view->headless && (surface.height > 2 || view->table->row_count < (size_t)surface.height);
     const Surface body =
         surface_part(surface, 0, view->heading_rows, surface.width, surface.height);
     view->scroll.count = view->table->row_count;
@@ -198,12 +199,13 @@ static void drop_columns(TableView *view, size_t wide, int limit)
 Surface table_view_begin_until(TableView *view, Surface surface, size_t wide)
 {
     const Surface body = fit_rows(view, surface);
+    view->wide = wide;
     for (size_t column = 0; column < view->widths.count; column++)
         view->widths.at[column] =
             column < wide && !(column_of(view, column)->flags & COLUMN_DATA_ONLY)
                 ? steady_width(view, column)
                 : 0;
-    drop_columns(view, wide, MAX(surface.width - WIDE_COLUMN_NEED, surface.width * 2 / 5));
+    drop_columns(view, wide, MAX(surface.width - WIDE_COLUMN_NEED, surface.width / 2));
     view->widths.at[wide] = (size_t)MAX(surface.width - table_view_column_x(view, wide), 0);
     if (view->heading_rows)
         draw_titles(view, surface);
@@ -260,6 +262,20 @@ void table_view_finish_row(const TableView *view, const Pane *pane, Surface line
                          surface_style(line, ROLE_MATCH));
 }
 
+static void tint_names(const TableView *view, const Config *config, Surface line, size_t row)
+{
+    for (size_t column = 0; column < view->widths.count; column++) {
+        const Cell cell = column_of(view, column)->type == CELL_NAME
+                              ? table_cell(view->table, row, column)
+                              : MISSING_CELL;
+        const Colour colour =
+            cell.missing ? DEFAULT_COLOUR : config_function_colour(config, cell.text);
+        if (colour != DEFAULT_COLOUR)
+            surface_tint(line, table_view_column_x(view, column), 0, (int)view->widths.at[column],
+                         style_with(style_ink(colour), STYLE_BOLD));
+    }
+}
+
 void table_view_draw(TableView *view, const Pane *pane, Surface surface)
 {
     if (!view->table)
@@ -270,6 +286,7 @@ void table_view_draw(TableView *view, const Pane *pane, Surface surface)
         const Surface line = surface_part(body, 0, y, body.width, 1);
         table_view_draw_cells(view, line, table_row(view->table, position),
                               view->table->columns.count);
+        tint_names(view, &pane->browser->config, line, table_row(view->table, position));
         table_view_finish_row(view, pane, line, position);
     }
 }

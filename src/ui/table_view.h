@@ -13,10 +13,12 @@ typedef struct {
     bool headless;    /* likewise: no row of titles */
     bool fixed_order; /* likewise: it cannot be sorted */
     bool shy;         /* likewise: the cursor shows only while the pane has the focus */
+    int gutter;       /* likewise: free cells before the wide column of table_view_begin_until */
     char *sort_key;   /* the user's choice, which outlives the table */
     bool reversed;
     COLUMN(size_t) widths; /* as last drawn */
     COLUMN(size_t) widest; /* so far */
+    size_t wide;           /* likewise */
     int heading_rows;      /* likewise */
 } TableView;
 

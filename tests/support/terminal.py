@@ -7,6 +7,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import shutil
@@ -18,7 +19,7 @@ from typing import Any
 
 import pytest
 
-PATIENCE = 30.0
+PATIENCE = float(os.environ.get("SCREEN_PATIENCE", 30))
 CURSOR_BACKGROUND = "48;5;25m"
 
 
@@ -42,7 +43,7 @@ class Terminal:
         self.env = {name: value for name, value in tracepane.env.items() if name != "TMUX"}
         command = shell or shlex.join([str(tracepane.program), *map(str, args)])
         settings = [f"{name}={value}" for name, value in (env or {}).items()]
-        script = f'{command}; echo "exit $?"; read -r _'
+        script = f'{command}; echo "exit $?"; cat > /dev/null'
         self.tmux(
             *("set", "-g", "default-terminal", "tmux-256color", ";"),
             *("set", "-g", "status", "off", ";", "set", "-g", "set-clipboard", "on", ";"),
@@ -102,7 +103,7 @@ class Terminal:
 
     def find(self, text: str) -> tuple[int, int]:
         """The column and row at which the text first shows."""
-        lines = self.wait(text).splitlines()
+        lines = self.until(lambda screen: text in screen, repr(text)).splitlines(keepends=True)
         return next((line.index(text), row) for row, line in enumerate(lines) if text in line)
 
     def until(
@@ -127,7 +128,7 @@ class Terminal:
         """Waits until the focused pane's cursor is on a row that holds the text."""
 
         def holds(screen: str) -> bool:
-            runs = re.findall(f"{CURSOR_BACKGROUND}(.*?)(?:\x1b\\[4[89]|$)", screen, re.MULTILINE)
+            runs = re.findall(f"{CURSOR_BACKGROUND}(.*?)(?=\x1b\\[4[89]|$)", screen, re.MULTILINE)
             return any(text in re.sub("\x1b\\[[0-9;]*m", "", run) for run in runs)
 
         self.until(holds, f"the cursor on {text!r}", self.styled)

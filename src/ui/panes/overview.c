@@ -33,8 +33,9 @@ static double bar_share(const Trace *trace, const Metric *metric)
     return fabs((double)metric->total) / largest;
 }
 
-static void draw_metric(const Browser *browser, Surface line, MetricId id, int name_width)
+static void draw_metric(const Pane *pane, Surface line, MetricId id, int name_width)
 {
+    const Browser *browser = pane->browser;
     const Trace *trace = browser->profile->trace;
     const Metric *metric = &trace->metrics.at[id];
     const Measure *measure = find_measure(browser->tree, id);
@@ -47,6 +48,8 @@ static void draw_metric(const Browser *browser, Surface line, MetricId id, int n
     const int x = surface_print(line, NAME_X + name_width, 0, style, "%*s%*s  ", NUMBER_WIDTH,
                                 units_amount(metric->total, (Unit)metric->unit).text, NUMBER_WIDTH,
                                 units_count(metric->count).text);
+    if (id == ((const Scroll *)pane->state)->cursor && pane_has_focus(pane))
+        surface_tint(line, 0, 0, x - 1, pane_cursor_style(pane));
     surface_bar(line, x, 0, MIN(line.width - x - 1, BAR_LIMIT), surface_style(line, ROLE_GRAPH),
                 bar_share(trace, metric));
 }
@@ -64,12 +67,8 @@ static void draw(Pane *pane, Surface surface)
     scroll->count = trace->metrics.count;
     scroll_fit(scroll, surface.height - 1);
     size_t id = scroll->top;
-    for (int y = 1; y < surface.height && id < scroll->count; y++, id++) {
-        const Surface line = surface_part(surface, 0, y, surface.width, 1);
-        draw_metric(pane->browser, line, (MetricId)id, name_width);
-        if (id == scroll->cursor && pane_has_focus(pane))
-            surface_tint(line, 0, 0, line.width, pane_cursor_style(pane));
-    }
+    for (int y = 1; y < surface.height && id < scroll->count; y++, id++)
+        draw_metric(pane, surface_part(surface, 0, y, surface.width, 1), (MetricId)id, name_width);
 }
 
 /* Both columns, self alone, total alone, none; but the last metric always keeps one. */

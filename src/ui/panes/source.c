@@ -34,6 +34,7 @@ typedef struct {
     COLUMN(Place) trail; /* of calls that were followed */
     bool has_shown_lines;
     int pan;
+    int height; /* as last drawn */
 } SourcePane;
 
 static void make_listing(void *argument, const CallTree *tree, const Progress *progress)
@@ -69,6 +70,18 @@ static bool has_text(const SourceListing *listing)
     return listing && listing->text && !listing->text->problem;
 }
 
+/* In a function that mostly calls others, the heaviest call says more than its own hottest line. */
+static size_t telling_row(const SourceWork *work, bool compared)
+{
+    const SourceListing *listing = &work->listing;
+    if (!compared && work->neighbours.self->value >= work->neighbours.total->value / 2)
+        return listing->hottest_row;
+    for (size_t row = listing->first_row; row <= listing->last_row && work->peak > 0; row++)
+        if (heat_of(&listing->lines, row, compared) >= work->peak)
+            return row;
+    return listing->hottest_row;
+}
+
 static void listing_done(Pane *pane, void *argument)
 {
     SourcePane *state = pane->state;
@@ -84,7 +97,8 @@ static void listing_done(Pane *pane, void *argument)
         browser_complain(pane->browser, "%s", work->error.message);
     if (state->keeps_cursor && had_rows && has_text(listing) && !work->moved_to)
         return;
-    *scroll = (Scroll){ .count = scroll->count, .cursor = listing->hottest_row };
+    *scroll =
+        (Scroll){ .count = scroll->count, .cursor = telling_row(work, state->job.tree->compared) };
     for (size_t row = 0; work->line && row < listing->lines.keys.count; row++)
         if (listing->lines.keys.at[row].line == work->line)
             scroll->cursor = row;
@@ -174,8 +188,10 @@ static void draw_lines(Pane *pane, Surface surface)
     const SourceWork *work = state->job.result;
     const SourceListing *listing = &work->listing;
     const size_t text_column = view->table->columns.count - 1;
-    if (!view->scroll.height)
+    if (!view->scroll.height || surface.height != state->height)
         frame_function(&view->scroll, listing, (size_t)MAX(surface.height - 1, 1));
+    state->height = surface.height;
+    view->gutter = heat_gutter(surface.width);
     const Surface body = table_view_begin_until(view, surface, text_column);
     const int x = table_view_column_x(view, text_column);
     const size_t line_count = has_text(listing) ? listing->text->line_count : 0;
@@ -188,9 +204,9 @@ static void draw_lines(Pane *pane, Surface surface)
         if (row < line_count)
             syntax_draw(&syntax, surface_part(line, x, 0, line.width, 1), -state->pan,
                         listing->text->lines[row]);
-        heat_draw(line,
-                  heat_of(&listing->lines, row, state->job.tree->compared) / MAX(work->peak, 1));
         table_view_finish_row(view, pane, line, row);
+        heat_draw(view, line,
+                  heat_of(&listing->lines, row, state->job.tree->compared) / MAX(work->peak, 1));
     }
 }
 
@@ -278,7 +294,8 @@ static bool act_on_line(Pane *pane, Action action, size_t row)
     SourcePane *state = pane->state;
     const SourceWork *work = state->job.result;
     const SourceListing *listing = &work->listing;
-    Subject subject = subject_of_function(state->job.tree, work->function);
+    const FunctionId owner = listing->lines.keys.at[row].function;
+    Subject subject = subject_of_function(state->job.tree, owner == NO_ID ? work->function : owner);
     subject.file = listing->path;
     subject.line = listing->lines.keys.at[row].line;
     switch (action) {

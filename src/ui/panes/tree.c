@@ -6,7 +6,7 @@
 #include "ui/table_view.h"
 #include "ui/tree_search.h"
 
-enum { ROOMY_NAME = 40, MARKER_WIDTH = 2 };
+enum { LEGIBLE_NAME = 18, ROOMY_NAME = 70, MARKER_WIDTH = 2 };
 
 typedef struct {
     Outline *outline;
@@ -20,6 +20,7 @@ typedef struct {
     uint64_t cursor_keys[2]; /* direct and inverted */
     bool follows_heaviest;   /* the user has not placed the cursor yet */
     int shift;               /* levels hidden at the left */
+int depth; /* of the deepest row */
 } TreePane;
 
 static void make_outline(void *argument, const CallTree *tree, const Progress *progress)
@@ -59,6 +60,9 @@ static void show_branch(TreePane *state, BranchId branch)
     folds_list(&state->folds, &table->order);
     state->view.scroll.count = table->row_count = table->order.count;
     table_view_go_to_row(&state->view, branch);
+state->depth = 0;
+for (size_t i = 0; i < table->order.count; i++)
+state->depth = MAX(state->depth, (int)outline_branch(state->folds.outline, table->order.at[i]).depth);
 }
 
 static void publish_cursor(Pane *pane)
@@ -170,10 +174,12 @@ static void draw_name(Pane *pane, Surface field, BranchId id, int step)
         surface_put(field, x, 0, faint, U'‹');
     else if (branch.has_children)
         surface_put(field, x, 0, faint, folds_is_open(&state->folds, id) ? U'▾' : U'▸');
-    x = function_label_draw(pane->browser, field, x + MARKER_WIDTH, &function,
+    else if (step == 1)
+surface_put(field, x, 0, faint, U'·');
+const Text note = branch.inlined ? TEXT(" (inl)") : TEXT("");
+x = function_label_draw(pane->browser, surface_part(field, 0, 0, field.width - (int)note.size, 1), x + MARKER_WIDTH, &function,
                             table_style(state->view.table, id).dim ? faint : PLAIN);
-    if (branch.inlined)
-        surface_text(field, x, 0, faint, field.width - x >= 10 ? TEXT(" (inlined)") : TEXT(" (i)"));
+    surface_text(field, x, 0, faint, note);
 }
 
 /* Hides as few levels as leave the cursor's name most of the field. */
@@ -199,7 +205,7 @@ static void draw(Pane *pane, Surface surface)
         names++;
     const Surface body = table_view_begin_until(view, surface, names);
     const int x = table_view_column_x(view, names), width = body.width - x;
-    const int step = width >= ROOMY_NAME ? 2 : 1;
+    const int step = width >= MIN(2 * (state->depth - 1) + LEGIBLE_NAME, ROOMY_NAME) ? 2 : 1;
     follow_depth(state, width, step);
     size_t position = view->scroll.top;
     for (int y = 0; y < body.height && position < view->scroll.count; y++, position++) {
@@ -208,6 +214,8 @@ static void draw(Pane *pane, Surface surface)
         table_view_draw_cells(view, line, branch, names);
         draw_name(pane, surface_part(line, x, 0, width, 1), branch, step);
         table_view_finish_row(view, pane, line, position);
+const FunctionId function = outline_branch(state->folds.outline, branch).function;
+function_label_draw_category(line, call_tree_function(state->job.tree, function).category);
     }
 }
 
@@ -282,7 +290,8 @@ static bool mouse(Pane *pane, Mouse event)
 const PaneType tree_pane = {
     .name = "Call tree",
     .help = "Each row is a call path, heaviest first. Total includes what it calls; Self does not. "
-            "The other panes follow the cursor, and the timeline turns green where it ran.",
+            "The other panes follow the cursor, and the timeline turns green where it ran. "
+"(inl) marks an inlined function, and the colour in the margin is the category.",
     .actions =
         (const PaneAction[]){
             { ACTION_RIGHT, .help = "open this row, or step into it" },
