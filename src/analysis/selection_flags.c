@@ -26,7 +26,8 @@ const Flag selection_flags[FLAG_COUNT + 1] = {
     [STEP_HOST] = { "host", 0, "GLOB", "processes by host" },
     [STEP_RANK] = { "rank", 0, "LIST", "ranks of a parallel job, such as 0,2-5" },
     [STEP_DURING] = { "during", 0, "GLOB", "the time inside slices of that name" },
-    [STEP_DURING_ARG] = { "during-arg", 0, "KEY=GLOB", "the time inside slices with that argument" },
+    [STEP_DURING_ARG] = { "during-arg", 0, "KEY=GLOB",
+                          "the time inside slices with that argument" },
     [STEP_CPU] = { "cpu", 0, "LIST", "samples on these CPUs, such as 0,2-5" },
     [STEP_STATE] = { "state", 0, "STATE,...", "samples in these states: user, kernel, wait, ..." },
     [STEP_JANK] = { "jank", 0, NULL, "samples while the event loop lagged 50 ms or more" },
@@ -52,7 +53,8 @@ const Flag selection_flags[FLAG_COUNT + 1] = {
     [FLAG_INVERT] = { "invert", 0, NULL, "grow the tree from the leaves" },
     [FLAG_NO_INLINE] = { "no-inline", 0, NULL, "fold inlined functions into their hosts" },
     [FLAG_SHOW_HIDDEN] = { "show-hidden", 0, NULL, "keep the frames of an interpreter or runtime" },
-    [FLAG_BASE_TIME] = { "base-time", 0, "RANGE", "compare with that range, of --base or this trace" },
+    [FLAG_BASE_TIME] = { "base-time", 0, "RANGE",
+                         "compare with that range, of --base or this trace" },
     [FLAG_NORMALIZE] = { "normalize", 0, NULL, "scale the base to the same total" },
 };
 
@@ -90,7 +92,8 @@ static const char *expected_form(StepKind kind, Text value)
                      "cpu-wait, stopped or wait";
     case STEP_DURING_ARG: return text_find_char(value, '=') != TEXT_NOT_FOUND ? NULL : "KEY=VALUE";
     case STEP_LINE: return line_parse(value, &name, &number) ? NULL : "FILE:LINE";
-    case STEP_ADDRESS: return address_parse(value, &name, &address) ? NULL : "a hexadecimal address";
+    case STEP_ADDRESS:
+        return address_parse(value, &name, &address) ? NULL : "a hexadecimal address";
     default: return NULL;
     }
 }
@@ -241,7 +244,8 @@ void step_describe(const Step *step, Buffer *words)
     } else {
         buffer_printf(&raw, "%s%s", selection_flags[step->kind].name, *step->value ? " " : "");
         const bool is_path = step->kind == STEP_FILE || step->kind == STEP_LINE;
-pattern_unescape(&raw, is_path ? text_base_name(text_of(step->value)) : text_of(step->value));
+        pattern_unescape(&raw,
+                         is_path ? text_base_name(text_of(step->value)) : text_of(step->value));
     }
     utf8_add_safe(words, buffer_text(&raw));
     buffer_free(&raw);

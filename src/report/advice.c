@@ -131,9 +131,9 @@ static int64_t weight_of_function(const CallTree *tree, FunctionId function)
 void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function)
 {
     enum { UNSURE_FRACTION = 20 };
-const Weight unsure = unsure_caller_weight(tree, function);
+    const Weight unsure = unsure_caller_weight(tree, function);
     if (!unsure.count || unsure.value < weight_of_function(tree, function) / UNSURE_FRACTION)
-return;
+        return;
     report_add_note(report,
                     "the callers of %s are unsure: it had no frame of its own in %s samples, so "
                     "their stacks skip its caller; record with --call-graph dwarf",

@@ -33,10 +33,10 @@ static void change_step(Browser *browser, size_t step, bool remove)
     browser_push(browser, selection);
     popup_close(&browser->shell->popup);
     const size_t left = browser_selection(browser)->steps.count;
-if (left) {
+    if (left) {
         filter_list_open(browser);
-    browser->shell->popup.scroll.cursor = MIN(step, left - 1);
-}
+        browser->shell->popup.scroll.cursor = MIN(step, left - 1);
+    }
 }
 
 static void step_chosen(Pane *self, size_t step)

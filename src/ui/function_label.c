@@ -14,7 +14,7 @@ int function_label_draw(const Browser *browser, Surface field, int x, const Func
         style = style_over(style, surface_style(field, ROLE_FAINT));
     else if (function->flags & LOCATION_KERNEL)
         style = style_over(surface_style(field, ROLE_KERNEL), style);
-    
+
     Buffer name = { 0 };
     name_shorten(&name, function->name, (size_t)MAX(field.width - x, 1), "…");
     x = surface_text(field, x, 0, style, buffer_text(&name));

@@ -190,7 +190,7 @@ static void draw(Pane *pane, Surface surface)
         table_view_draw_cells(view, line, row, names);
         function_label_draw(pane->browser, line, table_view_column_x(view, names), &info, PLAIN);
         table_view_finish_row(view, pane, line, at);
-function_label_draw_category(line, info.category);
+        function_label_draw_category(line, info.category);
     }
     if (!y)
         surface_text(body, 1, y++, surface_style(body, ROLE_FAINT), TEXT("none in this selection"));

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t cursor_keys[2]; /* direct and inverted */
     bool follows_heaviest;   /* the user has not placed the cursor yet */
     int shift;               /* levels hidden at the left */
-int depth; /* of the deepest row */
+    int depth;               /* of the deepest row */
 } TreePane;
 
 static void make_outline(void *argument, const CallTree *tree, const Progress *progress)
@@ -60,9 +60,10 @@ static void show_branch(TreePane *state, BranchId branch)
     folds_list(&state->folds, &table->order);
     state->view.scroll.count = table->row_count = table->order.count;
     table_view_go_to_row(&state->view, branch);
-state->depth = 0;
-for (size_t i = 0; i < table->order.count; i++)
-state->depth = MAX(state->depth, (int)outline_branch(state->folds.outline, table->order.at[i]).depth);
+    state->depth = 0;
+    for (size_t i = 0; i < table->order.count; i++)
+        state->depth =
+            MAX(state->depth, (int)outline_branch(state->folds.outline, table->order.at[i]).depth);
 }
 
 static void publish_cursor(Pane *pane)
@@ -175,10 +176,11 @@ static void draw_name(Pane *pane, Surface field, BranchId id, int step)
     else if (branch.has_children)
         surface_put(field, x, 0, faint, folds_is_open(&state->folds, id) ? U'▾' : U'▸');
     else if (step == 1)
-surface_put(field, x, 0, faint, U'·');
-const Text note = branch.inlined ? TEXT(" (inl)") : TEXT("");
-x = function_label_draw(pane->browser, surface_part(field, 0, 0, field.width - (int)note.size, 1), x + MARKER_WIDTH, &function,
-                            table_style(state->view.table, id).dim ? faint : PLAIN);
+        surface_put(field, x, 0, faint, U'·');
+    const Text note = branch.inlined ? TEXT(" (inl)") : TEXT("");
+    x = function_label_draw(
+        pane->browser, surface_part(field, 0, 0, field.width - (int)note.size, 1), x + MARKER_WIDTH,
+        &function, table_style(state->view.table, id).dim ? faint : PLAIN);
     surface_text(field, x, 0, faint, note);
 }
 
@@ -214,8 +216,8 @@ static void draw(Pane *pane, Surface surface)
         table_view_draw_cells(view, line, branch, names);
         draw_name(pane, surface_part(line, x, 0, width, 1), branch, step);
         table_view_finish_row(view, pane, line, position);
-const FunctionId function = outline_branch(state->folds.outline, branch).function;
-function_label_draw_category(line, call_tree_function(state->job.tree, function).category);
+        const FunctionId function = outline_branch(state->folds.outline, branch).function;
+        function_label_draw_category(line, call_tree_function(state->job.tree, function).category);
     }
 }
 
@@ -291,7 +293,7 @@ const PaneType tree_pane = {
     .name = "Call tree",
     .help = "Each row is a call path, heaviest first. Total includes what it calls; Self does not. "
             "The other panes follow the cursor, and the timeline turns green where it ran. "
-"(inl) marks an inlined function, and the colour in the margin is the category.",
+            "(inl) marks an inlined function, and the colour in the margin is the category.",
     .actions =
         (const PaneAction[]){
             { ACTION_RIGHT, .help = "open this row, or step into it" },
