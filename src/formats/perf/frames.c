@@ -14,7 +14,7 @@ uint32_t frame_table_add(FrameTable *table, const PerfMachine *machine, Space sp
     if (known != NO_ID)
         return known;
     map_put(&table->known, address, key, (uint32_t)table->list.count);
-    column_push(&table->list, (Frame){ .address = address, .mapping = mapping, .flags = flags });
+    column_push(&table->list, (RawFrame){ .address = address, .mapping = mapping, .flags = flags });
     return (uint32_t)table->list.count - 1;
 }
 
@@ -194,7 +194,7 @@ static FrameKind kind_of(const PerfMachine *machine, const Mapping *mapping, Str
     return text_is(file, "libart.so") || text_is(file, "libartd.so") ? FRAME_ART : FRAME_NATIVE;
 }
 
-void frame_resolve(FrameResolver *resolver, Frame *frame)
+void frame_resolve(FrameResolver *resolver, RawFrame *frame)
 {
     const PerfMachine *machine = resolver->machine;
     const PerfHeader *header = machine->header;

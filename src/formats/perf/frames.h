@@ -13,7 +13,7 @@ typedef struct {
     uint32_t flags;      /* LOCATION_KERNEL or LOCATION_LEAF_ONLY */
     LocationId location; /* 0 until it is resolved */
     FrameKind kind;
-} Frame;
+} RawFrame;
 
 typedef struct {
     uint64_t address;
@@ -25,7 +25,7 @@ enum { FRAME_SLOT_BITS = 13 };
 
 /* A zeroed table is empty. */
 typedef struct {
-    COLUMN(Frame) list;
+    COLUMN(RawFrame) list;
     Map known;
     FrameSlot recent[1 << FRAME_SLOT_BITS]; /* a cheaper front to `known` */
 } FrameTable;
@@ -62,12 +62,12 @@ typedef struct {
 } FrameResolver;
 
 /* Sets the frame's location and kind. */
-void frame_resolve(FrameResolver *resolver, Frame *frame);
+void frame_resolve(FrameResolver *resolver, RawFrame *frame);
 void frame_resolver_free(FrameResolver *resolver);
 
 /* java_frames.c */
 
 /* Replaces the `locations` of the runtime's own frames, where they only carry calls between Java
  * methods, with hidden ones. `stack` holds indexes in `frames`; both arrays begin at the leaf. */
-void java_frames_hide(Builder *builder, const Frame *frames, const uint32_t *stack,
+void java_frames_hide(Builder *builder, const RawFrame *frames, const uint32_t *stack,
                       LocationId *locations, size_t depth);

@@ -20,7 +20,7 @@ static void hide(Builder *builder, LocationId *id)
 }
 
 /* The interpreter enters a method's compiled code from the method itself, which is no recursion. */
-static void hide_repeated_methods(Builder *builder, const Frame *frames, const uint32_t *stack,
+static void hide_repeated_methods(Builder *builder, const RawFrame *frames, const uint32_t *stack,
                                   LocationId *locations, size_t depth)
 {
     Location caller = { 0 };
@@ -37,7 +37,7 @@ static void hide_repeated_methods(Builder *builder, const Frame *frames, const u
     }
 }
 
-void java_frames_hide(Builder *builder, const Frame *frames, const uint32_t *stack,
+void java_frames_hide(Builder *builder, const RawFrame *frames, const uint32_t *stack,
                       LocationId *locations, size_t depth)
 {
     for (size_t first = 0, end; first < depth; first = end + 1) {

@@ -172,14 +172,14 @@ static void decode(void *context, void *opaque, unsigned worker)
 
 /* ---- Committing ---- */
 
-static StackId commit_stack(Reading *reading, Frame *frames, const uint32_t *stack,
+static StackId commit_stack(Reading *reading, RawFrame *frames, const uint32_t *stack,
                             const Decoded *decoded)
 {
     size_t depth = decoded->depth;
     column_reserve(&reading->locations, depth + 1);
     LocationId *locations = reading->locations.at;
     for (size_t i = 0; i < depth; i++) {
-        Frame *frame = &frames[stack[i]];
+        RawFrame *frame = &frames[stack[i]];
         if (!frame->location)
             frame_resolve(&reading->resolver, frame);
         locations[i] = frame->location;
