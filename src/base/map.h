@@ -42,6 +42,16 @@ static inline uint32_t map_get(const Map *map, uint64_t wide, uint32_t narrow)
     return map->used ? ~map_slot(map, wide, narrow)->inverted : NO_ID;
 }
 
+/* A hint that the key will soon be looked up. The probe may run on into the next cache line. */
+static inline void map_prefetch(const Map *map, uint64_t wide, uint32_t narrow)
+{
+    const size_t home = map_hash(wide, narrow), mask = map->slots.count - 1;
+    if (map->used) {
+        __builtin_prefetch(&map->slots.at[home & mask]);
+        __builtin_prefetch(&map->slots.at[(home + 2) & mask]);
+    }
+}
+
 /* Adds or replaces. `value` must not be NO_ID. */
 void map_put(Map *map, uint64_t wide, uint32_t narrow, uint32_t value);
 

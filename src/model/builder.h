@@ -81,6 +81,9 @@ LocationId builder_location(Builder *builder, const Location *location);
 StackId builder_stack(Builder *builder, StackId parent, LocationId location);
 StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_t count);
 
+/* A location that is no code but a note, such as "[incomplete stack]". */
+LocationId builder_mark(Builder *builder, Text name);
+
 /* The metric of that name, made on first use. The first one that has samples is the default,
  * unless a reader sets facts.default_metric. */
 MetricId builder_metric(Builder *builder, Text name, Unit unit);

@@ -36,7 +36,13 @@ LocationId builder_location(Builder *builder, const Location *location)
                       sizeof *location, "code locations");
 }
 
-static StackId add_stack(Builder *builder, StackId parent, LocationId location)
+LocationId builder_mark(Builder *builder, Text name)
+{
+    const Location mark = { .name = builder_string(builder, name), .flags = LOCATION_MARK };
+    return builder_location(builder, &mark);
+}
+
+StackId builder_new_stack(Builder *builder, StackId parent, LocationId location)
 {
     Stacks *stacks = &builder->trace->stacks;
     const StackId id = builder_next_id(stacks->parent.count, "stacks");
@@ -44,9 +50,24 @@ static StackId add_stack(Builder *builder, StackId parent, LocationId location)
     column_push(&stacks->parent, parent);
     column_push(&stacks->location, location);
     column_push(&stacks->depth, depth);
-    if (id != parent + 1)
-        map_put(&builder->state->stacks, location, parent, id);
     return id;
+}
+
+static void map_new_stacks(Builder *builder)
+{
+    const Stacks *stacks = &builder->trace->stacks;
+    BuilderState *state = builder->state;
+    for (StackId id = MAX(state->mapped_stacks, 1); id < stacks->parent.count; id++)
+        if (id != stacks->parent.at[id] + 1)
+            map_put(&state->stacks, stacks->location.at[id], stacks->parent.at[id], id);
+    state->mapped_stacks = (uint32_t)stacks->parent.count;
+}
+
+static inline StackId find_in_map(Builder *builder, StackId parent, LocationId location)
+{
+    if (builder->state->mapped_stacks != builder->trace->stacks.parent.count)
+        map_new_stacks(builder);
+    return map_get(&builder->state->stacks, location, parent);
 }
 
 /* A new call path is a chain of stacks that each directly follow their parent. Those stay out of
@@ -58,8 +79,8 @@ static inline StackId intern_stack(Builder *builder, StackId parent, LocationId 
     if (id == stacks->parent.count)
         id = NO_ID;
     else if (stacks->parent.at[id] != parent || stacks->location.at[id] != location)
-        id = map_get(&builder->state->stacks, location, parent);
-    return id != NO_ID ? id : add_stack(builder, parent, location);
+        id = find_in_map(builder, parent, location);
+    return id != NO_ID ? id : builder_new_stack(builder, parent, location);
 }
 
 StackId builder_stack(Builder *builder, StackId parent, LocationId location)

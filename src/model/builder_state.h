@@ -27,6 +27,7 @@ struct BuilderState {
     COLUMN(uint64_t) warning_kinds; /* what makes warnings add up */
     IdColumn shared_hosts;          /* made by builder_host */
     Map objects, locations, stacks, metrics;
+    uint32_t mapped_stacks; /* later ones enter `stacks` when it is next searched */
 
     Map runs;            /* by thread and metric: a position in trace->runs, as yet unsorted */
     IdColumn sample_run; /* for each sample */
@@ -57,6 +58,9 @@ static inline uint32_t builder_next_id(size_t count, const char *rows)
         builder_out_of_ids(rows);
     return (uint32_t)count;
 }
+
+/* Appends a stack that is known not to exist yet. */
+StackId builder_new_stack(Builder *builder, StackId parent, LocationId location);
 
 /* A further copy of a track, for slices that overlap the ones on it. */
 TrackId builder_copy_track(Builder *builder, TrackId track);

@@ -1,36 +1,5 @@
-/* From an address in a mapping to a location in a load object. */
+/* Describes the load objects of a recording, and names the locations that it has symbols for. */
 #include "formats/perf/frames.h"
-
-enum { MANY_FRAMES = 1 << 18 };
-
-uint32_t frame_table_add(FrameTable *table, const PerfMachine *machine, Space space,
-                         uint64_t address, uint32_t flags)
-{
-    const MappingId mapping = flags & LOCATION_KERNEL
-                                  ? perf_machine_kernel_mapping(machine, space, address)
-                                  : spaces_find(&machine->spaces, space, address).mapping;
-    const uint32_t key = frame_context(mapping, flags);
-    const uint32_t known = map_get(&table->known, address, key);
-    if (known != NO_ID)
-        return known;
-    map_put(&table->known, address, key, (uint32_t)table->list.count);
-    column_push(&table->list, (RawFrame){ .address = address, .mapping = mapping, .flags = flags });
-    return (uint32_t)table->list.count - 1;
-}
-
-void frame_table_trim(FrameTable *table)
-{
-    if (table->list.count < MANY_FRAMES)
-        return;
-    frame_table_free(table);
-    memset(table, 0, sizeof *table);
-}
-
-void frame_table_free(FrameTable *table)
-{
-    column_free(&table->list);
-    map_free(&table->known);
-}
 
 /* ---- Objects ---- */
 
@@ -194,29 +163,57 @@ static FrameKind kind_of(const PerfMachine *machine, const Mapping *mapping, Str
     return text_is(file, "libart.so") || text_is(file, "libartd.so") ? FRAME_ART : FRAME_NATIVE;
 }
 
-void frame_resolve(FrameResolver *resolver, RawFrame *frame)
+/* ---- Locations ---- */
+
+static LocationId add_location(FrameResolver *resolver, const RawFrame *frame, MappingId mapping_id)
 {
     const PerfMachine *machine = resolver->machine;
     const PerfHeader *header = machine->header;
     Location location = { .address = frame->address, .flags = frame->flags | LOCATION_ADDRESS };
-    if (frame->mapping) {
-        const Mapping *mapping = &machine->mappings.at[frame->mapping - 1];
-        location.object = object_of(resolver, frame->mapping);
+    FrameKind kind = FRAME_NATIVE;
+    if (mapping_id) {
+        const Mapping *mapping = &machine->mappings.at[mapping_id - 1];
+        location.object = object_of(resolver, mapping_id);
         if (mapping->kind == MAPPING_FILE)
             location.address += mapping->offset - mapping->start;
         if (mapping->kind == MAPPING_BPF) {
             location.name = mapping->path;
         } else if (header->is_simpleperf) {
             location.name = embedded_name(machine, mapping, frame->address);
-            frame->kind = kind_of(machine, mapping, location.name);
+            kind = kind_of(machine, mapping, location.name);
         }
-        if (frame->kind == FRAME_JAVA_JIT)
+        if (kind == FRAME_JAVA_JIT)
             join_dex_method(header, &location);
     }
-    frame->location = builder_location(header->builder, &location);
+    const LocationId id = builder_location(header->builder, &location);
+    if (kind != FRAME_NATIVE)
+        column_put(&resolver->kinds, id, (uint8_t)kind);
+    return id;
+}
+
+LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
+{
+    enum { MOST_REMEMBERED = 1 << 20 }; /* each mmap makes a space, so there is no end to them */
+    const PerfMachine *machine = resolver->machine;
+    const MappingId mapping = frame->flags & LOCATION_KERNEL
+                                  ? perf_machine_kernel_mapping(machine, frame->space, frame->address)
+                                  : spaces_find(&machine->spaces, frame->space, frame->address).mapping;
+    const uint32_t context = frame_context(mapping, frame->flags);
+    LocationId location = map_get(&resolver->by_mapping, frame->address, context);
+    if (location == NO_ID) {
+        location = add_location(resolver, frame, mapping);
+        map_put(&resolver->by_mapping, frame->address, context, location);
+    }
+    if (resolver->by_space.used >= MOST_REMEMBERED)
+        map_free(&resolver->by_space);
+    map_put(&resolver->by_space, frame->address, frame_context(frame->space, frame->flags), location);
+    return location;
 }
 
 void frame_resolver_free(FrameResolver *resolver)
 {
+    map_free(&resolver->by_space);
+    map_free(&resolver->by_mapping);
     column_free(&resolver->objects);
+    column_free(&resolver->kinds);
 }

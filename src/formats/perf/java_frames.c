@@ -2,6 +2,11 @@
  * interpreter's time to the Java methods that it runs. */
 #include "formats/perf/frames.h"
 
+static FrameKind kind_of(const FrameResolver *resolver, LocationId location)
+{
+    return location < resolver->kinds.count ? resolver->kinds.at[location] : FRAME_NATIVE;
+}
+
 static bool is_java(FrameKind kind)
 {
     return kind == FRAME_JAVA || kind == FRAME_JAVA_JIT;
@@ -20,34 +25,33 @@ static void hide(Builder *builder, LocationId *id)
 }
 
 /* The interpreter enters a method's compiled code from the method itself, which is no recursion. */
-static void hide_repeated_methods(Builder *builder, const RawFrame *frames, const uint32_t *stack,
-                                  LocationId *locations, size_t depth)
+static void hide_repeated_methods(const FrameResolver *resolver, LocationId *stack, size_t depth)
 {
-    Location caller = { 0 };
+    Builder *builder = resolver->machine->header->builder;
+    LocationId caller = 0;
     for (size_t i = depth; i-- > 0;) {
-        const Location location = builder->trace->locations.at[locations[i]];
-        if (location.flags & LOCATION_HIDDEN)
+        const Location *locations = builder->trace->locations.at;
+        const LocationId id = stack[i];
+        if (locations[id].flags & LOCATION_HIDDEN)
             continue;
-        const bool has_dex_method = !(location.flags & LOCATION_ADDRESS);
-        if (frames[stack[i]].kind == FRAME_JAVA_JIT && has_dex_method &&
-            caller.flags & LOCATION_ADDRESS && location.name == caller.name &&
-            location.object == caller.object)
-            hide(builder, &locations[i]);
-        caller = location;
+        if (kind_of(resolver, id) == FRAME_JAVA_JIT && kind_of(resolver, caller) == FRAME_JAVA &&
+            locations[id].name == locations[caller].name &&
+            locations[id].object == locations[caller].object)
+            hide(builder, &stack[i]);
+        caller = id;
     }
 }
 
-void java_frames_hide(Builder *builder, const RawFrame *frames, const uint32_t *stack,
-                      LocationId *locations, size_t depth)
+void java_frames_hide(const FrameResolver *resolver, LocationId *stack, size_t depth)
 {
     for (size_t first = 0, end; first < depth; first = end + 1) {
-        for (end = first; end < depth && is_runtime(frames[stack[end]].kind);)
+        for (end = first; end < depth && is_runtime(kind_of(resolver, stack[end]));)
             end++;
-        const bool touches_java = (first > 0 && is_java(frames[stack[first - 1]].kind)) ||
-                                  (end < depth && is_java(frames[stack[end]].kind));
+        const bool touches_java = (first > 0 && is_java(kind_of(resolver, stack[first - 1]))) ||
+                                  (end < depth && is_java(kind_of(resolver, stack[end])));
         for (size_t i = first; touches_java && i < end; i++)
-            if (i + 1 == end || frames[stack[i + 1]].kind != FRAME_JNI_BRIDGE)
-                hide(builder, &locations[i]);
+            if (i + 1 == end || kind_of(resolver, stack[i + 1]) != FRAME_JNI_BRIDGE)
+                hide(resolver->machine->header->builder, &stack[i]);
     }
-    hide_repeated_methods(builder, frames, stack, locations, depth);
+    hide_repeated_methods(resolver, stack, depth);
 }

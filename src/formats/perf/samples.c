@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/workers.h"
+#include "formats/perf/stack_cache.h"
 #include "formats/perf/stacks.h"
 #include "formats/perf/waits.h"
 #include "model/sched_builder.h"
@@ -18,7 +19,6 @@ typedef struct {
     int64_t ts; /* or NO_NUMBER */
     uint64_t period;
     int32_t pid, tid, cpu;
-    uint32_t depth;
     uint16_t misc;
     uint8_t unwind_end;
     Cursor body;
@@ -29,7 +29,8 @@ typedef struct {
     ByteColumn bytes;
     COLUMN(Decoded) decoded;
     uint64_t malformed;
-    StackList stacks;
+    RawFrames frames;
+    COLUMN(PendingStack) stacks; /* one for each sample */
 } Piece;
 
 typedef struct {
@@ -47,9 +48,8 @@ typedef struct {
     uint64_t bytes_reported;
 
     /* For committing. */
-    FrameResolver resolver;
-    IdColumn locations;
-    LocationId incomplete;
+    StackCache stack_cache;
+    size_t settled_samples, settled_moves; /* later ones hold a ticket in place of their stack */
     Map counter_index;
     COLUMN(uint64_t) counter_values;
     bool follows_waits;
@@ -113,8 +113,10 @@ static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord
         .moment = perf_machine_moment(reading->machine, ts, number),
         .worker = worker,
     };
-    const size_t first = piece->stacks.frames.count;
-    const UnwindEnd end = stack_list_add(&piece->stacks, &reading->stack_source, &request);
+    const size_t first = piece->frames.count;
+    const UnwindEnd end = stack_source_walk(&reading->stack_source, &request, &piece->frames);
+    column_push(&piece->stacks, pending_stack(reading->header, piece->frames.at, first,
+                                              piece->frames.count, end != UNWIND_COMPLETE));
     column_push(&piece->decoded, (Decoded){
                                      .event = event,
                                      .moment = request.moment,
@@ -123,7 +125,6 @@ static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord
                                      .pid = sample.pid,
                                      .tid = sample.tid,
                                      .cpu = sample.cpu,
-                                     .depth = (uint32_t)(piece->stacks.frames.count - first),
                                      .misc = record->misc,
                                      .unwind_end = (uint8_t)end,
                                      .body = record->body,
@@ -156,8 +157,7 @@ static void decode(void *context, void *opaque, unsigned worker)
         piece->bytes.count =
             stream_read_at(extent->stream, extent->offset, piece->bytes.at, (size_t)extent->size);
     }
-    piece->decoded.count = piece->stacks.frames.count = piece->malformed = 0;
-    frame_table_trim(&piece->stacks.table);
+    piece->decoded.count = piece->stacks.count = piece->frames.count = piece->malformed = 0;
 
     const Text all = { (const char *)piece->bytes.at, piece->bytes.count };
     Cursor bytes = cursor_on(all, reading->header->big_endian);
@@ -171,33 +171,6 @@ static void decode(void *context, void *opaque, unsigned worker)
 }
 
 /* ---- Committing ---- */
-
-static StackId commit_stack(Reading *reading, RawFrame *frames, const uint32_t *stack,
-                            const Decoded *decoded)
-{
-    size_t depth = decoded->depth;
-    column_reserve(&reading->locations, depth + 1);
-    LocationId *locations = reading->locations.at;
-    for (size_t i = 0; i < depth; i++) {
-        RawFrame *frame = &frames[stack[i]];
-        if (!frame->location)
-            frame_resolve(&reading->resolver, frame);
-        locations[i] = frame->location;
-    }
-    if (reading->header->is_simpleperf)
-        java_frames_hide(reading->builder, frames, stack, locations, depth);
-
-    if (decoded->unwind_end != UNWIND_COMPLETE) {
-        if (!reading->incomplete)
-            reading->incomplete = builder_location(
-                reading->builder,
-                &(Location){ .name = builder_string(reading->builder, TEXT("[incomplete stack]")),
-                             .flags = LOCATION_MARK });
-        locations[depth++] = reading->incomplete;
-        reading->unwind_ends[decoded->unwind_end]++;
-    }
-    return builder_stack_path(reading->builder, locations, depth);
-}
 
 static int64_t weight_of(uint64_t period)
 {
@@ -273,14 +246,14 @@ static void follow_sample(Reading *reading, const Decoded *decoded, const PerfSa
         waits_add(&reading->waits, sample->ts, &move);
 }
 
-static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread, StackId stack)
+static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread, uint32_t ticket)
 {
     const PerfEvent *event = decoded->event;
     Sample sample = {
         .ts = decoded->ts,
         .weight = weight_of(decoded->period),
         .thread = thread,
-        .stack = stack,
+        .stack = ticket,
         .cpu = decoded->cpu,
         .state = (decoded->misc & MISC_MODE_MASK) == MISC_KERNEL ? SAMPLE_KERNEL : SAMPLE_USER,
     };
@@ -300,6 +273,7 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
         add_sample(reading, event, &sample);
     if (reading->follows_waits && event->role != ROLE_NONE && sample.ts != NO_NUMBER)
         follow_sample(reading, decoded, &details, &sample);
+    reading->unwind_ends[decoded->unwind_end]++;
     reading->sample_count++;
     reading->stackless_count += !(event->fields & FIELD_CHAIN);
 }
@@ -312,24 +286,38 @@ static void commit_switch(Reading *reading, const Decoded *decoded, ThreadId thr
     waits_add(&reading->waits, decoded->ts, &move);
 }
 
+static void settle_stacks(Reading *reading)
+{
+    IdColumn stacks = stack_cache_finish(&reading->stack_cache);
+    IdColumn *samples = &reading->builder->trace->samples.stack;
+    for (size_t i = reading->settled_samples; i < samples->count; i++)
+        samples->at[i] = stacks.at[samples->at[i]];
+    for (size_t i = reading->settled_moves; i < reading->waits.moves.count; i++) {
+        Move *move = &reading->waits.moves.at[i];
+        if (move->kind != MOVE_IN && move->kind != MOVE_OUT)
+            move->stack = stacks.at[move->stack];
+    }
+    reading->settled_samples = samples->count;
+    reading->settled_moves = reading->waits.moves.count;
+    column_free(&stacks);
+}
+
 static bool commit(void *context, void *opaque)
 {
     Reading *reading = context;
     Piece *piece = opaque;
-    size_t first = 0;
+    uint32_t ticket = stack_cache_add(&reading->stack_cache, piece->frames.at, piece->stacks.at, piece->stacks.count);
     for (size_t i = 0; i < piece->decoded.count; i++) {
         const Decoded *decoded = &piece->decoded.at[i];
         const ThreadId thread =
             perf_machine_thread(reading->machine, decoded->pid, decoded->tid, decoded->moment);
-        if (!decoded->event) {
+        if (decoded->event)
+            commit_sample(reading, decoded, thread, ticket++);
+        else
             commit_switch(reading, decoded, thread);
-            continue;
-        }
-        const uint32_t *frames = decoded->depth ? &piece->stacks.frames.at[first] : NULL;
-        commit_sample(reading, decoded, thread,
-                      commit_stack(reading, piece->stacks.table.list.at, frames, decoded));
-        first += decoded->depth;
     }
+    if (stack_batch_is_full(&reading->stack_cache.batch))
+        settle_stacks(reading);
     builder_warn(reading->builder, WARNING_ERROR, piece->malformed,
                  "samples skipped because they are malformed or belong to no event");
     return !progress_cancelled(reading->cancellation);
@@ -340,8 +328,8 @@ static void release(void *opaque)
     Piece *piece = opaque;
     column_free(&piece->bytes);
     column_free(&piece->decoded);
-    column_free(&piece->stacks.frames);
-    frame_table_free(&piece->stacks.table);
+    column_free(&piece->frames);
+    column_free(&piece->stacks);
 }
 
 /* ---- The pass as a whole ---- */
@@ -408,12 +396,15 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .stack_source = stack_source_open(machine, input->symbols,
                                           builder->trace->facts.recorded_at, input->jobs),
         .records = { .parts = &plan->parts, .big_endian = header->big_endian },
-        .resolver = { .machine = machine },
+        .stack_cache.resolver.machine = machine,
+        .settled_samples = builder->trace->samples.stack.count,
+        .waits.keeps_order = header->is_simpleperf,
         .follows_waits = has_waits(header, plan),
         .era = kernel_era_of(builder_text(builder, header->release), KERNEL_SINCE_4_14),
     };
     pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
                  input->jobs);
+    settle_stacks(&reading);
     if (reading.follows_waits)
         follow_births_and_exits(&reading);
     waits_finish(&reading.waits, builder, input->jobs);
@@ -421,8 +412,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
 
     stack_source_close(&reading.stack_source);
     perf_records_free(&reading.records);
-    frame_resolver_free(&reading.resolver);
-    column_free(&reading.locations);
+    stack_cache_free(&reading.stack_cache);
     map_free(&reading.counter_index);
     column_free(&reading.counter_values);
 }

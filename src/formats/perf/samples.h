@@ -10,7 +10,7 @@ typedef struct {
     uint64_t number;
 } PerfBatch;
 
-enum { PERF_BATCH_SIZE = 256 << 10 };
+enum { PERF_BATCH_SIZE = 128 << 10 };
 
 /* What the first pass learned about where the samples are. */
 typedef struct {

@@ -6,11 +6,11 @@
 enum { WORD = 8, MODE_OTHER = 0, RECENT_MAPS = 4 };
 
 typedef struct {
-    StackList *list;
+    RawFrames *frames;
     const StackSource *source;
     const StackRequest *request;
     Space user_space;
-    size_t first;       /* in list->frames */
+    size_t first;       /* in `frames` */
     uint64_t user_leaf; /* as the chain has it, or 0 */
     size_t user_depth;  /* in the chain */
     SpaceBlock recent[RECENT_MAPS];
@@ -56,11 +56,8 @@ static Space space_of(const StackWalk *walk, unsigned mode)
 
 static void add_frame(StackWalk *walk, unsigned mode, uint64_t address, uint32_t flags)
 {
-    StackList *list = walk->list;
     flags |= mode == MISC_KERNEL ? LOCATION_KERNEL : 0;
-    const uint32_t frame =
-        frame_table_find(&list->table, walk->source->machine, space_of(walk, mode), address, flags);
-    column_push(&list->frames, frame);
+    column_push(walk->frames, (RawFrame){ address, space_of(walk, mode), flags });
 }
 
 static bool uses_branches(const PerfEvent *event)
@@ -81,7 +78,7 @@ static uint32_t leaf_flags(const StackWalk *walk, unsigned mode)
 static void add_first_frame(StackWalk *walk, unsigned mode, uint64_t address)
 {
     const StackRequest *request = walk->request;
-    const bool at_top = walk->list->frames.count == walk->first + 1;
+    const bool at_top = walk->frames->count == walk->first + 1;
     const bool repeats = request->sample->ip == address ||
                          (request->mode == mode && !walk->source->machine->header->is_simpleperf);
     if (!(at_top && repeats && request->event->fields & FIELD_IP))
@@ -95,20 +92,20 @@ static size_t add_callers(StackWalk *walk, unsigned mode, Cursor *chain)
     const uint64_t back = machine->header->is_simpleperf ? 0 : 1;
     const uint32_t flags = mode == MISC_KERNEL ? LOCATION_KERNEL : 0;
     const Space space = space_of(walk, mode);
-    StackList *list = walk->list;
-    column_reserve(&list->frames, list->frames.count + cursor_left(chain) / WORD);
+    RawFrames *frames = walk->frames;
+    column_reserve(frames, frames->count + cursor_left(chain) / WORD);
 
-    uint32_t *const start = list->frames.at + list->frames.count, *next = start;
+    RawFrame *const start = frames->at + frames->count, *next = start;
     Cursor rest = *chain;
     for (Cursor ahead = rest; cursor_left(&ahead) >= WORD; rest = ahead) {
         const uint64_t address = cursor_u64(&ahead);
         if (address >= CONTEXT_FIRST)
             break;
         if (address)
-            *next++ = frame_table_find(&list->table, machine, space, address - back, flags);
+            *next++ = (RawFrame){ address - back, space, flags };
     }
     *chain = rest;
-    list->frames.count += (size_t)(next - start);
+    frames->count += (size_t)(next - start);
     return (size_t)(next - start);
 }
 
@@ -194,15 +191,15 @@ static UnwindEnd add_unwound(StackWalk *walk)
     return stack.end;
 }
 
-UnwindEnd stack_list_add(StackList *list, const StackSource *source, const StackRequest *request)
+UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request, RawFrames *frames)
 {
     const PerfSample *sample = request->sample;
     StackWalk walk;
-    walk.list = list;
+    walk.frames = frames;
     walk.source = source;
     walk.request = request;
     walk.user_space = perf_machine_user_space(source->machine, sample->pid, request->moment);
-    walk.first = list->frames.count;
+    walk.first = frames->count;
     walk.user_leaf = walk.user_depth = walk.recent_count = 0;
     if (request->event->fields & FIELD_IP)
         add_frame(&walk, request->mode, sample->ip, leaf_flags(&walk, request->mode));

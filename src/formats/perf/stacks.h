@@ -17,11 +17,7 @@ StackSource stack_source_open(const PerfMachine *machine, const SymbolOptions *o
                               int64_t recorded_at, unsigned jobs);
 void stack_source_close(StackSource *source);
 
-/* What one piece of the input has found. A zeroed value is empty. */
-typedef struct {
-    FrameTable table;
-    IdColumn frames; /* of all its samples, each from the leaf on; indexes in the table */
-} StackList;
+typedef COLUMN(RawFrame) RawFrames;
 
 typedef struct {
     const PerfSample *sample;
@@ -31,6 +27,6 @@ typedef struct {
     unsigned worker;
 } StackRequest;
 
-/* Appends the sample's frames. Returns why they stop short of the thread's first function, where
+/* Appends the sample's frames, from the leaf on. Returns why they stop short of the thread's first function, where
  * that is known. */
-UnwindEnd stack_list_add(StackList *list, const StackSource *source, const StackRequest *request);
+UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request, RawFrames *frames);

@@ -47,7 +47,19 @@ void waits_add(Waits *waits, int64_t time, const Move *move)
     column_push(&waits->times, time);
 }
 
+/* Without switch records, a stop is the switch, and names the thread that comes next. */
+static bool has_successor(const Walk *walk, const Move *move)
+{
+    return move->kind == MOVE_STOP && !walk->has_switches && move->other != NO_ID &&
+           walk->threads[move->other].is_followed;
+}
+
 /* ---- The metrics ---- */
+
+static bool is_wait(const Move *move)
+{
+    return move->kind == MOVE_OUT || move->kind == MOVE_STOP;
+}
 
 static void add_sample(Walk *walk, const Move *move, int64_t ts, int64_t weight)
 {
@@ -62,7 +74,7 @@ static void add_sample(Walk *walk, const Move *move, int64_t ts, int64_t weight)
     };
     if (move->kind == MOVE_OUT)
         sample.stack = move->task_state & TASK_PREEMPTED ? walk->preempted : walk->sleeping;
-    if (move->kind == MOVE_OUT || move->kind == MOVE_STOP)
+    if (is_wait(move))
         sample.state = SAMPLE_WAIT;
     builder_sample(walk->builder, &sample);
     if (move->kind != MOVE_TICK && move->kind != MOVE_SAMPLE) {
@@ -79,7 +91,7 @@ static void close_pending(Walk *walk, ThreadProgress *thread, int64_t now)
     thread->pending = NULL;
     int64_t weight = MAX(now - thread->since, 1);
     if (move->kind == MOVE_IN) {
-        thread->unsampled += now - thread->since;
+        thread->unsampled = wrapping_add(thread->unsampled, weight);
         return;
     }
     if (move->kind == MOVE_SAMPLE) {
@@ -95,15 +107,14 @@ static void close_pending(Walk *walk, ThreadProgress *thread, int64_t now)
 static void weigh(Walk *walk, const Move *move, int64_t now)
 {
     ThreadProgress *thread = &walk->threads[move->thread];
-    const bool ends_with_switch = walk->has[MOVE_WAIT] && move->kind == MOVE_OUT;
-    if (move->kind == MOVE_WAKE || move->kind == MOVE_EXIT ||
-        (move->kind == MOVE_OUT && walk->has[MOVE_STOP] && !walk->has[MOVE_WAIT]))
-        return;
-    if (move->kind != MOVE_WAIT)
-        close_pending(walk, thread, now);
-    if (move->kind == MOVE_TICK || move->kind == MOVE_WAIT) {
+    if (move->kind == MOVE_TICK || move->kind == MOVE_WAIT)
         add_sample(walk, move, now, move->weight);
-    } else if (!ends_with_switch && !(walk->has[MOVE_WAIT] && move->kind == MOVE_STOP)) {
+    if (move->kind == MOVE_WAIT || move->kind == MOVE_WAKE || move->kind == MOVE_EXIT ||
+        (move->kind == MOVE_OUT && walk->has[MOVE_STOP]))
+        return;
+    close_pending(walk, thread, now);
+    const bool is_measured = move->kind == MOVE_TICK || (walk->has[MOVE_WAIT] && is_wait(move));
+    if (!is_measured) {
         thread->pending = move;
         thread->since = now;
     }
@@ -131,15 +142,11 @@ static void leave(Walk *walk, ThreadId id, int64_t now, int16_t cpu, TaskState s
     thread->place = PLACE_OFF_CPU;
 }
 
-/* Without switch records, a stop is the switch, and names the thread that comes next. */
 static void switch_at_stop(Walk *walk, const Move *move, int64_t now)
 {
     leave(walk, move->thread, now, move->cpu, move->task_state);
-    if (move->other == NO_ID || !walk->threads[move->other].is_followed)
-        return;
-    enter(walk, move->other, now, move->cpu, move->priority);
-    if (move->other != IDLE_THREAD)
-        close_pending(walk, &walk->threads[move->other], now);
+    if (has_successor(walk, move))
+        enter(walk, move->other, now, move->cpu, move->priority);
 }
 
 static void schedule(Walk *walk, const Move *move, int64_t now)
@@ -178,8 +185,7 @@ static void schedule(Walk *walk, const Move *move, int64_t now)
 
 static StackId marked_stack(Builder *builder, Text name)
 {
-    const Location mark = { .name = builder_string(builder, name), .flags = LOCATION_MARK };
-    return builder_stack(builder, EMPTY_STACK, builder_location(builder, &mark));
+    return builder_stack(builder, EMPTY_STACK, builder_mark(builder, name));
 }
 
 static MetricId derived_metric(Builder *builder, Text name)
@@ -213,12 +219,14 @@ static void walk_moves(Walk *walk, const Waits *waits, unsigned jobs)
     }
     IdColumn order = sort_order(waits->times.at, waits->times.count, jobs);
     for (size_t i = 0; i < order.count; i++) {
-        const Move *move = &waits->moves.at[order.at[i]];
-        const int64_t now = waits->times.at[order.at[i]];
+        const size_t turn = waits->keeps_order ? i : order.at[i];
+        const Move *move = &waits->moves.at[turn];
         if (move->thread != IDLE_THREAD)
-            weigh(walk, move, now);
+            weigh(walk, move, waits->times.at[turn]);
+        if (has_successor(walk, move) && !waits->keeps_order)
+            close_pending(walk, &walk->threads[move->other], waits->times.at[turn]);
         if (has_schedule)
-            schedule(walk, move, now);
+            schedule(walk, &waits->moves.at[order.at[i]], waits->times.at[order.at[i]]);
     }
     column_free(&order);
 }

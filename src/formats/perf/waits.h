@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     COLUMN(Move) moves;
     IntColumn times;
+    bool keeps_order; /* weigh them as they came, like simpleperf, and not by time */
 } Waits;
 
 /* A move about which nothing else is known. */
