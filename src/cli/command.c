@@ -6,8 +6,8 @@
 
 extern const Command report_command, complete_command, help_command;
 extern const Command browse_command __attribute__((weak)), query_command,
-    diff_command __attribute__((weak)), export_command, record_command __attribute__((weak)),
-    top_command __attribute__((weak)), index_command __attribute__((weak));
+    diff_command __attribute__((weak)), export_command, record_command, top_command,
+    index_command __attribute__((weak));
 
 static const Command *const COMMANDS[] = {
     &browse_command, &report_command, &query_command, &diff_command,     &export_command,

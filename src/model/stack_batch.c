@@ -79,8 +79,9 @@ static inline Child *child_of(Sorter *sorter, StackId parent, LocationId locatio
 {
     Child *child = &sorter->children[location];
     if (child->parent != parent + 1) {
-        const StackId stack = sorter->is_first ? builder_new_stack(sorter->builder, parent, location)
-                                               : builder_stack(sorter->builder, parent, location);
+        const StackId stack = sorter->is_first
+                                  ? builder_new_stack(sorter->builder, parent, location)
+                                  : builder_stack(sorter->builder, parent, location);
         *child = (Child){ parent + 1, stack, NO_ID };
     }
     return child;
@@ -122,7 +123,8 @@ static size_t count_children(Sorter *sorter, Group group)
         Child *child = child_of(sorter, group.stack, *next);
         if (child->group == NO_ID) {
             child->group = (uint32_t)sorter->pending.count;
-            column_push(&sorter->pending, (Group){ .depth = group.depth + 1, .stack = child->stack });
+            column_push(&sorter->pending,
+                        (Group){ .depth = group.depth + 1, .stack = child->stack });
         }
         sorter->pending.at[child->group].count++;
         sorter->moved.at[kept] = starts[i];

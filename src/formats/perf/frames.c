@@ -195,9 +195,10 @@ LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
 {
     enum { MOST_REMEMBERED = 1 << 20 }; /* each mmap makes a space, so there is no end to them */
     const PerfMachine *machine = resolver->machine;
-    const MappingId mapping = frame->flags & LOCATION_KERNEL
-                                  ? perf_machine_kernel_mapping(machine, frame->space, frame->address)
-                                  : spaces_find(&machine->spaces, frame->space, frame->address).mapping;
+    const MappingId mapping =
+        frame->flags & LOCATION_KERNEL
+            ? perf_machine_kernel_mapping(machine, frame->space, frame->address)
+            : spaces_find(&machine->spaces, frame->space, frame->address).mapping;
     const uint32_t context = frame_context(mapping, frame->flags);
     LocationId location = map_get(&resolver->by_mapping, frame->address, context);
     if (location == NO_ID) {
@@ -206,7 +207,8 @@ LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
     }
     if (resolver->by_space.used >= MOST_REMEMBERED)
         map_free(&resolver->by_space);
-    map_put(&resolver->by_space, frame->address, frame_context(frame->space, frame->flags), location);
+    map_put(&resolver->by_space, frame->address, frame_context(frame->space, frame->flags),
+            location);
     return location;
 }
 

@@ -246,7 +246,8 @@ static void follow_sample(Reading *reading, const Decoded *decoded, const PerfSa
         waits_add(&reading->waits, sample->ts, &move);
 }
 
-static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread, uint32_t ticket)
+static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread,
+                          uint32_t ticket)
 {
     const PerfEvent *event = decoded->event;
     Sample sample = {
@@ -306,7 +307,8 @@ static bool commit(void *context, void *opaque)
 {
     Reading *reading = context;
     Piece *piece = opaque;
-    uint32_t ticket = stack_cache_add(&reading->stack_cache, piece->frames.at, piece->stacks.at, piece->stacks.count);
+    uint32_t ticket = stack_cache_add(&reading->stack_cache, piece->frames.at, piece->stacks.at,
+                                      piece->stacks.count);
     for (size_t i = 0; i < piece->decoded.count; i++) {
         const Decoded *decoded = &piece->decoded.at[i];
         const ThreadId thread =

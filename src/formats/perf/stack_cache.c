@@ -62,7 +62,8 @@ uint32_t stack_cache_add(StackCache *cache, const RawFrame *frames, const Pendin
         if (chain == NO_ID)
             chain = add_chain(cache, frames, pending);
         stack_batch_add(&cache->batch, chain,
-                        pending->has_leaf ? frame_resolve(&cache->resolver, &pending->leaf) : NO_ID);
+                        pending->has_leaf ? frame_resolve(&cache->resolver, &pending->leaf)
+                                          : NO_ID);
     }
     return first_ticket;
 }

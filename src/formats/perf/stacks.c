@@ -191,7 +191,8 @@ static UnwindEnd add_unwound(StackWalk *walk)
     return stack.end;
 }
 
-UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request, RawFrames *frames)
+UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request,
+                            RawFrames *frames)
 {
     const PerfSample *sample = request->sample;
     StackWalk walk;

@@ -27,6 +27,7 @@ typedef struct {
     unsigned worker;
 } StackRequest;
 
-/* Appends the sample's frames, from the leaf on. Returns why they stop short of the thread's first function, where
- * that is known. */
-UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request, RawFrames *frames);
+/* Appends the sample's frames, from the leaf on. Returns why they stop short of the thread's first
+ * function, where that is known. */
+UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request,
+                            RawFrames *frames);

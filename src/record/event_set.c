@@ -1,0 +1,243 @@
+/* Asks perf_event_open for the best recording, and settles for less step by step. */
+#include "record/event_set.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "record/refusal.h"
+
+/* The reader is woken early, so that a buffer has room for all that arrives until it runs. */
+enum { WAKE_BYTES = 256 << 10 };
+
+static void describe_stacks(struct perf_event_attr *attr, const RecordSettings *settings)
+{
+    if (settings->call_graph != CALL_GRAPH_NONE)
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (settings->call_graph == CALL_GRAPH_DWARF) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = HOST_REGISTER_MASK;
+        attr->sample_stack_user = settings->stack_size;
+        attr->exclude_callchain_user = 1;
+    }
+}
+
+static struct perf_event_attr describe(const EventSet *set, const RecordSettings *settings,
+                                       EventChoice choice)
+{
+    struct perf_event_attr attr = {
+        .type = choice.kind->type,
+        .size = sizeof attr,
+        .config = choice.kind->config,
+        .sample_period = settings->period ? settings->period : set->frequency,
+        .freq = !settings->period,
+        .sample_type = RECORDED_FIELDS,
+        .disabled = 1,
+        .enable_on_exec = !settings->pid,
+        .inherit = 1,
+        .exclude_user = choice.only_kernel,
+        .exclude_kernel = choice.only_user,
+        .exclude_callchain_kernel = choice.only_user,
+        .exclude_hv = choice.only_user || choice.only_kernel,
+        .exclude_guest = 1,
+        .sample_id_all = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+    describe_stacks(&attr, settings);
+    if (!set->events.count) {
+        const size_t ring_size = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
+        attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.build_id = 1;
+        attr.context_switch = settings->waits != WAITS_NONE;
+        attr.watermark = 1;
+        attr.wakeup_watermark = (uint32_t)(ring_size ? MIN(ring_size / 4, WAKE_BYTES) : WAKE_BYTES);
+    }
+    return attr;
+}
+
+static void close_event(OpenEvent *event)
+{
+    for (size_t i = 0; i < event->fds.count; i++)
+        close(event->fds.at[i]);
+    column_free(&event->fds);
+    column_free(&event->ids);
+}
+
+/* Returns 0 or an errno. */
+static int open_on_thread(const EventSet *set, OpenEvent *event, pid_t tid)
+{
+    const size_t before = event->fds.count;
+    for (size_t i = 0; i < set->cpus.count; i++) {
+        const int fd = (int)syscall(SYS_perf_event_open, &event->attr, tid, set->cpus.at[i], -1,
+                                    PERF_FLAG_FD_CLOEXEC);
+        if (fd < 0) {
+            const int code = errno;
+            while (event->fds.count > before)
+                close(event->fds.at[--event->fds.count]);
+            event->ids.count = before;
+            return code;
+        }
+        uint64_t id = 0;
+        ioctl(fd, PERF_EVENT_IOC_ID, &id);
+        column_push(&event->fds, fd);
+        column_push(&event->ids, id);
+    }
+    return 0;
+}
+
+/* A thread may end at any time. */
+static int open_everywhere(const EventSet *set, OpenEvent *event)
+{
+    for (size_t i = 0; i < set->threads.count; i++) {
+        const int code = open_on_thread(set, event, set->threads.at[i]);
+        if (code && code != ESRCH) {
+            close_event(event);
+            return code;
+        }
+    }
+    return event->fds.count ? 0 : ESRCH;
+}
+
+/* Gives up something that may have caused the error; false if nothing is left. Build ids came with
+ * Linux 5.12, and context switches with 4.3. */
+static bool concede(struct perf_event_attr *attr, int code, bool may_leave_kernel)
+{
+    if ((code == EACCES || code == EPERM) && may_leave_kernel && !attr->exclude_kernel)
+        attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv = 1;
+    else if (code == EINVAL && attr->build_id)
+        attr->build_id = 0;
+    else if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest)
+        attr->exclude_guest = 0;
+    else if (code == EINVAL && attr->context_switch)
+        attr->context_switch = 0;
+    else
+        return false;
+    return true;
+}
+
+static bool add_event(EventSet *set, struct perf_event_attr attr, const char *name,
+                      bool may_leave_kernel, Error *error)
+{
+    OpenEvent event = { .attr = attr };
+    int code;
+    do
+        code = open_everywhere(set, &event);
+    while (code && concede(&event.attr, code, may_leave_kernel));
+
+    snprintf(event.name, sizeof event.name, "%s%s", name,
+             event.attr.exclude_kernel ? ":u"
+             : event.attr.exclude_user ? ":k"
+                                       : "");
+    if (!code) {
+        column_push(&set->events, event);
+        return true;
+    }
+    close_event(&event);
+    Refusal refusal = {
+        .code = code,
+        .event = event.name,
+        .is_hardware = attr.type == PERF_TYPE_HARDWARE,
+        .needs_kernel = !event.attr.exclude_kernel,
+        .pid = set->pid,
+    };
+    refusal_investigate(&refusal);
+    return refusal_explain(&refusal, error);
+}
+
+static bool happens_in_kernel(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                                                attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static bool add_choice(EventSet *set, const RecordSettings *settings, EventChoice choice,
+                       Error *error)
+{
+    const struct perf_event_attr attr = describe(set, settings, choice);
+    return add_event(set, attr, choice.kind->name, !choice.only_kernel && !happens_in_kernel(&attr),
+                     error);
+}
+
+static EventChoice choice_named(const char *name)
+{
+    return (EventChoice){ .kind = event_kind_find(text_of(name)) };
+}
+
+/* A sample at every context switch holds the stack at which the wait began. Unlike the scheduler's
+ * tracepoint, it needs no tracefs. Where it is not permitted, waits simply have no stacks. */
+static void add_wait_stacks(EventSet *set, const RecordSettings *settings)
+{
+    const EventChoice choice = choice_named("context-switches");
+    for (size_t i = 0; i < settings->event_count; i++)
+        if (settings->events[i].kind == choice.kind)
+            return;
+    struct perf_event_attr attr = describe(set, settings, choice);
+    attr.freq = 0;
+    attr.sample_period = 1;
+    Error ignored;
+    set->has_wait_stacks = add_event(set, attr, choice.kind->name, false, &ignored);
+}
+
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error)
+{
+    const int64_t highest = host_setting("perf_event_max_sample_rate", INT32_MAX);
+    *set = (EventSet){
+        .cpus = host_online_cpus(),
+        .threads = host_threads(pid),
+        .pid = pid,
+        .frequency = MIN(settings->frequency, (uint64_t)highest),
+    };
+    if (!set->threads.count)
+        column_push(&set->threads, pid);
+    allow_many_files();
+
+    if (!settings->event_count && !add_choice(set, settings, choice_named("cycles"), error) &&
+        !add_choice(set, settings, choice_named("cpu-clock"), error))
+        return false;
+    for (size_t i = 0; i < settings->event_count; i++)
+        if (!add_choice(set, settings, settings->events[i], error))
+            return false;
+    if (settings->waits == WAITS_STACKS && settings->call_graph != CALL_GRAPH_NONE)
+        add_wait_stacks(set, settings);
+    return true;
+}
+
+void event_set_enable(const EventSet *set, bool enabled)
+{
+    for (size_t i = 0; i < set->events.count; i++) {
+        const NumberList *fds = &set->events.at[i].fds;
+        for (size_t k = 0; k < fds->count; k++)
+            ioctl(fds->at[k], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+void event_set_close(EventSet *set)
+{
+    for (size_t i = 0; i < set->events.count; i++)
+        close_event(&set->events.at[i]);
+    column_free(&set->events);
+    column_free(&set->cpus);
+    column_free(&set->threads);
+}
+
+bool event_set_sees_kernel(const EventSet *set)
+{
+    for (size_t i = 0; i < set->events.count; i++)
+        if (!set->events.at[i].attr.exclude_kernel)
+            return true;
+    return false;
+}

@@ -1,0 +1,37 @@
+/* The kernel's counters for a recording: one for each event, CPU and thread. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "record/host.h"
+#include "record/settings.h"
+
+/* The fields of every sample, which decide what ends each other record too. */
+#define RECORDED_FIELDS                                                             \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
+     PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+typedef struct {
+    struct perf_event_attr attr;
+    char name[32];
+    NumberList fds; /* by thread, then by CPU */
+    COLUMN(uint64_t) ids;
+} OpenEvent;
+
+typedef struct {
+    COLUMN(OpenEvent) events; /* the first also reports maps, threads and context switches */
+    NumberList cpus;
+    NumberList threads;
+    pid_t pid;
+    uint64_t frequency;   /* as lowered to the kernel's limit */
+    bool has_wait_stacks; /* the last event was added for them */
+} EventSet;
+
+/* Opens them for a process, with whatever the kernel offers and permits. They are disabled until
+ * event_set_enable; or, if settings->pid is 0, until the process calls exec. Close them either way.
+ */
+bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error);
+void event_set_enable(const EventSet *set, bool enabled);
+void event_set_close(EventSet *set);
+
+bool event_set_sees_kernel(const EventSet *set);

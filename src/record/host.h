@@ -1,0 +1,36 @@
+/* Facts about the machine that is being recorded. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "formats/perf/layout.h"
+
+/* The registers that unwinding needs, or 0 where it is not supported. */
+#if defined(__x86_64__)
+#define HOST_REGISTER_MASK REGISTER_MASK_X86_64
+#elif defined(__aarch64__)
+#define HOST_REGISTER_MASK REGISTER_MASK_ARM64
+#elif defined(__arm__)
+#define HOST_REGISTER_MASK REGISTER_MASK_ARM
+#else
+#define HOST_REGISTER_MASK UINT64_C(0)
+#endif
+
+typedef COLUMN(int) NumberList;
+
+/* Replaces the buffer's content with a file of /proc or /sys; it is empty if there is none. */
+Text host_read(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The number in /proc/sys/kernel/NAME. */
+int64_t host_setting(const char *name, int64_t fallback);
+
+/* The value of a line of /proc/PID/status, or -1. */
+int64_t host_status(pid_t pid, const char *key);
+
+/* The caller frees these. */
+NumberList host_online_cpus(void);
+NumberList host_threads(pid_t pid);
+
+/* Nanoseconds on the clock that samples use. */
+int64_t host_now(void);

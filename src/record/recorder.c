@@ -1,0 +1,227 @@
+/* The loop that moves records from the kernel to the file, and the signals that end it. */
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "record/snapshot.h"
+#include "record/target.h"
+#include "record/writer.h"
+
+/* At most this much of a recording is lost if the recorder is killed. */
+enum { FLUSH_MILLISECONDS = 250, MILLISECOND = 1000000 };
+
+typedef struct {
+    const RecordJob *job;
+    RecordOutcome *outcome;
+    Target target;
+    PerfWriter writer;
+    char *temporary_path; /* until the command has started */
+    Buffer records;
+    int signal_fd;
+    sigset_t old_mask;
+    bool interrupted;
+    int64_t start, notified;
+} Recorder;
+
+/* ---- Signals ---- */
+
+/* SIGXFSZ is among them so that a limit on the file's size is an error like a full disk. */
+static void catch_signals(Recorder *recorder)
+{
+    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGXFSZ };
+    sigset_t caught;
+    sigemptyset(&caught);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&caught, numbers[i]);
+    sigprocmask(SIG_BLOCK, &caught, &recorder->old_mask);
+    recorder->signal_fd = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+/* A signal from the terminal has reached the command too. Any other is passed on to it. */
+static void read_signals(Recorder *recorder)
+{
+    struct signalfd_siginfo info;
+    while (read(recorder->signal_fd, &info, sizeof info) == sizeof info) {
+        if (info.ssi_signo == SIGCHLD)
+            child_has_ended(&recorder->target.child);
+        if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGXFSZ)
+            continue;
+        recorder->interrupted = true;
+        recorder->outcome->terminated |= info.ssi_signo != SIGINT;
+        if (recorder->target.child.pid && (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP))
+            kill(recorder->target.child.pid, (int)info.ssi_signo);
+    }
+}
+
+static void release_signals(Recorder *recorder)
+{
+    read_signals(recorder);
+    close(recorder->signal_fd);
+    sigprocmask(SIG_SETMASK, &recorder->old_mask, NULL);
+}
+
+/* ---- The file ---- */
+
+static bool fail_to_write(const Recorder *recorder, Error *error)
+{
+    return fail(error, "cannot write %s: %s", recorder->job->path, strerror(errno));
+}
+
+static bool create_file(Recorder *recorder, Error *error)
+{
+    const char *path = recorder->job->path;
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return fail(error, "cannot write %s: it is not a regular file", path);
+    char *temporary_path = alloc_printf("%s.XXXXXX", path);
+    recorder->writer.fd = mkostemp(temporary_path, O_CLOEXEC);
+    if (recorder->writer.fd < 0) {
+        fail_to_write(recorder, error);
+        free(temporary_path);
+        return false;
+    }
+    recorder->temporary_path = temporary_path;
+    if (event_set_sees_kernel(&recorder->target.sampler.set))
+        snapshot_kernel(&recorder->records);
+    return perf_writer_begin(&recorder->writer) || fail_to_write(recorder, error);
+}
+
+static bool publish_file(Recorder *recorder, Error *error)
+{
+    const char *path = recorder->job->path;
+    char *old_path = alloc_printf("%s.old", path);
+    const bool renamed = ((rename(path, old_path) == 0 || errno == ENOENT) &&
+                          rename(recorder->temporary_path, path) == 0) ||
+                         fail_to_write(recorder, error);
+    free(old_path);
+    if (renamed) {
+        free(recorder->temporary_path);
+        recorder->temporary_path = NULL;
+    }
+    return renamed;
+}
+
+static bool write_round(Recorder *recorder)
+{
+    const uint64_t before = recorder->writer.size;
+    for (bool more = true; more;) {
+        more = sampler_drain(&recorder->target.sampler, &recorder->records);
+        if (!perf_writer_add(&recorder->writer, buffer_text(&recorder->records)))
+            return false;
+        buffer_cut(&recorder->records, 0);
+    }
+    return recorder->writer.size == before || perf_writer_end_round(&recorder->writer);
+}
+
+/* ---- Recording ---- */
+
+static void notify(Recorder *recorder, RecordStage stage)
+{
+    const Sampler *sampler = &recorder->target.sampler;
+    recorder->notified = host_now();
+    RecordTotals totals = {
+        .samples = sampler->samples,
+        .lost = sampler->lost,
+        .bytes = recorder->writer.size,
+        .elapsed = recorder->notified - recorder->start,
+        .frequency = sampler->set.frequency,
+    };
+    if (sampler->set.events.count)
+        memcpy(totals.event, sampler->set.events.at[0].name, sizeof totals.event);
+    recorder->job->notify(recorder->job->context, stage, &totals);
+}
+
+static int64_t time_left(const Recorder *recorder)
+{
+    const int64_t duration = recorder->job->duration;
+    return duration ? duration - (host_now() - recorder->start) : INT64_MAX;
+}
+
+static bool sample_until_stopped(Recorder *recorder)
+{
+    Target *target = &recorder->target;
+    for (int64_t left; (left = time_left(recorder)) > 0 && !recorder->interrupted;) {
+        const int patience = (int)MIN(left / MILLISECOND + 1, FLUSH_MILLISECONDS);
+        const bool is_running = sampler_wait(&target->sampler, recorder->signal_fd, patience);
+        if (!write_round(recorder))
+            return false;
+        read_signals(recorder);
+        if (!is_running || (target->is_command && !target->child.pid))
+            break;
+        if (host_now() - recorder->notified >= (int64_t)FLUSH_MILLISECONDS * MILLISECOND)
+            notify(recorder, RECORD_RUNNING);
+    }
+    event_set_enable(&target->sampler.set, false);
+    return write_round(recorder) && perf_writer_finish(&recorder->writer);
+}
+
+static void await_command(Recorder *recorder)
+{
+    Child *child = &recorder->target.child;
+    struct pollfd signals = { .fd = recorder->signal_fd, .events = POLLIN };
+    for (bool said = false; !child_has_ended(child) && time_left(recorder) > 0;) {
+        if (poll(&signals, 1, FLUSH_MILLISECONDS) == 0 && !said) {
+            notify(recorder, RECORD_WAITING);
+            said = true;
+        }
+        read_signals(recorder);
+    }
+    recorder->outcome->status = child->pid ? 0 : child->status;
+}
+
+static bool record(Recorder *recorder, Error *error)
+{
+    Target *target = &recorder->target;
+    if (!create_file(recorder, error) || !target_start(target, error) ||
+        !publish_file(recorder, error))
+        return false;
+    recorder->start = recorder->notified = host_now();
+    if (!target->is_command)
+        snapshot_process(&recorder->records, target->pid);
+
+    const bool written = sample_until_stopped(recorder);
+    if (written)
+        notify(recorder, RECORD_FINISHED);
+    else
+        fail(error, "cannot write all of %s: %s; the part that was written can be opened",
+             recorder->job->path, strerror(errno));
+    sampler_close(&target->sampler);
+    await_command(recorder);
+    return written;
+}
+
+bool recorder_run(const RecordJob *job, RecordOutcome *outcome, Error *error)
+{
+    *outcome = (RecordOutcome){ 0 };
+    Recorder recorder = {
+        .job = job,
+        .outcome = outcome,
+        .writer = { .fd = -1, .events = &recorder.target.sampler.set, .command = job->command },
+    };
+    bool recorded = (!job->compress || (recorder.writer.compressor = compressor_new(error))) &&
+                    target_open(&recorder.target, job->settings, job->command, false, error);
+    if (recorded) {
+        catch_signals(&recorder);
+        recorded = record(&recorder, error);
+        target_close(&recorder.target);
+        release_signals(&recorder);
+    } else {
+        target_close(&recorder.target);
+    }
+    if (recorder.writer.fd >= 0 && close(recorder.writer.fd) < 0 && recorded)
+        recorded = fail_to_write(&recorder, error);
+    if (recorder.temporary_path)
+        unlink(recorder.temporary_path);
+    free(recorder.temporary_path);
+    compressor_free(recorder.writer.compressor);
+    perf_writer_free(&recorder.writer);
+    buffer_free(&recorder.records);
+    return recorded;
+}

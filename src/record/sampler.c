@@ -1,0 +1,181 @@
+/* All events of one CPU share a ring, which is emptied into whole perf.data records. */
+#include "record/sampler.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "formats/perf/records.h"
+#include "formats/perf/sample.h"
+#include "record/refusal.h"
+
+enum {
+    SMALLEST_RING = 128 << 10, /* twice the largest record */
+    USUAL_RING = 512 << 10,    /* what an ordinary user may always lock */
+    LARGEST_RING = 32 << 20,
+    ALL_RINGS = 256 << 20,
+    USUAL_SAMPLE = 512,
+    BUFFERED_PER_SECOND = 8, /* a ring holds this fraction of a second */
+    DRAIN_SIZE = 256 << 10,  /* stays in the processor's cache until it is written */
+    WORD = 8,
+};
+
+static size_t useful_ring_size(const Sampler *sampler, const RecordSettings *settings)
+{
+    const size_t stack = settings->call_graph == CALL_GRAPH_DWARF ? settings->stack_size : 0;
+    const uint64_t wanted = sampler->set.events.count * sampler->set.frequency *
+                            (USUAL_SAMPLE + stack) / BUFFERED_PER_SECOND;
+    size_t size = USUAL_RING;
+    while (size < wanted && size < LARGEST_RING && 2 * size * sampler->set.cpus.count <= ALL_RINGS)
+        size *= 2;
+    return size;
+}
+
+/* Returns 0 or an errno. */
+static int map_rings(Sampler *sampler, size_t pages)
+{
+    const NumberList *fds = &sampler->set.events.at[0].fds;
+    for (size_t cpu = 0; cpu < sampler->rings.count; cpu++) {
+        if (!ring_map(&sampler->rings.at[cpu], fds->at[cpu], pages)) {
+            const int code = errno;
+            while (cpu)
+                ring_unmap(&sampler->rings.at[--cpu]);
+            return code;
+        }
+    }
+    return 0;
+}
+
+static bool map_largest_rings(Sampler *sampler, const RecordSettings *settings, Error *error)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const bool chosen = settings->ring_pages != 0;
+    size_t pages = chosen ? settings->ring_pages : useful_ring_size(sampler, settings) / page;
+    int code;
+    while ((code = map_rings(sampler, pages)) && !chosen && pages * page > SMALLEST_RING)
+        pages /= 2;
+    if (code == EPERM)
+        return refusal_explain_memory((pages + 1) * page, chosen, error);
+    return !code || fail(error, "cannot map the kernel's buffers: %s", strerror(code));
+}
+
+static bool share_rings(const Sampler *sampler, Error *error)
+{
+    const size_t cpus = sampler->rings.count;
+    const NumberList *owners = &sampler->set.events.at[0].fds;
+    for (size_t i = 0; i < sampler->set.events.count; i++) {
+        const NumberList *fds = &sampler->set.events.at[i].fds;
+        for (size_t k = i ? 0 : cpus; k < fds->count; k++)
+            if (ioctl(fds->at[k], PERF_EVENT_IOC_SET_OUTPUT, owners->at[k % cpus]) < 0)
+                return fail(error, "cannot share the kernel's buffers: %s", strerror(errno));
+    }
+    return true;
+}
+
+bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
+{
+    *sampler = (Sampler){ 0 };
+    if (!event_set_open(&sampler->set, settings, pid, error))
+        return false;
+    const OpenEvent *first = sampler->set.events.at, *last = column_last(&sampler->set.events);
+    sampler->layout.fields = first->attr.sample_type;
+    sampler->layout.register_mask = first->attr.sample_regs_user;
+    for (size_t i = 0; sampler->set.has_wait_stacks && i < last->ids.count; i++)
+        map_put(&sampler->is_wait_id, last->ids.at[i], 0, true);
+
+    const size_t cpus = sampler->set.cpus.count;
+    column_resize(&sampler->rings, cpus);
+    column_resize(&sampler->polled_threads, cpus);
+    for (size_t cpu = 0; cpu <= cpus; cpu++)
+        column_push(&sampler->polled, (struct pollfd){ .fd = cpu < cpus ? first->fds.at[cpu] : -1,
+                                                       .events = POLLIN });
+    return map_largest_rings(sampler, settings, error) && share_rings(sampler, error);
+}
+
+void sampler_close(Sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->rings.count; i++)
+        ring_unmap(&sampler->rings.at[i]);
+    event_set_close(&sampler->set);
+    column_free(&sampler->rings);
+    column_free(&sampler->polled);
+    column_free(&sampler->polled_threads);
+    map_free(&sampler->is_wait_id);
+}
+
+/* Every counter of a ring is woken with it, so one is enough to watch, until its thread and that
+ * thread's descendants have ended. */
+bool sampler_wait(Sampler *sampler, int fd, int milliseconds)
+{
+    const size_t cpus = sampler->rings.count;
+    const NumberList *fds = &sampler->set.events.at[0].fds;
+    sampler->polled.at[cpus].fd = fd;
+    const bool has_news = poll(sampler->polled.at, sampler->polled.count, milliseconds) > 0;
+    bool is_running = false;
+    for (size_t cpu = 0; cpu < cpus; cpu++) {
+        struct pollfd *watched = &sampler->polled.at[cpu];
+        if (has_news && watched->revents & POLLHUP) {
+            const size_t next = ++sampler->polled_threads.at[cpu] * cpus + cpu;
+            watched->fd = next < fds->count ? fds->at[next] : -1;
+        }
+        is_running |= watched->fd >= 0;
+    }
+    return is_running;
+}
+
+/* The stack is the last field: its size, the bytes, and how many of them are valid. */
+static void add_sample(const Sampler *sampler, const PerfRecord *record, Buffer *records)
+{
+    PerfSample sample;
+    if (!(sampler->layout.fields & FIELD_STACK) ||
+        !perf_sample_parse(&sample, &sampler->layout, record->body) || !sample.has_stack) {
+        buffer_add(records, record->whole);
+        return;
+    }
+    const size_t start = records->count,
+                 before_stack = (size_t)(sample.stack.at - record->whole.at);
+    const uint64_t valid = sample.stack.size, kept = MAX((valid + WORD - 1) / WORD * WORD, WORD);
+    buffer_add(records, text_head(record->whole, before_stack + (size_t)kept));
+    buffer_add(records, (Text){ (const char *)&valid, sizeof valid });
+    const uint16_t size = (uint16_t)(records->count - start);
+    memcpy(records->at + start + offsetof(struct perf_event_header, size), &size, sizeof size);
+    memcpy(records->at + start + before_stack - WORD, &kept, sizeof kept);
+}
+
+static void add_record(Sampler *sampler, Text bytes, Buffer *records)
+{
+    Cursor cursor = cursor_on(bytes, HOST_IS_BIG_ENDIAN);
+    PerfRecord record;
+    if (!perf_record_take(&cursor, &record))
+        return;
+    Cursor body = record.body;
+    const uint64_t id = cursor_u64(&body);
+    if (record.type == RECORD_SAMPLE) {
+        sampler->samples += map_get(&sampler->is_wait_id, id, 0) == NO_ID;
+        add_sample(sampler, &record, records);
+        return;
+    }
+    if (record.type == RECORD_LOST)
+        sampler->lost += cursor_u64(&body);
+    else if (record.type == RECORD_LOST_SAMPLES)
+        sampler->lost += id;
+    buffer_add(records, bytes);
+}
+
+bool sampler_drain(Sampler *sampler, Buffer *records)
+{
+    const size_t limit = records->count + DRAIN_SIZE;
+    for (; sampler->draining < sampler->rings.count; sampler->draining++) {
+        Ring *ring = &sampler->rings.at[sampler->draining];
+        if (ring->tail == ring->head)
+            ring_acquire(ring);
+        for (Text record; records->count < limit && ring_next(ring, &record);)
+            add_record(sampler, record, records);
+        ring_release(ring);
+        if (ring->tail != ring->head)
+            return true;
+    }
+    sampler->draining = 0;
+    return false;
+}

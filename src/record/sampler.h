@@ -1,0 +1,33 @@
+/* A recording in progress: the open events, their buffers, and what has come out of them. */
+#pragma once
+
+#include <poll.h>
+
+#include "formats/perf/events.h"
+#include "record/event_set.h"
+#include "record/ring.h"
+
+typedef struct {
+    EventSet set;
+    PerfEvent layout; /* of its samples */
+    Map is_wait_id;
+    COLUMN(Ring) rings;           /* by CPU */
+    COLUMN(struct pollfd) polled; /* for each ring, a thread that still runs; then the caller's */
+    IdColumn polled_threads;
+    size_t draining;  /* the ring that sampler_drain has come to */
+    uint64_t samples; /* not counting those at context switches */
+    uint64_t lost;
+} Sampler;
+
+/* As event_set_open. */
+bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error);
+void sampler_close(Sampler *sampler);
+
+/* Sleeps until a buffer is filling, `fd` (which may be -1) can be read, or the time is up. False
+ * once all recorded threads have ended. */
+bool sampler_wait(Sampler *sampler, int fd, int milliseconds);
+
+/* Appends new records, with each copy of the stack cut to its valid part. Returns true if it
+ * stopped after some hundred kilobytes, and must be called again to complete the round over the
+ * CPUs. */
+bool sampler_drain(Sampler *sampler, Buffer *records);

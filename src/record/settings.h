@@ -1,0 +1,58 @@
+/* What to record, as the command line says it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "analysis/flag.h"
+#include "base/error.h"
+
+typedef enum { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF } CallGraph;
+typedef enum { WAITS_NONE, WAITS_TIMES, WAITS_STACKS } WaitDetail;
+
+/* An event that can be sampled. */
+typedef struct {
+    const char *name;
+    uint32_t type;
+    uint64_t config;
+} EventKind;
+
+typedef struct {
+    const EventKind *kind;
+    bool only_user, only_kernel;
+} EventChoice;
+
+enum { MAX_EVENTS = 16 };
+
+typedef struct {
+    EventChoice events[MAX_EVENTS];
+    size_t event_count; /* 0: cycles if the machine counts them, else its clock */
+    uint64_t frequency;
+    uint64_t period; /* if it is not 0, it replaces the frequency */
+    CallGraph call_graph;
+    uint32_t stack_size;
+    WaitDetail waits;
+    size_t ring_pages; /* 0: as many as are useful and allowed */
+    pid_t pid;         /* 0: a command is started */
+} RecordSettings;
+
+/* The flags that record_settings_parse reads, for the start of a list of Flags. */
+/* clang-format off */
+#define RECORD_FLAGS                                                                          \
+    { "pid", 'p', "PID", "record a running process, with its threads and new children" },    \
+    { "event", 'e', "NAME", "sample this event (default: cycles, else cpu-clock)" },         \
+    { "frequency", 'F', "HZ", "samples a second on each busy thread (default: 999)" },       \
+    { "count", 'c', "N", "take a sample every N events instead" },                           \
+    { "call-graph", 0, "HOW", "dwarf[,BYTES] (default: dwarf,16384), fp or none" },          \
+    { "frame-pointers", 'g', NULL, "the same as --call-graph fp" },                          \
+    { "waits", 0, "WHAT", "record stacks (default, where permitted), times or none" },       \
+    { "pages", 'm', "N", "pages in each CPU's buffer: a power of two" }
+/* clang-format on */
+
+bool record_settings_parse(RecordSettings *settings, const FlagValues *flags, Error *error);
+
+/* Reads "5", "1.5s", "200ms" or "2m" under that flag, if it was given, as nanoseconds. */
+bool record_parse_duration(const FlagValues *flags, const char *name, int64_t *duration,
+                           Error *error);
+
+/* NULL if there is no such event. */
+const EventKind *event_kind_find(Text name);

@@ -1,0 +1,138 @@
+/* Makes COMM and MMAP records from /proc. */
+#include "record/snapshot.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "record/emit.h"
+#include "record/host.h"
+
+static void end_record(Buffer *records, size_t start, Text name, pid_t pid, pid_t tid)
+{
+    enum { TIME_CPU_AND_ID = 24 }; /* the rest of what RECORDED_FIELDS puts after a record */
+    name = text_head(name, PATH_MAX);
+    emit_padded(records, name, emit_string_size(name));
+    emit_u32(records, (uint32_t)pid);
+    emit_u32(records, (uint32_t)tid);
+    emit_padded(records, TEXT(""), TIME_CPU_AND_ID);
+    emit_end(records, start);
+}
+
+static size_t begin_record(Buffer *records, uint32_t type, uint16_t misc, pid_t pid, pid_t tid)
+{
+    const size_t start = emit_begin(records, type, misc);
+    emit_u32(records, (uint32_t)pid);
+    emit_u32(records, (uint32_t)tid);
+    return start;
+}
+
+static uint64_t hex(Text text)
+{
+    uint64_t value;
+    return text_to_hex(text, &value) ? value : 0;
+}
+
+static uint64_t decimal(Text text)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < text.size; i++)
+        value = value * 10 + (uint64_t)(text.at[i] - '0');
+    return value;
+}
+
+/* A line such as "7f01-7f09 r-xp 00026000 fe:00 1234   /lib/libc.so.6". */
+static void add_map(Buffer *records, pid_t pid, Text line)
+{
+    Text range = text_word(&line);
+    const Text permissions = text_word(&line);
+    if (text_find_char(permissions, 'x') == TEXT_NOT_FOUND)
+        return;
+    const size_t start = begin_record(records, RECORD_MMAP2, MISC_USER, pid, pid);
+    const uint64_t first = hex(text_split(&range, '-'));
+    emit_u64(records, first);
+    emit_u64(records, hex(range) - first);
+    emit_u64(records, hex(text_word(&line)));
+    Text device = text_word(&line);
+    emit_u32(records, (uint32_t)hex(text_split(&device, ':')));
+    emit_u32(records, (uint32_t)hex(device));
+    emit_u64(records, decimal(text_word(&line)));
+    emit_u64(records, 0);
+    emit_u32(records, PROT_READ | PROT_EXEC);
+    emit_u32(records, MAP_PRIVATE);
+    const Text path = text_trim(line);
+    end_record(records, start, path.size ? path : TEXT("//anon"), pid, pid);
+}
+
+bool snapshot_process(Buffer *records, pid_t pid)
+{
+    Buffer file = { 0 };
+    NumberList threads = host_threads(pid);
+    for (size_t i = 0; i < threads.count; i++) {
+        const pid_t tid = threads.at[i];
+        Text name = host_read(&file, "/proc/%d/task/%d/comm", pid, tid);
+        const size_t start = begin_record(records, RECORD_COMM, 0, pid, tid);
+        end_record(records, start, text_split(&name, '\n'), pid, tid);
+    }
+    /* A main thread that has ended before the others shows no maps. */
+    Text maps = { 0 };
+    for (size_t i = 0; i < threads.count && !maps.size; i++)
+        maps = host_read(&file, "/proc/%d/task/%d/maps", pid, threads.at[i]);
+    const bool exists = maps.size > 0;
+    while (maps.size)
+        add_map(records, pid, text_split(&maps, '\n'));
+    column_free(&threads);
+    buffer_free(&file);
+    return exists;
+}
+
+static void add_kernel_map(Buffer *records, uint64_t first, uint64_t size, uint64_t offset,
+                           Text name)
+{
+    const size_t start = begin_record(records, RECORD_MMAP, MISC_KERNEL, -1, 0);
+    emit_u64(records, first);
+    emit_u64(records, size);
+    emit_u64(records, offset);
+    end_record(records, start, name, -1, 0);
+}
+
+/* The symbol is among the first of a list that takes the kernel long to print whole. The address is
+ * 0 if it is hidden. */
+static uint64_t kernel_start(void)
+{
+    FILE *symbols = fopen("/proc/kallsyms", "re");
+    uint64_t address = 0;
+    for (char bytes[512]; symbols && fgets(bytes, sizeof bytes, symbols);) {
+        Text line = text_trim(text_of(bytes));
+        if (text_ends(line, " _stext")) {
+            address = hex(text_word(&line));
+            break;
+        }
+    }
+    if (symbols)
+        fclose(symbols);
+    return address;
+}
+
+void snapshot_kernel(Buffer *records)
+{
+    const uint64_t first = kernel_start();
+    add_kernel_map(records, first, UINT64_MAX - first, first, TEXT(KERNEL_MAP_NAME "_stext"));
+
+    Buffer file = { 0 }, name = { 0 };
+    for (Text modules = host_read(&file, "/proc/modules"); modules.size;) {
+        enum { WORDS_BEFORE_ADDRESS = 3 };
+        Text line = text_split(&modules, '\n');
+        const Text module = text_word(&line);
+        const uint64_t size = decimal(text_word(&line));
+        for (unsigned i = 0; i < WORDS_BEFORE_ADDRESS; i++)
+            text_word(&line);
+        const uint64_t address = hex(text_word(&line));
+        buffer_cut(&name, 0);
+        buffer_printf(&name, "[%.*s]", TEXT_ARG(module));
+        if (address)
+            add_kernel_map(records, address, size, 0, buffer_text(&name));
+    }
+    buffer_free(&file);
+    buffer_free(&name);
+}

@@ -1,0 +1,12 @@
+/* The kernel reports only changes. These append records, with time 0, of what is already there. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+/* Its threads and the code that it has mapped. False if the process is gone. */
+bool snapshot_process(Buffer *records, pid_t pid);
+
+/* The kernel and its modules. */
+void snapshot_kernel(Buffer *records);

@@ -1,0 +1,31 @@
+/* Brings a sampler and its process together in the right order. */
+#include "record/target.h"
+
+bool target_open(Target *target, const RecordSettings *settings, const char *const *command,
+                 bool detached, Error *error)
+{
+    *target = (Target){ .is_command = !settings->pid };
+    if (target->is_command) {
+        if (!child_fork(&target->child, command, detached, error))
+            return false;
+        target->pid = target->child.pid;
+    } else {
+        const int64_t process = host_status(settings->pid, "Tgid");
+        target->pid = process > 0 ? (pid_t)process : settings->pid;
+    }
+    return sampler_open(&target->sampler, settings, target->pid, error);
+}
+
+bool target_start(Target *target, Error *error)
+{
+    if (target->is_command)
+        return child_release(&target->child, error);
+    event_set_enable(&target->sampler.set, true);
+    return true;
+}
+
+void target_close(Target *target)
+{
+    sampler_close(&target->sampler);
+    child_end(&target->child);
+}

@@ -1,0 +1,282 @@
+"""`tracepane record`, as the user who runs the tests and, if that is root, as an ordinary one."""
+
+import os
+import pty
+import pwd
+import resource
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from recording import WITH_FRAMES, WITHOUT_FRAMES, build, perf_samples, shared_folder
+
+SPIN = "while :; do :; done"
+
+
+def paranoia():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+class Recorder:
+    def __init__(self, tracepane, user):
+        self.folder = Path(tempfile.mkdtemp(dir=shared_folder()))
+        self.folder.chmod(0o777)
+        self.file = self.folder / "perf.data"
+        self.program = shared_folder() / "tracepane"
+        if not self.program.exists():
+            shutil.copy(tracepane.program, self.program)
+        self.is_root = not user and os.geteuid() == 0
+        self.how = {"cwd": self.folder, "env": tracepane.env, "text": True}
+        if user:
+            self.how |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+    def command(self, *args):
+        return [self.program, "record", *map(str, args)]
+
+    def start(self, *args):
+        return subprocess.Popen(self.command(*args), stdin=subprocess.DEVNULL,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, **self.how)
+
+    def run(self, *args, status=0, limit=None, before=(), stdin=""):
+        done = subprocess.run(
+            [*before, *self.command(*args)], input=stdin, capture_output=True, timeout=60,
+            preexec_fn=limit and (lambda: resource.setrlimit(limit[0], (limit[1], limit[1]))),
+            **self.how)
+        assert status is None or done.returncode == status, done.stderr
+        return done
+
+    def await_samples(self):
+        deadline = time.monotonic() + 30
+        while not self.file.exists() or self.file.stat().st_size < 100_000:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+
+def permitted(tracepane, user):
+    recorder = Recorder(tracepane, user)
+    trial = recorder.run("--", "true", status=None)
+    if any(cause in trial.stderr for cause in ("paranoid is", "seccomp", "no perf_event_open")):
+        pytest.skip(trial.stderr.strip())
+    assert trial.returncode == 0, trial.stderr
+    recorder.file.unlink()
+    return recorder
+
+
+@pytest.fixture
+def recorder(tracepane):
+    return permitted(tracepane, None)
+
+
+@pytest.fixture
+def ordinary(tracepane):
+    return permitted(tracepane, pwd.getpwnam("nobody") if os.geteuid() == 0 else None)
+
+
+@pytest.fixture(params=["recorder", "ordinary"])
+def anyone(request):
+    return request.getfixturevalue(request.param)
+
+
+def by_name(rows):
+    return {row["name"]: row for row in rows}
+
+
+def test_whole_stacks_threads_children_and_waits(tracepane, anyone):
+    done = anyone.run("--", build("crew.c", *WITHOUT_FRAMES))
+    assert "samples of" in done.stderr and "none lost" in done.stderr
+    file = anyone.file
+    threads = by_name(tracepane.rows("threads", file))
+    assert {"holder-0", "holder-1", "diver", "dozer"} <= set(threads)
+    functions = by_name(tracepane.rows("functions", file))
+    assert functions["main"]["total"] >= functions["offspring"]["total"] > 0
+
+    tree = tracepane.rows("tree", file, "--focus", "work", "--thread", "diver")
+    path = [row["name"] for row in tree]
+    assert path[:34] == ["work", *["dive"] * 30, "bottom", "blend", "stir"]
+
+    busy, waiting = (tracepane.report("functions", file, "--thread", "dozer", "--metric", metric)
+                     for metric in ("wall", "off-cpu"))
+    assert waiting["total"] > busy["total"] / 2
+    has_stacks = anyone.is_root or paranoia() < 2
+    assert by_name(waiting["rows"])["doze" if has_stacks else "[sleeping]"]["total"] > 0
+    states = tracepane.sql(file, """select distinct state from thread_state
+                                    join thread using (utid) where name = 'dozer'""")
+    assert ["Running"] in states and ["S"] in states
+
+
+@pytest.mark.parametrize("options", [[], ["-z"], ["-g", "-F", 3000], ["--call-graph", "none"]])
+def test_perf_report_agrees(tracepane, anyone, options):
+    anyone.run("-e", "cpu-clock", *options, "--", build("../../contrib/demo.c", *WITH_FRAMES), 0.1)
+    os.chown(anyone.file, os.geteuid(), -1)
+    theirs = perf_samples(anyone.file, "sym")
+    ours = {row["name"]: row["self_samples"]
+            for row in tracepane.rows("functions", anyone.file, "--no-inline")
+            if row["object"] == "demo" and row["self_samples"] and row["name"][0] != "["}
+    assert "is_listed" in ours and ours == {name: theirs.get(name) for name in ours}
+    assert tracepane.report("info", anyone.file)["samples"] == sum(theirs.values())
+
+
+def test_a_running_process(tracepane, anyone):
+    with subprocess.Popen([build("crew.c", *WITHOUT_FRAMES), "20000"], start_new_session=True,
+                          **anyone.how) as crew:
+        try:
+            while len(os.listdir(f"/proc/{crew.pid}/task")) < 5:
+                time.sleep(0.01)
+            anyone.run("-p", crew.pid, "--duration", "400ms")
+            assert crew.poll() is None
+        finally:
+            os.killpg(crew.pid, signal.SIGKILL)
+    assert "diver" in by_name(tracepane.rows("threads", anyone.file))
+    assert {"work", "dive", "bottom", "hold_lock"} <= set(tracepane.functions(anyone.file))
+
+
+def test_a_rebuilt_program_is_noticed(tracepane, recorder):
+    program = recorder.folder / "crew"
+    shutil.copy(build("crew.c", *WITHOUT_FRAMES), program)
+    recorder.run("--", program, 20)
+    shutil.copy(build("crew.c", *WITH_FRAMES), program)
+    assert "bottom" not in tracepane.functions(recorder.file)
+
+
+def test_several_events_and_a_period(tracepane, recorder):
+    recorder.run("-e", "page-faults:u,task-clock:u", "-c", 1, "-e", "minor-faults:u", "-c", 10**5,
+                 "--waits", "none", "--", "sh", "-c", ":")
+    names = [metric["name"] for metric in tracepane.report("info", recorder.file)["metrics"]]
+    assert names == ["page-faults:u", "task-clock:u", "minor-faults:u"]
+
+
+def test_the_command_keeps_its_arguments_streams_and_status(recorder):
+    words = ["a b", "", "-o", "$HOME", "--", "it's"]
+    script = 'printf "[%s]" "$@"; cat; exit 7'
+    done = recorder.run("sh", "-c", script, "sh", *words, status=7, stdin="input")
+    assert done.stdout == "".join(f"[{word}]" for word in words) + "input"
+    recorder.run("--", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
+    inherited = ["grep", "-E", "^Sig(Blk|Ign)|open files", "/proc/self/status", "/proc/self/limits"]
+    assert recorder.run("--", *inherited).stdout == subprocess.check_output(inherited, text=True)
+    assert recorder.run("--", "ls", "/proc/self/fd").stdout.split() == ["0", "1", "2", "3"]
+
+
+def test_an_earlier_file_is_kept_and_a_failed_start_touches_nothing(recorder):
+    recorder.file.write_text("earlier")
+    done = recorder.run("--", "./missing", status=1)
+    assert done.stderr == "tracepane: cannot start ./missing: No such file or directory\n"
+    assert "cannot write" in recorder.run("-o", "no/such", "--", "touch", "ran", status=1).stderr
+    assert "not a regular" in recorder.run("-o", ".", "--", "touch", "ran", status=1).stderr
+    assert os.listdir(recorder.folder) == ["perf.data"]
+    recorder.run("--", "true")
+    assert recorder.file.with_name("perf.data.old").read_text() == "earlier"
+
+
+def is_unfinished(tracepane, file):
+    assert tracepane.report("info", file)["samples"] > 0
+    return any("did not finish" in message for message in tracepane.warnings(file))
+
+
+def test_duration_ends_the_command(tracepane, recorder):
+    recorder.run("--duration", "0.2", "--", "sh", "-c", SPIN)
+    assert not is_unfinished(tracepane, recorder.file)
+
+
+def test_a_signal_is_passed_on(tracepane, recorder):
+    with recorder.start("--", "sh", "-c", SPIN) as running:
+        recorder.await_samples()
+        running.terminate()
+        assert running.wait(30) == 128 + signal.SIGTERM
+    assert not is_unfinished(tracepane, recorder.file)
+
+
+def test_ctrl_c_ends_the_recording_and_opens_the_browser(tracepane, recorder):
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.chdir(recorder.folder)
+        os.execve(recorder.program, recorder.command("--", "sh", "-c", SPIN),
+                  tracepane.env | {"TERM": "xterm", "LINES": "24", "COLUMNS": "80"})
+    try:
+        recorder.await_samples()
+        os.write(terminal, b"\x03")
+        screen = b""
+        while b"Call tree" not in screen:
+            assert select.select([terminal], [], [], 30)[0], screen
+            screen += os.read(terminal, 65536)
+        os.write(terminal, b"Q")
+        assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 128 + signal.SIGINT
+    finally:
+        os.close(terminal)
+    assert b"none lost" in screen and not is_unfinished(tracepane, recorder.file)
+
+
+@pytest.mark.parametrize("options", [[], ["-z"]])
+def test_a_killed_recorder_leaves_a_readable_file(tracepane, recorder, options):
+    script = "import os; print(os.getpid(), flush=True)\nwhile True: os.urandom(9999)"
+    with recorder.start(*options, "-F", 5000, "--", sys.executable, "-c", script) as running:
+        command = int(running.stdout.readline())
+        try:
+            recorder.await_samples()
+            running.kill()
+        finally:
+            os.kill(command, signal.SIGKILL)
+    assert is_unfinished(tracepane, recorder.file)
+
+
+def test_a_full_disk_leaves_a_readable_file_and_a_running_command(tracepane, recorder):
+    done = recorder.run("--", build("../../contrib/demo.c", *WITH_FRAMES), 0.2, status=1,
+                        limit=(resource.RLIMIT_FSIZE, 100_000))
+    assert "cannot write all of perf.data" in done.stderr and "sum is" in done.stdout
+    assert is_unfinished(tracepane, recorder.file)
+
+
+def refusal(recorder, *args, **how):
+    message = recorder.run(*args, status=1, **how).stderr
+    assert message.count("\n") == 1 and not os.listdir(recorder.folder)
+    return message
+
+
+def test_refused_by_seccomp(recorder):
+    filtered = build("without_perf.c")
+    if subprocess.run([filtered, shutil.which("true")]).returncode:
+        pytest.skip("this kernel has no seccomp filters")
+    assert "seccomp" in refusal(recorder, "--", "touch", "ran", before=[filtered])
+
+
+def test_refused_by_perf_event_paranoid(ordinary):
+    if paranoia() < 2:
+        pytest.skip("ordinary users may sample this kernel")
+    message = refusal(ordinary, "-e", "cpu-clock:k", "--", "touch", "ran")
+    assert "sudo sysctl kernel.perf_event_paranoid=1" in message
+
+
+def test_refused_by_the_mlock_limit(ordinary):
+    if paranoia() < 0:
+        pytest.skip("this kernel does not limit the buffers")
+    no_memory = (resource.RLIMIT_MEMLOCK, 0)
+    assert "smaller -m" in refusal(ordinary, "-m", 65536, "--", "touch", "ran", limit=no_memory)
+    ordinary.run("-F", 10000, "--", "true", limit=no_memory)
+
+
+def test_refused_for_the_process_of_another_user(ordinary):
+    if os.geteuid() != 0:
+        pytest.skip("only root can start processes of two users")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as roots:
+        assert "another user" in refusal(ordinary, "-p", roots.pid)
+
+
+def test_a_process_that_has_ended(recorder):
+    with subprocess.Popen(["true"]) as gone:
+        gone.wait()
+    assert f"no process {gone.pid}" in refusal(recorder, "-p", gone.pid)
+
+
+@pytest.mark.parametrize("words, advice", [
+    ([], "either a command"), (["-p", os.getpid(), "--", "true"], "either a command"),
+    (["-e", "cycle", "true"], "cpu-clock"), (["-F", "0", "true"], "from 1"),
+    (["-m", "3", "true"], "power of two"), (["--duration", "soon", "true"], "such as 5s"),
+    (["--call-graph", "lbr", "true"], "dwarf, fp or none"), (["-o", "-", "true"], "name a file"),
+])
+def test_wrong_calls(tracepane, words, advice):
+    assert advice in tracepane.error("record", *words, status=2)
