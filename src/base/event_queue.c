@@ -111,19 +111,22 @@ static void retire_block(EventQueue *queue, EventBlock *block)
         column_free(&chunk->events);
 }
 
-/* Moves events from the first block to the batch, for as long as no other block has earlier ones. */
+/* Moves events from the first block to the batch, for as long as no other block has earlier ones.
+ */
 static void take_lead(Merge *merge, Batch *batch)
 {
     Head *heap = merge->heap.at, head = heap[0];
     const size_t count = merge->heap.count;
-    const Head rival = count == 1 ? (Head){ INT64_MAX, UINT32_MAX, 0 } : heap[1 + (count > 2 && precedes(&heap[2], &heap[1]))];
+    const Head rival = count == 1 ? (Head){ INT64_MAX, UINT32_MAX, 0 }
+                                  : heap[1 + (count > 2 && precedes(&heap[2], &heap[1]))];
     EventBlock *block = &merge->queue->blocks.at[head.block];
     const QueuedEvent *events = merge->queue->chunks.at[block->chunk].events.at + block->first;
     if (head.next == 0)
         sort_block(merge, block, events);
 
     const uint32_t *order = block->order.at;
-    const uint32_t size = block->count, end = (uint32_t)MIN(size, head.next + (BATCH_EVENTS - batch->count));
+    const uint32_t size = block->count,
+                   end = (uint32_t)MIN(size, head.next + (BATCH_EVENTS - batch->count));
     QueuedEvent *out = batch->at + batch->count;
     do {
         *out++ = events[order[head.next++]];
@@ -178,7 +181,8 @@ void event_queue_drain(EventQueue *queue, unsigned jobs, EventConsumer *consume,
         sift_down(merge.heap.at, merge.heap.count, i);
 
     const unsigned stages = queue->blocks.count > 1 ? 2 : 1;
-    pipeline_run(&(Pipeline){ &merge, sizeof(Batch), fill, pass, commit, release }, MIN(jobs, stages));
+    pipeline_run(&(Pipeline){ &merge, sizeof(Batch), fill, pass, commit, release },
+                 MIN(jobs, stages));
     column_free(&merge.heap);
     column_free(&merge.times);
     event_queue_free(queue);

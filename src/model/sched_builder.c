@@ -107,7 +107,8 @@ void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
     known->waiting = 0;
 }
 
-static void wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker, TaskState runnable)
+static void wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker,
+                 TaskState runnable)
 {
     if (thread == IDLE_THREAD)
         return;

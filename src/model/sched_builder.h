@@ -35,7 +35,8 @@ void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
 void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker);
 
 /* The same, from an interrupt that came while `interrupted` held the CPU. */
-void sched_builder_interrupt(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId interrupted);
+void sched_builder_interrupt(SchedBuilder *sched, int64_t ts, ThreadId thread,
+                             ThreadId interrupted);
 
 /* Explains the wait that the thread has not run since, if any. `function` may be 0. */
 void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait);

@@ -100,12 +100,15 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
     int32_t pid = NO_PID;
     const bool has_pid = take_pid(&fields, &pid);
     switch (letter) {
-    case 'E': fill_mark(event_start(events, ts, EVENT_MARK_END, 0), tid, pid, 0); return MARKER_READ;
+    case 'E':
+        fill_mark(event_start(events, ts, EVENT_MARK_END, 0), tid, pid, 0);
+        return MARKER_READ;
     case 'B':
     case 'I':
         if (!has_pid)
             return MARKER_MALFORMED;
-        fill_mark(event_start(events, ts, letter == 'B' ? EVENT_MARK_BEGIN : EVENT_MARK_INSTANT, 0), tid, pid, string_cache_intern(strings, fields));
+        fill_mark(event_start(events, ts, letter == 'B' ? EVENT_MARK_BEGIN : EVENT_MARK_INSTANT, 0),
+                  tid, pid, string_cache_intern(strings, fields));
         return MARKER_READ;
     case 'C':
         return has_pid && decode_counter((Event){ .ts = ts, .pid = pid }, fields, strings, events)
@@ -116,7 +119,8 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
     case 'G':
     case 'H':
     case 'N':
-        return has_pid && decode_async(letter, (Event){ .ts = ts, .pid = pid }, fields, strings, events)
+        return has_pid && decode_async(letter, (Event){ .ts = ts, .pid = pid }, fields, strings,
+                                       events)
                    ? MARKER_READ
                    : MARKER_MALFORMED;
     default: return MARKER_FREE_TEXT;

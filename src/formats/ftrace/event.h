@@ -36,10 +36,10 @@ typedef enum {
     EVENT_MARK_COUNTER, /* a double as its detail */
 
     /* From here on, events do not pass through the kernel's buffers. */
-    EVENT_COUNTER, /* pid, name, a double as its detail, and a CounterUnit as `place` */
-    EVENT_THREAD,  /* tid, name, pid, and a NameSource as `place` */
-    EVENT_PROCESS, /* pid, name, a ProcessDetail */
-    EVENT_DETAIL,  /* part number `place` of the detail of the event that follows */
+    EVENT_COUNTER,       /* pid, name, a double as its detail, and a CounterUnit as `place` */
+    EVENT_THREAD,        /* tid, name, pid, and a NameSource as `place` */
+    EVENT_PROCESS,       /* pid, name, a ProcessDetail */
+    EVENT_DETAIL,        /* part number `place` of the detail of the event that follows */
     EVENT_FIRST_PRIVATE, /* a reader may add kinds of its own */
 } EventKind;
 
@@ -96,7 +96,7 @@ typedef struct {
 typedef COLUMN(Event) EventList;
 
 /* Numbers that are known to fit, as the values of Event.kind and Event.place. */
-#define EVENT_KIND(number) ((uint32_t)(number) & 63)
+#define EVENT_KIND(number) ((uint32_t)(number)&63)
 #define EVENT_PLACE(number) ((uint32_t)(number) & (EVENT_PLACES - 1))
 
 static inline void event_add(EventList *list, Event event)
@@ -121,7 +121,9 @@ static inline Event *event_start(EventList *list, int64_t ts, uint32_t kind, uin
 static inline void event_add_detailed(EventList *list, Event event, const void *detail, size_t size)
 {
     for (size_t at = 0; at < size; at += DETAIL_PART) {
-        Event part = { .ts = event.ts, .kind = EVENT_DETAIL, .place = EVENT_PLACE(at / DETAIL_PART) };
+        Event part = { .ts = event.ts,
+                       .kind = EVENT_DETAIL,
+                       .place = EVENT_PLACE(at / DETAIL_PART) };
         memcpy((char *)&part + offsetof(Event, tid), (const char *)detail + at,
                MIN(size - at, DETAIL_PART));
         event_add(list, part);

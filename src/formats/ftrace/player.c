@@ -190,7 +190,8 @@ static void play_mark(Player *player, const Event *event)
 
 static TrackId process_track(Player *player, const Event *event, TrackKind kind, StringId name)
 {
-    const ProcessId process = event->pid > 0 ? task_table_process(&player->tasks, event->pid) : NO_ID;
+    const ProcessId process =
+        event->pid > 0 ? task_table_process(&player->tasks, event->pid) : NO_ID;
     return builder_process_track(player->builder, process, kind, name);
 }
 
@@ -212,7 +213,8 @@ static void play_async_mark(Player *player, const Event *event)
         if (slice.track != NO_ID)
             builder_end(builder, &slice);
         else
-            builder_warn(builder, WARNING_NOTE, 1, "async slices ended whose begin was not recorded");
+            builder_warn(builder, WARNING_NOTE, 1,
+                         "async slices ended whose begin was not recorded");
     } else if (slice.track == NO_ID || event->flag) {
         slice.track = builder_async_track(builder, track, detail.cookie, true);
         builder_begin(builder, &slice);
@@ -257,13 +259,15 @@ static void play(Player *player, const Event *event)
     case EVENT_WAKEUP:
     case EVENT_COMPACT_WAKING: play_waking(player, event); break;
     case EVENT_BLOCKED:
-        sched_builder_blocked(&player->sched, task_table_find(tasks, event->tid, NO_PID), event->name,
-                              event->flag);
+        sched_builder_blocked(&player->sched, task_table_find(tasks, event->tid, NO_PID),
+                              event->name, event->flag);
         break;
     case EVENT_CPU_FREQUENCY:
     case EVENT_CPU_IDLE: play_cpu_counter(player, event); break;
     case EVENT_NEW_TASK: play_new_task(player, event); break;
-    case EVENT_RENAME: rename_task(player, task_table_find(tasks, event->tid, NO_PID), event->name); break;
+    case EVENT_RENAME:
+        rename_task(player, task_table_find(tasks, event->tid, NO_PID), event->name);
+        break;
     case EVENT_TASK_FREED: task_table_end(tasks, event->ts, event->tid); break;
     case EVENT_BINDER_SEND:
     case EVENT_BINDER_RECEIVE:

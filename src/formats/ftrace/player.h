@@ -17,7 +17,7 @@ typedef struct {
 } KernelTally;
 
 typedef struct {
-    ThreadId running; /* plus one; 0 until the first switch */
+    ThreadId running;    /* plus one; 0 until the first switch */
     TrackId counters[2]; /* frequency and idle state, plus one */
 } PlayerCpu;
 

@@ -24,7 +24,8 @@ static bool is_alive(const TaskTable *table, ThreadId id)
         return false;
     const Thread *thread = thread_at(table, id);
     const ByteColumn *gone = &table->process_is_gone;
-    return thread->end == NO_NUMBER && !(thread->process < gone->count && gone->at[thread->process]);
+    return thread->end == NO_NUMBER &&
+           !(thread->process < gone->count && gone->at[thread->process]);
 }
 
 static ThreadId new_thread(TaskTable *table, int64_t tid)
@@ -131,7 +132,8 @@ ThreadId task_table_look_up(TaskTable *table, int32_t tid, int32_t pid)
     const bool has_pid = pid > 0 && tid;
     const ThreadId thread = has_pid ? task_table_member(table, tid, pid) : find_thread(table, tid);
     if (thread == map_get(&table->latest, (uint64_t)tid, 0) && tid)
-        table->recent[(uint32_t)tid % RECENT_TASKS] = (RecentTask){ tid, has_pid ? pid : 0, thread };
+        table->recent[(uint32_t)tid % RECENT_TASKS] =
+            (RecentTask){ tid, has_pid ? pid : 0, thread };
     return thread;
 }
 

@@ -20,7 +20,15 @@ enum {
 };
 
 /* NestedValue, which older writers use for dictionaries and arrays. */
-enum { NESTED_KEY = 2, NESTED_ENTRY, NESTED_ELEMENT, NESTED_INT, NESTED_DOUBLE, NESTED_BOOL, NESTED_STRING };
+enum {
+    NESTED_KEY = 2,
+    NESTED_ENTRY,
+    NESTED_ELEMENT,
+    NESTED_INT,
+    NESTED_DOUBLE,
+    NESTED_BOOL,
+    NESTED_STRING
+};
 
 enum { SOURCE_FILE = 2, SOURCE_FUNCTION, SOURCE_LINE, SOURCE_FIELDS };
 enum { TASK_POSTED_FROM = 1, TASK_FIELDS };
@@ -58,7 +66,8 @@ static void add_name(Buffer *key, Text name)
     buffer_add_char(key, '.');
     for (size_t i = 0; i < name.size && key->count < MAX_KEY; i++) {
         const char character = name.at[i];
-        buffer_add_char(key, character == '.' || character == '[' || character == ']' ? '_' : character);
+        buffer_add_char(key,
+                        character == '.' || character == '[' || character == ']' ? '_' : character);
     }
 }
 
@@ -73,10 +82,12 @@ static inline Annotation parse(Reader *reader, const Sequence *sequence, Text by
     Cursor message = wire_message(bytes);
     for (WireField field; wire_next(&message, &field);) {
         if (field.number == ANNOTATION_NAME_IID)
-            annotation.name = reader_interned(reader, sequence, INTERNED_ANNOTATION_NAME, field.value);
+            annotation.name =
+                reader_interned(reader, sequence, INTERNED_ANNOTATION_NAME, field.value);
         else if (field.number == ANNOTATION_NAME)
             annotation.name = reader_intern(reader, field.bytes);
-        else if (field.number == ANNOTATION_ENTRY || field.number == ANNOTATION_ELEMENT || field.number == ANNOTATION_NESTED || field.number == ANNOTATION_JSON)
+        else if (field.number == ANNOTATION_ENTRY || field.number == ANNOTATION_ELEMENT ||
+                 field.number == ANNOTATION_NESTED || field.number == ANNOTATION_JSON)
             annotation.has_children = true;
         else if (field.number <= ANNOTATION_POINTER || field.number == ANNOTATION_STRING_IID)
             annotation.value = field;
@@ -85,7 +96,8 @@ static inline Annotation parse(Reader *reader, const Sequence *sequence, Text by
     return annotation;
 }
 
-static void put_value(Reader *reader, const Sequence *sequence, StringId key, const WireField *value)
+static void put_value(Reader *reader, const Sequence *sequence, StringId key,
+                      const WireField *value)
 {
     ByteColumn *args = &reader->args;
     const int64_t number = (int64_t)value->value;
@@ -97,7 +109,8 @@ static void put_value(Reader *reader, const Sequence *sequence, StringId key, co
     case ANNOTATION_DOUBLE: args_put_real(args, key, wire_double(value)); break;
     case ANNOTATION_STRING: args_put_text(args, key, value->bytes); break;
     case ANNOTATION_STRING_IID:
-        args_put_string(args, key, reader_interned(reader, sequence, INTERNED_ANNOTATION_VALUE, value->value));
+        args_put_string(args, key,
+                        reader_interned(reader, sequence, INTERNED_ANNOTATION_VALUE, value->value));
         break;
     default: args_put_null(args, key);
     }
@@ -200,9 +213,9 @@ static void put_children(Reader *reader, const Sequence *sequence, Text bytes, u
     for (WireField field; wire_next(&message, &field); buffer_cut(key, size)) {
         if (field.number == ANNOTATION_NESTED)
             put_nested(reader, sequence, field.bytes, depth);
- if (field.number == ANNOTATION_JSON)
- put_json_text(reader, field.bytes, depth);
- if (field.number != ANNOTATION_ENTRY && field.number != ANNOTATION_ELEMENT)
+        if (field.number == ANNOTATION_JSON)
+            put_json_text(reader, field.bytes, depth);
+        if (field.number != ANNOTATION_ENTRY && field.number != ANNOTATION_ELEMENT)
             continue;
         const Annotation child = parse(reader, sequence, field.bytes);
         if (field.number == ANNOTATION_ENTRY)
@@ -278,7 +291,8 @@ static void put_location(Reader *reader, Text location, const char *const *keys)
     }
 }
 
-static void put_interned_location(Reader *reader, const Sequence *sequence, uint64_t iid, const char *const *keys)
+static void put_interned_location(Reader *reader, const Sequence *sequence, uint64_t iid,
+                                  const char *const *keys)
 {
     const InternedMessage *location = sequence_message(sequence, INTERNED_SOURCE_LOCATION, iid);
     if (location)

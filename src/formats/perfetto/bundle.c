@@ -235,7 +235,8 @@ static StringId next_name(const Decoder *decoder, Cursor *indexes)
 static Event *start_compact(Decoder *decoder, EventKind kind, Cursor *times, uint64_t *time)
 {
     *time += cursor_varint(times);
-    return event_start(&decoder->piece->events, note_time(decoder, *time), kind, decoder->bundle.cpu);
+    return event_start(&decoder->piece->events, note_time(decoder, *time), kind,
+                       decoder->bundle.cpu);
 }
 
 static void retract_event(Decoder *decoder)
@@ -247,7 +248,8 @@ static void retract_event(Decoder *decoder)
 static void decode_switches(Decoder *decoder, Cursor *arrays)
 {
     for (uint64_t time = 0; cursor_left(&arrays[COMPACT_SWITCH_TIMES]);) {
-        Event *event = start_compact(decoder, EVENT_COMPACT_SWITCH, &arrays[COMPACT_SWITCH_TIMES], &time);
+        Event *event =
+            start_compact(decoder, EVENT_COMPACT_SWITCH, &arrays[COMPACT_SWITCH_TIMES], &time);
         event->state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
         event->tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
         event->priority = (int16_t)cursor_varint(&arrays[COMPACT_SWITCH_PRIORITIES]);
@@ -261,7 +263,8 @@ static void decode_wakings(Decoder *decoder, Cursor *arrays)
 {
     Cursor *flags = &arrays[COMPACT_WAKING_FLAGS];
     for (uint64_t time = 0; cursor_left(&arrays[COMPACT_WAKING_TIMES]);) {
-        Event *event = start_compact(decoder, EVENT_COMPACT_WAKING, &arrays[COMPACT_WAKING_TIMES], &time);
+        Event *event =
+            start_compact(decoder, EVENT_COMPACT_WAKING, &arrays[COMPACT_WAKING_TIMES], &time);
         event->tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
         event->name = next_name(decoder, &arrays[COMPACT_WAKING_NAMES]);
         if (cursor_left(flags) && cursor_varint(flags) & IN_INTERRUPT_FLAGS)

@@ -3,7 +3,14 @@
 #include "formats/perfetto/reader.h"
 
 enum { CALLSTACK_FRAME = 2 };
-enum { FRAME_FUNCTION = 2, FRAME_MAPPING, FRAME_ADDRESS, FRAME_SOURCE_PATH, FRAME_LINE, FRAME_FIELDS };
+enum {
+    FRAME_FUNCTION = 2,
+    FRAME_MAPPING,
+    FRAME_ADDRESS,
+    FRAME_SOURCE_PATH,
+    FRAME_LINE,
+    FRAME_FIELDS
+};
 enum { HEXADECIMAL_BUILD_ID = 32, MAX_BUILD_ID = 64, MAX_PATH = 4096, MAX_INLINED = 64 };
 
 typedef struct {
@@ -11,7 +18,7 @@ typedef struct {
 } Span;
 
 typedef struct {
-    Span frames; /* in `frame_lists`, root first */
+    Span frames;   /* in `frame_lists`, root first */
     StackId stack; /* NO_ID until it is played */
 } Callstack;
 
@@ -47,7 +54,9 @@ void callstacks_free(Callstacks *callstacks)
 static StringId intern_build_id(Reader *reader, Text id)
 {
     id = text_head(id, MAX_BUILD_ID);
-    const bool is_text = id.size >= HEXADECIMAL_BUILD_ID && strspn(arena_text(&reader->unpacked, id), "0123456789abcdefABCDEF") == id.size;
+    const bool is_text =
+        id.size >= HEXADECIMAL_BUILD_ID &&
+        strspn(arena_text(&reader->unpacked, id), "0123456789abcdefABCDEF") == id.size;
     Buffer digits = { 0 };
     for (size_t i = 0; i < id.size; i++) {
         if (is_text)
@@ -60,7 +69,8 @@ static StringId intern_build_id(Reader *reader, Text id)
     return interned;
 }
 
-static Text interned_text(Reader *reader, const Sequence *sequence, InternedTable table, uint64_t iid)
+static Text interned_text(Reader *reader, const Sequence *sequence, InternedTable table,
+                          uint64_t iid)
 {
     const StringId id = sequence_string(sequence, table, iid);
     return builder_text(reader->builder, id == NO_ID ? 0 : id);
@@ -70,7 +80,8 @@ static Object object_of(Reader *reader, const Sequence *sequence, const Perfetto
 {
     Buffer path = { 0 };
     for (size_t i = 0; i < mapping->n_path_string_ids && path.count < MAX_PATH; i++) {
-        const Text part = interned_text(reader, sequence, INTERNED_PATH, mapping->path_string_ids[i]);
+        const Text part =
+            interned_text(reader, sequence, INTERNED_PATH, mapping->path_string_ids[i]);
         if (part.size && part.at[0] != '/' && (path.count || part.at[0] != '['))
             buffer_add_char(&path, '/');
         buffer_add(&path, text_head(part, MAX_PATH));
@@ -80,7 +91,8 @@ static Object object_of(Reader *reader, const Sequence *sequence, const Perfetto
     Object object = {
         .path = reader_intern(reader, whole),
         .name = is_kernel ? reader_intern(reader, TEXT("[kernel]")) : 0,
-        .build_id = intern_build_id(reader, interned_text(reader, sequence, INTERNED_BUILD_ID, mapping->build_id)),
+        .build_id = intern_build_id(
+            reader, interned_text(reader, sequence, INTERNED_BUILD_ID, mapping->build_id)),
     };
     /* Without a build id, a file of that name on this machine is unlikely to be the same one. */
     object.kind = object.build_id && !is_kernel ? OBJECT_LINKED : OBJECT_NAMED;
@@ -94,8 +106,10 @@ static ObjectId read_mapping(Reader *reader, const Sequence *sequence, uint64_t 
     if (!entry)
         return 0;
     if (entry->meaning == NO_ID) {
-        const Perfetto__Mapping *mapping = reader_unpack(reader, &perfetto__mapping__descriptor, sequence_message_bytes(sequence, entry));
-        entry->meaning = mapping ? builder_object(reader->builder, object_of(reader, sequence, mapping)) : 0;
+        const Perfetto__Mapping *mapping = reader_unpack(reader, &perfetto__mapping__descriptor,
+                                                         sequence_message_bytes(sequence, entry));
+        entry->meaning =
+            mapping ? builder_object(reader->builder, object_of(reader, sequence, mapping)) : 0;
     }
     return entry->meaning;
 }
@@ -113,7 +127,8 @@ static uint32_t read_frame(Reader *reader, const Sequence *sequence, uint64_t ii
         .address = fields[FRAME_ADDRESS].value,
         .object = read_mapping(reader, sequence, fields[FRAME_MAPPING].value),
         .name = reader_interned(reader, sequence, INTERNED_FUNCTION, fields[FRAME_FUNCTION].value),
-        .file = reader_interned(reader, sequence, INTERNED_SOURCE_PATH, fields[FRAME_SOURCE_PATH].value),
+        .file = reader_interned(reader, sequence, INTERNED_SOURCE_PATH,
+                                fields[FRAME_SOURCE_PATH].value),
         .line = (uint32_t)fields[FRAME_LINE].value,
         .flags = fields[FRAME_ADDRESS].number ? LOCATION_ADDRESS : 0,
     };
@@ -154,23 +169,30 @@ uint32_t callstack_read(Reader *reader, const Sequence *sequence, uint64_t iid)
 
 void module_symbols_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__ModuleSymbols *module = reader_unpack(reader, &perfetto__module_symbols__descriptor, payload->bytes);
+    const Perfetto__ModuleSymbols *module =
+        reader_unpack(reader, &perfetto__module_symbols__descriptor, payload->bytes);
     if (!module)
         return;
     Callstacks *callstacks = reader->callstacks;
-    const StringId build_id = intern_build_id(reader, (Text){ (const char *)module->build_id.data, module->build_id.len });
+    const StringId build_id = intern_build_id(
+        reader, (Text){ (const char *)module->build_id.data, module->build_id.len });
     const StringId key = build_id ? build_id : reader_intern(reader, text_of(module->path));
     for (size_t i = 0; i < module->n_addresses; i++) {
         const Perfetto__ModuleSymbols__Address *address = module->addresses[i];
-        const Span chain = { (uint32_t)callstacks->lines.count, (uint32_t)MIN(address->n_lines, MAX_INLINED) };
+        const Span chain = { (uint32_t)callstacks->lines.count,
+                             (uint32_t)MIN(address->n_lines, MAX_INLINED) };
         if (!chain.count)
             continue;
-        map_put(&callstacks->symbols, address->address, key, (uint32_t)callstacks->inline_chains.count);
+        map_put(&callstacks->symbols, address->address, key,
+                (uint32_t)callstacks->inline_chains.count);
         column_push(&callstacks->inline_chains, chain);
         for (size_t j = 0; j < chain.count; j++)
-            column_push(&callstacks->lines, (Location){ .name = reader_intern(reader, text_of(address->lines[j]->function_name)),
-                                                        .file = reader_intern(reader, text_of(address->lines[j]->source_file_name)),
-                                                        .line = address->lines[j]->line_number });
+            column_push(
+                &callstacks->lines,
+                (Location){
+                    .name = reader_intern(reader, text_of(address->lines[j]->function_name)),
+                    .file = reader_intern(reader, text_of(address->lines[j]->source_file_name)),
+                    .line = address->lines[j]->line_number });
     }
 }
 
@@ -179,7 +201,8 @@ static StackId push_frame(Reader *reader, StackId stack, Location frame)
     Builder *builder = reader->builder;
     const Callstacks *callstacks = reader->callstacks;
     const Object *object = &builder->trace->objects.at[frame.object];
-    const uint32_t found = map_get(&callstacks->symbols, frame.address, object->build_id ? object->build_id : object->path);
+    const uint32_t found = map_get(&callstacks->symbols, frame.address,
+                                   object->build_id ? object->build_id : object->path);
     if (found == NO_ID)
         return builder_stack(builder, stack, builder_location(builder, &frame));
 

@@ -84,7 +84,8 @@ static uint32_t first_link(const Clocks *clocks, const Clock *from, uint32_t goa
 {
     for (uint32_t i = 0; i < from->links.count; i++) {
         const uint32_t next = from->links.at[i].to;
-        if (next == goal || (hops > 1 && first_link(clocks, &clocks->all.at[next], goal, hops - 1) != NO_ID))
+        if (next == goal ||
+            (hops > 1 && first_link(clocks, &clocks->all.at[next], goal, hops - 1) != NO_ID))
             return i;
     }
     return NO_ID;

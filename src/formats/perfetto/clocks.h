@@ -5,7 +5,13 @@
 #include "model/ids.h"
 #include "proto/perfetto.pb-c.h"
 
-enum { CLOCK_WALL = 1, CLOCK_STEADY = 3, CLOCK_STEADY_COARSE = 4, CLOCK_STEADY_RAW = 5, CLOCK_BOOT = 6 };
+enum {
+    CLOCK_WALL = 1,
+    CLOCK_STEADY = 3,
+    CLOCK_STEADY_COARSE = 4,
+    CLOCK_STEADY_RAW = 5,
+    CLOCK_BOOT = 6
+};
 
 /* The kernel's own trace clock, where that is none of the above. */
 #define CLOCK_FTRACE UINT32_MAX

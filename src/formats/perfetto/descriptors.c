@@ -9,7 +9,8 @@ static uint32_t add(Descriptors *descriptors)
         descriptors->refused++;
         return GLOBAL_DESCRIPTOR;
     }
-    column_push(&descriptors->all, (Descriptor){ .track = NO_ID, .thread = NO_ID, .process = NO_ID, .multiplier = 1 });
+    column_push(&descriptors->all,
+                (Descriptor){ .track = NO_ID, .thread = NO_ID, .process = NO_ID, .multiplier = 1 });
     return (uint32_t)descriptors->all.count - 1;
 }
 
@@ -59,7 +60,8 @@ uint32_t descriptors_by_ids(Descriptors *descriptors, int32_t pid, int64_t tid)
 /* Whether another descriptor has claimed the thread or process, whose id was therefore reused. */
 static bool is_taken(const Descriptors *descriptors, const Descriptor *descriptor, uint32_t id)
 {
-    return !descriptor->is_implicit && map_get(&descriptors->described, id, descriptor->role) != NO_ID;
+    return !descriptor->is_implicit &&
+           map_get(&descriptors->described, id, descriptor->role) != NO_ID;
 }
 
 static void resolve_task(Descriptors *descriptors, Descriptor *descriptor)
@@ -87,7 +89,8 @@ static bool is_task(const Descriptor *descriptor)
     return descriptor->role == ROLE_THREAD || descriptor->role == ROLE_PROCESS;
 }
 
-static TrackId new_track(const Descriptors *descriptors, const Descriptor *descriptor, StringId name)
+static TrackId new_track(const Descriptors *descriptors, const Descriptor *descriptor,
+                         StringId name)
 {
     Builder *builder = descriptors->tasks->builder;
     const TrackKind kind = descriptor->role == ROLE_COUNTER  ? TRACK_COUNTER
@@ -172,6 +175,7 @@ TrackId descriptors_track(Descriptors *descriptors, uint32_t index, StringId eve
             return NO_ID;
         descriptor->track = make_track(descriptors, index, event_name);
     }
-    return shares ? builder_async_track(descriptors->tasks->builder, descriptor->track, index, opens)
-                  : descriptor->track;
+    return shares
+               ? builder_async_track(descriptors->tasks->builder, descriptor->track, index, opens)
+               : descriptor->track;
 }

@@ -16,12 +16,12 @@ typedef struct {
     ProcessId process;
     bool is_resolved;
 
-    bool is_implicit;  /* an event gave the ids itself, so they cannot have been reused */
-    bool is_separate;  /* from the thread's own stack, or from siblings of the same name */
+    bool is_implicit; /* an event gave the ids itself, so they cannot have been reused */
+    bool is_separate; /* from the thread's own stack, or from siblings of the same name */
     bool has_children;
     bool is_incremental;
     bool is_thread_time;
-    uint8_t role; /* DescriptorRole */
+    uint8_t role;    /* DescriptorRole */
     uint32_t parent; /* GLOBAL_DESCRIPTOR for none */
     StringId name;
     StringId unit;
@@ -34,9 +34,9 @@ typedef struct {
     TaskTable *tasks;
     COLUMN(Descriptor) all;
     Map by_uuid;
-    Map by_ids;      /* implicit ones, by tid and pid */
-    Map by_name;     /* (name, parent): the track that those siblings share */
-    Map described;   /* the threads and processes that have a descriptor */
+    Map by_ids;    /* implicit ones, by tid and pid */
+    Map by_name;   /* (name, parent): the track that those siblings share */
+    Map described; /* the threads and processes that have a descriptor */
     IdColumn lineage;
     uint64_t refused; /* there were more than an event can number */
 } Descriptors;
@@ -54,4 +54,5 @@ const Descriptor *descriptors_resolve(Descriptors *descriptors, uint32_t index);
 
 /* During the replay: the track for an event. If `opens` is not set and the descriptor has no open
  * slice, this may be NO_ID. `event_name` names a track that has no name. */
-TrackId descriptors_track(Descriptors *descriptors, uint32_t index, StringId event_name, bool opens);
+TrackId descriptors_track(Descriptors *descriptors, uint32_t index, StringId event_name,
+                          bool opens);

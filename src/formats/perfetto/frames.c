@@ -6,7 +6,13 @@
 #include "formats/perfetto/reader.h"
 
 enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
-enum { FRAME_COOKIE = 1, FRAME_TOKEN = 2, SURFACE_DISPLAY_TOKEN = 3, SURFACE_LAYER = 5, FRAME_FIELDS = 10 };
+enum {
+    FRAME_COOKIE = 1,
+    FRAME_TOKEN = 2,
+    SURFACE_DISPLAY_TOKEN = 3,
+    SURFACE_LAYER = 5,
+    FRAME_FIELDS = 10
+};
 
 /* The fields that display frames and surface frames number differently. */
 typedef struct {
@@ -16,30 +22,42 @@ typedef struct {
 static const Layout DISPLAY_LAYOUT = { 3, 4, 5, 6, 7 }, SURFACE_LAYOUT = { 4, 6, 7, 8, 9 };
 
 static const char *const PRESENT_TYPES[] = {
-    "Unspecified Present", "On-time Present", "Late Present", "Early Present", "Dropped Frame", "Unknown Present",
+    "Unspecified Present", "On-time Present", "Late Present",
+    "Early Present",       "Dropped Frame",   "Unknown Present",
 };
 
 /* By bit. */
 static const char *const JANK_TYPES[] = {
-    "None", "SurfaceFlinger Scheduling", "Prediction Error", "Display HAL", "SurfaceFlinger CPU Deadline Missed",
-    "SurfaceFlinger GPU Deadline Missed", "App Deadline Missed", "Buffer Stuffing", "Unknown Jank",
-    "SurfaceFlinger Stuffing", "Dropped Frame",
+    "None",
+    "SurfaceFlinger Scheduling",
+    "Prediction Error",
+    "Display HAL",
+    "SurfaceFlinger CPU Deadline Missed",
+    "SurfaceFlinger GPU Deadline Missed",
+    "App Deadline Missed",
+    "Buffer Stuffing",
+    "Unknown Jank",
+    "SurfaceFlinger Stuffing",
+    "Dropped Frame",
 };
 
 static void put_number(Reader *reader, const char *key, const WireField *field)
 {
-    args_put_number(&reader->args, reader_intern(reader, text_of(key)), ARG_INT, (int64_t)field->value);
+    args_put_number(&reader->args, reader_intern(reader, text_of(key)), ARG_INT,
+                    (int64_t)field->value);
 }
 
 static void put_string(Reader *reader, const char *key, Text value)
 {
-    args_put_string(&reader->args, reader_intern(reader, text_of(key)), reader_intern(reader, value));
+    args_put_string(&reader->args, reader_intern(reader, text_of(key)),
+                    reader_intern(reader, value));
 }
 
 static void put_outcome(Reader *reader, const WireField *fields, const Layout *layout)
 {
     const uint64_t present = fields[layout->present_type].value;
-    put_string(reader, "Present type", text_of(PRESENT_TYPES[present < COUNT_OF(PRESENT_TYPES) ? present : 0]));
+    put_string(reader, "Present type",
+               text_of(PRESENT_TYPES[present < COUNT_OF(PRESENT_TYPES) ? present : 0]));
     put_number(reader, "On time finish", &fields[layout->on_time]);
     put_number(reader, "GPU composition", &fields[layout->gpu_composition]);
 
@@ -60,7 +78,8 @@ static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireFiel
         put_number(reader, "Surface frame token", &fields[FRAME_TOKEN]);
         put_string(reader, "Layer name", fields[SURFACE_LAYER].bytes);
     }
-    put_number(reader, "Display frame token", &fields[is_surface ? SURFACE_DISPLAY_TOKEN : FRAME_TOKEN]);
+    put_number(reader, "Display frame token",
+               &fields[is_surface ? SURFACE_DISPLAY_TOKEN : FRAME_TOKEN]);
     if (is_actual)
         put_outcome(reader, fields, layout);
 
@@ -90,7 +109,9 @@ void frame_read(Reader *reader, const Payload *payload)
         else if (frame.number != FRAME_END)
             read_begin(reader, payload->ts, frame.number, fields);
         else
-            event_add(&reader->events, (Event){ .ts = payload->ts, .kind = EVENT_FRAME_END, .integer = (int64_t)fields[FRAME_COOKIE].value });
+            event_add(&reader->events, (Event){ .ts = payload->ts,
+                                                .kind = EVENT_FRAME_END,
+                                                .integer = (int64_t)fields[FRAME_COOKIE].value });
     }
     reader->malformed += message.failed;
 }
@@ -113,9 +134,13 @@ static void play_begin(Reader *reader, const Event *event)
         }
         map_put(&reader->expected_frames, event->name, process, 0);
     }
-    const TrackId track = builder_process_track(builder, process, event->flag ? TRACK_ACTUAL_FRAMES : TRACK_EXPECTED_FRAMES,
+    const TrackId track = builder_process_track(
+        builder, process, event->flag ? TRACK_ACTUAL_FRAMES : TRACK_EXPECTED_FRAMES,
         reader_intern(reader, event->flag ? TEXT("Actual Timeline") : TEXT("Expected Timeline")));
-    const SliceEvent slice = { .ts = event->ts, .track = builder_async_track(builder, track, cookie, true), .name = event->name, .args = event->args };
+    const SliceEvent slice = { .ts = event->ts,
+                               .track = builder_async_track(builder, track, cookie, true),
+                               .name = event->name,
+                               .args = event->args };
     builder_begin(builder, &slice);
     map_put(&reader->frame_tracks, cookie, 0, slice.track);
 }

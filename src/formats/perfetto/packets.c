@@ -81,15 +81,14 @@ unsigned packets_count_valid(Text bytes, unsigned limit, bool *cut_off)
 
 /* ---- Splitting ---- */
 
-
-
 /* How many bytes come before several good packets follow each other again. */
 static size_t measure_damage(Text bytes)
 {
     for (size_t at = 1; at < bytes.size; at++) {
         bool cut_off;
         if (bytes.at[at] == PACKET_TAG &&
-            packets_count_valid(text_from(bytes, at), PACKETS_TO_RESUME, &cut_off) == PACKETS_TO_RESUME)
+            packets_count_valid(text_from(bytes, at), PACKETS_TO_RESUME, &cut_off) ==
+                PACKETS_TO_RESUME)
             return at;
     }
     return bytes.size;
@@ -127,7 +126,8 @@ bool splitter_fill(Splitter *splitter, Piece *piece)
     const Text bytes = splitter->state == SPLIT_GOING ? find_packet(splitter) : TEXT("");
     Cursor file = wire_message(bytes);
     Text packet;
-    while (bytes.size - cursor_left(&file) < PIECE_BYTES && take_packet(&file, &packet) == FRAME_WHOLE)
+    while (bytes.size - cursor_left(&file) < PIECE_BYTES &&
+           take_packet(&file, &packet) == FRAME_WHOLE)
         continue;
     piece->bytes.count = 0;
     column_append(&piece->bytes, bytes.at, bytes.size - cursor_left(&file));
@@ -193,7 +193,8 @@ static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringC
         Text payload = { 0 };
         if (!read_header(bytes, packet, &payload)) {
             piece->malformed++;
-        } else if (may_inflate && (packet->payload == PACKET_DEFLATED || packet->payload == PACKET_ZSTD)) {
+        } else if (may_inflate &&
+                   (packet->payload == PACKET_DEFLATED || packet->payload == PACKET_ZSTD)) {
             const CodecKind codec = packet->payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
             decode_packets(piece, inflate(piece, codec, payload), false, strings);
         } else if (packet->payload || packet->flags) {

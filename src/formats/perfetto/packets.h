@@ -38,9 +38,9 @@ typedef enum {
     PACKET_PERF_SAMPLE = 66,
     PACKET_SERVICE_EVENT = 69,
     PACKET_EXTENSIONS = 72,
- PACKET_FRAME = 76,
+    PACKET_FRAME = 76,
     PACKET_UUID = 89,
- PACKET_PROVENANCE = 124,
+    PACKET_PROVENANCE = 124,
     PACKET_ZSTD = 133,
 } PacketField;
 
@@ -93,7 +93,7 @@ typedef enum { SPLIT_GOING, SPLIT_DONE, SPLIT_CUT_OFF } SplitState;
 
 typedef struct {
     Stream *stream;
-    
+
     SplitState state;
     uint64_t damaged_bytes, first_damage;
 } Splitter;

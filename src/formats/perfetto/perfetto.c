@@ -49,7 +49,8 @@ static Sequence *sequence_of(Load *load, uint32_t id)
 
 static void read_defaults(Reader *reader, Sequence *sequence, Text bytes)
 {
-    const Perfetto__PacketDefaults *defaults = reader_unpack(reader, &perfetto__packet_defaults__descriptor, bytes);
+    const Perfetto__PacketDefaults *defaults =
+        reader_unpack(reader, &perfetto__packet_defaults__descriptor, bytes);
     if (!defaults)
         return;
     SequenceState *state = &sequence->state;
@@ -59,9 +60,11 @@ static void read_defaults(Reader *reader, Sequence *sequence, Text bytes)
     state->counter_uuids.count = state->double_counter_uuids.count = 0;
     if (event) {
         column_append(&state->counter_uuids, event->counter_uuids, event->n_counter_uuids);
-        column_append(&state->double_counter_uuids, event->double_counter_uuids, event->n_double_counter_uuids);
+        column_append(&state->double_counter_uuids, event->double_counter_uuids,
+                      event->n_double_counter_uuids);
     }
-    profiles_read_defaults(reader, sequence, defaults->perf_sample ? defaults->perf_sample->timebase : NULL);
+    profiles_read_defaults(reader, sequence,
+                           defaults->perf_sample ? defaults->perf_sample->timebase : NULL);
 }
 
 /* Applies a packet's interned data and defaults, and returns its payload. */
@@ -115,7 +118,8 @@ static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bund
         events[i].ts = clocks_convert(clocks, clock, 0, events[i].ts);
     for (size_t i = 0; bundle->has_symbols && i < bundle->count; i++) {
         if (events[i].kind == EVENT_BLOCKED) {
-            const StringId name = sequence_string(sequence, INTERNED_KERNEL_SYMBOL, (uint64_t)events[i].integer);
+            const StringId name =
+                sequence_string(sequence, INTERNED_KERNEL_SYMBOL, (uint64_t)events[i].integer);
             events[i].name = name == NO_ID ? 0 : name;
         }
     }
@@ -137,8 +141,8 @@ static PayloadReader *const READERS[] = {
     [PACKET_CONFIG] = read_nothing,
     [PACKET_SYNC_MARKER] = read_nothing,
     [PACKET_UUID] = read_nothing,
-[PACKET_EXTENSIONS] = read_nothing,
-[PACKET_PROVENANCE] = read_nothing,
+    [PACKET_EXTENSIONS] = read_nothing,
+    [PACKET_PROVENANCE] = read_nothing,
     [PACKET_PROCESS_TREE] = process_tree_read,
     [PACKET_CLOCK_SNAPSHOT] = clock_snapshot_read,
     [PACKET_SYSTEM_STATS] = system_stats_read,
@@ -177,9 +181,10 @@ static int64_t packet_time(Load *load, const Sequence *sequence, const Packet *p
         return load->latest;
     Clocks *clocks = &load->reader.clocks;
     const uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
-    const int64_t ts = clocks_is_primary(clocks, clock)
-                           ? time_clamp((int64_t)packet->timestamp)
-                           : clocks_convert(clocks, clock, sequence->id, (int64_t)packet->timestamp);
+    const int64_t ts =
+        clocks_is_primary(clocks, clock)
+            ? time_clamp((int64_t)packet->timestamp)
+            : clocks_convert(clocks, clock, sequence->id, (int64_t)packet->timestamp);
     load->latest = MAX(load->latest, ts);
     return ts;
 }
@@ -201,8 +206,11 @@ static void read_packets(Load *load, Piece *piece)
     for (size_t i = 0; i < piece->packets.count; i++) {
         const Packet *packet = &piece->packets.at[i];
         prefetch(piece, i);
-        const Bundle *bundle = packet->payload == PACKET_FTRACE ? &piece->bundles.at[bundles++] : NULL;
-        Payload payload = { { packet->bytes, packet->size }, 0, sequence_of(load, packet->sequence) };
+        const Bundle *bundle =
+            packet->payload == PACKET_FTRACE ? &piece->bundles.at[bundles++] : NULL;
+        Payload payload = { { packet->bytes, packet->size },
+                            0,
+                            sequence_of(load, packet->sequence) };
         if (!update_validity(payload.sequence, packet)) {
             load->without_state++;
             continue;
@@ -277,8 +285,10 @@ static void report(const Load *load)
     builder_warn(builder, WARNING_ERROR, load->splitter.state == SPLIT_CUT_OFF,
                  "the file is cut off: it was read up to its last whole packet");
     builder_warn(builder, WARNING_ERROR, load->splitter.damaged_bytes,
-                 "damaged bytes between packets skipped (first at byte %" PRIu64 ")", load->splitter.first_damage);
-    builder_warn(builder, WARNING_ERROR, load->not_inflated, "compressed packets could not be read: %s", load->inflate_error.message);
+                 "damaged bytes between packets skipped (first at byte %" PRIu64 ")",
+                 load->splitter.first_damage);
+    builder_warn(builder, WARNING_ERROR, load->not_inflated,
+                 "compressed packets could not be read: %s", load->inflate_error.message);
     builder_warn(builder, WARNING_ERROR, reader->malformed, "malformed packets skipped");
     builder_warn(builder, WARNING_ERROR, reader->descriptors.refused,
                  "tracks beyond the first %d were merged into the default track", EVENT_PLACES);
@@ -289,12 +299,15 @@ static void report(const Load *load)
                  "packets skipped because the state that they refer to was overwritten or lost");
     builder_warn(builder, WARNING_LOSS, reader->missing_interned,
                  "names and stacks are missing from the interned data");
-    builder_warn(builder, WARNING_NOTE, reader->stray_ends, "async slices ended whose begin was not recorded");
-    builder_warn(builder, WARNING_NOTE, reader->unknown_events, "track events of kinds that are not shown");
+    builder_warn(builder, WARNING_NOTE, reader->stray_ends,
+                 "async slices ended whose begin was not recorded");
+    builder_warn(builder, WARNING_NOTE, reader->unknown_events,
+                 "track events of kinds that are not shown");
     builder_warn(builder, WARNING_NOTE, reader->clocks.unconverted,
                  "times are on a clock that no snapshot relates to the trace's, and were kept");
     builder_warn(builder, WARNING_NOTE, load->unknown,
-                 "packets of kinds that are not shown (first: TracePacket field %" PRIu32 ")", load->first_unknown);
+                 "packets of kinds that are not shown (first: TracePacket field %" PRIu32 ")",
+                 load->first_unknown);
 }
 
 /* Frees what only the pass in file order needs. */
@@ -308,7 +321,7 @@ static void end_reading(Load *load)
     for (size_t i = 0; i < COUNT_OF(load->caches); i++)
         if (load->caches[i])
             string_cache_free(load->caches[i]);
-    
+
     column_free(&load->sequences);
     map_free(&load->sequence_ids);
     column_free(&load->seen_cpus);

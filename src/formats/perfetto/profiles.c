@@ -21,10 +21,26 @@ enum { MODE_KERNEL = 1, UNWIND_NO_ERROR = 1, SKIPPED_OUT_OF_SCOPE = 4 };
 enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3, NANOSECONDS_A_SECOND = 1000000000 };
 
 static const char *const COUNTERS[] = {
-    "cpu-clock", "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations", "minor-faults",
-    "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles", "instructions", "cache-references",
-    "cache-misses", "branch-instructions", "branch-misses", "bus-cycles", "stalled-cycles-frontend",
-    "stalled-cycles-backend", "ref-cycles",
+    "cpu-clock",
+    "cpu-clock",
+    "page-faults",
+    "task-clock",
+    "context-switches",
+    "cpu-migrations",
+    "minor-faults",
+    "major-faults",
+    "alignment-faults",
+    "emulation-faults",
+    "cpu-cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branch-instructions",
+    "branch-misses",
+    "bus-cycles",
+    "stalled-cycles-frontend",
+    "stalled-cycles-backend",
+    "ref-cycles",
 };
 
 typedef struct {
@@ -57,7 +73,8 @@ Profiles *profiles_new(void)
 
 /* ---- traced_perf ---- */
 
-void profiles_read_defaults(Reader *reader, Sequence *sequence, const Perfetto__PacketDefaults__Timebase *timebase)
+void profiles_read_defaults(Reader *reader, Sequence *sequence,
+                            const Perfetto__PacketDefaults__Timebase *timebase)
 {
     SequenceState *state = &sequence->state;
     state->sampled_event = 0;
@@ -65,9 +82,12 @@ void profiles_read_defaults(Reader *reader, Sequence *sequence, const Perfetto__
     state->samples_time = false;
     if (!timebase)
         return;
-    const char *name = timebase->tracepoint ? timebase->tracepoint->name : timebase->counter < COUNT_OF(COUNTERS) ? COUNTERS[timebase->counter] : NULL;
+    const char *name = timebase->tracepoint                     ? timebase->tracepoint->name
+                       : timebase->counter < COUNT_OF(COUNTERS) ? COUNTERS[timebase->counter]
+                                                                : NULL;
     state->sampled_event = reader_intern(reader, text_of(timebase->name ? timebase->name : name));
-    state->samples_time = !timebase->tracepoint && (timebase->counter <= COUNTER_CPU_CLOCK || timebase->counter == COUNTER_TASK_CLOCK);
+    state->samples_time = !timebase->tracepoint && (timebase->counter <= COUNTER_CPU_CLOCK ||
+                                                    timebase->counter == COUNTER_TASK_CLOCK);
     state->sampling_period = (int64_t)MIN(timebase->period, (uint64_t)TIME_LIMIT);
     if (state->samples_time && timebase->frequency)
         state->sampling_period = (int64_t)(NANOSECONDS_A_SECOND / timebase->frequency);
@@ -92,12 +112,15 @@ static SampleDetail weigh(Reader *reader, const Sequence *sequence, const WireFi
     const SequenceState *state = &sequence->state;
     SampleDetail detail = { .weight = state->sampling_period, .count = 1 };
     if (!detail.weight && fields[SAMPLE_COUNT].number)
-        detail.weight = advance_counter(reader->profiles, sequence->id, fields[SAMPLE_CPU].value, (int64_t)fields[SAMPLE_COUNT].value);
+        detail.weight = advance_counter(reader->profiles, sequence->id, fields[SAMPLE_CPU].value,
+                                        (int64_t)fields[SAMPLE_COUNT].value);
     const bool is_weighed = detail.weight && state->sampled_event;
     if (!is_weighed)
         detail.weight = 1;
-    detail.metric = builder_metric(reader->builder, is_weighed ? builder_text(reader->builder, state->sampled_event) : TEXT("samples"),
-                                   is_weighed && state->samples_time ? UNIT_NANOSECONDS : UNIT_COUNT);
+    detail.metric = builder_metric(
+        reader->builder,
+        is_weighed ? builder_text(reader->builder, state->sampled_event) : TEXT("samples"),
+        is_weighed && state->samples_time ? UNIT_NANOSECONDS : UNIT_COUNT);
     if (is_weighed && state->samples_time)
         reader->builder->trace->metrics.at[detail.metric].interval = state->sampling_period;
     return detail;
@@ -111,11 +134,15 @@ void perf_sample_read(Reader *reader, const Payload *payload)
         return;
     }
     Builder *builder = reader->builder;
-    builder_warn(builder, WARNING_LOSS, fields[SAMPLE_RECORDS_LOST].value, "samples were lost by the kernel");
+    builder_warn(builder, WARNING_LOSS, fields[SAMPLE_RECORDS_LOST].value,
+                 "samples were lost by the kernel");
     if (fields[SAMPLE_RECORDS_LOST].number || fields[SAMPLE_PRODUCER_EVENT].number)
         return;
-    builder_warn(builder, WARNING_NOTE, fields[SAMPLE_UNWIND_ERROR].value > UNWIND_NO_ERROR, "stacks were not unwound to their root");
-    builder_warn(builder, WARNING_LOSS, fields[SAMPLE_SKIPPED].value && fields[SAMPLE_SKIPPED].value != SKIPPED_OUT_OF_SCOPE,
+    builder_warn(builder, WARNING_NOTE, fields[SAMPLE_UNWIND_ERROR].value > UNWIND_NO_ERROR,
+                 "stacks were not unwound to their root");
+    builder_warn(builder, WARNING_LOSS,
+                 fields[SAMPLE_SKIPPED].value &&
+                     fields[SAMPLE_SKIPPED].value != SKIPPED_OUT_OF_SCOPE,
                  "samples have no stack, because the recorder could not unwind them");
 
     SampleDetail detail = weigh(reader, payload->sequence, fields);
@@ -136,7 +163,8 @@ void perf_sample_read(Reader *reader, const Payload *payload)
 
 void streaming_profile_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__StreamingProfile *profile = reader_unpack(reader, &perfetto__streaming_profile__descriptor, payload->bytes);
+    const Perfetto__StreamingProfile *profile =
+        reader_unpack(reader, &perfetto__streaming_profile__descriptor, payload->bytes);
     if (!profile)
         return;
     Sequence *sequence = payload->sequence;
@@ -144,10 +172,13 @@ void streaming_profile_read(Reader *reader, const Payload *payload)
         reader->malformed++;
         return;
     }
-    Event event = { .kind = EVENT_STREAMED_STACK, .place = EVENT_PLACE(descriptors_by_ids(&reader->descriptors, sequence->pid, sequence->tid)) };
+    Event event = { .kind = EVENT_STREAMED_STACK,
+                    .place = EVENT_PLACE(
+                        descriptors_by_ids(&reader->descriptors, sequence->pid, sequence->tid)) };
     for (size_t i = 0; i < profile->n_callstack_iids; i++) {
         sequence->time_us = wrapping_add(sequence->time_us, profile->timestamp_deltas_us[i]);
-        event.ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0, saturating_multiply(sequence->time_us, 1000));
+        event.ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0,
+                                  saturating_multiply(sequence->time_us, 1000));
         const SampleDetail detail = {
             .weight = 1,
             .count = 1,
@@ -160,13 +191,16 @@ void streaming_profile_read(Reader *reader, const Payload *payload)
 
 /* ---- heapprofd ---- */
 
-static void intern_entries(Reader *reader, Sequence *sequence, InternedTable table, const ProtobufCBinaryData *entries, size_t count)
+static void intern_entries(Reader *reader, Sequence *sequence, InternedTable table,
+                           const ProtobufCBinaryData *entries, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        sequence_intern(sequence, reader->strings, table, (Text){ (const char *)entries[i].data, entries[i].len });
+        sequence_intern(sequence, reader->strings, table,
+                        (Text){ (const char *)entries[i].data, entries[i].len });
 }
 
-static void read_dump(Reader *reader, const Payload *payload, const Perfetto__HeapProfile__Dump *dump)
+static void read_dump(Reader *reader, const Payload *payload,
+                      const Perfetto__HeapProfile__Dump *dump)
 {
     Profiles *profiles = reader->profiles;
     const StringId name = reader_intern(reader, text_of(dump->heap_name));
@@ -177,7 +211,9 @@ static void read_dump(Reader *reader, const Payload *payload, const Perfetto__He
         map_put(&profiles->heap_ids, name, (uint32_t)dump->pid, id);
     }
     Heap *heap = &profiles->heaps.at[id];
-    const int64_t ts = dump->timestamp ? clocks_convert(&reader->clocks, CLOCK_STEADY_COARSE, 0, (int64_t)dump->timestamp) : payload->ts;
+    const int64_t ts = dump->timestamp ? clocks_convert(&reader->clocks, CLOCK_STEADY_COARSE, 0,
+                                                        (int64_t)dump->timestamp)
+                                       : payload->ts;
     if (dump->timestamp != heap->stamp || heap->resolved)
         heap->samples.count = heap->resolved = 0;
     heap->ts = ts;
@@ -188,11 +224,12 @@ static void read_dump(Reader *reader, const Payload *payload, const Perfetto__He
         const Perfetto__HeapProfile__Sample *sample = dump->samples[i];
         const uint64_t allocated = sample->has_at_peak ? sample->at_peak : sample->allocated;
         const uint64_t count = sample->has_at_peak ? sample->count_at_peak : sample->alloc_count;
-        column_push(&heap->samples, (HeapSample){ .iid = sample->callstack_id,
-                                                  .callstack = NO_ID,
-                                                  .allocated = time_clamp((int64_t)allocated),
-                                                  .kept = time_clamp((int64_t)(allocated - sample->freed)),
-                                                  .count = (int64_t)MIN(count, UINT32_MAX) });
+        column_push(&heap->samples,
+                    (HeapSample){ .iid = sample->callstack_id,
+                                  .callstack = NO_ID,
+                                  .allocated = time_clamp((int64_t)allocated),
+                                  .kept = time_clamp((int64_t)(allocated - sample->freed)),
+                                  .count = (int64_t)MIN(count, UINT32_MAX) });
     }
     builder_warn(reader->builder, WARNING_LOSS, dump->buffer_overran || dump->buffer_corrupted,
                  "heap dumps are incomplete: raise shmem_size_bytes in heapprofd_config");
@@ -200,7 +237,8 @@ static void read_dump(Reader *reader, const Payload *payload, const Perfetto__He
 
 void heap_profile_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__HeapProfile *profile = reader_unpack(reader, &perfetto__heap_profile__descriptor, payload->bytes);
+    const Perfetto__HeapProfile *profile =
+        reader_unpack(reader, &perfetto__heap_profile__descriptor, payload->bytes);
     if (!profile)
         return;
     Sequence *sequence = payload->sequence;
@@ -208,7 +246,8 @@ void heap_profile_read(Reader *reader, const Payload *payload)
     intern_entries(reader, sequence, INTERNED_PATH, profile->strings, profile->n_strings);
     intern_entries(reader, sequence, INTERNED_BUILD_ID, profile->strings, profile->n_strings);
     intern_entries(reader, sequence, INTERNED_FRAME, profile->frames, profile->n_frames);
-    intern_entries(reader, sequence, INTERNED_CALLSTACK, profile->callstacks, profile->n_callstacks);
+    intern_entries(reader, sequence, INTERNED_CALLSTACK, profile->callstacks,
+                   profile->n_callstacks);
     intern_entries(reader, sequence, INTERNED_MAPPING, profile->mappings, profile->n_mappings);
     for (size_t i = 0; i < profile->n_dumps; i++)
         read_dump(reader, payload, profile->dumps[i]);
@@ -231,10 +270,13 @@ static void emit_heap(Reader *reader, const Heap *heap)
 {
     const MetricId allocated = builder_metric(reader->builder, TEXT("alloc-bytes"), UNIT_BYTES);
     const MetricId kept = builder_metric(reader->builder, TEXT("leak-bytes"), UNIT_BYTES);
-    const Event event = { .ts = heap->ts, .kind = EVENT_SAMPLE, .tid = heap->pid, .pid = heap->pid };
+    const Event event = {
+        .ts = heap->ts, .kind = EVENT_SAMPLE, .tid = heap->pid, .pid = heap->pid
+    };
     for (size_t i = 0; i < heap->samples.count; i++) {
         const HeapSample *sample = &heap->samples.at[i];
-        SampleDetail detail = { sample->allocated, MAX(sample->count, 1), sample->callstack, allocated };
+        SampleDetail detail = { sample->allocated, MAX(sample->count, 1), sample->callstack,
+                                allocated };
         if (detail.weight > 0)
             event_add_detailed(&reader->events, event, &detail, sizeof detail);
         detail = (SampleDetail){ sample->kept, 1, sample->callstack, kept };
@@ -269,7 +311,8 @@ void sample_play(Reader *reader, const Event *event)
         .weight = detail.weight,
         .repeats = detail.count - 1,
         .metric = detail.metric,
-        .thread = is_streamed ? descriptors_resolve(&reader->descriptors, event->place)->thread : player_thread(&reader->player, event),
+        .thread = is_streamed ? descriptors_resolve(&reader->descriptors, event->place)->thread
+                              : player_thread(&reader->player, event),
         .stack = callstack_play(reader, detail.callstack),
         .cpu = is_streamed ? NO_CPU : (int32_t)event->place - 1,
         .state = event->flag ? SAMPLE_KERNEL : SAMPLE_USER,

@@ -24,17 +24,18 @@ enum {
     EVENT_STREAMED_STACK, /* a SampleDetail */
     EVENT_THREAD_TIME,    /* integer: at the begin, end or instant just played */
     EVENT_FLOW,           /* integer: an id; `place`: FlowActions for the slice just played */
-    EVENT_FRAME_BEGIN,    /* tid: a pid; name, args, the cookie as detail; flag: actual; place: an app */
-    EVENT_FRAME_END,      /* integer: the cookie */
-    EVENT_LOG,            /* tid, pid, name: the tag; `place`: priority; a StringId as detail */
-    EVENT_SAMPLE,         /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
+    EVENT_FRAME_BEGIN, /* tid: a pid; name, args, the cookie as detail; flag: actual; place: an app
+                        */
+    EVENT_FRAME_END,   /* integer: the cookie */
+    EVENT_LOG,         /* tid, pid, name: the tag; `place`: priority; a StringId as detail */
+    EVENT_SAMPLE,      /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
 };
 
 /* What a slice does with a flow's id. All but the first apply only to an id that is in use. */
 typedef enum {
     FLOW_START = 1 << 0,
-    FLOW_LINK = 1 << 1,   /* from the last slice that carried it */
-    FLOW_CARRY = 1 << 2,  /* become that slice */
+    FLOW_LINK = 1 << 1,  /* from the last slice that carried it */
+    FLOW_CARRY = 1 << 2, /* become that slice */
     FLOW_FORGET = 1 << 3,
 } FlowActions;
 
@@ -68,7 +69,7 @@ typedef struct {
     int64_t thread_dur;
     Map flows; /* (id, scope): in `flow_ends` */
     COLUMN(FlowEnd) flow_ends;
-    Map operations;         /* legacy async ones: their tracks */
+    Map operations;          /* legacy async ones: their tracks */
     IntColumn covered_until; /* by track: the latest end of its slices of known duration */
 } TrackReplay;
 
@@ -94,7 +95,7 @@ typedef struct {
     Profiles *profiles;
     TrackReplay replay;
     Map frame_tracks, expected_frames;
-    
+
     /* Of the event being read. */
     ByteColumn args;
     StringId source_file;
@@ -125,7 +126,8 @@ static inline StringId reader_intern(Reader *reader, Text text)
 }
 
 /* An interned string. One that is missing is counted, and gives 0. */
-static inline StringId reader_interned(Reader *reader, const Sequence *sequence, InternedTable table, uint64_t iid)
+static inline StringId reader_interned(Reader *reader, const Sequence *sequence,
+                                       InternedTable table, uint64_t iid)
 {
     const StringId string = sequence_string(sequence, table, iid);
     reader->missing_interned += string == NO_ID && iid;
@@ -144,7 +146,8 @@ void annotations_read_log(Reader *reader, const Sequence *sequence, Text log);
 /* track_event.c, track_descriptor.c and track_replay.c */
 TrackEvents *track_events_new(void);
 void track_events_free(TrackEvents *events);
-PayloadReader track_event_read, track_descriptor_read, thread_descriptor_read, process_descriptor_read;
+PayloadReader track_event_read, track_descriptor_read, thread_descriptor_read,
+    process_descriptor_read;
 void track_event_play(Reader *reader, const Event *event);
 void track_replay_free(TrackReplay *replay);
 
@@ -168,6 +171,7 @@ StackId callstack_play(Reader *reader, uint32_t callstack);
 /* profiles.c. Finishing emits the last dump of each heap, and frees the Profiles. */
 Profiles *profiles_new(void);
 void profiles_finish(Reader *reader);
-void profiles_read_defaults(Reader *reader, Sequence *sequence, const Perfetto__PacketDefaults__Timebase *timebase);
+void profiles_read_defaults(Reader *reader, Sequence *sequence,
+                            const Perfetto__PacketDefaults__Timebase *timebase);
 PayloadReader perf_sample_read, streaming_profile_read, heap_profile_read;
 void sample_play(Reader *reader, const Event *event);

@@ -43,12 +43,15 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
     case INTERNED_CALLSTACK:
     case INTERNED_MAPPING:
         map_put(&state->interned, iid, table, (uint32_t)state->messages.count);
-        column_push(&state->messages, (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
+        column_push(&state->messages,
+                    (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
         buffer_add(&state->message_bytes, entry);
         break;
-    case INTERNED_NAME: put_name(state, iid, string_cache_intern(strings, fields[ENTRY_TEXT].bytes)); break;
+    case INTERNED_NAME:
+        put_name(state, iid, string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
+        break;
     case INTERNED_CATEGORY:
-    
+
     case INTERNED_ANNOTATION_NAME:
     case INTERNED_FUNCTION:
     case INTERNED_BUILD_ID:
@@ -57,7 +60,8 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
     case INTERNED_LOG_BODY:
     case INTERNED_KERNEL_SYMBOL:
     case INTERNED_ANNOTATION_VALUE:
-        map_put(&state->interned, iid, table, string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
+        map_put(&state->interned, iid, table,
+                string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
         break;
     }
 }

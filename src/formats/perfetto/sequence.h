@@ -1,4 +1,5 @@
-/* What one writer's packets leave for its later ones: interned tables, defaults and running sums. */
+/* What one writer's packets leave for its later ones: interned tables, defaults and running sums.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -31,7 +32,7 @@ typedef struct {
 
 /* All that clearing the incremental state forgets. */
 typedef struct {
-    Map interned; /* (iid, table): a StringId, or an index in `messages` */
+    Map interned;   /* (iid, table): a StringId, or an index in `messages` */
     IdColumn names; /* a shortcut for the small iids of INTERNED_NAME: the StringId plus one */
     size_t name_count;
     COLUMN(InternedMessage) messages;

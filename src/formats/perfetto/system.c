@@ -5,21 +5,59 @@
 #include <inttypes.h>
 
 enum { STATS_PROCESS = 1, STATS_PID = 1, STATS_OOM_SCORE = 10, KILOBYTE = 1024 };
-enum { LOG_EVENT = 1, LOG_PID = 2, LOG_TID, LOG_TIME = 5, LOG_TAG, LOG_PRIORITY, LOG_MESSAGE, LOG_ARG };
+enum {
+    LOG_EVENT = 1,
+    LOG_PID = 2,
+    LOG_TID,
+    LOG_TIME = 5,
+    LOG_TAG,
+    LOG_PRIORITY,
+    LOG_MESSAGE,
+    LOG_ARG
+};
 enum { LOG_ARG_NAME = 1, LOG_ARG_INT, LOG_ARG_FLOAT, LOG_ARG_STRING, LOG_ARG_FIELDS };
 enum { PRIORITY_INFO = 4, PHASE_START = 1 };
 
 /* By field of ProcessStats.Process. */
 static const char *const PROCESS_COUNTERS[] = {
-    NULL, NULL, "mem.virt", "mem.rss", "mem.rss.anon", "mem.rss.file", "mem.rss.shmem", "mem.swap", "mem.locked",
-    "mem.rss.watermark", "oom_score_adj",
+    NULL,
+    NULL,
+    "mem.virt",
+    "mem.rss",
+    "mem.rss.anon",
+    "mem.rss.file",
+    "mem.rss.shmem",
+    "mem.swap",
+    "mem.locked",
+    "mem.rss.watermark",
+    "oom_score_adj",
 };
 
 /* By key: the first lines of /proc/meminfo. */
 static const char *const MEMORY_COUNTERS[] = {
-    NULL, "MemTotal", "MemFree", "MemAvailable", "Buffers", "Cached", "SwapCached", "Active", "Inactive",
-    "Active(anon)", "Inactive(anon)", "Active(file)", "Inactive(file)", "Unevictable", "Mlocked", "SwapTotal",
-    "SwapFree", "Dirty", "Writeback", "AnonPages", "Mapped", "Shmem", "Slab",
+    NULL,
+    "MemTotal",
+    "MemFree",
+    "MemAvailable",
+    "Buffers",
+    "Cached",
+    "SwapCached",
+    "Active",
+    "Inactive",
+    "Active(anon)",
+    "Inactive(anon)",
+    "Active(file)",
+    "Inactive(file)",
+    "Unevictable",
+    "Mlocked",
+    "SwapTotal",
+    "SwapFree",
+    "Dirty",
+    "Writeback",
+    "AnonPages",
+    "Mapped",
+    "Shmem",
+    "Slab",
 };
 
 static void read_process(Reader *reader, int64_t ts, const Perfetto__ProcessTree__Process *process)
@@ -38,14 +76,17 @@ static void read_process(Reader *reader, int64_t ts, const Perfetto__ProcessTree
         .uid = process->has_uid ? process->uid : -1,
         .command = reader_intern(reader, buffer_text(&command)),
     };
-    const Event event = { .ts = ts, .kind = EVENT_PROCESS, .name = reader_intern(reader, name), .pid = process->pid };
+    const Event event = {
+        .ts = ts, .kind = EVENT_PROCESS, .name = reader_intern(reader, name), .pid = process->pid
+    };
     event_add_detailed(&reader->events, event, &detail, sizeof detail);
     buffer_free(&command);
 }
 
 void process_tree_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__ProcessTree *tree = reader_unpack(reader, &perfetto__process_tree__descriptor, payload->bytes);
+    const Perfetto__ProcessTree *tree =
+        reader_unpack(reader, &perfetto__process_tree__descriptor, payload->bytes);
     for (size_t i = 0; tree && i < tree->n_processes; i++)
         read_process(reader, payload->ts, tree->processes[i]);
     for (size_t i = 0; tree && i < tree->n_threads; i++) {
@@ -59,10 +100,15 @@ void process_tree_read(Reader *reader, const Payload *payload)
     }
 }
 
-static void emit_counter(Reader *reader, int64_t ts, int32_t pid, const char *name, CounterUnit unit, int64_t number)
+static void emit_counter(Reader *reader, int64_t ts, int32_t pid, const char *name,
+                         CounterUnit unit, int64_t number)
 {
     const double value = (double)number * (unit == COUNTER_BYTES ? KILOBYTE : 1);
-    const Event event = { .ts = ts, .kind = EVENT_COUNTER, .place = EVENT_PLACE(unit), .name = reader_intern(reader, text_of(name)), .pid = pid };
+    const Event event = { .ts = ts,
+                          .kind = EVENT_COUNTER,
+                          .place = EVENT_PLACE(unit),
+                          .name = reader_intern(reader, text_of(name)),
+                          .pid = pid };
     event_add_detailed(&reader->events, event, &value, sizeof value);
 }
 
@@ -76,22 +122,28 @@ void process_stats_read(Reader *reader, const Payload *payload)
         reader->malformed += !fields_gather(process.bytes, fields, COUNT_OF(fields));
         for (size_t i = STATS_PID + 1; i < COUNT_OF(fields); i++)
             if (fields[i].number)
-                emit_counter(reader, payload->ts, (int32_t)fields[STATS_PID].value, PROCESS_COUNTERS[i],
-                             i == STATS_OOM_SCORE ? COUNTER_PLAIN : COUNTER_BYTES, (int64_t)fields[i].value);
+                emit_counter(
+                    reader, payload->ts, (int32_t)fields[STATS_PID].value, PROCESS_COUNTERS[i],
+                    i == STATS_OOM_SCORE ? COUNTER_PLAIN : COUNTER_BYTES, (int64_t)fields[i].value);
     }
     reader->malformed += message.failed;
 }
 
 void system_stats_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__SystemStats *stats = reader_unpack(reader, &perfetto__system_stats__descriptor, payload->bytes);
+    const Perfetto__SystemStats *stats =
+        reader_unpack(reader, &perfetto__system_stats__descriptor, payload->bytes);
     for (size_t i = 0; stats && i < stats->n_meminfo; i++) {
         const uint32_t key = stats->meminfo[i]->key;
         if (key && key < COUNT_OF(MEMORY_COUNTERS))
-            emit_counter(reader, payload->ts, NO_PID, MEMORY_COUNTERS[key], COUNTER_BYTES, (int64_t)stats->meminfo[i]->kilobytes);
+            emit_counter(reader, payload->ts, NO_PID, MEMORY_COUNTERS[key], COUNTER_BYTES,
+                         (int64_t)stats->meminfo[i]->kilobytes);
     }
     for (size_t cpu = 0; stats && cpu < MIN(stats->n_cpufreq_khz, MAX_CPU); cpu++)
-        event_add(&reader->events, (Event){ .ts = payload->ts, .kind = EVENT_CPU_FREQUENCY, .place = EVENT_PLACE(cpu), .integer = stats->cpufreq_khz[cpu] });
+        event_add(&reader->events, (Event){ .ts = payload->ts,
+                                            .kind = EVENT_CPU_FREQUENCY,
+                                            .place = EVENT_PLACE(cpu),
+                                            .integer = stats->cpufreq_khz[cpu] });
 }
 
 static Arch arch_of(Text machine)
@@ -100,17 +152,21 @@ static Arch arch_of(Text machine)
         return ARCH_X86_64;
     if (text_is(machine, "aarch64") || text_is(machine, "arm64"))
         return ARCH_ARM64;
-    return text_starts(machine, "arm") ? ARCH_ARM : text_is(machine, "i686") ? ARCH_X86 : ARCH_UNKNOWN;
+    return text_starts(machine, "arm") ? ARCH_ARM
+           : text_is(machine, "i686")  ? ARCH_X86
+                                       : ARCH_UNKNOWN;
 }
 
 void system_info_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__SystemInfo *info = reader_unpack(reader, &perfetto__system_info__descriptor, payload->bytes);
+    const Perfetto__SystemInfo *info =
+        reader_unpack(reader, &perfetto__system_info__descriptor, payload->bytes);
     if (!info)
         return;
     Builder *builder = reader->builder;
     if (info->utsname) {
-        const Text release = text_of(info->utsname->release), machine = text_of(info->utsname->machine);
+        const Text release = text_of(info->utsname->release),
+                   machine = text_of(info->utsname->machine);
         reader->player.era = kernel_era_of(release, reader->player.era);
         builder->trace->facts.arch = arch_of(machine);
         builder_setting(builder, "system", text_of(info->utsname->sysname));
@@ -123,14 +179,16 @@ void system_info_read(Reader *reader, const Payload *payload)
 
 void clock_snapshot_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__ClockSnapshot *snapshot = reader_unpack(reader, &perfetto__clock_snapshot__descriptor, payload->bytes);
+    const Perfetto__ClockSnapshot *snapshot =
+        reader_unpack(reader, &perfetto__clock_snapshot__descriptor, payload->bytes);
     if (snapshot)
         clocks_snapshot(&reader->clocks, payload->sequence->id, snapshot);
 }
 
 void service_event_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__ServiceEvent *event = reader_unpack(reader, &perfetto__service_event__descriptor, payload->bytes);
+    const Perfetto__ServiceEvent *event =
+        reader_unpack(reader, &perfetto__service_event__descriptor, payload->bytes);
     int64_t *started = &reader->player.started;
     if (event && event->tracing_started)
         *started = *started == INT64_MIN ? payload->ts : MIN(*started, payload->ts);
@@ -140,7 +198,8 @@ void service_event_read(Reader *reader, const Payload *payload)
 
 void trace_stats_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__TraceStats *stats = reader_unpack(reader, &perfetto__trace_stats__descriptor, payload->bytes);
+    const Perfetto__TraceStats *stats =
+        reader_unpack(reader, &perfetto__trace_stats__descriptor, payload->bytes);
     if (!stats)
         return;
     Losses *losses = &reader->losses;
@@ -154,7 +213,8 @@ void trace_stats_read(Reader *reader, const Payload *payload)
 
 void ftrace_stats_read(Reader *reader, const Payload *payload)
 {
-    const Perfetto__FtraceStats *stats = reader_unpack(reader, &perfetto__ftrace_stats__descriptor, payload->bytes);
+    const Perfetto__FtraceStats *stats =
+        reader_unpack(reader, &perfetto__ftrace_stats__descriptor, payload->bytes);
     if (!stats)
         return;
     uint64_t lost = 0;
@@ -164,17 +224,21 @@ void ftrace_stats_read(Reader *reader, const Payload *payload)
     *(stats->phase == PHASE_START ? &losses->kernel_at_start : &losses->kernel_at_end) = lost;
     losses->keeps_old_kernel_events |= stats->preserve_ftrace_buffer != 0;
     const Text errors = text_trim(text_of(stats->atrace_errors));
-    builder_warn(reader->builder, WARNING_NOTE, errors.size && stats->phase == PHASE_START, "atrace complained: %.*s", TEXT_ARG(errors));
+    builder_warn(reader->builder, WARNING_NOTE, errors.size && stats->phase == PHASE_START,
+                 "atrace complained: %.*s", TEXT_ARG(errors));
 }
 
 void losses_report(const Losses *losses, Builder *builder)
 {
-    builder_warn(builder, WARNING_LOSS, losses->overwritten,
-                 "chunks were overwritten when the ring buffer wrapped: raise size_kb to keep the start");
+    builder_warn(
+        builder, WARNING_LOSS, losses->overwritten,
+        "chunks were overwritten when the ring buffer wrapped: raise size_kb to keep the start");
     builder_warn(builder, WARNING_LOSS, losses->discarded,
                  "chunks were discarded when the buffer was full: raise size_kb to keep the end");
-    builder_warn(builder, WARNING_LOSS, losses->dropped, "times a writer lost packets because the recorder fell behind");
-    builder_warn(builder, WARNING_LOSS, losses->kernel_at_end - MIN(losses->kernel_at_start, losses->kernel_at_end),
+    builder_warn(builder, WARNING_LOSS, losses->dropped,
+                 "times a writer lost packets because the recorder fell behind");
+    builder_warn(builder, WARNING_LOSS,
+                 losses->kernel_at_end - MIN(losses->kernel_at_start, losses->kernel_at_end),
                  "kernel events were lost: raise buffer_size_kb in ftrace_config");
 }
 
@@ -196,7 +260,10 @@ static void describe_log_args(Text event, Buffer *text)
         if (fields[LOG_ARG_INT].number)
             buffer_printf(text, "%" PRId64, (int64_t)fields[LOG_ARG_INT].value);
         if (fields[LOG_ARG_FLOAT].number) {
-            const union { uint32_t bits; float real; } value = { (uint32_t)fields[LOG_ARG_FLOAT].value };
+            const union {
+                uint32_t bits;
+                float real;
+            } value = { (uint32_t)fields[LOG_ARG_FLOAT].value };
             buffer_printf(text, "%g", (double)value.real);
         }
     }
@@ -217,7 +284,8 @@ void log_read(Reader *reader, const Payload *payload)
         const Event event = {
             .ts = clocks_convert(&reader->clocks, CLOCK_WALL, 0, (int64_t)fields[LOG_TIME].value),
             .kind = EVENT_LOG,
-            .place = fields[LOG_PRIORITY].value ? (uint8_t)fields[LOG_PRIORITY].value : PRIORITY_INFO,
+            .place =
+                fields[LOG_PRIORITY].value ? (uint8_t)fields[LOG_PRIORITY].value : PRIORITY_INFO,
             .tid = (int32_t)fields[LOG_TID].value,
             .name = reader_intern(reader, fields[LOG_TAG].bytes),
             .pid = (int32_t)fields[LOG_PID].value,

@@ -115,7 +115,8 @@ static int64_t old_time(const WireField *field, bool is_delta, int64_t *previous
     return from_microseconds(is_delta ? *previous : (int64_t)field->value);
 }
 
-static void add_to_list(Reader *reader, TrackEvent *event, List list, const WireField *field, WireType type)
+static void add_to_list(Reader *reader, TrackEvent *event, List list, const WireField *field,
+                        WireType type)
 {
     fields_add_numbers(&reader->track_events->lists[list], field, type);
     event->has_lists = true;
@@ -126,7 +127,9 @@ static void read_field(Reader *reader, Sequence *sequence, WireField *field, Tra
     const uint32_t number = field->number;
     switch (number) {
     case FIELD_TYPE: event->type = (uint32_t)field->value; break;
-    case FIELD_NAME_IID: event->name = reader_interned(reader, sequence, INTERNED_NAME, field->value); break;
+    case FIELD_NAME_IID:
+        event->name = reader_interned(reader, sequence, INTERNED_NAME, field->value);
+        break;
     case FIELD_NAME: event->name = reader_intern(reader, field->bytes); break;
     case FIELD_TRACK: event->track = descriptors_by_uuid(&reader->descriptors, field->value); break;
     case FIELD_VALUE: event->value = (double)(int64_t)field->value; break;
@@ -139,23 +142,38 @@ static void read_field(Reader *reader, Sequence *sequence, WireField *field, Tra
     case FIELD_LOG: annotations_read_log(reader, sequence, field->bytes); break;
     case FIELD_TIME_US:
     case FIELD_TIME_DELTA_US:
-        event->ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0, old_time(field, number != FIELD_TIME_US, &sequence->time_us));
+        event->ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0,
+                                   old_time(field, number != FIELD_TIME_US, &sequence->time_us));
         break;
     case FIELD_THREAD_TIME_US:
     case FIELD_THREAD_TIME_DELTA_US:
-        event->thread_time = old_time(field, number != FIELD_THREAD_TIME_US, &sequence->thread_time_us);
+        event->thread_time =
+            old_time(field, number != FIELD_THREAD_TIME_US, &sequence->thread_time_us);
         break;
     case FIELD_CATEGORY:
-        add_to_list(reader, event, LIST_CATEGORIES, &(WireField){ .value = reader_intern(reader, field->bytes) }, WIRE_VARINT);
+        add_to_list(reader, event, LIST_CATEGORIES,
+                    &(WireField){ .value = reader_intern(reader, field->bytes) }, WIRE_VARINT);
         break;
-    case FIELD_CATEGORY_IID: add_to_list(reader, event, LIST_CATEGORY_IIDS, field, WIRE_VARINT); break;
-    case FIELD_EXTRA_TRACK: add_to_list(reader, event, LIST_EXTRA_TRACKS, field, WIRE_VARINT); break;
-    case FIELD_EXTRA_VALUE: add_to_list(reader, event, LIST_EXTRA_VALUES, field, WIRE_VARINT); break;
-    case FIELD_EXTRA_DOUBLE_TRACK: add_to_list(reader, event, LIST_EXTRA_DOUBLE_TRACKS, field, WIRE_VARINT); break;
-    case FIELD_EXTRA_DOUBLE_VALUE: add_to_list(reader, event, LIST_EXTRA_DOUBLE_VALUES, field, WIRE_FIXED64); break;
+    case FIELD_CATEGORY_IID:
+        add_to_list(reader, event, LIST_CATEGORY_IIDS, field, WIRE_VARINT);
+        break;
+    case FIELD_EXTRA_TRACK:
+        add_to_list(reader, event, LIST_EXTRA_TRACKS, field, WIRE_VARINT);
+        break;
+    case FIELD_EXTRA_VALUE:
+        add_to_list(reader, event, LIST_EXTRA_VALUES, field, WIRE_VARINT);
+        break;
+    case FIELD_EXTRA_DOUBLE_TRACK:
+        add_to_list(reader, event, LIST_EXTRA_DOUBLE_TRACKS, field, WIRE_VARINT);
+        break;
+    case FIELD_EXTRA_DOUBLE_VALUE:
+        add_to_list(reader, event, LIST_EXTRA_DOUBLE_VALUES, field, WIRE_FIXED64);
+        break;
     case FIELD_OLD_FLOW: add_to_list(reader, event, LIST_FLOWS, field, WIRE_VARINT); break;
     case FIELD_FLOW: add_to_list(reader, event, LIST_FLOWS, field, WIRE_FIXED64); break;
-    case FIELD_OLD_LAST_FLOW: add_to_list(reader, event, LIST_LAST_FLOWS, field, WIRE_VARINT); break;
+    case FIELD_OLD_LAST_FLOW:
+        add_to_list(reader, event, LIST_LAST_FLOWS, field, WIRE_VARINT);
+        break;
     case FIELD_LAST_FLOW: add_to_list(reader, event, LIST_LAST_FLOWS, field, WIRE_FIXED64); break;
     }
 }
@@ -174,7 +192,8 @@ static StringId category_of(Reader *reader, const Sequence *sequence)
     for (size_t i = 0; i < all->count && events->joined.count < MAX_CATEGORY_TEXT; i++) {
         if (i)
             buffer_add_char(&events->joined, ',');
-        buffer_add(&events->joined, text_head(builder_text(reader->builder, (StringId)all->at[i]), MAX_CATEGORY_TEXT));
+        buffer_add(&events->joined, text_head(builder_text(reader->builder, (StringId)all->at[i]),
+                                              MAX_CATEGORY_TEXT));
     }
     return reader_intern(reader, buffer_text(&events->joined));
 }
@@ -182,11 +201,13 @@ static StringId category_of(Reader *reader, const Sequence *sequence)
 /* ---- Counters ---- */
 
 /* The CPU time that comes with a slice goes to that slice, and not to a track of its own. */
-static void emit_value(Reader *reader, Sequence *sequence, TrackEvent *event, uint32_t track, double value)
+static void emit_value(Reader *reader, Sequence *sequence, TrackEvent *event, uint32_t track,
+                       double value)
 {
     const Descriptor *counter = &reader->descriptors.all.at[track];
     if (counter->role != ROLE_COUNTER) {
-        builder_warn(reader->builder, WARNING_LOSS, 1, "counter values skipped because their track was not described");
+        builder_warn(reader->builder, WARNING_LOSS, 1,
+                     "counter values skipped because their track was not described");
         return;
     }
     value *= counter->multiplier;
@@ -195,7 +216,10 @@ static void emit_value(Reader *reader, Sequence *sequence, TrackEvent *event, ui
     if (counter->is_thread_time && event->type != TYPE_COUNTER)
         event->thread_time = time_clamp(round_to_int(value));
     else
-        event_add(&reader->events, (Event){ .ts = event->ts, .kind = EVENT_TRACK_VALUE, .place = EVENT_PLACE(track), .real = value });
+        event_add(&reader->events, (Event){ .ts = event->ts,
+                                            .kind = EVENT_TRACK_VALUE,
+                                            .place = EVENT_PLACE(track),
+                                            .real = value });
 }
 
 static void emit_extra_values(Reader *reader, Sequence *sequence, TrackEvent *event, bool doubles)
@@ -207,7 +231,8 @@ static void emit_extra_values(Reader *reader, Sequence *sequence, TrackEvent *ev
         uuids = doubles ? &sequence->state.double_counter_uuids : &sequence->state.counter_uuids;
     for (size_t i = 0; i < values->count; i++) {
         const uint64_t uuid = i < uuids->count ? (uint64_t)uuids->at[i] : 0;
-        const double value = doubles ? wire_double(&(WireField){ .value = (uint64_t)values->at[i] }) : (double)values->at[i];
+        const double value = doubles ? wire_double(&(WireField){ .value = (uint64_t)values->at[i] })
+                                     : (double)values->at[i];
         emit_value(reader, sequence, event, descriptors_by_uuid(&reader->descriptors, uuid), value);
     }
 }
@@ -225,12 +250,15 @@ static uint32_t track_of(Reader *reader, const Sequence *sequence, const TrackEv
 
 static void emit_flow(Reader *reader, int64_t ts, int64_t id, FlowActions actions)
 {
-    event_add(&reader->events, (Event){ .ts = ts, .kind = EVENT_FLOW, .place = EVENT_PLACE(actions), .integer = id });
+    event_add(
+        &reader->events,
+        (Event){ .ts = ts, .kind = EVENT_FLOW, .place = EVENT_PLACE(actions), .integer = id });
 }
 
 static uint32_t overridden_track(Reader *reader, const Sequence *sequence, const WireField *fields)
 {
-    const int32_t pid = fields[LEGACY_PID].number ? (int32_t)fields[LEGACY_PID].value : sequence->pid;
+    const int32_t pid =
+        fields[LEGACY_PID].number ? (int32_t)fields[LEGACY_PID].value : sequence->pid;
     const int32_t tid = fields[LEGACY_TID].number ? (int32_t)fields[LEGACY_TID].value : -1;
     return descriptors_by_ids(&reader->descriptors, pid, tid < 0 ? NO_NUMBER : tid);
 }
@@ -254,7 +282,8 @@ static LegacyDetail legacy_detail(Reader *reader, const Event *slice, const Wire
         .reach = (uint8_t)fields[LEGACY_INSTANT_SCOPE].value,
         .is_local = fields[LEGACY_LOCAL_ID].number,
         .binds_to_enclosing = fields[LEGACY_BIND_TO_ENCLOSING].value,
-        .number = (int64_t)(fields[LEGACY_UNSCOPED_ID].value | fields[LEGACY_LOCAL_ID].value | fields[LEGACY_GLOBAL_ID].value),
+        .number = (int64_t)(fields[LEGACY_UNSCOPED_ID].value | fields[LEGACY_LOCAL_ID].value |
+                            fields[LEGACY_GLOBAL_ID].value),
     };
     const StringId id_scope = reader_intern(reader, fields[LEGACY_ID_SCOPE].bytes);
     if (detail.phase == 'X') {
@@ -270,8 +299,6 @@ static LegacyDetail legacy_detail(Reader *reader, const Event *slice, const Wire
     return detail;
 }
 
-
-
 static bool is_slice_type(uint32_t type)
 {
     return type >= TYPE_BEGIN && type <= TYPE_INSTANT;
@@ -284,7 +311,8 @@ static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEv
     reader->malformed += !fields_gather(event->legacy, fields, LEGACY_FIELDS);
     Event *slice = column_last(&reader->events);
     if (!slice->name)
-        slice->name = reader_interned(reader, sequence, INTERNED_NAME, fields[LEGACY_NAME_IID].value);
+        slice->name =
+            reader_interned(reader, sequence, INTERNED_NAME, fields[LEGACY_NAME_IID].value);
     if (fields[LEGACY_PID].number || fields[LEGACY_TID].number)
         slice->place = EVENT_PLACE(overridden_track(reader, sequence, fields));
 
@@ -305,13 +333,15 @@ static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEv
 /* Emits the event's slice, if it is one. */
 static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
 {
-    Event *slice = event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN), track_of(reader, sequence, event));
+    Event *slice = event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN),
+                               track_of(reader, sequence, event));
     slice->name = event->name;
     if (event->has_lists)
         slice->category = category_of(reader, sequence);
     if (reader->args.count)
         slice->args = builder_args(reader->builder, &reader->args);
-    const bool is_slice = event->legacy.size ? apply_legacy(reader, sequence, event) : is_slice_type(event->type);
+    const bool is_slice =
+        event->legacy.size ? apply_legacy(reader, sequence, event) : is_slice_type(event->type);
     reader->events.count -= !is_slice;
     return is_slice;
 }
@@ -320,7 +350,9 @@ static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEven
 static void emit_attachments(Reader *reader, const TrackEvent *event)
 {
     if (event->thread_time)
-        event_add(&reader->events, (Event){ .ts = event->ts, .kind = EVENT_THREAD_TIME, .integer = event->thread_time });
+        event_add(
+            &reader->events,
+            (Event){ .ts = event->ts, .kind = EVENT_THREAD_TIME, .integer = event->thread_time });
     if (!event->has_lists)
         return;
     const IntColumn *lists = reader->track_events->lists;

@@ -39,7 +39,8 @@ static inline void play_on(Reader *reader, const Event *event, char phase, Track
 
 static inline void play_slice(Reader *reader, const Event *event, char phase, uint32_t descriptor)
 {
-    play_on(reader, event, phase, descriptors_track(&reader->descriptors, descriptor, event->name, phase != 'E'));
+    play_on(reader, event, phase,
+            descriptors_track(&reader->descriptors, descriptor, event->name, phase != 'E'));
 }
 
 static void play_thread_time(Reader *reader, int64_t time)
@@ -49,7 +50,9 @@ static void play_thread_time(Reader *reader, int64_t time)
         return;
     const IntColumn *begins = &reader->builder->trace->slices.thread_ts;
     if (replay->phase != 'E') {
-        const int64_t dur = replay->phase == 'X' ? replay->thread_dur : replay->phase == 'B' ? UNFINISHED : 0;
+        const int64_t dur = replay->phase == 'X'   ? replay->thread_dur
+                            : replay->phase == 'B' ? UNFINISHED
+                                                   : 0;
         builder_thread_time(reader->builder, replay->slice, time, dur);
     } else if (replay->slice < begins->count && begins->at[replay->slice]) {
         const int64_t begin = begins->at[replay->slice];
@@ -64,13 +67,15 @@ static FlowEnd end_at_slice(const Reader *reader, SliceId slice)
     return (FlowEnd){ reader->builder->trace->slices.ts.at[slice], slice, FLOW_AT_SLICE };
 }
 
-static void play_flow(Reader *reader, uint64_t id, uint32_t scope, FlowEnd here, FlowActions actions)
+static void play_flow(Reader *reader, uint64_t id, uint32_t scope, FlowEnd here,
+                      FlowActions actions)
 {
     TrackReplay *replay = &reader->replay;
     const uint32_t known = map_get(&replay->flows, id, scope);
     if (known != NO_ID && actions & FLOW_LINK) {
         const FlowEnd last = replay->flow_ends.at[known];
-        const bool is_backward = here.binding == FLOW_AT_SLICE && last.binding == FLOW_AT_SLICE && here.ts < last.ts;
+        const bool is_backward =
+            here.binding == FLOW_AT_SLICE && last.binding == FLOW_AT_SLICE && here.ts < last.ts;
         builder_flow(reader->builder, is_backward ? here : last, is_backward ? last : here);
     }
     if (actions & FLOW_FORGET) {
@@ -96,7 +101,9 @@ static void play_flow_point(Reader *reader, const Event *event, const LegacyDeta
     else if (open != NO_ID && (track >= covered->count || covered->at[track] <= event->ts))
         here = end_at_slice(reader, open);
     play_flow(reader, (uint64_t)detail->number, detail->scope, here,
-              detail->phase == 's' ? FLOW_START : detail->phase == 't' ? FLOW_LINK | FLOW_CARRY : FLOW_LINK);
+              detail->phase == 's'   ? FLOW_START
+              : detail->phase == 't' ? FLOW_LINK | FLOW_CARRY
+                                     : FLOW_LINK);
 }
 
 static void play_complete(Reader *reader, const Event *event, const LegacyDetail *detail)
@@ -119,7 +126,8 @@ static void play_instant(Reader *reader, const Event *event, const LegacyDetail 
     if (detail->reach == REACH_PROCESS) {
         const ProcessId process = descriptors_resolve(descriptors, descriptor)->process;
         if (process != NO_ID)
-            descriptor = descriptors_by_ids(descriptors, (int32_t)reader->builder->trace->processes.at[process].pid, NO_NUMBER);
+            descriptor = descriptors_by_ids(
+                descriptors, (int32_t)reader->builder->trace->processes.at[process].pid, NO_NUMBER);
     }
     play_slice(reader, event, 'I', descriptor);
 }
@@ -130,12 +138,14 @@ static void play_async(Reader *reader, const Event *event, const LegacyDetail *d
     Builder *builder = reader->builder;
     Map *operations = &reader->replay.operations;
     const ProcessId process = descriptors_resolve(&reader->descriptors, event->place)->process;
-    const uint64_t id = (uint64_t)detail->number + (detail->is_local ? (process + UINT64_C(1)) * GOLDEN_RATIO : 0);
+    const uint64_t id =
+        (uint64_t)detail->number + (detail->is_local ? (process + UINT64_C(1)) * GOLDEN_RATIO : 0);
 
     TrackId lane = map_get(operations, id, detail->scope);
     if (lane == NO_ID && phase != 'E') {
         const TrackId track = builder_process_track(builder, process, TRACK_ASYNC, event->name);
-        lane = builder_async_track(builder, track, id + detail->scope * GOLDEN_RATIO * GOLDEN_RATIO, true);
+        lane = builder_async_track(builder, track, id + detail->scope * GOLDEN_RATIO * GOLDEN_RATIO,
+                                   true);
         map_put(operations, id, detail->scope, lane);
     }
     play_on(reader, event, phase, lane);
@@ -182,7 +192,9 @@ static void play_name(Reader *reader, const Event *event)
 static void play_value(Reader *reader, const Event *event)
 {
     if (reader->descriptors.all.at[event->place].role == ROLE_COUNTER)
-        builder_counter(reader->builder, descriptors_track(&reader->descriptors, event->place, 0, true), event->ts, event->real);
+        builder_counter(reader->builder,
+                        descriptors_track(&reader->descriptors, event->place, 0, true), event->ts,
+                        event->real);
     else
         reader->malformed++;
 }
@@ -190,7 +202,8 @@ static void play_value(Reader *reader, const Event *event)
 void track_event_play(Reader *reader, const Event *event)
 {
     TrackReplay *replay = &reader->replay;
-    if (event->kind <= EVENT_LEGACY && reader->descriptors.all.at[event->place].role == ROLE_COUNTER) {
+    if (event->kind <= EVENT_LEGACY &&
+        reader->descriptors.all.at[event->place].role == ROLE_COUNTER) {
         replay->slice = NO_ID;
         reader->malformed++;
         return;
@@ -206,7 +219,8 @@ void track_event_play(Reader *reader, const Event *event)
     case EVENT_THREAD_TIME: play_thread_time(reader, event->integer); break;
     case EVENT_FLOW:
         if (replay->slice != NO_ID)
-            play_flow(reader, (uint64_t)event->integer, 0, end_at_slice(reader, replay->slice), event->place);
+            play_flow(reader, (uint64_t)event->integer, 0, end_at_slice(reader, replay->slice),
+                      event->place);
         break;
     }
 }

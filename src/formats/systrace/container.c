@@ -21,7 +21,8 @@ size_t container_preamble_size(Text head)
     const Text start = text_head(head, PREAMBLE_LIMIT);
     for (Text rest = start; rest.size;) {
         const Text line = text_trim(text_split(&rest, '\n'));
-        if (text_is(line, "TRACE:") || (text_starts(line, "capturing") && text_ends(line, "TRACE:")))
+        if (text_is(line, "TRACE:") ||
+            (text_starts(line, "capturing") && text_ends(line, "TRACE:")))
             return start.size - rest.size;
     }
     return 0;
@@ -30,7 +31,8 @@ size_t container_preamble_size(Text head)
 static bool is_zlib(Text head)
 {
     const uint8_t *bytes = (const uint8_t *)head.at;
-    return head.size >= 2 && bytes[0] == ZLIB_FIRST_BYTE && (bytes[0] << 8 | bytes[1]) % ZLIB_CHECK == 0;
+    return head.size >= 2 && bytes[0] == ZLIB_FIRST_BYTE &&
+           (bytes[0] << 8 | bytes[1]) % ZLIB_CHECK == 0;
 }
 
 bool container_open(Container *container, Stream *stream, Error *error)
@@ -86,7 +88,8 @@ static void unwrap(Container *container, Text *line)
 static bool take_heading(Container *container, Text line, bool in_page)
 {
     const bool is_first = container->at_section_start;
-    const bool in_listing = container->section == SECTION_PROCESSES || container->section == SECTION_THREADS;
+    const bool in_listing =
+        container->section == SECTION_PROCESSES || container->section == SECTION_THREADS;
     container->at_section_start = false;
     if (is_first) {
         line = text_trim(line);

@@ -69,7 +69,8 @@ static bool parse_time(Text text, FtraceLine *line)
 static bool parse_around(Text text, size_t open, FtraceLine *line)
 {
     size_t close = open + 1;
-    for (line->cpu = 0; close < text.size && is_digit(text.at[close]) && line->cpu <= MAX_CPU; close++)
+    for (line->cpu = 0; close < text.size && is_digit(text.at[close]) && line->cpu <= MAX_CPU;
+         close++)
         line->cpu = line->cpu * 10 + (uint32_t)(text.at[close] - '0');
     if (close == open + 1 || close == text.size || text.at[close] != ']' || line->cpu > MAX_CPU)
         return false;

@@ -59,7 +59,9 @@ static StringId name_of(const Decoder *decoder, const char *key, const char *nex
 static Event event_of(const Decoder *decoder, EventKind kind)
 {
     const FtraceLine *line = decoder->line;
-    return (Event){ .ts = line->ts, .kind = EVENT_KIND(kind), .place = EVENT_PLACE(line->cpu), .tid = line->tid };
+    return (Event){
+        .ts = line->ts, .kind = EVENT_KIND(kind), .place = EVENT_PLACE(line->cpu), .tid = line->tid
+    };
 }
 
 static void add(Decoder *decoder, Event event)
@@ -238,7 +240,10 @@ static void decode_marker(Decoder *decoder)
     decoder->failed = status == MARKER_MALFORMED;
 }
 
-#define NAME(literal) { literal, sizeof literal - 1 }
+#define NAME(literal)               \
+    {                               \
+        literal, sizeof literal - 1 \
+    }
 
 static const struct {
     Text name;

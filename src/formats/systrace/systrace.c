@@ -52,7 +52,8 @@ static bool fill(void *context, void *slot)
     Text line;
     while (piece->text.count < PIECE_BYTES && container_next(container, &line)) {
         buffer_add(&piece->text, line);
-        column_push(&piece->lines, (PieceLine){ container->line_number, (uint32_t)line.size, container->section });
+        column_push(&piece->lines,
+                    (PieceLine){ container->line_number, (uint32_t)line.size, container->section });
     }
     return piece->lines.count > 0;
 }
@@ -136,7 +137,8 @@ static void decode(void *context, void *slot, unsigned worker)
     const char *at = piece->text.at;
     for (size_t i = 0; i < piece->lines.count; at += piece->lines.at[i++].size) {
         const PieceLine *line = &piece->lines.at[i];
-        const bool known = read_line(piece, (Text){ at, line->size }, line->section, reader->strings[worker]);
+        const bool known =
+            read_line(piece, (Text){ at, line->size }, line->section, reader->strings[worker]);
         if (!known && !piece->tally.strange++)
             piece->tally.first_strange = line->number;
     }
