@@ -20,6 +20,15 @@ static IdColumn heaviest_locations(const Tally *addresses)
     return order;
 }
 
+/* The instruction at a location, or NO_ID. */
+static uint32_t instruction_at(const Disassembly *code, const Location *location)
+{
+    const Range *range = location->object == code->object
+                             ? ranges_find(&code->by_recorded, location->address)
+                             : NULL;
+    return range ? range->value : NO_ID;
+}
+
 static void add_weights(const CallTree *tree, const Tally *addresses, AnnotatedCode *annotated)
 {
     const Disassembly *code = &annotated->code;
@@ -31,11 +40,10 @@ static void add_weights(const CallTree *tree, const Tally *addresses, AnnotatedC
     column_resize(&weights->total, weights->keys.count * width);
     for (size_t row = 0; row < addresses->keys.count; row++) {
         const Location *location = &tree->profile->trace->locations.at[addresses->keys.at[row].id];
-        const Range *range = ranges_find(&code->by_recorded, location->address);
-        for (size_t i = 0; range && location->object == code->object && i < width; i++) {
-            weight_add(&weights->self.at[range->value * width + i], tally_self(addresses, row)[i]);
-            weight_add(&weights->total.at[range->value * width + i],
-                       tally_total(addresses, row)[i]);
+        const uint32_t at = instruction_at(code, location);
+        for (size_t i = 0; at != NO_ID && i < width; i++) {
+            weight_add(&weights->self.at[at * width + i], tally_self(addresses, row)[i]);
+            weight_add(&weights->total.at[at * width + i], tally_total(addresses, row)[i]);
         }
     }
 }
@@ -65,6 +73,99 @@ static void find_targets(AnnotatedCode *annotated)
         column_push(&annotated->targets, range ? range->value : NO_ID);
     }
 }
+
+/* ---- Callees ---- */
+
+typedef struct {
+    uint32_t instruction;
+    FunctionId function;
+    int64_t samples;
+} SeenCall;
+
+typedef COLUMN(SeenCall) SeenCalls;
+
+/* How many of the selected samples passed from each instruction into each function. */
+static SeenCalls count_calls(const CallTree *tree, const Disassembly *code)
+{
+    const Trace *trace = tree->profile->trace;
+    const Stacks *stacks = &trace->stacks;
+    const StackTotals *own = &tree->measures[0].stacks;
+    int64_t *samples = ALLOC(int64_t, stacks->parent.count);
+    for (size_t i = 0; i < own->count; i++)
+        if (call_tree_stack_node(tree, own->at[i].id) != NO_ID)
+            samples[own->at[i].id] += own->at[i].count;
+
+    SeenCalls calls = { 0 };
+    Map known = { 0 };
+    for (StackId stack = (StackId)stacks->parent.count - 1; stack; stack--) {
+        const StackId parent = stacks->parent.at[stack];
+        if (!samples[stack])
+            continue;
+        samples[parent] += samples[stack];
+        const uint32_t at = instruction_at(code, &trace->locations.at[stacks->location.at[parent]]);
+        if (at == NO_ID || code->instructions.at[at].flow != CONTROL_CALL)
+            continue;
+        const FunctionId function =
+            symbols_function_of(tree->profile->symbols, stacks->location.at[stack]);
+        if (map_get(&known, function, at) == NO_ID) {
+            map_put(&known, function, at, (uint32_t)calls.count);
+            column_push(&calls, (SeenCall){ at, function, 0 });
+        }
+        calls.at[map_get(&known, function, at)].samples += samples[stack];
+    }
+    map_free(&known);
+    free(samples);
+    return calls;
+}
+
+static void add_seen_callees(const CallTree *tree, AnnotatedCode *annotated)
+{
+    SeenCalls calls = count_calls(tree, &annotated->code);
+    int64_t *most = ALLOC(int64_t, annotated->callees.count);
+    for (size_t i = 0; i < calls.count; i++) {
+        const SeenCall *call = &calls.at[i];
+        Callee *callee = &annotated->callees.at[call->instruction];
+        callee->others += callee->function != NO_ID;
+        if (call->samples > most[call->instruction]) {
+            most[call->instruction] = call->samples;
+            callee->function = call->function;
+        }
+    }
+    free(most);
+    column_free(&calls);
+}
+
+/* The samples tell where an indirect call or a PLT stub leads. A direct target's name tells better:
+ * a stack may lack that function, if it had no frame or left by a jump. */
+static void find_callees(const CallTree *tree, AnnotatedCode *annotated)
+{
+    const Disassembly *code = &annotated->code;
+    for (size_t i = 0; i < code->instructions.count; i++)
+        column_push(&annotated->callees, (Callee){ .function = NO_ID });
+    add_seen_callees(tree, annotated);
+
+    const Trace *trace = tree->profile->trace;
+    const Text object = trace_text(trace, trace->objects.at[code->object].name);
+    Tally functions = tally_functions(tree);
+    Map by_name = { 0 }; /* and by whether it is in this object */
+    for (size_t row = 0; row < functions.keys.count; row++) {
+        const FunctionId function = functions.keys.at[row].function;
+        const FunctionInfo info = call_tree_function(tree, function);
+        map_put(&by_name, text_hash(info.name), text_equal(info.object, object), function);
+    }
+    for (size_t i = 0; i < code->instructions.count; i++) {
+        const Text name = code->instructions.at[i].target_name;
+        const bool is_stub = text_ends(name, "@plt");
+        const Text real = text_head(name, name.size - (is_stub ? strlen("@plt") : 0));
+        const FunctionId named = map_get(&by_name, text_hash(real), !is_stub);
+        if (name.size && named != NO_ID)
+            annotated->callees.at[i] = (Callee){ .function = named };
+    }
+    map_free(&by_name);
+    tally_free(&functions);
+}
+
+/* ---- Arrows ---- */
 
 /* Takes the innermost lane that is free all the way, if there is one. */
 static void draw_arrow(AnnotatedCode *annotated, uint32_t from, uint32_t to)
@@ -125,6 +226,7 @@ bool annotate_function(const CallTree *tree, FunctionId function, AnnotatedCode 
         add_weights(tree, &addresses, annotated);
         annotated->hottest = find_hottest(&annotated->weights);
         find_targets(annotated);
+        find_callees(tree, annotated);
         draw_arrows(annotated);
     }
     column_free(&locations);
@@ -137,15 +239,6 @@ void annotated_code_free(AnnotatedCode *annotated)
     disassembly_free(&annotated->code);
     tally_free(&annotated->weights);
     column_free(&annotated->targets);
+    column_free(&annotated->callees);
     column_free(&annotated->arrows);
-}
-
-FunctionId annotated_code_callee(const CallTree *tree, const Instruction *instruction)
-{
-    const Text name = instruction->target_name;
-    if (!name.size)
-        return NO_ID;
-    const Text real = text_head(name, name.size - (text_ends(name, "@plt") ? strlen("@plt") : 0));
-    const FunctionId function = call_tree_find_function(tree, real, TEXT(""));
-    return function != NO_ID ? function : call_tree_find_function(tree, name, TEXT(""));
 }

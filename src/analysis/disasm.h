@@ -13,11 +13,18 @@ typedef struct {
     bool is_target;
 } Arrows;
 
+/* The function with weight that a call, or a jump out of the code, leads to. */
+typedef struct {
+    FunctionId function; /* NO_ID if there is none */
+    uint32_t others;     /* how many lighter ones an indirect call was seen to reach */
+} Callee;
+
 /* Everything is by instruction. */
 typedef struct {
     Disassembly code;
     Tally weights;    /* `address` is as recorded. A call has its callee's weight in its total. */
     IdColumn targets; /* the instruction that a jump or call leads to, or NO_ID */
+    COLUMN(Callee) callees;
     COLUMN(Arrows) arrows;
     unsigned lane_count;
     size_t hottest;
@@ -28,6 +35,3 @@ typedef struct {
 bool annotate_function(const CallTree *tree, FunctionId function, AnnotatedCode *annotated,
                        Error *error);
 void annotated_code_free(AnnotatedCode *annotated);
-
-/* The function with weight that a call or jump leads to, through a PLT stub too; or NO_ID. */
-FunctionId annotated_code_callee(const CallTree *tree, const Instruction *instruction);

@@ -8,12 +8,12 @@
 
 enum { READABLE_ROWS = 2000 };
 
-enum { ADDRESS, ARROWS, TEXT_COLUMN, FILE_COLUMN, LINE, TARGET, RECORDED };
+enum { ADDRESS, SHOWN, TEXT_COLUMN, FILE_COLUMN, LINE, TARGET, RECORDED };
 
 static const TableColumn LABELS[] = {
     [ADDRESS] = { "address", "Address", .type = CELL_ADDRESS },
-    [ARROWS] = { "arrows", "", CELL_TEXT, .flags = COLUMN_SHOWN_ONLY },
-    [TEXT_COLUMN] = { "text", "Instruction", .type = CELL_TEXT },
+    [SHOWN] = { "shown", "Instruction", CELL_TEXT, .flags = COLUMN_SHOWN_ONLY },
+    [TEXT_COLUMN] = { "text", "Instruction", CELL_TEXT, .flags = COLUMN_DATA_ONLY },
     [FILE_COLUMN] = { "file", "File", CELL_PATH, .flags = COLUMN_DATA_ONLY },
     [LINE] = { "line", "Line", CELL_INTEGER, .flags = COLUMN_DATA_ONLY },
     [TARGET] = { "target", "Target", CELL_NAME, .flags = COLUMN_DATA_ONLY },
@@ -22,6 +22,7 @@ static const TableColumn LABELS[] = {
 
 typedef struct {
     DisasmListing listing;
+    CallTree tree; /* a shallow copy, with the measures that are shown */
     WeightColumns weights;
     Symbols *symbols;
     DisasmStyle style;
@@ -40,8 +41,8 @@ static Cell disasm_cell(const void *data, size_t position, size_t column)
     const DisasmRow *row = &rows->listing.rows.at[position];
     const Instruction *instruction = &code->code.instructions.at[row->instruction];
     const size_t label = column - rows->weights.columns.count;
-    if (label == ARROWS || label == TEXT_COLUMN)
-        return TEXT_CELL(label == ARROWS ? row->arrows : row->text);
+    if (label == SHOWN || label == TEXT_COLUMN)
+        return TEXT_CELL(text_from(row->shown, label == SHOWN ? 0 : row->text_at));
     if (row->kind != DISASM_INSTRUCTION)
         return MISSING_CELL;
     switch (label) {
@@ -69,18 +70,13 @@ static void disasm_release(void *data)
     weight_columns_free(&rows->weights);
     annotated_code_free(&rows->listing.code);
     column_free(&rows->listing.rows);
+    column_free(&rows->listing.row_of);
     buffer_free(&rows->scratch);
     free(rows);
 }
 
-static Text keep_scratch(Rows *rows)
-{
-    const Text kept = table_keep(rows->listing.table, buffer_text(&rows->scratch));
-    buffer_cut(&rows->scratch, 0);
-    return kept;
-}
-
-static Text draw_arrows(Rows *rows, Arrows arrows)
+/* Starts a row in `scratch`. */
+static void draw_arrows(Rows *rows, Arrows arrows)
 {
     enum { BLANK, ACROSS, THROUGH, TOP, BOTTOM, HEAD };
     static const char *const glyphs[2][6] = { { " ", "─", "│", "┌", "└", "▸" },
@@ -98,19 +94,37 @@ static Text draw_arrows(Rows *rows, Arrows arrows)
         across |= joins;
     }
     if (lanes)
-        buffer_add(&rows->scratch, text_of(glyph[arrows.is_target ? HEAD
-                                                 : across         ? ACROSS
-                                                                  : BLANK]));
-    return keep_scratch(rows);
+        buffer_printf(&rows->scratch, "%s ",
+                      glyph[arrows.is_target ? HEAD
+                            : across         ? ACROSS
+                                             : BLANK]);
 }
 
-/* Its text is in `scratch`. The arrows pass by it. */
-static void add_heading(Rows *rows, DisasmRowKind kind, uint32_t instruction)
+/* The row's text then goes into `scratch`, until end_row. The arrows pass by a heading. */
+static void begin_row(Rows *rows, DisasmRowKind kind, uint32_t instruction)
 {
-    const Text text = keep_scratch(rows);
-    const Arrows passing = { .down = rows->listing.code.arrows.at[instruction].up };
-    const DisasmRow row = { kind, instruction, NO_ID, draw_arrows(rows, passing), text };
-    column_push(&rows->listing.rows, row);
+    const Arrows arrows = rows->listing.code.arrows.at[instruction];
+    buffer_cut(&rows->scratch, 0);
+    draw_arrows(rows, kind == DISASM_INSTRUCTION ? arrows : (Arrows){ .down = arrows.up });
+    if (kind == DISASM_INSTRUCTION && rows->style.interleaved && rows->listing.has_lines)
+        buffer_add(&rows->scratch, TEXT("  "));
+    column_push(&rows->listing.rows,
+                (DisasmRow){ kind, instruction, .text_at = rows->scratch.count });
+}
+
+static void end_row(Rows *rows)
+{
+    column_last(&rows->listing.rows)->shown =
+        table_keep(rows->listing.table, buffer_text(&rows->scratch));
+}
+
+static void add_label(Rows *rows, uint32_t index)
+{
+    const Text host = rows->listing.code.code.instructions.at[index].host;
+    begin_row(rows, DISASM_LABEL, index);
+    buffer_add(&rows->scratch, host.size ? TEXT("in ") : TEXT("a function without a name"));
+    buffer_add(&rows->scratch, host);
+    end_row(rows);
 }
 
 static void add_source(Rows *rows, uint32_t index)
@@ -119,27 +133,43 @@ static void add_source(Rows *rows, uint32_t index)
     const Instruction *instruction = &code->instructions.at[index];
     const SourceText *source = symbols_source(rows->symbols, instruction->file, code->object);
     const Text name = text_base_name(symbols_file_path(rows->symbols, instruction->file));
+    begin_row(rows, DISASM_SOURCE, index);
     buffer_printf(&rows->scratch, "%.*s:%u", TEXT_ARG(name), instruction->line);
     if (instruction->line <= source->line_count) {
         buffer_add(&rows->scratch, TEXT("  "));
         buffer_add(&rows->scratch, text_trim(source->lines[instruction->line - 1]));
     }
-    add_heading(rows, DISASM_SOURCE, index);
+    end_row(rows);
+}
+
+static void add_instruction(Rows *rows, uint32_t index)
+{
+    const Instruction *instruction = &rows->listing.code.code.instructions.at[index];
+    const Callee callee = rows->listing.code.callees.at[index];
+    column_push(&rows->listing.row_of, (uint32_t)rows->listing.rows.count);
+    begin_row(rows, DISASM_INSTRUCTION, index);
+    buffer_add(&rows->scratch, instruction->text);
+    if (!instruction->target && callee.function != NO_ID) {
+        buffer_printf(&rows->scratch, " <seen: %s",
+                      symbols_function(rows->symbols, callee.function)->name.at);
+        if (callee.others)
+            buffer_printf(&rows->scratch, " and %u more", callee.others);
+        buffer_add_char(&rows->scratch, '>');
+    }
+    end_row(rows);
 }
 
 static void add_rows(Rows *rows, Text function_name)
 {
-    DisasmListing *listing = &rows->listing;
-    const AnnotatedCode *code = &listing->code;
-    const Instruction *all = code->code.instructions.at, *sourced = NULL;
-    IdColumn row_of = { 0 };
-    for (uint32_t i = 0; i < code->code.instructions.count; i++) {
+    const Disassembly *code = &rows->listing.code.code;
+    const Instruction *all = code->instructions.at, *sourced = NULL;
+    for (size_t i = 0; i < code->instructions.count; i++)
+        rows->listing.has_lines |= all[i].file && all[i].line;
+    for (uint32_t i = 0; i < code->instructions.count; i++) {
         const bool is_new_body =
             i ? all[i].host.at != all[i - 1].host.at : !text_equal(all[i].host, function_name);
-        if (is_new_body && rows->style.interleaved) {
-            buffer_add(&rows->scratch, all[i].host.size ? TEXT("in ") : TEXT("without a name"));
-            buffer_add(&rows->scratch, all[i].host);
-            add_heading(rows, DISASM_LABEL, i);
+        if (is_new_body && rows->style.labelled) {
+            add_label(rows, i);
             sourced = NULL;
         }
         if (rows->style.interleaved && all[i].file && all[i].line &&
@@ -147,18 +177,8 @@ static void add_rows(Rows *rows, Text function_name)
             add_source(rows, i);
             sourced = &all[i];
         }
-        buffer_add(&rows->scratch, rows->style.interleaved ? TEXT("  ") : TEXT(""));
-        buffer_add(&rows->scratch, all[i].text);
-        const Text text = keep_scratch(rows), arrows = draw_arrows(rows, code->arrows.at[i]);
-        column_push(&row_of, (uint32_t)listing->rows.count);
-        column_push(&listing->rows,
-                    (DisasmRow){ DISASM_INSTRUCTION, i, code->targets.at[i], arrows, text });
+        add_instruction(rows, i);
     }
-    for (size_t i = 0; i < listing->rows.count; i++)
-        if (listing->rows.at[i].target_row != NO_ID)
-            listing->rows.at[i].target_row = row_of.at[listing->rows.at[i].target_row];
-    listing->hottest_row = row_of.at[code->hottest];
-    column_free(&row_of);
 }
 
 DisasmListing *disasm_listing(const CallTree *tree, FunctionId function, DisasmStyle style)
@@ -168,7 +188,14 @@ DisasmListing *disasm_listing(const CallTree *tree, FunctionId function, DisasmS
     Table *table = rows->listing.table = table_new(NULL, NULL);
     rows->symbols = tree->profile->symbols;
     rows->style = style;
-    rows->weights = weight_columns_add(table, tree, LAYOUT_LINES);
+    rows->tree = *tree;
+    if (tree->compared && tree->measures[1].profile != tree->profile) {
+        /* Addresses mean nothing from one build to another, so the base is left out. */
+        rows->tree.compared = false;
+        rows->tree.measure_count = 1;
+    }
+    rows->weights = weight_columns_add(table, &rows->tree, LAYOUT_LINES);
+    rows->listing.shown_column = table->columns.count + SHOWN;
     table_add_columns(table, LABELS, COUNT_OF(LABELS));
     Error error;
     if (annotate_function(tree, function, &rows->listing.code, &error))
@@ -187,7 +214,8 @@ static bool build_disasm(const ReportRequest *request, Report *report, Error *er
     if (function == NO_ID)
         return false;
     const FunctionInfo about = call_tree_function(tree, function);
-    const DisasmStyle style = { request->style.format == OUTPUT_TEXT, request->style.ascii };
+    const bool for_people = request->style.format == OUTPUT_TEXT;
+    const DisasmStyle style = { for_people, for_people, request->style.ascii };
     const DisasmListing *listing = disasm_listing(tree, function, style);
     listing->table->readable_rows = READABLE_ROWS;
     report_add_table(report, listing->table);

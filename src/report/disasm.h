@@ -14,9 +14,8 @@ typedef enum {
 typedef struct {
     DisasmRowKind kind;
     uint32_t instruction; /* in `code`: this one, or the one that follows */
-    uint32_t target_row;  /* where a jump leads, or NO_ID; see also annotated_code_callee */
-    Text arrows;          /* code.lane_count + 1 cells, or none if there are no jumps */
-    Text text;
+    Text shown;           /* the arrows, and from `text_at` on the text */
+    size_t text_at;
 } DisasmRow;
 
 typedef struct {
@@ -24,10 +23,13 @@ typedef struct {
     const char *problem; /* why there are no rows, with the remedy; else NULL */
     AnnotatedCode code;
     COLUMN(DisasmRow) rows;
-    size_t hottest_row;
+    IdColumn row_of;     /* by instruction */
+    size_t shown_column; /* the last that is shown */
+    bool has_lines;
 } DisasmListing;
 
 typedef struct {
+    bool labelled;    /* with DISASM_LABEL rows */
     bool interleaved; /* with DISASM_SOURCE rows */
     bool ascii;
 } DisasmStyle;

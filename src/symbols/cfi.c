@@ -50,6 +50,23 @@ static bool is_just_the_cfa(const Rule *rule)
            rule->operations[0].atom == DW_OP_call_frame_cfa;
 }
 
+static Text bytes_of(const FrameRules *rules)
+{
+    return (Text){ (const char *)rules, sizeof *rules + rules->count * sizeof(Rule) };
+}
+
+/* A program has few shapes of frame. Sharing their rules keeps them in the processor's cache. */
+static const FrameRules *intern(Cfi *cfi, const FrameRules *rules)
+{
+    const Text bytes = bytes_of(rules);
+    const uint32_t known = map_get(&cfi->by_hash, text_hash(bytes), 0);
+    if (known != NO_ID && text_equal(bytes_of(cfi->distinct.at[known]), bytes))
+        return cfi->distinct.at[known];
+    map_put(&cfi->by_hash, text_hash(bytes), 0, (uint32_t)cfi->distinct.count);
+    column_push(&cfi->distinct, memcpy(arena_alloc(&cfi->rules, bytes.size), rules, bytes.size));
+    return *column_last(&cfi->distinct);
+}
+
 static const FrameRules *convert(Cfi *cfi, Dwarf_Frame *frame, const RegisterSet *registers)
 {
     bool is_signal_frame;
@@ -60,25 +77,23 @@ static const FrameRules *convert(Cfi *cfi, Dwarf_Frame *frame, const RegisterSet
         dwarf_frame_cfa(frame, &cfa, &cfa_size) || !cfa_size)
         return NULL;
 
+    FrameRules *rules = alloc_zeroed(1, sizeof *rules + registers->count * sizeof(Rule));
+    rules->is_signal_frame = is_signal_frame;
+    rules->cfa = expression_rule(cfi, cfa, cfa_size, true);
+    rules->return_address = register_rule(cfi, frame, return_column);
+    if (rules->return_address.kind == RULE_SAME)
+        rules->return_address = (Rule){ RULE_REGISTER, .source = (uint8_t)return_column };
     /* libdw calls some registers undefined that the CFI never mentions and that calls preserve. */
-    Rule changed[CFI_REGISTERS];
-    uint32_t count = 0;
     for (uint8_t number = 0; number < registers->count; number++) {
         Rule rule = register_rule(cfi, frame, number);
         rule.target = number;
         if (rule.kind != RULE_SAME && rule.kind != RULE_UNDEFINED &&
             !(number == registers->stack && is_just_the_cfa(&rule)))
-            changed[count++] = rule;
+            rules->changed[rules->count++] = rule;
     }
-    FrameRules *rules = arena_alloc(&cfi->rules, sizeof *rules + count * sizeof(Rule));
-    rules->cfa = expression_rule(cfi, cfa, cfa_size, true);
-    rules->return_address = register_rule(cfi, frame, return_column);
-    if (rules->return_address.kind == RULE_SAME)
-        rules->return_address = (Rule){ RULE_REGISTER, .source = (uint8_t)return_column };
-    rules->is_signal_frame = is_signal_frame;
-    rules->count = count;
-    memcpy(rules->changed, changed, count * sizeof(Rule));
-    return rules;
+    const FrameRules *kept = intern(cfi, rules);
+    free(rules);
+    return kept;
 }
 
 static const FrameRules *rules_in(Cfi *cfi, Dwarf_CFI *table, uint64_t address, Arch arch)
@@ -122,6 +137,8 @@ void cfi_close(Cfi *cfi)
     if (cfi->exceptions)
         dwarf_cfi_end(cfi->exceptions);
     arena_free(&cfi->rules);
+    column_free(&cfi->distinct);
+    map_free(&cfi->by_hash);
 }
 
 bool cfi_lacks_frame(const FrameRules *rules, Arch arch)

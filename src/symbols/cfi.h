@@ -43,6 +43,8 @@ typedef struct {
     bool opened;
     Dwarf_CFI *exceptions; /* .eh_frame */
     Arena rules;
+    COLUMN(const FrameRules *) distinct;
+    Map by_hash;
 } Cfi;
 
 /* The rules at an address as linked, which last until cfi_close; or NULL. */

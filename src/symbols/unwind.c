@@ -33,8 +33,8 @@ typedef struct {
 } Step;
 
 typedef struct {
-    Map by_offset;
-    COLUMN(Step) steps;
+    Map by_offset, by_content;
+    COLUMN(Step) steps; /* each once */
 } StepCache;
 
 struct Unwinder {
@@ -73,6 +73,7 @@ void unwinder_free(Unwinder *unwinder)
     }
     for (unsigned i = 0; i < unwinder->jobs; i++) {
         map_free(&unwinder->caches[i].by_offset);
+        map_free(&unwinder->caches[i].by_content);
         column_free(&unwinder->caches[i].steps);
     }
     free(unwinder->caches);
@@ -162,8 +163,13 @@ static Step step_at(Unwinder *unwinder, StepCache *cache, const UnwindMap *map, 
     pthread_mutex_lock(&file->lock);
     const Step step = find_step(unwinder, file, offset, arch);
     pthread_mutex_unlock(&file->lock);
-    map_put(&cache->by_offset, offset, key, (uint32_t)cache->steps.count);
-    column_push(&cache->steps, step);
+    uint32_t index = map_get(&cache->by_content, (uintptr_t)step.rules, step.kind);
+    if (index == NO_ID) {
+        index = (uint32_t)cache->steps.count;
+        map_put(&cache->by_content, (uintptr_t)step.rules, step.kind, index);
+        column_push(&cache->steps, step);
+    }
+    map_put(&cache->by_offset, offset, key, index);
     return step;
 }
 

@@ -1,8 +1,6 @@
 /* The screens: which panes each has, and where. */
 #include "ui/layout.h"
 
-#pragma weak disassembly_pane
-
 /* clang-format off */
 #define PANE(weight, name) { LAYOUT_PANE, weight, &name##_pane, NULL }
 #define ROWS(weight, ...) { LAYOUT_ROWS, weight, NULL, (const Layout[]){ __VA_ARGS__, { 0 } } }

@@ -1,4 +1,6 @@
 /* The source file of the current function, with the weight of each line. */
+#include "ui/panes/source.h"
+
 #include "base/alloc.h"
 #include "report/weight_table.h"
 #include "symbols/names.h"
@@ -114,6 +116,29 @@ static void start(Pane *pane, SourceWork request)
     request.function = state->asked.function;
     request.line = state->asked.line;
     job_start(&state->job, pane, &LISTING, &request);
+}
+
+SourceCursor source_cursor(Browser *browser)
+{
+    const SourcePane *state = browser_pane(browser, &source_pane)->state;
+    const SourceWork *work = state->job.result;
+    const size_t row = table_view_row(&state->view);
+    if (row == NO_ID || job_pending(&state->job))
+        return (SourceCursor){ 0 };
+    return (SourceCursor){ work->listing.file, work->listing.lines.keys.at[row].line };
+}
+
+void source_move_cursor(Browser *browser, SourceCursor place)
+{
+    SourcePane *state = browser_pane(browser, &source_pane)->state;
+    const SourceListing *listing = listing_of(state);
+    for (size_t row = 0; listing && listing->file == place.file && row < listing->lines.keys.count;
+         row++) {
+        if (listing->lines.keys.at[row].line == place.line) {
+            scroll_jump(&state->view.scroll, row);
+            state->keeps_cursor = true;
+        }
+    }
 }
 
 static void update(Pane *pane, unsigned changes)
