@@ -50,6 +50,10 @@ libsupport_a_SOURCES = $(support_sources)
 check_PROGRAMS = $(unit_tests)
 LDADD = libsupport.a libtracepane.a $(CMOCKA_LIBS)
 TESTS += $(unit_tests)
+
+# Built by tests/fuzz/run.
+EXTRA_PROGRAMS = tests/fuzz/fuzzer
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 endif
 
 bench: tracepane

@@ -3,8 +3,7 @@
 
 #include "base/utf8.h"
 
-#define PLAIN_CHARACTERS \
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.,:/@%+"
+#define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.,:/@%+"
 
 const char *flag_value(const FlagValues *values, const char *name)
 {
@@ -23,8 +22,9 @@ void flag_quote(Buffer *buffer, Text word)
     } else {
         buffer_add_char(buffer, '\'');
         for (size_t i = 0; i < safe.count; i++) {
-            if (safe.at[i] == '\'')
-                buffer_add(buffer, TEXT("'\\''"));
+            /* Even inside quotes, fish lets a backslash escape a quote or another backslash. */
+            if (safe.at[i] == '\'' || (safe.at[i] == '\\' && strchr("'\\", safe.at[i + 1])))
+                buffer_printf(buffer, "'\\%c'", safe.at[i]);
             else
                 buffer_add_char(buffer, safe.at[i]);
         }

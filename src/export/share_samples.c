@@ -2,13 +2,18 @@
  * a location becomes one frame for each function that was inlined there, and a stack as many
  * callsites. */
 #include "export/share_writer.h"
+#include "export/source_check.h"
 #include "formats/share/words.h"
 #include "sql/arg_sets.h"
 
 typedef struct {
     FileId file;
     ObjectId object;
+    bool is_confirmed; /* by debug information, or by its text, as the source of a frame */
+    unsigned searches; /* of its text */
 } UsedFile;
+
+enum { MAX_SEARCHES = 200 };
 
 typedef struct {
     ShareWriter *writer;
@@ -21,13 +26,25 @@ typedef struct {
 
 enum { UNUSED, NAMED_BY_RECORDING, NAMED_BY_SYMBOL };
 
-static SqlValue use_file(Code *code, FileId file, ObjectId object)
+static void use_file(Code *code, Frame frame, const Location *location)
 {
-    if (file && map_get(&code->known_files, file, 0) == NO_ID) {
-        map_put(&code->known_files, file, 0, 0);
-        column_push(&code->files, (UsedFile){ file, object });
+    Symbols *symbols = code->writer->symbols;
+    if (!frame.file || code->writer->export->request->no_source)
+        return;
+    if (map_get(&code->known_files, frame.file, 0) == NO_ID) {
+        map_put(&code->known_files, frame.file, 0, (uint32_t)code->files.count);
+        column_push(&code->files, (UsedFile){ frame.file, location->object, false, 0 });
     }
-    return sql_known_text(symbols_file_path(code->writer->symbols, file));
+    UsedFile *used = &code->files.at[map_get(&code->known_files, frame.file, 0)];
+    used->is_confirmed |= !location->file;
+    if (!used->is_confirmed && used->searches++ < MAX_SEARCHES)
+        used->is_confirmed = source_mentions(symbols_source(symbols, used->file, used->object),
+                                             symbols_function(symbols, frame.function)->name);
+}
+
+static SqlValue file_of(const Code *code, Frame frame)
+{
+    return sql_known_text(symbols_file_path(code->writer->symbols, frame.file));
 }
 
 /* Leaves 1 in the entries that later get their ids. */
@@ -74,9 +91,9 @@ static void write_frames(Code *code)
             const Frame frame = symbols_frame(writer->symbols, id, level);
             column_put(&code->functions, frame.function,
                        is_symbol ? NAMED_BY_SYMBOL : NAMED_BY_RECORDING);
-            const SqlValue file = use_file(code, frame.file, location->object);
+            use_file(code, frame, location);
             share_insert(writer, "frame", sql_integer(next), sql_integer(frame.function), address,
-                         file, share_number(frame.line, 0),
+                         file_of(code, frame), share_number(frame.line, 0),
                          sql_integer(level > 0 || location->flags & LOCATION_INLINED),
                          share_string(writer, location->category),
                          sql_known_text(buffer_text(&marks)));
@@ -146,9 +163,9 @@ static void write_slice_sources(Code *code)
             continue;
         seen.at[name] = true;
         const Frame frame = symbols_frame(writer->symbols, id, 0);
-        const SqlValue file = use_file(code, frame.file, 0);
-        share_insert(writer, "slice_source", sql_text(trace_text(trace, name)), file,
-                     share_number(frame.line, 0));
+        use_file(code, frame, &trace->locations.at[id]);
+        share_insert(writer, "slice_source", sql_text(trace_text(trace, name)),
+                     file_of(code, frame), share_number(frame.line, 0));
     }
     column_free(&seen);
 }
@@ -156,13 +173,25 @@ static void write_slice_sources(Code *code)
 static void write_sources(Code *code)
 {
     ShareWriter *writer = code->writer;
+    int64_t withheld = 0;
     for (size_t i = 0; i < code->files.count && !writer->failed; i++) {
         const UsedFile used = code->files.at[i];
         const SourceText *source = symbols_source(writer->symbols, used.file, used.object);
-        if (!source->problem && source->text.size)
+        if (source->problem || !source->text.size)
+            continue;
+        const bool came_with_trace = !source->path[0];
+        if (came_with_trace || (used.is_confirmed && source_is_code(source)))
             share_insert(writer, "source", sql_text(symbols_file_path(writer->symbols, used.file)),
                          sql_text(source->text));
+        else
+            withheld++;
     }
+    if (withheld)
+        share_insert(
+            writer, "stats",
+            sql_text(TEXT(
+                "files were not embedded, as they do not look like the source of their functions")),
+            sql_text(text_of(share_word(share_severities, WARNING_NOTE))), sql_integer(withheld));
 }
 
 static void write_metrics(ShareWriter *writer)
@@ -208,8 +237,7 @@ void share_write_samples(ShareWriter *writer)
     write_callsites(&code);
     write_functions(&code);
     write_slice_sources(&code);
-    if (!writer->export->request->no_source)
-        write_sources(&code);
+    write_sources(&code);
     write_metrics(writer);
     for (size_t i = 0; i < writer->trace->runs.count; i++)
         write_run(&code, &writer->trace->runs.at[i]);

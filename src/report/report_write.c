@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "base/csv.h"
 #include "base/json.h"
 #include "base/utf8.h"
 #include "report/report_text.h"
@@ -38,19 +39,12 @@ static void add_real(Buffer *buffer, double value)
 
 static void add_text(Buffer *buffer, Text text, OutputFormat format)
 {
-    if (format == OUTPUT_JSON) {
+    if (format == OUTPUT_JSON)
         json_add_string(buffer, text);
-    } else if (format == OUTPUT_TSV) {
+    else if (format == OUTPUT_TSV)
         utf8_add_safe(buffer, text);
-    } else {
-        buffer_add_char(buffer, '"');
-        while (text_find_char(text, '"') != TEXT_NOT_FOUND) {
-            utf8_add_safe(buffer, text_split(&text, '"'));
-            buffer_add(buffer, TEXT("\"\""));
-        }
-        utf8_add_safe(buffer, text);
-        buffer_add_char(buffer, '"');
-    }
+    else
+        csv_add_text(buffer, text);
 }
 
 static void add_value(Buffer *buffer, CellType type, Cell cell, OutputFormat format)

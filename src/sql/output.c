@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "base/csv.h"
 #include "base/json.h"
 #include "base/utf8.h"
 #include "sql/rows.h"
@@ -27,29 +28,13 @@ static void add_integer(Buffer *out, int64_t value)
     buffer_add(out, (Text){ at, (size_t)(digits + sizeof digits - at) });
 }
 
-/* Quotes are doubled. Newlines and tabs are kept, as no terminal is harmed by them. */
-static void add_csv_text(Buffer *out, Text text)
-{
-    buffer_add_char(out, '"');
-    size_t start = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.at[i] != '"' && text.at[i] != '\n' && text.at[i] != '\t')
-            continue;
-        utf8_add_safe(out, (Text){ text.at + start, i - start });
-        buffer_add(out, text.at[i] == '"' ? TEXT("\"\"") : (Text){ text.at + i, 1 });
-        start = i + 1;
-    }
-    utf8_add_safe(out, text_from(text, start));
-    buffer_add_char(out, '"');
-}
-
 static void add_csv(Buffer *out, SqlValue value)
 {
     switch (value.type) {
     case SQL_NULL: buffer_add(out, TEXT("\"[NULL]\"")); break;
     case SQL_INTEGER: add_integer(out, value.integer); break;
     case SQL_REAL: buffer_printf(out, "%f", value.real); break;
-    case SQL_TEXT: add_csv_text(out, value.text); break;
+    case SQL_TEXT: csv_add_text(out, value.text); break;
     case SQL_BLOB: buffer_add(out, TEXT("\"<raw bytes>\"")); break;
     }
 }

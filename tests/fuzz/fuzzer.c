@@ -1,0 +1,48 @@
+/* libFuzzer's entry points. $FUZZ_TARGET names the target; without it, the names are listed.
+ * $FUZZ_THOROUGH asks for every analysis of every input. `--accepted FILE...` only prints the
+ * files that the target can read. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "support/fuzz_targets.h"
+
+int LLVMFuzzerInitialize(const int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const FuzzTarget *target;
+static bool thorough;
+
+static void print_accepted(char *const *paths)
+{
+    for (; *paths; paths++) {
+        Buffer bytes = { 0 };
+        Error error;
+        if (file_read(*paths, SIZE_MAX / 2, &bytes, &error) &&
+            fuzz_target_run(target, buffer_text(&bytes), thorough))
+            puts(*paths);
+        buffer_free(&bytes);
+    }
+}
+
+int LLVMFuzzerInitialize(const int *argc, char ***argv)
+{
+    const char *name = getenv("FUZZ_TARGET");
+    thorough = getenv("FUZZ_THOROUGH");
+    if (!(target = fuzz_target_find(name))) {
+        for (size_t i = 0; fuzz_target_at(i); i++)
+            puts(fuzz_target_name(fuzz_target_at(i)));
+        exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    if (*argc > 1 && strcmp((*argv)[1], "--accepted") == 0) {
+        print_accepted(*argv + 2);
+        exit(EXIT_SUCCESS);
+    }
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_target_run(target, (Text){ (const char *)data, size }, thorough);
+    return 0;
+}
