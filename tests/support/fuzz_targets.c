@@ -198,10 +198,11 @@ static Trace *load_cached(const FuzzTarget *target, Text bytes)
 
 /* ---- The list ---- */
 
-#define READERS(X)                                                                          \
-    X(perf)                                                                                 \
-    X(simpleperf_proto) X(share) X(gecko) X(speedscope) X(cpuprofile) X(chrome) X(systrace) \
-        X(perfetto) X(pprof) X(perf_script) X(gecko_text) X(folded)
+#define READERS(X)                                                                           \
+    X(perf)                                                                                  \
+    X(simpleperf_proto)                                                                      \
+    X(share) X(gecko) X(speedscope) X(cpuprofile) X(chrome) X(systrace) X(perfetto) X(pprof) \
+        X(perf_script) X(gecko_text) X(folded)
 
 #define DECLARE(name) extern const Format name##_format;
 READERS(DECLARE)
