@@ -65,6 +65,10 @@ void sql_database_close(SqlDatabase *database)
 {
     if (!database)
         return;
+    /* Only the bodies of routines are left. */
+    for (sqlite3_stmt *body;
+         database->connection && (body = sqlite3_next_stmt(database->connection, NULL));)
+        sqlite3_finalize(body);
     sqlite3_close(database->connection);
     for (size_t i = 0; i < database->tables.count; i++)
         sql_table_free(database->tables.at[i]);
@@ -90,6 +94,11 @@ void sql_database_watch(SqlDatabase *database, const Progress *progress)
     database->data.progress = progress;
     sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS,
                              progress ? is_cancelled : NULL, database);
+}
+
+const Progress *sql_database_progress(const SqlDatabase *database)
+{
+    return database->data.progress;
 }
 
 sqlite3 *sql_database_connection(const SqlDatabase *database)

@@ -17,4 +17,5 @@ void sql_database_select(SqlDatabase *database, const Selection *selection);
 /* From now on, cancelling `progress` makes the running statement fail. NULL ends that. */
 void sql_database_watch(SqlDatabase *database, const Progress *progress);
 
+const Progress *sql_database_progress(const SqlDatabase *database);
 struct sqlite3 *sql_database_connection(const SqlDatabase *database);

@@ -11,6 +11,7 @@
 #include "sql/totals.h"
 
 struct SqlScript {
+    const SqlDatabase *database;
     sqlite3 *connection;
     Buffer text;
     size_t start, next;    /* the offsets of this statement and the next */
@@ -24,6 +25,7 @@ struct SqlScript {
 SqlScript *sql_script_open(SqlDatabase *database, Text sql)
 {
     SqlScript *script = ALLOC(SqlScript, 1);
+    script->database = database;
     script->connection = sql_database_connection(database);
     buffer_add(&script->text, sql);
     for (size_t i = 0; i < script->text.count; i++)
@@ -98,8 +100,10 @@ static bool begin_statement(SqlScript *script)
     script->start = script->next;
     char *sql = script->text.at + script->start;
     const char *place = sql;
-    if (!sql_dialect_translate(script->connection, sql, &place, &script->failure.error))
+    if (!sql_dialect_translate(script->connection, sql, &place, &script->failure.error)) {
+        script->failure.cancelled = progress_cancelled(sql_database_progress(script->database));
         return fail_at(script, place);
+    }
 
     /* SQLite would pass over an empty statement and read the next one, untranslated. */
     Text rest = { sql, script->text.count - script->start };

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 
 import pytest
 
@@ -81,6 +82,15 @@ def test_slices_come_in_time_order_with_nulls_for_the_unknown(tracepane, shop):
     ("CREATE PERFETTO TABLE t(n LONG) AS SELECT 1 AS n;; CREATE OR REPLACE PERFETTO TABLE t AS "
      "SELECT 2 AS n; CREATE PERFETTO INDEX i ON t(n); CREATE PERFETTO VIEW v AS SELECT * FROM t; "
      "SELECT * FROM v -- done", [[2]]),
+    ("SELECT percentile(dur, 0), PERCENTILE(dur, 90), median(dur), median(NULL) FROM slice "
+     "WHERE name IN ('parse', 'token', 'query')", [[3000, 44000, 20000, None]]),
+    ("INCLUDE PERFETTO MODULE time.conversion; SELECT time_to_us(dur), time_to_ms(1.5e6), "
+     "time_to_s(NULL) FROM slice WHERE dur = time_from_us(20)", [[20, 1.5, None]]),
+    ("CREATE PERFETTO FUNCTION inside(id JOINID(slice.id), unused LONG, word STRING) -- why\n"
+     "RETURNS BOOL AS SELECT 1 FROM ancestor_slice($id) WHERE name = $word; "
+     "SELECT name FROM slice WHERE inside(id, 0, 'parse')", [["token"]]),
+    ("CREATE PERFETTO FUNCTION f() RETURNS LONG AS SELECT 1; "
+     "CREATE OR REPLACE PERFETTO FUNCTION f() RETURNS LONG AS SELECT 2; SELECT f()", [[2]]),
 ])
 def test_what_people_type(tracepane, shop, sql, rows):
     assert tracepane.sql(shop, sql) == rows
@@ -149,6 +159,12 @@ def test_sql_comes_from_a_word_a_file_or_standard_input(tracepane, shop, tmp_pat
     ("SELECT * FROM slice WHERE ", "GROUP BY 1", "syntax error"),
     ("INCLUDE PERFETTO MODULE ", "android.binder;", "no module 'android.binder'"),
     ("CREATE PERFETTO ", "MACRO m() RETURNS Expr AS 1", "not supported"),
+    ("CREATE PERFETTO FUNCTION f() RETURNS ", "TABLE(a LONG) AS SELECT 1", "use a view"),
+    ("CREATE PERFETTO FUNCTION f(a LONG) RETURNS LONG AS ", "SELECT $b", "no such parameter: $b"),
+    ("CREATE PERFETTO FUNCTION f() RETURNS LONG AS ", "SELECT 1, 2", "one column"),
+    ("CREATE VIRTUAL TABLE j USING SPAN_JOIN(slice", ")", "expected two tables"),
+    ("CREATE VIRTUAL TABLE j USING ", "SPAN_JOIN(slice, thread)", "no such column: ts"),
+    ("CREATE VIRTUAL TABLE j USING ", "SPAN_JOIN(slice PARTITIONED name, sched)", "an integer"),
     ("", "SELECT * FROM ancestor_slice", "needs an argument"),
 ])
 def test_errors_point_at_the_place(tracepane, shop, before, after, message):
@@ -254,6 +270,36 @@ def test_joins_agree_with_a_plain_table(tracepane, tmp_path):
     queries.append("SELECT count(*) FROM $ s WHERE EXISTS "
                    "(SELECT 1 FROM (SELECT 1 AS ts, 1 AS dur) s WHERE s.ts + s.dur < 3)")
     assert all(rows[0][0] for rows in compare_with_plain_table(tracepane, path, queries))
+
+
+@pytest.mark.parametrize("kind", ["SPAN_JOIN", "SPAN_LEFT_JOIN", "SPAN_OUTER_JOIN"])
+@pytest.mark.parametrize("partitioned", ["ab", "a", "b", ""])
+def test_span_joins_agree_with_a_count_of_each_nanosecond(tracepane, shop, kind, partitioned):
+    generator = random.Random(kind + partitioned)
+    spans = {side: [(generator.randrange(60), generator.randint(1, 9), generator.choice(parts), n)
+                    for n in range(15)] for side, parts in (("a", [1, 2]), ("b", [2, 3]))}
+    sql = "".join(f"CREATE VIEW {side}(ts, dur, {'p' if side in partitioned else side * 2}, "
+                  f"{side}) AS VALUES {str(rows)[1:-1]};" for side, rows in spans.items())
+    sides = ", ".join(side + " PARTITIONED p" * (side in partitioned) for side in "ab")
+    pieces = tracepane.sql(shop, f"{sql} CREATE VIRTUAL TABLE j USING {kind}({sides});"
+                           f"SELECT ts, dur, {'p' if partitioned else 0}, a, b FROM j")
+    expected = Counter()
+    for part in {row[2] for side in partitioned for row in spans[side]} or {0}:
+        for now in range(70):
+            a, b = ([n for ts, dur, p, n in spans[side] if ts <= now < ts + dur
+                     and (p == part or side not in partitioned)] for side in "ab")
+            expected.update((now, part, x, y) for x in a or [None] * ("OUTER" in kind)
+                            for y in b or [None] * (kind != "SPAN_JOIN") if a or b)
+    assert expected == Counter(
+        (now, *rest) for ts, dur, *rest in pieces for now in range(ts, ts + dur))
+
+
+def test_an_instant_meets_the_span_that_holds_it(tracepane, shop):
+    assert tracepane.sql(
+        shop, "CREATE VIEW a(ts, dur) AS VALUES (1, 0), (2, 0), (3, -1), (4, 0);"
+        "CREATE VIEW b(ts, dur, b) AS VALUES (2, 2, 'x');"
+        "CREATE VIRTUAL TABLE j USING SPAN_LEFT_JOIN(a, b); SELECT * FROM j"
+    ) == [[1, 0, None], [2, 0, "x"], [3, 0, "x"], [4, 0, None]]
 
 
 def test_large_joins_finish(tracepane, tmp_path):

@@ -50,8 +50,9 @@ def test_an_error_puts_the_caret_at_its_place(console):
 def test_completion(console):
     console.type("SEL\t 1 from thread_sta\t h where h.blo\t is null and h.waker")
     console.wait("SELECT 1 from thread_state h where h.blocked_function is null")
-    console.press("Tab", "Tab").wait("waker_utid", "waker_id")
-    console.press("Down", "Enter").wait("and h.waker_id")
+    console.press("Tab").wait("waker_utid waker_id")
+    console.type("i\t>0").wait("and h.waker_id>0")
+    console.wait_gone("waker_utid")
 
 
 def test_the_list_of_tables_shows_a_table(console):

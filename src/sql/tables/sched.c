@@ -73,6 +73,24 @@ static SqlValue waker_row(const SqlCell *cell)
     return low > first ? sql_integer(groups->rows.at[low - 1]) : sql_null();
 }
 
+static uint32_t to_thread(SqlData *data, uint32_t row)
+{
+    return data->trace->sched.thread.at[row];
+}
+
+static uint32_t to_process(SqlData *data, uint32_t row)
+{
+    return data->trace->threads.at[to_thread(data, row)].process;
+}
+
+static const SqlColumn task_context[] = {
+    { FIELD("thread_name", STRING, threads, name), .via = to_thread },
+    { FIELD("tid", INT64, threads, tid), .via = to_thread },
+    { FIELD("process_name", STRING, processes, name), .via = to_process },
+    { ROW_NUMBER("upid"), .via = to_process },
+    { FIELD("pid", INT64, processes, pid), .via = to_process },
+};
+
 static const SqlColumn sched_columns[] = {
     { ROW_NUMBER("id") },
     { STORED("ts", INT64, sched.ts), .flags = SQL_SORTED },
@@ -105,6 +123,10 @@ static const SqlColumn state_columns[] = {
 const SqlSchema sql_sched_tables[] = {
     { "sched", "which thread ran on each CPU", { COLUMNS(sched_columns) }, ROWS_OF(sched.ts) },
     { "sched_slice", "the same as sched", { COLUMNS(sched_columns) }, ROWS_OF(sched.ts) },
+    { "sched_with_thread_process",
+      "sched, with the thread and process",
+      { COLUMNS(sched_columns), COLUMNS(task_context) },
+      ROWS_OF(sched.ts) },
     { "thread_state",
       "when threads ran, waited for a CPU, slept or were blocked",
       { COLUMNS(state_columns) },

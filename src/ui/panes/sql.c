@@ -9,7 +9,7 @@
 #include "ui/panes/sql_runner.h"
 #include "ui/panes/sql_text.h"
 
-#define LIST_TABLES "SELECT name, columns FROM tables"
+#define LIST_TABLES "SELECT name, summary FROM tables"
 
 /* While the rows have the keys, these begin the next statement. */
 #define FIRST_LETTERS "sSwWcCiIdDep"
@@ -22,6 +22,7 @@ typedef struct {
     SqlHistory history;
     SqlRunner runner;
     SqlGrid grid;
+    Buffer choices; /* what the last key, if it was Tab, could not choose among */
     bool in_rows;
     bool lists_tables; /* the rows are not the answer to the editor's text */
     bool edited;       /* since the query began */
@@ -84,6 +85,7 @@ static void close_console(Pane *pane)
     sql_runner_free(&console->runner);
     sql_history_free(&console->history);
     line_editor_free(&console->editor);
+    buffer_free(&console->choices);
 }
 
 /* ---- Drawing ---- */
@@ -131,7 +133,7 @@ static void draw_divider(const Console *console, Surface row)
         surface_print(row, start, 0, surface_style(row, ROLE_FAINT), " %s ", hints(console));
 }
 
-/* What the cursor's row leaves unsaid: a table's summary, or times as people read them. */
+/* What the cursor's row leaves unsaid: all of a table's columns, or times as people read them. */
 static void describe_row(const Console *console, const Trace *trace, Buffer *note)
 {
     const SqlRows *rows = &console->runner.rows;
@@ -142,10 +144,8 @@ static void describe_row(const Console *console, const Trace *trace, Buffer *not
     const SqlValue ts = sql_row_clue(rows, row, "*", "ts"),
                    dur = sql_row_clue(rows, row, "*", "dur");
     const SqlSchema *schema = table.type == SQL_TEXT ? sql_schema_find(table.text) : NULL;
-    if (schema) {
-        buffer_printf(note, "%s: ", schema->summary);
+    if (schema)
         sql_schema_list_columns(schema, note);
-    }
     if (ts.type == SQL_INTEGER && ts.integer >= trace->facts.start &&
         ts.integer <= trace->facts.end)
         buffer_printf(note, "at %s  ",
@@ -185,6 +185,11 @@ static void draw(Pane *pane, Surface surface)
                  TEXT("›"));
     sql_text_draw(&console->editor, surface_part(surface, PROMPT_WIDTH, 0, surface.width, y),
                   fault_of(console), !console->in_rows && pane_has_focus(pane));
+    if (console->choices.count)
+        y += surface_wrap(surface_part(surface, PROMPT_WIDTH, y, surface.width - PROMPT_WIDTH,
+                                       (surface.height - y) / 2),
+                          0, surface_style(surface, ROLE_KEY),
+                          text_trim(buffer_text(&console->choices)));
     draw_divider(console, surface_part(surface, 0, y++, surface.width, 1));
     if (runner->state == RUN_FAILED)
         y += surface_wrap(surface_part(surface, 1, y, surface.width - 2, MOST_ERROR_ROWS), 0,
@@ -217,34 +222,22 @@ static void replace_word(LineEditor *editor, size_t start, Text word, bool is_ke
     buffer_free(&text);
 }
 
-static void choose_completion(Pane *pane, size_t choice)
+/* As in a shell, Tab adds what is certain and lists the choices, so that typing can go on. With
+ * nothing to complete, it moves to the rows. */
+static void complete(Console *console)
 {
-    LineEditor *editor = &((Console *)pane->state)->editor;
-    SqlCompletion completion = sql_complete(buffer_text(&editor->text), editor->caret);
-    const Text word = completion.words.at[choice];
-    replace_word(editor, completion.start, word, sql_is_keyword((SqlToken){ TOKEN_WORD, word }));
-    column_free(&completion.words);
-}
-
-/* With nothing to complete, Tab moves to the rows. */
-static void complete(Pane *pane)
-{
-    Console *console = pane->state;
     LineEditor *editor = &console->editor;
     SqlCompletion completion = sql_complete(buffer_text(&editor->text), editor->caret);
-    const size_t typed = editor->caret - completion.start;
-    if (completion.words.count == 1) {
-        choose_completion(pane, 0);
-    } else if (completion.words.count && completion.common > typed) {
-        replace_word(editor, completion.start, text_head(completion.words.at[0], completion.common),
-                     false);
-    } else if (completion.words.count) {
-        browser_menu(pane, "Complete", choose_completion);
-        for (size_t i = 0; i < completion.words.count; i++)
-            browser_menu_add(pane->browser, i, 0, "%.*s", TEXT_ARG(completion.words.at[i]));
-    } else {
+    const Text *words = completion.words.at;
+    if (completion.words.count == 0)
         console->in_rows = true;
-    }
+    else if (completion.words.count == 1)
+        replace_word(editor, completion.start, words[0],
+                     sql_is_keyword((SqlToken){ TOKEN_WORD, words[0] }));
+    else if (completion.common > editor->caret - completion.start)
+        replace_word(editor, completion.start, text_head(words[0], completion.common), false);
+    for (size_t i = 0; completion.words.count > 1 && i < completion.words.count; i++)
+        buffer_printf(&console->choices, "%.*s  ", TEXT_ARG(words[i]));
     column_free(&completion.words);
 }
 
@@ -286,7 +279,7 @@ static bool edit(Pane *pane, const Input *input)
     else if (key == CONTROL('N'))
         line_editor_insert(&console->editor, TEXT("\n"));
     else if (key == KEY_TAB)
-        complete(pane);
+        complete(console);
     else if (key == KEY_PAGE_DOWN || key == KEY_BACK_TAB)
         console->in_rows = true;
     else if (!line_editor_input(&console->editor, input) && !recall(console, key))
@@ -299,6 +292,7 @@ static bool take_input(Pane *pane, const Input *input)
 {
     Console *console = pane->state;
     const Key key = input->kind == INPUT_KEY ? input->key : 0;
+    buffer_cut(&console->choices, 0);
     if (key == CONTROL('T')) {
         list_tables(console);
         return true;
