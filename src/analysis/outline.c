@@ -43,8 +43,9 @@ const Weight *outline_total(const Outline *outline, BranchId branch)
 
 static Entry *add_entry(Outline *outline, BranchId parent, FunctionId function)
 {
-    const uint32_t depth = outline->entries.count ? outline->entries.at[parent].branch.depth + 1 : 0;
-    column_push(&outline->entries, (Entry){ .branch = { parent, function, depth } });
+    const uint32_t depth =
+        outline->entries.count ? outline->entries.at[parent].branch.depth + 1 : 0;
+    column_push(&outline->entries, (Entry){ .branch = { parent, function, .depth = depth } });
     column_resize(&outline->weights, outline->entries.count * 2 * outline->tree->measure_count);
     return column_last(&outline->entries);
 }
@@ -246,7 +247,8 @@ BranchId outline_find_child(Outline *outline, BranchId branch, Text name, Text o
     for (BranchId child = children.first; child < children.first + children.count; child++) {
         const FunctionInfo function =
             call_tree_function(outline->tree, outline->entries.at[child].branch.function);
-        if (text_equal(function.name, name) && (!object.size || text_equal(function.object, object)))
+        if (text_equal(function.name, name) &&
+            (!object.size || text_equal(function.object, object)))
             return child;
     }
     return NO_ID;

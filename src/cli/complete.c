@@ -47,10 +47,22 @@ static const Flag *flag_with_value(const FlagList *flags, Text word)
     return flag && flag->argument ? flag : NULL;
 }
 
-/* A flag with a fixed set of values lists them in its help, as "a, b or c". */
+static Text without_brackets(const char *help, Buffer *plain)
+{
+    for (int depth = 0; *help; help++) {
+        depth += *help == '(' || *help == '[';
+        if (!depth && !text_starts(text_of(help), " ("))
+            buffer_add_char(plain, *help);
+        depth -= *help == ')' || *help == ']';
+    }
+    return buffer_text(plain);
+}
+
+/* A flag with a fixed set of values lists them in its help, as "a, b (remark) or c". */
 static void offer_choices(const Flag *flag, const char *typed, const char *prefix)
 {
-    Text rest = text_of(flag->help);
+    Buffer plain = { 0 };
+    Text rest = without_brackets(flag->help, &plain);
     COLUMN(Text) choices = { 0 };
     Text word;
     while ((word = text_word(&rest)).size && (!choices.count || text_ends(word, ",")))
@@ -64,6 +76,7 @@ static void offer_choices(const Flag *flag, const char *typed, const char *prefi
             offer(typed, prefix, choices.at[i], "");
     }
     column_free(&choices);
+    buffer_free(&plain);
 }
 
 static void complete_value(const Flag *flag, const char *typed, const char *prefix)
@@ -72,8 +85,7 @@ static void complete_value(const Flag *flag, const char *typed, const char *pref
     const bool is_path =
         text_starts(argument, "FILE") || text_is(argument, "DIR") || text_is(argument, "OUT");
     puts(is_path ? "files" : "nothing");
-    if (text_is(argument, "KIND") || text_is(argument, "WHEN") || text_is(argument, "NAME") ||
-        text_is(argument, "MODE"))
+    if (!is_path)
         offer_choices(flag, typed, prefix);
 }
 

@@ -209,6 +209,11 @@ static int64_t resource_name(ThreadWriter *writer, size_t row)
     return string_number(writer, trace_text(writer->trace, object->name));
 }
 
+static int64_t resource_library(ThreadWriter *writer, size_t row)
+{
+    return writer->objects.ids.at[row] - 1;
+}
+
 /* ---- Tables ---- */
 
 typedef enum { AS_INTEGER, AS_MILLISECONDS, AS_WEIGHT, AS_BOOL } Spelling;
@@ -272,11 +277,8 @@ static const JsonColumn function_columns[] = {
 };
 
 static const JsonColumn resource_columns[] = {
-    { "name", .read = resource_name },
-    { "type", .constant = "0" },
-    { "lib", .constant = "null" },
-    { "host", .constant = "null" },
-    { 0 },
+    { "name", .read = resource_name },   { "type", .constant = "1" }, /* a library */
+    { "lib", .read = resource_library }, { "host", .constant = "null" }, { 0 },
 };
 
 static void write_cell(ThreadWriter *writer, const JsonColumn *column, size_t row)
@@ -375,8 +377,36 @@ static void write_meta(const Export *export)
     fputs(",\"startTime\":0,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
           "\"symbolicationNotSupported\":true,\"importedFrom\":\"tracepane\","
           "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
-          "\"markerSchema\":[],\"categories\":" CATEGORIES "},\n\"libs\":[],\"threads\":[",
+          "\"markerSchema\":[],\"categories\":" CATEGORIES "}",
           export->file);
+}
+
+/* One for each load object but the unknown one. Their paths tell apart those of one name. */
+static void write_libraries(FILE *file, const Trace *trace)
+{
+    fputs(",\n\"libs\":[", file);
+    for (ObjectId id = 1; id < trace->objects.count; id++) {
+        const Object *object = &trace->objects.at[id];
+        const Text name = trace_text(trace, object->name), path = trace_text(trace, object->path);
+        const Text place = text_equal(text_base_name(path), name) ? path : name;
+        const struct {
+            const char *key;
+            Text value;
+        } members[] = {
+            { "name", name },
+            { "path", place },
+            { "debugName", name },
+            { "debugPath", place },
+            { "codeId", trace_text(trace, object->build_id) },
+        };
+        fprintf(file, "%s{\"arch\":null,\"breakpadId\":\"\"", id > 1 ? ",\n" : "");
+        for (size_t i = 0; i < COUNT_OF(members); i++) {
+            fprintf(file, ",\"%s\":", members[i].key);
+            export_json_string(file, members[i].value);
+        }
+        fputc('}', file);
+    }
+    fputc(']', file);
 }
 
 static bool write_firefox(const Export *export, Error *error)
@@ -386,6 +416,8 @@ static bool write_firefox(const Export *export, Error *error)
     Owners owners = owners_of(tree->profile->trace);
     Moments samples = moments_of_weights(tree), markers = moments_of_slices(tree);
     write_meta(export);
+    write_libraries(export->file, tree->profile->trace);
+    fputs(",\n\"threads\":[", export->file);
     size_t sample = 0, marker = 0;
     for (OwnerId owner = 0; owner < owners.count && !export_is_stopped(export); owner++) {
         ThreadWriter writer = { export->file,

@@ -65,12 +65,22 @@ static IdColumn number_namesakes(const CallTree *tree)
     return numbers;
 }
 
+static bool has_stacks(const CallTree *tree)
+{
+    for (NodeId node = 1; node < tree->nodes->parent.count; node++)
+        if (tree->measures[0].self.at[node].value ||
+            (tree->compared && tree->measures[1].self.at[node].value))
+            return true;
+    return false;
+}
+
+/* A file without a line would be of no format, so the root has one if nothing else does. */
 static void write_line(const Export *export, const char *frames, NodeId node)
 {
     const CallTree *tree = export->tree;
     const int64_t weight = tree->measures[0].self.at[node].value;
     const int64_t base = tree->compared ? tree->measures[1].self.at[node].value : 0;
-    if (!weight && !base)
+    if (!weight && !base && (node != ROOT_NODE || has_stacks(tree)))
         return;
     fputs(frames, export->file);
     if (tree->compared)

@@ -86,6 +86,15 @@ def test_functions_of_one_name_stay_apart(tracepane, tmp_path, kind):
         ("#f;", 1000, 3000), ("#f;", 2000, 2000)]
 
 
+@pytest.mark.parametrize("kind", ["pprof", "firefox", "sqlite"])
+def test_objects_of_one_name_stay_apart(tracepane, tmp_path, kind):
+    (tmp_path / "in.txt").write_text(
+        "app 1 1.0: 5 cycles:\n\t10 copy (/a/libc.so)\n\t20 copy (/b/libc.so)\n\n")
+    tracepane.run("export", "in.txt", "--to", kind, "-o", "out")
+    assert [(row["object"], row["self"], row["total"]) for row in tracepane.rows("functions", "out")
+            ] == [("libc.so", 5, 5), ("libc.so", 0, 5)]
+
+
 def test_a_comparison_has_both_weights(tracepane, tmp_path):
     (tmp_path / "old").write_text("main;a 1\nmain;gone 2\n")
     (tmp_path / "new").write_text("main;a 5\n")
@@ -159,7 +168,9 @@ def test_a_failed_write_leaves_the_old_file(tracepane, slices, kind):
 @pytest.mark.parametrize("kind", ["folded", "pprof", "firefox", "chrome", "svg", "sqlite"])
 def test_an_empty_selection_is_written_too(tracepane, stacks, kind):
     tracepane.run("export", stacks, "--focus", "absent", "--to", kind, "-o", "out")
-    assert bool((tracepane.directory / "out").read_bytes()) == (kind != "folded")
+    assert (tracepane.directory / "out").read_bytes()
+    if kind in ("folded", "pprof", "firefox", "sqlite"):
+        assert weights(tracepane, "out") == {}
 
 
 def test_an_input_is_never_replaced(tracepane, stacks, tmp_path):

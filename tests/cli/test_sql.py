@@ -36,7 +36,8 @@ def results(tracepane, path, statements):
 
 
 def test_slices_come_in_time_order_with_nulls_for_the_unknown(tracepane, shop):
-    assert tracepane.sql(shop, "SELECT id, ts, dur, name, category, depth, parent_id FROM slice") == [
+    everything = "SELECT id, ts, dur, name, category, depth, parent_id FROM slice"
+    assert tracepane.sql(shop, everything) == [
         [0, 0, 100000, "request", "http", 0, None],
         [1, 5000, 115000, "download", "net", 0, None],
         [2, 10000, 20000, "parse", "cpu", 1, 0],

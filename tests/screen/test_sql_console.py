@@ -51,7 +51,7 @@ def test_completion(console):
     console.type("SEL\t 1 from thread_sta\t h where h.blo\t is null and h.waker")
     console.wait("SELECT 1 from thread_state h where h.blocked_function is null")
     console.press("Tab").wait("waker_utid waker_id")
-    console.type("i\t>0").wait("and h.waker_id>0")
+    console.type("i\t>0").wait("and h.waker_id", ">0")
     console.wait_gone("waker_utid")
 
 
@@ -73,7 +73,8 @@ def test_history_outlives_the_program(tracepane, trace):
 
 
 def test_endless_rows_stream_and_an_endless_query_stops(console):
-    console.paste(ENDLESS + "SELECT i FROM n").press("Enter").wait("100,000 rows so far", "Enter go")
+    console.paste(ENDLESS + "SELECT i FROM n")
+    console.press("Enter").wait("100,000 rows so far", "Enter go")
     console.press("G").wait("200,000 rows so far", "100000")
     console.paste(ENDLESS + "SELECT count(*) FROM n").press("Enter").wait("Running")
     console.press("C-c").wait("Stopped")
