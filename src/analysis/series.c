@@ -290,3 +290,10 @@ uint32_t series_trough(const Series *series, Stretch stretch)
     const PeakSource source = { &series->trace->index.counter_troughs, inverted_key_at, series };
     return (uint32_t)peaks_highest(&source, stretch.first, stretch.end).position;
 }
+
+bool series_is_flat(const Series *series, TimeAxis axis)
+{
+    const Stretch all = series_stretch(series, axis.start, axis.end);
+    return all.peak == NO_ID ||
+           key_at(series, all.peak) == key_at(series, series_trough(series, all));
+}

@@ -76,5 +76,8 @@ int64_t series_sum(const Series *series, uint32_t from, uint32_t to);
 /* Whether any event touches the axis. */
 bool series_touches(const Series *series, TimeAxis axis);
 
+/* Whether a counter has at most one value along the axis. */
+bool series_is_flat(const Series *series, TimeAxis axis);
+
 /* The position of a counter's lowest value in a stretch that is not empty. */
 uint32_t series_trough(const Series *series, Stretch stretch);

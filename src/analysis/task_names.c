@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum { COMM_BYTES = 15 };
+
 /* A number is not repeated after a name that holds it, as the names of pools and streams do. */
 static void add_name(Buffer *name, Text own, const char *kind, int64_t number, bool numbered)
 {
@@ -37,8 +39,13 @@ void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool nu
     }
     const Thread *info = &trace->threads.at[thread];
     StringId own = info->name;
-    if (!own && task_is_main_thread(trace, thread))
-        own = trace->processes.at[info->process].name;
+    if (task_is_main_thread(trace, thread)) {
+        /* The kernel keeps 15 bytes of a name, which for an Android app are the last ones. */
+        const StringId whole = trace->processes.at[info->process].name;
+        const Text comm = trace_text(trace, own);
+        if (!own || (comm.size == COMM_BYTES && text_ends(trace_text(trace, whole), comm.at)))
+            own = whole;
+    }
     add_name(name, trace_text(trace, own), thread == IDLE_THREAD ? "idle" : "tid", info->tid,
              numbered);
 }
@@ -57,6 +64,21 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
     /* Host 0 is the unnamed one. */
     if (numbered && trace->hosts.count > 2 && trace->hosts.at[info->host])
         buffer_printf(name, " on %s", trace_string(trace, trace->hosts.at[info->host]));
+}
+
+void task_name_in_full(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known)
+{
+    const ProcessId process = task_process(trace, thread);
+    Text name = trace_text(trace, process == NO_ID ? 0 : trace->processes.at[process].name);
+    if (text_starts(name, "/"))
+        name = text_base_name(name);
+    if (name.size && task_is_main_thread(trace, thread)) {
+        buffer_printf(text, "%.*s %" PRId64, TEXT_ARG(name), trace->threads.at[thread].tid);
+        return;
+    }
+    if (name.size && process != known)
+        buffer_printf(text, "%.*s / ", TEXT_ARG(name));
+    task_name_thread(text, trace, thread, true);
 }
 
 void task_name_track(Buffer *name, const Trace *trace, TrackId track)

@@ -10,6 +10,10 @@ void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool nu
 void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool numbered);
 void task_name_track(Buffer *name, const Trace *trace, TrackId track);
 
+/* "system_server / binder:812_3 830". The process is left out if it is `known`, which may be NO_ID,
+ * and a main thread has just its process's name. */
+void task_name_in_full(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known);
+
 static inline ProcessId task_process(const Trace *trace, ThreadId thread)
 {
     return thread == NO_ID ? NO_ID : trace->threads.at[thread].process;

@@ -4,7 +4,7 @@
 #include "analysis/activity.h"
 #include "base/alloc.h"
 
-enum { GRAPH_HEIGHT = 2 };
+enum { GRAPH_HEIGHT = 2, LEGEND_CELLS = 104 };
 
 Series line_series(const TrackList *list, Line line)
 {
@@ -93,6 +93,21 @@ static void add_slices(const TrackList *list, TrackId first, const LineRequest *
     }
 }
 
+/* The depth down to which all stacks are the same. */
+static uint32_t shared_depth(const CallNodes *nodes, const StackColumn *cells, int count)
+{
+    StackColumn first = { .node = NO_ID };
+    NodeId last = ROOT_NODE;
+    for (int cell = 0; cell < count; cell++) {
+        if (cells[cell].node != ROOT_NODE && cells[cell].node < first.node)
+            first = cells[cell];
+        last = MAX(last, cells[cell].node);
+    }
+    for (; first.depth && nodes->end.at[first.node] <= last; first.depth--)
+        first.node = nodes->parent.at[first.node];
+    return first.depth;
+}
+
 static void add_samples(const TrackList *list, ThreadId thread, const LineRequest *request,
                         Lines *lines)
 {
@@ -104,10 +119,15 @@ static void add_samples(const TrackList *list, ThreadId thread, const LineReques
         return;
     StackColumn *cells = ALLOC(StackColumn, (size_t)request->axis.cells);
     stack_columns(request->tree, &samples, request->axis, cells);
-    uint32_t depths = kept_depths(request, LINE_FRAMES, thread);
+    const uint32_t kept = kept_depths(request, LINE_FRAMES, thread);
+    uint32_t depths = kept;
     for (int cell = 0; cell < request->axis.cells; cell++)
         depths = MAX(depths, cells[cell].depth);
-    add_lines(lines, LINE_FRAMES, thread, depths, 0);
+    const uint32_t shared = shared_depth(request->tree->nodes, cells, request->axis.cells);
+    uint32_t top = request->room && depths > request->room ? depths - request->room : 0;
+    top = MIN(MIN(top, MAX(shared, 1) - 1), kept - 1);
+    for (uint32_t depth = top; depth < depths; depth++)
+        column_push(lines, (Line){ LINE_FRAMES, thread, depth, 0 });
     free(cells);
 }
 
@@ -126,7 +146,12 @@ void track_lines(const TrackList *list, const TrackRow *row, const LineRequest *
     switch (row->kind) {
     case ROW_HEADING: add_lines(lines, LINE_HEADING, row->id, 1, 0); return;
     case ROW_USAGE: add_lines(lines, LINE_USAGE, row->id, height, height); return;
-    case ROW_COUNTER: add_lines(lines, LINE_COUNTER, row->id, height, height); return;
+    case ROW_COUNTER: {
+        const Series values = series_of_counter(list->trace, row->id);
+        const uint32_t needed = series_is_flat(&values, request->axis) ? 1 : height;
+        add_lines(lines, LINE_COUNTER, row->id, needed, needed);
+        return;
+    }
     case ROW_CPU: add_lines(lines, LINE_CPU, row->id, 1, 0); return;
     case ROW_SLICES: add_slices(list, track, request, lines); break;
     case ROW_THREAD: {
@@ -139,6 +164,6 @@ void track_lines(const TrackList *list, const TrackRow *row, const LineRequest *
     }
     if (!lines->count)
         add_lines(lines, LINE_SLICES, track, 1, 0);
-    if (is_paint(list, row) && !is_paint(list, row + 1))
-        add_lines(lines, LINE_LEGEND, track, !request->folded, 0);
+    if (is_paint(list, row) && !is_paint(list, row + 1) && !request->folded)
+        add_lines(lines, LINE_LEGEND, track, request->axis.cells < LEGEND_CELLS ? 2 : 1, 0);
 }

@@ -42,6 +42,7 @@ typedef struct {
     const CallTree *tree; /* shapes the stacks of samples */
     TimeAxis axis;
     bool folded;
+    uint32_t room;    /* stacks that are deeper lose callers that all of them share; 0 for none */
     const Line *keep; /* stays even if nothing is seen on it; may be NULL */
 } LineRequest;
 

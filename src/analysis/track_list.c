@@ -8,6 +8,9 @@
 
 enum { KTHREADD_PID = 2 };
 
+/* An app that draws is more likely to be what a trace is about than the services around it. */
+static const double DRAWING_BONUS = 16;
+
 /* A row's place is decided by these numbers, from the first on; lower comes first. Of a
  * weight only the magnitude counts, so that equals stay in the order of their ids. */
 enum {
@@ -69,6 +72,11 @@ static size_t series_size(Series series)
     return series.end - series.first;
 }
 
+static bool is_renderer(const Trace *trace, ThreadId thread)
+{
+    return text_is(trace_text(trace, trace->threads.at[thread].name), "RenderThread");
+}
+
 /* Neither many tiny slices nor a few long ones make a process matter, but both together do. */
 static void weigh_slices(Listing *listing)
 {
@@ -92,6 +100,10 @@ static void weigh_slices(Listing *listing)
     }
     for (size_t process = 0; process < trace->processes.count; process++)
         listing->by_process[process] *= sqrt(MIN(time[process], 1));
+    for (ThreadId thread = 0; thread < trace->threads.count; thread++)
+        if (listing->traced[thread] > 0 && is_renderer(trace, thread) &&
+            task_process(trace, thread) != NO_ID)
+            listing->by_process[task_process(trace, thread)] *= DRAWING_BONUS;
     free(time);
 }
 
@@ -140,10 +152,9 @@ static void place_thread(const Listing *listing, Entry *entry)
     const ThreadId id = entry->row.thread;
     const Thread *thread = &trace->threads.at[id];
     entry->place[BY_ROLE] = task_is_main_thread(trace, id) ? ROLE_MAIN
-                            : text_is(trace_text(trace, thread->name), "RenderThread")
-                                ? ROLE_RENDERER
-                            : listing->traced[id] > 0 ? ROLE_TRACED
-                                                      : ROLE_SCHEDULED;
+                            : is_renderer(trace, id)       ? ROLE_RENDERER
+                            : listing->traced[id] > 0      ? ROLE_TRACED
+                                                           : ROLE_SCHEDULED;
     entry->place[BY_THREAD_WISH] = thread->sort_index;
     entry->place[BY_THREAD_WEIGHT] = listing->traced[id] > 0 ? -ilogb(listing->traced[id]) / 3 : 0;
     entry->place[BY_TID] = thread->tid;
@@ -216,7 +227,9 @@ static void add_rows(Listing *listing)
 {
     const TrackList *list = listing->list;
     const Trace *trace = list->trace;
-    if (list->metric != NO_ID && trace->metrics.at[list->metric].unit != UNIT_BYTES)
+    /* Profilers that watch an event loop sample threads whether they run or not. */
+    if (list->metric != NO_ID && trace->metrics.at[list->metric].unit != UNIT_BYTES &&
+        !trace->facts.has_lag)
         add(listing, (Entry){ .row = row_of(ROW_USAGE, SECTION_TOP, list->metric, NO_ID, 0) });
     for (uint32_t cpu = 0; cpu < trace->facts.cpu_count; cpu++)
         if (series_size(series_of_cpu(trace, cpu)))
@@ -306,6 +319,14 @@ void track_list_free(TrackList *list)
     column_free(&list->next_copy);
 }
 
+uint32_t track_list_first_thread(const TrackList *list, uint32_t heading)
+{
+    for (uint32_t row = heading + 1; row <= heading + list->rows.at[heading].members; row++)
+        if (list->rows.at[row].kind == ROW_THREAD)
+            return row;
+    return heading;
+}
+
 uint32_t track_list_find(const TrackList *list, RowKind kind, uint32_t id)
 {
     for (uint32_t row = 0; row < list->rows.count; row++)
@@ -358,7 +379,7 @@ void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, 
         task_name_track(name, list->trace, row->id);
         /* These stand at the top of their process, far from their thread. */
         if (list->trace->tracks.at[row->id].kind == TRACK_PAINT && row->thread != NO_ID) {
-            buffer_add(name, TEXT(" of "));
+            buffer_add(name, TEXT(": "));
             task_name_thread(name, list->trace, row->thread, false);
         }
         break;

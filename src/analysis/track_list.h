@@ -45,6 +45,9 @@ TrackList track_list_new(const Trace *trace, MetricId metric);
 void track_list_free(TrackList *list);
 MetricId track_list_sample_metric(const Trace *trace, MetricId metric);
 
+/* The first thread under a heading, which in a process is its main thread; or else the heading. */
+uint32_t track_list_first_thread(const TrackList *list, uint32_t heading);
+
 /* These search linearly, and give NO_ID if there is no such row. */
 uint32_t track_list_find(const TrackList *list, RowKind kind, uint32_t id);
 uint32_t track_list_find_track(const TrackList *list, TrackId track);
@@ -60,6 +63,10 @@ void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, 
 
 /* Adds to each cell how many of a heading's rows were busy in it. Any event gives more than 0. */
 void track_list_summarise(const TrackList *list, uint32_t heading, TimeAxis axis, float *cells);
+
+/* Sets a byte for each row: whether nothing happens on it along the axis. CPUs and counters always
+ * have something to show. A process is idle if its threads are and no counter of it changes. */
+void track_list_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle);
 
 /* How many threads were in each state, on average. */
 typedef struct {

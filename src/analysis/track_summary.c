@@ -1,4 +1,5 @@
-/* Many rows of the timeline as one: a folded heading, and the utilisation of all threads. */
+/* Many rows of the timeline at a glance: a folded heading, the rows that are idle, and the
+ * utilisation of all threads. */
 #include "analysis/track_list.h"
 
 #include "base/alloc.h"
@@ -41,6 +42,41 @@ void track_list_summarise(const TrackList *list, uint32_t heading, TimeAxis axis
         }
     }
     free(stretches);
+}
+
+static bool has_activity(const TrackList *list, const TrackRow *row, TimeAxis axis)
+{
+    const Trace *trace = list->trace;
+    if (row->kind == ROW_COUNTER) {
+        const Series values = series_of_counter(trace, row->id);
+        return series_seek(&values, axis.start) < series_seek(&values, axis.end);
+    }
+    for (TrackId track = track_list_first_track(list, row); track != NO_ID;
+         track = list->next_copy.at[track]) {
+        const Series outer = series_of_lane(trace, track, 0);
+        if (series_touches(&outer, axis))
+            return true;
+    }
+    if (row->kind != ROW_THREAD)
+        return row->kind != ROW_SLICES;
+    const Series states = series_of_states(trace, row->id);
+    const Series samples = track_list_samples(list, row->id);
+    return series_touches(&samples, axis) || series_stretch(&states, axis.start, axis.end).busy > 0;
+}
+
+void track_list_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle)
+{
+    for (size_t i = 0; i < list->rows.count; i++) {
+        const TrackRow *row = &list->rows.at[i];
+        if (row->kind == ROW_HEADING) {
+            idle[i] = row->section >= SECTION_PROCESS;
+            continue;
+        }
+        const bool active = has_activity(list, row, axis);
+        idle[i] = !active && row->kind != ROW_COUNTER;
+        if (active && row->heading != NO_ID)
+            idle[row->heading] = false;
+    }
 }
 
 /* Divides a cell's busy share among the states of some of its samples, by how long they last. */

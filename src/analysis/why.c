@@ -39,7 +39,8 @@ static void explain(Walk *walk, Subject subject, int64_t from, int64_t to);
 static Part part_at(const Series *series, int64_t from, int64_t to)
 {
     const uint32_t next = series_seek(series, from + 1);
-    Part part = { from, next < series->end ? MIN(series_start(series, next), to) : to, NO_ID, NO_ID };
+    Part part = { from, next < series->end ? MIN(series_start(series, next), to) : to, NO_ID,
+                  NO_ID };
     const int64_t end = next > series->first ? series_end(series, next - 1) : from;
     if (end > from) {
         part.end = MIN(part.end, end);
@@ -96,7 +97,8 @@ static void explain_work(Walk *walk, Subject subject, const Blame *state)
                              .key = work_key(trace, part.row),
                              .start = ts,
                              .end = part.end,
-                             .target = part.row == NO_ID ? state->target : slice_target(trace, part.row, ts),
+                             .target = part.row == NO_ID ? state->target
+                                                         : slice_target(trace, part.row, ts),
                              .name = slice_name(trace, part.row) });
         ts = part.end;
     }
@@ -109,7 +111,8 @@ static uint32_t awaited_cpu(const Series *states, uint32_t position)
     const ThreadStates *table = &states->trace->states;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         const int64_t at = (int64_t)position + steps[i];
-        if (at >= states->first && at < states->end && table->state.at[series_row(states, (uint32_t)at)] == TASK_RUNNING)
+        if (at >= states->first && at < states->end &&
+            table->state.at[series_row(states, (uint32_t)at)] == TASK_RUNNING)
             return table->detail.at[series_row(states, (uint32_t)at)];
     }
     return NO_ID;
@@ -120,22 +123,25 @@ static void explain_queueing(Walk *walk, Subject subject, const Blame *state, ui
     const Trace *trace = walk->trace;
     const Series holders = cpu == NO_ID ? (Series){ 0 } : series_of_cpu(trace, cpu);
     for (int64_t ts = state->start; ts < state->end;) {
-        const Part part = cpu == NO_ID ? (Part){ ts, state->end, NO_ID, NO_ID } : part_at(&holders, ts, state->end);
+        const Part part = cpu == NO_ID ? (Part){ ts, state->end, NO_ID, NO_ID }
+                                       : part_at(&holders, ts, state->end);
         const ThreadId holder = part.row == NO_ID ? NO_ID : trace->sched.thread.at[part.row];
         causes_add(&walk->causes, subject.cause,
                    &(Blame){ .kind = WHY_CPU,
                              .key = holder,
                              .start = ts,
                              .end = part.end,
-                             .target = holder == NO_ID ? state->target : (WhyTarget){ WHY_TO_SCHED, part.row, holder, ts },
+                             .target = holder == NO_ID
+                                           ? state->target
+                                           : (WhyTarget){ WHY_TO_SCHED, part.row, holder, ts },
                              .thread = holder,
- .known = task_process(trace, subject.thread),
+                             .known = task_process(trace, subject.thread),
                              .cpu = cpu });
         ts = part.end;
     }
 }
 
-static bool is_binder(const Trace *trace, SliceId slice)
+bool why_is_binder(const Trace *trace, SliceId slice)
 {
     const IdColumn *categories = &trace->slices.category;
     return slice < categories->count && text_is(trace_text(trace, categories->at[slice]), "binder");
@@ -145,11 +151,11 @@ static bool is_binder(const Trace *trace, SliceId slice)
 static SliceId reply_to(Walk *walk, SliceId call)
 {
     const Trace *trace = walk->trace;
-    if (!is_binder(trace, call))
+    if (!why_is_binder(trace, call))
         return NO_ID;
     for (size_t i = 0; !walk->has_replies && i < trace->flows.count; i++) {
         const Flow flow = trace->flows.at[i];
-        if (is_binder(trace, flow.out) && slice_target(trace, flow.in, 0).thread != NO_ID)
+        if (why_is_binder(trace, flow.out) && slice_target(trace, flow.in, 0).thread != NO_ID)
             map_put(&walk->replies, flow.out, 0, flow.in);
     }
     walk->has_replies = true;
@@ -160,11 +166,15 @@ static SliceId reply_to(Walk *walk, SliceId call)
 static SliceId widest_child(const Trace *trace, SliceId parent)
 {
     const Slices *slices = &trace->slices;
-    const Series lane = series_of_lane(trace, slices->track.at[parent], slices->depth.at[parent] + 1u);
+    const Series lane =
+        series_of_lane(trace, slices->track.at[parent], slices->depth.at[parent] + 1u);
     const int64_t start = slices->ts.at[parent], end = trace_slice_end(trace, parent);
-    const uint32_t peak = lane.first < lane.end && start < end ? series_stretch(&lane, start, end).peak : NO_ID;
+    const uint32_t peak =
+        lane.first < lane.end && start < end ? series_stretch(&lane, start, end).peak : NO_ID;
     const SliceId child = peak == NO_ID ? NO_ID : series_row(&lane, peak);
- return child != NO_ID && slices->parent.at[child] == parent && !is_binder(trace, child) ? child : NO_ID;
+    return child != NO_ID && slices->parent.at[child] == parent && !why_is_binder(trace, child)
+               ? child
+               : NO_ID;
 }
 
 static void follow(Walk *walk, Subject subject, const Blame *blame)
@@ -172,7 +182,9 @@ static void follow(Walk *walk, Subject subject, const Blame *blame)
     const CauseId cause = causes_add(&walk->causes, subject.cause, blame);
     const ThreadId other = blame->thread;
     if (other != NO_ID && other != subject.thread && subject.hops < MAX_HOPS)
-        explain(walk, (Subject){ cause, other, walk->trace->threads.at[other].track, subject.hops + 1 }, blame->start, blame->end);
+        explain(walk,
+                (Subject){ cause, other, walk->trace->threads.at[other].track, subject.hops + 1 },
+                blame->start, blame->end);
 }
 
 static Blame blame_server(const Trace *trace, SliceId reply, Part part)
@@ -231,7 +243,8 @@ static CauseId blame_kernel(Walk *walk, Subject subject, const Blame *state)
     blame.for_io = states->state.at[state->target.row] & TASK_IO_WAIT;
     blame.key = (uint64_t)blame.name << 1 | blame.for_io;
     walk->lacks_functions |= !blame.name && !subject.hops;
-    return blame.name || blame.for_io ? causes_add(&walk->causes, subject.cause, &blame) : subject.cause;
+    return blame.name || blame.for_io ? causes_add(&walk->causes, subject.cause, &blame)
+                                      : subject.cause;
 }
 
 static void explain_wait(Walk *walk, Subject subject, const Blame *state, Blame waker)
@@ -265,13 +278,15 @@ static void explain(Walk *walk, Subject subject, int64_t from, int64_t to)
     const Series states = series_of_states(trace, subject.thread);
     while (from < to && !progress_cancelled(walk->progress)) {
         const Part part = part_at(&states, from, to);
-        const StateClass which = part.row == NO_ID ? STATE_GONE : task_state_class(trace->states.state.at[part.row]);
+        const StateClass which =
+            part.row == NO_ID ? STATE_GONE : task_state_class(trace->states.state.at[part.row]);
         const Blame state = {
             .kind = which == STATE_GONE ? WHY_UNKNOWN : WHY_STATE,
             .key = which,
             .start = from,
             .end = part.end,
-            .target = { part.row == NO_ID ? WHY_NOWHERE : WHY_TO_STATE, part.row, subject.thread, from },
+            .target = { part.row == NO_ID ? WHY_NOWHERE : WHY_TO_STATE, part.row, subject.thread,
+                        from },
             .state = which,
         };
         Subject inner = subject;
@@ -279,7 +294,8 @@ static void explain(Walk *walk, Subject subject, int64_t from, int64_t to)
         if (which == STATE_RUNNABLE)
             explain_queueing(walk, inner, &state, awaited_cpu(&states, part.position));
         else if (which == STATE_SLEEPING || which == STATE_BLOCKED)
-            explain_wait(walk, inner, &state, blame_waker(walk, &states, part.position, state.target));
+            explain_wait(walk, inner, &state,
+                         blame_waker(walk, &states, part.position, state.target));
         else
             explain_work(walk, inner, &state);
         from = part.end;
@@ -322,7 +338,8 @@ static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer 
 /* A frame is drawn by its process's main thread. */
 static ThreadId thread_behind(const Trace *trace, const Track *track)
 {
-    const bool is_frame = track->kind == TRACK_EXPECTED_FRAMES || track->kind == TRACK_ACTUAL_FRAMES;
+    const bool is_frame =
+        track->kind == TRACK_EXPECTED_FRAMES || track->kind == TRACK_ACTUAL_FRAMES;
     for (ThreadId id = 0; is_frame && id < trace->threads.count; id++)
         if (trace->threads.at[id].process == track->process && task_is_main_thread(trace, id))
             return id;
@@ -334,24 +351,28 @@ Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
     const TrackId own = trace->slices.track.at[slice];
     const Track *track = &trace->tracks.at[own];
     Subject subject = { ROOT_CAUSE, thread_behind(trace, track), own, 0 };
-    if (subject.thread != NO_ID && track->kind != TRACK_CALLS && trace->threads.at[subject.thread].track != NO_ID)
+    if (subject.thread != NO_ID && track->kind != TRACK_CALLS &&
+        trace->threads.at[subject.thread].track != NO_ID)
         subject.track = trace->threads.at[subject.thread].track;
 
     Buffer title = { 0 };
     buffer_add(&title, trace_text(trace, trace->slices.name.at[slice]));
     if (subject.thread != NO_ID) {
         buffer_add(&title, TEXT(" on "));
-        causes_name_thread(&title, trace, subject.thread, NO_ID);
+        task_name_in_full(&title, trace, subject.thread, NO_ID);
     }
     Walk walk = { .trace = trace, .progress = progress, .asked = slice };
-    return answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice), &title);
+    return answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice),
+                  &title);
 }
 
-Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to, const Progress *progress)
+Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
+              const Progress *progress)
 {
     Buffer title = { 0 };
-    causes_name_thread(&title, trace, thread, NO_ID);
-    const Subject subject = { ROOT_CAUSE, thread, thread == NO_ID ? NO_ID : trace->threads.at[thread].track, 0 };
+    task_name_in_full(&title, trace, thread, NO_ID);
+    const Subject subject = { ROOT_CAUSE, thread,
+                              thread == NO_ID ? NO_ID : trace->threads.at[thread].track, 0 };
     Walk walk = { .trace = trace, .progress = progress, .asked = NO_ID };
     return answer(&walk, subject, time_clamp(from), time_clamp(to), &title);
 }

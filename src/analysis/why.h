@@ -55,3 +55,6 @@ Why why_slice(const Trace *trace, SliceId slice, const Progress *progress);
 Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
               const Progress *progress);
 void why_free(Why *why);
+
+/* Whether a slice, which may be NO_ID, is one side of a Binder transaction. */
+bool why_is_binder(const Trace *trace, SliceId slice);

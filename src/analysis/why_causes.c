@@ -9,7 +9,8 @@
 enum {
     MOST_CAUSES = 5,  /* shown under one line */
     ALWAYS_SHOWN = 3, /* under the thread's own states, however small they are */
-    NEAR_DEPTH = 3,   /* down to the states of the first thread that was waited for, and their causes */
+    NEAR_DEPTH =
+        3, /* down to the states of the first thread that was waited for, and their causes */
     KIND_BITS = 3,
 };
 
@@ -41,7 +42,8 @@ CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame)
     if (id == NO_ID) {
         id = (CauseId)causes->all.count;
         const CauseId sibling = causes->all.at[parent].first_child;
-        column_push(&causes->all, (Cause){ .longest = *blame, .last_end = NO_NUMBER, .next_sibling = sibling });
+        column_push(&causes->all,
+                    (Cause){ .longest = *blame, .last_end = NO_NUMBER, .next_sibling = sibling });
         causes->all.at[parent].first_child = id;
         map_put(&causes->by_key, blame->key, scope, id);
     }
@@ -58,21 +60,6 @@ CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame)
 
 /* ---- Words ---- */
 
-void causes_name_thread(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known)
-{
-    const ProcessId process = task_process(trace, thread);
-    Text name = trace_text(trace, process == NO_ID ? 0 : trace->processes.at[process].name);
-    if (text_starts(name, "/"))
-        name = text_base_name(name);
-    if (name.size && task_is_main_thread(trace, thread)) {
-        buffer_printf(text, "%.*s %" PRId64, TEXT_ARG(name), trace->threads.at[thread].tid);
-        return;
-    }
-    if (name.size && process != known)
-        buffer_printf(text, "%.*s / ", TEXT_ARG(name));
-    task_name_thread(text, trace, thread, true);
-}
-
 static void describe_cpu(Buffer *text, const Trace *trace, const Cause *cause)
 {
     const Blame *blame = &cause->longest;
@@ -84,9 +71,10 @@ static void describe_cpu(Buffer *text, const Trace *trace, const Cause *cause)
         buffer_add(text, TEXT("its CPU"));
     else
         buffer_printf(text, "CPU %" PRIu32, blame->cpu);
-    buffer_add(text, blame->thread == IDLE_THREAD ? TEXT(" was idle, and had to wake up") : TEXT(" ran "));
+    buffer_add(text, blame->thread == IDLE_THREAD ? TEXT(" was idle, and had to wake up")
+                                                  : TEXT(" ran "));
     if (blame->thread != IDLE_THREAD)
-        causes_name_thread(text, trace, blame->thread, blame->known);
+        task_name_in_full(text, trace, blame->thread, blame->known);
 }
 
 static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
@@ -96,7 +84,7 @@ static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
     if (cause->several_threads)
         task_name_process(text, trace, task_process(trace, blame->thread), true);
     else
-        causes_name_thread(text, trace, blame->thread, blame->known);
+        task_name_in_full(text, trace, blame->thread, blame->known);
     if (blame->name)
         buffer_printf(text, ": %s", trace_string(trace, blame->name));
 }
@@ -109,10 +97,10 @@ static void describe_waker(Buffer *text, const Trace *trace, const Blame *blame)
         buffer_add(text, TEXT("no waker was recorded"));
     } else {
         buffer_add(text, TEXT("woken by "));
-        causes_name_thread(text, trace, blame->thread, blame->known);
+        task_name_in_full(text, trace, blame->thread, blame->known);
     }
     if (blame->name)
-        buffer_printf(text, ", while in %s", trace_string(trace, blame->name));
+        buffer_printf(text, "; waited in %s", trace_string(trace, blame->name));
 }
 
 static void describe(Buffer *text, const Trace *trace, const Cause *cause)
@@ -132,7 +120,8 @@ static void describe(Buffer *text, const Trace *trace, const Cause *cause)
             buffer_add(text, TEXT("outside any slice"));
         break;
     case WHY_FUNCTION:
-        buffer_printf(text, "in %s%s%s", *name ? "the kernel's " : "the kernel", name, blame->for_io ? ", for I/O" : "");
+        buffer_printf(text, "in %s%s%s", *name ? "the kernel's " : "the kernel", name,
+                      blame->for_io ? ", for I/O" : "");
         break;
     case WHY_REST: break;
     }
@@ -158,17 +147,20 @@ static CauseList children_of(const Causes *causes, const Cause *parent)
     return children;
 }
 
-static size_t count_shown(const CauseList *children, const Cause *parent, uint32_t depth, int64_t whole)
+static size_t count_shown(const CauseList *children, const Cause *parent, uint32_t depth,
+                          int64_t whole)
 {
     if (depth == 0)
         return children->count;
     const WhyKind kind = parent->longest.kind;
     const int64_t least_shown = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).shown;
- const int64_t least_followed = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).followed;
-    if (!children->count || ((kind == WHY_WAKER || kind == WHY_BINDER) && parent->dur < least_followed))
+    const int64_t least_followed = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).followed;
+    if (!children->count ||
+        ((kind == WHY_WAKER || kind == WHY_BINDER) && parent->dur < least_followed))
         return 0;
     const Blame *first = &children->at[0]->longest;
-    const bool says_nothing = first->kind == WHY_UNKNOWN || (first->kind == WHY_SLICE && first->target.table != WHY_TO_SLICE);
+    const bool says_nothing = first->kind == WHY_UNKNOWN ||
+                              (first->kind == WHY_SLICE && first->target.table != WHY_TO_SLICE);
     if (children->count == 1)
         return !says_nothing || children->at[0]->first_child;
 
@@ -186,7 +178,8 @@ static void add_line(Why *why, WhyLine line, Buffer *text)
 }
 
 /* The tree is as deep as the chain of wakers that was followed, which is limited. */
-static void write_children(const Causes *causes, const Cause *parent, uint32_t depth, StateClass state, Why *why)
+static void write_children(const Causes *causes, const Cause *parent, uint32_t depth,
+                           StateClass state, Why *why)
 {
     CauseList children = children_of(causes, parent);
     const size_t shown = count_shown(&children, parent, depth, why->dur);
@@ -199,11 +192,17 @@ static void write_children(const Causes *causes, const Cause *parent, uint32_t d
         if (depth == 0)
             why->by_state[own] += cause->dur;
         describe(&text, causes->trace, cause);
-        add_line(why, (WhyLine){ NULL, cause->dur, cause->count, depth, blame->kind, own, blame->target }, &text);
+        add_line(
+            why,
+            (WhyLine){ NULL, cause->dur, cause->count, depth, blame->kind, own, blame->target },
+            &text);
         write_children(causes, cause, depth + 1, own, why);
     }
     if (shown && shown < children.count) {
-        WhyLine rest = { .depth = depth, .kind = WHY_REST, .state = state, .target = children.at[shown]->longest.target };
+        WhyLine rest = { .depth = depth,
+                         .kind = WHY_REST,
+                         .state = state,
+                         .target = children.at[shown]->longest.target };
         for (size_t i = shown; i < children.count; i++) {
             rest.dur += children.at[i]->dur;
             rest.count += children.at[i]->count;

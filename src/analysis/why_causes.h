@@ -18,7 +18,7 @@ typedef struct {
     WhyTarget target;
 
     ThreadId thread;   /* the CPU's holder, the server or the waker; NO_ID if unknown */
-    ProcessId known; /* that of the thread which waited for it */
+    ProcessId known;   /* that of the thread which waited for it */
     StringId name;     /* of the slice, the server's work or the kernel function */
     StateClass state;  /* of WHY_STATE */
     uint32_t cpu;      /* of WHY_CPU */
@@ -48,7 +48,3 @@ CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame);
 
 /* Fills `lines` and `by_state`, leaving out what is too small a part of `why->dur` to matter. */
 void causes_write(const Causes *causes, Why *why);
-
-/* "system_server / binder:812_3 830". The process is left out if it is `known`, which may be NO_ID,
- * and a main thread has just its process's name. */
-void causes_name_thread(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known);

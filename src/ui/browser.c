@@ -209,6 +209,15 @@ void browser_move_focus(Browser *browser, const PaneType *type)
     state->lender = NULL;
 }
 
+int pane_height(const Pane *pane)
+{
+    const Arrangement *arrangement = &pane->browser->shell->arrangement;
+    for (size_t i = 0; i < arrangement->count; i++)
+        if (arrangement->panes[i].pane == pane)
+            return MAX(arrangement->panes[i].rect.height - 1, 0);
+    return 0;
+}
+
 bool pane_has_focus(const Pane *pane)
 {
     return pane == pane->browser->shell->arrangement.focus;

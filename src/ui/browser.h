@@ -109,6 +109,9 @@ void browser_focus(Browser *browser, const PaneType *type);
 void browser_focus_back(Browser *browser);
 bool pane_has_focus(const Pane *pane);
 
+/* The rows that it has below its title. */
+int pane_height(const Pane *pane);
+
 /* ROLE_CURSOR while the pane has the focus, else ROLE_IDLE_CURSOR. */
 Style pane_cursor_style(const Pane *pane);
 

@@ -1,6 +1,7 @@
 /* Translates between the browser's Events and the positions of a Series. */
 #include "ui/event.h"
 
+#include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "model/index_keys.h"
 
@@ -74,6 +75,47 @@ ThreadId event_thread(const Trace *trace, Event event)
     case EVENT_THREAD: return event.id;
     default: return NO_ID;
     }
+}
+
+static ProcessId process_of(const Trace *trace, Event event)
+{
+    switch (event.kind) {
+    case EVENT_SLICE: return trace_track_process(trace, trace->slices.track.at[event.id]);
+    case EVENT_COUNTER: return trace_track_process(trace, trace->counters.track.at[event.id]);
+    case EVENT_TRACK: return trace_track_process(trace, event.id);
+    case EVENT_PROCESS: return event.id;
+    default: return task_process(trace, event_thread(trace, event));
+    }
+}
+
+static int cpu_of(const Trace *trace, Event event)
+{
+    if (event.kind == EVENT_SAMPLE)
+        return trace->samples.cpu.at[event.id];
+    if (event.kind == EVENT_SCHED)
+        return trace->sched.cpu.at[event.id];
+    if (event.kind == EVENT_STATE && trace->states.state.at[event.id] == TASK_RUNNING)
+        return (int)trace->states.detail.at[event.id];
+    return NO_CPU;
+}
+
+Subject event_subject(const CallTree *tree, Event event, FunctionId function, Interval window)
+{
+    const Trace *trace = tree->profile->trace;
+    const ThreadId thread = event_thread(trace, event);
+    const ProcessId process = process_of(trace, event);
+    const Interval time = event_time(trace, event);
+    const int cpu = cpu_of(trace, event);
+    const bool lasts =
+        event.kind < EVENT_TRACK && event.kind != EVENT_SAMPLE && time.start < time.end;
+
+    Subject subject = subject_of_function(tree, function);
+    subject.time = lasts ? time : window;
+    subject.thread = thread == NO_ID ? IDLE_THREAD : thread;
+    subject.process = process == NO_ID ? IDLE_PROCESS : process;
+    subject.has_cpu = cpu >= 0;
+    subject.cpu = (uint32_t)cpu;
+    return subject;
 }
 
 Event event_longest_slice(const CallTree *tree, FunctionId function)

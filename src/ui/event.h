@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/series.h"
-#include "ui/browser.h"
+#include "ui/narrow.h"
 
 /* The event at a position of a series. */
 Event event_in_series(const Series *series, uint32_t position);
@@ -17,6 +17,10 @@ Interval event_time(const Trace *trace, Event event);
 
 /* NO_ID if it has none. */
 ThreadId event_thread(const Trace *trace, Event event);
+
+/* What can be filtered by at an event. `function` may be NO_ID. `window` stands in for the time of
+ * what does not last. */
+Subject event_subject(const CallTree *tree, Event event, FunctionId function, Interval window);
 
 /* The longest slice in the selection whose frame is that function; or EVENT_NONE. */
 Event event_longest_slice(const CallTree *tree, FunctionId function);

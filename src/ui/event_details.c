@@ -54,10 +54,14 @@ void describe_thread(Describer *self, ThreadId thread)
         return;
     task_name_thread(&self->text, self->trace, thread, true);
     describe_text(self, "thread");
-    if (task_process(self->trace, thread) != NO_ID) {
-        task_name_process(&self->text, self->trace, task_process(self->trace, thread), true);
-        describe_text(self, "process");
-    }
+}
+
+void describe_process_name(Describer *self, ProcessId process)
+{
+    if (process == NO_ID)
+        return;
+    task_name_process(&self->text, self->trace, process, true);
+    describe_text(self, "process")->target = (Event){ .kind = EVENT_PROCESS, .id = process };
 }
 
 void describe_args(Describer *self, ArgsId args)
@@ -108,9 +112,18 @@ static void describe_link(Describer *self, const char *key, Event target, bool i
 {
     if (!target.kind)
         return;
-    if (target.kind == EVENT_SCHED)
-        buffer_printf(&self->text, "CPU %d: ", self->trace->sched.cpu.at[target.id]);
-    task_name_thread(&self->text, self->trace, event_thread(self->trace, target), true);
+    const ThreadId thread = event_thread(self->trace, target);
+    if (target.kind != EVENT_SCHED) {
+        task_name_thread(&self->text, self->trace, thread, true);
+    } else {
+        buffer_printf(&self->text, "CPU %d", self->trace->sched.cpu.at[target.id]);
+        if (thread == IDLE_THREAD) {
+            buffer_add(&self->text, TEXT(", which was idle"));
+        } else if (thread != event_thread(self->trace, self->event)) {
+            buffer_add(&self->text, TEXT(", which ran "));
+            task_name_thread(&self->text, self->trace, thread, true);
+        }
+    }
     Detail *item = describe_text(self, key);
     item->target = target;
     item->is_main = is_main;
@@ -129,15 +142,16 @@ static void describe_state(Describer *self)
     describe_title(self);
 
     if (which == STATE_RUNNING || which == STATE_RUNNABLE)
-        describe_link(self, which == STATE_RUNNING ? "on" : "waits for",
+        describe_link(self, which == STATE_RUNNING ? "on" : "waited for",
                       event_cpu(trace, self->event, ts), true);
     else if (detail != NO_ID && detail)
         describe(self, "in", "%s", trace_string(trace, detail));
     describe_link(self, "woken by", event_waker(trace, self->event, ts), which >= STATE_SLEEPING);
     if (state & TASK_IO_KNOWN)
         describe(self, "I/O wait", "%s", state & TASK_IO_WAIT ? "yes" : "no");
-    describe_thread(self, trace->states.thread.at[row]);
     describe_time(self, "ts", ts);
+    describe_thread(self, trace->states.thread.at[row]);
+    describe_process_name(self, task_process(trace, trace->states.thread.at[row]));
 }
 
 static void describe_sched(Describer *self)
@@ -150,8 +164,7 @@ static void describe_sched(Describer *self)
     describe_title(self);
     if (thread != IDLE_THREAD) {
         describe_link(self, "go to", event_cpu(self->trace, self->event, sched->ts.at[row]), true);
-        task_name_process(&self->text, self->trace, task_process(self->trace, thread), true);
-        describe_text(self, "process");
+        describe_process_name(self, task_process(self->trace, thread));
     }
     if (sched->priority.at[row] != NO_PRIORITY)
         describe(self, "priority", "%d", sched->priority.at[row]);
@@ -181,6 +194,8 @@ static void describe_process(Describer *self, ProcessId id)
     }
     if (process->command)
         describe(self, "command", "%s", trace_string(trace, process->command));
+    describe(self, "", "Enter or Space folds and unfolds; H finds the longest slice")->whole_line =
+        true;
 }
 
 static void describe_track(Describer *self, TrackId track)
@@ -194,10 +209,7 @@ static void describe_track(Describer *self, TrackId track)
         describe_text(self, "under");
     }
     describe_thread(self, info->thread);
-    if (info->thread == NO_ID && info->process != NO_ID) {
-        task_name_process(&self->text, trace, info->process, true);
-        describe_text(self, "process");
-    }
+    describe_process_name(self, trace_track_process(trace, track));
     describe(self, "track_id", "%" PRIu32, track);
 }
 
@@ -255,8 +267,7 @@ static void describe_whole_thread(Describer *self, ThreadId thread)
     const Trace *trace = self->trace;
     task_name_thread(&self->text, trace, thread, true);
     describe_title(self);
-    task_name_process(&self->text, trace, task_process(trace, thread), true);
-    describe_text(self, "process");
+    describe_process_name(self, task_process(trace, thread));
     for (size_t i = 0; i < trace->index.thread_totals.count; i++) {
         const Total *total = &trace->index.thread_totals.at[i];
         const Metric *metric = &trace->metrics.at[total->metric];

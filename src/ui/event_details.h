@@ -47,7 +47,11 @@ Detail *describe(Describer *self, const char *key, const char *format, ...)
 void describe_title(Describer *self);
 
 void describe_time(Describer *self, const char *key, int64_t ts);
+
+/* These two add nothing for NO_ID. */
 void describe_thread(Describer *self, ThreadId thread);
+void describe_process_name(Describer *self, ProcessId process);
+
 void describe_args(Describer *self, ArgsId args);
 
 /* The time that a thread spent in each state. */

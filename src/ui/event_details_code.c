@@ -4,10 +4,12 @@
 #include <inttypes.h>
 
 #include "analysis/task_names.h"
+#include "analysis/why.h"
 #include "base/alloc.h"
 #include "model/args.h"
 #include "report/units.h"
 #include "ui/event_links.h"
+#include "ui/slice_look.h"
 
 enum { MOST_FLOWS = 50, MOST_FRAMES = 2000 };
 
@@ -72,15 +74,18 @@ static void describe_peer(Describer *self, const char *key, SliceId peer, bool i
     const Event child = event_longest_child(trace, target);
     const TrackId track = trace->slices.track.at[peer];
     const Interval time = event_time(trace, target);
-    if (trace_track_process(trace, track) != NO_ID) {
-        task_name_process(&self->text, trace, trace_track_process(trace, track), false);
-        buffer_add(&self->text, TEXT(" / "));
-    }
-    task_name_track(&self->text, trace, track);
-    buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[peer]));
-    if (child.kind)
+    if (trace->tracks.at[track].thread == NO_ID)
+        task_name_track(&self->text, trace, track);
+    else
+        task_name_in_full(&self->text, trace, trace->tracks.at[track].thread,
+                          task_process(trace, event_thread(trace, self->event)));
+    const bool has_work = child.kind && !why_is_binder(trace, child.id);
+    if (!has_work || !why_is_binder(trace, peer))
+        buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[peer]));
+    if (has_work)
         buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[child.id]));
-    Detail *item = describe(self, key, "  %s", units_duration(time.end - time.start).text);
+    Detail *item = describe(
+        self, key, "  %s", time.start < time.end ? units_duration(time.end - time.start).text : "");
     item->target = target;
     item->is_main = is_main;
     item->whole_line = true;
@@ -92,8 +97,14 @@ static void describe_flows(Describer *self, SliceId slice)
     event_flows(self->trace, slice, true, MOST_FLOWS, &peers);
     const size_t onward = peers.count;
     event_flows(self->trace, slice, false, MOST_FLOWS, &peers);
-    for (size_t i = 0; i < peers.count; i++)
-        describe_peer(self, i < onward ? "leads to" : "comes from", peers.at[i], i == 0);
+    const Interval time = event_time(self->trace, self->event);
+    for (size_t i = 0; i < peers.count; i++) {
+        const bool is_call = why_is_binder(self->trace, slice) && time.start < time.end &&
+                             self->trace->slices.ts.at[peers.at[i]] < time.end &&
+                             self->trace->slices.ts.at[peers.at[i]] >= time.start;
+        const char *key = i >= onward ? "comes from" : is_call ? "waited for" : "leads to";
+        describe_peer(self, key, peers.at[i], i == 0);
+    }
     column_free(&peers);
 }
 
@@ -113,28 +124,33 @@ void describe_slice(Describer *self)
     const SliceId slice = self->event.id;
     const Interval time = event_time(trace, self->event);
     const Track *track = &trace->tracks.at[slices->track.at[slice]];
+    if (slice_is_frame(trace, slice))
+        buffer_add(&self->text,
+                   slice_is_janky(trace, slice) ? TEXT("janky frame ") : TEXT("frame "));
     buffer_add(&self->text, trace_text(trace, slices->name.at[slice]));
     describe_title(self);
 
     if (track->kind == TRACK_CALLS && time.start < time.end)
         describe_states(self, track->thread, time);
     describe_flows(self, slice);
+    describe_time(self, "ts", time.start);
     if (slices->dur.at[slice] == UNFINISHED)
         describe(self, "dur", "did not end");
+    else
+        describe_time(self, "dur", slices->dur.at[slice]);
     if (time.start < time.end)
         describe(self, "self", "%s", units_duration(self_time(trace, slice, time)).text);
     if (slices->thread_ts.count && slices->thread_ts.at[slice] && slices->thread_dur.at[slice] >= 0)
         describe(self, "CPU time", "%s", units_duration(slices->thread_dur.at[slice]).text);
     describe_thread(self, track->thread);
+    describe_source(self, slice);
+    describe_args(self, slices->args.at[slice]);
+    if (!task_is_main_thread(trace, track->thread))
+        describe_process_name(self, trace_track_process(trace, slices->track.at[slice]));
     if (track->name)
         describe(self, "track", "%s", trace_string(trace, track->name));
     if (slices->category.at[slice])
         describe(self, "category", "%s", trace_string(trace, slices->category.at[slice]));
-    describe_source(self, slice);
-    describe_args(self, slices->args.at[slice]);
-    describe_time(self, "ts", time.start);
-    if (slices->dur.at[slice] != UNFINISHED)
-        describe_time(self, "dur", slices->dur.at[slice]);
     describe(self, "id", "%" PRIu32, slice);
 }
 

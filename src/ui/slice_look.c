@@ -22,6 +22,12 @@ static TrackKind kind_of(const Trace *trace, SliceId slice)
     return trace->tracks.at[trace->slices.track.at[slice]].kind;
 }
 
+bool slice_is_frame(const Trace *trace, SliceId slice)
+{
+    const TrackKind kind = kind_of(trace, slice);
+    return kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
+}
+
 bool slice_is_janky(const Trace *trace, SliceId slice)
 {
     if (kind_of(trace, slice) != TRACK_ACTUAL_FRAMES)

@@ -23,7 +23,7 @@ static const Look SAMPLE_LOOKS[SAMPLE_STATE_COUNT] = {
 
 static StateLook look_in(const Theme *theme, Look look)
 {
-    const uint32_t brief = look.glyph == U'━' ? U'╸' : look.glyph == U'┄' ? U'·' : look.glyph;
+    const uint32_t brief = look.glyph == U'━' ? U'╸' : look.glyph == U'┄' ? U'╴' : look.glyph;
     return (StateLook){ look.glyph, brief, theme->styles[look.role] };
 }
 

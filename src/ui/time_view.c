@@ -114,7 +114,7 @@ void time_view_free(TimeView *view)
 
 void time_view_fit(TimeView *view, int width, int widest)
 {
-    view->margin = MIN(MAX(MIN(width / 5, widest), NARROWEST_MARGIN), width / 2);
+    view->margin = MIN(MAX(MIN(width / 4, widest), NARROWEST_MARGIN), width / 2);
     view->cells = MAX(width - view->margin, 1);
 }
 
@@ -223,6 +223,12 @@ void time_view_frame(TimeView *view, Interval time)
     centre_window(view, view->cursor, span);
 }
 
+void time_view_return(TimeView *view, int64_t cursor, Interval time)
+{
+    if (cursor >= MAX(time.start, view->window.start) && cursor < MIN(time.end, view->window.end))
+        view->cursor = cursor;
+}
+
 void time_view_start_region(TimeView *view, const Browser *browser, bool add)
 {
     time_view_end_region(view);
@@ -269,12 +275,32 @@ void time_view_drop_region(TimeView *view, Browser *browser)
     time_view_end_region(view);
 }
 
-static bool has_no_paper(Surface surface, int x, int y)
+static Glyph glyph_at(Surface surface, int x, int y)
 {
     const Canvas *canvas = surface.canvas;
-    const size_t at = (size_t)((surface.top + y) * canvas->width + surface.left + x);
-    return x < surface.width && y < surface.height &&
-           canvas->glyphs.at[at].style.paper == DEFAULT_COLOUR;
+    if (!rect_contains((Rect){ 0, 0, surface.width, surface.height }, x, y))
+        return (Glyph){ .character = ' ', .style = PLAIN };
+    return canvas->glyphs.at[(size_t)((surface.top + y) * canvas->width + surface.left + x)];
+}
+
+void time_view_draw_guide(const TimeView *view, Surface surface, int y)
+{
+    const int x = view->margin + time_view_cell(view);
+    const Glyph glyph = glyph_at(surface, x, y);
+    const bool between_words = glyph_at(surface, x - 1, y).character != ' ' &&
+                               glyph_at(surface, x + 1, y).character != ' ';
+    if (glyph.character == ' ' && glyph.style.paper == DEFAULT_COLOUR && !glyph.style.attributes &&
+        !between_words)
+        surface_put(surface, x, y, surface_style(surface, ROLE_BORDER), U'╎');
+}
+
+void time_view_draw_place(const TimeView *view, Surface bar)
+{
+    const TimeAxis whole = time_axis_of(view->whole.start, view->whole.end, bar.width);
+    const int first = MAX(time_axis_cell(whole, view->window.start), 0);
+    const int last = time_axis_cell(whole, view->window.end - 1);
+    surface_fill(bar, 0, 0, bar.width, surface_style(bar, ROLE_BORDER), U'─');
+    surface_fill(bar, first, 0, last + 1 - first, surface_style(bar, ROLE_KEY), U'━');
 }
 
 /* Boxes keep their colours. */
@@ -284,7 +310,7 @@ static void shade(const TimeView *view, Surface surface, int left, int y, Interv
     const int first = MAX(time_axis_cell(axis, time.start), 0);
     const int last = MIN(time_axis_cell(axis, time.end - 1), axis.cells - 1);
     for (int x = left + first; x <= left + last; x++)
-        if (has_no_paper(surface, x, y))
+        if (glyph_at(surface, x, y).style.paper == DEFAULT_COLOUR)
             surface_tint(surface, x, y, 1, surface_style(surface, ROLE_REGION));
 }
 

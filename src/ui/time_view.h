@@ -52,6 +52,9 @@ void time_view_follow(TimeView *view, Interval time);
 void time_view_reveal(TimeView *view, Interval time);
 void time_view_frame(TimeView *view, Interval time);
 
+/* Puts the cursor back where it was, if that is within `time` and in sight. */
+void time_view_return(TimeView *view, int64_t cursor, Interval time);
+
 /* ---- Regions. `threads` are those of a confined draft, and are ignored otherwise. ---- */
 
 /* Starts at the cursor, to replace the selected regions or to be added to them. */
@@ -67,6 +70,12 @@ void time_view_drop_region(TimeView *view, Browser *browser);
 
 /* `title` is the end of the title row of a pane that starts at the screen's left edge. */
 void time_view_draw_ruler(const TimeView *view, Surface title, bool with_cursor);
+
+/* Continues the cursor's column through row `y` of the pane, if nothing is drawn there. */
+void time_view_draw_guide(const TimeView *view, Surface surface, int y);
+
+/* A bar that stands for the whole trace, and is heavy where the window is. */
+void time_view_draw_place(const TimeView *view, Surface bar);
 
 /* Shades the regions on row `y` of the pane, which shows that thread or, with NO_ID, none. */
 void time_view_shade(const TimeView *view, Surface surface, int y, ThreadId thread, bool in_draft);

@@ -40,7 +40,7 @@ def test_the_widest_slice_its_cpu_waits_and_its_binder_call(tracepane, app):
         "  8.1 Binder call to system_server / binder:812_3 830: getPackageInfo",
         "    4 blocked",
         "      4 in the kernel's folio_wait_bit, for I/O",
-        "        4 woken by a timer or interrupt, while in getPackageInfo",
+        "        4 woken by a timer or interrupt; waited in getPackageInfo",
         "    3.7 running",
         "      3.1 in getPackageInfo",
         "      0.6 2 others",
@@ -68,7 +68,7 @@ def test_a_sleep_is_followed_into_its_waker(tracepane, app):
     lines = outline(tracepane.report("why", app, "--slice", "Choreographer*"))
     assert lines[:4] == [
         "5.8 sleeping",
-        "  5.8 woken by RenderThread 4230, while in postAndWait",
+        "  5.8 woken by RenderThread 4230; waited in postAndWait",
         "    5.7 running",
         "      5.6 in DrawFrame",
     ]

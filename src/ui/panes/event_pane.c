@@ -159,14 +159,16 @@ static void draw_fact(const Detail *item, Surface field)
                                    : state_look_of_sample(field.theme, item->state);
         x = surface_put(field, 0, 0, look.style, look.glyph) + 1;
     }
-    x = surface_text(field, x, 0, surface_style(field, ROLE_HEADING), text_of(item->key)) + 1;
+    if (*item->key)
+        x = surface_text(field, x, 0, surface_style(field, ROLE_HEADING), text_of(item->key)) + 1;
     if (field.height > 1) {
         for (int line = 0; line < field.height; line++)
             surface_text(field, x - line * field.width, line, PLAIN, text_of(item->value));
         return;
     }
     const int hint = item->is_main ? (int)strlen(MAIN_HINT) : 0;
-    x = surface_fit(field, x, 0, field.width - x - hint, PLAIN, text_of(item->value));
+    x = surface_fit(field, x, 0, field.width - x - hint,
+                    *item->key ? PLAIN : surface_style(field, ROLE_FAINT), text_of(item->value));
     if (hint)
         surface_text(field, x, 0, surface_style(field, ROLE_KEY), text_of(MAIN_HINT));
 }
@@ -244,6 +246,7 @@ static bool act(Pane *pane, Action action)
     case ACTION_FOCUS:
     case ACTION_EXCLUDE:
     case ACTION_MERGE:
+    case ACTION_FILTER_MENU:
     case ACTION_COLOUR:
         if (item->has_source)
             browser_set_function(pane->browser, item->function, item->line);
@@ -263,8 +266,8 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ENTER, "Go", "go to this frame's source, or to this event", false },
-    { ACTION_COPY, "Copy", "copy this value", false },
+    { ACTION_ENTER, "go", "go to this frame's source, or to this event", false },
+    { ACTION_COPY, "copy", "copy this value", false },
     { ACTION_COLOUR, NULL, NULL, false },
     { ACTION_NONE, NULL, NULL, false },
 };

@@ -138,9 +138,9 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_GROUP, "By", "by operation, file, host, rank, size or time", false },
-    { ACTION_ENTER, "Select", "select the time inside these calls", false },
-    { ACTION_SORT, "Sort", NULL, false },
+    { ACTION_GROUP, "by", "by operation, file, host, rank, size or time", false },
+    { ACTION_ENTER, "select", "select the time inside these calls", false },
+    { ACTION_SORT, "sort", NULL, false },
     { ACTION_MARK, NULL, NULL, false },
     { ACTION_SEARCH, NULL, NULL, false },
     { ACTION_NONE, NULL, NULL, false },

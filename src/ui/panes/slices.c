@@ -139,10 +139,10 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ENTER, "During", "select the time inside all slices of this name", false },
-    { ACTION_HEAVIEST, "Longest", "show the longest of them on the timeline", false },
-    { ACTION_WHY, "Why", "why was the longest of them slow?", false },
-    { ACTION_SORT, "Sort", NULL, false },
+    { ACTION_ENTER, "during", "select the time inside all slices of this name", false },
+    { ACTION_HEAVIEST, "longest", "show the longest of them on the timeline", false },
+    { ACTION_WHY, "why", "why was the longest of them slow?", false },
+    { ACTION_SORT, "sort", NULL, false },
     { ACTION_MARK, NULL, NULL, false },
     { ACTION_SEARCH, NULL, NULL, false },
     { ACTION_NONE, NULL, NULL, false },

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "ui/event.h"
 
-enum { NAMES_MEASURED = 64 };
+enum { NAMES_MEASURED = 64, ROOM_FOR_COUNT = 16 /* the title, and how many rows are unseen */ };
 
 static const Trace *trace_of(const Pane *pane)
 {
@@ -73,7 +73,15 @@ static int measure_names(const Strip *strip, const Trace *trace)
         widest = MAX(widest, utf8_width(buffer_text(&name)));
     }
     buffer_free(&name);
-    return (int)MIN(widest, INT16_MAX) + 2;
+    return MAX((int)MIN(widest, INT16_MAX) + 2, strip->threads.count > 1 ? ROOM_FOR_COUNT : 0);
+}
+
+static bool spans_processes(const IdColumn *threads, const Trace *trace)
+{
+    for (size_t row = 1; row < threads->count; row++)
+        if (task_process(trace, threads->at[row]) != task_process(trace, threads->at[0]))
+            return true;
+    return false;
 }
 
 static void list_threads(Strip *strip, const Browser *browser)
@@ -82,6 +90,7 @@ static void list_threads(Strip *strip, const Browser *browser)
     column_free(&strip->threads);
     strip->threads = thread_order(trace, strip->metric);
     strip->widest_name = measure_names(strip, trace);
+    strip->many_processes = spans_processes(&strip->threads, trace);
     strip->selected = thread_order_select(&strip->threads, &browser->tree->scope);
     strip->scroll = (Scroll){ .count = strip->threads.count, .height = strip->scroll.height };
     for (size_t row = 0; strip->cursor_key && row < strip->selected; row++)
@@ -319,6 +328,11 @@ static bool act(Pane *pane, Action action)
     case ACTION_MARK: mark_thread(pane); return true;
     case ACTION_FOCUS:
     case ACTION_EXCLUDE: narrow_threads(pane, action == ACTION_EXCLUDE); return true;
+    case ACTION_FILTER_MENU: {
+        const Subject subject = event_subject(browser->tree, strip_event(strip, trace_of(pane)),
+                                              NO_ID, strip->time.window);
+        return narrow_act(browser, action, &subject);
+    }
     case ACTION_ENTER: enter(pane); return true;
     case ACTION_WHY: ask_why(pane); return true;
     case ACTION_PREVIOUS_EVENT:
@@ -363,11 +377,11 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_REGION, "Region", NULL, true },
-    { ACTION_ADD_REGION, "Add", NULL, true },
-    { ACTION_ENTER, "Go", "zoom into the regions; else go to the source or slice", false },
-    { ACTION_MARK, "Thread", "mark this thread; in a region: only these threads, or all", false },
-    { ACTION_ZOOM_IN, "Zoom", NULL, true },
+    { ACTION_REGION, "region", NULL, true },
+    { ACTION_ADD_REGION, "add", NULL, true },
+    { ACTION_ENTER, "go", "zoom into the regions; else go to the source or slice", false },
+    { ACTION_MARK, "thread", "mark this thread; in a region: only these threads, or all", false },
+    { ACTION_ZOOM_IN, "zoom", NULL, true },
     { ACTION_ZOOM_OUT, NULL, NULL, true },
     { ACTION_PAN_LEFT, NULL, NULL, true },
     { ACTION_PAN_RIGHT, NULL, NULL, true },
@@ -376,6 +390,7 @@ static const PaneAction ACTIONS[] = {
     { ACTION_NEXT_EVENT, NULL, NULL, false },
     { ACTION_FOCUS, NULL, "only this thread", false },
     { ACTION_EXCLUDE, NULL, "without this thread", false },
+    { ACTION_FILTER_MENU, NULL, "filter by this time, thread, process or CPU", false },
     { ACTION_SEARCH, NULL, "find a thread or process", false },
     { ACTION_WHY, NULL, NULL, true },
     { ACTION_NONE, NULL, NULL, false },

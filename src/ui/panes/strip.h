@@ -18,6 +18,8 @@ typedef struct {
     IdColumn threads; /* one for each row */
     size_t selected;  /* the breadcrumbs select this many rows, which come first */
     int widest_name;
+    bool many_processes;
+    int process_cells; /* of the margin, for their names; there are none unless the strip is tall */
     Scroll scroll;
     uint64_t cursor_key; /* by which the cursor finds its thread in another trace */
     size_t anchor_row;   /* of the draft */

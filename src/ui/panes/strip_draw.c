@@ -7,8 +7,15 @@
 #include "base/alloc.h"
 #include "report/units.h"
 #include "symbols/names.h"
+#include "ui/task_label.h"
 
-enum { TALLEST_ROW = 4, TALL_PANE = 12, TALL_STACK_LINES = 3, FRAME_CELLS = 32 };
+enum {
+    TALLEST_ROW = 4,
+    TALL_PANE = 12,
+    TALL_STACK_LINES = 3,
+    FRAME_CELLS = 32,
+    PROCESS_CELLS = 24
+};
 
 /* From an event loop that answers to one that has not for LONGEST_LAG milliseconds. */
 static const Colour LAG_COLOURS[] = { 97, 132, 167, 160 };
@@ -189,30 +196,40 @@ static uint32_t bracket_of(const Strip *strip, const Trace *trace, size_t row)
     return above ? (below ? U'│' : U'└') : (below ? U'┌' : ' ');
 }
 
-static void draw_label(const Pane *pane, Surface row, size_t index, size_t rows_below)
+/* A process is named on the first of its rows. */
+static void draw_process(const Strip *strip, const Trace *trace, Surface line, size_t index)
+{
+    const ThreadId *threads = strip->threads.at;
+    const ProcessId process = task_process(trace, threads[index]);
+    if (index > strip->scroll.top && task_process(trace, threads[index - 1]) == process)
+        return;
+    Buffer name = { 0 };
+    task_name_process(&name, trace, process, false);
+    task_label_draw(line, 1, 0, strip->process_cells - 1,
+                    process_style(strip, line, trace, threads[index]), buffer_text(&name));
+    buffer_free(&name);
+}
+
+static void draw_label(const Pane *pane, Surface row, size_t index)
 {
     const Strip *strip = pane->state;
     const Trace *trace = pane->browser->profile->trace;
     const Scope *scope = &pane->browser->tree->scope;
     const ThreadId thread = strip->threads.at[index];
-    const int y = row.height - 1;
-    int width = strip->time.margin - 2;
-
-    surface_put(row, 0, y, process_style(strip, row, trace, thread),
+    const Surface line = surface_part(row, 0, row.height - 1, strip->time.margin - 1, 1);
+    const int x = strip->process_cells, width = line.width - x - 1;
+    if (x)
+        draw_process(strip, trace, line, index);
+    surface_put(line, x, 0, process_style(strip, row, trace, thread),
                 bracket_of(strip, trace, index));
-    Buffer text = { 0 };
-    if (rows_below) {
-        buffer_printf(&text, "+%zu", rows_below);
-        surface_fit_right(row, 1, y, width, surface_style(row, ROLE_FAINT), buffer_text(&text));
-        width -= (int)text.count + 1;
-        buffer_cut(&text, 0);
-    }
+
+    Buffer name = { 0 };
     const bool selected = thread == NO_ID ? scope->all_threads : scope_thread(scope, thread).count;
-    task_name_thread(&text, trace, thread,
+    task_name_thread(&name, trace, thread,
                      strip->threads.count > 1 && strip->widest_name <= width + 2);
-    surface_fit(row, 1, y, width, selected ? PLAIN : surface_style(row, ROLE_FAINT),
-                buffer_text(&text));
-    buffer_free(&text);
+    task_label_draw(line, x + 1, 0, width, selected ? PLAIN : surface_style(row, ROLE_FAINT),
+                    buffer_text(&name));
+    buffer_free(&name);
 }
 
 /* ---- The stack under the cursor ---- */
@@ -268,11 +285,36 @@ static void draw_stack(const Pane *pane, Surface lines)
 
 /* ---- The pane ---- */
 
+static int stack_lines_of(const Pane *pane)
+{
+    const int height = pane_height(pane);
+    return !pane_has_focus(pane) || height < 2 ? 0 : height >= TALL_PANE ? TALL_STACK_LINES : 1;
+}
+
+/* Divides the pane, and gives the number of rows that are in sight. */
+static size_t fit(Pane *pane, int width)
+{
+    Strip *strip = pane->state;
+    const bool tall = pane_height(pane) >= TALL_PANE;
+    const int height = pane_height(pane) - stack_lines_of(pane);
+    const int spare = (int)((size_t)height / strip->threads.count);
+    strip->row_height = tall ? MAX(MIN(spare, TALLEST_ROW), 1) : 1;
+    strip->process_cells = tall && strip->many_processes ? MIN(width / 6, PROCESS_CELLS) : 0;
+    time_view_fit(&strip->time, width - strip->process_cells, strip->widest_name);
+    strip->time.margin += strip->process_cells;
+    scroll_fit(&strip->scroll, MAX(height / strip->row_height, 1));
+    return MIN(strip->threads.count - strip->scroll.top, (size_t)(height / strip->row_height));
+}
+
 void strip_draw_title(Pane *pane, Surface rest)
 {
     Strip *strip = pane->state;
-    time_view_fit(&strip->time, rest.left + rest.width, strip->widest_name);
+    if (!strip->threads.count)
+        return;
+    const size_t unseen = strip->threads.count - fit(pane, rest.left + rest.width);
     time_view_draw_ruler(&strip->time, rest, pane_has_focus(pane));
+    if (unseen)
+        surface_print(rest, 0, 0, surface_style(rest, ROLE_FAINT), "+%zu ", unseen);
 }
 
 static void draw_overlays(const Pane *pane, Surface row, size_t index)
@@ -295,18 +337,10 @@ static void draw_overlays(const Pane *pane, Surface row, size_t index)
 void strip_draw(Pane *pane, Surface surface)
 {
     Strip *strip = pane->state;
-    const int wanted_lines = surface.height >= TALL_PANE ? TALL_STACK_LINES : 1;
-    const int stack_lines = pane_has_focus(pane) && surface.height > 1 ? wanted_lines : 0;
-    const int height = surface.height - stack_lines;
+    const int stack_lines = stack_lines_of(pane), height = surface.height - stack_lines;
     if (height <= 0 || !strip->threads.count)
         return;
-    const int spare = (int)((size_t)height / strip->threads.count);
-    strip->row_height = surface.height >= TALL_PANE ? MAX(MIN(spare, TALLEST_ROW), 1) : 1;
-    time_view_fit(&strip->time, surface.width, strip->widest_name);
-    scroll_fit(&strip->scroll, height / strip->row_height);
-
-    const size_t top = strip->scroll.top;
-    const size_t count = MIN(strip->threads.count - top, (size_t)(height / strip->row_height));
+    const size_t count = fit(pane, surface.width), top = strip->scroll.top;
     look_at(strip, pane->browser->profile->trace, count);
     request_coverage(pane);
 
@@ -314,7 +348,7 @@ void strip_draw(Pane *pane, Surface surface)
     for (size_t i = 0; i < count; i++) {
         const Surface row =
             surface_part(surface, 0, (int)i * strip->row_height, surface.width, strip->row_height);
-        draw_label(pane, row, top + i, i + 1 == count ? strip->threads.count - top - count : 0);
+        draw_label(pane, row, top + i);
         draw_bars(pane, row, i, scale);
         draw_overlays(pane, row, top + i);
     }

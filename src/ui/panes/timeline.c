@@ -1,7 +1,6 @@
 /* The Timeline screen's main pane: every track of the trace, and the keys that move about in it. */
 #include "ui/panes/timeline.h"
 
-#include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "ui/event_links.h"
 
@@ -24,6 +23,8 @@ static void update(Pane *pane, unsigned changes)
     const bool first_sight = !self->shown.count;
     if (changes & CHANGED_PROFILE || metric != self->list.metric)
         timeline_list_rows(self);
+    if (changes & CHANGED_TREE)
+        matches_free(&self->matches);
     if (!self->shown.count)
         return;
     if (changes & CHANGED_TREE && !browser_has_preview(browser) && !self->time.draft.active)
@@ -44,71 +45,12 @@ static void close_timeline(Pane *pane)
     track_list_free(&self->list);
     map_free(&self->choices);
     buffer_free(&self->filter);
+    matches_free(&self->matches);
+    column_free(&self->idle);
     column_free(&self->flags);
     column_free(&self->shown);
     column_free(&self->peers);
     column_free(&self->screen);
-}
-
-/* ---- Regions ---- */
-
-static void add_threads(const Timeline *self, size_t at, bool *chosen)
-{
-    const TrackRow *row = timeline_row(self, at);
-    const bool whole = self->flags.at[self->shown.at[at]] & ROW_FOLDED || self->at == self->anchor;
-    for (uint32_t i = 0; i <= (whole ? row->members : 0); i++)
-        if (row[i].thread != NO_ID)
-            chosen[row[i].thread] = true;
-}
-
-static void end_region(Timeline *self, bool may_take_event)
-{
-    const Trace *trace = self->list.trace;
-    bool *chosen = ALLOC(bool, trace->threads.count);
-    for (size_t at = MIN(self->at, self->anchor); at <= MAX(self->at, self->anchor); at++)
-        add_threads(self, at, chosen);
-    IdColumn threads = { 0 };
-    for (ThreadId thread = 0; thread < trace->threads.count; thread++)
-        if (chosen[thread])
-            column_push(&threads, thread);
-    free(chosen);
-
-    /* A region that ends where it began is the event there. */
-    Interval time = time_view_draft_time(&self->time);
-    const Interval anchor = self->time.draft.anchor, event = event_time(trace, self->event);
-    if (may_take_event && time.start == anchor.start && time.end == anchor.end &&
-        event.start < event.end)
-        time = event;
-    time_view_preview(&self->time, self->browser, time, &threads);
-    time_view_end_region(&self->time);
-    column_free(&threads);
-}
-
-static void start_region(Timeline *self, bool add)
-{
-    time_view_start_region(&self->time, self->browser, add);
-    self->anchor = self->at;
-}
-
-static bool act_on_draft(Timeline *self, Action action)
-{
-    switch (action) {
-    case ACTION_FOLD:
-        self->time.draft.confined = !self->time.draft.confined;
-        self->anchor = self->at;
-        return true;
-    case ACTION_REGION:
-    case ACTION_ADD_REGION:
-        end_region(self, true);
-        browser_say(self->browser, "Enter zooms in, V adds another region, Esc drops it");
-        return true;
-    case ACTION_ENTER:
-    case ACTION_WHY: end_region(self, true); return false;
-    case ACTION_CANCEL:
-    case ACTION_BACK:
-    case ACTION_UNDO: time_view_drop_region(&self->time, self->browser); return true;
-    default: return false;
-    }
 }
 
 /* ---- Rows ---- */
@@ -153,26 +95,20 @@ static void set_filter(Pane *pane, const char *text)
     timeline_go_to_row(self, row);
 }
 
-/* Where the cursor is on no function, `f` keeps its thread or process. */
-static bool focus_row(Timeline *self)
+static void toggle_idle(Timeline *self)
 {
-    const TrackRow *row = timeline_row(self, self->at);
-    const ThreadId thread = event_thread(self->list.trace, self->event);
-    const bool is_process = row->kind == ROW_HEADING && row->id != NO_ID;
-    if (self->event.kind == EVENT_SLICE || self->line.kind == LINE_FRAMES)
-        return false;
-    if (!is_process && thread == NO_ID) {
-        browser_complain(self->browser, "Put the cursor on a process, thread, slice or frame");
-        return true;
-    }
-    Selection selection = selection_copy(browser_latest(self->browser));
-    selection_remove_kind(&selection, is_process ? STEP_PID : STEP_TID);
-    if (is_process)
-        selection_add_processes(&selection, self->list.trace, &row->id, 1);
-    else
-        selection_add_threads(&selection, self->list.trace, &thread, 1);
-    browser_push(self->browser, selection);
-    return true;
+    self->shows_idle = !self->shows_idle;
+    browser_say(self->browser,
+                self->shows_idle ? "Showing every row" : "Hiding rows that are idle in the window");
+}
+
+static void go_to_last_row(Timeline *self)
+{
+    size_t at = self->shown.count - 1;
+    timeline_find_idle(self);
+    while (timeline_skips(self, at))
+        at--;
+    timeline_go_to_row(self, self->shown.at[at]);
 }
 
 /* ---- Events ---- */
@@ -185,10 +121,7 @@ static void follow(Timeline *self, Event target, const char *complaint)
         return;
     }
     timeline_go_to(self, target);
-    const Interval time = event_time(self->list.trace, target);
-    if (cursor >= MAX(time.start, self->time.window.start) &&
-        cursor < MIN(time.end, self->time.window.end))
-        self->time.cursor = cursor;
+    time_view_return(&self->time, cursor, event_time(self->list.trace, target));
 }
 
 static void enter(Pane *pane)
@@ -198,6 +131,10 @@ static void enter(Pane *pane)
     const Event event = self->event;
     if (browser_end_preview(pane->browser, true))
         return;
+    if (self->line.kind == LINE_HEADING) {
+        toggle(self, ROW_FOLDED);
+        return;
+    }
     const Event target = event_main_link(trace, event, self->time.cursor);
     const NodeId node = timeline_node(self);
     if (target.kind)
@@ -212,9 +149,12 @@ static void enter(Pane *pane)
         toggle(self, ROW_FOLDED);
 }
 
-/* About the region that the cursor is in, else its event, else its thread in the window. */
+/* About the region that the cursor is in, else its event, else its thread in the window. A process
+ * stands for the longest slice of its main thread. */
 static void ask_why(Timeline *self)
 {
+    if (self->line.kind == LINE_HEADING && self->event.kind == EVENT_PROCESS)
+        timeline_longest(self);
     const ThreadId thread = event_thread(self->list.trace, self->event);
     Event question = self->event;
     if (question.kind == EVENT_THREAD || question.kind == EVENT_SAMPLE)
@@ -237,16 +177,9 @@ static bool act_on_event(Timeline *self, Action action)
     const int64_t ts = self->time.cursor;
     switch (action) {
     case ACTION_PARENT:
-        if (self->line.kind == LINE_FRAMES)
-            timeline_move(self, -1);
-        else
-            follow(self, event_parent(trace, event), "No parent");
-        break;
     case ACTION_CHILD:
-        if (event.kind == EVENT_SAMPLE)
-            timeline_move(self, 1);
-        else
-            follow(self, event_first_child(trace, event), "No child");
+        if (!timeline_climb(self, action == ACTION_PARENT))
+            browser_complain(self->browser, action == ACTION_PARENT ? "No parent" : "No child");
         break;
     case ACTION_FLOW_BACK:
         follow(self, event_flow(trace, event, false), "No flow leads here");
@@ -287,7 +220,7 @@ static bool act_on_cursor(Timeline *self, Action action)
     case ACTION_HALF_PAGE_UP: timeline_move(self, -page / 2); break;
     case ACTION_HALF_PAGE_DOWN: timeline_move(self, page / 2); break;
     case ACTION_FIRST: timeline_go_to_row(self, self->shown.at[0]); break;
-    case ACTION_LAST: timeline_go_to_row(self, *column_last(&self->shown)); break;
+    case ACTION_LAST: go_to_last_row(self); break;
     default:
         if (!time_view_act(&self->time, action))
             return false;
@@ -310,14 +243,9 @@ static bool act(Pane *pane, Action action)
     Timeline *self = pane->state;
     if (!self->shown.count)
         return false;
-    if (self->time.draft.active && act_on_draft(self, action))
+    if (timeline_narrow_act(self, action))
         return true;
     switch (action) {
-    case ACTION_REGION:
-    case ACTION_ADD_REGION:
-        start_region(self, action == ACTION_ADD_REGION);
-        browser_say(pane->browser, "Move to the other end and press v; v at once takes this event");
-        return true;
     case ACTION_FILTER:
         browser_prompt(pane, "Tracks named", buffer_text(&self->filter), set_filter);
         return true;
@@ -325,10 +253,7 @@ static bool act(Pane *pane, Action action)
     case ACTION_PIN: toggle(self, ROW_PINNED); return true;
     case ACTION_OPEN_ALL: toggle_all(self); return true;
     case ACTION_WHY: ask_why(self); return true;
-    case ACTION_FOCUS: timeline_share_function(self); return focus_row(self);
-    case ACTION_EXCLUDE:
-    case ACTION_MERGE:
-    case ACTION_COLOUR: timeline_share_function(self); return false;
+    case ACTION_IDLE_ROWS: toggle_idle(self); return true;
     case ACTION_ENTER: enter(pane); return true;
     default:
         if (!act_on_cursor(self, action) && !act_on_event(self, action))
@@ -372,7 +297,7 @@ static bool mouse(Pane *pane, Mouse event)
         return true;
     case MOUSE_DRAG:
         if (self->pressed) {
-            start_region(self, event.modified);
+            timeline_start_region(self, event.modified);
             self->time.draft.confined = event.y >= 0;
             self->pressed = false;
         }
@@ -380,7 +305,7 @@ static bool mouse(Pane *pane, Mouse event)
         return true;
     case MOUSE_RELEASE:
         if (self->time.draft.active)
-            end_region(self, false);
+            timeline_end_region(self, false);
         return true;
     case MOUSE_DOUBLE_CLICK:
         return event.x >= self->time.margin && !browser_has_preview(pane->browser) &&
@@ -394,21 +319,21 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ZOOM_IN, "Zoom", NULL, true },
-    { ACTION_WHY, "Why", NULL, true },
-    { ACTION_NEXT_EVENT, "Next", NULL, true },
-    { ACTION_FOLD, "Fold", "fold or unfold; in a region: only these threads, or all", false },
-    { ACTION_REGION, "Region", NULL, false },
-    { ACTION_SEARCH, "Find", "find a process, thread, track or slice", false },
+    { ACTION_ZOOM_IN, "in", NULL, true },
+    { ACTION_ZOOM_OUT, "out", NULL, true },
+    { ACTION_NEXT_EVENT, "next", NULL, true },
+    { ACTION_HEAVIEST, "longest", "to the longest slice, then to its longest child", false },
+    { ACTION_WHY, "why", NULL, true },
+    { ACTION_SEARCH, "find", "find a process, thread, track, slice or function", false },
+    { ACTION_REGION, "region", NULL, false },
+    { ACTION_FOLD, "fold", "fold or unfold; in a region: only these threads, or all", false },
     { ACTION_ENTER, NULL, "zoom into the regions; else follow this event, or zoom to it", false },
-    { ACTION_HEAVIEST, NULL, "to the longest slice, then to its longest child", false },
-    { ACTION_ZOOM_OUT, NULL, NULL, true },
     { ACTION_PAN_LEFT, NULL, NULL, true },
     { ACTION_PAN_RIGHT, NULL, NULL, true },
     { ACTION_ZOOM_RESET, NULL, NULL, true },
     { ACTION_ZOOM_EVENT, NULL, NULL, true },
     { ACTION_PREVIOUS_EVENT, NULL, NULL, true },
-    { ACTION_PARENT, NULL, NULL, true },
+    { ACTION_PARENT, NULL, "to the parent slice or caller, and at last to the process", true },
     { ACTION_CHILD, NULL, NULL, true },
     { ACTION_FLOW_BACK, NULL, NULL, true },
     { ACTION_FLOW_FORWARD, NULL, NULL, true },
@@ -418,6 +343,8 @@ static const PaneAction ACTIONS[] = {
     { ACTION_OPEN_ALL, NULL, "fold or unfold all rows of this kind", false },
     { ACTION_PIN, NULL, NULL, false },
     { ACTION_FILTER, NULL, "show only the tracks whose name contains a text", false },
+    { ACTION_IDLE_ROWS, NULL, NULL, false },
+    { ACTION_FILTER_MENU, NULL, "filter by this time, thread, process, CPU or function", false },
     { ACTION_FOCUS, NULL, "focus on this function, thread or process", false },
     { ACTION_COLOUR, NULL, NULL, false },
     { ACTION_NONE, NULL, NULL, false },
@@ -426,7 +353,7 @@ static const PaneAction ACTIONS[] = {
 const PaneType timeline_pane = {
     .name = "Tracks",
     .help =
-        "A thread has a line of states (━ running, ┄ runnable, × blocked, blank asleep), then its "
+        "A thread has a line of states (━ running, ┄ runnable, × blocked, · asleep), then its "
         "slices, and then its sampled stacks, with callers above callees. A sliver is something "
         "narrower than a cell, ◆ an instant, ┊ many slices of one name, » a slice that never "
         "ended, and ! a janky frame. Grey is what the selection leaves out.",

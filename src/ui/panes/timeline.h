@@ -1,6 +1,6 @@
 /* The state of the Timeline screen's main pane, shared by its parts: timeline.c has the keys,
- * timeline_rows.c the rows in sight, timeline_cursor.c the moves, and timeline_draw.c the layout.
- */
+ * timeline_rows.c the rows in sight, timeline_cursor.c the moves, timeline_narrow.c regions and
+ * filters, timeline_search.c the search, and timeline_draw.c the layout. */
 #pragma once
 
 #include "analysis/track_lines.h"
@@ -16,16 +16,29 @@ typedef struct {
     size_t index; /* among the lines of its row */
 } Place;
 
+/* What the search finds, in the order in which it is visited. */
+typedef struct {
+    Buffer text; /* that was searched for; empty if these are out of date */
+    IdColumn rows, slices, samples;
+    size_t current; /* counts through all three */
+} Matches;
+
 typedef struct {
     Browser *browser;
     TimeView time;
 
     TrackList list;
+    int widest_label;
     ByteColumn flags; /* by row */
     Map choices;      /* the flags that the user set, by the row's key */
     Buffer filter;    /* on the names of rows */
     IdColumn shown;   /* the rows that can be scrolled to; pinned ones come first */
     size_t pinned;
+
+    /* Of many rows, those on which nothing happens in the window take no line. */
+    ByteColumn idle; /* by row */
+    Interval idle_window;
+    bool shows_idle;
 
     /* The cursor. Lines come and go as the window moves, so it is the cursor that keeps its place
      * on the screen, and the rest is laid out around it. */
@@ -39,6 +52,7 @@ typedef struct {
     bool pressed;  /* a mouse button is down, and a drag would start a region */
     int height;
     COLUMN(Place) screen; /* as last drawn */
+    Matches matches;
     Job source;
 } Timeline;
 
@@ -59,6 +73,15 @@ void timeline_apply_scope(Timeline *self);
 void timeline_show_rows(Timeline *self, uint32_t row);
 
 void timeline_set_flag(Timeline *self, uint32_t row, unsigned flag, bool on);
+
+/* Folds the CPUs if they would take much of so many lines. */
+void timeline_make_room(Timeline *self, int lines);
+
+/* Brings `idle` up to date with the window. */
+void timeline_find_idle(Timeline *self);
+
+/* Whether one of `shown` is left out for being idle. */
+bool timeline_skips(const Timeline *self, size_t at);
 
 /* Whether the row's name, with its number, contains the text in any case. */
 bool timeline_row_matches(const Timeline *self, uint32_t row, const char *text);
@@ -93,6 +116,9 @@ void timeline_choose(Timeline *self, Event event);
 void timeline_go_to(Timeline *self, Event event);
 void timeline_go_to_row(Timeline *self, uint32_t row);
 
+/* The same for a sample, but onto its frame at that depth. */
+void timeline_go_to_frame(Timeline *self, uint32_t sample, uint32_t depth);
+
 /* Puts the cursor on the most notable event of its row, without zooming. */
 void timeline_start(Timeline *self);
 
@@ -101,12 +127,33 @@ void timeline_move(Timeline *self, int lines);
 /* These give false if there is nowhere to go. */
 bool timeline_step(Timeline *self, bool forward);
 bool timeline_longest(Timeline *self);
-bool timeline_search(Timeline *self, bool forward);
+bool timeline_climb(Timeline *self, bool up);
 
 /* The frame of a sample that the cursor is on, or ROOT_NODE. */
 NodeId timeline_node(const Timeline *self);
+
+/* The function of that frame or of the cursor's slice, or NO_ID. */
+FunctionId timeline_function(const Timeline *self);
+
+/* ---- Search ---- */
+
+/* Goes to the next match of the browser's search. False if there is none. */
+bool timeline_search(Timeline *self, bool forward);
+size_t matches_count(const Matches *matches);
+void matches_free(Matches *matches);
+
+/* ---- Regions and filters ---- */
+
+void timeline_start_region(Timeline *self, bool add);
+
+/* With `may_take_event`, a region that ends where it began is the event there. */
+void timeline_end_region(Timeline *self, bool may_take_event);
+
+/* Takes the actions that make regions, and those that filter by what is under the cursor. */
+bool timeline_narrow_act(Timeline *self, Action action);
 
 /* ---- Drawing ---- */
 
 void timeline_draw_title(Pane *pane, Surface rest);
 void timeline_draw(Pane *pane, Surface surface);
+void timeline_draw_footer(const Pane *pane, Surface line);

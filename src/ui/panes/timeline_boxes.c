@@ -45,6 +45,9 @@ static Style block_of(const Painter *painter, const Box *box)
     const Theme *theme = painter->row.theme;
     if (box->hollow || (!box->selected && theme->colours <= 8))
         return ink_of(painter, box);
+    /* Without colours, reverse video is left to the cursor. */
+    if (!theme->colours)
+        return style_with(PLAIN, STYLE_UNDERLINE);
     return theme_block(theme, box->selected ? box->colour : UNSELECTED_COLOUR);
 }
 
@@ -180,7 +183,10 @@ static void draw_slice(Painter *painter, Box *box)
     buffer_cut(&painter->label, 0);
     buffer_add(&painter->label, janky ? TEXT("!") : TEXT(""));
     const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
-    buffer_add(&painter->label, trace_text(trace, box->fill == ' ' ? name : common));
+    if (box->fill != ' ' && slice_is_frame(trace, slice))
+        buffer_add(&painter->label, TEXT("frames"));
+    else
+        buffer_add(&painter->label, trace_text(trace, box->fill == ' ' ? name : common));
     if (is_sliver(painter, box))
         draw_slivers(painter, box, dur == 0);
     else
@@ -234,17 +240,20 @@ void paint_cpu(Painter *painter)
     paint_events(painter, draw_run);
 }
 
+/* The stages flow over the legend's lines, of which this paints one. */
 void paint_legend(Painter *painter)
 {
-    const Theme *theme = painter->row.theme;
-    const bool roomy = painter->row.width >= 100;
-    int x = 0;
+    const Surface row = painter->row;
+    int x = 0, y = -(int)painter->place.line.depth;
     for (size_t i = 0; paint_stage(i); i++) {
         const PaintStage *stage = paint_stage(i);
-        const Text name = text_head(text_of(stage->name), roomy ? SIZE_MAX : 7);
-        x = surface_text(painter->row, x, 0, theme->colours ? style_ink(stage->colour) : PLAIN,
-                         name);
-        x += 1 + roomy;
+        if (x + 2 + (int)strlen(stage->name) > row.width) {
+            x = 0;
+            y++;
+        }
+        surface_put(row, x, y, row.theme->colours ? style_ink(stage->colour) : PLAIN, U'■');
+        surface_text(row, x + 1, y, surface_style(row, ROLE_FAINT), text_of(stage->name));
+        x += 3 + (int)strlen(stage->name);
     }
 }
 

@@ -20,7 +20,7 @@ NodeId timeline_node(const Timeline *self)
     return stack_column_climb(self->browser->tree, &column, self->line);
 }
 
-static FunctionId function_under_cursor(const Timeline *self)
+FunctionId timeline_function(const Timeline *self)
 {
     const Trace *trace = trace_of(self);
     if (self->event.kind == EVENT_SLICE)
@@ -43,7 +43,7 @@ void timeline_choose(Timeline *self, Event event)
 
 void timeline_share_function(Timeline *self)
 {
-    const FunctionId function = function_under_cursor(self);
+    const FunctionId function = timeline_function(self);
     if (function != NO_ID && function != self->browser->current.function)
         browser_set_function(self->browser, function, 0);
 }
@@ -94,6 +94,7 @@ void timeline_follow_window(Timeline *self)
 void timeline_move(Timeline *self, int lines)
 {
     const int direction = lines < 0 ? -1 : 1;
+    timeline_find_idle(self);
     Walker walker = walker_at(self, self->at, self->line);
     Place reached = walker.place;
     for (int steps = 1, moved = 0; moved < abs(lines) && walker_step(&walker, direction); steps++) {
@@ -176,6 +177,12 @@ void timeline_go_to(Timeline *self, Event event)
         timeline_choose(self, event);
 }
 
+void timeline_go_to_frame(Timeline *self, uint32_t sample, uint32_t depth)
+{
+    timeline_go_to(self, (Event){ .kind = EVENT_SAMPLE, .id = sample });
+    put_cursor(self, self->shown.at[self->at], (Line){ LINE_FRAMES, self->line.id, depth, 0 });
+}
+
 void timeline_start(Timeline *self)
 {
     const TrackId track = track_list_first_track(&self->list, timeline_row(self, self->at));
@@ -189,6 +196,9 @@ void timeline_start(Timeline *self)
         const int64_t start = MAX(series_start(&series, position), window.start);
         const int64_t end = MIN(series_end(&series, position), window.end);
         self->time.cursor = start <= end ? start + (end - start) / 2 : self->time.cursor;
+        if (has_slices && !(self->flags.at[self->shown.at[self->at]] & ROW_FOLDED) &&
+            self->line.kind == LINE_STATES)
+            self->line = (Line){ LINE_SLICES, track, 0, 0 };
     }
     timeline_point(self, true);
 }
@@ -222,6 +232,28 @@ bool timeline_step(Timeline *self, bool forward)
     return true;
 }
 
+bool timeline_climb(Timeline *self, bool up)
+{
+    const uint32_t row = self->shown.at[self->at], heading = self->list.rows.at[row].heading;
+    const Event slice = (up ? event_parent : event_first_child)(trace_of(self), self->event);
+    const int64_t cursor = self->time.cursor;
+    if (slice.kind) {
+        timeline_go_to(self, slice);
+        time_view_return(&self->time, cursor, event_time(trace_of(self), slice));
+    } else if (up ? self->line.kind == LINE_FRAMES
+                  : self->event.kind == EVENT_SAMPLE || self->line.kind == LINE_STATES) {
+        timeline_move(self, up ? -1 : 1);
+    } else if (up && heading != NO_ID) {
+        timeline_go_to_row(self, heading);
+    } else if (!up && self->line.kind == LINE_HEADING) {
+        const uint32_t thread = track_list_first_thread(&self->list, row);
+        timeline_go_to_row(self, thread == row ? row + 1 : thread);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool is_same(Event a, Event b)
 {
     return a.kind == b.kind && a.id == b.id;
@@ -233,6 +265,8 @@ bool timeline_longest(Timeline *self)
 {
     const Trace *trace = trace_of(self);
     const Interval window = self->time.window;
+    if (self->line.kind == LINE_HEADING)
+        timeline_climb(self, false);
     const TrackId track = track_list_first_track(&self->list, timeline_row(self, self->at));
     Series series = line_series(&self->list, self->line);
     if (self->line.kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)

@@ -3,8 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "ui/task_label.h"
 
-enum { WIDEST_LABEL = 32, LINES_OF_CONTEXT = 3 };
+enum { LINES_OF_CONTEXT = 3, ROOM_FOR_FOOTER = 8 };
 
 /* ---- Layout ---- */
 
@@ -52,20 +53,6 @@ static void lay_out(Timeline *self)
 
 /* ---- Labels ---- */
 
-/* Package names and paths differ at their ends. */
-static void draw_name(Surface label, int x, Style style, Text name)
-{
-    const size_t room = (size_t)MAX(label.width - x, 1);
-    const bool dotted =
-        text_find_char(name, '.') != text_find_last(name, '.') || text_starts(name, "/");
-    if (dotted && utf8_width(name) > room) {
-        x = surface_put(label, x, 0, style, U'…');
-        for (size_t excess = utf8_width(name) - (room - 1); excess > 0 && name.size;)
-            excess -= MIN(utf8_cells(utf8_next(&name)), excess);
-    }
-    surface_fit(label, x, 0, label.width - x, style, name);
-}
-
 static bool hides_lines(const Timeline *self, size_t at)
 {
     const TrackRow *row = timeline_row(self, at);
@@ -74,6 +61,15 @@ static bool hides_lines(const Timeline *self, size_t at)
         track_list_samples(&self->list, row->kind == ROW_THREAD ? row->id : NO_ID);
     return self->flags.at[self->shown.at[at]] & ROW_FOLDED &&
            (samples.first < samples.end || row->kind != ROW_THREAD || track != NO_ID);
+}
+
+static size_t count_skipped(const Timeline *self, size_t heading)
+{
+    size_t count = 0;
+    for (size_t at = heading + 1;
+         at < self->shown.count && timeline_row(self, at)->heading == self->shown.at[heading]; at++)
+        count += timeline_skips(self, at);
+    return count;
 }
 
 static void draw_label(const Timeline *self, Surface line, size_t at)
@@ -97,9 +93,14 @@ static void draw_label(const Timeline *self, Surface line, size_t at)
         buffer_cut(&name, 0);
         track_list_name(&self->list, row, false, &name);
     }
-    draw_name(label, indent, heading ? surface_style(line, ROLE_STRONG) : PLAIN,
-              buffer_text(&name));
+    const int end =
+        task_label_draw(label, indent, 0, label.width - indent,
+                        heading ? surface_style(line, ROLE_STRONG) : PLAIN, buffer_text(&name));
     buffer_free(&name);
+    const size_t skipped = heading && !folded ? count_skipped(self, at) : 0;
+    if (skipped)
+        surface_print(label, end, 0, faint, "  %zu idle row%s hidden", skipped,
+                      skipped == 1 ? "" : "s");
 }
 
 /* ---- Lines ---- */
@@ -173,7 +174,7 @@ void timeline_draw_title(Pane *pane, Surface rest)
     Timeline *self = pane->state;
     if (!self->shown.count)
         return;
-    time_view_fit(&self->time, rest.left + rest.width, WIDEST_LABEL);
+    time_view_fit(&self->time, rest.left + rest.width, self->widest_label);
     time_view_draw_ruler(&self->time, rest, true);
 }
 
@@ -185,6 +186,11 @@ static void draw_place(const Pane *pane, Painter *painter, Surface surface, int 
     paint_line(painter, surface, y, starts_row);
     if (starts_row)
         draw_label(self, surface_part(surface, 0, y, surface.width, 1), place.at);
+    else if (place.line.kind == LINE_FRAMES && place.line.depth &&
+             self->screen.at[y - 1].line.kind == LINE_SAMPLES)
+        surface_print(surface_part(surface, 0, y, self->time.margin - 1, 1), 2, 0,
+                      surface_style(surface, ROLE_FAINT), "↑ %u caller%s", place.line.depth,
+                      place.line.depth == 1 ? "" : "s");
     if (self->browser->search.count)
         surface_tint_matches(surface, y, buffer_text(&self->browser->search),
                              surface_style(surface, ROLE_MATCH));
@@ -192,6 +198,8 @@ static void draw_place(const Pane *pane, Painter *painter, Surface surface, int 
         surface_tint(surface, 0, y, self->time.margin - 1, pane_cursor_style(pane));
     if (y == self->y)
         draw_cursor(pane, painter, surface);
+    else
+        time_view_draw_guide(&self->time, surface, y);
 }
 
 void timeline_draw(Pane *pane, Surface surface)
@@ -206,8 +214,15 @@ void timeline_draw(Pane *pane, Surface surface)
     }
     if (surface.height <= 0)
         return;
+    time_view_fit(&self->time, surface.width, self->widest_label);
+    if (surface.height >= ROOM_FOR_FOOTER) {
+        timeline_draw_footer(pane, surface_part(surface, 0, surface.height - 1, surface.width, 1));
+        surface.height--;
+    }
+    if (!self->height)
+        timeline_make_room(self, surface.height);
     self->height = surface.height;
-    time_view_fit(&self->time, surface.width, WIDEST_LABEL);
+    timeline_find_idle(self);
     lay_out(self);
 
     Painter painter = {
@@ -225,9 +240,6 @@ void timeline_draw(Pane *pane, Surface surface)
         time_view_shade(&self->time, surface, y, timeline_row(self, at)->thread,
                         at >= MIN(self->at, self->anchor) && at <= MAX(self->at, self->anchor));
     }
-    if (self->filter.count)
-        surface_print(surface, 0, surface.height - 1, surface_style(surface, ROLE_MARK), "&%s ",
-                      buffer_string(&self->filter));
     free(painter.cells);
     free(painter.stacks);
     buffer_free(&painter.label);

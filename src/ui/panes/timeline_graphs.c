@@ -22,7 +22,7 @@ void paint_states(Painter *painter)
     const Style faint = surface_style(painter->row, ROLE_FAINT);
     for (int cell = 0; cell < painter->axis.cells; cell++) {
         const Stretch stretch = painter->cells[cell];
-        if (stretch.busy <= 0)
+        if (stretch.peak == NO_ID)
             continue;
         const uint32_t row = series_row(&painter->series, stretch.peak);
         const StateClass which = task_state_class(painter->trace->states.state.at[row]);
@@ -46,7 +46,11 @@ void paint_sample_states(Painter *painter)
             continue;
         const StateLook look =
             state_look_of_sample(painter->row.theme, painter->trace->samples.state.at[row]);
-        const bool selected = painter_selects(painter, painter->place.line.id, cell);
+        const CallTree *tree = painter->timeline->browser->tree;
+        const bool selected =
+            painter_selects(painter, painter->place.line.id, cell) &&
+            scope_has_sample(&tree->scope, row) &&
+            call_tree_stack_node(tree, painter->trace->samples.stack.at[row]) != NO_ID;
         const bool starts =
             series_start(series, painter->cells[cell].end - 1) >= time_axis_edge(axis, cell);
         surface_put(painter->row, cell, 0,
@@ -113,6 +117,23 @@ static double value_at(const Painter *painter, uint32_t position)
     return counter_value(painter->trace, series_row(&painter->series, position));
 }
 
+static Figure counter_figure(double value)
+{
+    return fabs(value) < 1000 && value != round(value) ? units_real(value)
+                                                       : units_short_count(round_to_int(value));
+}
+
+static void paint_flat_counter(Painter *painter, Surface graph, double value)
+{
+    int x = 0;
+    while (x < painter->axis.cells && painter->cells[x].peak == NO_ID)
+        x++;
+    surface_fill(graph, x, 0, graph.width - x, surface_style(graph, ROLE_GRAPH), U'─');
+    const Figure figure = counter_figure(value);
+    surface_print(graph, MIN(x + 1, graph.width - (int)strlen(figure.text) - 2), 0,
+                  surface_style(graph, ROLE_FAINT), " %s ", figure.text);
+}
+
 /* A column reaches the highest value in its cell, and is paler above the lowest. */
 void paint_counter(Painter *painter, Surface graph)
 {
@@ -121,6 +142,10 @@ void paint_counter(Painter *painter, Surface graph)
     if (all.peak == NO_ID)
         return;
     const double most = value_at(painter, all.peak);
+    if (series_is_flat(series, painter->axis)) {
+        paint_flat_counter(painter, graph, most);
+        return;
+    }
     const double floor = MIN(value_at(painter, series_trough(series, all)), 0);
     const double range = most / 2 > floor / 2 ? most / 2 - floor / 2 : 1;
     const Style solid = surface_style(graph, ROLE_GRAPH);
@@ -135,10 +160,7 @@ void paint_counter(Painter *painter, Surface graph)
         };
         draw_column(graph, cell, layers, COUNT_OF(layers));
     }
-    const Figure figure = fabs(most) < 1000 && most != round(most)
-                              ? units_real(most)
-                              : units_short_count(round_to_int(most));
-    buffer_printf(&painter->label, "max %s", figure.text);
+    buffer_printf(&painter->label, "max %s", counter_figure(most).text);
 }
 
 void paint_usage(Painter *painter, Surface graph)

@@ -1,20 +1,29 @@
 /* Which rows the timeline shows: folds, pins, the filter on names, and the selection. */
 #include "ui/panes/timeline.h"
 
+#include "analysis/task_names.h"
 #include "base/alloc.h"
+#include "base/utf8.h"
 
-/* Up to this many, headings start open; of more, only the first process does, unless there are
- * only samples, which take a line a thread. */
-enum { FEW_PROCESSES = 8, FEW_CPUS = 8, FEW_TRACKS = 4, FEW_SAMPLED = 8 };
+/* Up to this many, headings start open. Of more processes, the list of them is what helps to find
+ * one, so only a small first one is open; unless there are only samples, which take a line a
+ * thread. */
+enum { FEW_PROCESSES = 8, FEW_CPUS = 16, FEW_TRACKS = 4, FEW_SAMPLED = 16, FEW_ROWS = 16 };
+
+/* The lines that a sampled thread leaves to what is above its stacks. */
+enum { LINES_ABOVE_STACKS = 4, LEAST_STACK_LINES = 6 };
 
 static bool starts_folded(const TrackList *list, const TrackRow *row, size_t processes_before,
                           size_t processes)
 {
+    if (row->kind == ROW_SLICES)
+        return list->trace->tracks.at[row->id].kind == TRACK_EXPECTED_FRAMES &&
+               list->next_copy.at[row->id] != NO_ID;
     if (row->kind != ROW_HEADING)
         return false;
     switch (row->section) {
     case SECTION_PROCESS:
-        return processes > FEW_PROCESSES && processes_before > 0 &&
+        return processes > FEW_PROCESSES && (processes_before > 0 || row->members > FEW_ROWS) &&
                list->trace->slices.ts.count + list->trace->states.ts.count > 0;
     case SECTION_CPUS: return row->members > FEW_CPUS;
     case SECTION_KERNEL: return true;
@@ -28,7 +37,7 @@ static bool is_process(const TrackRow *row)
 }
 
 /* Stacks are tall, so of a few sampled threads only the busiest starts open, and of many none.
- * Returns that one, or else the first thread, as the place for the cursor. */
+ * Returns that one, or else the first thread or its folded heading, as the place for the cursor. */
 static uint32_t choose_folds(Timeline *self)
 {
     const TrackList *list = &self->list;
@@ -51,7 +60,36 @@ static uint32_t choose_folds(Timeline *self)
     }
     if (most_samples && list->trace->metrics.at[list->metric].run_count <= FEW_SAMPLED)
         self->flags.at[start] = 0;
-    return start == NO_ID ? 0 : start;
+    if (start == NO_ID)
+        return 0;
+    const uint32_t heading = list->rows.at[start].heading;
+    return self->flags.at[heading] && !most_samples ? heading : start;
+}
+
+void timeline_make_room(Timeline *self, int lines)
+{
+    const uint32_t cursor = self->shown.at[self->at];
+    for (uint32_t row = 0; row < cursor; row++) {
+        const TrackRow *info = &self->list.rows.at[row];
+        if (info->kind == ROW_HEADING && info->section == SECTION_CPUS &&
+            info->members > (uint32_t)lines / 3 && row + info->members < cursor)
+            timeline_set_flag(self, row, ROW_FOLDED, true);
+    }
+    timeline_show_rows(self, cursor);
+}
+
+static int measure_labels(const TrackList *list)
+{
+    enum { MEASURED = 256, AROUND_NAME = 3, NARROWEST = 14, WIDEST = 32 };
+    Buffer name = { 0 };
+    size_t widest = NARROWEST;
+    for (size_t row = 0; row < MIN(list->rows.count, MEASURED); row++) {
+        buffer_cut(&name, 0);
+        track_list_name(list, &list->rows.at[row], true, &name);
+        widest = MAX(widest, utf8_width(buffer_text(&name)) + AROUND_NAME);
+    }
+    buffer_free(&name);
+    return (int)MIN(widest, WIDEST);
 }
 
 void timeline_list_rows(Timeline *self)
@@ -64,6 +102,9 @@ void timeline_list_rows(Timeline *self)
         track_list_new(self->browser->profile->trace, self->browser->tree->measures[0].metric);
     self->flags.count = self->shown.count = self->screen.count = self->peers.count = 0;
     self->event = (Event){ 0 };
+    self->widest_label = measure_labels(&self->list);
+    self->idle_window = (Interval){ 0 };
+    column_resize(&self->idle, self->list.rows.count);
 
     uint32_t cursor = choose_folds(self);
     bool found = false;
@@ -179,6 +220,37 @@ void timeline_show_rows(Timeline *self, uint32_t row)
     column_free(&walker.lines);
 }
 
+static bool hides_idle(const Timeline *self)
+{
+    return !self->shows_idle && !self->filter.count && self->list.rows.count > FEW_ROWS;
+}
+
+void timeline_find_idle(Timeline *self)
+{
+    const Interval window = self->time.window;
+    if (!hides_idle(self) ||
+        (window.start == self->idle_window.start && window.end == self->idle_window.end))
+        return;
+    self->idle_window = window;
+    track_list_find_idle(&self->list, time_view_axis(&self->time), self->idle.at);
+}
+
+/* The cursor's process stays, and a process that stays keeps its main thread. */
+bool timeline_skips(const Timeline *self, size_t at)
+{
+    if (!hides_idle(self) || at < self->pinned || at == self->at)
+        return false;
+    const uint32_t row = self->shown.at[at], cursor = self->shown.at[self->at];
+    const TrackRow *info = &self->list.rows.at[row];
+    const uint32_t heading = info->heading == NO_ID ? row : info->heading;
+    if (self->idle.at[heading] && heading != cursor &&
+        heading != self->list.rows.at[cursor].heading)
+        return true;
+    const bool is_main = info->kind == ROW_THREAD && info->section == SECTION_PROCESS &&
+                         task_is_main_thread(self->list.trace, info->id);
+    return row != heading && self->idle.at[row] && !is_main;
+}
+
 static void enter_row(Walker *walker, size_t at)
 {
     const Timeline *self = walker->timeline;
@@ -186,6 +258,7 @@ static void enter_row(Walker *walker, size_t at)
         .tree = self->browser->tree,
         .axis = time_view_axis(&self->time),
         .folded = self->flags.at[self->shown.at[at]] & ROW_FOLDED,
+        .room = (uint32_t)MAX(self->height - LINES_ABOVE_STACKS, LEAST_STACK_LINES),
         .keep = at == self->at ? &self->line : NULL,
     };
     track_lines(&self->list, timeline_row(self, at), &request, &walker->lines);
@@ -211,15 +284,18 @@ Walker walker_at(const Timeline *self, size_t at, Line line)
 
 bool walker_step(Walker *walker, int direction)
 {
+    const Timeline *self = walker->timeline;
     const size_t index = walker->place.index + (size_t)direction;
-    const size_t at = walker->place.at + (size_t)direction;
     if (index < walker->lines.count) {
         stand_on(walker, index);
-    } else if (at < walker->timeline->shown.count) {
-        enter_row(walker, at);
-        stand_on(walker, direction > 0 ? 0 : walker->lines.count - 1);
-    } else {
-        return false;
+        return true;
     }
+    size_t at = walker->place.at + (size_t)direction;
+    while (at < self->shown.count && timeline_skips(self, at))
+        at += (size_t)direction;
+    if (at >= self->shown.count)
+        return false;
+    enter_row(walker, at);
+    stand_on(walker, direction > 0 ? 0 : walker->lines.count - 1);
     return true;
 }

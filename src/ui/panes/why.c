@@ -27,6 +27,8 @@ typedef struct {
     ByteColumn closed; /* by line */
     IdColumn shown;    /* the lines that are not inside a closed one */
     Scroll scroll;
+    Event question;
+    COLUMN(Event) earlier; /* the questions that led to this one */
 } WhyPane;
 
 static void answer(void *data, const CallTree *tree, const Progress *progress)
@@ -86,6 +88,7 @@ static void ask(Pane *pane, Event question)
     WhyPane *self = pane->state;
     const Trace *trace = pane->browser->profile->trace;
     job_free(&self->job);
+    self->question = question;
     self->scroll.count = self->shown.count = 0;
     const Interval time = event_time(trace, question);
     if (question.kind == EVENT_SLICE ||
@@ -95,20 +98,25 @@ static void ask(Pane *pane, Event question)
 
 void event_explain(Browser *browser, Event event)
 {
-    ask(browser_pane(browser, &why_pane), event);
+    Pane *pane = browser_pane(browser, &why_pane);
+    ((WhyPane *)pane->state)->earlier.count = 0;
+    ask(pane, event);
     browser_show(browser, SCREEN_WHY);
 }
 
 static void update(Pane *pane, unsigned changes)
 {
-    if (changes & CHANGED_PROFILE)
+    if (changes & CHANGED_PROFILE) {
+        ((WhyPane *)pane->state)->earlier.count = 0;
         ask(pane, pane->browser->event);
+    }
 }
 
 static void close_why(Pane *pane)
 {
     WhyPane *self = pane->state;
     job_free(&self->job);
+    column_free(&self->earlier);
     column_free(&self->closed);
     column_free(&self->shown);
 }
@@ -162,7 +170,7 @@ static bool draw_line(const WhyPane *self, const Why *why, Surface row, uint32_t
     Style style = line->kind == WHY_REST || line->kind == WHY_UNKNOWN ? faint : PLAIN;
     if (line->kind == WHY_STATE)
         style = style_with(state_look(row.theme, line->state).style, STYLE_BOLD);
-    const int room = row.width - x - 2;
+    const int room = row.width - x - 3;
     x = surface_fit(row, x + 2, 0, room, style, text_of(line->text));
     if (line->count > 1)
         surface_print(row, x, 0, faint, "  ×%s", units_count(line->count).text);
@@ -177,6 +185,10 @@ static void draw(Pane *pane, Surface surface)
         if (!job_pending(&self->job))
             surface_notice(surface, "Nothing to explain. On the Timeline screen, put the cursor on "
                                     "a slice or a state, or select a region, and press W.");
+        return;
+    }
+    if (!why->lines.count) {
+        surface_notice(surface, "This is an instant: it took no time.");
         return;
     }
     draw_heading(why, surface);
@@ -199,14 +211,18 @@ static void draw(Pane *pane, Surface surface)
                  text_of(foot));
 }
 
+/* Time of which nothing was recorded leads to that place on the thread. */
 static Event target_of(const WhyLine *line)
 {
+    const WhyTarget target = line->target;
+    if (target.table == WHY_NOWHERE)
+        return (Event){ EVENT_THREAD, target.thread, { target.ts, target.ts + 1 } };
     static const EventKind KINDS[] = {
         [WHY_TO_SLICE] = EVENT_SLICE,
         [WHY_TO_STATE] = EVENT_STATE,
         [WHY_TO_SCHED] = EVENT_SCHED,
     };
-    return (Event){ .kind = KINDS[line->target.table], .id = line->target.row };
+    return (Event){ .kind = KINDS[target.table], .id = target.row };
 }
 
 static void close_line(WhyPane *self, const Why *why, uint32_t line)
@@ -230,19 +246,23 @@ static bool act(Pane *pane, Action action)
 {
     WhyPane *self = pane->state;
     const Why *why = why_of(self);
+    if (action == ACTION_BACK && self->earlier.count) {
+        ask(pane, self->earlier.at[--self->earlier.count]);
+        return true;
+    }
     if (!why || !self->shown.count)
         return false;
     const uint32_t index = self->shown.at[self->scroll.cursor];
     const WhyLine *line = &why->lines.at[index];
     switch (action) {
-    case ACTION_ENTER:
+    case ACTION_ENTER: browser_show_event(pane->browser, target_of(line)); return true;
     case ACTION_WHY:
-        if (!target_of(line).kind)
-            browser_complain(pane->browser, "This line stands for no single event");
-        else if (action == ACTION_WHY)
+        if (line->target.table == WHY_NOWHERE) {
+            browser_complain(pane->browser, "Nothing more was recorded about this time");
+        } else {
+            column_push(&self->earlier, self->question);
             ask(pane, target_of(line));
-        else
-            browser_show_event(pane->browser, target_of(line));
+        }
         return true;
     case ACTION_COPY: browser_copy(pane->browser, text_of(line->text)); return true;
     case ACTION_LEFT: close_line(self, why, index); break;
@@ -269,10 +289,10 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ENTER, "Go", "show this on the timeline", false },
-    { ACTION_WHY, "Why", "ask the same about this line's event", false },
-    { ACTION_OPEN_ALL, "Open", NULL, false },
-    { ACTION_BACK, "Back", NULL, false },
+    { ACTION_ENTER, "go", "show this on the timeline", false },
+    { ACTION_WHY, "why", "ask the same about this line's event", false },
+    { ACTION_OPEN_ALL, "open", NULL, false },
+    { ACTION_BACK, "back", "to the question before, or to where it was asked", false },
     { ACTION_COPY, NULL, NULL, false },
     { ACTION_NONE, NULL, NULL, false },
 };
