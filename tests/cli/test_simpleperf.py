@@ -1,10 +1,9 @@
 """simpleperf's variant of perf.data, and its protobuf report."""
 
-import struct
-
 import perf_data as perf
 import pytest
-from perf_data import Event, PerfData, message
+from perf_data import Event, PerfData
+from perf_examples import protobuf_report
 
 PID = 7
 LIB, ART, DEX, JIT, KERNEL = 0x10000, 0x20000, 0x30000, 0x40000, 0xFFFFFF8000000000
@@ -120,22 +119,6 @@ def test_samples_of_cycles_last_until_the_next(tracepane):
         data.sample(time, PID, [LIB], 1, event=event)
     assert totals(tracepane, data) == {
         "cpu-cycles": 3, "sched:sched_switch": 1, "off-cpu": 700, "wall": 950}
-
-
-def protobuf_report():
-    def sample(time, event, *symbols):
-        frames = ((3, message((1, 64), (2, 5), (3, symbol))) for symbol in symbols)
-        return 1, message((1, time), (2, PID), *frames, (4, 250), (5, event))
-
-    records = [
-        (5, message((1, "cpu-clock"), (1, "sched:sched_switch"), (6, 1))),
-        (6, message((1, 1), (2, 2900), (3, PID))), sample(2000, 1, 1, 0), sample(1000, 0, -1, 0),
-        (2, message((1, 2), (2, 9))),
-        (3, message((1, 5), (2, "/system/lib64/libx.so"), (3, "main"), (3, "wait"))),
-        (4, message((1, PID), (2, PID), (3, "app"))),
-    ]
-    return b"SIMPLEPERF\1\0" + b"".join(
-        struct.pack("<I", len(record)) + record for record in [*map(message, records), b""])
 
 
 def test_protobuf_report(tracepane):
