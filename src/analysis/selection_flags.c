@@ -1,4 +1,6 @@
 /* A Selection as flags: one table serves parsing, printing, breadcrumbs and the help. */
+#include <math.h>
+
 #include "analysis/pattern.h"
 #include "analysis/selection.h"
 #include "analysis/step_value.h"
@@ -219,7 +221,7 @@ static void describe_region(Text value, Buffer *words)
     if (range.size > NEEDS_NO_ROUNDING && text_to_real(text_split(&from, 's'), &start) &&
         text_to_real(text_split(&to, 's'), &end)) {
         int decimals = DIGITS - 1;
-        for (double length = end - start; length < 1 && decimals < 9; length *= 10)
+        while (decimals < 9 && (end - start) * pow(10, decimals - (DIGITS - 1)) < 1)
             decimals++;
         buffer_printf(words, "%.*fs..%.*fs", decimals, start, decimals, end);
     } else {

@@ -16,7 +16,8 @@ def experiment(tmp_path_factory):
     if not shutil.which("gprofng"):
         pytest.skip("gprofng is not installed")
     directory = tmp_path_factory.mktemp("gprofng")
-    subprocess.run(["cc", "-O1", "-g", "-o", "ledger", PROGRAM], cwd=directory, check=True)
+    # gprofng 2.40 finds no lines in DWARF 5.
+    subprocess.run(["cc", "-O1", "-gdwarf-4", "-o", "ledger", PROGRAM], cwd=directory, check=True)
     collect = "gprofng collect app -H on -i on -O ledger.er ./ledger".split()
     subprocess.run(collect, cwd=directory, check=True, capture_output=True)
     (directory / "ledger").unlink()

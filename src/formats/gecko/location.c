@@ -167,3 +167,9 @@ Location gecko_parse_location(GeckoReader *reader, Text text)
     return (Location){ .name = builder_string(reader->builder, text),
                        .flags = text_is(text, "(root)") ? LOCATION_SCRIPT_LABEL : 0 };
 }
+
+uint32_t gecko_line(Text cell, uint32_t otherwise)
+{
+    const int64_t line = document_int(cell, 0);
+    return line > 0 && line <= UINT32_MAX ? (uint32_t)line : otherwise;
+}

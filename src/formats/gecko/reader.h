@@ -53,6 +53,8 @@ int64_t gecko_nanoseconds(const GeckoReader *reader, double milliseconds);
 /* location.c */
 GeckoLibraries gecko_read_libraries(GeckoReader *reader, Text libs, ObjectKind kind);
 Location gecko_parse_location(GeckoReader *reader, Text text);
+/* The line number in a cell, or `otherwise` if it holds none. */
+uint32_t gecko_line(Text cell, uint32_t otherwise);
 
 /* stacks.c. `holder` is a thread or a profile's `shared`; the strings must have been read. */
 void gecko_read_raw_stacks(GeckoReader *reader, Text holder, GeckoTables *tables);

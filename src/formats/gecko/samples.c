@@ -122,7 +122,9 @@ static LocationId locate_frame(GeckoReader *reader, Text frame, const Map *symbo
     if (known != NO_ID)
         return known;
     reader->bad_indexes += !string;
-    const Location location = gecko_parse_location(reader, builder_text(builder, string ? key : 0));
+    Location location = gecko_parse_location(reader, builder_text(builder, string ? key : 0));
+    if (object && location.file)
+        location.line = gecko_line(document_member(frame, "line"), location.line);
     return builder_location(builder, &location);
 }
 

@@ -4,12 +4,6 @@
 
 typedef COLUMN(Location) Frames;
 
-static uint32_t line_in(Text cell, uint32_t otherwise)
-{
-    const int64_t line = document_int(cell, 0);
-    return line > 0 && line <= UINT32_MAX ? (uint32_t)line : otherwise;
-}
-
 /* Before there was a list of categories, frames had a bit mask in that column. */
 static StringId category_in(GeckoReader *reader, Text cell)
 {
@@ -65,7 +59,7 @@ void gecko_read_raw_stacks(GeckoReader *reader, Text holder, GeckoTables *tables
             gecko_lookup(reader, &tables->strings, gecko_cell(&table, LOCATION, row), 0);
         Location frame = gecko_parse_location(reader, builder_text(reader->builder, text));
         if (frame.file)
-            frame.line = line_in(gecko_cell(&table, LINE, row), frame.line);
+            frame.line = gecko_line(gecko_cell(&table, LINE, row), frame.line);
         if (text_is(gecko_cell(&table, RELEVANT_FOR_JS, row), "true"))
             frame.flags |= LOCATION_SCRIPT_LABEL;
         frame.category = category_in(reader, gecko_cell(&table, CATEGORY, row));
@@ -116,8 +110,8 @@ static Frames read_functions(GeckoReader *reader, Text holder, const IdColumn *s
             .object = gecko_lookup(reader, &resources, gecko_cell(&table, RESOURCE, row), 0),
             .name = gecko_lookup(reader, strings, gecko_cell(&table, NAME, row), 0),
             .file = gecko_lookup(reader, sources, gecko_cell(&table, SOURCE, row), file),
-            .first_line = line_in(gecko_cell(&table, LINE, row), 0),
-            .column = line_in(gecko_cell(&table, COLUMN_NUMBER, row), 0),
+            .first_line = gecko_line(gecko_cell(&table, LINE, row), 0),
+            .column = gecko_line(gecko_cell(&table, COLUMN_NUMBER, row), 0),
         };
         if (text_is(gecko_cell(&table, IS_JS, row), "true"))
             function.flags |= LOCATION_SCRIPT;
@@ -160,7 +154,7 @@ void gecko_read_processed_stacks(GeckoReader *reader, Text holder, const IdColum
         if (document_int(gecko_cell(&table, INLINE_DEPTH, row), 0) > 0)
             frame.flags |= LOCATION_INLINED;
         if (frame.file)
-            frame.line = line_in(gecko_cell(&table, LINE, row), frame.first_line);
+            frame.line = gecko_line(gecko_cell(&table, LINE, row), frame.first_line);
         frame.category = category_in(reader, gecko_cell(&table, CATEGORY, row));
         column_push(&frames, frame);
     }
