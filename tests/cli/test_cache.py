@@ -43,7 +43,9 @@ def entries(tracepane):
 
 
 def answers(tracepane, path, *flags):
-    return tracepane.sql(path, EVERYTHING, *flags), tracepane.text("report", "summary", path, *flags)
+    return tracepane.sql(path, EVERYTHING, *flags), tracepane.text(
+        "report", "summary", path, *flags
+    )
 
 
 def test_an_indexed_trace_is_private_and_gives_the_same_answers(tracepane, run):
@@ -79,7 +81,7 @@ def test_a_damaged_entry_is_ignored(tracepane, run):
     whole, expected, rng = entry.read_bytes(), answers(tracepane, run), random.Random(1)
     for _ in range(10):
         at = rng.randrange(len(whole))
-        for damaged in (whole[:at], whole[:at] + b"\xff" * 64 + whole[at + 64:]):
+        for damaged in (whole[:at], whole[:at] + b"\xff" * 64 + whole[at + 64 :]):
             entry.write_bytes(damaged)
             assert answers(tracepane, run) == expected
 
@@ -149,8 +151,14 @@ def test_a_cut_loads_less_and_shows_the_same(tracepane, tmp_path, flags):
     for rank in range(3):
         pid, early = 100 + 10 * rank, 40 * rank
         events = [
-            {"name": f"f{i % 7}", "ph": "X", "pid": pid, "tid": pid + i % 2, "ts": 9 * i - early,
-             "dur": 8}
+            {
+                "name": f"f{i % 7}",
+                "ph": "X",
+                "pid": pid,
+                "tid": pid + i % 2,
+                "ts": 9 * i - early,
+                "dur": 8,
+            }
             for i in range(99)
         ]
         (tmp_path / f"run/{rank}.json").write_text(json.dumps(events))
@@ -167,6 +175,8 @@ def test_spilling_to_disk_changes_no_answer(tracepane, tmp_path):
     event = '{{"name":"f{}","ph":"X","pid":1,"tid":{},"ts":{},"dur":3}}\n'
     with open(tmp_path / "big.json", "w") as out:
         out.writelines(event.format(i % 99, i % 5, 4 * (600_000 - i)) for i in range(600_000))
-    spilled = tracepane.functions("big.json", "--no-cache", "--memory", "32M", "--cache-dir", "disk")
+    spilled = tracepane.functions(
+        "big.json", "--no-cache", "--memory", "32M", "--cache-dir", "disk"
+    )
     assert (tmp_path / "disk").is_dir() and not list((tmp_path / "disk").iterdir())
     assert spilled == tracepane.functions("big.json", "--no-cache")

@@ -38,6 +38,8 @@ def test_folders_include_only_lower_layers():
 
 def test_libraries_stay_in_their_folders():
     for pattern, folders in LIBRARIES.items():
-        users = {path for path, _, name in includes() if re.match(f"(libiberty/)?({pattern})", name)}
+        users = {
+            path for path, _, name in includes() if re.match(f"(libiberty/)?({pattern})", name)
+        }
         assert users, pattern
         assert not {path for path in users if not path.startswith(tuple(folders))}, pattern

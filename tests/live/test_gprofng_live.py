@@ -55,8 +55,11 @@ def test_callers(tracepane, experiment):
 def test_lines(tracepane, experiment):
     text = display(experiment, "e.totalcpu", "-lines")
     theirs = re.findall(r"^\s*([\d.]+)\s+balance, line (\d+) in", text, re.M)
-    ours = {row["line"]: row["self"] for row in tracepane.rows("lines", experiment)
-            if row["name"] == "balance"}
+    ours = {
+        row["line"]: row["self"]
+        for row in tracepane.rows("lines", experiment)
+        if row["name"] == "balance"
+    }
     assert any(float(weight) for weight, _ in theirs)
     for weight, line in theirs:
         assert float(weight) == seconds(ours.get(int(line), 0))
@@ -72,7 +75,9 @@ def test_lines(tracepane, experiment):
 )
 def test_heap_and_io(tracepane, experiment, metric, theirs, function, total):
     assert tracepane.functions(experiment, "--metric", metric)[function][1] == total
-    assert re.search(rf"^\s*{total}\s+{function}$", display(experiment, "i." + theirs, "-func"), re.M)
+    assert re.search(
+        rf"^\s*{total}\s+{function}$", display(experiment, "i." + theirs, "-func"), re.M
+    )
 
 
 def test_io_is_booked_to_its_file(tracepane, experiment):

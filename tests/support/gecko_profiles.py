@@ -6,16 +6,17 @@ import json
 from typing import Any
 
 MAIN = ["(root)", "XRE_main (in libxul.so) + 12"]
-SCRIPT = MAIN + ["onLoad (https://shop.example/app.js:3:9)", "total (https://shop.example/app.js:8:1)"]
+SCRIPT = MAIN + [
+    "onLoad (https://shop.example/app.js:3:9)",
+    "total (https://shop.example/app.js:8:1)",
+]
 
 
 def table(columns: str, rows: list[list[Any]]) -> dict[str, Any]:
     return {"schema": {name: i for i, name in enumerate(columns.split())}, "data": rows}
 
 
-def thread(
-    name: str, pid: int, tid: int, samples: list[Any], markers: list[Any]
-) -> dict[str, Any]:
+def thread(name: str, pid: int, tid: int, samples: list[Any], markers: list[Any]) -> dict[str, Any]:
     """Samples are (frames, time, lag), and markers (name, start, end, phase)."""
     strings: dict[str, int] = {}
     stacks: dict[tuple[int | None, int], int] = {}

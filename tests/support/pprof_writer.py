@@ -10,7 +10,9 @@ from perfetto_writer import encode, packed
 Sample = tuple[Sequence[str], Sequence[int], dict[str, str]]
 
 
-def profile(types: Sequence[tuple[str, str]], samples: Iterable[Sample], default: str = "") -> bytes:
+def profile(
+    types: Sequence[tuple[str, str]], samples: Iterable[Sample], default: str = ""
+) -> bytes:
     """A sample is frames from the root, values and labels. In "a+b", b was inlined into a."""
     strings = {"": 0}
     functions: dict[str, int] = {}
