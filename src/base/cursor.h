@@ -103,11 +103,24 @@ static inline Text cursor_string(Cursor *cursor)
 }
 
 /* Unsigned LEB128, as in protobuf. */
-static inline uint64_t cursor_varint(Cursor *cursor)
+static inline __attribute__((always_inline)) uint64_t cursor_varint(Cursor *cursor)
 {
     if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, 1))
         return *cursor->at++;
     uint64_t value = 0;
+    if (!HOST_IS_BIG_ENDIAN && cursor_left(cursor) >= sizeof value) {
+        /* Times take five bytes or more, so close up the groups of seven bits all at once. */
+        uint64_t word;
+        memcpy(&word, cursor->at, sizeof word);
+        const uint64_t stops = ~word & 0x8080808080808080;
+        if (stops) {
+            cursor->at += __builtin_ctzll(stops) / 8 + 1;
+            word &= stops ^ (stops - 1);
+            word = (word & 0x007F007F007F007F) | (word & 0x7F007F007F007F00) >> 1;
+            word = (word & 0x00003FFF00003FFF) | (word & 0x3FFF00003FFF0000) >> 2;
+            return (word & 0x000000000FFFFFFF) | (word & 0x0FFFFFFF00000000) >> 4;
+        }
+    }
     for (unsigned shift = 0; shift < 64 && cursor->at < cursor->end; shift += 7) {
         const uint8_t byte = *cursor->at++;
         value |= (uint64_t)(byte & 0x7F) << shift;

@@ -25,7 +25,8 @@ typedef struct {
     uint32_t chunk;
     uint32_t count;
     int64_t earliest;
-    IdColumn order;
+    int64_t latest; /* of the event that came last */
+    bool sorted;
 } EventBlock;
 
 typedef struct {

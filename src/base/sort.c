@@ -37,42 +37,87 @@ static void insertion_sort(const int64_t *keys, uint32_t *rows, size_t count)
     }
 }
 
-static void count_to_starts(uint32_t counts[DIGITS])
+static void count_to_starts(uint32_t *counts, size_t digits)
 {
-    for (uint32_t digit = 0, start = 0; digit < DIGITS; digit++) {
+    for (uint32_t digit = 0, start = 0; digit < digits; digit++) {
         start += counts[digit];
         counts[digit] = start - counts[digit];
     }
 }
 
-/* `rows` are consecutive at first. Digits are counted in that order, which is the cheapest. */
-static void radix_sort(const int64_t *keys, uint32_t *rows, size_t count)
+static unsigned bit_length(uint64_t number)
 {
-    const int64_t *own = keys + rows[0];
-    int64_t least = INT64_MAX;
-    for (size_t i = 0; i < count; i++)
-        least = MIN(least, own[i]);
-    uint64_t varying = 0;
-    for (size_t i = 0; i < count; i++)
-        varying |= (uint64_t)own[i] - (uint64_t)least;
+    return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
+}
 
-    uint32_t *spare = alloc_resize(NULL, count * sizeof *spare), *from = rows, *to = spare;
-    for (int shift = __builtin_ctzll(varying); shift < 64 && varying >> shift;
-         shift += DIGIT_BITS) {
-        uint32_t next[DIGITS] = { 0 };
-        for (size_t i = 0; i < count; i++)
-            next[((uint64_t)own[i] - (uint64_t)least) >> shift & (DIGITS - 1)]++;
-        count_to_starts(next);
-        for (size_t i = 0; i < count; i++)
-            to[next[((uint64_t)keys[from[i]] - (uint64_t)least) >> shift & (DIGITS - 1)]++] =
-                from[i];
-        uint32_t *sorted = to;
-        to = from;
-        from = sorted;
+/* The two leading digits in which the keys of some rows differ. */
+typedef struct {
+    uint64_t least;
+    unsigned shift, digit_bits;
+} Prefix;
+
+static inline uint32_t prefix_of(Prefix prefix, int64_t key)
+{
+    return (uint32_t)(((uint64_t)key - prefix.least) >> prefix.shift);
+}
+
+static Prefix choose_prefix(const int64_t *keys, const uint32_t *rows, size_t count)
+{
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, keys[rows[i]]);
+        most = MAX(most, keys[rows[i]]);
     }
-    if (from != rows)
-        memcpy(rows, from, count * sizeof *rows);
-    free(spare);
+    const unsigned digit_bits = MIN(bit_length(count), DIGIT_BITS);
+    const unsigned bits = MAX(bit_length((uint64_t)most - (uint64_t)least), 2 * digit_bits);
+    return (Prefix){ (uint64_t)least, bits - 2 * digit_bits, digit_bits };
+}
+
+/* Between the two passes, a row's high digit travels with it in one word. */
+static void sort_by_prefix(const int64_t *keys, uint32_t *rows, size_t count, Prefix prefix,
+                           uint32_t *spare)
+{
+    const uint32_t digits = 1u << prefix.digit_bits, run_start = rows[0] / RUN_ROWS * RUN_ROWS;
+    uint32_t low[DIGITS], high[DIGITS];
+    memset(low, 0, digits * sizeof *low);
+    memset(high, 0, digits * sizeof *high);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t both = prefix_of(prefix, keys[rows[i]]);
+        low[both & (digits - 1)]++;
+        high[both >> prefix.digit_bits]++;
+    }
+    count_to_starts(low, digits);
+    count_to_starts(high, digits);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t both = prefix_of(prefix, keys[rows[i]]);
+        spare[low[both & (digits - 1)]++] =
+            both >> prefix.digit_bits << RUN_BITS | rows[i] % RUN_ROWS;
+    }
+    for (size_t i = 0; i < count; i++)
+        rows[high[spare[i] >> RUN_BITS]++] = run_start + spare[i] % RUN_ROWS;
+}
+
+/* Sorts rows of one run. Two digits nearly always tell times apart; where they do not, the rows
+ * that tie are sorted again. Each level settles at least 12 bits, which bounds the recursion. */
+static void radix_sort(const int64_t *keys, uint32_t *rows, size_t count, uint32_t *spare)
+{
+    if (count <= FEW_ROWS) {
+        insertion_sort(keys, rows, count);
+        return;
+    }
+    const Prefix prefix = choose_prefix(keys, rows, count);
+    sort_by_prefix(keys, rows, count, prefix, spare);
+    for (size_t i = 1; prefix.shift && i < count; i++) {
+        if (keys[rows[i]] >= keys[rows[i - 1]])
+            continue;
+        const uint32_t tie = prefix_of(prefix, keys[rows[i]]);
+        size_t first = i - 1;
+        while (first && prefix_of(prefix, keys[rows[first - 1]]) == tie)
+            first--;
+        while (i + 1 < count && prefix_of(prefix, keys[rows[i + 1]]) == tie)
+            i++;
+        radix_sort(keys, rows + first, i + 1 - first, spare);
+    }
 }
 
 typedef struct {
@@ -92,10 +137,11 @@ static void sort_run(void *context, size_t run, unsigned worker)
     uint32_t *rows = sort->rows + first;
     for (size_t i = 0; i < count; i++)
         rows[i] = (uint32_t)(first + i);
-    if (count <= FEW_ROWS)
-        insertion_sort(sort->keys, rows, count);
-    else if (!sort_is_ascending(sort->keys + first, count))
-        radix_sort(sort->keys, rows, count);
+    if (sort_is_ascending(sort->keys + first, count))
+        return;
+    uint32_t *spare = alloc_resize(NULL, count * sizeof *spare);
+    radix_sort(sort->keys, rows, count, spare);
+    free(spare);
 }
 
 /* What is left of a run, in a heap by its next key. */

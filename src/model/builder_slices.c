@@ -11,17 +11,25 @@ static inline uint32_t optional(const IdColumn *column, SliceId slice)
     return slice < column->count ? column->at[slice] : 0;
 }
 
-static inline SliceId add_row(Slices *slices, const SliceEvent *event, int64_t ts, int64_t dur)
+/* Once a column is in use it gets zeros too, since filling gaps costs more than not leaving any. */
+static inline void put_optional(IdColumn *column, SliceId row, uint32_t value)
+{
+    if (column->count == row && row)
+        column_push(column, value);
+    else if (value)
+        column_put(column, row, value);
+}
+
+static inline __attribute__((always_inline)) SliceId
+add_row(Slices *slices, const SliceEvent *event, int64_t ts, int64_t dur)
 {
     const SliceId row = builder_next_id(slices->ts.count, "slices");
     column_push(&slices->ts, ts);
     column_push(&slices->dur, dur);
     column_push(&slices->track, event->track);
     column_push(&slices->name, event->name);
-    if (event->category)
-        column_put(&slices->category, row, event->category);
-    if (event->args)
-        column_put(&slices->args, row, event->args);
+    put_optional(&slices->category, row, event->category);
+    put_optional(&slices->args, row, event->args);
     return row;
 }
 
@@ -56,7 +64,7 @@ static inline void put_under(Slices *slices, TrackState *track, SliceId slice, S
     column_put(&slices->depth, slice, (uint16_t)depth);
 }
 
-static void release_if_idle(Builder *builder, TrackId id)
+static inline void release_if_idle(Builder *builder, TrackId id)
 {
     TrackState *tracks = builder->state->tracks.at;
     if (!tracks[id].claimed || tracks[id].open != NO_ID)

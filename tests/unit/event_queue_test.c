@@ -15,7 +15,8 @@ static bool check(void *context, const QueuedEvent *events, size_t count)
     Check *seen = context;
     for (size_t i = 0; i < count; i++) {
         const QueuedEvent *event = &events[i], *previous = &seen->previous;
-        const bool follows = event->ts > previous->ts || (event->ts == previous->ts && event->payload[0] > previous->payload[0]);
+        const bool follows = event->ts > previous->ts || (event->ts == previous->ts &&
+                                                          event->payload[0] > previous->payload[0]);
         seen->misplaced += seen->count++ && !follows;
         seen->sum += event->payload[0];
         seen->previous = *event;
@@ -32,7 +33,9 @@ static EventQueue make_queue(uint64_t count, int64_t step, uint64_t scatter)
     for (uint64_t made = 0; made < count;) {
         size_t size = 0;
         for (; size < sizeof events / sizeof *events && made < count; size++, made++)
-            events[size] = (QueuedEvent){ (int64_t)made * step - (int64_t)random_below(&seed, scatter), { made } };
+            events[size] =
+                (QueuedEvent){ (int64_t)made * step - (int64_t)random_below(&seed, scatter),
+                               { made } };
         event_queue_add(&queue, events, size);
     }
     return queue;
@@ -45,8 +48,9 @@ TEST(any_disorder_comes_back_sorted_and_stable)
         int64_t step;
         uint64_t scatter;
     } shapes[] = {
-        { 0, 1, 1 }, { 1, 1, 1 }, { 16384, 1, 50 }, { 16385, 0, 1 }, { 250000, 1, 1 }, { 70000, -3, 1 },
-        { 250000, 1, 40000 }, { 70000, 0, 5 }, { 70000, 0, UINT64_C(1) << 39 },
+        { 0, 1, 1 },          { 1, 1, 1 },      { 32768, 1, 50 },
+        { 32769, 0, 1 },      { 250000, 1, 1 }, { 70000, -3, 1 },
+        { 250000, 1, 40000 }, { 70000, 0, 5 },  { 70000, 0, UINT64_C(1) << 39 },
     };
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         for (unsigned jobs = 1; jobs <= 3; jobs += 2) {

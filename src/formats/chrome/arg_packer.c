@@ -3,6 +3,7 @@
 #include "formats/chrome/arg_packer.h"
 
 #include "base/alloc.h"
+#include "formats/chrome/lead.h"
 
 #define ROOT_KEY "args"
 
@@ -20,12 +21,14 @@ enum {
 
 typedef enum { ROLE_PLAIN, ROLE_HASH, ROLE_FILE_NAME, ROLE_HOST_NAME } Role;
 
-typedef struct {
+typedef struct Key {
     uint64_t words[2]; /* the name, padded with zeros, and its size in the last byte */
     StringId id;
     StringId resolved; /* the key of the string that a hash stands for */
     Role role;
     HashKind kind;
+    Lead lead;        /* that it had last time */
+    struct Key *next; /* that followed it last time, though the slot may have a new tenant */
 } Key;
 
 typedef struct {
@@ -39,6 +42,7 @@ struct ArgPacker {
     Buffer path, scratch;
     Hash hashes[MAX_REFERENCES]; /* of the current event */
     uint16_t hash_count;
+    Key start; /* stands before the first */
     Key keys[1 << KEY_SLOT_BITS];
 };
 
@@ -47,6 +51,7 @@ ArgPacker *arg_packer_new(StringCache *strings, bool dftracer)
     ArgPacker *packer = ALLOC(ArgPacker, 1);
     packer->strings = strings;
     packer->dftracer = dftracer;
+    packer->start.next = &packer->start;
     return packer;
 }
 
@@ -110,7 +115,7 @@ static void give_dftracer_role(ArgPacker *packer, Text name, Key *key)
 
 static void describe_key(ArgPacker *packer, Text name, Key *key)
 {
-    *key = (Key){ .id = intern_key(packer, name) };
+    *key = (Key){ .id = intern_key(packer, name), .next = key };
     if (packer->dftracer)
         give_dftracer_role(packer, name, key);
 }
@@ -121,11 +126,12 @@ static uint64_t low_bytes(uint64_t word, size_t count)
 }
 
 /* Valid until the next call. */
-static inline const Key *find_key(ArgPacker *packer, Text name)
+static Key *find_key(ArgPacker *packer, Text name)
 {
     if (name.size > MAX_SLOT_NAME_SIZE) {
-        describe_key(packer, name, &packer->keys[0]);
-        return &packer->keys[0];
+        Key *key = &packer->keys[text_hash(name) % COUNT_OF(packer->keys)];
+        describe_key(packer, name, key);
+        return key;
     }
     const uint64_t first = low_bytes(json_load_word(name.at), name.size);
     const uint64_t second = low_bytes(json_load_word(name.at + 8), MAX(name.size, 8) - 8) |
@@ -264,16 +270,41 @@ static void pack_with_role(ArgPacker *packer, Json *json, ByteColumn *packed, co
     }
 }
 
+/* Packs the containers that come next, and moves to the value of the member after them. NULL at the
+ * end of the object. */
+static Key *scan_to_scalar(ArgPacker *packer, Json *json, ByteColumn *packed)
+{
+    const char *start = json->at;
+    for (Text name; json_member(json, &name); start = json->at) {
+        if (!at_container(json)) {
+            Key *key = find_key(packer, name);
+            lead_learn(&key->lead, start, json);
+            return key;
+        }
+        start_path(packer);
+        add_to_path(packer, name);
+        pack_nested(packer, json, packed);
+    }
+    return NULL;
+}
+
 static void pack_members(ArgPacker *packer, Json *json, ByteColumn *packed, Event *event)
 {
-    for (Text name; json_member(json, &name);) {
-        if (at_container(json)) {
-            start_path(packer);
-            add_to_path(packer, name);
-            pack_nested(packer, json, packed);
-            continue;
+    for (Key *key = &packer->start;;) {
+        const char *start = json->at;
+        if (start < json->end && *start == '}') {
+            json->at++;
+            return;
         }
-        const Key *key = find_key(packer, name);
+        if (lead_take(&key->next->lead, json) && !at_container(json)) {
+            key = key->next;
+        } else {
+            json->at = start;
+            Key *found = scan_to_scalar(packer, json, packed);
+            if (!found)
+                return;
+            key = key->next = found;
+        }
         if (key->role == ROLE_PLAIN)
             pack_scalar(packer, json, packed, key->id);
         else

@@ -5,7 +5,7 @@
 #include "formats/chrome/batch.h"
 
 /* So many bytes must be readable beyond the end of the JSON. */
-enum { ARG_PACKER_PADDING = 16 };
+enum { ARG_PACKER_PADDING = 32 };
 
 typedef struct ArgPacker ArgPacker;
 

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "formats/chrome/boundary.h"
+#include "formats/chrome/lead.h"
 
 enum {
     THOUSANDTHS = 3,
@@ -13,13 +14,6 @@ enum {
     SUSPECT_EVENT_SIZE = 16 << 10,
 };
 
-struct Decoder {
-    StringCache *strings;
-    ArgPacker *packer;
-    bool dftracer;
-    Buffer scratch, series;
-};
-
 /* An event while its members are read, with those that only some phases need. */
 typedef struct {
     Event *event;
@@ -28,7 +22,6 @@ typedef struct {
     const char *end; /* of all the text */
 } Draft;
 
-/* In the order in which they are tried. */
 #define FIELDS(X)         \
     X(NAME, "name")       \
     X(CAT, "cat")         \
@@ -53,6 +46,20 @@ typedef struct {
 #define ENUMERATE(field, key) FIELD_##field,
 typedef enum { FIELDS(ENUMERATE) FIELD_OTHER, FIELD_NONE } Field;
 
+typedef struct {
+    Lead lead;
+    Field field;
+} Successor;
+
+struct Decoder {
+    StringCache *strings;
+    ArgPacker *packer;
+    bool dftracer;
+    Buffer scratch, series;
+    /* What followed each field lately, the latest first. FIELD_NONE stands for the brace. */
+    Successor successors[FIELD_NONE + 1][2];
+};
+
 Decoder *decoder_new(StringPool *strings, bool dftracer)
 {
     Decoder *decoder = ALLOC(Decoder, 1);
@@ -73,7 +80,7 @@ void decoder_free(Decoder *decoder)
     free(decoder);
 }
 
-static Field next_field_slowly(Json *json)
+static Field scan_field(Json *json)
 {
     Text name;
     if (!json_member(json, &name))
@@ -85,26 +92,22 @@ static Field next_field_slowly(Json *json)
     return FIELD_OTHER;
 }
 
-/* Comparing with constants, the processor predicts where the value starts. Looking for the closing
- * quote, it would have to wait for the answer. */
-JSON_INLINE Field next_field(Json *json)
+static Field learn_field(Successor successors[2], Json *json)
 {
-    /* The padding makes it safe to look before checking the end. */
-    if (memcmp(json->at, ",\"", 2) == 0 && json->at < json->end) {
-        json->at++;
-    } else if (json_next_item(json) == '}') {
-        json->at++;
-        return FIELD_NONE;
-    }
-#define TAKE(field, key)                                         \
-    if (memcmp(json->at + 1, key "\":", sizeof(key) + 1) == 0) { \
-        json->at += sizeof(key) + 2;                             \
-        return FIELD_##field;                                    \
-    }
-    if (json->end - json->at > 16 && *json->at == '"') {
-        FIELDS(TAKE)
-    }
-    return next_field_slowly(json);
+    const char *start = json->at;
+    successors[1] = successors[0];
+    successors[0].field = scan_field(json);
+    lead_learn(&successors[0].lead, start, json);
+    return successors[0].field;
+}
+
+JSON_INLINE Field next_field(Decoder *decoder, Json *json, Field previous)
+{
+    Successor *successors = decoder->successors[previous];
+    if (__builtin_expect(lead_take(&successors[0].lead, json), 1))
+        return successors[0].field;
+    return lead_take(&successors[1].lead, json) ? successors[1].field
+                                                : learn_field(successors, json);
 }
 
 JSON_INLINE StringId read_string(Decoder *decoder, Json *json)
@@ -251,8 +254,8 @@ JSON_INLINE void read_args(Decoder *decoder, Json *json, Batch *batch, Draft *dr
 JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft *draft)
 {
     Event *event = draft->event;
-    for (;;) {
-        const Field field = next_field(json);
+    for (Field field = FIELD_NONE;;) {
+        field = next_field(decoder, json, field);
         switch (field) {
         case FIELD_NONE: return;
         case FIELD_NAME:

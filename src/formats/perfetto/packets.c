@@ -140,7 +140,7 @@ bool splitter_fill(Splitter *splitter, Piece *piece)
 static inline bool read_header(Text bytes, Packet *packet, Text *payload)
 {
     unsigned flags = 0, kind = 0;
-    packet->timestamp = packet->sequence = packet->clock = 0;
+    packet->timestamp = packet->gist.name_iid = packet->sequence = packet->clock = 0;
     Cursor message = wire_message(bytes);
     for (WireField field; wire_next(&message, &field);) {
         if (field.type == WIRE_BYTES) {
@@ -165,6 +165,8 @@ static inline bool read_header(Text bytes, Packet *packet, Text *payload)
             flags |= PACKET_FOLLOWS_LOSS;
         }
     }
+    if (kind == PACKET_TRACK_EVENT)
+        *payload = track_event_skim(*payload, &packet->gist);
     const Text kept = flags & PACKET_HAS_STATE ? bytes : *payload;
     packet->bytes = kept.at;
     packet->size = (uint32_t)kept.size;

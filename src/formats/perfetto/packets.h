@@ -52,10 +52,18 @@ enum {
     PACKET_HAS_STATE = 1 << 4, /* interned data or defaults */
 };
 
-/* `bytes` is the payload or, with PACKET_HAS_STATE, the whole packet. */
+/* The two fields that are all that most TrackEvents have. */
+typedef struct {
+    uint64_t name_iid;
+    uint32_t type;
+} EventGist;
+
+/* `bytes` is the payload, or what a TrackEvent has besides its gist; or, with PACKET_HAS_STATE, the
+ * whole packet. */
 typedef struct {
     const char *bytes;
     uint64_t timestamp;
+    EventGist gist;
     uint32_t size;
     uint32_t sequence;
     uint32_t clock;
@@ -105,6 +113,9 @@ unsigned packets_count_valid(Text bytes, unsigned limit, bool *cut_off);
 bool splitter_fill(Splitter *splitter, Piece *piece);
 void piece_decode(Piece *piece, StringCache *strings);
 void piece_free(Piece *piece);
+
+/* Fills in `gist`, and gives the stretch of a TrackEvent that holds its other fields. */
+Text track_event_skim(Text bytes, EventGist *gist);
 
 /* Appends a Bundle, and its events, to the piece. */
 void bundle_decode(Piece *piece, Text bytes, StringCache *strings);

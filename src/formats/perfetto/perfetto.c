@@ -189,14 +189,18 @@ static int64_t packet_time(Load *load, const Sequence *sequence, const Packet *p
     return ts;
 }
 
-/* The piece was probably decoded on another core. */
-static void prefetch(const Piece *piece, size_t current)
+/* The piece was probably decoded on another core, and each sequence has a table of names. */
+static void prefetch(const Piece *piece, size_t current, const Sequence *sequence)
 {
-    enum { AHEAD = 16 };
-    if (current + 2 * AHEAD < piece->packets.count) {
-        __builtin_prefetch(&piece->packets.at[current + 2 * AHEAD]);
-        __builtin_prefetch(piece->packets.at[current + AHEAD].bytes);
-    }
+    enum { NAMES_AHEAD = 4, BYTES_AHEAD = 16, PACKETS_AHEAD = 32 };
+    if (current + PACKETS_AHEAD >= piece->packets.count)
+        return;
+    const Packet *packet = &piece->packets.at[current];
+    __builtin_prefetch(&packet[PACKETS_AHEAD]);
+    __builtin_prefetch(packet[BYTES_AHEAD].bytes);
+    const IdColumn *names = &sequence->state.names;
+    if (packet[NAMES_AHEAD].gist.name_iid < names->count)
+        __builtin_prefetch(&names->at[packet[NAMES_AHEAD].gist.name_iid]);
 }
 
 static void read_packets(Load *load, Piece *piece)
@@ -205,12 +209,13 @@ static void read_packets(Load *load, Piece *piece)
     size_t bundles = 0;
     for (size_t i = 0; i < piece->packets.count; i++) {
         const Packet *packet = &piece->packets.at[i];
-        prefetch(piece, i);
+
         const Bundle *bundle =
             packet->payload == PACKET_FTRACE ? &piece->bundles.at[bundles++] : NULL;
-        Payload payload = { { packet->bytes, packet->size },
-                            0,
-                            sequence_of(load, packet->sequence) };
+        Payload payload = {
+            { packet->bytes, packet->size }, 0, sequence_of(load, packet->sequence), &packet->gist
+        };
+        prefetch(piece, i, payload.sequence);
         if (!update_validity(payload.sequence, packet)) {
             load->without_state++;
             continue;

@@ -113,6 +113,7 @@ typedef struct {
     Text bytes;
     int64_t ts;
     Sequence *sequence;
+    const EventGist *gist; /* of a TrackEvent */
 } Payload;
 
 typedef void PayloadReader(Reader *reader, const Payload *payload);

@@ -126,10 +126,6 @@ static void read_field(Reader *reader, Sequence *sequence, WireField *field, Tra
 {
     const uint32_t number = field->number;
     switch (number) {
-    case FIELD_TYPE: event->type = (uint32_t)field->value; break;
-    case FIELD_NAME_IID:
-        event->name = reader_interned(reader, sequence, INTERNED_NAME, field->value);
-        break;
     case FIELD_NAME: event->name = reader_intern(reader, field->bytes); break;
     case FIELD_TRACK: event->track = descriptors_by_uuid(&reader->descriptors, field->value); break;
     case FIELD_VALUE: event->value = (double)(int64_t)field->value; break;
@@ -331,7 +327,8 @@ static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEv
 }
 
 /* Emits the event's slice, if it is one. */
-static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+static inline __attribute__((always_inline)) bool
+emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
 {
     Event *slice = event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN),
                                track_of(reader, sequence, event));
@@ -378,9 +375,37 @@ static void emit(Reader *reader, Sequence *sequence, TrackEvent *event)
         reader->unknown_events++;
 }
 
+Text track_event_skim(Text bytes, EventGist *gist)
+{
+    *gist = (EventGist){ 0 };
+    Cursor message = wire_message(bytes);
+    const uint8_t *first = NULL, *end = NULL, *start = message.at;
+    for (WireField field; wire_next(&message, &field); start = message.at) {
+        if (field.number == FIELD_TYPE) {
+            gist->type = (uint32_t)field.value;
+        } else if (field.number == FIELD_NAME_IID) {
+            gist->name_iid = field.value;
+        } else {
+            first = first ? first : start;
+            end = message.at;
+        }
+    }
+    if (message.failed || !first)
+        return text_head(bytes, message.failed ? bytes.size : 0);
+    return (Text){ (const char *)first, (size_t)(end - first) };
+}
+
 void track_event_read(Reader *reader, const Payload *payload)
 {
-    TrackEvent event = { .ts = payload->ts, .track = NO_ID };
+    const EventGist *gist = payload->gist;
+    TrackEvent event = { .ts = payload->ts, .type = gist->type, .track = NO_ID };
+    if (gist->name_iid)
+        event.name = reader_interned(reader, payload->sequence, INTERNED_NAME, gist->name_iid);
+    if (!payload->bytes.size && is_slice_type(event.type)) {
+        emit_slice(reader, payload->sequence, &event);
+        return;
+    }
+
     Cursor message = wire_message(payload->bytes);
     for (WireField field; wire_next(&message, &field);)
         read_field(reader, payload->sequence, &field, &event);
