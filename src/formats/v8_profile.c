@@ -2,6 +2,7 @@
 #include "formats/v8_profile.h"
 
 #include "base/alloc.h"
+#include "base/url.h"
 
 enum { MICROSECONDS = 3 };
 
@@ -34,9 +35,9 @@ static bool read_frame_member(V8Profile *profile, Json *json, Text key, Builder 
     if (text_is(key, "functionName")) {
         location->name = builder_string(builder, json_string(json, &profile->scratch));
     } else if (text_is(key, "url")) {
-        const Text url = json_string(json, &profile->scratch);
-        location->file = builder_string(
-            builder, text_from(url, text_starts(url, "file:///") ? strlen("file://") : 0));
+        char *path = url_to_path(json_string(json, &profile->scratch));
+        location->file = builder_string(builder, text_of(path));
+        free(path);
     } else if (text_is(key, "lineNumber")) {
         location->first_line = read_position(json, 0);
     } else if (text_is(key, "columnNumber")) {

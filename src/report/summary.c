@@ -37,7 +37,7 @@ static double share_of(const Summary *self, const Weight *weight)
 static Table *add_top(Summary *self, Grouping grouping, const char *key, size_t count)
 {
     Table *table = weight_table_unsorted(self->tree, grouping);
-    table_sort_top(table, weight_table_main_column(table), false, count);
+    table_sort_top(table, WEIGHT_TABLE_MAIN_COLUMN, false, count);
     table->key = key;
     table->data_only = key != NULL;
     report_add_table(self->report, table);

@@ -127,14 +127,16 @@ typedef struct {
     uint32_t row;
 } SortItem;
 
+/* By the other amounts, which come first in a table, and then by name. */
 static int break_tie(const Table *table, uint32_t first, uint32_t second)
 {
     for (size_t column = 0; column < table->columns.count; column++) {
         const CellType type = table->columns.at[column].type;
-        if (!names_a_row(type))
+        if (!names_a_row(type) && type != CELL_AMOUNT)
             continue;
         const Cell a = table_cell(table, first, column), b = table_cell(table, second, column);
-        const int order = a.missing || b.missing ? a.missing - b.missing : compare_cells(type, &a, &b);
+        const int order =
+            a.missing || b.missing ? a.missing - b.missing : compare_cells(type, &a, &b);
         if (order)
             return order;
     }

@@ -165,8 +165,12 @@ Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally)
     TallyRows *rows = ALLOC(TallyRows, 1);
     *rows =
         (TallyRows){ weight_columns_add(table, tree, GROUPINGS[grouping].layout), grouping, tally };
-    for (const Label *label = GROUPINGS[grouping].labels; *label != LABEL_END; label++)
-        table_add_column(table, LABELS[*label]);
+    for (const Label *label = GROUPINGS[grouping].labels; *label != LABEL_END; label++) {
+        TableColumn column = LABELS[*label];
+        if (*label == LABEL_HOST && tree->profile->trace->hosts.count < 2)
+            column.flags |= COLUMN_DATA_ONLY;
+        table_add_column(table, column);
+    }
     table_set_source(table, &source, rows, tally.keys.count);
     return table;
 }
@@ -179,14 +183,8 @@ Table *weight_table_unsorted(const CallTree *tree, Grouping grouping)
 Table *weight_table(const CallTree *tree, Grouping grouping)
 {
     Table *table = weight_table_unsorted(tree, grouping);
-    table_sort(table, weight_table_main_column(table), false);
+    table_sort(table, WEIGHT_TABLE_MAIN_COLUMN, false);
     return table;
-}
-
-size_t weight_table_main_column(const Table *table)
-{
-    (void)table;
-    return 0;
 }
 
 const Tally *weight_table_tally(const Table *table)
@@ -209,7 +207,7 @@ static void add_relative(Tally *all, TallyKey key, Relation relation, const Weig
 static void add_relatives(const CallTree *tree, Tally *all, Tally some, Relation relation)
 {
     Table *sorted = weight_table_of(tree, GROUP_NEIGHBOURS, some);
-    table_sort(sorted, weight_table_main_column(sorted), false);
+    table_sort(sorted, WEIGHT_TABLE_MAIN_COLUMN, false);
     for (size_t position = 0; position < sorted->row_count; position++) {
         const size_t row = table_row(sorted, position);
         add_relative(all, some.keys.at[row], relation,

@@ -31,7 +31,7 @@ Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally);
 Table *neighbour_table(const CallTree *tree, const FunctionId *fragment, size_t length);
 
 /* The column by which such a table is sorted at first. */
-size_t weight_table_main_column(const Table *table);
+enum { WEIGHT_TABLE_MAIN_COLUMN = 0 };
 
 /* Its rows are the table's rows. */
 const Tally *weight_table_tally(const Table *table);

@@ -36,7 +36,7 @@ static bool build_grouped(const ReportRequest *request, Report *report, Grouping
     const size_t shown = style->limit                   ? style->limit
                          : style->format == OUTPUT_TEXT ? USUAL_TEXT_ROWS
                                                         : table->row_count;
-    table_sort_top(table, weight_table_main_column(table), false, shown);
+    table_sort_top(table, WEIGHT_TABLE_MAIN_COLUMN, false, shown);
     report_add_table(report, table);
     report_add_advice(report, tree);
     if (grouping == GROUP_CATEGORIES && !table->row_count)

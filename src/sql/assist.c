@@ -46,7 +46,7 @@ static void offer(Search *search, Text word)
 {
     SqlCompletion *result = &search->result;
     if (word.size < search->begun.size ||
-        strncasecmp(word.at, search->begun.at, search->begun.size))
+        strncasecmp(word.at, search->begun.at, search->begun.size) != 0)
         return;
     for (size_t i = 0; i < result->words.count; i++)
         if (text_equal(result->words.at[i], word))

@@ -136,7 +136,7 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *steps
     cursor->merges = false;
     for (int i = 0; i < count; i++) {
         SqlField *field = &scan->table->fields.at[steps[2 * i] - PLAN_FIRST_FIELD];
-        const int op = steps[2 * i + 1];
+        const int op = (unsigned char)steps[2 * i + 1];
         if (op == PLAN_ARGUMENT) {
             scan->is_listed = true;
             cursor->argument = sqlite3_value_int64(values[i]);

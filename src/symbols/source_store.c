@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/url.h"
 #include "symbols/debuginfod.h"
 
 #define SOURCE_LIMIT ((size_t)64 << 20)
@@ -38,11 +39,6 @@ void source_store_free(SourceStore *store)
     path_list_free(&store->moved_from);
     path_list_free(&store->moved_to);
     pthread_mutex_destroy(&store->lock);
-}
-
-static Text without_scheme(Text path)
-{
-    return text_starts(path, "file://") ? text_from(path, strlen("file://")) : path;
 }
 
 static bool is_regular(const char *path)
@@ -162,13 +158,15 @@ static SourceEntry *load(const SourceStore *store, Text path, const SourceOrigin
 {
     SourceEntry *entry = ALLOC(SourceEntry, 1);
     const EmbeddedSource *embedded = find_embedded(store->trace, path);
+    char *local = url_to_path(path);
     Text text = TEXT("");
     if (!path.size)
         entry->problem = alloc_string("the source file is unknown");
     else if (embedded)
         text = trace_text(store->trace, embedded->text);
     else
-        text = read_from_disk(store, without_scheme(path), origin, entry);
+        text = read_from_disk(store, text_of(local), origin, entry);
+    free(local);
     for (Text rest = text; rest.size;) {
         const Text line = text_split(&rest, '\n');
         column_push(&entry->lines, text_head(line, line.size - text_ends(line, "\r")));
@@ -212,9 +210,9 @@ static void drop_common_ending(Text *from, Text *to)
     }
 }
 
-bool source_store_locate(SourceStore *store, Text path, const char *moved, Error *error)
+static bool locate(SourceStore *store, Text path, const char *moved, Error *error)
 {
-    Text from = without_scheme(path);
+    Text from = path;
     const bool is_directory = file_is_directory(moved);
     char *named = is_directory ? find_below(text_of(moved), from) : alloc_string(moved);
     char *found = named && is_regular(named) ? realpath(named, NULL) : NULL;
@@ -224,7 +222,7 @@ bool source_store_locate(SourceStore *store, Text path, const char *moved, Error
                             : fail(error, "%s is not a file or directory", moved);
     Text to = text_of(found);
     drop_common_ending(&from, &to);
-    const bool from_root = !from.size && text_starts(without_scheme(path), "/");
+    const bool from_root = !from.size && text_starts(path, "/");
     pthread_mutex_lock(&store->lock);
     column_push(&store->moved_from, alloc_printf("%.*s%s", TEXT_ARG(from), from_root ? "/" : ""));
     column_push(&store->moved_to, alloc_printf("%.*s", TEXT_ARG(to)));
@@ -232,4 +230,12 @@ bool source_store_locate(SourceStore *store, Text path, const char *moved, Error
     pthread_mutex_unlock(&store->lock);
     free(found);
     return true;
+}
+
+bool source_store_locate(SourceStore *store, Text path, const char *moved, Error *error)
+{
+    char *local = url_to_path(path);
+    const bool found = locate(store, text_of(local), moved, error);
+    free(local);
+    return found;
 }

@@ -93,3 +93,12 @@ def test_samples_that_name_stack_frames(tracepane, path, weight, want):
     frames = {"2": {"name": "draw(app.js:3:14)", "parent": 1}, "1": {"name": "[root]"}}
     write_chrome(path, [], samples=samples, stackFrames=frames)
     assert tracepane.functions(path)["draw"] == want
+
+
+def test_a_file_url_is_a_path(tracepane, path, tmp_path):
+    script = tmp_path / "my app 100%.js"
+    script.write_text("".join(f"line {number}\n" for number in range(1, 10)))
+    path.write_text(json.dumps(profile()).replace("file:///app.js", script.as_uri()))
+    report = tracepane.report("source", path, "--function", "work")
+    assert report["file"] == str(script)
+    assert "line 5" in [row["text"] for row in report["rows"]]

@@ -380,7 +380,7 @@ static void check_fragment(const Case *test_case, const FunctionId *fragment, si
     assert_int_equal(neighbours.self->value, model_weight(test_case, ends_with, letters));
     for (int is_callee = 0; is_callee < 2; is_callee++) {
         const Tally *tally = is_callee ? &neighbours.callees : &neighbours.callers;
-        for (char name = 'a'; name < 'a' + LETTERS; name++) {
+        for (char name = 'a'; name < (char)('a' + LETTERS); name++) {
             *(is_callee ? letters + length : longer) = name;
             int64_t found = 0;
             for (size_t row = 0; row < tally->keys.count; row++)
