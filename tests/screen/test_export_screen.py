@@ -1,0 +1,50 @@
+"""`E` in the browser, and what a colleague then sees."""
+
+import json
+
+from terminal import Terminal
+
+
+def write_script_profile(folder):
+    source = folder / "cart.js"
+    source.write_text("function main() { total(); log(); }\nfunction total() {\n  addUp();\n}\n")
+
+    def node(number, name, line, children):
+        frame = {"functionName": name, "url": source.as_uri() if line else "",
+                 "lineNumber": line - 1, "columnNumber": 0}
+        return {"id": number, "callFrame": frame, "children": children}
+
+    (folder / "cart.cpuprofile").write_text(json.dumps({
+        "nodes": [node(1, "(root)", 0, [2]), node(2, "main", 1, [3, 4]), node(3, "total", 2, []),
+                  node(4, "log", 1, [])],
+        "startTime": 0, "endTime": 4000, "samples": [3, 3, 4, 3], "timeDeltas": [0] + [1000] * 3}))
+    return source
+
+
+def test_a_share_file_shows_the_same_screen_without_the_source(tracepane, tmp_path):
+    source = write_script_profile(tmp_path)
+    with Terminal(tracepane, "cart.cpuprofile") as screen:
+        screen.wait_cursor("total")
+        screen.press("f").wait("focus total")
+        screen.press("6").wait_gone("Call tree")
+        screen.press("E").wait("Export the selection")
+        screen.press("6").wait("Write to: profile.sqlite")
+        screen.press("Enter")
+        seen = screen.wait("Wrote profile.sqlite", "addUp();").splitlines()
+    source.unlink()
+    with Terminal(tracepane, "profile.sqlite") as screen:
+        screen.until(lambda text: text.splitlines()[1:-2] == seen[1:-2], "\n".join(seen))
+        screen.wait("focus total")
+        screen.press("BSpace").wait_gone("focus total")
+
+
+def test_a_file_is_replaced_only_when_asked(tracepane, tmp_path):
+    write_script_profile(tmp_path)
+    (tmp_path / "profile.folded").write_text("old")
+    with Terminal(tracepane, "cart.cpuprofile", "--exclude", "log") as screen:
+        screen.wait_cursor("total")
+        screen.press("E", "1", "Enter").wait("That file exists")
+        screen.press("n").wait_gone("That file exists")
+        assert (tmp_path / "profile.folded").read_text() == "old"
+        screen.press("E", "1", "Enter", "y").wait("Wrote profile.folded")
+    assert (tmp_path / "profile.folded").read_text() == "main;total 3000000\n"
