@@ -38,10 +38,12 @@ static void advise_on_emptiness(Report *report, const CallTree *tree)
                                 "sample more often (-F)");
 }
 
-static void advise_on_samples(Report *report, const CallTree *tree)
+void report_advise_on_samples(Report *report, const CallTree *tree)
 {
     const Measure *measure = &tree->measures[0];
     const Trace *trace = tree->profile->trace;
+    if (!is_sampled(tree) || !measure->sum.count)
+        return;
     if (trace->facts.has_time && measure->sum.count < ENOUGH_SAMPLES &&
         (measure->sum.count == measure->whole.count || !tree->scope.all_time))
         report_add_note(report, "only %s sample%s, too few for reliable shares: %s",
@@ -112,8 +114,8 @@ void report_add_advice(Report *report, const CallTree *tree)
         repeat_warnings(report, tree->profile->base->trace, "in the base: ");
     if (!call_tree_has_weight(tree, ROOT_NODE))
         advise_on_emptiness(report, tree);
-    else if (is_sampled(tree) && tree->measures[0].sum.count)
-        advise_on_samples(report, tree);
+    else
+        report_advise_on_samples(report, tree);
     advise_on_symbols(report, tree);
     if (tree->compared && tree->measures[1].scale != 1 && !tree->selection.normalize)
         report_add_note(report, "the base is in another unit, so it was scaled to the same total");

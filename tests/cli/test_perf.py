@@ -105,6 +105,7 @@ def test_payloads_and_unknown_records_are_passed_over(tracepane):
     data.records[5:5] = [data.framed(71, data.words(len(payload), 0, 0, 0, 0)) + payload,
                          data.framed(55, b"odd")]
     assert objects(tracepane, data) == USUAL
+    assert warned(tracepane, data, "hardware trace") == len(payload)
 
 
 # Events and fields
@@ -127,8 +128,13 @@ def test_any_set_of_fields(tracepane, order, seed):
 def test_without_period_time_or_chain(tracepane):
     data = usual(Event(fields=perf.IP | perf.TID, period=7, options=0))
     assert objects(tracepane, data) == {"app": (7, 7), "lib.so": (7, 7), "[kernel]": (7, 7)}
-    assert warned(tracepane, data, "no call stacks: record with -g") == 3
-    assert warned(tracepane, data, "too few samples")
+
+
+def test_what_spoils_a_profile_is_named_once(tracepane):
+    path = save(tracepane, usual(Event(fields=perf.USUAL & ~perf.CHAIN)))
+    for view in "summary", "info":
+        text = " ".join(tracepane.text("report", view, path).split())
+        assert text.count("no call stacks: record with -g") == text.count("too few") == 1
 
 
 @pytest.mark.parametrize("first, second", [(perf.ID, perf.ID),
@@ -152,6 +158,8 @@ def test_group_members_weigh_their_growth(tracepane):
 def test_events_without_names(tracepane):
     event = Event(type=0, config=1, options=perf.SAMPLE_ID_ALL | perf.EXCLUDE_KERNEL)
     assert metrics(tracepane, usual(event, named=False, order=">")) == {"instructions:u": 70}
+    event = Event(type=0, options=perf.SAMPLE_ID_ALL | 2 << 15 | 1 << 20)
+    assert metrics(tracepane, usual(event, named=False)) == {"cycles:ppH": 70}
 
 
 def test_branch_records_as_the_stack(tracepane):
@@ -192,6 +200,7 @@ def test_the_mode_chooses_the_maps(tracepane):
     data.sample(3000, 0, [], 4, kernel=[KERNEL + 0x5008, KERNEL + 9])
     found = objects(tracepane, data)
     assert found["net.ko"] == (4, 4) and found["[kernel]"] == (0, 4) and "app" not in found
+    assert (0, "swapper", 4) in threads(tracepane, data)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -259,6 +268,42 @@ def test_the_schedulers_tracepoints(tracepane, container):
         [1000, "Running"], [2000, "D"], [2600, "R"], [3000, "Running"]]
 
 
+def scheduled():
+    """Two threads, and a function that adds a tracepoint: its flags, then own and other tid."""
+    fields = perf.USUAL | perf.IDENTIFIER | perf.CPU | perf.RAW
+    data = recording(Event("", 2, 301, fields, 1), Event("", 2, 302, fields, 1), named=False)
+    common = [("common_flags", 0, 1), ("common_pid", 4, 4)]
+    data.tracepoints({301: ("sched_switch", [*common, ("next_pid", 8, 4), ("prev_state", 12, 4)]),
+                      302: ("sched_waking", [*common, ("pid", 8, 4)])})
+    data.comm(0, PID, "helper", tid=43)
+
+    def add(time, event, tid, own, other, flags=0, state=1):
+        raw = data.pack("Bxxxiii", flags, own, other, state)
+        data.sample(time, PID, [APP], 1, tid=tid, event=event, raw=raw)
+
+    return data, add
+
+
+@pytest.mark.parametrize("outside", [0, 7000], ids=["host", "container"])
+@pytest.mark.parametrize("flags, cause", [(0, "woken by helper"), (8, "interrupt")])
+def test_who_woke_a_thread(tracepane, outside, flags, cause):
+    data, add = scheduled()
+    add(1000, 0, PID, PID + outside, 43 + outside)
+    add(2000, 1, 43, 43 + outside, PID + outside, flags)
+    add(3000, 0, 43, 43 + outside, PID + outside)
+    add(4000, 0, PID, PID + outside, 0)
+    assert states(tracepane, data, PID) == [
+        [1000, "S"], [2000, "R"], [3000, "Running"], [4000, "S"]]
+    assert cause in tracepane.text("report", "why", save(tracepane, data), "--tid", PID)
+
+
+def test_the_last_switch_of_a_thread_has_no_tid(tracepane):
+    data, add = scheduled()
+    add(1000, 0, PID, PID, 43)
+    add(2000, 0, -1, 43, PID, state=16)
+    assert states(tracepane, data, 43) == [[1000, "Running"], [2000, "X"]]
+
+
 def test_cycles_become_time_between_switches(tracepane):
     data = recording(Event("cycles", 0))
     data.switch(1000, PID)
@@ -297,6 +342,14 @@ def test_losses_are_counted(tracepane):
     assert warned(tracepane, data, "fell behind") == 31
     assert warned(tracepane, data, "lost in the kernel") == 4
     assert warned(tracepane, data, "malformed") == 1
+
+
+def test_the_recorders_own_count_of_losses_is_not_added_to_the_kernels(tracepane):
+    data = usual()
+    data.side(2, data.words(100, 31), 0, 5000, PID, PID)
+    data.side(13, data.words(40), 0, 0, 0, 0)
+    data.side(13, data.words(500), 0x8000, 0, 0, 0)
+    assert warned(tracepane, data, "lost") == 40
 
 
 def test_text_after_a_pipe(tracepane):

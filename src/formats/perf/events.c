@@ -127,6 +127,19 @@ void perf_event_add_modes(const PerfEvent *event, Buffer *name)
         buffer_add(name, TEXT(":k"));
 }
 
+/* As perf spells it, which also says there that guests are left out. */
+static void add_precision(const PerfEvent *event, Buffer *name)
+{
+    const size_t precision = event->options >> ATTR_PRECISION_SHIFT & 3;
+    if (!precision)
+        return;
+    if (text_find_char(buffer_text(name), ':') == TEXT_NOT_FOUND)
+        buffer_add_char(name, ':');
+    buffer_add(name, text_head(TEXT("ppp"), precision));
+    if (event->options & ATTR_EXCLUDE_GUEST)
+        buffer_add_char(name, 'H');
+}
+
 void perf_event_standard_name(const PerfEvent *event, bool simpleperf, Buffer *name)
 {
     static const char *const hardware[] = {
@@ -159,6 +172,8 @@ void perf_event_standard_name(const PerfEvent *event, bool simpleperf, Buffer *n
         buffer_printf(name, "event-%" PRIu32 "-0x%" PRIx64, event->type, config);
     }
     perf_event_add_modes(event, name);
+    if (!simpleperf)
+        add_precision(event, name);
 }
 
 static EventRole role_of(const PerfEvent *event, Text name, bool has_clock)

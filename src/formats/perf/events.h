@@ -10,6 +10,11 @@ typedef struct {
     uint32_t offset, size;
 } RawField;
 
+/* What the scheduler's tracepoints tell. The other thread is the next to run, or the one woken. */
+typedef struct {
+    RawField flags, own_tid, state, other_tid, other_priority;
+} SchedulerFields;
+
 typedef enum {
     ROLE_NONE,
     ROLE_CLOCK,   /* its periods are the time on the CPU */
@@ -32,7 +37,7 @@ typedef struct {
     StringId name;
     MetricId metric;
     EventRole role;
-    RawField state, other_tid, other_priority; /* of the scheduler's tracepoints */
+    SchedulerFields scheduler;
 } PerfEvent;
 
 typedef struct {

@@ -209,10 +209,13 @@ void perf_header_record(PerfHeader *header, const PerfRecord *record)
     }
 }
 
-/* simpleperf lists names by type and config, without modes; old perf, by config alone. */
+/* simpleperf lists names by type and config, without modes; old perf, by config alone. The
+ * config of a tracing device holds its options. */
 static void name_event(const PerfHeader *header, PerfEvent *event)
 {
-    const StringId by_type = map_get(&header->event_names, event->config, event->type);
+    StringId by_type = map_get(&header->event_names, event->config, event->type);
+    if (by_type == NO_ID && event->type >= EVENT_FIRST_DEVICE)
+        by_type = map_get(&header->event_names, 0, event->type);
     const StringId by_config = map_get(&header->event_names, event->config, NO_ID);
     Buffer name = { 0 };
     if (by_type != NO_ID) {

@@ -15,6 +15,7 @@ typedef struct {
     PerfHeader header;
     PerfMachine machine;
     PerfPlan plan;
+    uint64_t lost_as_told, lost_in_all;
 } Recording;
 
 static Match detect(Text head)
@@ -104,26 +105,51 @@ static void plan_record(PerfPlan *plan, const PerfExtent *place, uint64_t number
         column_push(&plan->batches, (PerfBatch){ *place, number });
 }
 
-static void count_losses(Builder *builder, const PerfRecord *record)
+/* The kernel tells of a full buffer only once there is room again. So since 6.1, perf ends the file
+ * with each event's whole count, in a record that has no time. */
+static void count_lost_samples(Recording *recording, const PerfRecord *record)
 {
     Cursor body = record->body;
-    if (record->type == RECORD_LOST) {
+    const PerfOrigin origin = perf_events_origin(&recording->header.events, &body);
+    const uint64_t count = record->misc & MISC_LOST_BY_FILTER ? 0 : cursor_u64(&body);
+    if (origin.time)
+        builder_warn(recording->input->builder, WARNING_LOSS, count,
+                     "samples were lost in the kernel");
+    else
+        recording->lost_in_all += count;
+}
+
+static void count_omissions(Recording *recording, const PerfRecord *record)
+{
+    Builder *builder = recording->input->builder;
+    Cursor body = record->body;
+    switch (record->type) {
+    case RECORD_LOST:
         cursor_skip(&body, sizeof(uint64_t));
-        builder_warn(builder, WARNING_LOSS, cursor_u64(&body),
-                     "records were lost because the recorder fell behind: "
-                     "record with a lower -F or a larger -m");
-    } else if (record->type == RECORD_LOST_SAMPLES) {
-        builder_warn(builder, WARNING_LOSS, cursor_u64(&body), "samples were lost in the kernel");
-    } else if (record->type == RECORD_THROTTLE) {
+        recording->lost_as_told += cursor_u64(&body);
+        break;
+    case RECORD_LOST_SAMPLES: count_lost_samples(recording, record); break;
+    case RECORD_THROTTLE:
         builder_warn(builder, WARNING_LOSS, 1,
                      "times the kernel paused sampling because it was too frequent: "
-                     "record with a lower -F");
+                     "record at a lower frequency");
+        break;
+    case RECORD_AUXTRACE:
+        builder_warn(builder, WARNING_LOSS, cursor_u64(&body),
+                     "bytes of hardware trace are not decoded: "
+                     "`perf inject --itrace=i100us` turns them into samples");
+        break;
+    default: break;
     }
 }
 
 static void report_damage(Recording *recording, const PerfRecords *records)
 {
     Builder *builder = recording->input->builder;
+    builder_warn(builder, WARNING_LOSS, MAX(recording->lost_as_told, recording->lost_in_all),
+                 "records were lost because the recorder fell behind: "
+                 "record with a lower %s or a larger -m",
+                 recording->header.is_simpleperf ? "-f" : "-F");
     if (records->codec_error.message[0])
         builder_warn(builder, WARNING_ERROR, 1, "compressed records are missing: %s",
                      records->codec_error.message);
@@ -149,7 +175,7 @@ static void survey(Recording *recording)
         } else if (record.type != RECORD_SAMPLE) {
             perf_header_record(&recording->header, &record);
             perf_machine_hold(&recording->machine, &record, number);
-            count_losses(recording->input->builder, &record);
+            count_omissions(recording, &record);
         }
         if (number % PROGRESS_INTERVAL == 0) {
             progress_advance(plan->progress, records.passed / 2 - reported);
@@ -185,6 +211,7 @@ static void state_facts(Recording *recording)
         header->arch = arch_of_registers(&header->events);
     if (trace->facts.arch == ARCH_UNKNOWN)
         trace->facts.arch = header->arch;
+    trace->threads.at[IDLE_THREAD].name = builder_string(input->builder, TEXT("swapper"));
     if (input->host)
         trace->hosts.at[input->host] = header->host;
     if (header->is_simpleperf)

@@ -127,5 +127,7 @@ int64_t perf_sample_field(const PerfSample *sample, RawField field, int64_t fall
         value = (int64_t)cursor_u64(&raw);
     else if (field.size == sizeof(int32_t))
         value = (int32_t)cursor_u32(&raw);
+    else if (field.size == sizeof(uint8_t))
+        value = cursor_u8(&raw);
     return raw.failed ? fallback : value;
 }

@@ -26,5 +26,5 @@ bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, Cursor body);
 /* Takes the next counter of the event's group off `counters`. */
 bool perf_sample_counter(PerfSample *sample, const PerfEvent *event, uint64_t *id, uint64_t *value);
 
-/* A signed field of a tracepoint, or `fallback`. */
+/* A field of a tracepoint, signed unless it is one byte; or `fallback`. */
 int64_t perf_sample_field(const PerfSample *sample, RawField field, int64_t fallback);

@@ -4,13 +4,9 @@
 
 #include "base/alloc.h"
 #include "base/workers.h"
+#include "formats/perf/scheduling.h"
 #include "formats/perf/stack_cache.h"
 #include "formats/perf/stacks.h"
-#include "formats/perf/waits.h"
-#include "model/sched_builder.h"
-
-/* Fewer samples than this give shares that are off by ten points or more. */
-enum { FEW_SAMPLES = 100 };
 
 /* A sample, or a context switch if it has no event. */
 typedef struct {
@@ -52,11 +48,8 @@ typedef struct {
     size_t settled_samples, settled_moves; /* later ones hold a ticket in place of their stack */
     Map counter_index;
     COLUMN(uint64_t) counter_values;
-    bool follows_waits;
-    Waits waits;
-    KernelEra era;
+    Scheduling scheduling;
     int64_t latest;
-    uint64_t sample_count, stackless_count;
     uint64_t unwind_ends[UNWIND_BROKEN + 1];
 } Reading;
 
@@ -212,40 +205,6 @@ static void add_group(Reading *reading, const PerfEvent *leader, PerfSample *det
     }
 }
 
-static ThreadId other_thread(const Reading *reading, const Decoded *decoded,
-                             const PerfSample *details)
-{
-    const int64_t tid = perf_sample_field(details, decoded->event->other_tid, -1);
-    return tid < 0 ? NO_ID
-                   : perf_machine_find_thread(reading->machine, (int32_t)tid, decoded->moment);
-}
-
-static void follow_sample(Reading *reading, const Decoded *decoded, const PerfSample *details,
-                          const Sample *sample)
-{
-    static const MoveKind kinds[] = {
-        [ROLE_CLOCK] = MOVE_TICK, [ROLE_COUNTER] = MOVE_SAMPLE, [ROLE_STOP] = MOVE_STOP,
-        [ROLE_WAKE] = MOVE_WAKE,  [ROLE_WAIT] = MOVE_WAIT,
-    };
-    const PerfEvent *event = decoded->event;
-    Move move = waits_move(sample->thread, sample->cpu, kinds[event->role]);
-    move.weight = sample->weight;
-    move.stack = sample->stack;
-    move.sample_state = (uint8_t)sample->state;
-    if (event->role == ROLE_STOP) {
-        const int64_t state = perf_sample_field(details, event->state, -1);
-        if (state >= 0)
-            move.task_state = task_state_from_kernel((uint64_t)state, reading->era);
-        move.other = other_thread(reading, decoded, details);
-        move.priority = (int16_t)perf_sample_field(details, event->other_priority, NO_PRIORITY);
-    } else if (event->role == ROLE_WAKE) {
-        move.other = move.thread;
-        move.thread = other_thread(reading, decoded, details);
-    }
-    if (move.thread != NO_ID)
-        waits_add(&reading->waits, sample->ts, &move);
-}
-
 static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread,
                           uint32_t ticket)
 {
@@ -272,19 +231,9 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
         add_group(reading, event, &details, sample);
     else
         add_sample(reading, event, &sample);
-    if (reading->follows_waits && event->role != ROLE_NONE && sample.ts != NO_NUMBER)
-        follow_sample(reading, decoded, &details, &sample);
+    if (reading->scheduling.is_recorded)
+        scheduling_add_sample(&reading->scheduling, event, &sample, &details, decoded->moment);
     reading->unwind_ends[decoded->unwind_end]++;
-    reading->sample_count++;
-    reading->stackless_count += !(event->fields & FIELD_CHAIN);
-}
-
-static void commit_switch(Reading *reading, const Decoded *decoded, ThreadId thread)
-{
-    Move move =
-        waits_move(thread, decoded->cpu, decoded->misc & MISC_SWITCH_OUT ? MOVE_OUT : MOVE_IN);
-    move.task_state = decoded->misc & MISC_SWITCH_PREEMPTED ? TASK_PREEMPTED : TASK_SLEEPING;
-    waits_add(&reading->waits, decoded->ts, &move);
 }
 
 static void settle_stacks(Reading *reading)
@@ -293,13 +242,14 @@ static void settle_stacks(Reading *reading)
     IdColumn *samples = &reading->builder->trace->samples.stack;
     for (size_t i = reading->settled_samples; i < samples->count; i++)
         samples->at[i] = stacks.at[samples->at[i]];
-    for (size_t i = reading->settled_moves; i < reading->waits.moves.count; i++) {
-        Move *move = &reading->waits.moves.at[i];
+    const Waits *waits = &reading->scheduling.waits;
+    for (size_t i = reading->settled_moves; i < waits->moves.count; i++) {
+        Move *move = &waits->moves.at[i];
         if (move->kind != MOVE_IN && move->kind != MOVE_OUT)
             move->stack = stacks.at[move->stack];
     }
     reading->settled_samples = samples->count;
-    reading->settled_moves = reading->waits.moves.count;
+    reading->settled_moves = waits->moves.count;
     column_free(&stacks);
 }
 
@@ -316,7 +266,8 @@ static bool commit(void *context, void *opaque)
         if (decoded->event)
             commit_sample(reading, decoded, thread, ticket++);
         else
-            commit_switch(reading, decoded, thread);
+            scheduling_add_switch(&reading->scheduling, decoded->ts, thread, decoded->cpu,
+                                  decoded->misc);
     }
     if (stack_batch_is_full(&reading->stack_cache.batch))
         settle_stacks(reading);
@@ -336,37 +287,7 @@ static void release(void *opaque)
 
 /* ---- The pass as a whole ---- */
 
-static bool has_waits(const PerfHeader *header, const PerfPlan *plan)
-{
-    for (size_t i = 0; i < header->events.list.count; i++)
-        if (header->events.list.at[i].role == ROLE_STOP ||
-            header->events.list.at[i].role == ROLE_WAIT)
-            return true;
-    return plan->has_switches;
-}
-
-static void follow_births_and_exits(Reading *reading)
-{
-    const PerfMachine *machine = reading->machine;
-    const Thread *threads = reading->builder->trace->threads.at;
-    for (size_t i = 0; i < machine->births.count; i++) {
-        const Birth birth = machine->births.at[i];
-        Move move = waits_move(birth.child, NO_CPU, MOVE_WAKE);
-        move.other = birth.parent;
-        if (threads[birth.child].start != NO_NUMBER)
-            waits_add(&reading->waits, threads[birth.child].start, &move);
-    }
-    for (size_t i = 0; i < machine->threads.list.count; i++) {
-        const History *history = &machine->threads.list.at[i];
-        for (size_t k = 0; k < history->count; k++) {
-            const Move move = waits_move(history->at[k].id, NO_CPU, MOVE_EXIT);
-            if (threads[move.thread].end != NO_NUMBER)
-                waits_add(&reading->waits, threads[move.thread].end, &move);
-        }
-    }
-}
-
-static void give_advice(const Reading *reading)
+static void count_incomplete_stacks(const Reading *reading)
 {
     Builder *builder = reading->builder;
     builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_STACK_SHORT],
@@ -377,12 +298,6 @@ static void give_advice(const Reading *reading)
                  "give the recorded binaries with --symfs");
     builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_BROKEN],
                  "stacks are incomplete because they lead to memory that holds no code");
-    if (reading->stackless_count == reading->sample_count)
-        builder_warn(builder, WARNING_NOTE, reading->sample_count,
-                     "samples have no call stacks: record with -g or --call-graph dwarf");
-    if (reading->sample_count < FEW_SAMPLES)
-        builder_warn(builder, WARNING_NOTE, 1,
-                     "too few samples to trust the shares: record for longer, or with a higher -F");
 }
 
 void perf_samples_read(const Input *input, const PerfMachine *machine, const PerfPlan *plan)
@@ -400,17 +315,13 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .records = { .parts = &plan->parts, .big_endian = header->big_endian },
         .stack_cache.resolver.machine = machine,
         .settled_samples = builder->trace->samples.stack.count,
-        .waits.keeps_order = header->is_simpleperf,
-        .follows_waits = has_waits(header, plan),
-        .era = kernel_era_of(builder_text(builder, header->release), KERNEL_SINCE_4_14),
+        .scheduling = scheduling_begin(machine, plan->has_switches),
     };
     pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
                  input->jobs);
     settle_stacks(&reading);
-    if (reading.follows_waits)
-        follow_births_and_exits(&reading);
-    waits_finish(&reading.waits, builder, input->jobs);
-    give_advice(&reading);
+    scheduling_finish(&reading.scheduling, input->jobs);
+    count_incomplete_stacks(&reading);
 
     stack_source_close(&reading.stack_source);
     perf_records_free(&reading.records);

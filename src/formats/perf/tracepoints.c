@@ -5,7 +5,7 @@
 
 typedef struct {
     StringId name;
-    RawField state, other_tid, other_priority;
+    SchedulerFields fields;
 } Tracepoint;
 
 typedef struct {
@@ -23,17 +23,21 @@ static uint32_t take_number(Text *line)
 }
 
 /* A line such as "field:pid_t next_pid; offset:56; size:4; signed:1;". */
-static void read_field(Tracepoint *tracepoint, Text line)
+static void read_field(SchedulerFields *fields, Text line)
 {
     const Text declaration = text_split(&line, ';');
     RawField field = { .offset = take_number(&line) };
     field.size = take_number(&line);
-    if (text_ends(declaration, " prev_state"))
-        tracepoint->state = field;
+    if (text_ends(declaration, " common_flags"))
+        fields->flags = field;
+    else if (text_ends(declaration, " common_pid"))
+        fields->own_tid = field;
+    else if (text_ends(declaration, " prev_state"))
+        fields->state = field;
     else if (text_ends(declaration, " next_pid") || text_ends(declaration, " pid"))
-        tracepoint->other_tid = field;
+        fields->other_tid = field;
     else if (text_ends(declaration, " next_prio"))
-        tracepoint->other_priority = field;
+        fields->other_priority = field;
 }
 
 static void read_format(Tracepoints *tracepoints, Text system, Text format, Builder *builder)
@@ -52,7 +56,7 @@ static void read_format(Tracepoints *tracepoints, Text system, Text format, Buil
         } else if (text_is(key, "ID")) {
             text_to_int(text_trim(line), &id);
         } else if (text_is(key, "field")) {
-            read_field(&tracepoint, line);
+            read_field(&tracepoint.fields, line);
         }
     }
     map_put(&tracepoints->by_id, (uint64_t)id, 0, (uint32_t)tracepoints->list.count);
@@ -95,9 +99,7 @@ void perf_tracepoints_apply(Text tracing_data, PerfEvents *events, Builder *buil
             continue;
         const Tracepoint *tracepoint = &tracepoints.list.at[index];
         event->name = event->name ? event->name : tracepoint->name;
-        event->state = tracepoint->state;
-        event->other_tid = tracepoint->other_tid;
-        event->other_priority = tracepoint->other_priority;
+        event->scheduler = tracepoint->fields;
     }
     column_free(&tracepoints.list);
     map_free(&tracepoints.by_id);

@@ -47,11 +47,15 @@ void waits_add(Waits *waits, int64_t time, const Move *move)
     column_push(&waits->times, time);
 }
 
+static bool is_followed(const Walk *walk, ThreadId thread)
+{
+    return thread != NO_ID && walk->threads[thread].is_followed;
+}
+
 /* Without switch records, a stop is the switch, and names the thread that comes next. */
 static bool has_successor(const Walk *walk, const Move *move)
 {
-    return move->kind == MOVE_STOP && !walk->has_switches && move->other != NO_ID &&
-           walk->threads[move->other].is_followed;
+    return move->kind == MOVE_STOP && !walk->has_switches && is_followed(walk, move->other);
 }
 
 /* ---- The metrics ---- */
@@ -101,6 +105,14 @@ static void close_pending(Walk *walk, ThreadProgress *thread, int64_t now)
     add_sample(walk, move, thread->since, weight);
 }
 
+static bool begins_interval(const Walk *walk, const Move *move)
+{
+    if (move->kind == MOVE_OUT)
+        return !walk->has[MOVE_STOP];
+    return move->kind == MOVE_TICK || move->kind == MOVE_SAMPLE || move->kind == MOVE_STOP ||
+           move->kind == MOVE_IN;
+}
+
 /* A wait lasts from its stop until the thread is next seen on the CPU. Without stops, it starts at
  * the switch. Counters other than clocks say nothing of time, so their samples last until the next
  * too. What is pending when the recording ends has no known length, and is dropped. */
@@ -109,8 +121,7 @@ static void weigh(Walk *walk, const Move *move, int64_t now)
     ThreadProgress *thread = &walk->threads[move->thread];
     if (move->kind == MOVE_TICK || move->kind == MOVE_WAIT)
         add_sample(walk, move, now, move->weight);
-    if (move->kind == MOVE_WAIT || move->kind == MOVE_WAKE || move->kind == MOVE_EXIT ||
-        (move->kind == MOVE_OUT && walk->has[MOVE_STOP]))
+    if (!begins_interval(walk, move))
         return;
     close_pending(walk, thread, now);
     const bool is_measured = move->kind == MOVE_TICK || (walk->has[MOVE_WAIT] && is_wait(move));
@@ -171,6 +182,14 @@ static void schedule(Walk *walk, const Move *move, int64_t now)
         break;
     case MOVE_IN: enter(walk, move->thread, now, move->cpu, NO_PRIORITY); break;
     case MOVE_WAKE:
+        if (is_followed(walk, move->other))
+            sched_builder_wake(&walk->sched, now, move->other, move->thread);
+        break;
+    case MOVE_INTERRUPT:
+        if (is_followed(walk, move->other))
+            sched_builder_interrupt(&walk->sched, now, move->other, move->thread);
+        break;
+    case MOVE_BIRTH:
         if (thread->is_followed)
             sched_builder_wake(&walk->sched, now, move->thread, move->other);
         break;

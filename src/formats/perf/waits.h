@@ -11,7 +11,9 @@ typedef enum {
     MOVE_WAIT,   /* a sample whose weight is a wait */
     MOVE_OUT,    /* the two halves of a context switch */
     MOVE_IN,
-    MOVE_WAKE, /* `other` made the thread runnable */
+    MOVE_WAKE,      /* the thread made `other` runnable */
+    MOVE_INTERRUPT, /* an interrupt did so, while the thread held the CPU */
+    MOVE_BIRTH,     /* `other` started the thread */
     MOVE_EXIT,
 } MoveKind;
 
