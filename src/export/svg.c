@@ -6,7 +6,7 @@
 #include "export/export.h"
 #include "report/units.h"
 
-enum { ROW_HEIGHT = 17, HEADER_HEIGHT = 34, PICTURE_WIDTH = 1200 };
+enum { ROW_HEIGHT = 17, HEADER_HEIGHT = 48, PICTURE_WIDTH = 1200 };
 
 /* Narrower frames are left out: a hundredth of a percent is still legible after zooming in. */
 #define LEAST_SHARE 0.0001
@@ -14,7 +14,8 @@ enum { ROW_HEIGHT = 17, HEADER_HEIGHT = 34, PICTURE_WIDTH = 1200 };
 static const char style[] =
     "<style>text{font:12px sans-serif;fill:#111;pointer-events:none}"
     ".f{cursor:pointer}.f rect{stroke:#fff;stroke-width:1}.f:hover rect{stroke:#111}"
-    ".hit rect{fill:#d9e}#find{cursor:pointer;pointer-events:auto;text-anchor:end}</style>\n";
+    "#hint{fill:#666}.hit "
+    "rect{fill:#d9e}#find{cursor:pointer;pointer-events:auto;text-anchor:end}</style>\n";
 
 static const char script[] =
     "<script><![CDATA[\n"
@@ -129,11 +130,12 @@ static void write_box(const Export *export, const Outline *outline, Box box, siz
     fputs("</text></svg>\n", file);
 }
 
-static void write_header(const Export *export, size_t rows)
+static void write_header(const Export *export, int64_t whole, size_t rows)
 {
+    const Measure *measure = &export->tree->measures[0];
     Buffer title = { 0 };
-    buffer_printf(&title, "%.*s: %.*s", TEXT_ARG(export_title(export)),
-                  TEXT_ARG(export->tree->measures[0].name));
+    buffer_printf(&title, "%.*s: %.*s, %s", TEXT_ARG(export_title(export)), TEXT_ARG(measure->name),
+                  units_amount(whole, measure->unit).text);
     selection_print(export->request->selection, &title);
     fprintf(export->file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -143,6 +145,10 @@ static void write_header(const Export *export, size_t rows)
             PICTURE_WIDTH, HEADER_HEIGHT + rows * ROW_HEIGHT, style);
     write_text(export->file, buffer_text(&title));
     fputs("</text>\n<text id=\"find\" x=\"99%\" y=\"20\">Search</text>\n", export->file);
+    fprintf(export->file,
+            "<text id=\"hint\" x=\"4\" y=\"37\">%sClick a frame to zoom in, and \"all\" to zoom "
+            "out.</text>\n",
+            export->tree->compared ? "Red grew and blue shrank. " : "");
     buffer_free(&title);
 }
 
@@ -153,7 +159,7 @@ static bool write_svg(const Export *export, Error *error)
     Outline *outline = outline_new(export->tree, inverted);
     Boxes boxes = lay_out(outline);
     const size_t deepest = outline_branch(outline, column_last(&boxes)->branch).depth;
-    write_header(export, deepest + 1);
+    write_header(export, outline_total(outline, ROOT_BRANCH)->value, deepest + 1);
     for (size_t i = 0; i < boxes.count && !export_is_stopped(export); i++) {
         const size_t depth = outline_branch(outline, boxes.at[i].branch).depth;
         write_box(export, outline, boxes.at[i],
