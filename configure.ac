@@ -53,7 +53,7 @@ AC_DEFUN([TP_OPTIONAL], [
             AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR([$3 was not found])])
             missing="$missing $1"
         ])
-    ])
+    ], [missing="$missing $1"])
 ])
 
 TP_OPTIONAL([zstd], [ZSTD], [libzstd], [zstd-compressed input and recordings])
@@ -75,6 +75,9 @@ AS_IF([test "$with_libiberty" != no], [
         AS_IF([test "$with_libiberty" = yes], [AC_MSG_ERROR([libiberty was not found])])
         missing="$missing libiberty"
     ])
+], [missing="$missing libiberty"])
+AS_IF([test -n "$missing"], [
+    AC_DEFINE_UNQUOTED([MISSING_LIBRARIES], ["$missing"], [Their names, each after a blank.])
 ])
 AC_SUBST([OPTIONAL_CFLAGS])
 AC_SEARCH_LIBS([dlopen], [dl])

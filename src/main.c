@@ -12,6 +12,9 @@ static Status run(Options *options)
     }
     if (flag_value(&options->flags, "version")) {
         puts("tracepane " PACKAGE_VERSION);
+#ifdef MISSING_LIBRARIES
+        puts("built without:" MISSING_LIBRARIES);
+#endif
         return STATUS_OK;
     }
     return options->command->run(options);

@@ -45,6 +45,11 @@ class Tracepane:
         assert status is None or done.returncode == status, f"exit {done.returncode}: {errors}"
         return subprocess.CompletedProcess(command, done.returncode, done.stdout.decode(), errors)
 
+    def needs(self, library: str) -> None:
+        """Skips the test in a build without that optional library, named as configure names it."""
+        if library in self.text("--version").split():
+            pytest.skip(f"this build lacks {library}")
+
     def text(self, *args: object) -> str:
         return self.run(*args).stdout
 

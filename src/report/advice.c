@@ -4,6 +4,7 @@
 #include "report/overview.h"
 #include "report/report.h"
 #include "report/units.h"
+#include "symbols/names.h"
 
 enum { ENOUGH_SAMPLES = 100, OBJECTS_NAMED = 3, WARNINGS_NAMED = 3 };
 
@@ -88,6 +89,17 @@ static void advise_on_symbols(Report *report, const CallTree *tree)
     table_free(missing);
 }
 
+static void advise_on_mangling(Report *report, const CallTree *tree)
+{
+    for (FunctionId id = 0; !name_can_demangle() && id < tree->function_count; id++) {
+        const Text name = call_tree_function(tree, id).name;
+        if (text_starts(name, "_Z") || text_starts(name, "_R")) {
+            report_add_note(report, "C++ and Rust names stay mangled: this build lacks libiberty");
+            return;
+        }
+    }
+}
+
 static void repeat_warnings(Report *report, const Trace *trace, const char *prefix)
 {
     size_t serious = 0;
@@ -117,6 +129,7 @@ void report_add_advice(Report *report, const CallTree *tree)
     else
         report_advise_on_samples(report, tree);
     advise_on_symbols(report, tree);
+    advise_on_mangling(report, tree);
     if (tree->compared && tree->measures[1].scale != 1 && !tree->selection.normalize)
         report_add_note(report, "the base is in another unit, so it was scaled to the same total");
 }

@@ -74,7 +74,17 @@ bool name_demangle(Buffer *buffer, Text name)
     }
 }
 
+bool name_can_demangle(void)
+{
+    return true;
+}
+
 #else
+
+bool name_can_demangle(void)
+{
+    return false;
+}
 
 bool name_demangle(Buffer *buffer, Text name)
 {

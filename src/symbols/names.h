@@ -6,6 +6,9 @@
 /* Appends the readable form of a C++, Rust or D name. False, with nothing added, for any other. */
 bool name_demangle(Buffer *buffer, Text name);
 
+/* False in a build without libiberty, where the above knows no name. */
+bool name_can_demangle(void);
+
 /* Appends `name` in at most `width` cells, safe for a terminal. A name that is too long loses, in
  * this order, its template arguments, its parameters and return type, its outer scopes, and its
  * end. `ellipsis` marks each gap. */

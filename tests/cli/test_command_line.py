@@ -155,4 +155,4 @@ def test_the_manual_has_every_command_view_and_flag(tracepane):
     helps = "".join(tracepane.text("help", topic) for topic in topics)
     words = set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", helps, re.MULTILINE)) | set(topics)
     assert {word for word in words if not re.search(rf"{word}(?![a-z-])", manual)} == set()
-    assert re.fullmatch(r"tracepane \S+\n", tracepane.text("--version"))
+    assert re.fullmatch(r"tracepane \S+\n(built without:.*\n)?", tracepane.text("--version"))
