@@ -40,3 +40,6 @@ typedef struct {
 /* The best match, or NULL. */
 const Format *format_detect(Text head);
 const Format *format_detect_directory(const char *path);
+
+/* For a file of a well-known kind that no reader takes: what it is, and what to do. Else NULL. */
+const char *format_advice(Text head);

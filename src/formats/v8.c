@@ -1,4 +1,4 @@
-/* The reader of .cpuprofile files, as node --cpu-prof and Chrome's DevTools write them. */
+/* The reader of .cpuprofile and .heapprofile files, as Node and Chrome's DevTools write them. */
 #include "formats/format.h"
 #include "formats/v8_profile.h"
 
@@ -9,7 +9,7 @@ static Text rest_of(const Json *json)
     return (Text){ json->at, (size_t)(json->end - json->at) };
 }
 
-/* Heap snapshots and other graphs have `nodes` too, and heap profiles a `head`. */
+/* Heap snapshots and other graphs have `nodes` too. */
 static Match cpuprofile_detect(Text head)
 {
     Json json;
@@ -18,9 +18,12 @@ static Match cpuprofile_detect(Text head)
     if (json_head_has(head, "nodes", &json) && json_array(&json) && json_element(&json) &&
         json_head_has(rest_of(&json), "callFrame", &json))
         return MATCH_SURE;
-    if (json_head_has(head, "head", &json) && json_head_has(rest_of(&json), "functionName", &json))
-        return MATCH_SURE;
-    return MATCH_NO;
+    if (!json_head_has(head, "head", &json))
+        return MATCH_NO;
+    const Text root = rest_of(&json);
+    return json_head_has(root, "functionName", &json) || json_head_has(root, "callFrame", &json)
+               ? MATCH_SURE
+               : MATCH_NO;
 }
 
 static bool cpuprofile_read(Input *input, Error *error)
@@ -42,6 +45,8 @@ static bool cpuprofile_read(Input *input, Error *error)
     builder->trace->threads.at[thread].name =
         builder_string(builder, text_base_name(text_of(input->path)));
     const size_t count = v8_profile_emit(&profile, thread, builder);
+    if (profile.is_heap)
+        input->format = "heapprofile";
     v8_profile_free(&profile);
     if (json.status == JSON_OK)
         return count || fail(error, "the profile has no samples");

@@ -100,6 +100,8 @@ static void read_node_member(NodeReader *reader, Json *json, Text key)
         open->parent = json_int(json, &parent) ? node_of(profile, parent) : NO_ID;
     } else if (text_is(key, "hitCount")) {
         json_int(json, &open->node.hits);
+    } else if (text_is(key, "selfSize")) {
+        profile->is_heap |= json_int(json, &open->node.bytes);
     } else if (text_is(key, "positionTicks")) {
         read_ticks(profile, json, &open->node);
     } else if (!read_frame_member(profile, json, key, reader->builder, &open->node.location)) {

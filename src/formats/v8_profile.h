@@ -1,5 +1,5 @@
-/* A CPU profile of the V8 JavaScript engine: a .cpuprofile file, or the same data inside a trace,
- * where it comes in chunks. A zeroed V8Profile is empty. */
+/* A profile of the V8 JavaScript engine: a .cpuprofile or .heapprofile file, or the same data
+ * inside a trace, where it comes in chunks. A zeroed V8Profile is empty. */
 #pragma once
 
 #include "base/json.h"
@@ -8,6 +8,7 @@
 typedef struct {
     Location location;
     int64_t hits;
+    int64_t bytes;                   /* in a heap profile */
     uint32_t first_tick, tick_count; /* in V8Profile.ticks */
 } V8Node;
 
@@ -26,7 +27,8 @@ typedef struct {
     IntColumn deltas, timestamps, lines;
     int64_t start, end;
     bool has_start, has_end;
-    bool nested; /* the older layout, whose start and end are in seconds */
+    bool nested;  /* the older layout, whose start and end are in seconds */
+    bool is_heap; /* its nodes have sizes; its samples add nothing to them */
     Buffer scratch;
 } V8Profile;
 

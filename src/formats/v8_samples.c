@@ -93,6 +93,26 @@ static size_t emit_hit_counts(const V8Profile *profile, const IdColumn *stacks, 
     return count;
 }
 
+static size_t emit_sizes(V8Profile *profile, ThreadId thread, Builder *builder)
+{
+    IdColumn stacks = make_stacks(profile, builder);
+    Sample sample = { .ts = NO_NUMBER,
+                      .metric = builder_metric(builder, TEXT("heap-bytes"), UNIT_BYTES),
+                      .thread = thread,
+                      .cpu = NO_CPU };
+    size_t count = 0;
+    for (size_t node = 0; node < profile->nodes.count; node++) {
+        sample.weight = profile->nodes.at[node].bytes;
+        sample.stack = stacks.at[node];
+        if (sample.weight > 0) {
+            builder_sample(builder, &sample);
+            count++;
+        }
+    }
+    column_free(&stacks);
+    return count;
+}
+
 /* Samples whose time is missing, as in a file that was cut, go on at the pace of the others. */
 static void time_samples(const V8Profile *profile, IntColumn *times, Builder *builder)
 {
@@ -116,6 +136,8 @@ static void time_samples(const V8Profile *profile, IntColumn *times, Builder *bu
 
 size_t v8_profile_emit(V8Profile *profile, ThreadId thread, Builder *builder)
 {
+    if (profile->is_heap)
+        return emit_sizes(profile, thread, builder);
     size_t count = profile->samples.count, unknown = 0;
     for (size_t i = 0; i < count; i++)
         unknown += !profile->nodes.at[profile->samples.at[i]].location.name;

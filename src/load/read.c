@@ -17,13 +17,14 @@ static const Format *detect(Stream *stream, Error *error)
             fail(error, "%s", stream_damage(stream) ? stream_damage(stream) : "the file is empty");
             return NULL;
         }
+        const char *advice = format_advice(head);
+        if (advice) {
+            fail(error, "%s", advice);
+            return NULL;
+        }
         const Format *format = format_detect(head);
         if (format)
             return format;
-        if (text_starts(head, "\177ELF")) {
-            fail(error, "this is a program, not a profile; record one with `tracepane record`");
-            return NULL;
-        }
         if (head.size < size)
             break;
     }

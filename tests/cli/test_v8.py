@@ -102,3 +102,13 @@ def test_a_file_url_is_a_path(tracepane, path, tmp_path):
     report = tracepane.report("source", path, "--function", "work")
     assert report["file"] == str(script)
     assert "line 5" in [row["text"] for row in report["rows"]]
+
+
+def test_a_heap_profile_weighs_bytes(tracepane, path):
+    work = node(3, "work", 5, selfSize=4096, children=[])
+    main = node(2, "main", 1, selfSize=64, children=[work])
+    root = node(1, "(root)", selfSize=0, children=[main])
+    path.write_text(json.dumps({"head": root, "samples": [{"size": 4096, "nodeId": 3}]}))
+    assert tracepane.functions(path) == {"main": (64, 4160), "work": (4096, 4096)}
+    assert tracepane.report("functions", path)["unit"] == "bytes"
+    assert not tracepane.warnings(path)

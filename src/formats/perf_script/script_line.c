@@ -1,5 +1,7 @@
 #include "formats/perf_script/script_line.h"
 
+#include <ctype.h>
+
 #include "model/ids.h"
 
 enum { MAX_HEADER_WORDS = 32 };
@@ -13,6 +15,13 @@ static bool is_time(Text word, int64_t *ts)
 {
     return text_ends(word, ":") && text_find_char(word, '.') != TEXT_NOT_FOUND &&
            text_to_fixed(without_last(word), 9, ts);
+}
+
+static bool is_event(Text word)
+{
+    int64_t number;
+    return text_ends(word, ":") && isalnum((unsigned char)word.at[0]) &&
+           !text_to_int(without_last(word), &number);
 }
 
 static bool is_cpu(Text word, int64_t *cpu)
@@ -65,7 +74,7 @@ bool script_parse_header(Text line, ScriptHeader *header)
         if (!after_time && is_time(word, &ts)) {
             after_time = count + 1;
             rest_after_time = rest;
-        } else if (word.size > 1 && text_ends(word, ":")) {
+        } else if (is_event(word)) {
             *header = blank;
             header->event = without_last(word);
             header->rest = rest;

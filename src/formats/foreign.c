@@ -1,0 +1,38 @@
+/* Files that people may well bring and no reader takes, with what to do about each. */
+#include "base/alloc.h"
+#include "formats/format.h"
+
+#define UNPACK "; unpack it, and open the file or directory"
+#define OLD_PPROF "this is pprof's older format; convert it with `pprof -proto PROGRAM FILE`"
+
+/* clang-format off */
+#define MAGIC(offset, bytes, advice) { offset, { bytes, sizeof(bytes) - 1 }, advice }
+/* clang-format on */
+
+static const struct {
+    size_t offset;
+    Text magic;
+    const char *advice;
+} KINDS[] = {
+    MAGIC(0, "\177ELF", "this is a program, not a profile; record one with `tracepane record`"),
+    MAGIC(0, "PK\3\4", "this is a zip archive" UNPACK),
+    MAGIC(257, "ustar\0", "this is a tar archive" UNPACK),
+    MAGIC(257, "ustar  \0", "this is a tar archive" UNPACK),
+    MAGIC(4, "1AY&SY", "this is compressed with bzip2; pipe it through `bzcat` to `tracepane -`"),
+    MAGIC(0, "heap profile:", OLD_PPROF),
+    MAGIC(0, "goroutine profile:", OLD_PPROF),
+    MAGIC(0, "--- contention", OLD_PPROF),
+    MAGIC(0, "--- heapz", OLD_PPROF),
+    MAGIC(0, "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0", OLD_PPROF),
+    MAGIC(0, "version https://git-lfs", "this is only a Git LFS pointer; run `git lfs pull`"),
+};
+
+const char *format_advice(Text head)
+{
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
+        const Text magic = KINDS[i].magic;
+        if (text_equal(text_head(text_from(head, KINDS[i].offset), magic.size), magic))
+            return KINDS[i].advice;
+    }
+    return NULL;
+}
