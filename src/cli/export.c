@@ -72,6 +72,8 @@ static Status run(Options *options)
     const bool written = export_file(exporter, &request, path, &error);
     if (caught_signal)
         raise(caught_signal);
+    if (written && export_omission(exporter, &request))
+        command_fail(STATUS_OK, "warning: %s", export_omission(exporter, &request));
     profile_free(profile);
     return written ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s", error.message);
 }

@@ -158,6 +158,15 @@ static bool is_stream(const char *path)
            (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
 }
 
+const char *export_omission(const Exporter *exporter, const ExportRequest *request)
+{
+    const bool has_base =
+        request->profile->base || (request->selection->base_time && !exporter->saves_view);
+    return has_base && !exporter->compares
+               ? "only the new side was written: folded and svg hold a comparison"
+               : NULL;
+}
+
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error)
 {

@@ -28,6 +28,8 @@ typedef struct {
     const char *help;
     bool is_binary;
     bool is_compressed; /* always; the others are if the path ends in .gz */
+    bool compares;      /* it holds both sides of any comparison */
+    bool saves_view;    /* so a comparison within one trace can be made again */
     bool (*write)(const Export *export, Error *error);
 } Exporter;
 
@@ -40,6 +42,9 @@ const Exporter *exporter_for_path(const char *path);
  * is standard output. Errors name the path. Slow, and may be called from any thread. */
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error);
+
+/* What a file of this kind will lack, as a sentence for the user; or NULL. */
+const char *export_omission(const Exporter *exporter, const ExportRequest *request);
 
 /* Whether a writer should give up: the user cancelled, or the file takes no more. */
 static inline bool export_is_stopped(const Export *export)

@@ -123,5 +123,6 @@ const Exporter folded_exporter = {
     .name = "folded",
     .extension = ".folded",
     .help = "folded stacks, for flamegraph.pl and speedscope",
+    .compares = true,
     .write = write_folded,
 };

@@ -86,7 +86,11 @@ static void write_info(ShareWriter *writer)
     const TraceFacts *facts = &writer->trace->facts;
     const ExportRequest *request = writer->export->request;
     Buffer view = { 0 };
-    selection_print(request->selection, &view);
+    Selection shown = *request->selection;
+    if (request->profile
+            ->base) /* The base stays behind, and its range would pass for one of ours. */
+        shown.base_time = NULL;
+    selection_print(&shown, &view);
     buffer_printf(&view, " %s", request->view ? request->view : "");
     write_fact(writer, "view", sql_known_text(text_trim(buffer_text(&view))));
     buffer_free(&view);
@@ -230,5 +234,6 @@ const Exporter share_exporter = {
     .extension = ".sqlite",
     .help = "a share file: events, symbols, source and this view",
     .is_binary = true,
+    .saves_view = true,
     .write = write_share,
 };

@@ -175,5 +175,6 @@ const Exporter svg_exporter = {
     .name = "svg",
     .extension = ".svg",
     .help = "a flame graph for a browser, with zoom and search",
+    .compares = true,
     .write = write_svg,
 };

@@ -12,6 +12,7 @@ typedef struct {
     char *view;
 
     bool written;
+    const char *omission;
     Error error;
 } WriteWork;
 
@@ -47,12 +48,15 @@ static void write_file(void *argument, const CallTree *tree, const Progress *pro
     work->written = work->exporter
                         ? export_file(work->exporter, &request, work->path, &work->error)
                         : work->source->save(work->source->context, work->path, &work->error);
+    work->omission = work->exporter ? export_omission(work->exporter, &request) : NULL;
 }
 
 static void file_written(Pane *self, void *argument)
 {
     const WriteWork *work = argument;
-    if (work->written)
+    if (work->written && work->omission)
+        browser_complain(self->browser, "%s: %s", work->path, work->omission);
+    else if (work->written)
         browser_say(self->browser, "Wrote %s", work->path);
     else
         browser_complain(self->browser, "%s", work->error.message);

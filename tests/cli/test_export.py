@@ -103,6 +103,15 @@ def test_a_comparison_has_both_weights(tracepane, tmp_path):
     assert "a (5, 100.0%, +4)" in tracepane.text("export", "new", "--base", "old", "--to", "svg")
 
 
+def test_a_base_that_stays_behind_is_named(tracepane, slices, tmp_path):
+    ranges = ["--time", "50%..100%", "--base-time", "0%..50%"]
+    assert tracepane.run("export", slices, *ranges, "-o", "own.sqlite").stderr == ""
+    assert tracepane.rows("functions", "own.sqlite") == tracepane.rows("functions", slices, *ranges)
+    done = tracepane.run("export", slices, *ranges, "--base", slices, "-o", "other.sqlite")
+    assert "only the new side" in done.stderr
+    assert weights(tracepane, "other.sqlite") == weights(tracepane, slices, *ranges[:2])
+
+
 def test_chrome_keeps_slices_arguments_flows_and_counters(tracepane, tmp_path):
     trace = write_chrome(tmp_path / "t.json", [
         metadata("process_name", name="shop"), metadata("thread_name", name=NASTY),
