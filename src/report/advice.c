@@ -124,6 +124,11 @@ void report_add_advice(Report *report, const CallTree *tree)
     repeat_warnings(report, tree->profile->trace, "");
     if (tree->profile->base)
         repeat_warnings(report, tree->profile->base->trace, "in the base: ");
+    report_add_tree_advice(report, tree);
+}
+
+void report_add_tree_advice(Report *report, const CallTree *tree)
+{
     if (!call_tree_has_weight(tree, ROOT_NODE))
         advise_on_emptiness(report, tree);
     else

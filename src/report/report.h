@@ -72,6 +72,9 @@ const CallTree *report_add_flat_tree(const ReportRequest *request, Report *repor
  * missing symbols, missing call stacks and so on. */
 void report_add_advice(Report *report, const CallTree *tree);
 
+/* The same, without the trace's own warnings. */
+void report_add_tree_advice(Report *report, const CallTree *tree);
+
 /* Only the part of that which is about the samples themselves. */
 void report_advise_on_samples(Report *report, const CallTree *tree);
 

@@ -97,14 +97,31 @@ static void add_folded(Buffer *buffer, Text name, bool fold_parentheses, const c
     }
 }
 
+/* Java, Go and scripts part their scopes with dots; but not every dot is between scopes. */
+static size_t separator_length(Text rest, bool dotted)
+{
+    static const char *const SUFFIXES[] = { ".constprop", ".isra",     ".part",
+                                            ".cold",      ".lto_priv", ".llvm" };
+    if (!dotted)
+        return rest.size > 2 && text_starts(rest, "::") ? 2 : 0;
+    for (size_t i = 0; i < sizeof SUFFIXES / sizeof *SUFFIXES; i++)
+        if (text_starts(rest, SUFFIXES[i]))
+            return 0;
+    return rest.size > strlen(".ext") && strchr("./$", rest.at[0]) &&
+           !isdigit((unsigned char)rest.at[1]);
+}
+
 /* The longest ending that starts at a scope and fits, or else the last scope. */
 static Text inner_scopes(Text name, size_t width)
 {
     Text rest = name;
     size_t cells = utf8_width(name);
+    const bool dotted =
+        text_find(name, "::") == TEXT_NOT_FOUND && text_find_char(name, ' ') == TEXT_NOT_FOUND;
     for (size_t at = 0; at < name.size && cells > width; at = token_end(name, at)) {
-        if (text_starts(text_from(name, at), "::") && at + 2 < name.size) {
-            const Text next = text_from(name, at + 2);
+        const size_t separator = separator_length(text_from(name, at), dotted);
+        if (separator) {
+            const Text next = text_from(name, at + separator);
             cells -= utf8_width(text_head(rest, rest.size - next.size));
             rest = next;
         }

@@ -10,6 +10,7 @@ typedef struct {
     bool is_first;
 
     CallTree *tree;
+    FunctionId hottest;
     Error error;
     Report advice; /* for the first tree only */
 } TreeWork;
@@ -21,13 +22,28 @@ typedef struct {
     ByteColumn marks;
 } MarksWork;
 
+static FunctionId hottest_function(const CallTree *tree)
+{
+    Outline *outline = outline_new(tree, false);
+    const BranchId leaf = outline_heaviest_leaf(outline, ROOT_BRANCH);
+    const FunctionId function =
+        outline_branch(outline, outline_hottest_above(outline, leaf)).function;
+    outline_free(outline);
+    return function;
+}
+
 static void make_tree(void *argument, const CallTree *old_tree, const Progress *progress)
 {
     (void)old_tree;
     TreeWork *work = argument;
     work->tree = call_tree_new(work->owner->profile, &work->selection, progress, &work->error);
-    if (work->tree && work->is_first)
+    if (!work->tree)
+        return;
+    work->hottest = hottest_function(work->tree);
+    if (work->is_first)
         report_add_advice(&work->advice, work->tree);
+    if (work->is_first && !work->advice.notes.count && work->hottest != NO_ID)
+        report_add_function_advice(&work->advice, work->tree, work->hottest);
 }
 
 static void release_tree(void *argument)
@@ -40,18 +56,8 @@ static void release_tree(void *argument)
     snapshot_release(work->owner);
 }
 
-static FunctionId hottest_function(const CallTree *tree)
-{
-    Outline *outline = outline_new(tree, false);
-    const BranchId leaf = outline_heaviest_leaf(outline, ROOT_BRANCH);
-    const FunctionId function =
-        outline_branch(outline, outline_hottest_above(outline, leaf)).function;
-    outline_free(outline);
-    return function;
-}
-
 /* Ids hold from tree to tree of one profile, except those that a comparison adds. */
-static void find_current_again(Browser *browser, bool ids_hold)
+static void find_current_again(Browser *browser, bool ids_hold, FunctionId hottest)
 {
     Current *current = &browser->current;
     FunctionId function = ids_hold ? current->function : NO_ID;
@@ -61,8 +67,7 @@ static void find_current_again(Browser *browser, bool ids_hold)
     const uint32_t line = function == NO_ID ? 0 : current->line;
     current->function = NO_ID;
     current->path.count = 0;
-    browser_set_function(browser, function == NO_ID ? hottest_function(browser->tree) : function,
-                         line);
+    browser_set_function(browser, function == NO_ID ? hottest : function, line);
 }
 
 static void greet(Browser *browser, const Report *advice)
@@ -75,7 +80,7 @@ static void greet(Browser *browser, const Report *advice)
     browser->shell->message_role = ROLE_NOTICE;
 }
 
-static void adopt_tree(Browser *browser, Snapshot *snapshot)
+static void adopt_tree(Browser *browser, Snapshot *snapshot, FunctionId hottest)
 {
     Shell *shell = browser->shell;
     Snapshot *old = shell->shown;
@@ -85,7 +90,7 @@ static void adopt_tree(Browser *browser, Snapshot *snapshot)
     browser->tree = snapshot->tree;
     if (!same_profile)
         browser->event = (Event){ 0 };
-    find_current_again(browser, same_profile && !old->tree->compared);
+    find_current_again(browser, same_profile && !old->tree->compared, hottest);
     analyse_marks(browser);
     browser_announce(browser, same_profile ? CHANGED_TREE | CHANGED_FUNCTION : CHANGED_ALL);
     snapshot_release(old);
@@ -97,10 +102,12 @@ static void tree_done(Pane *self, void *argument)
     Browser *browser = self->browser;
     Shell *shell = browser->shell;
     if (work->tree) {
-        adopt_tree(browser, snapshot_of_tree(work->owner, work->tree));
+        adopt_tree(browser, snapshot_of_tree(work->owner, work->tree), work->hottest);
         work->tree = NULL;
-        if (work->is_first)
+        if (work->is_first) {
             greet(browser, &work->advice);
+            view_flags_place_cursor(browser);
+        }
     } else if (shell->shown) {
         browser_complain(browser, "%s", work->error.message);
         crumbs_push(&shell->crumbs, selection_copy(&browser->tree->selection));
@@ -168,49 +175,6 @@ const ByteColumn *browser_marks(const Browser *browser)
     return work && job->tree->profile == browser->profile ? &work->marks : NULL;
 }
 
-static void apply_flag(Browser *browser, Text name, Text value)
-{
-    if (text_is(name, "function")) {
-        buffer_cut(&browser->current.name, 0);
-        buffer_add(&browser->current.name, value);
-    }
-    if (text_is(name, "screen") && ui_screen_named(value) >= 0)
-        browser_show(browser, (ScreenId)ui_screen_named(value));
-}
-
-static void apply_saved_flags(Browser *browser, Text saved)
-{
-    Buffer word = { 0 }, before = { 0 };
-    for (; flag_unquote(&saved, &word); buffer_cut(&word, 0)) {
-        if (text_starts(buffer_text(&before), "--"))
-            apply_flag(browser, text_from(buffer_text(&before), 2), buffer_text(&word));
-        buffer_cut(&before, 0);
-        buffer_add(&before, buffer_text(&word));
-    }
-    buffer_free(&word);
-    buffer_free(&before);
-}
-
-/* The command line decides the first view; where it is silent, a share file does. */
-static void choose_first_view(Browser *browser, const Trace *trace)
-{
-    const UiOptions *options = browser->shell->options;
-    Selection first = selection_copy(options->selection);
-    const Text saved = trace_text(trace, trace->facts.saved_view);
-    Error error;
-    if (saved.size && selection_equal(&first, &(Selection){ 0 })) {
-        if (!selection_parse(&first, saved, &error))
-            buffer_printf(&browser->config.problems, "the saved view: %s\n", error.message);
-        apply_saved_flags(browser, saved);
-    }
-    static const char *const NAMES[] = { "screen", "function" };
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-        if (flag_value(options->flags, NAMES[i]))
-            apply_flag(browser, text_of(NAMES[i]), text_of(flag_value(options->flags, NAMES[i])));
-    crumbs_init(&browser->shell->crumbs, &first);
-    selection_free(&first);
-}
-
 void analyse_poll_feed(Browser *browser)
 {
     Shell *shell = browser->shell;
@@ -227,7 +191,7 @@ void analyse_poll_feed(Browser *browser)
     if (!profile)
         return;
     if (!shell->newest)
-        choose_first_view(browser, profile->trace);
+        view_flags_read(browser, profile->trace);
     snapshot_release(shell->newest);
     shell->newest = snapshot_of_profile(profile);
     analyse_selection(browser);

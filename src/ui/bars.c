@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/units.h"
+#include "ui/page_pane.h"
 #include "ui/shell.h"
 
 enum { GAP = 2, TITLE_LIMIT = 28, LEAST_TITLE = 10, CRUMB_LIMIT = 36, LOADING_BAR_WIDTH = 50 };
@@ -27,8 +28,18 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
     const bool repeats_itself = of_slices && text_is(measure->name, "slices");
     if (!repeats_itself && !text_is(measure->name, "samples"))
         buffer_add(&facts[FACT_METRIC], measure->name);
-    buffer_printf(&facts[FACT_COUNT], "%s %s%s", units_count(measure->sum.count).text,
-                  of_slices ? "slice" : "sample", measure->sum.count == 1 ? "" : "s");
+
+    if (browser->tree->compared) {
+        const int64_t base = browser->tree->measures[1].sum.value;
+
+        buffer_printf(&facts[FACT_COUNT], "%s → %s", units_amount(base, measure->unit).text,
+                      units_amount(measure->sum.value, measure->unit).text);
+        if (base && base != measure->sum.value)
+            buffer_printf(&facts[FACT_SUM], "%+.1f%%",
+                          100 * (units_share(measure->sum.value, base) - 1));
+        return;
+    }
+    buffer_printf(&facts[FACT_COUNT], "%s", page_event_count(measure, measure->sum.count).text);
     if (measure->sum.value != measure->sum.count)
         buffer_printf(&facts[FACT_SUM], "%s", units_amount(measure->sum.value, measure->unit).text);
 }
@@ -59,16 +70,16 @@ static void describe_status(const Browser *browser, Buffer *status)
         buffer_add_char(status, ' ');
 }
 
-/* Draws "All › step › step 60%" from step `first` on, and returns where it ends. With a surface of
- * no height this only measures. */
-static int draw_crumbs(const Browser *browser, Surface row, int x, size_t first)
+/* Draws "All › step › step" from step `first` up to `end`, and returns where it ends. With a
+ * surface of no height this only measures. */
+static int draw_steps(const Browser *browser, Surface row, int x, size_t first, size_t end)
 {
     const Crumbs *crumbs = &browser->shell->crumbs;
     const Selection *shown = crumbs_shown(crumbs);
     const Style bar = surface_style(row, ROLE_BAR), strong = surface_style(row, ROLE_BAR_KEY);
     Buffer words = { 0 };
     x = surface_text(row, x, 0, bar, first ? TEXT("…") : TEXT("All"));
-    for (size_t i = first; i < shown->steps.count; i++) {
+    for (size_t i = first; i < end; i++) {
         const bool previewed = i >= crumbs_top(crumbs)->steps.count;
         buffer_cut(&words, 0);
         step_describe(&shown->steps.at[i], &words);
@@ -77,6 +88,16 @@ static int draw_crumbs(const Browser *browser, Surface row, int x, size_t first)
         x = surface_fit(row, x, 0, CRUMB_LIMIT, previewed ? bar : strong, buffer_text(&words));
         x = surface_text(row, x, 0, bar, previewed ? TEXT("]") : TEXT(""));
     }
+    buffer_free(&words);
+    return x;
+}
+
+/* The same for all steps, with the share that they leave. */
+static int draw_crumbs(const Browser *browser, Surface row, int x, size_t first)
+{
+    const Selection *shown = browser_latest(browser);
+    const Style bar = surface_style(row, ROLE_BAR), strong = surface_style(row, ROLE_BAR_KEY);
+    x = draw_steps(browser, row, x, first, shown->steps.count);
     const Measure *measure = &browser->tree->measures[0];
     const double percent = 100 * units_share(measure->sum.value, measure->whole.value);
     if (shown->steps.count)
@@ -85,7 +106,6 @@ static int draw_crumbs(const Browser *browser, Surface row, int x, size_t first)
         x = surface_print(row, x, 0, strong, " vs %s", shown->base_time);
     if (shown->normalize && browser->tree->compared)
         x = surface_text(row, x, 0, bar, TEXT(" normalised"));
-    buffer_free(&words);
     return x;
 }
 
@@ -104,7 +124,7 @@ static int facts_width(const Buffer facts[FACTS], int title_width)
     return width;
 }
 
-void bars_draw_header(const Browser *browser, Surface row)
+void bars_draw_header(Browser *browser, Surface row)
 {
     Buffer facts[FACTS] = { 0 }, status = { 0 };
     describe_facts(browser, facts);
@@ -127,11 +147,34 @@ void bars_draw_header(const Browser *browser, Surface row)
     for (int i = FACT_TITLE + 1; i < FACTS; i++)
         if (facts[i].count)
             x = surface_text(row, x + GAP, 0, bar, buffer_text(&facts[i]));
+    browser->shell->header = (HeaderPlaces){ x + GAP + 1, first, room };
     draw_crumbs(browser, row, x + GAP + 1, first);
     surface_text(row, room, 0, surface_style(row, ROLE_NOTICE), buffer_text(&status));
     for (int i = 0; i < FACTS; i++)
         buffer_free(&facts[i]);
     buffer_free(&status);
+}
+
+/* A breadcrumb undoes those after it, and a preview becomes one. */
+void bars_click_header(Browser *browser, int x)
+{
+    Shell *shell = browser->shell;
+    const HeaderPlaces places = shell->header;
+    const Surface ruler = { .theme = &browser->config.theme, .width = INT16_MAX };
+    const size_t count = browser_latest(browser)->steps.count;
+    size_t steps = places.first_step;
+    while (steps <= count &&
+           x >= draw_steps(browser, ruler, places.crumbs_x, places.first_step, steps))
+        steps++;
+    if (x >= places.status_x) {
+        windows_act(browser, ACTION_SCREEN_INFO);
+    } else if (steps == count) {
+        browser_end_preview(browser, true);
+    } else if (x >= places.crumbs_x && steps < count) {
+        while (browser_latest(browser)->steps.count > steps && crumbs_undo(&shell->crumbs))
+            continue;
+        analyse_selection(browser);
+    }
 }
 
 /* Draws " KEY label", and returns where it ends. */

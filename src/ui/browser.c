@@ -140,12 +140,14 @@ void browser_set_function(Browser *browser, FunctionId function, uint32_t line)
         analyse_marks(browser);
 }
 
-void browser_set_branch(Browser *browser, const Outline *outline, BranchId branch)
+void browser_set_branch(Browser *browser, Outline *outline, BranchId branch)
 {
     if (outline_tree(outline) != browser->tree)
         return;
     Current *current = &browser->current;
     const FunctionId function = outline_branch(outline, branch).function;
+    if (call_path_follow(&current->path, outline) != branch)
+        browser_announce(browser, CHANGED_FUNCTION);
     call_path_of_branch(&current->path, outline, branch);
     set_current(browser, function, function == current->function ? current->line : 0);
     analyse_marks(browser);
@@ -268,12 +270,13 @@ void browser_copy(Browser *browser, Text text)
 
 void browser_prompt(Pane *pane, const char *label, Text initial, PromptAnswer *answer)
 {
-    Prompt *prompt = &pane->browser->shell->prompt;
-    prompt->owner = pane;
-    prompt->answer = answer;
-    buffer_cut(&prompt->label, 0);
-    buffer_add(&prompt->label, text_of(label));
-    line_editor_set(&prompt->editor, initial);
+    prompt_open(&pane->browser->shell->prompt, pane, label, initial, answer);
+}
+
+void browser_prompt_path(Pane *pane, const char *label, Text initial, PromptAnswer *answer)
+{
+    browser_prompt(pane, label, initial, answer);
+    pane->browser->shell->prompt.is_path = true;
 }
 
 void browser_menu(Pane *pane, const char *title, MenuChoice *choice)

@@ -84,7 +84,7 @@ void browser_add_name(Browser *browser, StepKind kind, Text name);
 /* ---- The cursor ---- */
 
 void browser_set_function(Browser *browser, FunctionId function, uint32_t line);
-void browser_set_branch(Browser *browser, const Outline *outline, BranchId branch);
+void browser_set_branch(Browser *browser, Outline *outline, BranchId branch);
 void browser_set_event(Browser *browser, Event event);
 
 /* STACK_KEPT and STACK_MARKED by StackId, for the current branch or function; NULL until they have
@@ -115,6 +115,10 @@ int pane_height(const Pane *pane);
 /* ROLE_CURSOR while the pane has the focus, else ROLE_IDLE_CURSOR. */
 Style pane_cursor_style(const Pane *pane);
 
+/* The value of a flag that describes the first view, from the command line or a share file. Only
+ * the first to ask gets it; otherwise NULL. */
+const char *browser_take_flag(Browser *browser, const char *name);
+
 /* ---- Talking to the user ---- */
 
 /* A message above the key bar, until the next key. */
@@ -131,6 +135,9 @@ void browser_edit(Browser *browser, const char *path, uint32_t line);
 /* Asks for a line of text. `answer` is not called if the user cancels. */
 typedef void PromptAnswer(Pane *pane, const char *text);
 void browser_prompt(Pane *pane, const char *label, Text initial, PromptAnswer *answer);
+
+/* The same, where Tab completes the name of a file. */
+void browser_prompt_path(Pane *pane, const char *label, Text initial, PromptAnswer *answer);
 
 /* Appends a path that the user typed, with "~/" expanded. */
 void browser_expand_path(const char *typed, Buffer *path);

@@ -71,6 +71,12 @@ BranchId call_path_find_function(Outline *outline, FunctionId function)
     return branch;
 }
 
+BranchId call_path_find(const CallPath *path, Outline *outline, FunctionId function)
+{
+    const BranchId branch = path->count ? call_path_follow(path, outline) : NO_ID;
+    return branch == NO_ID ? call_path_find_function(outline, function) : branch;
+}
+
 BranchId call_path_carry_over(const Outline *from, BranchId branch, Outline *to)
 {
     CallPath path = { 0 };

@@ -21,6 +21,9 @@ BranchId call_path_follow(const CallPath *path, Outline *outline);
 /* The branch at which a function weighs most; inverted, where it is the leaf. NO_ID if none. */
 BranchId call_path_find_function(Outline *outline, FunctionId function);
 
+/* The branch at the end of the path if it is not empty and leads to one, else the function's. */
+BranchId call_path_find(const CallPath *path, Outline *outline, FunctionId function);
+
 /* The branch with the same names on its path in another outline, or the deepest on the way there.
  */
 BranchId call_path_carry_over(const Outline *from, BranchId branch, Outline *to);

@@ -74,23 +74,6 @@ static void press(Browser *browser, Key key)
                 return;
 }
 
-static void type_in_prompt(Prompt *prompt, const Input *input)
-{
-    const Key key = input->kind == INPUT_KEY ? input->key : 0;
-    if (key == KEY_ESCAPE || key == CONTROL('c') || key == CONTROL('g') ||
-        (key == KEY_RUBOUT && !prompt->editor.text.count)) {
-        prompt->answer = NULL;
-    } else if (key == KEY_RETURN) {
-        PromptAnswer *answer = prompt->answer;
-        char *text = alloc_printf("%.*s", TEXT_ARG(text_trim(buffer_text(&prompt->editor.text))));
-        prompt->answer = NULL;
-        answer(prompt->owner, text);
-        free(text);
-    } else {
-        line_editor_input(&prompt->editor, input);
-    }
-}
-
 /* A drag belongs to the pane in which it began. */
 static const Placement *mouse_target(const Shell *shell, Mouse mouse)
 {
@@ -114,6 +97,8 @@ static void point(Browser *browser, Mouse mouse)
     if (!target) {
         if (pressed && mouse.y == shell->canvas.height - 1)
             perform(browser, bars_action_at(browser, mouse.x));
+        else if (pressed && mouse.y == 0)
+            bars_click_header(browser, mouse.x);
         return;
     }
     Pane *pane = target->pane;
@@ -151,7 +136,7 @@ void dispatch_input(Browser *browser, const Input *input)
     if (input->kind != INPUT_MOUSE || input->mouse.kind != MOUSE_RELEASE)
         buffer_cut(&shell->message, 0);
     if (shell->prompt.answer)
-        type_in_prompt(&shell->prompt, input);
+        prompt_input(&shell->prompt, input);
     else if (shell->popup.open)
         popup_input(&shell->popup, &browser->config.keymap, input);
     else if (input->kind == INPUT_MOUSE)

@@ -89,14 +89,6 @@ static void draw_message(const Shell *shell, Surface area)
     surface_wrap(surface_part(box, 1, 0, box.width - 2, rows), 0, style, text);
 }
 
-static void draw_prompt(const Prompt *prompt, Surface row)
-{
-    surface_fill(row, 0, 0, row.width, PLAIN, ' ');
-    const int x = surface_fit(row, 0, 0, row.width * 2 / 3, surface_style(row, ROLE_KEY),
-                              buffer_text(&prompt->label));
-    line_editor_draw(&prompt->editor, surface_part(row, x, 0, row.width - x, 1), PLAIN);
-}
-
 static Surface part_at(Surface screen, Rect rect)
 {
     return surface_part(screen, rect.x, rect.y, rect.width, rect.height);
@@ -128,5 +120,5 @@ void frame_draw(Browser *browser)
     }
     draw_message(shell, area);
     if (shell->prompt.answer)
-        draw_prompt(&shell->prompt, last_row);
+        prompt_draw(&shell->prompt, last_row);
 }

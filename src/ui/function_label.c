@@ -22,6 +22,20 @@ int function_label_draw(const Browser *browser, Surface field, int x, const Func
     return x;
 }
 
+Text function_label_category(const Outline *outline, BranchId branch)
+{
+    enum { SEARCHED_CALLERS = 32 };
+    const CallTree *tree = outline_tree(outline);
+    Text category = TEXT("");
+    for (int left = tree->selection.invert ? 1 : SEARCHED_CALLERS;
+         left && branch != ROOT_BRANCH && !category.size; left--) {
+        const Branch step = outline_branch(outline, branch);
+        category = call_tree_function(tree, step.function).category;
+        branch = step.parent;
+    }
+    return category;
+}
+
 void function_label_draw_category(Surface line, Text category)
 {
     if (category.size && line.theme->colours)

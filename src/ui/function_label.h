@@ -7,6 +7,9 @@
 int function_label_draw(const Browser *browser, Surface field, int x, const FunctionInfo *function,
                         Style style);
 
+/* That of the branch's function, or else the one that it inherits from its callers. */
+Text function_label_category(const Outline *outline, BranchId branch);
+
 /* Gives a finished row's margin the colour of a category, which may be empty. */
 void function_label_draw_category(Surface line, Text category);
 

@@ -1,7 +1,7 @@
 /* Panes that show a page. */
 #include "ui/page_pane.h"
 
-#include "report/units.h"
+#include <stdio.h>
 
 void page_work_release(void *argument)
 {
@@ -41,14 +41,24 @@ bool page_pane_act(Pane *pane, Action action)
     return work && page_act(&work->page, &state->scroll, pane, action);
 }
 
+Figure page_event_count(const Measure *measure, int64_t count)
+{
+    const Trace *trace = measure->profile->trace;
+    const bool of_slices =
+        measure->metric != NO_ID && trace->metrics.at[measure->metric].flags & METRIC_SLICES;
+    Figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.20s %s%s", units_count(count).text,
+             of_slices ? "slice" : "sample", count == 1 ? "" : "s");
+    return figure;
+}
+
 void page_add_hottest(PageWork *work, const CallTree *tree, bool below_current)
 {
     if (tree->compared || (below_current && tree->selection.invert))
         return;
     Outline *outline = outline_new(tree, false);
-    const BranchId from = !below_current     ? ROOT_BRANCH
-                          : work->path.count ? call_path_follow(&work->path, outline)
-                                             : call_path_find_function(outline, work->function);
+    const BranchId from =
+        !below_current ? ROOT_BRANCH : call_path_find(&work->path, outline, work->function);
     const BranchId leaf = from == NO_ID ? ROOT_BRANCH : outline_heaviest_leaf(outline, from);
     const BranchId hottest = outline_hottest_above(outline, leaf);
     if (leaf != ROOT_BRANCH && hottest > from) {

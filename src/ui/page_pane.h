@@ -1,6 +1,7 @@
 /* What the panes that show a Page have in common: it is written in the background. */
 #pragma once
 
+#include "report/units.h"
 #include "ui/page.h"
 
 typedef struct {
@@ -25,6 +26,9 @@ void page_pane_start(Pane *pane, const JobType *type, const Page *opening);
 void page_pane_close(Pane *pane);
 void page_pane_draw(Pane *pane, Surface surface);
 bool page_pane_act(Pane *pane, Action action);
+
+/* "1,024 samples", or slices. */
+Figure page_event_count(const Measure *measure, int64_t count);
 
 /* Adds the line "Most time in": the hottest function on the heaviest path below the request's. */
 void page_add_hottest(PageWork *work, const CallTree *tree, bool below_current);

@@ -21,7 +21,7 @@ typedef struct {
 enum {
     CHANGED_PROFILE = 1 << 0,  /* every id is void; comes with all the others */
     CHANGED_TREE = 1 << 1,     /* and with it the selection */
-    CHANGED_FUNCTION = 1 << 2, /* the current function, or the line asked for */
+    CHANGED_FUNCTION = 1 << 2, /* the current function, its branch, or the line asked for */
     CHANGED_MARKS = 1 << 3,
     CHANGED_EVENT = 1 << 4,
     CHANGED_ALL = (1 << 5) - 1,
@@ -60,6 +60,10 @@ struct PaneType {
     void (*draw_title)(Pane *pane, Surface rest);
     void (*draw)(Pane *pane, Surface surface);
 
+    /* Appends, each after a blank, the flags of ui_flags that give what it shows; it finds them
+     * again with browser_take_flag. */
+    void (*print_flags)(Pane *pane, Buffer *flags);
+
     /* These return whether they took the event. `input` sees the keys and pastes of the focused
      * pane before the key map does. `act` is offered every action while the pane has the focus.
      * The mouse is relative to the surface, with y -1 on the title; a drag may leave it. A double
@@ -70,6 +74,6 @@ struct PaneType {
 };
 
 extern const PaneType tree_pane, callers_pane, callees_pane, source_pane, disassembly_pane,
-    details_pane, functions_pane, flame_pane, flame_table_pane, overview_pane, info_pane;
+    details_pane, functions_pane, flame_pane, flame_table_pane, overview_pane, selection_pane, recording_pane;
 extern const PaneType strip_pane, timeline_pane, event_pane, threads_pane, processes_pane,
     breakdown_pane, slices_pane, io_pane, why_pane, sql_pane;

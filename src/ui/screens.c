@@ -48,7 +48,9 @@ static const Screen SCREENS[SCREEN_COUNT] = {
     },
     [SCREEN_INFO] = {
         "Info", ACTION_SCREEN_INFO, &overview_pane,
-        .narrow = ROWS(1, PANE(45, overview), PANE(55, info)),
+        .narrow = ROWS(1, PANE(28, overview), PANE(44, selection), PANE(28, recording)),
+        .wide = ROWS(1, STRIP, COLUMNS(79, ROWS(50, PANE(45, overview), PANE(55, selection)),
+                                           PANE(50, recording))),
     },
     [SCREEN_SQL] = {
         "SQL", ACTION_SCREEN_SQL, &sql_pane,

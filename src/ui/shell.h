@@ -4,24 +4,28 @@
 
 #include "ui/crumbs.h"
 #include "ui/layout.h"
-#include "ui/line_editor.h"
 #include "ui/popup.h"
+#include "ui/prompt.h"
 #include "ui/snapshot.h"
 #include "ui/terminal.h"
 #include "ui/ui.h"
-
-typedef struct {
-    PromptAnswer *answer; /* NULL while there is no prompt */
-    Pane *owner;
-    Buffer label;
-    LineEditor editor;
-} Prompt;
 
 typedef struct {
     const PaneType *focus;
     const PaneType *lender; /* of the focus, after browser_focus */
     bool maximised;
 } ScreenState;
+
+typedef struct {
+    const char *name, *value;
+} ViewFlag;
+
+/* Where the parts of the header were last drawn. */
+typedef struct {
+    int crumbs_x;
+    size_t first_step;
+    int status_x;
+} HeaderPlaces;
 
 struct Shell {
     const UiOptions *options;
@@ -36,6 +40,8 @@ struct Shell {
     Snapshot *newest; /* the last profile that was delivered */
     Snapshot *shown;  /* of Browser.tree; NULL until the first tree is made */
     Crumbs crumbs;
+    COLUMN(ViewFlag) view_flags; /* that nobody has taken yet */
+    Arena view_strings;
     Error failure; /* why there will be no first tree; else empty */
 
     COLUMN(JobRun *) runs; /* those that have a thread */
@@ -47,6 +53,7 @@ struct Shell {
     ScreenState screens[SCREEN_COUNT];
     COLUMN(ScreenId) trail; /* where `q` leads */
     Arrangement arrangement;
+    HeaderPlaces header;
     Pane *dragged;
 
     size_t match; /* see browser_next_match */
@@ -71,6 +78,12 @@ void analyse_poll_feed(Browser *browser);
 void analyse_selection(Browser *browser);
 void analyse_marks(Browser *browser);
 
+/* view_flags.c: the first screen and its cursor, from flags and to them. The first comes before the
+ * first tree, and the second after it. */
+void view_flags_read(Browser *browser, const Trace *trace);
+void view_flags_place_cursor(Browser *browser);
+void view_flags_print(Browser *browser, Buffer *flags);
+
 /* browser.c */
 void browser_announce(Browser *browser, unsigned changes);
 void browser_move_focus(Browser *browser, const PaneType *type);
@@ -81,12 +94,15 @@ void frame_arrange(Browser *browser);
 void frame_draw(Browser *browser);
 
 /* bars.c */
-void bars_draw_header(const Browser *browser, Surface row);
+void bars_draw_header(Browser *browser, Surface row);
 void bars_draw_keys(const Browser *browser, Surface row);
 void bars_draw_loading(const Browser *browser, Surface screen, int64_t elapsed);
 
 /* Draws as many of the focused pane's labelled keys as fit, at the right end of a row. */
 void bars_draw_hints(const Browser *browser, Surface row, Style key, Style label);
+
+/* Takes a click on the header: on a breadcrumb, or on the status. */
+void bars_click_header(Browser *browser, int x);
 
 /* The action of the key bar's item at that column, or ACTION_NONE. */
 Action bars_action_at(const Browser *browser, int x);

@@ -79,6 +79,21 @@ void table_view_free(TableView *view)
     *view = (TableView){ 0 };
 }
 
+void table_view_set_order(TableView *view, const char *order)
+{
+    free(view->sort_key);
+    view->reversed = order[0] == '-';
+    view->sort_key = alloc_string(order + view->reversed);
+}
+
+void table_view_print_order(const TableView *view, Buffer *flags)
+{
+    if (!view->sort_key)
+        return;
+    buffer_printf(flags, " --sort %s", view->reversed ? "-" : "");
+    flag_quote(flags, text_of(view->sort_key));
+}
+
 size_t table_view_row(const TableView *view)
 {
     if (!view->table || !view->table->row_count)
@@ -205,7 +220,9 @@ Surface table_view_begin_until(TableView *view, Surface surface, size_t wide)
             column < wide && !(column_of(view, column)->flags & COLUMN_DATA_ONLY)
                 ? steady_width(view, column)
                 : 0;
-    drop_columns(view, wide, MAX(surface.width - WIDE_COLUMN_NEED, surface.width / 2));
+    drop_columns(
+        view, wide,
+        MAX(surface.width - (view->need ? view->need : WIDE_COLUMN_NEED), surface.width / 2));
     view->widths.at[wide] = (size_t)MAX(surface.width - table_view_column_x(view, wide), 0);
     if (view->heading_rows)
         draw_titles(view, surface);
@@ -260,6 +277,10 @@ void table_view_finish_row(const TableView *view, const Pane *pane, Surface line
         surface_tint(line, 0, 0, line.width, pane_cursor_style(pane));
     surface_tint_matches(line, 0, buffer_text(&pane->browser->search),
                          surface_style(line, ROLE_MATCH));
+    const bool is_listing = view->gutter;
+    if (!is_listing && position + 1 == view->scroll.top + (size_t)view->scroll.height &&
+        position + 1 < view->scroll.count)
+        surface_put(line, line.width - 1, 0, surface_style(line, ROLE_KEY), U'↓');
 }
 
 static void tint_names(const TableView *view, const Config *config, Surface line, size_t row)

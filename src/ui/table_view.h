@@ -14,6 +14,7 @@ typedef struct {
     bool fixed_order; /* likewise: it cannot be sorted */
     bool shy;         /* likewise: the cursor shows only while the pane has the focus */
     int gutter;       /* likewise: free cells before the wide column of table_view_begin_until */
+    int need;         /* likewise: cells for which that column drops others; 0 for the usual */
     char *sort_key;   /* the user's choice, which outlives the table */
     bool reversed;
     COLUMN(size_t) widths; /* as last drawn */
@@ -26,6 +27,11 @@ typedef struct {
  * the text of their rows; for that, the old table must still be valid. */
 void table_view_set(TableView *view, Table *table);
 void table_view_free(TableView *view);
+
+/* The order as a value of --sort: a column's key, after a minus if it is reversed. The first takes
+ * effect with the next table; the second appends the flag, if the user has chosen an order. */
+void table_view_set_order(TableView *view, const char *order);
+void table_view_print_order(const TableView *view, Buffer *flags);
 
 void table_view_draw(TableView *view, const Pane *pane, Surface surface);
 

@@ -16,24 +16,12 @@ typedef struct {
     Error error;
 } WriteWork;
 
-/* Appends the flags of ui_flags, each after a blank. */
-static void print_view(const Browser *browser, Buffer *flags)
-{
-    if (browser->screen != SCREEN_PROFILE && browser->screen != SCREEN_WHY)
-        buffer_printf(flags, " --screen %s",
-                      action_info(screen_get(browser->screen)->action)->name);
-    if (browser->current.function != NO_ID) {
-        buffer_add(flags, TEXT(" --function "));
-        flag_quote(flags, buffer_text(&browser->current.name));
-    }
-}
-
 static void copy_command(Browser *browser)
 {
     Buffer command = { 0 };
     buffer_add(&command, text_of(browser->shell->options->command));
     selection_print(browser_latest(browser), &command);
-    print_view(browser, &command);
+    view_flags_print(browser, &command);
     browser_copy(browser, buffer_text(&command));
     buffer_free(&command);
 }
@@ -78,7 +66,7 @@ static void start_writing(Pane *self, size_t confirmed)
     if (!confirmed)
         return;
     Buffer view = { 0 };
-    print_view(self->browser, &view);
+    view_flags_print(self->browser, &view);
     const WriteWork request = { .exporter = exporter_at(shell->chosen),
                                 .source = &shell->options->source,
                                 .path = alloc_string(buffer_string(&shell->subject)),
@@ -123,7 +111,7 @@ static void ask_for_path(Pane *self, size_t exporter)
     shell->chosen = exporter;
     char *name = exporter == NO_ID ? alloc_string("perf.data")
                                    : alloc_printf("profile%s", exporter_at(exporter)->extension);
-    browser_prompt(self, "Write to: ", text_of(name), path_entered);
+    browser_prompt_path(self, "Write to: ", text_of(name), path_entered);
     free(name);
 }
 

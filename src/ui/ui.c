@@ -16,20 +16,6 @@ enum {
     LEAVING_TIME = 200, /* that a cancelled load gets to end by itself */
 };
 
-const Flag ui_flags[] = {
-    { "screen", 0, "NAME",
-      "start on profile, functions, flame, timeline, threads, source, info or sql" },
-    { 0 },
-};
-
-int ui_screen_named(Text name)
-{
-    for (ScreenId screen = 0; screen < SCREEN_COUNT; screen++)
-        if (text_is(name, action_info(screen_get(screen)->action)->name))
-            return (int)screen;
-    return -1;
-}
-
 /* Takes in what other threads have finished, and lets the panes react, until nothing is left to do
  * or it is `deadline`. */
 static void settle(Browser *browser, int64_t deadline)
@@ -158,18 +144,18 @@ static void free_browser(Browser *browser)
     Job *const jobs[] = { &shell->tree_job, &shell->marks_job, &shell->shares_job, &shell->errand };
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         job_free(jobs[i]);
-    Buffer *const buffers[] = {
-        &shell->message,        &shell->subject,  &shell->prompt.label,
-        &browser->current.name, &browser->search, &browser->current.object
-    };
+    Buffer *const buffers[] = { &shell->message, &shell->subject, &browser->current.name,
+                                &browser->search, &browser->current.object };
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     snapshot_release(shell->shown);
     snapshot_release(shell->newest);
     crumbs_free(&shell->crumbs);
+    column_free(&shell->view_flags);
+    arena_free(&shell->view_strings);
     selection_free(&shell->offers);
     popup_close(&shell->popup);
-    line_editor_free(&shell->prompt.editor);
+    prompt_free(&shell->prompt);
     canvas_free(&shell->canvas);
     column_free(&shell->runs);
     column_free(&shell->trail);

@@ -14,7 +14,7 @@ def test_the_graph_is_walked_zoomed_and_searched(tracepane):
             ["checkout".ljust(59), "load"],
             ["total".ljust(47), "parse".ljust(11), "parse"],
         ]
-        screen.press("Right", "Right", "Up").wait("25.0 ms 25.0% self 0 ns load")
+        screen.press("Right", "Right", "Up").wait("25.0 ms 25.0% load")
         assert "checkout" not in screen.press("Enter").wait("zoomed")
         screen.type("/parse\r").wait("together they hold 40.0%")
         screen.press("n").wait("checkout")

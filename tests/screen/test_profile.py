@@ -91,7 +91,8 @@ def test_source_that_has_moved_can_be_located(tracepane):
     (tracepane.directory / "shop.js").rename(tracepane.directory / "moved/shop.js")
     with Terminal(tracepane, path, size=(120, 30)) as screen:
         screen.wait("locates it", "50.0 ms 50.0 ms 19")
-        screen.type("@moved\r").wait("sum += price(item)")
+        screen.type("@mo\t").wait("now at: moved/")
+        screen.type("s\t\r").wait("sum += price(item)")
 
 
 def test_the_overview_chooses_the_columns(shop):
@@ -107,6 +108,49 @@ def test_the_copied_command_gives_the_same_screen(tracepane, shop):
     with Terminal(tracepane, *shlex.split(shop.clipboard())[1:]) as again:
         again.wait("All › focus checkout 75%", "Self▾")
         again.wait_cursor("checkout")
+
+
+@pytest.mark.parametrize(
+    "steps, flags",
+    [
+        ([("j", "shop.js parse")], "--function parse --branch 1.1.1.2"),
+        ([("2", "Self▾"), ("bl", "by source line"), ("oO", "Total▴")], "--by line --sort -total"),
+        ([("3", "▏total"), ("kk\rjj", "zoomed")], "--flame-root 2"),
+        ([("6", "Enter follow"), ("kk", "Enter follow")], "--cursor-line 17"),
+    ],
+)
+def test_the_copied_command_keeps_the_cursor_and_the_order(tracepane, shop, steps, flags):
+    for key, shown in steps:
+        shop.type(key).wait(shown)
+    shop.press("Y").wait("Copied: ")
+    assert flags in shop.clipboard()
+    with Terminal(tracepane, *shlex.split(shop.clipboard())[1:]) as again:
+        again.wait(steps[-1][1])
+        again.press("Y").wait("Copied: ")
+        assert again.clipboard() == shop.clipboard()
+
+
+@pytest.mark.parametrize("flag", ["--function", "--branch", "--cursor-line", "--by"])
+def test_a_wrong_first_view_is_named(tracepane, flag):
+    path = write_shop(tracepane.directory)
+    with Terminal(tracepane, path, "--screen", "functions", flag, "nonsense") as screen:
+        screen.wait(f"{flag} nonsense: ", "Self▾")
+
+
+def test_the_tree_follows_the_flame_graphs_branch(shop):
+    shop.press("3").wait("self 60.0 ms total")
+    shop.press("Right").wait("self 15.0 ms parse")
+    shop.press("1").wait_cursor("15.0%")
+
+
+def test_a_click_on_a_breadcrumb_goes_back_to_it(shop):
+    shop.type("&a\r&load\r&parse\r").wait('"parse" 25%')
+    shop.click(*shop.find('"a"')).wait('All › "a" 100%')
+    shop.press("U").wait('"load" 25%')
+
+
+def test_a_prompt_recalls_its_own_answers(shop):
+    shop.type("&load\ru/total\r&").press("Up", "Enter").wait('All › "load" 25%')
 
 
 def test_the_editor_gets_the_line_and_the_path_as_arguments(tracepane):
@@ -147,7 +191,7 @@ def test_a_comparison_shows_changes_in_every_pane(tracepane):
 def test_two_ranges_of_one_trace_can_be_compared(shop):
     shop.type("FT0..25ms\r").wait("25 samples")
     shop.type("Db").wait("vs 0..25ms")
-    shop.type("FT25ms..100ms\r").wait("75 samples", "+60.0 ms", "-25.0 ms")
+    shop.type("FT25ms..100ms\r").wait("+200.0%", "+60.0 ms", "-25.0 ms")
 
 
 FIRST_SCREEN = """\

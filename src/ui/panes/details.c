@@ -1,25 +1,46 @@
 /* All that is known of the current function: its whole name, its weights and where it is from. */
 #include "analysis/tally.h"
+#include "base/numbers.h"
 #include "report/report.h"
 #include "report/units.h"
 #include "ui/page_pane.h"
 
+static void add_change(Page *page, const CallTree *tree, Text label, const Weight *weights)
+{
+    const Unit unit = tree->measures[0].unit;
+    const int64_t change = wrapping_subtract(weights[0].value, weights[1].value);
+    page_add(page, ROLE_TEXT, label, "%s → %s, %s%s", units_amount(weights[1].value, unit).text,
+             units_amount(weights[0].value, unit).text,
+             change ? units_change(change, unit).text : "no change",
+             change && change_is_noise(tree, weights) ? ", which sampling noise explains" : "");
+}
+
+static void add_amount(Buffer *line, const char *label, int64_t value, const Measure *measure)
+{
+    if (value)
+        buffer_printf(line, "%s %s (%s)", label, units_amount(value, measure->unit).text,
+                      units_percent(units_share(value, measure->sum.value)).text);
+    else
+        buffer_printf(line, "%s 0", label);
+}
+
 static void add_weights(Page *page, const CallTree *tree, FunctionId function)
 {
     Neighbours found = neighbours_of(tree, &function, 1);
-    for (size_t i = 0; i < tree->measure_count; i++) {
-        const Measure *measure = &tree->measures[i];
-        const Weight self = found.self[i], total = found.total[i];
-        page_add(page, ROLE_TEXT, measure->is_base ? TEXT("Base") : measure->name,
-                 "self %s (%s), total %s (%s), count %s",
-                 units_amount(self.value, measure->unit).text,
-                 units_percent(units_share(self.value, measure->sum.value)).text,
-                 units_amount(total.value, measure->unit).text,
-                 units_percent(units_share(total.value, measure->sum.value)).text,
-                 units_count(total.count).text);
+    if (tree->compared) {
+        add_change(page, tree, TEXT("Self"), found.self);
+        add_change(page, tree, TEXT("Total"), found.total);
     }
-    if (tree->compared && change_is_noise(tree, found.total))
-        page_add(page, ROLE_TEXT, TEXT("Change"), "within what sampling noise explains");
+    for (size_t i = 0; !tree->compared && i < tree->measure_count; i++) {
+        const Measure *measure = &tree->measures[i];
+        Buffer line = { 0 };
+        add_amount(&line, "self", found.self[i].value, measure);
+        add_amount(&line, ", total", found.total[i].value, measure);
+        if (found.total[i].count != found.total[i].value)
+            buffer_printf(&line, " in %s", page_event_count(measure, found.total[i].count).text);
+        page_add(page, ROLE_TEXT, measure->name, "%s", buffer_string(&line));
+        buffer_free(&line);
+    }
     neighbours_free(&found);
 }
 
@@ -30,11 +51,16 @@ static void add_origin(Page *page, const FunctionInfo *info)
         symbols_object(symbols, symbols_function(symbols, info->id)->object);
     const Frame definition = symbols_definition(symbols, info->id);
     if (info->object.size)
-        page_add(page, ROLE_TEXT, TEXT("Load object"), "%.*s%s%s", TEXT_ARG(info->object),
-                 object.path[0] ? "  " : "", object.path);
+        page_add(page, ROLE_TEXT, TEXT("Load object"), "%.*s",
+                 TEXT_ARG(text_equal(text_base_name(text_of(object.path)), info->object)
+                              ? text_of(object.path)
+                              : info->object));
     if (definition.file)
         page_add(page, ROLE_TEXT, TEXT("Source"), "%s:%u",
                  symbols_file_path(symbols, definition.file).at, definition.line);
+    if (info->object.size && object.path[0] &&
+        !text_equal(text_base_name(text_of(object.path)), info->object))
+        page_add(page, ROLE_TEXT, TEXT("Symbols from"), "%s", object.path);
     if (info->category.size)
         page_add(page, ROLE_TEXT, TEXT("Category"), "%.*s", TEXT_ARG(info->category));
     if (info->unknown && object.problem[0])

@@ -10,7 +10,7 @@
 #include "ui/function_label.h"
 #include "ui/tree_search.h"
 
-enum { LOOK_AHEAD = 2, LEAST_NAMED_WIDTH = 3 };
+enum { LEAST_NAMED_WIDTH = 3 };
 enum { UNCHANGED_COLOUR = 246, WORSE_COLOUR = 167, BETTER_COLOUR = 71 };
 
 static const Colour FLAME_COLOURS[] = { 173, 179, 209, 215, 180, 174, 221, 216 };
@@ -90,14 +90,28 @@ static void follow_current(Pane *pane)
     FlamePane *state = pane->state;
     const Current *current = &pane->browser->current;
     if (outline_tree(state->outline) != pane->browser->tree ||
-        branch_at(state, state->cursor).function == current->function)
+        (!current->path.count && branch_at(state, state->cursor).function == current->function))
         return;
-    BranchId branch =
-        current->path.count ? call_path_follow(&current->path, state->outline) : NO_ID;
-    if (branch == NO_ID)
-        branch = call_path_find_function(state->outline, current->function);
+    const BranchId branch = call_path_find(&current->path, state->outline, current->function);
     if (branch != NO_ID)
         place_cursor(state, branch);
+}
+
+static void zoom_as_asked(Pane *pane)
+{
+    FlamePane *state = pane->state;
+    int64_t depth;
+    if (!text_to_int(text_of(browser_take_flag(pane->browser, "flame-root")), &depth))
+        return;
+    for (state->root = state->cursor; branch_at(state, state->root).depth > MAX(depth, 0);)
+        state->root = branch_at(state, state->root).parent;
+}
+
+static void print_flags(Pane *pane, Buffer *flags)
+{
+    const FlamePane *state = pane->state;
+    if (state->root != ROOT_BRANCH)
+        buffer_printf(flags, " --flame-root %u", branch_at(state, state->root).depth);
 }
 
 static void outline_done(Pane *pane, void *argument)
@@ -112,6 +126,7 @@ static void outline_done(Pane *pane, void *argument)
                  alike ? call_path_carry_over(old, state->cursor, state->outline) : ROOT_BRANCH);
     follow_current(pane);
     move_cursor(pane, state->cursor);
+    zoom_as_asked(pane);
 }
 
 static void start(Pane *pane)
@@ -163,8 +178,9 @@ static Colour box_colour(const Pane *pane, BranchId branch, const FunctionInfo *
                                                                                 : BETTER_COLOUR;
     if (branch == ROOT_BRANCH)
         return UNCHANGED_COLOUR;
-    if (function->category.size || browser_has_colours(browser))
-        return browser_colour(browser, function->name, function->category);
+    const Text category = function_label_category(state->outline, branch);
+    if (category.size || browser_has_colours(browser))
+        return browser_colour(browser, function->name, category);
     return FLAME_COLOURS[(text_hash(function->name) >> 8) % COUNT_OF(FLAME_COLOURS)];
 }
 
@@ -203,9 +219,13 @@ static void describe_cursor(const FlamePane *state, Buffer *text)
                       units_amount(total[0].value, unit).text,
                       units_change(wrapping_subtract(total[0].value, total[1].value), unit).text);
     else
-        buffer_printf(text, "%s  %s  self %s", units_amount(total->value, unit).text,
-                      units_percent(units_share(total->value, tree->measures[0].sum.value)).text,
-                      units_amount(outline_self(state->outline, state->cursor)->value, unit).text);
+        buffer_printf(text, "%s  %s", units_amount(total->value, unit).text,
+                      units_percent(units_share(total->value, tree->measures[0].sum.value)).text);
+    const int64_t self = outline_self(state->outline, state->cursor)->value;
+    if (tree->compared && change_is_noise(tree, total))
+        buffer_add(text, TEXT(" (noise)"));
+    else if (!tree->compared && self)
+        buffer_printf(text, "  self %s", units_amount(self, unit).text);
 }
 
 static void draw_status(const Pane *pane, Surface row)
@@ -214,7 +234,10 @@ static void draw_status(const Pane *pane, Surface row)
     const FunctionInfo function = function_at(state, state->cursor);
     Buffer text = { 0 };
     describe_cursor(state, &text);
-    int x = surface_text(row, 1, 0, PLAIN, buffer_text(&text));
+    int x = 1;
+    if (state->top)
+        x = surface_print(row, x, 0, surface_style(row, ROLE_KEY), "↑%u  ", state->top);
+    x = surface_text(row, x, 0, PLAIN, buffer_text(&text));
     x = function_label_draw(pane->browser, row, x + 2, &function, surface_style(row, ROLE_STRONG));
     surface_print(row, x, 0, surface_style(row, ROLE_FAINT), "%s  %.*s",
                   branch_at(state, state->cursor).inlined ? " (inlined)" : "",
@@ -232,7 +255,7 @@ static void draw(Pane *pane, Surface surface)
         function_label_explain_empty(pane->browser, surface);
         return;
     }
-    const int height = MAX(surface.height - 1, 1), ahead = MIN(LOOK_AHEAD, height - 1);
+    const int height = MAX(surface.height - 1, 1), ahead = (height - 1) / 3;
     const int level =
         (int)(branch_at(state, state->cursor).depth - branch_at(state, state->root).depth);
     state->top =
@@ -370,7 +393,8 @@ const PaneType flame_pane = {
     .name = "Flame graph",
     .help =
         "A frame is as wide as its total, and what it calls hangs below it, heaviest first. Frames "
-        "thinner than a cell are merged into ▒; the cursor walks through those too. In a "
+        "thinner than a cell are merged into ▒; the cursor walks through those too. ↑ counts the "
+        "levels above the window. In a "
         "comparison red has grown, green has shrunk, and grey is within the noise.",
     .actions =
         (const PaneAction[]){
@@ -391,6 +415,7 @@ const PaneType flame_pane = {
     .close = close_flame,
     .draw_title = draw_title,
     .draw = draw,
+    .print_flags = print_flags,
     .act = act,
     .mouse = mouse,
 };

@@ -7,11 +7,13 @@
 static const struct {
     Grouping grouping;
     Key key;
-    const char *name;
+    const char *name, *flag;
 } GROUPINGS[] = {
-    { GROUP_FUNCTIONS, 'f', "function" },  { GROUP_LINES, 'l', "source line" },
-    { GROUP_FILES, 'F', "source file" },   { GROUP_OBJECTS, 'o', "load object" },
-    { GROUP_CATEGORIES, 'c', "category" },
+    { GROUP_FUNCTIONS, 'f', "function", "function" },
+    { GROUP_LINES, 'l', "source line", "line" },
+    { GROUP_FILES, 'F', "source file", "file" },
+    { GROUP_OBJECTS, 'o', "load object", "object" },
+    { GROUP_CATEGORIES, 'c', "category", "category" },
 };
 
 typedef struct {
@@ -66,15 +68,23 @@ static void publish_cursor(Pane *pane)
         browser_set_function(pane->browser, key->function, key->line);
 }
 
+static bool is_at(const TallyKey *key, FunctionId function, uint32_t line)
+{
+    return key->function == function && (!line || key->line == line);
+}
+
 static void follow_current(Pane *pane)
 {
     FunctionsPane *state = pane->state;
-    const FunctionId function = pane->browser->current.function;
-    if (!cursor_key(state) || !lists_functions(state) || cursor_key(state)->function == function)
+    const Current *current = &pane->browser->current;
+    const uint32_t line = shown_grouping(state) == GROUP_LINES ? current->line : 0;
+    if (!cursor_key(state) || !lists_functions(state) ||
+        is_at(cursor_key(state), current->function, line))
         return;
     const Table *table = state->view.table;
     for (size_t position = 0; position < table->row_count; position++) {
-        if (weight_table_tally(table)->keys.at[table_row(table, position)].function == function) {
+        if (is_at(&weight_table_tally(table)->keys.at[table_row(table, position)],
+                  current->function, line)) {
             scroll_jump(&state->view.scroll, position);
             return;
         }
@@ -99,9 +109,36 @@ static void regroup(Pane *pane, size_t choice)
     job_start(&state->job, pane, &TABLE, &(FunctionsWork){ .choice = choice });
 }
 
+static void take_flags(Pane *pane)
+{
+    FunctionsPane *state = pane->state;
+    const char *order = browser_take_flag(pane->browser, "sort");
+    const char *by = browser_take_flag(pane->browser, "by");
+    if (order)
+        table_view_set_order(&state->view, order);
+    for (size_t i = 0; by && i < COUNT_OF(GROUPINGS); i++) {
+        if (strcmp(by, GROUPINGS[i].flag) == 0) {
+            state->choice = i;
+            return;
+        }
+    }
+    if (by)
+        browser_complain(pane->browser, "--by %s: use function, line, file, object or category",
+                         by);
+}
+
+static void print_flags(Pane *pane, Buffer *flags)
+{
+    const FunctionsPane *state = pane->state;
+    if (state->choice)
+        buffer_printf(flags, " --by %s", GROUPINGS[state->choice].flag);
+    table_view_print_order(&state->view, flags);
+}
+
 static void update(Pane *pane, unsigned changes)
 {
     FunctionsPane *state = pane->state;
+    take_flags(pane);
     if (changes & CHANGED_TREE)
         regroup(pane, state->choice);
     else if (changes & CHANGED_FUNCTION && state->job.tree == pane->browser->tree)
@@ -218,6 +255,7 @@ const PaneType functions_pane = {
     .close = close_functions,
     .draw_title = draw_title,
     .draw = draw,
+    .print_flags = print_flags,
     .act = act,
     .mouse = mouse,
 };

@@ -1,4 +1,5 @@
-/* The page of the Info screen: warnings, the selection, the recording, and missing symbols. */
+/* The pages of the Info screen: the selection; and the recording, with warnings and missing
+ * symbols. */
 #include "analysis/tally.h"
 #include "base/alloc.h"
 #include "report/report.h"
@@ -8,21 +9,27 @@
 
 enum { INPUT_LIMIT = 200 };
 
-static void add_warnings(Page *page, const CallTree *tree)
+static void add_trace_warnings(Page *page, const Trace *trace, const char *prefix)
 {
-    const Trace *trace = tree->profile->trace;
     for (size_t i = 0; i < trace->warnings.count; i++) {
         const Warning *warning = &trace->warnings.at[i];
         const char *message = trace_string(trace, warning->message);
         const Role role = warning->severity == WARNING_NOTE ? ROLE_TEXT : ROLE_WARNING;
         if (warning->count > 1)
-            page_add(page, role, TEXT(""), "• %s: %s", message,
+            page_add(page, role, TEXT(""), "• %s%s (%s)", prefix, message,
                      units_count((int64_t)warning->count).text);
         else
-            page_add(page, role, TEXT(""), "• %s", message);
+            page_add(page, role, TEXT(""), "• %s%s", prefix, message);
     }
+}
+
+static void add_warnings(Page *page, const CallTree *tree)
+{
+    add_trace_warnings(page, tree->profile->trace, "");
+    if (tree->profile->base)
+        add_trace_warnings(page, tree->profile->base->trace, "in the base: ");
     Report advice = { 0 };
-    report_add_advice(&advice, tree);
+    report_add_tree_advice(&advice, tree);
     for (size_t i = 0; i < advice.notes.count; i++)
         page_add(page, ROLE_WARNING, TEXT(""), "• %.*s", TEXT_ARG(advice.notes.at[i]));
     report_free(&advice);
@@ -35,11 +42,17 @@ static void add_selection(PageWork *work, const CallTree *tree)
     const TraceFacts *facts = &tree->profile->trace->facts;
     const Interval bounds = tree->scope.bounds;
     const int64_t length = bounds.end - bounds.start;
-    page_heading(page, "Selection");
-    page_add(page, ROLE_TEXT, measure->name, "%s, %s of the whole; count %s",
-             units_amount(measure->sum.value, measure->unit).text,
-             units_percent(units_share(measure->sum.value, measure->whole.value)).text,
-             units_count(measure->sum.count).text);
+    const bool is_count = measure->sum.value == measure->sum.count;
+
+    page_add(page, ROLE_TEXT, measure->name, "%s%s%s, %s of the whole",
+             is_count ? "" : units_amount(measure->sum.value, measure->unit).text,
+             is_count ? "" : " in ", page_event_count(measure, measure->sum.count).text,
+             units_percent(units_share(measure->sum.value, measure->whole.value)).text);
+    if (tree->compared)
+        page_add(page, ROLE_TEXT, TEXT("Base"), "%s in %s%s",
+                 units_amount(measure[1].sum.value, measure->unit).text,
+                 page_event_count(&measure[1], measure[1].sum.count).text,
+                 measure[1].scale == 1 ? "" : ", scaled to the same total");
     if (facts->has_time && length > 0)
         page_add(page, ROLE_TEXT, TEXT("Time"), "%s to %s (%s)",
                  units_time(bounds.start - facts->start, length / 1000).text,
@@ -50,12 +63,11 @@ static void add_selection(PageWork *work, const CallTree *tree)
     if (facts->has_lag && cadence.samples)
         page_add(page, ROLE_TEXT, TEXT("Event lag"), "%.2f ms on average, %.2f ms at most",
                  cadence.mean_lag, cadence.max_lag);
+    const int64_t asked = tree->profile->trace->metrics.at[measure->metric].interval;
     if (cadence.gaps)
-        page_add(page, ROLE_TEXT, TEXT("Real interval"), "%.2f ms ± %.2f", cadence.mean_gap,
-                 cadence.gap_spread);
-    if (cadence.gaps && tree->profile->trace->metrics.at[measure->metric].interval)
-        page_add(page, ROLE_TEXT, TEXT("Interval asked for"), "%s",
-                 units_duration(tree->profile->trace->metrics.at[measure->metric].interval).text);
+        page_add(page, ROLE_TEXT, TEXT("Real interval"), "%.2f ms ± %.2f%s%s", cadence.mean_gap,
+                 cadence.gap_spread, asked ? "; asked for " : "",
+                 asked ? units_duration(asked).text : "");
 }
 
 static void add_breakdown(Page *page, const CallTree *tree, Grouping grouping, const char *heading)
@@ -81,12 +93,47 @@ static void add_breakdown(Page *page, const CallTree *tree, Grouping grouping, c
     table_free(table);
 }
 
+/* Where waits were recorded beside the CPU's time, the states are shares of both. */
+static void add_states(Page *page, const CallTree *tree, const Progress *progress)
+{
+    static const char *const WITH_WAITS[] = { "thread-time", "wall" };
+    for (size_t i = 0; !tree->compared && i < COUNT_OF(WITH_WAITS); i++) {
+        if (metric_named(tree->profile->trace, WITH_WAITS[i]) == NO_ID)
+            continue;
+        Selection selection = selection_copy(&tree->selection);
+        selection_set_metric(&selection, WITH_WAITS[i]);
+        Error error;
+        CallTree *whole = call_tree_new_flat(tree->profile, &selection, progress, &error);
+        char *heading = alloc_printf("States, as shares of %s", WITH_WAITS[i]);
+        if (whole) {
+            add_breakdown(page, whole, GROUP_STATES, heading);
+            call_tree_free(whole);
+        }
+        free(heading);
+        selection_free(&selection);
+        return;
+    }
+    add_breakdown(page, tree, GROUP_STATES, "States");
+}
+
+static void add_count(Page *page, Text label, size_t count)
+{
+    if (count)
+        page_add(page, ROLE_TEXT, label, "%s", units_count((int64_t)count).text);
+}
+
 static void add_recording(Page *page, const Trace *trace, const char *heading)
 {
     page_heading(page, heading);
     if (trace->facts.has_time)
         page_add(page, ROLE_TEXT, TEXT("Duration"), "%s",
                  units_duration(trace->facts.end - trace->facts.start).text);
+    /* The idle task is in every trace. */
+    add_count(page, TEXT("Processes"), trace->processes.count - 1);
+    add_count(page, TEXT("Threads"), trace->threads.count - 1);
+    add_count(page, TEXT("Slices"), trace->slices.ts.count);
+    add_count(page, TEXT("Scheduling events"), trace->sched.ts.count);
+    add_count(page, TEXT("Counter values"), trace->counters.ts.count);
     size_t setting = 0;
     for (size_t i = 0; i < MIN(trace->inputs.count, (size_t)INPUT_LIMIT); i++) {
         const InputFile *input = &trace->inputs.at[i];
@@ -128,24 +175,39 @@ static void add_missing_symbols(Page *page, const CallTree *tree)
     table_free(table);
 }
 
-static void describe(void *argument, const CallTree *tree, const Progress *progress)
+static void describe_selection(void *argument, const CallTree *tree, const Progress *progress)
+{
+    PageWork *work = argument;
+    if (tree->measures[0].metric == NO_ID || progress_cancelled(progress))
+        return;
+    add_selection(work, tree);
+    add_states(&work->page, tree, progress);
+    add_breakdown(&work->page, tree, GROUP_CATEGORIES, "Categories");
+}
+
+static void describe_recording(void *argument, const CallTree *tree, const Progress *progress)
 {
     PageWork *work = argument;
     add_warnings(&work->page, tree);
-    if (tree->measures[0].metric != NO_ID && !progress_cancelled(progress)) {
-        add_selection(work, tree);
-        add_breakdown(&work->page, tree, GROUP_STATES, "States");
-        add_breakdown(&work->page, tree, GROUP_CATEGORIES, "Categories");
-    }
-    add_recording(&work->page, tree->profile->trace, "Recording");
+    add_recording(&work->page, tree->profile->trace, work->page.lines.count ? "Settings" : "");
     if (tree->profile->base)
         add_recording(&work->page, tree->profile->base->trace, "Base");
-    add_missing_symbols(&work->page, tree);
+    if (!progress_cancelled(progress))
+        add_missing_symbols(&work->page, tree);
 }
 
-static void update(Pane *pane, unsigned changes)
+static void update_selection(Pane *pane, unsigned changes)
 {
-    static const JobType INFO = { sizeof(PageWork), describe, NULL, page_work_release };
+    static const JobType SELECTION = { sizeof(PageWork), describe_selection, NULL,
+                                       page_work_release };
+    if (changes & CHANGED_TREE)
+        page_pane_start(pane, &SELECTION, NULL);
+}
+
+static void update_recording(Pane *pane, unsigned changes)
+{
+    static const JobType RECORDING = { sizeof(PageWork), describe_recording, NULL,
+                                       page_work_release };
     if (!(changes & CHANGED_TREE))
         return;
     Page opening = { 0 };
@@ -154,18 +216,42 @@ static void update(Pane *pane, unsigned changes)
         const Text problem = text_split(&problems, '\n');
         page_add(&opening, ROLE_WARNING, TEXT(""), "• %.*s", TEXT_ARG(problem));
     }
-    page_pane_start(pane, &INFO, &opening);
+    page_pane_start(pane, &RECORDING, &opening);
 }
 
-const PaneType info_pane = {
-    .name = "Info",
+static int selection_rows(Pane *pane)
+{
+    const PageWork *work = ((const PagePane *)pane->state)->job.result;
+    if (pane->browser->tree->measures[0].metric == NO_ID)
+        return PANE_ABSENT;
+    return work ? (int)MIN(work->page.lines.count, (size_t)PANE_FLEXIBLE) : 1;
+}
+
+static const PaneAction ACTIONS[] = { { ACTION_COPY, "copy", .help = "copy the whole page" },
+                                      { 0 } };
+
+const PaneType selection_pane = {
+    .name = "Selection",
     .help =
-        "What was skipped, lost or guessed; the selection by state and category; how the trace was "
-        "recorded; and each load object that lacks symbols, with the places that were tried.",
-    .actions =
-        (const PaneAction[]){ { ACTION_COPY, "copy", .help = "copy the whole page" }, { 0 } },
+        "What the breadcrumbs leave, by state and by category. The real interval is the mean time "
+        "between a thread's samples, with the largest deviation; event lag is how long events "
+        "waited for the event loop.",
+    .actions = ACTIONS,
     .state_size = sizeof(PagePane),
-    .update = update,
+    .update = update_selection,
+    .close = page_pane_close,
+    .rows = selection_rows,
+    .draw = page_pane_draw,
+    .act = page_pane_act,
+};
+
+const PaneType recording_pane = {
+    .name = "Recording",
+    .help = "What was skipped, lost or guessed; how the trace was recorded; and each load object "
+            "that lacks symbols, with the places that were tried.",
+    .actions = ACTIONS,
+    .state_size = sizeof(PagePane),
+    .update = update_recording,
     .close = page_pane_close,
     .draw = page_pane_draw,
     .act = page_pane_act,

@@ -2,20 +2,20 @@
  * user extends at either end. The callers' pane holds the state of both. */
 #include "analysis/tally.h"
 #include "base/alloc.h"
-#include "base/numbers.h"
 #include "report/report.h"
-#include "report/units.h"
+#include "report/weight_table.h"
 #include "symbols/names.h"
 #include "ui/function_label.h"
 #include "ui/table_view.h"
 
-enum { CALLERS, CALLEES, SIDES, CRUMB_WIDTH = 20 };
+enum { CALLERS, CALLEES, SIDES, CRUMB_WIDTH = 20, NAME_NEED = 20, TITLED_WIDTH = 50 };
 
 typedef struct {
     IdColumn fragment;
 
+    CallTree within; /* borrows all from the tree, but its whole is the fragment */
     Table *tables[SIDES];
-    IdColumn functions[SIDES]; /* by row; NO_ID for the fragment's own weight */
+
     Report advice;
 } NeighboursWork;
 
@@ -26,42 +26,13 @@ typedef struct {
     TableView views[SIDES];
 } NeighboursPane;
 
-static void add_row(Table *table, const CallTree *tree, Text name, const Weight *part,
-                    const Weight *whole)
+static Table *make_table(const CallTree *tree, Tally tally)
 {
-    const Cell share = REAL_CELL(units_share(part[0].value, whole[0].value));
-    const int64_t change = tree->compared ? wrapping_subtract(part[0].value, part[1].value) : 0;
-    if (tree->compared)
-        table_add_row(table, (Cell[]){ INTEGER_CELL(part[1].value), INTEGER_CELL(part[0].value),
-                                       INTEGER_CELL(change), TEXT_CELL(name) });
-    else
-        table_add_row(table, (Cell[]){ INTEGER_CELL(part[0].value), share, TEXT_CELL(name) });
-}
-
-static void make_table(NeighboursWork *work, int side, const CallTree *tree,
-                       const Neighbours *found)
-{
-    const Unit unit = tree->measures[0].unit;
-    const Tally *tally = side == CALLERS ? &found->callers : &found->callees;
-    Table *table = work->tables[side] = table_new(NULL, NULL);
-    if (tree->compared)
-        table_add_column(table,
-                         (TableColumn){ "base", "Base", CELL_AMOUNT, unit, COLUMN_OPTIONAL, 0 });
-    table_add_column(table,
-                     (TableColumn){ "total", "Total", CELL_AMOUNT, unit, COLUMN_OPTIONAL, 0 });
-    table_add_column(table, tree->compared
-                                ? (TableColumn){ "change", "Change", CELL_CHANGE, .unit = unit }
-                                : (TableColumn){ "share", "%", .type = CELL_SHARE });
-    table_add_column(table, (TableColumn){ "name", "Function", .type = CELL_NAME });
-    for (size_t row = 0; row < tally->keys.count; row++) {
-        add_row(table, tree, tally->keys.at[row].name, tally_total(tally, row), found->total);
-        column_push(&work->functions[side], tally->keys.at[row].function);
-    }
-    if (side == CALLEES && (found->self[0].count || (tree->compared && found->self[1].count))) {
-        add_row(table, tree, TEXT("(self)"), found->self, found->total);
-        column_push(&work->functions[side], NO_ID);
-    }
-    table_sort(table, table->columns.count - 2, false);
+    Table *table = weight_table_of(tree, GROUP_NEIGHBOURS, tally);
+    table_sort(table, weight_table_main_column(table), false);
+    if (!tree->compared)
+        table->columns.at[0].flags |= COLUMN_OPTIONAL; /* its share says more */
+    return table;
 }
 
 static void find_neighbours(void *argument, const CallTree *tree, const Progress *progress)
@@ -70,11 +41,27 @@ static void find_neighbours(void *argument, const CallTree *tree, const Progress
     if (!work->fragment.count)
         return;
     Neighbours found = neighbours_of(tree, work->fragment.at, work->fragment.count);
-    for (int side = 0; side < SIDES; side++)
-        make_table(work, side, tree, &found);
-    neighbours_free(&found);
+    bool has_self = false;
+    work->within = *tree;
+    for (size_t i = 0; i < tree->measure_count; i++) {
+        has_self |= found.self[i].count != 0;
+        if (!tree->compared)
+            work->within.measures[i].sum = found.total[i];
+    }
+    if (has_self) {
+        column_push(&found.callees.keys, (TallyKey){ TEXT("(self)"), .function = NO_ID });
+        column_append(&found.callees.self, found.self, tree->measure_count);
+        column_append(&found.callees.total, found.self, tree->measure_count);
+    }
+    work->tables[CALLERS] = make_table(&work->within, found.callers);
+    work->tables[CALLEES] = make_table(&work->within, found.callees);
     if (!progress_cancelled(progress))
         report_add_function_advice(&work->advice, tree, work->fragment.at[0]);
+}
+
+static FunctionId function_at(const Table *table, size_t row)
+{
+    return row == NO_ID ? NO_ID : weight_table_tally(table)->keys.at[row].function;
 }
 
 static void release_neighbours(void *argument)
@@ -82,11 +69,9 @@ static void release_neighbours(void *argument)
     NeighboursWork *work = argument;
     column_free(&work->fragment);
     report_free(&work->advice);
-    for (int side = 0; side < SIDES; side++) {
+    for (int side = 0; side < SIDES; side++)
         if (work->tables[side])
             table_free(work->tables[side]);
-        column_free(&work->functions[side]);
-    }
 }
 
 static void neighbours_done(Pane *pane, void *argument)
@@ -94,8 +79,8 @@ static void neighbours_done(Pane *pane, void *argument)
     NeighboursPane *state = pane->state;
     const NeighboursWork *work = argument;
     for (int side = 0; side < SIDES; side++) {
-        state->views[side].headless = state->views[side].shy = state->views[side].fixed_order =
-            true;
+        state->views[side].shy = state->views[side].fixed_order = true;
+        state->views[side].need = NAME_NEED;
         table_view_set(&state->views[side], work->tables[side]);
     }
 }
@@ -177,13 +162,14 @@ static void draw(Pane *pane, Surface surface)
     TableView *view = &state->views[side_of(pane)];
     if (!view->table)
         return;
-    const size_t names = view->table->columns.count - 1;
+    const size_t names = table_find_column(view->table, "name");
+    view->headless = state->job.tree->measure_count == 1 || surface.width < TITLED_WIDTH;
     const Surface body = table_view_begin_until(view, surface, names);
     int y = 0;
     for (size_t at = view->scroll.top; y < body.height && at < view->scroll.count; y++, at++) {
         const Surface line = surface_part(body, 0, y, body.width, 1);
         const size_t row = table_row(view->table, at);
-        const FunctionId function = work->functions[side_of(pane)].at[row];
+        const FunctionId function = function_at(view->table, row);
         const FunctionInfo info = function == NO_ID
                                       ? (FunctionInfo){ TEXT("(self)"), .unknown = true }
                                       : call_tree_function(state->job.tree, function);
@@ -196,7 +182,8 @@ static void draw(Pane *pane, Surface surface)
         surface_text(body, 1, y++, surface_style(body, ROLE_FAINT), TEXT("none in this selection"));
     if (side_of(pane) == CALLERS && work->advice.notes.count)
         surface_wrap(surface_part(body, 1, 0, body.width - 2, body.height), y,
-                     surface_style(body, ROLE_FAINT), work->advice.notes.at[0]);
+                     surface_style(body, ROLE_WARNING),
+                     TEXT("use --call-graph dwarf: frame pointers skip its caller"));
 }
 
 static void extend(NeighboursPane *state, int side, FunctionId function)
@@ -239,7 +226,7 @@ static bool act(Pane *pane, Action action)
     if (!state->views[side].table || state->job.tree != pane->browser->tree)
         return false;
     const size_t row = table_view_row(&state->views[side]);
-    const FunctionId function = row == NO_ID ? NO_ID : work->functions[side].at[row];
+    const FunctionId function = function_at(state->views[side].table, row);
     if (action == ACTION_ENTER && function != NO_ID) {
         browser_set_function(pane->browser, function, 0);
         return true;
@@ -270,7 +257,9 @@ static const PaneAction ACTIONS[] = {
 
 const PaneType callers_pane = {
     .name = "Callers",
-    .help = "Who calls the current function, each with the part of its total that came that way.",
+    .help =
+        "Who calls the current function, each with the part of its total that came that way. "
+        "They are unsure if it has no frame of its own, since frame pointers then skip its caller.",
     .actions = ACTIONS,
     .state_size = sizeof(NeighboursPane),
     .update = update,

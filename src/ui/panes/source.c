@@ -9,7 +9,7 @@
 #include "ui/panes/disassembly.h"
 #include "ui/syntax.h"
 
-enum { PAN_STEP = 8, PAN_LIMIT = 4000 };
+enum { PAN_STEP = 8, PAN_LIMIT = 4000, TEXT_NEED = 36 };
 
 typedef struct {
     FunctionId function;
@@ -93,6 +93,7 @@ static void listing_done(Pane *pane, void *argument)
     const bool had_rows = state->view.table && state->view.table->row_count;
     state->view.table = listing->table;
     state->view.fixed_order = true;
+    state->view.need = TEXT_NEED;
     scroll->count = listing->table ? listing->table->row_count : 0;
     state->has_shown_lines |= scroll->count > 0;
     if (work->error.message[0])
@@ -126,6 +127,12 @@ SourceCursor source_cursor(Browser *browser)
     if (row == NO_ID || job_pending(&state->job))
         return (SourceCursor){ 0 };
     return (SourceCursor){ work->listing.file, work->listing.lines.keys.at[row].line };
+}
+
+uint32_t source_chosen_line(Browser *browser)
+{
+    const SourcePane *state = browser_pane(browser, &source_pane)->state;
+    return state->keeps_cursor ? source_cursor(browser).line : browser->current.line;
 }
 
 void source_move_cursor(Browser *browser, SourceCursor place)
@@ -327,7 +334,8 @@ static bool act_on_line(Pane *pane, Action action, size_t row)
     case ACTION_LEFT: state->pan = MAX(state->pan - PAN_STEP, 0); return true;
     case ACTION_RIGHT: state->pan = MIN(state->pan + PAN_STEP, PAN_LIMIT); return true;
     case ACTION_LOCATE:
-        browser_prompt(pane, "The file, or its directory, is now at: ", TEXT(""), location_entered);
+        browser_prompt_path(pane, "The file, or its directory, is now at: ", TEXT(""),
+                            location_entered);
         return true;
     case ACTION_EDIT:
         if (has_text(listing) && listing->text->path[0])

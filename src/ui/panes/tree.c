@@ -102,7 +102,9 @@ static BranchId remembered_branch(TreePane *state, FunctionId function)
 static BranchId choose_cursor(TreePane *state, const Current *current)
 {
     Outline *outline = state->folds.outline;
-    BranchId branch = state->follows_heaviest ? NO_ID : remembered_branch(state, current->function);
+    BranchId branch = current->path.count       ? call_path_follow(&current->path, outline)
+                      : state->follows_heaviest ? NO_ID
+                                                : remembered_branch(state, current->function);
     if (branch != NO_ID)
         return branch;
     branch = state->follows_heaviest ? NO_ID : call_path_find_function(outline, current->function);
@@ -125,11 +127,28 @@ static void outline_done(Pane *pane, void *argument)
     }
     state->view.table = work->table;
     state->view.fixed_order = true;
+    state->view.need = state->job.tree->compared ? LEGIBLE_NAME + MARKER_WIDTH : 0;
     state->view.scroll.cursor = 0;
     folds_set_outline(&state->folds, work->outline);
     show_branch(state, ROOT_BRANCH);
     if (work->table->row_count) {
         show_branch(state, choose_cursor(state, current));
+        publish_cursor(pane);
+    }
+}
+
+static void follow_current(Pane *pane)
+{
+    TreePane *state = pane->state;
+    const Current *current = &pane->browser->current;
+    Outline *outline = state->folds.outline;
+    const BranchId cursor = cursor_branch(state);
+    if (!current->path.count && outline_branch(outline, cursor).function == current->function)
+        return;
+    const BranchId branch = call_path_find(&current->path, outline, current->function);
+    state->follows_heaviest &= branch == cursor;
+    if (branch != NO_ID && branch != cursor) {
+        show_branch(state, branch);
         publish_cursor(pane);
     }
 }
@@ -140,19 +159,10 @@ static void update(Pane *pane, unsigned changes)
                                      release_outline };
     TreePane *state = pane->state;
     const Browser *browser = pane->browser;
-    if (changes & CHANGED_TREE && state->job.tree != browser->tree) {
+    if (changes & CHANGED_TREE && state->job.tree != browser->tree)
         job_start(&state->job, pane, &OUTLINE, NULL);
-    } else if (changes & CHANGED_FUNCTION && state->job.tree == browser->tree &&
-               outline_branch(state->folds.outline, cursor_branch(state)).function !=
-                   browser->current.function) {
-        const BranchId branch =
-            call_path_find_function(state->folds.outline, browser->current.function);
-        state->follows_heaviest = false;
-        if (branch != NO_ID) {
-            show_branch(state, branch);
-            publish_cursor(pane);
-        }
-    }
+    else if (changes & CHANGED_FUNCTION && state->job.tree == browser->tree)
+        follow_current(pane);
 }
 
 static void close_tree(Pane *pane)
@@ -184,12 +194,20 @@ static void draw_name(Pane *pane, Surface field, BranchId id, int step)
     surface_text(field, x, 0, faint, note);
 }
 
-/* Hides as few levels as leave the cursor's name most of the field. */
+/* Hides as few levels as leave the cursor's name most of the field, and those that no row in sight
+ * is on. */
 static void follow_depth(TreePane *state, int width, int step)
 {
     const int level = (int)outline_branch(state->folds.outline, cursor_branch(state)).depth - 1;
-    const int visible = MAX(width * 2 / 5 / step, 1);
-    state->shift = MAX(MIN(state->shift, level - visible / 2), MAX(level - visible, 0));
+    const int visible = MAX(width / (width < ROOMY_NAME / 2 ? 4 : 3) / step, 1);
+    const Scroll *scroll = &state->view.scroll;
+    int least = level;
+    for (size_t at = scroll->top; at < MIN(scroll->top + (size_t)scroll->height, scroll->count);
+         at++)
+        least = MIN(
+            least,
+            (int)outline_branch(state->folds.outline, state->view.table->order.at[at]).depth - 1);
+    state->shift = MAX(MIN(state->shift, level - visible / 2), MAX(level - visible, least));
 }
 
 static void draw(Pane *pane, Surface surface)
@@ -216,8 +234,7 @@ static void draw(Pane *pane, Surface surface)
         table_view_draw_cells(view, line, branch, names);
         draw_name(pane, surface_part(line, x, 0, width, 1), branch, step);
         table_view_finish_row(view, pane, line, position);
-        const FunctionId function = outline_branch(state->folds.outline, branch).function;
-        function_label_draw_category(line, call_tree_function(state->job.tree, function).category);
+        function_label_draw_category(line, function_label_category(state->folds.outline, branch));
     }
 }
 
