@@ -80,6 +80,15 @@ static size_t scan_token(Syntax *syntax, Text rest, Role *role)
     return MAX(MAX(quoted, word), 1);
 }
 
+int syntax_indentation(Text line)
+{
+    int cells = 0;
+    for (size_t i = 0;
+         i < MIN(line.size, (size_t)LINE_LIMIT) && (line.at[i] == ' ' || line.at[i] == '\t'); i++)
+        cells += line.at[i] == ' ' ? 1 : TAB_WIDTH - cells % TAB_WIDTH;
+    return cells;
+}
+
 int syntax_draw(Syntax *syntax, Surface row, int x, Text line)
 {
     const int start = x;

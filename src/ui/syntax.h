@@ -11,6 +11,9 @@ typedef struct {
 /* The state at the start of `lines[first]`, in a file of that name. */
 Syntax syntax_at(Text path, const Text *lines, size_t first);
 
+/* The cells of blank at the start of a line. */
+int syntax_indentation(Text line);
+
 /* Draws a line from column `x`, which may be negative, with its tabs expanded. Returns the column
  * after it. */
 int syntax_draw(Syntax *syntax, Surface row, int x, Text line);

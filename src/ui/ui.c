@@ -35,21 +35,37 @@ static void settle(Browser *browser, int64_t deadline)
     }
 }
 
-static bool repeats(const Input *input, const Input *before)
+/* A key that is held down to move needs no answer to the one before; nor does one that cancels. */
+static bool is_urgent(const Browser *browser, const Input *input, const Input *before)
 {
-    return input->kind == before->kind && input->key == before->key &&
-           input->mouse.kind == before->mouse.kind;
+    const bool repeats = input->kind == before->kind && input->key == before->key &&
+                         input->mouse.kind == before->mouse.kind;
+    if (input->kind != INPUT_KEY)
+        return repeats;
+    const Action action = keymap_next(&browser->config.keymap, input->key, ACTION_NONE);
+    const bool moves = (action >= ACTION_UP && action <= ACTION_LAST) ||
+                       (action >= ACTION_ZOOM_IN && action <= ACTION_PAN_RIGHT);
+    return action == ACTION_CANCEL || action == ACTION_QUIT || (repeats && moves);
 }
 
-/* Keys that queued up share one frame. Each sees the effect of the last, unless it is a repeat. */
+/* A script that types ahead can ask for more patience than a person has. */
+static int64_t type_ahead_time(void)
+{
+    int64_t time;
+    const bool is_set = text_to_int(text_of(getenv("TRACEPANE_TYPE_AHEAD")), &time);
+    return is_set ? MIN(MAX(time, 0), INT32_MAX) : TYPE_AHEAD_TIME;
+}
+
+/* Keys that queued up share one frame. Each sees the effect of the last, if that comes soon. */
 static void take_input(Browser *browser)
 {
     Shell *shell = browser->shell;
     const int64_t deadline = terminal_clock() + INPUT_TIME;
     Input input, before = { 0 };
     while (!shell->quit && terminal_clock() < deadline && terminal_read(shell->terminal, &input)) {
-        if (!repeats(&input, &before) && (before.kind || shell->busy_since)) {
-            settle(browser, shell->busy_since + TYPE_AHEAD_TIME);
+        if (!is_urgent(browser, &input, &before) && (before.kind || shell->busy_since)) {
+            settle(browser,
+                   (shell->busy_since ? shell->busy_since : terminal_clock()) + type_ahead_time());
             frame_draw(browser);
         }
         frame_arrange(browser);

@@ -18,6 +18,15 @@ def test_the_first_screen_says_where_the_time_went(shop):
     assert shop.text().splitlines()[3:] == FIRST_SCREEN.splitlines()
 
 
+def test_a_trickle_and_the_trunk_leave_room_for_what_is_heavy(tracepane):
+    trunk, trickle = (";".join(f"{name}{i}" for i in range(20)) for name in ("start", "irq"))
+    path = tracepane.directory / "deep.folded"
+    path.write_text(f"{trunk};hot 66\n{trunk};hot;{trickle} 1\n{trunk};second 33\n")
+    with Terminal(tracepane, path) as screen:
+        assert "irq1" not in screen.wait("▸ hot", "second")
+        screen.press("H").wait_cursor("irq19")
+
+
 def test_moving_the_cursor_moves_every_other_pane(shop):
     shop.press("Down").wait("shop.js parse", "62.5% load", "37.5% checkout", "JSON.parse")
     shop.press("Left", "Left").wait("▸ checkout", "80.0% total")
@@ -211,9 +220,9 @@ FIRST_SCREEN = """\
    Total     Self  Line     Source
        ·        ·    15
        ·        ·    16     function total() {
-       ·        ·    17       let sum = 0;
-       ·        ·    18       for (const item of basket)
- 50.0 ms  50.0 ms    19 ███     sum += price(item);
- 10.0 ms  10.0 ms    20 ▋     return round(sum);
+       ·        ·    17      let sum = 0;
+       ·        ·    18      for (const item of basket)
+ 50.0 ms  50.0 ms    19 ███   sum += price(item);
+ 10.0 ms  10.0 ms    20 ▋    return round(sum);
  1 Profile 2 Functions 3 Flame 4 Timeline 5 Threads 6 Source 7 Info :SQL ?Help
 """

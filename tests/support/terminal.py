@@ -41,6 +41,7 @@ class Terminal:
             pytest.skip("tmux is not installed")
         self.folder = tempfile.TemporaryDirectory(prefix="tmux-")
         self.env = {name: value for name, value in tracepane.env.items() if name != "TMUX"}
+        self.env["TRACEPANE_TYPE_AHEAD"] = "10000"
         command = shell or shlex.join([str(tracepane.program), *map(str, args)])
         settings = [f"{name}={value}" for name, value in (env or {}).items()]
         script = f'{command}; echo "exit $?"; cat > /dev/null'

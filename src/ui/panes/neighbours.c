@@ -29,7 +29,7 @@ typedef struct {
 static Table *make_table(const CallTree *tree, Tally tally)
 {
     Table *table = weight_table_of(tree, GROUP_NEIGHBOURS, tally);
-    table_sort(table, weight_table_main_column(table), false);
+    table_sort(table, WEIGHT_TABLE_MAIN_COLUMN, false);
     if (!tree->compared)
         table->columns.at[0].flags |= COLUMN_OPTIONAL; /* its share says more */
     return table;

@@ -9,7 +9,7 @@
 #include "ui/panes/disassembly.h"
 #include "ui/syntax.h"
 
-enum { PAN_STEP = 8, PAN_LIMIT = 4000, TEXT_NEED = 36 };
+enum { PAN_STEP = 8, PAN_LIMIT = 4000, TEXT_NEED = 36, ROOMY_TEXT = 72 };
 
 typedef struct {
     FunctionId function;
@@ -213,6 +213,13 @@ static void frame_function(Scroll *scroll, const SourceListing *listing, size_t 
     scroll->height = (int)height;
 }
 
+/* Where room is short, indentation gets half of it. */
+static void draw_text(Syntax *syntax, Surface field, int pan, Text line)
+{
+    const int saved = field.width < ROOMY_TEXT ? syntax_indentation(line) / 2 : 0;
+    syntax_draw(syntax, field, -pan - saved, line);
+}
+
 static void draw_lines(Pane *pane, Surface surface)
 {
     SourcePane *state = pane->state;
@@ -234,8 +241,8 @@ static void draw_lines(Pane *pane, Surface surface)
         const Surface line = surface_part(body, 0, y, body.width, 1);
         table_view_draw_cells(view, line, row, text_column);
         if (row < line_count)
-            syntax_draw(&syntax, surface_part(line, x, 0, line.width, 1), -state->pan,
-                        listing->text->lines[row]);
+            draw_text(&syntax, surface_part(line, x, 0, line.width, 1), state->pan,
+                      listing->text->lines[row]);
         table_view_finish_row(view, pane, line, row);
         heat_draw(view, line,
                   heat_of(&listing->lines, row, state->job.tree->compared) / MAX(work->peak, 1));

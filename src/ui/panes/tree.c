@@ -1,4 +1,6 @@
 /* The call tree, from the roots or inverted. Its cursor is the current branch. */
+#include <math.h>
+
 #include "base/alloc.h"
 #include "report/weight_table.h"
 #include "ui/folds.h"
@@ -6,7 +8,7 @@
 #include "ui/table_view.h"
 #include "ui/tree_search.h"
 
-enum { LEGIBLE_NAME = 18, ROOMY_NAME = 70, MARKER_WIDTH = 2 };
+enum { LEGIBLE_NAME = 18, ROOMY_NAME = 70, MARKER_WIDTH = 2, TRICKLE = 20 };
 
 typedef struct {
     Outline *outline;
@@ -77,15 +79,26 @@ static void publish_cursor(Pane *pane)
         browser_set_branch(pane->browser, state->folds.outline, branch);
 }
 
-/* Opens the heaviest path below `from`, and returns its hottest branch. */
+static double size_of(const Outline *outline, BranchId branch)
+{
+    const Weight *total = outline_total(outline, branch);
+    return fabs((double)total[0].value) +
+           (outline_tree(outline)->compared ? fabs((double)total[1].value) : 0);
+}
+
+/* Opens the heaviest path below `from`, and returns its hottest branch. A trickle below that stays
+ * closed, or it would push heavier rows out of sight. */
 static BranchId open_heaviest(TreePane *state, BranchId from)
 {
     Outline *outline = state->folds.outline;
     const BranchId leaf = outline_heaviest_leaf(outline, from);
     const BranchId hottest = outline_hottest_above(outline, leaf);
-    folds_reveal(&state->folds, leaf);
-    return outline_branch(outline, hottest).depth > outline_branch(outline, from).depth ? hottest
-                                                                                        : leaf;
+    const BranchId target = hottest > from ? hottest : leaf;
+    BranchId last = leaf;
+    while (last != target && size_of(outline, last) * TRICKLE < size_of(outline, target))
+        last = outline_branch(outline, last).parent;
+    folds_reveal(&state->folds, last);
+    return target;
 }
 
 static BranchId remembered_branch(TreePane *state, FunctionId function)
@@ -110,8 +123,24 @@ static BranchId choose_cursor(TreePane *state, const Current *current)
     branch = state->follows_heaviest ? NO_ID : call_path_find_function(outline, current->function);
     if (is_inverted(state))
         return branch == NO_ID ? cursor_branch(state) : branch;
-    const BranchId hottest = open_heaviest(state, branch == NO_ID ? ROOT_BRANCH : branch);
-    return branch == NO_ID ? hottest : branch;
+    if (branch == NO_ID)
+        return open_heaviest(state, ROOT_BRANCH);
+    folds_set_open(&state->folds, branch, true);
+    return branch;
+}
+
+/* The rows at the top that lead to the last with nearly all the weight, such as _start and main. */
+static size_t trunk_rows(const TreePane *state)
+{
+    const Outline *outline = state->folds.outline;
+    const IdColumn *rows = &state->view.table->order;
+    const double least = size_of(outline, rows->at[0]) * (1 - 1.0 / TRICKLE);
+    size_t count = 0;
+    while (count + 1 < rows->count &&
+           outline_branch(outline, rows->at[count + 1]).parent == rows->at[count] &&
+           size_of(outline, rows->at[count + 1]) >= least)
+        count++;
+    return count;
 }
 
 static void outline_done(Pane *pane, void *argument)
@@ -133,6 +162,8 @@ static void outline_done(Pane *pane, void *argument)
     show_branch(state, ROOT_BRANCH);
     if (work->table->row_count) {
         show_branch(state, choose_cursor(state, current));
+        if (state->follows_heaviest)
+            state->view.scroll.top = trunk_rows(state);
         publish_cursor(pane);
     }
 }
