@@ -1,7 +1,9 @@
 /* `tracepane top`: browses the last seconds of a running program, again and again. */
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -27,12 +29,34 @@ static const Flag top_flags[] = {
     { 0 },
 };
 
+/* The two latest windows are kept as files, so that what is saved is what the browser shows, even
+ * if it was frozen long ago. */
 typedef struct {
     Live *live;
     const LoadOptions *load;
+    pthread_mutex_t lock; /* for the rest */
+    Feed *feed;
+    int latest_fd, earlier_fd;
 } Top;
 
-static Trace *load_window(const Top *top, Error *error)
+static void close_window(int fd)
+{
+    if (fd >= 0)
+        close(fd);
+}
+
+static void deliver(Top *top, Feed *feed, Profile *profile, int fd)
+{
+    pthread_mutex_lock(&top->lock);
+    close_window(top->earlier_fd);
+    top->earlier_fd = top->latest_fd;
+    top->latest_fd = fd;
+    top->feed = feed;
+    feed_deliver(feed, profile);
+    pthread_mutex_unlock(&top->lock);
+}
+
+static bool refresh(Top *top, Feed *feed, Error *error)
 {
     const int fd = memfd_create("window", MFD_CLOEXEC);
     Trace *trace = NULL;
@@ -48,25 +72,25 @@ static Trace *load_window(const Top *top, Error *error)
     } else {
         fail(error, "cannot copy the latest samples: %s", strerror(errno));
     }
-    if (fd >= 0)
-        close(fd);
-    return trace;
+    if (trace)
+        deliver(top, feed, profile_new(trace, &top->load->symbols, top->load->jobs), fd);
+    else
+        close_window(fd);
+    return trace != NULL;
 }
 
 static bool refresh_until_cancelled(void *context, Feed *feed, Progress *progress, Error *error)
 {
-    const Top *top = context;
+    Top *top = context;
     for (int64_t due = host_now() + FIRST_DELAY; !progress_cancelled(progress);) {
         const bool is_last = live_has_ended(top->live);
         const int64_t start = host_now();
-        if (!is_last && (start < due || !feed_is_hungry(feed))) {
+        if (!feed_is_hungry(feed) || (!is_last && start < due)) {
             poll(NULL, 0, CHECK_MILLISECONDS);
             continue;
         }
-        Trace *trace = load_window(top, error);
-        if (!trace)
+        if (!refresh(top, feed, error))
             return false;
-        feed_deliver(feed, profile_new(trace, &top->load->symbols, top->load->jobs));
         if (is_last)
             break;
         const int64_t end = host_now();
@@ -75,15 +99,28 @@ static bool refresh_until_cancelled(void *context, Feed *feed, Progress *progres
     return true;
 }
 
+static bool copy_file(int from, int to)
+{
+    enum { STEP = 1 << 30 };
+    ssize_t copied;
+    for (off_t offset = 0; (copied = sendfile(to, from, &offset, STEP)) > 0;)
+        continue;
+    return copied == 0;
+}
+
 static bool save_window(void *context, const char *path, Error *error)
 {
-    const Top *top = context;
+    Top *top = context;
     Draft draft;
     if (!draft_open(&draft, path, 0600, error))
         return false;
-    if (live_write(top->live, fileno(draft.file)))
+    pthread_mutex_lock(&top->lock);
+    const int shown = top->feed && feed_is_hungry(top->feed) ? top->latest_fd : top->earlier_fd;
+    const bool copied = copy_file(shown, fileno(draft.file)) ||
+                        fail(error, "cannot write %s: %s", path, strerror(errno));
+    pthread_mutex_unlock(&top->lock);
+    if (copied)
         return draft_commit(&draft, error);
-    fail(error, "cannot write %s: %s", path, strerror(errno));
     draft_discard(&draft);
     return false;
 }
@@ -96,7 +133,13 @@ static Status watch(Options *options, const RecordSettings *settings, const char
                             "top needs a terminal: without one, use "
                             "`tracepane record --duration 5s` and `tracepane report`");
     Error error;
-    Top top = { live_start(settings, command, window, &error), &options->load };
+    Top top = {
+        .live = live_start(settings, command, window, &error),
+        .load = &options->load,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .latest_fd = -1,
+        .earlier_fd = -1,
+    };
     if (!top.live)
         return command_fail(STATUS_BAD_INPUT, "%s", error.message);
     char *title = settings->pid ? alloc_printf("pid %d", settings->pid)
@@ -104,6 +147,8 @@ static Status watch(Options *options, const RecordSettings *settings, const char
     const Status status =
         browse_source(options, (TraceSource){ &top, title, refresh_until_cancelled, save_window });
     live_stop(top.live);
+    close_window(top.latest_fd);
+    close_window(top.earlier_fd);
     free(title);
     return status;
 }

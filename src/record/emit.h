@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sys/types.h>
 
 #include "base/buffer.h"
 
@@ -35,6 +36,14 @@ static inline size_t emit_begin(Buffer *out, uint32_t type, uint16_t misc)
     const struct perf_event_header header = { .type = type, .misc = misc };
     buffer_add(out, (Text){ (const char *)&header, sizeof header });
     return out->count - sizeof header;
+}
+
+/* What RECORDED_FIELDS puts at the end of a record, for one that has no time, CPU or event. */
+static inline void emit_origin(Buffer *out, pid_t pid, pid_t tid)
+{
+    emit_u32(out, (uint32_t)pid);
+    emit_u32(out, (uint32_t)tid);
+    emit_padded(out, TEXT(""), 3 * sizeof(uint64_t));
 }
 
 static inline void emit_end(Buffer *out, size_t start)

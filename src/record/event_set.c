@@ -37,6 +37,7 @@ static struct perf_event_attr describe(const EventSet *set, const RecordSettings
         .sample_period = settings->period ? settings->period : set->frequency,
         .freq = !settings->period,
         .sample_type = RECORDED_FIELDS,
+        .read_format = READ_LOST,
         .disabled = 1,
         .enable_on_exec = !settings->pid,
         .inherit = 1,
@@ -90,12 +91,18 @@ static int open_on_thread(const EventSet *set, OpenEvent *event, pid_t tid)
     return 0;
 }
 
-/* A thread may end at any time. */
+static bool is_denial(int code)
+{
+    return code == EACCES || code == EPERM;
+}
+
+/* A thread may end at any time, and a child may have become another user's. */
 static int open_everywhere(const EventSet *set, OpenEvent *event)
 {
     for (size_t i = 0; i < set->threads.count; i++) {
         const int code = open_on_thread(set, event, set->threads.at[i]);
-        if (code && code != ESRCH) {
+        const bool is_off_limits = i >= set->own_threads && is_denial(code);
+        if (code && code != ESRCH && !is_off_limits) {
             close_event(event);
             return code;
         }
@@ -103,12 +110,14 @@ static int open_everywhere(const EventSet *set, OpenEvent *event)
     return event->fds.count ? 0 : ESRCH;
 }
 
-/* Gives up something that may have caused the error; false if nothing is left. Build ids came with
- * Linux 5.12, and context switches with 4.3. */
+/* Gives up something that may have caused the error; false if nothing is left. Counts of losses
+ * came with Linux 6.0, build ids with 5.12, and context switches with 4.3. */
 static bool concede(struct perf_event_attr *attr, int code, bool may_leave_kernel)
 {
-    if ((code == EACCES || code == EPERM) && may_leave_kernel && !attr->exclude_kernel)
+    if (is_denial(code) && may_leave_kernel && !attr->exclude_kernel)
         attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv = 1;
+    else if (code == EINVAL && attr->read_format)
+        attr->read_format = 0;
     else if (code == EINVAL && attr->build_id)
         attr->build_id = 0;
     else if ((code == EINVAL || code == EOPNOTSUPP) && attr->exclude_guest)
@@ -134,6 +143,7 @@ static bool add_event(EventSet *set, struct perf_event_attr attr, const char *na
              : event.attr.exclude_user ? ":k"
                                        : "");
     if (!code) {
+        event.attr.read_format = 0; /* no record depends on it, and an older perf would refuse it */
         column_push(&set->events, event);
         return true;
     }
@@ -141,9 +151,9 @@ static bool add_event(EventSet *set, struct perf_event_attr attr, const char *na
     Refusal refusal = {
         .code = code,
         .event = event.name,
-        .is_hardware = attr.type == PERF_TYPE_HARDWARE,
+        .is_hardware = attr.type != PERF_TYPE_SOFTWARE,
         .needs_kernel = !event.attr.exclude_kernel,
-        .pid = set->pid,
+        .pid = set->processes.at[0],
     };
     refusal_investigate(&refusal);
     return refusal_explain(&refusal, error);
@@ -192,17 +202,31 @@ static void allow_many_files(void)
     }
 }
 
+static void list_threads(EventSet *set)
+{
+    for (size_t i = 0; i < set->processes.count; i++) {
+        NumberList threads = host_threads(set->processes.at[i]);
+        if (!threads.count)
+            column_push(&threads, set->processes.at[i]);
+        column_append(&set->threads, threads.at, threads.count);
+        if (i == 0)
+            set->own_threads = threads.count;
+        column_free(&threads);
+    }
+}
+
 bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error)
 {
     const int64_t highest = host_setting("perf_event_max_sample_rate", INT32_MAX);
     *set = (EventSet){
         .cpus = host_online_cpus(),
-        .threads = host_threads(pid),
-        .pid = pid,
         .frequency = MIN(settings->frequency, (uint64_t)highest),
     };
-    if (!set->threads.count)
-        column_push(&set->threads, pid);
+    if (settings->pid)
+        set->processes = host_family(pid);
+    else
+        column_push(&set->processes, pid);
+    list_threads(set);
     allow_many_files();
 
     if (!settings->event_count && !add_choice(set, settings, choice_named("cycles"), error) &&
@@ -231,7 +255,23 @@ void event_set_close(EventSet *set)
         close_event(&set->events.at[i]);
     column_free(&set->events);
     column_free(&set->cpus);
+    column_free(&set->processes);
     column_free(&set->threads);
+}
+
+uint64_t event_set_losses(const EventSet *set)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < set->events.count; i++) {
+        const NumberList *fds = &set->events.at[i].fds;
+        struct {
+            uint64_t value, lost;
+        } counter;
+        for (size_t k = 0; k < fds->count; k++)
+            if (read(fds->at[k], &counter, sizeof counter) == sizeof counter)
+                sum += counter.lost;
+    }
+    return sum;
 }
 
 bool event_set_sees_kernel(const EventSet *set)

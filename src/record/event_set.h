@@ -21,8 +21,9 @@ typedef struct {
 typedef struct {
     COLUMN(OpenEvent) events; /* the first also reports maps, threads and context switches */
     NumberList cpus;
+    NumberList processes; /* the one that was named, and then those that it had started */
     NumberList threads;
-    pid_t pid;
+    size_t own_threads;   /* how many of those are the first process's */
     uint64_t frequency;   /* as lowered to the kernel's limit */
     bool has_wait_stacks; /* the last event was added for them */
 } EventSet;
@@ -33,5 +34,8 @@ typedef struct {
 bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error);
 void event_set_enable(const EventSet *set, bool enabled);
 void event_set_close(EventSet *set);
+
+/* How many records did not fit into the buffers; 0 before Linux 6.0. */
+uint64_t event_set_losses(const EventSet *set);
 
 bool event_set_sees_kernel(const EventSet *set);

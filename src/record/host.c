@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
 
 Text host_read(Buffer *buffer, const char *format, ...)
@@ -66,22 +67,44 @@ NumberList host_online_cpus(void)
     return cpus;
 }
 
-NumberList host_threads(pid_t pid)
+static NumberList numbered_entries(const char *directory)
 {
-    Buffer directory = { 0 };
-    buffer_printf(&directory, "/proc/%d/task", pid);
     PathList paths = { 0 };
     Error ignored;
-    file_list(buffer_string(&directory), &paths, &ignored);
+    file_list(directory, &paths, &ignored);
 
-    NumberList threads = { 0 };
-    int64_t tid;
+    NumberList numbers = { 0 };
+    int64_t number;
     for (size_t i = 0; i < paths.count; i++)
-        if (text_to_int(text_base_name(text_of(paths.at[i])), &tid))
-            column_push(&threads, (int)tid);
+        if (text_to_int(text_base_name(text_of(paths.at[i])), &number))
+            column_push(&numbers, (int)number);
     path_list_free(&paths);
-    buffer_free(&directory);
+    return numbers;
+}
+
+NumberList host_threads(pid_t pid)
+{
+    char *directory = alloc_printf("/proc/%d/task", pid);
+    const NumberList threads = numbered_entries(directory);
+    free(directory);
     return threads;
+}
+
+NumberList host_family(pid_t pid)
+{
+    NumberList all = numbered_entries("/proc"), parents = { 0 }, family = { 0 };
+    for (size_t i = 0; i < all.count; i++) {
+        const bool may_join = all.at[i] != pid && all.at[i] != getpid();
+        column_push(&parents, may_join ? (int)host_status(all.at[i], "PPid") : -1);
+    }
+    column_push(&family, pid);
+    for (size_t member = 0; member < family.count; member++)
+        for (size_t i = 0; i < all.count; i++)
+            if (parents.at[i] == family.at[member])
+                column_push(&family, all.at[i]);
+    column_free(&all);
+    column_free(&parents);
+    return family;
 }
 
 int64_t host_now(void)

@@ -32,5 +32,8 @@ int64_t host_status(pid_t pid, const char *key);
 NumberList host_online_cpus(void);
 NumberList host_threads(pid_t pid);
 
+/* The process, and then all its descendants but the caller. */
+NumberList host_family(pid_t pid);
+
 /* Nanoseconds on the clock that samples use. */
 int64_t host_now(void);

@@ -82,7 +82,8 @@ Live *live_start(const RecordSettings *settings, const char *const *command, int
     pthread_mutex_init(&live->lock, NULL);
     if (target_open(&live->target, settings, command, true, error) &&
         target_start(&live->target, error)) {
-        window_watch(&live->window, live->target.pid, host_now());
+        const NumberList *processes = &live->target.sampler.set.processes;
+        window_watch(&live->window, processes->at, processes->count, host_now());
         if (event_set_sees_kernel(&live->target.sampler.set))
             snapshot_kernel(&live->kernel);
         if (start_thread(live, error))

@@ -32,7 +32,8 @@ typedef struct {
 
 /* ---- Signals ---- */
 
-/* SIGXFSZ is among them so that a limit on the file's size is an error like a full disk. */
+/* SIGXFSZ is among them so that a limit on the file's size is an error like a full disk. Under
+ * nohup, the recording outlasts the terminal. */
 static void catch_signals(Recorder *recorder)
 {
     static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGXFSZ };
@@ -40,6 +41,9 @@ static void catch_signals(Recorder *recorder)
     sigemptyset(&caught);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaddset(&caught, numbers[i]);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        sigdelset(&caught, SIGHUP);
     sigprocmask(SIG_BLOCK, &caught, &recorder->old_mask);
     recorder->signal_fd = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
 }
@@ -159,6 +163,9 @@ static bool sample_until_stopped(Recorder *recorder)
             notify(recorder, RECORD_RUNNING);
     }
     event_set_enable(&target->sampler.set, false);
+    if (!write_round(recorder))
+        return false;
+    sampler_add_last_losses(&target->sampler, &recorder->records);
     return write_round(recorder) && perf_writer_finish(&recorder->writer);
 }
 
@@ -183,8 +190,9 @@ static bool record(Recorder *recorder, Error *error)
         !publish_file(recorder, error))
         return false;
     recorder->start = recorder->notified = host_now();
-    if (!target->is_command)
-        snapshot_process(&recorder->records, target->pid);
+    const NumberList *processes = &target->sampler.set.processes;
+    for (size_t i = 0; !target->is_command && i < processes->count; i++)
+        snapshot_process(&recorder->records, processes->at[i]);
 
     const bool written = sample_until_stopped(recorder);
     if (written)

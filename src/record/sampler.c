@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "formats/perf/records.h"
 #include "formats/perf/sample.h"
+#include "record/emit.h"
 #include "record/refusal.h"
 
 enum {
@@ -178,4 +179,17 @@ bool sampler_drain(Sampler *sampler, Buffer *records)
     }
     sampler->draining = 0;
     return false;
+}
+
+void sampler_add_last_losses(Sampler *sampler, Buffer *records)
+{
+    const uint64_t lost = event_set_losses(&sampler->set);
+    if (lost <= sampler->lost)
+        return;
+    const size_t start = emit_begin(records, RECORD_LOST, 0);
+    emit_u64(records, sampler->set.events.at[0].ids.at[0]);
+    emit_u64(records, lost - sampler->lost);
+    emit_origin(records, sampler->set.processes.at[0], sampler->set.processes.at[0]);
+    emit_end(records, start);
+    sampler->lost = lost;
 }

@@ -31,3 +31,7 @@ bool sampler_wait(Sampler *sampler, int fd, int milliseconds);
  * stopped after some hundred kilobytes, and must be called again to complete the round over the
  * CPUs. */
 bool sampler_drain(Sampler *sampler, Buffer *records);
+
+/* The kernel tells of a loss only with the next record that fits. After the last round, this
+ * appends a record of those that it had no chance to tell. */
+void sampler_add_last_losses(Sampler *sampler, Buffer *records);

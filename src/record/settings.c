@@ -15,9 +15,12 @@ enum {
     MOST_PAGES = 1 << 18,
 };
 
+#define READ_MISSES(cache)                                            \
+    (PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | \
+     PERF_COUNT_HW_CACHE_RESULT_MISS << 16)
+
 static const EventKind kinds[] = {
     { "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
-    { "cpu-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
     { "ref-cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_REF_CPU_CYCLES },
     { "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
     { "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
@@ -26,6 +29,10 @@ static const EventKind kinds[] = {
     { "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
     { "stalled-cycles-frontend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND },
     { "stalled-cycles-backend", PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND },
+    { "L1-dcache-load-misses", PERF_TYPE_HW_CACHE, READ_MISSES(L1D) },
+    { "L1-icache-load-misses", PERF_TYPE_HW_CACHE, READ_MISSES(L1I) },
+    { "LLC-load-misses", PERF_TYPE_HW_CACHE, READ_MISSES(LL) },
+    { "dTLB-load-misses", PERF_TYPE_HW_CACHE, READ_MISSES(DTLB) },
     { "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
     { "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
     { "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
@@ -37,6 +44,14 @@ static const EventKind kinds[] = {
 
 const EventKind *event_kind_find(Text name)
 {
+    static const char *const aliases[][2] = {
+        { "cpu-cycles", "cycles" },         { "branch-instructions", "branches" },
+        { "faults", "page-faults" },        { "cs", "context-switches" },
+        { "migrations", "cpu-migrations" },
+    };
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (text_is(name, aliases[i][0]))
+            name = text_of(aliases[i][1]);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_is(name, kinds[i].name))
             return &kinds[i];

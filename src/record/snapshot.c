@@ -10,12 +10,9 @@
 
 static void end_record(Buffer *records, size_t start, Text name, pid_t pid, pid_t tid)
 {
-    enum { TIME_CPU_AND_ID = 24 }; /* the rest of what RECORDED_FIELDS puts after a record */
     name = text_head(name, PATH_MAX);
     emit_padded(records, name, emit_string_size(name));
-    emit_u32(records, (uint32_t)pid);
-    emit_u32(records, (uint32_t)tid);
-    emit_padded(records, TEXT(""), TIME_CPU_AND_ID);
+    emit_origin(records, pid, tid);
     emit_end(records, start);
 }
 

@@ -5,15 +5,12 @@ bool target_open(Target *target, const RecordSettings *settings, const char *con
                  bool detached, Error *error)
 {
     *target = (Target){ .is_command = !settings->pid };
-    if (target->is_command) {
-        if (!child_fork(&target->child, command, detached, error))
-            return false;
-        target->pid = target->child.pid;
-    } else {
-        const int64_t process = host_status(settings->pid, "Tgid");
-        target->pid = process > 0 ? (pid_t)process : settings->pid;
-    }
-    return sampler_open(&target->sampler, settings, target->pid, error);
+    if (target->is_command)
+        return child_fork(&target->child, command, detached, error) &&
+               sampler_open(&target->sampler, settings, target->child.pid, error);
+    const int64_t process = host_status(settings->pid, "Tgid");
+    return sampler_open(&target->sampler, settings, process > 0 ? (pid_t)process : settings->pid,
+                        error);
 }
 
 bool target_start(Target *target, Error *error)

@@ -6,7 +6,6 @@
 
 /* A zeroed Target can be closed. */
 typedef struct {
-    pid_t pid;
     bool is_command;
     Child child;
     Sampler sampler;

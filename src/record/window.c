@@ -36,9 +36,9 @@ static void add_snapshot(Window *window, int64_t now)
     window->size_since_snapshot = 0;
 }
 
-void window_watch(Window *window, pid_t pid, int64_t now)
+void window_watch(Window *window, const pid_t *pids, size_t count, int64_t now)
 {
-    column_push(&window->processes, pid);
+    column_append(&window->processes, pids, count);
     add_snapshot(window, now);
 }
 

@@ -32,7 +32,7 @@ typedef struct {
 } Window;
 
 /* Takes the first snapshot. */
-void window_watch(Window *window, pid_t pid, int64_t now);
+void window_watch(Window *window, const pid_t *pids, size_t count, int64_t now);
 
 /* `records` are whole ones, and may be none. */
 void window_add(Window *window, Text records, int64_t now);

@@ -42,7 +42,7 @@ bool perf_writer_begin(PerfWriter *writer)
         emit_u64(&entries, own_ids.size);
         buffer_add(&ids, own_ids);
     }
-    writer->paths = string_pool_new();
+    writer->strings = string_pool_new();
     writer->data_offset = FILE_HEADER_SIZE + ids.count + entries.count;
     emit_header(writer, 0, 0, &header);
     buffer_add(&header, buffer_text(&ids));
@@ -54,19 +54,35 @@ bool perf_writer_begin(PerfWriter *writer)
     return written;
 }
 
+static MappedFile read_map(PerfWriter *writer, PerfRecord *record)
+{
+    enum { BEFORE_IDENTITY = 32, IDENTITY_SIZE = 24, DEVICE_SIZE = 8, RESERVED = 3, MODES = 8 };
+    MappedFile file = { 0 };
+    cursor_skip(&record->body, BEFORE_IDENTITY);
+    Cursor identity = cursor_part(&record->body, IDENTITY_SIZE, 1);
+    if (record->misc & MISC_MMAP_BUILD_ID) {
+        const size_t size = cursor_u8(&identity);
+        cursor_skip(&identity, RESERVED);
+        file.build_id = string_pool_intern(writer->strings, cursor_bytes(&identity, size));
+    } else {
+        cursor_skip(&identity, DEVICE_SIZE);
+        file.inode = cursor_u64(&identity);
+    }
+    cursor_skip(&record->body, MODES);
+    file.path = string_pool_intern(writer->strings, cursor_string(&record->body));
+    return file;
+}
+
 static void note_files(PerfWriter *writer, Text records)
 {
-    enum { BEFORE_INODE = 40, BEFORE_PATH = 16 };
     Cursor bytes = cursor_on(records, HOST_IS_BIG_ENDIAN);
     for (PerfRecord record; perf_record_take(&bytes, &record);) {
-        if (record.type != RECORD_MMAP2 || record.misc & MISC_MMAP_BUILD_ID)
+        if (record.type != RECORD_MMAP2)
             continue;
-        cursor_skip(&record.body, BEFORE_INODE);
-        MappedFile file = { .inode = cursor_u64(&record.body) };
-        cursor_skip(&record.body, BEFORE_PATH);
-        file.path = string_pool_intern(writer->paths, cursor_string(&record.body));
-        if (file.inode && map_get(&writer->known_files, file.inode, file.path) == NO_ID) {
-            map_put(&writer->known_files, file.inode, file.path, 0);
+        const MappedFile file = read_map(writer, &record);
+        const uint64_t identity = file.build_id ? file.build_id : file.inode;
+        if (identity && map_get(&writer->known_files, identity, file.path) == NO_ID) {
+            map_put(&writer->known_files, identity, file.path, 0);
             column_push(&writer->files, file);
         }
     }
@@ -110,8 +126,8 @@ bool perf_writer_finish(PerfWriter *writer)
 
 void perf_writer_free(PerfWriter *writer)
 {
-    if (writer->paths)
-        string_pool_free(writer->paths);
+    if (writer->strings)
+        string_pool_free(writer->strings);
     map_free(&writer->known_files);
     column_free(&writer->files);
     buffer_free(&writer->packed);

@@ -7,9 +7,10 @@
 #include "base/string_pool.h"
 #include "record/event_set.h"
 
-/* A file that some process mapped without the kernel giving its build id. */
+/* A file that some process mapped. The kernel gives either its build id or its inode. */
 typedef struct {
     StringId path;
+    StringId build_id;
     uint64_t inode;
 } MappedFile;
 
@@ -23,7 +24,7 @@ typedef struct {
     uint64_t data_offset;
     uint64_t size;       /* of the file so far */
     uint64_t plain_size; /* of the records before compression */
-    StringPool *paths;
+    StringPool *strings;
     Map known_files;
     COLUMN(MappedFile) files;
     Buffer packed;

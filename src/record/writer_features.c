@@ -48,8 +48,12 @@ static void emit_build_ids(const PerfWriter *writer, Buffer *out)
     build_id_of_vdso(&id);
     emit_build_id(out, MISC_USER, TEXT("[vdso]"), &id);
     for (size_t i = 0; i < writer->files.count; i++) {
-        const Text path = string_pool_text(writer->paths, writer->files.at[i].path);
-        build_id_of_file(path.at, writer->files.at[i].inode, &id);
+        const MappedFile *file = &writer->files.at[i];
+        const Text path = string_pool_text(writer->strings, file->path);
+        if (file->build_id)
+            buffer_add(&id, string_pool_text(writer->strings, file->build_id));
+        else
+            build_id_of_file(path.at, file->inode, &id);
         emit_build_id(out, MISC_USER, path, &id);
     }
     buffer_free(&id);

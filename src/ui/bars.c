@@ -44,6 +44,19 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
         buffer_printf(&facts[FACT_SUM], "%s", units_amount(measure->sum.value, measure->unit).text);
 }
 
+/* The key bar is full, so a live view's own keys are named here. */
+static void describe_liveness(const Browser *browser, Buffer *status)
+{
+    const Shell *shell = browser->shell;
+    const bool is_moving = !shell->frozen && !shell->feed_ended;
+    buffer_printf(status, " %s", is_moving ? "live" : shell->frozen ? "frozen" : "ended");
+    Buffer key = { 0 };
+    keymap_describe(&browser->config.keymap, is_moving ? ACTION_FREEZE : ACTION_SAVE, 1, &key);
+    if (key.count)
+        buffer_printf(status, ": %s %s", key.at, is_moving ? "freezes" : "saves");
+    buffer_free(&key);
+}
+
 static void describe_status(const Browser *browser, Buffer *status)
 {
     const Shell *shell = browser->shell;
@@ -52,10 +65,7 @@ static void describe_status(const Browser *browser, Buffer *status)
     if (shell->working)
         buffer_add(status, TEXT(" working"));
     if (shell->options->source.save)
-        buffer_printf(status, " %s",
-                      shell->frozen       ? "frozen"
-                      : shell->feed_ended ? "ended"
-                                          : "live");
+        describe_liveness(browser, status);
     else if (trace->facts.partial && progress->total && !shell->feed_ended)
         buffer_printf(status, " partial, %.0f%% read",
                       100 * MIN((double)progress->done / (double)progress->total, 1));

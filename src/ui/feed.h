@@ -13,8 +13,8 @@ typedef struct {
      * soon after `progress` is cancelled, which happens when the user leaves. */
     bool (*run)(void *context, Feed *feed, Progress *progress, Error *error);
 
-    /* Only a live source has this: it writes what it holds now to a file. It is called from another
-     * thread, during `run` or after it. */
+    /* Only a live source has this: it writes the trace that was last taken to a file. It is called
+     * from another thread, during `run` or after it. */
     bool (*save)(void *context, const char *path, Error *error);
 } TraceSource;
 

@@ -3,6 +3,7 @@
 import os
 import pty
 import pwd
+import re
 import resource
 import select
 import shutil
@@ -11,16 +12,25 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from recording import WITH_FRAMES, WITHOUT_FRAMES, build, perf_samples, shared_folder
+from recording import WITH_FRAMES, WITHOUT_FRAMES, build, perf, perf_samples, shared_folder
+from terminal import Terminal
 
 SPIN = "while :; do :; done"
 
 
 def paranoia():
     return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+def until(holds):
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 class Recorder:
@@ -39,8 +49,8 @@ class Recorder:
     def command(self, *args):
         return [self.program, "record", *map(str, args)]
 
-    def start(self, *args):
-        return subprocess.Popen(self.command(*args), stdin=subprocess.DEVNULL,
+    def start(self, *args, before=()):
+        return subprocess.Popen([*before, *self.command(*args)], stdin=subprocess.PIPE,
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, **self.how)
 
     def run(self, *args, status=0, limit=None, before=(), stdin=""):
@@ -52,10 +62,7 @@ class Recorder:
         return done
 
     def await_samples(self):
-        deadline = time.monotonic() + 30
-        while not self.file.exists() or self.file.stat().st_size < 100_000:
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+        until(lambda: self.file.exists() and self.file.stat().st_size >= 100_000)
 
 
 def permitted(tracepane, user):
@@ -110,8 +117,12 @@ def test_whole_stacks_threads_children_and_waits(tracepane, anyone):
     assert ["Running"] in states and ["S"] in states
 
 
-@pytest.mark.parametrize("options", [[], ["-z"], ["-g", "-F", 3000], ["--call-graph", "none"]])
-def test_perf_report_agrees(tracepane, anyone, options):
+@pytest.mark.parametrize("user, options", [
+    ("recorder", []), ("ordinary", ["-z"]), ("ordinary", ["-g", "-F", 3000]),
+    ("recorder", ["--call-graph", "none"]),
+])
+def test_perf_report_agrees(tracepane, request, user, options):
+    anyone = request.getfixturevalue(user)
     anyone.run("-e", "cpu-clock", *options, "--", build("../../contrib/demo.c", *WITH_FRAMES), 0.1)
     os.chown(anyone.file, os.geteuid(), -1)
     theirs = perf_samples(anyone.file, "sym")
@@ -120,20 +131,54 @@ def test_perf_report_agrees(tracepane, anyone, options):
             if row["object"] == "demo" and row["self_samples"] and row["name"][0] != "["}
     assert "is_listed" in ours and ours == {name: theirs.get(name) for name in ours}
     assert tracepane.report("info", anyone.file)["samples"] == sum(theirs.values())
+    assert re.search("^[0-9a-f]{16,} .*/demo$", perf("buildid-list", "-i", anyone.file), re.M)
 
 
-def test_a_running_process(tracepane, anyone):
-    with subprocess.Popen([build("crew.c", *WITHOUT_FRAMES), "20000"], start_new_session=True,
-                          **anyone.how) as crew:
+@contextmanager
+def running_crew(recorder):
+    """Its pid, once its threads and its child have started."""
+    with subprocess.Popen([build("crew.c", *WITHOUT_FRAMES), "60000"], start_new_session=True,
+                          **recorder.how) as crew:
         try:
-            while len(os.listdir(f"/proc/{crew.pid}/task")) < 5:
-                time.sleep(0.01)
-            anyone.run("-p", crew.pid, "--duration", "400ms")
+            until(lambda: len(os.listdir(f"/proc/{crew.pid}/task")) == 5)
+            yield crew.pid
             assert crew.poll() is None
         finally:
             os.killpg(crew.pid, signal.SIGKILL)
+
+
+def test_a_running_process_with_its_threads_and_children(tracepane, anyone):
+    with running_crew(anyone) as pid:
+        anyone.run("-p", pid, "--duration", "400ms")
     assert "diver" in by_name(tracepane.rows("threads", anyone.file))
-    assert {"work", "dive", "bottom", "hold_lock"} <= set(tracepane.functions(anyone.file))
+    assert {"dive", "bottom", "hold_lock", "offspring"} <= set(tracepane.functions(anyone.file))
+
+
+def test_top_saves_what_was_frozen(tracepane, recorder):
+    with running_crew(recorder) as pid, Terminal(tracepane, "top", "-p", pid, "-F", 200) as screen:
+        screen.wait(f"pid {pid}", "live", "Call tree", "diver")
+        screen.press("P").wait("frozen")
+        screen.press("S").wait("perf.data")
+        text = screen.press("Enter").wait("Wrote perf.data")
+        screen.press("P").until(lambda later: shown_samples(later) != shown_samples(text), "news")
+        screen.press("Q").wait("exit 0")
+    saved = tracepane.report("info", "perf.data")
+    assert shown_samples(text) == saved["samples"] > 0
+
+
+def shown_samples(screen):
+    return int(re.search(r"([\d,]+) samples?", screen)[1].replace(",", ""))
+
+
+def test_top_ends_its_command_and_outlasts_it(tracepane, recorder):
+    script = f"echo noise; echo $$ > pid; {SPIN}"
+    with Terminal(tracepane, "top", "--window", "200ms", "--", "sh", "-c", script) as screen:
+        assert "noise" not in screen.wait("live", "samples").replace(script, "")
+        screen.press("Q").wait("exit 0")
+    assert not Path("/proc", (tracepane.directory / "pid").read_text().strip()).exists()
+    with Terminal(tracepane, "top", "--", build("crew.c", *WITHOUT_FRAMES), 20) as screen:
+        screen.wait("ended", "diver")
+    assert "needs a terminal" in tracepane.error("top", "--", "true", status=2)
 
 
 def test_a_rebuilt_program_is_noticed(tracepane, recorder):
@@ -189,6 +234,32 @@ def test_a_signal_is_passed_on(tracepane, recorder):
         running.terminate()
         assert running.wait(30) == 128 + signal.SIGTERM
     assert not is_unfinished(tracepane, recorder.file)
+
+
+def test_under_nohup_a_hangup_changes_nothing(tracepane, recorder):
+    script = f'read line; exec {build("crew.c", *WITHOUT_FRAMES)} 20'
+    with recorder.start("--", "sh", "-c", script, before=["nohup"]) as running:
+        until(recorder.file.exists)
+        running.send_signal(signal.SIGHUP)
+        running.communicate("go\n", timeout=30)
+    assert running.returncode == 0 and "bottom" in tracepane.functions(recorder.file)
+
+
+def test_losses_at_the_very_end_are_counted(tracepane, recorder):
+    if int(os.uname().release.split(".")[0]) < 6:
+        pytest.skip("this kernel does not count losses")
+    script = f'echo $$; read line; exec {build("crew.c", *WITHOUT_FRAMES)} 40 child'
+    with recorder.start("-m", 8, "--", "sh", "-c", script) as running:
+        status = Path("/proc", running.stdout.readline().strip(), "status")
+        running.send_signal(signal.SIGSTOP)
+        try:
+            print(file=running.stdin, flush=True)
+            until(lambda: "zombie" in status.read_text())
+        finally:
+            running.send_signal(signal.SIGCONT)
+        lost = int(re.search(r"(\d+) lost", running.stderr.read())[1])
+    assert [count for message, count in tracepane.warnings(recorder.file).items()
+            if "fell behind" in message] == [lost]
 
 
 def test_ctrl_c_ends_the_recording_and_opens_the_browser(tracepane, recorder):

@@ -54,7 +54,7 @@ static Census census_of(const Window *window)
 TEST(old_samples_go_but_their_maps_stay_until_a_snapshot_has_them)
 {
     Window window = { .length = 100, .limit = SIZE_MAX, .take_snapshot = fake_snapshot };
-    window_watch(&window, PARENT, 0);
+    window_watch(&window, &(pid_t){ PARENT }, 1, 0);
     add_record(&window, RECORD_MMAP2, PARENT, 1);
     add_record(&window, RECORD_FORK, CHILD, 2);
     add_record(&window, RECORD_FORK, ENDED, 3);
@@ -77,7 +77,7 @@ TEST(memory_stays_bounded_whatever_arrives)
 {
     enum { LIMIT = 50 * SAMPLE_SIZE };
     Window window = { .length = INT64_MAX, .limit = LIMIT, .take_snapshot = fake_snapshot };
-    window_watch(&window, PARENT, 0);
+    window_watch(&window, &(pid_t){ PARENT }, 1, 0);
     for (int64_t now = 1; now < 2000; now++) {
         add_record(&window, now % 7 ? RECORD_FORK : RECORD_SAMPLE, ENDED, now);
         assert_in_range(census_of(&window).size, SAMPLE_SIZE, 2 * LIMIT + SAMPLE_SIZE);

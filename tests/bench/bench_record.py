@@ -1,0 +1,61 @@
+"""The cost of recording."""
+
+from __future__ import annotations
+
+import json
+import os
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from harness import Bench, benchmark, duration, require
+
+FREQUENCY = 10000
+ROUNDS = 60000
+
+
+@dataclass
+class Contender:
+    recorder: list[object]
+    work: list[float] = field(default_factory=list)
+    whole: list[float] = field(default_factory=list)
+    lost: int = 0
+    size: int = 0
+
+    def run(self, bench: Bench, work: list[object]) -> None:
+        path = bench.scratch / "overhead.data"
+        lap = bench.lap(*([*self.recorder, "-o", path, "--"] if self.recorder else []), *work)
+        self.work.append(float(lap.output))
+        self.whole.append(lap.seconds)
+        if self.recorder:
+            info = bench.lap(bench.tracepane, "report", "info", path, "--format", "json",
+                             "--no-cache")
+            self.lost += sum(warning["count"] for warning in json.loads(info.output)["warnings"]
+                             if "lost" in warning["message"])
+            self.size = path.stat().st_size
+            path.unlink()
+
+
+@benchmark("record")
+def record(bench: Bench) -> Iterator[str]:
+    """The slowdown of fixed work on all cores at 10 kHz, beside perf record."""
+    require("perf")
+    program = bench.program("bench/fixed_work.c", "-fno-omit-frame-pointer", "-pthread")
+    alone, contenders = Contender([]), {}
+    for stacks in "fp", "dwarf,8192":
+        same = ["record", "-e", "cpu-clock:u", "-F", FREQUENCY, "--call-graph", stacks]
+        contenders[f"{stacks}, tracepane"] = Contender([bench.tracepane, *same, "--waits", "times"])
+        contenders[f"{stacks}, perf"] = Contender(
+            ["perf", *same, "--switch-events", "--sample-cpu", "-N"])
+
+    # They take turns, so that a change in the machine's speed hits all alike.
+    for _ in range(bench.laps):
+        for contender in alone, *contenders.values():
+            contender.run(bench, [program, len(os.sched_getaffinity(0)), ROUNDS])
+
+    base = statistics.median(alone.work)
+    yield f"alone: {duration(base)}"
+    for name, contender in contenders.items():
+        yield (f"{name}: {statistics.median(contender.work) / base - 1:.1%} slower;"
+               f" {duration(statistics.median(contender.whole))} with start and finish;"
+               f" {contender.size / 2**20:.1f} MiB; {contender.lost} records lost")
