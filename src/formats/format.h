@@ -3,6 +3,7 @@
 
 #include "base/stream.h"
 #include "model/builder.h"
+#include "model/cut.h"
 #include "symbols/options.h"
 
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
     unsigned jobs;
     Progress *progress;           /* may be NULL */
     const SymbolOptions *symbols; /* for readers that unwind stacks */
-    const char *format;           /* a reader may replace this with the name of a dialect */
+    Sieve *sieve;       /* may be NULL or ignored: the loader cuts what a reader has kept */
+    const char *format; /* a reader may replace this with the name of a dialect */
 } Input;
 
 typedef enum {

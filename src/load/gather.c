@@ -8,6 +8,24 @@
  * which keeps few parts in memory. */
 enum { SMALL_FILE = 16 << 20 };
 
+Gathering gather_start(const LoadOptions *options, const InputList *inputs, int64_t origin)
+{
+    const LoadCut *cut = &options->cut;
+    Sieve sieve = { { cut->from, cut->to, cut->pids, cut->tids }, origin, true, -TIME_LIMIT };
+    for (size_t i = 0; i < inputs->count; i++)
+        sieve.drops_early &= inputs->at[i].stamp != 0;
+    return (Gathering){ .options = options,
+                        .cut = cut->active ? cut : NULL,
+                        .sieve = sieve,
+                        .latest_early = sieve.latest_early };
+}
+
+bool gather_cut_too_much(const Gathering *gathering)
+{
+    return gathering->cut && gathering->latest_early > -TIME_LIMIT &&
+           gathering->latest_early - gathering->bounds.start >= gathering->cut->from;
+}
+
 static Builder *builder_of(Gathering *gathering)
 {
     if (!gathering->builder)
@@ -49,6 +67,7 @@ void gather_part(Gathering *gathering, Part *part)
 typedef struct {
     const InputPath *input;
     Builder *builder;
+    Sieve sieve;
     Error error;
 } Reading;
 
@@ -74,7 +93,10 @@ static void read_taken(void *context, void *piece, unsigned worker)
     (void)worker;
     const Batch *batch = context;
     Reading *reading = piece;
-    reading->builder = read_input(reading->input, batch->limit, &batch->options, &reading->error);
+    reading->sieve = batch->gathering->sieve;
+    Sieve *sieve = batch->gathering->cut ? &reading->sieve : NULL;
+    reading->builder =
+        read_input(reading->input, batch->limit, sieve, &batch->options, &reading->error);
 }
 
 static bool add_reading(void *context, void *piece)
@@ -87,6 +109,7 @@ static bool add_reading(void *context, void *piece)
         batch->failed = reading->input->named;
         builder_warn_text(builder_of(gathering), WARNING_ERROR, 1, text_of(reading->error.message));
     } else if (gathering->builder || gathering->cut) {
+        gathering->latest_early = MAX(gathering->latest_early, reading->sieve.latest_early);
         gather_part(gathering, part_from_builder(reading->builder));
     } else {
         gathering->builder = reading->builder;

@@ -7,11 +7,21 @@
 
 typedef struct {
     const LoadOptions *options;
-    const LoadCut *cut; /* NULL keeps everything */
-    Builder *builder;   /* NULL until something was added */
-    TraceFacts bounds;  /* of all events so far; only with a cut */
-    Error last_refusal; /* of a file found in a directory */
+    const LoadCut *cut;   /* NULL keeps everything */
+    Builder *builder;     /* NULL until something was added */
+    TraceFacts bounds;    /* of all events so far; only with a cut */
+    Sieve sieve;          /* each input starts with a copy; only with a cut */
+    int64_t latest_early; /* of all those copies */
+    Error last_refusal;   /* of a file found in a directory */
 } Gathering;
+
+/* One that applies the cut of the options, if they have one. `origin` is the trace's start, or
+ * TIME_LIMIT if that is not known. */
+Gathering gather_start(const LoadOptions *options, const InputList *inputs, int64_t origin);
+
+/* Whether events were dropped as early that lie in the cut after all. `bounds` then has the origin
+ * with which to start again. */
+bool gather_cut_too_much(const Gathering *gathering);
 
 /* Reads each input up to `limit` stored bytes. Fails at a named one that is of no use. */
 bool gather_inputs(Gathering *gathering, const InputPath *inputs, size_t count, uint64_t limit,

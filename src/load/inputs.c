@@ -90,6 +90,14 @@ bool input_list_add(InputList *inputs, const char *path, Error *error)
     return inputs->count > before || fail(error, "%s: the directory holds no files", path);
 }
 
+uint64_t inputs_size(const InputPath *inputs, size_t count)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += inputs[i].size;
+    return size;
+}
+
 void input_list_free(InputList *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++)

@@ -20,5 +20,8 @@ typedef COLUMN(InputPath) InputList;
 bool input_list_add(InputList *inputs, const char *path, Error *error);
 void input_list_free(InputList *inputs);
 
+/* Their stored bytes. */
+uint64_t inputs_size(const InputPath *inputs, size_t count);
+
 /* The stamp of a file, or of the files up to `levels` below a directory; 0 if there are none. */
 uint64_t input_stamp(const char *path, unsigned levels);

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "load/cache.h"
+#include "load/forecast.h"
 #include "load/gather.h"
 #include "load/read.h"
 
@@ -30,14 +31,6 @@ static bool list_inputs(InputList *inputs, const char *const *paths, size_t coun
     return true;
 }
 
-static uint64_t size_of(const InputPath *inputs, size_t count)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < count; i++)
-        size += inputs[i].size;
-    return size;
-}
-
 static void expect_bytes(const LoadOptions *options, uint64_t bytes)
 {
     if (options->progress)
@@ -46,7 +39,7 @@ static void expect_bytes(const LoadOptions *options, uint64_t bytes)
 
 static void show_previews(const InputList *inputs, const LoadOptions *options)
 {
-    const uint64_t whole = size_of(inputs->at, inputs->count);
+    const uint64_t whole = inputs_size(inputs->at, inputs->count);
     for (uint64_t size = FIRST_PREVIEW; size <= whole / PREVIEW_SHARE; size *= PREVIEW_GROWTH) {
         size_t count = 0;
         uint64_t taken = 0;
@@ -76,7 +69,7 @@ static bool gather_shards(Gathering *gathering, const Cache *cache, unsigned cou
         Part *part = first < end ? cache_find_shard(cache, shard) : NULL;
         if (part) {
             gather_part(gathering, part);
-            progress_advance(progress, size_of(inputs, end - first));
+            progress_advance(progress, inputs_size(inputs, end - first));
         } else if (!gather_inputs(gathering, inputs, end - first, UINT64_MAX, error)) {
             return false;
         }
@@ -84,18 +77,32 @@ static bool gather_shards(Gathering *gathering, const Cache *cache, unsigned cou
     return true;
 }
 
+static bool gather_all(Gathering *gathering, const Cache *cache, Error *error)
+{
+    const InputList *inputs = cache->inputs;
+    const unsigned shards = cache_shard_count(cache);
+    return shards ? gather_shards(gathering, cache, shards, error)
+                  : gather_inputs(gathering, inputs->at, inputs->count, UINT64_MAX, error);
+}
+
 static Trace *build_trace(const Cache *cache, Error *error)
 {
     const LoadOptions *options = cache->options;
     const InputList *inputs = cache->inputs;
-    const unsigned shards = cache_shard_count(cache);
-    expect_bytes(options, size_of(inputs->at, inputs->count));
+    if (!forecast_fits(inputs, options, error))
+        return NULL;
+    expect_bytes(options, inputs_size(inputs->at, inputs->count));
     if (options->show_partial)
         show_previews(inputs, options);
 
-    Gathering gathering = { .options = options, .cut = options->cut.active ? &options->cut : NULL };
-    bool good = shards ? gather_shards(&gathering, cache, shards, error)
-                       : gather_inputs(&gathering, inputs->at, inputs->count, UINT64_MAX, error);
+    Gathering gathering = gather_start(options, inputs, TIME_LIMIT);
+    bool good = gather_all(&gathering, cache, error);
+    if (good && gather_cut_too_much(&gathering)) {
+        builder_free(gathering.builder);
+        expect_bytes(options, inputs_size(inputs->at, inputs->count));
+        gathering = gather_start(options, inputs, gathering.bounds.start);
+        good = gather_all(&gathering, cache, error);
+    }
     if (progress_cancelled(options->progress))
         good = fail(error, "cancelled");
     Builder *builder = good ? gather_end(&gathering, error) : NULL;
@@ -141,7 +148,7 @@ static bool index_shard(const Cache *cache, Shard shard, Indexed *indexed, Error
     indexed->was_there = part;
     bool stored = part;
     if (!part) {
-        expect_bytes(cache->options, size_of(inputs, indexed->files));
+        expect_bytes(cache->options, inputs_size(inputs, indexed->files));
         Gathering gathering = { .options = cache->options };
         stored = gather_inputs(&gathering, inputs, indexed->files, UINT64_MAX, error) &&
                  (!progress_cancelled(cache->options->progress) || fail(error, "cancelled"));

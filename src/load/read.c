@@ -58,8 +58,8 @@ static void note_damage(const Input *input, const char *name, bool read, Error *
 }
 
 /* `stream` is NULL for a directory. */
-static Builder *read_opened(const InputPath *path, Stream *stream, const LoadOptions *options,
-                            Error *error)
+static Builder *read_opened(const InputPath *path, Stream *stream, Sieve *sieve,
+                            const LoadOptions *options, Error *error)
 {
     const Format *format = stream ? detect(stream, error) : path->directory_format;
     if (!format)
@@ -71,6 +71,7 @@ static Builder *read_opened(const InputPath *path, Stream *stream, const LoadOpt
         .jobs = options->jobs,
         .progress = options->progress,
         .symbols = &options->symbols,
+        .sieve = sieve,
     };
     const bool read = run_reader(format, &input, path->size, error);
     if (stream)
@@ -100,15 +101,16 @@ static void show_start_of_pipe(const InputPath *path, Stream *stream, const Load
     Error ignored;
     Stream *copy = start.size >= PIPE_PREVIEW ? stream_on_text(start, &ignored) : NULL;
     if (copy)
-        read_show_partial(read_opened(path, copy, options, &ignored), options);
+        read_show_partial(read_opened(path, copy, NULL, options, &ignored), options);
     stream_close(copy);
 }
 
-Builder *read_input(const InputPath *path, uint64_t limit, const LoadOptions *options, Error *error)
+Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const LoadOptions *options,
+                    Error *error)
 {
     Builder *builder = NULL;
     if (path->directory_format) {
-        builder = read_opened(path, NULL, options, error);
+        builder = read_opened(path, NULL, sieve, options, error);
     } else {
         Stream *stream = path->named ? stream_open(path->path, options->progress, error)
                                      : stream_open_regular(path->path, options->progress, error);
@@ -116,7 +118,7 @@ Builder *read_input(const InputPath *path, uint64_t limit, const LoadOptions *op
             stream_limit(stream, limit);
             if (!path->stamp && options->show_partial)
                 show_start_of_pipe(path, stream, options);
-            builder = read_opened(path, stream, options, error);
+            builder = read_opened(path, stream, sieve, options, error);
         }
         stream_close(stream);
     }

@@ -5,7 +5,7 @@
 #include "load/load.h"
 
 /* Reads up to `limit` stored bytes into a new builder. The error names the input. */
-Builder *read_input(const InputPath *path, uint64_t limit, const LoadOptions *options,
+Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const LoadOptions *options,
                     Error *error);
 
 /* Hands what a builder holds to options->show_partial, and consumes it. It may be NULL. */

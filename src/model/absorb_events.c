@@ -7,30 +7,18 @@
 /* A builder leaves a column short where the rest of it is zero. */
 #define OPTIONAL(column, row) ((row) < (column).count ? (column).at[row] : 0)
 
-static bool is_listed(const IntColumn *numbers, int64_t number)
-{
-    for (size_t i = 0; i < numbers->count; i++)
-        if (numbers->at[i] == number)
-            return true;
-    return !numbers->count;
-}
-
 static bool keeps_process(const Absorber *absorber, ProcessId id)
 {
-    const int64_t pid = id == NO_ID ? NO_NUMBER : absorber->from->processes.at[id].pid;
-    return !absorber->cut || is_listed(&absorber->cut->pids, pid);
+    return !absorber->cut || cut_keeps_process(absorber->cut, absorber->from, id);
 }
 
 /* Tracks of no process, such as a CPU's frequency, belong to every cut. */
 static void choose_threads_and_tracks(Absorber *absorber)
 {
     const Trace *from = absorber->from;
-    for (size_t i = 0; i < from->threads.count; i++) {
-        const Thread *thread = &from->threads.at[i];
+    for (ThreadId id = 0; id < from->threads.count; id++)
         column_push(&absorber->thread_kept,
-                    keeps_process(absorber, thread->process) &&
-                        (!absorber->cut || is_listed(&absorber->cut->tids, thread->tid)));
-    }
+                    !absorber->cut || cut_keeps_thread(absorber->cut, from, id));
     for (size_t i = 0; i < from->tracks.count; i++) {
         const Track *track = &from->tracks.at[i];
         const bool kept = track->thread != NO_ID
@@ -42,9 +30,7 @@ static void choose_threads_and_tracks(Absorber *absorber)
 
 static bool keeps_time(const Absorber *absorber, int64_t ts, int64_t dur)
 {
-    const Cut *cut = absorber->cut;
-    return !cut || ts == NO_NUMBER ||
-           (ts <= cut->end && (dur == UNFINISHED || ts >= cut->start || dur >= cut->start - ts));
+    return !absorber->cut || cut_keeps_time(absorber->cut, ts, dur);
 }
 
 static bool keeps_thread(const Absorber *absorber, ThreadId thread)

@@ -1,6 +1,7 @@
 /* The builder's life, its strings and arguments, and what it records about the recording. */
 #include "base/alloc.h"
 #include "model/builder_state.h"
+#include "model/cut.h"
 
 /* Messages can quote the input, so their number needs a bound. */
 enum { MAX_WARNINGS = 1000 };
@@ -60,7 +61,7 @@ void builder_free(Builder *builder)
 
 void builder_out_of_ids(const char *rows)
 {
-    exhausted("too many %s: ids have 32 bits; cut the trace with --time, --pid or --tid", rows);
+    exhausted("too many %s: ids have 32 bits; " CUT_ADVICE, rows);
 }
 
 StringId builder_string(Builder *builder, Text text)

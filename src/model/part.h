@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/builder.h"
+#include "model/cut.h"
 
 typedef struct Part Part;
 
@@ -27,12 +28,6 @@ Trace *part_trace(Part *part);
 /* Every column, always in the same order. The caller frees the list. */
 ColumnSlots trace_slots(Trace *trace);
 ColumnSlots part_slots(Part *part);
-
-/* Which events to keep. The trace's bounds stay those of all events. */
-typedef struct {
-    int64_t start, end;   /* inclusive; what overlaps this is kept whole */
-    IntColumn pids, tids; /* none means all */
-} Cut;
 
 /* Adds a part to a builder. `cut` may be NULL. */
 void builder_absorb(Builder *builder, const Part *part, const Cut *cut);

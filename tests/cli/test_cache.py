@@ -166,6 +166,27 @@ def test_a_cut_loads_less_and_shows_the_same(tracepane, tmp_path, flags):
     assert 0 < tracepane.sql("run", "SELECT count(*) FROM slice", *flags, "--cut")[0][0] < 100
 
 
+@pytest.mark.parametrize("first_ts", [0, -300])
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_cut_counts_from_a_start_that_comes_last(tracepane, tmp_path, first_ts, piped):
+    events = [{"ts": ts, "args": {"at": ts}} for ts in [*range(10, 2000, 10), first_ts]]
+    text = json.dumps([{"name": "f", "ph": "X", "pid": 1, "dur": 1, **event} for event in events])
+    (tmp_path / "late.json").write_text(text)
+    query = "SELECT extract_arg(arg_set_id, 'args.at') FROM slice"
+    command = [tracepane.program, "query", "-" if piped else tmp_path / "late.json", query]
+    command += ["--cut", "--time", "995us..1025us", "--format", "json"]
+    done = subprocess.run(command, input=text, text=True, env=tracepane.env, capture_output=True)
+    assert json.loads(done.stdout)["rows"] == [[first_ts + ts] for ts in (1000, 1010, 1020)]
+
+
+def test_a_trace_past_32_bit_ids_is_refused_unread(tracepane, tmp_path):
+    with open(tmp_path / "huge.json", "w") as out:
+        out.write('{"name":"f","ph":"X","pid":1,"tid":1,"ts":1,"dur":0}\n' * 80_000)
+        out.truncate(1 << 39)
+    message = tracepane.error("report", "info", "huge.json")
+    assert "10.4 billion events" in message and "32-bit" in message and "--cut" in message
+
+
 def test_a_cut_needs_something_to_cut_by(tracepane, run):
     assert "--time" in tracepane.error("report", "info", run, "--cut", status=2)
     assert "1.5s" in tracepane.error("report", "info", run, "--cut", "--time", "1%..2%", status=2)
@@ -180,3 +201,7 @@ def test_spilling_to_disk_changes_no_answer(tracepane, tmp_path):
     )
     assert (tmp_path / "disk").is_dir() and not list((tmp_path / "disk").iterdir())
     assert spilled == tracepane.functions("big.json", "--no-cache")
+
+    flags = ("--no-cache", "--memory", "32M", "--cache-dir", "unused", "--cut")
+    assert tracepane.report("info", "big.json", *flags, "--time", "1s..1.1s")["slices"] == 25_001
+    assert not (tmp_path / "unused").exists()

@@ -18,7 +18,8 @@ def maketrace(tmp_path_factory):
 
 
 @pytest.mark.parametrize("flags", [
-    "--format chrome", "--format chrome --one-line", "--format begin-end", "--format dftracer"])
+    "--format chrome", "--format chrome --one-line", "--format begin-end", "--format dftracer",
+    "--format trackevent", "--format ftrace", "--format systrace"])
 def test_totals(tracepane, maketrace, tmp_path, flags):
     shape = "--slices 80000 --threads 6 --names 40 --stacks 200 --depth 7"
     done = subprocess.run([maketrace, *f"{shape} {flags}".split()], capture_output=True, check=True)

@@ -3,7 +3,6 @@
 #include "formats/chrome/arg_packer.h"
 
 #include "base/alloc.h"
-#include "formats/chrome/lead.h"
 
 #define ROOT_KEY "args"
 

@@ -1,11 +1,11 @@
 /* Turns an event's JSON arguments into the model's flat, packed list. One thread owns a packer. */
 #pragma once
 
-#include "base/json.h"
 #include "formats/chrome/batch.h"
+#include "formats/chrome/lead.h"
 
 /* So many bytes must be readable beyond the end of the JSON. */
-enum { ARG_PACKER_PADDING = 32 };
+enum { ARG_PACKER_PADDING = LEAD_SIZE };
 
 typedef struct ArgPacker ArgPacker;
 

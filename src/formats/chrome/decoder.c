@@ -3,7 +3,6 @@
 
 #include "base/alloc.h"
 #include "formats/chrome/boundary.h"
-#include "formats/chrome/lead.h"
 
 enum {
     THOUSANDTHS = 3,

@@ -5,6 +5,8 @@
 
 enum { NANOSECONDS_PER_MICROSECOND = 1000, THOUSAND = 1000 };
 
+enum { USUAL_REFERENCES = 2 }; /* a host and a file */
+
 /* An event on its way to the builder, with its times in nanoseconds. */
 typedef struct {
     Event *event;
@@ -16,6 +18,7 @@ Importer importer_start(const Input *input, bool dftracer)
 {
     return (Importer){
         .builder = input->builder,
+        .sieve = input->sieve,
         .owners = { .builder = input->builder, .default_host = input->host, .dftracer = dftracer },
     };
 }
@@ -235,7 +238,7 @@ static void take_event(Importer *importer, const Arrival *arrival)
 static void resolve_hashes(Importer *importer, const Arrival *arrival,
                            const HashReference *references)
 {
-    enum { USUAL_REFERENCES = 2 }; /* a host and a file */
+
     const Event *event = arrival->event;
     uint8_t *stored = importer->builder->trace->args.at + (size_t)arrival->args * ARGS_ALIGNMENT;
     dftracer_resolve(&importer->dftracer, references, event->references,
@@ -245,10 +248,34 @@ static void resolve_hashes(Importer *importer, const Arrival *arrival,
                               references, event->references);
 }
 
+/* Only events that stand alone can be dropped at once: no other event's meaning depends on them. */
+static bool is_cut_away(Importer *importer, const Arrival *arrival)
+{
+    enum { LINKS = EVENT_FLOW_IN | EVENT_FLOW_OUT | EVENT_GLOBAL_SCOPE | EVENT_PROCESS_SCOPE };
+    const Event *event = arrival->event;
+    if (event->flags & LINKS || event->references > USUAL_REFERENCES ||
+        (event->phase != PHASE_INSTANT &&
+         (event->phase != PHASE_COMPLETE || !(event->flags & EVENT_HAS_DUR))))
+        return false;
+    Owner *owner = owner_of(importer, arrival);
+    owners_track(&importer->owners, owner);
+    return !sieve_passes(importer->sieve, importer->builder->trace, owner->thread, event->ts,
+                         event->phase == PHASE_INSTANT ? 0 : event->dur);
+}
+
+static ArgsId store_own_args(Builder *builder, const Batch *batch, const Event *event)
+{
+    uint8_t *start = batch->args.at + event->args_offset;
+    const size_t size =
+        args_extent((Text){ (char *)start, batch->args.count - event->args_offset }).size;
+    const ByteColumn ended = { .at = start, .count = (size / ARGS_ALIGNMENT + 1) * ARGS_ALIGNMENT };
+    return builder_args_block(builder, &ended);
+}
+
 void importer_take(Importer *importer, const Batch *batch)
 {
-    const ArgsId first_args =
-        batch->args.count ? builder_args_block(importer->builder, &batch->args) : 0;
+    const bool as_block = batch->args.count && !importer->sieve;
+    const ArgsId block = as_block ? builder_args_block(importer->builder, &batch->args) : 0;
     size_t reference = 0;
     for (size_t i = 0; i < batch->events.count; i++) {
         Event *event = &batch->events.at[i];
@@ -256,19 +283,21 @@ void importer_take(Importer *importer, const Batch *batch)
             importer_take_metadata(importer, event);
             continue;
         }
-        const Arrival arrival = {
-            event,
-            host_of(importer, event),
-            event->flags & EVENT_HAS_ARGS ? first_args + event->args_offset / ARGS_ALIGNMENT : 0,
-        };
-        if (event->references)
-            resolve_hashes(importer, &arrival, &batch->references.at[reference]);
+        Arrival arrival = { event, host_of(importer, event), 0 };
         reference += event->references;
         if (!convert_times(importer, &arrival)) {
             importer->out_of_range++;
             continue;
         }
         importer->events++;
+        if (importer->sieve && is_cut_away(importer, &arrival))
+            continue;
+        if (event->flags & EVENT_HAS_ARGS)
+            arrival.args = as_block ? block + event->args_offset / ARGS_ALIGNMENT
+                                    : store_own_args(importer->builder, batch, event);
+        if (event->references)
+            resolve_hashes(importer, &arrival,
+                           &batch->references.at[reference - event->references]);
         if (event->phase == PHASE_COMPLETE)
             add_slice(importer, &arrival, thread_track(importer, &arrival),
                       duration_of(importer, event));

@@ -9,6 +9,7 @@
 
 typedef struct {
     Builder *builder;
+    Sieve *sieve; /* may be NULL */
     Owners owners;
     Pairing pairing;
     EmbeddedSamples samples;

@@ -189,8 +189,10 @@ static int64_t packet_time(Load *load, const Sequence *sequence, const Packet *p
     return ts;
 }
 
-/* The piece was probably decoded on another core, and each sequence has a table of names. */
-static void prefetch(const Piece *piece, size_t current, const Sequence *sequence)
+/* The piece was probably decoded on another core, and each sequence has a table of names.
+ * Unless it is inlined first, GCC takes this for a function without effect and drops it. */
+static inline __attribute__((always_inline)) void prefetch(const Piece *piece, size_t current,
+                                                           const Sequence *sequence)
 {
     enum { NAMES_AHEAD = 4, BYTES_AHEAD = 16, PACKETS_AHEAD = 32 };
     if (current + PACKETS_AHEAD >= piece->packets.count)
