@@ -217,6 +217,14 @@ CodecStatus codec_run(Codec *codec, Text *input, char *output, size_t room, size
     return status;
 }
 
+bool codec_check_expansion(uint64_t stored, uint64_t expanded, Error *error)
+{
+    enum { ALWAYS_ALLOWED = 128 << 20, MAX_RATIO = 900 };
+    return expanded <= ALWAYS_ALLOWED || expanded / MAX_RATIO <= stored ||
+           fail(error, "the compressed data expands more than %d times, too far to be a trace",
+                MAX_RATIO);
+}
+
 bool codec_decode(CodecKind kind, Text input, size_t limit, Buffer *output, Error *error)
 {
     Codec *codec = codec_new(kind, error);

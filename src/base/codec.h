@@ -21,6 +21,9 @@ void codec_free(Codec *codec);
 /* Takes bytes off `input`, writes up to `room` bytes to `output`, and counts them in `written`. */
 CodecStatus codec_run(Codec *codec, Text *input, char *output, size_t room, size_t *written);
 
+/* Fails if `stored` bytes of a file have expanded to more than any real trace's do. */
+bool codec_check_expansion(uint64_t stored, uint64_t expanded, Error *error);
+
 /* Appends all that `input` holds to `output`. Fails, keeping what was decoded, if the input is
  * damaged or cut off, or holds more than `limit` bytes. */
 bool codec_decode(CodecKind kind, Text input, size_t limit, Buffer *output, Error *error);

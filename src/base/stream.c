@@ -25,7 +25,7 @@ struct Stream {
     bool random_access; /* to the bottom layer */
     bool transformed;
     bool mid_line;
-    uint64_t size, read_offset, position;
+    uint64_t size, read_offset, position, long_lines;
     Error damage;
 };
 
@@ -262,7 +262,8 @@ uint64_t stream_skip(Stream *stream, uint64_t size)
     return done;
 }
 
-bool stream_line(Stream *stream, Text *line)
+/* The next line, or as much of it as the limit allows. */
+static bool take_line(Stream *stream, Text *line)
 {
     size_t searched = 0, end = TEXT_NOT_FOUND;
     Text held;
@@ -276,9 +277,25 @@ bool stream_line(Stream *stream, Text *line)
     consume(stream, line->size + terminated);
     if (held.size)
         stream->mid_line = !terminated;
+    return held.size;
+}
+
+bool stream_line(Stream *stream, Text *line)
+{
+    bool found;
+    while ((found = take_line(stream, line)) && line->size >= STREAM_LINE_LIMIT) {
+        stream->long_lines++;
+        while (stream->mid_line && take_line(stream, line))
+            continue;
+    }
     if (line->size && line->at[line->size - 1] == '\r')
         line->size--;
-    return held.size;
+    return found;
+}
+
+uint64_t stream_long_lines(const Stream *stream)
+{
+    return stream->long_lines;
 }
 
 bool stream_ended_mid_line(const Stream *stream)

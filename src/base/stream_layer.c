@@ -5,10 +5,6 @@
 
 enum { READ_AHEAD = 128 << 10 };
 
-/* Past its first gibibyte, no real trace is this many times the size of its compressed form. */
-#define GENEROUS_BYTES (UINT64_C(1) << 30)
-enum { MAX_EXPANSION = 900 };
-
 Text stream_layer_peek(StreamLayer *layer, size_t size)
 {
     Buffer *held = &layer->held;
@@ -42,6 +38,14 @@ static bool another_member_follows(StreamLayer *layer)
     return input.size;
 }
 
+/* Of the file itself, so that compressing twice does not square the limit on expansion. */
+static uint64_t stored_bytes(const StreamLayer *layer)
+{
+    while (layer->below->taken)
+        layer = layer->below;
+    return layer->taken;
+}
+
 size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room)
 {
     size_t written = 0;
@@ -55,15 +59,16 @@ size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room)
         layer->mid_member = status != CODEC_END;
 
         const bool stuck = status == CODEC_MORE && !written && offered == input.size;
-        const char *cause = NULL;
+        Error cause;
+        cause.message[0] = '\0';
         if (stuck && !offered)
-            cause = "the compressed data is cut off";
+            fail(&cause, "the compressed data is cut off");
         else if (stuck || status == CODEC_DAMAGED)
-            cause = "the compressed data is damaged";
-        else if (layer->given > GENEROUS_BYTES && layer->given / MAX_EXPANSION > layer->taken)
-            cause = "the compressed data expands too far to be a trace; if it is one, unpack it";
-        if (cause) {
-            stream_note_damage(layer->stream, cause);
+            fail(&cause, "the compressed data is damaged");
+        else if (!codec_check_expansion(stored_bytes(layer), layer->given, &cause))
+            fail(&cause, "%s; if it is one, unpack it", cause.message);
+        if (cause.message[0]) {
+            stream_note_damage(layer->stream, cause.message);
             codec_free(layer->codec);
             layer->codec = NULL;
         }

@@ -45,6 +45,8 @@ static bool run_reader(const Format *format, Input *input, uint64_t size, Error 
 
 static void note_damage(const Input *input, const char *name, bool read, Error *error)
 {
+    builder_warn(input->builder, WARNING_ERROR, stream_long_lines(input->stream),
+                 "lines of %zu MiB or more were skipped", STREAM_LINE_LIMIT >> 20);
     const char *damage = stream_damage(input->stream);
     if (!damage)
         return;

@@ -6,6 +6,9 @@
 /* Messages can quote the input, so their number needs a bound. */
 enum { MAX_WARNINGS = 1000 };
 
+/* Views measure and shorten a name whenever they draw it. */
+enum { MAX_STRING_SIZE = 1 << 20 };
+
 Builder *builder_new(void)
 {
     Builder *builder = ALLOC(Builder, 1);
@@ -164,18 +167,40 @@ void builder_warn_text(Builder *builder, Severity severity, uint64_t count, Text
     builder_add_warning(builder, text_hash(message), severity, count, message);
 }
 
-void builder_store(Builder *builder)
+/* Marks the strings that may have any length. */
+static ByteColumn mark_sources(const Builder *builder)
+{
+    const Trace *trace = builder->trace;
+    ByteColumn is_source = { 0 };
+    for (size_t i = 0; i < trace->sources.count; i++)
+        column_put(&is_source, trace->sources.at[i].text, true);
+    return is_source;
+}
+
+static void store_strings(Builder *builder)
 {
     Trace *trace = builder->trace;
-    builder_warn(builder, WARNING_NOTE, builder->state->stray_ends,
-                 "ends of slices that have no beginning were ignored");
-    const size_t count = string_pool_count(builder->strings);
+    ByteColumn is_source = mark_sources(builder);
     column_push(&trace->string_offsets, 0);
-    for (StringId id = 0; id < count; id++) {
-        const Text text = builder_text(builder, id);
-        column_append(&trace->string_bytes, text.at, text.size + 1);
+    /* The warning adds a string, so the count is read again once it is reached. */
+    for (size_t id = 0, count = 0; id < count || id < (count = string_pool_count(builder->strings)); id++) {
+        Text text = builder_text(builder, (StringId)id);
+        if (text.size > MAX_STRING_SIZE && !(id < is_source.count && is_source.at[id])) {
+            text.size = MAX_STRING_SIZE;
+            builder_warn(builder, WARNING_NOTE, 1, "names and values were cut to %d MiB", MAX_STRING_SIZE >> 20);
+        }
+        column_append(&trace->string_bytes, text.at, text.size);
+        column_push(&trace->string_bytes, '\0');
         column_push(&trace->string_offsets, trace->string_bytes.count);
     }
+    column_free(&is_source);
+}
+
+void builder_store(Builder *builder)
+{
+    builder_warn(builder, WARNING_NOTE, builder->state->stray_ends,
+                 "ends of slices that have no beginning were ignored");
+    store_strings(builder);
 }
 
 /* The first metric with samples, else the first slices that take any time, else the first. */

@@ -142,7 +142,8 @@ static void begin_compressed(PerfRecords *records, const PerfRecord *record)
 
 static void stop_inflating(PerfRecords *records)
 {
-    fail(&records->codec_error, "the compressed data is damaged");
+    if (!records->codec_error.message[0])
+        fail(&records->codec_error, "the compressed data is damaged");
     records->inflated.at = records->inflated.bytes.count;
     records->codec_has_more = false;
 }
@@ -167,7 +168,7 @@ static bool next_inflated(PerfRecords *records, PerfRecord *record)
         char *room = (char *)window_room(window, READ_SIZE);
         const size_t before = records->compressed.size;
         if (codec_run(records->codec, &records->compressed, room, READ_SIZE, &written) ==
-            CODEC_DAMAGED) {
+            CODEC_DAMAGED || !codec_check_expansion(records->passed, records->expanded += written, &records->codec_error)) {
             stop_inflating(records);
             return false;
         }

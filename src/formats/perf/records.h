@@ -44,6 +44,7 @@ typedef struct {
     PerfWindow plain, inflated;
     Codec *codec;
     Text compressed; /* in `plain` */
+    uint64_t expanded; /* bytes, in all parts */
     bool codec_has_more;
     Buffer joined;
 } PerfRecords;

@@ -21,6 +21,7 @@ typedef struct {
     int64_t latest;
     uint64_t packets, unknown, without_state, lossy_bundles;
     uint32_t first_unknown;
+    uint64_t stored, inflated; /* bytes */
     uint64_t not_inflated;
     Error inflate_error;
 } Load;
@@ -262,7 +263,11 @@ static bool commit(void *context, void *slot)
     if (piece->not_inflated)
         load->inflate_error = piece->inflate_error;
     load->not_inflated += piece->not_inflated;
-    return true;
+    load->stored += piece->bytes.count;
+    load->inflated += piece->inflated_size;
+    const bool is_modest = codec_check_expansion(load->stored, load->inflated, &load->inflate_error);
+    load->not_inflated += !is_modest;
+    return is_modest;
 }
 
 static void release(void *piece)

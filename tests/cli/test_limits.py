@@ -1,0 +1,106 @@
+"""Inputs at and past the limits of doc/limits.md, under caps on memory and time."""
+
+import gzip
+import json
+import shutil
+import subprocess
+import zlib
+
+import pytest
+from capped import MIB, run_capped
+from perf_data import PerfData
+from perfetto_writer import encode, packet, sdk_sample, thread_track
+from trace_events import complete, event, write_chrome
+
+EVENT = json.dumps(complete("kept", 1, 5)).encode()
+TOO_FAR = "expands more than 900 times"
+
+
+def report(tracepane, view, data):
+    (tracepane.directory / "input").write_bytes(data)
+    done = run_capped(tracepane, "report", view, "input", "--format", "json", "--no-cache")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def warnings(info):
+    return " | ".join(row["message"] for row in info["warnings"])
+
+
+def gigabytes(head, filler):
+    return gzip.compress(head) + gzip.compress(filler * (4 * MIB)) * 1000
+
+
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress], ids=["once", "twice"])
+def test_a_file_that_expands_too_far_is_read_up_to_there(tracepane, wrap):
+    info = report(tracepane, "info", wrap(gigabytes(b"[" + EVENT + b",", b" ")))
+    assert info["slices"] == 1 and TOO_FAR in warnings(info)
+
+
+def test_compressed_packets_that_expand_too_far(tracepane):
+    padding = packet({50: zlib.compress(packet({900: bytes(4 * MIB)}))})
+    info = report(tracepane, "info", sdk_sample() + padding * 1000)
+    assert info["slices"] and TOO_FAR in warnings(info)
+
+
+@pytest.mark.skipif(not shutil.which("zstd"), reason="zstd is not installed")
+def test_compressed_records_that_expand_too_far(tracepane):
+    data = PerfData()
+    data.sample(1, 7, [0x1000])
+    padding = data.framed(68, bytes(32760)) * 1000
+    frame = subprocess.run(["zstd"], input=padding, capture_output=True, check=True).stdout
+    for _ in range(300):
+        data.add(81, frame)
+    info = report(tracepane, "info", data.file())
+    assert info["samples"] == 1
+    assert TOO_FAR in warnings(info) or "this build lacks" in warnings(info)
+
+
+def test_a_line_that_is_too_long_is_skipped_whole(tracepane):
+    start = gzip.compress(b"main;before 1\n" * 40 + b"main;")
+    data = start + gzip.compress(b"x" * MIB) * 65 + gzip.compress(b";tail 5\nmain;after 2\n")
+    info = report(tracepane, "info", data)
+    assert info["metrics"][0]["total"] == 42
+    assert warnings(info) == "lines of 64 MiB or more were skipped"
+
+
+def test_a_name_that_is_too_long_is_cut(tracepane):
+    data = b"main;" + b"x" * MIB + b" 1\nmain;" + b"y" * 3 * MIB + b" 2\n"
+    names = {row["name"] for row in report(tracepane, "functions", data)["rows"]}
+    assert names == {"main", "x" * MIB, "y" * MIB}
+    assert report(tracepane, "info", data)["warnings"][0]["count"] == 1
+
+
+@pytest.mark.parametrize("depth, leaf", [(100_000, "leaf"), (200_000, "down")])
+def test_frames_that_are_too_deep_merge_into_their_caller(tracepane, depth, leaf):
+    data = b"down;" * (depth - 1) + b"leaf 3\n"
+    rows = report(tracepane, "functions", data)["rows"]
+    assert [row["name"] for row in rows if row["self"] == 3] == [leaf]
+    assert ("100,000 calls deep" in warnings(report(tracepane, "info", data))) == (leaf == "down")
+    for command in ("report summary", "report tree --invert", "export -o out.svg"):
+        assert run_capped(tracepane, *command.split(), "input").returncode == 0
+
+
+def test_slices_that_nest_too_deep_continue_on_another_lane(tracepane):
+    write_chrome(tracepane.directory / "deep.json", (event("B", "f", ts) for ts in range(70_000)))
+    sql = "SELECT count(*), max(depth), count(DISTINCT track_id) FROM slice"
+    assert run_capped(tracepane, "query", "deep.json", sql).stdout.endswith("70000,65535,2\n")
+
+
+@pytest.mark.parametrize("opening, closing", [(b'{"a":', b"}"), (b"[", b"]")])
+def test_json_nests_to_any_depth(tracepane, opening, closing):
+    deep = opening * 1_000_000 + b"1" + closing * 1_000_000
+    info = report(tracepane, "info", b"[" + EVENT[:-1] + b',"args":{"deep":' + deep + b"}}]")
+    assert info["slices"] == 1
+    for name in ("app.cpuprofile", "page.gecko.json", "script.speedscope.json"):
+        clean = (tracepane.data / name).read_bytes()
+        info = report(tracepane, "info", clean.rstrip()[:-1] + b',"deep":' + deep + b"}")
+        assert info["samples"] == tracepane.report("info", tracepane.data / name)["samples"]
+
+
+def test_annotations_that_nest_too_deep(tracepane):
+    annotation = encode({10: "leaf", 4: 1})
+    for _ in range(3000):
+        annotation = encode({10: "a", 11: annotation})
+    instant = packet({11: encode({9: 3, 11: 1, 23: "kept", 4: annotation})}, ts=5)
+    assert report(tracepane, "info", thread_track(1, 1, 1) + instant)["slices"] == 1
