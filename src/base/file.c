@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -140,10 +141,34 @@ char *file_user_directory(UserDirectory which)
     return home && *home ? alloc_printf("%s/%s/tracepane", home, places[which].under_home) : NULL;
 }
 
+/* The temporary paths of open drafts, since running out of memory ends the program from anywhere.
+ * Once that has begun, no thread frees them. */
+static char *_Atomic open_drafts[8];
+static atomic_bool exiting;
+
+static void replace_open_draft(char *old, char *new)
+{
+    for (size_t i = 0; i < COUNT_OF(open_drafts); i++)
+        if (atomic_compare_exchange_strong(&open_drafts[i], &(char *){ old }, new))
+            return;
+}
+
+__attribute__((destructor)) static void remove_open_drafts(void)
+{
+    exiting = true;
+    for (size_t i = 0; i < COUNT_OF(open_drafts); i++) {
+        const char *path = open_drafts[i];
+        if (path)
+            unlink(path);
+    }
+}
+
 static void draft_forget(Draft *draft)
 {
+    replace_open_draft(draft->temporary_path, NULL);
     free(draft->path);
-    free(draft->temporary_path);
+    if (!exiting)
+        free(draft->temporary_path);
     *draft = (Draft){ 0 };
 }
 
@@ -168,6 +193,7 @@ bool draft_open(Draft *draft, const char *path, unsigned mode, Error *error)
         draft_forget(draft);
         return false;
     }
+    replace_open_draft(NULL, draft->temporary_path);
     draft->file = fdopen(fd, "w");
     if (!draft->file)
         exhausted("out of memory");

@@ -31,8 +31,6 @@ static void catch_signals(void)
         if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
     }
-    /* A limit on the size of files should fail the write, as a full disk does. */
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 static Status refuse_kind(const char *kind)

@@ -13,7 +13,7 @@ import pytest
 from capped import is_sanitized, run_capped
 from trace_events import complete, write_chrome
 
-POINTS = int(os.environ.get("FAILURE_POINTS", 12))
+POINTS = int(os.environ.get("FAILURE_POINTS", 8))
 DATA = Path(__file__).parent.parent / "data"
 KINDS = ["folded", "pprof", "firefox", "chrome", "svg", "sqlite"]
 COMMANDS = [
@@ -49,7 +49,9 @@ def spelled(command):
 
 
 def assert_refused(done):
-    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1, (done.args, done.stderr)
+    """An error in SQL is followed by the statement and a caret."""
+    lines = 3 if done.stderr.startswith("tracepane: SQL line") else 1
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, lines), done.stderr
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=spelled)

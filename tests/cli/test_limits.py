@@ -39,7 +39,7 @@ def test_a_file_that_expands_too_far_is_read_up_to_there(tracepane, wrap):
 
 def test_compressed_packets_that_expand_too_far(tracepane):
     padding = packet({50: zlib.compress(packet({900: bytes(4 * MIB)}))})
-    info = report(tracepane, "info", sdk_sample() + padding * 1000)
+    info = report(tracepane, "info", sdk_sample() + padding * 3000)
     assert info["slices"] and TOO_FAR in warnings(info)
 
 

@@ -96,6 +96,8 @@ bool xml_read(const char *path, XmlHandler *handle, void *context, uint64_t *bad
             XML_SetUserData(expat, &parser);
             XML_SetStartElementHandler(expat, start_element);
             XML_Parse(expat, parser.line.at, (int)parser.line.size, XML_TRUE);
+            if (XML_GetErrorCode(expat) == XML_ERROR_NO_MEMORY)
+                exhausted("out of memory");
         }
         *bad_lines += !parser.handled;
     }

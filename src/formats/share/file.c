@@ -32,6 +32,14 @@ uint32_t share_version(Text header)
     return header_field(header, USER_VERSION);
 }
 
+/* A lack of memory must not pass for damage in the file. */
+static int checked(int status)
+{
+    if (status == SQLITE_NOMEM)
+        exhausted("out of memory");
+    return status;
+}
+
 static void restrict_connection(sqlite3 *connection, size_t size)
 {
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
@@ -73,7 +81,7 @@ bool share_file_open(ShareFile *file, const Input *input, Error *error)
                               "SELECT 1 FROM sqlite_master LIMIT 1",
                               NULL, NULL, NULL);
     }
-    return status == SQLITE_OK || fail(error, "this share file is damaged or cut off: %s",
+    return checked(status) == SQLITE_OK || fail(error, "this share file is damaged or cut off: %s",
                                        sqlite3_errmsg(file->connection));
 }
 
@@ -98,7 +106,7 @@ static bool is_plain(const ShareFile *file, const char *table)
     char *sql = alloc_printf("PRAGMA table_xinfo(%s)", table);
     const int status = sqlite3_exec(file->connection, sql, stop_at_computed_column, NULL, NULL);
     free(sql);
-    return status != SQLITE_ABORT;
+    return checked(status) != SQLITE_ABORT;
 }
 
 static void spend(ShareFile *file, size_t bytes)
@@ -110,7 +118,7 @@ static void spend(ShareFile *file, size_t bytes)
 static const char *visit_rows(ShareFile *file, void (*visit)(void *context), void *context)
 {
     while (file->budget && !progress_cancelled(file->progress)) {
-        const int status = sqlite3_step(file->row);
+        const int status = checked(sqlite3_step(file->row));
         if (status != SQLITE_ROW)
             return status == SQLITE_DONE ? NULL : sqlite3_errmsg(file->connection);
         spend(file, LEAST_ROW_SIZE);
@@ -126,7 +134,7 @@ bool share_file_scan(ShareFile *file, const char *table, const char *columns,
     const char *problem;
     if (!is_plain(file, table))
         problem = "it has computed columns";
-    else if (sqlite3_prepare_v2(file->connection, sql, -1, &file->row, NULL) != SQLITE_OK)
+    else if (checked(sqlite3_prepare_v2(file->connection, sql, -1, &file->row, NULL)) != SQLITE_OK)
         problem = sqlite3_errmsg(file->connection);
     else
         problem = visit_rows(file, visit, context);
@@ -163,11 +171,14 @@ double share_real(const ShareFile *file, int column, double if_null)
 Text share_text(ShareFile *file, int column)
 {
     sqlite3_value *value = sqlite3_column_value(file->row, column);
-    const char *text =
-        sqlite3_value_type(value) == SQLITE_TEXT ? (const char *)sqlite3_value_text(value) : NULL;
-    const size_t size = text ? (size_t)sqlite3_value_bytes(value) : 0;
+    if (sqlite3_value_type(value) != SQLITE_TEXT)
+        return TEXT("");
+    const char *text = (const char *)sqlite3_value_text(value);
+    if (!text)
+        exhausted("out of memory");
+    const size_t size = (size_t)sqlite3_value_bytes(value);
     spend(file, size);
-    return (Text){ text ? text : "", size };
+    return (Text){ text, size };
 }
 
 StringId share_string_id(ShareFile *file, int column)
