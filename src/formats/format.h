@@ -39,6 +39,9 @@ typedef struct {
     bool (*read)(Input *input, Error *error);
 } Format;
 
+/* NULL beyond the last. */
+const Format *format_at(size_t index);
+
 /* The best match, or NULL. */
 const Format *format_detect(Text head);
 const Format *format_detect_directory(const char *path);

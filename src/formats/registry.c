@@ -25,6 +25,11 @@ FORMATS(DECLARE)
 #define LIST(name) &name##_format,
 static const Format *const formats[] = { FORMATS(LIST) };
 
+const Format *format_at(size_t index)
+{
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
+}
+
 const Format *format_detect(Text head)
 {
     const Format *weak = NULL;

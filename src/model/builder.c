@@ -183,11 +183,13 @@ static void store_strings(Builder *builder)
     ByteColumn is_source = mark_sources(builder);
     column_push(&trace->string_offsets, 0);
     /* The warning adds a string, so the count is read again once it is reached. */
-    for (size_t id = 0, count = 0; id < count || id < (count = string_pool_count(builder->strings)); id++) {
+    for (size_t id = 0, count = 0; id < count || id < (count = string_pool_count(builder->strings));
+         id++) {
         Text text = builder_text(builder, (StringId)id);
         if (text.size > MAX_STRING_SIZE && !(id < is_source.count && is_source.at[id])) {
             text.size = MAX_STRING_SIZE;
-            builder_warn(builder, WARNING_NOTE, 1, "names and values were cut to %d MiB", MAX_STRING_SIZE >> 20);
+            builder_warn(builder, WARNING_NOTE, 1, "names and values were cut to %d MiB",
+                         MAX_STRING_SIZE >> 20);
         }
         column_append(&trace->string_bytes, text.at, text.size);
         column_push(&trace->string_bytes, '\0');

@@ -32,7 +32,8 @@ def failing_malloc(tmp_path_factory):
         pytest.skip("this needs cc and glibc")
     library = tmp_path_factory.mktemp("preload") / "failing_malloc.so"
     source = DATA.parent / "programs/failing_malloc.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+    subprocess.run(["cc", *flags, "-o", library, source, "-ldl"], check=True)
     return library
 
 

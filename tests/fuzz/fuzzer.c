@@ -10,8 +10,16 @@
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const FuzzTarget *target;
+static const char *target;
 static bool thorough;
+
+static bool is_target(const char *name)
+{
+    for (size_t i = 0; name && fuzz_target_name(i); i++)
+        if (strcmp(name, fuzz_target_name(i)) == 0)
+            return true;
+    return false;
+}
 
 static void print_accepted(char *const *paths)
 {
@@ -27,12 +35,12 @@ static void print_accepted(char *const *paths)
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
-    const char *name = getenv("FUZZ_TARGET");
+    target = getenv("FUZZ_TARGET");
     thorough = getenv("FUZZ_THOROUGH");
-    if (!(target = fuzz_target_find(name))) {
-        for (size_t i = 0; fuzz_target_at(i); i++)
-            puts(fuzz_target_name(fuzz_target_at(i)));
-        exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
+    if (!is_target(target)) {
+        for (size_t i = 0; fuzz_target_name(i); i++)
+            puts(fuzz_target_name(i));
+        exit(target ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     if (*argc > 1 && strcmp((*argv)[1], "--accepted") == 0) {
         print_accepted(*argv + 2);

@@ -1,6 +1,5 @@
 /* Preloaded into the program, this makes request number $FAILING_REQUEST for memory or for a thread
  * fail. Without that variable, it prints at the end how many there were. It needs glibc. */
-#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "formats/format.h"
 #include "load/cache.h"
 #include "support/fuzz_analysis.h"
 #include "support/fuzz_config.h"
@@ -16,12 +17,6 @@ static const char *const EXPERIMENT_FILES[] = {
     "log.xml",   "map.xml",    "data.frameinfo",
     "profile",   "hwcounters", "synctrace",
     "heaptrace", "iotrace",    "archives/tool.00000000000",
-};
-
-struct FuzzTarget {
-    const char *name;
-    Trace *(*load)(const FuzzTarget *target, Text bytes); /* NULL for the config */
-    const Format *format;
 };
 
 /* ---- Files ---- */
@@ -79,9 +74,9 @@ static bool is_of_format(Text bytes, const Format *format)
     return matches;
 }
 
-static Trace *load_file(const FuzzTarget *target, Text bytes)
+static Trace *load_file(const Format *format, Text bytes)
 {
-    if (!is_of_format(bytes, target->format))
+    if (!is_of_format(bytes, format))
         return NULL;
     char *path = scratch_path("input");
     write_file(path, bytes);
@@ -90,9 +85,8 @@ static Trace *load_file(const FuzzTarget *target, Text bytes)
     return trace;
 }
 
-static Trace *load_experiment(const FuzzTarget *target, Text bytes)
+static Trace *load_experiment(Text bytes)
 {
-    (void)target;
     char *directory = scratch_path("input.er"), *archives = scratch_path("input.er/archives");
     Error refusal;
     file_make_directories(archives, &refusal);
@@ -167,9 +161,8 @@ static void forget_entry(Indexed *entry)
 
 /* An entry is for one build and one file, so no seed can be one. The bytes are a trace of any
  * format instead, which goes through a shard and an entry. */
-static Trace *load_cached(const FuzzTarget *target, Text bytes)
+static Trace *load_cached(Text bytes)
 {
-    (void)target;
     char *path = scratch_path("input"), *directory = scratch_path("cache");
     write_file(path, bytes);
     const char *const paths[] = { path };
@@ -198,45 +191,33 @@ static Trace *load_cached(const FuzzTarget *target, Text bytes)
 
 /* ---- The list ---- */
 
-#define READERS(X)                                                                           \
-    X(perf)                                                                                  \
-    X(simpleperf_proto)                                                                      \
-    X(share) X(gecko) X(speedscope) X(cpuprofile) X(chrome) X(systrace) X(perfetto) X(pprof) \
-        X(perf_script) X(gecko_text) X(folded)
+static const char *const OTHER_TARGETS[] = { "cache", "config" };
 
-#define DECLARE(name) extern const Format name##_format;
-READERS(DECLARE)
-
-#define LIST(name) { #name, load_file, &name##_format },
-static const FuzzTarget TARGETS[] = { { "gprofng", load_experiment, NULL },
-                                      { "cache", load_cached, NULL },
-                                      { "config", NULL, NULL },
-                                      READERS(LIST) };
-
-const FuzzTarget *fuzz_target_at(size_t index)
+const char *fuzz_target_name(size_t index)
 {
-    return index < COUNT_OF(TARGETS) ? &TARGETS[index] : NULL;
+    if (index < COUNT_OF(OTHER_TARGETS))
+        return OTHER_TARGETS[index];
+    const Format *format = format_at(index - COUNT_OF(OTHER_TARGETS));
+    return format ? format->name : NULL;
 }
 
-const FuzzTarget *fuzz_target_find(const char *name)
+static Trace *load(const char *target, Text bytes)
 {
-    const FuzzTarget *target;
-    for (size_t i = 0; (target = fuzz_target_at(i)); i++)
-        if (text_is(text_of(name), target->name))
-            break;
-    return target;
+    if (strcmp(target, "cache") == 0)
+        return load_cached(bytes);
+    if (strcmp(target, "gprofng") == 0)
+        return load_experiment(bytes);
+    for (size_t i = 0; format_at(i); i++)
+        if (strcmp(target, format_at(i)->name) == 0)
+            return load_file(format_at(i), bytes);
+    abort();
 }
 
-const char *fuzz_target_name(const FuzzTarget *target)
+bool fuzz_target_run(const char *target, Text bytes, bool thorough)
 {
-    return target->name;
-}
-
-bool fuzz_target_run(const FuzzTarget *target, Text bytes, bool thorough)
-{
-    if (!target->load)
+    if (strcmp(target, "config") == 0)
         return fuzz_config(bytes);
-    Trace *trace = target->load(target, bytes);
+    Trace *trace = load(target, bytes);
     if (!trace)
         return false;
     if (thorough)

@@ -4,13 +4,10 @@
 
 #include "base/text.h"
 
-typedef struct FuzzTarget FuzzTarget;
-
-/* NULL beyond the last, and for an unknown name. */
-const FuzzTarget *fuzz_target_at(size_t index);
-const FuzzTarget *fuzz_target_find(const char *name);
-const char *fuzz_target_name(const FuzzTarget *target);
+/* There is one target for each format, one for the cache and one for the config. NULL beyond the
+ * last. */
+const char *fuzz_target_name(size_t index);
 
 /* Whatever loads is analysed: in every way if `thorough`, else in one way that the bytes choose.
  * False if the bytes were refused, or are for another target. */
-bool fuzz_target_run(const FuzzTarget *target, Text bytes, bool thorough);
+bool fuzz_target_run(const char *target, Text bytes, bool thorough);

@@ -73,6 +73,7 @@ static bool read_text(Input *input, Error *error)
     const size_t before = builder->trace->samples.ts.count;
     TextReader text = { .reader = { .input = input, .builder = builder },
                         .sample = { .time = NAN, .lag = NAN, .weight = NAN } };
+    input->format = "gecko";
     text.thread = gecko_new_thread(&text.reader, NO_ID, NO_NUMBER,
                                    builder_string(builder, TEXT("GeckoMain")));
     for (Text line; stream_line(input->stream, &line);) {
@@ -89,4 +90,4 @@ static bool read_text(Input *input, Error *error)
     return builder->trace->samples.ts.count > before || fail(error, "no line starts a sample");
 }
 
-const Format gecko_text_format = { .name = "gecko", .detect = detect, .read = read_text };
+const Format gecko_text_format = { .name = "gecko-text", .detect = detect, .read = read_text };

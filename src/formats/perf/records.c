@@ -168,7 +168,9 @@ static bool next_inflated(PerfRecords *records, PerfRecord *record)
         char *room = (char *)window_room(window, READ_SIZE);
         const size_t before = records->compressed.size;
         if (codec_run(records->codec, &records->compressed, room, READ_SIZE, &written) ==
-            CODEC_DAMAGED || !codec_check_expansion(records->passed, records->expanded += written, &records->codec_error)) {
+                CODEC_DAMAGED ||
+            !codec_check_expansion(records->passed, records->expanded += written,
+                                   &records->codec_error)) {
             stop_inflating(records);
             return false;
         }

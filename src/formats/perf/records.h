@@ -43,7 +43,7 @@ typedef struct {
     uint64_t consumed; /* of the part */
     PerfWindow plain, inflated;
     Codec *codec;
-    Text compressed; /* in `plain` */
+    Text compressed;   /* in `plain` */
     uint64_t expanded; /* bytes, in all parts */
     bool codec_has_more;
     Buffer joined;

@@ -265,7 +265,8 @@ static bool commit(void *context, void *slot)
     load->not_inflated += piece->not_inflated;
     load->stored += piece->bytes.count;
     load->inflated += piece->inflated_size;
-    const bool is_modest = codec_check_expansion(load->stored, load->inflated, &load->inflate_error);
+    const bool is_modest =
+        codec_check_expansion(load->stored, load->inflated, &load->inflate_error);
     load->not_inflated += !is_modest;
     return is_modest;
 }

@@ -82,7 +82,7 @@ bool share_file_open(ShareFile *file, const Input *input, Error *error)
                               NULL, NULL, NULL);
     }
     return checked(status) == SQLITE_OK || fail(error, "this share file is damaged or cut off: %s",
-                                       sqlite3_errmsg(file->connection));
+                                                sqlite3_errmsg(file->connection));
 }
 
 void share_file_close(ShareFile *file)
