@@ -288,7 +288,7 @@ bool stream_line(Stream *stream, Text *line)
         while (stream->mid_line && take_line(stream, line))
             continue;
     }
-    if (line->size && line->at[line->size - 1] == '\r')
+    while (line->size && line->at[line->size - 1] == '\r')
         line->size--;
     return found;
 }

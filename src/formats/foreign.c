@@ -27,6 +27,19 @@ static const struct {
     MAGIC(0, "version https://git-lfs", "this is only a Git LFS pointer; run `git lfs pull`"),
 };
 
+/* Such text would pass for one long line. JSON has no lines to lose. */
+static bool has_only_carriage_returns(Text head)
+{
+    head = text_trim(head);
+    bool has_any = false;
+    for (size_t i = 0; i < head.size; i++) {
+        if ((uint8_t)head.at[i] < ' ' && head.at[i] != '\r' && head.at[i] != '\t')
+            return false;
+        has_any |= head.at[i] == '\r';
+    }
+    return has_any && head.at[0] != '{' && head.at[0] != '[';
+}
+
 const char *format_advice(Text head)
 {
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
@@ -34,5 +47,7 @@ const char *format_advice(Text head)
         if (text_equal(text_head(text_from(head, KINDS[i].offset), magic.size), magic))
             return KINDS[i].advice;
     }
+    if (has_only_carriage_returns(head))
+        return "its lines end in CR alone; pipe it through `tr '\\r' '\\n'` to `tracepane -`";
     return NULL;
 }

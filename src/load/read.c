@@ -9,6 +9,23 @@ static const char *shown_name(const InputPath *path)
     return strcmp(path->path, "-") == 0 ? "standard input" : path->path;
 }
 
+/* A JSON object may have been saved below a prompt, a title or a program's own output. */
+static const Format *detect_below_heading(Stream *stream, Text head)
+{
+    enum { MOST_LINES = 100 };
+    Text rest = head;
+    for (size_t line = 0; line < MOST_LINES && rest.size; line++) {
+        text_split(&rest, '\n');
+        if (!text_starts(rest, "{"))
+            continue;
+        const Format *format = format_detect(rest);
+        if (format)
+            stream_skip(stream, head.size - rest.size);
+        return format;
+    }
+    return NULL;
+}
+
 static const Format *detect(Stream *stream, Error *error)
 {
     for (size_t size = FIRST_HEAD; size <= LAST_HEAD; size *= HEAD_GROWTH) {
@@ -23,6 +40,8 @@ static const Format *detect(Stream *stream, Error *error)
             return NULL;
         }
         const Format *format = format_detect(head);
+        if (!format)
+            format = detect_below_heading(stream, head);
         if (format)
             return format;
         if (head.size < size)
@@ -75,6 +94,8 @@ static Builder *read_opened(const InputPath *path, Stream *stream, Sieve *sieve,
         .symbols = &options->symbols,
         .sieve = sieve,
     };
+    builder_warn(input.builder, WARNING_NOTE, stream && stream_position(stream),
+                 "text above the JSON was skipped");
     const bool read = run_reader(format, &input, path->size, error);
     if (stream)
         note_damage(&input, shown_name(path), read, error);

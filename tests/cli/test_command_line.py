@@ -118,7 +118,7 @@ def test_names_are_data_in_every_format(tracepane, tmp_path):
             assert "\x1b" not in tracepane.text("report", view, path, "--format", kind)
     assert tracepane.rows("functions", path)[0]["name"] == 'a\x1b[2Jb\t"c",\ufffd'
     table = io.StringIO(tracepane.text("report", "functions", path, "--format", "csv"))
-    assert next(csv.DictReader(table))["name"].startswith('a?[2Jb "c",')
+    assert next(csv.DictReader(table))["name"].startswith('a?[2Jb\t"c",')
 
 
 def test_ascii_and_colour(tracepane, stacks):

@@ -42,6 +42,32 @@ def test_wrappers_and_encodings_change_nothing(tracepane, tmp_path, form):
     assert not [message for message in tracepane.warnings("any name.bin") if "few" not in message]
 
 
+TEXT_FILES = ["build.folded", "server.perf.txt", "android.systrace", "training.pfw", "shop.json",
+              "page.gecko.json", "app.cpuprofile", "script.speedscope.json"]
+SAVED = {
+    "by Windows": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "through adb on Windows": lambda text: text.replace("\n", "\r\r\n").encode(),
+    "from a terminal": lambda text: text.replace("\n", "   \n").expandtabs().encode("utf-8-sig"),
+}
+
+
+@pytest.mark.parametrize("name", TEXT_FILES)
+def test_every_text_format_as_people_save_it(tracepane, tmp_path, name):
+    text = (tracepane.data / name).read_text("utf-8")
+    weights = tracepane.functions(tracepane.data / name)
+    warnings = tracepane.warnings(tracepane.data / name)
+    tracepane.env["LC_ALL"] = "de_DE.ISO-8859-1"
+    path = tmp_path / "kopie (é).gz"
+    for form, save in SAVED.items():
+        path.write_bytes(save(text))
+        assert (tracepane.functions(path), tracepane.warnings(path)) == (weights, warnings), form
+
+    path.write_text("me@box:~$ cat profile\n\n" + text, "utf-8")
+    assert tracepane.functions(path) == weights
+    (added,) = tracepane.warnings(path).keys() - warnings.keys()
+    assert "line 1" in added or "above the JSON" in added
+
+
 def test_standard_input(tracepane):
     done = tracepane.run("report", "functions", "-", stdin=gzip.compress(FOLDED.encode()))
     assert "parse" in done.stdout
@@ -61,6 +87,7 @@ def test_cut_off_gzip_gives_what_it_holds_and_a_warning(tracepane, tmp_path):
         (b"", "empty"),
         (b"Dear diary,\nnothing ran slowly today.\n", "known format"),
         (b"\x7fELF" + bytes(100), "a program"),
+        (b"main;parse 3\rmain;emit 2\r", "end in CR alone"),
         (b"PK\x03\x04" + bytes(100), "zip archive"),
         (b"traces/".ljust(257, b"\0") + b"ustar  \0", "tar archive"),
         (b"heap profile: 1: 8 [1: 8] @ heap/1048576\n1: 8 [1: 8] @ 0x420cef\n", "pprof -proto"),

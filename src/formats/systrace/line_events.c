@@ -229,7 +229,7 @@ static void decode_binder_return(Decoder *decoder)
 static void decode_marker(Decoder *decoder)
 {
     const FtraceLine *line = decoder->line;
-    Text marker = line->fields;
+    Text marker = text_trim(line->fields);
     if (text_starts(marker, "tracing_mark_write: "))
         marker = after(marker, "tracing_mark_write: ");
     else if (text_starts(marker, "ip="))
