@@ -100,6 +100,21 @@ static void advise_on_mangling(Report *report, const CallTree *tree)
     }
 }
 
+static void advise_on_debug_info(Report *report, const CallTree *tree)
+{
+    size_t named = 0;
+    for (ObjectId id = 1; id < tree->profile->trace->objects.count && named < OBJECTS_NAMED; id++) {
+        const char *problem = symbols_debug_problem(tree->profile->symbols, id);
+        bool is_new = problem;
+        for (size_t i = 0; is_new && i < report->notes.count; i++)
+            is_new = !text_starts(report->notes.at[i], problem);
+        if (is_new) {
+            report_add_note(report, "%s; inlined calls or lines are lost", problem);
+            named++;
+        }
+    }
+}
+
 static void repeat_warnings(Report *report, const Trace *trace, const char *prefix)
 {
     size_t serious = 0;
@@ -135,6 +150,7 @@ void report_add_tree_advice(Report *report, const CallTree *tree)
         report_advise_on_samples(report, tree);
     advise_on_symbols(report, tree);
     advise_on_mangling(report, tree);
+    advise_on_debug_info(report, tree);
     if (tree->compared && tree->measures[1].scale != 1 && !tree->selection.normalize)
         report_add_note(report, "the base is in another unit, so it was scaled to the same total");
 }

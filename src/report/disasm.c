@@ -133,6 +133,7 @@ static void add_source(Rows *rows, uint32_t index)
     const Instruction *instruction = &code->instructions.at[index];
     const SourceText *source = symbols_source(rows->symbols, instruction->file, code->object);
     const Text name = text_base_name(symbols_file_path(rows->symbols, instruction->file));
+    rows->listing.warning = rows->listing.warning ? rows->listing.warning : source->warning;
     begin_row(rows, DISASM_SOURCE, index);
     buffer_printf(&rows->scratch, "%.*s:%u", TEXT_ARG(name), instruction->line);
     if (instruction->line <= source->line_count) {
@@ -223,8 +224,8 @@ static bool build_disasm(const ReportRequest *request, Report *report, Error *er
     report_add_fact(report, (TableColumn){ "object", .type = CELL_TEXT }, TEXT_CELL(about.object));
     utf8_add_safe(&report->heading, about.name);
     buffer_add_char(&report->heading, '\n');
-    if (listing->problem)
-        report_add_note(report, "%s", listing->problem);
+    if (listing->problem || listing->warning)
+        report_add_note(report, "%s", listing->problem ? listing->problem : listing->warning);
     report_add_advice(report, tree);
     return true;
 }

@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Table *table;        /* its rows are `rows`; never NULL */
     const char *problem; /* why there are no rows, with the remedy; else NULL */
+    const char *warning; /* about the text of DISASM_SOURCE rows, or NULL */
     AnnotatedCode code;
     COLUMN(DisasmRow) rows;
     IdColumn row_of;     /* by instruction */

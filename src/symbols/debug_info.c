@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "symbols/line_table.h"
 #include "symbols/ranges.h"
+#include "symbols/scoped_names.h"
 
 enum { MAX_NESTING = 512 };
 
@@ -45,7 +46,12 @@ struct DebugInfo {
     COLUMN(Body) bodies;
     COLUMN(Scope) calls;
     Map unit_by_handle;
+    const char *path;
+    const SymbolTable *symbols;
+    Map body_by_origin; /* the functions that were inlined and have a body of their own too */
+    ScopedNames names;
     const char *missing_part;
+    bool damaged;
 };
 
 static void add_ranges(RangeTable *table, Dwarf_Die *die, uint32_t value, bool *added)
@@ -67,16 +73,22 @@ static uint32_t add_unit(DebugInfo *info, const Dwarf_Die *die)
     return (uint32_t)info->units.count - 1;
 }
 
-DebugInfo *debug_info_new(Dwarf *dwarf)
+DebugInfo *debug_info_new(Dwarf *dwarf, const char *path, const SymbolTable *symbols)
 {
     DebugInfo *info = ALLOC(DebugInfo, 1);
+    info->path = path;
+    info->symbols = symbols;
+    int status;
     Dwarf_Die die;
     bool has_code;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);) {
+    for (Dwarf_CU *unit = NULL;
+         !(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL));) {
+        info->damaged |= dwarf_tag(&die) <= 0;
         add_ranges(&info->unit_ranges, &die, (uint32_t)info->units.count, &has_code);
         if (has_code)
             add_unit(info, &die);
     }
+    info->damaged |= status < 0;
     ranges_seal(&info->unit_ranges);
     return info;
 }
@@ -96,6 +108,8 @@ void debug_info_free(DebugInfo *info)
     column_free(&info->bodies);
     column_free(&info->calls);
     map_free(&info->unit_by_handle);
+    map_free(&info->body_by_origin);
+    scoped_names_free(&info->names);
     free(info);
 }
 
@@ -134,6 +148,16 @@ static Dwarf_Die *walker_next(Walker *walker, bool descend)
     return &walker->path[walker->depth];
 }
 
+/* Where the entry is that describes all copies of a function; 0 if it has just one. */
+static uintptr_t origin_of(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin;
+    return dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin)
+               ? (uintptr_t)origin.addr
+               : 0;
+}
+
 static void find_bodies(DebugInfo *info, Unit *unit)
 {
     Walker walker;
@@ -143,12 +167,16 @@ static void find_bodies(DebugInfo *info, Unit *unit)
     bool descend = true, has_code;
     for (Dwarf_Die *die; (die = walker_next(&walker, descend));) {
         const int tag = dwarf_tag(die);
+        info->damaged |= tag <= 0;
         descend =
             unit->walked == WALK_EVERYTHING || tag == DW_TAG_namespace || tag == DW_TAG_module;
         if (tag != DW_TAG_subprogram ||
             !(dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
             continue;
         add_ranges(&unit->bodies, die, (uint32_t)info->bodies.count, &has_code);
+        if (has_code && unit->walked == WALK_NAMESPACES && origin_of(die))
+            map_put(&info->body_by_origin, origin_of(die), (uint32_t)(unit - info->units.at),
+                    (uint32_t)info->bodies.count);
         if (has_code)
             column_push(&info->bodies, (Body){ .scope = { .die = *die, .parent = NO_ID } });
     }
@@ -163,6 +191,7 @@ static void find_calls(DebugInfo *info, Body *body)
     bool descend = true, has_code;
     for (Dwarf_Die *die; (die = walker_next(&walker, descend));) {
         const int tag = dwarf_tag(die);
+        info->damaged |= tag <= 0;
         descend = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
                   tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
         if (tag != DW_TAG_inlined_subroutine)
@@ -189,13 +218,24 @@ static uint32_t number_of(Dwarf_Attribute *attribute, uint32_t otherwise)
     return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : otherwise;
 }
 
-/* libdw would open whatever the unit names, and wait for ever on a FIFO. */
-static bool is_special_file(const char *directory, const char *name)
+/* libdw would open whatever the unit names, and wait for ever on a FIFO. It looks beside the file,
+ * and in the unit's directory, which may be relative to that place too. */
+static bool names_special_file(const DebugInfo *info, const char *directory, const char *name)
 {
-    char *path = alloc_printf("%s/%s", name[0] == '/' || !directory ? "" : directory, name);
-    struct stat status;
-    const bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    free(path);
+    char *real = realpath(info->path, NULL);
+    const Text file = text_of(real ? real : info->path);
+    const Text folder = text_head(file, file.size - text_base_name(file).size);
+    const char *const between[] = { ".", directory ? directory : "." };
+    bool special = false;
+    for (size_t i = 0; i < COUNT_OF(between); i++) {
+        const Text start = between[i][0] == '/' ? TEXT("") : folder;
+        char *path = name[0] == '/' ? alloc_string(name)
+                                    : alloc_printf("%.*s%s/%s", TEXT_ARG(start), between[i], name);
+        struct stat status;
+        special |= stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+        free(path);
+    }
+    free(real);
     return special;
 }
 
@@ -206,7 +246,7 @@ static void attach_split_part(DebugInfo *info, Unit *unit)
     if (!name)
         return;
     Dwarf_Die part = { 0 };
-    if (!is_special_file(string_of(&unit->die, DW_AT_comp_dir), name))
+    if (!names_special_file(info, string_of(&unit->die, DW_AT_comp_dir), name))
         dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &part, NULL, NULL, NULL);
     if (part.addr) {
         unit->tree = part;
@@ -243,14 +283,45 @@ static Place find_place(DebugInfo *info, uint64_t address)
     return place;
 }
 
-static const DebugFrame *describe_call(Unit *unit, Scope *scope)
+/* The mangled name of the symbol at the body of an inlined function, unless that is a clone. */
+static const char *symbol_of_body(const DebugInfo *info, const Unit *unit, Dwarf_Die *call)
+{
+    const uint32_t body =
+        map_get(&info->body_by_origin, origin_of(call), (uint32_t)(unit - info->units.at));
+    Dwarf_Addr base, start, end;
+    if (body == NO_ID ||
+        dwarf_ranges(&info->bodies.at[body].scope.die, 0, &base, &start, &end) <= 0)
+        return NULL;
+    const Symbol *symbol = symbol_table_find(info->symbols, start);
+    if (!symbol || symbol->start != start || !text_starts(symbol->name, "_Z") ||
+        text_find_char(symbol->name, '.') != TEXT_NOT_FOUND)
+        return NULL;
+    /* A linker may have folded another function with the same code into it. */
+    const Text plain = text_of(dwarf_diename(call));
+    const Text word = text_head(plain, text_find_char(plain, '<'));
+    return memmem(symbol->name.at, symbol->name.size, word.at, word.size) ? symbol->name.at : NULL;
+}
+
+static const char *callee_name(DebugInfo *info, Unit *unit, Dwarf_Die *call)
+{
+    const char *name = string_of(call, DW_AT_linkage_name);
+    name = name ? name : string_of(call, DW_AT_MIPS_linkage_name);
+    name = name ? name : symbol_of_body(info, unit, call);
+    if (name)
+        return name;
+    const int language = dwarf_srclang(&unit->tree);
+    const bool has_no_scopes = language == DW_LANG_C89 || language == DW_LANG_C ||
+                               language == DW_LANG_C99 || language == DW_LANG_C11 ||
+                               language == DW_LANG_Go;
+    return has_no_scopes ? string_of(call, DW_AT_name) : scoped_name(&info->names, call);
+}
+
+static const DebugFrame *describe_call(DebugInfo *info, Unit *unit, Scope *scope)
 {
     if (!scope->described) {
         Dwarf_Die *die = &scope->die;
         Dwarf_Attribute attribute;
-        const char *name = string_of(die, DW_AT_linkage_name);
-        name = name ? name : string_of(die, DW_AT_MIPS_linkage_name);
-        name = name ? name : string_of(die, DW_AT_name);
+        const char *name = callee_name(info, unit, die);
         const uint32_t file = number_of(dwarf_attr(die, DW_AT_call_file, &attribute), NO_ID);
         scope->call = (DebugFrame){ name, line_table_file(&unit->lines, &unit->die, file),
                                     number_of(dwarf_attr(die, DW_AT_call_line, &attribute), 0) };
@@ -265,9 +336,10 @@ void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames)
     DebugFrame frame = { 0 };
     if (place.unit)
         frame.file = line_table_find(&place.unit->lines, &place.unit->die, address, &frame.line);
+    info->damaged |= place.unit && place.unit->lines.damaged;
     frames->count = 0;
     for (uint32_t at = place.call; at != NO_ID; at = info->calls.at[at].parent) {
-        const DebugFrame *call = describe_call(place.unit, &info->calls.at[at]);
+        const DebugFrame *call = describe_call(info, place.unit, &info->calls.at[at]);
         if (call->name)
             column_push(frames, (DebugFrame){ call->name, frame.file, frame.line });
         frame = (DebugFrame){ NULL, call->file, call->line };
@@ -295,12 +367,18 @@ DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame
     if (!place.body)
         return (DebugFrame){ 0 };
     uint32_t at = place.call;
-    while (at != NO_ID && !(describe_call(place.unit, &info->calls.at[at])->name && frame-- == 0))
+    while (at != NO_ID &&
+           !(describe_call(info, place.unit, &info->calls.at[at])->name && frame-- == 0))
         at = info->calls.at[at].parent;
     Dwarf_Die *die = at == NO_ID ? &place.body->scope.die : &info->calls.at[at].die;
     Dwarf_Attribute attribute;
     const uint32_t line = number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), 0);
     return (DebugFrame){ NULL, declared_file(info, die), line };
+}
+
+bool debug_info_is_damaged(const DebugInfo *info)
+{
+    return info->damaged;
 }
 
 const char *debug_info_missing_part(const DebugInfo *info)

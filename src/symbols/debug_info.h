@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-#include "base/column.h"
+#include "symbols/symbol_table.h"
 
 typedef struct DebugInfo DebugInfo;
 
@@ -18,7 +18,8 @@ typedef struct {
 
 typedef COLUMN(DebugFrame) DebugFrames;
 
-DebugInfo *debug_info_new(Dwarf *dwarf);
+/* `path` is that of the file with the DWARF. It and `symbols` must outlive the result. */
+DebugInfo *debug_info_new(Dwarf *dwarf, const char *path, const SymbolTable *symbols);
 void debug_info_free(DebugInfo *info);
 
 /* Sets `frames` to those at an address, innermost first; there is always one. */
@@ -26,6 +27,9 @@ void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames);
 
 /* Where the function of one of those frames is defined. */
 DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame);
+
+/* Whether something that was needed so far could not be read. */
+bool debug_info_is_damaged(const DebugInfo *info);
 
 /* The name of a .dwo file that was needed and not found, or NULL. */
 const char *debug_info_missing_part(const DebugInfo *info);

@@ -184,7 +184,7 @@ DebugInfo *image_debug_info(Image *image)
     Dwarf *dwarf =
         file && file->has_dwarf ? dwarf_file_open(&image->dwarf, &image->binary, file) : NULL;
     if (dwarf)
-        image->debug_info = debug_info_new(dwarf);
+        image->debug_info = debug_info_new(dwarf, file->path, &image->symbols);
     return image->debug_info;
 }
 
@@ -276,6 +276,26 @@ void image_judge(Image *image, bool incomplete)
     };
 }
 
+const char *image_debug_problem(Image *image)
+{
+    const DebugInfo *info = image->debug_info;
+    const char *name = shown_name(image);
+    if (image->debug_problem || image->dwarf.problem || !info)
+        return image->debug_problem ? image->debug_problem : image->dwarf.problem;
+    if (debug_info_is_damaged(info))
+        image->debug_problem = keep(
+            image,
+            alloc_printf("the debug information in %s is damaged: give a good copy with --symfs",
+                         image->binary.debug->path));
+    else if (debug_info_missing_part(info))
+        image->debug_problem = keep(
+            image,
+            alloc_printf(
+                "%s needs %s, which is missing or from another build (a .dwp package is not read)",
+                name, debug_info_missing_part(info)));
+    return image->debug_problem;
+}
+
 static char *explain_lines(Image *image)
 {
     const char *name = shown_name(image);
@@ -293,11 +313,8 @@ static char *explain_lines(Image *image)
     if (image->list_path)
         return alloc_string("no lines for the kernel: install its debug package, or give vmlinux "
                             "with --symfs");
-    if (image->dwarf.problem)
-        return alloc_string(image->dwarf.problem);
-    if (info && debug_info_missing_part(info))
-        return alloc_printf("%s needs %s, which is missing (a .dwp package is not read)", name,
-                            debug_info_missing_part(info));
+    if (image_debug_problem(image))
+        return alloc_string(image_debug_problem(image));
     if (info)
         return alloc_printf("no line table for this part of %s: build it with -g", name);
     return alloc_printf("no line table in %s: build with -g%s", binary_layout(&image->binary)->path,

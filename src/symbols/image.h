@@ -38,7 +38,7 @@ typedef struct {
     /* What Symbols has made of the strings in this image's frames, by their addresses. */
     Map functions, files;
     Arena kept; /* frames and messages */
-    const char *why_no_lines;
+    const char *why_no_lines, *debug_problem;
 } Image;
 
 void image_context_init(ImageContext *context, const Trace *trace, const SymbolOptions *options);
@@ -64,6 +64,9 @@ DebugInfo *image_debug_info(Image *image);
 
 /* As debug_info_frames, for any kind of image. */
 void image_frames(Image *image, uint64_t address, DebugFrames *frames);
+
+/* As symbols_debug_problem. */
+const char *image_debug_problem(Image *image);
 
 const char *image_why_no_lines(Image *image);
 

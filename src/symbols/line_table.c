@@ -214,6 +214,7 @@ static void run_program(LineTable *table, Cursor program, const Header *header)
                 cursor_varint(&program);
         }
     }
+    table->damaged = program.failed || table->rows.count > *column_last(&table->sequence_starts);
     ranges_seal(&table->sequences);
 }
 
@@ -240,7 +241,8 @@ static void read_table(LineTable *table, Dwarf_Die *unit)
     Cursor cursor = cursor_on(debug_section(&file, ".debug_line", ".zdebug_line"),
                               elf_getident(file.elf, NULL)[EI_DATA] == ELFDATA2MSB);
     cursor_skip(&cursor, offset);
-    if (read_header(table, &cursor, &header))
+    table->damaged = !read_header(table, &cursor, &header);
+    if (!table->damaged)
         run_program(table, cursor, &header);
 }
 

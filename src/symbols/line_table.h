@@ -21,7 +21,7 @@ typedef struct {
 } LineFile;
 
 typedef struct {
-    bool read;
+    bool read, damaged;
     const char *compiled_in;
     COLUMN(const char *) directories;
     COLUMN(LineFile) files;

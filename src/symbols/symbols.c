@@ -281,3 +281,13 @@ const char *symbols_why_no_lines(Symbols *symbols, ObjectId object)
     symbols_unlock_image(image);
     return reason;
 }
+
+const char *symbols_debug_problem(Symbols *symbols, ObjectId object)
+{
+    if (!atomic_load(&symbols->images[object]))
+        return NULL;
+    Image *image = symbols_lock_image(symbols, object);
+    const char *problem = image_debug_problem(image);
+    symbols_unlock_image(image);
+    return problem;
+}

@@ -96,6 +96,10 @@ ObjectReport symbols_object(const Symbols *symbols, ObjectId object);
 /* Why a function in this object has no source lines, in one line with the remedy. Slow. */
 const char *symbols_why_no_lines(Symbols *symbols, ObjectId object);
 
+/* What kept the object's debug information from being read, as far as that was tried so far, in one
+ * line; or NULL. Slow. */
+const char *symbols_debug_problem(Symbols *symbols, ObjectId object);
+
 /* ---- Source text ---- */
 
 typedef struct {

@@ -24,6 +24,7 @@ typedef enum {
     STEP_STUB,          /* a PLT entry without CFI, which leaves the link register alone */
     STEP_ARM64_SIGNAL,  /* the kernel's signal trampoline, which has none either */
     STEP_OUTERMOST,
+    STEP_ARM_TABLES, /* only .ARM.exidx describes it */
     STEP_UNKNOWN,
 } StepKind;
 
@@ -124,6 +125,8 @@ static StepKind step_without_rules(const ElfFile *file, uint64_t address)
         return STEP_OUTERMOST;
     if (elf_file_section(file, ".plt", &stubs) && address - stubs.sh_addr < stubs.sh_size)
         return STEP_STUB;
+    if (elf_file_section(file, ".ARM.exidx", NULL))
+        return STEP_ARM_TABLES;
     return file->has_code ? STEP_FRAME_POINTER : STEP_UNKNOWN;
 }
 
@@ -303,6 +306,8 @@ static UnwindEnd walk(Unwinder *unwinder, StepCache *cache, const UnwindSample *
         *address += is_signal && !interrupted; /* nothing called the trampoline */
         if (step.kind == STEP_OUTERMOST)
             return UNWIND_COMPLETE;
+        if (step.kind == STEP_ARM_TABLES)
+            return UNWIND_ARM_TABLES;
         if (!take_step(state, step, arch))
             return step.kind == STEP_UNKNOWN || (step.kind == STEP_FRAME_POINTER && map.file)
                        ? UNWIND_NO_RULES

@@ -44,6 +44,7 @@ typedef enum {
     UNWIND_COMPLETE,    /* the thread's first function was reached */
     UNWIND_STACK_SHORT, /* the copy of the stack ended first */
     UNWIND_NO_RULES,    /* a file is missing or has no call frame information there */
+    UNWIND_ARM_TABLES,  /* it has only .ARM.exidx there, which is not read */
     UNWIND_BROKEN,      /* an unmapped address, a missing register, or no progress */
 } UnwindEnd;
 

@@ -1,5 +1,6 @@
 /* The actions on screens, panes and the terminal itself. */
 #include "base/alloc.h"
+#include "ui/panes/disassembly.h"
 #include "ui/shell.h"
 
 enum { MAX_GROWTH = 8 };
@@ -103,6 +104,7 @@ bool windows_act(Browser *browser, Action action)
     case ACTION_QUIT: shell->quit = true; return true;
     case ACTION_NEXT_PANE:
     case ACTION_PREVIOUS_PANE: cycle_focus(browser, action == ACTION_NEXT_PANE); return true;
+    case ACTION_DISASSEMBLY: disassembly_cycle(browser); return true;
     case ACTION_MOUSE: toggle_mouse(browser); return true;
     case ACTION_REDRAW: terminal_forget(shell->terminal); return true;
     case ACTION_SUSPEND: terminal_suspend(shell->terminal); return true;

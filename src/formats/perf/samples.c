@@ -296,6 +296,9 @@ static void count_incomplete_stacks(const Reading *reading)
     builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_NO_RULES],
                  "stacks are incomplete because a binary is missing or has no unwind tables: "
                  "give the recorded binaries with --symfs");
+    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_ARM_TABLES],
+                 "stacks are incomplete because .ARM.exidx is not read: give binaries or debug "
+                 "files that have .debug_frame with --symfs");
     builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_BROKEN],
                  "stacks are incomplete because they lead to memory that holds no code");
 }

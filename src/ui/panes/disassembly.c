@@ -289,7 +289,7 @@ static void draw_row(Pane *pane, Surface line, size_t position)
     table_view_draw_cells(view, line, position, column);
     draw_text(field, -state->pan, row, instruction);
     if (is_instruction && state->mode == MODE_BESIDE && is_from_line(instruction, state->line))
-        surface_put(line, 0, 0, surface_style(line, ROLE_HIGHLIGHT), U'▌');
+        surface_put(line, 0, 0, surface_style(line, ROLE_HIGHLIGHT), U'▎');
     if (is_instruction && code->targets.at[cursor_index(state)] == row->instruction)
         surface_tint(line, 1, 0, line.width, surface_style(line, ROLE_KEY));
     table_view_finish_row(view, pane, line, position);
@@ -310,6 +310,10 @@ static void draw(Pane *pane, Surface surface)
                                          : "The cursor is on no function.");
         return;
     }
+    const int top =
+        surface_wrap(surface_part(surface, 1, 0, surface.width - 2, surface.height / 2), 0,
+                     surface_style(surface, ROLE_WARNING), text_of(work->listing->warning));
+    surface = surface_part(surface, 0, top, surface.width, surface.height);
     view->gutter = heat_gutter(surface.width);
     const Surface body = table_view_begin_until(view, surface, work->listing->shown_column);
     size_t position = view->scroll.top;

@@ -367,10 +367,6 @@ static bool act(Pane *pane, Action action)
 {
     SourcePane *state = pane->state;
     const size_t row = table_view_row(&state->view);
-    if (action == ACTION_DISASSEMBLY) {
-        disassembly_cycle(pane->browser);
-        return true;
-    }
     if (action == ACTION_BACK && state->trail.count && pane->browser->screen == SCREEN_SOURCE) {
         const Place place = state->trail.at[--state->trail.count];
         browser_set_function(pane->browser, place.function, place.line);
