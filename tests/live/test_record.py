@@ -15,6 +15,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import monkey
 import pytest
 from recording import WITH_FRAMES, WITHOUT_FRAMES, build, perf, perf_samples, shared_folder
 from terminal import Terminal
@@ -164,6 +165,11 @@ def test_top_saves_what_was_frozen(tracepane, recorder):
         screen.press("Q").wait("exit 0")
     saved = tracepane.report("info", "perf.data")
     assert shown_samples(text) == saved["samples"] > 0
+
+
+def test_top_survives_random_keys(tracepane, recorder):
+    with running_crew(recorder) as pid:
+        monkey.play(tracepane, ["top", "-p", pid], "top")
 
 
 def shown_samples(screen):

@@ -1,20 +1,14 @@
-"""Random keys, clicks and resizes on each kind of input: no crash, hang or stray escape sequence.
+"""Random keys, clicks and resizes on each kind of input: no crash, hang or stray escape sequence."""
 
-$MONKEY_STEPS makes the runs longer, and $MONKEY_SEED makes them different.
-"""
-
-import os
 import random
-import re
 from pathlib import Path
 
 import pytest
 from hostile import hostile_chrome, hostile_profile
-from monkey import Monkey
+from monkey import play
 from perf_data import OUT, PerfData
+from trace_events import complete, write_chrome
 
-STEPS = int(os.environ.get("MONKEY_STEPS", 120))
-SEED = os.environ.get("MONKEY_SEED", "1")
 DATA = Path(__file__).parent.parent / "data"
 
 
@@ -44,11 +38,19 @@ def no_events(tracepane):
     return [tracepane.directory / "empty.data"]
 
 
+def many_events(tracepane):
+    """Enough to be read in pieces, and for keys to arrive while a job runs."""
+    events = (complete(f"step {i % 500}", i // 4 * 10, 8 - i % 4, tid=i // 4 % 9)
+              for i in range(40_000))
+    return [write_chrome(tracepane.directory / "many.json", events)]
+
+
 INPUTS = {
     **{path.name: lambda _, path=path: [path] for path in sorted(DATA.iterdir())},
     "recording": recording,
     "share file": share_file,
     "no events": no_events,
+    "many events": many_events,
     "several": lambda _: [DATA / "shop.json", DATA / "server.perf.txt", DATA / "training.pfw"],
     "comparison": lambda _: ["diff", DATA / "app.cpuprofile", DATA / "script.speedscope.json"],
     "hostile trace": lambda tracepane: [hostile_chrome(tracepane.directory)],
@@ -59,11 +61,4 @@ INPUTS = {
 
 @pytest.mark.parametrize("kind", INPUTS)
 def test_monkey(tracepane, kind):
-    args = INPUTS[kind](tracepane)
-    dice = random.Random(f"{SEED} {kind}")
-    steps = STEPS
-    while steps:
-        monkey = Monkey(tracepane, args, dice)
-        steps = monkey.play(steps)
-        sent = monkey.output.decode(errors="surrogateescape")
-        assert not re.search("\x1b](?!52;)|[\x80-\x9f\u2028-\u202e\u2066\udc80-\udcff]", sent)
+    play(tracepane, INPUTS[kind](tracepane), kind)

@@ -1,10 +1,14 @@
-"""Types, clicks and resizes at random in a pseudo-terminal."""
+"""Types, clicks and resizes at random in a pseudo-terminal.
+
+$MONKEY_STEPS makes the runs longer, and $MONKEY_SEED makes them different.
+"""
 
 from __future__ import annotations
 
 import fcntl
 import os
 import random
+import re
 import select
 import struct
 import subprocess
@@ -13,6 +17,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+STEPS = int(os.environ.get("MONKEY_STEPS", 120))
+SEED = os.environ.get("MONKEY_SEED", "1")
 PATIENCE = 120.0
 
 # The monkey never types "/" or "~", so that the files it exports stay in its own directory.
@@ -116,5 +122,17 @@ class Monkey:
             os.close(self.master)
             os.close(self.slave)
         errors = self.errors.read_text(errors="replace")
-        assert self.process.returncode == 0 and not errors, f"{self.process.returncode}: {errors}"
+        left_while_loading = (1, "tracepane: cancelled\n")
+        assert (self.process.returncode, errors) in [(0, ""), left_while_loading], errors
         return steps
+
+
+def play(tracepane: Any, args: list[object], name: str) -> None:
+    """The name is part of the seed."""
+    dice = random.Random(f"{SEED} {name}")
+    steps = STEPS
+    while steps:
+        monkey = Monkey(tracepane, [*args, "--jobs", 4], dice)
+        steps = monkey.play(steps)
+        sent = monkey.output.decode(errors="surrogateescape")
+        assert not re.search("\x1b](?!52;)|[\x80-\x9f\u2028-\u202e\u2066\udc80-\udcff]", sent)
