@@ -104,3 +104,22 @@ def test_annotations_that_nest_too_deep(tracepane):
         annotation = encode({10: "a", 11: annotation})
     instant = packet({11: encode({9: 3, 11: 1, 23: "kept", 4: annotation})}, ts=5)
     assert report(tracepane, "info", thread_track(1, 1, 1) + instant)["slices"] == 1
+
+
+def test_times_too_far_from_zero(tracepane):
+    far = json.dumps(complete("far", 5 * 10**15, 1)).encode()
+    info = report(tracepane, "info", b"[" + EVENT + b"," + far + b"]")
+    assert info["slices"] == 1 and "146 years" in warnings(info)
+
+    (tracepane.directory / "far.txt").write_text("s-main\nt-9e12\n")
+    done = run_capped(tracepane, "query", "far.txt", "SELECT max(ts) FROM perf_sample")
+    assert done.stdout.endswith(f"{2**62 - 1}\n")
+
+
+def test_directories_that_nest_too_deep_are_named(tracepane):
+    (tracepane.directory / "run/1/2/3/4").mkdir(parents=True)
+    for folder in ("run/1/2/3", "run/1/2/3/4"):
+        (tracepane.directory / folder / "stacks").write_text("main;work 3\n")
+    (tracepane.directory / "run/loop").symlink_to("loop")
+    info = json.loads(run_capped(tracepane, "report", "info", "run", "--format=json").stdout)
+    assert info["metrics"][0]["total"] == 3 and "run/1/2/3/4" in warnings(info)

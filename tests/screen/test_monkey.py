@@ -1,4 +1,4 @@
-"""Random keys, clicks and resizes on each kind of input: no crash, hang or stray escape sequence."""
+"""Random keys, clicks and resizes on each kind of input: no crash, hang or stray escape."""
 
 import random
 from pathlib import Path
