@@ -106,6 +106,13 @@ class Bench:
         """The fastest of several laps."""
         return min((self.lap(*command) for _ in range(self.laps)), key=lambda lap: lap.seconds)
 
+    def load(self, path: Path, totals: dict[str, int], *flags: object) -> Lap:
+        """Times a query over every slice of a trace, and checks its answer."""
+        lap = self.best(self.tracepane, "query", path, "--format", "json", *flags,
+                        "SELECT count(*), sum(dur) FROM slice WHERE dur >= 0")
+        expect(path.name, json.loads(lap.output)["rows"], [[totals["slices"], totals["dur"]]])
+        return lap
+
     def made(self, name: str, make: Callable[[Path], object]) -> Path:
         """The file or directory `name`, which `make` writes unless an earlier run did."""
         path = self.scratch / name
