@@ -18,6 +18,14 @@ typedef struct {
     IntColumn durations;
 } Survey;
 
+/* An expected frame is a deadline, and would spoil the durations of the actual ones. */
+static bool is_counted(const SliceChoice *choice, SliceId slice)
+{
+    const Trace *trace = choice->trace;
+    return slice_choice_has(choice, slice) &&
+           trace->tracks.at[trace->slices.track.at[slice]].kind != TRACK_EXPECTED_FRAMES;
+}
+
 static uint8_t duration_bin(int64_t duration)
 {
     return duration > 0 ? (uint8_t)(64 - __builtin_clzll((uint64_t)duration)) : 0;
@@ -74,12 +82,12 @@ static void sum_slices(Survey *survey)
     for (SliceId slice = 0; slice < choice->end && !cancelled_at(survey, slice); slice++) {
         const int64_t length = slice_choice_length(choice, slice);
         const SliceId parent = trace->slices.parent.at[slice];
-        if (length && parent != NO_ID && slice_choice_has(choice, parent)) {
+        if (length && parent != NO_ID && is_counted(choice, parent)) {
             const uint32_t index = row_of(survey, parent);
             SliceStat *row = &survey->stats->rows.at[index];
             row->self = wrapping_subtract(row->self, length);
         }
-        if (!slice_choice_has(choice, slice))
+        if (!is_counted(choice, slice))
             continue;
         const uint32_t index = row_of(survey, slice);
         SliceStat *row = &survey->stats->rows.at[index];
@@ -109,7 +117,7 @@ static void gather_durations(Survey *survey)
     column_resize(&stats->counts, counts);
     const Trace *trace = stats->trace;
     for (SliceId slice = 0; slice < survey->choice->end && !cancelled_at(survey, slice); slice++)
-        if (slice_choice_has(survey->choice, slice))
+        if (is_counted(survey->choice, slice))
             survey->durations.at[survey->next_duration.at[row_of(survey, slice)]++] =
                 trace_slice_end(trace, slice) - trace->slices.ts.at[slice];
 }

@@ -94,7 +94,10 @@ void builder_name_slices(Builder *builder)
             continue;
         const LocationId source = map_get(&builder->state->name_sources, name, 0);
         Location frame = trace->locations.at[source == NO_ID ? 0 : source];
-        frame.name = builder_string(builder, without_numbers(builder_text(builder, name)));
+        const TrackKind kind = trace->tracks.at[trace->slices.track.at[slice]].kind;
+        const bool is_frame = kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
+        frame.name = builder_string(
+            builder, is_frame ? TEXT("(frame)") : without_numbers(builder_text(builder, name)));
         frame.category = trace->slices.category.at[slice];
         trace->name_locations.at[name] = builder_location(builder, &frame);
     }

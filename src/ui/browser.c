@@ -164,13 +164,13 @@ void browser_show(Browser *browser, ScreenId screen)
     Shell *shell = browser->shell;
     if (screen == browser->screen)
         return;
+    /* The way back holds a screen once, and always ends at the first one. */
     size_t kept = 0;
-    while (kept < shell->trail.count && shell->trail.at[kept] != screen)
-        kept++;
-    if (kept < shell->trail.count)
-        shell->trail.count = kept;
-    else
-        column_push(&shell->trail, browser->screen);
+    for (size_t i = 0; i < shell->trail.count; i++)
+        if (i == 0 || shell->trail.at[i] != screen)
+            shell->trail.at[kept++] = shell->trail.at[i];
+    shell->trail.count = kept;
+    column_push(&shell->trail, browser->screen);
     browser->screen = screen;
 }
 

@@ -22,7 +22,7 @@ static const char *take_text(Describer *self)
     return text;
 }
 
-static Detail *describe_text(Describer *self, const char *key)
+Detail *describe_text(Describer *self, const char *key)
 {
     const Detail item = { .key = key, .value = take_text(self) };
     column_push(&self->details.items, item);

@@ -44,6 +44,7 @@ typedef struct {
 /* These use up `text`, to which the first appends its own. The result is valid until the next. */
 Detail *describe(Describer *self, const char *key, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+Detail *describe_text(Describer *self, const char *key);
 void describe_title(Describer *self);
 
 void describe_time(Describer *self, const char *key, int64_t ts);

@@ -74,6 +74,8 @@ static void describe_peer(Describer *self, const char *key, SliceId peer, bool i
     const Event child = event_longest_child(trace, target);
     const TrackId track = trace->slices.track.at[peer];
     const Interval time = event_time(trace, target);
+    if (time.start < time.end)
+        buffer_printf(&self->text, "%s in ", units_duration(time.end - time.start).text);
     if (trace->tracks.at[track].thread == NO_ID)
         task_name_track(&self->text, trace, track);
     else
@@ -84,8 +86,7 @@ static void describe_peer(Describer *self, const char *key, SliceId peer, bool i
         buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[peer]));
     if (has_work)
         buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[child.id]));
-    Detail *item = describe(
-        self, key, "  %s", time.start < time.end ? units_duration(time.end - time.start).text : "");
+    Detail *item = describe_text(self, key);
     item->target = target;
     item->is_main = is_main;
     item->whole_line = true;

@@ -61,8 +61,10 @@ static bool switch_screen(Browser *browser, Action action)
     for (ScreenId screen = 0; screen < SCREEN_COUNT; screen++) {
         if (screen_get(screen)->action != action)
             continue;
-        if (screen < SCREEN_SQL)
-            browser_show(browser, SCREEN_PROFILE);
+        if (screen < SCREEN_SQL) {
+            browser->shell->trail.count = 0;
+            browser->screen = SCREEN_PROFILE;
+        }
         browser_show(browser, screen);
         return true;
     }

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "report/units.h"
 #include "symbols/names.h"
+#include "ui/panes/timeline.h"
 #include "ui/state_look.h"
 
 enum { GAP = 3, LINES_OF_FACTS = 6 };
@@ -173,6 +174,21 @@ static void draw_fact(const Detail *item, Surface field)
         surface_text(field, x, 0, surface_style(field, ROLE_KEY), text_of(MAIN_HINT));
 }
 
+/* Puts the cursor on the frame that the timeline's cursor is on, if it is on one. */
+static bool follow_timeline(Pane *pane, const EventDetails *details)
+{
+    const FunctionId function =
+        timeline_function(browser_pane(pane->browser, &timeline_pane)->state);
+    for (size_t i = details->items.count; i-- > 0;) {
+        if (details->items.at[i].mark == MARK_FUNCTION &&
+            details->items.at[i].function == function) {
+            ((EventPane *)pane->state)->cursor = i;
+            return true;
+        }
+    }
+    return false;
+}
+
 static void draw(Pane *pane, Surface surface)
 {
     EventPane *self = pane->state;
@@ -181,9 +197,10 @@ static void draw(Pane *pane, Surface surface)
     if (!work || !work->details.items.count || inside.width <= 0)
         return;
     const bool focused = pane_has_focus(pane);
+    const bool on_frame = !focused && follow_timeline(pane, &work->details);
     const int lines = place_items(self, &work->details, inside.width, focused);
     const Rect cursor = self->places.at[self->cursor];
-    if (focused)
+    if (focused || on_frame)
         self->top = MIN(MAX(self->top, cursor.y + cursor.height - inside.height), cursor.y);
 
     for (size_t i = 0; i < self->places.count; i++) {

@@ -140,6 +140,7 @@ static bool mouse(Pane *pane, Mouse event)
 
 static const PaneAction ACTIONS[] = {
     { ACTION_ENTER, "during", "select the time inside all slices of this name", false },
+    { ACTION_MAXIMISE, "histogram", "maximise the pane, and show how the durations spread", false },
     { ACTION_HEAVIEST, "longest", "show the longest of them on the timeline", false },
     { ACTION_WHY, "why", "why was the longest of them slow?", false },
     { ACTION_SORT, "sort", NULL, false },

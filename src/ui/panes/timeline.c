@@ -78,6 +78,7 @@ static void toggle_all(Timeline *self)
     timeline_go_to_row(self, cursor);
 }
 
+/* A text that names no row filters stacks, as it does on the other screens. */
 static void set_filter(Pane *pane, const char *text)
 {
     Timeline *self = pane->state;
@@ -85,7 +86,7 @@ static void set_filter(Pane *pane, const char *text)
     while (*text && row < self->list.rows.count && !timeline_row_matches(self, row, text))
         row++;
     if (row == self->list.rows.count) {
-        browser_complain(pane->browser, "No process, thread or track is called \"%s\"", text);
+        browser_add_step(pane->browser, STEP_FILTER, text);
         return;
     }
     buffer_cut(&self->filter, 0);
@@ -104,11 +105,8 @@ static void toggle_idle(Timeline *self)
 
 static void go_to_last_row(Timeline *self)
 {
-    size_t at = self->shown.count - 1;
     timeline_find_idle(self);
-    while (timeline_skips(self, at))
-        at--;
-    timeline_go_to_row(self, self->shown.at[at]);
+    timeline_go_to_row(self, self->shown.at[timeline_neighbour(self, self->shown.count, -1)]);
 }
 
 /* ---- Events ---- */
@@ -219,6 +217,8 @@ static bool act_on_cursor(Timeline *self, Action action)
     case ACTION_PAGE_DOWN: timeline_move(self, page); break;
     case ACTION_HALF_PAGE_UP: timeline_move(self, -page / 2); break;
     case ACTION_HALF_PAGE_DOWN: timeline_move(self, page / 2); break;
+    case ACTION_PREVIOUS_ROW: timeline_move_by_row(self, -1); break;
+    case ACTION_NEXT_ROW: timeline_move_by_row(self, 1); break;
     case ACTION_FIRST: timeline_go_to_row(self, self->shown.at[0]); break;
     case ACTION_LAST: go_to_last_row(self); break;
     default:
@@ -247,7 +247,7 @@ static bool act(Pane *pane, Action action)
         return true;
     switch (action) {
     case ACTION_FILTER:
-        browser_prompt(pane, "Tracks named", buffer_text(&self->filter), set_filter);
+        browser_prompt(pane, "&", buffer_text(&self->filter), set_filter);
         return true;
     case ACTION_FOLD: toggle(self, ROW_FOLDED); return true;
     case ACTION_PIN: toggle(self, ROW_PINNED); return true;
@@ -333,6 +333,8 @@ static const PaneAction ACTIONS[] = {
     { ACTION_ZOOM_RESET, NULL, NULL, true },
     { ACTION_ZOOM_EVENT, NULL, NULL, true },
     { ACTION_PREVIOUS_EVENT, NULL, NULL, true },
+    { ACTION_NEXT_ROW, NULL, NULL, false },
+    { ACTION_PREVIOUS_ROW, NULL, NULL, false },
     { ACTION_PARENT, NULL, "to the parent slice or caller, and at last to the process", true },
     { ACTION_CHILD, NULL, NULL, true },
     { ACTION_FLOW_BACK, NULL, NULL, true },
@@ -342,7 +344,7 @@ static const PaneAction ACTIONS[] = {
     { ACTION_ADD_REGION, NULL, NULL, false },
     { ACTION_OPEN_ALL, NULL, "fold or unfold all rows of this kind", false },
     { ACTION_PIN, NULL, NULL, false },
-    { ACTION_FILTER, NULL, "show only the tracks whose name contains a text", false },
+    { ACTION_FILTER, NULL, "keep the rows whose name contains a text; or else the stacks", false },
     { ACTION_IDLE_ROWS, NULL, NULL, false },
     { ACTION_FILTER_MENU, NULL, "filter by this time, thread, process, CPU or function", false },
     { ACTION_FOCUS, NULL, "focus on this function, thread or process", false },

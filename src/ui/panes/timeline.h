@@ -83,6 +83,9 @@ void timeline_find_idle(Timeline *self);
 /* Whether one of `shown` is left out for being idle. */
 bool timeline_skips(const Timeline *self, size_t at);
 
+/* The next or previous of `shown` that is not left out; at least their count if there is none. */
+size_t timeline_neighbour(const Timeline *self, size_t at, int direction);
+
 /* Whether the row's name, with its number, contains the text in any case. */
 bool timeline_row_matches(const Timeline *self, uint32_t row, const char *text);
 
@@ -123,6 +126,9 @@ void timeline_go_to_frame(Timeline *self, uint32_t sample, uint32_t depth);
 void timeline_start(Timeline *self);
 
 void timeline_move(Timeline *self, int lines);
+
+/* To the first line of the next or previous row. */
+void timeline_move_by_row(Timeline *self, int direction);
 
 /* These give false if there is nowhere to go. */
 bool timeline_step(Timeline *self, bool forward);

@@ -9,7 +9,7 @@
 #include "symbols/names.h"
 #include "ui/slice_look.h"
 
-enum { UNSELECTED_COLOUR = 240, READABLE_CELLS = 5 };
+enum { UNSELECTED_COLOUR = 240, READABLE_CELLS = 5, LEAST_LETTERS = 3 };
 
 /* Cells that are at least this full can join a box of many events. */
 static const float CROWDED = 0.5f;
@@ -43,11 +43,8 @@ static Style ink_of(const Painter *painter, const Box *box)
 static Style block_of(const Painter *painter, const Box *box)
 {
     const Theme *theme = painter->row.theme;
-    if (box->hollow || (!box->selected && theme->colours <= 8))
+    if (box->hollow || !theme->colours || (!box->selected && theme->colours <= 8))
         return ink_of(painter, box);
-    /* Without colours, reverse video is left to the cursor. */
-    if (!theme->colours)
-        return style_with(PLAIN, STYLE_UNDERLINE);
     return theme_block(theme, box->selected ? box->colour : UNSELECTED_COLOUR);
 }
 
@@ -76,9 +73,12 @@ static void draw_box(const Painter *painter, const Box *box)
 {
     const Style style = block_of(painter, box);
     const int width = box->to - box->from;
-    surface_fill(painter->row, box->from, 0, width, style, box->fill);
+    /* Without colours a line shows how far a box reaches: reverse video is left to the cursor. */
+    const bool is_bare = style.paper == DEFAULT_COLOUR && box->fill == ' ';
+    const size_t wanted = MIN(utf8_width(buffer_text(&painter->label)), (size_t)LEAST_LETTERS);
+    surface_fill(painter->row, box->from, 0, width, style, is_bare ? '_' : box->fill);
     surface_put(painter->row, box->from, 0, style, U'▏');
-    if (!label_beside(painter, box) && width > 2)
+    if (!label_beside(painter, box) && (size_t)width > wanted)
         put_label(painter, box->from + 1, width - 1, style);
 }
 
@@ -183,10 +183,7 @@ static void draw_slice(Painter *painter, Box *box)
     buffer_cut(&painter->label, 0);
     buffer_add(&painter->label, janky ? TEXT("!") : TEXT(""));
     const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
-    if (box->fill != ' ' && slice_is_frame(trace, slice))
-        buffer_add(&painter->label, TEXT("frames"));
-    else
-        buffer_add(&painter->label, trace_text(trace, box->fill == ' ' ? name : common));
+    buffer_add(&painter->label, trace_text(trace, box->fill == ' ' ? name : common));
     if (is_sliver(painter, box))
         draw_slivers(painter, box, dur == 0);
     else

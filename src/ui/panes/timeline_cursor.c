@@ -133,6 +133,14 @@ void timeline_go_to_row(Timeline *self, uint32_t row)
     timeline_point(self, false);
 }
 
+void timeline_move_by_row(Timeline *self, int direction)
+{
+    timeline_find_idle(self);
+    const size_t at = timeline_neighbour(self, self->at, direction);
+    if (at < self->shown.count)
+        timeline_go_to_row(self, self->shown.at[at]);
+}
+
 static uint32_t locate(const Timeline *self, Event event, Line *line)
 {
     const TrackList *list = &self->list;

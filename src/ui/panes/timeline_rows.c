@@ -199,7 +199,8 @@ void timeline_show_rows(Timeline *self, uint32_t row)
         self->flags.at[rows[row].heading] & ROW_FOLDED)
         timeline_set_flag(self, rows[row].heading, ROW_FOLDED, false);
 
-    self->shown.count = 0;
+    IdColumn before = self->shown;
+    self->shown = (IdColumn){ 0 };
     for (uint32_t i = 0; i < self->list.rows.count; i++)
         if (self->flags.at[i] & ROW_PINNED)
             column_push(&self->shown, i);
@@ -213,7 +214,10 @@ void timeline_show_rows(Timeline *self, uint32_t row)
     for (self->at = 0; self->shown.at[self->at] != row;)
         self->at++;
     self->anchor = self->at;
-    self->screen.count = 0;
+    if (before.count != self->shown.count ||
+        memcmp(before.at, self->shown.at, before.count * sizeof *before.at) != 0)
+        self->screen.count = 0;
+    column_free(&before);
 
     Walker walker = walker_at(self, self->at, self->line);
     self->line = walker.place.line;
@@ -249,6 +253,14 @@ bool timeline_skips(const Timeline *self, size_t at)
     const bool is_main = info->kind == ROW_THREAD && info->section == SECTION_PROCESS &&
                          task_is_main_thread(self->list.trace, info->id);
     return row != heading && self->idle.at[row] && !is_main;
+}
+
+size_t timeline_neighbour(const Timeline *self, size_t at, int direction)
+{
+    do
+        at += (size_t)direction;
+    while (at < self->shown.count && timeline_skips(self, at));
+    return at;
 }
 
 static void enter_row(Walker *walker, size_t at)
@@ -290,9 +302,7 @@ bool walker_step(Walker *walker, int direction)
         stand_on(walker, index);
         return true;
     }
-    size_t at = walker->place.at + (size_t)direction;
-    while (at < self->shown.count && timeline_skips(self, at))
-        at += (size_t)direction;
+    const size_t at = timeline_neighbour(self, walker->place.at, direction);
     if (at >= self->shown.count)
         return false;
     enter_row(walker, at);

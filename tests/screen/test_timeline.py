@@ -1,0 +1,255 @@
+"""The Timeline screen and `W`, on a system trace, on slices and on samples."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from gecko_profiles import page
+from perfetto_writer import SystemTrace, app_start, at
+from shop_profile import write_shop
+from terminal import Terminal
+from trace_events import complete, event, metadata, write_chrome
+
+WALK_THROUGH = Path(__file__).resolve().parents[2] / "doc/android.md"
+
+FIRST_SIGHT = """\
+─ Tracks ───────────0s──────────10ms─────────20ms────────30ms─────────40ms─────┤
+▾CPUs                                   ╎
+  CPU 0             ▏shop   ▏kwor▏shop  ╎      ▏surfa▏com.shop          ▏
+  CPU 1             ▄                  ▏      ▏bin               ▏RenderThread
+▾CPU counters                           ╎
+  CPU 0 cpufreq               ▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇
+         max 2.40 M ████████████████████████████████████████████████████████████
+▾com.shop 4211                          ╎
+  Expected Timeline                     ╎                    ▏101
+  Actual Timeline                       ╎                    ▏!101
+  com.shop 4211     ━━━━━━━━┄┄┄┄┄━━━━━━··········┄┄┄┄━━━━━━━━━━━━━······━━━·····
+                     ▏activityStart                          ▏Choreograph…
+                      ▏inflate        ▏binder transa…▏onRe       ▏postAnd
+  RenderThread 4230                     ╎                        ━━━━━━━━━━━━━━━
+                                        ╎                        ▏DrawFrame
+  visible items                         ╎                    ▄▄▄▄▄▄▄▄▄▄▄▄▄▇▇▇▇▇▇
+ ━━━━━━━━━━ 0.0160s     w in  s out  ] next  H longest  W why  / find  v region
+─ Event  activityStart  30.0 ms  at 0.001s ─────────────────────────────────────
+ ━ running 15.2 ms   ┄ runnable 6.70 ms   · sleeping 8.10 ms   ts 12001000000
+ dur 30000000   self 3.90 ms   thread com.shop 4211   id 0
+"""
+
+
+def timeline_of(tracepane, path, **options):
+    return Terminal(tracepane, path, "--screen", "timeline", **options)
+
+
+def find(screen, text):
+    return screen.press("/").type(text).press("Enter")
+
+
+@pytest.fixture
+def android(tracepane):
+    (tracepane.directory / "app").write_bytes(app_start().proto())
+    with timeline_of(tracepane, "app") as screen:
+        screen.wait("activityStart 30.0 ms")
+        yield screen
+
+
+def test_the_walk_through_of_an_android_trace(tracepane):
+    steps = [
+        [re.findall("`(.*?)`", cell) for cell in line.split(" | ")[:2]]
+        for line in WALK_THROUGH.read_text().splitlines()
+        if line.startswith("| `")
+    ]
+    assert len(steps) > 10
+    with Terminal(tracepane, tracepane.data / "android.pftrace") as screen:
+        screen.wait("Call tree")
+        for keys, sights in steps:
+            screen.press(*keys).wait(*sights)
+
+
+def test_the_first_sight_has_every_kind_of_row(android):
+    assert android.text().splitlines()[1:21] == FIRST_SIGHT.splitlines()
+
+
+def test_from_a_sleep_to_its_waker_and_from_a_thread_to_its_cpu(android):
+    android.press("k").wait("sleeping (S) 8.10 ms", "woken by binder:812_3 830")
+    android.press("K").wait("Event running", "on CPU 1", "thread binder:812_3 830")
+    android.press("[", "[").wait("blocked (D) 4.00 ms", "in folio_wait_bit", "I/O wait yes")
+    android.press("]", "]", "C").wait("CPU 1: binder:812_3", "then sleeping")
+    android.press("C").wait("Event running 2.30 ms")
+
+
+def test_stepping_through_slices_and_zooming_to_one(android):
+    android.press("}").wait("Event inflate 12.0 ms", "ts 12002000000", "dur 12000000")
+    android.press("]", "]").wait("Event onResume 3.00 ms")
+    android.press(".").wait("─28ms─", "─29ms─")
+    android.press("{").wait("Event activityStart")
+    android.press("{").wait("Event com.shop 4211", "threads 2")
+    android.press("0", "t", "t").wait("Event Actual Timeline")
+    android.press("]").wait("janky frame 101 14.0 ms", "Jank type")
+
+
+def test_rows_fold_pin_and_filter(android):
+    android.press("{", "Space").wait_gone("RenderThread 4230")
+    android.press("Enter").wait("RenderThread 4230")
+    find(android, "RenderThread").press("p").wait("• RenderThread")
+    android.press("&").type("flinger").press("Enter").wait("&flinger", "▏compo")
+    assert "CPU 0" not in android.text().split("Event")[0]
+    assert "DrawFrame" in android.text()
+
+
+def test_filters_on_what_is_under_the_cursor(android):
+    android.press("F").wait("the time 0.001s..0.031s", "the thread com.shop 4211")
+    android.press("p").wait("All › pid 4211")
+    android.press("F", "r").wait("› 0.001s..0.031s")
+    android.press("u", "u", "g", "j", "F").wait("u CPU 0")
+
+
+def test_why_about_a_region_and_about_a_line_of_the_answer(android):
+    android.press("v", *"lllllllll", "W").wait("Why 8.00 ms", "Binder call to system_server")
+    android.press("j", "W").wait("binder reply on system_server")
+    android.press("q").wait("Why 8.00 ms")
+    android.press("j", "Enter").wait("Event binder reply")
+
+
+def test_every_line_of_an_answer_can_be_entered(tracepane, android):
+    android.press("W").wait("in inflate")
+    android.press("j", "j", "j", "j", "j", "*", "g")
+    titles = {"slice": "", "thread_state": "", "sched": "CPU "}
+    for row in tracepane.rows("why", "app"):
+        (dur,) = tracepane.sql("app", f"select dur from {row['table']} where id = {row['id']}")[0]
+        length = f"{dur / 1e6:#.3g} ms" if dur >= 1e6 else f"{dur / 1e3:.0f} us"
+        android.press("Enter").wait(f"Event {titles[row['table']]}", f" {length} at ")
+        android.press("q").wait("─ Why")
+        android.press("j")
+
+
+def test_states_and_boxes_are_told_apart_in_plain_ascii(tracepane):
+    plain = {"LC_ALL": "C", "NO_COLOR": "1"}
+    with timeline_of(tracepane, tracepane.data / "android.pftrace", env=plain) as screen:
+        text = screen.wait("=====-----======..........----=====", "|inflate______")
+        assert text.isascii()
+        find(screen, "binder:").wait("==xxxxx====")
+
+
+def crowded_machine():
+    """Twelve processes that run one after another; the last is an app with many threads."""
+    trace = SystemTrace()
+    app = "com.example.department.store"
+    trace.process(900, app, {901: "RenderThread", **{910 + i: f"pool {i}" for i in range(20)}})
+    for i in range(11):
+        trace.process(100 + i, f"daemon{i}")
+    for turn, tid in enumerate([*range(100, 111), *range(910, 930), 901, 900]):
+        trace.switch(at(10 * turn), 0, tid)
+        trace.begin(at(10 * turn + 1), 0, f"work of {trace.names[tid]}!")
+        trace.end(at(10 * turn + 9), 0)
+    trace.switch(at(330), 0, 0)
+    return trace
+
+
+def test_many_processes_start_as_a_list_and_idle_rows_make_room(tracepane):
+    (tracepane.directory / "crowd").write_bytes(crowded_machine().proto())
+    with timeline_of(tracepane, "crowd") as screen:
+        screen.wait("▸….department.store", "▸daemon0", "threads 22")
+        screen.press("H", ".").wait("Event work of", "21 idle rows hidden")
+        assert "daemon" not in screen.text()
+        screen.press("i").wait("RenderThread", "pool 0")
+
+
+def test_why_without_scheduling_says_what_to_record(tracepane):
+    path = write_chrome(tracepane.directory / "t", [complete("a", 0, 9)])
+    with timeline_of(tracepane, path) as screen:
+        screen.wait("Event a")
+        screen.press("W").wait("no scheduling data", "sched/sched_switch")
+
+
+def test_a_lone_short_slice_is_found_among_hours(tracepane):
+    hour = 3600e6
+    events = [
+        metadata("thread_name", name="worker"),
+        complete("night", 0, 3 * hour),
+        complete("blink", hour, 0.004, args={"file": "a.db", "tries": {"left": 2}}),
+        event("B", "never ends", 2 * hour, tid=2),
+        *(event("C", "queue", ts, args={"n": n}) for ts, n in [(0, 5), (2 * hour, 7)]),
+    ]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        screen.wait("▏blink", "»", "max 7")
+        find(screen, "blink").wait("blink 4 ns", "file a.db", "tries.left 2", "─ 5 ─")
+        find(screen, "never").wait("dur did not end")
+
+
+def test_a_search_starts_on_the_cursors_thread_and_with_whole_names(tracepane):
+    events = [
+        complete("frame", 0, 100),
+        complete("load all", 10, 5),
+        complete("load", 50, 6),
+        complete("load", 5, 7, tid=2),
+    ]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        screen.wait("Event frame")
+        find(screen, "LOAD").wait("load 6.00 us", "1 of 3")
+        screen.press("n").wait("load 7.00 us", "2 of 3")
+        screen.press("n").wait("load all 5.00 us")
+        screen.press("N").wait("load 7.00 us")
+
+
+def test_a_sentence_that_ends_in_a_method_keeps_its_start(tracepane):
+    name = "monitor contention with owner main (1) at void a.B.c(int)(B.java:3) from void a.B.d()"
+    path = write_chrome(tracepane.directory / "t", [complete(name, 0, 9)])
+    with timeline_of(tracepane, path) as screen:
+        screen.wait("▏monitor contention with owner")
+
+
+def test_sampled_stacks_lead_to_single_samples_and_their_source(tracepane):
+    with timeline_of(tracepane, write_shop(tracepane.directory)) as screen:
+        screen.wait("Utilisation", "▏load", "▏checkout", "▏total")
+        find(screen, "parse").wait("1 of 2", "●━━━", "■ load")
+        screen.press("n").wait("2 of 2", "■ checkout", "at 0.08")
+        screen.press("[").wait("■ total")
+        screen.press("Tab", "j", "Enter").wait("Source shop.js checkout")
+        screen.press("q", "Tab", "Enter").wait("Source shop.js total")
+
+
+def test_a_filter_on_stacks_acts_on_the_timeline(tracepane):
+    with timeline_of(tracepane, write_shop(tracepane.directory)) as screen:
+        screen.wait("▏checkout")
+        screen.press("&").type("LOAD").press("Enter").wait("▏load", "25%")
+        screen.wait_gone("▏checkout")
+
+
+def test_deep_stacks_lose_the_callers_that_all_share(tracepane):
+    callers = ";".join(f"caller{i}" for i in range(40))
+    frames = [{"name": name} for name in [*callers.split(";"), "left", "right"]]
+    samples = [[*range(40), 40]] * 5 + [[*range(40), 41]] * 5
+    profile = {"type": "sampled", "unit": "milliseconds", "samples": samples, "weights": [1] * 10}
+    path = tracepane.directory / "deep"
+    path.write_text(json.dumps({"shared": {"frames": frames}, "profiles": [profile]}))
+    with timeline_of(tracepane, path) as screen:
+        screen.wait("↑ 30 callers", "▏caller30")
+        screen.press(*"j" * 11).wait("▏left", "▏right")
+
+
+def test_the_painting_pipeline_has_a_track_with_a_legend(tracepane):
+    (tracepane.directory / "page").write_text(json.dumps(page()))
+    with timeline_of(tracepane, "page") as screen:
+        screen.wait("Frames: GeckoMain", "■Vsync", "■Reflow", "■LayerTransaction")
+        find(screen, "DisplayList").wait("Event DisplayList 6.00 ms")
+
+
+def test_a_profile_of_sums_says_that_it_has_no_timeline(tracepane):
+    with timeline_of(tracepane, tracepane.data / "build.folded") as screen:
+        screen.wait("no time axis")
+
+
+def test_the_mouse_points_and_drags_a_region(android):
+    android.click(*android.find("onRe")).wait("Event onResume")
+    column, row = android.find("inflate")
+    android.drag((column, row), (column + 9, row)).wait("All › [")
+    android.press("Enter").wait_gone("All › [")
+    android.wait_gone("system_server")
+
+
+@pytest.mark.parametrize("size", [(20, 5), (44, 11), (200, 60)])
+def test_every_size_works(tracepane, size):
+    with timeline_of(tracepane, tracepane.data / "android.pftrace", size=size) as screen:
+        screen.wait("Tracks")
+        screen.press(*"HwwjGpgt.vllvW", "Enter", "5", "z", "Q").wait("exit 0")
