@@ -4,10 +4,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-extern const Command report_command, complete_command, help_command;
-extern const Command browse_command __attribute__((weak)), query_command,
-    diff_command __attribute__((weak)), export_command, record_command, top_command,
-    index_command __attribute__((weak));
+extern const Command browse_command, report_command, query_command, diff_command, export_command, record_command, top_command, index_command, complete_command, help_command;
 
 static const Command *const COMMANDS[] = {
     &browse_command, &report_command, &query_command, &diff_command,     &export_command,
@@ -16,10 +13,7 @@ static const Command *const COMMANDS[] = {
 
 const Command *command_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (COMMANDS[i] && index-- == 0)
-            return COMMANDS[i];
-    return NULL;
+    return index < COUNT_OF(COMMANDS) ? COMMANDS[index] : NULL;
 }
 
 const Command *command_find(const char *name)
