@@ -4,7 +4,8 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-extern const Command browse_command, report_command, query_command, diff_command, export_command, record_command, top_command, index_command, complete_command, help_command;
+extern const Command browse_command, report_command, query_command, diff_command, export_command,
+    record_command, top_command, index_command, complete_command, help_command;
 
 static const Command *const COMMANDS[] = {
     &browse_command, &report_command, &query_command, &diff_command,     &export_command,

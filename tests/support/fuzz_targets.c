@@ -48,9 +48,11 @@ static char *scratch_path(const char *name)
     return alloc_printf("%s/%s", scratch_directory, name);
 }
 
+/* Makes a new file, since ext4 writes one that was truncated to the disk at once. */
 static void write_file(const char *path, Text bytes)
 {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    unlink(path);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0 || !file_write(fd, bytes.at, bytes.size))
         abort();
     close(fd);
@@ -141,7 +143,6 @@ static Trace *survive_damage(const Cache *cache, const Indexed *entry, Text nois
     if (!whole || !file_read(entry->cache_path, SIZE_MAX / 2, &copy, &refusal))
         abort();
     /* `whole` keeps the file that it has mapped. */
-    unlink(entry->cache_path);
     write_file(entry->cache_path, buffer_text(&copy));
     buffer_free(&copy);
     damage(entry->cache_path, entry->bytes, noise);
