@@ -159,7 +159,8 @@ static double sampling_variance(const Measure *measure, Weight weight)
     /* A row of an aggregate sums samples of unknown number: take the interval, or one, as each. */
     if (!trace->facts.has_time) {
         const int64_t interval = trace->metrics.at[measure->metric].interval;
-        const double each = measure->unit == UNIT_NANOSECONDS && interval > 0 ? (double)interval : 1;
+        const double each =
+            measure->unit == UNIT_NANOSECONDS && interval > 0 ? (double)interval : 1;
         return fabs(value) * each * measure->scale;
     }
     return value * value / (double)weight.count;

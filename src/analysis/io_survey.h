@@ -21,7 +21,7 @@ typedef struct {
     Map files_by_hash;       /* (hash, earlier paths with that hash) */
     COLUMN(IntColumn) sizes; /* by operation */
     COLUMN(IoStretch)
-        stretches; /* only where the selection cuts time, as that changes their order */
+    stretches; /* only where the selection cuts time, as that changes their order */
 } IoSurvey;
 
 static inline bool io_cancelled_at(const IoSurvey *survey, SliceId slice)

@@ -18,7 +18,8 @@ static bool function_matches(const Step *step, Pattern pattern, const FunctionIn
                pattern_is_inside(pattern.text, function->object) ||
                pattern_is_inside(pattern.text, function->category);
     case STEP_OBJECT:
-        return pattern_matches(pattern, function->object.size ? function->object : TEXT("[unknown]"));
+        return pattern_matches(pattern,
+                               function->object.size ? function->object : TEXT("[unknown]"));
     case STEP_JS_ONLY: return !(function->flags & (LOCATION_SCRIPT | LOCATION_SCRIPT_LABEL));
     default: return pattern_matches_function(pattern, function->name);
     }
@@ -206,9 +207,10 @@ static void match_address(const Trace *trace, const Step *step, uint8_t *locatio
         return;
     for (size_t id = 0; id < trace->locations.count; id++) {
         const Location *location = &trace->locations.at[id];
-        locations[id] = location->flags & LOCATION_ADDRESS && location->address == address &&
-                        pattern_matches(pattern_of(object),
-                                        trace_text(trace, trace->objects.at[location->object].name));
+        locations[id] =
+            location->flags & LOCATION_ADDRESS && location->address == address &&
+            pattern_matches(pattern_of(object),
+                            trace_text(trace, trace->objects.at[location->object].name));
     }
 }
 
@@ -216,7 +218,8 @@ static void match_category(const Trace *trace, const Step *step, uint8_t *locati
 {
     const Pattern pattern = pattern_of(text_of(step->value));
     for (size_t id = 0; id < trace->locations.count; id++)
-        locations[id] = pattern_matches(pattern, trace_text(trace, trace->locations.at[id].category));
+        locations[id] =
+            pattern_matches(pattern, trace_text(trace, trace->locations.at[id].category));
 }
 
 static void apply_by_location(StackMap *map, Profile *profile, const Step *step)

@@ -16,7 +16,8 @@ static void add_state(const Scope *scope, uint32_t row, int64_t length, ThreadTi
     const ThreadStates *states = &scope->trace->states;
     const TaskState state = states->state.at[row];
     const StateClass which = task_state_class(state);
-    if (which == STATE_GONE || (which == STATE_RUNNING && !scope_has_cpu(scope, (int32_t)states->detail.at[row])))
+    if (which == STATE_GONE ||
+        (which == STATE_RUNNING && !scope_has_cpu(scope, (int32_t)states->detail.at[row])))
         return;
     times->time[which] += length;
     times->runs += which == STATE_RUNNING;
@@ -36,10 +37,12 @@ static void sum_thread(void *context, size_t index, unsigned worker)
     const Series states = series_of_states(summing->scope->trace, times.thread);
     const Intervals intervals = scope_thread(summing->scope, times.thread);
     for (size_t i = 0; i < intervals.count && !progress_cancelled(summing->progress); i++) {
-        const Interval interval = { intervals.at[i].start, MIN(intervals.at[i].end, summing->scope->trace->facts.end) };
+        const Interval interval = { intervals.at[i].start,
+                                    MIN(intervals.at[i].end, summing->scope->trace->facts.end) };
         uint32_t position = series_seek(&states, interval.start + 1);
         position -= position > states.first;
-        for (; position < states.end && series_start(&states, position) < interval.end; position++) {
+        for (; position < states.end && series_start(&states, position) < interval.end;
+             position++) {
             const int64_t start = MAX(series_start(&states, position), interval.start);
             const int64_t end = MIN(series_end(&states, position), interval.end);
             if (end > start)

@@ -8,9 +8,9 @@
 typedef struct {
     ThreadId thread;
     int64_t time[STATE_CLASS_COUNT];
-    int64_t io_wait;      /* the part of the blocked time that was for I/O */
-    int64_t runs;         /* times that it was given a CPU */
-    int64_t longest_wait; /* for a CPU, as far as it is selected */
+    int64_t io_wait;           /* the part of the blocked time that was for I/O */
+    int64_t runs;              /* times that it was given a CPU */
+    int64_t longest_wait;      /* for a CPU, as far as it is selected */
     uint32_t longest_wait_row; /* in Trace.states, or NO_ID */
 } ThreadTimes;
 

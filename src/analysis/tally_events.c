@@ -49,7 +49,8 @@ static Tally tally_events(const CallTree *tree, Subject subject)
         for (uint32_t bin = 0; bin < sums.count; bin++) {
             if (weight_is_zero(sums.at[bin]))
                 continue;
-            const size_t at = row_of(&builder, tree, measure, subject, bin) * tree->measure_count + i;
+            const size_t at =
+                row_of(&builder, tree, measure, subject, bin) * tree->measure_count + i;
             weight_add(&builder.tally.self.at[at], measure_scaled(measure, sums.at[bin]));
             builder.tally.total.at[at] = builder.tally.self.at[at];
         }
@@ -92,7 +93,8 @@ static void add_cadence(const CallTree *tree, size_t first, size_t last, Cadence
             const double lag = samples->lag.count ? samples->lag.at[row] : 0;
             sums->result.samples++;
             sums->lag_sum += isfinite(lag) ? lag : 0;
-            sums->result.max_lag = isfinite(lag) ? MAX(sums->result.max_lag, lag) : sums->result.max_lag;
+            sums->result.max_lag =
+                isfinite(lag) ? MAX(sums->result.max_lag, lag) : sums->result.max_lag;
         }
         if (selected && follows && trace->facts.has_time) {
             const double gap = (double)(samples->ts.at[row] - samples->ts.at[row - 1]) / 1e6;
@@ -116,7 +118,8 @@ Cadence cadence_of(const CallTree *tree)
         for (size_t j = 0, last = run->first; j < intervals.count; j++) {
             const int64_t *ts = trace->samples.ts.at;
             const bool all = tree->scope.all_time;
-            const size_t first = all ? last : sort_lower_bound(ts, last, end, intervals.at[j].start);
+            const size_t first =
+                all ? last : sort_lower_bound(ts, last, end, intervals.at[j].start);
             last = all ? end : sort_lower_bound(ts, first, end, intervals.at[j].end);
             add_cadence(tree, first, last, &sums);
         }

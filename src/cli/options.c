@@ -81,7 +81,8 @@ static const Flag *find_in(const Flag *flags, FlagWord word)
 static const Flag *find_flag(const Options *options, FlagWord word)
 {
     const Flag *const tables[] = { options->view ? options->view->flags : NULL,
-                                   options->command->flags, selection_flags, common_flags, load_flags };
+                                   options->command->flags, selection_flags, common_flags,
+                                   load_flags };
     const Flag *flag = NULL;
     for (size_t i = 0; !flag && i < COUNT_OF(tables); i++)
         flag = find_in(tables[i], word);

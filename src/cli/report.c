@@ -124,7 +124,8 @@ static Status check_call(const Options *options)
 {
     const ReportView *view = options->view;
     if (!view)
-        return command_fail(STATUS_USAGE, "report needs a view; `tracepane help report` lists them");
+        return command_fail(STATUS_USAGE,
+                            "report needs a view; `tracepane help report` lists them");
     if (view->required && !flag_value(&options->flags, view->required))
         return command_fail(STATUS_USAGE, "report %s needs --%s", view->name, view->required);
     for (size_t i = 0; i < options->flags.count; i++) {

@@ -26,6 +26,16 @@ void builder_free(Builder *builder);
 StringId builder_string(Builder *builder, Text text);
 Text builder_text(const Builder *builder, StringId id);
 
+_Noreturn void builder_out_of_ids(const char *rows);
+
+/* The id that the next row of a table with `count` rows gets. Ends the program past the limit. */
+static inline uint32_t builder_next_id(size_t count, const char *rows)
+{
+    if (__builtin_expect(count >= NO_ID, 0))
+        builder_out_of_ids(rows);
+    return (uint32_t)count;
+}
+
 /* ---- About the recording ---- */
 
 /* Starts an input file. Settings belong to the latest one. */

@@ -49,16 +49,6 @@ struct Part {
 /* Frees all but the structure itself. */
 void builder_release(Builder *builder);
 
-_Noreturn void builder_out_of_ids(const char *rows);
-
-/* The id that the next row of a table with `count` rows gets. Ends the program past the limit. */
-static inline uint32_t builder_next_id(size_t count, const char *rows)
-{
-    if (__builtin_expect(count >= NO_ID, 0))
-        builder_out_of_ids(rows);
-    return (uint32_t)count;
-}
-
 /* Appends a stack that is known not to exist yet. */
 StackId builder_new_stack(Builder *builder, StackId parent, LocationId location);
 

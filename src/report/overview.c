@@ -54,11 +54,12 @@ Table *warning_table(const Trace *trace)
     Table *table = table_with("warnings", columns, COUNT_OF(columns));
     for (size_t i = 0; i < trace->warnings.count; i++) {
         const Warning *warning = &trace->warnings.at[i];
-        table_add_row(table, (Cell[]){
-                                 INTEGER_CELL((int64_t)MIN(warning->count, INT64_MAX)),
-                                 TEXT_CELL(text_of(severities[MIN(warning->severity, WARNING_ERROR)])),
-                                 string_cell(trace, warning->message),
-                             });
+        table_add_row(table,
+                      (Cell[]){
+                          INTEGER_CELL((int64_t)MIN(warning->count, INT64_MAX)),
+                          TEXT_CELL(text_of(severities[MIN(warning->severity, WARNING_ERROR)])),
+                          string_cell(trace, warning->message),
+                      });
     }
     return table;
 }
@@ -74,11 +75,12 @@ Table *setting_table(const Trace *trace)
     for (size_t i = 0; i < trace->settings.count; i++) {
         const Setting *setting = &trace->settings.at[i];
         const bool has_input = setting->input < trace->inputs.count;
-        table_add_row(table, (Cell[]){
-                                 string_cell(trace, has_input ? trace->inputs.at[setting->input].path : 0),
-                                 string_cell(trace, setting->key),
-                                 string_cell(trace, setting->value),
-                             });
+        table_add_row(table,
+                      (Cell[]){
+                          string_cell(trace, has_input ? trace->inputs.at[setting->input].path : 0),
+                          string_cell(trace, setting->key),
+                          string_cell(trace, setting->value),
+                      });
     }
     return table;
 }
@@ -93,9 +95,9 @@ Table *input_table(const Trace *trace)
     Table *table = table_with("inputs", columns, COUNT_OF(columns));
     for (size_t i = 0; i < trace->inputs.count; i++) {
         const InputFile *input = &trace->inputs.at[i];
-        table_add_row(table, (Cell[]){ string_cell(trace, input->path),
-                                       string_cell(trace, input->format),
-                                       INTEGER_CELL((int64_t)input->size) });
+        table_add_row(table,
+                      (Cell[]){ string_cell(trace, input->path), string_cell(trace, input->format),
+                                INTEGER_CELL((int64_t)input->size) });
     }
     return table;
 }
@@ -131,11 +133,11 @@ Table *missing_symbol_table(const CallTree *tree)
         const ObjectId object = symbols_function(profile->symbols, function.id)->object;
         const ObjectReport found = symbols_object(profile->symbols, object);
         if (*found.problem)
-            table_add_row(table, (Cell[]){ INTEGER_CELL(tally_self(&functions, row)->value),
-                                           INTEGER_CELL(tally_total(&functions, row)->value),
-                                           TEXT_CELL(function.object),
-                                           TEXT_CELL(text_of(found.problem)),
-                                           TEXT_CELL(text_of(found.searched)) });
+            table_add_row(table,
+                          (Cell[]){ INTEGER_CELL(tally_self(&functions, row)->value),
+                                    INTEGER_CELL(tally_total(&functions, row)->value),
+                                    TEXT_CELL(function.object), TEXT_CELL(text_of(found.problem)),
+                                    TEXT_CELL(text_of(found.searched)) });
     }
     tally_free(&functions);
     table_sort(table, 0, false);

@@ -25,7 +25,8 @@ Table *states_table(const Trace *trace, const StateTimes *times)
         { "io_wait", "For I/O", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 },
         { "runs", "Runs", CELL_AMOUNT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
         { "longest_wait", "Max wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-        { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL, trace->facts.start },
+        { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL,
+          trace->facts.start },
         { "tid", "TID", CELL_INTEGER, UNIT_COUNT, 0, 0 },
         { "name", "Thread", CELL_TEXT, UNIT_COUNT, 0, 0 },
         { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
@@ -36,22 +37,25 @@ Table *states_table(const Trace *trace, const StateTimes *times)
     for (size_t i = 0; i < times->count; i++) {
         const ThreadTimes *row = &times->at[i];
         const Thread *thread = &trace->threads.at[row->thread];
-        const Process *process = thread->process == NO_ID ? NULL : &trace->processes.at[thread->process];
+        const Process *process =
+            thread->process == NO_ID ? NULL : &trace->processes.at[thread->process];
         const bool is_main = task_is_main_thread(trace, row->thread);
-        table_add_row(table, (Cell[]){
-            INTEGER_CELL(row->time[STATE_RUNNING]),
-            INTEGER_CELL(row->time[STATE_RUNNABLE]),
-            INTEGER_CELL(row->time[STATE_SLEEPING]),
-            INTEGER_CELL(row->time[STATE_BLOCKED]),
-            INTEGER_CELL(row->io_wait),
-            INTEGER_CELL(row->runs),
-            INTEGER_CELL(row->longest_wait),
-            number_cell(row->longest_wait ? trace->states.ts.at[row->longest_wait_row] : NO_NUMBER),
-            number_cell(thread->tid),
-            name_cell(trace, !thread->name && is_main ? process->name : thread->name),
-            number_cell(process ? process->pid : NO_NUMBER),
-            name_cell(trace, process ? process->name : 0),
-        });
+        table_add_row(table,
+                      (Cell[]){
+                          INTEGER_CELL(row->time[STATE_RUNNING]),
+                          INTEGER_CELL(row->time[STATE_RUNNABLE]),
+                          INTEGER_CELL(row->time[STATE_SLEEPING]),
+                          INTEGER_CELL(row->time[STATE_BLOCKED]),
+                          INTEGER_CELL(row->io_wait),
+                          INTEGER_CELL(row->runs),
+                          INTEGER_CELL(row->longest_wait),
+                          number_cell(row->longest_wait ? trace->states.ts.at[row->longest_wait_row]
+                                                        : NO_NUMBER),
+                          number_cell(thread->tid),
+                          name_cell(trace, !thread->name && is_main ? process->name : thread->name),
+                          number_cell(process ? process->pid : NO_NUMBER),
+                          name_cell(trace, process ? process->name : 0),
+                      });
     }
     table_sort(table, table_find_column(table, "running"), false);
     return table;
@@ -61,12 +65,16 @@ static bool build_states(const ReportRequest *request, Report *report, Error *er
 {
     const Trace *trace = request->profile->trace;
     if (!trace->states.ts.count)
-        return fail(error, "this recording has no thread states; record the ftrace events "
-                           "sched/sched_switch and sched/sched_waking, or use perf record --switch-events");
+        return fail(
+            error, "this recording has no thread states; record the ftrace events "
+                   "sched/sched_switch and sched/sched_waking, or use perf record --switch-events");
     Scope scope = scope_resolve(trace, request->selection);
     StateTimes times = state_times(&scope, request->profile->jobs, request->progress);
     report_add_table(report, states_table(trace, &times));
-    report_add_note(report, "%s", times.count ? "Runnable is time spent waiting for a CPU; --sort runnable puts the starved threads first." : "The selection holds no thread state.");
+    report_add_note(report, "%s",
+                    times.count ? "Runnable is time spent waiting for a CPU; --sort runnable puts "
+                                  "the starved threads first."
+                                : "The selection holds no thread state.");
     column_free(&times);
     scope_free(&scope);
     return !progress_cancelled(request->progress) || fail(error, "cancelled");

@@ -111,7 +111,8 @@ static size_t natural_width(const Table *table, size_t column, size_t first, siz
         const size_t row = table_row(table, position);
         buffer_cut(&text, 0);
         table_format(table, row, column, limit + 1, false, &text);
-        const size_t indent = about->flags & COLUMN_INDENTED ? 2 * table_style(table, row).depth : 0;
+        const size_t indent =
+            about->flags & COLUMN_INDENTED ? 2 * table_style(table, row).depth : 0;
         widest = MAX(widest, indent + utf8_width(buffer_text(&text)));
     }
     buffer_free(&text);
@@ -128,7 +129,8 @@ static size_t row_width(const Table *table, const size_t *widths, size_t text_li
     for (size_t column = 0; column < table->columns.count; column++) {
         const bool is_text = cell_is_text(table->columns.at[column].type);
         if (widths[column])
-            sum += (sum ? TABLE_GAP : 0) + (is_text ? MIN(widths[column], text_limit) : widths[column]);
+            sum += (sum ? TABLE_GAP : 0) +
+                   (is_text ? MIN(widths[column], text_limit) : widths[column]);
     }
     return sum;
 }

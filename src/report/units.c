@@ -113,7 +113,8 @@ Figure units_time(int64_t nanoseconds, int64_t resolution)
         digits++;
     if (!digits)
         return figure("%s%" PRIu64 "s", sign, size / second);
-    return figure("%s%" PRIu64 ".%0*" PRIu64 "s", sign, size / second, digits, size % second / step);
+    return figure("%s%" PRIu64 ".%0*" PRIu64 "s", sign, size / second, digits,
+                  size % second / step);
 }
 
 const char *units_name(Unit unit)

@@ -12,7 +12,17 @@
 #include "report/units.h"
 
 typedef enum {
-    KEY_DUR, KEY_SHARE, KEY_COUNT, KEY_TEXT, KEY_DEPTH, KEY_KIND, KEY_STATE, KEY_TABLE, KEY_ID, KEY_TS, KEY_TID,
+    KEY_DUR,
+    KEY_SHARE,
+    KEY_COUNT,
+    KEY_TEXT,
+    KEY_DEPTH,
+    KEY_KIND,
+    KEY_STATE,
+    KEY_TABLE,
+    KEY_ID,
+    KEY_TS,
+    KEY_TID,
 } WhyColumn;
 
 static const TableColumn why_columns[] = {
@@ -42,7 +52,8 @@ static Cell tid_cell(const Trace *trace, ThreadId thread)
 
 static Cell answer_cell(const void *data, size_t row, size_t column)
 {
-    static const char *const kinds[] = { "state", "unknown", "slice", "cpu", "binder", "waker", "function", "rest" };
+    static const char *const kinds[] = { "state",  "unknown", "slice",    "cpu",
+                                         "binder", "waker",   "function", "rest" };
     static const char *const tables[] = { NULL, "slice", "thread_state", "sched" };
     const Answer *answer = data;
     const WhyLine *line = &answer->why.lines.at[row];
@@ -54,7 +65,9 @@ static Cell answer_cell(const void *data, size_t row, size_t column)
     case KEY_TEXT: return TEXT_CELL(text_of(line->text));
     case KEY_DEPTH: return INTEGER_CELL(line->depth);
     case KEY_KIND: return TEXT_CELL(text_of(kinds[line->kind]));
-    case KEY_STATE: return line->state == STATE_GONE ? MISSING_CELL : TEXT_CELL(text_of(state_class_name(line->state)));
+    case KEY_STATE:
+        return line->state == STATE_GONE ? MISSING_CELL
+                                         : TEXT_CELL(text_of(state_class_name(line->state)));
     case KEY_TABLE: return leads ? TEXT_CELL(text_of(tables[line->target.table])) : MISSING_CELL;
     case KEY_ID: return leads ? INTEGER_CELL(line->target.row) : MISSING_CELL;
     case KEY_TS: return INTEGER_CELL(line->target.ts);
@@ -77,23 +90,31 @@ static void answer_free(void *data)
 
 static void add_fact(Report *report, const char *key, CellType type, Cell cell)
 {
-    report_add_fact(report, (TableColumn){ .key = key, .type = type, .unit = UNIT_NANOSECONDS }, cell);
+    report_add_fact(report, (TableColumn){ .key = key, .type = type, .unit = UNIT_NANOSECONDS },
+                    cell);
 }
 
 static void add_heading(Report *report, const Trace *trace, const Why *why, SliceId slice)
 {
     Buffer *heading = &report->heading;
     utf8_add_safe(heading, text_of(why->title));
-    buffer_printf(heading, "\n%s from %s", units_duration(why->dur).text, units_time(why->ts - trace->facts.start, MAX(why->dur / 100, 1)).text);
+    buffer_printf(heading, "\n%s from %s", units_duration(why->dur).text,
+                  units_time(why->ts - trace->facts.start, MAX(why->dur / 100, 1)).text);
     if (slice != NO_ID) {
         const Slices *slices = &trace->slices;
-        buffer_printf(heading, ", slice %" PRIu32 "%s", slice, slices->dur.at[slice] == UNFINISHED ? ", which never ended" : "");
-        if (slice < slices->thread_ts.count && slices->thread_ts.at[slice] && slices->thread_dur.at[slice] >= 0)
-            buffer_printf(heading, ", using %s of CPU time", units_duration(slices->thread_dur.at[slice]).text);
+        buffer_printf(heading, ", slice %" PRIu32 "%s", slice,
+                      slices->dur.at[slice] == UNFINISHED ? ", which never ended" : "");
+        if (slice < slices->thread_ts.count && slices->thread_ts.at[slice] &&
+            slices->thread_dur.at[slice] >= 0)
+            buffer_printf(heading, ", using %s of CPU time",
+                          units_duration(slices->thread_dur.at[slice]).text);
     }
     buffer_add_char(heading, '\n');
-    for (StateClass which = 0; why->by_state[STATE_GONE] < why->dur && which < STATE_CLASS_COUNT; which++)
-        buffer_printf(heading, "%s %s%s", state_class_name(which), units_duration(why->by_state[which]).text, which + 1 < STATE_CLASS_COUNT ? ", " : "\n");
+    for (StateClass which = 0; why->by_state[STATE_GONE] < why->dur && which < STATE_CLASS_COUNT;
+         which++)
+        buffer_printf(heading, "%s %s%s", state_class_name(which),
+                      units_duration(why->by_state[which]).text,
+                      which + 1 < STATE_CLASS_COUNT ? ", " : "\n");
 }
 
 /* Takes over `why`. */
@@ -107,7 +128,8 @@ static void add_answer(Report *report, const Trace *trace, Why why, SliceId slic
     add_fact(report, "ts", CELL_TIME, INTEGER_CELL(why.ts));
     add_fact(report, "dur", CELL_AMOUNT, INTEGER_CELL(why.dur));
     for (StateClass which = 0; which <= STATE_GONE; which++)
-        add_fact(report, which == STATE_GONE ? "unknown" : state_class_name(which), CELL_AMOUNT, INTEGER_CELL(why.by_state[which]));
+        add_fact(report, which == STATE_GONE ? "unknown" : state_class_name(which), CELL_AMOUNT,
+                 INTEGER_CELL(why.by_state[which]));
     if (why.advice)
         report_add_note(report, "%s", why.advice);
 
@@ -131,7 +153,8 @@ static unsigned rank_of(const Trace *trace, SliceId slice, bool named)
     const unsigned finished = trace->slices.dur.at[slice] > 0 ? RANK_FINISHED : 0;
     if (named || track->kind != TRACK_CALLS || track->thread == NO_ID)
         return finished;
-    return finished | (task_is_main_thread(trace, track->thread) ? RANK_ON_MAIN_THREAD : RANK_ON_THREAD);
+    return finished |
+           (task_is_main_thread(trace, track->thread) ? RANK_ON_MAIN_THREAD : RANK_ON_THREAD);
 }
 
 static SliceId widest_slice(const SliceChoice *choice, const char *name)
@@ -144,7 +167,8 @@ static SliceId widest_slice(const SliceChoice *choice, const char *name)
     for (SliceId slice = 0; slice < choice->end; slice++) {
         const int64_t length = trace_slice_end(trace, slice) - trace->slices.ts.at[slice];
         const unsigned rank = rank_of(trace, slice, name);
-        if (rank < best_rank || (rank == best_rank && length <= best_length) || !slice_choice_has(choice, slice) ||
+        if (rank < best_rank || (rank == best_rank && length <= best_length) ||
+            !slice_choice_has(choice, slice) ||
             (name && !pattern_matches(pattern, trace_text(trace, trace->slices.name.at[slice]))))
             continue;
         best = slice;
@@ -172,33 +196,41 @@ static ThreadId chosen_thread(const Scope *scope)
     return threads == 1 ? last : main_threads == 1 ? last_main : NO_ID;
 }
 
-static bool explain_range(const ReportRequest *request, const Scope *scope, Report *report, Error *error)
+static bool explain_range(const ReportRequest *request, const Scope *scope, Report *report,
+                          Error *error)
 {
     const Trace *trace = scope->trace;
     const ThreadId thread = chosen_thread(scope);
     if (thread == NO_ID)
         return fail(error, "choose one thread with --tid, or one slice with --slice");
     const Intervals time = scope_thread(scope, thread);
-    add_answer(report, trace, why_range(trace, thread, time.at[0].start, MIN(time.at[0].end, trace->facts.end), request->progress), NO_ID);
+    add_answer(report, trace,
+               why_range(trace, thread, time.at[0].start, MIN(time.at[0].end, trace->facts.end),
+                         request->progress),
+               NO_ID);
     if (time.count > 1)
         report_add_note(report, "This is the first of %zu selected ranges.", time.count);
     return true;
 }
 
-static bool explain_choice(const ReportRequest *request, const SliceChoice *choice, const char *name, Report *report, Error *error)
+static bool explain_choice(const ReportRequest *request, const SliceChoice *choice,
+                           const char *name, Report *report, Error *error)
 {
     const Trace *trace = choice->trace;
     const bool is_range = !name && selection_has(request->selection, STEP_TIME);
     const SliceId slice = is_range ? NO_ID : widest_slice(choice, name);
     if (slice == NO_ID && name)
-        return fail(error, "no selected slice is named \"%s\"; `report slices` lists the names", name);
+        return fail(error, "no selected slice is named \"%s\"; `report slices` lists the names",
+                    name);
     if (slice == NO_ID)
         return explain_range(request, &choice->scope, report, error);
 
     add_answer(report, trace, why_slice(trace, slice, request->progress), slice);
     if (!name)
-        report_add_note(report, "This is the widest slice%s in the selection. --slice takes another, by id or by name.",
-                        rank_of(trace, slice, false) & RANK_ON_MAIN_THREAD ? " of a main thread" : "");
+        report_add_note(
+            report,
+            "This is the widest slice%s in the selection. --slice takes another, by id or by name.",
+            rank_of(trace, slice, false) & RANK_ON_MAIN_THREAD ? " of a main thread" : "");
     return true;
 }
 
@@ -206,13 +238,15 @@ static bool build_why(const ReportRequest *request, Report *report, Error *error
 {
     const Trace *trace = request->profile->trace;
     if (!trace->slices.ts.count && !trace->states.ts.count)
-        return fail(error, "this recording has neither slices nor thread states; record the ftrace events "
-                           "sched/sched_switch and sched/sched_waking, or use perf record --switch-events");
+        return fail(
+            error, "this recording has neither slices nor thread states; record the ftrace events "
+                   "sched/sched_switch and sched/sched_waking, or use perf record --switch-events");
     const char *wanted = flag_value(request->flags, "slice");
     int64_t id;
     if (wanted && text_to_int(text_of(wanted), &id)) {
         if (id < 0 || (uint64_t)id >= trace->slices.ts.count)
-            return fail(error, "there is no slice %s; the ids are those of the SQL table `slice`", wanted);
+            return fail(error, "there is no slice %s; the ids are those of the SQL table `slice`",
+                        wanted);
         add_answer(report, trace, why_slice(trace, (SliceId)id, request->progress), (SliceId)id);
         return true;
     }
@@ -227,6 +261,8 @@ static bool build_why(const ReportRequest *request, Report *report, Error *error
 const ReportView why_view = {
     .name = "why",
     .help = "why a slice, or a thread's --time, took so long",
-    .flags = (const Flag[]){ { "slice", 0, "ID|GLOB", "which one; default: the widest on a selected main thread" }, { 0 } },
+    .flags = (const Flag[]){ { "slice", 0, "ID|GLOB",
+                               "which one; default: the widest on a selected main thread" },
+                             { 0 } },
     .build = build_why,
 };

@@ -1,12 +1,12 @@
-/* Calls functions at random, so that a recording of it has many distinct stacks. Each call
- * allocates, which gives a heap tracer an event.
+/* A program with common paths and a long tail of rare ones: each function has a usual callee, and
+ * one time in eight takes another. Each call allocates, which gives a heap tracer an event.
  *
  *     forest FUNCTIONS ROUNDS WORK */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DEEPEST = 32, MOST_FUNCTIONS = 1024 };
+enum { DEEPEST = 32, ROOTS = 8, MOST_FUNCTIONS = 1024 };
 
 typedef uint64_t Tree(uint64_t value, unsigned depth);
 
@@ -31,7 +31,8 @@ static inline __attribute__((always_inline)) uint64_t grow(uint64_t value, unsig
         value = (value ^ value >> 29) * (0x9E3779B97F4A7C15u + 2 * number);
     block = malloc(value % 256 + 1);
     free(block);
-    return depth ? trees[(value >> 40) % (uint64_t)functions](value, depth - 1) * value | 1 : value;
+    const uint64_t callee = (number * 31 + (value >> 61 == 0)) % (uint64_t)functions;
+    return depth ? trees[callee](value, depth - 1) * value | 1 : value;
 }
 
 #define DEFINE(n)                                            \
@@ -55,6 +56,7 @@ int main(int argc, char **argv)
     work = atol(argv[3]);
     uint64_t value = 1;
     for (long round = atol(argv[2]); round > 0; round--)
-        value = trees[round % functions](value + (uint64_t)round, (unsigned)(round % DEEPEST));
+        value = trees[round / DEEPEST % ROOTS % functions](value + (uint64_t)round,
+                                                           (unsigned)(round % DEEPEST));
     return !value;
 }

@@ -18,10 +18,11 @@ static Table *random_table(uint64_t seed, size_t rows)
     Table *table = table_new(NULL, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
     for (size_t row = 0; row < rows; row++)
-        table_add_row(table, (Cell[]){ INTEGER_CELL((int64_t)random_below(&seed, 41) - 20),
-                                       row % 5 ? REAL_CELL((double)random_below(&seed, 9) / 8) : MISSING_CELL,
-                                       TEXT_CELL(text_head(text, random_below(&seed, 60))),
-                                       TEXT_CELL(text_from(text, random_below(&seed, 60))) });
+        table_add_row(
+            table, (Cell[]){ INTEGER_CELL((int64_t)random_below(&seed, 41) - 20),
+                             row % 5 ? REAL_CELL((double)random_below(&seed, 9) / 8) : MISSING_CELL,
+                             TEXT_CELL(text_head(text, random_below(&seed, 60))),
+                             TEXT_CELL(text_from(text, random_below(&seed, 60))) });
     return table;
 }
 

@@ -3,9 +3,11 @@
 
 #include "support/unit.h"
 
-static void assert_decodes(uint64_t mask, const char *release, const char *letters, StateClass which)
+static void assert_decodes(uint64_t mask, const char *release, const char *letters,
+                           StateClass which)
 {
-    const TaskState state = task_state_from_kernel(mask, kernel_era_of(text_of(release), KERNEL_BEFORE_4_8));
+    const TaskState state =
+        task_state_from_kernel(mask, kernel_era_of(text_of(release), KERNEL_BEFORE_4_8));
     const StateLetters spelled = task_state_letters(state);
     assert_string_equal(spelled.text, letters);
     assert_int_equal(task_state_class(state), which);
@@ -31,7 +33,8 @@ TEST(every_state_survives_its_letters)
         const StateLetters letters = task_state_letters((TaskState)bits);
         TaskState parsed = TASK_UNKNOWN;
         assert_true(task_state_parse(text_of(letters.text), &parsed));
-        const bool idle_and_preempted = bits == (TASK_UNINTERRUPTIBLE | TASK_NO_LOAD | TASK_PREEMPTED);
+        const bool idle_and_preempted =
+            bits == (TASK_UNINTERRUPTIBLE | TASK_NO_LOAD | TASK_PREEMPTED);
         assert_int_equal(parsed, idle_and_preempted ? bits & ~(unsigned)TASK_PREEMPTED : bits);
     }
 }

@@ -9,29 +9,37 @@ enum { MARK_SPARC_LEAF = -1, MARK_TRUNCATED = -2, MARK_UNWIND_FAILED = -3 };
 
 #define LINKED UINT32_C(0x80000000)
 
-/* Addresses, leaf first, and the uid at which their callers go on. */
+/* Addresses, leaf first, and the piece at which their callers go on. A frame packet is a piece with
+ * only a link. */
 typedef struct {
-    size_t first, count;
-    uint64_t link;
+    uint32_t first, count;
+    uint32_t link; /* a piece, END_OF_STACK or NO_ID */
+    StackId stack; /* in `era` */
+    uint32_t era;  /* NO_ID until it is first resolved */
 } Piece;
+
+#define END_OF_STACK (NO_ID - 1)
 
 struct Frames {
     const Experiment *experiment;
     Segments segments;
     COLUMN(uint64_t) addresses;
     COLUMN(Piece) pieces;
-    Map piece_ids;          /* by uid; a frame packet is a piece with only a link */
-    Map stacks, locations;  /* by uid or address, and era */
-    COLUMN(uint64_t) chain; /* the uids being resolved */
+    COLUMN(uint64_t) uids, links; /* by piece, while the file is read */
+    Map piece_ids;                /* by uid */
+    Map locations;                /* by address and era */
+    IdColumn chain;               /* the pieces being resolved */
     uint64_t unknown;
 };
 
-static void add_piece(Frames *frames, uint64_t uid, Piece piece)
+/* The piece's addresses are those from `first` on. */
+static void add_piece(Frames *frames, uint64_t uid, size_t first, uint64_t link)
 {
-    if (!uid || map_get(&frames->piece_ids, uid, 0) != NO_ID)
-        return;
-    map_put(&frames->piece_ids, uid, 0, (uint32_t)frames->pieces.count);
-    column_push(&frames->pieces, piece);
+    const uint32_t end = builder_next_id(frames->addresses.count, "frames");
+    builder_next_id(frames->pieces.count + 1, "stacks");
+    column_push(&frames->pieces, (Piece){ (uint32_t)first, end - (uint32_t)first, .era = NO_ID });
+    column_push(&frames->uids, uid);
+    column_push(&frames->links, link);
 }
 
 /* A uid, addresses, and perhaps a link. Returns the uid. */
@@ -40,18 +48,17 @@ static uint64_t read_piece(Frames *frames, Cursor bytes, bool linked)
     const uint64_t uid = cursor_u64(&bytes);
     const size_t word = frames->experiment->has_32_bit_words ? 4 : 8;
     const size_t link_size = linked ? sizeof(uint64_t) : 0;
-    if (cursor_left(&bytes) < word + link_size || map_get(&frames->piece_ids, uid, 0) != NO_ID)
+    if (cursor_left(&bytes) < word + link_size)
         return uid;
-    Piece piece = { frames->addresses.count, (cursor_left(&bytes) - link_size) / word, 0 };
-    for (size_t i = 0; i < piece.count; i++) {
+    const size_t first = frames->addresses.count;
+    for (size_t left = (cursor_left(&bytes) - link_size) / word; left; left--) {
         uint64_t address = word == 4 ? cursor_u32(&bytes) : cursor_u64(&bytes);
         if (word == 4 && address >= (uint32_t)MARK_UNWIND_FAILED)
             address = (uint64_t)(int32_t)address;
         column_push(&frames->addresses, address);
     }
     bytes.swapped = HOST_IS_BIG_ENDIAN; /* a link is little-endian on every machine */
-    piece.link = linked ? cursor_u64(&bytes) : 0;
-    add_piece(frames, uid, piece);
+    add_piece(frames, uid, first, linked ? cursor_u64(&bytes) : 0);
     return uid;
 }
 
@@ -67,17 +74,43 @@ static void read_packet(void *context, uint16_t type, Text packet)
         return;
 
     const uint64_t uid = cursor_u64(&header);
-    Piece frame = { 0 };
+    uint64_t link = 0;
     for (Cursor parts = cursor_on(text_from(packet, flags_or_offset), big_endian);
          cursor_left(&parts);) {
         const uint32_t size = cursor_u32(&parts), kind = cursor_u32(&parts);
         const Cursor part =
             cursor_part(&parts, size >= PART_HEADER ? size - PART_HEADER : UINT64_MAX, 1);
         if ((kind & ~LINKED) == PART_NATIVE)
-            frame.link = read_piece(frames, part, kind & LINKED);
+            link = read_piece(frames, part, kind & LINKED);
     }
-    if (frame.link != uid)
-        add_piece(frames, uid, frame);
+    if (link != uid)
+        add_piece(frames, uid, frames->addresses.count, link);
+}
+
+static uint32_t find_piece(const Frames *frames, uint64_t uid)
+{
+    return uid ? map_get(&frames->piece_ids, uid, 0) : END_OF_STACK;
+}
+
+/* Uids are hashes, so each lookup misses the cache; in loops of their own the misses overlap. Of
+ * pieces with one uid, the first counts. */
+static void link_pieces(Frames *frames)
+{
+    enum { AHEAD = 16 };
+    const size_t count = frames->pieces.count;
+    map_reserve(&frames->piece_ids, count);
+    for (size_t i = count; i--;) {
+        if (i >= AHEAD)
+            map_prefetch(&frames->piece_ids, frames->uids.at[i - AHEAD], 0);
+        map_put(&frames->piece_ids, frames->uids.at[i], 0, (uint32_t)i);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            map_prefetch(&frames->piece_ids, frames->links.at[i + AHEAD], 0);
+        frames->pieces.at[i].link = find_piece(frames, frames->links.at[i]);
+    }
+    column_free(&frames->uids);
+    column_free(&frames->links);
 }
 
 Frames *frames_read(const Experiment *experiment)
@@ -86,6 +119,7 @@ Frames *frames_read(const Experiment *experiment)
     frames->experiment = experiment;
     frames->segments = segments_read(experiment);
     packets_read(experiment, "data.frameinfo", read_packet, frames);
+    link_pieces(frames);
     return frames;
 }
 
@@ -98,7 +132,6 @@ void frames_free(Frames *frames)
     column_free(&frames->pieces);
     column_free(&frames->chain);
     map_free(&frames->piece_ids);
-    map_free(&frames->stacks);
     map_free(&frames->locations);
     free(frames);
 }
@@ -122,29 +155,26 @@ static LocationId locate(Frames *frames, uint64_t address, int64_t ts, uint32_t 
 StackId frames_stack(Frames *frames, uint64_t uid, int64_t ts)
 {
     const uint32_t era = segments_era(&frames->segments, ts);
-    StackId stack = EMPTY_STACK;
-    while (uid && (stack = map_get(&frames->stacks, uid, era)) == NO_ID) {
-        const uint32_t piece = map_get(&frames->piece_ids, uid, 0);
-        stack = EMPTY_STACK;
-        if (piece == NO_ID) {
-            frames->unknown++;
-            break;
-        }
-        map_put(&frames->stacks, uid, era, EMPTY_STACK); /* ends a loop of links */
-        column_push(&frames->chain, uid);
-        uid = frames->pieces.at[piece].link;
+    uint32_t next = find_piece(frames, uid);
+    while (next < END_OF_STACK && frames->pieces.at[next].era != era) {
+        Piece *piece = &frames->pieces.at[next];
+        piece->era = era;
+        piece->stack = EMPTY_STACK; /* ends a loop of links */
+        column_push(&frames->chain, next);
+        next = piece->link;
     }
+    frames->unknown += next == NO_ID;
 
+    StackId stack = next < END_OF_STACK ? frames->pieces.at[next].stack : EMPTY_STACK;
     while (frames->chain.count) {
-        uid = frames->chain.at[--frames->chain.count];
-        const Piece *piece = &frames->pieces.at[map_get(&frames->piece_ids, uid, 0)];
+        Piece *piece = &frames->pieces.at[frames->chain.at[--frames->chain.count]];
         for (size_t i = piece->count; i--;) {
             const uint64_t address = frames->addresses.at[piece->first + i];
             if (address != (uint64_t)MARK_SPARC_LEAF)
                 stack = builder_stack(frames->experiment->builder, stack,
                                       locate(frames, address, ts, era));
         }
-        map_put(&frames->stacks, uid, era, stack);
+        piece->stack = stack;
     }
     return stack;
 }
