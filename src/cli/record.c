@@ -40,9 +40,10 @@ bool record_read_options(const Options *options, RecordSettings *settings, WordL
 
 static void describe_totals(const RecordTotals *totals, Buffer *line)
 {
-    buffer_printf(line, "%s samples of %s in %s, %s, %s lost",
-                  units_count((int64_t)totals->samples).text, totals->event,
-                  units_duration(totals->elapsed).text, units_bytes((int64_t)totals->bytes).text,
+    buffer_printf(line, "%s sample%s of %s in %s, %s, %s lost",
+                  units_count((int64_t)totals->samples).text, totals->samples == 1 ? "" : "s",
+                  totals->event, units_duration(totals->elapsed).text,
+                  units_bytes((int64_t)totals->bytes).text,
                   totals->lost ? units_count((int64_t)totals->lost).text : "none");
 }
 

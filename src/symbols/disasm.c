@@ -28,6 +28,17 @@ typedef struct {
     bool is_own;          /* else the function was inlined here */
 } Body;
 
+/* The size of the function whose entry in .eh_frame lies at `entry`; 0 if that is encoded in an
+ * unusual way. */
+static uint32_t described_size(const ElfFile *file, uint64_t entry, uint64_t start)
+{
+    enum { START_OFFSET = 8 };
+    Cursor fields = cursor_on(elf_file_bytes_at(file, entry + START_OFFSET),
+                              file->header.e_ident[EI_DATA] == ELFDATA2MSB);
+    const uint64_t described = entry + START_OFFSET + (uint64_t)(int32_t)cursor_u32(&fields);
+    return described == start ? cursor_u32(&fields) : 0;
+}
+
 /* A stripped file still lists where its functions start, for exceptions. */
 static bool find_unnamed(const ElfFile *file, uint64_t address, Symbol *symbol)
 {
@@ -39,15 +50,18 @@ static bool find_unnamed(const ElfFile *file, uint64_t address, Symbol *symbol)
         return false;
     cursor_skip(&table, 8); /* where .eh_frame is, and the count */
     *symbol = (Symbol){ .name = TEXT(""), .end = address + elf_file_bytes_at(file, address).size };
+    uint64_t entry = 0;
     while (cursor_left(&table) >= 8) {
         const uint64_t start = header.sh_addr + (uint64_t)(int32_t)cursor_u32(&table);
-        cursor_skip(&table, 4);
         if (start > address) {
             symbol->end = start;
             break;
         }
         symbol->start = start;
+        entry = header.sh_addr + (uint64_t)(int32_t)cursor_u32(&table);
     }
+    const uint64_t end = symbol->start + described_size(file, entry, symbol->start);
+    symbol->end = end > address ? MIN(end, symbol->end) : symbol->end;
     return symbol->start;
 }
 

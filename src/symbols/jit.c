@@ -1,6 +1,7 @@
 /* Reads perf maps ("START SIZE NAME" a line) and jitdump files. */
 #include "symbols/jit.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -23,31 +24,103 @@ static void read_map(Text map, SymbolTable *table)
     }
 }
 
-/* Each entry holds from its address to the next one's, and the last to the end of the code. */
-static void add_lines(JitCode *jit, Cursor entries, const Symbol *symbol, uint32_t owner)
+/* ---- Lines ---- */
+
+typedef struct {
+    uint64_t address;
+    JitLine place;
+} LineEntry;
+
+typedef struct {
+    bool is_v8;
+    uint64_t excess; /* in the addresses of entries */
+    COLUMN(LineEntry) entries;
+} LineReader;
+
+/* V8 signs the header's padding. It adds the size of an ELF header to the address of each line,
+ * since perf inject would put one before the code. */
+static LineReader line_reader(Cursor header)
 {
-    if (cursor_u64(&entries) != symbol->start)
+    cursor_skip(&header, 12); /* magic, version, size */
+    const uint32_t machine = cursor_u32(&header);
+    if (cursor_u32(&header) != 0xDEADBEEF)
+        return (LineReader){ 0 };
+    const bool is_32_bit = machine == EM_386 || machine == EM_ARM || machine == EM_MIPS;
+    return (LineReader){ true, .excess = is_32_bit ? sizeof(Elf32_Ehdr) : sizeof(Elf64_Ehdr) };
+}
+
+/* Of a name such as "JS:*tick /app/a.js:1:13". */
+static Text v8_script(Text name)
+{
+    for (int numbers = 0; numbers < 2; numbers++)
+        name = text_head(name, text_find_last(name, ':'));
+    const size_t path = text_find(name, " /");
+    const size_t blank = path == TEXT_NOT_FOUND ? text_find_last(name, ' ') : path;
+    return blank == TEXT_NOT_FOUND ? TEXT("") : text_from(name, blank + 1);
+}
+
+/* Node 20 frees a script's name before it writes it, so that the allocator's links, zeros among
+ * them, stand in place of its start. */
+static bool skip_spoilt_name(Cursor *entries, Text script)
+{
+    enum { SPOILT = 16 };
+    const Text name = cursor_bytes(entries, script.size);
+    return text_equal(text_from(name, SPOILT), text_from(script, SPOILT)) && !cursor_u8(entries);
+}
+
+/* False unless the entries lie in the code and fill their record. `script` is NULL, or is expected
+ * in place of each file's name. */
+static bool read_entries(LineReader *reader, Cursor record, const Symbol *symbol,
+                         const char *script)
+{
+    enum { ALIGNMENT = 8 };
+    const char *file = script;
+    reader->entries.count = 0;
+    for (uint64_t left = cursor_u64(&record); left && !record.failed; left--) {
+        const uint64_t address = cursor_u64(&record) - reader->excess;
+        const uint32_t line = cursor_u32(&record);
+        cursor_skip(&record, 4); /* discriminator */
+        if (address < symbol->start || address > symbol->end)
+            return false;
+        if (!script) {
+            const Text name = cursor_string(&record);
+            if (name.at + name.size == (const char *)record.end)
+                return false;
+            file = text_is(name, "\xFF") ? file : name.at;
+        } else if (!skip_spoilt_name(&record, text_of(script))) {
+            return false;
+        }
+        column_push(&reader->entries, (LineEntry){ address, { file, line } });
+    }
+    return !record.failed && (!reader->is_v8 || cursor_left(&record) < ALIGNMENT);
+}
+
+/* Each entry holds from its address to the next one's, and the last to the end of the code. */
+static void add_lines(JitCode *jit, LineReader *reader, Cursor record, const Symbol *symbol,
+                      uint32_t owner)
+{
+    if (cursor_u64(&record) != symbol->start)
         return;
-    uint64_t left = cursor_u64(&entries), address = cursor_u64(&entries);
-    for (const char *file = NULL; left && !entries.failed; left--) {
-        const uint32_t line = cursor_u32(&entries);
-        cursor_skip(&entries, 4); /* discriminator */
-        const Text name = cursor_string(&entries);
-        if (name.at + name.size == (const char *)entries.end)
-            return;
-        file = text_is(name, "\xFF") ? file : name.at;
-        const uint64_t end = left > 1 ? cursor_u64(&entries) : symbol->end;
-        ranges_add(&jit->line_ranges, address, end, (uint32_t)jit->lines.count);
-        column_push(&jit->lines, (JitLine){ file, line });
+    if (!read_entries(reader, record, symbol, NULL) &&
+        !(reader->is_v8 &&
+          read_entries(reader, record, symbol, arena_text(&jit->scripts, v8_script(symbol->name)))))
+        return;
+    for (size_t i = 0; i < reader->entries.count; i++) {
+        const LineEntry *entry = &reader->entries.at[i];
+        const uint64_t end = i + 1 < reader->entries.count ? entry[1].address : symbol->end;
+        ranges_add(&jit->line_ranges, entry->address, end, (uint32_t)jit->lines.count);
+        column_push(&jit->lines, entry->place);
         column_push(&jit->line_owners, owner);
-        address = end;
     }
 }
+
+/* ---- Files ---- */
 
 static void read_dump(JitCode *jit, bool big_endian, SymbolTable *table)
 {
     Cursor file = cursor_on(buffer_text(&jit->bytes), big_endian), header = file;
     Cursor lines = cursor_on(TEXT(""), false); /* they precede their code */
+    LineReader reader = line_reader(header);
     Map by_index = { 0 };
     cursor_skip(&header, 8); /* magic, version */
     cursor_skip(&file, cursor_u32(&header));
@@ -74,10 +147,11 @@ static void read_dump(JitCode *jit, bool big_endian, SymbolTable *table)
         map_put(&by_index, index, 0, added);
         column_push(&table->symbols, (Symbol){ start, start + code_size, .name = name });
         column_push(&jit->code, code);
-        add_lines(jit, lines, column_last(&table->symbols), added);
+        add_lines(jit, &reader, lines, column_last(&table->symbols), added);
         cursor_fail(&lines);
     }
     map_free(&by_index);
+    column_free(&reader.entries);
     ranges_seal(&jit->line_ranges);
 }
 
@@ -152,4 +226,5 @@ void jit_close(JitCode *jit)
     column_free(&jit->lines);
     column_free(&jit->line_ranges);
     column_free(&jit->line_owners);
+    arena_free(&jit->scripts);
 }

@@ -18,6 +18,7 @@ typedef struct {
     COLUMN(JitLine) lines;
     RangeTable line_ranges;
     IdColumn line_owners; /* the symbol of each line */
+    Arena scripts;        /* names of files that `bytes` lacks */
 } JitCode;
 
 /* Fills and seals `table`, which borrows the names. `dump` is the jitdump that the process mapped,

@@ -20,7 +20,9 @@ static size_t operator_length(Text name, size_t at)
     size_t end = at + strlen("operator");
     if (text_starts(text_from(name, end), "()") || text_starts(text_from(name, end), "[]"))
         return end + 2 - at;
-    while (end < name.size && name.at[end] && strchr("<>=-+*/%&|^!~,", name.at[end]))
+    for (int i = 0; i < 2 && text_starts(text_from(name, end), "<"); i++)
+        end++; /* any later one opens template arguments */
+    while (end < name.size && name.at[end] && strchr(">=-+*/%&|^!~,", name.at[end]))
         end++;
     return end - at + (end < name.size && name.at[end] == ' ');
 }

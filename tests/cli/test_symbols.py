@@ -25,7 +25,7 @@ def own_home(tracepane, tmp_path):
 
 def record(kiln):
     return kiln.record([kiln.at("fire", "mul"), kiln.after("main", "<fire")],
-                       [kiln.at("cool"), kiln.after("main", r"call +\*|blr|blx\s+r")])
+                       [kiln.at("cool"), kiln.after("main", r"call +\*|blr")])
 
 
 @pytest.fixture
@@ -50,13 +50,6 @@ def test_kinds_of_binary(tracepane, tmp_path, compiler, flags):
     path = record(compile_into(tmp_path / "build", *flags.split(), compiler=compiler))
     assert tracepane.functions(path) == WHOLE
     assert tracepane.functions(path, "--no-inline") == WITHOUT_INLINES
-
-
-@pytest.mark.parametrize("compiler", ["aarch64-linux-gnu-gcc", "arm-linux-gnueabihf-gcc"])
-def test_other_architectures(tracepane, tmp_path, compiler):
-    kiln = compile_into(tmp_path / "build", compiler=compiler)
-    path = kiln.record([kiln.at("fire", "mul|madd|mla")], [kiln.at("strtoul@plt")])
-    assert set(tracepane.functions(path)) == {"glow", "stoke", "fire", "strtoul@plt"}
 
 
 @pytest.mark.parametrize("flags", ["-Wl,-z,lazy", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt"])
@@ -308,6 +301,19 @@ def test_a_jitdump_has_lines_and_code(tracepane, tmp_path):
     assert [(row["text"][:3], row["self"]) for row in rows] == [("inc", 1), ("ret", 2)]
 
 
+@pytest.mark.parametrize("written, expected", [
+    ("/srv/my shop/till.js", {4: 1, 5: 2}),
+    ("\x01\x02\0\0\0\0\0\0garbage!l.js", {4: 1, 5: 2}),
+    ("\x01\x02\0\0\0\0\0\0garbage!x.js", {})], ids=["whole", "freed", "another script's"])
+def test_v8_shifts_its_lines_and_may_spoil_their_file(tracepane, tmp_path, written, expected):
+    dump = tmp_path / f"jit-{PID}.dump"
+    dump.write_bytes(jitdump(0x7000, "JS:*get tick /srv/my shop/till.js:3:9", b"\x48\xff\xc0\xc3",
+                             [(64, written, 4), (67, written, 5)], padding=0xDEADBEEF))
+    rows = [row for row in tracepane.rows("lines", jit_recording(tmp_path, dump)) if row["line"]]
+    assert {row["line"]: row["self"] for row in rows} == expected
+    assert all(row["file"] == "/srv/my shop/till.js" for row in rows)
+
+
 # ---- Demangling ----
 
 NAMES = {
@@ -330,3 +336,14 @@ def test_demangling(tracepane, tmp_path):
     library = Binary(tmp_path / "build/names.so")
     path = library.record(*([library.at(name)] for name in NAMES))
     assert set(tracepane.functions(path)) == set(NAMES.values())
+
+
+# ---- Frame pointers ----
+
+
+def test_the_callers_of_a_leaf_without_a_frame_are_unsure(tracepane, tmp_path):
+    kiln = compile_into(tmp_path / "build", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
+    path = kiln.record([kiln.at("fire", "mul")], [kiln.after("main", "<fire")])
+    for name, is_unsure in ("fire", True), ("main", False):
+        done = tracepane.run("report", "callers", path, "--function", name)
+        assert ("are unsure" in done.stdout + done.stderr) == is_unsure

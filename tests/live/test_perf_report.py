@@ -49,18 +49,26 @@ def bare(name):
     return name.replace(" const", "").split("::")[-1].strip().split(" ")[-1].split(".")[0]
 
 
+def script_frames(path, inline):
+    """For each sample its addresses, names and load objects, from the leaf on."""
+    text = perf("script", "-i", path, "-F", "tid,ip,sym,dso", inline, "--max-stack", 1000)
+    return [re.findall(r"^\s+([0-9a-f]+) (.*) \((.*)\)$", sample, re.M)
+            for sample in text.strip().split("\n\n")]
+
+
 def perf_stacks(path, program):
     """The program's own frames, from the leaf on, of each sample that perf unwound to the end.
 
-    addr2line gives an inlined function that has no linkage name the name of the one around it.
+    addr2line gives an inlined function that has no linkage name the name of the symbol around it.
     Such a frame is None here."""
-    text = perf("script", "-i", path, "-F", "tid,ip,sym,dso", "--inline", "--max-stack", 1000)
-    for sample in text.strip().split("\n\n"):
-        frames = re.findall(r"^\s+([0-9a-f]+) (.*) \((.*)\)$", sample, re.M)
-        outer = {address: bare(name) for address, name, where in frames if where == str(program)}
-        if frames and re.search("^_start$|clone|thread_start", frames[-1][1]):
-            yield tuple(None if where == "inlined" and bare(name) == outer[address] else bare(name)
-                        for address, name, where in frames if address in outer)
+    for plain, frames in zip(script_frames(path, "--no-inline"), script_frames(path, "--inline")):
+        if not plain or not re.search("^_start$|clone|thread_start", plain[-1][1]):
+            continue
+        symbols = {address: bare(name) for address, name, where in plain if where == str(program)}
+        own = [(address, bare(name)) for address, name, _ in frames if address in symbols]
+        callers = [address for address, _ in own[1:]] + [None]
+        yield tuple(None if address == caller and name == symbols[address] else name
+                    for (address, name), caller in zip(own, callers))
 
 
 def our_stacks(tracepane, path, program):
@@ -85,3 +93,13 @@ def test_unwound_stacks_with_inlines_agree(tracepane, source):
     for pattern, count in theirs.items():
         found = sum(samples for stack, samples in ours.items() if fits(pattern, stack))
         assert found >= count, pattern
+
+
+def test_instruction_weights_agree(tracepane):
+    text = perf("annotate", "-i", demo(), "--stdio", "--show-nr-samples", "--no-source",
+                "-s", "is_listed")
+    theirs = {int(address, 16): int(count)
+              for count, address in re.findall(r"^ +(\d+) +: +([0-9a-f]+):", text, re.M)}
+    rows = tracepane.rows("disasm", demo(), "--function", "is_listed")
+    assert sum(theirs.values()) > 0
+    assert {int(row["address"], 16): row["self_samples"] for row in rows} == theirs

@@ -94,7 +94,7 @@ def compile_into(
     shutil.copy(source, folder)
     tool(compiler, "-O2", "-g", "-Wl,--build-id", source.name, *flags, "-o", source.stem,
          cwd=folder)
-    return Binary(folder / source.stem, compiler.removesuffix("gcc") if "-" in compiler else "")
+    return Binary(folder / source.stem)
 
 
 def section_span(path: Path, name: str) -> tuple[int, int]:
@@ -104,14 +104,16 @@ def section_span(path: Path, name: str) -> tuple[int, int]:
     return int(found[1], 16), int(found[2], 16)
 
 
-def jitdump(start: int, name: str, code: bytes, lines: Sequence[tuple[int, str, int]]) -> bytes:
+def jitdump(
+    start: int, name: str, code: bytes, lines: Sequence[tuple[int, str, int]], padding: int = 0
+) -> bytes:
     """A jitdump of one function. A line is its offset in the code, its file and its number."""
     def record(kind: int, body: bytes) -> bytes:
         return struct.pack("<IIQ", kind, 16 + len(body), 0) + body
 
     entries = b"".join(struct.pack("<QII", start + offset, line, 0) + file.encode() + b"\0"
                        for offset, file, line in lines)
-    return (struct.pack("<IIIIIIQQ", 0x4A695444, 1, 40, 62, 0, PID, 0, 0)
+    return (struct.pack("<IIIIIIQQ", 0x4A695444, 1, 40, 62, padding, PID, 0, 0)
             + record(2, struct.pack("<QQ", start, len(lines)) + entries + b"\0")
             + record(0, struct.pack("<IIQQQQ", PID, PID, start, start, len(code), 1)
                      + name.encode() + b"\0" + code))

@@ -61,6 +61,15 @@ class Event:
 
 
 @dataclass
+class UserState:
+    """What `--call-graph dwarf` copies. The registers are those of the event's mask, in order."""
+
+    word_size: int
+    registers: Sequence[int]
+    memory: bytes
+
+
+@dataclass
 class PerfData:
     """Collects records. The event at index i has the id 100 + i."""
 
@@ -139,7 +148,7 @@ class PerfData:
     def sample(self, time: int, pid: int, stack: Sequence[int], period: int = 1000, *,
                tid: int | None = None, event: int = 0, kernel: Sequence[int] = (), cpu: int = 0,
                counts: Sequence[int] = (0,), raw: bytes = b"",
-               jumps: Sequence[tuple[int, int]] = ()) -> None:
+               jumps: Sequence[tuple[int, int]] = (), user: UserState | None = None) -> None:
         """`kernel` and `stack` begin at the leaf."""
         kind = self.events[event]
         chain = ([IN_KERNEL, *kernel] if kernel else []) + ([IN_USER, *stack] if stack else [])
@@ -154,6 +163,10 @@ class PerfData:
             REGS: self.words(2, *range(bin(kind.registers).count("1"))),
             STACK: self.words(16, 1, 2, 8), WEIGHT: self.words(5), DATA_SRC: self.words(6),
         }
+        if user:
+            size = self.words(len(user.memory))
+            parts[REGS] = self.words(user.word_size // 4, *user.registers)
+            parts[STACK] = size + user.memory + size
         body = b"".join(part for bit, part in parts.items() if kind.fields & bit)
         self.add(9, body, KERNEL if kernel else USER)
 

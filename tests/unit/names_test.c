@@ -1,0 +1,39 @@
+/* How long names give way. */
+#include "support/unit.h"
+
+#include "symbols/names.h"
+
+static void check(const char *name, size_t width, const char *expected)
+{
+    Buffer shortened = { 0 };
+    name_shorten(&shortened, text_of(name), width, "…");
+    assert_string_equal(buffer_string(&shortened), expected);
+    buffer_free(&shortened);
+}
+
+TEST(template_arguments_go_first_then_parameters_then_scopes)
+{
+    const char *name = "geo::Grid<float, 96>::scale(double, double)";
+    check(name, 50, name);
+    check(name, 40, "geo::Grid<…>::scale(double, double)");
+    check(name, 20, "geo::Grid<…>::scale");
+    check(name, 15, "…Grid<…>::scale");
+}
+
+TEST(the_signs_of_operators_are_no_brackets)
+{
+    check("std::operator+<char, std::allocator<char> >", 25, "std::operator+<…>");
+    check("std::operator==<char, std::allocator<char> >", 25, "std::operator==<…>");
+    check("std::operator<< <char, std::allocator<char> >", 25, "std::operator<< <…>");
+    check("Box<unsigned long, 4>::operator<=>(int)", 25, "Box<…>::operator<=>(int)");
+    check("Box<unsigned long, 4>::operator->()", 25, "Box<…>::operator->()");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(template_arguments_go_first_then_parameters_then_scopes),
+        cmocka_unit_test(the_signs_of_operators_are_no_brackets),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
