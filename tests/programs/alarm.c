@@ -8,10 +8,12 @@ static volatile int calls;
 
 static void handle(int number)
 {
-    struct timespec now;
-    while (clock() < CLOCKS_PER_SEC / 10)
+    struct timespec now, used = { 0 };
+    while (!used.tv_sec && used.tv_nsec < 100000000) {
         for (int i = 0; i < 10000; i++)
             clock_gettime(CLOCK_MONOTONIC, &now);
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    }
     calls += number;
 }
 
