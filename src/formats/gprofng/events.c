@@ -5,7 +5,7 @@
 #include "formats/gprofng/packets.h"
 #include "formats/gprofng/traces.h"
 
-enum { LARGEST_TID = 1 << 22 };
+enum { LARGEST_TID = 1 << 22, PACKETS_AHEAD = 8 };
 
 typedef struct {
     Experiment *experiment;
@@ -108,12 +108,25 @@ static void add_wait(EventReader *reader, Sample sample)
     builder_sample(reader->builder, &sample);
 }
 
+static TracedCall *add_call(EventReader *reader, Sample sample, PacketField type, PacketField size)
+{
+    const TracedCall call = {
+        .ended = sample.ts,
+        .size = field(reader, size),
+        .thread = sample.thread,
+        .stack = sample.stack,
+        .cpu = (int16_t)(sample.cpu == (int16_t)sample.cpu ? sample.cpu : NO_CPU),
+        .type = (uint16_t)MIN(field(reader, type), UINT16_MAX),
+    };
+    column_push(&reader->calls, call);
+    return column_last(&reader->calls);
+}
+
 static void add_heap_call(EventReader *reader, Sample sample)
 {
-    const TracedCall call = { sample, (uint32_t)field(reader, FIELD_HTYPE),
-                              field(reader, FIELD_HSIZE), field(reader, FIELD_HVADDR),
-                              .earlier_subject = field(reader, FIELD_HOVADDR) };
-    column_push(&reader->calls, call);
+    TracedCall *call = add_call(reader, sample, FIELD_HTYPE, FIELD_HSIZE);
+    call->subject = field(reader, FIELD_HVADDR);
+    call->earlier_subject = field(reader, FIELD_HOVADDR);
 }
 
 static void add_io_call(EventReader *reader, Sample sample)
@@ -121,14 +134,11 @@ static void add_io_call(EventReader *reader, Sample sample)
     const size_t name_at =
         has(reader, FIELD_IOFNAME) ? reader->layout->offsets[FIELD_IOFNAME] : SIZE_MAX;
     Cursor name = cursor_on(text_from(reader->packet, name_at), false);
-    const TracedCall call = { sample,
-                              (uint32_t)field(reader, FIELD_IOTYPE),
-                              field(reader, FIELD_IONBYTE),
-                              field(reader, FIELD_IOFD),
-                              field(reader, FIELD_IOOFD),
-                              beginning(reader, FIELD_IORQST, sample.ts),
-                              builder_string(reader->builder, cursor_string(&name)) };
-    column_push(&reader->calls, call);
+    TracedCall *call = add_call(reader, sample, FIELD_IOTYPE, FIELD_IONBYTE);
+    call->subject = field(reader, FIELD_IOFD);
+    call->earlier_subject = field(reader, FIELD_IOOFD);
+    call->began = beginning(reader, FIELD_IORQST, sample.ts);
+    call->file = builder_string(reader->builder, cursor_string(&name));
 }
 
 static const PacketLayout *find_layout(const EventReader *reader, uint16_t type)
@@ -141,15 +151,19 @@ static const PacketLayout *find_layout(const EventReader *reader, uint16_t type)
     return NULL;
 }
 
-static void read_packet(void *context, uint16_t type, Text packet)
+static void read_packet(void *context, uint16_t type, Text packet, Text following)
 {
     static void (*const add[DATA_KIND_COUNT])(
         EventReader *, Sample) = { add_clock, add_counter, add_wait, add_heap_call, add_io_call };
     EventReader *reader = context;
-    reader->packet = packet;
     reader->layout = find_layout(reader, type);
     if (!reader->layout)
         return;
+    /* Most packets of a file have one size, so this is probably the start of a later one. */
+    reader->packet = text_from(following, PACKETS_AHEAD * packet.size);
+    frames_prefetch(reader->frames, field(reader, FIELD_FRINFO));
+
+    reader->packet = packet;
     const int64_t ts = time_clamp((int64_t)field(reader, FIELD_TSTAMP));
     if (ts <= 0) {
         reader->timeless++;

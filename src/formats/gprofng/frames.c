@@ -62,8 +62,9 @@ static uint64_t read_piece(Frames *frames, Cursor bytes, bool linked)
     return uid;
 }
 
-static void read_packet(void *context, uint16_t type, Text packet)
+static void read_packet(void *context, uint16_t type, Text packet, Text following)
 {
+    (void)following;
     Frames *frames = context;
     const bool big_endian = frames->experiment->big_endian;
     Cursor header = cursor_on(text_from(packet, sizeof(uint32_t)), big_endian);
@@ -150,6 +151,11 @@ static LocationId locate(Frames *frames, uint64_t address, int64_t ts, uint32_t 
     id = builder_location(builder, &location);
     map_put(&frames->locations, address, era, id);
     return id;
+}
+
+void frames_prefetch(const Frames *frames, uint64_t uid)
+{
+    map_prefetch(&frames->piece_ids, uid, 0);
 }
 
 StackId frames_stack(Frames *frames, uint64_t uid, int64_t ts)

@@ -11,3 +11,6 @@ Frames *frames_read(const Experiment *experiment);
 void frames_free(Frames *frames);
 
 StackId frames_stack(Frames *frames, uint64_t uid, int64_t ts);
+
+/* A hint that the stack will soon be asked for. */
+void frames_prefetch(const Frames *frames, uint64_t uid);

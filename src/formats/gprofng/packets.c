@@ -21,7 +21,7 @@ void packets_read(const Experiment *experiment, const char *file, PacketHandler 
         const uint16_t size = cursor_u16(&header), type = cursor_u16(&header);
         if (size >= HEADER && size % ALIGNMENT == 0 &&
             (held = stream_peek(stream, size)).size >= size) {
-            handle(context, type, text_head(held, size));
+            handle(context, type, text_head(held, size), text_from(held, size));
             stream_skip(stream, size);
             continue;
         }

@@ -10,10 +10,12 @@ static void sort_calls(TracedCalls *calls)
 {
     IntColumn times = { 0 };
     for (size_t i = 0; i < calls->count; i++)
-        column_push(&times, calls->at[i].sample.ts);
-    IdColumn order = sort_order(times.at, times.count, 1);
-    sort_apply(calls, &order);
-    column_free(&order);
+        column_push(&times, calls->at[i].ended);
+    if (!sort_is_ascending(times.at, times.count)) {
+        IdColumn order = sort_order(times.at, times.count, 1);
+        sort_apply(calls, &order);
+        column_free(&order);
+    }
     column_free(&times);
 }
 
@@ -22,6 +24,13 @@ static MetricId derived_metric(Builder *builder, Text name, Unit unit)
     const MetricId metric = builder_metric(builder, name, unit);
     builder->trace->metrics.at[metric].flags |= METRIC_DERIVED;
     return metric;
+}
+
+static Sample at_return(const TracedCall *call)
+{
+    return (Sample){
+        .ts = call->ended, .thread = call->thread, .stack = call->stack, .cpu = call->cpu
+    };
 }
 
 static void weigh(Builder *builder, Sample sample, MetricId metric, uint64_t weight)
@@ -46,11 +55,11 @@ void traces_add_heap(Builder *builder, TracedCalls *calls)
             map_put(&freed_later, call->subject, 0, 0);
         if (call->type != HEAP_MALLOC && call->type != HEAP_REALLOC)
             continue;
-        weigh(builder, call->sample, bytes, call->size);
-        weigh(builder, call->sample, count, 1);
+        weigh(builder, at_return(call), bytes, call->size);
+        weigh(builder, at_return(call), count, 1);
         if (call->subject && map_remove(&freed_later, call->subject, 0) == NO_ID) {
-            weigh(builder, call->sample, leaked_bytes, call->size);
-            weigh(builder, call->sample, leaks, 1);
+            weigh(builder, at_return(call), leaked_bytes, call->size);
+            weigh(builder, at_return(call), leaks, 1);
         }
         if (call->type == HEAP_REALLOC)
             map_put(&freed_later, call->earlier_subject, 0, 0);
@@ -83,11 +92,11 @@ static void add_io_slice(Builder *builder, const TracedCall *call, StringId file
                     (int32_t)call->subject);
     args_put_number(packed, builder_string(builder, TEXT("args.ret")), ARG_INT,
                     call->type >= IO_FAILED ? -1 : (int64_t)call->size);
-    const SliceEvent slice = { call->began, builder_thread_track(builder, call->sample.thread),
+    const SliceEvent slice = { call->began, builder_thread_track(builder, call->thread),
                                builder_string(builder, text_of(names[call->type % IO_FAILED])),
                                builder_string(builder, TEXT("POSIX")),
                                builder_args(builder, packed) };
-    builder_slice(builder, &slice, call->sample.ts - call->began);
+    builder_slice(builder, &slice, call->ended - call->began);
 }
 
 void traces_add_io(Builder *builder, TracedCalls *calls)
@@ -103,11 +112,11 @@ void traces_add_io(Builder *builder, TracedCalls *calls)
     for (size_t i = 0; i < calls->count; i++) {
         const TracedCall *call = &calls->at[i];
         if (call->type <= IO_WRITE)
-            weigh(builder, call->sample, transferred[call->type], call->size);
-        Sample wait = call->sample;
+            weigh(builder, at_return(call), transferred[call->type], call->size);
+        Sample wait = at_return(call);
         wait.ts = call->began;
         wait.state = SAMPLE_WAIT;
-        weigh(builder, wait, waited, (uint64_t)(call->sample.ts - call->began));
+        weigh(builder, wait, waited, (uint64_t)(call->ended - call->began));
         add_io_slice(builder, call, file_of(&open_files, call), &packed);
     }
     column_free(&packed);

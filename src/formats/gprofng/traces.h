@@ -4,12 +4,14 @@
 #include "formats/gprofng/experiment.h"
 
 typedef struct {
-    Sample sample; /* at the call's return */
-    uint32_t type;
+    int64_t began, ended;
     uint64_t size;
     uint64_t subject, earlier_subject; /* blocks or descriptors */
-    int64_t began;
+    ThreadId thread;
+    StackId stack;
     StringId file;
+    int16_t cpu;
+    uint16_t type;
 } TracedCall;
 
 typedef COLUMN(TracedCall) TracedCalls;
