@@ -65,8 +65,8 @@ void page_add_hottest(PageWork *work, const CallTree *tree, bool below_current)
         const Text name = call_tree_function(tree, outline_branch(outline, hottest).function).name;
         const double share =
             units_share(outline_self(outline, hottest)->value, outline_total(outline, from)->value);
-        page_add(&work->page, ROLE_TEXT, TEXT("Most time in"), "%.*s (%s)", TEXT_ARG(name),
-                 units_percent(share).text);
+        page_add(&work->page, ROLE_TEXT, TEXT("Most time in"), "%.*s (%s), on the heaviest path",
+                 TEXT_ARG(name), units_percent(share).text);
     }
     outline_free(outline);
 }

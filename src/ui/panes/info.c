@@ -65,7 +65,7 @@ static void add_selection(PageWork *work, const CallTree *tree)
                  cadence.mean_lag, cadence.max_lag);
     const int64_t asked = tree->profile->trace->metrics.at[measure->metric].interval;
     if (cadence.gaps)
-        page_add(page, ROLE_TEXT, TEXT("Real interval"), "%.2f ms ± %.2f%s%s", cadence.mean_gap,
+        page_add(page, ROLE_TEXT, TEXT("Real interval"), "%.2f ms ± %.2f ms%s%s", cadence.mean_gap,
                  cadence.gap_spread, asked ? "; asked for " : "",
                  asked ? units_duration(asked).text : "");
 }
