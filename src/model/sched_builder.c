@@ -52,12 +52,6 @@ static uint32_t open_row(const SchedBuilder *sched, int32_t cpu)
     return cpu >= 0 && (size_t)cpu < sched->open_rows.count ? sched->open_rows.at[cpu] : 0;
 }
 
-ThreadId sched_builder_running(const SchedBuilder *sched, int32_t cpu)
-{
-    const uint32_t row = open_row(sched, cpu);
-    return row ? sched->trace->sched.thread.at[row - 1] : NO_ID;
-}
-
 void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
                          TaskState state)
 {

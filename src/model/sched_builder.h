@@ -40,6 +40,3 @@ void sched_builder_interrupt(SchedBuilder *sched, int64_t ts, ThreadId thread,
 
 /* Explains the wait that the thread has not run since, if any. `function` may be 0. */
 void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait);
-
-/* Who entered the CPU and has not left it, or NO_ID. */
-ThreadId sched_builder_running(const SchedBuilder *sched, int32_t cpu);

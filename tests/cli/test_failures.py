@@ -59,6 +59,8 @@ def assert_refused(done):
 def test_a_failed_allocation(tracepane, failing_malloc, command):
     if is_sanitized(tracepane.program):
         pytest.skip("a sanitizer has its own allocator")
+    if DATA / "tool.er" in command:
+        tracepane.needs("expat")
     tracepane.run("export", DATA / "shop.json", "--to", "sqlite", "-o", "share.sqlite.gz")
     whole = run_capped(tracepane, *command, "--no-cache", LD_PRELOAD=failing_malloc)
     expected = take_output(tracepane.directory)

@@ -104,3 +104,57 @@ def test_a_cut_off_profile_keeps_its_whole_threads(tracepane, tmp_path):
     (tmp_path / "p").write_text(text[: text.index("GeckoMain")])
     assert tracepane.functions("p")["Wait"] == (13, 13)
     assert any("cut off" in message for message in tracepane.warnings("p"))
+
+
+def raw(samples, **members):
+    """One thread, whose members can be replaced."""
+    thread = {**gecko_profiles.thread("GeckoMain", 1, 1, samples, []), **members}
+    return gecko_profiles.profile(0, [thread], [])
+
+
+def test_markers_from_before_phases_keep_their_data(tracepane, tmp_path):
+    markers = gecko_profiles.table("name time data", [
+        ["Paint", 1, {"interval": "start"}],
+        ["Paint", 4, {"interval": "end"}],
+        ["GC", 9, {"startTime": 5, "endTime": 7, "share": 0.5, "full": True, "stack": {}}],
+        ["Vsync", 20, {"vsync": 16}],
+        ["Lost", None, None],
+    ])
+    path = save(tmp_path, raw([(["main"], 0, 0)], markers=markers))
+    assert tracepane.sql(path, TRACKS + " ORDER BY ts") == [
+        ["Paint", 1, 3], ["GC", 5, 2], ["Vsync", 16, 0]]
+    assert tracepane.sql(path, "SELECT key, value_type FROM slice JOIN args USING (arg_set_id) "
+                         "WHERE name = 'GC' ORDER BY 1") == [
+        ["args.endTime", "int"], ["args.full", "bool"], ["args.share", "real"],
+        ["args.startTime", "int"]]
+    assert tracepane.warnings(path)["markers without a time were skipped"] == 1
+
+
+@pytest.mark.parametrize("samples", [
+    {"samples": {"time": [2, 5], "count": [100, -30]}},
+    {"samples": {"timeDeltas": [2, 3], "count": [100, -30]}},
+    {"sample_groups": [{"samples": gecko_profiles.table("time count", [[2, 100], [5, -30]])}]},
+])
+def test_counters_add_up_their_changes(tracepane, tmp_path, samples):
+    path = save(tmp_path, {**raw([(["main"], 0, 0)]), "counters": [{"name": "malloc", **samples}]})
+    assert tracepane.sql(path, "SELECT name, ts / 1000000, value FROM counter JOIN counter_track t "
+                         "ON t.id = track_id") == [["malloc", 2, 100], ["malloc", 5, 70]]
+
+
+def test_addresses_find_their_libraries_in_any_order(tracepane, tmp_path):
+    libs = [{"start": 0x9000, "end": 0xA000, "name": "high.so"},
+            {"start": 0x1000, "end": 0x2000, "name": "low.so"}]
+    samples = [(["0x1800"], 0, 0), (["0x9800"], 1, 0), (["0x9900"], 2, 0)]
+    path = save(tmp_path, {**raw(samples), "libs": libs})
+    assert {row["name"]: row["self"] for row in tracepane.rows("objects", path)} == {
+        "high.so": 2, "low.so": 1}
+
+
+def test_processes_as_strings_and_nested_too_deeply(tracepane, tmp_path):
+    profile = raw([(["main"], 0, 0)])
+    for depth in range(11):
+        profile = {**raw([(["main"], 0, 0)]), "processes": [
+            json.dumps(profile) if depth == 10 else profile]}
+    path = save(tmp_path, profile)
+    assert tracepane.functions(path)["main"] == (9, 9)
+    assert "processes nested too deeply were skipped" in tracepane.warnings(path)

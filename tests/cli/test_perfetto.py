@@ -365,3 +365,35 @@ def test_a_pprof_profile_is_not_taken_for_a_trace(tracepane, save):
         6: ["", "samples", "count"],
     }
     assert tracepane.report("info", save(encode(profile)))["format"] == "pprof"
+
+
+def test_what_chrome_interns(tracepane, save):
+    interned = {
+        1: [{1: 1, 2: "toplevel"}, {1: 2, 2: "ipc"}],
+        3: {1: 1, 2: "url"},
+        4: {1: 1, 2: "timer.cc", 3: "Fire", 4: 31},
+        20: {1: 1, 2: "too late"},
+        29: {1: 1, 2: "about:blank"},
+    }
+    more = {3: [1, 2], 4: {1: 1, 17: 1}, 5: {1: 1}, 21: {1: 1, 2: 1}}
+    path = save(THREAD, packet({12: interned, 13: CLEARS_STATE}),
+                track_event(5, INSTANT, 1, "task", more))
+    assert tracepane.sql(path, "select category from slice") == [["toplevel,ipc"]]
+    assert dict(tracepane.sql(path, "select key, display_value from args")) == {
+        "debug.url": "about:blank",
+        "task.posted_from.file_name": "timer.cc",
+        "task.posted_from.function_name": "Fire",
+        "task.posted_from.line_number": "31",
+        "source.file_name": "timer.cc",
+        "source.function_name": "Fire",
+        "source.line_number": "31",
+        "track_event.log_message.message": "too late",
+    }
+
+
+def test_only_kernel_events_lost_while_tracing_count(tracepane, save):
+    start = packet({34: {1: 1, 2: [{3: 10}, {8: 1}], 5: "no such category\n"}})
+    end = packet({34: {1: 2, 2: [{3: 15}, {8: 3}]}})
+    warnings = tracepane.warnings(save(sdk_sample(), start, end))
+    assert count_of(warnings, "kernel events were lost") == 7
+    assert "atrace complained: no such category" in warnings

@@ -102,3 +102,11 @@ def test_text_without_events_is_refused(tracepane, tmp_path):
     (tmp_path / "empty").write_text("# tracer: nop\n#\n")
     assert "HTML page holds no ftrace events" in tracepane.error("report", "info", "page")
     assert "no events" in tracepane.error("report", "info", "empty")
+
+
+def test_a_thread_that_renames_itself(tracepane, tmp_path):
+    (tmp_path / "trace").write_text(
+        "  sh-7 [000] 1.0: tracing_mark_write: I|7|start\n"
+        "  sh-7 [000] 2.0: task_rename: pid=7 oldcomm=sh newcomm=my app oom_score_adj=0\n"
+    )
+    assert tracepane.sql("trace", "select name from thread where tid = 7") == [["my app"]]

@@ -50,6 +50,23 @@ def test_perf_script_columns_are_optional(tracepane, tmp_path, header, weight):
     assert tracepane.functions("p")["f(int)"] == (2 * weight, 2 * weight)
 
 
+def test_perf_script_with_source_lines(tracepane, tmp_path):
+    (tmp_path / "p").write_text(
+        "app 7 1.000001: 5 cycles:\n"
+        "\t4005b1 add+0x1c (/app)\n  sum.h:8 (inlined)\n"
+        "\t4005b1 main+0x2c (/app)\n  app.c:21\n"
+        "\t27249 start+0x9 (/libc.so.6)\n  libc.so.6[27249]\n\n" * 2)
+    hottest = tracepane.rows("lines", "p")[0]
+    assert (hottest["name"], hottest["file"], hottest["line"]) == ("add", "sum.h", 8)
+    assert tracepane.functions("p", "--no-inline") == {"main": (10, 10), "start": (0, 10)}
+    assert not [message for message in tracepane.warnings("p") if "skipped" in message]
+
+
+def test_perf_script_without_stacks(tracepane, tmp_path):
+    (tmp_path / "p").write_text("app 7 1.000001: 5 cycles:  4005b1 add+0x1c (/app)\n" * 2)
+    assert tracepane.functions("p") == {"add": (10, 10)}
+
+
 def speedscope(tmp_path, profile):
     frames = [{"name": name} for name in "abc"]
     (tmp_path / "p").write_text(json.dumps({"profiles": [profile], "shared": {"frames": frames}}))

@@ -155,6 +155,13 @@ def test_a_running_process_with_its_threads_and_children(tracepane, anyone):
     assert {"dive", "bottom", "hold_lock", "offspring"} <= set(tracepane.functions(anyone.file))
 
 
+def test_a_compressed_recording(tracepane, recorder):
+    tracepane.needs("zstd")
+    recorder.run("-z", "-g", "--", build("crew.c", *WITH_FRAMES), 100)
+    assert {"dive", "bottom"} <= set(tracepane.functions(recorder.file))
+    assert b"\x28\xb5\x2f\xfd" in recorder.file.read_bytes()
+
+
 def test_top_saves_what_was_frozen(tracepane, recorder):
     with running_crew(recorder) as pid, Terminal(tracepane, "top", "-p", pid, "-F", 200) as screen:
         screen.wait(f"pid {pid}", "live", "Call tree", "diver")

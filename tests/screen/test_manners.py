@@ -1,7 +1,6 @@
 """How the browser treats the terminal, its settings, and text that cannot be trusted."""
 
 import os
-import random
 import re
 import shlex
 import signal
@@ -139,27 +138,22 @@ def test_the_manual_lists_every_key_and_every_style():
     assert [name for name in styles if f"`{name}`" not in config] == []
 
 
-MONKEY_KEYS = [
-    *"123456712367:\t\t\t\r\r\r   jjjkkhlgGnN*HioOb+-fxmrFLJIRMDuuUwsad0.vV[]{}()KCpWzZ<>?AyYc",
-    *("\x1b[5~", "\x1b[6~", "\x03", "\x03", "\x03", "/a\r", "&a\r"),
-]
+@pytest.mark.parametrize("name", ["unheard-of", "unheard-of-256color"])
+def test_a_terminal_without_terminfo(tracepane, name):
+    with Terminal(tracepane, write_shop(tracepane.directory), env={"TERM": name}) as screen:
+        screen.wait("Call tree", "checkout")
+        assert ("48;5;" in screen.styled()) == ("256" in name)
+        screen.press("2").wait("Self▾")
+        screen.press("Q").wait("exit 0")
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "tests/data").iterdir()))
-def test_a_monkey_cannot_break_it(tracepane, name):
-    chance = random.Random(f"{name} {os.environ.get('MONKEY_SEED', '')}")
-    path = tracepane.data / name
-    if tracepane.run("report", "info", path, status=None).returncode:
-        pytest.skip("this build cannot read it")
-    write_config(tracepane, "bind F12 quit")
-    with Terminal(tracepane, path) as screen:
-        screen.wait("Call tree")
-        for _ in range(int(os.environ.get("MONKEY_ROUNDS", 4))):
-            size = chance.choice([1, 7, 30, 80, 150]), chance.choice([1, 3, 7, 24, 50])
-            screen.resize(*size)
-            events = chance.choices(MONKEY_KEYS, k=60)
-            for button in chance.choices([0, 0, 0, 32, 16, 64, 65], k=12):
-                place = f"{chance.randint(1, size[0])};{chance.randint(1, size[1])}"
-                events.insert(chance.randrange(60), f"\x1b[<{button};{place}{chance.choice('MMm')}")
-            screen.type("".join(events))
-        screen.resize(80, 24).press("C-g", "F12", "F12").wait("exit 0")
+def test_the_start_of_a_pipe_shows_before_its_end(tracepane):
+    name = "early" + "_" * 1000
+    (tracepane.directory / "start").write_text(f"main;{name} 1\n" * 20_000)
+    os.mkfifo(tracepane.directory / "rest")
+    command = f"cat start rest | {shlex.quote(str(tracepane.program))} -"
+    with Terminal(tracepane, shell=command) as screen:
+        screen.wait("partial", "early__")
+        (tracepane.directory / "rest").write_text("main;late 30000\n")
+        screen.wait("late", "50,000")
+        screen.wait_gone("partial")

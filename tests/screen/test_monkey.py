@@ -61,4 +61,6 @@ INPUTS = {
 
 @pytest.mark.parametrize("kind", INPUTS)
 def test_monkey(tracepane, kind):
+    if kind.endswith(".er"):
+        tracepane.needs("expat")
     play(tracepane, INPUTS[kind](tracepane), kind)

@@ -143,6 +143,5 @@ enum { PROTECTION_JIT = 0x4000 };
 
 /* The user registers that recorders ask for: all that the kernel can give. */
 #define REGISTER_MASK_X86_64 UINT64_C(0xFF0FFF)
-#define REGISTER_MASK_X86 UINT64_C(0xFFFF)
 #define REGISTER_MASK_ARM64 UINT64_C(0x1FFFFFFFF)
 #define REGISTER_MASK_ARM UINT64_C(0xFFFF)
