@@ -35,6 +35,7 @@ typedef enum { USER_CONFIG, USER_STATE, USER_CACHE } UserDirectory;
 /* tracepane's folder in that XDG directory, to be freed; NULL if the user has no home. */
 char *file_user_directory(UserDirectory which);
 
+#define CACHE_SUFFIX ".tpcache"
 #define DRAFT_SUFFIX ".draft"
 
 /* A new version of `path`, written under a temporary name beside it. */

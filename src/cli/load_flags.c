@@ -46,10 +46,7 @@ static bool set_memory_budget(const Options *options, Error *error)
     uint64_t budget = pages_allowance() / 4 * 3;
     if (given && (!parse_size(text_of(given), &budget) || budget < LEAST_MEMORY))
         return fail(error, "--memory %s: expected a size from 32M, such as 2G", given);
-    char *usual = file_user_directory(USER_CACHE);
-    const char *directory = options->load.cache_directory;
-    pages_set_budget((size_t)MIN(budget, SIZE_MAX), directory ? directory : usual);
-    free(usual);
+    pages_set_budget((size_t)MIN(budget, SIZE_MAX), options->load.symbols.cache_directory);
     return true;
 }
 
@@ -99,6 +96,8 @@ bool load_flags_apply(Options *options, Error *error)
 {
     LoadOptions *load = &options->load;
     load->cache_directory = flag_or_variable(options, "cache-dir", "TRACEPANE_CACHE_DIR");
+    load->symbols.cache_directory = load->cache_directory ? alloc_string(load->cache_directory)
+                                                          : file_user_directory(USER_CACHE);
     const char *limit = flag_or_variable(options, "cache-size", "TRACEPANE_CACHE_SIZE");
     if (limit && !parse_size(text_of(limit), &load->cache_limit))
         return fail(error, "--cache-size %s: expected a size such as 50G", limit);
@@ -108,6 +107,7 @@ bool load_flags_apply(Options *options, Error *error)
 
 void load_flags_free(Options *options)
 {
+    free(options->load.symbols.cache_directory);
     column_free(&options->load.cut.pids);
     column_free(&options->load.cut.tids);
 }

@@ -101,6 +101,7 @@ static Status run_record(Options *options)
     WordList command = { 0 };
     RecordJob job = {
         .settings = &settings,
+        .load = &options->load,
         .path = output ? output : "perf.data",
         .compress = flag_value(&options->flags, "compress") != NULL,
     };

@@ -4,8 +4,6 @@
 #include "base/file.h"
 #include "formats/format.h"
 
-#define CACHE_SUFFIX ".tpcache"
-
 typedef struct {
     char *path;
     const Format *directory_format; /* if the input is a directory as a whole */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "record/keep.h"
 #include "record/snapshot.h"
 #include "record/target.h"
 #include "record/writer.h"
@@ -201,6 +202,8 @@ static bool record(Recorder *recorder, Error *error)
         fail(error, "cannot write all of %s: %s; the part that was written can be opened",
              recorder->job->path, strerror(errno));
     sampler_close(&target->sampler);
+    if (written)
+        keep_binaries(&recorder->writer, recorder->job->load);
     await_command(recorder);
     return written;
 }

@@ -1,6 +1,7 @@
 /* Records a command or a process into a file. */
 #pragma once
 
+#include "load/load.h"
 #include "record/settings.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     const char *path;           /* an earlier file there is kept, as PATH.old */
     int64_t duration;           /* or 0. When it is over, the command is ended. */
     bool compress;
+    const LoadOptions *load; /* whose cache gets copies of the binaries */
     void (*notify)(void *context, RecordStage stage, const RecordTotals *totals);
     void *context;
 } RecordJob;

@@ -7,6 +7,7 @@
 
 #include "record/emit.h"
 #include "record/host.h"
+#include "symbols/build_id.h"
 
 static void end_record(Buffer *records, size_t start, Text name, pid_t pid, pid_t tid)
 {
@@ -83,13 +84,22 @@ bool snapshot_process(Buffer *records, pid_t pid)
     return exists;
 }
 
+/* With the build id in its map, the kernel is known even if the file is never finished. */
 static void add_kernel_map(Buffer *records, uint64_t first, uint64_t size, uint64_t offset,
-                           Text name)
+                           Text name, Text build_id)
 {
-    const size_t start = begin_record(records, RECORD_MMAP, MISC_KERNEL, -1, 0);
+    const bool has_id = build_id.size && build_id.size <= BUILD_ID_SIZE;
+    const size_t start = begin_record(records, has_id ? RECORD_MMAP2 : RECORD_MMAP,
+                                      MISC_KERNEL | (has_id ? MISC_MMAP_BUILD_ID : 0), -1, 0);
     emit_u64(records, first);
     emit_u64(records, size);
     emit_u64(records, offset);
+    if (has_id) {
+        emit_padded(records, (Text){ &(char){ (char)build_id.size }, 1 }, sizeof(uint32_t));
+        emit_padded(records, build_id, BUILD_ID_SIZE);
+        emit_u32(records, PROT_READ | PROT_EXEC);
+        emit_u32(records, MAP_PRIVATE);
+    }
     end_record(records, start, name, -1, 0);
 }
 
@@ -114,7 +124,11 @@ static uint64_t kernel_start(void)
 void snapshot_kernel(Buffer *records)
 {
     const uint64_t first = kernel_start();
-    add_kernel_map(records, first, UINT64_MAX - first, first, TEXT(KERNEL_MAP_NAME "_stext"));
+    Buffer id = { 0 };
+    build_id_of_kernel(&id);
+    add_kernel_map(records, first, UINT64_MAX - first, first, TEXT(KERNEL_MAP_NAME "_stext"),
+                   buffer_text(&id));
+    buffer_free(&id);
 
     Buffer file = { 0 }, name = { 0 };
     for (Text modules = host_read(&file, "/proc/modules"); modules.size;) {
@@ -128,7 +142,7 @@ void snapshot_kernel(Buffer *records)
         buffer_cut(&name, 0);
         buffer_printf(&name, "[%.*s]", TEXT_ARG(module));
         if (address)
-            add_kernel_map(records, address, size, 0, buffer_text(&name));
+            add_kernel_map(records, address, size, 0, buffer_text(&name), TEXT(""));
     }
     buffer_free(&file);
     buffer_free(&name);

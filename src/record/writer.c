@@ -77,7 +77,7 @@ static void note_files(PerfWriter *writer, Text records)
 {
     Cursor bytes = cursor_on(records, HOST_IS_BIG_ENDIAN);
     for (PerfRecord record; perf_record_take(&bytes, &record);) {
-        if (record.type != RECORD_MMAP2)
+        if (record.type != RECORD_MMAP2 || (record.misc & MISC_MODE_MASK) == MISC_KERNEL)
             continue;
         const MappedFile file = read_map(writer, &record);
         const uint64_t identity = file.build_id ? file.build_id : file.inode;

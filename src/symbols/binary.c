@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/codec.h"
 #include "base/cursor.h"
+#include "symbols/build_id.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf_symbols.h"
 
@@ -199,6 +200,10 @@ static void try_by_id(Binary *binary)
     for (size_t i = 0; !paths.count && i < binary->locator->options->roots.count; i++)
         note_failure(binary, binary->locator->options->roots.at[i], "no file has its build id");
     path_list_free(&paths);
+
+    char *kept = build_id_kept_path(binary->locator->options, binary->build_id);
+    if (kept)
+        try_path(binary, PROOF_NONE, kept);
 
     char *cached = locator_perf_cache(text_of(binary->build_id));
     if (file_is_directory(cached)) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/cursor.h"
 #include "base/file.h"
 
@@ -64,4 +65,10 @@ void build_id_of_vdso(Buffer *id)
         if (segment->p_type == PT_NOTE)
             find_in_notes((Text){ image + segment->p_offset, segment->p_filesz }, id);
     }
+}
+
+char *build_id_kept_path(const SymbolOptions *options, const char *digits)
+{
+    const char *directory = options->cache_directory;
+    return directory ? alloc_printf("%s/binary-%s" CACHE_SUFFIX, directory, digits) : NULL;
 }

@@ -8,6 +8,7 @@ import resource
 import select
 import shutil
 import signal
+import struct
 import subprocess
 import sys
 import tempfile
@@ -194,12 +195,34 @@ def test_top_ends_its_command_and_outlasts_it(tracepane, recorder):
     assert "needs a terminal" in tracepane.error("top", "--", "true", status=2)
 
 
-def test_a_rebuilt_program_is_noticed(tracepane, recorder):
+@pytest.mark.parametrize("options, is_kept", [
+    ([], True), (["--no-cache"], False), (["--cache-size", "1K"], False)])
+def test_a_recording_outlasts_its_binary_if_the_cache_has_room(
+        tracepane, recorder, options, is_kept):
     program = recorder.folder / "crew"
     shutil.copy(build("crew.c", *WITHOUT_FRAMES), program)
-    recorder.run("--", program, 20)
+    recorder.run(*options, "--", program, 20)
+    before = tracepane.functions(recorder.file)
     shutil.copy(build("crew.c", *WITH_FRAMES), program)
-    assert "bottom" not in tracepane.functions(recorder.file)
+    after = tracepane.functions(recorder.file)
+    assert "bottom" in before
+    assert after == before if is_kept else "bottom" not in after
+    assert ("was rebuilt" in tracepane.text("report", "info", recorder.file)) != is_kept
+
+
+def test_the_kernel_has_its_names_in_an_unfinished_file(tracepane, recorder):
+    recorder.run("-g", "--", "dd", "if=/dev/zero", "of=/dev/null", "count=100000")
+
+    def kernel_functions():
+        return {row["name"] for row in tracepane.rows("functions", recorder.file)
+                if row["object"] == "[kernel]"}
+
+    whole = kernel_functions()
+    if len(whole) < 2:
+        pytest.skip("the kernel may not be sampled, or hides its symbols")
+    start, size = struct.unpack_from("=QQ", recorder.file.read_bytes(), 40)
+    os.truncate(recorder.file, start + size)
+    assert kernel_functions() == whole
 
 
 def test_several_events_and_a_period(tracepane, recorder):

@@ -1,0 +1,9 @@
+/* Copies recorded binaries into the cache, so that a recording still has its names and stacks after
+ * they were rebuilt, as they are between two runs that are compared. */
+#pragma once
+
+#include "load/load.h"
+#include "record/writer.h"
+
+/* Does what it can, and says nothing of the rest. */
+void keep_binaries(const PerfWriter *writer, const LoadOptions *options);
