@@ -234,3 +234,17 @@ def test_lines_are_counted_across_pieces(tracepane, path):
     path.write_text(good + "oops\n" + good + "again\n" + good)
     assert tracepane.report("info", path)["slices"] == 60000
     assert warned(tracepane, path, f"line 20001, byte {len(good)}") == 2
+
+
+def test_a_stray_bracket_does_not_end_the_events(tracepane, path):
+    first, second = map(json.dumps, PAIR)
+    path.write_text(f'{{"traceEvents": [{first}]oops,\n{second}]}}')
+    assert tracepane.sql(path, SLICES) == PAIR_ROWS
+    assert warned(tracepane, path, "malformed")
+
+
+def test_what_pytorch_adds(tracepane, path):
+    write_chrome(path, [complete("model.py(12): forward", 1, 5)], distributedInfo={"rank": 3})
+    (line,) = tracepane.rows("lines", path)
+    assert (line["file"], line["line"]) == ("model.py", 12)
+    assert tracepane.functions(path, "--rank", 3) == {"model.py(12): forward": (5000, 5000)}

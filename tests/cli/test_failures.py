@@ -3,6 +3,7 @@
 $FAILURE_POINTS says at how many of a command's allocations it is tried.
 """
 
+import json
 import os
 import platform
 import shutil
@@ -116,3 +117,12 @@ def test_standard_output_that_is_full(tracepane, command):
                               stderr=subprocess.PIPE, env=tracepane.env, timeout=120)
     assert_refused(done)
     assert "No space left" in done.stderr
+
+
+def test_a_trace_that_does_not_fit_in_memory_or_on_disk(tracepane):
+    event = json.dumps(complete("step", 1, 0)) + "\n"
+    (tracepane.directory / "big.json").write_text(event * 600_000)
+    done = run_capped(tracepane, "report", "summary", "big.json", "--no-cache", "--memory=32M",
+                      file_size=1000)
+    assert_refused(done)
+    assert "cannot keep the trace on disk" in done.stderr

@@ -379,3 +379,22 @@ def test_corruption_never_crashes(tracepane):
             content[rng.randrange(8, len(content))] = rng.choice([0, 1, 0x80, 0xFF])
         done = tracepane.run("report", "summary", save(tracepane, bytes(content)), status=None)
         assert done.returncode in (0, 1)
+
+
+def test_a_bpf_program_is_named_by_its_record(tracepane, tmp_path):
+    data, start = PerfData(), 0xFFFFFFFFC0001000
+    body = data.pack("QIHH", start, 0x100, 1, 0) + perf.padded("bpf_prog_filter")
+    data.side(17, body, perf.KERNEL, 1, PID, PID)
+    data.sample(2, PID, [], 40, kernel=[start + 8])
+    (tmp_path / "perf.data").write_bytes(data.file())
+    assert tracepane.functions("perf.data") == {"bpf_prog_filter": (40, 40)}
+
+
+def test_an_address_selects_its_samples(tracepane, tmp_path):
+    data = PerfData()
+    data.mmap(1, PID, APP, 0x1000, "/nowhere/app")
+    data.sample(2, PID, [APP + 0x10], 5)
+    data.sample(3, PID, [APP + 0x20], 7)
+    (tmp_path / "perf.data").write_bytes(data.file())
+    for address, total in [("app:0x10", 5), ("0x20", 7)]:
+        assert tracepane.report("functions", "perf.data", "--address", address)["total"] == total

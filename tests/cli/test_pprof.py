@@ -34,3 +34,11 @@ def test_a_cut_off_profile_says_so(tracepane, tmp_path):
     assert any("cut off" in message for message in tracepane.warnings("late"))
     (tmp_path / "early").write_bytes(whole[:60])
     assert "cut off" in tracepane.error("report", "info", "early")
+
+
+def test_the_period_and_comments_are_settings(tracepane, tmp_path):
+    more = pprof_writer.encode({11: {1: 1, 2: 2}, 12: 10, 13: 1})
+    profile = pprof_writer.profile([("cpu", "ticks")], [(["a"], [5], {})])
+    (tmp_path / "p").write_bytes(profile + more)
+    settings = {row["key"]: row["value"] for row in tracepane.report("info", "p")["settings"]}
+    assert (settings["period"], settings["comment"]) == ("10 ticks of cpu", "cpu")

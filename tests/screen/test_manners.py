@@ -157,3 +157,12 @@ def test_the_start_of_a_pipe_shows_before_its_end(tracepane):
         (tracepane.directory / "rest").write_text("main;late 30000\n")
         screen.wait("late", "50,000")
         screen.wait_gone("partial")
+
+
+def test_a_slow_load_shows_its_progress_and_then_clears_it(tracepane):
+    os.mkfifo(tracepane.directory / "slow")
+    command = f"cat slow | {shlex.quote(str(tracepane.program))} report functions -"
+    with Terminal(tracepane, shell=command) as screen:
+        screen.wait("loading 0 B")
+        (tracepane.directory / "slow").write_text("main;work 3\n")
+        assert "loading" not in screen.wait("work", "exit 0")
