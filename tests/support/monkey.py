@@ -35,6 +35,9 @@ PHRASES = [
 ]
 SIZES = [(80, 24), (80, 24), (160, 48), (200, 60), (140, 10), (30, 50), (10, 4), (2, 2), (1, 1)]
 
+# A command other than "copy" and "reset colours", a C1 control, a bidirectional mark or bad UTF-8.
+STRAY = re.compile("\x1b](?!52;|104\x07)|[\x80-\x9f\u2028-\u202e\u2066\udc80-\udcff]")
+
 
 class Monkey:
     """One run of the browser. `output` collects all that it sends to the terminal."""
@@ -135,4 +138,5 @@ def play(tracepane: Any, args: list[object], name: str) -> None:
         monkey = Monkey(tracepane, [*args, "--jobs", 4], dice)
         steps = monkey.play(steps)
         sent = monkey.output.decode(errors="surrogateescape")
-        assert not re.search("\x1b](?!52;)|[\x80-\x9f\u2028-\u202e\u2066\udc80-\udcff]", sent)
+        stray = STRAY.search(sent)
+        assert not stray, ascii(sent[max(stray.start() - 80, 0):stray.end() + 80])
