@@ -121,3 +121,18 @@ void activity_describe(Buffer *row, const Trace *trace, MetricId metric, ThreadI
     }
     free(cells);
 }
+
+Interval activity_span(const Trace *trace, MetricId metric, Interval whole)
+{
+    enum { SMALL_PART = 8 };
+    Interval sampled = { whole.end, whole.start };
+    for (size_t i = 0; i < trace->runs.count && trace->facts.has_time; i++) {
+        const SampleRun *run = &trace->runs.at[i];
+        if (run->metric != metric || !run->count)
+            continue;
+        sampled.start = MIN(sampled.start, trace->samples.ts.at[run->first]);
+        sampled.end = MAX(sampled.end, trace->samples.ts.at[run->first + run->count - 1] + 1);
+    }
+    const int64_t length = sampled.end - sampled.start;
+    return length > 1 && length < (whole.end - whole.start) / SMALL_PART ? sampled : whole;
+}

@@ -77,6 +77,7 @@ Weight unsure_caller_weight(const CallTree *tree, FunctionId function);
 typedef struct {
     int64_t samples;
     double mean_lag, max_lag; /* of the event loop */
+    int64_t max_lag_at;       /* the time of that sample */
     int64_t gaps;             /* between neighbouring samples of a thread */
     double mean_gap;
     double gap_spread; /* the largest distance of a gap from the mean */

@@ -93,8 +93,10 @@ static void add_cadence(const CallTree *tree, size_t first, size_t last, Cadence
             const double lag = samples->lag.count ? samples->lag.at[row] : 0;
             sums->result.samples++;
             sums->lag_sum += isfinite(lag) ? lag : 0;
-            sums->result.max_lag =
-                isfinite(lag) ? MAX(sums->result.max_lag, lag) : sums->result.max_lag;
+            if (isfinite(lag) && lag > sums->result.max_lag) {
+                sums->result.max_lag = lag;
+                sums->result.max_lag_at = samples->ts.at[row];
+            }
         }
         if (selected && follows && trace->facts.has_time) {
             const double gap = (double)(samples->ts.at[row] - samples->ts.at[row - 1]) / 1e6;
@@ -125,6 +127,8 @@ Cadence cadence_of(const CallTree *tree)
         }
     }
     Cadence result = sums.result;
+    if (result.max_lag <= 0 || !trace->facts.has_time)
+        result.max_lag_at = trace->facts.start;
     if (result.samples)
         result.mean_lag = sums.lag_sum / (double)result.samples;
     if (result.gaps) {

@@ -71,7 +71,7 @@ static void print_help(const Command *command, const ReportView *view, FILE *fil
     print_flags("Options of all commands", common_flags, file);
     print_flags("Loading", load_flags, file);
     fputs("\nExit status: 0; 1 for input that cannot be used; 2 for a wrong call; 3 when\n"
-          "--fail-above is exceeded. `tracepane help COMMAND` and `man tracepane` say more.\n",
+          "report --fail-above is exceeded. `tracepane help COMMAND` and the manual say more.\n",
           file);
 }
 

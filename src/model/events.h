@@ -9,6 +9,7 @@ typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES } Unit;
 enum {
     METRIC_SLICES = 1 << 0,  /* weighs the slices of the tracks that name it; it has no samples */
     METRIC_DERIVED = 1 << 1, /* its samples were computed from others, not recorded */
+    METRIC_TRACED = 1 << 2,  /* every event was recorded, so few of them are still exact */
 };
 
 typedef struct {

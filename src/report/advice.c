@@ -16,6 +16,11 @@ static bool is_sampled(const CallTree *tree)
     return metric != NO_ID && !(tree->profile->trace->metrics.at[metric].flags & METRIC_SLICES);
 }
 
+static bool is_traced(const CallTree *tree)
+{
+    return tree->profile->trace->metrics.at[tree->measures[0].metric].flags & METRIC_TRACED;
+}
+
 static void advise_on_emptiness(Report *report, const CallTree *tree)
 {
     const Trace *trace = tree->profile->trace;
@@ -45,7 +50,7 @@ void report_advise_on_samples(Report *report, const CallTree *tree)
     const Trace *trace = tree->profile->trace;
     if (!is_sampled(tree) || !measure->sum.count)
         return;
-    if (trace->facts.has_time && measure->sum.count < ENOUGH_SAMPLES &&
+    if (trace->facts.has_time && !is_traced(tree) && measure->sum.count < ENOUGH_SAMPLES &&
         (measure->sum.count == measure->whole.count || !tree->scope.all_time))
         report_add_note(report, "only %s sample%s, too few for reliable shares: %s",
                         units_count(measure->sum.count).text, measure->sum.count == 1 ? "" : "s",

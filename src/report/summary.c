@@ -44,10 +44,9 @@ static Table *add_top(Summary *self, Grouping grouping, const char *key, size_t 
     return table;
 }
 
-static void add_time_axis(Summary *self, size_t threads, size_t cells)
+static void add_time_axis(Summary *self, size_t threads, Interval bounds, size_t cells)
 {
     Buffer *text = &self->report->heading;
-    const Interval bounds = self->tree->scope.bounds;
     const int64_t origin = self->trace->facts.start, step = (bounds.end - bounds.start) / 100;
     const size_t start = text->count;
     buffer_printf(text, "%s thread%s", units_count((int64_t)threads).text, threads == 1 ? "" : "s");
@@ -81,11 +80,14 @@ static void add_threads(Summary *self)
     if (table->row_count < (self->trace->facts.has_time ? 1 : 2))
         return;
     const Tally *threads = weight_table_tally(table);
-    const Interval bounds = self->tree->scope.bounds;
+    const Scope *scope = &self->tree->scope;
+    const Interval bounds =
+        scope->all_time ? activity_span(self->trace, self->tree->measures[0].metric, scope->bounds)
+                        : scope->bounds;
     const size_t cells = self->width - THREAD_WIDTH - SHARE_WIDTH - 2;
     Buffer *text = &self->report->heading;
     buffer_add_char(text, '\n');
-    add_time_axis(self, table->row_count, cells);
+    add_time_axis(self, table->row_count, bounds, cells);
     for (size_t position = 0; position < table_position_count(table); position++) {
         const size_t row = table_row(table, position);
         const TallyKey *key = &threads->keys.at[row];
@@ -228,9 +230,10 @@ static void add_lag(Summary *self)
     if (!cadence.samples)
         return;
     add_label(self, "Event lag");
-    buffer_printf(&self->report->closing, "%s on average, %s at most\n",
-                  units_duration(round_to_int(cadence.mean_lag * 1e6)).text,
-                  units_duration(round_to_int(cadence.max_lag * 1e6)).text);
+    buffer_printf(&self->report->closing, "%s on average, %s at most, at %s\n",
+                  units_milliseconds(cadence.mean_lag).text,
+                  units_milliseconds(cadence.max_lag).text,
+                  units_time(cadence.max_lag_at - self->trace->facts.start, 1000000).text);
 }
 
 static void add_other_metrics(Summary *self)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/numbers.h"
 
 __attribute__((format(printf, 1, 2))) static Figure figure(const char *format, ...)
 {
@@ -44,6 +45,11 @@ Figure units_duration(int64_t nanoseconds)
     if (fabs(hours) >= 1)
         return figure("%.*f h", decimals_for_three_digits(hours), hours);
     return scaled(nanoseconds, 1000, names, COUNT_OF(names));
+}
+
+Figure units_milliseconds(double value)
+{
+    return units_duration(round_to_int(value * 1e6));
 }
 
 Figure units_bytes(int64_t bytes)

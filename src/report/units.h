@@ -9,6 +9,7 @@ typedef struct {
 } Figure;
 
 Figure units_duration(int64_t nanoseconds); /* "702 ms", "1.21 s": three digits */
+Figure units_milliseconds(double value);    /* likewise */
 Figure units_bytes(int64_t bytes);          /* "3.50 MiB" */
 Figure units_count(int64_t count);          /* "8,112": exact */
 Figure units_short_count(int64_t count);    /* "8,112", "1.25 G": at most 7 cells if positive */

@@ -79,9 +79,7 @@ static void add_weight(Maker *maker, size_t index, bool inclusive, bool leads)
     else if (tree->measure_count > 1)
         title = table_printf(table, "%s %.*s", title, TEXT_ARG(name)).at;
 
-    const unsigned flags = !is_shown(maker, index, inclusive) ? COLUMN_DATA_ONLY
-                           : index && !leads                  ? COLUMN_OPTIONAL
-                                                              : 0;
+    const unsigned flags = is_shown(maker, index, inclusive) ? 0 : COLUMN_DATA_ONLY;
     const char *key = side_key(inclusive);
     add(maker, (WeightColumn){ VALUE, inclusive, index, 0 },
         table_printf(table, "%s%s", key, suffix).at, title, flags);
@@ -89,7 +87,7 @@ static void add_weight(Maker *maker, size_t index, bool inclusive, bool leads)
     if (!index && !flags && layout != LAYOUT_LINES && (leads || layout == LAYOUT_FLAT))
         add(maker, (WeightColumn){ SHARE, inclusive, index, 0 },
             table_printf(table, "%s_share", key).at, "%",
-            COLUMN_SHOWN_ONLY | (leads ? 0 : COLUMN_OPTIONAL));
+            COLUMN_SHOWN_ONLY | (leads && tree->measure_count == 1 ? 0 : COLUMN_OPTIONAL));
 }
 
 static void add_counts(Maker *maker, size_t index)

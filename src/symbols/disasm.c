@@ -204,7 +204,8 @@ bool symbols_disassemble(Symbols *symbols, FunctionId function, const LocationId
                          size_t count, Disassembly *code, Error *error)
 {
     if (!count || !location_has_code(symbols->trace, &symbols->trace->locations.at[locations[0]]))
-        return fail(error, "the recording has no code addresses for this function");
+        return fail(error, "this file has no code addresses for the function; a share file keeps "
+                           "names and lines only");
     code->object = symbols->trace->locations.at[locations[0]].object;
     Work work = { symbols, symbols_lock_image(symbols, code->object),
                   symbols_function(symbols, function)->name, .code = code };

@@ -1,6 +1,7 @@
 /* Moves the window and its cursor, turns drafts into previews, and draws the ruler. */
 #include "ui/time_view.h"
 
+#include "analysis/activity.h"
 #include "base/alloc.h"
 
 enum {
@@ -46,22 +47,6 @@ static void forget_regions(TimeView *view)
     column_free(&view->regions);
 }
 
-/* The whole trace, unless the samples fill only a small part of it, as when a ring buffer has
- * dropped the older ones and other events remain. */
-static Interval first_sight(const TimeView *view, const Trace *trace, MetricId metric)
-{
-    Interval sampled = { view->whole.end, view->whole.start };
-    for (size_t i = 0; i < trace->runs.count; i++) {
-        const SampleRun *run = &trace->runs.at[i];
-        if (run->metric == metric && run->count && trace->facts.has_time)
-            sampled =
-                hull(sampled, (Interval){ trace->samples.ts.at[run->first],
-                                          trace->samples.ts.at[run->first + run->count - 1] + 1 });
-    }
-    const bool small = length_of(sampled) < length_of(view->whole) / LEAP_PARTS;
-    return small && length_of(sampled) > 1 ? sampled : view->whole;
-}
-
 /* Returns the time around all of them, which is empty if there are none. */
 static Interval read_regions(TimeView *view, const Trace *trace, const Selection *selection)
 {
@@ -91,7 +76,7 @@ void time_view_update(TimeView *view, const Browser *browser, unsigned changes)
 
     Interval home = read_regions(view, trace, browser_selection(browser));
     if (home.start >= home.end)
-        home = first_sight(view, trace, trace->facts.default_metric);
+        home = activity_span(trace, trace->facts.default_metric, view->whole);
     if (!same_time(home, view->home) && !keep_zoom) {
         view->window = home;
         if (first || view->cursor <= home.start || view->cursor >= home.end - 1)

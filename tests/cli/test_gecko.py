@@ -158,3 +158,20 @@ def test_processes_as_strings_and_nested_too_deeply(tracepane, tmp_path):
     path = save(tmp_path, profile)
     assert tracepane.functions(path)["main"] == (9, 9)
     assert "processes nested too deeply were skipped" in tracepane.warnings(path)
+
+
+def test_the_age_of_a_thread_without_an_event_loop_is_no_lag(tracepane, tmp_path):
+    def samples(lags):
+        return [(["main"], 4_000_000 + time, lag) for time, lag in enumerate(lags)]
+
+    threads = [
+        gecko_profiles.thread("GeckoMain", 1, 1, samples([0, 70, 0]), [("Early", 1, 2, 1)]),
+        gecko_profiles.thread("Compositor", 1, 2, samples([3_900_000, 3_900_001]), []),
+    ]
+    path = save(tmp_path, gecko_profiles.profile(0, threads, []))
+    info = tracepane.report("info", path)
+    assert info["max_lag"] == 70_000_000
+    assert "event loop never ran" in info["warnings"][0]["message"]
+    summary = tracepane.text("report", "summary", path)
+    assert "70.0 ms at most, at 4000.000s" in summary
+    assert "3999.999" in summary.splitlines()[2], "the time axis covers only the samples"

@@ -38,6 +38,17 @@ def test_counters_waits_and_leaks(tracepane, tmp_path):
     }
 
 
+def test_leaks_are_exact_unless_realloc_hides_its_block(tracepane, tmp_path):
+    experiment = Experiment()
+    experiment.event("heaptrace", 1, ["main", "parse"], 0, 10, 0xA0, 0)
+    experiment.event("heaptrace", 2, ["main", "parse"], 2, 40, 0xB0, 0)
+    path = experiment.write(tmp_path / "t.er")
+    metrics = "--metric", "alloc-bytes", "--metric", "leak-bytes"
+    text = tracepane.text("report", "functions", path, *metrics)
+    assert "Total leak-bytes" in text and "leaks may be too high" in text
+    assert "too few" not in text
+
+
 def test_descendants_groups_and_several_experiments_add_up(tracepane, tmp_path):
     tool().write(tmp_path / "a.er")
     tool(pid=51).write(tmp_path / "a.er/_f1.er")

@@ -110,6 +110,7 @@ static void read_thread(ProfileScope *scope, Text json)
         gecko_read_sample_table(reader, &thread, values[SAMPLES],
                                 tables.stacks.count ? &tables.stacks : &scope->shared.stacks);
     }
+    gecko_end_samples(reader, &thread);
     gecko_read_markers(reader, &thread, values[MARKERS], &tables.strings);
     column_free(&tables.stacks);
     column_free(&own_strings);

@@ -34,6 +34,8 @@ typedef struct {
     bool timed;
     int64_t first, last; /* the times of its samples, if `timed` */
     float peak_lag;      /* of the latest sample, while the lag is growing */
+    bool has_answered;   /* its event loop has been seen to run */
+    size_t first_row;    /* of its samples */
     TrackId marker_track;
 } GeckoThread;
 
@@ -63,6 +65,9 @@ void gecko_read_processed_stacks(GeckoReader *reader, Text holder, const IdColum
 
 /* samples.c */
 GeckoThread gecko_new_thread(GeckoReader *reader, ProcessId process, int64_t tid, StringId name);
+
+/* To be called after its samples, and before those of another thread. */
+void gecko_end_samples(GeckoReader *reader, const GeckoThread *thread);
 TrackId gecko_marker_track(GeckoReader *reader, GeckoThread *thread);
 void gecko_add_sample(GeckoReader *reader, GeckoThread *thread, const GeckoSample *sample);
 void gecko_read_sample_table(GeckoReader *reader, GeckoThread *thread, Text samples,

@@ -6,13 +6,15 @@
 #include "formats/gecko/reader.h"
 
 /* The lag from which an event loop counts as stuck. */
-enum { JANK_MS = 50 };
+enum { JANK_MS = 50, LONGEST_HANG_MS = 60000 };
 
 GeckoThread gecko_new_thread(GeckoReader *reader, ProcessId process, int64_t tid, StringId name)
 {
     const ThreadId id = builder_new_thread(reader->builder, process, tid);
     reader->builder->trace->threads.at[id].name = name;
-    return (GeckoThread){ .id = id, .marker_track = NO_ID };
+    return (GeckoThread){ .id = id,
+                          .first_row = reader->builder->trace->samples.ts.count,
+                          .marker_track = NO_ID };
 }
 
 TrackId gecko_marker_track(GeckoReader *reader, GeckoThread *thread)
@@ -37,7 +39,19 @@ static void follow_lag(GeckoReader *reader, GeckoThread *thread, float lag)
                                   .name = builder_string(reader->builder, TEXT("Jank")) };
         builder_slice(reader->builder, &jank, length);
     }
+    thread->has_answered |= lag < thread->peak_lag || lag < LONGEST_HANG_MS;
     thread->peak_lag = lag;
+}
+
+/* For a thread without an event loop, old versions of Firefox give the time since it started. */
+void gecko_end_samples(GeckoReader *reader, const GeckoThread *thread)
+{
+    if (thread->has_answered || !thread->peak_lag)
+        return;
+    Samples *samples = &reader->builder->trace->samples;
+    samples->lag.count = MIN(samples->lag.count, thread->first_row);
+    builder_warn(reader->builder, WARNING_NOTE, 1,
+                 "the lag of threads whose event loop never ran was ignored");
 }
 
 static void add_weight(GeckoReader *reader, Sample *sample, Text name, Unit unit, double weight,

@@ -19,10 +19,10 @@ static void sort_calls(TracedCalls *calls)
     column_free(&times);
 }
 
-static MetricId derived_metric(Builder *builder, Text name, Unit unit)
+static MetricId traced_metric(Builder *builder, Text name, Unit unit, uint32_t flags)
 {
     const MetricId metric = builder_metric(builder, name, unit);
-    builder->trace->metrics.at[metric].flags |= METRIC_DERIVED;
+    builder->trace->metrics.at[metric].flags |= METRIC_TRACED | flags;
     return metric;
 }
 
@@ -43,12 +43,15 @@ static void weigh(Builder *builder, Sample sample, MetricId metric, uint64_t wei
 /* A leak is an allocation that no later call frees. */
 void traces_add_heap(Builder *builder, TracedCalls *calls)
 {
-    const MetricId bytes = builder_metric(builder, TEXT("alloc-bytes"), UNIT_BYTES);
-    const MetricId count = derived_metric(builder, TEXT("allocs"), UNIT_COUNT);
-    const MetricId leaked_bytes = derived_metric(builder, TEXT("leak-bytes"), UNIT_BYTES);
-    const MetricId leaks = derived_metric(builder, TEXT("leaks"), UNIT_COUNT);
+    const MetricId bytes = traced_metric(builder, TEXT("alloc-bytes"), UNIT_BYTES, 0);
+    const MetricId count = traced_metric(builder, TEXT("allocs"), UNIT_COUNT, METRIC_DERIVED);
+    const MetricId leaked_bytes =
+        traced_metric(builder, TEXT("leak-bytes"), UNIT_BYTES, METRIC_DERIVED);
+    const MetricId leaks = traced_metric(builder, TEXT("leaks"), UNIT_COUNT, METRIC_DERIVED);
     sort_calls(calls);
     Map freed_later = { 0 };
+    uint64_t reallocs = 0;
+    bool any_names_block = false;
     for (size_t i = calls->count; i--;) {
         const TracedCall *call = &calls->at[i];
         if (call->type == HEAP_FREE)
@@ -61,9 +64,14 @@ void traces_add_heap(Builder *builder, TracedCalls *calls)
             weigh(builder, at_return(call), leaked_bytes, call->size);
             weigh(builder, at_return(call), leaks, 1);
         }
-        if (call->type == HEAP_REALLOC)
+        if (call->type == HEAP_REALLOC) {
             map_put(&freed_later, call->earlier_subject, 0, 0);
+            reallocs++;
+            any_names_block |= call->earlier_subject != 0;
+        }
     }
+    builder_warn(builder, WARNING_LOSS, any_names_block ? 0 : reallocs,
+                 "no call of realloc names the block that it replaced, so leaks may be too high");
     map_free(&freed_later);
 }
 
@@ -102,10 +110,11 @@ static void add_io_slice(Builder *builder, const TracedCall *call, StringId file
 void traces_add_io(Builder *builder, TracedCalls *calls)
 {
     const MetricId transferred[] = {
-        [IO_READ] = builder_metric(builder, TEXT("read-bytes"), UNIT_BYTES),
-        [IO_WRITE] = builder_metric(builder, TEXT("write-bytes"), UNIT_BYTES),
+        [IO_READ] = traced_metric(builder, TEXT("read-bytes"), UNIT_BYTES, 0),
+        [IO_WRITE] = traced_metric(builder, TEXT("write-bytes"), UNIT_BYTES, 0),
     };
-    const MetricId waited = derived_metric(builder, TEXT("io-wait"), UNIT_NANOSECONDS);
+    const MetricId waited =
+        traced_metric(builder, TEXT("io-wait"), UNIT_NANOSECONDS, METRIC_DERIVED);
     sort_calls(calls);
     Map open_files = { 0 };
     ByteColumn packed = { 0 };

@@ -61,12 +61,14 @@ static void add_selection(PageWork *work, const CallTree *tree)
     page_add_hottest(work, tree, false);
     const Cadence cadence = cadence_of(tree);
     if (facts->has_lag && cadence.samples)
-        page_add(page, ROLE_TEXT, TEXT("Event lag"), "%.2f ms on average, %.2f ms at most",
-                 cadence.mean_lag, cadence.max_lag);
+        page_add(page, ROLE_TEXT, TEXT("Event lag"), "%s on average, %s at most, at %s",
+                 units_milliseconds(cadence.mean_lag).text,
+                 units_milliseconds(cadence.max_lag).text,
+                 units_time(cadence.max_lag_at - facts->start, 1000000).text);
     const int64_t asked = tree->profile->trace->metrics.at[measure->metric].interval;
     if (cadence.gaps)
-        page_add(page, ROLE_TEXT, TEXT("Real interval"), "%.2f ms ± %.2f ms%s%s", cadence.mean_gap,
-                 cadence.gap_spread, asked ? "; asked for " : "",
+        page_add(page, ROLE_TEXT, TEXT("Real interval"), "%.2f ms, at most %.2f ms off%s%s",
+                 cadence.mean_gap, cadence.gap_spread, asked ? "; asked for " : "",
                  asked ? units_duration(asked).text : "");
 }
 
