@@ -1,6 +1,6 @@
 """Unwinding and disassembly for each architecture, whatever the host, on programs in assembler."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from binaries import PID, Binary, tool
@@ -117,6 +117,16 @@ def test_rules_that_lead_in_a_circle_end(tracepane, tmp_path, machine):
     rules = f".cfi_def_cfa_offset 0; .cfi_same_value {machine.return_column}"
     path = record(machine, assemble(tmp_path, machine, rules=rules))
     assert stack(tracepane, path) == ["[incomplete stack]", "outer", "leaf"]
+
+
+def test_arms_own_tables_are_named_as_the_cause(tracepane, tmp_path):
+    tables = ".syntax unified; .arm; .fnstart; nop; .cantunwind; .fnend"
+    machine = replace(MACHINES["ARM"], preamble=tables)
+    program = assemble(tmp_path, machine)
+    tool(f"{machine.prefix}objcopy", "--strip-debug", "--set-start=0", program.path)
+    path = record(machine, program)
+    assert stack(tracepane, path) == ["[incomplete stack]", "leaf"]
+    assert ".ARM.exidx is not read" in " ".join(tracepane.warnings(path))
 
 
 def test_instructions_with_weights_and_targets(tracepane, tmp_path, machine):
