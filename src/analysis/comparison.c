@@ -5,6 +5,7 @@
 
 #include "analysis/tally.h"
 #include "base/alloc.h"
+#include "symbols/names.h"
 
 /* A change within this many standard deviations is put down to sampling. */
 #define NOISE_DEVIATIONS 2.0
@@ -22,7 +23,7 @@ typedef struct {
 static FunctionKey key_of(Matcher *matcher, Profile *profile, FunctionId id)
 {
     const FunctionInfo function = function_info(profile, id);
-    return (FunctionKey){ string_pool_intern(matcher->names, function.name),
+    return (FunctionKey){ string_pool_intern(matcher->names, name_of_original(function.name)),
                           string_pool_intern(matcher->names, function.object) };
 }
 

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "base/alloc.h"
 #include "base/utf8.h"
 
 static bool is_word_character(char character)
@@ -106,7 +107,7 @@ static size_t separator_length(Text rest, bool dotted)
                                             ".cold",      ".lto_priv", ".llvm" };
     if (!dotted)
         return rest.size > 2 && text_starts(rest, "::") ? 2 : 0;
-    for (size_t i = 0; i < sizeof SUFFIXES / sizeof *SUFFIXES; i++)
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
         if (text_starts(rest, SUFFIXES[i]))
             return 0;
     return rest.size > strlen(".ext") && strchr("./$", rest.at[0]) &&
@@ -178,4 +179,16 @@ void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
     add_cut(buffer, text, width, ellipsis);
     buffer_free(&whole);
     buffer_free(&shorter);
+}
+
+Text name_of_original(Text name)
+{
+    static const char *const COPIES[] = { ".constprop.", ".isra.", ".lto_priv.", ".llvm." };
+    for (size_t i = 0; i < COUNT_OF(COPIES); i++) {
+        const size_t at = text_find(name, COPIES[i]);
+        if (at != TEXT_NOT_FOUND && at + strlen(COPIES[i]) < name.size &&
+            isdigit((unsigned char)name.at[at + strlen(COPIES[i])]))
+            name = text_head(name, at);
+    }
+    return text_ends(name, " [clone ") ? text_head(name, name.size - strlen(" [clone ")) : name;
 }

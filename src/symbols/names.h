@@ -16,3 +16,7 @@ void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
 
 /* The part of a demangled name that a user would type: no return type and no parameters. */
 Text name_without_signature(Text name);
+
+/* Without the suffix of a specialised copy, such as ".constprop.0" or " [clone .isra.0]". The next
+ * build may number its copies otherwise. */
+Text name_of_original(Text name);

@@ -94,3 +94,11 @@ def test_lines_follow_a_function_that_moved(tracepane, tmp_path):
 
     rows = tracepane.rows("lines", profile("new", 30, 32), "--base", profile("base", 10, 12))
     assert [(row["line"], row["base_self"], row["self"]) for row in rows] == [(32, 1, 1)]
+
+
+def test_a_compilers_copy_of_a_function_is_that_function(tracepane, tmp_path):
+    (tmp_path / "old").write_text("main;find.constprop.0 5\nmain;sum(int) [clone .isra.2] 3\n")
+    (tmp_path / "new").write_text("main;find 2\nmain;sum(int) 4\n")
+    rows = tracepane.rows("functions", "new", "--base", "old")
+    changes = {row["name"]: row["self_change"] for row in rows}
+    assert changes == {"main": 0, "find": -3, "sum(int)": 1}
