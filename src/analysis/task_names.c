@@ -25,6 +25,14 @@ static void add_name(Buffer *name, Text own, const char *kind, int64_t number, b
         buffer_printf(name, " %s", digits);
 }
 
+Text task_process_name(const Trace *trace, ProcessId process)
+{
+    if (process == NO_ID)
+        return TEXT("");
+    const Process *info = &trace->processes.at[process];
+    return trace_text(trace, info->name ? info->name : info->alias);
+}
+
 bool task_is_main_thread(const Trace *trace, ThreadId thread)
 {
     const ProcessId process = task_process(trace, thread);
@@ -38,16 +46,23 @@ void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool nu
         return;
     }
     const Thread *info = &trace->threads.at[thread];
-    StringId own = info->name;
+    Text own = trace_text(trace, info->name);
     if (task_is_main_thread(trace, thread)) {
         /* The kernel keeps 15 bytes of a name, which for an Android app are the last ones. */
-        const StringId whole = trace->processes.at[info->process].name;
-        const Text comm = trace_text(trace, own);
-        if (!own || (comm.size == COMM_BYTES && text_ends(trace_text(trace, whole), comm.at)))
+        const Text whole = task_process_name(trace, info->process);
+        if (!own.size || (own.size == COMM_BYTES && text_ends(whole, own.at)))
             own = whole;
+        /* In a parallel job, a rank says more than a name that is missing or only the tid. */
+        const int32_t rank = trace->processes.at[info->process].rank;
+        int64_t number;
+        if (rank >= 0 && (!own.size || (text_to_int(own, &number) && number == info->tid))) {
+            buffer_printf(name, "rank %" PRId32, rank);
+            if (numbered)
+                buffer_printf(name, " tid %" PRId64, info->tid);
+            return;
+        }
     }
-    add_name(name, trace_text(trace, own), thread == IDLE_THREAD ? "idle" : "tid", info->tid,
-             numbered);
+    add_name(name, own, thread == IDLE_THREAD ? "idle" : "tid", info->tid, numbered);
 }
 
 void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool numbered)
@@ -57,10 +72,13 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
         return;
     }
     const Process *info = &trace->processes.at[process];
-    if (info->rank >= 0)
+    /* Without a pid it is only a producer's group of tracks, and does not stand for the rank. */
+    if (info->rank >= 0 && info->pid != NO_NUMBER)
         buffer_printf(name, "rank %" PRId32 " ", info->rank);
     const char *kind = process == IDLE_PROCESS ? "idle" : "pid";
-    add_name(name, trace_text(trace, info->name), kind, info->pid, numbered);
+    add_name(name, task_process_name(trace, process), kind, info->pid, numbered);
+    if (info->rank >= 0 && info->pid == NO_NUMBER)
+        buffer_printf(name, " of rank %" PRId32, info->rank);
     /* Host 0 is the unnamed one. */
     if (numbered && trace->hosts.count > 2 && trace->hosts.at[info->host])
         buffer_printf(name, " on %s", trace_string(trace, trace->hosts.at[info->host]));
@@ -69,7 +87,7 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
 void task_name_in_full(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known)
 {
     const ProcessId process = task_process(trace, thread);
-    Text name = trace_text(trace, process == NO_ID ? 0 : trace->processes.at[process].name);
+    Text name = task_process_name(trace, process);
     if (text_starts(name, "/"))
         name = text_base_name(name);
     if (name.size && task_is_main_thread(trace, thread)) {

@@ -19,6 +19,9 @@ static inline ProcessId task_process(const Trace *trace, ThreadId thread)
     return thread == NO_ID ? NO_ID : trace->threads.at[thread].process;
 }
 
+/* Its own name, or else its alias; may be empty. */
+Text task_process_name(const Trace *trace, ProcessId process);
+
 bool task_is_main_thread(const Trace *trace, ThreadId thread);
 
 /* The same for a task whenever its input is read, and almost surely for no other. */

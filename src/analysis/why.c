@@ -1,6 +1,7 @@
 /* Walks a thread's time, state by state, and blames each stretch on what it was spent on. */
 #include "analysis/why.h"
 
+#include "analysis/android.h"
 #include "analysis/series.h"
 #include "analysis/task_names.h"
 #include "analysis/why_causes.h"
@@ -335,35 +336,29 @@ static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer 
     return why;
 }
 
-/* A frame is drawn by its process's main thread. */
-static ThreadId thread_behind(const Trace *trace, const Track *track)
-{
-    const bool is_frame =
-        track->kind == TRACK_EXPECTED_FRAMES || track->kind == TRACK_ACTUAL_FRAMES;
-    for (ThreadId id = 0; is_frame && id < trace->threads.count; id++)
-        if (trace->threads.at[id].process == track->process && task_is_main_thread(trace, id))
-            return id;
-    return track->thread;
-}
-
 Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
 {
     const TrackId own = trace->slices.track.at[slice];
     const Track *track = &trace->tracks.at[own];
-    Subject subject = { ROOT_CAUSE, thread_behind(trace, track), own, 0 };
+    Subject subject = { ROOT_CAUSE, slice_thread_behind(trace, slice), own, 0 };
     if (subject.thread != NO_ID && track->kind != TRACK_CALLS &&
         trace->threads.at[subject.thread].track != NO_ID)
         subject.track = trace->threads.at[subject.thread].track;
 
     Buffer title = { 0 };
+    const Text jank = slice_jank(trace, slice);
+    if (slice_is_frame(trace, slice))
+        buffer_add(&title, jank.size ? TEXT("janky frame ") : TEXT("frame "));
     buffer_add(&title, trace_text(trace, trace->slices.name.at[slice]));
     if (subject.thread != NO_ID) {
         buffer_add(&title, TEXT(" on "));
         task_name_in_full(&title, trace, subject.thread, NO_ID);
     }
     Walk walk = { .trace = trace, .progress = progress, .asked = slice };
-    return answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice),
-                  &title);
+    Why why =
+        answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice), &title);
+    why.jank = jank.size ? arena_text(&why.strings, jank) : NULL;
+    return why;
 }
 
 Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,

@@ -1,6 +1,7 @@
 /* Why a slice, or a stretch of one thread's time, took as long as it did: an outline whose first
  * level is the thread's states, and whose deeper levels name what each was spent on, following
- * Binder calls and wakers into other threads. It needs an indexed trace. */
+ * Binder calls and wakers into other threads. Where no state is known, the outline starts with the
+ * slices. It needs an indexed trace. */
 #pragma once
 
 #include "base/arena.h"
@@ -43,12 +44,18 @@ typedef struct {
 typedef struct {
     const char *title;  /* "activityStart on com.shop (4211)" */
     const char *advice; /* what to record for a fuller answer, or NULL */
+    const char *jank;   /* why a frame counts as janky, or NULL */
     ThreadId thread;    /* NO_ID for a slice of no thread */
     int64_t ts, dur;
     int64_t by_state[STATE_CLASS_COUNT + 1]; /* the last is unrecorded time; all sum to `dur` */
     COLUMN(WhyLine) lines;                   /* each is followed by its children, longest first */
     Arena strings;
 } Why;
+
+static inline bool why_has_states(const Why *why)
+{
+    return why->by_state[STATE_GONE] < why->dur;
+}
 
 /* `progress` may be NULL. If it is cancelled, the answer is incomplete. */
 Why why_slice(const Trace *trace, SliceId slice, const Progress *progress);

@@ -8,6 +8,7 @@
 
 enum {
     MOST_CAUSES = 5,  /* shown under one line */
+    MOST_ALONE = 12,  /* where slices are all that is known */
     ALWAYS_SHOWN = 3, /* under the thread's own states, however small they are */
     NEAR_DEPTH =
         3, /* down to the states of the first thread that was waited for, and their causes */
@@ -164,6 +165,8 @@ static size_t count_shown(const CauseList *children, const Cause *parent, uint32
     if (children->count == 1)
         return !says_nothing || children->at[0]->first_child;
 
+    if (depth == 1 && kind == WHY_UNKNOWN && parent->dur == whole)
+        return children->count <= MOST_ALONE + 1 ? children->count : MOST_ALONE;
     size_t shown = depth == 1 ? MIN(children->count, ALWAYS_SHOWN) : 0;
     while (shown < MIN(children->count, MOST_CAUSES) && children->at[shown]->dur >= least_shown)
         shown++;
@@ -216,4 +219,12 @@ static void write_children(const Causes *causes, const Cause *parent, uint32_t d
 void causes_write(const Causes *causes, Why *why)
 {
     write_children(causes, &causes->all.at[ROOT_CAUSE], 0, STATE_GONE, why);
+    if (why_has_states(why) || why->lines.count < 2)
+        return;
+    /* That no state is known is the advice's to say. */
+    why->lines.count--;
+    for (size_t i = 0; i < why->lines.count; i++) {
+        why->lines.at[i] = why->lines.at[i + 1];
+        why->lines.at[i].depth--;
+    }
 }

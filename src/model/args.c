@@ -48,12 +48,18 @@ ArgReader args_open(const Trace *trace, ArgsId args)
     return (ArgReader){ trace, cursor_on(list, HOST_IS_BIG_ENDIAN) };
 }
 
+bool args_next_packed(ArgReader *reader, Arg *arg)
+{
+    if (take_arg(&reader->bytes, arg))
+        return true;
+    cursor_fail(&reader->bytes);
+    return false;
+}
+
 bool args_next(ArgReader *reader, Arg *arg)
 {
-    if (!take_arg(&reader->bytes, arg)) {
-        cursor_fail(&reader->bytes);
+    if (!args_next_packed(reader, arg))
         return false;
-    }
     resolve_string(reader->trace, arg);
     return true;
 }

@@ -14,6 +14,8 @@ enum { ARGS_ALIGNMENT = 4 };
 /* Keys that views understand, whatever the format. */
 #define ARG_SOURCE_FILE "source.file_name"
 #define ARG_SOURCE_LINE "source.line_number"
+#define ARG_JANK "Jank type"
+#define ARG_LAYER "Layer name"
 
 typedef enum {
     ARG_NULL,
@@ -42,6 +44,9 @@ typedef struct {
 
 ArgReader args_open(const Trace *trace, ArgsId args);
 bool args_next(ArgReader *reader, Arg *arg);
+
+/* The same while the trace is being built: an ARG_STRING has only its id, and ARG_TEXT may come. */
+bool args_next_packed(ArgReader *reader, Arg *arg);
 
 /* The last argument with that key. */
 bool args_find(const Trace *trace, ArgsId args, StringId key, Arg *arg);

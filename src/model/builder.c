@@ -227,6 +227,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     builder_find_bounds(builder);
     builder_weigh_slices(builder);
     builder_name_slices(builder);
+    builder_find_aliases(builder);
 
     if (trace->facts.default_metric == NO_ID)
         trace->facts.default_metric = choose_default_metric(trace);

@@ -72,3 +72,4 @@ void builder_sort_events(Builder *builder, unsigned jobs);
 void builder_find_bounds(Builder *builder);
 void builder_weigh_slices(Builder *builder);
 void builder_name_slices(Builder *builder);
+void builder_find_aliases(Builder *builder);

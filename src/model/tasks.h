@@ -9,6 +9,7 @@ typedef struct {
     int64_t uid;
     int64_t start, end;
     StringId name;
+    StringId alias; /* a guess, where no name was recorded; only for showing */
     StringId command;
     HostId host;
     ProcessId parent;

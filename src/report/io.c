@@ -12,6 +12,7 @@ enum {
     TEXT_TIME_BINS = 16,
     DATA_TIME_BINS = 200,
     MAX_CELLS = 20,
+    NOTABLE_PART = 20,
     OVERVIEW_ROWS = 10
 };
 
@@ -39,7 +40,7 @@ static const TableColumn measures[] = {
     BYTES("bytes", "Bytes", COLUMN_DATA_ONLY),
     BYTES("read", "Read", 0),
     BYTES("written", "Written", 0),
-    TIME("duration", "Sum of calls", COLUMN_DATA_ONLY),
+    TIME("duration", "Summed", COLUMN_DATA_ONLY),
     TIME("time", "I/O time", 0),
     TIME("unoverlapped", "Unoverlapped", COLUMN_OPTIONAL),
     { "bandwidth", "Bandwidth", CELL_RATE, UNIT_BYTES, 0, 0 },
@@ -184,6 +185,8 @@ static void add_columns(Table *table, const IoStats *stats, IoGrouping grouping)
         table_add_columns(table, measures, COUNT_OF(measures));
         table_add_column(table, (TableColumn)WORDS("bar", "", COLUMN_SHOWN_ONLY));
     }
+    if (grouping == IO_BY_OPERATION)
+        table->columns.at[table_find_column(table, "duration")].flags = COLUMN_OPTIONAL;
     if (!stats->whole.compute.count)
         table->columns.at[table_find_column(table, "unoverlapped")].flags = COLUMN_DATA_ONLY;
 }
@@ -225,6 +228,9 @@ void io_describe(const IoStats *stats, Buffer *line)
         buffer_printf(line, " (%s/s)", units_bytes(round_to_int(bandwidth_of(whole))).text);
     if (whole->compute.count)
         buffer_printf(line, ", %s unoverlapped", units_duration(whole->unoverlapped).text);
+    if (whole->duration - whole->busy > whole->busy / NOTABLE_PART)
+        buffer_printf(line, "; calls ran at once, and sum to %s",
+                      units_duration(whole->duration).text);
 }
 
 bool io_narrow(const IoStats *stats, IoGrouping grouping, size_t row, Selection *selection)
@@ -266,7 +272,8 @@ static void add_totals(Report *report, const IoStats *stats)
     }
     report_add_fact(report, (TableColumn)TIME("compute", computes ? "Computation" : NULL, 0),
                     integer_if(computes, stats->compute_time));
-    report_add_note(report, "I/O time is the exact time in which at least one call ran.");
+    report_add_note(report, "I/O time is the exact time in which at least one call ran. Summed "
+                            "adds up the calls, and is more where they ran at once.");
     if (computes)
         report_add_note(
             report,

@@ -12,10 +12,10 @@ static const TableColumn slice_columns[] = {
     { "count", "Count", CELL_AMOUNT, UNIT_COUNT, 0, 0 },
     { "total", "Total", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "self", "Self", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-    { "mean", "Mean", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-    { "p50", "p50", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-    { "p99", "p99", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-    { "max", "Max", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "mean", "Mean", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
+    { "p50", "p50", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
+    { "p99", "p99", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
+    { "max", "Max", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
     { "shape", "Durations", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY | COLUMN_OPTIONAL, 0 },
     { "name", "Name", CELL_TEXT, UNIT_COUNT, 0, 0 },
     { "longest", "Longest", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
@@ -69,10 +69,37 @@ Table *slices_table(const SliceStats *stats, bool ascii)
     return table;
 }
 
-Table *slices_histogram_table(const SliceStats *stats, size_t index, bool ascii)
+typedef struct {
+    unsigned first, end;
+    int64_t count;
+} Bar;
+
+/* Instants have a bar of their own, and the gap up to the shortest slice has none. The other bins
+ * are joined until there are at most `most` bars. Returns their number. */
+static size_t join_bins(const SliceStats *stats, const SliceStat *row, size_t most, Bar *bars)
+{
+    size_t count = 0;
+    if (!row->least_bin)
+        bars[count++] = (Bar){ 0, 1, slice_stats_bin(stats, row, 0) };
+    const unsigned end = row->most_bin + 1u;
+    unsigned bin = MAX(row->least_bin, 1u);
+    while (bin < end && !slice_stats_bin(stats, row, bin))
+        bin++;
+    const size_t room = most > count ? MIN(most - count, (size_t)DURATION_BINS) : 1;
+    const unsigned step = (unsigned)((end - bin + room - 1) / room);
+    while (bin < end) {
+        Bar bar = { bin, MIN(bin + step, end), 0 };
+        for (; bin < bar.end; bin++)
+            bar.count += slice_stats_bin(stats, row, bin);
+        bars[count++] = bar;
+    }
+    return count;
+}
+
+Table *slices_histogram_table(const SliceStats *stats, size_t index, size_t most_rows, bool ascii)
 {
     static const TableColumn columns[] = {
-        { "from", "From", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+        { "from", "From", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
         { "below", "Below", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
         { "count", "Count", CELL_AMOUNT, UNIT_COUNT, 0, 0 },
         { "bar", "", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY, 0 },
@@ -81,20 +108,17 @@ Table *slices_histogram_table(const SliceStats *stats, size_t index, bool ascii)
     Table *table = table_new("histogram", NULL);
     table->title = table_printf(table, "Durations of %s", trace_string(stats->trace, row->name)).at;
     table_add_columns(table, columns, COUNT_OF(columns));
-    uint32_t largest = 0;
-    for (unsigned bin = row->least_bin; bin <= row->most_bin; bin++)
-        largest = MAX(largest, slice_stats_bin(stats, row, bin));
-    bool started = false; /* the gap between instants and the shortest slice is left out */
-    for (unsigned bin = row->least_bin; bin <= row->most_bin; bin++) {
-        const uint32_t count = slice_stats_bin(stats, row, bin);
-        started |= bin && count;
-        if (count || started)
-            table_add_row(table,
-                          (Cell[]){ INTEGER_CELL(duration_bin_start(bin)),
-                                    INTEGER_CELL(duration_bin_start(bin + 1)), INTEGER_CELL(count),
-                                    TEXT_CELL(bars_horizontal(table, units_share(count, largest),
-                                                              BAR_CELLS, ascii)) });
-    }
+    Bar bars[DURATION_BINS];
+    const size_t count = join_bins(stats, row, most_rows, bars);
+    int64_t largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = MAX(largest, bars[i].count);
+    for (const Bar *bar = bars; bar < bars + count; bar++)
+        table_add_row(
+            table, (Cell[]){ INTEGER_CELL(duration_bin_start(bar->first)),
+                             INTEGER_CELL(duration_bin_start(bar->end)), INTEGER_CELL(bar->count),
+                             TEXT_CELL(bars_horizontal(table, units_share(bar->count, largest),
+                                                       BAR_CELLS, ascii)) });
     return table;
 }
 
@@ -133,7 +157,8 @@ static bool build_slices(const ReportRequest *request, Report *report, Error *er
     const char *name = flag_value(request->flags, "histogram");
     const size_t row = name ? find_row(stats, name) : busiest_row(stats);
     if (row != NO_ID)
-        report_add_table(report, slices_histogram_table(stats, row, request->style.ascii));
+        report_add_table(report,
+                         slices_histogram_table(stats, row, SIZE_MAX, request->style.ascii));
     if (!table->row_count)
         report_add_note(report, "The selection holds no slice.");
     slice_stats_free(stats);

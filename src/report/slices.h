@@ -8,7 +8,7 @@
 Table *slices_table(const SliceStats *stats, bool ascii);
 
 /* The histogram of one row's durations. */
-Table *slices_histogram_table(const SliceStats *stats, size_t row, bool ascii);
+Table *slices_histogram_table(const SliceStats *stats, size_t row, size_t most_rows, bool ascii);
 
 /* Adds the step that selects the time inside all slices of the row's name. */
 void slices_narrow(const SliceStats *stats, size_t row, Selection *selection);

@@ -26,6 +26,7 @@ enum {
     COLUMN_SHOWN_ONLY = 1 << 1, /* the reverse */
     COLUMN_OPTIONAL = 1 << 2,   /* the first to go where there is no room */
     COLUMN_INDENTED = 1 << 3,   /* shown indented by its row's depth */
+    COLUMN_WITH_ZERO = 1 << 4,  /* an amount of 0 is a finding, and is not shown as a dot */
 };
 
 typedef struct {

@@ -73,7 +73,10 @@ void cell_format(const TableColumn *column, Cell cell, size_t width, bool ascii,
     case CELL_INTEGER: buffer_printf(text, "%" PRId64, cell.integer); break;
     case CELL_ADDRESS: buffer_printf(text, "0x%" PRIx64, (uint64_t)cell.integer); break;
     case CELL_AMOUNT:
-        buffer_printf(text, "%s", cell.integer ? units_amount(cell.integer, unit).text : zero);
+        buffer_printf(text, "%s",
+                      cell.integer || column->flags & COLUMN_WITH_ZERO
+                          ? units_amount(cell.integer, unit).text
+                          : zero);
         break;
     case CELL_CHANGE:
         buffer_printf(text, "%s", cell.integer ? units_change(cell.integer, unit).text : zero);

@@ -109,9 +109,12 @@ static void add_heading(Report *report, const Trace *trace, const Why *why, Slic
             buffer_printf(heading, ", using %s of CPU time",
                           units_duration(slices->thread_dur.at[slice]).text);
     }
+    if (why->jank) {
+        buffer_add(heading, TEXT("\njank: "));
+        utf8_add_safe(heading, text_of(why->jank));
+    }
     buffer_add_char(heading, '\n');
-    for (StateClass which = 0; why->by_state[STATE_GONE] < why->dur && which < STATE_CLASS_COUNT;
-         which++)
+    for (StateClass which = 0; why_has_states(why) && which < STATE_CLASS_COUNT; which++)
         buffer_printf(heading, "%s %s%s", state_class_name(which),
                       units_duration(why->by_state[which]).text,
                       which + 1 < STATE_CLASS_COUNT ? ", " : "\n");
@@ -124,6 +127,7 @@ static void add_answer(Report *report, const Trace *trace, Why why, SliceId slic
     add_heading(report, trace, &why, slice);
     add_fact(report, "title", CELL_TEXT, TEXT_CELL(text_of(why.title)));
     add_fact(report, "slice", CELL_INTEGER, slice == NO_ID ? MISSING_CELL : INTEGER_CELL(slice));
+    add_fact(report, "jank", CELL_TEXT, why.jank ? TEXT_CELL(text_of(why.jank)) : MISSING_CELL);
     add_fact(report, "tid", CELL_INTEGER, tid_cell(trace, why.thread));
     add_fact(report, "ts", CELL_TIME, INTEGER_CELL(why.ts));
     add_fact(report, "dur", CELL_AMOUNT, INTEGER_CELL(why.dur));

@@ -88,6 +88,7 @@
     X(NEXT_EVENT, "next-event", "]", "next event") \
     X(PREVIOUS_ROW, "previous-row", "T", "previous thread or track") \
     X(NEXT_ROW, "next-row", "t", "next thread or track") \
+    X(NEXT_JANK, "next-jank", "!", "next janky frame") \
     X(PARENT, "parent", "{", "to the parent slice") \
     X(CHILD, "child", "}", "to the first child slice") \
     X(FLOW_BACK, "flow-back", "(", "follow a flow back, as to a Binder call") \

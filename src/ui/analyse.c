@@ -191,7 +191,7 @@ void analyse_poll_feed(Browser *browser)
     if (!profile)
         return;
     if (!shell->newest)
-        view_flags_read(browser, profile->trace);
+        view_flags_read(browser, profile);
     snapshot_release(shell->newest);
     shell->newest = snapshot_of_profile(profile);
     analyse_selection(browser);

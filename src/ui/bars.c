@@ -39,9 +39,19 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
                           100 * (units_share(measure->sum.value, base) - 1));
         return;
     }
+    /* Slices on many threads add up to more than the trace lasts, and some are in other metrics. */
+    if (repeats_itself && !browser->tree->selection.steps.count) {
+        const Figure count = page_event_count(measure, (int64_t)trace->slices.ts.count);
+        buffer_printf(&facts[FACT_COUNT], "%s", count.text);
+        buffer_printf(&facts[FACT_SUM], "over %s",
+                      units_duration(trace->facts.end - trace->facts.start).text);
+        return;
+    }
     buffer_printf(&facts[FACT_COUNT], "%s", page_event_count(measure, measure->sum.count).text);
     if (measure->sum.value != measure->sum.count)
-        buffer_printf(&facts[FACT_SUM], "%s", units_amount(measure->sum.value, measure->unit).text);
+        buffer_printf(&facts[FACT_SUM], "%s%s",
+                      units_amount(measure->sum.value, measure->unit).text,
+                      of_slices ? " summed" : "");
 }
 
 /* The key bar is full, so a live view's own keys are named here. */

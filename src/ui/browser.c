@@ -164,7 +164,7 @@ void browser_show(Browser *browser, ScreenId screen)
     Shell *shell = browser->shell;
     if (screen == browser->screen)
         return;
-    /* The way back holds a screen once, and always ends at the first one. */
+    /* The way back ends at the first screen, and before that holds each screen once. */
     size_t kept = 0;
     for (size_t i = 0; i < shell->trail.count; i++)
         if (i == 0 || shell->trail.at[i] != screen)

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/io_calls.h"
 #include "analysis/task_names.h"
 #include "analysis/track_list.h"
 #include "base/alloc.h"
@@ -48,12 +49,23 @@ void describe_time(Describer *self, const char *key, int64_t ts)
     describe(self, key, "%" PRId64, ts);
 }
 
+/* A task without a name of its own is called "tid 7" or "thread 7", which the key says already. */
+static Detail *describe_task(Describer *self, const char *key, const char *number_key)
+{
+    Detail *item = describe_text(self, key);
+    Text rest = text_of(item->value);
+    const Text first = text_split(&rest, ' ');
+    if (rest.size && (text_is(first, key) || text_is(first, number_key)))
+        item->value = rest.at;
+    return item;
+}
+
 void describe_thread(Describer *self, ThreadId thread)
 {
     if (thread == NO_ID)
         return;
     task_name_thread(&self->text, self->trace, thread, true);
-    describe_text(self, "thread");
+    describe_task(self, "thread", "tid");
 }
 
 void describe_process_name(Describer *self, ProcessId process)
@@ -61,22 +73,36 @@ void describe_process_name(Describer *self, ProcessId process)
     if (process == NO_ID)
         return;
     task_name_process(&self->text, self->trace, process, true);
-    describe_text(self, "process")->target = (Event){ .kind = EVENT_PROCESS, .id = process };
+    describe_task(self, "process", "pid")->target = (Event){ .kind = EVENT_PROCESS, .id = process };
 }
 
-void describe_args(Describer *self, ArgsId args)
+static ArgClass class_of(const Arg *arg, Text key)
+{
+    if (arg->type == ARG_STRING && (text_starts(arg->text, "/") || text_is(key, IO_FILE_KEY)))
+        return ARGS_PATHS;
+    return text_ends(key, "hash") ? ARGS_HASHES : ARGS_PLAIN;
+}
+
+void describe_some_args(Describer *self, ArgsId args, ArgClass which)
 {
     ArgReader reader = args_open(self->trace, args);
     size_t count = 0;
     for (Arg arg; args_next(&reader, &arg);) {
-        if (++count > MOST_ARGS)
+        const Text key = trace_text(self->trace, arg.key);
+        if (class_of(&arg, key) != which || ++count > MOST_ARGS)
             continue;
-        const char *key = trace_string(self->trace, arg.key);
         arg_describe(&arg, &self->text);
-        describe_text(self, key + (text_starts(text_of(key), "args.") ? strlen("args.") : 0));
+        describe_text(self, key.at + (text_starts(key, "args.") ? strlen("args.") : 0))->is_path =
+            which == ARGS_PATHS;
     }
     if (count > MOST_ARGS)
         describe(self, "", "and %zu more: see the table args in SQL", count - MOST_ARGS);
+}
+
+void describe_args(Describer *self, ArgsId args)
+{
+    for (ArgClass which = ARGS_PATHS; which <= ARGS_HASHES; which++)
+        describe_some_args(self, args, which);
 }
 
 void describe_states(Describer *self, ThreadId thread, Interval time)
@@ -113,6 +139,10 @@ static void describe_link(Describer *self, const char *key, Event target, bool i
     if (!target.kind)
         return;
     const ThreadId thread = event_thread(self->trace, target);
+    if (target.kind == EVENT_THREAD && thread == IDLE_THREAD) {
+        describe(self, key, "a timer or interrupt");
+        return;
+    }
     if (target.kind != EVENT_SCHED) {
         task_name_thread(&self->text, self->trace, thread, true);
     } else {

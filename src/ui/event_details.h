@@ -11,6 +11,7 @@ typedef enum { MARK_NONE, MARK_THREAD_STATE, MARK_SAMPLE_STATE, MARK_FUNCTION } 
 typedef struct {
     const char *key, *value;
     bool whole_line;
+    bool is_path; /* its end says most */
     DetailMark mark;
     uint32_t state; /* a StateClass or SampleState, for those marks */
     Event target;   /* or EVENT_NONE */
@@ -53,6 +54,10 @@ void describe_time(Describer *self, const char *key, int64_t ts);
 void describe_thread(Describer *self, ThreadId thread);
 void describe_process_name(Describer *self, ProcessId process);
 
+/* Arguments are shown in this order. */
+typedef enum { ARGS_PATHS, ARGS_PLAIN, ARGS_HASHES } ArgClass;
+
+void describe_some_args(Describer *self, ArgsId args, ArgClass which);
 void describe_args(Describer *self, ArgsId args);
 
 /* The time that a thread spent in each state. */

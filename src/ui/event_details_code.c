@@ -109,6 +109,18 @@ static void describe_flows(Describer *self, SliceId slice)
     column_free(&peers);
 }
 
+static void describe_launch(Describer *self, SliceId slice)
+{
+    const ThreadId app = slice_launched_thread(self->trace, slice);
+    if (app == NO_ID)
+        return;
+    task_name_in_full(&self->text, self->trace, app, NO_ID);
+    Detail *item = describe_text(self, "app");
+    item->target = event_main_link(self->trace, self->event, 0);
+    item->is_main = item->whole_line = item->is_path = true;
+    describe_states(self, app, item->target.time);
+}
+
 static int64_t self_time(const Trace *trace, SliceId slice, Interval time)
 {
     const Series children =
@@ -131,8 +143,12 @@ void describe_slice(Describer *self)
     buffer_add(&self->text, trace_text(trace, slices->name.at[slice]));
     describe_title(self);
 
+    if (slice_is_janky(trace, slice))
+        describe(self, "jank", "%.*s", TEXT_ARG(slice_jank(trace, slice)))->whole_line = true;
+    describe_launch(self, slice);
     if (track->kind == TRACK_CALLS && time.start < time.end)
         describe_states(self, track->thread, time);
+    describe_some_args(self, slices->args.at[slice], ARGS_PATHS);
     describe_flows(self, slice);
     describe_time(self, "ts", time.start);
     if (slices->dur.at[slice] == UNFINISHED)
@@ -145,14 +161,15 @@ void describe_slice(Describer *self)
         describe(self, "CPU time", "%s", units_duration(slices->thread_dur.at[slice]).text);
     describe_thread(self, track->thread);
     describe_source(self, slice);
-    describe_args(self, slices->args.at[slice]);
+    describe_some_args(self, slices->args.at[slice], ARGS_PLAIN);
     if (!task_is_main_thread(trace, track->thread))
         describe_process_name(self, trace_track_process(trace, slices->track.at[slice]));
-    if (track->name)
+    if (track->name && track->name != slices->name.at[slice])
         describe(self, "track", "%s", trace_string(trace, track->name));
     if (slices->category.at[slice])
         describe(self, "category", "%s", trace_string(trace, slices->category.at[slice]));
     describe(self, "id", "%" PRIu32, slice);
+    describe_some_args(self, slices->args.at[slice], ARGS_HASHES);
 }
 
 static void describe_frame(Describer *self, LocationId location, size_t level)

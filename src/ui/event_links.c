@@ -1,6 +1,7 @@
 /* Follows nesting, flows, wakeups and scheduling. */
 #include "ui/event_links.h"
 
+#include "analysis/android.h"
 #include "base/alloc.h"
 #include "model/task_state.h"
 
@@ -126,6 +127,9 @@ Event event_cpu(const Trace *trace, Event event, int64_t ts)
 Event event_main_link(const Trace *trace, Event event, int64_t ts)
 {
     if (event.kind == EVENT_SLICE) {
+        const ThreadId app = slice_launched_thread(trace, event.id);
+        if (app != NO_ID)
+            return (Event){ EVENT_THREAD, app, event_time(trace, event) };
         const Event onward = first_peer(trace, event.id, true);
         return onward.kind ? onward : first_peer(trace, event.id, false);
     }

@@ -23,6 +23,6 @@ Event event_waker(const Trace *trace, Event event, int64_t ts);
  * which it is waiting. */
 Event event_cpu(const Trace *trace, Event event, int64_t ts);
 
-/* Where Enter leads: along a slice's own flow, from a wait to its waker, from a running thread to
- * its CPU, and from a CPU to its thread. */
+/* Where Enter leads: from a launch to the app, along a slice's own flow, from a wait to its waker,
+ * from a running thread to its CPU, and from a CPU to its thread. */
 Event event_main_link(const Trace *trace, Event event, int64_t ts);

@@ -86,9 +86,11 @@ static void draw_line(const PopupLine *line, Surface row, int indent)
     surface_fit(row, x, 0, row.width - x - 1, surface_style(row, line->role), text_of(line->text));
 }
 
-static void draw_lines(Popup *popup, Surface body)
+/* The preface takes the first `above` rows, and scrolls away with them. */
+static void draw_lines(Popup *popup, Surface body, int above)
 {
     Scroll *scroll = &popup->scroll;
+    scroll->count = popup->lines.count + (size_t)above;
     if (!popup->choice) {
         const size_t last_top = scroll->count - MIN(scroll->count, (size_t)body.height);
         scroll->top = scroll->cursor = MIN(scroll->cursor, last_top);
@@ -97,8 +99,13 @@ static void draw_lines(Popup *popup, Surface body)
         scroll_fit(scroll, body.height);
     }
     const int indent = label_width(popup);
-    for (int y = 0; y < body.height && scroll->top + (size_t)y < scroll->count; y++) {
-        const PopupLine *line = &popup->lines.at[scroll->top + (size_t)y];
+    const int first = above - (int)scroll->top;
+    if (first > 0)
+        surface_wrap(
+            surface_part(body, PADDING - 1, 0, body.width - 2 * (PADDING - 1), body.height),
+            -(int)scroll->top, PLAIN, text_of(popup->preface));
+    for (int y = MAX(first, 0); y < body.height && scroll->top + (size_t)y < scroll->count; y++) {
+        const PopupLine *line = &popup->lines.at[y - first];
         draw_line(line, surface_part(body, 0, y, body.width, 1), indent);
         if (popup->choice && line == &popup->lines.at[scroll->cursor])
             surface_tint(body, 0, y, body.width, surface_style(body, ROLE_CURSOR));
@@ -114,15 +121,13 @@ void popup_draw(Popup *popup, Surface screen)
     const int wanted = wanted_width(popup);
     const int width = wanted + 2 * LEAST_MARGIN > screen.width ? screen.width : wanted;
     const int preface = surface_wrapped_rows(text_of(popup->preface), width - 2 * PADDING);
-    const int above = preface ? MIN(preface + 1, screen.height / 3) : 0;
+    const int above = preface ? preface + 1 : 0;
     const int height = (int)MIN(popup->lines.count + (size_t)above + 2, (size_t)screen.height);
     const Surface box = surface_part(screen, (screen.width - width) / 2,
                                      (screen.height - height) / 2, width, height);
     draw_frame(popup, box);
-    surface_wrap(surface_part(box, PADDING, 1, width - 2 * PADDING, above - 1), 0, PLAIN,
-                 text_of(popup->preface));
-    const Surface body = surface_part(box, 1, 1 + above, width - 2, height - 2 - above);
-    draw_lines(popup, body);
+    const Surface body = surface_part(box, 1, 1, width - 2, height - 2);
+    draw_lines(popup, body, above);
     if (popup->scroll.top + (size_t)body.height < popup->scroll.count)
         surface_text(box, width - 10, height - 1, surface_style(box, ROLE_KEY), TEXT(" ↓ more "));
 }

@@ -20,7 +20,7 @@ typedef struct {
     bool open;
     const char *title;
     const char *footer;  /* may be NULL */
-    const char *preface; /* a paragraph above the lines; may be NULL */
+    const char *preface; /* a paragraph above the lines of a page, not of a menu; may be NULL */
     Pane *owner;
     MenuChoice *choice; /* NULL for a page */
     MenuAct *act;       /* may be NULL */

@@ -51,6 +51,7 @@ struct Shell {
 
     COLUMN(Pane *) panes;
     ScreenState screens[SCREEN_COUNT];
+    ScreenId first_screen;
     COLUMN(ScreenId) trail; /* where `q` leads */
     Arrangement arrangement;
     HeaderPlaces header;
@@ -80,7 +81,7 @@ void analyse_marks(Browser *browser);
 
 /* view_flags.c: the first screen and its cursor, from flags and to them. The first comes before the
  * first tree, and the second after it. */
-void view_flags_read(Browser *browser, const Trace *trace);
+void view_flags_read(Browser *browser, const Profile *profile);
 void view_flags_place_cursor(Browser *browser);
 void view_flags_print(Browser *browser, Buffer *flags);
 

@@ -2,7 +2,6 @@
 #include "ui/slice_look.h"
 
 #include "base/alloc.h"
-#include "model/args.h"
 
 enum { EXPECTED_FRAME = 66, SMOOTH_FRAME = 71, JANKY_FRAME = 160 };
 
@@ -20,23 +19,6 @@ const PaintStage *paint_stage(size_t index)
 static TrackKind kind_of(const Trace *trace, SliceId slice)
 {
     return trace->tracks.at[trace->slices.track.at[slice]].kind;
-}
-
-bool slice_is_frame(const Trace *trace, SliceId slice)
-{
-    const TrackKind kind = kind_of(trace, slice);
-    return kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
-}
-
-bool slice_is_janky(const Trace *trace, SliceId slice)
-{
-    if (kind_of(trace, slice) != TRACK_ACTUAL_FRAMES)
-        return false;
-    ArgReader reader = args_open(trace, trace->slices.args.at[slice]);
-    for (Arg arg; args_next(&reader, &arg);)
-        if (arg.type == ARG_STRING && text_is(trace_text(trace, arg.key), "Jank type"))
-            return arg.text.size && !text_is(arg.text, "None") && !text_is(arg.text, "Unspecified");
-    return false;
 }
 
 Colour slice_colour(const Browser *browser, SliceId slice)

@@ -1,15 +1,10 @@
 /* What colour a slice has: that of its name, unless its track gives colours a meaning. */
 #pragma once
 
+#include "analysis/android.h"
 #include "ui/browser.h"
 
 Colour slice_colour(const Browser *browser, SliceId slice);
-
-/* Whether it is a frame that missed its deadline. */
-bool slice_is_janky(const Trace *trace, SliceId slice);
-
-/* Whether it is an expected or an actual frame, whose name is a mere number. */
-bool slice_is_frame(const Trace *trace, SliceId slice);
 
 /* The stages of a painting pipeline, in their order. A slice's name starts with that of its stage.
  */

@@ -5,3 +5,6 @@
 
 /* Like surface_fit, but a package name or a path keeps its end, by which it differs from others. */
 int task_label_draw(Surface surface, int x, int y, int width, Style style, Text name);
+
+/* The same, but it is always the end that is kept. */
+int task_label_draw_end(Surface surface, int x, int y, int width, Style style, Text name);

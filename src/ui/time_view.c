@@ -199,6 +199,15 @@ void time_view_reveal(TimeView *view, Interval time)
     time_view_follow(view, time);
 }
 
+void time_view_present(TimeView *view, Interval time)
+{
+    const int64_t length = length_of(time), window = length_of(view->window);
+    if (length > window)
+        time_view_frame(view, time);
+    else if (length > 0 && length < window / LEAP_PARTS)
+        centre_window(view, time.start + length / 2, length * PAN_PARTS);
+}
+
 void time_view_frame(TimeView *view, Interval time)
 {
     const int64_t length = length_of(time);

@@ -52,6 +52,9 @@ void time_view_follow(TimeView *view, Interval time);
 void time_view_reveal(TimeView *view, Interval time);
 void time_view_frame(TimeView *view, Interval time);
 
+/* For an event that is reached from elsewhere: zooms in or out until it is whole and stands out. */
+void time_view_present(TimeView *view, Interval time);
+
 /* Puts the cursor back where it was, if that is within `time` and in sight. */
 void time_view_return(TimeView *view, int64_t cursor, Interval time);
 

@@ -55,9 +55,18 @@ static void add_saved_flags(Shell *shell, Text saved)
     buffer_free(&before);
 }
 
-/* The command line decides the first view; where it is silent, a share file does. */
-void view_flags_read(Browser *browser, const Trace *trace)
+/* A trace of slices is first of all a sequence of events; samples and comparisons are sums. */
+static ScreenId first_screen(const Profile *profile)
 {
+    const Trace *trace = profile->trace;
+    return trace->slices.ts.count && !trace->runs.count && !profile->base ? SCREEN_TIMELINE
+                                                                          : SCREEN_PROFILE;
+}
+
+/* The command line decides the first view; where it is silent, a share file does. */
+void view_flags_read(Browser *browser, const Profile *profile)
+{
+    const Trace *trace = profile->trace;
     Shell *shell = browser->shell;
     const FlagValues *given = shell->options->flags;
     Selection first = selection_copy(shell->options->selection);
@@ -72,6 +81,7 @@ void view_flags_read(Browser *browser, const Trace *trace)
         add_flag(shell, text_of(given->at[i].flag->name), text_of(given->at[i].value));
     crumbs_init(&shell->crumbs, &first);
     selection_free(&first);
+    browser->screen = shell->first_screen = first_screen(profile);
     const int screen = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
     if (screen >= 0)
         browser_show(browser, (ScreenId)screen);
@@ -138,7 +148,7 @@ static void print_branch(const Browser *browser, Buffer *flags)
 void view_flags_print(Browser *browser, Buffer *flags)
 {
     const Arrangement *arrangement = &browser->shell->arrangement;
-    if (browser->screen != SCREEN_PROFILE && browser->screen != SCREEN_WHY)
+    if (browser->screen != browser->shell->first_screen && browser->screen != SCREEN_WHY)
         buffer_printf(flags, " --screen %s",
                       action_info(screen_get(browser->screen)->action)->name);
     if (browser->current.function != NO_ID) {

@@ -63,7 +63,7 @@ static bool switch_screen(Browser *browser, Action action)
             continue;
         if (screen < SCREEN_SQL) {
             browser->shell->trail.count = 0;
-            browser->screen = SCREEN_PROFILE;
+            browser->screen = browser->shell->first_screen;
         }
         browser_show(browser, screen);
         return true;

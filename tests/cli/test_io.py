@@ -94,3 +94,13 @@ def test_one_table_as_text(tracepane, job):
 def test_a_trace_without_io_says_so(tracepane, tmp_path):
     path = write_chrome(tmp_path / "t.json", [complete("a", 0, 1)])
     assert "no I/O" in tracepane.error("report", "io", path)
+
+
+@pytest.mark.parametrize("name, stated, rank", [
+    (".trace-3-of-8.pfw", [], 3),
+    ("trace-3-of-8.pfw", [record("PR", "rank", "5")], 5),
+    ("part-3-of-8.pfw", [], None),
+])
+def test_a_rank_comes_from_the_file_or_else_from_its_name(tracepane, tmp_path, name, stated, rank):
+    path = write_dftracer(tmp_path / name, [record("HH", "a", 1), *stated, call("read", 0, 1)])
+    assert [row["rank"] for row in tracepane.rows("io", path, "--by", "rank")] == [rank]

@@ -107,7 +107,6 @@ def test_without_scheduling_it_says_what_to_record(tracepane, tmp_path):
     (tmp_path / "sdk").write_bytes(sdk_sample())
     assert "sched/sched_switch" in tracepane.text("report", "why", "sdk")
     assert [row["text"] for row in tracepane.rows("why", "sdk")] == [
-        "state not recorded",
         "in Query",
         "in Request",
     ]

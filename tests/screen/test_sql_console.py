@@ -3,7 +3,7 @@
 import pytest
 
 from terminal import Terminal
-from trace_events import complete, metadata, write_chrome
+from trace_events import call, complete, metadata, record, write_chrome, write_dftracer
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
@@ -21,7 +21,7 @@ def trace(tmp_path):
 @pytest.fixture
 def console(tracepane, trace):
     with Terminal(tracepane, trace) as screen:
-        screen.wait("Call tree")
+        screen.wait("Tracks")
         screen.press(":").wait("Tables", "thread_slice")
         yield screen
 
@@ -61,13 +61,38 @@ def test_the_list_of_tables_shows_a_table(console):
     console.press("C-t").wait("Tables")
 
 
+def test_the_queries_of_dftracers_guide_lead_to_the_timeline(tracepane):
+    events = [record("HH", "node", 1), metadata("thread_name", tid=2, name="loader")]
+    for i in range(5):
+        events += [
+            call("pread", 10**6 * i + 10, 30 - abs(i - 3), tid=2, ret=i),
+            call("Dataset.__getitem__", 10**6 * i, 50, cat="data_loader", tid=2),
+            call("compute", 10**6 * i + 60, 900_000, cat="app"),
+        ]
+    with Terminal(tracepane, write_dftracer(tracepane.directory / "t.pfw", events)) as screen:
+        screen.wait("Tracks")
+        screen.press(":")
+        screen.paste('select * FROM slice WHERE name="pread" ORDER BY dur DESC LIMIT 100')
+        screen.press("Enter").wait("5 rows", "3000010000 30000")
+        screen.press("Enter").wait("Event pread 30.0 us", "ret 3", "▏pread", "__getitem__")
+        screen.press("q").paste('select count(*) FROM slice WHERE name LIKE "%__getitem__%"')
+        screen.press("Enter").wait("1 row ", " 5\n")
+        screen.paste(
+            "SELECT DISTINCT thread.name as thread_name FROM slice JOIN thread_track ON "
+            "thread_track.id = slice.track_id JOIN thread using (utid) "
+            'WHERE slice.name LIKE "%__getitem__%"'
+        )
+        screen.press("Enter").wait("1 row ", "thread_name\n loader")
+        screen.press("Enter").wait("Tracks", "Event Dataset.__getitem__", "thread loader 2")
+
+
 def test_history_outlives_the_program(tracepane, trace):
     with Terminal(tracepane, trace) as screen:
-        screen.wait("Call tree")
+        screen.wait("Tracks")
         screen.press(":").paste("select 'a\\n'\nAS first").press("Enter").wait("1 row ")
         screen.type("select 2 AS second union select 3\r").wait("2 rows")
     with Terminal(tracepane, trace) as screen:
-        screen.wait("Call tree")
+        screen.wait("Tracks")
         screen.press(":", "Up").wait("select 2 AS second")
         screen.press("Up").wait("select 'a\\n'\n   AS first")
 
@@ -83,7 +108,7 @@ def test_endless_rows_stream_and_an_endless_query_stops(console):
 
 def test_selection_tables_follow_the_breadcrumbs(tracepane, trace):
     with Terminal(tracepane, trace, "--focus", "pread") as screen:
-        screen.wait("Call tree")
+        screen.wait("Tracks")
         screen.type(":select name, total from selection_function\r").wait("1 row ", "pread 3700000")
         screen.press("u").wait_gone("focus")
         screen.press("Tab", "Enter").wait("2 rows", "epoch 9000000")

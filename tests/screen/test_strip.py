@@ -8,7 +8,7 @@ from gecko_profiles import MAIN, page, profile, thread
 from perfetto_writer import app_start
 from shop_profile import write_shop
 from terminal import Terminal
-from trace_events import complete, metadata, write_chrome
+from trace_events import call, complete, metadata, write_chrome, write_dftracer
 
 GREEN, RED = "38;5;34m", "38;5;160m"
 
@@ -39,7 +39,8 @@ def crowd(tracepane):
             metadata("thread_name", pid, tid, name=f"t{tid}"),
             complete(f"job{tid}", 0, 1000 * max(110 - 10 * tid, 10), pid=pid, tid=tid),
         ]
-    with Terminal(tracepane, write_chrome(tracepane.directory / "crowd", events)) as screen:
+    path = write_chrome(tracepane.directory / "crowd", events)
+    with Terminal(tracepane, path, "--screen", "profile") as screen:
         screen.wait("Timeline +199", "job1")
         yield screen
 
@@ -88,7 +89,7 @@ def test_enter_goes_from_the_stack_under_the_cursor_to_its_source(tracepane):
 
 def test_regions_of_time_by_threads_add_up(crowd):
     crowd.press("v", "l", "j", "v", "j", "j", "V", "h", "Space", "v", "Enter")
-    crowd.wait("9.38 ms", "33.3% 3.12 ms job1", "job2", "job4")
+    crowd.wait("2 threads", "33.3% 3.12 ms job1", "job2", "job4")
     crowd.press("Y").wait("@1,2", "@4")
 
 
@@ -138,3 +139,19 @@ def test_io_by_each_grouping_and_a_row_as_the_selection(tracepane):
         screen.press("Enter").wait("All › host", "8 calls")
         screen.press("b", "b").wait("by size", "█")
         screen.press("b").wait("by time", "Bandwidth")
+
+
+def test_calls_that_ran_at_once_are_explained(tracepane):
+    calls = [call("read", 0, 1000, pid=pid, ret=4096) for pid in (1, 2, 3)]
+    path = write_dftracer(tracepane.directory / "job.pfw", calls)
+    with Terminal(tracepane, path, "--screen", "threads") as screen:
+        screen.wait("3 slices over 1.00 ms", "ran at once", "3.00 ms 1.00 ms", "z larger")
+
+
+def test_a_low_histogram_joins_its_bars_and_loses_no_slice(tracepane):
+    events = [complete("step", 5000 * i, 2 ** (i - 12) if i > 12 else 0) for i in range(24)]
+    path = write_chrome(tracepane.directory / "t", events)
+    with Terminal(tracepane, path, "--screen", "threads", size=(160, 14)) as screen:
+        text = screen.wait("Durations of step", "0 ns 1 ns 13")
+        assert sum(map(int, re.findall(r"│.*s +(\d+)", text))) == 24
+        assert re.search(r"us +0 ns +2.05 ms", text), "the median is zero"

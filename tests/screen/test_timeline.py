@@ -9,7 +9,7 @@ from gecko_profiles import page
 from perfetto_writer import SystemTrace, app_start, at
 from shop_profile import write_shop
 from terminal import Terminal
-from trace_events import complete, event, metadata, write_chrome
+from trace_events import call, complete, event, metadata, record, write_chrome, write_dftracer
 
 WALK_THROUGH = Path(__file__).resolve().parents[2] / "doc/android.md"
 
@@ -22,8 +22,8 @@ FIRST_SIGHT = """\
   CPU 0 cpufreq               ▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇
          max 2.40 M ████████████████████████████████████████████████████████████
 ▾com.shop 4211                          ╎
-  Expected Timeline                     ╎                    ▏101
-  Actual Timeline                       ╎                    ▏!101
+  Expected Timeline                     ╎                    ▏11.0 ms
+  Actual Timeline                       ╎                    ▏!14.0 ms
   com.shop 4211     ━━━━━━━━┄┄┄┄┄━━━━━━··········┄┄┄┄━━━━━━━━━━━━━······━━━·····
                      ▏activityStart                          ▏Choreograph…
                       ▏inflate        ▏binder transa…▏onRe       ▏postAnd
@@ -61,7 +61,7 @@ def test_the_walk_through_of_an_android_trace(tracepane):
     ]
     assert len(steps) > 10
     with Terminal(tracepane, tracepane.data / "android.pftrace") as screen:
-        screen.wait("Call tree")
+        screen.wait("Tracks")
         for keys, sights in steps:
             screen.press(*keys).wait(*sights)
 
@@ -85,7 +85,7 @@ def test_stepping_through_slices_and_zooming_to_one(android):
     android.press("{").wait("Event activityStart")
     android.press("{").wait("Event com.shop 4211", "threads 2")
     android.press("0", "t", "t").wait("Event Actual Timeline")
-    android.press("]").wait("janky frame 101 14.0 ms", "Jank type")
+    android.press("]").wait("janky frame 101 14.0 ms", "jank App Deadline Missed")
 
 
 def test_rows_fold_pin_and_filter(android):
@@ -159,7 +159,57 @@ def test_why_without_scheduling_says_what_to_record(tracepane):
     path = write_chrome(tracepane.directory / "t", [complete("a", 0, 9)])
     with timeline_of(tracepane, path) as screen:
         screen.wait("Event a")
-        screen.press("W").wait("no scheduling data", "sched/sched_switch")
+        text = screen.press("W").wait("100.0% in a", "no scheduling data", "sched/sched_switch")
+        assert "unknown" not in text and "not recorded" not in text
+
+
+def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
+    trace = SystemTrace()
+    for token, jank in enumerate([1, 64, 1, 128, 1]):
+        time = range(at(20 * token), at(20 * token + 10 + token))
+        trace.frame(77, token, time, time, jank, "TX - org.notes/org.notes.Main#3")
+    (tracepane.directory / "frames").write_bytes(trace.proto())
+    with timeline_of(tracepane, "frames") as screen:
+        screen.wait("▾org.notes 77")
+        screen.press("!").wait("janky frame 1 11.0 ms", "jank App Deadline Missed", "1 of 2")
+        screen.press("!").wait("janky frame 3 13.0 ms", "jank Buffer Stuffing")
+        find(screen, "deadline").wait("janky frame 1 ", "1 of 1")
+
+
+def test_a_launch_leads_to_the_main_thread_of_its_app(tracepane):
+    trace = app_start()
+    for name in "launching: com.shop", "launchingActivity#7":
+        trace.mark(at(0.2), 1, f"S|812|{name}|0")
+        trace.mark(at(44), 1, f"F|812|{name}|0")
+    trace.mark(at(44.1), 1, "I|812|launchingActivity#7:completed-cold:com.shop")
+    (tracepane.directory / "launch").write_bytes(trace.proto())
+    assert tracepane.report("why", "launch", "--slice", "launchingActivity#7")["tid"] == 4211
+    with timeline_of(tracepane, "launch") as screen:
+        screen.wait("Event activityStart")
+        find(screen, "launching:").wait("app com.shop 4211 Enter: go")
+        screen.press("W").wait("launching: com.shop on com.shop", "in inflate")
+        screen.press("q", "Enter").wait("thread com.shop 4211")
+
+
+def test_a_path_comes_first_and_keeps_its_end_and_a_hash_comes_last(tracepane):
+    name = "/" + "scratch/" * 20 + "shard-17.npz"
+    events = [record("FH", name, 5), call("read", 0, 9, fhash=5, ret=1)]
+    with Terminal(tracepane, write_dftracer(tracepane.directory / "t.pfw", events)) as screen:
+        text = screen.wait("Tracks", "fname …", "/shard-17.npz", "thread 1", "fhash 5")
+        assert text.index("fname") < text.index(" dur ") < text.index("ret 1") < text.index("fhash")
+
+
+def test_slices_open_on_the_timeline_and_the_tree_has_no_empty_source(tracepane):
+    with Terminal(tracepane, tracepane.data / "training.pfw") as screen:
+        screen.wait("Tracks", "32 slices over 202 ms", "rank 1 tid 11")
+        assert "─ Source" not in screen.press("1").wait("Call tree")
+        screen.press("Y").wait("--screen profile")
+        screen.press("4", "q").wait("exit 0")
+
+
+def test_the_helps_introduction_scrolls_away(android):
+    android.press("?").wait("A thread has a line of states")
+    android.press("PageDown").wait_gone("A thread has a line of states")
 
 
 def test_a_lone_short_slice_is_found_among_hours(tracepane):

@@ -173,10 +173,13 @@ class SystemTrace:
         text = f"comm={self.names[tid]} pid={tid} prio=120"
         self.add(ts, cpu, "sched_process_free", text, 240, {2: tid})
 
-    def frame(self, pid: int, token: int, expected: range, actual: range, jank: int = 1) -> None:
+    def frame(
+        self, pid: int, token: int, expected: range, actual: range, jank: int = 1,
+        layer: str = "MainActivity#0",
+    ) -> None:
         for kind, span in (3, expected), (4, actual):
             cookie = len(self.packets) + 1
-            start = {1: cookie, 2: token, 3: token + 1, 4: pid, 5: "MainActivity#0"}
+            start = {1: cookie, 2: token, 3: token + 1, 4: pid, 5: layer}
             outcome = {6: 1 if jank == 1 else 2, 9: jank} if kind == 4 else {}
             self.packets.append(packet({76: {kind: {**start, **outcome}}}, span.start))
             self.packets.append(packet({76: {5: {1: cookie}}}, span.stop))

@@ -181,11 +181,33 @@ static bool read_system_trace(const Document *document)
     return read;
 }
 
+/* DLIO calls a rank's file "trace-3-of-8.pfw". Returns -1 for any other name. */
+static int32_t rank_in_name(const char *path)
+{
+    const Text name = text_base_name(text_of(path));
+    const Text rest = text_from(text_from(name, text_find(name, "trace-")), strlen("trace-"));
+    const size_t end = text_find(rest, "-of-");
+    int64_t rank;
+    const bool has_rank = end != TEXT_NOT_FOUND && text_find(rest, ".pfw") != TEXT_NOT_FOUND &&
+                          text_to_int(text_head(rest, end), &rank);
+    return has_rank && rank >= 0 && rank <= INT32_MAX ? (int32_t)rank : -1;
+}
+
+/* What the file says wins over its name. */
+static void give_ranks(const Document *document)
+{
+    const Importer *importer = &document->importer;
+    const int32_t named = rank_in_name(document->input->path);
+    for (size_t i = 0; i < importer->owners.seen.count; i++) {
+        int32_t *rank = &importer->builder->trace->processes.at[importer->owners.seen.at[i]].rank;
+        *rank = document->rank >= 0 ? document->rank : *rank >= 0 ? *rank : named;
+    }
+}
+
 bool document_finish(Document *document, Error *error)
 {
     Importer *importer = &document->importer;
-    for (size_t i = 0; document->rank >= 0 && i < importer->owners.seen.count; i++)
-        importer->builder->trace->processes.at[importer->owners.seen.at[i]].rank = document->rank;
+    give_ranks(document);
     importer_finish(importer, document->input->jobs);
     const bool has_system_trace = document->system_trace.count && read_system_trace(document);
     buffer_free(&document->system_trace);

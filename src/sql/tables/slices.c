@@ -131,7 +131,7 @@ static const SqlColumn frame_columns[] = {
 
 static const SqlColumn jank_columns[] = {
     { COMPUTED("present_type", SQL_TEXT, slice_arg), .key = "Present type" },
-    { COMPUTED("jank_type", SQL_TEXT, slice_arg), .key = "Jank type" },
+    { COMPUTED("jank_type", SQL_TEXT, slice_arg), .key = ARG_JANK },
 };
 
 static const SqlColumn start_argument[] = {

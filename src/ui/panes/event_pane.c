@@ -8,6 +8,7 @@
 #include "symbols/names.h"
 #include "ui/panes/timeline.h"
 #include "ui/state_look.h"
+#include "ui/task_label.h"
 
 enum { GAP = 3, LINES_OF_FACTS = 6 };
 
@@ -168,8 +169,9 @@ static void draw_fact(const Detail *item, Surface field)
         return;
     }
     const int hint = item->is_main ? (int)strlen(MAIN_HINT) : 0;
-    x = surface_fit(field, x, 0, field.width - x - hint,
-                    *item->key ? PLAIN : surface_style(field, ROLE_FAINT), text_of(item->value));
+    x = (item->is_path ? task_label_draw_end : surface_fit)(
+        field, x, 0, field.width - x - hint, *item->key ? PLAIN : surface_style(field, ROLE_FAINT),
+        text_of(item->value));
     if (hint)
         surface_text(field, x, 0, surface_style(field, ROLE_KEY), text_of(MAIN_HINT));
 }

@@ -75,7 +75,7 @@ static void draw_title(Pane *pane, Surface rest)
 
 static void draw(Pane *pane, Surface surface)
 {
-    enum { ROOM_FOR_HEADING = 5, ROOM_FOR_ALL_OF_IT = 12 };
+    enum { ROOM_FOR_HEADING = 5, ROOM_FOR_ALL_OF_IT = 7 };
     IoPane *self = pane->state;
     if (!self->view.table)
         return;
@@ -140,6 +140,7 @@ static bool mouse(Pane *pane, Mouse event)
 static const PaneAction ACTIONS[] = {
     { ACTION_GROUP, "by", "by operation, file, host, rank, size or time", false },
     { ACTION_ENTER, "select", "select the time inside these calls", false },
+    { ACTION_MAXIMISE, "larger", NULL, false },
     { ACTION_SORT, "sort", NULL, false },
     { ACTION_MARK, NULL, NULL, false },
     { ACTION_SEARCH, NULL, NULL, false },
@@ -149,7 +150,8 @@ static const PaneAction ACTIONS[] = {
 const PaneType io_pane = {
     .name = "I/O",
     .help = "The I/O calls in the selection: how many, how many bytes, how long and how fast. "
-            "Unoverlapped time is I/O that no computation hid.",
+            "I/O time is the time in which at least one call ran; Summed adds up the calls, and is "
+            "more where they ran at once. Unoverlapped time is I/O that no computation hid.",
     .actions = ACTIONS,
     .state_size = sizeof(IoPane),
     .update = update,

@@ -5,7 +5,13 @@
 #include "ui/event.h"
 #include "ui/table_view.h"
 
-enum { HISTOGRAM_WIDTH = 60, WIDE_PANE = 140, TALL_PANE = 16, LEAST_HISTOGRAM = 6 };
+enum {
+    HISTOGRAM_WIDTH = 60,
+    WIDE_PANE = 140,
+    TALL_PANE = 16,
+    LEAST_HISTOGRAM = 6,
+    HISTOGRAM_HEADINGS = 2
+};
 
 typedef struct {
     SliceStats *stats;
@@ -16,6 +22,7 @@ typedef struct {
     Job job;
     TableView view;
     Rect table_area;
+    StringId entered; /* the name that the cursor stays on when the selection has changed; or 0 */
 } SlicesPane;
 
 static void compute(void *data, const CallTree *tree, const Progress *progress)
@@ -28,7 +35,13 @@ static void compute(void *data, const CallTree *tree, const Progress *progress)
 
 static void show(Pane *pane, void *data)
 {
-    table_view_set(&((SlicesPane *)pane->state)->view, ((SlicesWork *)data)->table);
+    SlicesPane *self = pane->state;
+    const SlicesWork *work = data;
+    table_view_set(&self->view, work->table);
+    for (size_t row = 0; self->entered && work->stats && row < work->stats->rows.count; row++)
+        if (work->stats->rows.at[row].name == self->entered)
+            table_view_go_to_row(&self->view, row);
+    self->entered = 0;
 }
 
 static void release(void *data)
@@ -66,12 +79,15 @@ static void close_pane(Pane *pane)
 static void draw_histogram(const SlicesPane *self, Surface surface)
 {
     const SlicesWork *work = self->job.result;
-    Table *table = slices_histogram_table(work->stats, table_view_row(&self->view), false);
+    const size_t most_rows = (size_t)MAX(surface.height - HISTOGRAM_HEADINGS, 1);
+    Table *table =
+        slices_histogram_table(work->stats, table_view_row(&self->view), most_rows, false);
+    surface_fit(surface, 1, 0, surface.width - 1, surface_style(surface, ROLE_STRONG),
+                text_of(table->title));
     TableView view = { 0 };
     table_view_set(&view, table);
-    /* Where not all bins fit, the slow end matters most. */
-    view.scroll.cursor = table->row_count - 1;
-    const Surface body = table_view_begin(&view, surface);
+    const Surface body =
+        table_view_begin(&view, surface_part(surface, 0, 1, surface.width, surface.height));
     for (int y = 0; y < body.height && view.scroll.top + (size_t)y < table->row_count; y++)
         table_view_draw_cells(&view, surface_part(body, 0, y, body.width, 1),
                               view.scroll.top + (size_t)y, table->columns.count);
@@ -122,6 +138,7 @@ static bool act(Pane *pane, Action action)
         for (size_t i = 0; i < chosen.count; i++)
             slices_narrow(stats, chosen.at[i], &selection);
         column_free(&chosen);
+        self->entered = stats->rows.at[row].name;
         browser_push(browser, selection);
         return true;
     }

@@ -35,6 +35,7 @@ typedef struct {
     bool keeps_cursor;   /* the next listing is of the same place */
     COLUMN(Place) trail; /* of calls that were followed */
     bool has_shown_lines;
+    bool has_code; /* the trace has samples, or slices that name a file */
     int pan;
     int height; /* as last drawn */
 } SourcePane;
@@ -148,9 +149,19 @@ void source_move_cursor(Browser *browser, SourceCursor place)
     }
 }
 
+static bool has_code(const Trace *trace)
+{
+    bool found = trace->runs.count || !trace->slices.ts.count;
+    for (size_t i = 0; !found && i < trace->locations.count; i++)
+        found = trace->locations.at[i].file;
+    return found;
+}
+
 static void update(Pane *pane, unsigned changes)
 {
     SourcePane *state = pane->state;
+    if (changes & CHANGED_PROFILE)
+        state->has_code = has_code(pane->browser->profile->trace);
     const Current *current = &pane->browser->current;
     const SourceWork *shown = state->job.result;
     const bool same_name = shown && shown->function != NO_ID &&
@@ -181,7 +192,7 @@ static int rows(Pane *pane)
 {
     const SourcePane *state = pane->state;
     const bool is_main = pane->browser->screen == SCREEN_SOURCE;
-    if (is_main && disassembly_replaces_source(pane->browser))
+    if (is_main ? disassembly_replaces_source(pane->browser) : !state->has_code)
         return PANE_ABSENT;
     return is_main || state->has_shown_lines ? PANE_FLEXIBLE : 2;
 }

@@ -29,12 +29,14 @@ static void update(Pane *pane, unsigned changes)
         return;
     if (changes & CHANGED_TREE && !browser_has_preview(browser) && !self->time.draft.active)
         timeline_apply_scope(self);
-    if (is_asked)
+    if (is_asked) {
+        time_view_present(&self->time, event_time(self->list.trace, asked));
         timeline_go_to(self, asked);
-    else if (first_sight)
+    } else if (first_sight) {
         timeline_start(self);
-    else if (changes & CHANGED_TREE)
+    } else if (changes & CHANGED_TREE) {
         timeline_follow_window(self);
+    }
 }
 
 static void close_timeline(Pane *pane)
@@ -118,6 +120,8 @@ static void follow(Timeline *self, Event target, const char *complaint)
         browser_complain(self->browser, "%s", complaint);
         return;
     }
+    if (target.kind == EVENT_THREAD)
+        time_view_present(&self->time, target.time);
     timeline_go_to(self, target);
     time_view_return(&self->time, cursor, event_time(self->list.trace, target));
 }
@@ -147,11 +151,11 @@ static void enter(Pane *pane)
         toggle(self, ROW_FOLDED);
 }
 
-/* About the region that the cursor is in, else its event, else its thread in the window. A process
- * stands for the longest slice of its main thread. */
+/* About the region that the cursor is in, else its event, else its thread in the window. A track
+ * stands for its longest slice, and a process for that of its main thread. */
 static void ask_why(Timeline *self)
 {
-    if (self->line.kind == LINE_HEADING && self->event.kind == EVENT_PROCESS)
+    if (self->event.kind == EVENT_PROCESS || self->event.kind == EVENT_TRACK)
         timeline_longest(self);
     const ThreadId thread = event_thread(self->list.trace, self->event);
     Event question = self->event;
@@ -196,6 +200,10 @@ static bool act_on_event(Timeline *self, Action action)
     case ACTION_HEAVIEST:
         if (!timeline_longest(self))
             browser_complain(self->browser, "Nothing longer, and nothing below");
+        break;
+    case ACTION_NEXT_JANK:
+        if (!timeline_next_jank(self))
+            browser_complain(self->browser, "No frame was janky");
         break;
     case ACTION_PREVIOUS_MATCH:
     case ACTION_NEXT_MATCH:
@@ -333,6 +341,7 @@ static const PaneAction ACTIONS[] = {
     { ACTION_ZOOM_RESET, NULL, NULL, true },
     { ACTION_ZOOM_EVENT, NULL, NULL, true },
     { ACTION_PREVIOUS_EVENT, NULL, NULL, true },
+    { ACTION_NEXT_JANK, NULL, "next janky frame; n and N then go on and back", false },
     { ACTION_NEXT_ROW, NULL, NULL, false },
     { ACTION_PREVIOUS_ROW, NULL, NULL, false },
     { ACTION_PARENT, NULL, "to the parent slice or caller, and at last to the process", true },
@@ -358,7 +367,7 @@ const PaneType timeline_pane = {
         "A thread has a line of states (━ running, ┄ runnable, × blocked, · asleep), then its "
         "slices, and then its sampled stacks, with callers above callees. A sliver is something "
         "narrower than a cell, ◆ an instant, ┊ many slices of one name, » a slice that never "
-        "ended, and ! a janky frame. Grey is what the selection leaves out.",
+        "ended, and ! a janky frame (the key ! finds them). Grey is what the selection leaves out.",
     .actions = ACTIONS,
     .state_size = sizeof(Timeline),
     .update = update,

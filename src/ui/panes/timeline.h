@@ -145,6 +145,10 @@ FunctionId timeline_function(const Timeline *self);
 
 /* Goes to the next match of the browser's search. False if there is none. */
 bool timeline_search(Timeline *self, bool forward);
+
+/* Makes janky frames the search, and goes to the next. False if there is none. */
+bool timeline_next_jank(Timeline *self);
+
 size_t matches_count(const Matches *matches);
 void matches_free(Matches *matches);
 

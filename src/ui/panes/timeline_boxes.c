@@ -6,10 +6,11 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "report/units.h"
 #include "symbols/names.h"
 #include "ui/slice_look.h"
 
-enum { UNSELECTED_COLOUR = 240, READABLE_CELLS = 5, LEAST_LETTERS = 3 };
+enum { UNSELECTED_COLOUR = 240, READABLE_CELLS = 5, LEAST_LETTERS = 3, LONGEST_CAPTION = 24 };
 
 /* Cells that are at least this full can join a box of many events. */
 static const float CROWDED = 0.5f;
@@ -57,15 +58,15 @@ static void put_label(const Painter *painter, int x, int width, Style style)
     buffer_free(&name);
 }
 
-/* A name that does not fit in its box may follow it, where nothing else is. */
+/* A name that does not fit in its box may follow it as a caption, where there is ample room. */
 static bool label_beside(const Painter *painter, const Box *box)
 {
     const int inside = box->to - box->from - 1;
     const size_t wanted = utf8_width(buffer_text(&painter->label));
     if (inside >= READABLE_CELLS || (size_t)inside >= wanted ||
-        (size_t)box->room <= MIN(wanted, 2 * READABLE_CELLS))
+        (size_t)box->room < MIN(wanted, LONGEST_CAPTION) + READABLE_CELLS)
         return false;
-    put_label(painter, box->to, box->room - 1, ink_of(painter, box));
+    put_label(painter, box->to, box->room - 1, surface_style(painter->row, ROLE_FAINT));
     return true;
 }
 
@@ -169,21 +170,42 @@ static bool slice_is_selected(const Painter *painter, SliceId slice)
            (!in_tree || call_tree_stack_node(tree, trace->index.slice_stack.at[slice]) != NO_ID);
 }
 
+/* A frame's name is a mere token, so it shows its jank or its length, and only where that fits. */
+static void label_slice(Painter *painter, const Box *box, SliceId slice)
+{
+    const Trace *trace = painter->trace;
+    const StringId name = trace->slices.name.at[slice];
+    const bool is_one = box->fill == ' ';
+    const int inside = box->to - box->from - 1;
+    Buffer *label = &painter->label;
+    buffer_cut(label, 0);
+    if (!slice_is_frame(trace, slice)) {
+        const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
+        buffer_add(label, trace_text(trace, is_one ? name : common));
+        return;
+    }
+    const Text jank = slice_jank(trace, slice);
+    const Figure length =
+        units_duration(trace_slice_end(trace, slice) - trace->slices.ts.at[slice]);
+    if (jank.size && inside > 0)
+        buffer_add_char(label, '!');
+    if (is_one && (int)(label->count + strlen(length.text)) <= inside)
+        buffer_add(label, text_of(length.text));
+    if (is_one && jank.size && (int)label->count + 2 * READABLE_CELLS <= inside)
+        buffer_printf(label, " %.*s", TEXT_ARG(jank));
+}
+
 static void draw_slice(Painter *painter, Box *box)
 {
     const Timeline *timeline = painter->timeline;
     const Trace *trace = painter->trace;
     const SliceId slice = row_at(painter, box->from);
-    const StringId name = trace->slices.name.at[slice];
     const int64_t dur = trace->slices.dur.at[slice];
     const bool janky = slice_is_janky(trace, slice);
     box->colour = slice_colour(timeline->browser, slice);
     box->selected = slice_is_selected(painter, slice);
 
-    buffer_cut(&painter->label, 0);
-    buffer_add(&painter->label, janky ? TEXT("!") : TEXT(""));
-    const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
-    buffer_add(&painter->label, trace_text(trace, box->fill == ' ' ? name : common));
+    label_slice(painter, box, slice);
     if (is_sliver(painter, box))
         draw_slivers(painter, box, dur == 0);
     else

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "ui/event_links.h"
 
-enum { PEERS_SHOWN = 32 };
+enum { PEERS_SHOWN = 32, ASSUMED_LINES = 15 /* before the first drawing */ };
 
 static const Trace *trace_of(const Timeline *self)
 {
@@ -115,7 +115,8 @@ void timeline_move(Timeline *self, int lines)
 /* The cursor keeps its place on the screen if the line is there, and else goes near the middle. */
 static void put_cursor(Timeline *self, uint32_t row, Line line)
 {
-    self->y = self->height / 3 + (int)MIN(line.depth, (uint32_t)self->height / 3);
+    const int third = (self->height ? self->height : ASSUMED_LINES) / 3;
+    self->y = third + (int)MIN(line.depth, (uint32_t)third);
     for (size_t y = 0; y < self->screen.count; y++) {
         const Place *place = &self->screen.at[y];
         if (self->shown.at[place->at] == row && (!place->index || line_equal(place->line, line)))

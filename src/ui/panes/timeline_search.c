@@ -2,8 +2,11 @@
  * each kind first those of the cursor's thread, then of its process, then the others. */
 #include "ui/panes/timeline.h"
 
+#include "analysis/android.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
+
+#define JANKY_FRAME_WORDS "janky frame"
 
 typedef enum { ON_THREAD, IN_PROCESS, ELSEWHERE, DISTANCES } Distance;
 
@@ -43,13 +46,24 @@ static void append_found(IdColumn *matches, Found *found)
     }
 }
 
+/* Many tracks are called after their slices, which are the better place to land. */
+static bool is_named_after_slices(const Trace *trace, const TrackRow *row)
+{
+    if (row->kind != ROW_SLICES)
+        return false;
+    const Track *track = &trace->tracks.at[row->id];
+    return track->name < trace->name_locations.count && trace->name_locations.at[track->name] &&
+           track->name;
+}
+
 static void find_rows(Timeline *self, Home home)
 {
     const TrackList *list = &self->list;
     Found members = { 0 };
     for (uint32_t row = 0; row < list->rows.count; row++) {
         const TrackRow *info = &list->rows.at[row];
-        if (!timeline_row_matches(self, row, buffer_string(&self->matches.text)))
+        if (is_named_after_slices(list->trace, info) ||
+            !timeline_row_matches(self, row, buffer_string(&self->matches.text)))
             continue;
         const ProcessId process = info->heading == NO_ID ? NO_ID : list->rows.at[info->heading].id;
         IdColumn *into = info->kind == ROW_HEADING
@@ -84,6 +98,28 @@ static void find_slices(Timeline *self, Home home, bool exact)
     }
     append_found(&self->matches.slices, &found);
     free(names);
+}
+
+/* By the kind of their jank, or by the words that their details call them. */
+static void find_janky_frames(Timeline *self, Home home)
+{
+    const Trace *trace = self->list.trace;
+    const bool all = browser_matches(self->browser, TEXT(JANKY_FRAME_WORDS));
+    bool has_frames = false;
+    for (TrackId track = 0; track < trace->tracks.count; track++)
+        has_frames |= trace->tracks.at[track].kind == TRACK_ACTUAL_FRAMES;
+    Found found = { 0 };
+    for (SliceId slice = 0; has_frames && slice < trace->slices.ts.count; slice++) {
+        const Text jank = slice_jank(trace, slice);
+        const TrackId track = trace->slices.track.at[slice];
+        if (!jank.size || !(all || browser_matches(self->browser, jank)) ||
+            !scope_track(&self->browser->tree->scope, track).count)
+            continue;
+        IdColumn *into =
+            &found.by_distance[distance_of(home, NO_ID, trace_track_process(trace, track))];
+        column_push(into, slice);
+    }
+    append_found(&self->matches.slices, &found);
 }
 
 /* For each stack, whether a function in it matches. The caller frees them. */
@@ -181,6 +217,7 @@ static void collect(Timeline *self)
     find_rows(self, home);
     find_slices(self, home, true);
     find_slices(self, home, false);
+    find_janky_frames(self, home);
     find_samples(self, home);
 }
 
@@ -238,4 +275,15 @@ bool timeline_search(Timeline *self, bool forward)
         matches->current = (matches->current + (forward ? 1 : count - 1)) % count;
     go_to_match(self);
     return true;
+}
+
+bool timeline_next_jank(Timeline *self)
+{
+    Buffer *search = &self->browser->search;
+    buffer_cut(search, 0);
+    buffer_add(search, TEXT(JANKY_FRAME_WORDS));
+    if (timeline_search(self, true))
+        return true;
+    buffer_cut(search, 0);
+    return false;
 }

@@ -10,7 +10,7 @@
 
 enum {
     OPEN_FROM_PART = 10,
-    HEADING_LINES = 2,
+    STATE_LINES = 2,
     DURATION_CELLS = 8,
     SHARE_CELLS = 7,
     INDENT = 2,
@@ -135,7 +135,7 @@ static void draw_title(Pane *pane, Surface rest)
 }
 
 /* One bar, divided among the states, and their shares in words. */
-static void draw_heading(const Why *why, Surface surface)
+static void draw_states(const Why *why, Surface surface)
 {
     const int width = surface.width - 2;
     int64_t before = 0;
@@ -153,6 +153,19 @@ static void draw_heading(const Why *why, Surface surface)
                                which == STATE_GONE ? "unknown" : state_class_name(which),
                                units_percent(units_share(why->by_state[which], why->dur)).text);
     }
+}
+
+static int heading_lines(const Why *why)
+{
+    return (why->jank != NULL) + (why_has_states(why) ? STATE_LINES : 0);
+}
+
+static void draw_heading(const Why *why, Surface surface)
+{
+    if (why->jank)
+        surface_print(surface, 1, 0, surface_style(surface, ROLE_WARNING), "! %s", why->jank);
+    if (why_has_states(why))
+        draw_states(why, surface_part(surface, 0, why->jank != NULL, surface.width, STATE_LINES));
 }
 
 /* Returns whether all of its text fitted. */
@@ -192,11 +205,14 @@ static void draw(Pane *pane, Surface surface)
         return;
     }
     draw_heading(why, surface);
-    const int height = surface.height - HEADING_LINES - FOOT_LINES;
+    const int top = heading_lines(why);
+    const int foot_lines =
+        MAX(surface_wrapped_rows(text_of(why->advice), surface.width - 2), FOOT_LINES);
+    const int height = MAX(surface.height - top - foot_lines, 1);
     scroll_fit(&self->scroll, height);
     const char *foot = why->advice;
-    int y = HEADING_LINES;
-    for (size_t at = self->scroll.top; at < self->shown.count && y < HEADING_LINES + height; at++) {
+    int y = top;
+    for (size_t at = self->scroll.top; at < self->shown.count && y < top + height; at++) {
         const bool whole =
             draw_line(self, why, surface_part(surface, 0, y, surface.width, 1), self->shown.at[at]);
         if (at == self->scroll.cursor) {
@@ -205,7 +221,7 @@ static void draw(Pane *pane, Surface surface)
         }
         y++;
     }
-    y += y < HEADING_LINES + height;
+    y += y < top + height;
     surface_wrap(surface_part(surface, 1, y, surface.width - 2, surface.height), 0,
                  surface_style(surface, foot == why->advice ? ROLE_WARNING : ROLE_FAINT),
                  text_of(foot));
@@ -284,8 +300,9 @@ static bool act(Pane *pane, Action action)
 static bool mouse(Pane *pane, Mouse event)
 {
     WhyPane *self = pane->state;
-    return event.kind == MOUSE_PRESS && event.y >= HEADING_LINES &&
-           scroll_click(&self->scroll, event.y - HEADING_LINES);
+    const Why *why = why_of(self);
+    return why && event.kind == MOUSE_PRESS && event.y >= heading_lines(why) &&
+           scroll_click(&self->scroll, event.y - heading_lines(why));
 }
 
 static const PaneAction ACTIONS[] = {

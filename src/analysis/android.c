@@ -1,0 +1,78 @@
+/* Reads the names and arguments that SurfaceFlinger and the activity manager give their slices. */
+#include "analysis/android.h"
+
+#include "analysis/series.h"
+#include "analysis/task_names.h"
+#include "model/args.h"
+
+static const Track *track_of(const Trace *trace, SliceId slice)
+{
+    return &trace->tracks.at[trace->slices.track.at[slice]];
+}
+
+bool slice_is_frame(const Trace *trace, SliceId slice)
+{
+    const TrackKind kind = track_of(trace, slice)->kind;
+    return kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
+}
+
+Text slice_jank(const Trace *trace, SliceId slice)
+{
+    if (track_of(trace, slice)->kind != TRACK_ACTUAL_FRAMES)
+        return TEXT("");
+    ArgReader reader = args_open(trace, trace->slices.args.at[slice]);
+    for (Arg arg; args_next(&reader, &arg);)
+        if (arg.type == ARG_STRING && text_is(trace_text(trace, arg.key), ARG_JANK) &&
+            !text_is(arg.text, "None") && !text_is(arg.text, "Unspecified"))
+            return arg.text;
+    return TEXT("");
+}
+
+/* "launching: PACKAGE" names it. For "launchingActivity#7", an instant at its end does:
+ * "launchingActivity#7:completed-cold:PACKAGE". */
+static Text launched_package(const Trace *trace, SliceId slice)
+{
+    const Text name = trace_text(trace, trace->slices.name.at[slice]);
+    if (text_starts(name, "launching: "))
+        return text_from(name, strlen("launching: "));
+    if (!text_starts(name, "launchingActivity#"))
+        return TEXT("");
+    for (SliceId later = slice + 1; later < trace->slices.ts.count; later++) {
+        const Text other = trace_text(trace, trace->slices.name.at[later]);
+        if (text_starts(other, name.at) && text_starts(text_from(other, name.size), ":completed"))
+            return text_from(other, text_find_last(other, ':') + 1);
+    }
+    return TEXT("");
+}
+
+/* An app that was started several times has a process for each; the busiest one is meant. */
+ThreadId slice_launched_thread(const Trace *trace, SliceId slice)
+{
+    const bool is_async = track_of(trace, slice)->kind == TRACK_ASYNC;
+    const Text package = is_async ? launched_package(trace, slice) : TEXT("");
+    const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
+    ThreadId best = NO_ID;
+    uint32_t most = 0;
+    for (ThreadId id = 0; package.size && id < trace->threads.count; id++) {
+        if (!task_is_main_thread(trace, id) ||
+            !text_equal(task_process_name(trace, task_process(trace, id)), package))
+            continue;
+        const Series states = series_of_states(trace, id);
+        const uint32_t changes = series_seek(&states, end) - series_seek(&states, start);
+        if (changes >= most) {
+            best = id;
+            most = changes;
+        }
+    }
+    return best;
+}
+
+ThreadId slice_thread_behind(const Trace *trace, SliceId slice)
+{
+    const Track *track = track_of(trace, slice);
+    for (ThreadId id = 0; slice_is_frame(trace, slice) && id < trace->threads.count; id++)
+        if (trace->threads.at[id].process == track->process && task_is_main_thread(trace, id))
+            return id;
+    const ThreadId launched = slice_launched_thread(trace, slice);
+    return launched == NO_ID ? track->thread : launched;
+}

@@ -1,0 +1,22 @@
+/* What Android's own slices mean: frames, their jank, and the launches of apps. */
+#pragma once
+
+#include "model/trace.h"
+
+/* Whether it is an expected or an actual frame, whose name is a mere number. */
+bool slice_is_frame(const Trace *trace, SliceId slice);
+
+/* Why a frame missed its deadline, as "App Deadline Missed". Empty for any other slice. */
+Text slice_jank(const Trace *trace, SliceId slice);
+
+static inline bool slice_is_janky(const Trace *trace, SliceId slice)
+{
+    return slice_jank(trace, slice).size;
+}
+
+/* The main thread of the app whose launch the system timed with this slice, or NO_ID. */
+ThreadId slice_launched_thread(const Trace *trace, SliceId slice);
+
+/* The thread whose work a slice stands for: its own, or the main thread of the app that drew the
+ * frame or was launched. NO_ID if there is none. */
+ThreadId slice_thread_behind(const Trace *trace, SliceId slice);
