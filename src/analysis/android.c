@@ -28,6 +28,21 @@ Text slice_jank(const Trace *trace, SliceId slice)
     return TEXT("");
 }
 
+size_t count_janky_frames(const Trace *trace)
+{
+    size_t count = 0;
+    for (TrackId id = 0; id < trace->tracks.count; id++) {
+        const Track *track = &trace->tracks.at[id];
+        for (uint32_t depth = 0; track->kind == TRACK_ACTUAL_FRAMES && depth < track->depths;
+             depth++) {
+            const Series lane = series_of_lane(trace, id, depth);
+            for (uint32_t at = lane.first; at < lane.end; at++)
+                count += slice_is_janky(trace, series_row(&lane, at));
+        }
+    }
+    return count;
+}
+
 /* "launching: PACKAGE" names it. For "launchingActivity#7", an instant at its end does:
  * "launchingActivity#7:completed-cold:PACKAGE". */
 static Text launched_package(const Trace *trace, SliceId slice)

@@ -14,6 +14,9 @@ static inline bool slice_is_janky(const Trace *trace, SliceId slice)
     return slice_jank(trace, slice).size;
 }
 
+/* It needs an indexed trace. */
+size_t count_janky_frames(const Trace *trace);
+
 /* The main thread of the app whose launch the system timed with this slice, or NO_ID. */
 ThreadId slice_launched_thread(const Trace *trace, SliceId slice);
 

@@ -17,7 +17,7 @@ static const TableColumn slice_columns[] = {
     { "p99", "p99", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
     { "max", "Max", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
     { "shape", "Durations", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY | COLUMN_OPTIONAL, 0 },
-    { "name", "Name", CELL_TEXT, UNIT_COUNT, 0, 0 },
+    { "name", "Name", CELL_NAME, UNIT_COUNT, 0, 0 },
     { "longest", "Longest", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
 };
 

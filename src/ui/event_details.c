@@ -181,7 +181,8 @@ static void describe_state(Describer *self)
         describe(self, "I/O wait", "%s", state & TASK_IO_WAIT ? "yes" : "no");
     describe_time(self, "ts", ts);
     describe_thread(self, trace->states.thread.at[row]);
-    describe_process_name(self, task_process(trace, trace->states.thread.at[row]));
+    if (!task_is_main_thread(trace, trace->states.thread.at[row]))
+        describe_process_name(self, task_process(trace, trace->states.thread.at[row]));
 }
 
 static void describe_sched(Describer *self)

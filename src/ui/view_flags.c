@@ -55,12 +55,15 @@ static void add_saved_flags(Shell *shell, Text saved)
     buffer_free(&before);
 }
 
-/* A trace of slices is first of all a sequence of events; samples and comparisons are sums. */
-static ScreenId first_screen(const Profile *profile)
+/* A trace without samples is first of all a sequence of events. In one that is still growing,
+ * samples may yet come. */
+static ScreenId first_screen(const Profile *profile, bool is_live)
 {
     const Trace *trace = profile->trace;
-    return trace->slices.ts.count && !trace->runs.count && !profile->base ? SCREEN_TIMELINE
-                                                                          : SCREEN_PROFILE;
+    const bool is_whole = !is_live && !trace->facts.partial;
+    const bool has_events = trace->slices.ts.count ||
+                            (is_whole && (trace->states.ts.count || trace->counters.ts.count));
+    return has_events && !trace->runs.count && !profile->base ? SCREEN_TIMELINE : SCREEN_PROFILE;
 }
 
 /* The command line decides the first view; where it is silent, a share file does. */
@@ -81,7 +84,7 @@ void view_flags_read(Browser *browser, const Profile *profile)
         add_flag(shell, text_of(given->at[i].flag->name), text_of(given->at[i].value));
     crumbs_init(&shell->crumbs, &first);
     selection_free(&first);
-    browser->screen = shell->first_screen = first_screen(profile);
+    browser->screen = shell->first_screen = first_screen(profile, shell->options->source.save);
     const int screen = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
     if (screen >= 0)
         browser_show(browser, (ScreenId)screen);

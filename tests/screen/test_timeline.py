@@ -30,7 +30,7 @@ FIRST_SIGHT = """\
   RenderThread 4230                     ╎                        ━━━━━━━━━━━━━━━
                                         ╎                        ▏DrawFrame
   visible items                         ╎                    ▄▄▄▄▄▄▄▄▄▄▄▄▄▇▇▇▇▇▇
- ━━━━━━━━━━ 0.0160s     w in  s out  ] next  H longest  W why  / find  v region
+ ━━━━━━━━━━ 0.0160s  ! 1 janky    w in  s out  ] next  H longest  W why  / find
 ─ Event  activityStart  30.0 ms  at 0.001s ─────────────────────────────────────
  ━ running 15.2 ms   ┄ runnable 6.70 ms   · sleeping 8.10 ms   ts 12001000000
  dur 30000000   self 3.90 ms   thread com.shop 4211   id 0
@@ -170,7 +170,7 @@ def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
         trace.frame(77, token, time, time, jank, "TX - org.notes/org.notes.Main#3")
     (tracepane.directory / "frames").write_bytes(trace.proto())
     with timeline_of(tracepane, "frames") as screen:
-        screen.wait("▾org.notes 77")
+        screen.wait("▾org.notes 77", "! 2 janky")
         screen.press("!").wait("janky frame 1 11.0 ms", "jank App Deadline Missed", "1 of 2")
         screen.press("!").wait("janky frame 3 13.0 ms", "jank Buffer Stuffing")
         find(screen, "deadline").wait("janky frame 1 ", "1 of 1")
@@ -205,6 +205,16 @@ def test_slices_open_on_the_timeline_and_the_tree_has_no_empty_source(tracepane)
         assert "─ Source" not in screen.press("1").wait("Call tree")
         screen.press("Y").wait("--screen profile")
         screen.press("4", "q").wait("exit 0")
+
+
+def test_scheduling_alone_opens_on_the_timeline_and_names_a_process_after_its_thread(tracepane):
+    trace = SystemTrace()
+    trace.process(40, "cron")
+    trace.switch(at(0), 0, 40)
+    trace.switch(at(5), 0, 0)
+    (tracepane.directory / "sched").write_text(trace.text())
+    with Terminal(tracepane, "sched") as screen:
+        screen.wait("Tracks", "▾cron 40")
 
 
 def test_the_helps_introduction_scrolls_away(android):

@@ -1,6 +1,7 @@
 /* The Timeline screen's main pane: every track of the trace, and the keys that move about in it. */
 #include "ui/panes/timeline.h"
 
+#include "analysis/android.h"
 #include "base/alloc.h"
 #include "ui/event_links.h"
 
@@ -23,6 +24,8 @@ static void update(Pane *pane, unsigned changes)
     const bool first_sight = !self->shown.count;
     if (changes & CHANGED_PROFILE || metric != self->list.metric)
         timeline_list_rows(self);
+    if (changes & CHANGED_PROFILE)
+        self->janky_frames = count_janky_frames(browser->profile->trace);
     if (changes & CHANGED_TREE)
         matches_free(&self->matches);
     if (!self->shown.count)
@@ -203,7 +206,7 @@ static bool act_on_event(Timeline *self, Action action)
         break;
     case ACTION_NEXT_JANK:
         if (!timeline_next_jank(self))
-            browser_complain(self->browser, "No frame was janky");
+            browser_complain(self->browser, "No janky frame is in the selection");
         break;
     case ACTION_PREVIOUS_MATCH:
     case ACTION_NEXT_MATCH:

@@ -29,6 +29,7 @@ typedef struct {
 
     TrackList list;
     int widest_label;
+    size_t janky_frames;
     ByteColumn flags; /* by row */
     Map choices;      /* the flags that the user set, by the row's key */
     Buffer filter;    /* on the names of rows */

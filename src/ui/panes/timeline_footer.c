@@ -18,6 +18,16 @@ static void draw_legend(const Trace *trace, Surface line)
     }
 }
 
+static int draw_jank(const Timeline *self, Surface line, int x)
+{
+    Buffer key = { 0 };
+    keymap_describe(&self->browser->config.keymap, ACTION_NEXT_JANK, 1, &key);
+    x = surface_text(line, x, 0, surface_style(line, ROLE_KEY), buffer_text(&key));
+    buffer_free(&key);
+    return surface_print(line, x, 0, surface_style(line, ROLE_WARNING), " %zu janky",
+                         self->janky_frames);
+}
+
 void timeline_draw_footer(const Pane *pane, Surface line)
 {
     const Timeline *self = pane->state;
@@ -40,6 +50,8 @@ void timeline_draw_footer(const Pane *pane, Surface line)
     if (self->browser->search.count && matches_count(&self->matches))
         x = surface_print(line, x + GAP, 0, mark, "%zu of %zu", self->matches.current + 1,
                           matches_count(&self->matches));
+    else if (self->janky_frames)
+        x = draw_jank(self, line, x + GAP);
 
     const Surface rest = surface_part(line, x + 1, 0, line.width - x - 1, 1);
     if (wide)

@@ -105,11 +105,8 @@ static void find_janky_frames(Timeline *self, Home home)
 {
     const Trace *trace = self->list.trace;
     const bool all = browser_matches(self->browser, TEXT(JANKY_FRAME_WORDS));
-    bool has_frames = false;
-    for (TrackId track = 0; track < trace->tracks.count; track++)
-        has_frames |= trace->tracks.at[track].kind == TRACK_ACTUAL_FRAMES;
     Found found = { 0 };
-    for (SliceId slice = 0; has_frames && slice < trace->slices.ts.count; slice++) {
+    for (SliceId slice = 0; self->janky_frames && slice < trace->slices.ts.count; slice++) {
         const Text jank = slice_jank(trace, slice);
         const TrackId track = trace->slices.track.at[slice];
         if (!jank.size || !(all || browser_matches(self->browser, jank)) ||
@@ -280,10 +277,9 @@ bool timeline_search(Timeline *self, bool forward)
 bool timeline_next_jank(Timeline *self)
 {
     Buffer *search = &self->browser->search;
+    if (!self->janky_frames)
+        return false;
     buffer_cut(search, 0);
     buffer_add(search, TEXT(JANKY_FRAME_WORDS));
-    if (timeline_search(self, true))
-        return true;
-    buffer_cut(search, 0);
-    return false;
+    return timeline_search(self, true);
 }
