@@ -159,7 +159,7 @@ def test_the_start_of_a_pipe_shows_before_its_end(tracepane):
         screen.wait_gone("partial")
 
 
-def test_a_slow_load_shows_its_progress_and_then_clears_it(tracepane):
+def test_a_slow_report_shows_its_progress_and_then_clears_it(tracepane):
     os.mkfifo(tracepane.directory / "slow")
     command = f"cat slow | {shlex.quote(str(tracepane.program))} report functions -"
     with Terminal(tracepane, shell=command) as screen:

@@ -10,6 +10,7 @@ import os
 import random
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -37,6 +38,9 @@ SIZES = [(80, 24), (80, 24), (160, 48), (200, 60), (140, 10), (30, 50), (10, 4),
 
 # A command other than "copy" and "reset colours", a C1 control, a bidirectional mark or bad UTF-8.
 STRAY = re.compile("\x1b](?!52;|104\x07)|[\x80-\x9f\u2028-\u202e\u2066\udc80-\udcff]")
+
+# A load that is slow to stop is interrupted.
+LEFT_WHILE_LOADING = [(1, "tracepane: cancelled\n"), (-signal.SIGINT, "")]
 
 
 class Monkey:
@@ -125,8 +129,8 @@ class Monkey:
             os.close(self.master)
             os.close(self.slave)
         errors = self.errors.read_text(errors="replace")
-        left_while_loading = (1, "tracepane: cancelled\n")
-        assert (self.process.returncode, errors) in [(0, ""), left_while_loading], errors
+        status = self.process.returncode
+        assert (status, errors) in [(0, ""), *LEFT_WHILE_LOADING], f"status {status}: {errors}"
         return steps
 
 
