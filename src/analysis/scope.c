@@ -4,6 +4,7 @@
 
 #include "analysis/slice_test.h"
 #include "analysis/step_value.h"
+#include "analysis/task_names.h"
 #include "base/alloc.h"
 
 #define JANK_MILLISECONDS 50.0f
@@ -157,7 +158,7 @@ static void choose_processes(const Trace *trace, const Step *step, uint8_t *chos
     for (size_t id = 0; id < trace->processes.count; id++) {
         const Process *process = &trace->processes.at[id];
         if (step->kind == STEP_PROCESS)
-            chosen[id] = pattern_matches(pattern, trace_text(trace, process->name));
+            chosen[id] = pattern_matches(pattern, task_process_name(trace, (ProcessId)id));
         else if (step->kind == STEP_HOST)
             chosen[id] =
                 pattern_matches(pattern, trace_text(trace, trace->hosts.at[process->host]));

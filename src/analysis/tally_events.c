@@ -3,6 +3,7 @@
 
 #include "analysis/comparison.h"
 #include "analysis/tally_builder.h"
+#include "analysis/task_names.h"
 #include "analysis/weigh.h"
 #include "base/alloc.h"
 #include "base/sort.h"
@@ -19,8 +20,8 @@ static TallyKey key_of(const Trace *trace, Subject subject, uint32_t bin)
         const Thread *thread = &trace->threads.at[bin];
         key.id = subject == BY_THREAD ? bin : thread->process;
         if (key.id != NO_ID)
-            key.name = trace_text(trace, subject == BY_THREAD ? thread->name
-                                                              : trace->processes.at[key.id].name);
+            key.name = subject == BY_THREAD ? trace_text(trace, thread->name)
+                                            : task_process_name(trace, key.id);
     }
     return key;
 }

@@ -1,6 +1,7 @@
 /* Tables of tallies: the columns of weights, then those that say what each row is. */
 #include "report/weight_table.h"
 
+#include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "report/weight_columns.h"
 
@@ -21,6 +22,7 @@ typedef enum {
     LABEL_PROCESS,
     LABEL_OWN_PROCESS,
     LABEL_HOST,
+    LABEL_RANK,
     LABEL_RELATION,
 } Label;
 
@@ -40,6 +42,7 @@ static const TableColumn LABELS[] = {
     [LABEL_PROCESS] = { "process", "Process", CELL_TEXT, .flags = COLUMN_OPTIONAL },
     [LABEL_OWN_PROCESS] = { "name", "Process", .type = CELL_TEXT },
     [LABEL_HOST] = { "host", "Host", CELL_TEXT, .flags = COLUMN_OPTIONAL },
+    [LABEL_RANK] = { "rank", "Rank", CELL_INTEGER, .flags = COLUMN_OPTIONAL },
     [LABEL_RELATION] = { "relation", "", .type = CELL_TEXT },
 };
 
@@ -53,7 +56,7 @@ static Tally tally_all_addresses(const CallTree *tree)
     return tally_addresses(tree, NO_ID);
 }
 
-enum { MAX_LABELS = 6 };
+enum { MAX_LABELS = 7 };
 
 static const struct {
     Tally (*tally)(const CallTree *tree);
@@ -72,10 +75,11 @@ static const struct {
     [GROUP_CATEGORIES] = { tally_categories, LAYOUT_FLAT, { LABEL_CATEGORY } },
     [GROUP_THREADS] = { tally_threads,
                         LAYOUT_TOTAL,
-                        { LABEL_TID, LABEL_THREAD, LABEL_PID, LABEL_PROCESS, LABEL_HOST } },
+                        { LABEL_TID, LABEL_THREAD, LABEL_PID, LABEL_PROCESS, LABEL_RANK,
+                          LABEL_HOST } },
     [GROUP_PROCESSES] = { tally_processes,
                           LAYOUT_TOTAL,
-                          { LABEL_PID, LABEL_OWN_PROCESS, LABEL_HOST } },
+                          { LABEL_PID, LABEL_OWN_PROCESS, LABEL_RANK, LABEL_HOST } },
     [GROUP_STATES] = { tally_states, LAYOUT_TOTAL, { LABEL_STATE } },
     [GROUP_NEIGHBOURS] = { NULL, LAYOUT_TOTAL, { LABEL_FUNCTION } },
     [GROUP_RELATIONS] = { NULL, LAYOUT_TREE, { LABEL_RELATION, LABEL_FUNCTION, LABEL_OBJECT } },
@@ -102,12 +106,14 @@ static Cell task_cell(const TallyRows *rows, const TallyKey *key, Label label)
         return number_cell(is_thread ? trace->threads.at[key->id].tid : NO_NUMBER);
     const ProcessId id = is_thread ? trace->threads.at[key->id].process : key->id;
     if (id == NO_ID)
-        return label == LABEL_PID ? MISSING_CELL : TEXT_CELL(TEXT(""));
+        return label == LABEL_PID || label == LABEL_RANK ? MISSING_CELL : TEXT_CELL(TEXT(""));
     const Process *process = &trace->processes.at[id];
     if (label == LABEL_PID)
         return number_cell(process->pid);
-    return TEXT_CELL(
-        trace_text(trace, label == LABEL_HOST ? trace->hosts.at[process->host] : process->name));
+    if (label == LABEL_RANK)
+        return process->rank < 0 ? MISSING_CELL : INTEGER_CELL(process->rank);
+    return TEXT_CELL(label == LABEL_HOST ? trace_text(trace, trace->hosts.at[process->host])
+                                         : task_process_name(trace, id));
 }
 
 static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
@@ -127,6 +133,7 @@ static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
     case LABEL_PID:
     case LABEL_TID:
     case LABEL_PROCESS:
+    case LABEL_RANK:
     case LABEL_HOST: return task_cell(rows, key, label);
     default: return TEXT_CELL(key->name);
     }
@@ -158,6 +165,14 @@ static void tally_release(void *data)
     free(rows);
 }
 
+static bool has_ranks(const Trace *trace)
+{
+    for (ProcessId id = 0; id < trace->processes.count; id++)
+        if (trace->processes.at[id].rank >= 0)
+            return true;
+    return false;
+}
+
 Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally)
 {
     static const TableSource source = { tally_cell, tally_style, tally_release };
@@ -167,7 +182,8 @@ Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally)
         (TallyRows){ weight_columns_add(table, tree, GROUPINGS[grouping].layout), grouping, tally };
     for (const Label *label = GROUPINGS[grouping].labels; *label != LABEL_END; label++) {
         TableColumn column = LABELS[*label];
-        if (*label == LABEL_HOST && tree->profile->trace->hosts.count < 2)
+        if ((*label == LABEL_HOST && tree->profile->trace->hosts.count < 2) ||
+            (*label == LABEL_RANK && !has_ranks(tree->profile->trace)))
             column.flags |= COLUMN_DATA_ONLY;
         table_add_column(table, column);
     }

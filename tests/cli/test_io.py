@@ -104,3 +104,4 @@ def test_a_trace_without_io_says_so(tracepane, tmp_path):
 def test_a_rank_comes_from_the_file_or_else_from_its_name(tracepane, tmp_path, name, stated, rank):
     path = write_dftracer(tmp_path / name, [record("HH", "a", 1), *stated, call("read", 0, 1)])
     assert [row["rank"] for row in tracepane.rows("io", path, "--by", "rank")] == [rank]
+    assert [row["rank"] for row in tracepane.rows("threads", path)] == [rank]

@@ -169,6 +169,7 @@ def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
         time = range(at(20 * token), at(20 * token + 10 + token))
         trace.frame(77, token, time, time, jank, "TX - org.notes/org.notes.Main#3")
     (tracepane.directory / "frames").write_bytes(trace.proto())
+    assert tracepane.report("why", "frames", "--process", "org.notes")["dur"] == 14_000_000
     with timeline_of(tracepane, "frames") as screen:
         screen.wait("▾org.notes 77", "! 2 janky")
         screen.press("!").wait("janky frame 1 11.0 ms", "jank App Deadline Missed", "1 of 2")

@@ -13,6 +13,7 @@ enum {
     TALLEST_ROW = 4,
     TALL_PANE = 12,
     TALL_STACK_LINES = 3,
+    LEAST_FRAMES = 3,
     FRAME_CELLS = 32,
     PROCESS_CELLS = 24
 };
@@ -237,14 +238,16 @@ static void draw_label(const Pane *pane, Surface row, size_t index)
 static void describe_stack(Buffer *text, const Profile *profile, StackId stack, size_t room)
 {
     const Trace *trace = profile->trace;
-    for (bool first = true; stack != EMPTY_STACK && text->count < room;
+    const size_t cells = MIN(MAX(room / LEAST_FRAMES, 1), (size_t)FRAME_CELLS);
+    /* A character may take several bytes. */
+    for (bool first = true; stack != EMPTY_STACK && text->count < 2 * room;
          stack = trace->stacks.parent.at[stack]) {
         const LocationId location = trace->stacks.location.at[stack];
         if (trace->locations.at[location].flags & LOCATION_HIDDEN)
             continue;
         const FunctionId function = symbols_function_of(profile->symbols, location);
         buffer_add(text, first ? TEXT("") : TEXT(" ‹ "));
-        name_shorten(text, symbols_function(profile->symbols, function)->name, FRAME_CELLS, "…");
+        name_shorten(text, symbols_function(profile->symbols, function)->name, cells, "…");
         first = false;
     }
 }
@@ -260,7 +263,10 @@ static void draw_stack(const Pane *pane, Surface lines)
     Buffer text = { 0 };
     const Figure when = units_time(strip->time.cursor - trace->facts.start, cell.end - cell.start);
     buffer_printf(&text, "%s  ", when.text);
-    task_name_process(&text, trace, task_process(trace, strip_thread(strip)), false);
+    Buffer process = { 0 };
+    task_name_process(&process, trace, task_process(trace, strip_thread(strip)), false);
+    name_shorten(&text, buffer_text(&process), (size_t)MAX(lines.width / 6, 1), "…");
+    buffer_free(&process);
     if (event.kind == EVENT_SAMPLE && trace->samples.state.at[event.id] == SAMPLE_WAIT)
         buffer_printf(&text, "  waited %s in",
                       units_duration(trace->samples.weight.at[event.id]).text);
@@ -274,7 +280,7 @@ static void draw_stack(const Pane *pane, Surface lines)
         const IdColumn *stacks =
             event.kind == EVENT_SAMPLE ? &trace->samples.stack : &trace->index.slice_stack;
         describe_stack(&text, pane->browser->profile, stacks->at[event.id],
-                       2 * (size_t)(rest.width * rest.height));
+                       (size_t)rest.width * (size_t)rest.height);
     }
     if (rest.height > 1)
         surface_wrap(rest, 0, PLAIN, buffer_text(&text));
