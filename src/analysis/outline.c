@@ -271,6 +271,21 @@ BranchId outline_hottest_above(const Outline *outline, BranchId leaf)
     return hottest;
 }
 
+BranchId outline_first_sight(Outline *outline)
+{
+    enum { HOT_PART = 100, GOOD_PART = 10 };
+    const CallTree *tree = outline->tree;
+    const int64_t whole = importance(tree, outline_total(outline, ROOT_BRANCH));
+    BranchId at = outline_heaviest_leaf(outline, ROOT_BRANCH);
+    const BranchId hottest = outline_hottest_above(outline, at);
+    if (importance(tree, outline_self(outline, hottest)) >= whole / HOT_PART)
+        return hottest;
+    while (outline_branch(outline, at).depth > 1 &&
+           importance(tree, outline_total(outline, at)) < whole / GOOD_PART)
+        at = outline_branch(outline, at).parent;
+    return at;
+}
+
 ByteColumn outline_mark_stacks(const Outline *outline, BranchId branch)
 {
     const CallNodes *nodes = outline->tree->nodes;

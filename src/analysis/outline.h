@@ -48,5 +48,9 @@ BranchId outline_heaviest_leaf(Outline *outline, BranchId from);
 /* The branch with the most self weight from `leaf` up to the root. */
 BranchId outline_hottest_above(const Outline *outline, BranchId leaf);
 
+/* Where to look first: the hottest branch of the heaviest path; or, if the path frays out without
+ * any hot one, its last that still has a good part of the weight. */
+BranchId outline_first_sight(Outline *outline);
+
 /* As call_tree_mark_stacks, for the stacks that make up a branch's total. */
 ByteColumn outline_mark_stacks(const Outline *outline, BranchId branch);

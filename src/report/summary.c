@@ -167,7 +167,7 @@ static void add_heaviest_path(Summary *self)
 {
     Outline *outline = self->report->outline = outline_new(self->tree, false);
     Table *table = outline_table(outline);
-    BranchId branch = outline_hottest_above(outline, outline_heaviest_leaf(outline, ROOT_BRANCH));
+    BranchId branch = outline_first_sight(outline);
     table->row_count = outline_branch(outline, branch).depth;
     column_resize(&table->order, table->row_count);
     for (size_t i = table->row_count; i-- > 0; branch = outline_branch(outline, branch).parent)

@@ -25,9 +25,7 @@ typedef struct {
 static FunctionId hottest_function(const CallTree *tree)
 {
     Outline *outline = outline_new(tree, false);
-    const BranchId leaf = outline_heaviest_leaf(outline, ROOT_BRANCH);
-    const FunctionId function =
-        outline_branch(outline, outline_hottest_above(outline, leaf)).function;
+    const FunctionId function = outline_branch(outline, outline_first_sight(outline)).function;
     outline_free(outline);
     return function;
 }

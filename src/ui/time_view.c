@@ -330,6 +330,22 @@ void time_view_shade(const TimeView *view, Surface surface, int y, ThreadId thre
         shade(view, surface, view->margin, y, time_view_draft_time(view));
 }
 
+static bool ends_in(TimeAxis axis, Interval time, int first, int end)
+{
+    const int left = time_axis_cell(axis, time.start), right = time_axis_cell(axis, time.end - 1);
+    return (left >= first && left < end) || (right >= first && right < end);
+}
+
+/* Whether a region's bracket falls into these cells. Half a label would be a wrong number. */
+static bool has_bracket(const TimeView *view, int first, int end)
+{
+    const TimeAxis axis = time_view_axis(view);
+    bool found = view->draft.active && ends_in(axis, time_view_draft_time(view), first, end);
+    for (size_t i = 0, count = settled_regions(view); !found && i < count; i++)
+        found = ends_in(axis, view->regions.at[i].time, first, end);
+    return found;
+}
+
 static void draw_ticks(const TimeView *view, Surface ruler)
 {
     const TimeAxis axis = time_view_axis(view);
@@ -341,7 +357,8 @@ static void draw_ticks(const TimeView *view, Surface ruler)
         const int cell = time_axis_cell(axis, origin + tick * step);
         buffer_cut(&label, 0);
         time_axis_label(&label, tick * step, step);
-        if (cell >= 0 && cell + (int)label.count <= axis.cells)
+        const int end = cell + (int)label.count;
+        if (cell >= 0 && end <= axis.cells && !has_bracket(view, cell, end))
             surface_text(ruler, cell, 0, surface_style(ruler, ROLE_FAINT), buffer_text(&label));
     }
     buffer_free(&label);

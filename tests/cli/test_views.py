@@ -266,3 +266,10 @@ def test_any_number_of_jobs_gives_the_same_bytes(tracepane, recording, slices, s
         for view in "summary", "tree", "lines":
             command = ["report", view, path, "--no-cache", "--time", "10%..90%", "--jobs"]
             assert tracepane.text(*command, 1) == tracepane.text(*command, 5)
+
+
+def test_a_heaviest_path_that_frays_out_ends_before_the_noise(tracepane, tmp_path):
+    stacks = [f"main;compile;pass{i};step;leaf 1\n" for i in range(300)]
+    (tmp_path / "flat").write_text("".join(stacks))
+    path = tracepane.report("summary", "flat")["path"]
+    assert [row["name"] for row in path] == ["main", "compile"]

@@ -96,8 +96,11 @@ static bool act(Pane *pane, Action action)
     const size_t row = table_view_row(&state->view);
     if (row == NO_ID)
         return false;
-    if (action == ACTION_ENTER && !browser_has_preview(pane->browser)) {
-        browser_push(pane->browser, keep_chosen(state));
+    if (action == ACTION_ENTER &&
+        (state->view.marks.count || !browser_has_preview(pane->browser))) {
+        const Selection chosen = keep_chosen(state);
+        browser_end_preview(pane->browser, true);
+        browser_push(pane->browser, chosen);
         column_free(&state->view.marks);
         flame_refilter(pane->browser);
         return true;

@@ -92,7 +92,8 @@ static BranchId open_heaviest(TreePane *state, BranchId from)
 {
     Outline *outline = state->folds.outline;
     const BranchId leaf = outline_heaviest_leaf(outline, from);
-    const BranchId hottest = outline_hottest_above(outline, leaf);
+    const BranchId hottest =
+        from == ROOT_BRANCH ? outline_first_sight(outline) : outline_hottest_above(outline, leaf);
     const BranchId target = hottest > from ? hottest : leaf;
     BranchId last = leaf;
     while (last != target && size_of(outline, last) * TRICKLE < size_of(outline, target))
@@ -149,8 +150,7 @@ static void outline_done(Pane *pane, void *argument)
     const TreeWork *work = argument;
     const Current *current = &pane->browser->current;
     if (!state->view.table) {
-        const BranchId leaf = outline_heaviest_leaf(work->outline, ROOT_BRANCH);
-        const BranchId hottest = outline_hottest_above(work->outline, leaf);
+        const BranchId hottest = outline_first_sight(work->outline);
         state->follows_heaviest =
             outline_branch(work->outline, hottest).function == current->function;
     }
