@@ -57,6 +57,14 @@ bool file_is_directory(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+char *file_real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (!real && errno == ENOMEM)
+        exhausted("out of memory");
+    return real;
+}
+
 static int compare_paths(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
@@ -65,6 +73,8 @@ static int compare_paths(const void *a, const void *b)
 bool file_list(const char *directory, PathList *paths, Error *error)
 {
     DIR *listing = opendir(directory);
+    if (!listing && errno == ENOMEM)
+        exhausted("out of memory");
     if (!listing)
         return fail(error, "%s", strerror(errno));
     const char *slash = text_ends(text_of(directory), "/") ? "" : "/";
@@ -175,7 +185,7 @@ static void draft_forget(Draft *draft)
 bool draft_open(Draft *draft, const char *path, unsigned mode, Error *error)
 {
     /* Write through a symbolic link instead of replacing it, and never replace a device. */
-    char *target = realpath(path, NULL);
+    char *target = file_real_path(path);
     *draft = (Draft){ .path = target ? target : alloc_string(path) };
     struct stat status;
     const bool replaceable = stat(path, &status) != 0 || is_regular(&status);

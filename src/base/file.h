@@ -17,6 +17,9 @@ bool file_read(const char *path, size_t limit, Buffer *buffer, Error *error);
 
 bool file_is_directory(const char *path);
 
+/* The absolute path without links, to be freed; NULL if there is no such file. */
+char *file_real_path(const char *path);
+
 /* Appends the paths of a directory's entries, hidden ones too, in natural order. */
 bool file_list(const char *directory, PathList *paths, Error *error);
 void path_list_free(PathList *paths);

@@ -88,7 +88,7 @@ static bool is_same_file(const char *path, const struct stat *other)
 /* An input may be a directory, and then all of its files are inputs. */
 static bool is_input(const Profile *profile, const char *path)
 {
-    char *real = realpath(path, NULL);
+    char *real = file_real_path(path);
     struct stat file, directory;
     bool exists = real && stat(real, &file) == 0;
     if (exists) {

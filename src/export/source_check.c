@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "symbols/names.h"
 
 static bool is_code_extension(Text extension)
@@ -21,7 +22,7 @@ static bool is_code_extension(Text extension)
 /* Scripts, and the headers of C++'s library, have no extension. */
 bool source_is_code(const SourceText *source)
 {
-    char *real = realpath(source->path, NULL);
+    char *real = file_real_path(source->path);
     const Text path = text_of(real), name = text_base_name(path);
     const size_t dot = text_find_last(name, '.');
     const bool is_code = dot == TEXT_NOT_FOUND ? text_starts(source->text, "#!") ||

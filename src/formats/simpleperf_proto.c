@@ -7,6 +7,7 @@
 #include "formats/format.h"
 #include "formats/perf/waits.h"
 #include "proto/simpleperf.pb-c.h"
+#include "proto/unpack.h"
 
 #define MAGIC "SIMPLEPERF"
 
@@ -177,23 +178,11 @@ static void add_switch(Report *report, const Simpleperf__Switch *recorded)
 
 /* ---- Records ---- */
 
-static void *allocate(void *arena, size_t size)
-{
-    return arena_alloc(arena, size);
-}
-
-static void keep(void *arena, void *block)
-{
-    (void)arena;
-    (void)block;
-}
-
 static bool apply(Report *report, Text bytes)
 {
     arena_reset(&report->arena);
-    ProtobufCAllocator allocator = { allocate, keep, &report->arena };
     const Simpleperf__Record *record =
-        simpleperf__record__unpack(&allocator, bytes.size, (const uint8_t *)bytes.at);
+        proto_unpack(&simpleperf__record__descriptor, bytes, &report->arena);
     if (!record)
         return false;
     if (record->file)

@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 
 enum { TREE_DEPTH = 16 };
 
@@ -41,7 +42,7 @@ uint64_t cache_key_of_names(const InputPath *inputs, size_t count)
 {
     uint64_t key = 0;
     for (size_t i = 0; i < count; i++) {
-        char *absolute = realpath(inputs[i].path, NULL);
+        char *absolute = file_real_path(inputs[i].path);
         mix_string(&key, absolute ? absolute : inputs[i].path);
         free(absolute);
     }

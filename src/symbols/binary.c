@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/codec.h"
 #include "base/cursor.h"
+#include "base/file.h"
 #include "symbols/build_id.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf_symbols.h"
@@ -310,7 +311,7 @@ void binary_read_symbols(Binary *binary, SymbolTable *table)
 ElfFile *binary_open_supplement(Binary *binary, const char *link, const char *build_id)
 {
     /* A relative link starts from where the debug file really is, not from a link to it. */
-    char *real = realpath(binary->debug->path, NULL);
+    char *real = file_real_path(binary->debug->path);
     const Text folder = link[0] == '/' ? TEXT("") : directory_of(real ? real : "");
     PathList paths = { 0 };
     column_push(&paths, alloc_printf("%.*s%s", TEXT_ARG(folder), link));

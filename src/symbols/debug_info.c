@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "symbols/line_table.h"
 #include "symbols/ranges.h"
 #include "symbols/scoped_names.h"
@@ -222,7 +223,7 @@ static uint32_t number_of(Dwarf_Attribute *attribute, uint32_t otherwise)
  * and in the unit's directory, which may be relative to that place too. */
 static bool names_special_file(const DebugInfo *info, const char *directory, const char *name)
 {
-    char *real = realpath(info->path, NULL);
+    char *real = file_real_path(info->path);
     const Text file = text_of(real ? real : info->path);
     const Text folder = text_head(file, file.size - text_base_name(file).size);
     const char *const between[] = { ".", directory ? directory : "." };

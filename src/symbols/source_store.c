@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/url.h"
 #include "symbols/debuginfod.h"
 
@@ -215,7 +216,7 @@ static bool locate(SourceStore *store, Text path, const char *moved, Error *erro
     Text from = path;
     const bool is_directory = file_is_directory(moved);
     char *named = is_directory ? find_below(text_of(moved), from) : alloc_string(moved);
-    char *found = named && is_regular(named) ? realpath(named, NULL) : NULL;
+    char *found = named && is_regular(named) ? file_real_path(named) : NULL;
     free(named);
     if (!found)
         return is_directory ? fail(error, "%s has no %.*s", moved, TEXT_ARG(text_base_name(from)))

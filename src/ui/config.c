@@ -220,7 +220,7 @@ static bool save_line(const char *line, bool add, Error *error)
     char *directory = file_user_directory(USER_CONFIG);
     if (!directory)
         return fail(error, "there is no home directory");
-    char *path = alloc_printf("%s/config", directory), *target = realpath(path, NULL);
+    char *path = alloc_printf("%s/config", directory), *target = file_real_path(path);
     Buffer old = { 0 };
     const bool saved =
         file_make_directories(directory, error) && read_file(path, &old, error) &&

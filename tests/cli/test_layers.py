@@ -25,6 +25,11 @@ def includes():
                 yield str(path.relative_to(SOURCE)), quote == '"', name
 
 
+def test_protobuf_is_decoded_with_the_allocator_that_reports_a_lack_of_memory():
+    assert [path.name for path in SOURCE.rglob("*.c")
+            if "__unpack(" in path.read_text("utf-8") and ".pb-c" not in path.name] == []
+
+
 def test_folders_include_only_lower_layers():
     own = [(path, name) for path, is_own, name in includes() if is_own]
     assert len(own) > 100

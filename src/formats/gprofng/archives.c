@@ -1,6 +1,7 @@
 #include "formats/gprofng/archives.h"
 
 #include "base/alloc.h"
+#include "base/file.h"
 
 enum { HASH_SIZE = 11, TABLE_LIMIT = 256 << 20, RECORD_FUNCTION = 0x500 };
 
@@ -24,7 +25,7 @@ Archives *archives_open(Builder *builder, const char *founder)
 {
     Archives *archives = ALLOC(Archives, 1);
     archives->builder = builder;
-    char *given = alloc_printf("%s/archives", founder), *absolute = realpath(given, NULL);
+    char *given = alloc_printf("%s/archives", founder), *absolute = file_real_path(given);
     Error none_is_fine;
     if (absolute)
         file_list(absolute, &archives->files, &none_is_fine);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "proto/simpleperf.pb-c.h"
+#include "proto/unpack.h"
 
 static void read_entry(SimpleperfFiles *files, Cursor *entry, Builder *builder)
 {
@@ -58,17 +59,18 @@ static void add_message(SimpleperfFiles *files, const Simpleperf__FileEntry *ent
 
 void simpleperf_files_read_protobuf(SimpleperfFiles *files, Cursor *section, Builder *builder)
 {
+    Arena arena = { 0 };
     while (cursor_left(section)) {
         const Text bytes = cursor_bytes(section, cursor_u32(section));
-        Simpleperf__FileEntry *entry =
-            simpleperf__file_entry__unpack(NULL, bytes.size, (const uint8_t *)bytes.at);
-        if (!entry) {
+        arena_reset(&arena);
+        const Simpleperf__FileEntry *entry =
+            proto_unpack(&simpleperf__file_entry__descriptor, bytes, &arena);
+        if (entry)
+            add_message(files, entry, builder);
+        else
             section->failed = true;
-            continue;
-        }
-        add_message(files, entry, builder);
-        simpleperf__file_entry__free_unpacked(entry, NULL);
     }
+    arena_free(&arena);
 }
 
 void simpleperf_files_kallsyms(SimpleperfFiles *files, Text kallsyms, Builder *builder)
