@@ -46,7 +46,7 @@ static void follow_lag(GeckoReader *reader, GeckoThread *thread, float lag)
 /* For a thread without an event loop, old versions of Firefox give the time since it started. */
 void gecko_end_samples(GeckoReader *reader, const GeckoThread *thread)
 {
-    if (thread->has_answered || !thread->peak_lag)
+    if (thread->has_answered || thread->peak_lag <= 0)
         return;
     Samples *samples = &reader->builder->trace->samples;
     samples->lag.count = MIN(samples->lag.count, thread->first_row);
