@@ -202,8 +202,21 @@ const char *fuzz_target_name(size_t index)
     return format ? format->name : NULL;
 }
 
+/* Inputs that unpack to megabytes would take nearly all of the fuzzer's time. */
+static bool is_small(Text bytes)
+{
+    enum { LARGEST = 256 << 10 };
+    Error refusal;
+    Stream *stream = stream_on_text(bytes, &refusal);
+    const bool small = !stream || stream_peek(stream, LARGEST).size < LARGEST;
+    stream_close(stream);
+    return small;
+}
+
 static Trace *load(const char *target, Text bytes)
 {
+    if (!is_small(bytes))
+        return NULL;
     if (strcmp(target, "cache") == 0)
         return load_cached(bytes);
     if (strcmp(target, "gprofng") == 0)
