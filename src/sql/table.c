@@ -189,6 +189,6 @@ double sql_table_matches(const SqlTable *table, SqlField *field)
         pairs += earlier == NO_ID ? 0 : earlier;
     }
     map_free(&counts);
-    field->matches = 1 + (pairs ? 2 * pairs / samples / samples * table->row_count : 0);
+    field->matches = 1 + (pairs > 0 ? 2 * pairs / samples / samples * table->row_count : 0);
     return field->matches;
 }

@@ -394,7 +394,7 @@ static const PaneAction actions[] = {
     { ACTION_LEFT, NULL, "earlier columns", false },
     { ACTION_RIGHT, NULL, "later columns", false },
     { ACTION_COPY, NULL, NULL, false },
-    { ACTION_NONE },
+    { 0 },
 };
 
 const PaneType sql_pane = {
