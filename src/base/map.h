@@ -42,8 +42,10 @@ static inline uint32_t map_get(const Map *map, uint64_t wide, uint32_t narrow)
     return map->used ? ~map_slot(map, wide, narrow)->inverted : NO_ID;
 }
 
-/* A hint that the key will soon be looked up. The probe may run on into the next cache line. */
-static inline void map_prefetch(const Map *map, uint64_t wide, uint32_t narrow)
+/* A hint that the key will soon be looked up. The probe may run on into the next cache line.
+ * Unless it is inlined first, GCC takes this for a function without effect and drops it. */
+static inline __attribute__((always_inline)) void map_prefetch(const Map *map, uint64_t wide,
+                                                               uint32_t narrow)
 {
     const size_t home = map_hash(wide, narrow), mask = map->slots.count - 1;
     if (map->used) {

@@ -8,7 +8,7 @@
 #include "model/index_totals.h"
 
 /* Starting threads costs more than indexing fewer rows than this. */
-enum { PARALLEL_ROWS = 1 << 15 };
+enum { LOOK_AHEAD = 32, PARALLEL_ROWS = 1 << 15 };
 
 typedef struct {
     Trace *trace;
@@ -112,8 +112,11 @@ static void summarise_samples(Indexing *indexing)
     Trace *trace = indexing->trace;
     const size_t rows = trace->facts.has_time ? trace->samples.stack.count : 0;
     peaks_start(&trace->index.sample_depths, rows);
-    for (uint32_t row = 0; row < rows; row++)
+    for (uint32_t row = 0; row < rows; row++) {
+        const size_t later = MIN((size_t)row + LOOK_AHEAD, rows - 1);
+        __builtin_prefetch(&trace->stacks.depth.at[trace->samples.stack.at[later]]);
         peaks_note(&trace->index.sample_depths, row, sample_key(trace, row));
+    }
     peaks_finish(&trace->index.sample_depths);
 }
 

@@ -155,7 +155,9 @@ void index_weigh_slices(Trace *trace, Weighing *weighing)
 static Sum weigh_run(const Samples *samples, const SampleRun *run, Sum *by_stack)
 {
     Sum all = { 0 };
-    for (size_t row = run->first; row < (size_t)run->first + run->count; row++) {
+    const size_t end = (size_t)run->first + run->count;
+    for (size_t row = run->first; row < end; row++) {
+        __builtin_prefetch(&by_stack[samples->stack.at[MIN(row + 2 * LOOK_AHEAD, end - 1)]]);
         const int64_t count =
             samples->repeats.count ? wrapping_add(samples->repeats.at[row], 1) : 1;
         sum_add(&by_stack[samples->stack.at[row]], samples->weight.at[row], count);
@@ -173,7 +175,9 @@ static void take_total(TotalColumn *totals, MetricId metric, Sum *by_stack, size
 void index_weigh_samples(const Trace *trace, Weighing *weighing)
 {
     const size_t stacks = trace->stacks.parent.count;
-    Sum *by_stack = ALLOC(Sum, stacks);
+    COLUMN(Sum) sums = { 0 };
+    column_resize(&sums, stacks);
+    Sum *by_stack = sums.at;
     for (MetricId metric = 0; metric < trace->metrics.count; metric++) {
         const Metric *info = &trace->metrics.at[metric];
         size_t rows = 0;
@@ -193,7 +197,7 @@ void index_weigh_samples(const Trace *trace, Weighing *weighing)
                 take_total(&weighing->by_stack, metric, by_stack, used[row]);
         }
     }
-    free(by_stack);
+    column_free(&sums);
 }
 
 /* Consumes both lists. The result is sorted by metric and id, with one entry for each pair. */

@@ -29,4 +29,4 @@ static inline uint32_t stack_batch_add(StackBatch *batch, uint32_t chain, Locati
 bool stack_batch_is_full(const StackBatch *batch);
 
 /* Returns each ticket's StackId, for the caller to free, and leaves the batch empty. */
-IdColumn stack_batch_finish(StackBatch *batch, Builder *builder);
+IdColumn stack_batch_finish(StackBatch *batch, Builder *builder, unsigned jobs);

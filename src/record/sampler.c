@@ -130,7 +130,7 @@ static void add_sample(const Sampler *sampler, const PerfRecord *record, Buffer 
 {
     PerfSample sample;
     if (!(sampler->layout.fields & FIELD_STACK) ||
-        !perf_sample_parse(&sample, &sampler->layout, record->body) || !sample.has_stack) {
+        !perf_sample_parse(&sample, &sampler->layout, &record->body) || !sample.has_stack) {
         buffer_add(records, record->whole);
         return;
     }

@@ -227,6 +227,19 @@ def test_shuffled_records_agree_with_a_replay_in_time_order(tracepane, seed):
                 for jobs in (1, 2, 7)}) == 1
 
 
+def test_many_call_chains_make_each_stack_once_on_any_number_of_cores(tracepane):
+    rng, data, expected = random.Random(1), recording(), Counter()
+    for time in range(1, 15000):
+        chain = [APP + 16 * rng.randrange(1, 5) for _ in range(rng.randrange(1, 14))] + [LIB + 16]
+        expected[tuple(chain)] += time
+        data.sample(time, PID, chain, time)
+    path = save(tracepane, data)
+    sql = "SELECT callsite_id, sum(ts) FROM perf_sample GROUP BY 1"
+    alone, shared = (tracepane.sql(path, sql, "--jobs", jobs) for jobs in (1, 5))
+    assert alone == shared
+    assert sorted(weight for _, weight in alone) == sorted(expected.values())
+
+
 # Waits
 
 

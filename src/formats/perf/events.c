@@ -58,13 +58,14 @@ static size_t size_of_fields(uint64_t fields)
     return WORD * (size_t)__builtin_popcountll(fields);
 }
 
-const PerfEvent *perf_events_of_sample(const PerfEvents *events, Cursor body)
+const PerfEvent *perf_events_of_sample(const PerfEvents *events, const Cursor *record)
 {
     if (events->list.count <= 1)
         return perf_events_by_id(events, 0);
     const uint64_t fields = events->list.at[0].fields;
     if (!(fields & (FIELD_IDENTIFIER | FIELD_ID)))
         return events->list.at;
+    Cursor body = { record->at, record->end, record->swapped, false };
     if (!(fields & FIELD_IDENTIFIER))
         cursor_skip(&body,
                     size_of_fields(fields & (FIELD_IP | FIELD_TID | FIELD_TIME | FIELD_ADDRESS)));

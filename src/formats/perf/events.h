@@ -51,7 +51,7 @@ void perf_events_free(PerfEvents *events);
 
 /* These give NULL if the id is unknown. Id 0 is the first event's. */
 PerfEvent *perf_events_by_id(const PerfEvents *events, uint64_t id);
-const PerfEvent *perf_events_of_sample(const PerfEvents *events, Cursor body);
+const PerfEvent *perf_events_of_sample(const PerfEvents *events, const Cursor *record);
 
 /* Who wrote a record other than a sample, and when. What was not recorded is 0, or NO_CPU. */
 typedef struct {

@@ -1,6 +1,8 @@
 /* Describes the load objects of a recording, and names the locations that it has symbols for. */
 #include "formats/perf/frames.h"
 
+#include "base/alloc.h"
+
 /* ---- Objects ---- */
 
 static const SimpleperfFile *embedded_table(const PerfMachine *machine, const Mapping *mapping)
@@ -194,6 +196,7 @@ static LocationId add_location(FrameResolver *resolver, const RawFrame *frame, M
 LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
 {
     enum { MOST_REMEMBERED = 1 << 20 }; /* each mmap makes a space, so there is no end to them */
+    enum { SPARSENESS = 4, MOST_SPARSE = 1 << 16 };
     const PerfMachine *machine = resolver->machine;
     const MappingId mapping =
         frame->flags & LOCATION_KERNEL
@@ -207,6 +210,8 @@ LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
     }
     if (resolver->by_space.used >= MOST_REMEMBERED)
         map_free(&resolver->by_space);
+    /* It is asked for nearly every frame, and a second probe costs a mispredicted branch. */
+    map_reserve(&resolver->by_space, MIN(SPARSENESS * resolver->by_space.used, MOST_SPARSE));
     map_put(&resolver->by_space, frame->address, frame_context(frame->space, frame->flags),
             location);
     return location;

@@ -74,8 +74,10 @@ static uint64_t nominal_period(const PerfEvent *event)
     return event->period;
 }
 
-bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, Cursor body)
+bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, const Cursor *record)
 {
+    /* Copied whole, it would be one wide load that must wait for the narrow stores before it. */
+    Cursor body = { record->at, record->end, record->swapped, false };
     const uint64_t fields = event->fields;
     const Cursor nothing = { body.at, body.at, body.swapped, false };
     word_if(&body, fields & FIELD_IDENTIFIER);

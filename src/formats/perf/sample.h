@@ -21,7 +21,7 @@ typedef struct {
 } PerfSample;
 
 /* False if the record is too short for its event's fields. */
-bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, Cursor body);
+bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, const Cursor *record);
 
 /* Takes the next counter of the event's group off `counters`. */
 bool perf_sample_counter(PerfSample *sample, const PerfEvent *event, uint64_t *id, uint64_t *value);

@@ -17,7 +17,7 @@ typedef struct {
     int32_t pid, tid, cpu;
     uint16_t misc;
     uint8_t unwind_end;
-    Cursor body;
+    Cursor body; /* if it needs_details */
 } Decoded;
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
     const PerfMachine *machine;
     const PerfHeader *header;
     const Progress *cancellation;
+    unsigned jobs;
     Builder *builder;
     StackSource stack_source;
 
@@ -92,9 +93,9 @@ static bool needs_details(const PerfEvent *event)
 static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord *record,
                           uint64_t number, unsigned worker)
 {
-    const PerfEvent *event = perf_events_of_sample(&reading->header->events, record->body);
+    const PerfEvent *event = perf_events_of_sample(&reading->header->events, &record->body);
     PerfSample sample;
-    if (!event || !perf_sample_parse(&sample, event, record->body)) {
+    if (!event || !perf_sample_parse(&sample, event, &record->body)) {
         piece->malformed++;
         return;
     }
@@ -120,8 +121,9 @@ static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord
                                      .cpu = sample.cpu,
                                      .misc = record->misc,
                                      .unwind_end = (uint8_t)end,
-                                     .body = record->body,
                                  });
+    if (needs_details(event))
+        column_last(&piece->decoded)->body = record->body;
 }
 
 static void decode_switch(const Reading *reading, Piece *piece, PerfRecord *record, uint64_t number)
@@ -226,7 +228,7 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
 
     PerfSample details;
     if (needs_details(event))
-        perf_sample_parse(&details, event, decoded->body);
+        perf_sample_parse(&details, event, &decoded->body);
     if (event->fields & FIELD_READ)
         add_group(reading, event, &details, sample);
     else
@@ -238,7 +240,7 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
 
 static void settle_stacks(Reading *reading)
 {
-    IdColumn stacks = stack_cache_finish(&reading->stack_cache);
+    IdColumn stacks = stack_cache_finish(&reading->stack_cache, reading->jobs);
     IdColumn *samples = &reading->builder->trace->samples.stack;
     for (size_t i = reading->settled_samples; i < samples->count; i++)
         samples->at[i] = stacks.at[samples->at[i]];
@@ -312,6 +314,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .machine = machine,
         .header = header,
         .cancellation = input->progress,
+        .jobs = input->jobs,
         .builder = builder,
         .stack_source = stack_source_open(machine, input->symbols,
                                           builder->trace->facts.recorded_at, input->jobs),

@@ -6,7 +6,7 @@ enum { LOOK_AHEAD = 16 };
 static uint64_t stir(uint64_t state, uint64_t value, uint64_t odd)
 {
     state = (state ^ value) * odd;
-    return state ^ state >> 29;
+    return state << 31 | state >> 33;
 }
 
 PendingStack pending_stack(const PerfHeader *header, const RawFrame *frames, size_t first,
@@ -17,12 +17,12 @@ PendingStack pending_stack(const PerfHeader *header, const RawFrame *frames, siz
     uint64_t wide = 0x243F6A8885A308D3u + is_incomplete, rest = 0x13198A2E03707344u;
     for (size_t i = first + has_leaf; i < end; i++) {
         const uint64_t context = (uint64_t)frames[i].flags << 32 | frames[i].space;
-        wide = stir(wide + context * 0xD6E8FEB86659FD93u, frames[i].address, 0x9E3779B97F4A7C15u);
-        rest = stir(rest + context, frames[i].address, 0xBF58476D1CE4E5B9u);
+        wide = stir(wide, frames[i].address + context * 0xD6E8FEB86659FD93u, 0x9E3779B97F4A7C15u);
+        rest = stir(rest, frames[i].address ^ context << 24, 0xBF58476D1CE4E5B9u);
     }
     return (PendingStack){
         .fingerprint = wide,
-        .fingerprint_rest = (uint32_t)rest,
+        .fingerprint_rest = (uint32_t)(rest ^ rest >> 32),
         .leaf = has_leaf ? frames[first] : (RawFrame){ 0 },
         .first = (uint32_t)first + has_leaf,
         .depth = (uint32_t)(end - first) - has_leaf,
@@ -68,10 +68,10 @@ uint32_t stack_cache_add(StackCache *cache, const RawFrame *frames, const Pendin
     return first_ticket;
 }
 
-IdColumn stack_cache_finish(StackCache *cache)
+IdColumn stack_cache_finish(StackCache *cache, unsigned jobs)
 {
     map_free(&cache->chains);
-    return stack_batch_finish(&cache->batch, cache->resolver.machine->header->builder);
+    return stack_batch_finish(&cache->batch, cache->resolver.machine->header->builder, jobs);
 }
 
 void stack_cache_free(StackCache *cache)

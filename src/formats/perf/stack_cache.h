@@ -34,7 +34,7 @@ uint32_t stack_cache_add(StackCache *cache, const RawFrame *frames, const Pendin
                          size_t count);
 
 /* As stack_batch_finish. */
-IdColumn stack_cache_finish(StackCache *cache);
+IdColumn stack_cache_finish(StackCache *cache, unsigned jobs);
 
 /* The batch must have been finished. */
 void stack_cache_free(StackCache *cache);
