@@ -1,5 +1,6 @@
 /* Folded stacks: one stack a line, as "root;caller;leaf COUNT". */
 #include "base/alloc.h"
+#include "base/json.h"
 #include "base/numbers.h"
 #include "formats/format.h"
 
@@ -27,10 +28,18 @@ static bool parse_line(Text line, FoldedLine *parsed)
     return parsed->frames.size && text_to_real(parsed->count_text, &parsed->count);
 }
 
+/* JSON on one long line looks like a stack wherever the head happens to end in a number. */
+static bool is_json_object(Text head)
+{
+    Json json = json_on(head);
+    Text key;
+    return json_object(&json) && json_member(&json, &key);
+}
+
 /* Almost any text has a few lines that end in a number, so most of them must. */
 static Match detect(Text head)
 {
-    if (text_find_char(head, '\0') != TEXT_NOT_FOUND)
+    if (text_find_char(head, '\0') != TEXT_NOT_FOUND || is_json_object(head))
         return MATCH_NO;
     size_t good = 0, stacks = 0, bad = 0;
     while (head.size && good + bad < LINES_JUDGED) {
