@@ -70,7 +70,7 @@ JsonType document_type(Text value)
     return json_peek(&json);
 }
 
-static Text unquoted(Text value)
+Text document_unquoted(Text value)
 {
     return value.size >= 2 && value.at[0] == '"' ? (Text){ value.at + 1, value.size - 2 } : value;
 }
@@ -78,13 +78,13 @@ static Text unquoted(Text value)
 double document_real(Text value)
 {
     double real;
-    return text_to_real(unquoted(value), &real) ? real : NAN;
+    return text_to_real(document_unquoted(value), &real) ? real : NAN;
 }
 
 int64_t document_int(Text value, int64_t otherwise)
 {
     int64_t integer;
-    return text_to_fixed(unquoted(value), 0, &integer) ? integer : otherwise;
+    return text_to_fixed(document_unquoted(value), 0, &integer) ? integer : otherwise;
 }
 
 StringId document_string(Builder *builder, Text value)
@@ -98,5 +98,5 @@ StringId document_string(Builder *builder, Text value)
 
 bool document_is(Text value, const char *string)
 {
-    return text_starts(value, "\"") && text_is(unquoted(value), string);
+    return text_starts(value, "\"") && text_is(document_unquoted(value), string);
 }

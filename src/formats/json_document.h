@@ -23,6 +23,9 @@ ValueList document_items(Text container);
 
 JsonType document_type(Text value);
 
+/* A string without its quotes, but with its escapes; any other value as it is. */
+Text document_unquoted(Text value);
+
 /* NaN unless the value is a number or a string that holds one. */
 double document_real(Text value);
 int64_t document_int(Text value, int64_t otherwise);

@@ -175,3 +175,42 @@ def test_the_age_of_a_thread_without_an_event_loop_is_no_lag(tracepane, tmp_path
     summary = tracepane.text("report", "summary", path)
     assert "70.0 ms at most, at 4000.000s" in summary
     assert "3999.999" in summary.splitlines()[2], "the time axis covers only the samples"
+
+
+def quoted(value):
+    if isinstance(value, dict):
+        return {key: quoted(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [quoted(element) for element in value]
+    return str(value) if type(value) in (int, float) else value
+
+
+def test_numbers_in_quotes_are_read_as_numbers(tracepane, tmp_path):
+    def contents(profile):
+        path = save(tmp_path, profile)
+        return (tracepane.rows("functions", path), tracepane.warnings(path),
+                tracepane.sql(path, "SELECT ts FROM perf_sample"), tracepane.sql(path, TRACKS))
+
+    native = {**raw([(["0x1800"], 12.5, 0)]),
+              "libs": [{"start": 0x1000, "end": 0x2000, "offset": 16, "name": "low.so"}]}
+    for profile in gecko_profiles.page(), native:
+        assert contents(quoted(profile)) == contents(profile)
+
+
+def test_what_is_no_number_is_counted(tracepane, tmp_path):
+    profile = raw([(["main"], 0, 0)])
+    profile["threads"][0]["samples"] = gecko_profiles.table(
+        "stack time", [[0, 1], [0, "2,5"], ["first", 3], [None, 4]])
+    warnings = tracepane.warnings(save(tmp_path, profile))
+    assert warnings["times, weights and indexes that are not numbers were ignored"] == 2
+
+
+def test_settings_that_are_numbers(tracepane):
+    info = tracepane.text("report", "info", tracepane.data / "page.gecko.json")
+    assert "interval (ms) 10" in " ".join(info.split())
+
+
+def test_a_long_line_of_json_is_not_a_folded_stack(tracepane, tmp_path):
+    for shift in range(3):
+        profile = {"label": "x" * shift, "ticks": [1] * 30_000, "profile": raw([(["main"], 0, 0)])}
+        assert tracepane.functions(save(tmp_path, profile)) == {"main": (1, 1)}

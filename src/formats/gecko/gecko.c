@@ -194,7 +194,7 @@ static void read_profile(GeckoReader *reader, Text profile, double epoch, unsign
     document_members(profile, keys, KEYS, values);
     if (!depth)
         gecko_read_meta(reader, values[META]);
-    const double start = document_real(document_member(values[META], "startTime"));
+    const double start = gecko_real(reader, document_member(values[META], "startTime"));
     ProfileScope scope = { reader, depth ? epoch : start, depth, .process = NO_ID };
 
     const GeckoReader outer = *reader;
@@ -233,6 +233,8 @@ static bool read_gecko(Input *input, Error *error)
     }
     builder_warn(input->builder, WARNING_ERROR, reader.bad_indexes,
                  "indexes that point outside their tables were not followed");
+    builder_warn(input->builder, WARNING_ERROR, reader.bad_numbers,
+                 "times, weights and indexes that are not numbers were ignored");
     column_free(&reader.categories);
     buffer_free(&document);
     return read && (input->builder->trace->threads.count > threads_before ||

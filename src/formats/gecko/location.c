@@ -4,9 +4,12 @@
 #include "base/alloc.h"
 #include "formats/gecko/reader.h"
 
-static uint64_t address_value(Text value)
+static uint64_t address_value(Text cell)
 {
+    const Text value = document_unquoted(cell);
     uint64_t address = 0;
+    if (text_starts(value, "0x") && text_to_hex(value, &address))
+        return address;
     for (size_t i = 0; i < value.size && isdigit((unsigned char)value.at[i]); i++)
         address = address * 10 + (uint64_t)(value.at[i] - '0');
     return address;

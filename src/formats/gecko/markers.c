@@ -104,6 +104,14 @@ static void add_marker(MarkerReader *markers, Marker marker, Phase phase)
     column_push(&markers->markers, marker);
 }
 
+/* An index, perhaps in quotes; or, from before there were string tables, the name itself. */
+static StringId read_name(GeckoReader *reader, const IdColumn *strings, Text cell)
+{
+    const bool is_index = strings->count && document_int(cell, -1) >= 0;
+    return document_type(cell) == JSON_STRING && !is_index ? document_string(reader->builder, cell)
+                                                           : gecko_lookup(reader, strings, cell, 0);
+}
+
 static void read_table(MarkerReader *markers, Text json, const IdColumn *strings)
 {
     enum { NAME, TIME, START, END, PHASE, CATEGORY, DATA };
@@ -114,19 +122,18 @@ static void read_table(MarkerReader *markers, Text json, const IdColumn *strings
     for (size_t row = 0; row < table.rows; row++) {
         const Text name = gecko_cell(&table, NAME, row), data = gecko_cell(&table, DATA, row);
         const bool has_phase = gecko_has_column(&table, PHASE);
-        double start = document_real(gecko_cell(&table, has_phase ? START : TIME, row));
-        double end = document_real(gecko_cell(&table, END, row));
-        const Phase phase = has_phase ? (Phase)(document_int(gecko_cell(&table, PHASE, row), 0) & 3)
-                                      : old_phase(data, &start, &end);
+        double start = gecko_real(reader, gecko_cell(&table, has_phase ? START : TIME, row));
+        double end = gecko_real(reader, gecko_cell(&table, END, row));
+        const Phase phase = has_phase
+                                ? (Phase)(gecko_int(reader, gecko_cell(&table, PHASE, row), 0) & 3)
+                                : old_phase(data, &start, &end);
         if (isnan(phase == PHASE_END ? end : start) || (phase == PHASE_INTERVAL && isnan(end))) {
             builder_warn(reader->builder, WARNING_NOTE, 1, "markers without a time were skipped");
             continue;
         }
         const Marker marker = {
             .event = { .ts = gecko_nanoseconds(reader, start),
-                       .name = document_type(name) == JSON_STRING
-                                   ? document_string(reader->builder, name)
-                                   : gecko_lookup(reader, strings, name, 0),
+                       .name = read_name(reader, strings, name),
                        .category = gecko_lookup(reader, &reader->categories,
                                                 gecko_cell(&table, CATEGORY, row), 0),
                        .args = pack_data(markers, data) },

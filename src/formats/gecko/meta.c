@@ -22,9 +22,12 @@ static void read_settings(GeckoReader *reader, Text meta)
     Buffer scratch = { 0 };
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const bool nested = document_type(values[i]) == JSON_OBJECT;
-        Json value = json_on(nested ? document_member(values[i], "features") : values[i]);
-        if (json_peek(&value) != JSON_NULL)
-            builder_setting(reader->builder, labels[i], json_text(&value, &scratch));
+        const Text value = nested ? document_member(values[i], "features") : values[i];
+        Json json = json_on(value);
+        if (json_peek(&json) == JSON_STRING)
+            builder_setting(reader->builder, labels[i], json_string(&json, &scratch));
+        else if (!text_is(value, "null"))
+            builder_setting(reader->builder, labels[i], value);
     }
     buffer_free(&scratch);
 }
@@ -60,7 +63,7 @@ static void read_scripts(GeckoReader *reader, Text meta)
 void gecko_read_meta(GeckoReader *reader, Text meta)
 {
     Builder *builder = reader->builder;
-    const double interval = document_real(document_member(meta, "interval"));
+    const double interval = gecko_real(reader, document_member(meta, "interval"));
     reader->interval = interval > 0 ? interval : 0;
 
     const Text units = document_member(meta, "sampleUnits");
@@ -87,10 +90,10 @@ static void read_counter(GeckoReader *reader, TrackId track, Text samples)
     GeckoTable table = gecko_table_read(samples, names);
     double time = 0, value = 0;
     for (size_t row = 0; row < table.rows; row++) {
-        const double change = document_real(gecko_cell(&table, COUNT, row));
+        const double change = gecko_real(reader, gecko_cell(&table, COUNT, row));
         time = gecko_has_column(&table, TIME_DELTA)
-                   ? time + document_real(gecko_cell(&table, TIME_DELTA, row))
-                   : document_real(gecko_cell(&table, TIME, row));
+                   ? time + gecko_real(reader, gecko_cell(&table, TIME_DELTA, row))
+                   : gecko_real(reader, gecko_cell(&table, TIME, row));
         value += isnan(change) ? 0 : change;
         if (!isnan(time))
             builder_counter(reader->builder, track, gecko_nanoseconds(reader, time), value);

@@ -16,7 +16,7 @@ typedef struct {
     double interval;     /* milliseconds */
     double cpu_delta_ns; /* the unit of threadCPUDelta, or 0 if that is no time */
     IdColumn categories; /* their names */
-    uint64_t bad_indexes;
+    uint64_t bad_indexes, bad_numbers;
 
     /* Of the process being read. */
     double shift; /* milliseconds from the first process's start to its own */
@@ -46,6 +46,11 @@ typedef struct {
     double cpu_delta;
     Text weight_type;
 } GeckoSample;
+
+/* A number, which may be in quotes. Anything else but null is counted, and gives NaN or
+ * `otherwise` as null does. */
+double gecko_real(GeckoReader *reader, Text value);
+int64_t gecko_int(GeckoReader *reader, Text value, int64_t otherwise);
 
 /* The id at a position in a list, or `otherwise` if the index is null, negative or out of range. */
 uint32_t gecko_lookup(GeckoReader *reader, const IdColumn *ids, Text index, uint32_t otherwise);

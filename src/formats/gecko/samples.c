@@ -111,13 +111,13 @@ void gecko_read_sample_table(GeckoReader *reader, GeckoThread *thread, Text samp
     GeckoSample sample = { .weight_type = document_member(samples, "weightType") };
     for (size_t row = 0; row < table.rows; row++) {
         if (gecko_has_column(&table, TIME_DELTA))
-            sample.time += document_real(gecko_cell(&table, TIME_DELTA, row));
+            sample.time += gecko_real(reader, gecko_cell(&table, TIME_DELTA, row));
         else
-            sample.time = document_real(gecko_cell(&table, TIME, row));
+            sample.time = gecko_real(reader, gecko_cell(&table, TIME, row));
         sample.stack = gecko_lookup(reader, stacks, gecko_cell(&table, STACK, row), NO_ID);
-        sample.lag = document_real(gecko_cell(&table, lag, row));
-        sample.weight = document_real(gecko_cell(&table, WEIGHT, row));
-        sample.cpu_delta = row ? document_real(gecko_cell(&table, CPU_DELTA, row)) : 0;
+        sample.lag = gecko_real(reader, gecko_cell(&table, lag, row));
+        sample.weight = gecko_real(reader, gecko_cell(&table, WEIGHT, row));
+        sample.cpu_delta = row ? gecko_real(reader, gecko_cell(&table, CPU_DELTA, row)) : 0;
         if (sample.stack != NO_ID)
             gecko_add_sample(reader, thread, &sample);
     }
@@ -153,8 +153,8 @@ void gecko_read_sample_list(GeckoReader *reader, GeckoThread *thread, Text sampl
         document_members(json_skip(&list), keys, KEYS, values);
         if (values[EXTRA].size)
             document_members(values[EXTRA], keys, FRAMES, values);
-        GeckoSample sample = { .time = document_real(values[TIME]),
-                               .lag = document_real(values[RESPONSIVENESS]),
+        GeckoSample sample = { .time = gecko_real(reader, values[TIME]),
+                               .lag = gecko_real(reader, values[RESPONSIVENESS]),
                                .weight = NAN };
         Json frames = json_on(values[FRAMES]);
         for (bool more = json_array(&frames); more && json_element(&frames);)

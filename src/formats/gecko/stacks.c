@@ -30,7 +30,8 @@ static void read_stack_table(GeckoReader *reader, Text json, const Frames *frame
     for (size_t row = 0; row < table.rows; row++) {
         StackId parent =
             gecko_lookup(reader, &callers, gecko_cell(&table, PREFIX, row), EMPTY_STACK);
-        const uint64_t offset = (uint64_t)document_int(gecko_cell(&table, PREFIX_OFFSET, row), 0);
+        const uint64_t offset =
+            (uint64_t)gecko_int(reader, gecko_cell(&table, PREFIX_OFFSET, row), 0);
         reader->bad_indexes += offset > row;
         if (offset && offset <= row)
             parent = callers.at[row - offset];
@@ -72,7 +73,7 @@ void gecko_read_raw_stacks(GeckoReader *reader, Text holder, GeckoTables *tables
 
 static ObjectId library_at(GeckoReader *reader, Text index)
 {
-    const int64_t position = document_int(index, -1);
+    const int64_t position = gecko_int(reader, index, -1);
     const bool known = position >= 0 && (uint64_t)position < reader->libraries.count;
     reader->bad_indexes += position >= 0 && !known;
     return known ? reader->libraries.at[position].object : 0;
@@ -144,14 +145,14 @@ void gecko_read_processed_stacks(GeckoReader *reader, Text holder, const IdColum
     for (size_t row = 0; row < table.rows; row++) {
         Location frame = frame_at(reader, &functions, gecko_cell(&table, FUNCTION, row));
         const ObjectId library = library_at(reader, gecko_cell(&table, LIBRARY, row));
-        const int64_t address = document_int(gecko_cell(&table, ADDRESS, row), -1);
+        const int64_t address = gecko_int(reader, gecko_cell(&table, ADDRESS, row), -1);
         frame.object = library ? library : frame.object;
         if (address >= 0) {
             frame.address = (uint64_t)address;
             frame.flags |= LOCATION_ADDRESS;
             frame.name = is_only_an_address(reader->builder, frame.name) ? 0 : frame.name;
         }
-        if (document_int(gecko_cell(&table, INLINE_DEPTH, row), 0) > 0)
+        if (gecko_int(reader, gecko_cell(&table, INLINE_DEPTH, row), 0) > 0)
             frame.flags |= LOCATION_INLINED;
         if (frame.file)
             frame.line = gecko_line(gecko_cell(&table, LINE, row), frame.first_line);
