@@ -45,7 +45,7 @@ typedef enum {
     STEP_KIND_COUNT,
 } StepKind;
 
-enum { FIRST_STACK_STEP = STEP_FILTER, FIRST_TRANSFORM = STEP_FOCUS };
+enum { FIRST_STACK_STEP = STEP_FILTER };
 
 typedef struct {
     StepKind kind;

@@ -265,7 +265,6 @@ bool options_parse(Options *options, int count, char **words, Error *error)
                 return false;
         } else {
             flags_ended |= options->command->runs_program;
-            options->before_dashes += !flags_ended;
             column_push(&options->operands, words[i]);
         }
     }

@@ -13,7 +13,6 @@ typedef struct {
     const Command *command;
     const ReportView *view; /* of `report` */
     WordList operands;      /* without the command and view; words after `--` are the last ones */
-    size_t before_dashes;   /* how many of them stood before `--` */
     FlagValues flags;       /* every flag that was given */
     Selection selection;
     WordList base; /* --base: the inputs to compare with */

@@ -33,7 +33,7 @@ static void check(ShareWriter *writer, int status)
     writer->failed |= progress_cancelled(writer->export->request->progress);
 }
 
-void share_run(ShareWriter *writer, const char *sql)
+static void run(ShareWriter *writer, const char *sql)
 {
     if (!writer->failed)
         check(writer, sqlite3_exec(writer->connection, sql, NULL, NULL, NULL));
@@ -155,7 +155,7 @@ static void run_formatted(ShareWriter *writer, char *sql)
 {
     if (!sql)
         exhausted("out of memory");
-    share_run(writer, sql);
+    run(writer, sql);
     sqlite3_free(sql);
 }
 
@@ -172,7 +172,7 @@ static void fill(ShareWriter *writer, const char *path)
                         "BEGIN; PRAGMA share.application_id = %d; PRAGMA share.user_version = %d",
                         path[0] == '/' ? "" : "./", path, SHARE_APPLICATION_ID, SHARE_VERSION));
     for (const char *const *sql = share_tables; *sql; sql++)
-        share_run(writer, *sql);
+        run(writer, *sql);
     write_info(writer);
     write_tasks(writer);
     write_tracks(writer);
@@ -181,8 +181,8 @@ static void fill(ShareWriter *writer, const char *path)
         run_formatted(writer, sqlite3_mprintf("INSERT INTO share.%s SELECT %s FROM main.%s",
                                               copied[i].table, copied[i].columns, copied[i].table));
     for (const char *const *sql = share_indexes_and_views; *sql; sql++)
-        share_run(writer, *sql);
-    share_run(writer, "COMMIT");
+        run(writer, *sql);
+    run(writer, "COMMIT");
     sqlite3_finalize(writer->insert);
 }
 

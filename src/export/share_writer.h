@@ -19,8 +19,6 @@ typedef struct {
     Error *error;
 } ShareWriter;
 
-void share_run(ShareWriter *writer, const char *sql);
-
 /* A value for each column. Rows of one table should come together. */
 void share_insert_row(ShareWriter *writer, const char *table, const SqlValue *values, size_t count);
 #define share_insert(writer, table, ...)                               \

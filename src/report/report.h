@@ -88,6 +88,3 @@ FunctionId report_find_function(const CallTree *tree, Text pattern, Error *error
 Table *report_find_table(const Report *report, const char *key);
 
 void report_write(const Report *report, const OutputStyle *style, FILE *file);
-
-/* One table as text, TSV, CSV or a JSON array of objects. */
-void table_write(const Table *table, const OutputStyle *style, FILE *file);

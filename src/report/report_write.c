@@ -87,7 +87,8 @@ static void add_row(Buffer *buffer, const Table *table, size_t row, OutputFormat
     }
 }
 
-void table_write(const Table *table, const OutputStyle *style, FILE *file)
+/* As text, TSV, CSV or a JSON array of objects. */
+static void write_table(const Table *table, const OutputStyle *style, FILE *file)
 {
     if (style->format == OUTPUT_TEXT) {
         table_write_text(table, style, file);
@@ -138,7 +139,7 @@ static void write_json(const Report *report, const OutputStyle *style, FILE *fil
             continue;
         add_key(&buffer, table->key ? table->key : "rows");
         flush(&buffer, file);
-        table_write(table, style, file);
+        write_table(table, style, file);
     }
     add_key(&buffer, "notes");
     buffer_add_char(&buffer, '[');
@@ -158,7 +159,7 @@ void report_write(const Report *report, const OutputStyle *style, FILE *file)
     else if (style->format == OUTPUT_JSON)
         write_json(report, style, file);
     else if (style->table && report_find_table(report, style->table))
-        table_write(report_find_table(report, style->table), style, file);
+        write_table(report_find_table(report, style->table), style, file);
     else if (report->tables.count)
-        table_write(report->tables.at[0], style, file);
+        write_table(report->tables.at[0], style, file);
 }

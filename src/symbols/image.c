@@ -37,7 +37,7 @@ Image *image_new(ImageContext *context, const Object *object)
     pthread_mutex_init(&image->lock, NULL);
     image->context = context;
     image->object = object;
-    image->report = (ObjectReport){ OBJECT_NOT_NEEDED, "", "", "", "" };
+    image->report = (ObjectReport){ OBJECT_NOT_NEEDED, "", "", "" };
     return image;
 }
 
@@ -270,7 +270,6 @@ void image_judge(Image *image, bool incomplete)
         .path = image->list_path ? image->list_path
                 : layout         ? layout->path
                                  : "",
-        .debug_path = binary->debug && binary->debug != layout ? binary->debug->path : "",
         .problem = keep(image, describe(image, state)),
         .searched = arena_text(&image->kept, buffer_text(searched)),
     };

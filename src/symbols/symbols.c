@@ -271,7 +271,7 @@ size_t symbols_function_count(const Symbols *symbols)
 ObjectReport symbols_object(const Symbols *symbols, ObjectId object)
 {
     const Image *image = atomic_load(&symbols->images[object]);
-    return image ? image->report : (ObjectReport){ OBJECT_NOT_NEEDED, "", "", "", "" };
+    return image ? image->report : (ObjectReport){ OBJECT_NOT_NEEDED, "", "", "" };
 }
 
 const char *symbols_why_no_lines(Symbols *symbols, ObjectId object)

@@ -85,10 +85,9 @@ typedef enum {
 /* A string that does not apply is empty. */
 typedef struct {
     ObjectState state;
-    const char *path;       /* the file in use */
-    const char *debug_path; /* its separate debug file */
-    const char *problem;    /* one line with cause and remedy, from OBJECT_STRIPPED on */
-    const char *searched;   /* the places tried in vain, one a line, each with the reason */
+    const char *path;     /* the file in use */
+    const char *problem;  /* one line with cause and remedy, from OBJECT_STRIPPED on */
+    const char *searched; /* the places tried in vain, one a line, each with the reason */
 } ObjectReport;
 
 ObjectReport symbols_object(const Symbols *symbols, ObjectId object);

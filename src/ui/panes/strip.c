@@ -31,7 +31,8 @@ static TrackId busiest_track(const Strip *strip, const Trace *trace)
     return best;
 }
 
-Series strip_series(const Strip *strip, const Trace *trace)
+/* The cursor's row as a series: its samples, or the outermost of its slices. */
+static Series cursor_series(const Strip *strip, const Trace *trace)
 {
     if (strip->metric == NO_ID)
         return series_of_states(trace, strip_thread(strip));
@@ -44,7 +45,7 @@ Series strip_series(const Strip *strip, const Trace *trace)
 Event strip_event(const Strip *strip, const Trace *trace)
 {
     const Interval cell = time_view_cell_time(&strip->time);
-    const Series series = strip_series(strip, trace);
+    const Series series = cursor_series(strip, trace);
     const Stretch stretch = series_stretch(&series, cell.start, cell.end);
     if (stretch.peak == NO_ID)
         return (Event){ EVENT_THREAD, strip_thread(strip), cell };
@@ -266,7 +267,7 @@ static bool row_matches(const Browser *browser, const void *context, size_t row)
 
 static void step(Strip *strip, const Trace *trace, bool forward)
 {
-    const Series series = strip_series(strip, trace);
+    const Series series = cursor_series(strip, trace);
     const uint32_t here = series_at(&series, strip->time.cursor);
     const uint32_t after = series_seek(&series, strip->time.cursor + 1);
     const uint32_t position = forward ? after : (here == NO_ID ? after : here) - 1;

@@ -38,9 +38,6 @@ static inline ThreadId strip_thread(const Strip *strip)
     return strip->threads.count ? strip->threads.at[strip->scroll.cursor] : NO_ID;
 }
 
-/* The cursor's row as a series: its samples, or the outermost of its slices. */
-Series strip_series(const Strip *strip, const Trace *trace);
-
 /* The sample or innermost slice under the cursor, or else its thread. */
 Event strip_event(const Strip *strip, const Trace *trace);
 

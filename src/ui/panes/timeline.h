@@ -113,9 +113,6 @@ void timeline_follow_window(Timeline *self);
 /* Makes the function under the cursor that of the other screens too. */
 void timeline_share_function(Timeline *self);
 
-/* Makes an event of the cursor's line the current one. */
-void timeline_choose(Timeline *self, Event event);
-
 /* Puts the cursor on any event, and unfolds, scrolls, pans and zooms until it can be read. */
 void timeline_go_to(Timeline *self, Event event);
 void timeline_go_to_row(Timeline *self, uint32_t row);

@@ -30,7 +30,8 @@ FunctionId timeline_function(const Timeline *self)
     return node == ROOT_NODE ? NO_ID : self->browser->tree->nodes->function.at[node];
 }
 
-void timeline_choose(Timeline *self, Event event)
+/* Makes an event of the cursor's line the current one. */
+static void choose(Timeline *self, Event event)
 {
     self->event = event;
     self->peers.count = 0;
@@ -73,14 +74,14 @@ void timeline_point(Timeline *self, bool snap)
         position =
             activity_typical_sample(&series, stretch, cell.start + (cell.end - cell.start) / 2);
     if (position == NO_ID) {
-        timeline_choose(self, row_event(self));
+        choose(self, row_event(self));
         return;
     }
     const int64_t start = MAX(series_start(&series, position), cell.start);
     const int64_t end = MIN(series_end(&series, position), cell.end);
     if (snap && (self->time.cursor < start || self->time.cursor >= end))
         self->time.cursor = start + MAX(end - start, 0) / 2;
-    timeline_choose(self, event_in_series(&series, position));
+    choose(self, event_in_series(&series, position));
 }
 
 void timeline_follow_window(Timeline *self)
@@ -183,7 +184,7 @@ void timeline_go_to(Timeline *self, Event event)
     if (is_place)
         timeline_point(self, false);
     else
-        timeline_choose(self, event);
+        choose(self, event);
 }
 
 void timeline_go_to_frame(Timeline *self, uint32_t sample, uint32_t depth)
@@ -237,7 +238,7 @@ bool timeline_step(Timeline *self, bool forward)
 
     const Event event = event_in_series(&series, position);
     time_view_follow(&self->time, event_time(trace_of(self), event));
-    timeline_choose(self, event);
+    choose(self, event);
     return true;
 }
 
@@ -288,7 +289,7 @@ bool timeline_longest(Timeline *self)
         timeline_go_to(self, event);
     } else if (event.kind) {
         time_view_follow(&self->time, event_time(trace, event));
-        timeline_choose(self, event);
+        choose(self, event);
     }
     return event.kind;
 }
