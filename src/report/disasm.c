@@ -29,11 +29,6 @@ typedef struct {
     Buffer scratch;
 } Rows;
 
-static Cell text_or_missing(Text text)
-{
-    return text.size ? TEXT_CELL(text) : MISSING_CELL;
-}
-
 static Cell disasm_cell(const void *data, size_t position, size_t column)
 {
     const Rows *rows = data;
@@ -47,9 +42,9 @@ static Cell disasm_cell(const void *data, size_t position, size_t column)
         return MISSING_CELL;
     switch (label) {
     case ADDRESS: return INTEGER_CELL((int64_t)instruction->address);
-    case FILE_COLUMN: return text_or_missing(symbols_file_path(rows->symbols, instruction->file));
+    case FILE_COLUMN: return cell_of_text(symbols_file_path(rows->symbols, instruction->file));
     case LINE: return instruction->line ? INTEGER_CELL(instruction->line) : MISSING_CELL;
-    case TARGET: return text_or_missing(instruction->target_name);
+    case TARGET: return cell_of_text(instruction->target_name);
     case RECORDED: return INTEGER_CELL((int64_t)instruction->recorded);
     default:
         return weight_columns_cell(&rows->weights, column,

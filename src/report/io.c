@@ -113,11 +113,6 @@ static Cell *put_measures(Cell *cell, const IoStats *stats, const IoGroup *group
     return cell;
 }
 
-static Cell text_if_any(Text text)
-{
-    return text.size ? TEXT_CELL(text) : MISSING_CELL;
-}
-
 static Cell integer_if(bool known, int64_t value)
 {
     return known ? INTEGER_CELL(value) : MISSING_CELL;
@@ -136,8 +131,8 @@ static Cell *put_process(Cell *cell, const Trace *trace, const Process *process)
 {
     *cell++ = integer_if(process->rank >= 0, process->rank);
     *cell++ = integer_if(process->pid != NO_NUMBER, process->pid);
-    *cell++ = text_if_any(trace_text(trace, trace->hosts.at[process->host]));
-    *cell++ = text_if_any(trace_text(trace, process->name));
+    *cell++ = cell_of_text(trace_text(trace, trace->hosts.at[process->host]));
+    *cell++ = cell_of_text(trace_text(trace, process->name));
     return cell;
 }
 
@@ -155,7 +150,7 @@ static Cell *put_identity(Cell *cell, const IoStats *stats, IoGrouping grouping,
         *cell++ = INTEGER_CELL(io_time_bin(stats, row).end);
         return cell;
     default:
-        *cell++ = text_if_any(group->name);
+        *cell++ = cell_of_text(group->name);
         return grouping == IO_BY_OPERATION ? put_operation(cell, &stats->operations.at[row]) : cell;
     }
 }

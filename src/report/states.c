@@ -5,14 +5,9 @@
 #include "base/alloc.h"
 #include "report/report.h"
 
-static Cell number_cell(int64_t number)
-{
-    return number == NO_NUMBER ? MISSING_CELL : INTEGER_CELL(number);
-}
-
 static Cell name_cell(const Trace *trace, StringId name)
 {
-    return name ? TEXT_CELL(trace_text(trace, name)) : MISSING_CELL;
+    return cell_of_text(trace_text(trace, name));
 }
 
 Table *states_table(const Trace *trace, const StateTimes *times)
@@ -40,22 +35,22 @@ Table *states_table(const Trace *trace, const StateTimes *times)
         const Process *process =
             thread->process == NO_ID ? NULL : &trace->processes.at[thread->process];
         const bool is_main = task_is_main_thread(trace, row->thread);
-        table_add_row(table,
-                      (Cell[]){
-                          INTEGER_CELL(row->time[STATE_RUNNING]),
-                          INTEGER_CELL(row->time[STATE_RUNNABLE]),
-                          INTEGER_CELL(row->time[STATE_SLEEPING]),
-                          INTEGER_CELL(row->time[STATE_BLOCKED]),
-                          INTEGER_CELL(row->io_wait),
-                          INTEGER_CELL(row->runs),
-                          INTEGER_CELL(row->longest_wait),
-                          number_cell(row->longest_wait ? trace->states.ts.at[row->longest_wait_row]
+        table_add_row(
+            table, (Cell[]){
+                       INTEGER_CELL(row->time[STATE_RUNNING]),
+                       INTEGER_CELL(row->time[STATE_RUNNABLE]),
+                       INTEGER_CELL(row->time[STATE_SLEEPING]),
+                       INTEGER_CELL(row->time[STATE_BLOCKED]),
+                       INTEGER_CELL(row->io_wait),
+                       INTEGER_CELL(row->runs),
+                       INTEGER_CELL(row->longest_wait),
+                       cell_of_number(row->longest_wait ? trace->states.ts.at[row->longest_wait_row]
                                                         : NO_NUMBER),
-                          number_cell(thread->tid),
-                          name_cell(trace, !thread->name && is_main ? process->name : thread->name),
-                          number_cell(process ? process->pid : NO_NUMBER),
-                          name_cell(trace, process ? process->name : 0),
-                      });
+                       cell_of_number(thread->tid),
+                       name_cell(trace, !thread->name && is_main ? process->name : thread->name),
+                       cell_of_number(process ? process->pid : NO_NUMBER),
+                       name_cell(trace, process ? process->name : 0),
+                   });
     }
     table_sort(table, table_find_column(table, "running"), false);
     return table;

@@ -52,6 +52,17 @@ typedef struct {
 #define TEXT_CELL(value) ((Cell){ .text = (value) })
 #define MISSING_CELL ((Cell){ .missing = true })
 
+/* Missing for NO_NUMBER, and for empty text. */
+static inline Cell cell_of_number(int64_t number)
+{
+    return number == NO_NUMBER ? MISSING_CELL : INTEGER_CELL(number);
+}
+
+static inline Cell cell_of_text(Text text)
+{
+    return text.size ? TEXT_CELL(text) : MISSING_CELL;
+}
+
 typedef struct {
     uint32_t depth;
     bool dim; /* such as a change that sampling noise explains */

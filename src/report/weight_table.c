@@ -93,23 +93,18 @@ typedef struct {
 
 typedef enum { RELATION_CALLER, RELATION_ITSELF, RELATION_CALLEE } Relation;
 
-static Cell number_cell(int64_t number)
-{
-    return number == NO_NUMBER ? MISSING_CELL : INTEGER_CELL(number);
-}
-
 static Cell task_cell(const TallyRows *rows, const TallyKey *key, Label label)
 {
     const Trace *trace = rows->weights.tree->profile->trace;
     const bool is_thread = rows->grouping == GROUP_THREADS && key->id != NO_ID;
     if (label == LABEL_TID)
-        return number_cell(is_thread ? trace->threads.at[key->id].tid : NO_NUMBER);
+        return cell_of_number(is_thread ? trace->threads.at[key->id].tid : NO_NUMBER);
     const ProcessId id = is_thread ? trace->threads.at[key->id].process : key->id;
     if (id == NO_ID)
         return label == LABEL_PID || label == LABEL_RANK ? MISSING_CELL : TEXT_CELL(TEXT(""));
     const Process *process = &trace->processes.at[id];
     if (label == LABEL_PID)
-        return number_cell(process->pid);
+        return cell_of_number(process->pid);
     if (label == LABEL_RANK)
         return process->rank < 0 ? MISSING_CELL : INTEGER_CELL(process->rank);
     return TEXT_CELL(label == LABEL_HOST ? trace_text(trace, trace->hosts.at[process->host])

@@ -46,8 +46,7 @@ typedef struct {
 
 static Cell tid_cell(const Trace *trace, ThreadId thread)
 {
-    const int64_t tid = thread == NO_ID ? NO_NUMBER : trace->threads.at[thread].tid;
-    return tid == NO_NUMBER ? MISSING_CELL : INTEGER_CELL(tid);
+    return cell_of_number(thread == NO_ID ? NO_NUMBER : trace->threads.at[thread].tid);
 }
 
 static Cell answer_cell(const void *data, size_t row, size_t column)
