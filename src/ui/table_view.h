@@ -23,6 +23,19 @@ typedef struct {
     int heading_rows;      /* likewise */
 } TableView;
 
+/* In cells of the screen: the room left of the first column, and the most that one value takes. */
+enum { TABLE_MARGIN = 1, TABLE_CELL_LIMIT = 4096 };
+
+static inline const TableColumn *table_view_column(const TableView *view, size_t column)
+{
+    return &view->table->columns.at[column];
+}
+
+static inline bool table_view_is_marked(const TableView *view, size_t row)
+{
+    return row < view->marks.count && view->marks.at[row];
+}
+
 /* Shows another table, or none. The sorting carries over, and so do the cursor and the marks, by
  * the text of their rows; for that, the old table must still be valid. */
 void table_view_set(TableView *view, Table *table);
@@ -58,6 +71,4 @@ void table_view_finish_row(const TableView *view, const Pane *pane, Surface line
  * keep their places while the rows scroll, and those after it are not shown. */
 Surface table_view_begin_until(TableView *view, Surface surface, size_t wide);
 
-/* One cell, in a field that is as wide as its column and starts at table_view_column_x. */
-void table_view_draw_cell(const TableView *view, Surface field, size_t row, size_t column);
 int table_view_column_x(const TableView *view, size_t column);
