@@ -205,28 +205,40 @@ typedef struct {
     Writer *writer;
     Owner row;
     NodeId open; /* it and its callers have begun */
+    int64_t now;
     IdColumn path;
+    Map ended; /* the functions that ended in this move */
 } Chart;
 
-static void write_edge(Chart *chart, char phase, NodeId node, int64_t ts)
+static void write_edge(Chart *chart, char phase, NodeId node)
 {
     const CallTree *tree = chart->writer->export->tree;
     begin_event(chart->writer, phase, &chart->row,
                 call_tree_function(tree, tree->nodes->function.at[node]).name);
-    add_time(chart->writer, "ts", ts);
+    add_time(chart->writer, "ts", chart->now);
     fputs(",\"cat\":\"sample\"}", chart->writer->file);
 }
 
+/* speedscope pairs an end with a begin of the same name and time, so such a begin comes 1 ns late.
+ */
 static void move_to(Chart *chart, NodeId target, int64_t ts)
 {
     const CallNodes *nodes = chart->writer->export->tree->nodes;
+    chart->now = MAX(chart->now, ts);
     for (; target < chart->open || target >= nodes->end.at[chart->open];
-         chart->open = nodes->parent.at[chart->open])
-        write_edge(chart, 'E', chart->open, ts);
-    for (NodeId node = target; node != chart->open; node = nodes->parent.at[node])
+         chart->open = nodes->parent.at[chart->open]) {
+        write_edge(chart, 'E', chart->open);
+        map_put(&chart->ended, nodes->function.at[chart->open], 0, 0);
+    }
+    bool begins_again = false;
+    for (NodeId node = target; node != chart->open; node = nodes->parent.at[node]) {
         column_push(&chart->path, node);
+        begins_again |= map_get(&chart->ended, nodes->function.at[node], 0) != NO_ID;
+    }
+    map_free(&chart->ended);
+    chart->now += begins_again;
     while (chart->path.count)
-        write_edge(chart, 'B', chart->path.at[--chart->path.count], ts);
+        write_edge(chart, 'B', chart->path.at[--chart->path.count]);
     chart->open = target;
 }
 
@@ -236,7 +248,8 @@ static void write_chart(Writer *writer, const Moment *samples, size_t count)
 {
     const Measure *measure = &writer->export->tree->measures[0];
     const int64_t interval = writer->trace->metrics.at[measure->metric].interval;
-    Chart chart = { writer, writer->owners.at[samples->owner], .open = ROOT_NODE };
+    Chart chart = { writer, writer->owners.at[samples->owner], .open = ROOT_NODE,
+                    .now = samples->ts };
     if (writer->trace->threads.at[samples->owner].track != NO_ID)
         chart.row.tid = wrapping_add(chart.row.tid, SAMPLE_ROW_OFFSET);
     name_row(writer, &chart.row);

@@ -55,6 +55,7 @@ def test_link_time_optimisation(tracepane, tmp_path):
 
 
 def test_sections_packed_with_zstd(tracepane, tmp_path):
+    tracepane.needs("zstd")
     if "zstd" not in tool("objcopy", "--help"):
         pytest.skip("this objcopy cannot write zstd")
     kiln = compile_into(tmp_path / "build")
@@ -126,6 +127,7 @@ def test_every_instruction_has_the_lines_that_addr2line_gives(tracepane, ledger)
 
 
 def test_inlined_functions_have_their_scopes(tracepane, ledger):
+    tracepane.needs("libiberty")
     names = [row["name"] for row in tracepane.rows("functions", ledger[2])]
     assert [name for name in names if not re.match(r"main|.*[:(]", name)] == []
     assert not [name for name in names if name.startswith("operator()")]
@@ -133,6 +135,7 @@ def test_inlined_functions_have_their_scopes(tracepane, ledger):
 
 
 def test_functions_without_linkage_names_stay_apart(tracepane, tmp_path):
+    tracepane.needs("libiberty")
     source = tmp_path / "pair.cpp"
     source.write_text("""volatile int a;
         namespace { struct Oven { int heat() { return a / 7; } }; }
@@ -170,6 +173,7 @@ def test_source_map(tracepane, tmp_path, moved):
 
 
 def test_a_source_that_is_newer_than_its_binary(tracepane, tmp_path):
+    tracepane.needs("capstone")
     path = in_glow(compile_into(tmp_path / "build"))
     assert "is newer" not in said(tracepane, "source", path, "--function", "fire")
     os.utime(tmp_path / "build" / KILN.name, (time.time() + 100,) * 2)

@@ -141,6 +141,18 @@ def test_chrome_draws_samples_as_a_flame_chart(tracepane):
     assert weights(tracepane, "out.json") == weights(tracepane, source)
 
 
+def test_a_function_never_ends_and_begins_at_one_time(tracepane, tmp_path):
+    frames = [{"name": name} for name in ("main", "add", "put")]
+    profile = {"type": "sampled", "unit": "milliseconds", "startValue": 0, "endValue": 2,
+               "name": "t", "samples": [[0, 1, 2], [0, 2]], "weights": [1, 1]}
+    (tmp_path / "in").write_text(json.dumps({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": {"frames": frames}, "profiles": [profile]}))
+    events = json.loads(tracepane.text("export", "in", "--to", "chrome"))["traceEvents"]
+    assert [(event["ph"], event["ts"]) for event in events if event["name"] == "put"] == [
+        ("B", 0), ("E", 1000), ("B", 1000.001), ("E", 2000)]
+
+
 def test_svg_is_xml_in_which_names_stay_text(tracepane, stacks):
     picture = ElementTree.fromstring(tracepane.text("export", stacks, "--to", "svg"))
     boxes = {box.findtext(f"{SVG}title"): box.attrib for box in picture.findall(f"{SVG}svg")}

@@ -6,6 +6,11 @@ from experiment_writer import START, Experiment, tool
 MS = 1_000_000
 
 
+@pytest.fixture(autouse=True)
+def with_expat(tracepane):
+    tracepane.needs("expat")
+
+
 @pytest.mark.parametrize("big_endian", [False, True])
 def test_cpu_time_leaves_out_the_waiting_microstates(tracepane, tmp_path, big_endian):
     path = tool(big_endian=big_endian).write(tmp_path / "t.er")

@@ -37,6 +37,8 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_wrappers_and_encodings_change_nothing(tracepane, tmp_path, form):
+    if form in ("xz", "zstd"):
+        tracepane.needs({"xz": "lzma"}.get(form, form))
     (tmp_path / "any name.bin").write_bytes(FORMS[form](FOLDED))
     assert tracepane.functions("any name.bin") == WEIGHTS
     assert not [message for message in tracepane.warnings("any name.bin") if "few" not in message]

@@ -130,6 +130,7 @@ def test_arms_own_tables_are_named_as_the_cause(tracepane, tmp_path):
 
 
 def test_instructions_with_weights_and_targets(tracepane, tmp_path, machine):
+    tracepane.needs("capstone")
     program = assemble(tmp_path, machine)
     path = record(machine, program)
     outer, leaf = (tracepane.rows("disasm", path, "--function", name) for name in ("outer", "leaf"))

@@ -65,6 +65,8 @@ def warned(tracepane, content, words):
 @pytest.mark.parametrize("container", ["file", "pipe"])
 @pytest.mark.parametrize("compression", [None, 81, 83])
 def test_containers(tracepane, order, container, compression):
+    if compression:
+        tracepane.needs("zstd")
     data = usual(Event("cycles:pp", type=0), order=order)
     if compression:
         data.compress(compression)

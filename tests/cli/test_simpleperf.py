@@ -32,6 +32,7 @@ def called(tracepane, data, *args):
 @pytest.mark.parametrize("feature, offset, address",
                          [(132, 0x3000, 0x9000), (128, 0x3000, 0x9000), (128, None, 0x8000)])
 def test_embedded_symbols(tracepane, feature, offset, address):
+    tracepane.needs("libiberty")
     data = recording()
     data.mmap(0, PID, LIB, 0x1000, "/system/lib64/libx.so", 0x4000)
     symbols = [(address + 0x10, 8, "_Z4leafi"), (address + 0x20, 8, "caller")]

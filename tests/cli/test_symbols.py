@@ -117,6 +117,7 @@ def test_symfs_looks_inside_apks(tracepane, tmp_path, kiln):
 
 
 def test_mini_debug_info(tracepane, tmp_path, kiln):
+    tracepane.needs("lzma")
     split(kiln, tmp_path / "mini")
     tool("objcopy", "--strip-debug", tmp_path / "mini")
     tool("xz", tmp_path / "mini")
@@ -198,6 +199,7 @@ def server(tracepane):
 
 
 def test_debuginfod_gives_binary_debug_file_and_source(tracepane, tmp_path, kiln, server):
+    tracepane.needs("capstone")
     split(kiln, tmp_path / "kiln.debug")
     source = kiln.path.with_suffix(".c")
     for name, file in (("executable", kiln.path), ("debuginfo", tmp_path / "kiln.debug"),
@@ -291,6 +293,7 @@ def test_a_perf_map_in_which_the_latest_entry_counts(tracepane, tmp_path):
 
 
 def test_a_jitdump_has_lines_and_code(tracepane, tmp_path):
+    tracepane.needs("capstone")
     dump = tmp_path / f"jit-{PID}.dump"
     dump.write_bytes(jitdump(0x7000, "tick", b"\x48\xff\xc0\xc3", [(0, "a.js", 4), (3, "a.js", 5)]))
     path = jit_recording(tmp_path, dump)
@@ -329,6 +332,7 @@ NAMES = {
 
 
 def test_demangling(tracepane, tmp_path):
+    tracepane.needs("libiberty")
     (tmp_path / "build").mkdir()
     source = "".join(f'void f{index}(void) __asm__("{name}"); void f{index}(void) {{}}\n'
                      for index, name in enumerate(NAMES))

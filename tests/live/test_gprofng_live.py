@@ -10,6 +10,11 @@ import pytest
 PROGRAM = Path(__file__).resolve().parents[1] / "programs/ledger.c"
 
 
+@pytest.fixture(autouse=True)
+def with_expat(tracepane):
+    tracepane.needs("expat")
+
+
 @pytest.fixture(scope="module")
 def experiment(tmp_path_factory):
     """The binary is deleted afterwards, so names must come from the experiment's archives."""

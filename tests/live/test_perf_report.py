@@ -35,6 +35,8 @@ def test_lines_agree(tracepane):
 
 @pytest.mark.parametrize("options", [["-z"], ["--threads"], ["--buildid-mmap", "--sample-cpu"]])
 def test_other_ways_to_record(tracepane, options):
+    if "-z" in options:
+        tracepane.needs("zstd")
     path = perf_record(*options, "-g", build("crew.c", *WITH_FRAMES), 30)
     ours, theirs = self_samples(tracepane, path, "crew"), perf_samples(path, "sym")
     assert {"bottom", "hold_lock", "offspring"} <= set(ours)
@@ -86,6 +88,7 @@ def fits(pattern, stack):
 
 @pytest.mark.parametrize("source", ["crew.c", "ledger.cpp"])
 def test_unwound_stacks_with_inlines_agree(tracepane, source):
+    tracepane.needs("libiberty")
     program = build(source, *WITHOUT_FRAMES)
     path = perf_record("-F", 500, "--call-graph", "dwarf", program)
     theirs, ours = Counter(perf_stacks(path, program)), our_stacks(tracepane, path, program)
@@ -96,6 +99,7 @@ def test_unwound_stacks_with_inlines_agree(tracepane, source):
 
 
 def test_instruction_weights_agree(tracepane):
+    tracepane.needs("capstone")
     text = perf("annotate", "-i", demo(), "--stdio", "--show-nr-samples", "--no-source",
                 "-s", "is_listed")
     theirs = {int(address, 16): int(count)

@@ -124,6 +124,8 @@ def test_whole_stacks_threads_children_and_waits(tracepane, anyone):
     ("recorder", ["--call-graph", "none"]),
 ])
 def test_perf_report_agrees(tracepane, request, user, options):
+    if "-z" in options:
+        tracepane.needs("zstd")
     anyone = request.getfixturevalue(user)
     anyone.run("-e", "cpu-clock", *options, "--", build("../../contrib/demo.c", *WITH_FRAMES), 0.1)
     os.chown(anyone.file, os.geteuid(), -1)
@@ -320,6 +322,8 @@ def test_ctrl_c_ends_the_recording_and_opens_the_browser(tracepane, recorder):
 
 @pytest.mark.parametrize("options", [[], ["-z"]])
 def test_a_killed_recorder_leaves_a_readable_file(tracepane, recorder, options):
+    if "-z" in options:
+        tracepane.needs("zstd")
     script = "import os; print(os.getpid(), flush=True)\nwhile True: os.urandom(9999)"
     with recorder.start(*options, "-F", 5000, "--", sys.executable, "-c", script) as running:
         command = int(running.stdout.readline())

@@ -31,6 +31,7 @@ def kiln(tmp_path):
 
 @pytest.mark.parametrize("has_lines", [True, False])
 def test_hot_instructions_and_following_calls_and_jumps(tracepane, kiln, has_lines):
+    tracepane.needs("capstone")
     if not has_lines:
         tool("strip", "--strip-debug", kiln.path)
     with Terminal(tracepane, record(kiln), "--no-inline") as screen:
@@ -54,6 +55,7 @@ def test_hot_instructions_and_following_calls_and_jumps(tracepane, kiln, has_lin
 
 
 def test_beside_interleaved_and_off(tracepane, kiln):
+    tracepane.needs("capstone")
     with Terminal(tracepane, record(kiln), size=(160, 48)) as screen:
         screen.wait("value * value")
         screen.press("A").wait("Source kiln.c glow", "Disassembly kiln glow", "in fire")
@@ -64,6 +66,7 @@ def test_beside_interleaved_and_off(tracepane, kiln):
 
 
 def test_a_stripped_binary_still_has_instructions(tracepane, kiln):
+    tracepane.needs("capstone")
     tool("strip", kiln.path)
     with Terminal(tracepane, record(kiln)) as screen:
         screen.wait("Call tree", "[kiln]")

@@ -117,6 +117,7 @@ def test_threads_processes_and_categories_narrow_the_selection(tracepane):
 
 
 def test_a_sampled_program_lists_its_processes_and_states(tracepane):
+    tracepane.needs("expat")
     with Terminal(tracepane, tracepane.data / "tool.er", "--screen", "threads") as screen:
         screen.wait("Processes", "100.0% 50 tool", "by state of the samples")
         screen.press("Enter").wait("Tracks", "Utilisation")

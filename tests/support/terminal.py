@@ -15,12 +15,25 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 PATIENCE = float(os.environ.get("SCREEN_PATIENCE", 30))
 CURSOR_BACKGROUND = "48;5;25m"
+
+
+def short_path(tracepane: Any, arg: object) -> str:
+    """A path as seen from the test's directory, so that no screen depends on where that is."""
+    if isinstance(arg, Path) and arg.is_relative_to(tracepane.directory):
+        return str(arg.relative_to(tracepane.directory))
+    if isinstance(arg, Path) and arg.is_relative_to(tracepane.data):
+        link = tracepane.directory / "data"
+        if not link.exists():
+            link.symlink_to(tracepane.data)
+        return str("data" / arg.relative_to(tracepane.data))
+    return str(arg)
 
 
 class Terminal:
@@ -42,7 +55,8 @@ class Terminal:
         self.folder = tempfile.TemporaryDirectory(prefix="tmux-")
         self.env = {name: value for name, value in tracepane.env.items() if name != "TMUX"}
         self.env["TRACEPANE_TYPE_AHEAD"] = "10000"
-        command = shell or shlex.join([str(tracepane.program), *map(str, args)])
+        words = [short_path(tracepane, arg) for arg in args]
+        command = shell or shlex.join([str(tracepane.program), *words])
         settings = [f"{name}={value}" for name, value in (env or {}).items()]
         script = f'{command}; echo "exit $?"; cat > /dev/null'
         self.tmux(
