@@ -61,7 +61,7 @@ void event_queue_add(EventQueue *queue, const QueuedEvent *events, size_t count)
     }
 }
 
-void event_queue_free(EventQueue *queue)
+static void event_queue_free(EventQueue *queue)
 {
     for (size_t i = 0; i < queue->chunks.count; i++)
         column_free(&queue->chunks.at[i].events);

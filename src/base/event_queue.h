@@ -41,4 +41,3 @@ typedef bool EventConsumer(void *context, const QueuedEvent *events, size_t coun
 
 /* Calls `consume`, on one thread at a time, and leaves the queue empty. */
 void event_queue_drain(EventQueue *queue, unsigned jobs, EventConsumer *consume, void *context);
-void event_queue_free(EventQueue *queue);
