@@ -248,3 +248,9 @@ def test_what_pytorch_adds(tracepane, path):
     (line,) = tracepane.rows("lines", path)
     assert (line["file"], line["line"]) == ("model.py", 12)
     assert tracepane.functions(path, "--rank", 3) == {"model.py(12): forward": (5000, 5000)}
+
+
+def test_of_a_repeated_key_the_last_value_counts(tracepane, path):
+    path.write_text('[{"name": "f", "ph": "X", "dur": 1, "ts": 1700000000000000000, "ts": 5,'
+                    ' "pid": "app", "pid": 7000, "tid": "main", "tid": 7001}]')
+    assert tracepane.sql(path, "SELECT ts, pid, tid FROM thread_slice") == [[5000, 7000, 7001]]

@@ -250,6 +250,12 @@ JSON_INLINE void read_args(Decoder *decoder, Json *json, Batch *batch, Draft *dr
         draft->args = json_skip(json);
 }
 
+/* A key may come twice. The later value counts, and so must the flag that says what it means. */
+JSON_INLINE void revise(Event *event, uint32_t meaning, uint32_t flags)
+{
+    event->flags = (event->flags & ~meaning) | flags;
+}
+
 JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft *draft)
 {
     Event *event = draft->event;
@@ -266,13 +272,13 @@ JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft 
         case FIELD_PH:
             event->phase = (uint8_t)phase_of(read_identity(json), decoder->dftracer);
             break;
-        case FIELD_TS: event->flags |= read_start(json, &event->ts); break;
+        case FIELD_TS: revise(event, EVENT_WHOLE_TS, read_start(json, &event->ts)); break;
         case FIELD_DUR: event->flags |= read_duration(json, &event->dur); break;
         case FIELD_PID:
-            event->flags |= read_task(decoder, json, &event->pid, EVENT_NAMED_PID);
+            revise(event, EVENT_NAMED_PID, read_task(decoder, json, &event->pid, EVENT_NAMED_PID));
             break;
         case FIELD_TID:
-            event->flags |= EVENT_HAS_TID | read_task(decoder, json, &event->tid, EVENT_NAMED_TID);
+            revise(event, EVENT_NAMED_TID, EVENT_HAS_TID | read_task(decoder, json, &event->tid, EVENT_NAMED_TID));
             break;
         case FIELD_ARGS: read_args(decoder, json, batch, draft); break;
         case FIELD_ID: draft->id = read_identity(json); break;
