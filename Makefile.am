@@ -7,6 +7,8 @@ AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-proto
 # The cache tells builds apart by their build id.
 AM_LDFLAGS = -pthread -Wl,--build-id
 
+ARFLAGS = cr
+
 bin_PROGRAMS = tracepane
 tracepane_SOURCES = src/main.c
 tracepane_LDADD = libtracepane.a

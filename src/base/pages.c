@@ -15,7 +15,7 @@
  * or buffers that are written over and over. */
 #define SMALLEST_SPILL ((size_t)16 << 20)
 
-enum { BUSY_WATCH_US = 10000, IDLE_WATCH_US = 250000 };
+enum { BUSY_WATCH_US = 2000, IDLE_WATCH_US = 256000 };
 
 typedef struct Spill {
     struct Spill *next;
@@ -130,7 +130,7 @@ size_t pages_allowance(void)
 static void *watch_resident_size(void *unused)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    for (size_t before = 0;;) {
+    for (size_t before = 0, pause = BUSY_WATCH_US;;) {
         const size_t resident = number_in_file("/proc/self/statm", 1);
         lock_pages();
         pages.watching = pages.spills && resident != SIZE_MAX;
@@ -141,7 +141,8 @@ static void *watch_resident_size(void *unused)
         unlock_pages();
         if (!go_on)
             return unused;
-        usleep(resident == before ? IDLE_WATCH_US : BUSY_WATCH_US);
+        pause = resident == before ? MIN(2 * pause, IDLE_WATCH_US) : BUSY_WATCH_US;
+        usleep((useconds_t)pause);
         before = resident;
     }
 }

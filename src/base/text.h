@@ -17,6 +17,11 @@ typedef struct {
 /* The two arguments of "%.*s". */
 #define TEXT_ARG(text) (int)(text).size, (text).at
 
+static inline bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
 static inline Text text_of(const char *string)
 {
     return (Text){ string ? string : "", string ? strlen(string) : 0 };

@@ -107,6 +107,8 @@ static Trace *build_trace(const Cache *cache, Error *error)
         good = fail(error, "cancelled");
     Builder *builder = good ? gather_end(&gathering, error) : NULL;
     builder_free(gathering.builder);
+    if (builder)
+        builder->trace->facts.is_cut = options->cut.active;
     return builder ? builder_finish(builder, options->jobs) : NULL;
 }
 

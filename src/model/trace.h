@@ -45,6 +45,7 @@ typedef struct {
     bool has_lag;
     bool indexed;
     bool partial; /* only the start of the input has been read so far */
+    bool is_cut;  /* events were left out on request */
 } TraceFacts;
 
 struct Trace {

@@ -35,7 +35,9 @@ static void advise_on_emptiness(Report *report, const CallTree *tree)
             return;
         }
     }
-    if (trace->sched.ts.count || trace->states.ts.count)
+    if (trace->facts.is_cut)
+        report_add_note(report, "--cut kept no sample or slice: check --time, --pid and --tid");
+    else if (trace->sched.ts.count || trace->states.ts.count)
         report_add_note(report, "the trace has no samples or slices: try `report states`");
     else if (trace->counters.ts.count || trace->logs.count || trace->call_sums.count)
         report_add_note(report, "the trace has no samples or slices: try the timeline, or SQL");

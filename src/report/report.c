@@ -152,8 +152,9 @@ static void add_heading(Report *report, const CallTree *tree)
         }
     }
     if (text->count > before)
-        buffer_printf(text, " (%s of all)\n",
-                      units_percent(units_share(first->sum.value, first->whole.value)).text);
+        buffer_printf(text, " (%s of %s)\n",
+                      units_percent(units_share(first->sum.value, first->whole.value)).text,
+                      tree->profile->trace->facts.is_cut ? "what --cut kept" : "all");
 }
 
 static const CallTree *adopt_tree(Report *report, CallTree *tree)

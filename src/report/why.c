@@ -160,6 +160,15 @@ static unsigned rank_of(const Trace *trace, SliceId slice, bool named)
            (task_is_main_thread(trace, track->thread) ? RANK_ON_MAIN_THREAD : RANK_ON_THREAD);
 }
 
+/* Also by the name without its numbers, which `report slices` lists. */
+static bool is_named(const Trace *trace, SliceId slice, Pattern pattern)
+{
+    const StringId name = trace->slices.name.at[slice];
+    const StringId stem = trace->locations.at[trace->name_locations.at[name]].name;
+    return pattern_matches(pattern, trace_text(trace, name)) ||
+           pattern_matches(pattern, trace_text(trace, stem));
+}
+
 static SliceId widest_slice(const SliceChoice *choice, const char *name)
 {
     const Trace *trace = choice->trace;
@@ -171,8 +180,7 @@ static SliceId widest_slice(const SliceChoice *choice, const char *name)
         const int64_t length = trace_slice_end(trace, slice) - trace->slices.ts.at[slice];
         const unsigned rank = rank_of(trace, slice, name);
         if (rank < best_rank || (rank == best_rank && length <= best_length) ||
-            !slice_choice_has(choice, slice) ||
-            (name && !pattern_matches(pattern, trace_text(trace, trace->slices.name.at[slice]))))
+            !slice_choice_has(choice, slice) || (name && !is_named(trace, slice, pattern)))
             continue;
         best = slice;
         best_rank = rank;

@@ -3,11 +3,6 @@
 
 #include <strings.h>
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 bool sql_is_word_character(char character)
 {
     const int lower = character | 0x20;

@@ -63,9 +63,11 @@ static void find_current_again(Browser *browser, bool ids_hold, FunctionId hotte
         function = call_tree_find_function(browser->tree, buffer_text(&current->name),
                                            buffer_text(&current->object));
     const uint32_t line = function == NO_ID ? 0 : current->line;
+    const bool was_suggested = current->is_suggested;
     current->function = NO_ID;
     current->path.count = 0;
     browser_set_function(browser, function == NO_ID ? hottest : function, line);
+    current->is_suggested = function == NO_ID || was_suggested;
 }
 
 static void greet(Browser *browser, const Report *advice)

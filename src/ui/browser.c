@@ -119,6 +119,7 @@ static void set_current(Browser *browser, FunctionId function, uint32_t line)
     Current *current = &browser->current;
     if (function != current->function || line != current->line)
         browser_announce(browser, CHANGED_FUNCTION);
+    current->is_suggested &= function == current->function;
     current->function = function;
     current->line = line;
     if (function != NO_ID) {
@@ -135,6 +136,7 @@ void browser_set_function(Browser *browser, FunctionId function, uint32_t line)
     Current *current = &browser->current;
     const bool moved = function != current->function || current->path.count;
     current->path.count = 0;
+    current->is_suggested = false;
     set_current(browser, function, line);
     if (moved)
         analyse_marks(browser);

@@ -44,6 +44,7 @@ typedef struct {
     uint32_t line;       /* that the source should show; 0 for the hottest */
     CallPath path;       /* down to its branch of the outline; may be empty */
     Buffer name, object; /* by which it is found again in another tree */
+    bool is_suggested;   /* the browser chose it, not the user */
 } Current;
 
 typedef struct Shell Shell;

@@ -17,11 +17,6 @@ static const char TYPES[] =
     " signed u8 u32 u64 unsigned usize void ";
 static const char *const SCRIPT_ENDINGS[] = { ".py", ".rb", ".sh", ".pl", ".jl", ".R" };
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_in_word(char byte)
 {
     return is_digit(byte) || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z') || byte == '_' ||

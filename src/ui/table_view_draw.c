@@ -164,6 +164,8 @@ void table_view_finish_row(const TableView *view, const Pane *pane, Surface line
     if (!is_listing && position + 1 == view->scroll.top + (size_t)view->scroll.height &&
         position + 1 < view->scroll.count)
         surface_put(line, line.width - 1, 0, surface_style(line, ROLE_KEY), U'↓');
+    if (!is_listing && position && position == view->scroll.top)
+        surface_put(line, line.width - 1, 0, surface_style(line, ROLE_KEY), U'↑');
 }
 
 static void tint_names(const TableView *view, const Config *config, Surface line, size_t row)

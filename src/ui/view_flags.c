@@ -124,7 +124,8 @@ void view_flags_place_cursor(Browser *browser)
         browser_complain(browser, "--cursor-line %s: that is no line number", number);
         line = 0;
     }
-    browser_set_function(browser, function, (uint32_t)line);
+    if (name || number)
+        browser_set_function(browser, function, (uint32_t)line);
     if (ranks)
         go_to_branch(browser, ranks);
 }

@@ -205,3 +205,9 @@ def test_spilling_to_disk_changes_no_answer(tracepane, tmp_path):
     flags = ("--no-cache", "--memory", "32M", "--cache-dir", "unused", "--cut")
     assert tracepane.report("info", "big.json", *flags, "--time", "1s..1.1s")["slices"] == 25_001
     assert not (tmp_path / "unused").exists()
+
+
+def test_a_cut_says_that_shares_are_its_own(tracepane):
+    flags = "report", "functions", tracepane.data / "training.pfw", "--cut", "--pid"
+    assert "100.0% of what --cut kept" in tracepane.text(*flags, 10)
+    assert "--cut kept no sample or slice" in tracepane.text(*flags, 77)

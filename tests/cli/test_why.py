@@ -151,3 +151,8 @@ def test_states_show_the_longest_wait_for_a_cpu(tracepane, app):
         "process": "com.shop",
     }
     assert (rows[1]["tid"], rows[1]["blocked"], rows[1]["io_wait"]) == (830, 4 * MS, 4 * MS)
+
+
+def test_a_slice_goes_by_the_name_that_report_slices_lists(tracepane, app):
+    answer = tracepane.report("why", app, "--slice", "Choreographer#doFrame")
+    assert answer["title"].startswith("Choreographer#doFrame ")

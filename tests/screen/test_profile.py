@@ -226,3 +226,16 @@ FIRST_SCREEN = """\
  10.0 ms  10.0 ms    20 ▋    return round(sum);
  1 Profile 2 Functions 3 Flame 4 Timeline 5 Threads 6 Source 7 Info :SQL ?Help
 """
+
+
+def test_functions_open_at_the_top_unless_the_user_chose_one_further_down(tracepane):
+    stacks = [f"main;part{i};leaf{i} {99 - i}\n" for i in range(40)]
+    stacks += [f"main;wide;small{i} 60\n" for i in range(3)]
+    (tracepane.directory / "flat").write_text("".join(stacks))
+    with Terminal(tracepane, "flat") as screen:
+        screen.wait_cursor("small0")
+        screen.press("2").wait_cursor("leaf0")
+    with Terminal(tracepane, "flat", "--function", "small0") as screen:
+        screen.wait_cursor("small0")
+        screen.press("2").wait("Functions", "↑")
+        screen.wait_cursor("small0")

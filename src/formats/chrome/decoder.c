@@ -278,7 +278,8 @@ JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft 
             revise(event, EVENT_NAMED_PID, read_task(decoder, json, &event->pid, EVENT_NAMED_PID));
             break;
         case FIELD_TID:
-            revise(event, EVENT_NAMED_TID, EVENT_HAS_TID | read_task(decoder, json, &event->tid, EVENT_NAMED_TID));
+            revise(event, EVENT_NAMED_TID,
+                   EVENT_HAS_TID | read_task(decoder, json, &event->tid, EVENT_NAMED_TID));
             break;
         case FIELD_ARGS: read_args(decoder, json, batch, draft); break;
         case FIELD_ID: draft->id = read_identity(json); break;

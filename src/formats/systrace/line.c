@@ -4,11 +4,6 @@
 /* A task's name has at most 16 bytes, so the columns before the event's name fit in this many. */
 enum { MAX_PREFIX = 160, FLAG_COUNT = 4, INTERRUPT_FLAG = 2, NANOSECOND_DIGITS = 9 };
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static Text trim_end(Text text)
 {
     while (text.size && (text.at[text.size - 1] == ' ' || text.at[text.size - 1] == '\t'))

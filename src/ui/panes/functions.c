@@ -94,8 +94,14 @@ static void follow_current(Pane *pane)
 static void table_done(Pane *pane, void *argument)
 {
     FunctionsPane *state = pane->state;
+    enum { FIRST_ROWS = 8 };
+    const bool is_first = !state->view.table;
     table_view_set(&state->view, ((FunctionsWork *)argument)->table);
     follow_current(pane);
+    /* The top of the list matters more than a function far down that the user has not chosen. */
+    Scroll *scroll = &state->view.scroll;
+    if (is_first && pane->browser->current.is_suggested && scroll->cursor >= FIRST_ROWS)
+        scroll_jump(scroll, 0);
     publish_cursor(pane);
 }
 
