@@ -6,7 +6,9 @@
  * thread diver working in bottom, below DEPTH frames of dive; thread dozer mostly asleep in doze,
  * and otherwise in stir, inlined into blend, inlined into grind; and a child working in offspring.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
