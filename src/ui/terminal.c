@@ -12,6 +12,7 @@
 #include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
+#include <term.h>
 #include <time.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -81,9 +82,16 @@ static void give_back_terminal(Terminal *terminal)
     endwin();
 }
 
+/* A newterm that fails leaks, so ask first. */
+static bool is_described(void)
+{
+    int status;
+    return setupterm(NULL, STDOUT_FILENO, &status) == OK && del_curterm(cur_term) == OK;
+}
+
 static SCREEN *open_screen(FILE *keyboard, Text name)
 {
-    SCREEN *screen = name.size ? newterm(NULL, stdout, keyboard) : NULL;
+    SCREEN *screen = name.size && is_described() ? newterm(NULL, stdout, keyboard) : NULL;
     if (screen)
         return screen;
     const bool is_rich = text_find(name, "256") != TEXT_NOT_FOUND || getenv("COLORTERM");
