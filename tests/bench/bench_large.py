@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import Bench, benchmark, duration, expect, remove, require
+from harness import Bench, Lap, benchmark, duration, expect, remove, require
 
 # What grows, its full size, and what else the generator needs for that.
 SHAPES: list[tuple[str, int, list[object]]] = [
@@ -50,25 +50,33 @@ def write_ranks(bench: Bench, directory: Path) -> None:
                            check=True)
 
 
+def seconds(lap: Lap) -> float:
+    return lap.seconds
+
+
 @benchmark("shards")
 def shards(bench: Bench) -> Iterator[str]:
-    """A directory of DFTracer ranks: read directly, indexed in shards, and combined."""
+    """A directory of DFTracer ranks: indexed directly, and in shards that are then combined."""
     traces = bench.made("ranks", lambda directory: write_ranks(bench, directory))
     cache = bench.scratch / "shards"
-    remove(cache)
+    index = [bench.tracepane, "index", traces, "--cache-dir", cache]
     query = [bench.tracepane, "query", traces, "SELECT count(*), sum(dur) FROM slice"]
-    direct = bench.best(*query, "--no-cache")
-    yield f"{RANKS} ranks of {SLICES_PER_RANK:,} slices, directly: {direct}"
+    answer = bench.lap(*query, "--no-cache").output
+    direct, slowest, combined = [], [], []
+    for _ in range(bench.laps):
+        remove(cache)
+        direct.append(bench.lap(*index))
+        remove(cache)
+        slowest.append(max((bench.lap(*index, "--jobs", 1, "--shard", f"{shard + 1}/{SHARDS}")
+                            for shard in range(SHARDS)), key=seconds))
+        size = sum(entry.stat().st_size for entry in cache.rglob("*"))
+        combined.append(bench.lap(*index))
+        expect("the answer from the shards", bench.lap(*query, "--cache-dir", cache).output, answer)
 
-    index = [bench.tracepane, "index", traces, "--cache-dir", cache, "--jobs", 1]
-    laps = [bench.lap(*index, "--shard", f"{shard + 1}/{SHARDS}") for shard in range(SHARDS)]
-    size = sum(entry.stat().st_size for entry in cache.rglob("*"))
-    yield (f"the slowest of {SHARDS} shards, on one core: {max(laps, key=lambda lap: lap.seconds)};"
+    yield f"{RANKS} ranks of {SLICES_PER_RANK:,} slices, directly: {min(direct, key=seconds)}"
+    yield (f"the slowest of {SHARDS} shards, on one core: {min(slowest, key=seconds)};"
            f" all take {size >> 20} MiB")
-
-    combined = bench.lap(*query, "--cache-dir", cache)
-    expect("the answer from the shards", combined.output, direct.output)
-    yield f"combining them: {combined}"
+    yield f"combining them: {min(combined, key=seconds)}"
 
 
 @benchmark("huge", by_default=False)
