@@ -3,7 +3,13 @@
 
 #include "base/alloc.h"
 
-enum { WORD = 8, MODE_OTHER = 0, RECENT_MAPS = 4 };
+enum { WORD = 8, MODE_OTHER = 0, PAGE_BITS = 12, KNOWN_PAGES = 256 };
+
+/* What a page of some space was last found to hold. Zeroed, it says that address 0 is unmapped. */
+struct KnownPage {
+    SpaceBlock block;
+    Space space;
+};
 
 typedef struct {
     RawFrames *frames;
@@ -13,8 +19,6 @@ typedef struct {
     size_t first;       /* in `frames` */
     uint64_t user_leaf; /* as the chain has it, or 0 */
     size_t user_depth;  /* in the chain */
-    SpaceBlock recent[RECENT_MAPS];
-    size_t recent_count;
 } StackWalk;
 
 StackSource stack_source_open(const PerfMachine *machine, const SymbolOptions *options,
@@ -29,6 +33,7 @@ StackSource stack_source_open(const PerfMachine *machine, const SymbolOptions *o
         return source;
 
     source.unwinder = unwinder_new(options, recorded_at, jobs);
+    source.pages = ALLOC(KnownPage, (size_t)jobs * KNOWN_PAGES);
     column_resize(&source.files, machine->mappings.count + 1);
     for (size_t i = 0; i < machine->mappings.count; i++) {
         const Mapping *mapping = &machine->mappings.at[i];
@@ -45,6 +50,7 @@ void stack_source_close(StackSource *source)
     if (source->unwinder)
         unwinder_free(source->unwinder);
     column_free(&source->files);
+    free(source->pages);
 }
 
 static Space space_of(const StackWalk *walk, unsigned mode)
@@ -146,11 +152,13 @@ static void add_branches(StackWalk *walk)
 
 static SpaceBlock find_block(StackWalk *walk, uint64_t address)
 {
-    for (size_t i = 0; i < MIN(walk->recent_count, RECENT_MAPS); i++)
-        if (address >= walk->recent[i].first && address <= walk->recent[i].last)
-            return walk->recent[i];
-    return walk->recent[walk->recent_count++ % RECENT_MAPS] =
-               spaces_find(&walk->source->machine->spaces, walk->user_space, address);
+    const size_t slot = (address >> PAGE_BITS) % KNOWN_PAGES;
+    KnownPage *page = &walk->source->pages[walk->request->worker * KNOWN_PAGES + slot];
+    if (page->space != walk->user_space || address < page->block.first ||
+        address > page->block.last)
+        *page = (KnownPage){ spaces_find(&walk->source->machine->spaces, walk->user_space, address),
+                             walk->user_space };
+    return page->block;
 }
 
 static bool find_map(void *context, uint64_t address, UnwindMap *map)
@@ -201,7 +209,7 @@ UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *reque
     walk.request = request;
     walk.user_space = perf_machine_user_space(source->machine, sample->pid, request->moment);
     walk.first = frames->count;
-    walk.user_leaf = walk.user_depth = walk.recent_count = 0;
+    walk.user_leaf = walk.user_depth = 0;
     if (request->event->fields & FIELD_IP)
         add_frame(&walk, request->mode, sample->ip, leaf_flags(&walk, request->mode));
 

@@ -5,11 +5,14 @@
 #include "formats/perf/sample.h"
 #include "symbols/unwind.h"
 
+typedef struct KnownPage KnownPage;
+
 /* What all threads share. */
 typedef struct {
     const PerfMachine *machine;
     Unwinder *unwinder;         /* NULL if no event copies the stack */
     COLUMN(UnwindFile *) files; /* by MappingId */
+    KnownPage *pages;           /* a cache for each worker */
 } StackSource;
 
 /* The arguments after `machine` are those of unwinder_new. */
