@@ -128,3 +128,8 @@ def test_the_stored_demo_shows_its_source_and_names_no_folder(tracepane):
     assert ask(demo, "SELECT path FROM object WHERE path LIKE '/%' UNION "
                "SELECT file FROM frame WHERE file LIKE '/%' UNION "
                "SELECT name FROM host WHERE name NOT NULL") == []
+
+
+def test_an_absurd_size_is_damage_and_no_lack_of_memory(tracepane):
+    path = tracepane.data.parent / "fuzz/inputs/share.absurd-size"
+    assert "this share file is damaged" in tracepane.error("report", "info", path)

@@ -1,6 +1,7 @@
 /* Follows SQLite's advice for databases of unknown origin. */
 #include "formats/share/file.h"
 
+#include <errno.h>
 #include <limits.h>
 
 #include "base/alloc.h"
@@ -32,10 +33,11 @@ uint32_t share_version(Text header)
     return header_field(header, USER_VERSION);
 }
 
-/* A lack of memory must not pass for damage in the file. */
+/* A lack of memory must not pass for damage in the file, nor the reverse: SQLite gives this status
+ * also for a size so absurd that it never asks malloc. */
 static int checked(int status)
 {
-    if (status == SQLITE_NOMEM)
+    if (status == SQLITE_NOMEM && errno == ENOMEM)
         exhausted("out of memory");
     return status;
 }
@@ -81,8 +83,10 @@ bool share_file_open(ShareFile *file, const Input *input, Error *error)
                               "SELECT 1 FROM sqlite_master LIMIT 1",
                               NULL, NULL, NULL);
     }
-    return checked(status) == SQLITE_OK || fail(error, "this share file is damaged or cut off: %s",
-                                                sqlite3_errmsg(file->connection));
+    if (checked(status) == SQLITE_NOMEM)
+        return fail(error, "this share file is damaged: it claims an absurd size");
+    return status == SQLITE_OK || fail(error, "this share file is damaged or cut off: %s",
+                                       sqlite3_errmsg(file->connection));
 }
 
 void share_file_close(ShareFile *file)
