@@ -10,12 +10,6 @@ static const Track *track_of(const Trace *trace, SliceId slice)
     return &trace->tracks.at[trace->slices.track.at[slice]];
 }
 
-bool slice_is_frame(const Trace *trace, SliceId slice)
-{
-    const TrackKind kind = track_of(trace, slice)->kind;
-    return kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
-}
-
 Text slice_jank(const Trace *trace, SliceId slice)
 {
     if (track_of(trace, slice)->kind != TRACK_ACTUAL_FRAMES)

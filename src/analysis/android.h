@@ -3,9 +3,6 @@
 
 #include "model/trace.h"
 
-/* Whether it is an expected or an actual frame, whose name is a mere number. */
-bool slice_is_frame(const Trace *trace, SliceId slice);
-
 /* Why a frame missed its deadline, as "App Deadline Missed". Empty for any other slice. */
 Text slice_jank(const Trace *trace, SliceId slice);
 

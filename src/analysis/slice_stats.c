@@ -37,7 +37,7 @@ static inline uint32_t row_of(Survey *survey, SliceId slice)
     const StringId name = trace->slices.name.at[slice];
     uint32_t *rows = survey->rows_by_name.at;
     if (!rows[name]) {
-        const StringId stem = trace->locations.at[trace->name_locations.at[name]].name;
+        const StringId stem = trace_name_stem(trace, name);
         if (!rows[stem]) {
             column_push(&survey->stats->rows,
                         (SliceStat){ .name = stem, .max = -1, .least_bin = DURATION_BINS });

@@ -49,8 +49,7 @@ bool slice_test_passes(SliceTest *test, SliceId slice)
     const Trace *trace = test->trace;
     if (!test->by_argument) {
         const StringId name = trace->slices.name.at[slice];
-        return string_passes(test, name) ||
-               string_passes(test, trace->locations.at[trace->name_locations.at[name]].name);
+        return string_passes(test, name) || string_passes(test, trace_name_stem(trace, name));
     }
     Arg arg;
     if (test->key == NO_ID || !args_find(trace, trace->slices.args.at[slice], test->key, &arg))

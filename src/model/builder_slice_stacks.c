@@ -94,8 +94,7 @@ void builder_name_slices(Builder *builder)
             continue;
         const LocationId source = map_get(&builder->state->name_sources, name, 0);
         Location frame = trace->locations.at[source == NO_ID ? 0 : source];
-        const TrackKind kind = trace->tracks.at[trace->slices.track.at[slice]].kind;
-        const bool is_frame = kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
+        const bool is_frame = slice_is_frame(trace, (SliceId)slice);
         frame.name = builder_string(
             builder, is_frame ? TEXT("(frame)") : without_numbers(builder_text(builder, name)));
         frame.category = trace->slices.category.at[slice];

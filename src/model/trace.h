@@ -102,6 +102,19 @@ static inline Text trace_text(const Trace *trace, StringId id)
     return (Text){ trace_string(trace, id), (size_t)(offsets[id + 1] - offsets[id] - 1) };
 }
 
+/* A slice's name as its stack has it, without trailing numbers. */
+static inline StringId trace_name_stem(const Trace *trace, StringId name)
+{
+    return trace->locations.at[trace->name_locations.at[name]].name;
+}
+
+/* Whether it is an expected or an actual frame, whose name is a mere number. */
+static inline bool slice_is_frame(const Trace *trace, SliceId slice)
+{
+    const TrackKind kind = trace->tracks.at[trace->slices.track.at[slice]].kind;
+    return kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
+}
+
 static inline size_t trace_string_count(const Trace *trace)
 {
     return trace->string_offsets.count - 1;

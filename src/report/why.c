@@ -164,7 +164,7 @@ static unsigned rank_of(const Trace *trace, SliceId slice, bool named)
 static bool is_named(const Trace *trace, SliceId slice, Pattern pattern)
 {
     const StringId name = trace->slices.name.at[slice];
-    const StringId stem = trace->locations.at[trace->name_locations.at[name]].name;
+    const StringId stem = trace_name_stem(trace, name);
     return pattern_matches(pattern, trace_text(trace, name)) ||
            pattern_matches(pattern, trace_text(trace, stem));
 }

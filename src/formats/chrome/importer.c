@@ -238,7 +238,6 @@ static void take_event(Importer *importer, const Arrival *arrival)
 static void resolve_hashes(Importer *importer, const Arrival *arrival,
                            const HashReference *references)
 {
-
     const Event *event = arrival->event;
     uint8_t *stored = importer->builder->trace->args.at + (size_t)arrival->args * ARGS_ALIGNMENT;
     dftracer_resolve(&importer->dftracer, references, event->references,
