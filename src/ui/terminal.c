@@ -2,6 +2,7 @@
  * Esc answers at once and the mouse works whatever TERM says. */
 #include "ui/terminal.h"
 
+#include <ctype.h>
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -134,7 +135,9 @@ static FILE *open_keyboard(void)
 static bool start_curses(Terminal *terminal, Error *error)
 {
     const Text name = text_of(getenv("TERM"));
-    const bool is_console = text_starts(name, "linux"), is_ancient = text_starts(name, "vt");
+    const bool is_console = text_starts(name, "linux");
+    /* DEC's are vt and a number; vte is a modern emulator. */
+    const bool is_ancient = text_starts(name, "vt") && isdigit((unsigned char)name.at[2]);
     terminal->is_emulator = !is_console && !is_ancient;
     terminal->repertoire = !use_utf8_locale() || is_ancient ? REPERTOIRE_ASCII
                            : is_console                     ? REPERTOIRE_CONSOLE

@@ -90,6 +90,7 @@ def test_names_cannot_command_the_terminal(tracepane):
         ({"TERM": "screen"}, False, True),
         ({"TERM": "linux"}, False, True),
         ({"TERM": "vt100"}, True, False),
+        ({"TERM": "vte-256color"}, False, True),
         ({"TERM": "unheard-of"}, False, True),
         ({"LC_ALL": "C"}, True, True),
         ({"LC_ALL": "xx_XX.UTF-8"}, False, True),
