@@ -47,6 +47,12 @@ typedef enum {
 
 enum { FIRST_STACK_STEP = STEP_FILTER };
 
+/* Whether a second step of this kind, next to the first, widens the selection. */
+static inline bool step_kind_adds_up(StepKind kind)
+{
+    return (int)kind < FIRST_STACK_STEP || kind == STEP_LEAF;
+}
+
 typedef struct {
     StepKind kind;
     char *value; /* as in the flag; "" if it takes none */

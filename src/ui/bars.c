@@ -90,6 +90,32 @@ static void describe_status(const Browser *browser, Buffer *status)
         buffer_add_char(status, ' ');
 }
 
+/* Steps that add up, such as two regions, are one crumb: the share belongs to them together. */
+static size_t crumb_end(const Selection *selection, size_t first)
+{
+    const Step *steps = selection->steps.at;
+    size_t end = first + 1;
+    while (end < selection->steps.count && step_kind_adds_up(steps[first].kind) &&
+           steps[end].kind == steps[first].kind && steps[end].off == steps[first].off)
+        end++;
+    return end;
+}
+
+static void describe_crumb(const Step *steps, size_t count, Buffer *words)
+{
+    for (size_t i = 0; i < count && width_of(words) <= CRUMB_LIMIT; i++) {
+        buffer_add(words, i ? TEXT(" + ") : TEXT(""));
+        step_describe(&steps[i], words);
+    }
+    if (count == 1 || width_of(words) <= CRUMB_LIMIT)
+        return;
+    buffer_cut(words, 0);
+    if (steps->kind == STEP_TIME)
+        buffer_printf(words, "%zu regions", count);
+    else
+        buffer_printf(words, "%s: any of %zu", selection_flags[steps->kind].name, count);
+}
+
 /* Draws "All › step › step" from step `first` up to `end`, and returns where it ends. With a
  * surface of no height this only measures. */
 static int draw_steps(const Browser *browser, Surface row, int x, size_t first, size_t end)
@@ -99,10 +125,11 @@ static int draw_steps(const Browser *browser, Surface row, int x, size_t first, 
     const Style bar = surface_style(row, ROLE_BAR), strong = surface_style(row, ROLE_BAR_KEY);
     Buffer words = { 0 };
     x = surface_text(row, x, 0, bar, first ? TEXT("…") : TEXT("All"));
-    for (size_t i = first; i < end; i++) {
-        const bool previewed = i >= crumbs_top(crumbs)->steps.count;
+    for (size_t i = first, next; i < end; i = next) {
+        next = crumb_end(shown, i);
+        const bool previewed = next > crumbs_top(crumbs)->steps.count;
         buffer_cut(&words, 0);
-        step_describe(&shown->steps.at[i], &words);
+        describe_crumb(&shown->steps.at[i], next - i, &words);
         x = surface_text(row, x, 0, bar, shown->steps.at[i].off ? TEXT(" › off: ") : TEXT(" › "));
         x = surface_text(row, x, 0, bar, previewed ? TEXT("[") : TEXT(""));
         x = surface_fit(row, x, 0, CRUMB_LIMIT, previewed ? bar : strong, buffer_text(&words));
@@ -150,16 +177,19 @@ void bars_draw_header(Browser *browser, Surface row)
     describe_facts(browser, facts);
     describe_status(browser, &status);
     const int room = row.width - width_of(&status);
-    const size_t steps = crumbs_shown(&browser->shell->crumbs)->steps.count;
-    size_t first = steps - MIN(steps, (size_t)row.width / 4);
+    const Selection *shown = browser_latest(browser);
+    const size_t steps = shown->steps.count;
+    size_t first = 0;
+    while (first < steps && steps - crumb_end(shown, first) > (size_t)row.width / 4)
+        first = crumb_end(shown, first);
     int title = MIN(width_of(&facts[FACT_TITLE]), MAX(TITLE_LIMIT, row.width / 3));
     const int for_facts = room - crumbs_width(browser, row, first);
     for (size_t i = COUNT_OF(DROP_ORDER); i-- > 0 && facts_width(facts, title) > for_facts;)
         buffer_cut(&facts[DROP_ORDER[i]], 0);
     title = MIN(title, MAX(for_facts - facts_width(facts, 0), LEAST_TITLE));
-    while (first + 1 < steps &&
+    while (crumb_end(shown, first) < steps &&
            facts_width(facts, title) + crumbs_width(browser, row, first) > room)
-        first++;
+        first = crumb_end(shown, first);
 
     const Style bar = surface_style(row, ROLE_BAR);
     surface_fill(row, 0, 0, row.width, bar, ' ');
@@ -185,7 +215,7 @@ void bars_click_header(Browser *browser, int x)
     size_t steps = places.first_step;
     while (steps <= count &&
            x >= draw_steps(browser, ruler, places.crumbs_x, places.first_step, steps))
-        steps++;
+        steps = crumb_end(browser_latest(browser), steps);
     if (x >= places.status_x) {
         windows_act(browser, ACTION_SCREEN_INFO);
     } else if (steps == count) {

@@ -89,7 +89,7 @@ def test_enter_goes_from_the_stack_under_the_cursor_to_its_source(tracepane):
 
 def test_regions_of_time_by_threads_add_up(crowd):
     crowd.press("v", "l", "j", "v", "j", "j", "V", "h", "Space", "v", "Enter")
-    crowd.wait("2 threads", "33.3% 3.12 ms job1", "job2", "job4")
+    crowd.wait("All › 2 regions", "33.3% 3.12 ms job1", "job2", "job4")
     crowd.press("Y").wait("@1,2", "@4")
 
 
@@ -97,7 +97,17 @@ def test_the_mouse_adds_a_region_while_control_is_held(crowd):
     column, row = crowd.find("t1 ")
     crowd.drag((column + 30, row), (column + 35, row)).wait("1 slice ")
     start, end = (f"{column + cells};{row + 3}" for cells in (40, 45))
-    crowd.type(f"\x1b[<16;{start}M\x1b[<48;{end}M\x1b[<16;{end}m").wait("tid 1] › [", "ms job3")
+    crowd.type(f"\x1b[<16;{start}M\x1b[<48;{end}M\x1b[<16;{end}m").wait("[2 regions]", "ms job3")
+
+
+@pytest.mark.parametrize("width", [60, 80, 160])
+def test_the_share_of_two_regions_stands_beside_both(tracepane, width):
+    regions = "--time", "0..10ms", "--time", "50ms..100ms"
+    shop = write_shop(tracepane.directory)
+    with Terminal(tracepane, shop, *regions, size=(width, 30)) as screen:
+        screen.wait("› 0..10ms + 50ms..100ms 60%")
+        screen.press("7")
+        screen.wait("0.00000s to 0.01000s (10.0 ms)", "0.05000s to 0.09900s (49.0 ms)")
 
 
 def test_the_tall_strip_names_processes_and_finds_one_of_thousands(crowd):

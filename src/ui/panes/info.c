@@ -35,13 +35,40 @@ static void add_warnings(Page *page, const CallTree *tree)
     report_free(&advice);
 }
 
+static void add_time(Page *page, const Trace *trace, Interval time)
+{
+    const int64_t length = time.end - time.start;
+    if (length > 0)
+        page_add(page, ROLE_TEXT, TEXT("Time"), "%s to %s (%s)",
+                 units_time(time.start - trace->facts.start, length / 1000).text,
+                 units_time(time.end - trace->facts.start, length / 1000).text,
+                 units_duration(length).text);
+}
+
+/* The time between two regions is not selected, so each has a line. */
+static void add_times(Page *page, const CallTree *tree)
+{
+    const Trace *trace = tree->profile->trace;
+    const Interval bounds = tree->scope.bounds;
+    for (size_t i = 0; i < tree->selection.steps.count; i++) {
+        const Step *step = &tree->selection.steps.at[i];
+        if (step->kind != STEP_TIME || step->off)
+            continue;
+        Region region = region_resolve(trace, step->value);
+        add_time(
+            page, trace,
+            (Interval){ MAX(region.time.start, bounds.start), MIN(region.time.end, bounds.end) });
+        column_free(&region.threads);
+    }
+    if (!selection_has(&tree->selection, STEP_TIME))
+        add_time(page, trace, bounds);
+}
+
 static void add_selection(PageWork *work, const CallTree *tree)
 {
     Page *page = &work->page;
     const Measure *measure = &tree->measures[0];
     const TraceFacts *facts = &tree->profile->trace->facts;
-    const Interval bounds = tree->scope.bounds;
-    const int64_t length = bounds.end - bounds.start;
     const bool is_count = measure->sum.value == measure->sum.count;
 
     page_add(page, ROLE_TEXT, measure->name, "%s%s%s, %s of the whole",
@@ -53,11 +80,8 @@ static void add_selection(PageWork *work, const CallTree *tree)
                  units_amount(measure[1].sum.value, measure->unit).text,
                  page_event_count(&measure[1], measure[1].sum.count).text,
                  measure[1].scale == 1 ? "" : ", scaled to the same total");
-    if (facts->has_time && length > 0)
-        page_add(page, ROLE_TEXT, TEXT("Time"), "%s to %s (%s)",
-                 units_time(bounds.start - facts->start, length / 1000).text,
-                 units_time(bounds.end - facts->start, length / 1000).text,
-                 units_duration(length).text);
+    if (facts->has_time)
+        add_times(page, tree);
     page_add_hottest(work, tree, false);
     const Cadence cadence = cadence_of(tree);
     if (facts->has_lag && cadence.samples)
