@@ -12,11 +12,20 @@
 #endif
 #ifdef HAVE_ZSTD
 #include <zstd.h>
+#include <zstd_errors.h>
 #endif
 
 #include "base/alloc.h"
 
 enum { OUTPUT_STEP = 64 << 10 };
+
+/* The most that `zstd --long` and xz write. A window is reserved whole but filled only as data
+ * comes, which a fuzzer cannot tell from a wild allocation. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { LARGEST_WINDOW_LOG = 27 };
+#else
+enum { LARGEST_WINDOW_LOG = 31 };
+#endif
 
 /* One step: what is left of the input and of the room for output. */
 typedef struct {
@@ -114,6 +123,7 @@ static void *zstd_open(CodecKind kind)
     ZSTD_DCtx *stream = ZSTD_createDCtx();
     if (!stream)
         exhausted("out of memory");
+    ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax, LARGEST_WINDOW_LOG);
     return stream;
 }
 
@@ -123,6 +133,8 @@ static CodecStatus zstd_run(void *state, Step *step)
     ZSTD_outBuffer output = { step->output, step->room, 0 };
     const size_t result = ZSTD_decompressStream(state, &output, &input);
     advance(step, step->input + input.pos, step->output + output.pos);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        exhausted("out of memory for the window of the compressed data");
     return ZSTD_isError(result) ? CODEC_DAMAGED : result ? CODEC_MORE : CODEC_END;
 }
 
@@ -135,7 +147,7 @@ static void zstd_close(void *state)
 #ifdef HAVE_LZMA
 static bool xz_start(lzma_stream *stream)
 {
-    const uint64_t memory_limit = 512 << 20;
+    const uint64_t memory_limit = UINT64_C(2) << LARGEST_WINDOW_LOG;
     return lzma_stream_decoder(stream, memory_limit, 0) == LZMA_OK;
 }
 
@@ -157,6 +169,8 @@ static CodecStatus xz_run(void *state, Step *step)
     stream->avail_out = step->room;
     const lzma_ret result = lzma_code(stream, LZMA_RUN);
     advance(step, stream->next_in, stream->next_out);
+    if (result == LZMA_MEM_ERROR)
+        exhausted("out of memory for the window of the compressed data");
     if (result == LZMA_STREAM_END)
         return xz_start(stream) ? CODEC_END : CODEC_DAMAGED;
     return result == LZMA_OK || result == LZMA_BUF_ERROR ? CODEC_MORE : CODEC_DAMAGED;
@@ -188,6 +202,22 @@ static const Backend backends[] = {
 #endif
 };
 
+static bool is_skippable_frame(Text start)
+{
+    return text_starts(text_from(start, 1), "\x2A\x4D\x18") && (start.at[0] & 0xF0) == 0x50;
+}
+
+bool codec_begins(CodecKind kind, Text start)
+{
+    switch (kind) {
+    case CODEC_GZIP: return text_starts(start, "\x1F\x8B\x08");
+    case CODEC_ZLIB: return start.size && (start.at[0] & 0x8F) == Z_DEFLATED;
+    case CODEC_ZSTD: return text_starts(start, "\x28\xB5\x2F\xFD") || is_skippable_frame(start);
+    case CODEC_XZ: return text_starts(start, "\xFD\x37zXZ");
+    }
+    return false;
+}
+
 Codec *codec_new(CodecKind kind, Error *error)
 {
     const Backend *backend = &backends[kind];
@@ -217,12 +247,22 @@ CodecStatus codec_run(Codec *codec, Text *input, char *output, size_t room, size
     return status;
 }
 
+/* Samples that each copy the same 64 KiB of stack shrink a few thousand times. These ratios are
+ * reached only by data in which nothing changes, not even a time. */
+bool codec_check_ratio(CodecKind kind, uint64_t stored, uint64_t expanded, Error *error)
+{
+    enum { ALWAYS_ALLOWED = 512 << 20 };
+    static const unsigned ratios[] = {
+        [CODEC_GZIP] = 1000, [CODEC_ZLIB] = 1000, [CODEC_ZSTD] = 10000, [CODEC_XZ] = 6000
+    };
+    return expanded <= ALWAYS_ALLOWED || expanded / ratios[kind] <= stored ||
+           fail(error, "the compressed data expands more than %u times, too far to be a trace",
+                ratios[kind]);
+}
+
 bool codec_check_expansion(uint64_t stored, uint64_t expanded, Error *error)
 {
-    enum { ALWAYS_ALLOWED = 128 << 20, MAX_RATIO = 900 };
-    return expanded <= ALWAYS_ALLOWED || expanded / MAX_RATIO <= stored ||
-           fail(error, "the compressed data expands more than %d times, too far to be a trace",
-                MAX_RATIO);
+    return codec_check_ratio(CODEC_ZLIB, stored, expanded, error);
 }
 
 bool codec_decode(CodecKind kind, Text input, size_t limit, Buffer *output, Error *error)

@@ -14,6 +14,9 @@ typedef enum {
 
 typedef struct Codec Codec;
 
+/* Whether a member or frame of that kind can begin with these bytes. */
+bool codec_begins(CodecKind kind, Text start);
+
 /* NULL if this build lacks the library, which the error names. */
 Codec *codec_new(CodecKind kind, Error *error);
 void codec_free(Codec *codec);
@@ -22,6 +25,7 @@ void codec_free(Codec *codec);
 CodecStatus codec_run(Codec *codec, Text *input, char *output, size_t room, size_t *written);
 
 /* Fails if `stored` bytes of a file have expanded to more than any real trace's do. */
+bool codec_check_ratio(CodecKind kind, uint64_t stored, uint64_t expanded, Error *error);
 bool codec_check_expansion(uint64_t stored, uint64_t expanded, Error *error);
 
 /* Appends all that `input` holds to `output`. Fails, keeping what was decoded, if the input is

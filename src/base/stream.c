@@ -25,6 +25,7 @@ struct Stream {
     bool random_access; /* to the bottom layer */
     bool transformed;
     bool mid_line;
+    bool refused;
     uint64_t size, read_offset, position, long_lines;
     Error damage;
 };
@@ -33,6 +34,18 @@ void stream_note_damage(Stream *stream, const char *cause)
 {
     if (!stream->damage.message[0])
         fail(&stream->damage, "%s", cause);
+}
+
+void stream_refuse(Stream *stream, const char *cause)
+{
+    if (!stream->refused)
+        fail(&stream->damage, "%s", cause);
+    stream->refused = stream->top->ended = true;
+}
+
+const char *stream_refusal(const Stream *stream)
+{
+    return stream->refused ? stream->damage.message : NULL;
 }
 
 static ssize_t read_stored(const Stream *stream, uint64_t offset, void *bytes, size_t size)
@@ -101,24 +114,18 @@ bool stream_push_codec(Stream *stream, CodecKind kind, Error *error)
     Codec *codec = codec_new(kind, error);
     if (!codec)
         return false;
-    const Text start = stream_peek(stream, 1);
     StreamLayer *layer = push_layer(stream, stream_layer_decompress);
     layer->codec = codec;
-    if (start.size)
-        layer->magic = start.at[0];
+    layer->kind = kind;
     return true;
 }
 
 static bool find_wrapper(Stream *stream, CodecKind *kind)
 {
-    static const char *const magics[] = {
-        [CODEC_GZIP] = "\x1F\x8B\x08",
-        [CODEC_ZSTD] = "\x28\xB5\x2F\xFD",
-        [CODEC_XZ] = "\xFD\x37zXZ",
-    };
+    static const CodecKind wrappers[] = { CODEC_GZIP, CODEC_ZSTD, CODEC_XZ };
     const Text start = stream_peek(stream, 8);
-    for (*kind = 0; *kind < COUNT_OF(magics); ++*kind)
-        if (magics[*kind] && text_starts(start, magics[*kind]))
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+        if (codec_begins(*kind = wrappers[i], start))
             return true;
     return false;
 }
@@ -237,7 +244,7 @@ size_t stream_read(Stream *stream, void *bytes, size_t size)
         size_t got;
         if (layer->start == layer->held.count && size - done >= DIRECT_READ && !layer->ended) {
             got = layer->produce(layer, (char *)bytes + done, size - done);
-            layer->ended = !got;
+            layer->ended |= !got;
             stream->position += got;
         } else {
             const Text held = text_head(stream_peek(stream, 1), size - done);
@@ -346,6 +353,10 @@ bool stream_make_seekable(Stream *stream, Error *error)
             close(fd);
             return false;
         }
+    }
+    if (stream->refused) {
+        close(fd);
+        return fail(error, "%s", stream->damage.message);
     }
 
     free_layers(stream);

@@ -51,6 +51,12 @@ bool stream_read_all(Stream *stream, size_t limit, Buffer *buffer, Error *error)
 /* Bytes consumed so far, after decompression. */
 uint64_t stream_position(const Stream *stream);
 
+/* Ends the stream because its input is past a limit, so that what was read must not be used. */
+void stream_refuse(Stream *stream, const char *cause);
+
+/* That cause, or NULL. */
+const char *stream_refusal(const Stream *stream);
+
 /* Why the stream ended before its input did, or NULL. */
 const char *stream_damage(const Stream *stream);
 

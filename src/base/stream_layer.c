@@ -19,7 +19,7 @@ Text stream_layer_peek(StreamLayer *layer, size_t size)
         const size_t room = MIN(held->bytes - held->count, MAX(size - held->count, READ_AHEAD));
         const size_t got = layer->produce(layer, held->at + held->count, room);
         held->count += got;
-        layer->ended = !got;
+        layer->ended |= !got;
     }
     return text_from(buffer_text(held), layer->start);
 }
@@ -27,11 +27,12 @@ Text stream_layer_peek(StreamLayer *layer, size_t size)
 /* Between members: passes over the zeros that tapes and some writers pad with. */
 static bool another_member_follows(StreamLayer *layer)
 {
+    enum { LONGEST_HEADER = 72 << 10 }; /* ISA-L misreads one that arrives in two parts */
     Text input;
     while ((input = stream_layer_peek(layer->below, 1)).size && !input.at[0])
         layer->below->start++;
-    if (input.size && layer->given && input.at[0] != layer->magic &&
-        (input.at[0] & 0xF0) != 0x50) { /* a skippable zstd frame */
+    input = stream_layer_peek(layer->below, LONGEST_HEADER);
+    if (input.size && layer->taken && !codec_begins(layer->kind, input)) {
         stream_note_damage(layer->stream, "stray bytes follow the compressed data");
         return false;
     }
@@ -59,16 +60,16 @@ size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room)
         layer->mid_member = status != CODEC_END;
 
         const bool stuck = status == CODEC_MORE && !written && offered == input.size;
-        Error cause;
-        cause.message[0] = '\0';
-        if (stuck && !offered)
-            fail(&cause, "the compressed data is cut off");
+        Error excess;
+        const bool modest =
+            codec_check_ratio(layer->kind, stored_bytes(layer), layer->given, &excess);
+        if (!modest)
+            stream_refuse(layer->stream, excess.message);
+        else if (stuck && !offered)
+            stream_note_damage(layer->stream, "the compressed data is cut off");
         else if (stuck || status == CODEC_DAMAGED)
-            fail(&cause, "the compressed data is damaged");
-        else if (!codec_check_expansion(stored_bytes(layer), layer->given, &cause))
-            fail(&cause, "%s; if it is one, unpack it", cause.message);
-        if (cause.message[0]) {
-            stream_note_damage(layer->stream, cause.message);
+            stream_note_damage(layer->stream, "the compressed data is damaged");
+        if (!modest || stuck || status == CODEC_DAMAGED) {
             codec_free(layer->codec);
             layer->codec = NULL;
         }

@@ -16,7 +16,7 @@ struct StreamLayer {
     bool ended;
 
     Codec *codec;
-    char magic;      /* the first byte of each of the codec's members */
+    CodecKind kind;
     bool mid_member; /* the input must not end here */
     uint64_t taken, given;
     bool big_endian; /* of UTF-16 */

@@ -8,12 +8,12 @@ import zlib
 
 import pytest
 from capped import MIB, run_capped
-from perf_data import PerfData
+from perf_data import REGS, STACK, USUAL, Event, PerfData, UserState
 from perfetto_writer import encode, packet, sdk_sample, thread_track
 from trace_events import complete, event, write_chrome
 
 EVENT = json.dumps(complete("kept", 1, 5)).encode()
-TOO_FAR = "expands more than 900 times"
+TOO_FAR = "times, too far to be a trace"
 
 
 def report(tracepane, view, data):
@@ -21,6 +21,13 @@ def report(tracepane, view, data):
     done = run_capped(tracepane, "report", view, "input", "--format", "json", "--no-cache")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+def refusal(tracepane, data):
+    (tracepane.directory / "input").write_bytes(data)
+    done = run_capped(tracepane, "report", "info", "input", "--no-cache")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
+    return done.stderr
 
 
 def warnings(info):
@@ -43,17 +50,30 @@ def test_compressed_packets_that_expand_too_far(tracepane):
     assert info["slices"] and TOO_FAR in warnings(info)
 
 
-@pytest.mark.skipif(not shutil.which("zstd"), reason="zstd is not installed")
+def zstd(tracepane, data):
+    tracepane.needs("zstd")
+    if not shutil.which("zstd"):
+        pytest.skip("zstd is not installed")
+    return subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
+
+
 def test_compressed_records_that_expand_too_far(tracepane):
     data = PerfData()
     data.sample(1, 7, [0x1000])
-    padding = data.framed(68, bytes(32760)) * 1000
-    frame = subprocess.run(["zstd"], input=padding, capture_output=True, check=True).stdout
+    frame = zstd(tracepane, data.framed(68, bytes(32760)) * 1000)
     for _ in range(300):
         data.add(81, frame)
-    info = report(tracepane, "info", data.file())
-    assert info["samples"] == 1
-    assert TOO_FAR in warnings(info) or "this build lacks" in warnings(info)
+    assert TOO_FAR in refusal(tracepane, data.file())
+
+
+def test_samples_that_copy_one_deep_stack_are_read_whole(tracepane):
+    data = PerfData([Event(fields=USUAL | REGS | STACK)])
+    for time in range(500):
+        data.sample(1000 + time, 7, [0x1000], user=UserState(8, [], bytes(65000)))
+    frame = zstd(tracepane, b"".join(data.records))
+    assert sum(map(len, data.records)) > 2000 * len(frame)
+    data.records = [data.framed(81, frame)] * 20
+    assert report(tracepane, "info", data.file())["samples"] == 10_000
 
 
 def test_a_line_that_is_too_long_is_skipped_whole(tracepane):

@@ -160,7 +160,7 @@ static void report_damage(Recording *recording, const PerfRecords *records)
                      records->unread_from);
 }
 
-static void survey(Recording *recording)
+static bool survey(Recording *recording, Error *error)
 {
     enum { PROGRESS_INTERVAL = 4096 };
     PerfPlan *plan = &recording->plan;
@@ -187,6 +187,7 @@ static void survey(Recording *recording)
     plan->repacked = records.repacked;
     report_damage(recording, &records);
     perf_records_free(&records);
+    return !records.refused || fail(error, "%s", records.codec_error.message);
 }
 
 /* A file whose recorder was killed does not name its architecture, but its registers tell. */
@@ -224,9 +225,8 @@ static void state_facts(Recording *recording)
 
 static bool read_recording(Recording *recording, Error *error)
 {
-    if (!open_parts(recording, error))
+    if (!open_parts(recording, error) || !survey(recording, error))
         return false;
-    survey(recording);
     if (!recording->header.events.list.count)
         return fail(error, "this perf.data stream ends before it describes any event");
     perf_header_finish(&recording->header);

@@ -167,10 +167,12 @@ static bool next_inflated(PerfRecords *records, PerfRecord *record)
         size_t written = 0;
         char *room = (char *)window_room(window, READ_SIZE);
         const size_t before = records->compressed.size;
-        if (codec_run(records->codec, &records->compressed, room, READ_SIZE, &written) ==
-                CODEC_DAMAGED ||
-            !codec_check_expansion(records->passed, records->expanded += written,
-                                   &records->codec_error)) {
+        const CodecStatus status =
+            codec_run(records->codec, &records->compressed, room, READ_SIZE, &written);
+        records->expanded += written;
+        records->refused = !codec_check_ratio(CODEC_ZSTD, records->passed, records->expanded,
+                                              &records->codec_error);
+        if (status == CODEC_DAMAGED || records->refused) {
             stop_inflating(records);
             return false;
         }
@@ -184,6 +186,8 @@ static bool next_whole_or_split(PerfRecords *records, PerfRecord *record)
     while (records->part < records->parts->count) {
         if (records->codec && next_inflated(records, record))
             return true;
+        if (records->refused)
+            return false;
         if (!next_stored(records, record))
             end_part(records);
         else if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)

@@ -38,6 +38,7 @@ typedef struct {
     uint64_t unread;      /* bytes given up because they were not records */
     uint64_t unread_from; /* where that first happened */
     Error codec_error;    /* empty, or why compressed records are missing */
+    bool refused;         /* they expand too far, so the records ended there */
 
     size_t part;
     uint64_t consumed; /* of the part */
