@@ -159,6 +159,9 @@ TrackId builder_async_track(Builder *builder, TrackId track, uint64_t cookie, bo
 
 void builder_add_args(Builder *builder, SliceId slice, ArgsId args);
 
+/* A slice is work unless this says otherwise. */
+void builder_slice_role(Builder *builder, SliceId slice, SliceRole role);
+
 /* `thread_dur` may be UNFINISHED, and be given by a later call. */
 void builder_thread_time(Builder *builder, SliceId slice, int64_t thread_ts, int64_t thread_dur);
 

@@ -60,6 +60,13 @@ typedef struct {
 
 enum { MAX_SLICE_DEPTH = UINT16_MAX };
 
+/* What a slice stands for, as its reader knows. */
+typedef enum {
+    SLICE_WORK,
+    /* Adds up, spans or repeats other slices. It shares no track with work, and weighs nothing. */
+    SLICE_SUM,
+} SliceRole;
+
 /* A parent comes before its children and contains them, so slices of one track and depth never
  * overlap. Self time is a slice's length less that of its children. */
 typedef struct {
@@ -71,6 +78,10 @@ typedef struct {
     IdColumn parent;
     COLUMN(uint16_t) depth;
     IdColumn args;
+    ByteColumn role; /* SliceRole; empty if every slice is work */
+    /* The part of `dur` that views leave out, because only the rounding of times puts it past the
+     * parent's end or the next slice's start. Empty if no slice has any. */
+    COLUMN(uint16_t) overrun;
     /* The thread's CPU clock. Both are empty if no slice has it; a thread_ts of 0 is unknown. */
     IntColumn thread_ts;
     IntColumn thread_dur;
