@@ -46,6 +46,7 @@ typedef enum {
     UNWIND_NO_RULES,    /* a file is missing or has no call frame information there */
     UNWIND_ARM_TABLES,  /* it has only .ARM.exidx there, which is not read */
     UNWIND_BROKEN,      /* an unmapped address, a missing register, or no progress */
+    UNWIND_END_COUNT,
 } UnwindEnd;
 
 typedef struct {

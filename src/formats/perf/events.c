@@ -22,7 +22,7 @@ static uint64_t read_options(Cursor *attr)
 
 void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
 {
-    enum { WAKEUP_TO_CONFIG2 = 24 };
+    enum { WAKEUP_TO_CONFIG2 = 24, CLOCK_TO_AUX_WATERMARK = 16 };
     PerfEvent event = { .type = cursor_u32(&attr), .metric = NO_ID };
     cursor_skip(&attr, sizeof(uint32_t));
     event.config = cursor_u64(&attr);
@@ -33,6 +33,9 @@ void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
     cursor_skip(&attr, WAKEUP_TO_CONFIG2);
     event.branch_type = cursor_u64(&attr);
     event.register_mask = cursor_u64(&attr);
+    event.stack_size = cursor_u32(&attr);
+    cursor_skip(&attr, CLOCK_TO_AUX_WATERMARK);
+    event.max_frames = cursor_u16(&attr);
 
     while (cursor_left(&ids) >= WORD)
         map_put(&events->by_id, cursor_u64(&ids), 0, (uint32_t)events->list.count);
@@ -194,7 +197,7 @@ static EventRole role_of(const PerfEvent *event, Text name, bool has_clock)
 
 static const char *stack_method(const PerfEvent *event)
 {
-    if (event->fields & FIELD_STACK)
+    if (event->fields & FIELD_STACK || perf_event_is_unwound(event))
         return "stacks by DWARF";
     if (event->fields & FIELD_BRANCHES && event->branch_type & BRANCH_CALL_STACK)
         return "stacks by LBR";

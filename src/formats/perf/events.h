@@ -33,6 +33,8 @@ typedef struct {
     uint64_t options;
     uint64_t branch_type;
     uint64_t register_mask;
+    uint32_t stack_size; /* the most bytes that a sample copies */
+    uint16_t max_frames; /* in a chain; 0 for the kernel's own limit */
 
     StringId name;
     MetricId metric;
@@ -63,6 +65,13 @@ typedef struct {
 PerfOrigin perf_events_origin(const PerfEvents *events, Cursor *body);
 
 bool perf_event_is_clock(const PerfEvent *event);
+
+/* Whether the recorder has replaced the registers and the copy of the stack, which the event still
+ * asks for, with the frames that it found in them. */
+static inline bool perf_event_is_unwound(const PerfEvent *event)
+{
+    return event->register_mask && !(event->fields & (FIELD_REGISTERS | FIELD_STACK));
+}
 
 /* Appends the name that its type, number and modes give it. */
 void perf_event_standard_name(const PerfEvent *event, bool simpleperf, Buffer *name);

@@ -59,7 +59,7 @@ static void histories_free(Histories *histories)
 
 /* ---- Memory maps ---- */
 
-static bool is_anonymous(Text path)
+bool perf_path_is_anonymous(Text path)
 {
     static const char *const prefixes[] = {
         "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon:", "[heap]", "[stack",
@@ -302,7 +302,7 @@ static void replay_mmap(PerfMachine *machine, const PerfRecord *record, Moment n
     }
     if (protection & PROTECTION_JIT)
         mapping.kind = MAPPING_JAVA_JIT;
-    else if (is_anonymous(path))
+    else if (perf_path_is_anonymous(path))
         mapping.kind = MAPPING_ANONYMOUS;
     else if (text_starts(text_base_name(path), "jit-") && text_ends(path, ".dump"))
         map_put(&machine->jit_dumps, (uint32_t)mapping.pid, 0, mapping.path);

@@ -33,6 +33,9 @@ typedef struct {
     MappingKind kind;
 } Mapping;
 
+/* Whether a map of that name holds generated code rather than a binary. */
+bool perf_path_is_anonymous(Text path);
+
 /* From a moment on, what a pid or tid stands for. */
 typedef struct {
     Moment since;

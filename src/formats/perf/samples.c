@@ -51,7 +51,7 @@ typedef struct {
     COLUMN(uint64_t) counter_values;
     Scheduling scheduling;
     int64_t latest;
-    uint64_t unwind_ends[UNWIND_BROKEN + 1];
+    uint64_t unwind_ends[UNWIND_END_COUNT];
 } Reading;
 
 /* ---- Filling and decoding ---- */
@@ -289,22 +289,6 @@ static void release(void *opaque)
 
 /* ---- The pass as a whole ---- */
 
-static void count_incomplete_stacks(const Reading *reading)
-{
-    Builder *builder = reading->builder;
-    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_STACK_SHORT],
-                 "stacks are incomplete because too little of them was copied: "
-                 "record with --call-graph dwarf,32768");
-    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_NO_RULES],
-                 "stacks are incomplete because a binary is missing or has no unwind tables: "
-                 "give the recorded binaries with --symfs");
-    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_ARM_TABLES],
-                 "stacks are incomplete because .ARM.exidx is not read: give binaries or debug "
-                 "files that have .debug_frame with --symfs");
-    builder_warn(builder, WARNING_NOTE, reading->unwind_ends[UNWIND_BROKEN],
-                 "stacks are incomplete because they lead to memory that holds no code");
-}
-
 void perf_samples_read(const Input *input, const PerfMachine *machine, const PerfPlan *plan)
 {
     const PerfHeader *header = machine->header;
@@ -327,7 +311,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
                  input->jobs);
     settle_stacks(&reading);
     scheduling_finish(&reading.scheduling, input->jobs);
-    count_incomplete_stacks(&reading);
+    stack_source_warn(&reading.stack_source, reading.unwind_ends);
 
     stack_source_close(&reading.stack_source);
     perf_records_free(&reading.records);

@@ -221,3 +221,19 @@ UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *reque
         return add_unwound(&walk);
     return UNWIND_COMPLETE;
 }
+
+void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END_COUNT])
+{
+    Builder *builder = source->machine->header->builder;
+    builder_warn(builder, WARNING_NOTE, ends[UNWIND_STACK_SHORT],
+                 "stacks are incomplete because too little of them was copied: "
+                 "record with --call-graph dwarf,32768");
+    builder_warn(builder, WARNING_NOTE, ends[UNWIND_NO_RULES],
+                 "stacks are incomplete because a binary is missing or has no unwind tables: "
+                 "give the recorded binaries with --symfs");
+    builder_warn(builder, WARNING_NOTE, ends[UNWIND_ARM_TABLES],
+                 "stacks are incomplete because .ARM.exidx is not read: give binaries or debug "
+                 "files that have .debug_frame with --symfs");
+    builder_warn(builder, WARNING_NOTE, ends[UNWIND_BROKEN],
+                 "stacks are incomplete because they lead to memory that holds no code");
+}

@@ -34,3 +34,6 @@ typedef struct {
  * function, where that is known. */
 UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request,
                             RawFrames *frames);
+
+/* Warns of incomplete stacks, given how many walks had each end. */
+void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END_COUNT]);
