@@ -128,7 +128,9 @@ static void add_source(Rows *rows, uint32_t index)
     const Instruction *instruction = &code->instructions.at[index];
     const SourceText *source = symbols_source(rows->symbols, instruction->file, code->object);
     const Text name = text_base_name(symbols_file_path(rows->symbols, instruction->file));
-    rows->listing.warning = rows->listing.warning ? rows->listing.warning : source->warning;
+    if (!rows->listing.warning)
+        rows->listing.warning =
+            source->changed && source->problem ? source->problem : source->warning;
     begin_row(rows, DISASM_SOURCE, index);
     buffer_printf(&rows->scratch, "%.*s:%u", TEXT_ARG(name), instruction->line);
     if (instruction->line <= source->line_count) {

@@ -191,7 +191,9 @@ static void add_hot_line(Summary *self, FunctionId function)
                     PATH_NAME_WIDTH, self->ascii, text);
         buffer_printf(text, ":%u  %s", line,
                       units_percent(share_of(self, tally_self(&listing.lines, row))).text);
-        if (line <= listing.text->line_count) {
+        if (listing.text->changed) {
+            buffer_add(text, TEXT("  (the file has changed)"));
+        } else if (line <= listing.text->line_count) {
             buffer_add(text, TEXT("  "));
             cell_format(&(TableColumn){ .type = CELL_TEXT },
                         TEXT_CELL(text_trim(listing.text->lines[line - 1])), room_left(self, start),

@@ -377,6 +377,14 @@ DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame
     return (DebugFrame){ NULL, declared_file(info, die), line };
 }
 
+bool debug_info_checksum(const DebugInfo *info, Text path, Md5 *checksum)
+{
+    for (size_t i = 0; i < info->units.count; i++)
+        if (line_table_checksum(&info->units.at[i].lines, path, checksum))
+            return true;
+    return false;
+}
+
 bool debug_info_is_damaged(const DebugInfo *info)
 {
     return info->damaged;

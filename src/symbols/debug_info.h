@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
+#include "base/md5.h"
 #include "symbols/symbol_table.h"
 
 typedef struct DebugInfo DebugInfo;
@@ -27,6 +28,9 @@ void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames);
 
 /* Where the function of one of those frames is defined. */
 DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame);
+
+/* What the compiler read as the file of some frame; false if it did not say. */
+bool debug_info_checksum(const DebugInfo *info, Text path, Md5 *checksum);
 
 /* Whether something that was needed so far could not be read. */
 bool debug_info_is_damaged(const DebugInfo *info);

@@ -210,18 +210,25 @@ bool symbols_hides_caller(Symbols *symbols, LocationId id)
 
 const SourceText *symbols_source(Symbols *symbols, FileId file, ObjectId object)
 {
+    const SourceText *known = source_store_known(&symbols->sources, file, object);
+    if (known)
+        return known;
+    const Text path = symbols_file_path(symbols, file);
     SourceOrigin origin = { .key = object };
+    Md5 checksum;
     Image *image = symbols_lock_image(symbols, object);
     const ElfFile *layout = binary_layout(&image->binary);
     if (layout) {
-        /* A copy or a download is as new as the day it was made, so it tells nothing. */
-        const bool is_original = strcmp(layout->path, image->binary.name.path) == 0;
         origin.binary = layout->path;
         origin.build_id = layout->build_id;
-        origin.built_at = is_original ? layout->status.st_mtime : 0;
+        /* A copy or a download is as new as the day it was made, so it tells nothing. */
+        if (strcmp(layout->path, image->binary.name.path) == 0)
+            origin.built_at = layout->status.st_mtim;
     }
+    if (image->debug_info && debug_info_checksum(image->debug_info, path, &checksum))
+        origin.checksum = &checksum;
     symbols_unlock_image(image);
-    return source_store_get(&symbols->sources, file, symbols_file_path(symbols, file), &origin);
+    return source_store_get(&symbols->sources, file, path, &origin);
 }
 
 bool symbols_locate_source(Symbols *symbols, FileId file, const char *path, Error *error)

@@ -52,6 +52,7 @@ static void read_field(Cursor *cursor, const Header *header, uint64_t content, u
 {
     const char *string = NULL;
     uint64_t number = 0;
+    Text bytes = TEXT("");
     switch (form) {
     case DW_FORM_string: string = read_string(cursor); break;
     case DW_FORM_strp:
@@ -64,7 +65,7 @@ static void read_field(Cursor *cursor, const Header *header, uint64_t content, u
     case DW_FORM_data2: number = cursor_u16(cursor); break;
     case DW_FORM_data4: number = cursor_u32(cursor); break;
     case DW_FORM_data8: number = cursor_u64(cursor); break;
-    case DW_FORM_data16: cursor_skip(cursor, 16); break;
+    case DW_FORM_data16: bytes = cursor_bytes(cursor, 16); break;
     case DW_FORM_block: cursor_skip(cursor, cursor_varint(cursor)); break;
     default: cursor_fail(cursor);
     }
@@ -72,6 +73,8 @@ static void read_field(Cursor *cursor, const Header *header, uint64_t content, u
         entry->name = string;
     else if (content == DW_LNCT_directory_index)
         entry->directory = (uint32_t)number;
+    else if (content == DW_LNCT_MD5)
+        memcpy(&entry->checksum, bytes.at, bytes.size);
 }
 
 /* Version 5 describes the fields of its entries. */
@@ -105,7 +108,7 @@ static void read_old_entries(LineTable *table, Cursor *cursor)
     column_push(&table->files, (LineFile){ 0 });
     while ((name = read_string(cursor)) && name[0]) {
         const uint32_t directory = (uint32_t)cursor_varint(cursor);
-        column_push(&table->files, (LineFile){ name, directory, NULL });
+        column_push(&table->files, (LineFile){ .name = name, .directory = directory });
         cursor_varint(cursor); /* time */
         cursor_varint(cursor); /* size */
     }
@@ -304,6 +307,20 @@ const char *line_table_find(LineTable *table, Dwarf_Die *unit, uint64_t address,
     }
     *line = table->rows.at[low].line;
     return line_table_file(table, unit, table->rows.at[low].file);
+}
+
+bool line_table_checksum(const LineTable *table, Text path, Md5 *checksum)
+{
+    static const Md5 none;
+    for (size_t i = 0; i < table->files.count; i++) {
+        const LineFile *file = &table->files.at[i];
+        if (file->path && memcmp(&file->checksum, &none, sizeof none) != 0 &&
+            text_is(path, file->path)) {
+            *checksum = file->checksum;
+            return true;
+        }
+    }
+    return false;
 }
 
 void line_table_free(LineTable *table)

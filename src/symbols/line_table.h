@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/text.h"
+#include "base/md5.h"
 #include "symbols/ranges.h"
 
 /* Linkers move the debug information of code that they discard to address 0 or 1. */
@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t directory;
-    char *path; /* joined on first use */
+    char *path;   /* joined on first use */
+    Md5 checksum; /* zero if there is none */
 } LineFile;
 
 typedef struct {
@@ -33,5 +34,8 @@ typedef struct {
 /* Both give a path that the table owns, or NULL. `unit` is the same in every call. */
 const char *line_table_find(LineTable *table, Dwarf_Die *unit, uint64_t address, uint32_t *line);
 const char *line_table_file(LineTable *table, Dwarf_Die *unit, uint32_t file);
+
+/* That of a file whose path was given out; false if the table has none. */
+bool line_table_checksum(const LineTable *table, Text path, Md5 *checksum);
 
 void line_table_free(LineTable *table);

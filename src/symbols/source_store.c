@@ -1,5 +1,5 @@
 /* Looks for a source file in the trace, where the user says, where it was compiled, beside its
- * binary, and last on a debuginfod server. */
+ * binary, and last on a debuginfod server. One that has changed is passed over. */
 #include "symbols/source_store.h"
 
 #include <sys/stat.h>
@@ -16,6 +16,7 @@ struct SourceEntry {
     Buffer bytes;
     COLUMN(Text) lines;
     char *path, *problem, *warning;
+    bool changed;
 };
 
 void source_store_init(SourceStore *store, const Trace *trace, const SymbolOptions *options)
@@ -48,15 +49,126 @@ static bool is_regular(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* Takes over `candidate`, which may be NULL, unless a file was found before. */
-static bool offer(SourceEntry *entry, char *candidate)
+static bool is_same_file(const char *path, const char *other)
 {
-    if (entry->path || !candidate || !is_regular(candidate)) {
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* How a candidate was come upon, which decides what its time of modification means. */
+typedef enum {
+    FOUND_AT_HOME,   /* where it was compiled or run: a later time is an edit */
+    FOUND_BY_USER,   /* it is shown in any case */
+    FOUND_AS_COPY,   /* a later time may be that of the copying */
+    FOUND_ON_SERVER, /* by the build id */
+} Found;
+
+typedef struct {
+    const SourceStore *store;
+    const SourceOrigin *origin;
+    SourceEntry *entry;
+    bool done;
+} Search;
+
+static bool has_checksum(Text text, const Md5 *checksum)
+{
+    const Md5 actual = md5_of(text);
+    return memcmp(&actual, checksum, sizeof actual) == 0;
+}
+
+/* A checkout may have added carriage returns, which move no line. */
+static bool is_as_compiled(Text text, const Md5 *checksum)
+{
+    Buffer plain = { 0 };
+    for (size_t i = 0; i < text.size; i++)
+        if (text.at[i] != '\r')
+            buffer_add_char(&plain, text.at[i]);
+    const bool same = has_checksum(text, checksum) || has_checksum(buffer_text(&plain), checksum);
+    buffer_free(&plain);
+    return same;
+}
+
+/* Where a format does not say when it was recorded, it was before its files were last written. */
+static struct timespec recording_time(const Trace *trace)
+{
+    struct timespec latest = { .tv_sec = (time_t)trace->facts.recorded_at };
+    struct stat status;
+    for (size_t i = 0; !trace->facts.recorded_at && i < trace->inputs.count; i++)
+        if (stat(trace_string(trace, trace->inputs.at[i].path), &status) == 0 &&
+            status.st_mtime >= latest.tv_sec)
+            latest = status.st_mtim;
+    return latest;
+}
+
+/* Reproducible builds and store paths are dated 0 or 1. */
+static bool is_known(struct timespec time)
+{
+    return time.tv_sec > 1;
+}
+
+/* By over a second, since files that are copied or unpacked together come in any order. */
+static bool is_newer(const char *path, struct timespec limit)
+{
+    struct stat status;
+    return is_known(limit) && stat(path, &status) == 0 &&
+           status.st_mtime - (status.st_mtim.tv_nsec < limit.tv_nsec) > limit.tv_sec;
+}
+
+/* What speaks against the file that was just read, to be freed; or NULL. */
+static char *doubt_about(const Search *search, const char *path, Found found)
+{
+    const SourceOrigin *origin = search->origin;
+    const char *name = text_base_name(text_of(path)).at;
+    const char *binary = text_base_name(text_of(origin->binary)).at;
+    if (origin->checksum)
+        return is_as_compiled(buffer_text(&search->entry->bytes), origin->checksum)
+                   ? NULL
+                   : alloc_printf("%s has changed since it was compiled", name);
+    const bool is_dated = is_known(origin->built_at);
+    if (found == FOUND_ON_SERVER ||
+        !is_newer(path, is_dated ? origin->built_at : recording_time(search->store->trace)))
+        return NULL;
+    return alloc_printf("%s is newer than %s", name, is_dated ? binary : "the recording");
+}
+
+static void judge(Search *search, Found found)
+{
+    SourceEntry *entry = search->entry;
+    char *doubt = doubt_about(search, entry->path, found);
+    entry->changed = doubt && (search->origin->checksum || found == FOUND_AT_HOME);
+    search->done = !entry->changed || found == FOUND_BY_USER;
+    if (!search->done)
+        entry->problem = alloc_printf(
+            "%s: record again, or say with --source-map OLD=NEW which file to show", doubt);
+    else if (doubt)
+        entry->warning = alloc_printf("%s: lines may have moved", doubt);
+    free(doubt);
+}
+
+/* Takes over `candidate`, which may be NULL. True if it ended the search. */
+static bool offer(Search *search, Found found, char *candidate)
+{
+    SourceEntry *entry = search->entry;
+    if (search->done || !candidate || !is_regular(candidate) ||
+        (entry->path && is_same_file(entry->path, candidate))) {
         free(candidate);
         return false;
     }
+    free(entry->path);
+    free(entry->problem);
     entry->path = candidate;
-    return true;
+    entry->problem = NULL;
+    buffer_cut(&entry->bytes, 0);
+    search->done = true;
+    Error error;
+    if (!file_read(candidate, SOURCE_LIMIT, &entry->bytes, &error))
+        entry->problem = alloc_printf("%s: %s", candidate, error.message);
+    else if (text_find_char(buffer_text(&entry->bytes), '\0') != TEXT_NOT_FOUND)
+        entry->problem = alloc_printf("%s is not a text file", candidate);
+    else
+        judge(search, found);
+    return search->done;
 }
 
 /* `path` with the leading directories `from` replaced by `to`, or NULL if it has others. An empty
@@ -85,65 +197,58 @@ static char *find_below(Text directory, Text path)
     return NULL;
 }
 
-static void search(const SourceStore *store, Text path, const SourceOrigin *origin,
-                   SourceEntry *entry)
+static void search_by_path(Search *search, Text path)
 {
+    const SourceStore *store = search->store;
     const SymbolOptions *options = store->options;
     for (size_t i = store->moved_from.count; i--;)
-        offer(entry, remap(path, text_of(store->moved_from.at[i]), text_of(store->moved_to.at[i])));
+        offer(search, FOUND_BY_USER,
+              remap(path, text_of(store->moved_from.at[i]), text_of(store->moved_to.at[i])));
     for (size_t i = 0; i < options->source_maps.count; i++) {
         Text to = text_of(options->source_maps.at[i]);
         const Text from = text_split(&to, '=');
-        offer(entry, remap(path, text_is(from, ".") ? TEXT("") : from, to));
+        offer(search, FOUND_BY_USER, remap(path, text_is(from, ".") ? TEXT("") : from, to));
     }
-    offer(entry, alloc_printf("%.*s", TEXT_ARG(path)));
+    offer(search, FOUND_AT_HOME, alloc_printf("%.*s", TEXT_ARG(path)));
     for (size_t i = 0; i < options->roots.count; i++)
-        offer(entry, alloc_printf("%s/%.*s", options->roots.at[i], TEXT_ARG(path)));
-    if (entry->path || !origin->binary)
-        return;
-    const Text binary = text_of(origin->binary);
-    if (offer(entry, find_below(text_head(binary, text_find_last(binary, '/')), path)))
-        entry->warning = alloc_printf(
-            "%.*s is missing: this is a file of that name near the binary", TEXT_ARG(path));
+        offer(search, FOUND_AS_COPY, alloc_printf("%s/%.*s", options->roots.at[i], TEXT_ARG(path)));
 }
 
-static void download(Text path, const SourceOrigin *origin, SourceEntry *entry)
+static void search_near_binary(Search *search, Text path)
 {
-    if (!origin->build_id || !origin->build_id[0] || !text_starts(path, "/"))
+    SourceEntry *entry = search->entry;
+    const Text binary = text_of(search->origin->binary);
+    if (entry->path || !binary.size)
+        return;
+    char *near = find_below(text_head(binary, text_find_last(binary, '/')), path);
+    if (!offer(search, FOUND_AS_COPY, near) || search->origin->checksum)
+        return;
+    free(entry->warning);
+    entry->warning = alloc_printf("%.*s is missing: this is a file of that name near the binary",
+                                  TEXT_ARG(path));
+}
+
+static void download(Search *search, Text path)
+{
+    const char *build_id = search->origin->build_id;
+    if (search->done || !build_id || !build_id[0] || !text_starts(path, "/"))
         return;
     Error ignored;
     char *name = alloc_printf("%.*s", TEXT_ARG(path));
-    offer(entry, debuginfod_fetch(FETCH_SOURCE, origin->build_id, name, &ignored));
+    offer(search, FOUND_ON_SERVER, debuginfod_fetch(FETCH_SOURCE, build_id, name, &ignored));
     free(name);
-}
-
-static void check_age(const SourceStore *store, const SourceOrigin *origin, SourceEntry *entry)
-{
-    const int64_t limit = origin->built_at ? origin->built_at : store->trace->facts.recorded_at;
-    struct stat status;
-    if (entry->warning || !limit || stat(entry->path, &status) || status.st_mtime <= limit)
-        return;
-    entry->warning = alloc_printf(
-        "%s is newer than %s: lines may have moved", text_base_name(text_of(entry->path)).at,
-        origin->built_at ? text_base_name(text_of(origin->binary)).at : "the recording");
 }
 
 static Text read_from_disk(const SourceStore *store, Text path, const SourceOrigin *origin,
                            SourceEntry *entry)
 {
-    Error error;
-    search(store, path, origin, entry);
-    if (entry->path)
-        check_age(store, origin, entry);
-    else
-        download(path, origin, entry);
+    Search search = { store, origin, entry, false };
+    search_by_path(&search, path);
+    search_near_binary(&search, path);
+    download(&search, path);
     if (!entry->path)
         entry->problem = alloc_printf(
             "%.*s was not found: say where it is with --source-map OLD=NEW", TEXT_ARG(path));
-    else if (!file_read(entry->path, SOURCE_LIMIT, &entry->bytes, &error))
-        entry->problem = alloc_printf("%s: %s", entry->path, error.message);
-    else if (text_find_char(buffer_text(&entry->bytes), '\0') != TEXT_NOT_FOUND)
-        entry->problem = alloc_printf("%s is not a text file", entry->path);
     return entry->problem ? TEXT("") : buffer_text(&entry->bytes);
 }
 
@@ -175,10 +280,20 @@ static SourceEntry *load(const SourceStore *store, Text path, const SourceOrigin
     entry->source = (SourceText){ entry->path ? entry->path : "",
                                   entry->problem,
                                   entry->warning,
+                                  entry->changed,
                                   text,
                                   entry->lines.at,
                                   entry->lines.count };
     return entry;
+}
+
+const SourceText *source_store_known(SourceStore *store, FileId file, uint32_t key)
+{
+    pthread_mutex_lock(&store->lock);
+    const uint32_t index = map_get(&store->current, file, key);
+    const SourceText *source = index == NO_ID ? NULL : &store->entries.at[index]->source;
+    pthread_mutex_unlock(&store->lock);
+    return source;
 }
 
 const SourceText *source_store_get(SourceStore *store, FileId file, Text path,

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/file.h"
+#include "base/md5.h"
 #include "symbols/symbols.h"
 
 typedef struct SourceEntry SourceEntry;
@@ -22,11 +23,15 @@ typedef struct {
     uint32_t key;
     const char *binary;
     const char *build_id;
-    int64_t built_at;
+    struct timespec built_at;
+    const Md5 *checksum; /* of the file as it was compiled */
 } SourceOrigin;
 
 void source_store_init(SourceStore *store, const Trace *trace, const SymbolOptions *options);
 void source_store_free(SourceStore *store);
+
+/* What source_store_get gave before for this file and SourceOrigin.key, or NULL. */
+const SourceText *source_store_known(SourceStore *store, FileId file, uint32_t key);
 
 /* As symbols_source and symbols_locate_source. `path` is that of the file as it was compiled. */
 const SourceText *source_store_get(SourceStore *store, FileId file, Text path,

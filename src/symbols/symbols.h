@@ -101,10 +101,13 @@ const char *symbols_debug_problem(Symbols *symbols, ObjectId object);
 
 /* ---- Source text ---- */
 
+/* A file that has changed since it was built or recorded has no text, but a `problem`. Only where
+ * the user pointed at it is it read all the same, with a `warning`. */
 typedef struct {
     const char *path;    /* where it was found; empty if it was not, or came with the trace */
     const char *problem; /* why there is no text, with the remedy; else NULL */
     const char *warning; /* such as "app.c is newer than app: lines may have moved"; else NULL */
+    bool changed;        /* then no text may be quoted without the warning, or exported */
     Text text;
     const Text *lines; /* lines[0] is line 1, without its end */
     size_t line_count;

@@ -56,8 +56,9 @@ static void describe_source(Describer *self, SliceId slice)
         return;
     const SourceText *source =
         symbols_source(symbols, frame.file, trace->locations.at[location].object);
-    const Text code =
-        frame.line - 1 < source->line_count ? source->lines[frame.line - 1] : TEXT("");
+    const Text code = frame.line - 1 < source->line_count && !source->changed
+                          ? source->lines[frame.line - 1]
+                          : TEXT("");
     Detail *item =
         describe(self, "source", "%s:%" PRIu32 "  %.*s", symbols_file_path(symbols, frame.file).at,
                  frame.line, TEXT_ARG(text_trim(code)));

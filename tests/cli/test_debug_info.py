@@ -172,6 +172,36 @@ def test_source_map(tracepane, tmp_path, moved):
         assert ("heat = stoke(rounds)" in text) == found
 
 
+def edit(source, seconds_later):
+    source.write_text("/* a new first line */\n" + source.read_text())
+    os.utime(source, (time.time() + seconds_later,) * 2)
+
+
+@pytest.mark.parametrize("compiler, seconds_later", [("gcc", 100), ("clang", -100)])
+def test_a_changed_source_is_not_quoted(tracepane, tmp_path, compiler, seconds_later):
+    path = in_glow(compile_into(tmp_path / "build", "-gdwarf-5", compiler=compiler))
+    assert "value * value" in said(tracepane, "summary", path)
+    edit(tmp_path / "build" / KILN.name, seconds_later)
+    summary = said(tracepane, "summary", path)
+    assert f"kiln.c:{marked_line('glow')} 100.0% (the file has changed)" in summary
+    command = ("source", path, "--function", "glow")
+    assert "value * value" not in said(tracepane, *command)
+    tracepane.run("export", path, "-o", "shared.sqlite")
+    assert b"value * value" not in (tmp_path / "shared.sqlite").read_bytes()
+    insisted = said(tracepane, *command, "--source-map", f"{tmp_path}={tmp_path}")
+    assert "value * value" in insisted and "lines may have moved" in insisted
+
+
+@pytest.mark.parametrize("padding", [0, 9, 23, 40, 55])
+def test_a_checksum_clears_a_source_that_was_only_touched(tracepane, tmp_path, padding):
+    source = tmp_path / KILN.name
+    source.write_text(KILN.read_text() + "\n" * padding)
+    path = in_glow(compile_into(tmp_path / "build", "-gdwarf-5", source=source, compiler="clang"))
+    os.utime(tmp_path / "build" / KILN.name, (time.time() + 100,) * 2)
+    text = said(tracepane, "source", path, "--function", "glow")
+    assert "value * value" in text and "may have moved" not in text
+
+
 def test_a_source_that_is_newer_than_its_binary(tracepane, tmp_path):
     tracepane.needs("capstone")
     path = in_glow(compile_into(tmp_path / "build"))
