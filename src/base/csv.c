@@ -7,18 +7,29 @@ static bool is_among(char byte, const char *bytes)
     return byte && strchr(bytes, byte);
 }
 
-/* A sign alone starts honest names too, such as "-O2" and "+[NSObject load]". It does harm only
- * with a call, or a link to another program or sheet, after it. */
-static bool is_formula(Text text)
+static Text without_leading_space(Text text)
 {
     while (text.size && (uint8_t)text.at[0] <= ' ')
         text = text_from(text, 1);
+    return text;
+}
+
+/* A spreadsheet computes even "-O2" and "+[NSObject load]", and shows an error in their place. */
+static bool is_formula(Text text)
+{
+    text = without_leading_space(text);
     if (!text.size || !is_among(text.at[0], "=+-@"))
         return false;
-    bool acts = text.at[0] == '=';
-    for (size_t i = 1; i < text.size; i++)
-        acts |= is_among(text.at[i], "(|!");
-    return acts;
+    double number;
+    return !is_among(text.at[0], "+-") || text.size < 2 || !is_among(text.at[1], ".0123456789") ||
+           !text_to_real(text, &number);
+}
+
+void tsv_add_text(Buffer *buffer, Text text)
+{
+    if (is_formula(text) || text_starts(without_leading_space(text), "\""))
+        buffer_add_char(buffer, '\'');
+    utf8_add_safe(buffer, text);
 }
 
 void csv_add_text(Buffer *buffer, Text text)

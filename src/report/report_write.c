@@ -5,7 +5,6 @@
 #include "base/alloc.h"
 #include "base/csv.h"
 #include "base/json.h"
-#include "base/utf8.h"
 #include "report/report_text.h"
 
 enum { FLUSH_BYTES = 1 << 16 };
@@ -42,7 +41,7 @@ static void add_text(Buffer *buffer, Text text, OutputFormat format)
     if (format == OUTPUT_JSON)
         json_add_string(buffer, text);
     else if (format == OUTPUT_TSV)
-        utf8_add_safe(buffer, text);
+        tsv_add_text(buffer, text);
     else
         csv_add_text(buffer, text);
 }

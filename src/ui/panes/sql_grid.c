@@ -2,6 +2,7 @@
 #include "ui/panes/sql_grid.h"
 
 #include "base/alloc.h"
+#include "base/csv.h"
 
 enum { GAP = 2, NARROWEST_TEXT = 12 };
 
@@ -86,7 +87,11 @@ static Buffer describe_row(const SqlRows *rows, size_t row)
     for (size_t i = 0; i < rows->columns.count; i++) {
         if (i > 0)
             buffer_add_char(&text, '\t');
-        sql_value_describe(sql_rows_value(rows, row, i), &text);
+        const SqlValue value = sql_rows_value(rows, row, i);
+        if (value.type == SQL_TEXT)
+            tsv_add_text(&text, value.text);
+        else
+            sql_value_describe(value, &text);
     }
     return text;
 }
