@@ -41,9 +41,28 @@ static bool class_holds(Text members, uint32_t character)
     return negated;
 }
 
-/* Takes one element, other than a star, off the glob. */
-static bool element_matches(Text *glob, uint32_t character, bool classes)
+/* Takes "\xHH" off the glob, if it begins so. */
+static bool take_byte_escape(Text *glob, char *byte)
 {
+    uint64_t value;
+    if (glob->size < 4 || !text_starts(*glob, "\\x") ||
+        !text_to_hex(text_from(text_head(*glob, 4), 2), &value))
+        return false;
+    *byte = (char)value;
+    *glob = text_from(*glob, 4);
+    return true;
+}
+
+/* Takes one element, other than a star, off the glob, and what it stands for off the name. */
+static bool element_matches(Text *glob, Text *name, bool classes)
+{
+    char byte;
+    if (take_byte_escape(glob, &byte)) {
+        const bool same = name->at[0] == byte;
+        *name = text_from(*name, 1);
+        return same;
+    }
+    const uint32_t character = utf8_next(name);
     uint32_t wanted = utf8_next(glob);
     if (wanted == '?')
         return true;
@@ -70,7 +89,7 @@ static bool glob_matches(Text glob, Text name)
             starred = true;
         } else if (!name.size || (starred && !after_star.size)) {
             return !glob.size;
-        } else if (!glob.size || !element_matches(&glob, utf8_next(&name), classes)) {
+        } else if (!glob.size || !element_matches(&glob, &name, classes)) {
             if (!starred)
                 return false;
             utf8_next(&retry);
@@ -99,9 +118,11 @@ void pattern_escape(Buffer *pattern, Text name)
 {
     const bool bracketed = is_bracketed(name);
     while (name.size) {
+        const char *byte = name.at;
         const uint32_t character = utf8_next(&name);
         if (character == UTF8_REPLACEMENT || utf8_is_unsafe(character)) {
-            buffer_add_char(pattern, '?');
+            for (; byte < name.at; byte++)
+                buffer_printf(pattern, "\\x%02x", (uint8_t)*byte);
             continue;
         }
         if (character == ';' || (character < 0x80 && is_special((char)character, bracketed)))
@@ -112,9 +133,14 @@ void pattern_escape(Buffer *pattern, Text name)
 
 void pattern_unescape(Buffer *words, Text pattern)
 {
-    for (size_t i = 0; i < pattern.size; i++) {
-        i += pattern.at[i] == '\\' && i + 1 < pattern.size;
-        buffer_add_char(words, pattern.at[i]);
+    while (pattern.size) {
+        char byte;
+        if (!take_byte_escape(&pattern, &byte)) {
+            const size_t escaped = pattern.at[0] == '\\' && pattern.size > 1;
+            byte = pattern.at[escaped];
+            pattern = text_from(pattern, escaped + 1);
+        }
+        buffer_add_char(words, byte);
     }
 }
 

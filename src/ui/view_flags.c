@@ -1,6 +1,8 @@
 /* What a screen shows besides the selection, as flags: `Y` and share files write them, and the
  * browser starts from them. */
+#include "analysis/pattern.h"
 #include "base/alloc.h"
+#include "base/utf8.h"
 #include "ui/panes/source.h"
 #include "ui/shell.h"
 
@@ -149,16 +151,28 @@ static void print_branch(const Browser *browser, Buffer *flags)
     outline_free(outline);
 }
 
+/* A name wins over what it matches as a glob, so it needs escapes only to be printable. */
+static void print_function(Text name, Buffer *flags)
+{
+    Buffer word = { 0 };
+    utf8_add_safe(&word, name);
+    if (!text_equal(buffer_text(&word), name)) {
+        buffer_cut(&word, 0);
+        pattern_escape(&word, name);
+    }
+    buffer_add(flags, TEXT(" --function "));
+    flag_quote(flags, buffer_text(&word));
+    buffer_free(&word);
+}
+
 void view_flags_print(Browser *browser, Buffer *flags)
 {
     const Arrangement *arrangement = &browser->shell->arrangement;
     if (browser->screen != browser->shell->first_screen && browser->screen != SCREEN_WHY)
         buffer_printf(flags, " --screen %s",
                       action_info(screen_get(browser->screen)->action)->name);
-    if (browser->current.function != NO_ID) {
-        buffer_add(flags, TEXT(" --function "));
-        flag_quote(flags, buffer_text(&browser->current.name));
-    }
+    if (browser->current.function != NO_ID)
+        print_function(buffer_text(&browser->current.name), flags);
     if (browser->current.path.count)
         print_branch(browser, flags);
     const uint32_t line = source_chosen_line(browser);

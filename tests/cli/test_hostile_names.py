@@ -43,13 +43,26 @@ def test_svg_holds_names_as_text(tracepane):
     assert "]]></text><script>alert(1)</script>" in [element.text for element in elements]
 
 
-def test_csv_holds_no_formula(tracepane):
-    acting = ["=1+1", " =A1", "+SUM(A1)", "-2+3|cmd!A0", "@SUM(A1)"]
-    plain = ["-O2", "+[NSObject load]", 'say "a,b"', "operator=(int)"]
+@pytest.mark.parametrize("form, separator", [("csv", ","), ("tsv", "\t")])
+def test_a_table_holds_no_formula(tracepane, form, separator):
+    acting = ["=1+1", " =A1", "+SUM(A1)", "-2+3|cmd!A0", "@SUM(A1)", "+A1", "-2+3", "-O2", "-inf"]
+    plain = ["-5", "+1.5e3", 'say "a,b"', "operator=(int)", "a-b"]
+    (acting if form == "tsv" else plain).append('"open')
     path = speedscope(tracepane.directory / "p.json", [(name, "") for name in acting + plain])
-    rows = csv.DictReader(io.StringIO(tracepane.text("report", "functions", path, "--format=csv")))
+    table = tracepane.text("report", "functions", path, "--format", form)
+    rows = csv.DictReader(io.StringIO(table), delimiter=separator)
     assert {row["name"] for row in rows} == {"'" + name for name in acting} | set(plain)
+
+
+def test_a_query_holds_no_formula_and_numbers_stay_numbers(tracepane):
+    path = speedscope(tracepane.directory / "p.json", [("main", "")])
     assert tracepane.text("query", path, "SELECT '=1' AS a, -1 AS b").endswith('"\'=1",-1\n')
+
+
+def test_a_glob_can_name_any_byte(tracepane):
+    path = speedscope(tracepane.directory / "p.json", [("a\x1bb", ""), ("a-b", ""), ("a\tb", "")])
+    assert set(tracepane.functions(path, "--focus", r"a\x1bb", "--merge", "a[\t-]b")) == {"a\x1bb"}
+    assert "a\x1bb" not in tracepane.functions(path, "--merge", r"a\x1bb")
 
 
 @pytest.fixture(params=["fifo", "device"])
