@@ -3,13 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 
-enum { READ_STEP = 64 << 10 };
+enum { READ_STEP = 64 << 10, PRIVATE_MODE = S_IRUSR | S_IWUSR };
 
 static bool is_regular(const struct stat *status)
 {
@@ -109,12 +110,16 @@ bool file_make_directories(const char *path, Error *error)
     return file_is_directory(path) || fail(error, "cannot create %s: %s", path, strerror(cause));
 }
 
+static const char *temporary_directory(void)
+{
+    const char *directory = getenv("TMPDIR");
+    return directory && *directory ? directory : "/tmp";
+}
+
 int file_temporary(const char *directory, Error *error)
 {
-    if (!directory)
-        directory = getenv("TMPDIR");
     if (!directory || !*directory)
-        directory = "/tmp";
+        directory = temporary_directory();
     char *path = alloc_printf("%s/tracepane.XXXXXX", directory);
     const int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
@@ -151,8 +156,8 @@ char *file_user_directory(UserDirectory which)
     return home && *home ? alloc_printf("%s/%s/tracepane", home, places[which].under_home) : NULL;
 }
 
-/* The temporary paths of open drafts, since running out of memory ends the program from anywhere.
- * Once that has begun, no thread frees them. */
+/* The temporary paths of open drafts, since a signal or a lack of memory ends the program from
+ * anywhere. Once that has begun, no thread frees them. */
 static char *_Atomic open_drafts[8];
 static atomic_bool exiting;
 
@@ -173,13 +178,76 @@ __attribute__((destructor)) static void remove_open_drafts(void)
     }
 }
 
+static void end_without_drafts(int number)
+{
+    remove_open_drafts();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A signal that is ignored or caught does not end the program at once, and is left alone. */
+static void replace_handlers(sighandler_t old, sighandler_t new)
+{
+    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler == old)
+            signal(numbers[i], new);
+    }
+}
+
+static void watch_draft(char *path)
+{
+    replace_open_draft(NULL, path);
+    replace_handlers(SIG_DFL, end_without_drafts);
+}
+
+/* Frees the path. */
+static void unwatch_draft(char *path)
+{
+    replace_open_draft(path, NULL);
+    if (!exiting)
+        free(path);
+    for (size_t i = 0; i < COUNT_OF(open_drafts); i++)
+        if (open_drafts[i])
+            return;
+    replace_handlers(end_without_drafts, SIG_DFL);
+}
+
 static void draft_forget(Draft *draft)
 {
-    replace_open_draft(draft->temporary_path, NULL);
+    if (draft->temporary_path)
+        unwatch_draft(draft->temporary_path);
     free(draft->path);
-    if (!exiting)
-        free(draft->temporary_path);
     *draft = (Draft){ 0 };
+}
+
+/* The name is watched before the file exists, so that no signal can come between the two. */
+static bool draft_create(Draft *draft, unsigned mode)
+{
+    for (unsigned attempt = 0; !attempt || errno == EEXIST; attempt++) {
+        char *path = alloc_printf("%s.%d-%u" DRAFT_SUFFIX, draft->path, getpid(), attempt);
+        watch_draft(path);
+        const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode), cause = errno;
+        if (fd >= 0) {
+            draft->temporary_path = path;
+            if (!(draft->file = fdopen(fd, "w")))
+                exhausted("out of memory");
+            return true;
+        }
+        unwatch_draft(path);
+        errno = cause;
+    }
+    return false;
+}
+
+/* The old file's mode, less all rights of those who may not read a file of mode `most`. */
+static void inherit_mode(Draft *draft, const struct stat *old, unsigned most)
+{
+    const bool same_group = fchown(fileno(draft->file), (uid_t)-1, old->st_gid) == 0;
+    draft->inherits_mode = true;
+    draft->mode = old->st_mode & (S_IRWXU | (most & S_IRGRP && same_group ? S_IRWXG : 0) |
+                                  (most & S_IROTH ? S_IRWXO : 0));
 }
 
 bool draft_open(Draft *draft, const char *path, unsigned mode, Error *error)
@@ -187,27 +255,27 @@ bool draft_open(Draft *draft, const char *path, unsigned mode, Error *error)
     /* Write through a symbolic link instead of replacing it, and never replace a device. */
     char *target = file_real_path(path);
     *draft = (Draft){ .path = target ? target : alloc_string(path) };
-    struct stat status;
-    const bool replaceable = stat(path, &status) != 0 || is_regular(&status);
-
-    int fd = -1;
-    for (unsigned attempt = 0; replaceable && fd < 0 && (!attempt || errno == EEXIST); attempt++) {
-        free(draft->temporary_path);
-        draft->temporary_path =
-            alloc_printf("%s.%d-%u" DRAFT_SUFFIX, draft->path, getpid(), attempt);
-        fd = open(draft->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    }
-    if (fd < 0) {
+    struct stat old;
+    const bool replaces = stat(path, &old) == 0;
+    if ((replaces && !is_regular(&old)) || !draft_create(draft, replaces ? PRIVATE_MODE : mode)) {
         fail(error, "cannot write %s: %s", path,
              errno == EINVAL ? "not a regular file" : strerror(errno));
         draft_forget(draft);
         return false;
     }
-    replace_open_draft(NULL, draft->temporary_path);
-    draft->file = fdopen(fd, "w");
-    if (!draft->file)
-        exhausted("out of memory");
+    if (replaces)
+        inherit_mode(draft, &old, mode);
     return true;
+}
+
+bool draft_open_scratch(Draft *draft, Error *error)
+{
+    *draft = (Draft){ .path = alloc_printf("%s/tracepane", temporary_directory()) };
+    if (draft_create(draft, PRIVATE_MODE))
+        return true;
+    fail(error, "cannot create a temporary file in %s: %s", temporary_directory(), strerror(errno));
+    draft_forget(draft);
+    return false;
 }
 
 bool draft_commit(Draft *draft, Error *error)
@@ -216,6 +284,8 @@ bool draft_commit(Draft *draft, Error *error)
     int cause = fflush(draft->file) != 0 ? errno : 0;
     if (!cause && ferror(draft->file))
         cause = earlier ? earlier : EIO;
+    if (draft->inherits_mode) /* A file system without modes refuses, which is no failure. */
+        fchmod(fileno(draft->file), draft->mode);
     if (fclose(draft->file) != 0 && !cause)
         cause = errno;
     if (!cause && rename(draft->temporary_path, draft->path) != 0)

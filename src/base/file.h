@@ -41,14 +41,22 @@ char *file_user_directory(UserDirectory which);
 #define CACHE_SUFFIX ".tpcache"
 #define DRAFT_SUFFIX ".draft"
 
-/* A new version of `path`, written under a temporary name beside it. */
+/* A new version of `path`, written under a temporary name beside it. It is removed if the program
+ * ends first, be that by a signal such as Ctrl-C's. */
 typedef struct {
     FILE *file;
     char *path;
     char *temporary_path;
+    bool inherits_mode;
+    unsigned mode;
 } Draft;
 
+/* A new file gets `mode`, less the umask. One that replaces another gets that one's mode and group,
+ * but stays closed to those whom `mode` does not let read. */
 bool draft_open(Draft *draft, const char *path, unsigned mode, Error *error);
+
+/* A private file in $TMPDIR, for a library that needs a name. It can only be discarded. */
+bool draft_open_scratch(Draft *draft, Error *error);
 
 /* Puts the draft in place if every write succeeded; else removes it and leaves the old file. */
 bool draft_commit(Draft *draft, Error *error);

@@ -96,7 +96,7 @@ static Status run_browser(const Options *options, TraceSource source, const File
         return command_fail(STATUS_USAGE, "--screen: no screen is named '%s'; see --help", screen);
     Buffer command = { 0 };
     print_command(options, files, &command);
-    const UiOptions ui = {
+    UiOptions ui = {
         .source = source,
         .selection = &options->selection,
         .flags = &options->flags,
@@ -105,8 +105,11 @@ static Status run_browser(const Options *options, TraceSource source, const File
         .no_colour = options->color == COLOR_NEVER ||
                      (options->color == COLOR_AUTO && no_colour && *no_colour),
     };
+    if (files->count)
+        ui.inputs = options_input_names(options, files->paths, files->count);
     Error error;
     const bool ran = ui_run(&ui, &error);
+    column_free(&ui.inputs);
     buffer_free(&command);
     return ran ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s", error.message);
 }

@@ -1,5 +1,4 @@
 /* `tracepane export FILE... --to KIND -o OUT`: writes the selection for other tools. */
-#include <signal.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -10,28 +9,9 @@ static const Flag flags[] = {
     { "output", 'o', "OUT",
       "the file to write, compressed if it ends in .gz; by default, standard output" },
     { "no-source", 0, NULL, "leave source files out of a share file" },
+    { "force", 0, NULL, "replace OUT even if it is read-only, or a file of another kind" },
     { 0 },
 };
-
-/* A signal cancels the export, so that its draft is removed, and then takes its usual course. */
-static Progress interruption;
-static volatile sig_atomic_t caught_signal;
-
-static void interrupt(int number)
-{
-    caught_signal = number;
-    interruption.cancelled = true;
-}
-
-static void catch_signals(void)
-{
-    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        struct sigaction action = { .sa_handler = interrupt, .sa_flags = (int)SA_RESETHAND }, old;
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
-    }
-}
 
 static Status refuse_kind(const char *kind)
 {
@@ -61,17 +41,17 @@ static Status run(Options *options)
     Profile *profile = options_load(options, options->operands.at, options->operands.count);
     if (!profile)
         return STATUS_BAD_INPUT;
-    catch_signals();
-    const ExportRequest request = { .profile = profile,
-                                    .selection = &options->selection,
-                                    .no_source = flag_value(&options->flags, "no-source") != NULL,
-                                    .progress = &interruption };
+    ExportRequest request = { .profile = profile,
+                              .inputs = options_input_names(options, options->operands.at,
+                                                            options->operands.count),
+                              .selection = &options->selection,
+                              .no_source = flag_value(&options->flags, "no-source") != NULL,
+                              .force = flag_value(&options->flags, "force") != NULL };
     Error error;
     const bool written = export_file(exporter, &request, path, &error);
-    if (caught_signal)
-        raise(caught_signal);
     if (written && export_omission(exporter, &request))
         command_fail(STATUS_OK, "warning: %s", export_omission(exporter, &request));
+    column_free(&request.inputs);
     profile_free(profile);
     return written ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s", error.message);
 }

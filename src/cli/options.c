@@ -282,3 +282,13 @@ void options_free(Options *options)
     column_free(&options->load.symbols.source_maps);
     selection_free(&options->selection);
 }
+
+InputNames options_input_names(const Options *options, const char *const *paths, size_t count)
+{
+    InputNames names = { 0 };
+    for (size_t i = 0; i < MAX(count, 1); i++)
+        column_push(&names, count ? paths[i] : "perf.data");
+    for (size_t i = 0; i < options->base.count; i++)
+        column_push(&names, options->base.at[i]);
+    return names;
+}

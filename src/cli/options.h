@@ -1,6 +1,7 @@
 /* The parsed command line, and loading the inputs that it names. */
 #pragma once
 
+#include "export/export.h"
 #include "load/load.h"
 #include "report/report.h"
 
@@ -28,6 +29,9 @@ extern const Flag common_flags[];
 
 bool options_parse(Options *options, int count, char **words, Error *error);
 void options_free(Options *options);
+
+/* `paths`, or ./perf.data if there are none, and those of the base. The caller frees the column. */
+InputNames options_input_names(const Options *options, const char *const *paths, size_t count);
 
 /* Both load `paths`, or ./perf.data if there are none, and show progress if standard error is a
  * terminal. On failure they print the error and give NULL. The first neither indexes the trace nor

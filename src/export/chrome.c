@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "export/export.h"
+#include "export/destination.h"
 #include "export/moments.h"
 #include "model/args.h"
 #include "sql/value.h"
@@ -295,9 +295,15 @@ static bool write_chrome(const Export *export, Error *error)
     return true;
 }
 
+static bool is_chrome(Text head)
+{
+    return head_surely_is(head, "chrome");
+}
+
 const Exporter chrome_exporter = {
     .name = "chrome",
     .extension = ".json",
     .help = "trace-event JSON, for Perfetto, Chrome and speedscope",
+    .recognises = is_chrome,
     .write = write_chrome,
 };

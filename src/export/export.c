@@ -3,14 +3,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/gzip.h"
 #include "base/json.h"
-
-enum { ORDINARY_MODE = 0666 };
+#include "export/destination.h"
 
 extern const Exporter folded_exporter, pprof_exporter, firefox_exporter, chrome_exporter,
     svg_exporter, share_exporter;
@@ -78,35 +76,6 @@ Text export_title(const Export *export)
     return text_base_name(trace_text(trace, trace->inputs.count ? trace->inputs.at[0].path : 0));
 }
 
-static bool is_same_file(const char *path, const struct stat *other)
-{
-    struct stat status;
-    const int failed = strcmp(path, "-") == 0 ? fstat(fileno(stdin), &status) : stat(path, &status);
-    return !failed && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
-}
-
-/* An input may be a directory, and then all of its files are inputs. */
-static bool is_input(const Profile *profile, const char *path)
-{
-    char *real = file_real_path(path);
-    struct stat file, directory;
-    bool exists = real && stat(real, &file) == 0;
-    if (exists) {
-        strrchr(real, '/')[1] = '\0';
-        exists = stat(real, &directory) == 0;
-    }
-    free(real);
-    for (; exists && profile; profile = profile->base) {
-        const Trace *trace = profile->trace;
-        for (size_t i = 0; i < trace->inputs.count; i++) {
-            const char *input = trace_string(trace, trace->inputs.at[i].path);
-            if (is_same_file(input, &file) || is_same_file(input, &directory))
-                return true;
-        }
-    }
-    return false;
-}
-
 /* Failures of the file itself are left in its error flag. */
 static bool run_writer(const Exporter *exporter, Export export, const char *path, Error *error)
 {
@@ -141,7 +110,7 @@ static bool write_in_place(const Exporter *exporter, Export export, const char *
 static bool write_by_draft(const Exporter *exporter, Export export, const char *path, Error *error)
 {
     Draft draft;
-    if (!draft_open(&draft, path, ORDINARY_MODE, error))
+    if (!draft_open(&draft, path, destination_mode(export.request, path), error))
         return false;
     export.file = draft.file;
     export.path = draft.temporary_path;
@@ -149,13 +118,6 @@ static bool write_by_draft(const Exporter *exporter, Export export, const char *
         return draft_commit(&draft, error);
     draft_discard(&draft);
     return false;
-}
-
-static bool is_stream(const char *path)
-{
-    struct stat status;
-    return strcmp(path, "-") == 0 ||
-           (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
 }
 
 const char *export_omission(const Exporter *exporter, const ExportRequest *request)
@@ -170,14 +132,17 @@ const char *export_omission(const Exporter *exporter, const ExportRequest *reque
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error)
 {
-    if (!is_stream(path) && is_input(request->profile, path))
-        return fail(error, "%s is an input, and is never replaced: choose another name", path);
+    if (!destination_spares_inputs(request, path, error))
+        return false;
+    const bool is_stream = destination_is_stream(path);
+    if (!is_stream && !request->force && !destination_is_replaceable(exporter, path, error))
+        return fail(error, "%s: choose another name, or replace it with --force", error->message);
     CallTree *tree = call_tree_new(request->profile, request->selection, request->progress, error);
     if (!tree)
         return false;
     const Export export = { .request = request, .tree = tree };
     const bool written =
-        (is_stream(path) ? write_in_place : write_by_draft)(exporter, export, path, error);
+        (is_stream ? write_in_place : write_by_draft)(exporter, export, path, error);
     call_tree_free(tree);
     return written;
 }

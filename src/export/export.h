@@ -6,11 +6,16 @@
 
 #include "analysis/call_tree.h"
 
+/* The paths that the user named for a profile and for its base; none for a live recording. */
+typedef COLUMN(const char *) InputNames;
+
 typedef struct {
     Profile *profile;
+    InputNames inputs;
     const Selection *selection;
     const char *view; /* flags beyond the selection's that restore the screen; may be NULL */
     bool no_source;   /* leave source files out of a share file */
+    bool force;       /* replace any file but an input */
     const Progress *progress; /* may be NULL */
 } ExportRequest;
 
@@ -27,9 +32,10 @@ typedef struct {
     const char *extension; /* with its dot */
     const char *help;
     bool is_binary;
-    bool is_compressed; /* always; the others are if the path ends in .gz */
-    bool compares;      /* it holds both sides of any comparison */
-    bool saves_view;    /* so a comparison within one trace can be made again */
+    bool is_compressed;            /* always; the others are if the path ends in .gz */
+    bool compares;                 /* it holds both sides of any comparison */
+    bool saves_view;               /* so a comparison within one trace can be made again */
+    bool (*recognises)(Text head); /* whether a file that begins so, unpacked, is of this kind */
     bool (*write)(const Export *export, Error *error);
 } Exporter;
 
@@ -38,7 +44,7 @@ const Exporter *exporter_at(size_t index);
 const Exporter *exporter_find(const char *name);
 const Exporter *exporter_for_path(const char *path);
 
-/* Replaces `path` only once the new file is whole, and never if it is an input of the profile. "-"
+/* Replaces `path` only once the new file is whole, and only as destination.h allows. "-"
  * is standard output. Errors name the path. Slow, and may be called from any thread. */
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "export/export.h"
+#include "export/destination.h"
 #include "export/moments.h"
 
 enum { PROCESSED_VERSION = 49, GECKO_VERSION = 27, MILLISECOND_DIGITS = 6 };
@@ -444,9 +444,15 @@ static bool write_firefox(const Export *export, Error *error)
     return true;
 }
 
+static bool is_firefox(Text head)
+{
+    return head_surely_is(head, "gecko");
+}
+
 const Exporter firefox_exporter = {
     .name = "firefox",
     .extension = ".firefox.json",
     .help = "JSON for the Firefox Profiler",
+    .recognises = is_firefox,
     .write = write_firefox,
 };

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "export/export.h"
+#include "export/destination.h"
 
 /* The format has no escapes, so what a line cannot hold is written as a character that looks like
  * it. */
@@ -119,10 +119,23 @@ static bool write_folded(const Export *export, Error *error)
     return true;
 }
 
+/* The reader makes what it can of any text, so every line must end in a weight too. */
+static bool is_folded(Text head)
+{
+    for (Text lines = text_head(head, text_find_last(head, '\n')); lines.size;) {
+        const Text line = text_trim(text_split(&lines, '\n'));
+        double weight;
+        if (line.size && !text_to_real(text_from(line, text_find_last(line, ' ') + 1), &weight))
+            return false;
+    }
+    return head_may_be(head, "folded");
+}
+
 const Exporter folded_exporter = {
     .name = "folded",
     .extension = ".folded",
     .help = "folded stacks, for flamegraph.pl and speedscope",
     .compares = true,
+    .recognises = is_folded,
     .write = write_folded,
 };

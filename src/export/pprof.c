@@ -1,7 +1,7 @@
 /* pprof's profile.proto: a sample for each stack, with a value for each metric. Protobuf messages
  * merge when they are joined, so the profile is written as many that hold one entry each. */
 #include "base/alloc.h"
-#include "export/export.h"
+#include "export/destination.h"
 #include "proto/pprof.pb-c.h"
 #include "report/units.h"
 
@@ -276,11 +276,17 @@ static bool write_pprof(const Export *export, Error *error)
     return true;
 }
 
+static bool is_pprof(Text head)
+{
+    return head_may_be(head, "pprof");
+}
+
 const Exporter pprof_exporter = {
     .name = "pprof",
     .extension = ".pb.gz",
     .help = "a pprof profile, with lines and inlined calls",
     .is_binary = true,
     .is_compressed = true,
+    .recognises = is_pprof,
     .write = write_pprof,
 };

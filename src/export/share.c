@@ -4,8 +4,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "export/destination.h"
 #include "export/share_schema.h"
 #include "export/share_writer.h"
+#include "formats/share/file.h"
 #include "formats/share/words.h"
 #include "sql/database.h"
 
@@ -204,22 +207,17 @@ static bool write_database(const Export *export, const char *path, Error *error)
 /* SQLite needs a file with a name, in which it can seek. */
 static bool write_through_copy(const Export *export, Error *error)
 {
-    const char *directory = getenv("TMPDIR");
-    char *path = alloc_printf("%s/tracepane-XXXXXX", directory && *directory ? directory : "/tmp");
-    const int fd = mkstemp(path);
-    bool written = fd >= 0 ? write_database(export, path, error)
-                           : fail(error, "%s: %s", path, strerror(errno));
+    Draft copy;
+    if (!draft_open_scratch(&copy, error))
+        return false;
+    bool written = write_database(export, copy.temporary_path, error);
     char bytes[64 << 10];
     for (ssize_t size = 1; written && size > 0;) {
-        size = read(fd, bytes, sizeof bytes);
-        written = size >= 0 || fail(error, "%s: %s", path, strerror(errno));
+        size = read(fileno(copy.file), bytes, sizeof bytes);
+        written = size >= 0 || fail(error, "%s: %s", copy.temporary_path, strerror(errno));
         fwrite(bytes, 1, written ? (size_t)size : 0, export->file);
     }
-    if (fd >= 0) {
-        unlink(path);
-        close(fd);
-    }
-    free(path);
+    draft_discard(&copy);
     return written;
 }
 
@@ -229,11 +227,17 @@ static bool write_share(const Export *export, Error *error)
                         : write_through_copy(export, error);
 }
 
+static bool is_share(Text head)
+{
+    return head_surely_is(head, "share") && share_application_id(head) == SHARE_APPLICATION_ID;
+}
+
 const Exporter share_exporter = {
     .name = "sqlite",
     .extension = ".sqlite",
     .help = "a share file: events, symbols, source and this view",
     .is_binary = true,
     .saves_view = true,
+    .recognises = is_share,
     .write = write_share,
 };

@@ -171,10 +171,20 @@ static bool write_svg(const Export *export, Error *error)
     return true;
 }
 
+/* A web page may hold a picture, and is none. */
+static bool is_svg(Text head)
+{
+    const size_t root = text_find(head, "<svg");
+    const Text prologue = text_trim(text_head(head, root));
+    return root != TEXT_NOT_FOUND && (!prologue.size || text_starts(prologue, "<?xml")) &&
+           text_find(prologue, "<html") == TEXT_NOT_FOUND;
+}
+
 const Exporter svg_exporter = {
     .name = "svg",
     .extension = ".svg",
     .help = "a flame graph for a browser, with zoom and search",
     .compares = true,
+    .recognises = is_svg,
     .write = write_svg,
 };

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "export/export.h"
+#include "export/destination.h"
 #include "ui/shell.h"
 
 typedef struct {
-    const Exporter *exporter; /* NULL to save what `source` holds */
-    const TraceSource *source;
+    const Exporter *exporter; /* NULL to save the live recording */
+    const UiOptions *options;
     char *path;
     char *view;
 
@@ -30,12 +30,14 @@ static void write_file(void *argument, const CallTree *tree, const Progress *pro
 {
     WriteWork *work = argument;
     const ExportRequest request = { .profile = tree->profile,
+                                    .inputs = work->options->inputs,
                                     .selection = &tree->selection,
                                     .view = work->view,
+                                    .force = true, /* the user was asked */
                                     .progress = progress };
-    work->written = work->exporter
-                        ? export_file(work->exporter, &request, work->path, &work->error)
-                        : work->source->save(work->source->context, work->path, &work->error);
+    const TraceSource *source = &work->options->source;
+    work->written = work->exporter ? export_file(work->exporter, &request, work->path, &work->error)
+                                   : source->save(source->context, work->path, &work->error);
     work->omission = work->exporter ? export_omission(work->exporter, &request) : NULL;
 }
 
@@ -68,11 +70,25 @@ static void start_writing(Pane *self, size_t confirmed)
     Buffer view = { 0 };
     view_flags_print(self->browser, &view);
     const WriteWork request = { .exporter = exporter_at(shell->chosen),
-                                .source = &shell->options->source,
+                                .options = shell->options,
                                 .path = alloc_string(buffer_string(&shell->subject)),
                                 .view = alloc_string(buffer_string(&view)) };
     buffer_free(&view);
     job_start(&shell->errand, self, &WRITE, &request);
+}
+
+static void ask_to_replace(Pane *self, const char *path)
+{
+    Browser *browser = self->browser;
+    const Exporter *exporter = exporter_at(browser->shell->chosen);
+    Error why_not;
+    const bool is_usual = !exporter || destination_is_replaceable(exporter, path, &why_not);
+    browser_menu(self, "That file exists", start_writing);
+    browser_menu_add(browser, false, 'n', "keep it");
+    if (is_usual)
+        browser_menu_add(browser, true, 'y', "replace %s", path);
+    else
+        browser_menu_add(browser, true, '!', "replace it, though %s", why_not.message);
 }
 
 static void path_entered(Pane *self, const char *text)
@@ -83,13 +99,15 @@ static void path_entered(Pane *self, const char *text)
         return;
     buffer_cut(path, 0);
     browser_expand_path(text, path);
-    if (access(path->at, F_OK) != 0) {
+    const ExportRequest request = { .profile = browser->tree->profile,
+                                    .inputs = browser->shell->options->inputs };
+    Error error;
+    if (!destination_spares_inputs(&request, path->at, &error))
+        browser_complain(browser, "%s", error.message);
+    else if (access(path->at, F_OK) == 0)
+        ask_to_replace(self, path->at);
+    else
         start_writing(self, true);
-        return;
-    }
-    browser_menu(self, "That file exists", start_writing);
-    browser_menu_add(browser, false, 'n', "keep it");
-    browser_menu_add(browser, true, 'y', "replace %s", path->at);
 }
 
 void browser_expand_path(const char *typed, Buffer *path)

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "export/export.h"
 #include "ui/feed.h"
 
 typedef struct {
     TraceSource source;
+    InputNames inputs;
     const Selection *selection; /* the first one; if it is empty, a share file's saved view */
     const FlagValues *flags;    /* --function and those of ui_flags count; may be NULL */
     const char *command;        /* what `Y` puts before the selection, quoted for a shell */

@@ -179,7 +179,7 @@ def test_a_failed_write_leaves_the_old_file(tracepane, slices, kind):
     folder.mkdir()
     (folder / "out").write_text("old")
     done = subprocess.run(
-        [tracepane.program, "export", slices, "--to", kind, "-o", folder / "out"],
+        [tracepane.program, "export", slices, "--to", kind, "-o", folder / "out", "--force"],
         env=tracepane.env, capture_output=True, text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)))
     assert done.returncode == 1 and "cannot write" in done.stderr
@@ -192,14 +192,6 @@ def test_an_empty_selection_is_written_too(tracepane, stacks, kind):
     assert (tracepane.directory / "out").read_bytes()
     if kind in ("folded", "pprof", "firefox", "sqlite"):
         assert weights(tracepane, "out") == {}
-
-
-def test_an_input_is_never_replaced(tracepane, stacks, tmp_path):
-    before = stacks.read_text()
-    (tmp_path / "link").symlink_to(stacks)
-    for name in (stacks, "link"):
-        assert "is an input" in tracepane.error("export", stacks, "--to", "svg", "-o", name)
-    assert stacks.read_text() == before
 
 
 def test_a_wrong_call_lists_the_kinds(tracepane, stacks):

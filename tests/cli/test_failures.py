@@ -80,7 +80,7 @@ def test_a_failed_allocation(tracepane, failing_malloc, command):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", ["out", "out.gz"])
 def test_an_export_that_does_not_fit_leaves_the_old_file(tracepane, kind, name):
-    command = ["export", DATA / "shop.json", "--to", kind, "-o", name]
+    command = ["export", DATA / "shop.json", "--to", kind, "-o", name, "--force"]
     tracepane.run(*command)
     path = tracepane.directory / name
     size = path.stat().st_size

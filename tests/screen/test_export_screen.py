@@ -40,11 +40,22 @@ def test_a_share_file_shows_the_same_screen_without_the_source(tracepane, tmp_pa
 
 def test_a_file_is_replaced_only_when_asked(tracepane, tmp_path):
     write_script_profile(tmp_path)
-    (tmp_path / "profile.folded").write_text("old")
+    (tmp_path / "profile.folded").write_text("old 1\n")
     with Terminal(tracepane, "cart.cpuprofile", "--exclude", "log") as screen:
         screen.wait_cursor("total")
         screen.press("E", "1", "Enter").wait("That file exists")
         screen.press("n").wait_gone("That file exists")
-        assert (tmp_path / "profile.folded").read_text() == "old"
+        assert (tmp_path / "profile.folded").read_text() == "old 1\n"
         screen.press("E", "1", "Enter", "y").wait("Wrote profile.folded")
     assert (tmp_path / "profile.folded").read_text() == "main;total 3000000\n"
+
+
+def test_another_kind_of_file_needs_another_key_and_an_input_is_refused(tracepane, tmp_path):
+    (tmp_path / "profile.folded").write_text("main;total 3\n")
+    (tmp_path / "profile.svg").write_text("notes\n")
+    with Terminal(tracepane, "profile.folded") as screen:
+        screen.wait_cursor("total")
+        screen.press("E", "1", "Enter").wait("profile.folded is an input")
+        screen.press("E", "5", "Enter").wait("is no svg export")
+        screen.press("!").wait("Wrote profile.svg")
+    assert "<svg" in (tmp_path / "profile.svg").read_text()
