@@ -13,6 +13,28 @@
 
 enum { CODE_LOAD = 0, CODE_MOVE = 1, CODE_DEBUG_INFO = 2, RECORD_HEADER_SIZE = 16 };
 
+/* A map has no times, so where a later line covers the start of an earlier one, the later counts.
+ */
+static void yield_to_later_lines(SymbolTable *table)
+{
+    Symbol *symbols = table->symbols.at;
+    IdColumn order = ranges_order(symbols, table->symbols.count, sizeof *symbols);
+    const Symbol *cover = NULL;
+    for (size_t i = 0; i < order.count; i++) {
+        Symbol *symbol = &symbols[order.at[i]];
+        if (cover && cover > symbol && cover->end > symbol->start)
+            symbol->start = MIN(cover->end, symbol->end);
+        else
+            cover = symbol;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < order.count; i++)
+        if (symbols[i].start < symbols[i].end)
+            symbols[kept++] = symbols[i];
+    table->symbols.count = kept;
+    column_free(&order);
+}
+
 static void read_map(Text map, SymbolTable *table)
 {
     while (map.size) {
@@ -22,6 +44,7 @@ static void read_map(Text map, SymbolTable *table)
             text_trim(line).size)
             column_push(&table->symbols, (Symbol){ start, start + size, .name = text_trim(line) });
     }
+    yield_to_later_lines(table);
 }
 
 /* ---- Lines ---- */
@@ -97,7 +120,7 @@ static bool read_entries(LineReader *reader, Cursor record, const Symbol *symbol
 
 /* Each entry holds from its address to the next one's, and the last to the end of the code. */
 static void add_lines(JitCode *jit, LineReader *reader, Cursor record, const Symbol *symbol,
-                      uint32_t owner)
+                      uint64_t alias)
 {
     if (cursor_u64(&record) != symbol->start)
         return;
@@ -108,25 +131,44 @@ static void add_lines(JitCode *jit, LineReader *reader, Cursor record, const Sym
     for (size_t i = 0; i < reader->entries.count; i++) {
         const LineEntry *entry = &reader->entries.at[i];
         const uint64_t end = i + 1 < reader->entries.count ? entry[1].address : symbol->end;
-        ranges_add(&jit->line_ranges, entry->address, end, (uint32_t)jit->lines.count);
+        ranges_add(&jit->line_ranges, alias + (entry->address - symbol->start),
+                   alias + (end - symbol->start), (uint32_t)jit->lines.count);
         column_push(&jit->lines, entry->place);
-        column_push(&jit->line_owners, owner);
     }
 }
 
 /* ---- Files ---- */
 
+static uint64_t next_alias(const JitCode *jit)
+{
+    const JitLoad *last = jit->loads.count ? column_last(&jit->loads) : NULL;
+    return last ? last->alias + (last->end - last->start) : JIT_FIRST_ALIAS;
+}
+
+static void add_load(JitCode *jit, SymbolTable *table, Symbol symbol, Text code, uint64_t time)
+{
+    const uint64_t alias = next_alias(jit);
+    column_push(&jit->loads, (JitLoad){ symbol.start, symbol.end, alias, alias, time });
+    column_push(&table->symbols, symbol);
+    column_push(&table->symbols, (Symbol){ alias, next_alias(jit), .name = symbol.name });
+    column_push(&jit->code, code);
+    column_push(&jit->code, code);
+}
+
 static void read_dump(JitCode *jit, bool big_endian, SymbolTable *table)
 {
+    enum { ARCH_TIMESTAMP = 1 };
     Cursor file = cursor_on(buffer_text(&jit->bytes), big_endian), header = file;
     Cursor lines = cursor_on(TEXT(""), false); /* they precede their code */
     LineReader reader = line_reader(header);
     Map by_index = { 0 };
     cursor_skip(&header, 8); /* magic, version */
     cursor_skip(&file, cursor_u32(&header));
+    cursor_skip(&header, 20); /* machine, padding, pid, time */
+    jit->has_times = !(cursor_u64(&header) & ARCH_TIMESTAMP);
     while (cursor_left(&file)) {
         const uint32_t type = cursor_u32(&file), size = cursor_u32(&file);
-        cursor_skip(&file, 8); /* time */
+        const uint64_t time = cursor_u64(&file);
         Cursor record = cursor_part(&file, (uint64_t)size - RECORD_HEADER_SIZE, 1);
         if (type == CODE_DEBUG_INFO)
             lines = record;
@@ -142,12 +184,14 @@ static void read_dump(JitCode *jit, bool big_endian, SymbolTable *table)
             type == CODE_LOAD ? cursor_string(&record) : table->symbols.at[moved].name;
         const Text code =
             type == CODE_LOAD ? cursor_bytes(&record, code_size) : jit->code.at[moved];
-        if (record.failed || !name.size)
+        if (record.failed || !name.size || !code.size || start >= JIT_FIRST_ALIAS)
             continue;
         map_put(&by_index, index, 0, added);
-        column_push(&table->symbols, (Symbol){ start, start + code_size, .name = name });
-        column_push(&jit->code, code);
-        add_lines(jit, &reader, lines, column_last(&table->symbols), added);
+        const Symbol symbol = { start, start + code.size, .name = name };
+        add_lines(jit, &reader, lines, &symbol, next_alias(jit));
+        add_load(jit, table, symbol, code, time);
+        if (type == CODE_MOVE)
+            column_last(&jit->loads)->lines = jit->loads.at[moved / 2].lines;
         cursor_fail(&lines);
     }
     map_free(&by_index);
@@ -192,6 +236,37 @@ static void try_everywhere(JitCode *jit, const Locator *locator, const char *pat
     try_file(jit, alloc_string(path), locator->recorded_at);
 }
 
+/* The pid that a running process has in its own namespace, or 0. */
+static int64_t inner_pid(uint64_t pid)
+{
+    enum { STATUS_LIMIT = 1 << 20 };
+    char *path = alloc_printf("/proc/%" PRIu64 "/status", pid);
+    Buffer status = { 0 };
+    Error ignored;
+    int64_t inner = 0;
+    if (file_read(path, STATUS_LIMIT, &status, &ignored)) {
+        Text rest = text_from(buffer_text(&status), text_find(buffer_text(&status), "\nNSpid:"));
+        text_split(&rest, ':');
+        for (Text pids = text_split(&rest, '\n'); pids.size;)
+            text_to_int(text_word(&pids), &inner);
+    }
+    buffer_free(&status);
+    free(path);
+    return inner;
+}
+
+/* A process in a container has a /tmp of its own, and names its map after the pid that it sees. */
+static void try_container(JitCode *jit, const Locator *locator, uint64_t pid, const char *dump)
+{
+    const int64_t inner = jit->path || !locator->recorded_here ? 0 : inner_pid(pid);
+    if (!inner || (uint64_t)inner == pid)
+        return;
+    if (dump[0])
+        try_file(jit, alloc_printf("/proc/%" PRIu64 "/root%s", pid, dump), locator->recorded_at);
+    try_file(jit, alloc_printf("/proc/%" PRIu64 "/root/tmp/perf-%" PRId64 ".map", pid, inner),
+             locator->recorded_at);
+}
+
 void jit_open(JitCode *jit, const Locator *locator, uint64_t pid, const char *dump,
               SymbolTable *table)
 {
@@ -199,6 +274,7 @@ void jit_open(JitCode *jit, const Locator *locator, uint64_t pid, const char *du
     if (dump[0])
         try_everywhere(jit, locator, dump);
     try_everywhere(jit, locator, map);
+    try_container(jit, locator, pid, dump);
     free(map);
     const Text bytes = jit->path ? buffer_text(&jit->bytes) : TEXT("");
     if (text_starts(bytes, "DTiJ") || text_starts(bytes, "JiTD"))
@@ -208,13 +284,26 @@ void jit_open(JitCode *jit, const Locator *locator, uint64_t pid, const char *du
     symbol_table_seal(table, ALIAS_LATEST);
 }
 
+/* NULL if there is no symbol, or only one from a map. */
+static const JitLoad *load_of(const JitCode *jit, const SymbolTable *table, const Symbol *symbol)
+{
+    return symbol && jit->loads.count ? &jit->loads.at[(symbol - table->symbols.at) / 2] : NULL;
+}
+
+uint64_t jit_address(const JitCode *jit, const SymbolTable *table, size_t load, uint64_t address)
+{
+    const JitLoad *wanted = &jit->loads.at[load];
+    const bool found = load_of(jit, table, symbol_table_find(table, address)) == wanted;
+    return found ? address : wanted->alias + (address - wanted->start);
+}
+
 JitLine jit_line(const JitCode *jit, const SymbolTable *table, uint64_t address)
 {
-    const Range *range = ranges_find(&jit->line_ranges, address);
-    if (!range ||
-        symbol_table_find(table, address) != &table->symbols.at[jit->line_owners.at[range->value]])
-        return (JitLine){ 0 };
-    return jit->lines.at[range->value];
+    const Symbol *symbol = symbol_table_find(table, address);
+    const JitLoad *load = load_of(jit, table, symbol);
+    const Range *range =
+        load ? ranges_find(&jit->line_ranges, load->lines + (address - symbol->start)) : NULL;
+    return range ? jit->lines.at[range->value] : (JitLine){ 0 };
 }
 
 void jit_close(JitCode *jit)
@@ -225,6 +314,6 @@ void jit_close(JitCode *jit)
     column_free(&jit->code);
     column_free(&jit->lines);
     column_free(&jit->line_ranges);
-    column_free(&jit->line_owners);
+    column_free(&jit->loads);
     arena_free(&jit->scripts);
 }

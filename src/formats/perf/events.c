@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "formats/perf/hybrid.h"
 
 enum { WORD = 8, NANOSECONDS_A_SECOND = 1000000000 };
 
@@ -23,7 +24,7 @@ static uint64_t read_options(Cursor *attr)
 void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
 {
     enum { WAKEUP_TO_CONFIG2 = 24, CLOCK_TO_AUX_WATERMARK = 16 };
-    PerfEvent event = { .type = cursor_u32(&attr), .metric = NO_ID };
+    PerfEvent event = { .type = cursor_u32(&attr), .metric = NO_ID, .whole = NO_ID };
     cursor_skip(&attr, sizeof(uint32_t));
     event.config = cursor_u64(&attr);
     event.period = cursor_u64(&attr);
@@ -33,6 +34,9 @@ void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
     cursor_skip(&attr, WAKEUP_TO_CONFIG2);
     event.branch_type = cursor_u64(&attr);
     event.register_mask = cursor_u64(&attr);
+    cursor_skip(&attr, sizeof(uint32_t));
+    event.is_monotonic =
+        event.options & ATTR_USE_CLOCK_ID && cursor_u32(&attr) == CLOCK_ID_MONOTONIC;
     event.stack_size = cursor_u32(&attr);
     cursor_skip(&attr, CLOCK_TO_AUX_WATERMARK);
     event.max_frames = cursor_u16(&attr);
@@ -166,7 +170,9 @@ void perf_event_standard_name(const PerfEvent *event, bool simpleperf, Buffer *n
         "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
         "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
     };
-    const uint64_t config = event->config;
+    /* On a hybrid CPU, the upper half names the kind of core. */
+    const bool is_generic = event->type == EVENT_HARDWARE || event->type == EVENT_CACHE;
+    const uint64_t config = is_generic ? (uint32_t)event->config : event->config;
     if (event->type == EVENT_HARDWARE && config < COUNT_OF(hardware)) {
         const char *own = simpleperf ? simpleperf_hardware[config] : NULL;
         buffer_add(name, text_of(own ? own : hardware[config]));
@@ -215,12 +221,27 @@ static void declare_metric(PerfEvent *event, Text name, Builder *builder)
         metric->interval = (int64_t)(NANOSECONDS_A_SECOND / event->period);
     else if (perf_event_is_clock(event))
         metric->interval = (int64_t)MIN(event->period, (uint64_t)TIME_LIMIT);
+    if (event->whole != NO_ID)
+        builder->trace->metrics.at[event->whole].interval = metric->interval;
 
     Buffer line = { 0 };
     buffer_printf(&line, by_frequency ? "%.*s, %" PRIu64 " Hz, %s" : "%.*s, period %" PRIu64 ", %s",
                   TEXT_ARG(name), event->period, stack_method(event));
     builder_setting(builder, "event", buffer_text(&line));
     buffer_free(&line);
+}
+
+/* Counts the events that are parts of each whole. */
+static Map count_parts(const PerfEvents *events, Builder *builder)
+{
+    Map parts = { 0 };
+    for (size_t i = 0; i < events->list.count; i++) {
+        const StringId whole =
+            hybrid_whole_name(builder, builder_text(builder, events->list.at[i].name));
+        const uint32_t before = map_get(&parts, whole, 0);
+        map_put(&parts, whole, 0, before == NO_ID ? 1 : before + 1);
+    }
+    return parts;
 }
 
 void perf_events_declare(PerfEvents *events, Builder *builder)
@@ -230,6 +251,7 @@ void perf_events_declare(PerfEvents *events, Builder *builder)
         if (perf_event_is_clock(&events->list.at[i]))
             clock = &events->list.at[i];
 
+    Map parts = count_parts(events, builder);
     bool has_stop = false;
     for (size_t i = 0; i < events->list.count; i++) {
         PerfEvent *event = &events->list.at[i];
@@ -238,7 +260,12 @@ void perf_events_declare(PerfEvents *events, Builder *builder)
         if (event->role == ROLE_STOP && has_stop)
             event->role = ROLE_NONE;
         has_stop |= event->role == ROLE_STOP;
-        if (!is_software(event, SOFTWARE_DUMMY))
-            declare_metric(event, name, builder);
+        if (is_software(event, SOFTWARE_DUMMY))
+            continue;
+        const StringId whole = hybrid_whole_name(builder, name);
+        if (whole && map_get(&parts, whole, 0) > 1)
+            event->whole = hybrid_metric(builder, whole);
+        declare_metric(event, name, builder);
     }
+    map_free(&parts);
 }

@@ -33,11 +33,13 @@ typedef struct {
     uint64_t options;
     uint64_t branch_type;
     uint64_t register_mask;
+    bool is_monotonic;   /* the clock of its times */
     uint32_t stack_size; /* the most bytes that a sample copies */
     uint16_t max_frames; /* in a chain; 0 for the kernel's own limit */
 
     StringId name;
     MetricId metric;
+    MetricId whole; /* of all kinds of core together, or NO_ID */
     EventRole role;
     SchedulerFields scheduler;
 } PerfEvent;

@@ -30,6 +30,7 @@ enum {
     RECORD_SWITCH = 14,
     RECORD_SWITCH_CPU_WIDE = 15,
     RECORD_KSYMBOL = 17,
+    RECORD_CALLCHAIN_DEFERRED = 22,
     RECORD_ATTR = 64,
     RECORD_EVENT_TYPE = 65,
     RECORD_TRACING_DATA = 66,
@@ -52,6 +53,9 @@ enum {
     MISC_MODE_MASK = 7,
     MISC_KERNEL = 1,
     MISC_USER = 2,
+    MISC_HYPERVISOR = 3,
+    MISC_GUEST_KERNEL = 4,
+    MISC_GUEST_USER = 5,
     MISC_COMM_EXEC = 1 << 13,
     MISC_FORK_WITHOUT_MAPS = 1 << 13,
     MISC_SWITCH_OUT = 1 << 13,
@@ -118,9 +122,16 @@ enum {
     ATTR_PRECISION_SHIFT = 15, /* of two bits */
     ATTR_SAMPLE_ID_ALL = 1 << 18,
     ATTR_EXCLUDE_GUEST = 1 << 20,
+    ATTR_USE_CLOCK_ID = 1 << 25,
 };
 
-enum { EVENT_HARDWARE = 0, EVENT_SOFTWARE = 1, EVENT_TRACEPOINT = 2, EVENT_FIRST_DEVICE = 6 };
+enum {
+    EVENT_HARDWARE = 0,
+    EVENT_SOFTWARE = 1,
+    EVENT_TRACEPOINT = 2,
+    EVENT_CACHE = 3,
+    EVENT_FIRST_DEVICE = 6
+};
 
 enum {
     SOFTWARE_CPU_CLOCK = 0,
@@ -130,6 +141,7 @@ enum {
 };
 
 enum { REGISTERS_NONE = 0, REGISTERS_32_BIT = 1 };
+enum { CLOCK_ID_MONOTONIC = 1 };
 enum { UPDATE_NAME = 2 };
 enum { KSYMBOL_UNREGISTER = 1 };
 enum { PROTECTION_JIT = 0x4000 };
@@ -138,6 +150,7 @@ enum { PROTECTION_JIT = 0x4000 };
 #define CONTEXT_FIRST ((uint64_t)-4095)
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640) /* only a cookie follows */
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"
 

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/sort.h"
+#include "symbols/jit.h"
 
 /* ---- Histories ---- */
 
@@ -237,6 +238,14 @@ static void replay_exit(PerfMachine *machine, const PerfRecord *record, Moment n
         process_at(machine, thread->process)->end = exit.time;
 }
 
+static void map_in_process(PerfMachine *machine, const Mapping *mapping, uint64_t length,
+                           Moment now)
+{
+    const Era era = current_process(machine, mapping->pid, now);
+    begin_era(&machine->processes, mapping->pid,
+              (Era){ now, era.id, with_mapping(machine, era.space, mapping, length) });
+}
+
 static void map_in_kernel(PerfMachine *machine, const Mapping *mapping, uint64_t length, Moment now)
 {
     const Space space = with_mapping(machine, space_at(&machine->modules, now), mapping, length);
@@ -277,6 +286,20 @@ static uint32_t read_file_identity(PerfMachine *machine, Cursor *body, uint16_t 
     return protection;
 }
 
+static void replay_jit_dump(PerfMachine *machine, const Mapping *dump, Moment now)
+{
+    if (map_get(&machine->jit_dumps, (uint32_t)dump->pid, 0) != dump->path)
+        column_push(&machine->dumps, (JitDump){ now.time, dump->pid, dump->path });
+    map_put(&machine->jit_dumps, (uint32_t)dump->pid, 0, dump->path);
+    const Mapping aliases = {
+        .start = JIT_FIRST_ALIAS,
+        .path = builder_string(builder_of(machine), TEXT("//anon")),
+        .pid = dump->pid,
+        .kind = MAPPING_ANONYMOUS,
+    };
+    map_in_process(machine, &aliases, JIT_FIRST_ALIAS, now);
+}
+
 static void replay_mmap(PerfMachine *machine, const PerfRecord *record, Moment now)
 {
     Cursor body = record->body;
@@ -289,14 +312,16 @@ static void replay_mmap(PerfMachine *machine, const PerfRecord *record, Moment n
                                     ? read_file_identity(machine, &body, record->misc, &mapping)
                                     : 0;
     const Text path = cursor_string(&body);
-    if (body.failed)
+    /* A guest's maps bear the pid of its virtual machine, whose own they would replace. */
+    const unsigned mode = record->misc & MISC_MODE_MASK;
+    if (body.failed || mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)
         return;
     mapping.path = builder_string(builder_of(machine), path);
     const StringId listed = map_get(&machine->header->build_ids, mapping.path, 0);
     if (!mapping.build_id && listed != NO_ID)
         mapping.build_id = listed;
 
-    if ((record->misc & MISC_MODE_MASK) == MISC_KERNEL) {
+    if (mode == MISC_KERNEL) {
         replay_kernel_map(machine, &mapping, length, now);
         return;
     }
@@ -305,10 +330,8 @@ static void replay_mmap(PerfMachine *machine, const PerfRecord *record, Moment n
     else if (perf_path_is_anonymous(path))
         mapping.kind = MAPPING_ANONYMOUS;
     else if (text_starts(text_base_name(path), "jit-") && text_ends(path, ".dump"))
-        map_put(&machine->jit_dumps, (uint32_t)mapping.pid, 0, mapping.path);
-    const Era era = current_process(machine, mapping.pid, now);
-    begin_era(&machine->processes, mapping.pid,
-              (Era){ now, era.id, with_mapping(machine, era.space, &mapping, length) });
+        replay_jit_dump(machine, &mapping, now);
+    map_in_process(machine, &mapping, length, now);
 }
 
 static void replay_ksymbol(PerfMachine *machine, const PerfRecord *record, Moment now)
@@ -383,6 +406,7 @@ void perf_machine_free(PerfMachine *machine)
     column_free(&machine->spaces);
     column_free(&machine->mappings);
     column_free(&machine->modules);
+    column_free(&machine->dumps);
     map_free(&machine->jit_dumps);
 }
 
@@ -410,6 +434,18 @@ MappingId perf_machine_kernel_mapping(const PerfMachine *machine, Space space, u
 ThreadId perf_machine_find_thread(const PerfMachine *machine, int32_t tid, Moment moment)
 {
     return tid == 0 ? IDLE_THREAD : id_at(history_of(&machine->threads, tid), moment);
+}
+
+void perf_machine_order_ids(const PerfMachine *machine, int32_t *pid, int32_t *tid)
+{
+    const int32_t first = *pid, second = *tid;
+    const bool first_is_process = history_of(&machine->processes, first);
+    const bool second_is_process = history_of(&machine->processes, second);
+    /* Where that does not tell, a process is older than its threads. */
+    if (first_is_process == second_is_process ? second < first : second_is_process) {
+        *pid = second;
+        *tid = first;
+    }
 }
 
 ThreadId perf_machine_thread(const PerfMachine *machine, int32_t pid, int32_t tid, Moment moment)

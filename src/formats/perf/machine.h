@@ -62,6 +62,13 @@ typedef struct {
     ThreadId child, parent;
 } Birth;
 
+/* A process maps its jitdump to tell the recorder of it. */
+typedef struct {
+    int64_t time; /* 0 if that was before the recording */
+    int32_t pid;
+    StringId path;
+} JitDump;
+
 /* Start with `{ .header = ..., .host = ... }`. */
 typedef struct {
     const PerfHeader *header;
@@ -79,7 +86,8 @@ typedef struct {
     History modules;
     MappingId kernel; /* it may overlap the modules, which win */
     uint64_t kernel_last;
-    Map jit_dumps; /* the path of a process's jitdump file, by pid */
+    COLUMN(JitDump) dumps;
+    Map jit_dumps; /* their paths, by pid */
 } PerfMachine;
 
 /* Keeps a record that changes the machine, and ignores any other. */
@@ -94,11 +102,14 @@ static inline Moment perf_machine_moment(const PerfMachine *machine, int64_t tim
     return (Moment){ machine->in_time_order ? time : 0, number };
 }
 
-/* These four may be called from any thread. */
+/* These five may be called from any thread. */
 Space perf_machine_user_space(const PerfMachine *machine, int32_t pid, Moment moment);
 Space perf_machine_kernel_space(const PerfMachine *machine, Moment moment);
 MappingId perf_machine_kernel_mapping(const PerfMachine *machine, Space space, uint64_t address);
 ThreadId perf_machine_find_thread(const PerfMachine *machine, int32_t tid, Moment moment);
+
+/* Swaps the two if it is `tid` that names a process. */
+void perf_machine_order_ids(const PerfMachine *machine, int32_t *pid, int32_t *tid);
 
 /* Like perf_machine_find_thread, but in place of NO_ID it gives the builder a new thread. */
 ThreadId perf_machine_thread(const PerfMachine *machine, int32_t pid, int32_t tid, Moment moment);

@@ -172,6 +172,8 @@ static bool survey(Recording *recording, Error *error)
             plan_record(plan, &records.stored, number);
         if (record.type == RECORD_SWITCH || record.type == RECORD_SWITCH_CPU_WIDE) {
             plan->has_switches = true;
+        } else if (record.type == RECORD_CALLCHAIN_DEFERRED) {
+            deferred_chains_add(&plan->deferred, &recording->header.events, record.body);
         } else if (record.type != RECORD_SAMPLE) {
             perf_header_record(&recording->header, &record);
             perf_machine_hold(&recording->machine, &record, number);
@@ -246,6 +248,7 @@ static bool read_perf(Input *input, Error *error)
     const bool usable = read_recording(&recording, error);
     column_free(&recording.plan.parts);
     column_free(&recording.plan.batches);
+    deferred_chains_free(&recording.plan.deferred);
     perf_machine_free(&recording.machine);
     perf_header_free(&recording.header);
     for (size_t i = 0; i < recording.streams.count; i++)

@@ -47,7 +47,8 @@ static void take_user_state(PerfSample *sample, const PerfEvent *event, Cursor *
     }
 }
 
-/* Since perf 6.15, the program that measures waits in the kernel sends each as raw data. */
+/* Since perf 6.15, the program that measures waits in the kernel sends each as raw data. The order
+ * of pid and tid in it depends on the version: see perf_machine_order_ids. */
 static void unwrap_wait(PerfSample *sample)
 {
     Cursor raw = sample->raw;

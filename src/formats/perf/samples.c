@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/workers.h"
+#include "formats/perf/jit_history.h"
 #include "formats/perf/scheduling.h"
 #include "formats/perf/stack_cache.h"
 #include "formats/perf/stacks.h"
@@ -24,7 +25,8 @@ typedef struct {
     PerfBatch batch;
     ByteColumn bytes;
     COLUMN(Decoded) decoded;
-    uint64_t malformed;
+    uint64_t malformed, never_walked;
+    ByteColumn joined_chain;
     RawFrames frames;
     COLUMN(PendingStack) stacks; /* one for each sample */
 } Piece;
@@ -37,6 +39,7 @@ typedef struct {
     unsigned jobs;
     Builder *builder;
     StackSource stack_source;
+    JitHistory jit_history;
 
     /* For filling. */
     size_t next_batch;
@@ -90,6 +93,28 @@ static bool needs_details(const PerfEvent *event)
     return event->fields & FIELD_READ || event->role == ROLE_STOP || event->role == ROLE_WAKE;
 }
 
+/* A wait has the stack of the program that waited, though the kernel wrote the record. */
+static unsigned mode_of(const PerfEvent *event, uint16_t misc)
+{
+    return event->role == ROLE_WAIT ? MISC_USER : misc & MISC_MODE_MASK;
+}
+
+static UnwindEnd add_stack(const Reading *reading, Piece *piece, PerfSample *sample,
+                           const StackRequest *request)
+{
+    const bool joined =
+        deferred_chains_join(&reading->plan->deferred, sample, &piece->joined_chain);
+    piece->never_walked += !joined;
+    const size_t first = piece->frames.count;
+    const UnwindEnd end = stack_source_walk(&reading->stack_source, request, &piece->frames);
+    if (reading->jit_history.processes.count)
+        jit_history_apply(&reading->jit_history, sample, &piece->frames, first);
+    column_push(&piece->stacks,
+                pending_stack(reading->header, piece->frames.at, first, piece->frames.count,
+                              !joined || end != UNWIND_COMPLETE));
+    return end;
+}
+
 static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord *record,
                           uint64_t number, unsigned worker)
 {
@@ -99,18 +124,17 @@ static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord
         piece->malformed++;
         return;
     }
+    if (event->role == ROLE_WAIT && cursor_left(&sample.raw))
+        perf_machine_order_ids(reading->machine, &sample.pid, &sample.tid);
     const int64_t ts = (int64_t)MIN(sample.time, (uint64_t)TIME_LIMIT);
     const StackRequest request = {
         .sample = &sample,
         .event = event,
-        .mode = record->misc & MISC_MODE_MASK,
+        .mode = mode_of(event, record->misc),
         .moment = perf_machine_moment(reading->machine, ts, number),
         .worker = worker,
     };
-    const size_t first = piece->frames.count;
-    const UnwindEnd end = stack_source_walk(&reading->stack_source, &request, &piece->frames);
-    column_push(&piece->stacks, pending_stack(reading->header, piece->frames.at, first,
-                                              piece->frames.count, end != UNWIND_COMPLETE));
+    const UnwindEnd end = add_stack(reading, piece, &sample, &request);
     column_push(&piece->decoded, (Decoded){
                                      .event = event,
                                      .moment = request.moment,
@@ -152,7 +176,8 @@ static void decode(void *context, void *opaque, unsigned worker)
         piece->bytes.count =
             stream_read_at(extent->stream, extent->offset, piece->bytes.at, (size_t)extent->size);
     }
-    piece->decoded.count = piece->stacks.count = piece->frames.count = piece->malformed = 0;
+    piece->decoded.count = piece->stacks.count = piece->frames.count = 0;
+    piece->malformed = piece->never_walked = 0;
 
     const Text all = { (const char *)piece->bytes.at, piece->bytes.count };
     Cursor bytes = cursor_on(all, reading->header->big_endian);
@@ -179,6 +204,10 @@ static void add_sample(Reading *reading, const PerfEvent *event, Sample *sample)
         sample->metric = builder_metric(reading->builder,
                                         builder_text(reading->builder, event->name), UNIT_COUNT);
     builder_sample(reading->builder, sample);
+    if (event->whole != NO_ID) {
+        sample->metric = event->whole;
+        builder_sample(reading->builder, sample);
+    }
 }
 
 /* One record stands for a sample of each counter in the group that has grown. simpleperf keeps the
@@ -207,6 +236,12 @@ static void add_group(Reading *reading, const PerfEvent *leader, PerfSample *det
     }
 }
 
+static SampleState state_of(uint16_t misc)
+{
+    const unsigned mode = misc & MISC_MODE_MASK;
+    return mode == MISC_KERNEL || mode > MISC_USER ? SAMPLE_KERNEL : SAMPLE_USER;
+}
+
 static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread,
                           uint32_t ticket)
 {
@@ -217,7 +252,7 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
         .thread = thread,
         .stack = ticket,
         .cpu = decoded->cpu,
-        .state = (decoded->misc & MISC_MODE_MASK) == MISC_KERNEL ? SAMPLE_KERNEL : SAMPLE_USER,
+        .state = state_of(decoded->misc),
     };
     /* Waits that the kernel summed are written last, with a time that means nothing. */
     if (event->role == ROLE_WAIT)
@@ -275,6 +310,9 @@ static bool commit(void *context, void *opaque)
         settle_stacks(reading);
     builder_warn(reading->builder, WARNING_ERROR, piece->malformed,
                  "samples skipped because they are malformed or belong to no event");
+    builder_warn(reading->builder, WARNING_NOTE, piece->never_walked,
+                 "stacks are incomplete because the kernel deferred their user part, and it was "
+                 "lost or the recording ended first");
     return !progress_cancelled(reading->cancellation);
 }
 
@@ -283,6 +321,7 @@ static void release(void *opaque)
     Piece *piece = opaque;
     column_free(&piece->bytes);
     column_free(&piece->decoded);
+    column_free(&piece->joined_chain);
     column_free(&piece->frames);
     column_free(&piece->stacks);
 }
@@ -302,6 +341,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .builder = builder,
         .stack_source = stack_source_open(machine, input->symbols,
                                           builder->trace->facts.recorded_at, input->jobs),
+        .jit_history = jit_history_open(machine, input->symbols),
         .records = { .parts = &plan->parts, .big_endian = header->big_endian },
         .stack_cache.resolver.machine = machine,
         .settled_samples = builder->trace->samples.stack.count,
@@ -314,6 +354,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
     stack_source_warn(&reading.stack_source, reading.unwind_ends);
 
     stack_source_close(&reading.stack_source);
+    jit_history_close(&reading.jit_history);
     perf_records_free(&reading.records);
     stack_cache_free(&reading.stack_cache);
     map_free(&reading.counter_index);

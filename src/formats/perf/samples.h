@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/format.h"
+#include "formats/perf/deferred.h"
 #include "formats/perf/machine.h"
 
 /* Whole records that lie together in a file. `number` counts the records before them. */
@@ -18,6 +19,7 @@ typedef struct {
     COLUMN(PerfBatch) batches; /* of no use if `repacked` */
     bool repacked;
     bool has_switches;
+    DeferredChains deferred;
     Progress *progress; /* advances by half the size of the parts in each pass */
 } PerfPlan;
 
