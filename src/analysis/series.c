@@ -93,7 +93,7 @@ static int64_t sample_end(const Series *series, uint32_t row)
 {
     const Samples *samples = &series->trace->samples;
     const int64_t ts = samples->ts.at[row], gap = next_start(series, row) - ts;
-    if (samples->state.at[row] == SAMPLE_WAIT)
+    if (sample_lasts(samples->state.at[row]))
         return ts + MIN(MAX(samples->weight.at[row], 0), gap);
     return ts + (gap < 2 * series->interval ? gap : series->interval);
 }

@@ -39,8 +39,15 @@ static inline void add_sample(const Scan *scan, Binning binning, ThreadId thread
     weight_add(&sums[bin], (Weight){ value, count });
 }
 
-/* A wait may reach into an interval from any distance, so every row before the last end is seen. */
-static void scan_waits(const Scan *scan, Binning binning, const SampleRun *run, Weight *sums)
+static bool has_lasting(const Samples *samples, const SampleRun *run)
+{
+    const uint8_t *states = samples->state.at + run->first;
+    return memchr(states, SAMPLE_WAIT, run->count) || memchr(states, SAMPLE_TIMED, run->count);
+}
+
+/* A sample that lasts may reach into an interval from any distance, so every row before the last
+ * end is seen. */
+static void scan_lasting(const Scan *scan, Binning binning, const SampleRun *run, Weight *sums)
 {
     const Samples *samples = &scan->scope->trace->samples;
     const Intervals intervals = scope_thread(scan->scope, run->thread);
@@ -48,7 +55,7 @@ static void scan_waits(const Scan *scan, Binning binning, const SampleRun *run, 
                                          intervals.at[intervals.count - 1].end);
     for (size_t row = run->first; row < last; row++) {
         const int64_t start = samples->ts.at[row], weight = samples->weight.at[row];
-        const bool lasts = samples->state.at[row] == SAMPLE_WAIT && weight > 0;
+        const bool lasts = sample_lasts(samples->state.at[row]) && weight > 0;
         const int64_t end = lasts ? start + MIN(weight, TIME_LIMIT) : start;
         if (end >= intervals.at[0].start && intervals_touch(intervals, start, end))
             add_sample(scan, binning, run->thread, row,
@@ -63,8 +70,8 @@ static void scan_run(const Scan *scan, Binning binning, const SampleRun *run, We
     const Intervals intervals = scope_thread(scope, run->thread);
     if (!intervals.count)
         return;
-    if (!scope->all_time && memchr(samples->state.at + run->first, SAMPLE_WAIT, run->count)) {
-        scan_waits(scan, binning, run, sums);
+    if (!scope->all_time && has_lasting(samples, run)) {
+        scan_lasting(scan, binning, run, sums);
         return;
     }
     size_t row = run->first;

@@ -14,6 +14,14 @@ static inline int64_t wrapping_subtract(int64_t a, int64_t b)
     return (int64_t)((uint64_t)a - (uint64_t)b);
 }
 
+static inline int64_t saturating_add(int64_t a, int64_t b)
+{
+    int64_t sum;
+    if (__builtin_add_overflow(a, b, &sum))
+        return a < 0 ? INT64_MIN : INT64_MAX;
+    return sum;
+}
+
 static inline int64_t saturating_multiply(int64_t a, int64_t b)
 {
     int64_t product;

@@ -127,9 +127,10 @@ static void read_profile(Speedscope *reader, Text profile)
     enum { TYPE, NAME, UNIT, START, END, SAMPLES, WEIGHTS, EVENTS, KEYS };
     static const char *const keys[] = { "type",     "name",    "unit",    "startValue",
                                         "endValue", "samples", "weights", "events" };
-    static const char *const metrics[] = {
-        [UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "bytes"
-    };
+    static const char *const metrics[] = { [UNIT_COUNT] = "samples",
+                                           [UNIT_NANOSECONDS] = "time",
+                                           [UNIT_BYTES] = "bytes",
+                                           [UNIT_BILLIONTHS] = "samples" };
     Builder *builder = reader->builder;
     Text values[KEYS];
     document_members(profile, keys, KEYS, values);

@@ -107,9 +107,16 @@ static Trace *build_trace(const Cache *cache, Error *error)
         good = fail(error, "cancelled");
     Builder *builder = good ? gather_end(&gathering, error) : NULL;
     builder_free(gathering.builder);
-    if (builder)
-        builder->trace->facts.is_cut = options->cut.active;
-    return builder ? builder_finish(builder, options->jobs) : NULL;
+    if (!builder)
+        return NULL;
+    builder->trace->facts.is_cut = options->cut.active;
+    Trace *trace = builder_finish(builder, options->jobs);
+    if (trace_check_sums(trace, error))
+        return trace;
+    fail(error, "%s%s: %s", inputs->at[0].path, inputs->count > 1 ? " and the other inputs" : "",
+         error->message);
+    trace_free(trace);
+    return NULL;
 }
 
 Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *options, Error *error)

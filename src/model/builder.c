@@ -47,6 +47,7 @@ void builder_release(Builder *builder)
     column_free(&state->shared_hosts);
     column_free(&state->source_locations);
     column_free(&state->sample_run);
+    column_free(&state->fractions);
     column_free(&state->tracks);
     column_free(&state->flows);
     string_cache_free(state->cache);
@@ -98,8 +99,9 @@ ArgsId builder_args(Builder *builder, ByteColumn *packed)
 
 void builder_input(Builder *builder, const char *path, const char *format, uint64_t size)
 {
-    const InputFile input = { size, builder_string(builder, text_of(path)),
-                              builder_string(builder, text_of(format)), false };
+    const InputFile input = { .size = size,
+                              .path = builder_string(builder, text_of(path)),
+                              .format = builder_string(builder, text_of(format)) };
     column_push(&builder->trace->inputs, input);
 }
 
@@ -220,6 +222,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;
     map_free(&builder->state->stacks);
+    builder_settle_fractions(builder);
     builder_sort_samples(builder, jobs);
     builder_nest_slices(builder, jobs);
     builder_bind_flows(builder, jobs);

@@ -7,6 +7,7 @@
  * builder_text until the end. */
 #pragma once
 
+#include "base/error.h"
 #include "model/args.h"
 
 typedef struct BuilderState BuilderState;
@@ -22,6 +23,9 @@ Builder *builder_new(void);
 /* Both consume the builder. */
 Trace *builder_finish(Builder *builder, unsigned jobs);
 void builder_free(Builder *builder);
+
+/* Fails if the weights of some metric are too large to be added up. */
+bool trace_check_sums(const Trace *trace, Error *error);
 
 StringId builder_string(Builder *builder, Text text);
 Text builder_text(const Builder *builder, StringId id);
@@ -44,6 +48,9 @@ void builder_input(Builder *builder, const char *path, const char *format, uint6
 /* The same for a file or directory that the input names, and whose changes must also reach the
  * cache. */
 void builder_indirect_input(Builder *builder, const char *path, const char *format);
+
+/* The names of the metrics that have events so far, each followed by a line end. */
+StringId builder_metric_names(Builder *builder);
 
 /* An empty value is ignored. */
 void builder_setting(Builder *builder, const char *key, Text value);
@@ -94,8 +101,9 @@ StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_
 /* A location that is no code but a note, such as "[incomplete stack]". */
 LocationId builder_mark(Builder *builder, Text name);
 
-/* The metric of that name, made on first use. The first one that has samples is the default,
- * unless a reader sets facts.default_metric. */
+/* The metric of that name, made on first use; if the name is taken in another unit, it gets the
+ * unit added. The first one that has samples is the default, unless a reader sets
+ * facts.default_metric. */
 MetricId builder_metric(Builder *builder, Text name, Unit unit);
 
 typedef struct {
@@ -108,8 +116,12 @@ typedef struct {
     ArgsId args;
     int32_t cpu; /* or NO_CPU */
     SampleState state;
-    float lag; /* also set facts.has_lag */
+    float lag;        /* also set facts.has_lag */
+    int32_t fraction; /* billionths to add to the weight of a count */
 } Sample;
+
+/* Sets the weight and its fraction. */
+void sample_set_count(Sample *sample, double count);
 
 void builder_sample(Builder *builder, const Sample *sample);
 

@@ -103,7 +103,7 @@ StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_
     return stack;
 }
 
-MetricId builder_metric(Builder *builder, Text name, Unit unit)
+static MetricId intern_metric(Builder *builder, Text name, Unit unit)
 {
     const StringId key = builder_string(builder, name);
     MetricId id = map_get(&builder->state->metrics, key, 0);
@@ -112,6 +112,36 @@ MetricId builder_metric(Builder *builder, Text name, Unit unit)
         column_push(&builder->trace->metrics, (Metric){ .name = key, .unit = unit });
         map_put(&builder->state->metrics, key, 0, id);
     }
+    return id;
+}
+
+MetricId builder_metric(Builder *builder, Text name, Unit unit)
+{
+    static const char *const suffixes[] = { [UNIT_COUNT] = "count",
+                                            [UNIT_NANOSECONDS] = "time",
+                                            [UNIT_BYTES] = "bytes",
+                                            [UNIT_BILLIONTHS] = "fractions" };
+    MetricId id = intern_metric(builder, name, unit);
+    while (builder->trace->metrics.at[id].unit != unit) {
+        const Text taken = builder_text(builder, builder->trace->metrics.at[id].name);
+        char *other = alloc_printf("%.*s-%s", TEXT_ARG(taken), suffixes[unit]);
+        id = intern_metric(builder, text_of(other), unit);
+        free(other);
+    }
+    return id;
+}
+
+StringId builder_metric_names(Builder *builder)
+{
+    const Trace *trace = builder->trace;
+    Buffer names = { 0 };
+    for (size_t i = 0; i < trace->metrics.count; i++)
+        if (trace->metrics.at[i].count)
+            buffer_printf(&names, "%s\n", builder_text(builder, trace->metrics.at[i].name).at);
+    if (trace->slices.ts.count)
+        buffer_add(&names, TEXT("slices\n"));
+    const StringId id = builder_string(builder, buffer_text(&names));
+    buffer_free(&names);
     return id;
 }
 
@@ -134,7 +164,7 @@ void builder_sample(Builder *builder, const Sample *sample)
     const uint32_t run = find_run(builder, sample->metric, sample->thread);
     const int64_t ts = sample->ts == NO_NUMBER ? NO_NUMBER : time_clamp(sample->ts);
     int64_t weight = sample->weight;
-    if (sample->state == SAMPLE_WAIT)
+    if (sample_lasts(sample->state))
         weight = MAX(0, MIN(weight, TIME_LIMIT - MAX(ts, 0)));
 
     column_push(&builder->state->sample_run, run);
@@ -150,6 +180,8 @@ void builder_sample(Builder *builder, const Sample *sample)
         column_put(&samples->lag, row, sample->lag);
     if (sample->args)
         column_put(&samples->args, row, sample->args);
+    if (sample->fraction)
+        column_put(&builder->state->fractions, row, sample->fraction);
 
     Metric *metric = &trace->metrics.at[sample->metric];
     metric->total = wrapping_add(metric->total, weight);

@@ -31,6 +31,7 @@ struct BuilderState {
 
     Map runs;            /* by thread and metric: a position in trace->runs, as yet unsorted */
     IdColumn sample_run; /* for each sample */
+    COLUMN(int32_t) fractions; /* likewise, up to the last that has one */
 
     COLUMN(TrackState) tracks;
     Map cookies;               /* by cookie and original track: the copy */
@@ -65,6 +66,7 @@ void builder_include_times(const Trace *trace, TraceFacts *facts);
 void builder_store(Builder *builder);
 
 /* In this order. */
+void builder_settle_fractions(Builder *builder);
 void builder_sort_samples(Builder *builder, unsigned jobs);
 void builder_nest_slices(Builder *builder, unsigned jobs);
 void builder_bind_flows(Builder *builder, unsigned jobs);

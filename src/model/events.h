@@ -4,7 +4,18 @@
 
 #include "model/ids.h"
 
-typedef enum { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES } Unit;
+typedef enum {
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_BYTES,
+    UNIT_BILLIONTHS, /* of a count that has fractions; people are shown the count */
+} Unit;
+
+enum { BILLION = 1000000000 };
+
+/* The sizes of a metric's weights add up to no more than this, so that no sum of them overflows,
+ * and no difference of two such sums. */
+#define WEIGHT_LIMIT ((INT64_C(1) << 62) - 1)
 
 enum {
     METRIC_SLICES = 1 << 0,  /* weighs the slices of the tracks that name it; it has no samples */
@@ -34,9 +45,16 @@ typedef enum {
     SAMPLE_SLEEP,
     SAMPLE_CPU_WAIT,
     SAMPLE_STOPPED,
-    SAMPLE_WAIT, /* lasts from its time for `weight` nanoseconds, and is clipped by ranges */
+    SAMPLE_WAIT,
+    SAMPLE_TIMED, /* the file says how long the stack was there, but not whether it ran */
     SAMPLE_STATE_COUNT,
 } SampleState;
+
+/* Whether such a sample lasts from its time for `weight` nanoseconds, and is clipped by ranges. */
+static inline bool sample_lasts(SampleState state)
+{
+    return state == SAMPLE_WAIT || state == SAMPLE_TIMED;
+}
 
 /* The samples of one metric on one thread, in time order. Runs are sorted by metric, then thread.
  */

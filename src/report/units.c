@@ -81,7 +81,18 @@ Figure units_short_count(int64_t count)
 
 Figure units_percent(double share)
 {
+    if (isinf(share))
+        return figure("new");
     return fabs(share) < 1e4 ? figure("%.1f%%", 100 * share) : figure("%.2g%%", 100 * share);
+}
+
+Figure units_growth(double growth)
+{
+    if (isinf(growth))
+        return units_percent(growth);
+    if (growth != 0 && fabs(growth) < 0.0005)
+        return figure("%+.1g%%", 100 * growth);
+    return figure("%s%s", growth > 0 ? "+" : "", units_percent(growth).text);
 }
 
 Figure units_real(double value)
@@ -91,11 +102,31 @@ Figure units_real(double value)
     return figure("%.*f", decimals_for_three_digits(value), value);
 }
 
+static Figure fractional_count(int64_t billionths)
+{
+    const double count = (double)billionths / BILLION;
+    return fabs(count) < 999.5 ? figure("%.3g", count) : units_short_count(round_to_int(count));
+}
+
+Figure units_exact(int64_t value, Unit unit)
+{
+    if (unit != UNIT_BILLIONTHS)
+        return figure("%" PRId64, value);
+    if (value % BILLION == 0)
+        return figure("%" PRId64, value / BILLION);
+    Figure result = figure("%s%" PRId64 ".%09" PRId64, value < 0 ? "-" : "",
+                           imaxabs(value / BILLION), imaxabs(value % BILLION));
+    for (char *last = result.text + strlen(result.text) - 1; *last == '0'; last--)
+        *last = '\0';
+    return result;
+}
+
 Figure units_amount(int64_t value, Unit unit)
 {
-    return unit == UNIT_NANOSECONDS ? units_duration(value)
-           : unit == UNIT_BYTES     ? units_bytes(value)
-                                    : units_short_count(value);
+    return unit == UNIT_NANOSECONDS  ? units_duration(value)
+           : unit == UNIT_BYTES      ? units_bytes(value)
+           : unit == UNIT_BILLIONTHS ? fractional_count(value)
+                                     : units_short_count(value);
 }
 
 Figure units_change(int64_t value, Unit unit)
@@ -125,7 +156,11 @@ Figure units_time(int64_t nanoseconds, int64_t resolution)
 
 const char *units_name(Unit unit)
 {
-    return unit == UNIT_NANOSECONDS ? "nanoseconds" : unit == UNIT_BYTES ? "bytes" : "count";
+    static const char *const names[] = { [UNIT_COUNT] = "count",
+                                         [UNIT_NANOSECONDS] = "nanoseconds",
+                                         [UNIT_BYTES] = "bytes",
+                                         [UNIT_BILLIONTHS] = "billionths" };
+    return names[unit];
 }
 
 bool share_parse(Text text, double *share)
