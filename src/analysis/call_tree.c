@@ -1,6 +1,8 @@
 /* From a Selection to weights on call nodes. */
 #include "analysis/call_tree.h"
 
+#include <math.h>
+
 #include "analysis/comparison.h"
 #include "analysis/flat_sum.h"
 #include "analysis/pattern.h"
@@ -107,25 +109,66 @@ static void weigh_measure(const CallTree *tree, Measure *measure, const Progress
     measure->sum = measure->total.at[ROOT_NODE];
 }
 
+static bool scales_within_limit(const Measure *measure, double scale)
+{
+    double size = 0;
+    for (size_t i = 0; i < measure->self.count; i++)
+        size += fabs((double)measure->self.at[i].value);
+    return size * fabs(scale) < (double)WEIGHT_LIMIT;
+}
+
 /* Rounds the running sum, not each node, so that the rounding errors do not add up. */
-static void normalize_base(CallTree *tree)
+static void scale_measure(const CallTree *tree, Measure *measure, double scale, Unit unit)
+{
+    measure->unit = unit;
+    measure->scale = scale;
+    measure->whole.value = round_to_int((double)measure->whole.value * scale);
+    int64_t raw = 0, scaled = 0;
+    for (size_t node = 0; node < measure->self.count; node++) {
+        raw = wrapping_add(raw, measure->self.at[node].value);
+        const int64_t next = round_to_int((double)raw * scale);
+        measure->self.at[node].value = wrapping_subtract(next, scaled);
+        scaled = next;
+    }
+    column_free(&measure->total);
+    measure->total = call_nodes_accumulate(tree->nodes, &measure->self);
+    measure->sum = measure->total.at[ROOT_NODE];
+}
+
+static bool normalize_base(CallTree *tree, Error *error)
 {
     const Measure *new = &tree->measures[SIDE_NEW];
     Measure *base = &tree->measures[SIDE_BASE];
-    if ((!tree->selection.normalize && base->unit == new->unit) || !base->sum.value)
-        return;
-    base->unit = new->unit;
-    base->scale = (double)new->sum.value / (double)base->sum.value;
-    int64_t raw = 0, scaled = 0;
-    for (size_t node = 0; node < base->self.count; node++) {
-        raw = wrapping_add(raw, base->self.at[node].value);
-        const int64_t next = round_to_int((double)raw * base->scale);
-        base->self.at[node].value = wrapping_subtract(next, scaled);
-        scaled = next;
-    }
-    column_free(&base->total);
-    base->total = call_nodes_accumulate(tree->nodes, &base->self);
-    base->sum = base->total.at[ROOT_NODE];
+    if (!base->sum.value)
+        return true;
+    const double scale = (double)new->sum.value / (double)base->sum.value;
+    if (!scales_within_limit(base, scale))
+        return fail(error, "the weights of the base overflow when it is scaled to the same total");
+    scale_measure(tree, base, scale, new->unit);
+    base->is_normalized = true;
+    return true;
+}
+
+static bool is_count(Unit unit)
+{
+    return unit == UNIT_COUNT || unit == UNIT_BILLIONTHS;
+}
+
+/* Counts with and without fractions are the same thing. Other units can only be compared as shares
+ * of their totals. */
+static bool match_units(CallTree *tree, Error *error)
+{
+    Measure *new = &tree->measures[SIDE_NEW], *base = &tree->measures[SIDE_BASE];
+    if (new->unit == base->unit && !tree->selection.normalize)
+        return true;
+    if (tree->selection.normalize || !is_count(new->unit) || !is_count(base->unit))
+        return normalize_base(tree, error);
+    Measure *whole = new->unit == UNIT_COUNT ? new : base, *fine = whole == new ? base : new;
+    if (scales_within_limit(whole, BILLION))
+        scale_measure(tree, whole, BILLION, UNIT_BILLIONTHS);
+    else
+        scale_measure(tree, fine, 1.0 / BILLION, UNIT_COUNT);
+    return true;
 }
 
 static bool check_time_axis(const CallTree *tree, Error *error)
@@ -158,9 +201,7 @@ static bool compute(CallTree *tree, const Progress *progress, Error *error)
         weigh_measure(tree, &tree->measures[i], progress);
     if (progress_cancelled(progress))
         return fail(error, "cancelled");
-    if (tree->compared)
-        normalize_base(tree);
-    return true;
+    return !tree->compared || match_units(tree, error);
 }
 
 /* `wish` has the profile, and says whether to compare and whether to try a flat tree. */
@@ -189,6 +230,11 @@ CallTree *call_tree_new_flat(Profile *profile, const Selection *selection, const
     const bool compared = profile->base || selection->base_time;
     return make_tree((CallTree){ profile, .compared = compared, .flat = !compared }, selection,
                      progress, error);
+}
+
+CallTree *call_tree_new_alone(Profile *profile, const Selection *selection, Error *error)
+{
+    return make_tree((CallTree){ profile, .flat = true }, selection, NULL, error);
 }
 
 void call_tree_free(CallTree *tree)

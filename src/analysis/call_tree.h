@@ -16,9 +16,10 @@ typedef struct {
     Unit unit;
     MetricShow show;
     bool is_base;
-    double scale;        /* by which a normalised base was multiplied; else 1 */
-    Weight sum;          /* of the selection */
-    Weight whole;        /* of the whole trace */
+    bool is_normalized; /* a base that was scaled to the same total */
+    double scale; /* by which weights were multiplied, for that or for the other side's unit */
+    Weight sum;   /* of the selection */
+    Weight whole; /* of the whole trace */
     Weights self, total; /* by NodeId */
     StackTotals stacks;  /* self weights in `profile`, unscaled and before any is dropped */
 } Measure;
@@ -53,6 +54,9 @@ void call_tree_free(CallTree *tree);
  * is quicker the tree is flat: it has no node but the root, and tallies walk the stacks. */
 CallTree *call_tree_new_flat(Profile *profile, const Selection *selection, const Progress *progress,
                              Error *error);
+
+/* A tree that is as flat as it can be, and compares nothing, whatever base there is. */
+CallTree *call_tree_new_alone(Profile *profile, const Selection *selection, Error *error);
 
 /* The FunctionIds of a tree are those of its profile's Symbols, and in a comparison, after them,
  * those of functions that only the base has. */

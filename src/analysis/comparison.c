@@ -89,15 +89,22 @@ static void unite_nodes(Comparison *self, const StackMap *new_map)
     column_free(&places);
 }
 
-static Scope resolve_base_scope(const Trace *trace, const Selection *selection)
+static Selection selection_of_base(const Selection *selection)
 {
     Selection copy = selection_copy(selection);
     if (copy.base_time) {
         selection_remove_kind(&copy, STEP_TIME);
-        column_push(&copy.steps, (Step){ STEP_TIME, alloc_string(copy.base_time), false });
+        column_push(&copy.steps, (Step){ STEP_TIME, copy.base_time, false });
+        copy.base_time = NULL;
     }
-    const Scope scope = scope_resolve(trace, &copy);
-    selection_free(&copy);
+    return copy;
+}
+
+static Scope resolve_base_scope(const Trace *trace, const Selection *selection)
+{
+    Selection own = selection_of_base(selection);
+    const Scope scope = scope_resolve(trace, &own);
+    selection_free(&own);
     return scope;
 }
 
@@ -135,6 +142,15 @@ void comparison_free(Comparison *comparison)
     }
     column_free(&comparison->base_only);
     free(comparison);
+}
+
+Selection selection_of_measure(const CallTree *tree, const Measure *measure)
+{
+    Selection own =
+        measure->is_base ? selection_of_base(&tree->selection) : selection_copy(&tree->selection);
+    if (measure->metric != NO_ID)
+        selection_set_metric(&own, measure->name.at);
+    return own;
 }
 
 Side call_tree_side(const CallTree *tree, const Measure *measure)

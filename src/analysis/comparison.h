@@ -19,6 +19,9 @@ struct Comparison {
 Comparison *comparison_new(const CallTree *tree, const Progress *progress);
 void comparison_free(Comparison *comparison);
 
+/* What selects the same in the measure's profile alone, for the caller to free. */
+Selection selection_of_measure(const CallTree *tree, const Measure *measure);
+
 /* One measure's way from the ids of its profile to those of the tree. */
 typedef struct {
     const StackMap *map;

@@ -1,8 +1,7 @@
-/* `tracepane report`: builds a view, sorts and prints it, and judges a comparison. */
-#include "analysis/comparison.h"
-#include "analysis/tally.h"
+/* `tracepane report`: builds a view, and sorts and prints it. */
 #include "base/alloc.h"
 #include "cli/command.h"
+#include "cli/gate.h"
 #include "report/units.h"
 
 static const Flag FLAGS[] = {
@@ -55,38 +54,6 @@ static Status arrange(const Options *options, const OutputStyle *style, Report *
     return sort && table ? sort_table(table, sort) : STATUS_OK;
 }
 
-static double growth(const CallTree *tree, const Weight *weights)
-{
-    const double change = (double)weights[SIDE_NEW].value - (double)weights[SIDE_BASE].value;
-    const int64_t base = tree->measures[SIDE_BASE].sum.value;
-    return base ? change / (double)base : change > 0 ? __builtin_inf() : 0;
-}
-
-/* A scaled base has the same total, so there the functions' shares of it are judged. */
-static Status judge(const CallTree *tree, const char *given)
-{
-    double allowed = 0;
-    share_parse(text_of(given), &allowed);
-    const Weight sums[] = { tree->measures[SIDE_NEW].sum, tree->measures[SIDE_BASE].sum };
-    const Weight *worst = sums;
-    const char *name = "the total";
-    const bool scaled = tree->selection.normalize || tree->measures[SIDE_BASE].scale != 1;
-    Tally functions = scaled ? tally_functions(tree) : (Tally){ 0 };
-    for (size_t row = 0; row < functions.keys.count; row++) {
-        if (growth(tree, tally_total(&functions, row)) > growth(tree, worst)) {
-            worst = tally_total(&functions, row);
-            name = functions.keys.at[row].name.at;
-        }
-    }
-    Status status = STATUS_OK;
-    if (growth(tree, worst) > allowed)
-        status = command_fail(STATUS_REGRESSION, "%s grew by %s of the base, more than %s%s", name,
-                              units_percent(growth(tree, worst)).text, units_percent(allowed).text,
-                              change_is_noise(tree, worst) ? " (within sampling noise)" : "");
-    tally_free(&functions);
-    return status;
-}
-
 static Status finish(const Options *options, const OutputStyle *style, Report *report)
 {
     const char *threshold = flag_value(&options->flags, "fail-above");
@@ -99,7 +66,7 @@ static Status finish(const Options *options, const OutputStyle *style, Report *r
     if (style->format == OUTPUT_TSV || style->format == OUTPUT_CSV)
         for (size_t i = 0; i < report->notes.count; i++)
             command_fail(STATUS_OK, "%s", report->notes.at[i].at);
-    return threshold ? judge(report->tree, threshold) : STATUS_OK;
+    return threshold ? gate_judge(report->tree, threshold) : STATUS_OK;
 }
 
 Status command_print_report(const Options *options, Profile *profile, const ReportView *view)

@@ -92,7 +92,7 @@ static void describe_measure(Buffer *line, const Measure *measure)
     utf8_add_safe(line, measure->name);
     buffer_printf(line, " %s", units_amount(measure->sum.value, measure->unit).text);
     const bool slices = trace->metrics.at[measure->metric].flags & METRIC_SLICES;
-    if (measure->sum.count != measure->sum.value)
+    if (measure->sum.count != measure->sum.value && measure->unit != UNIT_BILLIONTHS)
         buffer_printf(line, " in %s %s%s", units_count(measure->sum.count).text,
                       slices ? "slice" : "sample", measure->sum.count == 1 ? "" : "s");
 }
@@ -108,27 +108,43 @@ static void describe_inputs(Buffer *line, const Trace *trace)
     buffer_add(line, TEXT("  "));
 }
 
+/* Programs are given a count itself, not its billionths. */
+static Unit written_unit(Unit unit)
+{
+    return unit == UNIT_BILLIONTHS ? UNIT_COUNT : unit;
+}
+
+/* By how much the base's weights, as they are written, were multiplied. */
+static double written_scale(const Measure *base)
+{
+    if (!base->is_normalized)
+        return 1;
+    const Unit own = base->profile->trace->metrics.at[base->metric].unit;
+    return base->scale * (own == UNIT_BILLIONTHS ? BILLION : 1) /
+           (base->unit == UNIT_BILLIONTHS ? BILLION : 1);
+}
+
 static void add_comparison(Report *report, const CallTree *tree)
 {
     const Measure *base = &tree->measures[SIDE_BASE];
     const Weight sums[] = { [SIDE_NEW] = tree->measures[SIDE_NEW].sum, [SIDE_BASE] = base->sum };
-    const int64_t change = wrapping_subtract(sums[SIDE_NEW].value, base->sum.value);
-    report_add_fact(report, (TableColumn){ "base_total", .type = CELL_AMOUNT },
+    const int64_t change = sums[SIDE_NEW].value - base->sum.value;
+    const double scale = written_scale(base);
+    report_add_fact(report, (TableColumn){ "base_total", .type = CELL_AMOUNT, base->unit },
                     INTEGER_CELL(base->sum.value));
-    report_add_fact(report, (TableColumn){ "change", .type = CELL_CHANGE }, INTEGER_CELL(change));
-    report_add_fact(report, (TableColumn){ "base_scale", .type = CELL_REAL },
-                    REAL_CELL(base->scale));
+    report_add_fact(report, (TableColumn){ "change", .type = CELL_CHANGE, base->unit },
+                    INTEGER_CELL(change));
+    report_add_fact(report, (TableColumn){ "base_scale", .type = CELL_REAL }, REAL_CELL(scale));
 
     Buffer *text = &report->heading;
     buffer_add(text, TEXT("base: "));
     describe_inputs(text, base->profile->trace);
     describe_measure(text, base);
-    if (base->scale != 1)
-        buffer_printf(text, ", once scaled by %s\n", units_real(base->scale).text);
+    if (scale != 1)
+        buffer_printf(text, ", once scaled by %s\n", units_real(scale).text);
     else
-        buffer_printf(text, "\nchange: %s (%s%s%s)\n", units_change(change, base->unit).text,
-                      change > 0 ? "+" : "",
-                      units_percent(units_share(change, base->sum.value)).text,
+        buffer_printf(text, "\nchange: %s (%s%s)\n", units_change(change, base->unit).text,
+                      units_growth(units_growth_of(change, base->sum.value)).text,
                       change && change_is_noise(tree, sums) ? ", within sampling noise" : "");
 }
 
@@ -165,8 +181,8 @@ static const CallTree *adopt_tree(Report *report, CallTree *tree)
     const Measure *first = &tree->measures[0];
     report_add_fact(report, (TableColumn){ "metric", .type = CELL_TEXT }, TEXT_CELL(first->name));
     report_add_fact(report, (TableColumn){ "unit", .type = CELL_TEXT },
-                    TEXT_CELL(text_of(units_name(first->unit))));
-    report_add_fact(report, (TableColumn){ "total", .type = CELL_AMOUNT },
+                    TEXT_CELL(text_of(units_name(written_unit(first->unit)))));
+    report_add_fact(report, (TableColumn){ "total", .type = CELL_AMOUNT, first->unit },
                     INTEGER_CELL(first->sum.value));
     report_add_fact(report, (TableColumn){ "samples", .type = CELL_AMOUNT },
                     INTEGER_CELL(first->sum.count));

@@ -197,7 +197,9 @@ Cell weight_columns_cell(const WeightColumns *columns, size_t column, const Weig
     case SHARE: return REAL_CELL(units_share(value, tree->measures[what->measure].sum.value));
     case COUNT: return INTEGER_CELL(weights[what->measure].count);
     case CHANGE: return INTEGER_CELL(change);
-    case GROWTH: return quotient(change, weights[SIDE_BASE].value);
+    case GROWTH:
+        return value || change ? REAL_CELL(units_growth_of(change, weights[SIDE_BASE].value))
+                               : MISSING_CELL;
     case NOISE: return INTEGER_CELL(change_is_noise(tree, weights));
     case NOISE_MARK:
         return TEXT_CELL(change && change_is_noise(tree, weights) ? TEXT("~") : TEXT(""));

@@ -34,9 +34,9 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
 
         buffer_printf(&facts[FACT_COUNT], "%s → %s", units_amount(base, measure->unit).text,
                       units_amount(measure->sum.value, measure->unit).text);
-        if (base && base != measure->sum.value)
-            buffer_printf(&facts[FACT_SUM], "%+.1f%%",
-                          100 * (units_share(measure->sum.value, base) - 1));
+        if (base != measure->sum.value)
+            buffer_printf(&facts[FACT_SUM], "%s",
+                          units_growth(units_growth_of(measure->sum.value - base, base)).text);
         return;
     }
     /* Slices on many threads add up to more than the trace lasts, and some are in other metrics. */

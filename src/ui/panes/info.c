@@ -79,7 +79,7 @@ static void add_selection(PageWork *work, const CallTree *tree)
         page_add(page, ROLE_TEXT, TEXT("Base"), "%s in %s%s",
                  units_amount(measure[1].sum.value, measure->unit).text,
                  page_event_count(&measure[1], measure[1].sum.count).text,
-                 measure[1].scale == 1 ? "" : ", scaled to the same total");
+                 measure[1].is_normalized ? ", scaled to the same total" : "");
     if (facts->has_time)
         add_times(page, tree);
     page_add_hottest(work, tree, false);
