@@ -6,6 +6,7 @@
 #include "base/wire.h"
 #include "formats/format.h"
 #include "formats/perf/waits.h"
+#include "formats/recorders.h"
 #include "proto/simpleperf.pb-c.h"
 #include "proto/unpack.h"
 
@@ -235,6 +236,7 @@ static bool read_report(Input *input, Error *error)
         builder_warn(input->builder, WARNING_ERROR, !read_records(&report, false),
                      "the report is damaged or cut off: the names at its end may be missing");
         read_records(&report, true);
+        recorder_state_remedies(input->builder, RECORDER_SIMPLEPERF);
         waits_finish(&report.waits, input->builder, input->jobs);
     }
     arena_free(&report.arena);

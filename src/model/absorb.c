@@ -218,6 +218,8 @@ static void absorb_metrics_and_facts(Absorber *absorber)
     facts->recorded_at = MAX(facts->recorded_at, from->facts.recorded_at);
     facts->has_lag |= from->facts.has_lag;
     UPDATE(facts->saved_view, string(absorber, from->facts.saved_view), 0);
+    for (Lack lack = 0; lack < LACK_COUNT; lack++)
+        UPDATE(facts->remedies[lack], string(absorber, from->facts.remedies[lack]), 0);
     UPDATE(facts->arch, from->facts.arch, ARCH_UNKNOWN);
 }
 

@@ -5,6 +5,7 @@
 #include "model/code.h"
 #include "model/events.h"
 #include "model/index.h"
+#include "model/remedy.h"
 #include "model/tasks.h"
 
 typedef enum {
@@ -36,11 +37,12 @@ typedef struct {
 typedef struct {
     int64_t start, end;  /* of all events; `end` is inclusive. Both are 0 without a time axis. */
     int64_t recorded_at; /* Unix seconds by which the recording had ended, or 0 */
-    MetricId default_metric; /* NO_ID only if there is no metric */
-    StringId format;         /* of the first input */
-    StringId saved_view;     /* the flags that restore the view in which it was shared */
-    uint32_t arch;           /* Arch */
-    uint32_t cpu_count;      /* one more than the highest CPU in `sched` */
+    MetricId default_metric;       /* NO_ID only if there is no metric */
+    StringId format;               /* of the first input */
+    StringId saved_view;           /* the flags that restore the view in which it was shared */
+    uint32_t arch;                 /* Arch */
+    uint32_t cpu_count;            /* one more than the highest CPU in `sched` */
+    StringId remedies[LACK_COUNT]; /* 0 where none is known */
     bool has_time;
     bool has_lag;
     bool indexed;
@@ -114,6 +116,10 @@ static inline bool slice_is_frame(const Trace *trace, SliceId slice)
     const TrackKind kind = trace->tracks.at[trace->slices.track.at[slice]].kind;
     return kind == TRACK_EXPECTED_FRAMES || kind == TRACK_ACTUAL_FRAMES;
 }
+
+/* The two arguments of "%s%s" that end a sentence about a lack with its remedy, if it has one. */
+#define REMEDY_ARG(trace, lack) \
+    (trace)->facts.remedies[lack] ? ": " : "", trace_string(trace, (trace)->facts.remedies[lack])
 
 static inline size_t trace_string_count(const Trace *trace)
 {

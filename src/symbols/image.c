@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "symbols/runtime.h"
 
 static bool has_setting(const Trace *trace, const char *value)
 {
@@ -227,6 +228,11 @@ static ObjectState state_of(const Image *image, bool incomplete)
     return binary->changed ? OBJECT_CHANGED : binary->damaged ? OBJECT_DAMAGED : OBJECT_MISSING;
 }
 
+static RuntimeFlags flags_of(const Image *image)
+{
+    return runtime_flags(image->context->trace, image->object);
+}
+
 static char *describe_missing(const Image *image)
 {
     const char *name = shown_name(image);
@@ -237,8 +243,8 @@ static char *describe_missing(const Image *image)
                             name);
     case OBJECT_JIT:
         return alloc_printf("no names for the generated code in %s: have the runtime write a perf "
-                            "map (node --perf-basic-prof)",
-                            name);
+                            "map%s",
+                            name, flags_of(image).for_names);
     default: return alloc_printf("%s was not found: name a folder that has it with --symfs", name);
     }
 }
@@ -305,8 +311,8 @@ static char *explain_lines(Image *image)
     if (state > OBJECT_STRIPPED)
         return describe(image, state);
     if (image->object->kind == OBJECT_JIT)
-        return alloc_printf("%s has no lines here: a jitdump can (node --perf-prof)",
-                            image->list_path);
+        return alloc_printf("%s has no lines here: a jitdump can%s", image->list_path,
+                            flags_of(image).for_code);
     if (image->object->kind == OBJECT_MODULE)
         return alloc_printf("source lines are not read for kernel modules such as %s", name);
     if (image->list_path)
@@ -332,7 +338,7 @@ bool image_why_no_code(const Image *image, Error *error)
     const char *name = shown_name(image);
     const ObjectState state = state_of(image, true);
     if (image->object->kind == OBJECT_JIT)
-        return fail(error, "generated code is kept only in a jitdump (node --perf-prof)");
+        return fail(error, "generated code is kept only in a jitdump%s", flags_of(image).for_code);
     if (image->list_path)
         return fail(error, "no code for %s: give vmlinux with --symfs", name);
     if (state > OBJECT_STRIPPED) {

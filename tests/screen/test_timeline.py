@@ -155,11 +155,11 @@ def test_many_processes_start_as_a_list_and_idle_rows_make_room(tracepane):
         screen.press("i").wait("RenderThread", "pool 0")
 
 
-def test_why_without_scheduling_says_what_to_record(tracepane):
+def test_why_without_scheduling_says_so(tracepane):
     path = write_chrome(tracepane.directory / "t", [complete("a", 0, 9)])
     with timeline_of(tracepane, path) as screen:
         screen.wait("Event a")
-        text = screen.press("W").wait("100.0% in a", "no scheduling data", "sched/sched_switch")
+        text = screen.press("W").wait("100.0% in a", "no scheduling data")
         assert "unknown" not in text and "not recorded" not in text
 
 

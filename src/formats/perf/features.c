@@ -31,7 +31,8 @@ static void read_release(PerfHeader *header, Cursor *section)
 
 static void read_version(PerfHeader *header, Cursor *section)
 {
-    take_setting(header, section, "recorder version");
+    const Text version = take_setting(header, section, "recorder version");
+    header->is_tracepane = text_starts(version, "tracepane");
 }
 
 static void read_cpu(PerfHeader *header, Cursor *section)

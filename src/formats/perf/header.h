@@ -11,6 +11,7 @@
 typedef struct {
     Builder *builder;
     bool big_endian;
+    bool is_tracepane;
     bool is_simpleperf;
     bool is_directory;  /* the samples are in other files */
     bool is_incomplete; /* a warning has already said so */

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "formats/perf/samples.h"
+#include "formats/recorders.h"
 
 typedef struct {
     Input *input;
@@ -219,6 +220,9 @@ static void state_facts(Recording *recording)
         trace->hosts.at[input->host] = header->host;
     if (header->is_simpleperf)
         input->format = "simpleperf";
+    recorder_state_remedies(input->builder, header->is_simpleperf  ? RECORDER_SIMPLEPERF
+                                            : header->is_tracepane ? RECORDER_TRACEPANE
+                                                                   : RECORDER_PERF);
 
     struct stat status;
     if (stat(input->path, &status) == 0)

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "formats/format.h"
 #include "formats/perf_script/script_line.h"
+#include "formats/recorders.h"
 
 enum { LINES_JUDGED = 40 };
 
@@ -193,6 +194,7 @@ static bool read_script(Input *input, Error *error)
                 "lines that are neither a sample nor a frame were skipped (first: line %zu)",
                 number);
     end_sample(&reader);
+    recorder_state_remedies(input->builder, RECORDER_PERF_SCRIPT);
     builder_warn(input->builder, WARNING_ERROR, stream_ended_mid_line(input->stream),
                  "the file ends in the middle of a line; it may be cut off");
     map_free(&reader.threads);
