@@ -260,11 +260,6 @@ bool codec_check_ratio(CodecKind kind, uint64_t stored, uint64_t expanded, Error
                 ratios[kind]);
 }
 
-bool codec_check_expansion(uint64_t stored, uint64_t expanded, Error *error)
-{
-    return codec_check_ratio(CODEC_ZLIB, stored, expanded, error);
-}
-
 bool codec_decode(CodecKind kind, Text input, size_t limit, Buffer *output, Error *error)
 {
     Codec *codec = codec_new(kind, error);

@@ -26,7 +26,6 @@ CodecStatus codec_run(Codec *codec, Text *input, char *output, size_t room, size
 
 /* Fails if `stored` bytes of a file have expanded to more than any real trace's do. */
 bool codec_check_ratio(CodecKind kind, uint64_t stored, uint64_t expanded, Error *error);
-bool codec_check_expansion(uint64_t stored, uint64_t expanded, Error *error);
 
 /* Appends all that `input` holds to `output`. Fails, keeping what was decoded, if the input is
  * damaged or cut off, or holds more than `limit` bytes. */

@@ -26,7 +26,7 @@ struct Stream {
     bool transformed;
     bool mid_line;
     bool refused;
-    uint64_t size, read_offset, position, long_lines;
+    uint64_t size, read_offset, position;
     Error damage;
 };
 
@@ -289,20 +289,15 @@ static bool take_line(Stream *stream, Text *line)
 
 bool stream_line(Stream *stream, Text *line)
 {
-    bool found;
-    while ((found = take_line(stream, line)) && line->size >= STREAM_LINE_LIMIT) {
-        stream->long_lines++;
-        while (stream->mid_line && take_line(stream, line))
-            continue;
+    const bool found = take_line(stream, line);
+    if (line->size >= STREAM_LINE_LIMIT) {
+        stream_refuse(stream, "a line has 64 MiB or more, too much to be part of a trace");
+        consume(stream, stream_peek(stream, 0).size);
+        return false;
     }
     while (line->size && line->at[line->size - 1] == '\r')
         line->size--;
     return found;
-}
-
-uint64_t stream_long_lines(const Stream *stream)
-{
-    return stream->long_lines;
 }
 
 bool stream_ended_mid_line(const Stream *stream)

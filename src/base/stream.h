@@ -6,7 +6,7 @@
 #include "base/codec.h"
 #include "base/progress.h"
 
-/* stream_line skips a line of this size or more. */
+/* stream_line refuses a line of this size or more. */
 #define STREAM_LINE_LIMIT ((size_t)64 << 20)
 
 typedef struct Stream Stream;
@@ -38,9 +38,6 @@ uint64_t stream_skip(Stream *stream, uint64_t size);
 
 /* The next line, without its LF or CRLF. False at the end. */
 bool stream_line(Stream *stream, Text *line);
-
-/* How many lines were skipped for their length. */
-uint64_t stream_long_lines(const Stream *stream);
 
 /* Whether the last line had no line end: in what a program wrote, a sign that it was cut off. */
 bool stream_ended_mid_line(const Stream *stream);

@@ -57,15 +57,15 @@ static bool run_reader(const Format *format, Input *input, uint64_t size, Error 
     builder_input(builder, input->path, format->name, size);
     input->host = builder_new_host(builder, 0);
     input->format = format->name;
-    const bool read = format->read(input, error);
+    bool read = format->read(input, error);
+    if (input->stream && stream_refusal(input->stream))
+        read = fail(error, "%s", stream_refusal(input->stream));
     builder->trace->inputs.at[0].format = builder_string(builder, text_of(input->format));
     return read;
 }
 
 static void note_damage(const Input *input, const char *name, bool read, Error *error)
 {
-    builder_warn(input->builder, WARNING_ERROR, stream_long_lines(input->stream),
-                 "lines of %zu MiB or more were skipped", STREAM_LINE_LIMIT >> 20);
     const char *damage = stream_damage(input->stream);
     if (!damage)
         return;

@@ -7,7 +7,7 @@
 enum { MAX_WARNINGS = 1000 };
 
 /* Views measure and shorten a name whenever they draw it. */
-enum { MAX_STRING_SIZE = 1 << 20 };
+enum { MAX_STRING_SIZE = 128 << 20 };
 
 Builder *builder_new(void)
 {
@@ -169,35 +169,18 @@ void builder_warn_text(Builder *builder, Severity severity, uint64_t count, Text
     builder_add_warning(builder, text_hash(message), severity, count, message);
 }
 
-/* Marks the strings that may have any length. */
-static ByteColumn mark_sources(const Builder *builder)
-{
-    const Trace *trace = builder->trace;
-    ByteColumn is_source = { 0 };
-    for (size_t i = 0; i < trace->sources.count; i++)
-        column_put(&is_source, trace->sources.at[i].text, true);
-    return is_source;
-}
-
 static void store_strings(Builder *builder)
 {
     Trace *trace = builder->trace;
-    ByteColumn is_source = mark_sources(builder);
     column_push(&trace->string_offsets, 0);
-    /* The warning adds a string, so the count is read again once it is reached. */
-    for (size_t id = 0, count = 0; id < count || id < (count = string_pool_count(builder->strings));
-         id++) {
-        Text text = builder_text(builder, (StringId)id);
-        if (text.size > MAX_STRING_SIZE && !(id < is_source.count && is_source.at[id])) {
-            text.size = MAX_STRING_SIZE;
-            builder_warn(builder, WARNING_NOTE, 1, "names and values were cut to %d MiB",
-                         MAX_STRING_SIZE >> 20);
-        }
+    for (size_t id = 0, count = string_pool_count(builder->strings); id < count; id++) {
+        const Text text = builder_text(builder, (StringId)id);
+        if (text.size > MAX_STRING_SIZE)
+            exhausted("a name or a value has more than 128 MiB");
         column_append(&trace->string_bytes, text.at, text.size);
         column_push(&trace->string_bytes, '\0');
         column_push(&trace->string_offsets, trace->string_bytes.count);
     }
-    column_free(&is_source);
 }
 
 void builder_store(Builder *builder)

@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "model/builder_state.h"
 
-enum { MAX_STACK_DEPTH = 100000 };
+enum { MAX_STACK_DEPTH = 1000000 };
 
 /* Rows are compared as bytes. */
 _Static_assert(sizeof(Object) == 40 && sizeof(Location) == 40, "these must have no padding");
@@ -49,11 +49,8 @@ StackId builder_new_stack(Builder *builder, StackId parent, LocationId location)
     Stacks *stacks = &builder->trace->stacks;
     const StackId id = builder_next_id(stacks->parent.count, "stacks");
     const uint32_t depth = stacks->depth.at[parent] + 1;
-    if (depth > MAX_STACK_DEPTH) {
-        builder_warn(builder, WARNING_NOTE, 1,
-                     "frames more than 100,000 calls deep were merged into their callers");
-        return parent;
-    }
+    if (depth > MAX_STACK_DEPTH)
+        exhausted("a call stack is more than 1,000,000 frames deep");
     column_push(&stacks->parent, parent);
     column_push(&stacks->location, location);
     column_push(&stacks->depth, depth);

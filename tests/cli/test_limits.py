@@ -39,15 +39,13 @@ def gigabytes(head, filler):
 
 
 @pytest.mark.parametrize("wrap", [bytes, gzip.compress], ids=["once", "twice"])
-def test_a_file_that_expands_too_far_is_read_up_to_there(tracepane, wrap):
-    info = report(tracepane, "info", wrap(gigabytes(b"[" + EVENT + b",", b" ")))
-    assert info["slices"] == 1 and TOO_FAR in warnings(info)
+def test_a_file_that_expands_too_far(tracepane, wrap):
+    assert TOO_FAR in refusal(tracepane, wrap(gigabytes(b"[" + EVENT + b",", b" ")))
 
 
 def test_compressed_packets_that_expand_too_far(tracepane):
     padding = packet({50: zlib.compress(packet({900: bytes(4 * MIB)}))})
-    info = report(tracepane, "info", sdk_sample() + padding * 3000)
-    assert info["slices"] and TOO_FAR in warnings(info)
+    assert TOO_FAR in refusal(tracepane, sdk_sample() + padding * 3000)
 
 
 def zstd(tracepane, data):
@@ -76,29 +74,27 @@ def test_samples_that_copy_one_deep_stack_are_read_whole(tracepane):
     assert report(tracepane, "info", data.file())["samples"] == 10_000
 
 
-def test_a_line_that_is_too_long_is_skipped_whole(tracepane):
+def test_a_line_that_is_too_long(tracepane):
     start = gzip.compress(b"main;before 1\n" * 40 + b"main;")
     data = start + gzip.compress(b"x" * MIB) * 65 + gzip.compress(b";tail 5\nmain;after 2\n")
-    info = report(tracepane, "info", data)
-    assert info["metrics"][0]["total"] == 42
-    assert warnings(info) == "lines of 64 MiB or more were skipped"
+    assert "a line has 64 MiB or more" in refusal(tracepane, data)
 
 
-def test_a_name_that_is_too_long_is_cut(tracepane):
-    data = b"main;" + b"x" * MIB + b" 1\nmain;" + b"y" * 3 * MIB + b" 2\n"
-    names = {row["name"] for row in report(tracepane, "functions", data)["rows"]}
-    assert names == {"main", "x" * MIB, "y" * MIB}
-    assert report(tracepane, "info", data)["warnings"][0]["count"] == 1
+def test_long_names_stay_apart(tracepane):
+    long = "x" * 3 * MIB
+    rows = report(tracepane, "functions", f"main;{long}a 1\nmain;{long}b 2\n".encode())["rows"]
+    assert {row["name"]: row["self"] for row in rows} == {"main": 0, long + "a": 1, long + "b": 2}
 
 
-@pytest.mark.parametrize("depth, leaf", [(100_000, "leaf"), (200_000, "down")])
-def test_frames_that_are_too_deep_merge_into_their_caller(tracepane, depth, leaf):
-    data = b"down;" * (depth - 1) + b"leaf 3\n"
-    rows = report(tracepane, "functions", data)["rows"]
-    assert [row["name"] for row in rows if row["self"] == 3] == [leaf]
-    assert ("100,000 calls deep" in warnings(report(tracepane, "info", data))) == (leaf == "down")
+def test_a_deep_stack_keeps_its_leaf(tracepane):
+    rows = report(tracepane, "functions", b"down;" * 200_000 + b"leaf 3\n")["rows"]
+    assert [row["name"] for row in rows if row["self"] == 3] == ["leaf"]
     for command in ("report summary", "report tree --invert", "export -o out.svg"):
         assert run_capped(tracepane, *command.split(), "input").returncode == 0
+
+
+def test_a_stack_that_is_too_deep(tracepane):
+    assert "1,000,000 frames" in refusal(tracepane, b"down;" * 1_000_000 + b"leaf 3\n")
 
 
 def test_slices_that_nest_too_deep_continue_on_another_lane(tracepane):

@@ -7,7 +7,6 @@ enum {
     PACKET_TAG = 1 << 3 | WIRE_BYTES,
     PIECE_BYTES = 64 << 10,
     MAX_PACKET = 256 << 20,
-    MAX_INFLATED = 128 << 20, /* for one piece */
     MAX_LENGTH_BYTES = 5,
     PACKETS_TO_RESUME = 3,
     FIELDS_TO_JUDGE = 16,

@@ -5,6 +5,8 @@
 #include "base/stream.h"
 #include "formats/ftrace/player.h"
 
+enum { MAX_INFLATED = 128 << 20 }; /* bytes of compressed packets in one piece */
+
 /* The fields of TracePacket that are read. */
 typedef enum {
     PACKET_FTRACE = 1,

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t first_unknown;
     uint64_t stored, inflated; /* bytes */
     uint64_t not_inflated;
+    bool expands_too_far;
     Error inflate_error;
 } Load;
 
@@ -265,10 +266,10 @@ static bool commit(void *context, void *slot)
     load->not_inflated += piece->not_inflated;
     load->stored += piece->bytes.count;
     load->inflated += piece->inflated_size;
-    const bool is_modest =
-        codec_check_expansion(load->stored, load->inflated, &load->inflate_error);
-    load->not_inflated += !is_modest;
-    return is_modest;
+    load->expands_too_far =
+        piece->inflated_size >= MAX_INFLATED ||
+        !codec_check_ratio(CODEC_ZLIB, load->stored, load->inflated, &load->inflate_error);
+    return !load->expands_too_far;
 }
 
 static void release(void *piece)
@@ -383,7 +384,7 @@ static bool read_perfetto(Input *input, Error *error)
     player_run(&load.reader.player, &load.queue, input->jobs);
     report(&load);
     reader_free(&load.reader);
-    if (!load.packets && load.not_inflated)
+    if (load.expands_too_far || (!load.packets && load.not_inflated))
         return fail(error, "its compressed packets cannot be read: %s", load.inflate_error.message);
     return load.packets || fail(error, "this Perfetto trace has no packet that can be read");
 }
