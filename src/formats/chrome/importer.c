@@ -181,6 +181,8 @@ static void take_async(Importer *importer, const Arrival *arrival, MarkKind kind
     if (global)
         map_put(&importer->global_tracks, mark.cookie, mark.name, mark.place);
     pairing_add(&importer->pairing, event->ts, &mark);
+    if (kind != MARK_ASYNC_END)
+        add_bound_flow(importer, event, mark.place, FLOW_ENCLOSING);
 }
 
 static void take_flow(Importer *importer, const Arrival *arrival, unsigned hop)
