@@ -30,6 +30,7 @@ bool record_read_options(const Options *options, RecordSettings *settings, WordL
 {
     if (!record_settings_parse(settings, &options->flags, error))
         return false;
+    settings->symbols = &options->load.symbols;
     if ((options->operands.count > 0) == (settings->pid != 0))
         return fail(error, "%s needs either a command, as in `tracepane %s -- ./app`, or -p PID",
                     options->command->name, options->command->name);
@@ -61,9 +62,9 @@ static void show_status(void *context, RecordStage stage, const RecordTotals *to
         utf8_add_safe(&line, text_of(status->job->path));
         buffer_add(&line, TEXT(": "));
         describe_totals(totals, &line);
-        if (!settings->period && totals->frequency < settings->frequency)
-            buffer_printf(&line, "; kernel.perf_event_max_sample_rate lowered -F to %" PRIu64,
-                          totals->frequency);
+        if (totals->granted)
+            buffer_printf(&line, "; %s to %" PRIu64 " for the kernel to keep up",
+                          settings->period ? "-c was raised" : "-F was lowered", totals->granted);
         buffer_add_char(&line, '\n');
     } else if (stage == RECORD_WAITING) {
         buffer_add(&line, TEXT("tracepane: recording is over; waiting for the command to end\n"));

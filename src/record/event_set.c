@@ -12,19 +12,61 @@
 #include "base/alloc.h"
 #include "record/refusal.h"
 
-/* The reader is woken early, so that a buffer has room for all that arrives until it runs. */
-enum { WAKE_BYTES = 256 << 10 };
+enum {
+    /* The reader is woken early, so that a buffer has room for all that arrives until it runs. */
+    WAKE_BYTES = 256 << 10,
+    WAKE_STACKS = 16,
+    SECOND = 1000000000,
+    /* The kernel's timer skips the periods that it is late for, and their time is in no sample. In
+     * a virtual machine, that begins a little above this frequency. */
+    FASTEST_CLOCK = 10000,
+};
 
-static void describe_stacks(struct perf_event_attr *attr, const RecordSettings *settings)
+static void describe_stacks(struct perf_event_attr *attr, const RecordSettings *settings,
+                            uint32_t stack_size)
 {
     if (settings->call_graph != CALL_GRAPH_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (settings->call_graph == CALL_GRAPH_DWARF) {
+    if (record_copies_stacks(settings)) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = HOST_REGISTER_MASK;
-        attr->sample_stack_user = settings->stack_size;
+        attr->sample_stack_user = stack_size;
         attr->exclude_callchain_user = 1;
     }
+}
+
+static bool is_clock(const EventKind *kind)
+{
+    return kind->type == PERF_TYPE_SOFTWARE &&
+           (kind->config == PERF_COUNT_SW_CPU_CLOCK || kind->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* If its samples were to hold their periods, a software event would sample every occurrence. */
+static void describe_rate(struct perf_event_attr *attr, const RecordSettings *settings,
+                          const EventKind *kind)
+{
+    const int64_t limit = host_setting("perf_event_max_sample_rate", INT32_MAX);
+    const uint64_t highest = (uint64_t)MAX(is_clock(kind) ? MIN(limit, FASTEST_CLOCK) : limit, 1);
+    if (settings->period) {
+        attr->sample_period = MAX(settings->period, is_clock(kind) ? SECOND / highest : 1);
+    } else {
+        attr->freq = 1;
+        attr->sample_freq = MIN(settings->frequency, highest);
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+    }
+}
+
+static void describe_changes(struct perf_event_attr *attr, const RecordSettings *settings)
+{
+    const size_t ring_size = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
+    const size_t wake = MAX(WAKE_BYTES, WAKE_STACKS * (size_t)attr->sample_stack_user);
+    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->build_id = 1;
+    attr->mmap_data = settings->call_graph == CALL_GRAPH_DWARF; /* see snapshot_for */
+    attr->context_switch = settings->waits != WAITS_NONE;
+    attr->watermark = 1;
+    attr->wakeup_watermark = (uint32_t)(ring_size              ? MIN(ring_size / 4, wake)
+                                        : settings->stack_size ? WAKE_BYTES
+                                                               : wake);
 }
 
 static struct perf_event_attr describe(const EventSet *set, const RecordSettings *settings,
@@ -34,8 +76,6 @@ static struct perf_event_attr describe(const EventSet *set, const RecordSettings
         .type = choice.kind->type,
         .size = sizeof attr,
         .config = choice.kind->config,
-        .sample_period = settings->period ? settings->period : set->frequency,
-        .freq = !settings->period,
         .sample_type = RECORDED_FIELDS,
         .read_format = READ_LOST,
         .disabled = 1,
@@ -50,14 +90,10 @@ static struct perf_event_attr describe(const EventSet *set, const RecordSettings
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
     };
-    describe_stacks(&attr, settings);
-    if (!set->events.count) {
-        const size_t ring_size = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
-        attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.build_id = 1;
-        attr.context_switch = settings->waits != WAITS_NONE;
-        attr.watermark = 1;
-        attr.wakeup_watermark = (uint32_t)(ring_size ? MIN(ring_size / 4, WAKE_BYTES) : WAKE_BYTES);
-    }
+    describe_rate(&attr, settings, choice.kind);
+    describe_stacks(&attr, settings, set->stack_size);
+    if (!set->events.count)
+        describe_changes(&attr, settings);
     return attr;
 }
 
@@ -144,6 +180,8 @@ static bool add_event(EventSet *set, struct perf_event_attr attr, const char *na
                                        : "");
     if (!code) {
         event.attr.read_format = 0; /* no record depends on it, and an older perf would refuse it */
+        /* The limit that the kernel used, by which a reader knows a chain that was cut. */
+        event.attr.sample_max_stack = (uint16_t)host_setting("perf_event_max_stack", 0);
         column_push(&set->events, event);
         return true;
     }
@@ -189,6 +227,9 @@ static void add_wait_stacks(EventSet *set, const RecordSettings *settings)
     struct perf_event_attr attr = describe(set, settings, choice);
     attr.freq = 0;
     attr.sample_period = 1;
+    /* Switches can come a hundred times as often as samples. */
+    if (!settings->stack_size)
+        attr.sample_stack_user = MIN(attr.sample_stack_user, USUAL_STACK_SIZE);
     Error ignored;
     set->has_wait_stacks = add_event(set, attr, choice.kind->name, false, &ignored);
 }
@@ -215,13 +256,10 @@ static void list_threads(EventSet *set)
     }
 }
 
-bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error)
+bool event_set_open(EventSet *set, const RecordSettings *settings, uint32_t stack_size, pid_t pid,
+                    Error *error)
 {
-    const int64_t highest = host_setting("perf_event_max_sample_rate", INT32_MAX);
-    *set = (EventSet){
-        .cpus = host_online_cpus(),
-        .frequency = MIN(settings->frequency, (uint64_t)highest),
-    };
+    *set = (EventSet){ .cpus = host_online_cpus(), .stack_size = stack_size };
     if (settings->pid)
         set->processes = host_family(pid);
     else

@@ -1,6 +1,7 @@
 /* Reads /proc and /sys. */
 #include "record/host.h"
 
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -112,4 +113,15 @@ int64_t host_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+bool host_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error)
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    sigdelset(&all, SIGBUS); /* it is the thread's own, if a mapped binary shrinks */
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    const int code = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return !code || fail(error, "cannot start a thread: %s", strerror(code));
 }

@@ -1,20 +1,27 @@
 /* Facts about the machine that is being recorded. */
 #pragma once
 
+#include <pthread.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "formats/perf/layout.h"
+#include "model/code.h"
 
 /* The registers that unwinding needs, or 0 where it is not supported. */
 #if defined(__x86_64__)
 #define HOST_REGISTER_MASK REGISTER_MASK_X86_64
+#define HOST_ARCH ARCH_X86_64
 #elif defined(__aarch64__)
 #define HOST_REGISTER_MASK REGISTER_MASK_ARM64
+#define HOST_ARCH ARCH_ARM64
 #elif defined(__arm__)
 #define HOST_REGISTER_MASK REGISTER_MASK_ARM
+#define HOST_ARCH ARCH_ARM
 #else
 #define HOST_REGISTER_MASK UINT64_C(0)
+#define HOST_ARCH ARCH_UNKNOWN
 #endif
 
 typedef COLUMN(int) NumberList;
@@ -37,3 +44,6 @@ NumberList host_family(pid_t pid);
 
 /* Nanoseconds on the clock that samples use. */
 int64_t host_now(void);
+
+/* Starts a thread that leaves all signals to the others. */
+bool host_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error);

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "base/alloc.h"
@@ -45,22 +44,13 @@ static void *sample(void *context)
         is_running = sampler_wait(&live->target.sampler, -1, POLL_MILLISECONDS);
         while (sampler_drain(&live->target.sampler, &records))
             continue;
+        if (!is_running)
+            sampler_finish(&live->target.sampler, &records);
         hand_over(live, &records, !is_running);
     }
     buffer_free(&records);
     live->ended = true;
     return NULL;
-}
-
-/* Signals are left to the threads of the caller. */
-static bool start_thread(Live *live, Error *error)
-{
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    const int code = pthread_create(&live->thread, NULL, sample, live);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return !code || fail(error, "cannot start a thread: %s", strerror(code));
 }
 
 static void live_free(Live *live)
@@ -77,8 +67,9 @@ Live *live_start(const RecordSettings *settings, const char *const *command, int
 {
     Live *live = ALLOC(Live, 1);
     live->command = command;
-    live->window =
-        (Window){ .length = length, .limit = WINDOW_BYTES, .take_snapshot = snapshot_process };
+    live->window = (Window){ .length = length,
+                             .limit = WINDOW_BYTES,
+                             .take_snapshot = snapshot_for(settings) };
     pthread_mutex_init(&live->lock, NULL);
     if (target_open(&live->target, settings, command, true, error) &&
         target_start(&live->target, error)) {
@@ -86,7 +77,7 @@ Live *live_start(const RecordSettings *settings, const char *const *command, int
         window_watch(&live->window, processes->at, processes->count, host_now());
         if (event_set_sees_kernel(&live->target.sampler.set))
             snapshot_kernel(&live->kernel);
-        if (start_thread(live, error))
+        if (host_start_thread(&live->thread, sample, live, error))
             return live;
     }
     live_free(live);

@@ -136,10 +136,15 @@ static void notify(Recorder *recorder, RecordStage stage)
         .lost = sampler->lost,
         .bytes = recorder->writer.size,
         .elapsed = recorder->notified - recorder->start,
-        .frequency = sampler->set.frequency,
     };
     if (sampler->set.events.count)
         memcpy(totals.event, sampler->set.events.at[0].name, sizeof totals.event);
+    const RecordSettings *settings = recorder->job->settings;
+    for (size_t i = 0; i + sampler->set.has_wait_stacks < sampler->set.events.count; i++) {
+        const uint64_t rate = sampler->set.events.at[i].attr.sample_period;
+        if (rate != (settings->period ? settings->period : settings->frequency))
+            totals.granted = rate;
+    }
     recorder->job->notify(recorder->job->context, stage, &totals);
 }
 
@@ -153,7 +158,8 @@ static bool sample_until_stopped(Recorder *recorder)
 {
     Target *target = &recorder->target;
     for (int64_t left; (left = time_left(recorder)) > 0 && !recorder->interrupted;) {
-        const int patience = (int)MIN(left / MILLISECOND + 1, FLUSH_MILLISECONDS);
+        /* A record that is unwound is written in the round after its own. */
+        const int patience = (int)MIN(left / MILLISECOND + 1, FLUSH_MILLISECONDS / 2);
         const bool is_running = sampler_wait(&target->sampler, recorder->signal_fd, patience);
         if (!write_round(recorder))
             return false;
@@ -166,7 +172,7 @@ static bool sample_until_stopped(Recorder *recorder)
     event_set_enable(&target->sampler.set, false);
     if (!write_round(recorder))
         return false;
-    sampler_add_last_losses(&target->sampler, &recorder->records);
+    sampler_finish(&target->sampler, &recorder->records);
     return write_round(recorder) && perf_writer_finish(&recorder->writer);
 }
 
@@ -191,9 +197,6 @@ static bool record(Recorder *recorder, Error *error)
         !publish_file(recorder, error))
         return false;
     recorder->start = recorder->notified = host_now();
-    const NumberList *processes = &target->sampler.set.processes;
-    for (size_t i = 0; !target->is_command && i < processes->count; i++)
-        snapshot_process(&recorder->records, processes->at[i]);
 
     const bool written = sample_until_stopped(recorder);
     if (written)

@@ -8,7 +8,7 @@ typedef struct {
     uint64_t samples, lost, bytes;
     int64_t elapsed;
     char event[32];
-    uint64_t frequency; /* lower than asked if the kernel's limit is */
+    uint64_t granted; /* the frequency or period, if it is slower than was asked */
 } RecordTotals;
 
 typedef enum {

@@ -18,15 +18,32 @@ enum {
     ALL_RINGS = 256 << 20,
     USUAL_SAMPLE = 512,
     BUFFERED_PER_SECOND = 8, /* a ring holds this fraction of a second */
-    DRAIN_SIZE = 256 << 10,  /* stays in the processor's cache until it is written */
+    UNKNOWN_RATE = 20000,    /* samples a second, at a period of events or at every switch */
+    SECOND = 1000000000,
+    DRAIN_SIZE = 256 << 10, /* stays in the processor's cache until it is written */
     WORD = 8,
 };
 
-static size_t useful_ring_size(const Sampler *sampler, const RecordSettings *settings)
+static uint64_t bytes_per_second(const PerfEvent *event)
 {
-    const size_t stack = settings->call_graph == CALL_GRAPH_DWARF ? settings->stack_size : 0;
-    const uint64_t wanted = sampler->set.events.count * sampler->set.frequency *
-                            (USUAL_SAMPLE + stack) / BUFFERED_PER_SECOND;
+    const uint64_t rate = event->options & ATTR_FREQUENCY ? event->period
+                          : perf_event_is_clock(event)    ? SECOND / event->period
+                                                          : UNKNOWN_RATE;
+    return rate * (USUAL_SAMPLE + event->stack_size);
+}
+
+/* What the first `count` events write to a ring in the time that it should hold. */
+static uint64_t bytes_to_buffer(const Sampler *sampler, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += bytes_per_second(&sampler->events.list.at[i]);
+    return sum / BUFFERED_PER_SECOND;
+}
+
+static size_t useful_ring_size(const Sampler *sampler)
+{
+    const uint64_t wanted = bytes_to_buffer(sampler, sampler->events.list.count);
     size_t size = USUAL_RING;
     while (size < wanted && size < LARGEST_RING && 2 * size * sampler->set.cpus.count <= ALL_RINGS)
         size *= 2;
@@ -52,7 +69,7 @@ static bool map_largest_rings(Sampler *sampler, const RecordSettings *settings, 
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     const bool chosen = settings->ring_pages != 0;
-    size_t pages = chosen ? settings->ring_pages : useful_ring_size(sampler, settings) / page;
+    size_t pages = chosen ? settings->ring_pages : useful_ring_size(sampler) / page;
     int code;
     while ((code = map_rings(sampler, pages)) && !chosen && pages * page > SMALLEST_RING)
         pages /= 2;
@@ -74,17 +91,20 @@ static bool share_rings(const Sampler *sampler, Error *error)
     return true;
 }
 
-bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
+static bool open_rings(Sampler *sampler, const RecordSettings *settings, uint32_t stack_size,
+                       pid_t pid, Error *error)
 {
     *sampler = (Sampler){ 0 };
-    if (!event_set_open(&sampler->set, settings, pid, error))
+    if (!event_set_open(&sampler->set, settings, stack_size, pid, error))
         return false;
-    const OpenEvent *first = sampler->set.events.at, *last = column_last(&sampler->set.events);
-    sampler->layout.fields = first->attr.sample_type;
-    sampler->layout.register_mask = first->attr.sample_regs_user;
-    for (size_t i = 0; sampler->set.has_wait_stacks && i < last->ids.count; i++)
-        map_put(&sampler->is_wait_id, last->ids.at[i], 0, true);
-
+    for (size_t i = 0; i < sampler->set.events.count; i++) {
+        const OpenEvent *event = &sampler->set.events.at[i];
+        const Text attr = { (const char *)&event->attr, sizeof event->attr };
+        const Text ids = { (const char *)event->ids.at, event->ids.count * WORD };
+        perf_events_add(&sampler->events, cursor_on(attr, HOST_IS_BIG_ENDIAN),
+                        cursor_on(ids, HOST_IS_BIG_ENDIAN));
+    }
+    const OpenEvent *first = sampler->set.events.at;
     const size_t cpus = sampler->set.cpus.count;
     column_resize(&sampler->rings, cpus);
     column_resize(&sampler->polled_threads, cpus);
@@ -94,15 +114,49 @@ bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, E
     return map_largest_rings(sampler, settings, error) && share_rings(sampler, error);
 }
 
+/* A copy takes its whole size in a ring, however shallow the stack. So the largest is halved until
+ * the rings that the system allows hold at least half as long as they should. */
+static bool open_with_largest_copies(Sampler *sampler, const RecordSettings *settings, pid_t pid,
+                                     Error *error)
+{
+    for (uint32_t size = 4 * USUAL_STACK_SIZE;; size /= 2) {
+        if (!open_rings(sampler, settings, MIN(size, UNWIND_LARGEST_COPY), pid, error))
+            return false;
+        const size_t chosen_events = sampler->events.list.count - sampler->set.has_wait_stacks;
+        if (size == USUAL_STACK_SIZE ||
+            sampler->rings.at[0].size >= bytes_to_buffer(sampler, chosen_events) / 2)
+            return true;
+        sampler_close(sampler);
+    }
+}
+
+bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
+{
+    if (settings->call_graph != CALL_GRAPH_UNWIND)
+        return open_rings(sampler, settings, settings->stack_size, pid, error);
+    if (!(settings->stack_size ? open_rings(sampler, settings, settings->stack_size, pid, error)
+                               : open_with_largest_copies(sampler, settings, pid, error)))
+        return false;
+    /* From here on, the set describes the samples as they leave the sampler. */
+    for (size_t i = 0; i < sampler->set.events.count; i++)
+        sampler->set.events.at[i].attr.sample_type &= ~(uint64_t)(FIELD_REGISTERS | FIELD_STACK);
+    sampler->backlog = backlog_start(&sampler->events, settings->symbols, error);
+    return sampler->backlog != NULL;
+}
+
 void sampler_close(Sampler *sampler)
 {
+    if (sampler->backlog)
+        backlog_stop(sampler->backlog);
+    sampler->backlog = NULL;
     for (size_t i = 0; i < sampler->rings.count; i++)
         ring_unmap(&sampler->rings.at[i]);
     event_set_close(&sampler->set);
     column_free(&sampler->rings);
     column_free(&sampler->polled);
     column_free(&sampler->polled_threads);
-    map_free(&sampler->is_wait_id);
+    perf_events_free(&sampler->events);
+    buffer_free(&sampler->snapshot);
 }
 
 /* Every counter of a ring is woken with it, so one is enough to watch, until its thread and that
@@ -126,11 +180,11 @@ bool sampler_wait(Sampler *sampler, int fd, int milliseconds)
 }
 
 /* The stack is the last field: its size, the bytes, and how many of them are valid. */
-static void add_sample(const Sampler *sampler, const PerfRecord *record, Buffer *records)
+static void add_sample(const PerfEvent *event, const PerfRecord *record, Buffer *records)
 {
     PerfSample sample;
-    if (!(sampler->layout.fields & FIELD_STACK) ||
-        !perf_sample_parse(&sample, &sampler->layout, &record->body) || !sample.has_stack) {
+    if (!event || !(event->fields & FIELD_STACK) ||
+        !perf_sample_parse(&sample, event, &record->body) || !sample.has_stack) {
         buffer_add(records, record->whole);
         return;
     }
@@ -153,8 +207,10 @@ static void add_record(Sampler *sampler, Text bytes, Buffer *records)
     Cursor body = record.body;
     const uint64_t id = cursor_u64(&body);
     if (record.type == RECORD_SAMPLE) {
-        sampler->samples += map_get(&sampler->is_wait_id, id, 0) == NO_ID;
-        add_sample(sampler, &record, records);
+        const PerfEvent *event = perf_events_by_id(&sampler->events, id);
+        sampler->samples +=
+            !(sampler->set.has_wait_stacks && event == column_last(&sampler->events.list));
+        add_sample(event, &record, records);
         return;
     }
     if (record.type == RECORD_LOST)
@@ -164,8 +220,10 @@ static void add_record(Sampler *sampler, Text bytes, Buffer *records)
     buffer_add(records, bytes);
 }
 
-bool sampler_drain(Sampler *sampler, Buffer *records)
+static bool drain_some(Sampler *sampler, Buffer *records)
 {
+    buffer_add(records, buffer_text(&sampler->snapshot));
+    buffer_free(&sampler->snapshot);
     const size_t limit = records->count + DRAIN_SIZE;
     for (; sampler->draining < sampler->rings.count; sampler->draining++) {
         Ring *ring = &sampler->rings.at[sampler->draining];
@@ -181,7 +239,27 @@ bool sampler_drain(Sampler *sampler, Buffer *records)
     return false;
 }
 
-void sampler_add_last_losses(Sampler *sampler, Buffer *records)
+static void drain_all(Sampler *sampler, Buffer *records)
+{
+    while (drain_some(sampler, records))
+        continue;
+}
+
+/* Whatever led up to a record of the first round is in some ring before the second begins. */
+bool sampler_drain(Sampler *sampler, Buffer *records)
+{
+    if (!sampler->backlog)
+        return drain_some(sampler, records);
+    Buffer *waiting = backlog_begin_round(sampler->backlog);
+    drain_all(sampler, waiting);
+    const size_t settled = waiting->count;
+    drain_all(sampler, waiting);
+    backlog_end_round(sampler->backlog, settled, records);
+    return false;
+}
+
+/* The kernel tells of a loss only with the next record that fits. */
+static void add_last_losses(Sampler *sampler, Buffer *records)
 {
     const uint64_t lost = event_set_losses(&sampler->set);
     if (lost <= sampler->lost)
@@ -192,4 +270,11 @@ void sampler_add_last_losses(Sampler *sampler, Buffer *records)
     emit_origin(records, sampler->set.processes.at[0], sampler->set.processes.at[0]);
     emit_end(records, start);
     sampler->lost = lost;
+}
+
+void sampler_finish(Sampler *sampler, Buffer *records)
+{
+    if (sampler->backlog)
+        backlog_flush(sampler->backlog, records);
+    add_last_losses(sampler, records);
 }

@@ -3,15 +3,16 @@
 
 #include <poll.h>
 
-#include "formats/perf/events.h"
+#include "record/backlog.h"
 #include "record/event_set.h"
 #include "record/ring.h"
 
 typedef struct {
     EventSet set;
-    PerfEvent layout; /* of its samples */
-    Map is_wait_id;
-    COLUMN(Ring) rings;           /* by CPU */
+    PerfEvents events;  /* as the kernel writes them */
+    Backlog *backlog;   /* if stacks are unwound here */
+    Buffer snapshot;    /* records of what was there before, to go ahead of the kernel's */
+    COLUMN(Ring) rings; /* by CPU */
     COLUMN(struct pollfd) polled; /* for each ring, a thread that still runs; then the caller's */
     IdColumn polled_threads;
     size_t draining;  /* the ring that sampler_drain has come to */
@@ -19,7 +20,7 @@ typedef struct {
     uint64_t lost;
 } Sampler;
 
-/* As event_set_open. */
+/* As event_set_open. `settings->symbols` must outlive the sampler, which must not move. */
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error);
 void sampler_close(Sampler *sampler);
 
@@ -27,11 +28,11 @@ void sampler_close(Sampler *sampler);
  * once all recorded threads have ended. */
 bool sampler_wait(Sampler *sampler, int fd, int milliseconds);
 
-/* Appends new records, with each copy of the stack cut to its valid part. Returns true if it
- * stopped after some hundred kilobytes, and must be called again to complete the round over the
- * CPUs. */
+/* Appends new records, with each copy of the stack cut to its valid part, or unwound; those come
+ * a call or two later. Returns true if it stopped after some hundred kilobytes, and must be called
+ * again to complete the round over the CPUs. */
 bool sampler_drain(Sampler *sampler, Buffer *records);
 
-/* The kernel tells of a loss only with the next record that fits. After the last round, this
- * appends a record of those that it had no chance to tell. */
-void sampler_add_last_losses(Sampler *sampler, Buffer *records);
+/* After the last round, appends what was still being unwound, and a record of the losses that the
+ * kernel had no chance to tell. */
+void sampler_finish(Sampler *sampler, Buffer *records);

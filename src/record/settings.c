@@ -7,11 +7,10 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "record/host.h"
+#include "symbols/unwind.h"
 
 enum {
     DEFAULT_FREQUENCY = 999, /* not in step with timers of a millisecond */
-    DEFAULT_STACK_SIZE = 16384,
-    LARGEST_STACK_SIZE = 65528,
     MOST_PAGES = 1 << 18,
 };
 
@@ -94,18 +93,22 @@ static bool parse_number(Text text, const char *what, int64_t most, int64_t *num
 static bool parse_call_graph(RecordSettings *settings, Text value, Error *error)
 {
     Text size = value;
-    if (text_is(text_split(&size, ','), "dwarf")) {
-        int64_t bytes = DEFAULT_STACK_SIZE;
+    const Text method = text_split(&size, ',');
+    const bool keeps_copies = text_is(method, "dwarf");
+    if (keeps_copies || text_is(method, "unwind")) {
+        int64_t bytes = keeps_copies ? USUAL_STACK_SIZE : 0;
         if (!HOST_REGISTER_MASK)
             return fail(error, "stacks cannot be unwound on this processor: use --call-graph fp");
-        if (size.size && !parse_number(size, "the stack's size", LARGEST_STACK_SIZE, &bytes, error))
+        if (size.size &&
+            !parse_number(size, "the stack's size", UNWIND_LARGEST_COPY, &bytes, error))
             return false;
-        settings->call_graph = CALL_GRAPH_DWARF;
+        settings->call_graph = keeps_copies ? CALL_GRAPH_DWARF : CALL_GRAPH_UNWIND;
         settings->stack_size = ((uint32_t)bytes + 7) & ~7u;
     } else if (text_is(value, "fp") || text_is(value, "none")) {
         settings->call_graph = text_is(value, "fp") ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
     } else {
-        return fail(error, "--call-graph takes dwarf, fp or none, not '%.*s'", TEXT_ARG(value));
+        return fail(error, "--call-graph takes unwind, dwarf, fp or none, not '%.*s'",
+                    TEXT_ARG(value));
     }
     return true;
 }
@@ -159,8 +162,7 @@ bool record_settings_parse(RecordSettings *settings, const FlagValues *flags, Er
 {
     *settings = (RecordSettings){
         .frequency = DEFAULT_FREQUENCY,
-        .call_graph = HOST_REGISTER_MASK ? CALL_GRAPH_DWARF : CALL_GRAPH_FP,
-        .stack_size = DEFAULT_STACK_SIZE,
+        .call_graph = HOST_REGISTER_MASK ? CALL_GRAPH_UNWIND : CALL_GRAPH_FP,
         .waits = WAITS_STACKS,
     };
     for (size_t i = 0; i < flags->count; i++)

@@ -5,8 +5,15 @@
 
 #include "analysis/flag.h"
 #include "base/error.h"
+#include "symbols/options.h"
 
-typedef enum { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF } CallGraph;
+typedef enum {
+    CALL_GRAPH_NONE,
+    CALL_GRAPH_FP,
+    CALL_GRAPH_DWARF,  /* copies of the stack are stored */
+    CALL_GRAPH_UNWIND, /* they are unwound at once, and only the frames are stored */
+} CallGraph;
+
 typedef enum { WAITS_NONE, WAITS_TIMES, WAITS_STACKS } WaitDetail;
 
 /* An event that can be sampled. */
@@ -21,7 +28,7 @@ typedef struct {
     bool only_user, only_kernel;
 } EventChoice;
 
-enum { MAX_EVENTS = 16 };
+enum { MAX_EVENTS = 16, USUAL_STACK_SIZE = 16384 };
 
 typedef struct {
     EventChoice events[MAX_EVENTS];
@@ -29,7 +36,8 @@ typedef struct {
     uint64_t frequency;
     uint64_t period; /* if it is not 0, it replaces the frequency */
     CallGraph call_graph;
-    uint32_t stack_size;
+    uint32_t stack_size;          /* 0: as much as the buffers allow */
+    const SymbolOptions *symbols; /* for unwinding; may be NULL */
     WaitDetail waits;
     size_t ring_pages; /* 0: as many as are useful and allowed */
     pid_t pid;         /* 0: a command is started */
@@ -42,11 +50,16 @@ typedef struct {
     { "event", 'e', "NAME", "sample this event (default: cycles, else cpu-clock)" },         \
     { "frequency", 'F', "HZ", "samples a second on each busy thread (default: 999)" },       \
     { "count", 'c', "N", "take a sample every N events instead" },                           \
-    { "call-graph", 0, "HOW", "dwarf[,BYTES] (default: dwarf,16384), fp or none" },          \
+    { "call-graph", 0, "HOW", "unwind[,BYTES] (default), dwarf[,BYTES], fp or none" },       \
     { "frame-pointers", 'g', NULL, "the same as --call-graph fp" },                          \
     { "waits", 0, "WHAT", "record stacks (default, where permitted), times or none" },       \
     { "pages", 'm', "N", "pages in each CPU's buffer: a power of two" }
 /* clang-format on */
+
+static inline bool record_copies_stacks(const RecordSettings *settings)
+{
+    return settings->call_graph == CALL_GRAPH_DWARF || settings->call_graph == CALL_GRAPH_UNWIND;
+}
 
 bool record_settings_parse(RecordSettings *settings, const FlagValues *flags, Error *error);
 

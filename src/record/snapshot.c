@@ -40,13 +40,15 @@ static uint64_t decimal(Text text)
 }
 
 /* A line such as "7f01-7f09 r-xp 00026000 fe:00 1234   /lib/libc.so.6". */
-static void add_map(Buffer *records, pid_t pid, Text line)
+static void add_map(Buffer *records, pid_t pid, Text line, bool with_tables)
 {
     Text range = text_word(&line);
     const Text permissions = text_word(&line);
-    if (text_find_char(permissions, 'x') == TEXT_NOT_FOUND)
+    const bool is_code = text_find_char(permissions, 'x') != TEXT_NOT_FOUND;
+    if (!is_code && !(with_tables && text_is(permissions, "r--p")))
         return;
-    const size_t start = begin_record(records, RECORD_MMAP2, MISC_USER, pid, pid);
+    const size_t start = begin_record(
+        records, RECORD_MMAP2, MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA), pid, pid);
     const uint64_t first = hex(text_split(&range, '-'));
     emit_u64(records, first);
     emit_u64(records, hex(range) - first);
@@ -56,13 +58,13 @@ static void add_map(Buffer *records, pid_t pid, Text line)
     emit_u32(records, (uint32_t)hex(device));
     emit_u64(records, decimal(text_word(&line)));
     emit_u64(records, 0);
-    emit_u32(records, PROT_READ | PROT_EXEC);
+    emit_u32(records, PROT_READ | (is_code ? PROT_EXEC : 0));
     emit_u32(records, MAP_PRIVATE);
     const Text path = text_trim(line);
     end_record(records, start, path.size ? path : TEXT("//anon"), pid, pid);
 }
 
-bool snapshot_process(Buffer *records, pid_t pid)
+static bool add_process(Buffer *records, pid_t pid, bool with_tables)
 {
     Buffer file = { 0 };
     NumberList threads = host_threads(pid);
@@ -78,10 +80,26 @@ bool snapshot_process(Buffer *records, pid_t pid)
         maps = host_read(&file, "/proc/%d/task/%d/maps", pid, threads.at[i]);
     const bool exists = maps.size > 0;
     while (maps.size)
-        add_map(records, pid, text_split(&maps, '\n'));
+        add_map(records, pid, text_split(&maps, '\n'), with_tables);
     column_free(&threads);
     buffer_free(&file);
     return exists;
+}
+
+static bool snapshot_code(Buffer *records, pid_t pid)
+{
+    return add_process(records, pid, false);
+}
+
+static bool snapshot_code_and_tables(Buffer *records, pid_t pid)
+{
+    return add_process(records, pid, true);
+}
+
+/* To unwind, perf needs the maps that hold a binary's start and its unwind tables. */
+SnapshotFunction *snapshot_for(const RecordSettings *settings)
+{
+    return settings->call_graph == CALL_GRAPH_DWARF ? snapshot_code_and_tables : snapshot_code;
 }
 
 /* With the build id in its map, the kernel is known even if the file is never finished. */

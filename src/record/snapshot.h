@@ -4,9 +4,11 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "record/settings.h"
 
 /* Its threads and the code that it has mapped. False if the process is gone. */
-bool snapshot_process(Buffer *records, pid_t pid);
+typedef bool SnapshotFunction(Buffer *records, pid_t pid);
+SnapshotFunction *snapshot_for(const RecordSettings *settings);
 
 /* The kernel and its modules. */
 void snapshot_kernel(Buffer *records);

@@ -4,7 +4,7 @@
 bool target_open(Target *target, const RecordSettings *settings, const char *const *command,
                  bool detached, Error *error)
 {
-    *target = (Target){ .is_command = !settings->pid };
+    *target = (Target){ .is_command = !settings->pid, .take_snapshot = snapshot_for(settings) };
     if (target->is_command)
         return child_fork(&target->child, command, detached, error) &&
                sampler_open(&target->sampler, settings, target->child.pid, error);
@@ -17,7 +17,10 @@ bool target_start(Target *target, Error *error)
 {
     if (target->is_command)
         return child_release(&target->child, error);
-    event_set_enable(&target->sampler.set, true);
+    Sampler *sampler = &target->sampler;
+    event_set_enable(&sampler->set, true);
+    for (size_t i = 0; i < sampler->set.processes.count; i++)
+        target->take_snapshot(&sampler->snapshot, sampler->set.processes.at[i]);
     return true;
 }
 

@@ -3,10 +3,12 @@
 
 #include "record/child.h"
 #include "record/sampler.h"
+#include "record/snapshot.h"
 
 /* A zeroed Target can be closed. */
 typedef struct {
     bool is_command;
+    SnapshotFunction *take_snapshot;
     Child child;
     Sampler sampler;
 } Target;

@@ -1,13 +1,7 @@
 /* A queue of slices of time, thinned out as they leave the window. */
 #include "record/window.h"
 
-#include "formats/perf/records.h"
-
-/* The start of the body of a FORK or EXIT record. */
-typedef struct {
-    int32_t pid, parent_pid, tid, parent_tid;
-    uint64_t time;
-} TaskRecord;
+#include "record/changes.h"
 
 static void track_processes(Window *window, Text records)
 {
@@ -15,8 +9,7 @@ static void track_processes(Window *window, Text records)
     for (PerfRecord record; perf_record_take(&bytes, &record);) {
         if (record.type != RECORD_FORK)
             continue;
-        TaskRecord fork;
-        cursor_copy(&record.body, &fork, sizeof fork);
+        const TaskRecord fork = task_record_read(&record);
         if (fork.pid != fork.parent_pid)
             column_push(&window->processes, fork.pid);
     }

@@ -5,17 +5,13 @@
  * the last one before its start with the few changes that followed. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/buffer.h"
+#include "record/snapshot.h"
 
 typedef struct {
     int64_t time;    /* when the records were taken from the kernel */
     Buffer snapshot; /* in place of records, if the slice is one */
     Buffer records;
 } WindowSlice;
-
-typedef bool SnapshotFunction(Buffer *records, pid_t pid);
 
 /* Start with the first three fields, and call window_watch. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "formats/perf/records.h"
+#include "record/changes.h"
 #include "record/emit.h"
 
 enum { ENTRY_SIZE = sizeof(struct perf_event_attr) + SECTION_SIZE };
@@ -54,32 +54,15 @@ bool perf_writer_begin(PerfWriter *writer)
     return written;
 }
 
-static MappedFile read_map(PerfWriter *writer, PerfRecord *record)
-{
-    enum { BEFORE_IDENTITY = 32, IDENTITY_SIZE = 24, DEVICE_SIZE = 8, RESERVED = 3, MODES = 8 };
-    MappedFile file = { 0 };
-    cursor_skip(&record->body, BEFORE_IDENTITY);
-    Cursor identity = cursor_part(&record->body, IDENTITY_SIZE, 1);
-    if (record->misc & MISC_MMAP_BUILD_ID) {
-        const size_t size = cursor_u8(&identity);
-        cursor_skip(&identity, RESERVED);
-        file.build_id = string_pool_intern(writer->strings, cursor_bytes(&identity, size));
-    } else {
-        cursor_skip(&identity, DEVICE_SIZE);
-        file.inode = cursor_u64(&identity);
-    }
-    cursor_skip(&record->body, MODES);
-    file.path = string_pool_intern(writer->strings, cursor_string(&record->body));
-    return file;
-}
-
 static void note_files(PerfWriter *writer, Text records)
 {
     Cursor bytes = cursor_on(records, HOST_IS_BIG_ENDIAN);
     for (PerfRecord record; perf_record_take(&bytes, &record);) {
-        if (record.type != RECORD_MMAP2 || (record.misc & MISC_MODE_MASK) == MISC_KERNEL)
+        MapRecord map;
+        if (!map_record_read(&map, &record))
             continue;
-        const MappedFile file = read_map(writer, &record);
+        const MappedFile file = { string_pool_intern(writer->strings, map.path),
+                                  string_pool_intern(writer->strings, map.build_id), map.inode };
         const uint64_t identity = file.build_id ? file.build_id : file.inode;
         if (identity && map_get(&writer->known_files, identity, file.path) == NO_ID) {
             map_put(&writer->known_files, identity, file.path, 0);

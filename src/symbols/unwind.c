@@ -60,23 +60,35 @@ Unwinder *unwinder_new(const SymbolOptions *options, int64_t recorded_at, unsign
     return unwinder;
 }
 
+static void close_file(UnwindFile *file)
+{
+    cfi_close(&file->cfi);
+    dwarf_file_close(&file->dwarf);
+    binary_close(&file->binary);
+    file->cfi = (Cfi){ 0 };
+    file->dwarf = (DwarfFile){ 0 };
+}
+
+static void forget_steps(Unwinder *unwinder)
+{
+    for (unsigned i = 0; i < unwinder->jobs; i++) {
+        map_free(&unwinder->caches[i].by_offset);
+        map_free(&unwinder->caches[i].by_content);
+        column_free(&unwinder->caches[i].steps);
+    }
+}
+
 void unwinder_free(Unwinder *unwinder)
 {
     if (!unwinder)
         return;
     for (size_t i = 0; i < unwinder->files.count; i++) {
         UnwindFile *file = unwinder->files.at[i];
-        cfi_close(&file->cfi);
-        dwarf_file_close(&file->dwarf);
-        binary_close(&file->binary);
+        close_file(file);
         pthread_mutex_destroy(&file->lock);
         free(file);
     }
-    for (unsigned i = 0; i < unwinder->jobs; i++) {
-        map_free(&unwinder->caches[i].by_offset);
-        map_free(&unwinder->caches[i].by_content);
-        column_free(&unwinder->caches[i].steps);
-    }
+    forget_steps(unwinder);
     free(unwinder->caches);
     column_free(&unwinder->files);
     map_free(&unwinder->by_name);
@@ -106,6 +118,27 @@ UnwindFile *unwinder_file(Unwinder *unwinder, Text path, Text build_id, uint64_t
     UnwindFile *file = unwinder->files.at[id];
     pthread_mutex_unlock(&unwinder->lock);
     return file;
+}
+
+bool unwinder_open(Unwinder *unwinder, UnwindFile *file, const char *place)
+{
+    if (file->binary.code || (file->opened && !place[0]))
+        return file->binary.code != NULL;
+    BinaryName name = file->name;
+    Binary binary;
+    name.copy = place;
+    binary_open(&binary, &unwinder->locator, name);
+    binary.name = file->name;
+    if (file->opened && !binary.code) {
+        binary_close(&binary);
+        return false;
+    }
+    if (file->opened)
+        forget_steps(unwinder);
+    close_file(file);
+    file->binary = binary;
+    file->opened = true;
+    return binary.code != NULL;
 }
 
 /* ---- Finding the step for an address ---- */
@@ -287,6 +320,15 @@ static bool find_map(const UnwindSample *sample, uint64_t address, UnwindMap *ma
            sample->lookup(sample->context, address, map);
 }
 
+/* The kernel takes the room for a sample's other fields from the largest copies. */
+static UnwindEnd why_copy_ended(const UnwindSample *sample)
+{
+    enum { OTHER_FIELDS = 4096 };
+    return sample->stack.size < MIN(sample->stack_limit, UNWIND_LARGEST_COPY - OTHER_FIELDS)
+               ? UNWIND_UNREADABLE
+               : UNWIND_STACK_SHORT;
+}
+
 /* `stack` has its leaf. The stack pointer must rise with each step, except from a frame that was
  * interrupted, which may have no stack of its own yet, and across a signal. */
 static UnwindEnd walk(Unwinder *unwinder, StepCache *cache, const UnwindSample *sample,
@@ -311,7 +353,7 @@ static UnwindEnd walk(Unwinder *unwinder, StepCache *cache, const UnwindSample *
         if (!take_step(state, step, arch))
             return step.kind == STEP_UNKNOWN || (step.kind == STEP_FRAME_POINTER && map.file)
                        ? UNWIND_NO_RULES
-                   : state->ran_out ? UNWIND_STACK_SHORT
+                   : state->ran_out ? why_copy_ended(sample)
                                     : UNWIND_BROKEN;
         const uint64_t pc = plain_address(state->registers.pc, arch);
         if (!pc && step.kind == STEP_RULES)

@@ -6,7 +6,10 @@
 #include "model/code.h"
 #include "symbols/options.h"
 
-enum { UNWIND_MAX_FRAMES = 1024 };
+enum {
+    UNWIND_LARGEST_COPY = 65528, /* of a stack, by the kernel */
+    UNWIND_MAX_FRAMES = 4096,
+};
 
 typedef struct Unwinder Unwinder;
 typedef struct UnwindFile UnwindFile;
@@ -19,6 +22,10 @@ void unwinder_free(Unwinder *unwinder);
  * as in Object. The file is opened when a stack first passes through it. Any thread may call this,
  * but it takes a lock: keep the result with the map. */
 UnwindFile *unwinder_file(Unwinder *unwinder, Text path, Text build_id, uint64_t inode);
+
+/* Opens the file now, unless its code was found before; true if it has been. If `place` is not
+ * empty, it is searched first. No other call may overlap this one. */
+bool unwinder_open(Unwinder *unwinder, UnwindFile *file, const char *place);
 
 typedef struct {
     uint64_t start, end;
@@ -36,16 +43,20 @@ typedef struct {
     uint64_t register_mask; /* sample_regs_user */
     Text registers;         /* as in the sample: 8 bytes for each bit of the mask */
     Text stack;             /* the valid bytes, from the stack pointer up */
+    uint32_t stack_limit;   /* how many were asked for, or 0 */
     UnwindLookup *lookup;
     void *context;
 } UnwindSample;
 
+/* Recordings hold these numbers: add new ones at the end. */
 typedef enum {
     UNWIND_COMPLETE,    /* the thread's first function was reached */
     UNWIND_STACK_SHORT, /* the copy of the stack ended first */
     UNWIND_NO_RULES,    /* a file is missing or has no call frame information there */
     UNWIND_ARM_TABLES,  /* it has only .ARM.exidx there, which is not read */
     UNWIND_BROKEN,      /* an unmapped address, a missing register, or no progress */
+    UNWIND_UNREADABLE,  /* the copy ended early, at a page that was not in memory */
+    UNWIND_TOO_DEEP,    /* there are more frames than the kernel follows */
     UNWIND_END_COUNT,
 } UnwindEnd;
 

@@ -64,7 +64,7 @@ class Recorder:
         return done
 
     def await_samples(self):
-        until(lambda: self.file.exists() and self.file.stat().st_size >= 100_000)
+        until(lambda: self.file.exists() and self.file.stat().st_size >= 30_000)
 
 
 def permitted(tracepane, user):
@@ -337,7 +337,7 @@ def test_a_killed_recorder_leaves_a_readable_file(tracepane, recorder, options):
 
 def test_a_full_disk_leaves_a_readable_file_and_a_running_command(tracepane, recorder):
     done = recorder.run("--", build("../../contrib/demo.c", *WITH_FRAMES), 0.2, status=1,
-                        limit=(resource.RLIMIT_FSIZE, 100_000))
+                        limit=(resource.RLIMIT_FSIZE, 20_000))
     assert "cannot write all of perf.data" in done.stderr and "sum is" in done.stdout
     assert is_unfinished(tracepane, recorder.file)
 

@@ -37,7 +37,7 @@ def test_commands_views_and_flags_are_those_of_the_help(tracepane):
     ("--color ", "nothing", "auto always never"),
     ("--screen t", "nothing", "timeline threads"),
     ("--format j", "nothing", "json"),
-    ("record --call-graph ", "nothing", "dwarf fp none"),
+    ("record --call-graph ", "nothing", "unwind dwarf fp none"),
     ("record -z ", "programs", ""),
     ("record make -", "files", ""),
     ("--focus ", "nothing", ""),

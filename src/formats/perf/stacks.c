@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 
-enum { WORD = 8, MODE_OTHER = 0, PAGE_BITS = 12, KNOWN_PAGES = 256 };
+enum { WORD = 8, MODE_OTHER = 0, PAGE_BITS = 12, KNOWN_PAGES = 256, USUAL_MAX_FRAMES = 127 };
 
 /* What a page of some space was last found to hold. Zeroed, it says that address 0 is unmapped. */
 struct KnownPage {
@@ -19,13 +19,25 @@ typedef struct {
     size_t first;       /* in `frames` */
     uint64_t user_leaf; /* as the chain has it, or 0 */
     size_t user_depth;  /* in the chain */
+    size_t markers;
 } StackWalk;
+
+static bool is_before_linux_4_7(Text release)
+{
+    int64_t major, minor;
+    return text_to_int(text_split(&release, '.'), &major) &&
+           text_to_int(text_split(&release, '.'), &minor) &&
+           (major < 4 || (major == 4 && minor < 7));
+}
 
 StackSource stack_source_open(const PerfMachine *machine, const SymbolOptions *options,
                               int64_t recorded_at, unsigned jobs)
 {
-    StackSource source = { .machine = machine };
     const PerfHeader *header = machine->header;
+    StackSource source = {
+        .machine = machine,
+        .limit_counts_markers = is_before_linux_4_7(builder_text(header->builder, header->release)),
+    };
     uint64_t fields = 0;
     for (size_t i = 0; i < header->events.list.count; i++)
         fields |= header->events.list.at[i].fields;
@@ -74,8 +86,8 @@ static bool uses_branches(const PerfEvent *event)
 static uint32_t leaf_flags(const StackWalk *walk, unsigned mode)
 {
     const PerfEvent *event = walk->request->event;
-    const bool by_frame_pointer =
-        (event->fields & (FIELD_CHAIN | FIELD_STACK)) == FIELD_CHAIN && !uses_branches(event);
+    const bool by_frame_pointer = (event->fields & (FIELD_CHAIN | FIELD_STACK)) == FIELD_CHAIN &&
+                                  !uses_branches(event) && !perf_event_is_unwound(event);
     return mode == MISC_USER && by_frame_pointer ? LOCATION_LEAF_ONLY : 0;
 }
 
@@ -115,9 +127,8 @@ static size_t add_callers(StackWalk *walk, unsigned mode, Cursor *chain)
     return (size_t)(next - start);
 }
 
-static void add_chain(StackWalk *walk, bool stop_at_user)
+static void add_chain(StackWalk *walk, Cursor chain, bool stop_at_user)
 {
-    Cursor chain = walk->request->sample->chain;
     unsigned mode = walk->request->mode;
     while (cursor_left(&chain)) {
         const uint64_t value = cursor_u64(&chain);
@@ -125,6 +136,7 @@ static void add_chain(StackWalk *walk, bool stop_at_user)
             mode = value == CONTEXT_KERNEL ? MISC_KERNEL
                    : value == CONTEXT_USER ? MISC_USER
                                            : MODE_OTHER;
+            walk->markers++;
             continue;
         }
         if (mode == MISC_USER && stop_at_user) {
@@ -180,13 +192,16 @@ static bool find_map(void *context, uint64_t address, UnwindMap *map)
 static UnwindEnd add_unwound(StackWalk *walk)
 {
     const PerfSample *sample = walk->request->sample;
+    const PerfHeader *header = walk->source->machine->header;
     const UnwindSample state = {
-        .arch = walk->source->machine->header->arch,
+        .arch = header->arch,
         .is_32_bit = sample->register_abi == REGISTERS_32_BIT,
         .swapped = sample->chain.swapped,
         .register_mask = walk->request->event->register_mask,
         .registers = sample->registers,
         .stack = sample->stack,
+        /* simpleperf shortens copies when it falls behind. */
+        .stack_limit = header->is_simpleperf ? 0 : walk->request->event->stack_size,
         .lookup = find_map,
         .context = walk,
     };
@@ -199,6 +214,29 @@ static UnwindEnd add_unwound(StackWalk *walk)
     return stack.end;
 }
 
+/* Our recorder ends a chain that stops short with the reason, in place of an address. */
+static UnwindEnd take_end(Cursor *chain)
+{
+    Cursor last = *chain;
+    cursor_skip(&last, cursor_left(&last) - WORD);
+    const uint64_t value = cursor_u64(&last);
+    if (last.failed || value >= UNWIND_END_COUNT)
+        return UNWIND_COMPLETE;
+    chain->end -= WORD;
+    return (UnwindEnd)value;
+}
+
+/* The kernel does not say that it stopped at its limit. A user part that it deferred had the whole
+ * limit to itself. */
+static bool is_cut(const StackWalk *walk)
+{
+    const PerfEvent *event = walk->request->event;
+    const size_t limit = event->max_frames ? event->max_frames : USUAL_MAX_FRAMES;
+    const size_t length = cursor_left(&walk->request->sample->chain) / WORD;
+    return length - (walk->source->limit_counts_markers ? 0 : walk->markers) == limit ||
+           walk->user_depth == limit;
+}
+
 UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request,
                             RawFrames *frames)
 {
@@ -209,31 +247,56 @@ UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *reque
     walk.request = request;
     walk.user_space = perf_machine_user_space(source->machine, sample->pid, request->moment);
     walk.first = frames->count;
-    walk.user_leaf = walk.user_depth = 0;
+    walk.user_leaf = walk.user_depth = walk.markers = 0;
     if (request->event->fields & FIELD_IP)
         add_frame(&walk, request->mode, sample->ip, leaf_flags(&walk, request->mode));
 
+    Cursor chain = sample->chain;
+    if (perf_event_is_unwound(request->event)) {
+        const UnwindEnd end = take_end(&chain);
+        add_chain(&walk, chain, false);
+        return end;
+    }
     const bool by_branches = uses_branches(request->event) && cursor_left(&sample->branches);
-    add_chain(&walk, by_branches);
+    add_chain(&walk, chain, by_branches);
     if (by_branches)
         add_branches(&walk);
     else if (sample->has_stack && sample->registers.size && !walk.user_depth)
         return add_unwound(&walk);
-    return UNWIND_COMPLETE;
+    return !by_branches && is_cut(&walk) ? UNWIND_TOO_DEEP : UNWIND_COMPLETE;
 }
 
 void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END_COUNT])
 {
-    Builder *builder = source->machine->header->builder;
-    builder_warn(builder, WARNING_NOTE, ends[UNWIND_STACK_SHORT],
-                 "stacks are incomplete because too little of them was copied: "
-                 "record with --call-graph dwarf,32768");
-    builder_warn(builder, WARNING_NOTE, ends[UNWIND_NO_RULES],
-                 "stacks are incomplete because a binary is missing or has no unwind tables: "
-                 "give the recorded binaries with --symfs");
-    builder_warn(builder, WARNING_NOTE, ends[UNWIND_ARM_TABLES],
-                 "stacks are incomplete because .ARM.exidx is not read: give binaries or debug "
-                 "files that have .debug_frame with --symfs");
-    builder_warn(builder, WARNING_NOTE, ends[UNWIND_BROKEN],
-                 "stacks are incomplete because they lead to memory that holds no code");
+    const PerfHeader *header = source->machine->header;
+    bool was_unwound = false, may_copy_more = false;
+    for (size_t i = 0; i < header->events.list.count; i++) {
+        const PerfEvent *event = &header->events.list.at[i];
+        was_unwound |= perf_event_is_unwound(event);
+        may_copy_more |= event->register_mask && event->stack_size < UNWIND_LARGEST_COPY;
+    }
+    const char *const causes[UNWIND_END_COUNT] = {
+        [UNWIND_STACK_SHORT] =
+            !may_copy_more ? "the kernel copies at most 64 KiB of each"
+            : was_unwound  ? "too little of them was copied: record with --call-graph unwind,65528"
+                           : "too little of them was copied: record with --call-graph dwarf,65528",
+        [UNWIND_NO_RULES] = was_unwound ? "a binary was gone or had no unwind tables: build it "
+                                          "with -fasynchronous-unwind-tables"
+                                        : "a binary is missing or has no unwind tables: give the "
+                                          "recorded binaries with --symfs",
+        [UNWIND_ARM_TABLES] = was_unwound
+                                  ? ".ARM.exidx is not read: build with -g, for .debug_frame"
+                                  : ".ARM.exidx is not read: give binaries or debug files that "
+                                    "have .debug_frame with --symfs",
+        [UNWIND_BROKEN] = "they lead to memory that holds no code",
+        [UNWIND_UNREADABLE] = "the kernel could not read them: a page was not in memory",
+        [UNWIND_TOO_DEEP] = "the kernel follows no more frames than kernel.perf_event_max_stack: "
+                            "record with --call-graph dwarf,65528",
+    };
+    for (unsigned end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
+        char *message = alloc_printf("stacks are incomplete because %s", causes[end]);
+        if (ends[end])
+            builder_warn_text(header->builder, WARNING_NOTE, ends[end], text_of(message));
+        free(message);
+    }
 }

@@ -10,6 +10,7 @@ typedef struct KnownPage KnownPage;
 /* What all threads share. */
 typedef struct {
     const PerfMachine *machine;
+    bool limit_counts_markers;  /* the kernel's, on the length of a chain */
     Unwinder *unwinder;         /* NULL if no event copies the stack */
     COLUMN(UnwindFile *) files; /* by MappingId */
     KnownPage *pages;           /* a cache for each worker */

@@ -1,0 +1,32 @@
+/* The code that each recorded process has mapped now. Unlike a reader, a recorder needs no history,
+ * and must forget processes that have ended. */
+#pragma once
+
+#include "base/map.h"
+#include "formats/perf/records.h"
+#include "symbols/unwind.h"
+
+typedef struct {
+    COLUMN(UnwindMap) maps; /* by address; they do not overlap */
+    size_t threads;
+} ProcessMaps;
+
+/* Start with `{ .unwinder = ... }`. */
+typedef struct {
+    Unwinder *unwinder;
+    COLUMN(ProcessMaps) processes;
+    IdColumn vacant;
+    Map by_pid;
+    Map threads; /* the set of (tid, pid) */
+} Maps;
+
+/* Follows an mmap, fork, exec or exit, and ignores any other record. They must come in the order of
+ * their times. A mapped file is opened at once, while it can still be had. */
+void maps_apply(Maps *maps, const PerfRecord *record);
+void maps_free(Maps *maps);
+
+/* NULL if it is unknown. Valid until the next maps_apply. */
+ProcessMaps *maps_of(const Maps *maps, int32_t pid);
+
+/* An UnwindLookup, for what maps_of gave. */
+bool maps_find(void *process, uint64_t address, UnwindMap *map);
