@@ -17,6 +17,7 @@ enum { BACKGROUND_NICENESS = 10, USUAL_DESCRIPTOR_LIMIT = 1024 };
 Cache cache_open(const InputList *inputs, const LoadOptions *options)
 {
     Cache cache = { .options = options, .inputs = inputs };
+    clock_gettime(CLOCK_REALTIME, &cache.opened_at);
     if (options->no_cache)
         fail(&cache.why_not, "--no-cache leaves nothing to do");
     else if (!cache_key_of_contents(inputs->at, inputs->count, options))
@@ -69,12 +70,17 @@ static uint64_t contents_key(const Cache *cache, const Shard *shard)
     return cache_key_of_contents(cache->inputs->at + first, end - first, cache->options);
 }
 
+static uint64_t objects_key(const Cache *cache, const Trace *trace)
+{
+    return cache_key_of_objects(trace, &cache->options->symbols, cache->opened_at);
+}
+
 static bool find(const Cache *cache, const Shard *shard, Trace *owner, ColumnSlots slots)
 {
     char *path = cache_path(cache, shard);
     ColumnFileLabel label = { .key = contents_key(cache, shard) };
-    const bool found = column_file_map(path, &label, owner, &slots) &&
-                       label.stamp == cache_key_of_objects(owner, &cache->options->symbols);
+    const bool found =
+        column_file_map(path, &label, owner, &slots) && label.stamp == objects_key(cache, owner);
     free(path);
     column_free(&slots);
     return found;
@@ -132,8 +138,7 @@ static bool store(const Cache *cache, const Shard *shard, const Trace *owner, Co
                   Error *error)
 {
     char *path = cache_path(cache, shard);
-    const ColumnFileLabel label = { contents_key(cache, shard),
-                                    cache_key_of_objects(owner, &cache->options->symbols) };
+    const ColumnFileLabel label = { contents_key(cache, shard), objects_key(cache, owner) };
     const bool stored = file_make_directories(cache->directory, error) &&
                         cache_make_space(cache->directory, path, column_file_size(&slots),
                                          cache->options->cache_limit, error) &&

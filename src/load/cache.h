@@ -2,6 +2,8 @@
  * or damaged is simply not found. */
 #pragma once
 
+#include <time.h>
+
 #include "load/inputs.h"
 #include "load/load.h"
 #include "model/part.h"
@@ -11,6 +13,7 @@ typedef struct {
     const InputList *inputs;
     char *directory; /* NULL if these inputs are not to be cached */
     Error why_not;
+    struct timespec opened_at;
     uint64_t name, shard_name; /* shards hold all events, so a cut is no part of theirs */
 } Cache;
 

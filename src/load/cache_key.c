@@ -1,9 +1,11 @@
 #include "load/cache_key.h"
 
+#include <inttypes.h>
 #include <link.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "symbols/binary.h"
 
 enum { TREE_DEPTH = 16 };
 
@@ -76,29 +78,62 @@ uint64_t cache_key_of_contents(const InputPath *inputs, size_t count, const Load
     return key | 1;
 }
 
-static void mix_file(uint64_t *key, char *path)
+static bool is_later(struct timespec time, struct timespec other)
 {
-    mix(key, input_stamp(path, 1));
-    free(path);
+    return time.tv_sec != other.tv_sec ? time.tv_sec > other.tv_sec : time.tv_nsec > other.tv_nsec;
 }
 
-uint64_t cache_key_of_objects(const Trace *trace, const SymbolOptions *symbols)
+/* A build id and a size say what a file holds, so one copy is as good as another. */
+static void mix_elf(uint64_t *key, const ElfFile *file, struct timespec read_at)
 {
-    const char *home = getenv("HOME");
+    mix(key, file != NULL);
+    if (!file)
+        return;
+    mix_string(key, file->build_id);
+    mix(key, file->build_id[0] ? (uint64_t)file->status.st_size
+                               : input_stamp(file->container ? file->container : file->path, 0));
+    if (is_later(file->status.st_ctim, read_at))
+        mix(key, (uint64_t)read_at.tv_nsec);
+}
+
+/* The search is the unwinder's own, so that no place can be forgotten here. */
+static void mix_binary(uint64_t *key, Locator *locator, const Trace *trace, const Object *object,
+                       struct timespec read_at)
+{
+    Binary binary;
+    binary_open(&binary, locator,
+                (BinaryName){ trace_string(trace, object->path),
+                              trace_string(trace, object->build_id),
+                              trace_string(trace, object->copy), object->inode });
+    if (!binary.code)
+        binary_fetch(&binary);
+    mix_elf(key, binary.code, read_at);
+    mix_elf(key, binary.debug, read_at);
+    binary_close(&binary);
+}
+
+static void mix_generated_code(uint64_t *key, const Trace *trace, const Object *object)
+{
+    char *map = alloc_printf("/tmp/perf-%" PRIu64 ".map", object->base);
+    mix(key, input_stamp(map, 0));
+    mix(key, input_stamp(trace_string(trace, object->copy), 0));
+    free(map);
+}
+
+uint64_t cache_key_of_objects(const Trace *trace, const SymbolOptions *symbols,
+                              struct timespec read_at)
+{
     uint64_t key = 0;
+    Locator locator;
+    locator_init(&locator, symbols, trace->facts.recorded_at, true);
     for (size_t i = 0; i < trace->objects.count; i++) {
         const Object *object = &trace->objects.at[i];
-        const char *build_id = trace_string(trace, object->build_id);
-        if (object->kind != OBJECT_FILE)
-            continue;
-        mix(&key, input_stamp(trace_string(trace, object->path), 0));
-        if (strlen(build_id) <= 2)
-            continue;
-        mix_file(&key,
-                 alloc_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2));
-        mix_file(&key, alloc_printf("%s/.debug/.build-id/%.2s/%s", home ? home : "", build_id,
-                                    build_id + 2));
+        if (object->kind == OBJECT_FILE)
+            mix_binary(&key, &locator, trace, object, read_at);
+        else if (object->kind == OBJECT_JIT)
+            mix_generated_code(&key, trace, object);
     }
+    locator_free(&locator);
     for (size_t i = 0; i < trace->inputs.count; i++)
         if (trace->inputs.at[i].indirect)
             mix(&key, input_stamp(trace_string(trace, trace->inputs.at[i].path), TREE_DEPTH));
@@ -106,6 +141,5 @@ uint64_t cache_key_of_objects(const Trace *trace, const SymbolOptions *symbols)
         return 0;
     for (size_t i = 0; i < symbols->roots.count; i++)
         mix(&key, input_stamp(symbols->roots.at[i], TREE_DEPTH));
-    mix_string(&key, getenv("DEBUGINFOD_URLS"));
     return key;
 }

@@ -103,6 +103,26 @@ def test_eh_frame_serves_as_well(tracepane, tmp_path, name):
     assert stack(tracepane, path) == WHOLE
 
 
+@pytest.mark.parametrize("place", ["kept", "perf's cache", "home"])
+def test_cached_stacks_follow_the_binary(tracepane, tmp_path, place):
+    tracepane.env["PERF_BUILDID_DIR"] = str(tmp_path / "ids")
+    machine = MACHINES["x86-64"]
+    program = assemble(tmp_path, machine)
+    path, digits = record(machine, program), program.build_id.hex()
+    found = {"kept": tmp_path / f".xdg/cache/tracepane/binary-{digits}.tpcache",
+             "perf's cache": tmp_path / "ids/.build-id" / digits[:2] / digits[2:] / "elf",
+             "home": program.path}[place]
+    away = program.path.rename(tmp_path / "away")
+    tracepane.run("index", path)
+    assert stack(tracepane, path)[0] == "[incomplete stack]"
+    found.parent.mkdir(parents=True, exist_ok=True)
+    away.rename(found)
+    assert stack(tracepane, path) == WHOLE
+    tracepane.run("index", path)
+    found.write_bytes(b"")
+    assert stack(tracepane, path)[0] == "[incomplete stack]"
+
+
 @pytest.mark.parametrize("fault, names, cause", [
     ({"kept": 16}, ["outer", "leaf"], "too little of them was copied"),
     ({"outer_returns_to": 0x100}, ["outer", "leaf"], "memory that holds no code")])
