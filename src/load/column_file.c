@@ -11,6 +11,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/mapping.h"
 #include "base/pages.h"
 
 #define MAGIC "tracepane cache"
@@ -144,6 +145,23 @@ static bool contents_are_whole(const ColumnSlots *slots, const Header *header,
     return sum == header->checksum;
 }
 
+/* A file that is read anyway for its checksum is copied, and nothing that is done to it later can
+ * matter. Rounds `size` up to that of the block. */
+static char *bring_in(int fd, size_t *size)
+{
+    if (*size > ALWAYS_CHECKED) {
+        mapping_catch_faults();
+        return pages_map(fd, *size);
+    }
+    const size_t wanted = *size;
+    *size = (wanted + PAGES_UNIT - 1) / PAGES_UNIT * PAGES_UNIT;
+    char *block = pages_grow(NULL, 0, *size);
+    if (pread(fd, block, wanted, 0) == (ssize_t)wanted)
+        return block;
+    pages_free(block, *size);
+    return NULL;
+}
+
 static bool map_descriptor(int fd, ColumnFileLabel *label, Trace *owner, const ColumnSlots *slots)
 {
     struct stat status;
@@ -153,8 +171,8 @@ static bool map_descriptor(int fd, ColumnFileLabel *label, Trace *owner, const C
         pread(fd, &header, sizeof header, 0) != sizeof header ||
         !header_fits(&header, label->key, slots, (uint64_t)status.st_size))
         return false;
-    const size_t size = (size_t)status.st_size;
-    char *mapping = pages_map(fd, size);
+    size_t size = (size_t)status.st_size;
+    char *mapping = bring_in(fd, &size);
     if (!mapping)
         return false;
 

@@ -253,6 +253,14 @@ void binary_open(Binary *binary, Locator *locator, BinaryName name)
         try_debug_link(binary, name.path);
 }
 
+bool binary_was_rewritten(const Binary *binary)
+{
+    for (size_t i = 0; i < binary->opened.count; i++)
+        if (elf_file_was_rewritten(binary->opened.at[i]))
+            return true;
+    return false;
+}
+
 static void try_server(Binary *binary, FetchKind kind)
 {
     Error error;

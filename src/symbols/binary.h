@@ -33,6 +33,9 @@ typedef struct {
 void binary_open(Binary *binary, Locator *locator, BinaryName name);
 void binary_close(Binary *binary);
 
+/* As elf_file_was_rewritten, for any of its files. */
+bool binary_was_rewritten(const Binary *binary);
+
 /* Asks debuginfod, once, for what is still missing. Returns whether anything came. */
 bool binary_fetch(Binary *binary);
 

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/mapping.h"
 #include "symbols/zip.h"
 
 enum { RECORDED_ID_DIGITS = 40, MD5_ID_DIGITS = 32, FAST_ID_DIGITS = 16 };
@@ -170,17 +171,31 @@ static ElfFile *new_file(const char *path)
     return file;
 }
 
-static void open_member(ElfFile *file, const char *member)
+/* libelf writes to headers, so the map is private. */
+static void map_file(ElfFile *file)
 {
     const size_t size = (size_t)file->status.st_size;
-    void *archive = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file->descriptor, 0);
-    if (archive == MAP_FAILED)
-        return;
-    file->archive = archive;
-    ZipReader zip = zip_open((Text){ archive, size });
+    const char *bytes =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->descriptor, 0);
+    if (bytes != MAP_FAILED)
+        mapping_guard(file->mapped = (Text){ bytes, size });
+}
+
+static void open_member(ElfFile *file, const char *member)
+{
+    file->container = alloc_printf("%.*s", (int)(member - strlen("!/") - file->path), file->path);
+    map_file(file);
+    ZipReader zip = zip_open(file->mapped.size ? file->mapped : TEXT(""));
     for (Text name, content; !file->elf && zip_next(&zip, &name, &content);)
         if (text_is(name, member))
             file->elf = elf_memory((char *)content.at, content.size);
+}
+
+static void open_whole(ElfFile *file)
+{
+    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+    if (elf_kind(file->elf) == ELF_K_ELF)
+        mapping_guard(file->mapped = whole_file(file));
 }
 
 /* Opens `path`, or else the archive that it leads into, and then gives the member's name. */
@@ -210,9 +225,9 @@ ElfStatus elf_file_open(const char *path, ElfFile **opened, Error *error)
     file->descriptor = descriptor;
     fstat(descriptor, &file->status);
     if (member)
-        open_member(file, member);
+        open_member(file, file->path + (member - path));
     else
-        file->elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+        open_whole(file);
     if (!survey(file, error)) {
         elf_file_close(file);
         return ELF_UNUSABLE;
@@ -242,15 +257,30 @@ void elf_file_close(ElfFile *file)
 {
     if (!file)
         return;
+    mapping_unguard(file->mapped.at);
     elf_end(file->elf);
     if (file->descriptor >= 0)
         close(file->descriptor);
-    if (file->archive)
-        munmap(file->archive, (size_t)file->status.st_size);
+    if (file->container && file->mapped.size)
+        munmap((void *)file->mapped.at, file->mapped.size);
+    free(file->container);
     buffer_free(&file->image);
     column_free(&file->segments);
     free(file->path);
     free(file);
+}
+
+bool elf_file_was_rewritten(const ElfFile *file)
+{
+    const struct stat *then = &file->status;
+    struct stat now;
+    if (!then->st_ino ||
+        (file->descriptor >= 0 ? fstat(file->descriptor, &now)
+                               : stat(file->container ? file->container : file->path, &now)))
+        return false;
+    return now.st_ino == then->st_ino && now.st_dev == then->st_dev &&
+           (now.st_size != then->st_size ||
+            memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0);
 }
 
 Arch elf_file_arch(const ElfFile *file)

@@ -18,6 +18,7 @@ typedef struct {
     Elf *elf;
     GElf_Ehdr header;
     char *path;
+    char *container;              /* the path of the archive around it, or NULL */
     struct stat status;           /* zero for an image in memory */
     char build_id[BUILD_ID_SIZE]; /* hexadecimal; may be empty */
     COLUMN(Segment) segments;     /* with the offsets of the file that ran, even in a debug file */
@@ -25,7 +26,7 @@ typedef struct {
 
     int descriptor; /* kept only with DWARF: libdw looks for .dwo files beside it */
     Buffer image;
-    void *archive;
+    Text mapped; /* the whole file, or the archive around it */
 } ElfFile;
 
 typedef enum { ELF_OPENED, ELF_ABSENT, ELF_UNUSABLE } ElfStatus;
@@ -37,6 +38,10 @@ ElfStatus elf_file_open(const char *path, ElfFile **file, Error *error);
 /* Takes over `image`, whatever the outcome. */
 ElfFile *elf_file_on_image(Buffer *image, const char *name, Error *error);
 void elf_file_close(ElfFile *file);
+
+/* Whether the file was written to since it was opened, so that its bytes are no longer to be
+ * trusted. Replacing or removing it does no harm. */
+bool elf_file_was_rewritten(const ElfFile *file);
 
 Arch elf_file_arch(const ElfFile *file);
 

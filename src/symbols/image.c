@@ -42,10 +42,8 @@ Image *image_new(ImageContext *context, const Object *object)
     return image;
 }
 
-void image_free(Image *image)
+static void close_image(Image *image)
 {
-    if (!image)
-        return;
     cfi_close(&image->cfi);
     debug_info_free(image->debug_info);
     dwarf_file_close(&image->dwarf);
@@ -56,7 +54,15 @@ void image_free(Image *image)
     map_free(&image->files);
     arena_free(&image->kept);
     pthread_mutex_destroy(&image->lock);
-    free(image);
+}
+
+void image_free(Image *image)
+{
+    for (Image *next; image; image = next) {
+        next = image->replaced;
+        close_image(image);
+        free(image);
+    }
 }
 
 /* ---- Opening ---- */
@@ -151,6 +157,15 @@ void image_open(Image *image)
                 (BinaryName){ trace_string(trace, object->path),
                               trace_string(trace, object->build_id), copy, object->inode });
     read_symbols(image);
+}
+
+Image *image_replace(Image *image)
+{
+    Image *fresh = image_new(image->context, image->object);
+    fresh->replaced = image;
+    image_open(fresh);
+    image_judge(fresh, image->report.state == OBJECT_STRIPPED);
+    return fresh;
 }
 
 bool image_fetch(Image *image)

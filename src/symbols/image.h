@@ -18,8 +18,9 @@ typedef struct {
     Kallsyms kallsyms;
 } ImageContext;
 
-typedef struct {
+typedef struct Image {
     pthread_mutex_t lock;
+    struct Image *replaced; /* the one before, whose strings may still be in use; or NULL */
     ImageContext *context;
     const Object *object;
     ObjectReport report;
@@ -49,6 +50,9 @@ void image_free(Image *image);
 
 /* Finds the files and reads their symbols, unless that was done. */
 void image_open(Image *image);
+
+/* An opened image of the same object, from the files as they are now. It takes over `image`. */
+Image *image_replace(Image *image);
 
 /* Asks debuginfod for what is missing. If that gives true, the symbols have changed. */
 bool image_fetch(Image *image);

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "base/mapping.h"
 #include "symbols/elf_file.h"
 #include "symbols/zip.h"
 
@@ -46,6 +47,7 @@ static void index_archive(Locator *locator, const char *path, size_t size)
     close(descriptor);
     if (bytes == MAP_FAILED)
         return;
+    mapping_guard((Text){ bytes, size });
     ZipReader zip = zip_open((Text){ bytes, size });
     for (Text name, content; zip_next(&zip, &name, &content);) {
         if (text_starts(content, ELFMAG)) {
@@ -54,6 +56,7 @@ static void index_archive(Locator *locator, const char *path, size_t size)
             free(member);
         }
     }
+    mapping_unguard(bytes);
     munmap(bytes, size);
 }
 

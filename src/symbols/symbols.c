@@ -6,7 +6,7 @@
 #include "base/workers.h"
 #include "symbols/names.h"
 
-Image *symbols_lock_image(Symbols *symbols, ObjectId object)
+static Image *image_of(Symbols *symbols, ObjectId object)
 {
     Image *image = atomic_load(&symbols->images[object]);
     if (!image) {
@@ -16,8 +16,21 @@ Image *symbols_lock_image(Symbols *symbols, ObjectId object)
         else
             image_free(made);
     }
-    pthread_mutex_lock(&image->lock);
     return image;
+}
+
+Image *symbols_lock_image(Symbols *symbols, ObjectId object)
+{
+    for (;;) {
+        Image *image = image_of(symbols, object);
+        pthread_mutex_lock(&image->lock);
+        if (image == atomic_load(&symbols->images[object])) {
+            if (!binary_was_rewritten(&image->binary))
+                return image;
+            atomic_store(&symbols->images[object], image_replace(image));
+        }
+        pthread_mutex_unlock(&image->lock);
+    }
 }
 
 void symbols_add_name(Buffer *buffer, const Symbol *symbol)

@@ -26,7 +26,7 @@ struct Symbols {
     StringPool *paths; /* FileIds go on from the trace's StringIds with these */
 };
 
-/* The object's image, locked. */
+/* The object's image, locked. It is a new one if a file of the last has been rewritten. */
 Image *symbols_lock_image(Symbols *symbols, ObjectId object);
 
 static inline void symbols_unlock_image(Image *image)

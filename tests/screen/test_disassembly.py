@@ -74,6 +74,32 @@ def test_a_stripped_binary_still_has_instructions(tracepane, kiln):
         screen.press("G").wait_cursor("retq")
 
 
+@pytest.mark.parametrize("fate", ["cut", "rewritten", "cut, with a copy"])
+def test_a_binary_that_changes_under_the_browser(tracepane, tmp_path, kiln, fate):
+    tracepane.needs("capstone")
+    other = compile_into(tmp_path / "other", "-O0").path.read_bytes()
+    path, original = record(kiln), kiln.path.read_bytes()
+    with Terminal(tracepane, path, "--no-inline", size=(160, 48)) as screen:
+        screen.wait("Call tree", "fire")
+        if "copy" in fate:
+            kept = tmp_path / f".xdg/cache/tracepane/binary-{kiln.build_id.hex()}.tpcache"
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            kept.write_bytes(original)
+        kiln.path.write_bytes(other if fate == "rewritten" else original[:100])
+        screen.press("A").wait({"cut": "kiln is damaged", "rewritten": "kiln was rebuilt",
+                                "cut, with a copy": "imull"}[fate])
+
+
+def test_a_cache_entry_that_is_emptied_under_the_browser(tracepane, tmp_path, kiln):
+    path = record(kiln)
+    tracepane.run("index", path)
+    with Terminal(tracepane, path) as screen:
+        screen.wait("Call tree", "glow")
+        entry, = (tmp_path / ".xdg/cache/tracepane").glob("*")
+        entry.write_bytes(b"")
+        screen.press("6").wait("value * value")
+
+
 def test_locating_a_source_file_that_has_moved(tracepane, tmp_path, kiln):
     (tmp_path / "elsewhere").mkdir()
     moved = (tmp_path / "build" / KILN.name).rename(tmp_path / "elsewhere" / KILN.name)
