@@ -274,15 +274,15 @@ def test_samples_with_symbols_from_the_end_of_the_file(tracepane, save):
         packet({59: {12: {1: {2: 100, 4: 11}}}, 12: STACKS}),
         packet({66: {1: 0, 2: 10, 3: 11, 4: 1, 6: 500}}, 10),
         packet({66: {1: 1, 2: 10, 3: 11, 4: 1, 6: 40}}, 20),
-        packet({66: {1: 0, 2: 10, 3: 11, 4: 2, 6: 503}}, 30),
+        packet({66: {1: 0, 2: 10, 3: 11, 4: 2, 6: 800}}, 30),
         packet({66: {1: 0, 17: 8}}, 40),
         packet({61: symbols}),
     )
     assert tracepane.functions(path) == {
-        "main": (0, 543),
+        "main": (0, 840),
         "parse": (540, 540),
-        "outer": (0, 3),
-        "inner": (3, 3),
+        "outer": (0, 300),
+        "inner": (300, 300),
     }
     assert tracepane.report("functions", path)["metric"] == "instructions"
     assert tracepane.rows("objects", path)[0]["name"] == "libshop.so"

@@ -111,7 +111,8 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
                   tid, pid, string_cache_intern(strings, fields));
         return MARKER_READ;
     case 'C':
-        return has_pid && decode_counter((Event){ .ts = ts, .pid = pid }, fields, strings, events)
+        return has_pid && decode_counter((Event){ .ts = ts, .tid = tid, .pid = pid }, fields,
+                                         strings, events)
                    ? MARKER_READ
                    : MARKER_MALFORMED;
     case 'S':
@@ -119,8 +120,8 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
     case 'G':
     case 'H':
     case 'N':
-        return has_pid && decode_async(letter, (Event){ .ts = ts, .pid = pid }, fields, strings,
-                                       events)
+        return has_pid && decode_async(letter, (Event){ .ts = ts, .tid = tid, .pid = pid }, fields,
+                                       strings, events)
                    ? MARKER_READ
                    : MARKER_MALFORMED;
     default: return MARKER_FREE_TEXT;

@@ -191,7 +191,10 @@ static void play_mark(Player *player, const Event *event)
 static TrackId process_track(Player *player, const Event *event, TrackKind kind, StringId name)
 {
     const ProcessId process =
-        event->pid > 0 ? task_table_process(&player->tasks, event->pid) : NO_ID;
+        event->pid > 0
+            ? task_table_process(&player->tasks,
+                                 task_table_outer_pid(&player->tasks, event->tid, event->pid))
+            : NO_ID;
     return builder_process_track(player->builder, process, kind, name);
 }
 

@@ -62,6 +62,26 @@ void task_table_adopt(TaskTable *table)
     }
 }
 
+void task_table_nest(TaskTable *table, int32_t tid, int32_t pid, int32_t inner)
+{
+    map_put(&table->outer_tids, (uint64_t)inner, (uint32_t)pid, (uint32_t)tid);
+    map_put(&table->nested, (uint64_t)tid, 0, (uint32_t)pid);
+}
+
+int64_t task_table_outer_tid(const TaskTable *table, int32_t pid, int64_t inner)
+{
+    const uint32_t outer = map_get(&table->outer_tids, (uint64_t)inner, (uint32_t)pid);
+    return outer == NO_ID ? NO_NUMBER : outer;
+}
+
+int32_t task_table_outer_pid(const TaskTable *table, int32_t tid, int32_t pid)
+{
+    const uint32_t owner = map_get(&table->nested, (uint64_t)tid, 0);
+    const bool is_inner =
+        owner != NO_ID && map_get(&table->outer_tids, (uint64_t)pid, owner) == owner;
+    return is_inner ? (int32_t)owner : pid;
+}
+
 void task_table_finish(TaskTable *table)
 {
     for (size_t i = 0; i < table->forks.count; i++) {
@@ -73,6 +93,8 @@ void task_table_finish(TaskTable *table)
     map_free(&table->latest);
     map_free(&table->members);
     map_free(&table->processes);
+    map_free(&table->outer_tids);
+    map_free(&table->nested);
     column_free(&table->threads);
     column_free(&table->process_name_sources);
     column_free(&table->process_is_gone);
@@ -130,7 +152,9 @@ ThreadId task_table_member(TaskTable *table, int64_t tid, int64_t pid)
 ThreadId task_table_look_up(TaskTable *table, int32_t tid, int32_t pid)
 {
     const bool has_pid = pid > 0 && tid;
-    const ThreadId thread = has_pid ? task_table_member(table, tid, pid) : find_thread(table, tid);
+    const ThreadId thread =
+        has_pid ? task_table_member(table, tid, task_table_outer_pid(table, tid, pid))
+                : find_thread(table, tid);
     if (thread == map_get(&table->latest, (uint64_t)tid, 0) && tid)
         table->recent[(uint32_t)tid % RECENT_TASKS] =
             (RecentTask){ tid, has_pid ? pid : 0, thread };

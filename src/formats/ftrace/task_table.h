@@ -28,9 +28,12 @@ enum { RECENT_TASKS = 1024 };
 typedef struct {
     Builder *builder;
     HostId host;
-    Map latest;    /* tid: the newest thread that had it */
-    Map members;   /* tid and process: thread */
-    Map processes; /* pid: the living process */
+    Map latest;     /* tid: the newest thread that had it */
+    Map members;    /* tid and process: thread */
+    Map processes;  /* pid: the living process */
+    Map outer_tids; /* a tid inside a pid namespace, and its process's pid outside: the tid outside
+                     */
+    Map nested;     /* such a tid outside: that pid */
     COLUMN(TaskFacts) threads;
     ByteColumn process_name_sources;
     ByteColumn process_is_gone;
@@ -40,6 +43,16 @@ typedef struct {
 
 /* Takes over the threads that another reader has made on this host. */
 void task_table_adopt(TaskTable *table);
+
+/* A program in a pid namespace writes the ids that it sees there, while the kernel writes those
+ * outside. This notes that thread `tid` of process `pid` takes itself for `inner`. */
+void task_table_nest(TaskTable *table, int32_t tid, int32_t pid, int32_t inner);
+
+/* The outer tid of the thread of process `pid` that takes itself for `inner`, or NO_NUMBER. */
+int64_t task_table_outer_tid(const TaskTable *table, int32_t pid, int64_t inner);
+
+/* The outer pid of thread `tid`, if `pid` is its inner one. Else `pid`. */
+int32_t task_table_outer_pid(const TaskTable *table, int32_t tid, int32_t pid);
 
 /* Gives forked processes their parents, and frees the table. */
 void task_table_finish(TaskTable *table);

@@ -61,6 +61,7 @@ void clocks_snapshot(Clocks *clocks, uint32_t sequence, const Perfetto__ClockSna
         const Perfetto__ClockSnapshot__Clock *reading = snapshot->clocks[i];
         indexes[i] = make_clock(clocks, reading->id, sequence);
         Clock *clock = &clocks->all.at[indexes[i]];
+        clocks->has_boot |= reading->id == CLOCK_BOOT;
         clock->multiplier = reading->unit_multiplier_ns ? (int64_t)reading->unit_multiplier_ns : 1;
         clock->incremental = reading->is_incremental;
         clock->now = saturating_multiply((int64_t)reading->timestamp, clock->multiplier);

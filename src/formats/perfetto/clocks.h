@@ -36,6 +36,7 @@ typedef struct {
     COLUMN(Clock) all;
     Map by_id;
     uint32_t primary; /* 0 until one is declared */
+    bool has_boot;    /* in some snapshot */
     uint32_t changes;
     uint64_t unconverted;
 } Clocks;

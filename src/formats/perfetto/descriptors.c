@@ -43,16 +43,23 @@ uint32_t descriptors_by_uuid(Descriptors *descriptors, uint64_t uuid)
     return index;
 }
 
-uint32_t descriptors_by_ids(Descriptors *descriptors, int32_t pid, int64_t tid)
+static int32_t outer_pid(const Descriptors *descriptors, int32_t writer, int32_t pid)
 {
-    uint32_t index = map_get(&descriptors->by_ids, (uint64_t)tid, (uint32_t)pid);
+    return task_table_outer_pid(descriptors->tasks, writer, pid);
+}
+
+uint32_t descriptors_by_ids(Descriptors *descriptors, int32_t writer, int32_t pid, int64_t tid)
+{
+    const uint32_t process = (uint32_t)outer_pid(descriptors, writer, pid);
+    uint32_t index = map_get(&descriptors->by_ids, (uint64_t)tid, process);
     if (index == NO_ID && (index = add(descriptors)) != GLOBAL_DESCRIPTOR) {
         Descriptor *descriptor = &descriptors->all.at[index];
         descriptor->role = tid == NO_NUMBER ? ROLE_PROCESS : ROLE_THREAD;
         descriptor->is_implicit = true;
+        descriptor->writer = writer;
         descriptor->pid = pid;
         descriptor->tid = tid;
-        map_put(&descriptors->by_ids, (uint64_t)tid, (uint32_t)pid, index);
+        map_put(&descriptors->by_ids, (uint64_t)tid, process, index);
     }
     return index;
 }
@@ -67,16 +74,26 @@ static bool is_taken(const Descriptors *descriptors, const Descriptor *descripto
 static void resolve_task(Descriptors *descriptors, Descriptor *descriptor)
 {
     TaskTable *tasks = descriptors->tasks;
+    const int32_t pid = outer_pid(descriptors, descriptor->writer, descriptor->pid);
+    const int64_t tid = pid == descriptor->pid ? descriptor->tid
+                                               : task_table_outer_tid(tasks, pid, descriptor->tid);
     uint32_t id;
     if (descriptor->role == ROLE_PROCESS) {
-        id = task_table_process(tasks, descriptor->pid);
+        id = task_table_process(tasks, pid);
         if (is_taken(descriptors, descriptor, id))
-            id = task_table_new_process(tasks, descriptor->pid);
+            id = task_table_new_process(tasks, pid);
         descriptor->process = id;
+    } else if (tid == NO_NUMBER) {
+        /* To the kernel, its tid means some other thread. */
+        descriptor->process = task_table_process(tasks, pid);
+        if (descriptor->thread == NO_ID)
+            descriptor->thread =
+                builder_new_thread(tasks->builder, descriptor->process, descriptor->tid);
+        return;
     } else {
-        id = task_table_member(tasks, descriptor->tid, descriptor->pid);
+        id = task_table_member(tasks, tid, pid);
         if (is_taken(descriptors, descriptor, id))
-            id = task_table_new_member(tasks, descriptor->tid, descriptor->pid);
+            id = task_table_new_member(tasks, tid, pid);
         descriptor->thread = id;
         descriptor->process = tasks->builder->trace->threads.at[id].process;
     }

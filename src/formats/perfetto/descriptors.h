@@ -25,6 +25,7 @@ typedef struct {
     uint32_t parent; /* GLOBAL_DESCRIPTOR for none */
     StringId name;
     StringId unit;
+    int32_t writer; /* as in Sequence: `pid` and `tid` are those of its pid namespace */
     int32_t pid;
     int64_t tid;
     double multiplier;
@@ -34,7 +35,7 @@ typedef struct {
     TaskTable *tasks;
     COLUMN(Descriptor) all;
     Map by_uuid;
-    Map by_ids;    /* implicit ones, by tid and pid */
+    Map by_ids;    /* implicit ones, by tid and pid, as far as known outside any namespace */
     Map by_name;   /* (name, parent): the track that those siblings share */
     Map described; /* the threads and processes that have a descriptor */
     IdColumn lineage;
@@ -47,7 +48,7 @@ void descriptors_free(Descriptors *descriptors);
 /* These give an index in `all`, and add a descriptor on first use. A tid of NO_NUMBER stands for
  * the process. */
 uint32_t descriptors_by_uuid(Descriptors *descriptors, uint64_t uuid);
-uint32_t descriptors_by_ids(Descriptors *descriptors, int32_t pid, int64_t tid);
+uint32_t descriptors_by_ids(Descriptors *descriptors, int32_t writer, int32_t pid, int64_t tid);
 
 /* During the replay: the descriptor with its `thread` and `process` set, or NO_ID. */
 const Descriptor *descriptors_resolve(Descriptors *descriptors, uint32_t index);

@@ -166,6 +166,9 @@ static inline bool read_header(Text bytes, Packet *packet, Text *payload)
     }
     if (kind == PACKET_TRACK_EVENT)
         *payload = track_event_skim(*payload, &packet->gist);
+    else if (kind == PACKET_TRACK_DESCRIPTOR || kind == PACKET_THREAD_DESCRIPTOR ||
+             kind == PACKET_PROCESS_DESCRIPTOR)
+        flags |= PACKET_HAS_STATE;
     const Text kept = flags & PACKET_HAS_STATE ? bytes : *payload;
     packet->bytes = kept.at;
     packet->size = (uint32_t)kept.size;

@@ -41,6 +41,7 @@ typedef enum {
     PACKET_SERVICE_EVENT = 69,
     PACKET_EXTENSIONS = 72,
     PACKET_FRAME = 76,
+    PACKET_TRUSTED_PID = 79,
     PACKET_UUID = 89,
     PACKET_PROVENANCE = 124,
     PACKET_ZSTD = 133,
@@ -51,7 +52,7 @@ enum {
     PACKET_NEEDS_STATE = 1 << 1,
     PACKET_FOLLOWS_LOSS = 1 << 2,
     PACKET_HAS_TIME = 1 << 3,
-    PACKET_HAS_STATE = 1 << 4, /* interned data or defaults */
+    PACKET_HAS_STATE = 1 << 4, /* interned data, defaults, or ids that depend on its writer */
 };
 
 /* The two fields that are all that most TrackEvents have. */

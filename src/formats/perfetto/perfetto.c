@@ -5,6 +5,7 @@
 #include "formats/format.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
+#include "formats/recorders.h"
 #include "proto/unpack.h"
 
 enum { PACKETS_TO_JUDGE = 4, FTRACE_CLOCK_STEADY_RAW = 4 };
@@ -65,8 +66,7 @@ static void read_defaults(Reader *reader, Sequence *sequence, Text bytes)
         column_append(&state->double_counter_uuids, event->double_counter_uuids,
                       event->n_double_counter_uuids);
     }
-    profiles_read_defaults(reader, sequence,
-                           defaults->perf_sample ? defaults->perf_sample->timebase : NULL);
+    profiles_read_defaults(reader, sequence, defaults->perf_sample);
 }
 
 /* Applies a packet's interned data and defaults, and returns its payload. */
@@ -79,6 +79,8 @@ static Text read_state(Reader *reader, Sequence *sequence, const Packet *packet)
             sequence_intern_all(sequence, reader->strings, field.bytes);
         else if (field.number == PACKET_DEFAULTS)
             read_defaults(reader, sequence, field.bytes);
+        else if (field.number == PACKET_TRUSTED_PID)
+            sequence->writer = (int32_t)field.value;
         else if (field.number == packet->payload)
             payload = field.bytes;
     }
@@ -104,6 +106,7 @@ static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bund
     Clocks *clocks = &reader->clocks;
     const uint32_t clock = bundle_clock(clocks, bundle);
     load->lossy_bundles += bundle->lost_events;
+    reader->is_system_trace = true;
 
     if (bundle->cpu >= load->seen_cpus.count || !load->seen_cpus.at[bundle->cpu]) {
         column_put(&load->seen_cpus, bundle->cpu, true);
@@ -168,6 +171,7 @@ static PayloadReader *const READERS[] = {
 /* False if the packet depends on state that was lost. */
 static bool update_validity(Sequence *sequence, const Packet *packet)
 {
+    sequence->losses += (packet->flags & PACKET_FOLLOWS_LOSS) != 0;
     if (packet->flags & PACKET_CLEARS_STATE) {
         sequence_clear(sequence);
         sequence->is_valid = true;
@@ -177,12 +181,28 @@ static bool update_validity(Sequence *sequence, const Packet *packet)
     return sequence->is_valid || !(packet->flags & PACKET_NEEDS_STATE);
 }
 
+/* The service and its probes write BOOTTIME without saying so, whichever clock is the primary. */
+static bool is_from_system(const Packet *packet)
+{
+    switch (packet->payload) {
+    case PACKET_PROCESS_TREE:
+    case PACKET_PROCESS_STATS:
+    case PACKET_SYSTEM_STATS:
+    case PACKET_SERVICE_EVENT:
+    case PACKET_TRACE_STATS:
+    case PACKET_FRAME: return true;
+    default: return false;
+    }
+}
+
 static int64_t packet_time(Load *load, const Sequence *sequence, const Packet *packet)
 {
     if (!(packet->flags & PACKET_HAS_TIME) || packet->payload == PACKET_CLOCK_SNAPSHOT)
         return load->latest;
     Clocks *clocks = &load->reader.clocks;
-    const uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
+    uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
+    if (!clock && is_from_system(packet) && clocks->has_boot)
+        clock = CLOCK_BOOT;
     const int64_t ts =
         clocks_is_primary(clocks, clock)
             ? time_clamp((int64_t)packet->timestamp)
@@ -328,7 +348,7 @@ static void report(const Load *load)
 static void end_reading(Load *load)
 {
     Reader *reader = &load->reader;
-    profiles_finish(reader);
+    profiles_emit_heaps(reader);
     event_flush(&reader->events, &load->queue);
     for (size_t i = 0; i < load->sequences.count; i++)
         sequence_clear(&load->sequences.at[i]);
@@ -382,7 +402,12 @@ static bool read_perfetto(Input *input, Error *error)
     pipeline_run(&(Pipeline){ &load, sizeof(Piece), fill, decode, commit, release }, input->jobs);
     end_reading(&load);
     player_run(&load.reader.player, &load.queue, input->jobs);
+    profiles_finish(&load.reader);
     report(&load);
+    if (load.reader.is_system_trace)
+        recorder_state_remedies(input->builder, RECORDER_TRACED);
+    if (load.reader.has_timebase)
+        recorder_state_remedies(input->builder, RECORDER_TRACED_PERF);
     reader_free(&load.reader);
     if (load.expands_too_far || (!load.packets && load.not_inflated))
         return fail(error, "its compressed packets cannot be read: %s", load.inflate_error.message);

@@ -1,7 +1,10 @@
 /* Reads samples: those of traced_perf, of Chrome's sampler, and heapprofd's dumps. */
+#include <inttypes.h>
+
 #include "base/numbers.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
+#include "formats/perfetto/readings.h"
 
 enum {
     SAMPLE_CPU = 1,
@@ -10,6 +13,7 @@ enum {
     SAMPLE_CALLSTACK = 4,
     SAMPLE_CPU_MODE = 5,
     SAMPLE_COUNT = 6,
+    SAMPLE_FOLLOWER_COUNTS = 7,
     SAMPLE_UNWIND_ERROR = 16,
     SAMPLE_RECORDS_LOST = 17,
     SAMPLE_SKIPPED = 18,
@@ -19,6 +23,10 @@ enum {
 
 enum { MODE_KERNEL = 1, UNWIND_NO_ERROR = 1, SKIPPED_OUT_OF_SCOPE = 4 };
 enum { COUNTER_CPU_CLOCK = 1, COUNTER_TASK_CLOCK = 3, NANOSECONDS_A_SECOND = 1000000000 };
+
+enum { RAW_SOFTWARE = 1, RAW_TASK_CLOCK = 1, MAX_FOLLOWERS = 255 };
+
+static const char MODIFIERS[] = "?ukh";
 
 static const char *const COUNTERS[] = {
     "cpu-clock",
@@ -59,9 +67,9 @@ typedef struct {
 } Heap;
 
 struct Profiles {
-    Map counter_of_cpu; /* (CPU, sequence): in `counts` */
-    IntColumn counts;
-    Map heap_ids; /* (name, pid) */
+    Readings readings;
+    IntColumn totals; /* of the sample being read */
+    Map heap_ids;     /* (name, pid) */
     COLUMN(Heap) heaps;
     IdColumn unresolved; /* heaps */
 };
@@ -73,57 +81,105 @@ Profiles *profiles_new(void)
 
 /* ---- traced_perf ---- */
 
+/* A timebase is described as a follower is, under other field numbers. */
+static CountedEvent describe_event(Reader *reader, const Perfetto__PacketDefaults__Follower *event)
+{
+    const Perfetto__PacketDefaults__RawEvent *raw = event->raw_event;
+    const bool is_time = raw ? raw->type == RAW_SOFTWARE && raw->config <= RAW_TASK_CLOCK
+                             : !event->tracepoint && (event->counter <= COUNTER_CPU_CLOCK ||
+                                                      event->counter == COUNTER_TASK_CLOCK);
+    Buffer name = { 0 };
+    if (event->name)
+        buffer_add(&name, text_of(event->name));
+    else if (event->tracepoint)
+        buffer_add(&name, text_of(event->tracepoint->name));
+    else if (raw && raw->pmu_name)
+        buffer_printf(&name, "%s/config=%#" PRIx64 "/", raw->pmu_name, raw->config);
+    else if (raw)
+        buffer_printf(&name, "raw-%" PRIu32 "-%#" PRIx64, raw->type, raw->config);
+    else if (event->counter < COUNT_OF(COUNTERS))
+        buffer_add(&name, text_of(COUNTERS[event->counter]));
+    for (size_t i = 0; !event->name && name.count && i < event->n_modifiers; i++)
+        if (event->modifiers[i] < sizeof MODIFIERS - 1)
+            buffer_printf(&name, "%s%c", i ? "" : ":", MODIFIERS[event->modifiers[i]]);
+    const CountedEvent counted = { reader_intern(reader, buffer_text(&name)), is_time };
+    buffer_free(&name);
+    return counted;
+}
+
 void profiles_read_defaults(Reader *reader, Sequence *sequence,
-                            const Perfetto__PacketDefaults__Timebase *timebase)
+                            const Perfetto__PacketDefaults__PerfSample *defaults)
 {
     SequenceState *state = &sequence->state;
-    state->sampled_event = 0;
+    const Perfetto__PacketDefaults__Timebase *timebase = defaults ? defaults->timebase : NULL;
+    state->counted.count = 0;
     state->sampling_period = 0;
-    state->samples_time = false;
     if (!timebase)
         return;
-    const char *name = timebase->tracepoint                     ? timebase->tracepoint->name
-                       : timebase->counter < COUNT_OF(COUNTERS) ? COUNTERS[timebase->counter]
-                                                                : NULL;
-    state->sampled_event = reader_intern(reader, text_of(timebase->name ? timebase->name : name));
-    state->samples_time = !timebase->tracepoint && (timebase->counter <= COUNTER_CPU_CLOCK ||
-                                                    timebase->counter == COUNTER_TASK_CLOCK);
+    reader->has_timebase = true;
+    const Perfetto__PacketDefaults__Follower leader = { .counter = timebase->counter,
+                                                        .tracepoint = timebase->tracepoint,
+                                                        .raw_event = timebase->raw_event,
+                                                        .name = timebase->name };
+    column_push(&state->counted, describe_event(reader, &leader));
+    for (size_t i = 0; i < MIN(defaults->n_followers, MAX_FOLLOWERS); i++)
+        column_push(&state->counted, describe_event(reader, defaults->followers[i]));
     state->sampling_period = (int64_t)MIN(timebase->period, (uint64_t)TIME_LIMIT);
-    if (state->samples_time && timebase->frequency)
+    if (state->counted.at[0].is_time && timebase->frequency)
         state->sampling_period = (int64_t)(NANOSECONDS_A_SECOND / timebase->frequency);
 }
 
-/* How far a CPU's counter has advanced since its previous sample. */
-static int64_t advance_counter(Profiles *profiles, uint32_t sequence, uint64_t cpu, int64_t count)
+static MetricId metric_of(Reader *reader, CountedEvent event)
 {
-    uint32_t index = map_get(&profiles->counter_of_cpu, cpu, sequence);
-    if (index == NO_ID) {
-        index = (uint32_t)profiles->counts.count;
-        column_push(&profiles->counts, 0);
-        map_put(&profiles->counter_of_cpu, cpu, sequence, index);
-    }
-    const int64_t difference = wrapping_subtract(count, profiles->counts.at[index]);
-    profiles->counts.at[index] = count;
-    return MAX(difference, 1);
+    return builder_metric(reader->builder, builder_text(reader->builder, event.name),
+                          event.is_time ? UNIT_NANOSECONDS : UNIT_COUNT);
 }
 
-static SampleDetail weigh(Reader *reader, const Sequence *sequence, const WireField *fields)
+static SampleDetail reading_of(Reader *reader, const Sequence *sequence, uint32_t place,
+                               size_t which, int64_t total)
+{
+    const MetricId metric = metric_of(reader, sequence->state.counted.at[which]);
+    const CounterKey key = { sequence->id, sequence->losses, place, (uint32_t)which };
+    return (SampleDetail){ .weight = total,
+                           .count = 1,
+                           .metric = metric,
+                           .counter = readings_counter(&reader->profiles->readings, key) + 1 };
+}
+
+static SampleDetail weigh(Reader *reader, const Sequence *sequence, uint32_t place,
+                          const WireField *total)
 {
     const SequenceState *state = &sequence->state;
-    SampleDetail detail = { .weight = state->sampling_period, .count = 1 };
-    if (!detail.weight && fields[SAMPLE_COUNT].number)
-        detail.weight = advance_counter(reader->profiles, sequence->id, fields[SAMPLE_CPU].value,
-                                        (int64_t)fields[SAMPLE_COUNT].value);
-    const bool is_weighed = detail.weight && state->sampled_event;
-    if (!is_weighed)
-        detail.weight = 1;
-    detail.metric = builder_metric(
-        reader->builder,
-        is_weighed ? builder_text(reader->builder, state->sampled_event) : TEXT("samples"),
-        is_weighed && state->samples_time ? UNIT_NANOSECONDS : UNIT_COUNT);
-    if (is_weighed && state->samples_time)
-        reader->builder->trace->metrics.at[detail.metric].interval = state->sampling_period;
-    return detail;
+    if (!state->counted.count || !state->counted.at[0].name ||
+        !(state->sampling_period || total->number))
+        return (SampleDetail){ .weight = 1,
+                               .count = 1,
+                               .metric =
+                                   builder_metric(reader->builder, TEXT("samples"), UNIT_COUNT) };
+    if (!state->sampling_period)
+        return reading_of(reader, sequence, place, 0, (int64_t)total->value);
+    const MetricId metric = metric_of(reader, state->counted.at[0]);
+    if (state->counted.at[0].is_time)
+        reader->builder->trace->metrics.at[metric].interval = state->sampling_period;
+    return (SampleDetail){ .weight = state->sampling_period, .count = 1, .metric = metric };
+}
+
+static void add_followers(Reader *reader, const Payload *payload, Event event, uint32_t callstack)
+{
+    const Sequence *sequence = payload->sequence;
+    IntColumn *totals = &reader->profiles->totals;
+    totals->count = 0;
+    Cursor message = wire_message(payload->bytes);
+    for (WireField field; wire_next(&message, &field);)
+        if (field.number == SAMPLE_FOLLOWER_COUNTS)
+            fields_add_numbers(totals, &field, WIRE_VARINT);
+    for (size_t i = 1; i <= totals->count && i < sequence->state.counted.count; i++) {
+        if (!sequence->state.counted.at[i].name)
+            continue;
+        SampleDetail detail = reading_of(reader, sequence, event.place, i, totals->at[i - 1]);
+        detail.callstack = callstack;
+        event_add_detailed(&reader->events, event, &detail, sizeof detail);
+    }
 }
 
 void perf_sample_read(Reader *reader, const Payload *payload)
@@ -145,8 +201,6 @@ void perf_sample_read(Reader *reader, const Payload *payload)
                      fields[SAMPLE_SKIPPED].value != SKIPPED_OUT_OF_SCOPE,
                  "samples have no stack, because the recorder could not unwind them");
 
-    SampleDetail detail = weigh(reader, payload->sequence, fields);
-    detail.callstack = callstack_read(reader, payload->sequence, fields[SAMPLE_CALLSTACK].value);
     const WireField *cpu = &fields[SAMPLE_CPU];
     const Event event = {
         .ts = payload->ts,
@@ -156,7 +210,11 @@ void perf_sample_read(Reader *reader, const Payload *payload)
         .tid = (int32_t)fields[SAMPLE_TID].value,
         .pid = (int32_t)fields[SAMPLE_PID].value,
     };
+    SampleDetail detail = weigh(reader, payload->sequence, event.place, &fields[SAMPLE_COUNT]);
+    detail.callstack = callstack_read(reader, payload->sequence, fields[SAMPLE_CALLSTACK].value);
     event_add_detailed(&reader->events, event, &detail, sizeof detail);
+    if (fields[SAMPLE_FOLLOWER_COUNTS].number)
+        add_followers(reader, payload, event, detail.callstack);
 }
 
 /* ---- Chrome's sampler ---- */
@@ -173,8 +231,8 @@ void streaming_profile_read(Reader *reader, const Payload *payload)
         return;
     }
     Event event = { .kind = EVENT_STREAMED_STACK,
-                    .place = EVENT_PLACE(
-                        descriptors_by_ids(&reader->descriptors, sequence->pid, sequence->tid)) };
+                    .place = EVENT_PLACE(descriptors_by_ids(&reader->descriptors, sequence->writer,
+                                                            sequence->pid, sequence->tid)) };
     for (size_t i = 0; i < profile->n_callstack_iids; i++) {
         sequence->time_us = wrapping_add(sequence->time_us, profile->timestamp_deltas_us[i]);
         event.ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0,
@@ -275,26 +333,31 @@ static void emit_heap(Reader *reader, const Heap *heap)
     };
     for (size_t i = 0; i < heap->samples.count; i++) {
         const HeapSample *sample = &heap->samples.at[i];
-        SampleDetail detail = { sample->allocated, MAX(sample->count, 1), sample->callstack,
-                                allocated };
+        SampleDetail detail = { sample->allocated, (uint32_t)MAX(sample->count, 1),
+                                sample->callstack, allocated, 0 };
         if (detail.weight > 0)
             event_add_detailed(&reader->events, event, &detail, sizeof detail);
-        detail = (SampleDetail){ sample->kept, 1, sample->callstack, kept };
+        detail = (SampleDetail){ sample->kept, 1, sample->callstack, kept, 0 };
         if (detail.weight > 0)
             event_add_detailed(&reader->events, event, &detail, sizeof detail);
     }
     reader->missing_interned += heap->samples.count - heap->resolved;
 }
 
-void profiles_finish(Reader *reader)
+void profiles_emit_heaps(Reader *reader)
 {
     Profiles *profiles = reader->profiles;
     for (size_t i = 0; i < profiles->heaps.count; i++) {
         emit_heap(reader, &profiles->heaps.at[i]);
         column_free(&profiles->heaps.at[i].samples);
     }
-    map_free(&profiles->counter_of_cpu);
-    column_free(&profiles->counts);
+}
+
+void profiles_finish(Reader *reader)
+{
+    Profiles *profiles = reader->profiles;
+    readings_finish(&profiles->readings, reader->builder);
+    column_free(&profiles->totals);
     map_free(&profiles->heap_ids);
     column_free(&profiles->heaps);
     column_free(&profiles->unresolved);
@@ -317,6 +380,8 @@ void sample_play(Reader *reader, const Event *event)
         .cpu = is_streamed ? NO_CPU : (int32_t)event->place - 1,
         .state = event->flag ? SAMPLE_KERNEL : SAMPLE_USER,
     };
-    if (sample.thread != NO_ID)
+    if (detail.counter)
+        readings_add(&reader->profiles->readings, reader->builder, detail.counter - 1, &sample);
+    else if (sample.thread != NO_ID)
         builder_sample(reader->builder, &sample);
 }

@@ -52,9 +52,10 @@ typedef struct {
 
 typedef struct {
     int64_t weight;
-    int64_t count;
+    uint32_t count;
     uint32_t callstack; /* in Callstacks, or NO_ID */
     MetricId metric;
+    uint32_t counter; /* plus one: the running total of which `weight` is a reading; or 0 */
 } SampleDetail;
 
 typedef struct Annotations Annotations;
@@ -101,6 +102,8 @@ typedef struct {
     StringId source_file;
     uint32_t source_line;
 
+    bool is_system_trace; /* it has what only the service's probes write */
+    bool has_timebase;
     Losses losses;
     uint64_t malformed;
     uint64_t missing_interned;
@@ -169,10 +172,12 @@ uint32_t callstack_read(Reader *reader, const Sequence *sequence, uint64_t iid);
 PayloadReader module_symbols_read;
 StackId callstack_play(Reader *reader, uint32_t callstack);
 
-/* profiles.c. Finishing emits the last dump of each heap, and frees the Profiles. */
+/* profiles.c. The last dump of each heap is emitted before the replay. Finishing comes after it,
+ * and frees the Profiles. */
 Profiles *profiles_new(void);
+void profiles_emit_heaps(Reader *reader);
 void profiles_finish(Reader *reader);
 void profiles_read_defaults(Reader *reader, Sequence *sequence,
-                            const Perfetto__PacketDefaults__Timebase *timebase);
+                            const Perfetto__PacketDefaults__PerfSample *defaults);
 PayloadReader perf_sample_read, streaming_profile_read, heap_profile_read;
 void sample_play(Reader *reader, const Event *event);

@@ -14,6 +14,7 @@ void sequence_clear(Sequence *sequence)
     buffer_free(&state->message_bytes);
     map_free(&state->sum_of_track);
     column_free(&state->sums);
+    column_free(&state->counted);
     column_free(&state->counter_uuids);
     column_free(&state->double_counter_uuids);
     *state = (SequenceState){ 0 };

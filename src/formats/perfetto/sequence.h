@@ -30,6 +30,12 @@ typedef struct {
     uint32_t meaning; /* whatever its user made of it, or NO_ID */
 } InternedMessage;
 
+/* What traced_perf counts. */
+typedef struct {
+    StringId name;
+    bool is_time;
+} CountedEvent;
+
 /* All that clearing the incremental state forgets. */
 typedef struct {
     Map interned;   /* (iid, table): a StringId, or an index in `messages` */
@@ -43,14 +49,15 @@ typedef struct {
     uint32_t clock;
     uint32_t track; /* a descriptor, or 0 */
     IntColumn counter_uuids, double_counter_uuids;
-    StringId sampled_event;
-    int64_t sampling_period; /* 0 unless it is fixed */
-    bool samples_time;
+    COLUMN(CountedEvent) counted; /* the timebase, then its followers */
+    int64_t sampling_period;      /* 0 unless it is fixed */
 } SequenceState;
 
 typedef struct {
     uint32_t id;
-    bool is_valid; /* its state was cleared, and nothing was lost since */
+    bool is_valid;   /* its state was cleared, and nothing was lost since */
+    uint32_t losses; /* how often packets were */
+    int32_t writer;  /* its process as the host numbers it, or 0 */
     SequenceState state;
 
     /* From its latest thread descriptor. Old writers count their times from these. */

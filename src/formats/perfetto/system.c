@@ -62,6 +62,9 @@ static const char *const MEMORY_COUNTERS[] = {
 
 static void read_process(Reader *reader, int64_t ts, const Perfetto__ProcessTree__Process *process)
 {
+    if (process->n_nspid)
+        task_table_nest(&reader->player.tasks, process->pid, process->pid,
+                        process->nspid[process->n_nspid - 1]);
     if (!process->n_cmdline)
         return;
     Buffer command = { 0 };
@@ -87,10 +90,14 @@ void process_tree_read(Reader *reader, const Payload *payload)
 {
     const Perfetto__ProcessTree *tree =
         reader_unpack(reader, &perfetto__process_tree__descriptor, payload->bytes);
+    reader->is_system_trace = true;
     for (size_t i = 0; tree && i < tree->n_processes; i++)
         read_process(reader, payload->ts, tree->processes[i]);
     for (size_t i = 0; tree && i < tree->n_threads; i++) {
         const Perfetto__ProcessTree__Thread *thread = tree->threads[i];
+        if (thread->n_nstid)
+            task_table_nest(&reader->player.tasks, thread->tid, thread->tgid,
+                            thread->nstid[thread->n_nstid - 1]);
         event_add(&reader->events, (Event){ .ts = payload->ts,
                                             .kind = EVENT_THREAD,
                                             .place = NAME_FROM_LISTING,

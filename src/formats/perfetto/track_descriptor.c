@@ -110,9 +110,11 @@ void track_descriptor_read(Reader *reader, const Payload *payload)
     const uint32_t parent = descriptors_by_uuid(descriptors, track->parent_uuid);
     uint32_t index = descriptors_by_uuid(descriptors, track->uuid);
     if (index == GLOBAL_DESCRIPTOR && track->thread)
-        index = descriptors_by_ids(descriptors, track->thread->pid, track->thread->tid);
+        index = descriptors_by_ids(descriptors, payload->sequence->writer, track->thread->pid,
+                                   track->thread->tid);
     else if (index == GLOBAL_DESCRIPTOR && track->process)
-        index = descriptors_by_ids(descriptors, track->process->pid, NO_NUMBER);
+        index = descriptors_by_ids(descriptors, payload->sequence->writer, track->process->pid,
+                                   NO_NUMBER);
     if (index == GLOBAL_DESCRIPTOR)
         return;
 
@@ -120,6 +122,7 @@ void track_descriptor_read(Reader *reader, const Payload *payload)
     const char *name = track->name          ? track->name
                        : track->static_name ? track->static_name
                                             : track->atrace_name;
+    descriptor->writer = payload->sequence->writer;
     if (name)
         descriptor->name = intern(reader, name);
     if (parent != GLOBAL_DESCRIPTOR && parent != index) {
@@ -158,8 +161,9 @@ void thread_descriptor_read(Reader *reader, const Payload *payload)
         return;
     adopt_thread(payload->sequence, thread);
     emit_name(reader, payload->ts, EVENT_NAME_THREAD,
-              descriptors_by_ids(&reader->descriptors, thread->pid, thread->tid), thread->name,
-              NULL);
+              descriptors_by_ids(&reader->descriptors, payload->sequence->writer, thread->pid,
+                                 thread->tid),
+              thread->name, NULL);
 }
 
 void process_descriptor_read(Reader *reader, const Payload *payload)
@@ -168,6 +172,7 @@ void process_descriptor_read(Reader *reader, const Payload *payload)
         reader_unpack(reader, &perfetto__process_descriptor__descriptor, payload->bytes);
     if (process)
         emit_name(reader, payload->ts, EVENT_NAME_PROCESS,
-                  descriptors_by_ids(&reader->descriptors, process->pid, NO_NUMBER),
+                  descriptors_by_ids(&reader->descriptors, payload->sequence->writer, process->pid,
+                                     NO_NUMBER),
                   process_name(process), NULL);
 }

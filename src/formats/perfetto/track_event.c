@@ -241,7 +241,7 @@ static uint32_t track_of(Reader *reader, const Sequence *sequence, const TrackEv
     const bool is_global = event->track == GLOBAL_DESCRIPTOR && event->type;
     if (track != GLOBAL_DESCRIPTOR || is_global || !sequence->has_thread)
         return track;
-    return descriptors_by_ids(&reader->descriptors, sequence->pid, sequence->tid);
+    return descriptors_by_ids(&reader->descriptors, sequence->writer, sequence->pid, sequence->tid);
 }
 
 static void emit_flow(Reader *reader, int64_t ts, int64_t id, FlowActions actions)
@@ -256,7 +256,8 @@ static uint32_t overridden_track(Reader *reader, const Sequence *sequence, const
     const int32_t pid =
         fields[LEGACY_PID].number ? (int32_t)fields[LEGACY_PID].value : sequence->pid;
     const int32_t tid = fields[LEGACY_TID].number ? (int32_t)fields[LEGACY_TID].value : -1;
-    return descriptors_by_ids(&reader->descriptors, pid, tid < 0 ? NO_NUMBER : tid);
+    return descriptors_by_ids(&reader->descriptors, sequence->writer, pid,
+                              tid < 0 ? NO_NUMBER : tid);
 }
 
 static uint32_t scope_number(Reader *reader, StringId first, StringId second, StringId third)

@@ -127,7 +127,8 @@ static void play_instant(Reader *reader, const Event *event, const LegacyDetail 
         const ProcessId process = descriptors_resolve(descriptors, descriptor)->process;
         if (process != NO_ID)
             descriptor = descriptors_by_ids(
-                descriptors, (int32_t)reader->builder->trace->processes.at[process].pid, NO_NUMBER);
+                descriptors, 0, (int32_t)reader->builder->trace->processes.at[process].pid,
+                NO_NUMBER);
     }
     play_slice(reader, event, 'I', descriptor);
 }
