@@ -110,3 +110,12 @@ def test_a_thread_that_renames_itself(tracepane, tmp_path):
         "  sh-7 [000] 2.0: task_rename: pid=7 oldcomm=sh newcomm=my app oom_score_adj=0\n"
     )
     assert tracepane.sql("trace", "select name from thread where tid = 7") == [["my app"]]
+
+
+def test_whole_numbers_are_ticks_and_no_seconds(tracepane, tmp_path):
+    (tmp_path / "t").write_text(
+        "a-4 [000] ...1 8120000000000: tracing_mark_write: B|4|open\n"
+        "a-4 [000] 8120003000000: tracing_mark_write: E|4\n"
+    )
+    assert tracepane.sql("t", "select ts, dur from slice") == [[8120000000000, 3000000]]
+    assert "ticks" in "".join(tracepane.warnings("t"))

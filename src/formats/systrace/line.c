@@ -20,8 +20,8 @@ static bool to_id(Text digits, int32_t *id)
     return true;
 }
 
-/* "task-tid (pid)", from the right, since the name may hold anything. */
-static bool parse_task(Text text, FtraceLine *line)
+/* From the right, since the name may hold anything. */
+bool ftrace_task_parse(Text text, FtraceLine *line)
 {
     text = trim_end(text);
     line->pid = NO_PID;
@@ -53,8 +53,9 @@ static bool parse_time(Text text, FtraceLine *line)
         flags = text_head(flags, size);
     }
     line->in_interrupt = flags.size > INTERRUPT_FLAG && flags.at[INTERRUPT_FLAG] != '.';
+    line->has_ticks = text_find_char(seconds, '.') == TEXT_NOT_FOUND;
     if (!seconds.size || !is_digit(seconds.at[0]) ||
-        !text_to_fixed(seconds, NANOSECOND_DIGITS, &line->ts))
+        !text_to_fixed(seconds, line->has_ticks ? 0 : NANOSECOND_DIGITS, &line->ts))
         return false;
     line->ts = time_clamp(line->ts);
     return true;
@@ -73,7 +74,7 @@ static bool parse_around(Text text, size_t open, FtraceLine *line)
     Text rest = text_from(text, close + 1);
     const size_t colon = text_find_char(text_head(rest, MAX_PREFIX), ':');
     if (colon == TEXT_NOT_FOUND || !parse_time(text_head(rest, colon), line) ||
-        !parse_task(text_head(text, open), line))
+        !ftrace_task_parse(text_head(text, open), line))
         return false;
     rest = text_from(rest, colon + 1);
     line->event = text_trim(text_split(&rest, ':'));

@@ -267,7 +267,7 @@ static const struct {
     { NAME("0"), decode_marker },
 };
 
-void ftrace_line_decode(const FtraceLine *line, StringCache *strings, EventList *events,
+bool ftrace_line_decode(const FtraceLine *line, StringCache *strings, EventList *events,
                         KernelTally *tally)
 {
     if (line->tid && (line->task.size || line->pid > 0))
@@ -283,8 +283,8 @@ void ftrace_line_decode(const FtraceLine *line, StringCache *strings, EventList 
             Decoder decoder = { line, strings, events, tally, false };
             DECODERS[i].decode(&decoder);
             tally->malformed += decoder.failed;
-            return;
+            return true;
         }
     }
-    tally->unknown++;
+    return false;
 }

@@ -4,8 +4,9 @@
 #include <inttypes.h>
 
 #include "base/workers.h"
+#include "formats/recorders.h"
 #include "formats/systrace/container.h"
-#include "formats/systrace/line.h"
+#include "formats/systrace/graph.h"
 
 enum {
     PIECE_BYTES = 256 << 10,
@@ -25,6 +26,7 @@ typedef struct {
     uint64_t events;
     uint64_t lost;
     uint64_t late_cpus;
+    uint64_t ticks;
     uint64_t strange, first_strange;
 } LineTally;
 
@@ -32,12 +34,14 @@ typedef struct {
     Buffer text;
     COLUMN(PieceLine) lines;
     EventList events;
+    COLUMN(GraphLine) graph_lines; /* which make sense only after those of earlier pieces */
     LineTally tally;
 } Piece;
 
 typedef struct {
     Container container;
     Player player;
+    Graph graph;
     EventQueue queue;
     uint64_t events;
     StringCache *strings[MAX_JOBS];
@@ -120,10 +124,22 @@ static bool read_line(Piece *piece, Text text, Section section, StringCache *str
     if (section != SECTION_EVENTS)
         return read_listing(text, section, strings, &piece->events);
     FtraceLine line;
-    if (text.at[0] == '#' || !ftrace_line_parse(text, &line))
-        return read_remark(text, &piece->tally);
-    ftrace_line_decode(&line, strings, &piece->events, &piece->tally.kernel);
+    GraphLine call;
+    if (text.at[0] == '#' || !ftrace_line_parse(text, &line)) {
+        if (!graph_line_parse(text, &call))
+            return read_remark(text, &piece->tally);
+        column_push(&piece->graph_lines, call);
+        piece->tally.events += call.kind != GRAPH_ORNAMENT;
+        return true;
+    }
     piece->tally.events++;
+    piece->tally.ticks += line.has_ticks;
+    if (ftrace_line_decode(&line, strings, &piece->events, &piece->tally.kernel))
+        return true;
+    if (graph_line_of_event(&line, &call))
+        column_push(&piece->graph_lines, call);
+    else
+        piece->tally.kernel.unknown++;
     return true;
 }
 
@@ -134,6 +150,7 @@ static void decode(void *context, void *slot, unsigned worker)
     if (!reader->strings[worker])
         reader->strings[worker] = string_cache_new(reader->player.builder->strings);
     piece->tally = (LineTally){ 0 };
+    piece->graph_lines.count = 0;
     const char *at = piece->text.at;
     for (size_t i = 0; i < piece->lines.count; at += piece->lines.at[i++].size) {
         const PieceLine *line = &piece->lines.at[i];
@@ -150,6 +167,8 @@ static bool commit(void *context, void *slot)
     Piece *piece = slot;
     Builder *builder = reader->player.builder;
     const LineTally *tally = &piece->tally;
+    for (size_t i = 0; i < piece->graph_lines.count; i++)
+        graph_add(&reader->graph, &piece->graph_lines.at[i], &piece->events);
     event_flush(&piece->events, &reader->queue);
     player_count(&reader->player, &tally->kernel);
     reader->events += tally->events;
@@ -157,6 +176,9 @@ static bool commit(void *context, void *slot)
                  "kernel events were lost: record with a larger buffer");
     builder_warn(builder, WARNING_LOSS, tally->late_cpus,
                  "CPUs begin later than others, because their buffers wrapped");
+    builder_warn(builder, WARNING_NOTE, tally->ticks,
+                 "times are ticks of a clock such as x86-tsc, and are shown as nanoseconds: for "
+                 "true ones, set trace_clock to local");
     builder_warn(builder, WARNING_NOTE, tally->strange,
                  "lines that are no ftrace events skipped (first at line %" PRIu64 ")",
                  tally->first_strange);
@@ -169,6 +191,7 @@ static void release(void *slot)
     buffer_free(&piece->text);
     column_free(&piece->lines);
     column_free(&piece->events);
+    column_free(&piece->graph_lines);
 }
 
 static bool read_text(const Input *input, Stream *text, bool is_embedded, Error *error)
@@ -178,6 +201,9 @@ static bool read_text(const Input *input, Stream *text, bool is_embedded, Error 
         return false;
     const bool is_page = reader.container.place == PLACE_PAGE;
     player_init(&reader.player, input->builder, input->host, input->progress);
+    reader.graph.player = &reader.player;
+    reader.player.play_private = graph_play;
+    reader.player.context = &reader.graph;
     if (is_embedded)
         task_table_adopt(&reader.player.tasks);
 
@@ -185,7 +211,10 @@ static bool read_text(const Input *input, Stream *text, bool is_embedded, Error 
     for (size_t i = 0; i < COUNT_OF(reader.strings); i++)
         if (reader.strings[i])
             string_cache_free(reader.strings[i]);
+    graph_finish(&reader.graph, &reader.queue);
     player_run(&reader.player, &reader.queue, input->jobs);
+    graph_free(&reader.graph);
+    recorder_state_remedies(input->builder, RECORDER_FTRACE);
 
     builder_warn(input->builder, WARNING_NOTE, reader.container.json_bytes > BOOKKEEPING_JSON_BYTES,
                  "the page's JSON section was skipped: save it as a file of its own to open it");
@@ -218,7 +247,10 @@ static Match detect(Text head)
         FtraceLine line;
         if (text_starts(text, "# tracer:"))
             return MATCH_SURE;
-        if (text.size && !read_remark(text, &(LineTally){ 0 }))
+        GraphLine call;
+        if (graph_line_parse(text, &call))
+            events += call.kind != GRAPH_ORNAMENT && (call.dur != NO_NUMBER || call.cpu != NO_CPU);
+        else if (text.size && !read_remark(text, &(LineTally){ 0 }))
             ++*(ftrace_line_parse(text, &line) ? &events : &others);
     }
     return events > others ? MATCH_SURE : events ? MATCH_WEAK : MATCH_NO;
