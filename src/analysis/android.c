@@ -76,12 +76,48 @@ ThreadId slice_launched_thread(const Trace *trace, SliceId slice)
     return best;
 }
 
+/* Whether the frame's token is the second word, as in "Choreographer#doFrame 191058", "DrawFrames
+ * 191058" and SurfaceFlinger's "commit 191057 vsyncIn 10.18ms". */
+static bool names_frame(Text name, Text token)
+{
+    text_word(&name);
+    return text_equal(text_word(&name), token);
+}
+
+/* The first slice on a thread of the frame's process that names it and is under way during it; or
+ * NO_ID. The render thread's comes later than that of the thread which hands it the frame. */
+static SliceId first_work_on(const Trace *trace, SliceId frame)
+{
+    const Text token = trace_text(trace, trace->slices.name.at[frame]);
+    const ProcessId process = track_of(trace, frame)->process;
+    const int64_t start = trace->slices.ts.at[frame], end = trace_slice_end(trace, frame);
+    for (SliceId slice = 0; slice < trace->slices.ts.count && trace->slices.ts.at[slice] <= end;
+         slice++) {
+        const ThreadId thread = track_of(trace, slice)->thread;
+        if (thread != NO_ID && trace_slice_end(trace, slice) > start &&
+            trace->threads.at[thread].process == process &&
+            names_frame(trace_text(trace, trace->slices.name.at[slice]), token))
+            return slice;
+    }
+    return NO_ID;
+}
+
+static ThreadId drawing_thread(const Trace *trace, SliceId frame)
+{
+    const SliceId work = first_work_on(trace, frame);
+    if (work != NO_ID)
+        return track_of(trace, work)->thread;
+    const ProcessId process = track_of(trace, frame)->process;
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        if (trace->threads.at[id].process == process && task_is_main_thread(trace, id))
+            return id;
+    return NO_ID;
+}
+
 ThreadId slice_thread_behind(const Trace *trace, SliceId slice)
 {
-    const Track *track = track_of(trace, slice);
-    for (ThreadId id = 0; slice_is_frame(trace, slice) && id < trace->threads.count; id++)
-        if (trace->threads.at[id].process == track->process && task_is_main_thread(trace, id))
-            return id;
+    if (slice_is_frame(trace, slice))
+        return drawing_thread(trace, slice);
     const ThreadId launched = slice_launched_thread(trace, slice);
-    return launched == NO_ID ? track->thread : launched;
+    return launched == NO_ID ? track_of(trace, slice)->thread : launched;
 }

@@ -17,6 +17,6 @@ size_t count_janky_frames(const Trace *trace);
 /* The main thread of the app whose launch the system timed with this slice, or NO_ID. */
 ThreadId slice_launched_thread(const Trace *trace, SliceId slice);
 
-/* The thread whose work a slice stands for: its own, or the main thread of the app that drew the
- * frame or was launched. NO_ID if there is none. */
+/* The thread whose work a slice stands for: its own, the one that drew the frame (failing
+ * that, the app's main thread), or the main thread of the app that was launched. NO_ID if none. */
 ThreadId slice_thread_behind(const Trace *trace, SliceId slice);

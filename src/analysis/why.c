@@ -16,7 +16,7 @@ typedef struct {
     Causes causes;
     Map replies; /* a Binder call's slice: the server's */
     bool has_replies;
-    bool lacks_wakers, saw_waker, lacks_functions;
+    bool lacks_wakers, lacks_functions;
 } Walk;
 
 /* Whose time is being explained, and under which line. */
@@ -217,7 +217,6 @@ static Blame blame_waker(Walk *walk, const Series *states, uint32_t position, Wh
         walk->lacks_wakers = true;
         return blame;
     }
-    walk->saw_waker = true;
     blame.by_interrupt = next & TASK_FROM_INTERRUPT || waker == IDLE_THREAD || waker == wait.thread;
     if (blame.by_interrupt)
         return blame;
@@ -303,21 +302,56 @@ static void explain(Walk *walk, Subject subject, int64_t from, int64_t to)
     }
 }
 
-static const char *advise(const Walk *walk, const Why *why)
+/* The start of a thread is no wake-up, though its creator stands as the waker. */
+static bool records_wakers(const Trace *trace)
 {
+    const ThreadStates *states = &trace->states;
+    for (size_t row = 0; row < states->ts.count; row++)
+        if (task_state_class(states->state.at[row]) == STATE_RUNNABLE &&
+            states->detail.at[row] != NO_ID &&
+            states->ts.at[row] != trace->threads.at[states->thread.at[row]].start)
+            return true;
+    return false;
+}
+
+static bool records_blocked_functions(const Trace *trace)
+{
+    const ThreadStates *states = &trace->states;
+    for (size_t row = 0; row < states->ts.count; row++)
+        if (task_state_class(states->state.at[row]) == STATE_BLOCKED &&
+            states->detail.at[row] != NO_ID && states->detail.at[row])
+            return true;
+    return false;
+}
+
+static const char *state_lack(const Trace *trace, Why *why, const char *what, Lack lack)
+{
+    Buffer text = { 0 };
+    buffer_printf(&text, "%s%s%s.", what, REMEDY_ARG(trace, lack));
+    const char *advice = arena_text(&why->strings, buffer_text(&text));
+    buffer_free(&text);
+    return advice;
+}
+
+static const char *advise(const Walk *walk, Why *why)
+{
+    const Trace *trace = walk->trace;
     const int64_t notable = why->dur / 10;
-    if (!walk->trace->states.ts.count)
-        return "This recording has no scheduling data, so it cannot tell work from waiting. Record "
-               "the ftrace events sched/sched_switch, sched/sched_waking and "
-               "sched/sched_blocked_reason, or use perf record --switch-events.";
+    if (!trace->states.ts.count)
+        return state_lack(
+            trace, why,
+            "This recording has no scheduling data, so it cannot tell work from waiting",
+            LACK_SCHEDULING);
     if (why->thread == NO_ID)
         return "This slice belongs to no thread. Ask about its time on one of the threads instead.";
-    if (walk->lacks_wakers && !walk->saw_waker)
-        return "No wake-up was recorded, so waiting for a CPU counts as sleep. Record the event "
-               "sched/sched_waking too.";
-    if (walk->lacks_functions && why->by_state[STATE_BLOCKED] > notable)
-        return "To see where the kernel blocked, record sched/sched_blocked_reason with "
-               "symbolize_ksyms: true.";
+    if (walk->lacks_wakers && !records_wakers(trace))
+        return state_lack(trace, why,
+                          "No wake-up was recorded, so waiting for a CPU counts as sleep",
+                          LACK_WAKERS);
+    if (walk->lacks_functions && why->by_state[STATE_BLOCKED] > notable &&
+        !records_blocked_functions(trace))
+        return state_lack(trace, why, "Where the kernel blocked was not recorded",
+                          LACK_BLOCKED_FUNCTIONS);
     return NULL;
 }
 

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const char *text; /* "runnable", "CPU 0 ran kworker/0:1 (25)"; not yet safe for a terminal */
     int64_t dur;
-    uint32_t count; /* separate stretches of time */
+    uint32_t count; /* of slices or Binder calls; for other kinds, of separate stretches of time */
     uint32_t depth;
     WhyKind kind;
     StateClass state; /* of the nearest WHY_STATE line at or above this one, else STATE_GONE */

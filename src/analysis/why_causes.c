@@ -32,6 +32,19 @@ void causes_free(Causes *causes)
 {
     column_free(&causes->all);
     map_free(&causes->by_key);
+    map_free(&causes->counted);
+}
+
+/* A slice or a call counts once, however often its children or the scheduler interrupt it. */
+static bool is_another_time(Causes *causes, CauseId id, const Blame *blame)
+{
+    if ((blame->kind != WHY_SLICE && blame->kind != WHY_BINDER) ||
+        blame->target.table != WHY_TO_SLICE)
+        return blame->start != causes->all.at[id].last_end;
+    const bool is_new = map_get(&causes->counted, blame->target.row, id) == NO_ID;
+    if (is_new)
+        map_put(&causes->counted, blame->target.row, id, 0);
+    return is_new;
 }
 
 CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame)
@@ -50,7 +63,7 @@ CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame)
     }
     Cause *cause = &causes->all.at[id];
     cause->dur += blame->end - blame->start;
-    cause->count += blame->start != cause->last_end;
+    cause->count += is_another_time(causes, id, blame);
     cause->last_end = blame->end;
     cause->several_threads |= blame->thread != cause->longest.thread;
     cause->several_cpus |= blame->cpu != cause->longest.cpu;

@@ -39,6 +39,7 @@ typedef struct {
     const Trace *trace;
     COLUMN(Cause) all;
     Map by_key;
+    Map counted; /* (slice, cause) */
 } Causes;
 
 Causes causes_new(const Trace *trace);

@@ -21,6 +21,11 @@ static bool is_traced(const CallTree *tree)
     return tree->profile->trace->metrics.at[tree->measures[0].metric].flags & METRIC_TRACED;
 }
 
+static bool is_derived(const Trace *trace, const Measure *measure)
+{
+    return trace->metrics.at[measure->metric].flags & METRIC_DERIVED;
+}
+
 static void advise_on_emptiness(Report *report, const CallTree *tree)
 {
     const Trace *trace = tree->profile->trace;
@@ -41,9 +46,47 @@ static void advise_on_emptiness(Report *report, const CallTree *tree)
         report_add_note(report, "the trace has no samples or slices: try `report states`");
     else if (trace->counters.ts.count || trace->logs.count || trace->call_sums.count)
         report_add_note(report, "the trace has no samples or slices: try the timeline, or SQL");
+    else if (trace->facts.remedies[LACK_SAMPLES])
+        report_add_note(report, "the recording has no samples: let the program run longer, or %s",
+                        trace_string(trace, trace->facts.remedies[LACK_SAMPLES]));
     else
-        report_add_note(report, "the recording has no samples: let the program run longer, or "
-                                "sample more often (-F)");
+        report_add_note(report, "the recording has no samples");
+}
+
+static void advise_on_few_samples(Report *report, const Trace *trace, const Measure *measure)
+{
+    const bool has_more = measure->whole.count >= ENOUGH_SAMPLES;
+    const StringId remedy =
+        has_more || is_derived(trace, measure) ? 0 : trace->facts.remedies[LACK_SAMPLES];
+    report_add_note(report, "only %s sample%s, too few for reliable shares: %s%s%s",
+                    units_count(measure->sum.count).text, measure->sum.count == 1 ? "" : "s",
+                    has_more ? "select more time" : "record for longer", remedy ? ", or " : "",
+                    trace_string(trace, remedy));
+}
+
+/* A wait whose stack was not recorded has only a mark, such as "[sleeping]". The stacks outside the
+ * selection count too, since they show how the recorder was set. */
+static void advise_on_stacks(Report *report, const Trace *trace, const Measure *measure)
+{
+    const Metric *metric = &trace->metrics.at[measure->metric];
+    bool has_code = false;
+    for (uint32_t i = 0; i < metric->run_count; i++) {
+        const SampleRun *run = &trace->runs.at[metric->first_run + i];
+        for (uint32_t row = run->first; row < run->first + run->count; row++) {
+            const StackId stack = trace->samples.stack.at[row];
+            if (trace->stacks.depth.at[stack] > 1)
+                return;
+            has_code |=
+                stack != EMPTY_STACK &&
+                !(trace->locations.at[trace->stacks.location.at[stack]].flags & LOCATION_MARK);
+        }
+    }
+    if (is_derived(trace, measure) && !has_code)
+        report_add_note(report, "the waits have no call stacks%s%s",
+                        REMEDY_ARG(trace, LACK_WAIT_STACKS));
+    else
+        report_add_note(report, "the samples have no call stacks%s%s",
+                        REMEDY_ARG(trace, LACK_STACKS));
 }
 
 void report_advise_on_samples(Report *report, const CallTree *tree)
@@ -54,18 +97,13 @@ void report_advise_on_samples(Report *report, const CallTree *tree)
         return;
     if (trace->facts.has_time && !is_traced(tree) && measure->sum.count < ENOUGH_SAMPLES &&
         (measure->sum.count == measure->whole.count || !tree->scope.all_time))
-        report_add_note(report, "only %s sample%s, too few for reliable shares: %s",
-                        units_count(measure->sum.count).text, measure->sum.count == 1 ? "" : "s",
-                        measure->whole.count < ENOUGH_SAMPLES
-                            ? "record for longer, or sample more often (-F)"
-                            : "select more time");
+        advise_on_few_samples(report, trace, measure);
 
     bool has_callers = false;
     for (size_t i = 0; i < measure->stacks.count && !has_callers; i++)
         has_callers = trace->stacks.depth.at[measure->stacks.at[i].id] > 1;
     if (!has_callers && trace->facts.has_time)
-        report_add_note(report, "the samples have no call stacks: record with -g, or with "
-                                "--call-graph dwarf if the program lacks frame pointers");
+        advise_on_stacks(report, trace, measure);
 
     const double bare = units_share(measure->self.at[ROOT_NODE].value, measure->sum.value);
     if (bare >= NOTABLE_SHARE)
@@ -179,6 +217,7 @@ void report_add_function_advice(Report *report, const CallTree *tree, FunctionId
         return;
     report_add_note(report,
                     "the callers of %s are unsure: it had no frame of its own in %s samples, so "
-                    "their stacks skip its caller; record with --call-graph dwarf",
-                    call_tree_function(tree, function).name.at, units_count(unsure.count).text);
+                    "their stacks skip its caller%s%s",
+                    call_tree_function(tree, function).name.at, units_count(unsure.count).text,
+                    REMEDY_ARG(tree->profile->trace, LACK_CALLERS));
 }

@@ -60,11 +60,9 @@ static bool build_states(const ReportRequest *request, Report *report, Error *er
 {
     const Trace *trace = request->profile->trace;
     if (!trace->states.ts.count)
-        return fail(error,
-                    "this recording has no scheduling; record the ftrace events sched/sched_switch "
-                    "and sched/sched_waking, or use perf record --switch-events%s",
-                    trace->samples.ts.count ? "; `report summary` has the states of its samples"
-                                            : "");
+        return fail(
+            error, "this recording has no scheduling%s%s%s", REMEDY_ARG(trace, LACK_SCHEDULING),
+            trace->samples.ts.count ? "; `report summary` has the states of its samples" : "");
     Scope scope = scope_resolve(trace, request->selection);
     StateTimes times = state_times(&scope, request->profile->jobs, request->progress);
     report_add_table(report, states_table(trace, &times));

@@ -249,9 +249,8 @@ static bool build_why(const ReportRequest *request, Report *report, Error *error
 {
     const Trace *trace = request->profile->trace;
     if (!trace->slices.ts.count && !trace->states.ts.count)
-        return fail(
-            error, "this recording has neither slices nor thread states; record the ftrace events "
-                   "sched/sched_switch and sched/sched_waking, or use perf record --switch-events");
+        return fail(error, "this recording has neither slices nor thread states%s%s",
+                    REMEDY_ARG(trace, LACK_SCHEDULING));
     const char *wanted = flag_value(request->flags, "slice");
     int64_t id;
     if (wanted && text_to_int(text_of(wanted), &id)) {

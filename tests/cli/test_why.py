@@ -97,20 +97,41 @@ def test_a_range_of_one_thread(tracepane, app):
     assert (answer["slice"], answer["running"], answer["runnable"]) == (None, 2 * MS, 4 * MS)
 
 
+@pytest.mark.parametrize("name, tid", [("doFrame 7", 11), ("doFrame 77", 10)])
+def test_a_frame_is_explained_by_the_thread_that_names_it(tracepane, tmp_path, name, tid):
+    trace = SystemTrace()
+    trace.process(10, "ui", {11: "splash"})
+    trace.process(20, "other")
+    for cpu, thread in enumerate([20, 11]):
+        trace.switch(at(0), cpu, thread)
+        trace.begin(at(1 + cpu), cpu, name)
+        trace.end(at(9), cpu)
+    trace.frame(10, 7, range(at(1), at(5)), range(at(1), at(9)), jank=64)
+    (tmp_path / "t").write_bytes(trace.proto())
+    [[frame]] = tracepane.sql("t", "select id from actual_frame_timeline_slice")
+    assert tracepane.report("why", "t", "--slice", frame)["tid"] == tid
+
+
+def test_a_slice_counts_once_however_often_it_is_interrupted(tracepane, app):
+    counts = {row["text"]: row["count"] for row in tracepane.rows("why", app)}
+    assert counts["in activityStart"] == counts["in inflate"] == counts["in getPackageInfo"] == 1
+    assert [row["count"] for row in tracepane.rows("why", app) if not row["depth"]] == [3, 1, 2]
+
+
 def test_a_frame_is_explained_by_its_main_thread(tracepane, app):
     [[frame]] = tracepane.sql(app, "select id from actual_frame_timeline_slice")
     answer = tracepane.report("why", app, "--slice", frame)
     assert (answer["tid"], answer["dur"], answer["sleeping"]) == (4211, 14 * MS, 8_800_000)
 
 
-def test_without_scheduling_it_says_what_to_record(tracepane, tmp_path):
+def test_without_scheduling_it_divides_among_slices(tracepane, tmp_path):
     (tmp_path / "sdk").write_bytes(sdk_sample())
-    assert "sched/sched_switch" in tracepane.text("report", "why", "sdk")
+    assert "no scheduling data" in tracepane.text("report", "why", "sdk")
     assert [row["text"] for row in tracepane.rows("why", "sdk")] == [
         "in Query",
         "in Request",
     ]
-    assert "sched/sched_switch" in tracepane.error("report", "states", "sdk")
+    assert "no scheduling" in tracepane.error("report", "states", "sdk")
 
 
 def test_questions_that_name_nothing_are_refused(tracepane, app):

@@ -180,10 +180,13 @@ static void draw(Pane *pane, Surface surface)
     }
     if (!y)
         surface_text(body, 1, y++, surface_style(body, ROLE_FAINT), TEXT("none in this selection"));
-    if (side_of(pane) == CALLERS && work->advice.notes.count)
+    if (side_of(pane) == CALLERS && work->advice.notes.count) {
+        char *advice = alloc_printf("frame pointers skip its caller%s%s",
+                                    REMEDY_ARG(pane->browser->profile->trace, LACK_CALLERS));
         surface_wrap(surface_part(body, 1, 0, body.width - 2, body.height), y,
-                     surface_style(body, ROLE_WARNING),
-                     TEXT("use --call-graph dwarf: frame pointers skip its caller"));
+                     surface_style(body, ROLE_WARNING), text_of(advice));
+        free(advice);
+    }
 }
 
 static void extend(NeighboursPane *state, int side, FunctionId function)
