@@ -10,9 +10,9 @@ static const char *const REMEDIES[][LACK_COUNT] = {
     [RECORDER_TRACEPANE] = {
         [LACK_SAMPLES] = "sample more often (-F)",
         [LACK_STACKS] = "record without --call-graph none",
-        [LACK_CALLERS] = "record without --call-graph fp",
-        [LACK_WAIT_STACKS] = "--waits stacks, the default, has them only for root, or with "
-                             "kernel.perf_event_paranoid at 1 or less",
+        [LACK_CALLERS] = "record without -g or --call-graph fp",
+        [LACK_WAIT_STACKS] = "record as root, or with kernel.perf_event_paranoid at 1 or less, "
+ "and leave --waits and --call-graph at their defaults",
         [LACK_SCHEDULING] = "record without --waits none",
     },
     [RECORDER_PERF] = {

@@ -10,6 +10,8 @@ TREE = """select s.name, s.dur, p.name from slice s left join slice p on p.id = 
           order by s.id"""
 OWNED = """select s.name, s.dur, tid, t.name from slice s join thread_track k on k.id = track_id
            join thread t using (utid) order by s.dur"""
+ARGS = """select name, extract_arg(arg_set_id, 'arguments'), extract_arg(arg_set_id, 'retval')
+          from slice"""
 
 
 def load(tracepane, text, query=TREE):
@@ -108,8 +110,7 @@ def test_arguments_and_return_values(tracepane):
  0)   1.000 us    |    old(); /* = -2 */
  0)   1.000 us    |    find [ext4](); /* <-open+0x3/0x9 ret=0x1 */
  0)   5.000 us    |  } /* open ret=-22 */
-""", "select name, extract_arg(arg_set_id, 'arguments'), extract_arg(arg_set_id, 'retval') "
-         "from slice") == [
+""", ARGS) == [
         ["open", "name=0xff, flags=1", "-22"], ["old", None, "-2"], ["find [ext4]", None, "0x1"]
     ]
 
