@@ -43,6 +43,8 @@ static void add_tsv(Buffer *out, SqlValue value)
 {
     if (value.type == SQL_INTEGER)
         add_integer(out, value.integer);
+    else if (value.type == SQL_TEXT)
+        tsv_add_text(out, value.text);
     else if (value.type != SQL_NULL)
         sql_value_describe(value, out);
 }

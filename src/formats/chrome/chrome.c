@@ -127,7 +127,10 @@ static bool chrome_read(Input *input, Error *error)
     if (input->jobs == 1) /* then nothing overlaps, and one warm cache of strings serves all */
         reader.decoders[0] = reader.decoder;
     pipeline_run(&pipeline, input->jobs);
-    take_pending(&reader, true);
+    if (reader.pending.count >= MAX_VALUE_SIZE)
+        stream_refuse(input->stream, "a member of the JSON object has more than 2 GiB");
+    else
+        take_pending(&reader, true);
 
     for (unsigned i = 0; i < input->jobs; i++)
         if (reader.decoders[i] != reader.decoder)

@@ -187,7 +187,7 @@ static void read_profile(GeckoReader *reader, Text profile, double epoch, unsign
         "processes", "counters", "profileJSON", "symbolicationTable"
     };
     if (depth > MAX_PROCESS_DEPTH) {
-        builder_warn(reader->builder, WARNING_ERROR, 1, "processes nested too deeply were skipped");
+        stream_refuse(reader->input->stream, "its processes are nested too deeply");
         return;
     }
     Text values[KEYS];
