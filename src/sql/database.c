@@ -13,6 +13,7 @@ struct SqlDatabase {
     sqlite3 *connection;
     SqlData data;
     COLUMN(SqlTable *) tables;
+    SqlRoutines routines;
 };
 
 static int is_cancelled(void *context)
@@ -26,6 +27,8 @@ static int configure(SqlDatabase *database)
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
 #endif
+    /* With it, a statement can hand SQLite any number as a pointer. */
+    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
     char *pragmas = alloc_printf("PRAGMA cache_size = -%d", SORT_MEMORY_KIB);
     const int status = sqlite3_exec(database->connection, pragmas, NULL, NULL, NULL);
     free(pragmas);
@@ -65,10 +68,7 @@ void sql_database_close(SqlDatabase *database)
 {
     if (!database)
         return;
-    /* Only the bodies of routines are left. */
-    for (sqlite3_stmt *body;
-         database->connection && (body = sqlite3_next_stmt(database->connection, NULL));)
-        sqlite3_finalize(body);
+    sql_routines_free(&database->routines);
     sqlite3_close(database->connection);
     for (size_t i = 0; i < database->tables.count; i++)
         sql_table_free(database->tables.at[i]);
@@ -104,4 +104,9 @@ const Progress *sql_database_progress(const SqlDatabase *database)
 sqlite3 *sql_database_connection(const SqlDatabase *database)
 {
     return database->connection;
+}
+
+SqlRoutines *sql_database_routines(SqlDatabase *database)
+{
+    return &database->routines;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "sql/routine.h"
 #include "sql/source.h"
 
 typedef struct SqlDatabase SqlDatabase;
@@ -18,4 +19,5 @@ void sql_database_select(SqlDatabase *database, const Selection *selection);
 void sql_database_watch(SqlDatabase *database, const Progress *progress);
 
 const Progress *sql_database_progress(const SqlDatabase *database);
-struct sqlite3 *sql_database_connection(const SqlDatabase *database);
+sqlite3 *sql_database_connection(const SqlDatabase *database);
+SqlRoutines *sql_database_routines(SqlDatabase *database);

@@ -3,7 +3,6 @@
 
 #include "base/alloc.h"
 #include "base/column.h"
-#include "sql/routine.h"
 #include "sql/span_join.h"
 #include "sql/token.h"
 
@@ -59,10 +58,13 @@ static void blank_column_list(char *sql, Text rest)
     blank(sql, opening.text.at, rest.at);
 }
 
-static bool drop(sqlite3 *connection, SqlToken kind, SqlToken name, Error *error)
+static bool drop(SqlDialect *dialect, SqlToken kind, SqlToken name, Error *error)
 {
-    char *sql = alloc_printf("DROP %.*s IF EXISTS %.*s", TEXT_ARG(kind.text), TEXT_ARG(name.text));
+    sqlite3 *connection = sql_database_connection(dialect->database);
+    char *sql = alloc_printf("SAVEPOINT _replace; DROP %.*s IF EXISTS %.*s", TEXT_ARG(kind.text),
+                             TEXT_ARG(name.text));
     const int status = sqlite3_exec(connection, sql, NULL, NULL, NULL);
+    dialect->is_replacing = true;
     free(sql);
     return status == SQLITE_OK || fail(error, "%s", sqlite3_errmsg(connection));
 }
@@ -92,7 +94,7 @@ static bool take_parameters(Text *rest, TextList *names, const char **place)
     return opened && !depth;
 }
 
-static bool create_function(sqlite3 *connection, char *sql, Text rest, const char **place,
+static bool create_function(SqlDatabase *database, char *sql, Text rest, const char **place,
                             Error *error)
 {
     const SqlToken name = sql_token_next(&rest);
@@ -108,7 +110,8 @@ static bool create_function(sqlite3 *connection, char *sql, Text rest, const cha
         const Text body = take_to_semicolon(&rest);
         *place = body.at;
         made =
-            sql_routine_define(connection, name.text, parameters.at, parameters.count, body, error);
+            sql_routine_define(sql_database_routines(database), sql_database_connection(database),
+                               name.text, parameters.at, parameters.count, body, error);
     }
     column_free(&parameters);
     if (made)
@@ -156,7 +159,7 @@ static bool create_virtual(sqlite3 *connection, char *sql, Text rest, const char
     return true;
 }
 
-static bool create(sqlite3 *connection, char *sql, Text rest, const char **place, Error *error)
+static bool create(SqlDialect *dialect, char *sql, Text rest, const char **place, Error *error)
 {
     const Text statement = rest;
     SqlToken token = sql_token_next(&rest);
@@ -166,7 +169,7 @@ static bool create(sqlite3 *connection, char *sql, Text rest, const char **place
     if (replaces)
         token = sql_token_next(&rest);
     if (sql_token_is(token, "virtual"))
-        return create_virtual(connection, sql, rest, place, error);
+        return create_virtual(sql_database_connection(dialect->database), sql, rest, place, error);
     if (!sql_token_is(token, "perfetto"))
         return true;
     const SqlToken kind = sql_token_next(&rest);
@@ -179,27 +182,37 @@ static bool create(sqlite3 *connection, char *sql, Text rest, const char **place
         return true;
     }
     if (sql_token_is(kind, "function"))
-        return create_function(connection, sql, rest, place, error);
+        return create_function(dialect->database, sql, rest, place, error);
     if (!sql_token_is_any(kind, "table view"))
         return fail(
             error,
             "CREATE PERFETTO %.*s is not supported: only TABLE, VIEW, FUNCTION and INDEX are",
             TEXT_ARG(kind.text));
     const SqlToken name = sql_token_next(&rest);
-    if (replaces && !drop(connection, kind, name, error))
+    if (replaces && !drop(dialect, kind, name, error))
         return false;
     blank(sql, start, kind.text.at);
     blank_column_list(sql, rest);
     return true;
 }
 
-bool sql_dialect_translate(sqlite3 *connection, char *sql, const char **place, Error *error)
+bool sql_dialect_translate(SqlDialect *dialect, char *sql, const char **place, Error *error)
 {
     Text rest = text_of(sql);
     const SqlToken first = sql_token_next(&rest);
     if (sql_token_is(first, "create"))
-        return create(connection, sql, rest, place, error);
+        return create(dialect, sql, rest, place, error);
     if (sql_token_is(first, "include") && sql_token_is(sql_token_next(&rest), "perfetto"))
         return include_module(sql, rest, place, error);
     return true;
+}
+
+void sql_dialect_conclude(SqlDialect *dialect, bool failed)
+{
+    /* This fails only where SQLite has rolled back already. */
+    if (dialect->is_replacing)
+        sqlite3_exec(sql_database_connection(dialect->database),
+                     failed ? "ROLLBACK TO _replace; RELEASE _replace" : "RELEASE _replace", NULL,
+                     NULL, NULL);
+    dialect->is_replacing = false;
 }

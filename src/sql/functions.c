@@ -1,9 +1,8 @@
 /* extract_arg, the bounds of the trace, percentiles, and functions on times and text. */
 #include "sql/functions.h"
 
-#include <regex.h>
-
 #include "sql/module.h"
+#include "sql/regexp.h"
 
 static Text text_argument(sqlite3_value *value)
 {
@@ -72,23 +71,6 @@ static void str_split(sqlite3_context *context, int count, sqlite3_value **value
         sql_module_result(context, sql_text(text_head(rest, end)), false);
 }
 
-/* POSIX lacks \d and \D, which patterns written for trace_processor use. */
-static void translate_pattern(const char *pattern, Buffer *posix)
-{
-    bool in_set = false;
-    for (const char *at = pattern; *at; at++) {
-        if (at[0] == '\\' && (at[1] == 'd' || (at[1] == 'D' && !in_set))) {
-            buffer_add(posix, text_of(in_set ? "0-9" : at[1] == 'd' ? "[0-9]" : "[^0-9]"));
-            at++;
-        } else if (at[0] == '\\' && at[1] && !in_set) {
-            buffer_add(posix, (Text){ at++, 2 });
-        } else {
-            in_set = *at == '[' || (in_set && *at != ']');
-            buffer_add_char(posix, *at);
-        }
-    }
-}
-
 static void free_expression(void *expression)
 {
     regfree(expression);
@@ -97,17 +79,10 @@ static void free_expression(void *expression)
 
 static regex_t *compile_expression(sqlite3_context *context, const char *pattern)
 {
-    Buffer posix = { 0 };
-    translate_pattern(pattern, &posix);
     regex_t *expression = ALLOC(regex_t, 1);
-    const int status = regcomp(expression, buffer_string(&posix), REG_EXTENDED | REG_NOSUB);
-    buffer_free(&posix);
-    if (status == 0)
-        return expression;
-    char reason[128];
     Error error;
-    regerror(status, expression, reason, sizeof reason);
-    fail(&error, "regexp '%s': %s", pattern, reason);
+    if (sql_regexp_compile(expression, pattern, &error))
+        return expression;
     sqlite3_result_error(context, error.message, -1);
     free(expression);
     return NULL;

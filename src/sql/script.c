@@ -11,8 +11,9 @@
 #include "sql/totals.h"
 
 struct SqlScript {
-    const SqlDatabase *database;
+    SqlDatabase *database;
     sqlite3 *connection;
+    SqlDialect dialect;
     Buffer text;
     size_t start, next;    /* the offsets of this statement and the next */
     sqlite3_stmt *written; /* as the user wrote it; it names the columns */
@@ -27,6 +28,9 @@ SqlScript *sql_script_open(SqlDatabase *database, Text sql)
     SqlScript *script = ALLOC(SqlScript, 1);
     script->database = database;
     script->connection = sql_database_connection(database);
+    script->dialect.database = database;
+    /* No statement may corrupt a database, as by writing to its schema or an index's tables. */
+    sqlite3_db_config(script->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     buffer_add(&script->text, sql);
     for (size_t i = 0; i < script->text.count; i++)
         if (!script->text.at[i])
@@ -40,6 +44,7 @@ static void end_statement(SqlScript *script)
         sqlite3_finalize(script->running);
     sqlite3_finalize(script->written);
     script->running = script->written = NULL;
+    sql_dialect_conclude(&script->dialect, script->failed);
 }
 
 void sql_script_close(SqlScript *script)
@@ -100,7 +105,7 @@ static bool begin_statement(SqlScript *script)
     script->start = script->next;
     char *sql = script->text.at + script->start;
     const char *place = sql;
-    if (!sql_dialect_translate(script->connection, sql, &place, &script->failure.error)) {
+    if (!sql_dialect_translate(&script->dialect, sql, &place, &script->failure.error)) {
         script->failure.cancelled = progress_cancelled(sql_database_progress(script->database));
         return fail_at(script, place);
     }
@@ -177,7 +182,8 @@ SqlValue sql_script_value(const SqlScript *script, size_t column)
         return sql_real(sqlite3_value_double(value));
     if (type == SQLITE_NULL)
         return sql_null();
-    const char *bytes = sqlite3_value_blob(value);
+    const char *bytes =
+        type == SQLITE_TEXT ? (const void *)sqlite3_value_text(value) : sqlite3_value_blob(value);
     return (SqlValue){ .type = type == SQLITE_TEXT ? SQL_TEXT : SQL_BLOB,
                        .text = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(value) } };
 }

@@ -6,8 +6,9 @@
 #include "base/buffer.h"
 #include "sql/token.h"
 
-#define DROP_WORK_TABLES \
-    "DROP TABLE IF EXISTS _span0; DROP TABLE IF EXISTS _span1; DROP TABLE IF EXISTS _span_piece"
+#define DROP_WORK_TABLES                                                   \
+    "DROP TABLE IF EXISTS temp._span0; DROP TABLE IF EXISTS temp._span1; " \
+    "DROP TABLE IF EXISTS temp._span_piece"
 
 typedef struct {
     int64_t partition, ts, end, row;

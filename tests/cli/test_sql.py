@@ -176,6 +176,59 @@ def test_errors_point_at_the_place(tracepane, shop, before, after, message):
     assert (line, caret) == (before + after, " " * len(before) + "^")
 
 
+@pytest.mark.parametrize("module, sql, rows", [
+    ("rtree", "CREATE VIRTUAL TABLE t USING rtree(id, a, b); INSERT INTO t SELECT id, ts, ts + dur "
+     "FROM slice WHERE dur > 0; SELECT id FROM t WHERE a > 42000", [[5]]),
+    *((module, f"CREATE VIRTUAL TABLE t USING {module}(name); INSERT INTO t SELECT name FROM slice;"
+       "SELECT name FROM t WHERE t MATCH 'tok*'", [["token"]]) for module in ("fts4", "fts5")),
+    ("dbstat", "CREATE TABLE t(a); SELECT pageno FROM dbstat WHERE name = 't'", [[2]]),
+    ("json_each", "SELECT name FROM json_each('[3]') j JOIN slice s ON s.id = value", [["token"]]),
+])
+def test_modules_of_sqlite_work_beside_functions(tracepane, shop, module, sql, rows):
+    if [module] not in tracepane.sql(shop, "PRAGMA module_list"):
+        pytest.skip(f"this SQLite lacks {module}")
+    function = "CREATE PERFETTO FUNCTION f() RETURNS LONG AS SELECT 1;"
+    assert tracepane.sql(shop, function + sql) == rows
+
+
+@pytest.mark.parametrize("sql, message", [
+    ("SELECT 'a' REGEXP printf('%.*c', 100000, '(')", "too complex"),
+    ("SELECT 'a' REGEXP 'a' || printf('%.*c', 5000, '?')", "too complex"),
+    ("SELECT 'a' REGEXP replace(printf('%.*c', 100000, 'x'), 'x', 'a?')", "too complex"),
+    ("SELECT 'a' REGEXP '((a{1000}){1000}){,1000}'", "too complex"),
+    (r"SELECT 'aaa' REGEXP '(|)(\1\1)*'", "back-references"),
+    ("SELECT 'a' REGEXP '[[:alpha'", "regexp '[[:alpha'"),
+    ("SELECT fts3_tokenizer('t', zeroblob(8))", "fts3"),
+    ("PRAGMA writable_schema = on; DELETE FROM sqlite_master", "may not be modified"),
+    pytest.param("".join(f"CREATE PERFETTO FUNCTION f{i + 1}() RETURNS LONG AS SELECT "
+                         f"{f'f{i}()' if i else 1};" for i in range(300)) + "SELECT f300()",
+                 "nested too deeply", id="chain of functions"),
+])
+def test_what_would_crash_is_refused(tracepane, shop, sql, message):
+    assert message in tracepane.run("query", shop, stdin=sql, status=1).stderr
+
+
+def test_regular_expressions(tracepane, shop):
+    assert tracepane.sql(shop, r"""SELECT 'a1' REGEXP '^[[:alpha:]\d]{2}$', ']' REGEXP '[](]',
+        'x' REGEXP '^\D$', '7' REGEXP '[^\d]', '(' REGEXP '\(',
+        'b' REGEXP replace(printf('%.*c', 1000, 'x'), 'x', 'name|') || 'b'
+        """) == [[1, 1, 1, 0, 1, 1]]
+
+
+def test_text_is_printed_as_utf8_in_any_encoding(tracepane, shop):
+    sql = "PRAGMA encoding = 'UTF-16'; SELECT name FROM slice WHERE name LIKE 'tok%'"
+    assert tracepane.sql(shop, sql) == [["token"]]
+
+
+def test_a_replacement_that_fails_keeps_the_table(tracepane, shop):
+    attach = "ATTACH 'kept.db' AS kept;"
+    tracepane.run("query", shop, attach + "CREATE TABLE kept.t AS SELECT 1 AS n")
+    for body in ("SELECT absent", "SELECT abs(-9223372036854775807 - 1)"):
+        tracepane.run("query", shop, f"{attach} CREATE OR REPLACE PERFETTO TABLE t AS {body}",
+                      status=1)
+        assert tracepane.sql(shop, attach + "SELECT n FROM t") == [[1]]
+
+
 def random_trace(path, generator, count):
     events = []
     for _ in range(count):
