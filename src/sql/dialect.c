@@ -50,11 +50,7 @@ static void blank_column_list(char *sql, Text rest)
     const SqlToken opening = sql_token_next(&rest);
     if (!sql_token_is(opening, "("))
         return;
-    for (size_t depth = 1; depth && rest.size;) {
-        const SqlToken token = sql_token_next(&rest);
-        depth += sql_token_is(token, "(");
-        depth -= sql_token_is(token, ")");
-    }
+    sql_token_close(&rest);
     blank(sql, opening.text.at, rest.at);
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     sqlite3_vtab base;
     SqlTable *table;
+    sqlite3 *connection;
 } VirtualTable;
 
 /* What is done for every row needs only the first members. */
@@ -21,12 +22,13 @@ typedef struct {
     uint32_t batch[SQL_BATCH];
 } VirtualCursor;
 
-static const char *type_name(SqlType type)
+static const char *type_name(const SqlColumn *column)
 {
+    const SqlType type = column->flags & SQL_NO_AFFINITY ? SQL_NULL : column->type;
     return type == SQL_INTEGER ? "INTEGER"
            : type == SQL_REAL  ? "REAL"
            : type == SQL_TEXT  ? "TEXT"
-                               : "";
+                               : "BLOB";
 }
 
 static int table_connect(sqlite3 *connection, void *context, int count,
@@ -38,7 +40,7 @@ static int table_connect(sqlite3 *connection, void *context, int count,
     for (size_t i = 0; i < table->fields.count; i++) {
         const SqlColumn *column = table->fields.at[i].column;
         buffer_printf(&sql, "%s\"%s\" %s%s", i ? ", " : "CREATE TABLE x(", column->name,
-                      type_name(column->type), column->flags & SQL_HIDDEN ? " HIDDEN" : "");
+                      type_name(column), column->flags & SQL_HIDDEN ? " HIDDEN" : "");
     }
     buffer_add_char(&sql, ')');
     const int status = sqlite3_declare_vtab(connection, buffer_string(&sql));
@@ -47,6 +49,7 @@ static int table_connect(sqlite3 *connection, void *context, int count,
         return status;
     VirtualTable *virtual = ALLOC(VirtualTable, 1);
     virtual->table = table;
+    virtual->connection = connection;
     *result = &virtual->base;
     return SQLITE_OK;
 }
@@ -93,6 +96,7 @@ static int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
         return status;
     VirtualCursor *cursor = ALLOC(VirtualCursor, 1);
     cursor->scan.table = ((VirtualTable *)base)->table;
+    cursor->scan.connection = ((VirtualTable *)base)->connection;
     cursor->fields = cursor->scan.table->fields.at;
     *result = &cursor->base;
     return SQLITE_OK;
@@ -112,7 +116,11 @@ static __attribute__((noinline)) int next_batch(VirtualCursor *cursor)
     cursor->end = cursor->batch +
                   (cursor->merges ? sql_merge_next(&cursor->merge, &cursor->scan, cursor->batch)
                                   : sql_scan_next(&cursor->scan, cursor->batch));
-    return SQLITE_OK;
+    const SqlPattern *pattern = &cursor->scan.pattern;
+    if (!pattern->failure)
+        return SQLITE_OK;
+    table_fail(cursor->base.pVtab, sqlite3_mprintf("%s", pattern->failure));
+    return pattern->status;
 }
 
 static void list_equal_rows(SqlScan *scan, SqlField *field, sqlite3_value *list)
@@ -138,14 +146,13 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *steps
         SqlField *field = &scan->table->fields.at[steps[2 * i] - PLAN_FIRST_FIELD];
         const int op = (unsigned char)steps[2 * i + 1];
         if (op == PLAN_ARGUMENT) {
-            scan->is_listed = true;
-            cursor->argument = sqlite3_value_int64(values[i]);
-            if (sqlite3_value_type(values[i]) != SQLITE_NULL)
-                scan->table->schema->select(scan->table, cursor->argument, &scan->list);
+            cursor->argument = sql_scan_select(scan, field, values[i]);
         } else if (op == PLAN_MERGE) {
             cursor->merges = true;
             cursor->argument = sqlite3_value_int64(values[i]);
             sql_merge_reset(&cursor->merge, (uint64_t)cursor->argument);
+        } else if (op == PLAN_COLLATED) {
+            sql_scan_require_alike(scan, field, values[i]);
         } else if (op == PLAN_IN_LIST) {
             scan->is_listed = true;
             list_equal_rows(scan, field, values[i]);

@@ -1,112 +1,154 @@
-/* Finds `t.ts + t.dur` next to a comparison, and lets SQLite check each replacement. */
+/* Finds `t.ts + t.dur` as a side of a comparison, and lets SQLite check each replacement.
+ *
+ * The hidden column compares as the sum does, except with an operand of TEXT affinity, which turns
+ * only the sum into text. Any name may have that affinity. So a comparison with a name stays, and
+ * gains one on the hidden column that follows from it. */
 #include "sql/overlap.h"
 
+#include "sql/comparison.h"
+#include "sql/edit.h"
 #include "sql/schema.h"
-#include "sql/token.h"
 
 /* Each costs one more preparation of the statement. */
 enum { MAX_ATTEMPTS = 32 };
 
-typedef struct {
-    Text whole;
-    Text table;
-} Sum;
-
-static bool is_compared(SqlToken before, SqlToken after)
+/* Whether the operand is just the sum. `*table` is then what both names begin with. */
+static bool is_sum(SqlOperand operand, Text *table)
 {
-    return sql_token_is_any(before, "< > = and") || sql_token_is_any(after, "< > = between");
-}
-
-/* Whether `rest` begins with the sum as a whole operand of a comparison. `before` holds the two
- * tokens that precede it, nearest first. */
-static bool starts_sum(const SqlToken *before, Text rest, Sum *sum)
-{
-    const char *start = sql_token_peek(rest).text.at;
+    Text rest = operand.text;
     const SqlColumnName left = sql_token_column(&rest);
     if (!sql_token_is_any(left.name, "ts dur") || !sql_token_is(sql_token_next(&rest), "+"))
         return false;
     const SqlColumnName right = sql_token_column(&rest);
-    if (!sql_token_is(right.name, sql_token_is(left.name, "ts") ? "dur" : "ts") ||
-        !text_equal(left.table, right.table))
-        return false;
-    *sum = (Sum){ { start, (size_t)(rest.at - start) }, left.table };
-
-    const SqlToken after = sql_token_next(&rest);
-    if (sql_token_is_any(before[0], "+ - * / % | & ~ .") ||
-        sql_token_is_any(after, "+ - * / % | & . ( collate"))
-        return false;
-    if (sql_token_is(before[0], "(") && sql_token_is(after, ")"))
-        return is_compared(before[1], sql_token_peek(rest));
-    return is_compared(before[0], after);
+    *table = left.table;
+    return sql_token_is(right.name, sql_token_is(left.name, "ts") ? "dur" : "ts") &&
+           text_equal(left.table, right.table) && rest.size == 0;
 }
 
-static int count_duration(void *count, int action, const char *table, const char *column,
-                          const char *database, const char *view)
+/* How often a statement names these columns of tables that have the hidden one. */
+typedef struct {
+    size_t ts, dur;
+} Reads;
+
+static int count_read(void *context, int action, const char *table, const char *column,
+                      const char *database, const char *view)
 {
     (void)database, (void)view;
-    if (action == SQLITE_READ && strcmp(column, "dur") == 0 && sql_schema_find(text_of(table)))
-        ++*(size_t *)count;
+    const SqlSchema *schema = action == SQLITE_READ ? sql_schema_find(text_of(table)) : NULL;
+    if (schema && sql_schema_find_column(schema, TEXT(SQL_END_COLUMN)) != NO_ID) {
+        ((Reads *)context)->ts += strcmp(column, "ts") == 0;
+        ((Reads *)context)->dur += strcmp(column, "dur") == 0;
+    }
     return SQLITE_OK;
 }
 
-/* Counts how often the statement names the `dur` of one of our tables. NULL if it is not valid. */
-static sqlite3_stmt *prepare_counting(sqlite3 *connection, const char *sql, size_t *durations)
+/* False if the statement is not valid. */
+static bool count_reads(sqlite3 *connection, const char *sql, Reads *reads)
 {
     sqlite3_stmt *statement = NULL;
-    *durations = 0;
-    sqlite3_set_authorizer(connection, count_duration, durations);
-    sqlite3_prepare_v2(connection, sql, -1, &statement, NULL);
+    sqlite3_set_authorizer(connection, count_read, reads);
+    const bool is_valid = sqlite3_prepare_v2(connection, sql, -1, &statement, NULL) == SQLITE_OK;
     sqlite3_set_authorizer(connection, NULL, NULL);
-    return statement;
+    sqlite3_finalize(statement);
+    return is_valid;
 }
 
 typedef struct {
     sqlite3 *connection;
-    Buffer done;      /* the statement up to `tail`, with the replacements that held */
-    const char *tail; /* in the original */
-    size_t durations; /* in `done` and `tail` */
-    sqlite3_stmt *best;
+    const char *original;
+    Reads reads; /* of the original */
+    size_t attempts;
+    SqlEdit edit;
 } Rewrite;
 
-/* A name may belong to a subquery, which has no hidden column. Then the new statement is not valid,
- * or the name finds a table further out, and our tables' `dur` is read as often as before. */
-static void try_replacing(Rewrite *rewrite, Sum sum)
+/* A name may belong to a subquery, which has no hidden column. Then the statement with `column` is
+ * not valid, or that finds a table further out, whose `ts` or `dur` is read as often as before. */
+static bool can_replace(Rewrite *rewrite, Text sum, const char *column)
 {
-    const size_t kept = rewrite->done.count;
-    const char *tail = sum.whole.at + sum.whole.size;
-    buffer_printf(&rewrite->done, "%.*s%.*s%s" SQL_END_COLUMN, (int)(sum.whole.at - rewrite->tail),
-                  rewrite->tail, TEXT_ARG(sum.table), sum.table.size ? "." : "");
-    const size_t replaced = rewrite->done.count;
-    buffer_add(&rewrite->done, text_of(tail));
+    if (rewrite->attempts++ == 0)
+        count_reads(rewrite->connection, rewrite->original, &rewrite->reads);
+    char *sql = alloc_printf("%.*s %s %s", (int)(sum.at - rewrite->original), rewrite->original,
+                             column, sum.at + sum.size);
+    Reads reads = { 0 };
+    const bool is_valid = count_reads(rewrite->connection, sql, &reads);
+    free(sql);
+    return is_valid && reads.ts < rewrite->reads.ts && reads.dur < rewrite->reads.dur;
+}
 
-    size_t durations;
-    sqlite3_stmt *statement =
-        prepare_counting(rewrite->connection, buffer_string(&rewrite->done), &durations);
-    const bool holds = statement && durations < rewrite->durations;
-    buffer_cut(&rewrite->done, holds ? replaced : kept);
-    sqlite3_finalize(holds ? rewrite->best : statement);
-    if (holds) {
-        rewrite->best = statement;
-        rewrite->durations = durations;
-        rewrite->tail = tail;
+/* `sign` says how the sum relates to the name. Only text and blobs are at least ''. */
+static void add_consequence(Buffer *sql, const char *column, int sign, Text name)
+{
+    if (sign == 0)
+        buffer_printf(sql, " AND %s = %.*s + 0", column, TEXT_ARG(name));
+    else
+        buffer_printf(sql, " AND %s %s CASE WHEN %.*s >= '' THEN %s ELSE %.*s END", column,
+                      sign > 0 ? ">=" : "<=", TEXT_ARG(name), sign > 0 ? "-9e999" : "9e999",
+                      TEXT_ARG(name));
+}
+
+/* Deals with operand `which`, a sum for which `column` can stand. */
+static void use_column(Rewrite *rewrite, const SqlComparison *comparison, size_t which,
+                       const char *column, Buffer *consequences)
+{
+    bool meets_affinity = false;
+    for (size_t i = which ? 0 : 1; i < (which ? 1 : comparison->count); i++) {
+        const SqlOperand other = comparison->operands[i];
+        meets_affinity |= other.kind != OPERAND_EXPRESSION;
+        if (other.kind == OPERAND_COLUMN)
+            add_consequence(consequences, column,
+                            which ? -comparison->signs[which] : comparison->signs[i], other.text);
+    }
+    if (!meets_affinity)
+        sql_edit_replace(&rewrite->edit, comparison->operands[which].text, column);
+}
+
+static void rewrite_comparison(Rewrite *rewrite, const SqlComparison *comparison)
+{
+    Buffer consequences = { 0 };
+    bool is_open = false;
+    for (size_t i = 0; i < comparison->count; i++) {
+        Text table;
+        if (!is_sum(comparison->operands[i], &table))
+            continue;
+        char *column =
+            alloc_printf("%.*s%s" SQL_END_COLUMN, TEXT_ARG(table), table.size ? "." : "");
+        if (can_replace(rewrite, comparison->operands[i].text, column)) {
+            if (!is_open)
+                sql_edit_replace(&rewrite->edit, text_head(comparison->text, 0), "(");
+            is_open = true;
+            use_column(rewrite, comparison, i, column, &consequences);
+        }
+        free(column);
+    }
+    if (is_open) {
+        buffer_add_char(&consequences, ')');
+        sql_edit_replace(&rewrite->edit, text_from(comparison->text, comparison->text.size),
+                         buffer_string(&consequences));
+    }
+    buffer_free(&consequences);
+}
+
+/* The AND of a BETWEEN is followed by an operand, not by a condition. */
+static void rewrite_conditions(Rewrite *rewrite)
+{
+    size_t open_betweens = 0;
+    for (Text rest = text_of(rewrite->original); rest.size && rewrite->attempts < MAX_ATTEMPTS;) {
+        const SqlToken token = sql_token_next(&rest);
+        SqlComparison comparison;
+        if (sql_token_is(token, "between"))
+            open_betweens++;
+        else if (sql_token_is(token, "and") && open_betweens)
+            open_betweens--;
+        else if (sql_token_is_any(token, "where on and or (") && rest.at >= rewrite->edit.tail &&
+                 sql_comparison_read(rest, &comparison))
+            rewrite_comparison(rewrite, &comparison);
     }
 }
 
 sqlite3_stmt *sql_overlap_rewrite(sqlite3_stmt *original)
 {
-    const char *sql = sqlite3_sql(original);
-    Rewrite rewrite = { .connection = sqlite3_db_handle(original), .tail = sql };
-    SqlToken before[2] = { 0 };
-    size_t attempts = 0;
-    for (Text rest = text_of(sql); rest.size && attempts < MAX_ATTEMPTS;
-         before[1] = before[0], before[0] = sql_token_next(&rest)) {
-        Sum sum;
-        if (!starts_sum(before, rest, &sum) || sum.whole.at < rewrite.tail)
-            continue;
-        if (attempts++ == 0)
-            sqlite3_finalize(prepare_counting(rewrite.connection, sql, &rewrite.durations));
-        try_replacing(&rewrite, sum);
-    }
-    buffer_free(&rewrite.done);
-    return rewrite.best;
+    Rewrite rewrite = { sqlite3_db_handle(original), sqlite3_sql(original),
+                        .edit = sql_edit_begin(original) };
+    rewrite_conditions(&rewrite);
+    return sql_edit_finish(&rewrite.edit);
 }

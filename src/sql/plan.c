@@ -43,9 +43,13 @@ static bool is_list(const Plan *plan, int i)
 
 static bool has_keys(const Plan *plan, int i)
 {
-    const SqlType type = constrained_field(plan, i)->column->type;
-    return type == SQL_TEXT ? sqlite3_stricmp(sqlite3_vtab_collation(plan->info, i), "BINARY") == 0
-                            : type != SQL_NULL;
+    return constrained_field(plan, i)->column->type != SQL_NULL;
+}
+
+static bool is_collated(const Plan *plan, int i)
+{
+    return constrained_field(plan, i)->column->type == SQL_TEXT &&
+           sqlite3_stricmp(sqlite3_vtab_collation(plan->info, i), "BINARY") != 0;
 }
 
 static void take(Plan *plan, int i, int op, bool is_exact)
@@ -63,7 +67,7 @@ static void take_equality(Plan *plan, int i, int op, double values)
         values * (field->direct == STORED_ROW ? 1 : sql_table_matches(plan->table, field));
     plan->equal_rows = MIN(plan->equal_rows, rows);
     plan->narrows = true;
-    take(plan, i, op, field->column->type == SQL_INTEGER);
+    take(plan, i, op, sql_column_is_exact(field->column));
 }
 
 static void take_bound(Plan *plan, int i, int op)
@@ -98,13 +102,13 @@ static void consider(Plan *plan, int i)
     switch (op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
         if (has_keys(plan, i) && !is_list(plan, i))
-            take_equality(plan, i, op, 1);
+            take_equality(plan, i, is_collated(plan, i) ? PLAN_COLLATED : op, 1);
         break;
     case SQLITE_INDEX_CONSTRAINT_GT:
     case SQLITE_INDEX_CONSTRAINT_GE:
     case SQLITE_INDEX_CONSTRAINT_LT:
     case SQLITE_INDEX_CONSTRAINT_LE:
-        if (column->type == SQL_INTEGER)
+        if (sql_column_is_exact(column))
             take_bound(plan, i, op);
         break;
     case SQLITE_INDEX_CONSTRAINT_LIKE:
@@ -161,7 +165,9 @@ static void consider_order(const Plan *plan)
 static bool argument_comes_later(const Plan *plan)
 {
     for (int i = 0; i < plan->info->nConstraint; i++)
-        if (constrained_field(plan, i) && constrained_field(plan, i)->column->flags & SQL_ARGUMENT)
+        if (constrained_field(plan, i) &&
+            constrained_field(plan, i)->column->flags & SQL_ARGUMENT &&
+            plan->info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ)
             return true;
     return false;
 }

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "sql/alike.h"
+
 /* Fewer candidates than this are tested sooner than looked up. */
 enum { FEW_ROWS = 16 };
 
@@ -11,7 +13,8 @@ void sql_scan_reset(SqlScan *scan, bool backward)
 {
     scan->bounds.count = 0;
     scan->list.count = 0;
-    scan->has_pattern = scan->is_empty = scan->is_listed = false;
+    scan->matched = NULL;
+    scan->is_empty = scan->is_listed = false;
     scan->backward = backward;
 }
 
@@ -19,11 +22,26 @@ void sql_scan_free(SqlScan *scan)
 {
     column_free(&scan->bounds);
     column_free(&scan->list);
-    column_free(&scan->pattern.verdicts);
-    free(scan->pattern.pattern);
+    column_free(&scan->keys);
+    sql_pattern_free(&scan->pattern);
 }
 
 /* ---- Conditions ---- */
+
+/* Reading a value as another type changes it, and the statement may use it again. */
+static sqlite3_value *copy_value(sqlite3_value *value)
+{
+    sqlite3_value *copy = sqlite3_value_dup(value);
+    if (!copy)
+        exhausted("out of memory");
+    return copy;
+}
+
+static Text text_in(sqlite3_value *value)
+{
+    const char *text = (const char *)sqlite3_value_text(value);
+    return (Text){ text ? text : "", (size_t)sqlite3_value_bytes(value) };
+}
 
 /* Where a value lies among the integers: the least that is not below it, and the greatest that is
  * not above it. A value beyond all integers lacks one of them. */
@@ -32,20 +50,18 @@ typedef struct {
     bool has_ceiling, has_floor;
 } Place;
 
-static Place place_among_integers(sqlite3_value *value)
+static Place place_among_integers(sqlite3_value *value, bool has_affinity)
 {
     if (sqlite3_value_type(value) == SQLITE_INTEGER) {
         const int64_t integer = sqlite3_value_int64(value);
         return (Place){ integer, integer, true, true };
     }
-    /* Text that looks like a number is compared as one; other text is above all numbers. */
-    sqlite3_value *copy = sqlite3_value_dup(value);
-    if (!copy)
-        exhausted("out of memory");
-    const int type = sqlite3_value_numeric_type(copy);
+    /* Text is above all numbers, unless affinity makes it one. */
+    sqlite3_value *copy = copy_value(value);
+    const int type = has_affinity ? sqlite3_value_numeric_type(copy) : sqlite3_value_type(copy);
     const double real = type == SQLITE_FLOAT ? sqlite3_value_double(copy) : INFINITY;
     const Place place = type == SQLITE_INTEGER
-                            ? place_among_integers(copy)
+                            ? place_among_integers(copy, has_affinity)
                             : (Place){ round_to_int(ceil(real)), round_to_int(floor(real)),
                                        real < 0x1p63, real >= -0x1p63 };
     sqlite3_value_free(copy);
@@ -76,26 +92,12 @@ static bool narrow_integers(SqlBound *bound, int op, Place place)
     }
 }
 
-/* The key that a text or real column has where it equals `value`. */
+/* The key that a column which is not exact has where it equals `value`. */
 static int64_t equal_key(const SqlTable *table, const SqlField *field, sqlite3_value *value)
 {
-    /* Reading a value as another type changes it, and the statement may use it again. */
-    const bool is_text = field->column->type == SQL_TEXT;
-    const bool converts = !is_text || sqlite3_value_type(value) != SQLITE_TEXT;
-    sqlite3_value *own = converts ? sqlite3_value_dup(value) : value;
-    if (!own)
-        exhausted("out of memory");
-    int64_t key;
-    if (is_text) {
-        const char *text = (const char *)sqlite3_value_text(own);
-        key = sql_table_text_key(table, field,
-                                 (Text){ text ? text : "", (size_t)sqlite3_value_bytes(own) });
-    } else {
-        key = sql_real_key(sqlite3_value_double(own));
-    }
-    if (converts)
-        sqlite3_value_free(own);
-    return key;
+    if (field->column->type == SQL_TEXT)
+        return sql_table_text_key(table, field, text_in(value));
+    return sql_real_key(sqlite3_value_double(value));
 }
 
 /* False if no row can be left. */
@@ -104,8 +106,9 @@ static bool narrow(const SqlTable *table, SqlBound *bound, int op, sqlite3_value
     if (sqlite3_value_type(value) == SQLITE_NULL)
         return false;
     Place place = { .has_ceiling = true, .has_floor = true };
-    if (bound->field->column->type == SQL_INTEGER)
-        place = place_among_integers(value);
+    const SqlColumn *column = bound->field->column;
+    if (sql_column_is_exact(column))
+        place = place_among_integers(value, !(column->flags & SQL_NO_AFFINITY));
     else
         place.ceiling = place.floor = equal_key(table, bound->field, value);
     return narrow_integers(bound, op, place) && bound->low <= bound->high;
@@ -116,35 +119,72 @@ static SqlBound any_value(SqlField *field)
     return (SqlBound){ field, SQL_NO_KEY + 1, INT64_MAX };
 }
 
-static void require_pattern(SqlScan *scan, const SqlField *field, bool is_glob, const char *text)
+static SqlBound *bound_on(SqlScan *scan, SqlField *field)
 {
-    SqlPattern *pattern = &scan->pattern;
-    if (!pattern->pattern || pattern->is_glob != is_glob || strcmp(pattern->pattern, text) != 0) {
-        free(pattern->pattern);
-        pattern->pattern = alloc_string(text);
-        column_free(&pattern->verdicts);
-        column_resize(&pattern->verdicts, trace_string_count(scan->table->data->trace));
+    for (size_t i = 0; i < scan->bounds.count; i++)
+        if (scan->bounds.at[i].field == field)
+            return &scan->bounds.at[i];
+    column_push(&scan->bounds, any_value(field));
+    return column_last(&scan->bounds);
+}
+
+static void find_alike_keys(SqlScan *scan, SqlField *field, sqlite3_value *value)
+{
+    scan->keys.count = 0;
+    if (sqlite3_value_type(value) == SQLITE_NULL)
+        return;
+    sqlite3_value *copy = copy_value(value);
+    sql_alike_keys(scan->table, field, text_in(copy), &scan->keys);
+    sqlite3_value_free(copy);
+}
+
+static void list_span(SqlScan *scan, SqlSpan span)
+{
+    for (uint32_t at = span.at; at < span.end; at++)
+        column_push(&scan->list, sql_span_row(&span, at));
+}
+
+static void list_keys(SqlScan *scan, SqlField *field)
+{
+    for (size_t i = 0; i < scan->keys.count; i++)
+        list_span(scan, sql_table_find(scan->table, field, scan->keys.at[i]));
+}
+
+void sql_scan_require_alike(SqlScan *scan, SqlField *field, sqlite3_value *value)
+{
+    find_alike_keys(scan, field, value);
+    if (scan->keys.count == 1) {
+        SqlBound *bound = bound_on(scan, field);
+        const int64_t key = scan->keys.at[0];
+        narrow_integers(bound, SQLITE_INDEX_CONSTRAINT_EQ, (Place){ key, key, true, true });
+        scan->is_empty |= bound->low > bound->high;
+    } else if (!scan->is_listed) {
+        scan->is_listed = true;
+        list_keys(scan, field);
     }
-    pattern->field = field;
-    pattern->is_glob = is_glob;
-    scan->has_pattern = true;
 }
 
 void sql_scan_require(SqlScan *scan, SqlField *field, int op, sqlite3_value *value)
 {
     if (op == SQLITE_INDEX_CONSTRAINT_LIKE || op == SQLITE_INDEX_CONSTRAINT_GLOB) {
-        const char *text = (const char *)sqlite3_value_text(value);
-        scan->is_empty |= !text;
-        if (text)
-            require_pattern(scan, field, op == SQLITE_INDEX_CONSTRAINT_GLOB, text);
-        return;
+        scan->matched = field;
+        sql_pattern_set(&scan->pattern, scan->connection, scan->table->data->trace,
+                        op == SQLITE_INDEX_CONSTRAINT_GLOB, value);
+    } else if (field->column->type == SQL_TEXT && sqlite3_value_type(value) != SQLITE_TEXT) {
+        sql_scan_require_alike(scan, field, value);
+    } else {
+        scan->is_empty |= !narrow(scan->table, bound_on(scan, field), op, value);
     }
-    size_t i = 0;
-    while (i < scan->bounds.count && scan->bounds.at[i].field != field)
-        i++;
-    if (i == scan->bounds.count)
-        column_push(&scan->bounds, any_value(field));
-    scan->is_empty |= !narrow(scan->table, &scan->bounds.at[i], op, value);
+}
+
+int64_t sql_scan_select(SqlScan *scan, SqlField *field, sqlite3_value *value)
+{
+    SqlBound bound = any_value(field);
+    scan->is_listed = true;
+    scan->list.count = 0;
+    if (narrow(scan->table, &bound, SQLITE_INDEX_CONSTRAINT_EQ, value))
+        scan->table->schema->select(scan->table, bound.low, &scan->list);
+    return bound.low;
 }
 
 /* ---- Candidates ---- */
@@ -172,6 +212,11 @@ static SqlSpan clipped(const SqlScan *scan, SqlSpan span)
 
 void sql_scan_list_equal(SqlScan *scan, SqlField *field, sqlite3_value *value)
 {
+    if (field->column->type == SQL_TEXT) {
+        find_alike_keys(scan, field, value);
+        list_keys(scan, field);
+        return;
+    }
     SqlBound bound = any_value(field);
     if (!narrow(scan->table, &bound, SQLITE_INDEX_CONSTRAINT_EQ, value))
         return;
@@ -180,8 +225,7 @@ void sql_scan_list_equal(SqlScan *scan, SqlField *field, sqlite3_value *value)
         clip_span(scan->table, &span, &bound);
     else
         span = sql_table_find(scan->table, field, bound.low);
-    for (uint32_t at = span.at; at < span.end; at++)
-        column_push(&scan->list, sql_span_row(&span, at));
+    list_span(scan, span);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -307,23 +351,13 @@ static size_t keep_within(const SqlTable *table, SqlBound bound, uint32_t *rows,
     return kept;
 }
 
-static size_t keep_matching(const SqlTable *table, SqlPattern *pattern, uint32_t *rows,
-                            size_t count)
+static size_t keep_matching(SqlScan *scan, uint32_t *rows, size_t count)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        const int64_t key = sql_table_key(table, pattern->field, rows[i]);
-        if (key == SQL_NO_KEY)
-            continue;
-        uint8_t *verdict = &pattern->verdicts.at[key];
-        if (!*verdict) {
-            const char *text = trace_string(table->data->trace, (StringId)key);
-            const int differs = pattern->is_glob ? sqlite3_strglob(pattern->pattern, text)
-                                                 : sqlite3_strlike(pattern->pattern, text, 0);
-            *verdict = differs ? 1 : 2;
-        }
+        const int64_t key = sql_table_key(scan->table, scan->matched, rows[i]);
         rows[kept] = rows[i];
-        kept += *verdict - 1u;
+        kept += key != SQL_NO_KEY && sql_pattern_matches(&scan->pattern, (StringId)key);
     }
     return kept;
 }
@@ -337,8 +371,8 @@ size_t sql_scan_next(SqlScan *scan, uint32_t *rows)
             count = keep_existing(scan->table, rows, count);
         for (size_t i = 0; i < scan->bounds.count; i++)
             count = keep_within(scan->table, scan->bounds.at[i], rows, count);
-        if (scan->has_pattern)
-            count = keep_matching(scan->table, &scan->pattern, rows, count);
+        if (scan->matched)
+            count = keep_matching(scan, rows, count);
     }
     return count;
 }

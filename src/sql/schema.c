@@ -36,6 +36,14 @@ const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index)
     return NULL;
 }
 
+size_t sql_schema_find_column(const SqlSchema *schema, Text name)
+{
+    for (size_t i = 0; sql_schema_column(schema, i); i++)
+        if (sql_token_is((SqlToken){ TOKEN_WORD, name }, sql_schema_column(schema, i)->name))
+            return i;
+    return NO_ID;
+}
+
 void sql_schema_list_columns(const SqlSchema *schema, Buffer *names)
 {
     const size_t start = names->count;

@@ -29,12 +29,14 @@ typedef enum {
 } SqlStorage;
 
 enum {
-    SQL_SORTED = 1 << 0,     /* an integer that ascends with the rows */
-    SQL_END = 1 << 1,        /* ts + dur, so that lower bounds on it find overlapping rows */
-    SQL_HIDDEN = 1 << 2,     /* left out of `*` */
-    SQL_ARGUMENT = 1 << 3,   /* of a table function */
-    SQL_MERGE_KEYS = 1 << 4, /* equality with a set of fields, as bits, merges rows by those */
-    SQL_MERGED = 1 << 5,     /* a total of a merged row; `field` is its TotalPart */
+    SQL_SORTED = 1 << 0,      /* an integer that ascends with the rows */
+    SQL_END = 1 << 1,         /* ts + dur, so that lower bounds on it find overlapping rows */
+    SQL_HIDDEN = 1 << 2,      /* left out of `*` */
+    SQL_ARGUMENT = 1 << 3,    /* of a table function */
+    SQL_MERGE_KEYS = 1 << 4,  /* equality with a set of fields, as bits, merges rows by those */
+    SQL_MERGED = 1 << 5,      /* a total of a merged row; `field` is its TotalPart */
+    SQL_NO_AFFINITY = 1 << 6, /* text that it is compared with does not become a number */
+    SQL_ANY_INTEGER = 1 << 7, /* may hold INT64_MIN, which as an exact key would mean NULL */
 };
 
 typedef enum { TOTAL_ROWS, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX, TOTAL_PART_COUNT } TotalPart;
@@ -126,6 +128,15 @@ const SqlSchema *sql_schema_find(Text name);
 /* NULL beyond the last. */
 const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index);
 
+/* The position of the column with that name, in any case, or NO_ID. */
+size_t sql_schema_find_column(const SqlSchema *schema, Text name);
+
+/* Whether its values are integers that serve as their own keys. */
+static inline bool sql_column_is_exact(const SqlColumn *column)
+{
+    return column->type == SQL_INTEGER && !(column->flags & SQL_ANY_INTEGER);
+}
+
 /* Appends the names of those that `*` gives, with commas between them. */
 void sql_schema_list_columns(const SqlSchema *schema, Buffer *names);
 
@@ -144,7 +155,7 @@ SqlValue sql_end_of_row(const SqlCell *cell);
         .name = (title), .flags = SQL_HIDDEN | SQL_MERGED, .field = part \
     }
 #define HIDDEN_COLUMNS(events)                                                                     \
-    { END_OF(SQL_END_COLUMN, events), .flags = SQL_HIDDEN | SQL_END },                             \
+    { END_OF(SQL_END_COLUMN, events), .flags = SQL_HIDDEN | SQL_END | SQL_NO_AFFINITY },           \
         { .name = SQL_MERGE_COLUMN, .flags = SQL_HIDDEN | SQL_MERGE_KEYS },                        \
         MERGED("_rows", TOTAL_ROWS), MERGED("_sum_dur", TOTAL_SUM), MERGED("_min_dur", TOTAL_MIN), \
         MERGED("_max_dur", TOTAL_MAX)

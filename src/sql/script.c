@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "sql/dialect.h"
 #include "sql/overlap.h"
+#include "sql/row_values.h"
 #include "sql/token.h"
 #include "sql/totals.h"
 
@@ -17,7 +18,7 @@ struct SqlScript {
     Buffer text;
     size_t start, next;    /* the offsets of this statement and the next */
     sqlite3_stmt *written; /* as the user wrote it; it names the columns */
-    sqlite3_stmt *running; /* the same, or a quicker form */
+    sqlite3_stmt *running; /* the same, or a rewritten form */
     bool finished;         /* `running` has no more rows */
     bool failed;
     SqlFailure failure;
@@ -92,11 +93,22 @@ static bool fail_in_sqlite(SqlScript *script, bool while_preparing)
     return fail_at(script, guess_place(sql, while_preparing ? message : ""));
 }
 
-static sqlite3_stmt *quickest_form(sqlite3_stmt *written)
+/* `rewritten` may be NULL. */
+static void run_instead(SqlScript *script, sqlite3_stmt *rewritten)
 {
-    sqlite3_stmt *quicker = sql_totals_rewrite(written);
-    quicker = quicker ? quicker : sql_overlap_rewrite(written);
-    return quicker ? quicker : written;
+    if (!rewritten)
+        return;
+    if (script->running != script->written)
+        sqlite3_finalize(script->running);
+    script->running = rewritten;
+}
+
+static void rewrite(SqlScript *script)
+{
+    run_instead(script, sql_row_values_rewrite(script->running));
+    run_instead(script,
+                sql_totals_rewrite(script->running, sql_database_routines(script->database)));
+    run_instead(script, sql_overlap_rewrite(script->running));
 }
 
 /* Leaves `running` NULL for a statement that is empty. */
@@ -118,7 +130,9 @@ static bool begin_statement(SqlScript *script)
     else if (sqlite3_prepare_v2(script->connection, sql, -1, &script->written, &tail) != SQLITE_OK)
         return fail_in_sqlite(script, true);
     script->next = (size_t)(tail - script->text.at);
-    script->running = script->written ? quickest_form(script->written) : NULL;
+    script->running = script->written;
+    if (script->running)
+        rewrite(script);
     script->finished = !script->running;
     return true;
 }

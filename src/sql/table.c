@@ -53,6 +53,8 @@ void sql_table_close(SqlTable *table)
             column_free(&field->index->keys);
             column_free(&field->index->first);
             column_free(&field->index->rows);
+            column_free(&field->index->likenesses);
+            column_free(&field->index->by_likeness);
             reach_free(&field->index->reach);
             free(field->index);
         }
@@ -107,7 +109,8 @@ int64_t sql_table_computed_key(const SqlTable *table, const SqlField *field, uin
     }
     const SqlValue value = sql_table_value(table, field, row);
     switch (value.type) {
-    case SQL_INTEGER: return value.integer;
+    case SQL_INTEGER:
+        return sql_column_is_exact(column) ? value.integer : sql_real_key((double)value.integer);
     case SQL_REAL: return sql_real_key(value.real);
     case SQL_TEXT: return sql_table_text_key(table, field, value.text);
     default: return SQL_NO_KEY;
@@ -142,11 +145,16 @@ static SqlIndex *build_index(const SqlTable *table, const SqlField *field)
     return index;
 }
 
-SqlSpan sql_table_find(SqlTable *table, SqlField *field, int64_t key)
+SqlIndex *sql_table_index(SqlTable *table, SqlField *field)
 {
     if (!field->index)
         field->index = build_index(table, field);
-    SqlIndex *index = field->index;
+    return field->index;
+}
+
+SqlSpan sql_table_find(SqlTable *table, SqlField *field, int64_t key)
+{
+    SqlIndex *index = sql_table_index(table, field);
     const size_t at = sort_lower_bound(index->keys.at, 0, index->keys.count, key);
     if (at == index->keys.count || index->keys.at[at] != key)
         return (SqlSpan){ 0 };

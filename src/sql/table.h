@@ -13,7 +13,9 @@ typedef struct {
     IntColumn keys;
     IdColumn first;
     IdColumn rows;
-    Reach reach; /* over `rows` */
+    Reach reach;          /* over `rows` */
+    IntColumn likenesses; /* of text, ascending; empty until alike.h needs them */
+    IdColumn by_likeness; /* the position in `keys` for each of those */
 } SqlIndex;
 
 /* A column of an open table. */
@@ -48,7 +50,8 @@ SqlField *sql_table_field(const SqlTable *table, const char *name);
 
 SqlValue sql_table_value(const SqlTable *table, const SqlField *field, uint32_t row);
 
-/* Equal values have equal keys. An integer is its own key, and a stored string's is its id. */
+/* Equal values have equal keys. An integer of an exact column is its own key, and a stored
+ * string's is its id. */
 int64_t sql_table_computed_key(const SqlTable *table, const SqlField *field, uint32_t row);
 int64_t sql_table_text_key(const SqlTable *table, const SqlField *field, Text text);
 
@@ -104,7 +107,10 @@ static inline uint32_t sql_span_row(const SqlSpan *span, uint32_t position)
     return span->rows ? span->rows[position] : position;
 }
 
-/* The rows with that key, from an index that is built on the first call. */
+/* It is built on the first call. */
+SqlIndex *sql_table_index(SqlTable *table, SqlField *field);
+
+/* The rows with that key, from the index. */
 SqlSpan sql_table_find(SqlTable *table, SqlField *field, int64_t key);
 
 /* The first position of the span at which a sorted field is at least `key`. */

@@ -67,6 +67,16 @@ SqlColumnName sql_token_column(Text *rest)
     return (SqlColumnName){ first.text, sql_token_next(rest) };
 }
 
+size_t sql_token_close(Text *rest)
+{
+    size_t depth = 1, items = 1;
+    for (SqlToken token; depth && (token = sql_token_next(rest)).kind;) {
+        depth = depth + sql_token_is(token, "(") - sql_token_is(token, ")");
+        items += depth == 1 && sql_token_is(token, ",");
+    }
+    return depth ? 0 : items;
+}
+
 static bool is_spelled(SqlToken token, Text spelling)
 {
     return token.kind != TOKEN_END && token.text.size == spelling.size &&

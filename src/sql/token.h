@@ -34,6 +34,10 @@ typedef struct {
 /* Takes NAME or TABLE.NAME off `rest`. */
 SqlColumnName sql_token_column(Text *rest);
 
+/* Takes tokens off `rest` through the parenthesis that closes one just taken. Gives the number of
+ * items between the two, which commas separate; or 0 if it is never closed. */
+size_t sql_token_close(Text *rest);
+
 /* Whether it is that word, in any case, or that symbol. */
 bool sql_token_is(SqlToken token, const char *spelling);
 

@@ -11,6 +11,7 @@
     "select distinct where and not in is like glob between case when then else by having limit " \
     "min max cast abs round coalesce ifnull nullif iif length lower upper substr instr replace " \
     "trim printf str_split trace_start trace_end trace_dur"
+#define TOTAL_CALLS "count sum avg total"
 #define UNSAFE_WORDS "select from or over filter window union except intersect "
 #define LATER_CLAUSES "group having order limit ;"
 
@@ -51,15 +52,6 @@ static SqlToken unquoted(SqlToken token)
     return token;
 }
 
-/* The position of the column that a token may name, or NO_ID. */
-static size_t find_column(const SqlSchema *schema, SqlToken token)
-{
-    for (size_t i = 0; sql_schema_column(schema, i); i++)
-        if (sql_token_is(unquoted(token), sql_schema_column(schema, i)->name))
-            return i;
-    return NO_ID;
-}
-
 static bool take_total(Rewrite *rewrite)
 {
     Text rest = rewrite->rest;
@@ -94,7 +86,9 @@ static bool take_term(Rewrite *rewrite)
         return sql_token_is_any(token, SAFE_CALLS) ||
                sql_token_is(sql_token_next(&rest), "distinct");
 
-    const size_t index = sql_token_is(before, "as") ? NO_ID : find_column(rewrite->schema, token);
+    const size_t index = sql_token_is(before, "as")
+                             ? NO_ID
+                             : sql_schema_find_column(rewrite->schema, unquoted(token).text);
     if (index == NO_ID)
         return !sql_token_is_any(unquoted(token), "rowid oid _rowid_");
     rewrite->keys |= UINT64_C(1) << index;
@@ -109,8 +103,9 @@ static bool take_bound(Rewrite *rewrite)
 {
     Text rest = rewrite->rest;
     const SqlToken name = sql_token_column(&rest).name;
-    const size_t index = name.kind == TOKEN_WORD ? find_column(rewrite->schema, name) : NO_ID;
-    if (index == NO_ID || sql_schema_column(rewrite->schema, index)->type != SQL_INTEGER ||
+    const size_t index =
+        name.kind == TOKEN_WORD ? sql_schema_find_column(rewrite->schema, name.text) : NO_ID;
+    if (index == NO_ID || !sql_column_is_exact(sql_schema_column(rewrite->schema, index)) ||
         !sql_token_is_any(sql_token_next(&rest), "< > ="))
         return false;
     SqlToken value = sql_token_next(&rest);
@@ -181,12 +176,16 @@ static const SqlSchema *find_table(Text sql)
     for (SqlToken token; (token = sql_token_next(&sql)).kind && !sql_token_is(token, "from");)
         continue;
     const SqlSchema *schema = sql_schema_find(sql_token_next(&sql).text);
-    const SqlToken argument = { TOKEN_WORD, TEXT(SQL_MERGE_COLUMN) };
-    return schema && !schema->select && find_column(schema, argument) != NO_ID ? schema : NULL;
+    return schema && !schema->select &&
+                   sql_schema_find_column(schema, TEXT(SQL_MERGE_COLUMN)) != NO_ID
+               ? schema
+               : NULL;
 }
 
-sqlite3_stmt *sql_totals_rewrite(sqlite3_stmt *original)
+sqlite3_stmt *sql_totals_rewrite(sqlite3_stmt *original, const SqlRoutines *routines)
 {
+    if (sql_routines_define_any(routines, SAFE_CALLS " " TOTAL_CALLS))
+        return NULL;
     const Text text = text_of(sqlite3_sql(original));
     Rewrite rewrite = { .schema = find_table(text), .rest = text };
     sqlite3_stmt *statement = NULL;

@@ -3,8 +3,9 @@
  * and max of `dur` are rewritten to combine the merged rows. */
 #pragma once
 
-#include <sqlite3.h>
+#include "sql/routine.h"
 
 /* A statement that gives the same rows as `original` from merged ones; or NULL if it is anything
- * but a plain SELECT from one such table. Its columns may have other names. */
-sqlite3_stmt *sql_totals_rewrite(sqlite3_stmt *original);
+ * but a plain SELECT from one such table, or if a routine has taken the name of a function that
+ * this relies on. Its columns may have other names. */
+sqlite3_stmt *sql_totals_rewrite(sqlite3_stmt *original, const SqlRoutines *routines);

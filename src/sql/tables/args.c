@@ -90,7 +90,7 @@ static const SqlColumn columns[] = {
     { COMPUTED("arg_set_id", SQL_INTEGER, set_id), .flags = SQL_SORTED },
     { COMPUTED("flat_key", SQL_TEXT, flat_key) },
     { COMPUTED("key", SQL_TEXT, key) },
-    { COMPUTED("int_value", SQL_INTEGER, value_if_of_own_type) },
+    { COMPUTED("int_value", SQL_INTEGER, value_if_of_own_type), .flags = SQL_ANY_INTEGER },
     { COMPUTED("string_value", SQL_TEXT, value_if_of_own_type) },
     { COMPUTED("real_value", SQL_REAL, value_if_of_own_type) },
     { COMPUTED("value_type", SQL_TEXT, value_type) },

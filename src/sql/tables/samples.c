@@ -170,7 +170,7 @@ static const SqlColumn frame_columns[] = {
     { ROW_NUMBER("id") },
     { COMPUTED("name", SQL_TEXT, frame_name) },
     { FIELD("mapping", ID, locations, object) },
-    { COMPUTED("rel_pc", SQL_INTEGER, frame_address) },
+    { COMPUTED("rel_pc", SQL_INTEGER, frame_address), .flags = SQL_ANY_INTEGER },
 };
 
 static const SqlColumn mapping_columns[] = {

@@ -60,8 +60,9 @@ static SqlValue thread_duration(const SqlCell *cell)
 
 static SqlValue slice_arg(const SqlCell *cell)
 {
-    return sql_data_arg(cell->data, cell->row,
-                        sql_data_find_string(cell->data, text_of(cell->column->key)));
+    const StringId key = sql_data_find_string(cell->data, text_of(cell->column->key));
+    const SqlValue value = sql_data_arg(cell->data, cell->row, key);
+    return value.type == cell->column->type ? value : sql_null();
 }
 
 static void select_ancestors(SqlTable *table, int64_t slice, IdColumn *rows)

@@ -1,0 +1,147 @@
+"""Every table answers as an ordinary table of SQLite does that holds the same rows.
+
+SQL_SEEDS=FIRST:END runs other seeds, and more of them.
+"""
+
+import json
+import os
+import random
+
+import pytest
+
+from perfetto_writer import random_machine
+from sql_queries import Column, Generator, Query, Table
+from trace_events import complete, event, write_chrome
+
+SEEDS = range(*map(int, os.environ.get("SQL_SEEDS", "0:2").split(":")))
+TABLE_FUNCTIONS = ("ancestor_slice", "descendant_slice")
+NAMES = ["a", "A", "a ", "b", "ab", "aB", "5", "5.0", "05", " 5", "1e1", "0.3", "50%", "é", "É",
+         "a\0b"]
+ARGUMENTS = [*NAMES, 0, 5, 10, 2.5, 5.0, 1e30, 2**63 - 1, -2**63, 1 - 2**63, 2**53 + 1, None, True]
+
+
+def awkward_trace(path, seed):
+    """Text that differs little or looks like numbers, ties in time, and the extreme integers."""
+    pick = random.Random(seed).choice
+    events = [event("B", "open", 1, tid=9)]
+    for _ in range(150):
+        fields = pick([{}, {"cat": pick(NAMES)}, {"args": {pick("kK"): pick(ARGUMENTS)}}])
+        events.append(complete(pick(NAMES), pick(range(-50, 300)) / 1000,
+                               pick([0, 1, 5, 40, 200]) / 1000, tid=pick(range(4)), **fields))
+    events += [event("C", pick("cC"), i / 100, args={"v": pick([0, 5, 2.5, 0.3, -1e30])})
+               for i in range(30)]
+    return write_chrome(path, events)
+
+
+@pytest.fixture(params=["awkward", "machine", "share-v1.sqlite", "build.folded"])
+def trace(request, tracepane, tmp_path, seed):
+    if request.param == "awkward":
+        return awkward_trace(tmp_path / "awkward.json", seed)
+    if request.param == "machine":
+        (tmp_path / "machine.pftrace").write_bytes(random_machine(seed, 150)[0].proto())
+        return tmp_path / "machine.pftrace"
+    return tracepane.data / request.param
+
+
+def answers(tracepane, path, setup, statements):
+    """The rows of each statement, or else its error."""
+    found = []
+    while len(found) < len(statements):
+        script = "\n;".join([setup, *statements[len(found):]])
+        done = tracepane.run("query", path, "--format", "json", stdin=script, status=None)
+        assert done.returncode in (0, 1), done.stderr
+        found += [json.loads(part)["rows"] for part in done.stdout.split("\n\n") if part]
+        if done.returncode:
+            found.append(done.stderr.split("SQL line ")[1].splitlines()[0].split(": ", 1)[1])
+    return found
+
+
+def describe_tables(tracepane, path):
+    columns = tracepane.sql(path, "SELECT t.name, c.name, c.type FROM tables t, "
+                            f"pragma_table_info(t.name) c WHERE t.name NOT IN {TABLE_FUNCTIONS}")
+    contents = answers(tracepane, path, "", [f'SELECT quote("{column}") FROM {table}'
+                                             for table, column, _ in columns])
+    tables = {}
+    for (table, column, kind), rows in zip(columns, contents):
+        values = sorted({value for value, in rows} - {"NULL"})
+        tables.setdefault(table, Table(table, len(rows), [])).columns.append(
+            Column(column, kind, values))
+    return list(tables.values())
+
+
+def copies(tables):
+    """Without indexes of its own, SQLite compares every row, which is the measure."""
+    sql = "PRAGMA automatic_index = off;"
+    for table in tables:
+        columns = ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
+        sql += (f"CREATE TABLE plain_{table.name}({columns});"
+                f"INSERT INTO plain_{table.name} SELECT * FROM {table.name};")
+    return sql
+
+
+def comparable(query, answer):
+    if isinstance(answer, str):
+        return answer
+    return (list if query.is_ordered else sorted)(map(repr, answer))
+
+
+def compare(tracepane, path, tables, queries, setup=""):
+    ours = answers(tracepane, path, setup, [query.sql.replace(" @", " ") for query in queries])
+    plain = answers(tracepane, path, copies(tables) + setup,
+                    [query.sql.replace(" @", " plain_") for query in queries])
+    assert len(ours) == len(plain) == len(queries)
+    wrong = [f"{query.sql}\n  gives {str(got):.200}\n  not   {str(want):.200}"
+             for query, got, want in zip(queries, ours, plain)
+             if comparable(query, got) != comparable(query, want)]
+    assert not wrong, "\n".join(sorted(wrong, key=len)[:5])
+    return ours
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_queries(tracepane, trace, seed):
+    tables = describe_tables(tracepane, trace)
+    generator = Generator((seed, trace.name), [table for table in tables if table.rows])
+    queries = [generator.query() for _ in range(500)]
+    queries += [Generator(seed, [table]).query() for table in tables]
+    found = compare(tracepane, trace, tables, queries, f"PRAGMA case_sensitive_like = {seed % 2}")
+    assert not [answer for answer in found if isinstance(answer, str)]
+    assert sum(any(map(any, rows)) for rows in found) > len(queries) / 3
+
+
+def test_what_chance_would_not_find(tracepane, tmp_path):
+    path = awkward_trace(tmp_path / "awkward.json", 0)
+    compare(tracepane, path, describe_tables(tracepane, path), [Query(sql) for sql in [
+        "SELECT count(*) FROM @slice WHERE name IN (SELECT 'AB' COLLATE NOCASE)",
+        "SELECT count(*) FROM @slice WHERE (name, 0) IN (SELECT 'AB' COLLATE NOCASE, 0)",
+        "SELECT count(*) FROM @slice WHERE NOT (ts + dur < '80')",
+        "SELECT count(*) FROM @slice WHERE name = CAST(5 AS INTEGER)",
+        "SELECT count(*) FROM @slice WHERE ts + dur > '0'",
+        "SELECT count(*) FROM @slice WHERE name LIKE printf('%.*c', 60000, '%')",
+        "SELECT count(*) FROM @args WHERE int_value < 0",
+        "SELECT count(*) FROM @slice WHERE EXISTS (SELECT 1 FROM @counter WHERE ts + dur < 20)",
+        "SELECT count(*) FROM @slice s WHERE EXISTS "
+        "(SELECT 1 FROM (SELECT 1 AS ts, 1 AS dur) s WHERE s.ts + s.dur < 3)",
+        "CREATE TABLE t AS SELECT (ts + dur > 5) FROM @slice;"
+        "SELECT name FROM pragma_table_info('t')",
+        "CREATE PERFETTO FUNCTION total(x LONG) RETURNS LONG AS SELECT 1;"
+        "SELECT avg(dur) FROM @slice",
+        "CREATE PERFETTO FUNCTION glob(a STRING, b STRING) RETURNS BOOL AS SELECT $b > $a;"
+        "SELECT count(*) FROM @slice WHERE name GLOB 'a'",
+    ]])
+
+
+def test_sums_overflow_as_usual(tracepane, tmp_path):
+    path = write_chrome(tmp_path / "long.json",
+                        [complete("ab"[i % 2], 0, 3e15, tid=i) for i in range(4)])
+    assert compare(tracepane, path, describe_tables(tracepane, path), [
+        Query("SELECT sum(dur) FROM @slice"), Query("SELECT avg(dur) FROM @slice"),
+        Query("SELECT sum(dur) FROM @slice GROUP BY name"),
+    ]) == ["integer overflow", [[3e18]], [[6 * 10**18]] * 2]
+
+
+@pytest.mark.parametrize("function", TABLE_FUNCTIONS)
+def test_a_table_function_takes_what_equals_an_id(tracepane, tmp_path, function):
+    path = write_chrome(tmp_path / "nest.json", [complete("n", i, 9 - 2 * i) for i in range(3)])
+    calls = [f"SELECT count(*) FROM {function}({argument})"
+             for argument in ("1", "1.0", "'1'", "1.5", "'x'", "x'31'")]
+    assert answers(tracepane, path, "", calls) == [[[1]]] * 3 + [[[0]]] * 3
