@@ -33,21 +33,29 @@ static void split_groups(SqlMerge *merge, const SqlTable *table, const SqlField 
     }
 }
 
-/* A sum that would overflow starts another row, so that SQLite reports it as usual. */
-static inline void add_row(SqlMerge *merge, uint32_t group, uint32_t row, int64_t dur)
+/* A sum that would overflow starts another row, so that SQLite reports it as usual. `records` has a
+ * bit for each TotalPart whose records do so too. */
+static inline void add_row(SqlMerge *merge, unsigned records, uint32_t group, uint32_t row,
+                           int64_t dur)
 {
     const uint32_t place = merge->merged_of.at[group];
     int64_t *parts = place ? merge->merged.at[place - 1].parts : NULL;
-    int64_t sum;
-    if (parts && !__builtin_add_overflow(parts[TOTAL_SUM], dur, &sum)) {
-        parts[TOTAL_ROWS]++;
-        parts[TOTAL_SUM] = sum;
-        parts[TOTAL_MIN] = MIN(parts[TOTAL_MIN], dur);
-        parts[TOTAL_MAX] = MAX(parts[TOTAL_MAX], dur);
-        return;
+    int64_t sum, least = dur, most = dur;
+    if (parts) {
+        least = MIN(parts[TOTAL_MIN], dur);
+        most = MAX(parts[TOTAL_MAX], dur);
+        const bool is_record = records && ((records >> TOTAL_MIN & 1 && dur < parts[TOTAL_MIN]) ||
+                                           (records >> TOTAL_MAX & 1 && dur > parts[TOTAL_MAX]));
+        if (!is_record && !__builtin_add_overflow(parts[TOTAL_SUM], dur, &sum)) {
+            parts[TOTAL_ROWS]++;
+            parts[TOTAL_SUM] = sum;
+            parts[TOTAL_MIN] = least;
+            parts[TOTAL_MAX] = most;
+            return;
+        }
     }
     const MergedRow first = {
-        row, { [TOTAL_ROWS] = 1, [TOTAL_SUM] = dur, [TOTAL_MIN] = dur, [TOTAL_MAX] = dur }
+        row, { [TOTAL_ROWS] = 1, [TOTAL_SUM] = dur, [TOTAL_MIN] = least, [TOTAL_MAX] = most }
     };
     column_push(&merge->merged, first);
     merge->merged_of.at[group] = (uint32_t)merge->merged.count;
@@ -60,11 +68,19 @@ static void fill(SqlMerge *merge, SqlScan *scan, uint32_t *rows)
     sql_merge_reset(merge, merge->key_fields);
     for (size_t count; merge->merged.count < MOST_ROWS && (count = sql_scan_next(scan, rows));) {
         uint32_t groups[SQL_BATCH] = { 0 };
-        for (size_t field = 0; field < table->fields.count; field++)
-            if (merge->key_fields >> field & 1)
-                split_groups(merge, table, &table->fields.at[field], rows, count, groups);
+        unsigned records = 0;
+        for (size_t i = 0; i < table->fields.count; i++) {
+            const SqlField *field = &table->fields.at[i];
+            if (!(merge->key_fields >> i & 1))
+                continue;
+            if (field->column->flags & SQL_MERGED)
+                records |= 1u << field->column->field;
+            else
+                split_groups(merge, table, field, rows, count, groups);
+        }
         for (size_t i = 0; i < count; i++)
-            add_row(merge, groups[i], rows[i], sql_stored_key(&duration, STORED_INT64, rows[i]));
+            add_row(merge, records, groups[i], rows[i],
+                    sql_stored_key(&duration, STORED_INT64, rows[i]));
     }
 }
 

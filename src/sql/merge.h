@@ -20,6 +20,9 @@ typedef struct {
     const MergedRow *current; /* those of the latest batch */
 } SqlMerge;
 
+/* With the bit of a table's least or greatest `dur` in `key_fields`, a row that sets a record of
+ * that kind begins a merged row. SQLite then takes the columns beside a min() or max() from the
+ * first of the rows that tie, as it does without merging. */
 void sql_merge_reset(SqlMerge *merge, uint64_t key_fields);
 void sql_merge_free(SqlMerge *merge);
 

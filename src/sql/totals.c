@@ -17,10 +17,14 @@
 
 static const struct {
     const char *function, *argument, *replacement;
+    const char *record; /* the column whose records must stay apart, if any */
 } totals[] = {
-    { "count", "*", "coalesce(sum(_rows), 0)" }, { "count", "dur", "coalesce(sum(_rows), 0)" },
-    { "sum", "dur", "sum(_sum_dur)" },           { "avg", "dur", "(total(_sum_dur) / sum(_rows))" },
-    { "min", "dur", "min(_min_dur)" },           { "max", "dur", "max(_max_dur)" },
+    { "count", "*", "coalesce(sum(_rows), 0)", NULL },
+    { "count", "dur", "coalesce(sum(_rows), 0)", NULL },
+    { "sum", "dur", "sum(_sum_dur)", NULL },
+    { "avg", "dur", "(total(_sum_dur) / sum(_rows))", NULL },
+    { "min", "dur", "min(_min_dur)", "_min_dur" },
+    { "max", "dur", "max(_max_dur)", "_max_dur" },
 };
 
 typedef struct {
@@ -63,6 +67,9 @@ static bool take_total(Rewrite *rewrite)
         if (sql_token_is(function, totals[i].function) &&
             sql_token_is(argument, totals[i].argument)) {
             buffer_printf(&rewrite->sql, " %s ", totals[i].replacement);
+            if (totals[i].record)
+                rewrite->keys |= UINT64_C(1) << sql_schema_find_column(rewrite->schema,
+                                                                       text_of(totals[i].record));
             rewrite->rest = rest;
             rewrite->previous = closing;
             return rewrite->has_total = true;

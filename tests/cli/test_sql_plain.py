@@ -132,7 +132,7 @@ def test_what_chance_would_not_find(tracepane, tmp_path):
 
 def test_sums_overflow_as_usual(tracepane, tmp_path):
     path = write_chrome(tmp_path / "long.json",
-                        [complete("ab"[i % 2], 0, 3e15, tid=i) for i in range(4)])
+                        [complete("ab"[i % 2], 0, 3e15) for i in range(4)])
     assert compare(tracepane, path, describe_tables(tracepane, path), [
         Query("SELECT sum(dur) FROM @slice"), Query("SELECT avg(dur) FROM @slice"),
         Query("SELECT sum(dur) FROM @slice GROUP BY name"),

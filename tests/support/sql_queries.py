@@ -1,8 +1,8 @@
 """Seeded random queries on any tables, for comparing tracepane's with ordinary ones.
 
-A query names a table as `@name`. It has only one right answer: it leaves no tie to be broken, no
-bare column to be chosen and no reals to be added in some order. To cover a new short cut, add its
-spelling, and the near misses that must not take it, to a list here, or a method to `SHAPES`.
+A query names a table as `@name`. It has only one right answer, whatever the plan: no order of tied
+rows shows, and no reals are added. To cover a new short cut, add its spelling, and the near misses
+that must not take it, to a list here, or a method to `SHAPES`.
 """
 
 from __future__ import annotations
@@ -232,6 +232,15 @@ class Generator:
         return Query(f"SELECT {self.total(source)} FROM {source}{self.where(source)} "
                      f"GROUP BY {key}")
 
+    def beside_extremes(self) -> Query:
+        """Of rows that tie, SQLite takes the first, and it reads one table in the order of ids."""
+        source = self.source()
+        extremes = self.some(lambda: self.pick(["min", "max"]), 0, 2)
+        of = "dur" if source.table.has("dur") else self.name(source)
+        items = [self.name(source), "count(*)", *(f"{extreme}({of})" for extreme in extremes)]
+        return Query(f"SELECT {', '.join(items)} FROM {source}"
+                     + f" GROUP BY {self.name(source)}" * self.chance(0.5))
+
     def nested_totals(self) -> Query:
         return Query(self.pick([
             "WITH t AS ({}) SELECT * FROM t WHERE c0 IS NOT NULL", "SELECT count(*) FROM ({})",
@@ -283,5 +292,5 @@ SHAPES: list[Callable[[Generator], Query]] = [
     Generator.filtered, Generator.filtered, Generator.filtered, Generator.ordered, Generator.totals,
     Generator.totals, Generator.collated_groups, Generator.nested_totals, Generator.joined,
     Generator.correlated, Generator.against_other_types, Generator.against_other_types,
-    Generator.windowed,
+    Generator.windowed, Generator.beside_extremes,
 ]
