@@ -56,13 +56,23 @@ Table *states_table(const Trace *trace, const StateTimes *times)
     return table;
 }
 
+static bool samples_differ_in_state(const Samples *samples)
+{
+    for (size_t row = 1; row < samples->state.count; row++)
+        if (samples->state.at[row] != samples->state.at[0])
+            return true;
+    return false;
+}
+
 static bool build_states(const ReportRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
     if (!trace->states.ts.count)
-        return fail(
-            error, "this recording has no scheduling%s%s%s", REMEDY_ARG(trace, LACK_SCHEDULING),
-            trace->samples.ts.count ? "; `report summary` has the states of its samples" : "");
+        return fail(error, "this recording has no scheduling%s%s%s",
+                    REMEDY_ARG(trace, LACK_SCHEDULING),
+                    samples_differ_in_state(&trace->samples)
+                        ? "; `report summary` has the states of its samples"
+                        : "");
     Scope scope = scope_resolve(trace, request->selection);
     StateTimes times = state_times(&scope, request->profile->jobs, request->progress);
     report_add_table(report, states_table(trace, &times));

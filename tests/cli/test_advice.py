@@ -52,3 +52,10 @@ def test_perfs_flags_are_not_offered_for_other_samplers(tracepane, tmp_path):
     text = said(tracepane, "summary", "other")
     assert "record for longer" in text and "-F" not in text and "-g" not in text
     assert "no call stacks: add callstack_sampling" in said(tracepane, "summary", "traced")
+
+
+def test_the_summary_is_named_only_if_it_shows_states(tracepane, tmp_path):
+    for modes in (2, 2), (1, 2):
+        (tmp_path / "t").write_bytes(b"".join(packet({66: {2: 7, 3: 7, 5: m}}, m) for m in modes))
+        is_named = "report summary" in tracepane.error("report", "states", "t")
+        assert is_named == ("States" in said(tracepane, "summary", "t")) == (1 in modes)

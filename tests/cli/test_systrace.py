@@ -119,3 +119,12 @@ def test_whole_numbers_are_ticks_and_no_seconds(tracepane, tmp_path):
     )
     assert tracepane.sql("t", "select ts, dur from slice") == [[8120000000000, 3000000]]
     assert "ticks" in "".join(tracepane.warnings("t"))
+
+
+def test_a_marker_from_a_pid_namespace_stays_on_its_thread(tracepane, tmp_path):
+    (tmp_path / "t").write_text(
+        "a-5001 ( 5000) [000] ...1 1.0: tracing_mark_write: B|1|open\n"
+        "a-5001 ( 5000) [000] ...1 2.0: tracing_mark_write: E|1\n"
+    )
+    owners = "select pid from thread join process using (upid) where tid = 5001"
+    assert tracepane.sql("t", owners) == [[5000]]

@@ -238,6 +238,11 @@ static void decode_marker(Decoder *decoder)
         atrace_decode(marker, line->ts, line->tid, decoder->strings, decoder->events);
     decoder->tally->free_text += status == MARKER_FREE_TEXT;
     decoder->failed = status == MARKER_MALFORMED;
+
+    /* In a pid namespace, the pid that a program writes is not the kernel's. */
+    Event *mark = status == MARKER_READ && line->pid > 0 ? column_last(decoder->events) : NULL;
+    if (mark && mark->kind >= EVENT_MARK_BEGIN && mark->kind <= EVENT_MARK_INSTANT)
+        mark->pid = line->pid;
 }
 
 #define NAME(literal)               \
