@@ -22,6 +22,16 @@ bool intervals_touch(Intervals intervals, int64_t start, int64_t end)
     return i < intervals.count && (intervals.at[i].start < end || intervals.at[i].start <= start);
 }
 
+Intervals intervals_touching(Intervals intervals, int64_t start, int64_t end)
+{
+    const size_t first = first_after(intervals, start);
+    size_t last = first;
+    while (last < intervals.count &&
+           (intervals.at[last].start < end || intervals.at[last].start <= start))
+        last++;
+    return (Intervals){ intervals.at + first, last - first };
+}
+
 int64_t intervals_overlap(Intervals intervals, int64_t start, int64_t end)
 {
     int64_t sum = 0;

@@ -69,6 +69,9 @@ static inline bool scope_has_sample(const Scope *scope, size_t row)
 /* Whether the time from `start` to `end` meets an interval; if they are equal, that instant. */
 bool intervals_touch(Intervals intervals, int64_t start, int64_t end);
 
+/* Those that it meets. */
+Intervals intervals_touching(Intervals intervals, int64_t start, int64_t end);
+
 /* How much of the time from `start` to `end` lies inside the intervals. */
 int64_t intervals_overlap(Intervals intervals, int64_t start, int64_t end);
 

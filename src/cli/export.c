@@ -9,6 +9,7 @@ static const Flag flags[] = {
     { "output", 'o', "OUT",
       "the file to write, compressed if it ends in .gz; by default, standard output" },
     { "no-source", 0, NULL, "leave source files out of a share file" },
+    { "whole", 0, NULL, "write all events, whole source files, command lines and host names" },
     { "force", 0, NULL, "replace OUT even if it is read-only, or a file of another kind" },
     { 0 },
 };
@@ -41,7 +42,10 @@ static Status run(Options *options)
     Profile *profile = options_load(options, options->operands.at, options->operands.count);
     if (!profile)
         return STATUS_BAD_INPUT;
+    Buffer contents = { 0 };
     ExportRequest request = { .profile = profile,
+                              .contents = &contents,
+                              .whole = flag_value(&options->flags, "whole") != NULL,
                               .inputs = options_input_names(options, options->operands.at,
                                                             options->operands.count),
                               .selection = &options->selection,
@@ -49,8 +53,12 @@ static Status run(Options *options)
                               .force = flag_value(&options->flags, "force") != NULL };
     Error error;
     const bool written = export_file(exporter, &request, path, &error);
+    if (written)
+        command_fail(STATUS_OK, "wrote %s: %s", strcmp(path, "-") ? path : exporter->name,
+                     buffer_string(&contents));
     if (written && export_omission(exporter, &request))
         command_fail(STATUS_OK, "warning: %s", export_omission(exporter, &request));
+    buffer_free(&contents);
     column_free(&request.inputs);
     profile_free(profile);
     return written ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s", error.message);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "export/chrome_flows.h"
 #include "export/destination.h"
 #include "export/moments.h"
 #include "model/args.h"
@@ -19,6 +20,7 @@ typedef struct {
     FILE *file;
     const Trace *trace;
     Owners owners;
+    ChromeFlows flows;
     ByteColumn named; /* by OwnerId */
     Map named_processes;
     bool has_events;
@@ -109,19 +111,12 @@ static void add_args(Writer *writer, ArgsId args)
     fputs(count ? "}" : "", writer->file);
 }
 
-static bool is_on_own_thread(const Trace *trace, SliceId slice)
-{
-    const TrackId id = trace->slices.track.at[slice];
-    const ThreadId thread = trace->tracks.at[id].thread;
-    return thread != NO_ID && trace->threads.at[thread].track == id;
-}
-
 static void begin_slice_event(Writer *writer, char phase, const Moment *moment, int64_t ts)
 {
     const Trace *trace = writer->trace;
     const Slices *slices = &trace->slices;
     const StringId category = slices->category.at[moment->id];
-    const bool is_async = !is_on_own_thread(trace, moment->id);
+    const bool is_async = !chrome_is_on_stack(trace, moment->id);
     begin_event(writer, phase, named_owner(writer, moment->owner),
                 trace_text(trace, slices->name.at[moment->id]));
     add_time(writer, "ts", ts);
@@ -131,15 +126,24 @@ static void begin_slice_event(Writer *writer, char phase, const Moment *moment, 
         fprintf(writer->file, ",\"id2\":{\"local\":\"0x%" PRIx32 "\"}", moment->id);
 }
 
-/* A thread has one stack of slices; all others are asynchronous. */
+static void add_carried_flow(Writer *writer, SliceId slice)
+{
+    const CarriedFlow flow =
+        writer->flows.carried.count ? writer->flows.carried.at[slice] : (CarriedFlow){ 0 };
+    if (flow.id)
+        fprintf(writer->file, ",\"bind_id\":\"0x%" PRIx32 "\"%s%s", flow.id,
+                flow.arrives ? ",\"flow_in\":true" : "", flow.leaves ? ",\"flow_out\":true" : "");
+}
+
 static void write_slice(Writer *writer, const Moment *moment)
 {
     const int64_t dur = writer->trace->slices.dur.at[moment->id];
-    const bool is_async = !is_on_own_thread(writer->trace, moment->id);
+    const bool is_async = !chrome_is_on_stack(writer->trace, moment->id);
     const char *phases = is_async ? "bnb" : "BiX";
     begin_slice_event(writer, phases[dur == UNFINISHED ? 0 : dur == 0 ? 1 : 2], moment, moment->ts);
     if (dur > 0 && !is_async)
         add_time(writer, "dur", dur);
+    add_carried_flow(writer, moment->id);
     add_args(writer, writer->trace->slices.args.at[moment->id]);
     fputc('}', writer->file);
     if (dur > 0 && is_async) {
@@ -148,34 +152,35 @@ static void write_slice(Writer *writer, const Moment *moment)
     }
 }
 
-static void write_flow_end(Writer *writer, char phase, size_t id, SliceId slice)
+static void write_flow_end(Writer *writer, char phase, size_t id, SliceId slice, int64_t ts)
 {
     const Trace *trace = writer->trace;
     begin_event(writer, phase,
                 &writer->owners.at[owner_of_track(trace, trace->slices.track.at[slice])],
                 TEXT("flow"));
-    add_time(writer, "ts", trace->slices.ts.at[slice]);
+    add_time(writer, "ts", ts);
     fprintf(writer->file, ",\"cat\":\"flow\",\"id\":%zu,\"bp\":\"e\"}", id);
 }
 
 static void write_slices(Writer *writer)
 {
-    const Trace *trace = writer->trace;
-    Moments moments = moments_of_slices(writer->export->tree);
-    ByteColumn can_flow = { 0 };
-    column_resize(&can_flow, trace->slices.ts.count);
-    for (size_t i = 0; i < moments.count && !export_is_stopped(writer->export); i++) {
+    Moments moments = moments_of_slices(writer->export);
+    for (size_t i = 0; i < moments.count && !export_is_stopped(writer->export); i++)
         write_slice(writer, &moments.at[i]);
-        can_flow.at[moments.at[i].id] = is_on_own_thread(trace, moments.at[i].id);
-    }
-    for (size_t i = 0; i < trace->flows.count; i++) {
-        if (can_flow.at[trace->flows.at[i].out] && can_flow.at[trace->flows.at[i].in]) {
-            write_flow_end(writer, 's', i, trace->flows.at[i].out);
-            write_flow_end(writer, 'f', i, trace->flows.at[i].in);
-        }
-    }
-    column_free(&can_flow);
     column_free(&moments);
+}
+
+static void write_flows(Writer *writer)
+{
+    for (size_t i = 0; i < writer->flows.timed.count; i++) {
+        const TimedFlow *timed = &writer->flows.timed.at[i];
+        write_flow_end(writer, 's', i, timed->flow.out, timed->leaves_at);
+        write_flow_end(writer, 'f', i, timed->flow.in, timed->arrives_at);
+    }
+    if (writer->flows.lost)
+        buffer_printf(writer->export->remarks,
+                      ", but not %zu of %zu flows, which only sqlite can hold", writer->flows.lost,
+                      writer->trace->flows.count);
 }
 
 static void write_counters(Writer *writer)
@@ -185,8 +190,6 @@ static void write_counters(Writer *writer)
     for (size_t row = 0; row < counters->ts.count && !export_is_stopped(writer->export); row++) {
         const TrackId id = counters->track.at[row];
         const int64_t ts = counters->ts.at[row];
-        if (!intervals_touch(scope_track(&writer->export->tree->scope, id), ts, ts))
-            continue;
         const Track *track = &trace->tracks.at[id];
         begin_event(writer, 'C', named_owner(writer, owner_of_track(trace, id)),
                     trace_text(trace, track->name));
@@ -269,7 +272,7 @@ static void write_samples(Writer *writer)
     const MetricId metric = tree->measures[0].metric;
     if (metric == NO_ID || writer->trace->metrics.at[metric].flags & METRIC_SLICES)
         return;
-    Moments samples = moments_of_weights(tree);
+    Moments samples = moments_of_weights(writer->export);
     for (size_t first = 0, count; first < samples.count; first += count) {
         count = moments_run(&samples, first, samples.at[first].owner);
         write_chart(writer, &samples.at[first], count);
@@ -280,15 +283,18 @@ static void write_samples(Writer *writer)
 static bool write_chrome(const Export *export, Error *error)
 {
     (void)error;
-    const Trace *trace = export->tree->profile->trace;
-    Writer writer = { export, export->file, trace, .owners = owners_of(trace) };
+    const Trace *trace = export->excerpt->trace;
+    Writer writer = { export, export->file, trace, .owners = owners_of(trace),
+                      .flows = chrome_flows_plan(trace) };
     column_resize(&writer.named, writer.owners.count);
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", writer.file);
     write_slices(&writer);
+    write_flows(&writer);
     write_counters(&writer);
     write_samples(&writer);
     fputs("\n]}\n", writer.file);
     column_free(&writer.owners);
+    chrome_flows_free(&writer.flows);
     column_free(&writer.named);
     map_free(&writer.named_processes);
     buffer_free(&writer.scratch);
@@ -304,6 +310,7 @@ const Exporter chrome_exporter = {
     .name = "chrome",
     .extension = ".json",
     .help = "trace-event JSON, for Perfetto, Chrome and speedscope",
+    .has_events = true,
     .recognises = is_chrome,
     .write = write_chrome,
 };

@@ -9,6 +9,8 @@
 #include "base/gzip.h"
 #include "base/json.h"
 #include "export/destination.h"
+#include "export/secrets.h"
+#include "report/units.h"
 
 extern const Exporter folded_exporter, pprof_exporter, firefox_exporter, chrome_exporter,
     svg_exporter, share_exporter;
@@ -70,10 +72,41 @@ void export_decimal(FILE *file, int64_t value, int digits)
         fprintf(file, ".%0*" PRIu64, digits, fraction);
 }
 
-Text export_title(const Export *export)
+/* One of many inputs may be no part of the selection. */
+static void add_title(const ExportRequest *request, Buffer *title)
 {
-    const Trace *trace = export->tree->profile->trace;
-    return text_base_name(trace_text(trace, trace->inputs.count ? trace->inputs.at[0].path : 0));
+    const Trace *trace = request->profile->trace;
+    size_t count = 0;
+    for (size_t i = 0; i < trace->inputs.count; i++)
+        count += !trace->inputs.at[i].indirect;
+    const Text name = text_base_name(trace_text(trace, count ? trace->inputs.at[0].path : 0));
+    Secrets secrets = request->whole ? (Secrets){ 0 } : secrets_of(trace);
+    if (count > 1)
+        buffer_printf(title, "%zu files", count);
+    else
+        secrets_filter_text(&secrets, name, title);
+    secrets_free(&secrets);
+}
+
+static void describe_contents(const Export *export, Buffer *phrase)
+{
+    const Measure *measure = &export->tree->measures[0];
+    const bool whole = export->request->whole;
+    if (whole)
+        buffer_add(phrase, TEXT("all events"));
+    else if (measure->metric == NO_ID)
+        buffer_add(phrase, TEXT("the selection"));
+    else
+        buffer_printf(phrase, "%s of %.*s (%s)",
+                      units_percent(units_share(measure->sum.value, measure->whole.value)).text,
+                      TEXT_ARG(measure->name),
+                      units_amount(measure->sum.value, measure->unit).text);
+    const size_t threads = export->excerpt ? export->excerpt->trace->threads.count - 1 : 0;
+    if (threads)
+        buffer_printf(phrase, ", %zu thread%s", threads, threads == 1 ? "" : "s");
+    buffer_add(phrase, buffer_text(export->remarks));
+    if (export->excerpt)
+        buffer_printf(phrase, "; %s command lines and host names", whole ? "with" : "without");
 }
 
 /* Failures of the file itself are left in its error flag. */
@@ -87,6 +120,8 @@ static bool run_writer(const Exporter *exporter, Export export, const char *path
     const bool written = exporter->write(&export, error);
     if (compress)
         fclose(export.file);
+    if (export.request->contents)
+        describe_contents(&export, export.request->contents);
     if (progress_cancelled(export.request->progress))
         return fail(error, "%s was not written: cancelled", path);
     return written || fail(error, "cannot write %s: %s", path, error->message);
@@ -129,20 +164,53 @@ const char *export_omission(const Exporter *exporter, const ExportRequest *reque
                : NULL;
 }
 
+/* A file that saves no view can hold all events only if no step drops any. The ranges of a
+ * comparison stay. */
+static Selection selection_to_write(const Exporter *exporter, const ExportRequest *request)
+{
+    Selection selection = selection_copy(request->selection);
+    for (size_t i = selection.steps.count; request->whole && !exporter->saves_view && i--;) {
+        const StepKind kind = selection.steps.at[i].kind;
+        if (kind < STEP_MERGE && !(kind == STEP_TIME && selection.base_time && exporter->compares))
+            selection_remove(&selection, i);
+    }
+    return selection;
+}
+
+static bool write_tree(const Exporter *exporter, const ExportRequest *request, const CallTree *tree,
+                       const char *path, Error *error)
+{
+    const ExcerptReach reach = request->whole         ? EXCERPT_WHOLE
+                               : exporter->saves_view ? EXCERPT_BOTH_SIDES
+                                                      : EXCERPT_SELECTION;
+    Excerpt excerpt = exporter->has_events ? excerpt_new(tree, reach) : (Excerpt){ 0 };
+    Buffer title = { 0 }, remarks = { 0 };
+    add_title(request, &title);
+    const Export export = { .request = request,
+                            .tree = tree,
+                            .excerpt = exporter->has_events ? &excerpt : NULL,
+                            .title = buffer_text(&title),
+                            .remarks = &remarks };
+    const bool written = (destination_is_stream(path) ? write_in_place : write_by_draft)(
+        exporter, export, path, error);
+    buffer_free(&title);
+    buffer_free(&remarks);
+    excerpt_free(&excerpt);
+    return written;
+}
+
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error)
 {
     if (!destination_spares_inputs(request, path, error))
         return false;
-    const bool is_stream = destination_is_stream(path);
-    if (!is_stream && !request->force && !destination_is_replaceable(exporter, path, error))
+    if (!request->force && !destination_is_stream(path) &&
+        !destination_is_replaceable(exporter, path, error))
         return fail(error, "%s: choose another name, or replace it with --force", error->message);
-    CallTree *tree = call_tree_new(request->profile, request->selection, request->progress, error);
-    if (!tree)
-        return false;
-    const Export export = { .request = request, .tree = tree };
-    const bool written =
-        (is_stream ? write_in_place : write_by_draft)(exporter, export, path, error);
+    Selection selection = selection_to_write(exporter, request);
+    CallTree *tree = call_tree_new(request->profile, &selection, request->progress, error);
+    const bool written = tree && write_tree(exporter, request, tree, path, error);
     call_tree_free(tree);
+    selection_free(&selection);
     return written;
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analysis/call_tree.h"
+#include "export/excerpt.h"
 
 /* The paths that the user named for a profile and for its base; none for a live recording. */
 typedef COLUMN(const char *) InputNames;
@@ -15,6 +15,8 @@ typedef struct {
     const Selection *selection;
     const char *view; /* flags beyond the selection's that restore the screen; may be NULL */
     bool no_source;   /* leave source files out of a share file */
+    bool whole;       /* all events and source, with what secrets.h would leave out */
+    Buffer *contents; /* receives what went in, as a phrase for the user; may be NULL */
     bool force;       /* replace any file but an input */
     const Progress *progress; /* may be NULL */
 } ExportRequest;
@@ -22,7 +24,10 @@ typedef struct {
 /* What a writer is given. It need not check its writes to `file`. */
 typedef struct {
     const ExportRequest *request;
-    const CallTree *tree; /* of the request's selection */
+    const CallTree *tree;   /* of the request's selection */
+    const Excerpt *excerpt; /* of it too; NULL unless the exporter has_events */
+    Text title;             /* the name of the input */
+    Buffer *remarks;        /* for the writer to go on with the phrase on what went in */
     FILE *file;
     const char *path; /* of `file`, which is new and empty; NULL if that is no plain file */
 } Export;
@@ -33,6 +38,7 @@ typedef struct {
     const char *help;
     bool is_binary;
     bool is_compressed;            /* always; the others are if the path ends in .gz */
+    bool has_events;               /* and tasks, not only the tree's sums */
     bool compares;                 /* it holds both sides of any comparison */
     bool saves_view;               /* so a comparison within one trace can be made again */
     bool (*recognises)(Text head); /* whether a file that begins so, unpacked, is of this kind */
@@ -63,6 +69,3 @@ void export_json_string(FILE *file, Text text);
 
 /* Writes `value` divided by 10^`digits`, exactly and without trailing zeros. */
 void export_decimal(FILE *file, int64_t value, int digits);
-
-/* The base name of the first input. */
-Text export_title(const Export *export);

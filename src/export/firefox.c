@@ -32,6 +32,7 @@ typedef struct {
     const Moment *samples, *markers;
     size_t sample_count, marker_count;
     Renumbering nodes, frames, functions, objects; /* a frame is 2 * function + inlined */
+    Renumbering *libraries;                        /* of all threads */
     StringPool *strings;
 } ThreadWriter;
 
@@ -211,7 +212,7 @@ static int64_t resource_name(ThreadWriter *writer, size_t row)
 
 static int64_t resource_library(ThreadWriter *writer, size_t row)
 {
-    return writer->objects.ids.at[row] - 1;
+    return renumber(writer->libraries, writer->objects.ids.at[row]);
 }
 
 /* ---- Tables ---- */
@@ -371,7 +372,7 @@ static void write_meta(const Export *export)
     fprintf(export->file,
             "{\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d,\"product\":",
             GECKO_VERSION, PROCESSED_VERSION);
-    export_json_string(export->file, export_title(export));
+    export_json_string(export->file, export->title);
     fputs(",\"interval\":", export->file);
     export_decimal(export->file, interval > 0 ? interval : USUAL_INTERVAL, MILLISECOND_DIGITS);
     fputs(",\"startTime\":0,\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
@@ -381,12 +382,12 @@ static void write_meta(const Export *export)
           export->file);
 }
 
-/* One for each load object but the unknown one. Their paths tell apart those of one name. */
-static void write_libraries(FILE *file, const Trace *trace)
+/* Their paths tell apart those of one name. */
+static void write_libraries(FILE *file, const Trace *trace, const IdColumn *objects)
 {
     fputs(",\n\"libs\":[", file);
-    for (ObjectId id = 1; id < trace->objects.count; id++) {
-        const Object *object = &trace->objects.at[id];
+    for (size_t number = 0; number < objects->count; number++) {
+        const Object *object = &trace->objects.at[objects->at[number]];
         const Text name = trace_text(trace, object->name), path = trace_text(trace, object->path);
         const Text place = text_equal(text_base_name(path), name) ? path : name;
         const struct {
@@ -399,7 +400,7 @@ static void write_libraries(FILE *file, const Trace *trace)
             { "debugPath", place },
             { "codeId", trace_text(trace, object->build_id) },
         };
-        fprintf(file, "%s{\"arch\":null,\"breakpadId\":\"\"", id > 1 ? ",\n" : "");
+        fprintf(file, "%s{\"arch\":null,\"breakpadId\":\"\"", number ? ",\n" : "");
         for (size_t i = 0; i < COUNT_OF(members); i++) {
             fprintf(file, ",\"%s\":", members[i].key);
             export_json_string(file, members[i].value);
@@ -413,17 +414,19 @@ static bool write_firefox(const Export *export, Error *error)
 {
     (void)error;
     const CallTree *tree = export->tree;
-    Owners owners = owners_of(tree->profile->trace);
-    Moments samples = moments_of_weights(tree), markers = moments_of_slices(tree);
+    const Trace *trace = export->excerpt->trace;
+    Owners owners = owners_of(trace);
+    Moments samples = moments_of_weights(export), markers = moments_of_slices(export);
+    Renumbering libraries = { 0 };
     write_meta(export);
-    write_libraries(export->file, tree->profile->trace);
     fputs(",\n\"threads\":[", export->file);
     size_t sample = 0, marker = 0;
     for (OwnerId owner = 0; owner < owners.count && !export_is_stopped(export); owner++) {
         ThreadWriter writer = { export->file,
                                 tree,
-                                tree->profile->trace,
+                                trace,
                                 tree->profile->symbols,
+                                .libraries = &libraries,
                                 .sample_count = moments_run(&samples, sample, owner),
                                 .marker_count = moments_run(&markers, marker, owner) };
         /* The profiler refuses a profile without threads. */
@@ -437,7 +440,11 @@ static bool write_firefox(const Export *export, Error *error)
         sample += writer.sample_count;
         marker += writer.marker_count;
     }
-    fputs("]}\n", export->file);
+    fputc(']', export->file);
+    write_libraries(export->file, trace, &libraries.ids);
+    fputs("}\n", export->file);
+    map_free(&libraries.numbers);
+    column_free(&libraries.ids);
     column_free(&owners);
     column_free(&samples);
     column_free(&markers);
@@ -453,6 +460,7 @@ const Exporter firefox_exporter = {
     .name = "firefox",
     .extension = ".firefox.json",
     .help = "JSON for the Firefox Profiler",
+    .has_events = true,
     .recognises = is_firefox,
     .write = write_firefox,
 };

@@ -1,4 +1,4 @@
-/* Applies a tree's scope and stack steps to single samples and slices. */
+/* Applies a tree's stack steps to the single samples and slices of its excerpt. */
 #include "export/moments.h"
 
 #include "base/alloc.h"
@@ -72,117 +72,89 @@ static void sort_moments(Moments *moments, bool by_owner, unsigned jobs)
     column_free(&keys);
 }
 
-static void add_run(const CallTree *tree, const SampleRun *run, Moments *moments)
+static void add_run(const Export *export, const SampleRun *run, Moments *moments)
 {
-    const Trace *trace = tree->profile->trace;
+    const Trace *trace = export->excerpt->trace;
     const Samples *samples = &trace->samples;
-    const Intervals intervals = scope_thread(&tree->scope, run->thread);
     int64_t laid = 0;
     for (size_t row = run->first; row < (size_t)run->first + run->count; row++) {
         Moment moment = { samples->ts.at[row], samples->weight.at[row], run->thread,
-                          call_tree_stack_node(tree, samples->stack.at[row]) };
-        const bool lasts = samples->state.at[row] == SAMPLE_WAIT && moment.weight > 0;
-        const int64_t end = lasts ? moment.ts + moment.weight : moment.ts;
-        if (moment.id == NO_ID || !scope_has_sample(&tree->scope, row) ||
-            !intervals_touch(intervals, moment.ts, end))
-            continue;
-        if (lasts) {
-            moment.weight = intervals_overlap(intervals, moment.ts, end);
-            moment.ts = MAX(moment.ts, intervals.at[0].start);
-        }
+                          call_tree_stack_node(export->tree, samples->stack.at[row]) };
         if (!trace->facts.has_time) {
-            const bool is_time = tree->measures[0].unit == UNIT_NANOSECONDS && moment.weight > 0;
+            const bool is_time =
+                export->tree->measures[0].unit == UNIT_NANOSECONDS && moment.weight > 0;
             moment.ts = laid;
             laid = time_clamp(laid + (is_time ? time_clamp(moment.weight) : NOMINAL_NANOSECONDS));
         }
-        if (moment.weight)
+        if (moment.weight && moment.id != NO_ID)
             column_push(moments, moment);
     }
 }
 
-static void add_stretch(const CallTree *tree, SliceId slice, int64_t start, int64_t end,
+static void add_stretch(const Export *export, SliceId slice, int64_t start, int64_t end,
                         Moments *moments)
 {
-    const Trace *trace = tree->profile->trace;
-    const TrackId track = trace->slices.track.at[slice];
-    const Intervals intervals = scope_track(&tree->scope, track);
-    const int64_t weight = start < end ? intervals_overlap(intervals, start, end) : 0;
-    const NodeId node = call_tree_stack_node(tree, trace->index.slice_stack.at[slice]);
-    if (weight && node != NO_ID)
-        column_push(moments, (Moment){ MAX(start, intervals.at[0].start), weight,
-                                       owner_of_track(trace, track), node });
+    const Trace *trace = export->excerpt->trace;
+    const NodeId node = call_tree_stack_node(export->tree, export->excerpt->slice_stacks.at[slice]);
+    if (start < end && node != NO_ID)
+        column_push(moments,
+                    (Moment){ start, end - start,
+                              owner_of_track(trace, trace->slices.track.at[slice]), node });
 }
 
-static bool counts(const CallTree *tree, SliceId slice)
+static bool counts(const Export *export, SliceId slice)
 {
-    const Trace *trace = tree->profile->trace;
-    const Track *track = &trace->tracks.at[trace->slices.track.at[slice]];
-    return track->metric == tree->measures[0].metric && scope_has_cpu(&tree->scope, track->cpu);
+    const Trace *trace = export->excerpt->trace;
+    return trace->tracks.at[trace->slices.track.at[slice]].metric ==
+           export->tree->measures[0].metric;
 }
 
-static void add_self_times(const CallTree *tree, Moments *moments)
+static void add_self_times(const Export *export, Moments *moments)
 {
-    const Trace *trace = tree->profile->trace;
+    const Trace *trace = export->excerpt->trace;
     const Slices *slices = &trace->slices;
     IntColumn resumed = { 0 }; /* by slice: the end of its latest child so far */
-    column_append(&resumed, slices->ts.at, slices->ts.count);
     for (SliceId slice = 0; slice < slices->ts.count; slice++) {
+        column_push(&resumed, slices->ts.at[slice]);
         const SliceId parent = slices->parent.at[slice];
-        if (parent == NO_ID || !counts(tree, slice))
+        if (parent == NO_ID || !counts(export, slice))
             continue;
-        add_stretch(tree, parent, resumed.at[parent], slices->ts.at[slice], moments);
+        add_stretch(export, parent, resumed.at[parent], slices->ts.at[slice], moments);
         resumed.at[parent] = trace_slice_end(trace, slice);
     }
     for (SliceId slice = 0; slice < slices->ts.count; slice++)
-        if (counts(tree, slice))
-            add_stretch(tree, slice, resumed.at[slice], trace_slice_end(trace, slice), moments);
+        if (counts(export, slice))
+            add_stretch(export, slice, resumed.at[slice], trace_slice_end(trace, slice), moments);
     column_free(&resumed);
-    sort_moments(moments, false, tree->profile->jobs);
-    sort_moments(moments, true, tree->profile->jobs);
+    sort_moments(moments, false, export->tree->profile->jobs);
+    sort_moments(moments, true, export->tree->profile->jobs);
 }
 
-Moments moments_of_weights(const CallTree *tree)
+Moments moments_of_weights(const Export *export)
 {
-    const Trace *trace = tree->profile->trace;
+    const Trace *trace = export->excerpt->trace;
     Moments moments = { 0 };
-    if (tree->measures[0].metric == NO_ID)
+    if (export->tree->measures[0].metric == NO_ID)
         return moments;
-    const Metric *metric = &trace->metrics.at[tree->measures[0].metric];
+    const Metric *metric = &trace->metrics.at[export->tree->measures[0].metric];
     if (metric->flags & METRIC_SLICES)
-        add_self_times(tree, &moments);
+        add_self_times(export, &moments);
     for (size_t i = 0; i < metric->run_count; i++)
-        add_run(tree, &trace->runs.at[metric->first_run + i], &moments);
+        add_run(export, &trace->runs.at[metric->first_run + i], &moments);
     return moments;
 }
 
-/* Steps on stacks concern only the slices of the metric; they keep the callers of what they keep.
- */
-static ByteColumn kept_stacks(const CallTree *tree)
+Moments moments_of_slices(const Export *export)
 {
-    const Stacks *stacks = &tree->profile->trace->stacks;
-    ByteColumn kept = { 0 };
-    column_resize(&kept, stacks->parent.count);
-    for (StackId stack = (StackId)kept.count; stack-- > 1;)
-        if (kept.at[stack] || call_tree_stack_node(tree, stack) != NO_ID)
-            kept.at[stack] = kept.at[stacks->parent.at[stack]] = true;
-    return kept;
-}
-
-Moments moments_of_slices(const CallTree *tree)
-{
-    const Trace *trace = tree->profile->trace;
-    ByteColumn kept = kept_stacks(tree);
+    const Trace *trace = export->excerpt->trace;
     Moments moments = { 0 };
     for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
-        const TrackId track = trace->slices.track.at[slice];
         const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
-        if (intervals_touch(scope_track(&tree->scope, track), start, end) &&
-            (!counts(tree, slice) || kept.at[trace->index.slice_stack.at[slice]]))
-            column_push(&moments,
-                        (Moment){ start, end - start, owner_of_track(trace, track), slice });
+        const OwnerId owner = owner_of_track(trace, trace->slices.track.at[slice]);
+        if (trace->slices.name.at[slice] != export->excerpt->stand_in)
+            column_push(&moments, (Moment){ start, end - start, owner, slice });
     }
-    column_free(&kept);
-    sort_moments(&moments, true, tree->profile->jobs);
+    sort_moments(&moments, true, export->tree->profile->jobs);
     return moments;
 }
 

@@ -1,7 +1,7 @@
 /* The selection event by event, for the formats that have a time axis. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "export/export.h"
 
 /* Whose an event is: a ThreadId; or, after those, a ProcessId; or, last, nobody's. */
 typedef uint32_t OwnerId;
@@ -30,10 +30,10 @@ typedef COLUMN(Moment) Moments;
 
 /* What makes up the first measure; `id` is a NodeId. Slices give the stretches of their self time.
  * Without a time axis, each owner's samples are laid end to end. */
-Moments moments_of_weights(const CallTree *tree);
+Moments moments_of_weights(const Export *export);
 
-/* The slices that the selection touches, whole; `id` is a SliceId and `weight` its length. */
-Moments moments_of_slices(const CallTree *tree);
+/* The excerpt's slices but its stand-ins; `id` is a SliceId and `weight` its length. */
+Moments moments_of_slices(const Export *export);
 
 /* The number of moments from `first` on that are that owner's. */
 size_t moments_run(const Moments *moments, size_t first, OwnerId owner);

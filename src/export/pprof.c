@@ -1,5 +1,7 @@
 /* pprof's profile.proto: a sample for each stack, with a value for each metric. Protobuf messages
  * merge when they are joined, so the profile is written as many that hold one entry each. */
+#include <math.h>
+
 #include "base/alloc.h"
 #include "export/destination.h"
 #include "proto/pprof.pb-c.h"
@@ -209,6 +211,49 @@ static void write_samples(Writer *writer)
     }
 }
 
+static bool is_program(const Trace *trace, ObjectId id)
+{
+    const Object *object = &trace->objects.at[id];
+    const Text name = trace_text(trace, object->name);
+    if (!name.size || object->kind == OBJECT_KERNEL || object->kind == OBJECT_MODULE ||
+        object->kind == OBJECT_JIT || text_starts(name, "[") || text_starts(name, "vmlinu"))
+        return false;
+    static const char *const endings[] = { ".so", ".dylib", ".dll", ".ko", ".map", ".oat", ".jar" };
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends(name, endings[i]))
+            return false;
+    return text_find(name, ".so.") == TEXT_NOT_FOUND;
+}
+
+/* pprof takes the first mapping for the program. That is the one under which most weight lies; if
+ * the stacks hold none, the unknown object. */
+static void write_program(Writer *writer)
+{
+    const CallNodes *nodes = writer->tree->nodes;
+    const size_t count = writer->trace->objects.count;
+    bool *programs = ALLOC(bool, count);
+    double *weights = ALLOC(double, count);
+    for (ObjectId id = 0; id < count; id++)
+        programs[id] = is_program(writer->trace, id);
+    ObjectId heaviest = 0;
+    for (NodeId node = 1; node < nodes->parent.count;) {
+        const FunctionInfo function = call_tree_function(writer->tree, nodes->function.at[node]);
+        const ObjectId object = function.profile == writer->tree->profile
+                                    ? symbols_function(writer->symbols, function.id)->object
+                                    : 0;
+        if (!programs[object] || function.flags & LOCATION_KERNEL) {
+            node++;
+            continue;
+        }
+        weights[object] += fabs((double)writer->tree->measures[0].total.at[node].value);
+        heaviest = weights[object] > weights[heaviest] ? object : heaviest;
+        node = nodes->end.at[node];
+    }
+    mapping_id(writer, heaviest);
+    free(programs);
+    free(weights);
+}
+
 static void write_type(Writer *writer, Text name, Unit unit)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
@@ -262,6 +307,7 @@ static bool write_pprof(const Export *export, Error *error)
     column_push(&writer.written_chains, true);
 
     write_header(&writer);
+    write_program(&writer);
     write_samples(&writer);
     write_strings(&writer);
 

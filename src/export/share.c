@@ -1,5 +1,6 @@
-/* The share file: an SQLite database with all events, the symbols and source that they need, and
- * the view. It is attached to a database of the trace, so most tables are copied by one statement.
+/* The share file: an SQLite database with the events of an excerpt, the symbols and source that
+ * they need, and the view. It is attached to a database of the trace, so most tables are copied by
+ * one statement.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -89,17 +90,13 @@ static void write_info(ShareWriter *writer)
     const TraceFacts *facts = &writer->trace->facts;
     const ExportRequest *request = writer->export->request;
     Buffer view = { 0 };
-    Selection shown = *request->selection;
-    if (request->profile
-            ->base) /* The base stays behind, and its range would pass for one of ours. */
-        shown.base_time = NULL;
-    selection_print(&shown, &view);
+    selection_print(&writer->export->excerpt->view, &view);
     buffer_printf(&view, " %s", request->view ? request->view : "");
     write_fact(writer, "view", sql_known_text(text_trim(buffer_text(&view))));
     buffer_free(&view);
 
     write_fact(writer, "written_by", sql_text(TEXT("tracepane " PACKAGE_VERSION)));
-    write_fact(writer, "original_file", sql_known_text(export_title(writer->export)));
+    write_fact(writer, "original_file", sql_known_text(writer->export->title));
     write_fact(writer, "original_format", share_string(writer, facts->format));
     write_fact(writer, "architecture",
                sql_known_text(text_of(share_word(share_architectures, facts->arch))));
@@ -154,6 +151,15 @@ static void write_tracks(ShareWriter *writer)
     }
 }
 
+static void write_slice_roles(ShareWriter *writer)
+{
+    const ByteColumn *roles = &writer->trace->slices.role;
+    for (SliceId id = 0; id < roles->count; id++)
+        if (roles->at[id] != SLICE_WORK)
+            share_insert(writer, "slice_role", sql_integer(id),
+                         sql_known_text(text_of(share_word(share_slice_roles, roles->at[id]))));
+}
+
 static void run_formatted(ShareWriter *writer, char *sql)
 {
     if (!sql)
@@ -179,6 +185,7 @@ static void fill(ShareWriter *writer, const char *path)
     write_info(writer);
     write_tasks(writer);
     write_tracks(writer);
+    write_slice_roles(writer);
     share_write_samples(writer);
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         run_formatted(writer, sqlite3_mprintf("INSERT INTO share.%s SELECT %s FROM main.%s",
@@ -191,7 +198,9 @@ static void fill(ShareWriter *writer, const char *path)
 
 static bool write_database(const Export *export, const char *path, Error *error)
 {
-    const SqlSource source = sql_source_of(export->tree->profile);
+    /* None of the tables that are copied asks for the profile. */
+    const SqlSource source = { .trace = export->excerpt->trace,
+                               .jobs = export->tree->profile->jobs };
     SqlDatabase *database = sql_database_open(&source, error);
     if (!database)
         return false;
@@ -237,6 +246,7 @@ const Exporter share_exporter = {
     .extension = ".sqlite",
     .help = "a share file: events, symbols, source and this view",
     .is_binary = true,
+    .has_events = true,
     .saves_view = true,
     .recognises = is_share,
     .write = write_share,

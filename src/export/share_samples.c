@@ -1,46 +1,19 @@
 /* Samples in a share file. Addresses are resolved now, since the reader will not have the binaries:
  * a location becomes one frame for each function that was inlined there, and a stack as many
  * callsites. */
-#include "export/share_writer.h"
-#include "export/source_check.h"
+#include "export/share_sources.h"
 #include "formats/share/words.h"
 #include "sql/arg_sets.h"
-
-typedef struct {
-    FileId file;
-    ObjectId object;
-    bool is_confirmed; /* by debug information, or by its text, as the source of a frame */
-    unsigned searches; /* of its text */
-} UsedFile;
-
-enum { MAX_SEARCHES = 200 };
 
 typedef struct {
     ShareWriter *writer;
     IdColumn callsites;    /* by StackId: its innermost; 0 if no sample needs it */
     IdColumn first_frames; /* by LocationId, likewise; frames are numbered outermost first */
     ByteColumn functions;  /* by FunctionId: one of the following */
-    Map known_files;
-    COLUMN(UsedFile) files;
+    ShareSources *sources;
 } Code;
 
 enum { UNUSED, NAMED_BY_RECORDING, NAMED_BY_SYMBOL };
-
-static void use_file(Code *code, Frame frame, const Location *location)
-{
-    Symbols *symbols = code->writer->symbols;
-    if (!frame.file || code->writer->export->request->no_source)
-        return;
-    if (map_get(&code->known_files, frame.file, 0) == NO_ID) {
-        map_put(&code->known_files, frame.file, 0, (uint32_t)code->files.count);
-        column_push(&code->files, (UsedFile){ frame.file, location->object, false, 0 });
-    }
-    UsedFile *used = &code->files.at[map_get(&code->known_files, frame.file, 0)];
-    used->is_confirmed |= !location->file;
-    if (!used->is_confirmed && used->searches++ < MAX_SEARCHES)
-        used->is_confirmed = source_mentions(symbols_source(symbols, used->file, used->object),
-                                             symbols_function(symbols, frame.function)->name);
-}
 
 static SqlValue file_of(const Code *code, Frame frame)
 {
@@ -91,7 +64,7 @@ static void write_frames(Code *code)
             const Frame frame = symbols_frame(writer->symbols, id, level);
             column_put(&code->functions, frame.function,
                        is_symbol ? NAMED_BY_SYMBOL : NAMED_BY_RECORDING);
-            use_file(code, frame, location);
+            share_sources_use(code->sources, frame, location);
             share_insert(writer, "frame", sql_integer(next), sql_integer(frame.function), address,
                          file_of(code, frame), share_number(frame.line, 0),
                          sql_integer(level > 0 || location->flags & LOCATION_INLINED),
@@ -133,7 +106,8 @@ static void write_functions(Code *code)
         const Frame definition = symbols_definition(writer->symbols, id);
         column_put(&objects, function->object, true);
         share_insert(writer, "function", sql_integer(id),
-                     function->unknown ? sql_null() : sql_text(function->name),
+                     function->unknown && text_ends(function->name, "]") ? sql_null()
+                                                                         : sql_text(function->name),
                      share_number(function->object, 0),
                      sql_known_text(symbols_file_path(writer->symbols, definition.file)),
                      share_number(definition.line, 0),
@@ -163,35 +137,11 @@ static void write_slice_sources(Code *code)
             continue;
         seen.at[name] = true;
         const Frame frame = symbols_frame(writer->symbols, id, 0);
-        use_file(code, frame, &trace->locations.at[id]);
+        share_sources_use(code->sources, frame, &trace->locations.at[id]);
         share_insert(writer, "slice_source", sql_text(trace_text(trace, name)),
                      file_of(code, frame), share_number(frame.line, 0));
     }
     column_free(&seen);
-}
-
-static void write_sources(Code *code)
-{
-    ShareWriter *writer = code->writer;
-    int64_t withheld = 0;
-    for (size_t i = 0; i < code->files.count && !writer->failed; i++) {
-        const UsedFile used = code->files.at[i];
-        const SourceText *source = symbols_source(writer->symbols, used.file, used.object);
-        if (source->problem || !source->text.size)
-            continue;
-        const bool came_with_trace = !source->path[0];
-        if (came_with_trace || (used.is_confirmed && source_is_code(source)))
-            share_insert(writer, "source", sql_text(symbols_file_path(writer->symbols, used.file)),
-                         sql_text(source->text));
-        else
-            withheld++;
-    }
-    if (withheld)
-        share_insert(
-            writer, "stats",
-            sql_text(TEXT(
-                "files were not embedded, as they do not look like the source of their functions")),
-            sql_text(text_of(share_word(share_severities, WARNING_NOTE))), sql_integer(withheld));
 }
 
 static void write_metrics(ShareWriter *writer)
@@ -202,7 +152,8 @@ static void write_metrics(ShareWriter *writer)
             share_insert(writer, "metric", sql_integer(id), share_string(writer, metric->name),
                          sql_known_text(text_of(share_word(share_units, metric->unit))),
                          share_number(metric->interval, 0),
-                         sql_integer((metric->flags & METRIC_DERIVED) != 0));
+                         sql_integer((metric->flags & METRIC_DERIVED) != 0),
+                         sql_integer((metric->flags & METRIC_TRACED) != 0));
     }
 }
 
@@ -230,20 +181,18 @@ static void write_run(const Code *code, const SampleRun *run)
 
 void share_write_samples(ShareWriter *writer)
 {
-    Code code = { .writer = writer };
+    Code code = { .writer = writer, .sources = share_sources_new(writer) };
     writer->failed |= !symbols_resolve(writer->symbols, NULL, 0, writer->export->request->progress);
     mark_sampled(&code);
     write_frames(&code);
     write_callsites(&code);
     write_functions(&code);
     write_slice_sources(&code);
-    write_sources(&code);
+    share_sources_finish(code.sources);
     write_metrics(writer);
     for (size_t i = 0; i < writer->trace->runs.count; i++)
         write_run(&code, &writer->trace->runs.at[i]);
     column_free(&code.callsites);
     column_free(&code.first_frames);
     column_free(&code.functions);
-    map_free(&code.known_files);
-    column_free(&code.files);
 }

@@ -1,5 +1,4 @@
-/* Version 1 of the share file. SQLite keeps these comments, so `.schema` explains the file. Tables
- * and columns may be added within a version; anything else needs a new one. */
+/* Version 2 of the share file. SQLite keeps these comments, so `.schema` explains the file. */
 #include "export/share_schema.h"
 
 #include <stddef.h>
@@ -39,9 +38,11 @@ const char *const share_tables[] = {
     "  id INTEGER PRIMARY KEY,\n"
     "  parent_id INTEGER REFERENCES callsite, -- the caller, whose id is smaller\n"
     "  frame_id INTEGER REFERENCES frame)",
-    "CREATE TABLE share.source (path TEXT PRIMARY KEY, text TEXT)",
+    "CREATE TABLE share.source (\n"
+    "  path TEXT PRIMARY KEY, text TEXT -- lines that were left out are empty\n)",
     "CREATE TABLE share.metric (\n"
-    "  id INTEGER PRIMARY KEY, name TEXT, unit TEXT, interval INTEGER, is_derived INTEGER)",
+    "  id INTEGER PRIMARY KEY, name TEXT, unit TEXT, interval INTEGER, is_derived INTEGER,\n"
+    "  is_traced INTEGER -- every event was recorded\n)",
     "CREATE TABLE share.sample (\n"
     "  id INTEGER PRIMARY KEY, ts INTEGER, utid INTEGER REFERENCES thread,\n"
     "  metric_id INTEGER REFERENCES metric, callsite_id INTEGER REFERENCES callsite,\n"
@@ -54,6 +55,8 @@ const char *const share_tables[] = {
     "  track_id INTEGER REFERENCES track, category TEXT, name TEXT, depth INTEGER,\n"
     "  parent_id INTEGER REFERENCES slice, arg_set_id INTEGER,\n"
     "  thread_ts INTEGER, thread_dur INTEGER)",
+    "CREATE TABLE share.slice_role ( -- of the slices that are no work\n"
+    "  slice_id INTEGER PRIMARY KEY REFERENCES slice, role TEXT)",
     "CREATE TABLE share.slice_source (slice_name TEXT PRIMARY KEY, file TEXT, line INTEGER)",
     "CREATE TABLE share.args (\n"
     "  id INTEGER PRIMARY KEY, arg_set_id INTEGER, -- the rows of a set are neighbours\n"

@@ -134,9 +134,12 @@ static void write_header(const Export *export, int64_t whole, size_t rows)
 {
     const Measure *measure = &export->tree->measures[0];
     Buffer title = { 0 };
-    buffer_printf(&title, "%.*s: %.*s, %s", TEXT_ARG(export_title(export)), TEXT_ARG(measure->name),
+    buffer_printf(&title, "%.*s: %.*s, %s", TEXT_ARG(export->title), TEXT_ARG(measure->name),
                   units_amount(whole, measure->unit).text);
-    selection_print(export->request->selection, &title);
+    Selection told = selection_copy(&export->tree->selection);
+    selection_remove_kind(&told, STEP_HOST);
+    selection_print(&told, &title);
+    selection_free(&told);
     fprintf(export->file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "

@@ -10,11 +10,22 @@ typedef struct {
     const UiOptions *options;
     char *path;
     char *view;
+    bool whole;
 
     bool written;
+    Buffer contents;
     const char *omission;
     Error error;
 } WriteWork;
+
+/* Shell.chosen is an exporter's index, or one of these. */
+#define LIVE_RECORDING NO_ID
+#define WHOLE_SHARE_FILE (NO_ID - 1)
+
+static const Exporter *chosen_exporter(const Shell *shell)
+{
+    return shell->chosen == WHOLE_SHARE_FILE ? exporter_find("sqlite") : exporter_at(shell->chosen);
+}
 
 static void copy_command(Browser *browser)
 {
@@ -33,6 +44,8 @@ static void write_file(void *argument, const CallTree *tree, const Progress *pro
                                     .inputs = work->options->inputs,
                                     .selection = &tree->selection,
                                     .view = work->view,
+                                    .whole = work->whole,
+                                    .contents = &work->contents,
                                     .force = true, /* the user was asked */
                                     .progress = progress };
     const TraceSource *source = &work->options->source;
@@ -47,7 +60,8 @@ static void file_written(Pane *self, void *argument)
     if (work->written && work->omission)
         browser_complain(self->browser, "%s: %s", work->path, work->omission);
     else if (work->written)
-        browser_say(self->browser, "Wrote %s", work->path);
+        browser_say(self->browser, "Wrote %s%s%s", work->path, work->contents.count ? ": " : "",
+                    buffer_string(&work->contents));
     else
         browser_complain(self->browser, "%s", work->error.message);
     job_free(&self->browser->shell->errand);
@@ -58,9 +72,10 @@ static void release_write(void *argument)
     WriteWork *work = argument;
     free(work->path);
     free(work->view);
+    buffer_free(&work->contents);
 }
 
-/* Shell.subject is the path, and Shell.chosen the exporter, or NO_ID for the live recording. */
+/* Shell.subject is the path. */
 static void start_writing(Pane *self, size_t confirmed)
 {
     static const JobType WRITE = { sizeof(WriteWork), write_file, file_written, release_write };
@@ -69,7 +84,8 @@ static void start_writing(Pane *self, size_t confirmed)
         return;
     Buffer view = { 0 };
     view_flags_print(self->browser, &view);
-    const WriteWork request = { .exporter = exporter_at(shell->chosen),
+    const WriteWork request = { .exporter = chosen_exporter(shell),
+                                .whole = shell->chosen == WHOLE_SHARE_FILE,
                                 .options = shell->options,
                                 .path = alloc_string(buffer_string(&shell->subject)),
                                 .view = alloc_string(buffer_string(&view)) };
@@ -80,7 +96,7 @@ static void start_writing(Pane *self, size_t confirmed)
 static void ask_to_replace(Pane *self, const char *path)
 {
     Browser *browser = self->browser;
-    const Exporter *exporter = exporter_at(browser->shell->chosen);
+    const Exporter *exporter = chosen_exporter(browser->shell);
     Error why_not;
     const bool is_usual = !exporter || destination_is_replaceable(exporter, path, &why_not);
     browser_menu(self, "That file exists", start_writing);
@@ -119,16 +135,17 @@ void browser_expand_path(const char *typed, Buffer *path)
         buffer_printf(path, "%s%s", strcmp(typed, "-") == 0 ? "./" : "", typed);
 }
 
-static void ask_for_path(Pane *self, size_t exporter)
+static void ask_for_path(Pane *self, size_t chosen)
 {
     Shell *shell = self->browser->shell;
     if (job_pending(&shell->errand)) {
         browser_say(self->browser, "Another file is still being written");
         return;
     }
-    shell->chosen = exporter;
-    char *name = exporter == NO_ID ? alloc_string("perf.data")
-                                   : alloc_printf("profile%s", exporter_at(exporter)->extension);
+    shell->chosen = chosen;
+    const Exporter *exporter = chosen_exporter(shell);
+    char *name =
+        exporter ? alloc_printf("profile%s", exporter->extension) : alloc_string("perf.data");
     browser_prompt_path(self, "Write to: ", text_of(name), path_entered);
     free(name);
 }
@@ -139,6 +156,8 @@ static void open_export_menu(Browser *browser)
     for (Key i = 0; exporter_at(i); i++)
         browser_menu_add(browser, i, '1' + i, "%-8s %s", exporter_at(i)->name,
                          exporter_at(i)->help);
+    browser_menu_add(browser, WHOLE_SHARE_FILE, 'w', "%-8s %s", "whole",
+                     "a share file with all events, source, arguments and hosts");
 }
 
 /* $EDITOR may hold flags, so a shell splits it; the file's name only ever is an argument. */
@@ -168,7 +187,7 @@ bool take_away_act(Browser *browser, Action action)
     else if (action == ACTION_FREEZE && is_live)
         shell->frozen = !shell->frozen;
     else if (action == ACTION_SAVE && is_live)
-        ask_for_path(&shell->self, NO_ID);
+        ask_for_path(&shell->self, LIVE_RECORDING);
     else
         return false;
     return true;

@@ -105,7 +105,7 @@ def test_a_comparison_has_both_weights(tracepane, tmp_path):
 
 def test_a_base_that_stays_behind_is_named(tracepane, slices, tmp_path):
     ranges = ["--time", "50%..100%", "--base-time", "0%..50%"]
-    assert tracepane.run("export", slices, *ranges, "-o", "own.sqlite").stderr == ""
+    assert "warning" not in tracepane.run("export", slices, *ranges, "-o", "own.sqlite").stderr
     assert tracepane.rows("functions", "own.sqlite") == tracepane.rows("functions", slices, *ranges)
     done = tracepane.run("export", slices, *ranges, "--base", slices, "-o", "other.sqlite")
     assert "only the new side" in done.stderr

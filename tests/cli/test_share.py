@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 FIRST = ROOT / "tests/data/share-v1.sqlite"
+SECOND = ROOT / "tests/data/share-v2.sqlite"  # the first, with a traced metric and a sum
 
 # These mean the same to tracepane, on the trace that it has read, and to SQLite, on the file.
 QUERIES = [
@@ -38,17 +39,17 @@ def ask(path, sql):
 
 
 def altered(tmp_path, script):
-    path = shutil.copyfile(FIRST, tmp_path / "altered.sqlite")
+    path = shutil.copyfile(SECOND, tmp_path / "altered.sqlite")
     with closing(sqlite3.connect(path)) as database:
         database.executescript(script)
     return path
 
 
-@pytest.fixture(params=["as released", "written again"])
+@pytest.fixture(params=[FIRST, SECOND, "written again"], ids=["first", "second", "again"])
 def shared(request, tracepane):
-    if request.param == "as released":
-        return FIRST
-    tracepane.run("export", FIRST, "-o", "again.sqlite")
+    if request.param != "written again":
+        return request.param
+    tracepane.run("export", FIRST, "--whole", "-o", "again.sqlite")
     return tracepane.directory / "again.sqlite"
 
 
@@ -71,6 +72,13 @@ def test_the_view_and_the_source_are_there(tracepane, shared):
     assert "25.0 ms     8          sum += count;" in tracepane.text(
         "report", "source", shared, "--function", "add")
     assert set(tracepane.functions(shared, "--metric", "cpu-clock:u", "--no-inline")) >= {"_start"}
+
+
+def test_roles_and_traced_metrics_travel(tracepane):
+    tracepane.run("export", SECOND, "--whole", "-o", "again.sqlite")
+    for sql in ("SELECT name, role FROM slice_role JOIN slice ON id = slice_id",
+                "SELECT name FROM metric WHERE is_traced"):
+        assert ask(tracepane.directory / "again.sqlite", sql) == ask(SECOND, sql) != []
 
 
 def test_source_can_be_left_out(tracepane):

@@ -28,14 +28,22 @@ def test_a_share_file_shows_the_same_screen_without_the_source(tracepane, tmp_pa
         screen.press("f").wait("focus total")
         screen.press("6").wait_gone("Call tree")
         screen.press("E").wait("Export the selection")
-        screen.press("6").wait("Write to: profile.sqlite")
+        screen.press("w").wait("Write to: profile.sqlite")
         screen.press("Enter")
-        seen = screen.wait("Wrote profile.sqlite", "addUp();").splitlines()
+        seen = screen.wait("Wrote profile.sqlite: all events", "addUp();").splitlines()
     source.unlink()
     with Terminal(tracepane, "profile.sqlite") as screen:
-        screen.until(lambda text: text.splitlines()[1:-2] == seen[1:-2], "\n".join(seen))
+        screen.until(lambda text: text.splitlines()[1:-3] == seen[1:-3], "\n".join(seen))
         screen.wait("focus total")
         screen.press("BSpace").wait_gone("focus total")
+
+
+def test_a_share_file_holds_the_selection_and_the_status_says_so(tracepane, tmp_path):
+    write_script_profile(tmp_path)
+    with Terminal(tracepane, "cart.cpuprofile", "--exclude", "log") as screen:
+        screen.wait_cursor("total")
+        screen.press("E", "6", "Enter").wait("Wrote profile.sqlite: 75.0% of")
+    assert set(tracepane.functions("profile.sqlite", "--no-inline")) == {"main", "total"}
 
 
 def test_a_file_is_replaced_only_when_asked(tracepane, tmp_path):

@@ -121,6 +121,17 @@ static void read_flow(void *context)
                      (FlowEnd){ .id = in, .binding = FLOW_AT_SLICE });
 }
 
+static void read_role(void *context)
+{
+    enum { SLICE, ROLE };
+    SliceReader *self = context;
+    ShareFile *file = &self->reader->file;
+    const SliceId slice = share_reference(file, SLICE, &self->slices, NO_ID);
+    if (slice != NO_ID)
+        column_put(&self->reader->trace->slices.role, slice,
+                   (uint8_t)share_value(share_slice_roles, share_text(file, ROLE)));
+}
+
 static void read_slices(ShareReader *reader)
 {
     SliceReader self = { .reader = reader };
@@ -131,6 +142,8 @@ static void read_slices(ShareReader *reader)
     for (TrackId track = reader->first_track; track < reader->trace->tracks.count; track++)
         close_down_to(&self, track, NO_ID);
     share_file_scan(&reader->file, "flow", "slice_out, slice_in", read_flow, &self);
+    if (reader->version >= 2)
+        share_file_scan(&reader->file, "slice_role", "slice_id, role", read_role, &self);
     map_free(&self.slices);
     column_free(&self.ends);
 }

@@ -8,6 +8,7 @@ typedef struct {
     ShareFile file;
     Builder *builder;
     Trace *trace;
+    uint32_t version;
     HostId host;         /* for a process that names none */
     TrackId first_track; /* earlier ones are those of other inputs */
     Map hosts, processes, threads, tracks, arg_sets;

@@ -95,7 +95,7 @@ static void read_slice_source(void *context)
 
 static void read_metric(void *context)
 {
-    enum { ID, NAME, UNIT, INTERVAL, IS_DERIVED };
+    enum { ID, NAME, UNIT, INTERVAL, IS_DERIVED, IS_TRACED };
     SampleReader *self = context;
     ShareFile *file = self->file;
     Trace *trace = self->builder->trace;
@@ -105,6 +105,7 @@ static void read_metric(void *context)
     Metric *metric = &trace->metrics.at[id];
     metric->interval = share_bounded(file, INTERVAL, TIME_LIMIT, 0);
     metric->flags |= share_integer(file, IS_DERIVED, 0) ? METRIC_DERIVED : 0;
+    metric->flags |= share_integer(file, IS_TRACED, 0) ? METRIC_TRACED : 0;
     if (metric->name == self->reader->default_metric && trace->facts.default_metric == NO_ID)
         trace->facts.default_metric = id;
 }
@@ -146,7 +147,10 @@ void share_read_samples(ShareReader *reader)
     share_file_scan(file, "callsite", "id, parent_id, frame_id", read_callsite, &self);
     share_file_scan(file, "source", "path, text", read_source, &self);
     share_file_scan(file, "slice_source", "slice_name, file, line", read_slice_source, &self);
-    share_file_scan(file, "metric", "id, name, unit, interval, is_derived", read_metric, &self);
+    share_file_scan(file, "metric",
+                    reader->version >= 2 ? "id, name, unit, interval, is_derived, is_traced"
+                                         : "id, name, unit, interval, is_derived, NULL",
+                    read_metric, &self);
     share_file_scan(
         file, "sample",
         "ts, utid, metric_id, callsite_id, weight, sample_count, cpu, state, lag_ms, arg_set_id",

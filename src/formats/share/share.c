@@ -66,7 +66,7 @@ static void read_warning(void *context)
 static bool read_tables(ShareReader *reader, Error *error)
 {
     ShareFile *file = &reader->file;
-    const uint32_t version = share_version(buffer_text(&file->image));
+    const uint32_t version = reader->version = share_version(buffer_text(&file->image));
     builder_warn(reader->builder, WARNING_ERROR, version > SHARE_VERSION,
                  "the share file has version %u, and this tracepane knows %d: update it to see all",
                  version, SHARE_VERSION);

@@ -62,6 +62,11 @@ const ShareWord share_frame_marks[] = {
     { NULL, 0 },
 };
 
+const ShareWord share_slice_roles[] = {
+    { "sum", SLICE_SUM },
+    { NULL, SLICE_WORK },
+};
+
 const char *share_word(const ShareWord *words, uint32_t value)
 {
     while (words->word && words->value != value)

@@ -1,0 +1,177 @@
+/* The course of making an excerpt, and its view. */
+#include "analysis/stack_map.h"
+#include "base/alloc.h"
+#include "export/excerpt_state.h"
+
+static Column borrowed(Column column)
+{
+    return (Column){ column.at, column.count, 0 };
+}
+
+#define BORROW(to, from, member) ((to)->member.raw = borrowed((from)->member.raw))
+
+StringId excerpt_add_string(Trace *trace, Text text)
+{
+    if (!text.size)
+        return 0;
+    column_append(&trace->string_bytes, text.at, text.size);
+    column_push(&trace->string_bytes, '\0');
+    column_push(&trace->string_offsets, trace->string_bytes.count);
+    return (StringId)trace_string_count(trace) - 1;
+}
+
+static void borrow_all(Trace *to, Trace *from)
+{
+    size_t count;
+    const TraceColumn *columns = trace_columns(&count);
+    for (size_t i = 0; i < count; i++)
+        *trace_column(to, &columns[i]) = borrowed(*trace_column(from, &columns[i]));
+    to->facts = from->facts;
+}
+
+static void borrow_code(Trace *to, const Trace *from)
+{
+    BORROW(to, from, string_bytes);
+    BORROW(to, from, string_offsets);
+    BORROW(to, from, args);
+    BORROW(to, from, objects);
+    BORROW(to, from, locations);
+    BORROW(to, from, stacks.parent);
+    BORROW(to, from, stacks.location);
+    BORROW(to, from, stacks.depth);
+    BORROW(to, from, name_locations);
+}
+
+static TraceFacts facts_within(TraceFacts facts, Interval bounds)
+{
+    facts.indexed = false;
+    facts.saved_view = 0;
+    if (facts.has_time) {
+        facts.start = MIN(bounds.start, facts.end);
+        facts.end = MIN(bounds.end, facts.end);
+    }
+    return facts;
+}
+
+static bool chooses_by_stacks_or_states(const CallTree *tree)
+{
+    const ByteColumn *dropped = &tree->map->dropped;
+    return (dropped->count && memchr(dropped->at, true, dropped->count)) ||
+           tree->scope.states != ALL_SAMPLE_STATES || tree->scope.least_lag > 0;
+}
+
+/* A selection without a range has all time, and with it the base's. */
+static Scope scope_of_both_sides(const CallTree *tree)
+{
+    Selection both = selection_copy(&tree->selection);
+    Error ignored;
+    if (selection_has(&both, STEP_TIME))
+        selection_add(&both, STEP_TIME, both.base_time, &ignored);
+    const Scope scope = scope_resolve(tree->profile->trace, &both);
+    selection_free(&both);
+    return scope;
+}
+
+/* A region counts from the trace's start, and may number threads; both have changed. */
+static void add_region(const Excerpting *self, const char *value, Selection *view)
+{
+    Region region = region_resolve(self->from, value);
+    IdColumn threads = { 0 };
+    for (ThreadId id = 0; id < region.threads.count; id++)
+        if (region.threads.at[id] && self->threads.at[id] != NO_ID)
+            column_push(&threads, self->threads.at[id]);
+    const bool is_empty = region.threads.count && !threads.count;
+    selection_add_region(view, self->to, region.time.start,
+                         is_empty ? region.time.start : region.time.end, threads.at, threads.count);
+    column_free(&threads);
+    column_free(&region.threads);
+}
+
+static char *restated_region(const Excerpting *self, const char *value)
+{
+    Selection region = { 0 };
+    add_region(self, value, &region);
+    char *restated = alloc_string(region.steps.at[0].value);
+    selection_free(&region);
+    return restated;
+}
+
+/* The steps that have done their work go, since they name what is not there. */
+static Selection view_of(const Excerpting *self, bool compares)
+{
+    const Selection *selection = &self->tree->selection;
+    Selection view = selection_copy(selection);
+    while (view.steps.count)
+        selection_remove(&view, view.steps.count - 1);
+    free(view.base_time);
+    view.base_time = compares ? restated_region(self, selection->base_time) : NULL;
+    if (self->excerpt->stand_in != NO_ID)
+        selection_add_name(&view, STEP_EXCLUDE, TEXT(LEFT_OUT));
+    for (size_t i = 0; i < selection->steps.count; i++) {
+        const Step *step = &selection->steps.at[i];
+        Error ignored;
+        if (!step->off && step->kind == STEP_TIME && compares)
+            add_region(self, step->value, &view);
+        else if (!step->off && (int)step->kind >= FIRST_STACK_STEP && step->kind != STEP_EXCLUDE)
+            selection_add(&view, step->kind, step->value, &ignored);
+    }
+    return view;
+}
+
+static void take_selection(Excerpt *excerpt, const CallTree *tree, bool compares)
+{
+    const Trace *from = tree->profile->trace;
+    Scope both = compares ? scope_of_both_sides(tree) : (Scope){ 0 };
+    Excerpting self = { .excerpt = excerpt,
+                        .tree = tree,
+                        .scope = compares ? &both : &tree->scope,
+                        .from = from,
+                        .to = excerpt->trace,
+                        .by_stacks_or_states = chooses_by_stacks_or_states(tree) };
+    self.by_events = self.by_stacks_or_states || tree->scope.cpus.count;
+    column_resize(&self.threads, from->threads.count);
+    column_resize(&self.processes, from->processes.count);
+    column_resize(&self.tracks, from->tracks.count);
+    borrow_code(self.to, from);
+    self.to->facts = facts_within(from->facts, self.scope->bounds);
+
+    excerpt_events(&self);
+    excerpt_tasks(&self);
+    excerpt_texts(&self);
+    excerpt->view = view_of(&self, compares);
+
+    column_free(&self.threads);
+    column_free(&self.processes);
+    column_free(&self.tracks);
+    scope_free(&both);
+}
+
+static void take_whole(Excerpt *excerpt, const CallTree *tree)
+{
+    Trace *from = tree->profile->trace;
+    borrow_all(excerpt->trace, from);
+    excerpt->slice_stacks.raw = borrowed(from->index.slice_stack.raw);
+    excerpt->view = selection_copy(&tree->selection);
+    if (tree->profile->base) { /* It stays behind, and its range would pass for one of ours. */
+        free(excerpt->view.base_time);
+        excerpt->view.base_time = NULL;
+    }
+}
+
+Excerpt excerpt_new(const CallTree *tree, ExcerptReach reach)
+{
+    Excerpt excerpt = { .trace = ALLOC(Trace, 1), .stand_in = NO_ID };
+    const bool compares = tree->selection.base_time && !tree->profile->base;
+    if (reach == EXCERPT_WHOLE)
+        take_whole(&excerpt, tree);
+    else
+        take_selection(&excerpt, tree, compares && reach == EXCERPT_BOTH_SIDES);
+    return excerpt;
+}
+
+void excerpt_free(Excerpt *excerpt)
+{
+    trace_free(excerpt->trace);
+    column_free(&excerpt->slice_stacks);
+    selection_free(&excerpt->view);
+}

@@ -1,0 +1,31 @@
+/* An excerpt while it is made. Events are copied with the ids of the original's threads and tracks,
+ * which tells the tasks to keep; then all are renumbered. */
+#pragma once
+
+#include "export/excerpt.h"
+#include "export/secrets.h"
+
+typedef struct {
+    Excerpt *excerpt;
+    const CallTree *tree;
+    const Scope *scope;
+    const Trace *from;
+    Trace *to;
+    bool by_stacks_or_states; /* steps choose among samples and slices by what they are */
+    bool by_events; /* or by CPU: so only the tasks that have such an event are selected */
+
+    /* By id in the original: at first whether it is kept; once renumbered, its new id or NO_ID. */
+    IdColumn threads, processes, tracks;
+} Excerpting;
+
+/* In this order. */
+void excerpt_events(Excerpting *self);
+void excerpt_tasks(Excerpting *self);
+void excerpt_texts(Excerpting *self);
+
+StringId excerpt_add_string(Trace *trace, Text text);
+
+static inline uint32_t excerpt_id(const IdColumn *ids, uint32_t original)
+{
+    return original == NO_ID ? NO_ID : ids->at[original];
+}
