@@ -149,7 +149,9 @@ static void add_slices(IoSurvey *survey)
         if (!io_is_category(&survey->words, slices->category.at[slice]) ||
             !slice_choice_has(choice, slice))
             continue;
-        const Interval time = { slices->ts.at[slice], trace_slice_end(trace, slice) };
+        /* How long a call took that never returned is unknown. */
+        const int64_t start = slices->ts.at[slice];
+        const Interval time = { start, start + MAX(slices->dur.at[slice], 0) };
         const IoStretch call =
             count_calls(survey, time, slices->name.at[slice], slices->args.at[slice],
                         trace_track_process(trace, slices->track.at[slice]), 1);

@@ -22,7 +22,7 @@ typedef struct {
 static bool is_counted(const SliceChoice *choice, SliceId slice)
 {
     const Trace *trace = choice->trace;
-    return slice_choice_has(choice, slice) &&
+    return slice_choice_has(choice, slice) && trace_slice_role(trace, slice) != SLICE_SUM &&
            trace->tracks.at[trace->slices.track.at[slice]].kind != TRACK_EXPECTED_FRAMES;
 }
 
@@ -39,8 +39,10 @@ static inline uint32_t row_of(Survey *survey, SliceId slice)
     if (!rows[name]) {
         const StringId stem = trace_name_stem(trace, name);
         if (!rows[stem]) {
-            column_push(&survey->stats->rows,
-                        (SliceStat){ .name = stem, .max = -1, .least_bin = DURATION_BINS });
+            column_push(&survey->stats->rows, (SliceStat){ .name = stem,
+                                                           .longest = slice,
+                                                           .max = -1,
+                                                           .least_bin = DURATION_BINS });
             rows[stem] = (uint32_t)survey->stats->rows.count;
         }
         rows[name] = rows[stem];
@@ -51,6 +53,10 @@ static inline uint32_t row_of(Survey *survey, SliceId slice)
 static void note_duration(SliceStat *row, SliceId slice, int64_t duration)
 {
     row->count++;
+    if (duration == UNFINISHED) {
+        row->unfinished++;
+        return;
+    }
     row->least_bin = MIN(row->least_bin, duration_bin(duration));
     if (duration > row->max) {
         row->max = duration;
@@ -91,7 +97,7 @@ static void sum_slices(Survey *survey)
             continue;
         const uint32_t index = row_of(survey, slice);
         SliceStat *row = &survey->stats->rows.at[index];
-        note_duration(row, slice, trace_slice_end(trace, slice) - trace->slices.ts.at[slice]);
+        note_duration(row, slice, trace->slices.dur.at[slice]);
         row->self = wrapping_add(row->self, length);
         if (length && counts_in_total(trace, &outermost, index, slice))
             row->total = wrapping_add(row->total, length);
@@ -106,8 +112,9 @@ static void gather_durations(Survey *survey)
     for (size_t i = 0; i < stats->rows.count; i++) {
         SliceStat *row = &stats->rows.at[i];
         column_push(&survey->next_duration, (uint32_t)durations);
-        durations += (size_t)row->count;
+        durations += (size_t)(row->count - row->unfinished);
         row->most_bin = duration_bin(row->max);
+        row->least_bin = MIN(row->least_bin, row->most_bin);
         row->first_count = (uint32_t)counts;
         counts += (size_t)(row->most_bin - row->least_bin + 1);
     }
@@ -117,9 +124,9 @@ static void gather_durations(Survey *survey)
     column_resize(&stats->counts, counts);
     const Trace *trace = stats->trace;
     for (SliceId slice = 0; slice < survey->choice->end && !cancelled_at(survey, slice); slice++)
-        if (is_counted(survey->choice, slice))
+        if (is_counted(survey->choice, slice) && trace->slices.dur.at[slice] != UNFINISHED)
             survey->durations.at[survey->next_duration.at[row_of(survey, slice)]++] =
-                trace_slice_end(trace, slice) - trace->slices.ts.at[slice];
+                trace->slices.dur.at[slice];
 }
 
 static void summarise_rows(void *context, size_t task, unsigned worker)
@@ -131,7 +138,9 @@ static void summarise_rows(void *context, size_t task, unsigned worker)
     for (size_t index = task * ROWS_PER_TASK; index < end && !progress_cancelled(survey->progress);
          index++) {
         SliceStat *row = &stats->rows.at[index];
-        const size_t count = (size_t)row->count;
+        const size_t count = (size_t)(row->count - row->unfinished);
+        if (!count)
+            continue;
         const int64_t *durations = survey->durations.at + survey->next_duration.at[index] - count;
         double sum = 0;
         for (size_t i = 0; i < count; i++) {

@@ -6,15 +6,15 @@
 /* Bin 0 holds instants, and bin b the durations from 2^(b-1) up to 2^b nanoseconds. */
 enum { DURATION_BINS = 64 };
 
-/* Names are those of stacks, without trailing numbers. An unfinished slice runs to the trace's
- * end. */
+/* Names are those of stacks, without trailing numbers. Sums are left out. */
 typedef struct {
     StringId name;
-    SliceId longest;
-    int64_t count;
-    /* Of the selected time only. A name that is nested in itself counts once in `total`. */
+    SliceId longest; /* of those that ended; if none did, the first */
+    int64_t count, unfinished;
+    /* Of the selected time only, in which an unfinished slice runs to the trace's end. A name that
+     * is nested in itself counts once in `total`. */
     int64_t total, self;
-    /* Of whole slices, also where the selection cuts them. */
+    /* Of the whole slices that ended, if any did, also where the selection cuts them. */
     int64_t mean, p50, p99, max;
     uint32_t
         first_count; /* in SliceStats.counts: one for each bin from `least_bin` to that of max */

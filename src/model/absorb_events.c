@@ -86,6 +86,7 @@ static SliceId absorb_slice(Absorber *absorber, SliceId row)
         column_put(&slices->depth, id, old->depth.at[row]);
     if (args)
         column_put(&slices->args, id, args);
+    builder_slice_role(absorber->into, id, trace_slice_role(absorber->from, row));
     if (row < old->thread_ts.count)
         builder_thread_time(absorber->into, id, old->thread_ts.at[row], old->thread_dur.at[row]);
     return id;

@@ -41,7 +41,9 @@ static void forget_slices(Sweep *sweep)
 static void pass_slice(Sweep *sweep, SliceId slice)
 {
     const TrackId track = sweep->trace->slices.track.at[slice];
-    sweep->on_track[track] = sweep->on_any_copy[sweep->trace->tracks.at[track].first] = slice;
+    sweep->on_track[track] = slice;
+    if (trace_slice_role(sweep->trace, slice) != SLICE_SUM)
+        sweep->on_any_copy[sweep->trace->tracks.at[track].first] = slice;
 }
 
 static SliceId innermost_at(const Slices *slices, SliceId slice, int64_t ts)

@@ -25,13 +25,23 @@ static int64_t *measure_tracks(Trace *trace)
     return covered;
 }
 
-static void add_slice_metric(Builder *builder, Text name, bool calls, const int64_t *covered)
+/* By track. A track holds only sums, or none. */
+static bool *find_tracks_of_sums(const Trace *trace)
+{
+    bool *of_sums = ALLOC(bool, trace->tracks.count);
+    for (SliceId slice = 0; slice < trace->slices.role.count; slice++)
+        of_sums[trace->slices.track.at[slice]] = trace_slice_role(trace, slice) == SLICE_SUM;
+    return of_sums;
+}
+
+static void add_slice_metric(Builder *builder, Text name, bool calls, const int64_t *covered,
+                             const bool *of_sums)
 {
     Trace *trace = builder->trace;
     MetricId id = NO_ID;
     for (TrackId i = 0; i < trace->tracks.count; i++) {
         Track *track = &trace->tracks.at[i];
-        if (!track->depths || holds_calls(track, i) != calls)
+        if (!track->depths || of_sums[i] || holds_calls(track, i) != calls)
             continue;
         if (id == NO_ID) {
             /* Not builder_metric: an input's own metric of the same name must stay apart. */
@@ -50,8 +60,10 @@ static void add_slice_metric(Builder *builder, Text name, bool calls, const int6
 void builder_weigh_slices(Builder *builder)
 {
     int64_t *covered = measure_tracks(builder->trace);
-    add_slice_metric(builder, TEXT("slices"), true, covered);
-    add_slice_metric(builder, TEXT("async-slices"), false, covered);
+    bool *of_sums = find_tracks_of_sums(builder->trace);
+    add_slice_metric(builder, TEXT("slices"), true, covered, of_sums);
+    add_slice_metric(builder, TEXT("async-slices"), false, covered, of_sums);
+    free(of_sums);
     free(covered);
 }
 

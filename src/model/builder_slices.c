@@ -192,6 +192,12 @@ void builder_add_args(Builder *builder, SliceId slice, ArgsId args)
     column_put(&trace->slices.args, slice, args);
 }
 
+void builder_slice_role(Builder *builder, SliceId slice, SliceRole role)
+{
+    if (role != SLICE_WORK)
+        column_put(&builder->trace->slices.role, slice, (uint8_t)role);
+}
+
 void builder_thread_time(Builder *builder, SliceId slice, int64_t thread_ts, int64_t thread_dur)
 {
     column_put(&builder->trace->slices.thread_ts, slice, thread_ts);

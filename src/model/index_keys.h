@@ -8,7 +8,7 @@
 /* How long the slice lasts in views. */
 static inline uint64_t slice_key(const Trace *trace, uint32_t row)
 {
-    const int64_t dur = trace->slices.dur.at[row];
+    const int64_t dur = trace_slice_duration(trace, row);
     return (uint64_t)(dur >= 0 ? dur : MAX(trace->facts.end - trace->slices.ts.at[row], 0));
 }
 

@@ -1,5 +1,5 @@
 /* Finds the parents of slices. One that overlaps another without nesting in it moves to a copy of
- * its track. */
+ * its track, unless a rounding explains the overlap. */
 #include "base/alloc.h"
 #include "base/workers.h"
 #include "model/slice_order.h"
@@ -7,6 +7,9 @@
 /* How many copies of a track a slice tries in order, before it tries one more in rotation. This
  * keeps few overlaps on few lanes, and very many from taking quadratic time. */
 enum { COPIES_TRIED = 8 };
+
+/* Producers round starts and durations separately, to whole microseconds or to a double. */
+enum { MAX_ROUNDING = 1000 };
 
 static int64_t end_of(const Slices *slices, SliceId slice)
 {
@@ -84,6 +87,37 @@ static void place_by_depth(Nesting *nesting, TrackId track, SliceId slice)
     adopt(nesting, track, slice);
 }
 
+static void shorten_innermost(Nesting *nesting, const Lane *lane, int64_t end)
+{
+    OpenSlice *open = innermost(nesting, lane);
+    column_resize(&nesting->slices->overrun, nesting->slices->ts.count);
+    nesting->slices->overrun.at[open->slice] =
+        (uint16_t)(end_of(nesting->slices, open->slice) - end);
+    open->end = end;
+}
+
+/* The calls of a thread cannot overlap. So one that juts out of another by a rounding is its child,
+ * and one that reaches into it by a rounding follows it. */
+static bool try_rounded(Nesting *nesting, TrackId track, SliceId slice)
+{
+    const int64_t start = nesting->slices->ts.at[slice], end = end_of(nesting->slices, slice);
+    Lane *lane = &nesting->lanes.at[track];
+    for (;; close_innermost(nesting, lane)) {
+        const int64_t limit = innermost(nesting, lane)->end;
+        if (innermost(nesting, lane)->levels > MAX_SLICE_DEPTH)
+            return false;
+        if (end <= limit || end - MIN(limit - start, MAX_ROUNDING) <= limit) {
+            adopt(nesting, track, slice);
+            if (end > limit)
+                shorten_innermost(nesting, lane, limit);
+            return true;
+        }
+        if (limit - start > MAX_ROUNDING)
+            return false;
+        shorten_innermost(nesting, lane, start);
+    }
+}
+
 /* A slice that starts where another ends follows it, but two instants at one time nest. */
 static inline bool try_track(Nesting *nesting, TrackId track, SliceId slice)
 {
@@ -146,7 +180,11 @@ static void find_parents(Builder *builder)
         if (!nesting.lanes.at[track].by_time) {
             place_by_depth(&nesting, track, slice);
         } else if (!try_track(&nesting, track, slice)) {
-            overlaps += builder->trace->tracks.at[track].kind == TRACK_CALLS;
+            const Track *info = &builder->trace->tracks.at[track];
+            const bool of_calls = info->kind == TRACK_CALLS && info->first == track;
+            if (of_calls && try_rounded(&nesting, track, slice))
+                continue;
+            overlaps += of_calls;
             place_on_copy(&nesting, track, slice);
         }
     }
@@ -155,6 +193,30 @@ static void find_parents(Builder *builder)
     builder_warn(builder, WARNING_NOTE, overlaps,
                  "slices overlap others without nesting; they have lanes of their own, and count "
                  "in the metric async-slices");
+}
+
+/* Moves sums that share a track with work to a copy of it, so that they are no one's caller. */
+static void set_sums_apart(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    Slices *slices = &trace->slices;
+    column_resize(&slices->role, slices->ts.count);
+    bool *has_work = ALLOC(bool, trace->tracks.count);
+    TrackId *copies = ALLOC(TrackId, trace->tracks.count);
+    for (SliceId slice = 0; slice < slices->ts.count; slice++)
+        has_work[slices->track.at[slice]] |= slices->role.at[slice] != SLICE_SUM;
+    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
+        const TrackId track = slices->track.at[slice];
+        if (slices->role.at[slice] != SLICE_SUM || !has_work[track])
+            continue;
+        if (!copies[track])
+            copies[track] = builder_copy_track(builder, track);
+        slices->track.at[slice] = copies[track];
+        builder->state->tracks.at[track].by_time = true;
+        builder->state->tracks.at[copies[track]].by_time = true;
+    }
+    free(has_work);
+    free(copies);
 }
 
 static bool any_track_by_time(const BuilderState *state)
@@ -187,6 +249,8 @@ void builder_nest_slices(Builder *builder, unsigned jobs)
     Slices *slices = &builder->trace->slices;
     const size_t count = slices->ts.count;
     Finish finish = { .builder = builder, .jobs = jobs };
+    if (slices->role.count)
+        set_sums_apart(builder);
     finish.order = slice_order_sort_times(builder, jobs);
     column_resize(&slices->parent, count);
     column_resize(&slices->depth, count);

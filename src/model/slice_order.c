@@ -131,9 +131,9 @@ IdColumn slice_order_sort_times(Builder *builder, unsigned jobs)
 void slice_order_sort_details(Builder *builder, const IdColumn *order, unsigned jobs)
 {
     Slices *slices = &builder->trace->slices;
-    const SortedColumn columns[] = { SORTED(&slices->name), SORTED(&slices->category),
-                                     SORTED(&slices->args), SORTED(&slices->thread_ts),
-                                     SORTED(&slices->thread_dur) };
+    const SortedColumn columns[] = { SORTED(&slices->name),       SORTED(&slices->category),
+                                     SORTED(&slices->args),       SORTED(&slices->thread_ts),
+                                     SORTED(&slices->thread_dur), SORTED(&slices->role) };
     sort_apply_all(columns, COUNT_OF(columns), order, jobs);
     renumber_flows(builder->state, order);
 }

@@ -13,6 +13,7 @@
     X(samples.repeats) X(samples.lag) X(samples.args)                                            \
     X(slices.ts) X(slices.dur) X(slices.track) X(slices.name) X(slices.category)                 \
     X(slices.parent) X(slices.depth) X(slices.args) X(slices.thread_ts) X(slices.thread_dur)     \
+    X(slices.role) X(slices.overrun)                                                             \
     X(sched.ts) X(sched.dur) X(sched.thread) X(sched.cpu) X(sched.end_state) X(sched.priority)   \
     X(states.ts) X(states.dur) X(states.thread) X(states.state) X(states.detail)                 \
     X(counters.ts) X(counters.track) X(counters.value)                                           \

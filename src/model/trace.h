@@ -126,10 +126,22 @@ static inline size_t trace_string_count(const Trace *trace)
     return trace->string_offsets.count - 1;
 }
 
+static inline SliceRole trace_slice_role(const Trace *trace, SliceId slice)
+{
+    return slice < trace->slices.role.count ? trace->slices.role.at[slice] : SLICE_WORK;
+}
+
+/* A slice's duration as it nests among the others; or UNFINISHED. */
+static inline int64_t trace_slice_duration(const Trace *trace, SliceId slice)
+{
+    const Slices *slices = &trace->slices;
+    return slices->dur.at[slice] - (slices->overrun.count ? slices->overrun.at[slice] : 0);
+}
+
 /* Where a slice ends in views: an unfinished one runs to the end of the trace. */
 static inline int64_t trace_slice_end(const Trace *trace, SliceId slice)
 {
-    const int64_t dur = trace->slices.dur.at[slice];
+    const int64_t dur = trace_slice_duration(trace, slice);
     return dur == UNFINISHED ? trace->facts.end : trace->slices.ts.at[slice] + dur;
 }
 

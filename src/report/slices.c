@@ -19,6 +19,7 @@ static const TableColumn slice_columns[] = {
     { "shape", "Durations", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY | COLUMN_OPTIONAL, 0 },
     { "name", "Name", CELL_NAME, UNIT_COUNT, 0, 0 },
     { "longest", "Longest", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
+    { "unfinished", "Unfinished", CELL_AMOUNT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
 };
 
 /* All rows share one logarithmic axis, so that their shapes can be compared. */
@@ -51,6 +52,11 @@ static Text shape_of(Table *table, const SliceStats *stats, const SliceStat *row
     return bars_sparkline(table, cells, (range.count + bins_per_cell - 1) / bins_per_cell, ascii);
 }
 
+static Cell if_any_ended(const SliceStat *row, int64_t value)
+{
+    return row->count > row->unfinished ? INTEGER_CELL(value) : MISSING_CELL;
+}
+
 Table *slices_table(const SliceStats *stats, bool ascii)
 {
     Table *table = table_new(NULL, NULL);
@@ -58,12 +64,14 @@ Table *slices_table(const SliceStats *stats, bool ascii)
     const BinRange range = common_bins(stats);
     for (size_t i = 0; i < stats->rows.count; i++) {
         const SliceStat *row = &stats->rows.at[i];
-        table_add_row(
-            table,
-            (Cell[]){ INTEGER_CELL(row->count), INTEGER_CELL(row->total), INTEGER_CELL(row->self),
-                      INTEGER_CELL(row->mean), INTEGER_CELL(row->p50), INTEGER_CELL(row->p99),
-                      INTEGER_CELL(row->max), TEXT_CELL(shape_of(table, stats, row, range, ascii)),
-                      TEXT_CELL(trace_text(stats->trace, row->name)), INTEGER_CELL(row->longest) });
+        table_add_row(table,
+                      (Cell[]){ INTEGER_CELL(row->count), INTEGER_CELL(row->total),
+                                INTEGER_CELL(row->self), if_any_ended(row, row->mean),
+                                if_any_ended(row, row->p50), if_any_ended(row, row->p99),
+                                if_any_ended(row, row->max),
+                                TEXT_CELL(shape_of(table, stats, row, range, ascii)),
+                                TEXT_CELL(trace_text(stats->trace, row->name)),
+                                if_any_ended(row, row->longest), INTEGER_CELL(row->unfinished) });
     }
     table_sort(table, table_find_column(table, "total"), false);
     return table;
@@ -79,7 +87,7 @@ typedef struct {
 static size_t join_bins(const SliceStats *stats, const SliceStat *row, size_t most, Bar *bars)
 {
     size_t count = 0;
-    if (!row->least_bin)
+    if (slice_stats_bin(stats, row, 0))
         bars[count++] = (Bar){ 0, 1, slice_stats_bin(stats, row, 0) };
     const unsigned end = row->most_bin + 1u;
     unsigned bin = MAX(row->least_bin, 1u);
@@ -139,9 +147,22 @@ static size_t busiest_row(const SliceStats *stats)
 {
     size_t best = NO_ID;
     for (size_t i = 0; i < stats->rows.count; i++)
-        if (best == NO_ID || stats->rows.at[i].self > stats->rows.at[best].self)
+        if (stats->rows.at[i].count > stats->rows.at[i].unfinished &&
+            (best == NO_ID || stats->rows.at[i].self > stats->rows.at[best].self))
             best = i;
     return best;
+}
+
+static void note_unfinished(Report *report, const SliceStats *stats)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < stats->rows.count; i++)
+        count += stats->rows.at[i].unfinished;
+    if (count)
+        report_add_note(report,
+                        "Slices that never ended (%s) count up to the end of the trace in Total "
+                        "and Self, and have no duration.",
+                        units_count(count).text);
 }
 
 static bool build_slices(const ReportRequest *request, Report *report, Error *error)
@@ -161,6 +182,7 @@ static bool build_slices(const ReportRequest *request, Report *report, Error *er
                          slices_histogram_table(stats, row, SIZE_MAX, request->style.ascii));
     if (!table->row_count)
         report_add_note(report, "The selection holds no slice.");
+    note_unfinished(report, stats);
     slice_stats_free(stats);
     return !name || row != NO_ID || fail(error, "no selected slice is named \"%s\"", name);
 }

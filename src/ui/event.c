@@ -126,10 +126,12 @@ Event event_longest_slice(const CallTree *tree, FunctionId function)
         wanted[name] =
             symbols_function_of(tree->profile->symbols, trace->name_locations.at[name]) == function;
 
+    /* One that never ended has a duration below any other. */
+    const int64_t *durations = trace->slices.dur.at;
     Event longest = { 0 };
     for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
         if (!wanted[trace->slices.name.at[slice]] ||
-            (longest.kind && slice_key(trace, slice) <= slice_key(trace, longest.id)))
+            (longest.kind && durations[slice] <= durations[longest.id]))
             continue;
         if (intervals_touch(scope_track(&tree->scope, trace->slices.track.at[slice]),
                             trace->slices.ts.at[slice], trace_slice_end(trace, slice)))

@@ -16,12 +16,16 @@ static SliceEvent event(Builder *builder, int64_t tid, int64_t ts, const char *n
                          .name = builder_string(builder, text_of(name)) };
 }
 
+/* Overlaps of a few steps pass for roundings, and longer ones do not. */
+enum { STEP = 300 };
+
 static void add_random_slices(Builder *builder, uint64_t *seed, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const int64_t tid = (int64_t)random_below(seed, 3), ts = (int64_t)random_below(seed, 200);
+        const int64_t tid = (int64_t)random_below(seed, 3),
+                      ts = (int64_t)random_below(seed, 200) * STEP;
         const SliceEvent slice = event(builder, tid, ts, i % 2 ? "odd" : "even");
-        builder_slice(builder, &slice, (int64_t)random_below(seed, 60) - 1);
+        builder_slice(builder, &slice, ((int64_t)random_below(seed, 60) - 1) * STEP);
     }
 }
 

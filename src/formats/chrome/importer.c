@@ -2,6 +2,7 @@
 #include "formats/chrome/importer.h"
 
 #include "base/alloc.h"
+#include "formats/chrome/roles.h"
 
 enum { NANOSECONDS_PER_MICROSECOND = 1000, THOUSAND = 1000 };
 
@@ -312,6 +313,7 @@ void importer_finish(Importer *importer, unsigned jobs)
 {
     Builder *builder = importer->builder;
     pairing_finish(&importer->pairing, builder, jobs);
+    roles_assign(builder);
     importer->events += samples_finish(&importer->samples, builder);
     builder_warn(builder, WARNING_ERROR, importer->out_of_range,
                  "events more than 146 years from time 0 were skipped; ts must be in microseconds");
