@@ -163,28 +163,39 @@ static uint32_t complete_character(Text *rest, uint32_t unit)
 static const char escape_letters[] = "\"\\bfnrt/";
 static const char escape_meanings[] = "\"\\\b\f\n\r\t/";
 
-/* An unknown escape keeps its backslash: it is most likely part of a Windows path. */
-static void take_escape(Text *rest, Buffer *buffer)
+/* False if there is no such escape. */
+static bool take_escape(Text *rest, Buffer *buffer)
 {
     uint32_t unit;
     if (take_code_unit(rest, &unit)) {
         utf8_add(buffer, complete_character(rest, unit));
-        return;
+        return true;
     }
     const char *letter = rest->size > 1 && rest->at[1] ? strchr(escape_letters, rest->at[1]) : NULL;
-    buffer_add_char(buffer, letter ? escape_meanings[letter - escape_letters] : *rest->at);
-    *rest = text_from(*rest, letter ? 2 : 1);
+    if (letter)
+        buffer_add_char(buffer, escape_meanings[letter - escape_letters]);
+    *rest = text_from(*rest, 2);
+    return letter;
+}
+
+static Text unescape_quotes(Text body, Buffer *scratch)
+{
+    buffer_cut(scratch, 0);
+    for (; body.size; body = text_from(body, 1))
+        if (!text_starts(body, "\\\""))
+            buffer_add_char(scratch, *body.at);
+    return buffer_text(scratch);
 }
 
 Text json_unescape(Text body, Buffer *scratch)
 {
     buffer_cut(scratch, 0);
-    while (body.size) {
-        const Text plain = text_head(body, text_find_char(body, '\\'));
+    for (Text rest = body; rest.size;) {
+        const Text plain = text_head(rest, text_find_char(rest, '\\'));
         buffer_add(scratch, plain);
-        body = text_from(body, plain.size);
-        if (body.size)
-            take_escape(&body, scratch);
+        rest = text_from(rest, plain.size);
+        if (rest.size && !take_escape(&rest, scratch))
+            return unescape_quotes(body, scratch);
     }
     return buffer_text(scratch);
 }

@@ -163,7 +163,8 @@ JSON_INLINE bool json_element(Json *json)
 /* Passes over members until the one called `key`; false, and outside the object, if none is. */
 bool json_find_member(Json *json, const char *key);
 
-/* Replaces the contents of `scratch` with the string that `body` spells. */
+/* Replaces the contents of `scratch` with the string that `body` spells. One with an invalid
+ * escape was never escaped, like many a Windows path, and keeps its backslashes. */
 Text json_unescape(Text body, Buffer *scratch);
 
 /* A string. It lies in the input, or in `scratch` if it has escapes. */

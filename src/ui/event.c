@@ -3,7 +3,6 @@
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"
-#include "model/index_keys.h"
 
 Event event_in_series(const Series *series, uint32_t position)
 {

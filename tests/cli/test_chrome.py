@@ -132,6 +132,70 @@ def test_async_operations_match_by_category_id_and_name(tracepane, path):
         ["load", 4000], ["load", 5000], ["parse", 7000], ["old", 2000], ["far", 7000]]
 
 
+ASYNC = """select s.name, dur / 1000, depth, t.name, pid from slice s
+    join process_track t on t.id = track_id join process using (upid) order by ts"""
+
+
+def test_async_events_of_one_id_nest_but_the_older_kind_does_not(tracepane, path):
+    write_chrome(path, [
+        event("b", "parse", 1, id=1), event("n", "token", 2, id=1), event("e", "", 4, id=1),
+        event("b", "request", 0, id=1), event("e", "request", 9, id=1),
+        event("S", "load", 10, id=1), event("S", "draw", 11, id=1),
+        event("F", "", 13, id=1), event("F", "load", 15, id=1),
+    ])
+    assert tracepane.sql(path, ASYNC) == [
+        ["request", 9, 0, "request", 1], ["parse", 3, 1, "request", 1],
+        ["token", 0, 2, "request", 1], ["load", 5, 0, "load", 1], ["draw", 2, 0, "draw", 1]]
+
+
+def test_a_plain_id_crosses_processes_unless_the_process_has_its_own(tracepane, path):
+    write_chrome(path, [
+        event("b", "rpc", 0, id=1), event("e", "rpc", 7, id=1, pid=2),
+        event("b", "timer", 10, id=2), event("b", "timer", 11, id=2, pid=2),
+        event("e", "timer", 12, id=2), event("e", "timer", 19, id=2, pid=2),
+        event("b", "own", 20, id2={"local": 3}), event("e", "own", 25, id2={"local": 3}, pid=2),
+    ])
+    assert tracepane.sql(path, ASYNC) == [
+        ["rpc", 7, 0, "rpc", 1], ["timer", 2, 0, "timer", 1], ["timer", 8, 0, "timer", 2],
+        ["own", 0, 0, "own", 1]]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pairs_in_any_order_that_share_their_times(tracepane, path, seed):
+    spans = [("all", 0, 30, 0), ("one", 0, 10, 1), ("inner", 0, 4, 2), ("two", 10, 30, 1),
+             ("last", 20, 30, 2), ("after", 30, 40, 0)]
+    shuffled = random.Random(seed).sample(spans, len(spans))
+    write_chrome(path, [item for name, start, end, _ in shuffled
+                        for item in (event("B", name, start), event("E", "", end))])
+    assert tracepane.sql(path, SLICES) == [
+        [name, start * 1000, (end - start) * 1000, depth] for name, start, end, depth in spans]
+
+
+def test_an_id_that_is_reused_at_once_in_an_unsorted_file(tracepane, path):
+    write_chrome(path, [event("b", "job", 10, id=1), event("e", "job", 30, id=1),
+                        event("b", "job", 0, id=1), event("e", "job", 10, id=1)])
+    assert tracepane.sql(path, SLICES) == [["job", 0, 10000, 0], ["job", 10000, 20000, 0]]
+
+
+def test_one_start_may_have_many_ends(tracepane, path):
+    write_chrome(path, [
+        complete("launch", 0, 5), event("s", "m", 0, id=1),
+        complete("k1", 10, 5, tid=2), event("f", "m", 10, id=1, tid=2, bp="e"),
+        complete("k2", 20, 5, tid=2), event("f", "m", 20, id=1, tid=2, bp="e"),
+    ])
+    assert tracepane.sql(path, FLOWS) == [["launch", "k1"], ["launch", "k2"]]
+
+
+def test_uftrace_names_threads_as_if_they_were_processes(tracepane, path):
+    names = [{"ph": "M", "pid": task, "name": record, "args": {"name": f"[{task}] app"}}
+             for task in (5, 6) for record in ("process_name", "thread_name")]
+    write_chrome(path, [*names, complete("a", 0, 1, pid=5, tid=5),
+                        complete("b", 1, 1, pid=5, tid=6)])
+    assert tracepane.sql(path, OWNERS) == [
+        ["a", 5, "[5] app", 5, "[5] app"], ["b", 5, "[5] app", 6, "[6] app"]]
+    assert tracepane.sql(path, "select pid from process where upid") == [[5]]
+
+
 def test_flows(tracepane, path):
     write_chrome(path, [
         complete("send", 0, 10), event("s", "m", 1, id=1),
@@ -192,7 +256,7 @@ def test_every_cut_keeps_the_whole_events(tracepane, path):
 
 @pytest.mark.parametrize("bad", [
     '{"name":"half', '{"name":"a","ph":"X","ts":1,"args":{"k":', "\0\0\0\0", "42",
-    '{"name":"no time","ph":"X"}', '{"name":"a"b","ph":"X","ts":1}', '{"ph":"X","ts":1x}',
+    '{"name":"no time","ph":"X"}', '{"name" "a","ph":"X","ts":1}', '{"ph":"X","ts":1x}',
     '{"ph":"X","ts":1,"args":{"k":[1,', '{"ph":"X","ts":1,"dur":NaN}', '{"ph":"X","ts":1,"dur":-5}',
 ])
 def test_a_malformed_event_costs_only_itself(tracepane, path, bad):

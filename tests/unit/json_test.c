@@ -91,8 +91,9 @@ TEST(escapes)
     Buffer buffer = { 0 };
     assert_string_equal(json_unescape(TEXT("\\\"\\/\\t\\u00e9\\ud83d\\ude00"), &buffer).at,
                         "\"/\t\xC3\xA9\xF0\x9F\x98\x80");
-    assert_string_equal(json_unescape(TEXT("\\ud83dx C:\\Users\\u12"), &buffer).at,
-                        "\xEF\xBF\xBDx C:\\Users\\u12");
+    assert_string_equal(json_unescape(TEXT("\\ud83dx"), &buffer).at, "\xEF\xBF\xBDx");
+    assert_string_equal(json_unescape(TEXT("C:\\new\\u12 \\\"a\\\""), &buffer).at,
+                        "C:\\new\\u12 \"a\"");
     buffer_cut(&buffer, 0);
     json_add_string(&buffer, TEXT("a/\"\\\n\x1B\x7F\xC2\x9B\xFF\xC3\xA9"));
     assert_string_equal(buffer.at, "\"a/\\\"\\\\\\n\\u001b\\u007f\\u009b\xEF\xBF\xBD\xC3\xA9\"");

@@ -1,6 +1,7 @@
 /* The events of one stretch of a trace-event file, decoded without knowing what came before. */
 #pragma once
 
+#include "base/arena.h"
 #include "model/args.h"
 
 typedef enum {
@@ -11,6 +12,9 @@ typedef enum {
     PHASE_ASYNC_BEGIN = 'b',
     PHASE_ASYNC_END = 'e',
     PHASE_ASYNC_INSTANT = 'n',
+    PHASE_OLD_BEGIN = 'S', /* these three are async too, but do not nest */
+    PHASE_OLD_END = 'F',
+    PHASE_OLD_STEP = 'T',
     PHASE_FLOW_START = 's',
     PHASE_FLOW_STEP = 't',
     PHASE_FLOW_END = 'f',
@@ -57,7 +61,7 @@ typedef struct {
     uint32_t flags;
     uint32_t args_offset; /* in Batch.args */
     uint64_t flow_id;     /* a hash of `bind_id` */
-    Text raw_args;        /* of metadata and samples; it lies in the text that was decoded */
+    Text raw_args;        /* of metadata and samples; in the decoded or the repaired text */
     StringId name, category;
     StringId host;       /* DFTracer: its name or its hash */
     uint16_t references; /* how many of Batch.references belong to it */
@@ -81,18 +85,24 @@ typedef struct {
 } HashReference;
 
 typedef struct {
+    size_t count;
+    size_t first; /* an offset in the text */
+} Faults;
+
+typedef struct {
     COLUMN(Event) events;
     COLUMN(HashReference) references;
     ByteColumn args;
-    size_t malformed;
-    size_t first_malformed; /* an offset in the text */
-    size_t unsupported;     /* events of phases that are not shown */
+    Faults malformed, repaired;
+    Arena repaired_text;
+    size_t unsupported; /* events of phases that are not shown */
 } Batch;
 
 static inline void batch_clear(Batch *batch)
 {
     batch->events.count = batch->references.count = batch->args.count = 0;
-    batch->malformed = batch->unsupported = 0;
+    batch->malformed.count = batch->repaired.count = batch->unsupported = 0;
+    arena_reset(&batch->repaired_text);
 }
 
 static inline void batch_free(Batch *batch)
@@ -100,4 +110,5 @@ static inline void batch_free(Batch *batch)
     column_free(&batch->events);
     column_free(&batch->references);
     column_free(&batch->args);
+    arena_free(&batch->repaired_text);
 }

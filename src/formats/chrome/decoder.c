@@ -2,6 +2,7 @@
 #include "formats/chrome/decoder.h"
 
 #include "base/alloc.h"
+#include "base/json_repair.h"
 #include "formats/chrome/boundary.h"
 
 enum {
@@ -19,6 +20,7 @@ typedef struct {
     Text name, id, scope, frame;
     Text args;       /* if they are yet to be packed */
     const char *end; /* of all the text */
+    bool bad_args;   /* they were passed over, and then proved not to be JSON */
 } Draft;
 
 #define FIELDS(X)         \
@@ -54,7 +56,7 @@ struct Decoder {
     StringCache *strings;
     ArgPacker *packer;
     bool dftracer;
-    Buffer scratch, series;
+    Buffer scratch, series, repaired;
     /* What followed each field lately, the latest first. FIELD_NONE stands for the brace. */
     Successor successors[FIELD_NONE + 1][2];
 };
@@ -76,6 +78,7 @@ void decoder_free(Decoder *decoder)
     string_cache_free(decoder->strings);
     buffer_free(&decoder->scratch);
     buffer_free(&decoder->series);
+    buffer_free(&decoder->repaired);
     free(decoder);
 }
 
@@ -141,6 +144,9 @@ static Phase phase_of(Text text, bool dftracer)
     case PHASE_ASYNC_BEGIN:
     case PHASE_ASYNC_END:
     case PHASE_ASYNC_INSTANT:
+    case PHASE_OLD_BEGIN:
+    case PHASE_OLD_END:
+    case PHASE_OLD_STEP:
     case PHASE_FLOW_START:
     case PHASE_FLOW_STEP:
     case PHASE_FLOW_END:
@@ -149,10 +155,7 @@ static Phase phase_of(Text text, bool dftracer)
     case PHASE_SAMPLE: return (Phase)*text.at;
     case 'I':
     case 'R': return PHASE_INSTANT;
-    case 'S': return PHASE_ASYNC_BEGIN;
-    case 'F': return PHASE_ASYNC_END;
-    case 'T':
-    case 'p': return PHASE_ASYNC_INSTANT;
+    case 'p': return PHASE_OLD_STEP;
     case '1': return dftracer ? PHASE_COMPLETE : PHASE_OTHER;
     case '2':
     case '3': return dftracer ? PHASE_COUNTER : PHASE_OTHER;
@@ -237,7 +240,8 @@ static void read_rare_field(Json *json, Field field, Draft *draft)
 static bool keeps_args(Phase phase)
 {
     return phase == PHASE_COMPLETE || phase == PHASE_BEGIN || phase == PHASE_END ||
-           phase == PHASE_ASYNC_BEGIN || phase == PHASE_ASYNC_END || phase == PHASE_ASYNC_INSTANT;
+           phase == PHASE_ASYNC_BEGIN || phase == PHASE_ASYNC_END || phase == PHASE_ASYNC_INSTANT ||
+           phase == PHASE_OLD_BEGIN || phase == PHASE_OLD_END || phase == PHASE_OLD_STEP;
 }
 
 /* Arguments are packed at once if the phase is known to want them. */
@@ -294,13 +298,24 @@ JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft 
     }
 }
 
-static bool pack_late_args(Decoder *decoder, Batch *batch, const Draft *draft)
+static bool pack_late_args(Decoder *decoder, Batch *batch, Draft *draft)
 {
     if (!draft->args.size || draft->event->flags & EVENT_HAS_ARGS)
         return true;
     Json json = { draft->args.at, draft->end, JSON_OK };
     arg_packer_pack(decoder->packer, &json, batch, draft->event);
-    return json.status == JSON_OK;
+    draft->bad_args = json.status != JSON_OK;
+    return !draft->bad_args;
+}
+
+static bool check_args(Draft *draft)
+{
+    Json json = json_on(draft->args);
+    Text key;
+    for (bool inside = json_object(&json); inside && json_member(&json, &key);)
+        json_skip(&json);
+    draft->bad_args = json.status == JSON_MALFORMED;
+    return !draft->bad_args;
 }
 
 /* Takes back the arguments of the latest event. */
@@ -314,7 +329,7 @@ static void drop_args(Batch *batch, Event *event)
 }
 
 /* Adds an event for each numeric argument, named "NAME KEY" or "NAME id: ID KEY". */
-static void add_counter_series(Decoder *decoder, Batch *batch, const Draft *draft)
+static bool add_counter_series(Decoder *decoder, Batch *batch, Draft *draft)
 {
     Event event = *draft->event; /* adding to the batch overwrites the draft's */
     Buffer *series = &decoder->series;
@@ -324,7 +339,7 @@ static void add_counter_series(Decoder *decoder, Batch *batch, const Draft *draf
     if (draft->id.size && !decoder->dftracer)
         buffer_printf(series, " id: %.*s", TEXT_ARG(draft->id));
     buffer_add_char(series, ' ');
-    const size_t prefix_size = series->count;
+    const size_t prefix_size = series->count, earlier = batch->events.count;
     Text key;
     for (bool inside = json_object(&args); inside && json_member(&args, &key);) {
         if (!json_real(&args, &event.value) || (decoder->dftracer && text_ends(key, "hash")))
@@ -334,9 +349,13 @@ static void add_counter_series(Decoder *decoder, Batch *batch, const Draft *draf
         event.name = string_cache_intern(decoder->strings, buffer_text(series));
         column_push(&batch->events, event);
     }
+    draft->bad_args = args.status == JSON_MALFORMED;
+    if (draft->bad_args)
+        batch->events.count = earlier;
+    return !draft->bad_args;
 }
 
-static bool finish_counter(Decoder *decoder, Batch *batch, const Draft *draft)
+static bool finish_counter(Decoder *decoder, Batch *batch, Draft *draft)
 {
     Event *event = draft->event;
     Json value;
@@ -353,12 +372,11 @@ static bool finish_counter(Decoder *decoder, Batch *batch, const Draft *draft)
         return true;
     }
     drop_args(batch, event);
-    add_counter_series(decoder, batch, draft);
-    return true;
+    return add_counter_series(decoder, batch, draft);
 }
 
 /* Completes an event of any phase but the commonest, and adds it. False if it makes no sense. */
-static bool finish_event(Decoder *decoder, Batch *batch, const Draft *draft)
+static bool finish_event(Decoder *decoder, Batch *batch, Draft *draft)
 {
     Event *event = draft->event;
     if (event->phase == PHASE_OTHER) {
@@ -370,6 +388,8 @@ static bool finish_event(Decoder *decoder, Batch *batch, const Draft *draft)
         (event->phase != PHASE_METADATA && !(event->flags & EVENT_HAS_TS)))
         return false;
     if (event->phase == PHASE_COMPLETE && event->flags & EVENT_BAD_DUR)
+        return false;
+    if (event->phase == PHASE_METADATA && !check_args(draft))
         return false;
     if (event->phase == PHASE_COUNTER)
         return finish_counter(decoder, batch, draft);
@@ -418,8 +438,8 @@ JSON_INLINE Outcome decode_event(Decoder *decoder, Json *json, Batch *batch)
         if (finish_event(decoder, batch, &draft))
             return EVENT_TAKEN;
     }
-    drop_args(batch, event);
-    return json->status == JSON_OK ? EVENT_SENSELESS : EVENT_BROKEN;
+    drop_args(batch, &batch->events.at[batch->events.count]); /* `event` may have moved */
+    return json->status == JSON_OK && !draft.bad_args ? EVENT_SENSELESS : EVENT_BROKEN;
 }
 
 /* Passes over what may stand between events, such as the brackets of files that were joined. */
@@ -437,42 +457,92 @@ JSON_INLINE char skip_separators(Json *json)
     }
 }
 
-static void count_malformed(Batch *batch, size_t offset)
+static void count_fault(Faults *faults, size_t offset)
 {
-    if (!batch->malformed++)
-        batch->first_malformed = offset;
+    if (!faults->count++)
+        faults->first = offset;
+}
+
+/* How far a run has come. */
+typedef struct {
+    Text text;
+    bool last;
+    size_t offset;
+    size_t event_limit, read_in_vain;
+    Json broken; /* the scan of the event at `offset`, if that is where decoding stopped */
+} Run;
+
+/* Decodes up to an event that is not JSON, and returns true; or else as far as is wanted. */
+static __attribute__((noinline)) bool decode_sound_events(Decoder *decoder, Run *run, Batch *batch)
+{
+    const Text text = run->text;
+    const size_t event_limit = run->event_limit;
+    for (size_t offset = run->offset; offset < BATCH_TEXT_SIZE; run->offset = offset) {
+        Json json = json_on(text_from(text, offset));
+        const char first = skip_separators(&json);
+        run->offset = offset = (size_t)(json.at - text.at);
+        if (offset == text.size || first == ']')
+            break;
+        if (text.size - offset > event_limit)
+            json.end = json.at + event_limit;
+        json.at++;
+        const Outcome outcome = first == '{' ? decode_event(decoder, &json, batch) : EVENT_BROKEN;
+        if (__builtin_expect(outcome == EVENT_BROKEN, 0)) {
+            run->broken = json;
+            return true;
+        }
+        if (outcome == EVENT_SENSELESS)
+            count_fault(&batch->malformed, offset);
+        offset = (size_t)(json.at - text.at);
+    }
+    return false;
+}
+
+/* Takes the event that `json` is at, unless that fails or would swallow the start of another. */
+static bool repair_event(Decoder *decoder, Json *json, Batch *batch)
+{
+    const char *start = json->at;
+    if (*start != '{')
+        return false;
+    json_repair(json, &decoder->repaired);
+    if (json->status != JSON_OK ||
+        boundary_next((Text){ start, (size_t)(json->at - start) }, 1) != TEXT_NOT_FOUND)
+        return false;
+    const size_t size = decoder->repaired.count, malformed = batch->malformed.count;
+    column_resize(&decoder->repaired, size + DECODER_PADDING);
+    const char *copy = arena_text(&batch->repaired_text, buffer_text(&decoder->repaired));
+    Run run = { .text = { copy, size }, .event_limit = size };
+    const bool taken =
+        !decode_sound_events(decoder, &run, batch) && batch->malformed.count == malformed;
+    batch->malformed.count = malformed;
+    return taken;
+}
+
+/* Repairs or skips the event at which decoding stopped. False if that needs more text. */
+static bool pass_broken_event(Decoder *decoder, Run *run, Batch *batch)
+{
+    const Text rest = text_from(run->text, run->offset);
+    const bool limited = rest.size > run->event_limit, is_cut = run->broken.status == JSON_CUT;
+    if (is_cut && !run->last && !limited)
+        return false;
+    Json json = json_on(text_head(rest, run->event_limit));
+    const bool repaired = repair_event(decoder, &json, batch);
+    run->read_in_vain += (size_t)(run->broken.at - rest.at) + (size_t)(json.at - rest.at);
+    if (run->read_in_vain > 8 * MAX(run->text.size, (size_t)BATCH_TEXT_SIZE))
+        run->event_limit = SUSPECT_EVENT_SIZE;
+    const size_t size = repaired ? (size_t)(json.at - rest.at) : boundary_next(rest, 1);
+    if (size == TEXT_NOT_FOUND && !limited && (!run->last || is_cut))
+        return false;
+    count_fault(repaired ? &batch->repaired : &batch->malformed, run->offset);
+    run->offset += MIN(size, rest.size);
+    return true;
 }
 
 size_t decoder_run(Decoder *decoder, Text text, bool last, Batch *batch)
 {
-    size_t offset = 0, event_limit = MAX_EVENT_SIZE, read_in_vain = 0;
+    Run run = { .text = text, .last = last, .event_limit = MAX_EVENT_SIZE };
     batch_clear(batch);
-    while (offset < BATCH_TEXT_SIZE) {
-        Json json = json_on(text_from(text, offset));
-        const char first = skip_separators(&json);
-        offset = (size_t)(json.at - text.at);
-        if (offset == text.size || first == ']')
-            break;
-        const bool limited = text.size - offset > event_limit;
-        if (limited)
-            json.end = json.at + event_limit;
-        json.at++;
-        const Outcome outcome = first == '{' ? decode_event(decoder, &json, batch) : EVENT_BROKEN;
-        size_t next = (size_t)(json.at - text.at);
-        if (__builtin_expect(outcome == EVENT_BROKEN, 0)) {
-            if (json.status == JSON_CUT && !last && !limited)
-                break;
-            read_in_vain += next - offset;
-            if (read_in_vain > 8 * MAX(text.size, (size_t)BATCH_TEXT_SIZE))
-                event_limit = SUSPECT_EVENT_SIZE;
-            next = boundary_next(text, offset + 1);
-            if (next == TEXT_NOT_FOUND && !limited && (!last || json.status == JSON_CUT))
-                break;
-            next = MIN(next, text.size);
-        }
-        if (outcome != EVENT_TAKEN)
-            count_malformed(batch, offset);
-        offset = next;
-    }
-    return offset;
+    while (decode_sound_events(decoder, &run, batch) && pass_broken_event(decoder, &run, batch))
+        continue;
+    return run.offset;
 }

@@ -12,7 +12,7 @@ typedef struct Decoder Decoder;
 Decoder *decoder_new(StringPool *strings, bool dftracer);
 void decoder_free(Decoder *decoder);
 
-/* Replaces the contents of `batch` with the events that `text` begins with, skipping and counting
+/* Replaces the contents of `batch` with the events that `text` begins with, repairing or skipping
  * damaged ones, and returns how many bytes that consumed. It stops at the bracket that closes the
  * list, before an event that is cut off, and after about a megabyte. `last` says that the input
  * ends with this text. */

@@ -34,6 +34,15 @@ static void warn_malformed(const Document *document, uint64_t count, Text before
                  document->lines + boundary_count_lines(before) + 1, document->bytes + before.size);
 }
 
+static void warn_repaired(const Document *document, uint64_t count, Text before)
+{
+    builder_warn(document->input->builder, WARNING_NOTE, count,
+                 "events with a damaged name or value were repaired (first in %.*s at line %" PRIu64
+                 ")",
+                 TEXT_ARG(text_base_name(text_of(document->input->path))),
+                 document->lines + boundary_count_lines(before) + 1);
+}
+
 static void warn_cut_off(const Document *document, Severity severity, const char *where)
 {
     builder_warn(document->input->builder, severity, 1,
@@ -46,8 +55,10 @@ static void warn_cut_off(const Document *document, Severity severity, const char
 
 void document_take_batch(Document *document, const Batch *batch, Text text, size_t lines)
 {
-    if (batch->malformed)
-        warn_malformed(document, batch->malformed, text_head(text, batch->first_malformed));
+    if (batch->malformed.count)
+        warn_malformed(document, batch->malformed.count, text_head(text, batch->malformed.first));
+    if (batch->repaired.count)
+        warn_repaired(document, batch->repaired.count, text_head(text, batch->repaired.first));
     importer_take(&document->importer, batch);
     document->has_event_list |= batch->events.count || batch->unsupported;
     document->lines += lines;

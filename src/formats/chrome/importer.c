@@ -82,19 +82,24 @@ static uint64_t mix(uint64_t hash, uint32_t more)
     return (hash ^ hash >> 32 ^ more) * 0x9E3779B97F4A7C15u;
 }
 
+static uint8_t carried_hop(const Event *event)
+{
+    return (event->flags & EVENT_FLOW_IN ? HOP_ARRIVES : 0) |
+           (event->flags & EVENT_FLOW_OUT ? HOP_LEAVES : 0);
+}
+
 /* A flow that a slice carries itself, as opposed to one made of flow events. */
 static void add_bound_flow(Importer *importer, const Event *event, uint32_t place,
                            FlowBinding binding)
 {
-    const unsigned hop = (event->flags & EVENT_FLOW_IN ? HOP_ARRIVES : 0) |
-                         (event->flags & EVENT_FLOW_OUT ? HOP_LEAVES : 0);
+    const uint8_t hop = carried_hop(event);
     if (hop)
         pairing_add(&importer->pairing, event->ts,
                     &(Mark){ .kind = MARK_FLOW,
                              .cookie = event->flow_id,
                              .place = place,
                              .binding = (uint8_t)binding,
-                             .hop = (uint8_t)hop });
+                             .hop = hop });
 }
 
 static inline __attribute__((always_inline)) void
@@ -159,31 +164,42 @@ static void take_begin_or_end(Importer *importer, const Arrival *arrival)
     }
 }
 
-/* An operation is its category, id and name, and lies on the track of that name. */
-static void take_async(Importer *importer, const Arrival *arrival, MarkKind kind)
+static void add_async(Importer *importer, const Arrival *arrival, MarkKind kind, uint64_t cookie)
 {
     const Event *event = arrival->event;
-    const bool global = event->flags & EVENT_GLOBAL_ID;
-    const ProcessId process = process_of(importer, arrival);
-    Mark mark = { .kind = (uint8_t)kind,
-                  .cookie = mix(event->id, event->category),
-                  .name = event->name,
-                  .category = event->category,
-                  .args = arrival->args };
-    const ProcessId scope = global ? NO_ID : process;
+    const IdScope scope = event->flags & EVENT_GLOBAL_ID  ? ID_GLOBAL
+                          : event->flags & EVENT_LOCAL_ID ? ID_LOCAL
+                                                          : ID_PLAIN;
+    Pairing *pairing = &importer->pairing;
+    if (carried_hop(event))
+        column_put(&pairing->carried_flows, pairing->ts.count, event->flow_id);
+    pairing_add(pairing, event->ts,
+                &(Mark){ .kind = (uint8_t)kind,
+                         .hop = carried_hop(event),
+                         .cookie = cookie,
+                         .place = process_of(importer, arrival),
+                         .name = event->name,
+                         .category = event->category,
+                         .args = arrival->args,
+                         .scope = (uint8_t)scope });
+}
+
+/* An operation is its category and id. */
+static void take_async(Importer *importer, const Arrival *arrival, MarkKind kind)
+{
+    add_async(importer, arrival, kind, mix(arrival->event->id, arrival->event->category));
+}
+
+/* One of the older kind is also its name, which only its begin must give. */
+static void take_old_async(Importer *importer, const Arrival *arrival, MarkKind kind)
+{
+    Event *event = arrival->event;
+    const uint64_t id = mix(event->id, event->category);
     if (kind == MARK_ASYNC_BEGIN)
-        map_put(&importer->async_names, mark.cookie, scope, mark.name);
-    else if (!mark.name &&
-             (mark.name = map_get(&importer->async_names, mark.cookie, scope)) == NO_ID)
-        mark.name = 0;
-    mark.place = global ? map_get(&importer->global_tracks, mark.cookie, mark.name) : NO_ID;
-    if (mark.place == NO_ID)
-        mark.place = builder_process_track(importer->builder, process, TRACK_ASYNC, mark.name);
-    if (global)
-        map_put(&importer->global_tracks, mark.cookie, mark.name, mark.place);
-    pairing_add(&importer->pairing, event->ts, &mark);
-    if (kind != MARK_ASYNC_END)
-        add_bound_flow(importer, event, mark.place, FLOW_ENCLOSING);
+        map_put(&importer->async_names, id, 0, event->name);
+    else if (!event->name && map_get(&importer->async_names, id, 0) != NO_ID)
+        event->name = map_get(&importer->async_names, id, 0);
+    add_async(importer, arrival, kind, mix(id, event->name));
 }
 
 static void take_flow(Importer *importer, const Arrival *arrival, unsigned hop)
@@ -227,9 +243,12 @@ static void take_event(Importer *importer, const Arrival *arrival)
     case PHASE_ASYNC_BEGIN: take_async(importer, arrival, MARK_ASYNC_BEGIN); break;
     case PHASE_ASYNC_END: take_async(importer, arrival, MARK_ASYNC_END); break;
     case PHASE_ASYNC_INSTANT: take_async(importer, arrival, MARK_ASYNC_INSTANT); break;
+    case PHASE_OLD_BEGIN: take_old_async(importer, arrival, MARK_ASYNC_BEGIN); break;
+    case PHASE_OLD_END: take_old_async(importer, arrival, MARK_ASYNC_END); break;
+    case PHASE_OLD_STEP: take_old_async(importer, arrival, MARK_ASYNC_INSTANT); break;
     case PHASE_FLOW_START: take_flow(importer, arrival, HOP_LEAVES); break;
     case PHASE_FLOW_STEP: take_flow(importer, arrival, HOP_ARRIVES | HOP_LEAVES); break;
-    case PHASE_FLOW_END: take_flow(importer, arrival, HOP_ARRIVES | HOP_CLOSES); break;
+    case PHASE_FLOW_END: take_flow(importer, arrival, HOP_ARRIVES); break;
     case PHASE_COUNTER: take_counter(importer, arrival); break;
     case PHASE_AGGREGATE: take_aggregate(importer, arrival); break;
     default:
@@ -312,6 +331,7 @@ void importer_take(Importer *importer, const Batch *batch)
 void importer_finish(Importer *importer, unsigned jobs)
 {
     Builder *builder = importer->builder;
+    importer_name_tasks(importer);
     pairing_finish(&importer->pairing, builder, jobs);
     roles_assign(builder);
     importer->events += samples_finish(&importer->samples, builder);
@@ -325,7 +345,6 @@ void importer_finish(Importer *importer, unsigned jobs)
     owners_free(&importer->owners);
     dftracer_free(&importer->dftracer);
     map_free(&importer->async_names);
-    map_free(&importer->global_tracks);
     column_free(&importer->seen_names);
     buffer_free(&importer->scratch);
 }

@@ -7,6 +7,12 @@
 #include "formats/chrome/samples.h"
 #include "formats/format.h"
 
+/* A name for a process or a thread; which, only the events will tell. */
+typedef struct {
+    int64_t id;
+    StringId name;
+} TaskName;
+
 typedef struct {
     Builder *builder;
     Sieve *sieve; /* may be NULL */
@@ -14,8 +20,8 @@ typedef struct {
     Pairing pairing;
     EmbeddedSamples samples;
     Dftracer dftracer;
-    Map async_names;       /* (id, process) -> the name of the operation that last began */
-    Map global_tracks;     /* cookie -> the track of an operation that spans processes */
+    Map async_names; /* id -> the name of the older kind of operation that last began */
+    COLUMN(TaskName) task_names;
     ByteColumn seen_names; /* by StringId */
     uint64_t events;       /* taken so far, metadata aside */
     uint64_t out_of_range, unsupported, endless;
@@ -33,6 +39,9 @@ void importer_finish(Importer *importer, unsigned jobs);
 /* ---- metadata.c ---- */
 
 void importer_take_metadata(Importer *importer, const Event *event);
+
+/* Gives out `task_names` once all events are known, and frees them. */
+void importer_name_tasks(Importer *importer);
 
 /* The name of the host on which the event happened, or 0 if it does not say. */
 StringId importer_host_slowly(const Importer *importer, const Event *event);

@@ -62,6 +62,39 @@ static int32_t narrow_index(int64_t index)
     return index < INT32_MIN ? INT32_MIN : index > INT32_MAX ? INT32_MAX : (int32_t)index;
 }
 
+/* uftrace names each thread "[TID] NAME", as if it were a process with that pid. */
+static bool may_name_a_thread(const Importer *importer, const Event *event, StringId name)
+{
+    Text rest = builder_text(importer->builder, name);
+    int64_t id;
+    return !(event->flags & OWNER_FLAGS) && text_starts(rest, "[") &&
+           text_to_int(text_from(text_split(&rest, ']'), 1), &id) && id == event->pid;
+}
+
+void importer_name_tasks(Importer *importer)
+{
+    Trace *trace = importer->builder->trace;
+    Map threads = { 0 };
+    for (ThreadId id = IDLE_THREAD + 1; importer->task_names.count && id < trace->threads.count;
+         id++)
+        map_put(&threads, (uint64_t)trace->threads.at[id].tid, 0, id);
+    for (size_t i = importer->task_names.count; i--;) {
+        const TaskName task = importer->task_names.at[i];
+        const Event leader = { .pid = task.id };
+        ThreadId thread = map_get(&threads, (uint64_t)task.id, 0);
+        if (thread == NO_ID || owners_knows_pid(&importer->owners, &leader)) {
+            const Owner *owner = owners_thread(&importer->owners, &leader, 0);
+            StringId *name = &trace->processes.at[owner->process].name;
+            *name = *name ? *name : task.name;
+            thread = owner->thread;
+        }
+        if (!trace->threads.at[thread].name)
+            trace->threads.at[thread].name = task.name;
+    }
+    map_free(&threads);
+    column_free(&importer->task_names);
+}
+
 void importer_take_metadata(Importer *importer, const Event *event)
 {
     Builder *builder = importer->builder;
@@ -69,7 +102,9 @@ void importer_take_metadata(Importer *importer, const Event *event)
     const StringId host =
         importer->owners.dftracer ? take_dftracer_record(importer, *event, &metadata) : 0;
     const Text record = builder_text(builder, event->name);
-    if (text_starts(record, "thread_")) {
+    if (text_ends(record, "_name") && may_name_a_thread(importer, event, metadata.name)) {
+        column_push(&importer->task_names, (TaskName){ event->pid, metadata.name });
+    } else if (text_starts(record, "thread_")) {
         const ThreadId id = owners_thread(&importer->owners, event, host)->thread;
         Thread *thread = &builder->trace->threads.at[id];
         if (text_is(record, "thread_name") && metadata.name)

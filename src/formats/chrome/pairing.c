@@ -1,12 +1,12 @@
-/* Replaying marks in time order. Those of one instant keep the order of the file. */
+/* Replaying marks in time order. */
 #include "formats/chrome/pairing.h"
 
 #include "base/numbers.h"
-#include "base/sort.h"
 
 typedef struct {
     Builder *builder;
-    Map open_flows; /* cookie -> its entry in `departures` */
+    Map operations; /* (cookie, process, or NO_ID for any) -> the track on which it is open */
+    Map open_flows; /* cookie -> its entry in `departures`, from which any number may arrive */
     COLUMN(FlowEnd) departures;
     uint64_t stray_ends;
 } Replay;
@@ -20,19 +20,54 @@ static void end_slice(Builder *builder, const SliceEvent *event, int64_t thread_
                             wrapping_subtract(thread_ts, starts->at[slice]));
 }
 
-static void replay_async(Replay *replay, const Mark *mark, SliceEvent *event)
+static TrackId find_operation(const Replay *replay, const Mark *mark)
+{
+    const TrackId own = map_get(&replay->operations, mark->cookie, mark->place);
+    const bool crosses =
+        mark->scope == ID_GLOBAL || (mark->scope == ID_PLAIN && mark->kind != MARK_ASYNC_BEGIN);
+    return own == NO_ID && crosses ? map_get(&replay->operations, mark->cookie, NO_ID) : own;
+}
+
+/* An operation lies on the track that has the name of its outermost slice. */
+static TrackId start_operation(Replay *replay, const Mark *mark)
 {
     Builder *builder = replay->builder;
-    event->track =
-        builder_async_track(builder, mark->place, mark->cookie, mark->kind != MARK_ASYNC_END);
-    if (event->track == NO_ID)
+    const TrackId named = builder_process_track(builder, mark->place, TRACK_ASYNC, mark->name);
+    const TrackId track = builder_async_track(builder, named, mark->cookie, true);
+    map_put(&replay->operations, mark->cookie, mark->place, track);
+    if (mark->scope != ID_LOCAL)
+        map_put(&replay->operations, mark->cookie, NO_ID, track);
+    return track;
+}
+
+static void forget_operation(Replay *replay, uint64_t cookie, TrackId track)
+{
+    map_remove(&replay->operations, cookie, replay->builder->trace->tracks.at[track].process);
+    if (map_get(&replay->operations, cookie, NO_ID) == track)
+        map_remove(&replay->operations, cookie, NO_ID);
+}
+
+/* Returns the slice that it starts, or NO_ID. */
+static SliceId replay_async(Replay *replay, const Mark *mark, SliceEvent *event)
+{
+    Builder *builder = replay->builder;
+    event->track = find_operation(replay, mark);
+    if (event->track == NO_ID && mark->kind == MARK_ASYNC_END) {
         replay->stray_ends++;
-    else if (mark->kind == MARK_ASYNC_BEGIN)
-        builder_begin(builder, event);
+        return NO_ID;
+    }
+    if (event->track == NO_ID)
+        event->track = start_operation(replay, mark);
+    SliceId slice = NO_ID;
+    if (mark->kind == MARK_ASYNC_BEGIN)
+        slice = builder_begin(builder, event);
     else if (mark->kind == MARK_ASYNC_END)
         builder_end(builder, event);
     else
-        builder_instant(builder, event);
+        slice = builder_instant(builder, event);
+    if (builder_open_slice(builder, event->track) == NO_ID)
+        forget_operation(replay, mark->cookie, event->track);
+    return slice;
 }
 
 static void replay_flow(Replay *replay, const Mark *mark, int64_t ts)
@@ -41,8 +76,6 @@ static void replay_flow(Replay *replay, const Mark *mark, int64_t ts)
     uint32_t open = map_get(&replay->open_flows, mark->cookie, 0);
     if (open != NO_ID && mark->hop & HOP_ARRIVES)
         builder_flow(replay->builder, replay->departures.at[open], here);
-    if (open != NO_ID && mark->hop & HOP_CLOSES)
-        map_remove(&replay->open_flows, mark->cookie, 0);
     if (!(mark->hop & HOP_LEAVES))
         return;
     if (open == NO_ID) {
@@ -53,9 +86,11 @@ static void replay_flow(Replay *replay, const Mark *mark, int64_t ts)
     replay->departures.at[open] = here;
 }
 
-static void replay_mark(Replay *replay, const Mark *mark, int64_t ts)
+static void replay_mark(Replay *replay, const Pairing *pairing, size_t row)
 {
     Builder *builder = replay->builder;
+    const Mark *mark = &pairing->marks.at[row];
+    const int64_t ts = pairing->ts.at[row];
     SliceEvent event = { ts, mark->place, mark->name, mark->category, mark->args };
     if (mark->kind == MARK_BEGIN) {
         const SliceId slice = builder_begin(builder, &event);
@@ -66,24 +101,30 @@ static void replay_mark(Replay *replay, const Mark *mark, int64_t ts)
     } else if (mark->kind == MARK_FLOW) {
         replay_flow(replay, mark, ts);
     } else {
-        replay_async(replay, mark, &event);
+        const SliceId slice = replay_async(replay, mark, &event);
+        if (mark->hop && slice != NO_ID)
+            replay_flow(replay,
+                        &(Mark){ .cookie = pairing->carried_flows.at[row],
+                                 .place = slice,
+                                 .binding = FLOW_AT_SLICE,
+                                 .hop = mark->hop },
+                        ts);
     }
 }
 
 void pairing_finish(Pairing *pairing, Builder *builder, unsigned jobs)
 {
     Replay replay = { .builder = builder };
-    const bool sorted = sort_is_ascending(pairing->ts.at, pairing->ts.count);
-    IdColumn order = sorted ? (IdColumn){ 0 } : sort_order(pairing->ts.at, pairing->ts.count, jobs);
-    for (size_t i = 0; i < pairing->ts.count; i++) {
-        const size_t row = sorted ? i : order.at[i];
-        replay_mark(&replay, &pairing->marks.at[row], pairing->ts.at[row]);
-    }
+    IdColumn order = pairing_order(pairing, builder->trace->tracks.count, jobs);
+    for (size_t i = 0; i < pairing->ts.count; i++)
+        replay_mark(&replay, pairing, order.count ? order.at[i] : i);
     builder_warn(builder, WARNING_NOTE, replay.stray_ends,
                  "ends of async operations that had not begun were ignored");
     column_free(&order);
     column_free(&replay.departures);
+    map_free(&replay.operations);
     map_free(&replay.open_flows);
     column_free(&pairing->ts);
     column_free(&pairing->marks);
+    column_free(&pairing->carried_flows);
 }

@@ -16,25 +16,30 @@ typedef enum {
 enum {
     HOP_ARRIVES = 1 << 0,
     HOP_LEAVES = 1 << 1,
-    HOP_CLOSES = 1 << 2, /* nothing else can arrive from where this did */
 };
+
+/* Where the id of an async operation holds. A plain one is global, but processes that count their
+ * ids alike are common, so it means the process's own operation if there is one. */
+typedef enum { ID_PLAIN, ID_LOCAL, ID_GLOBAL } IdScope;
 
 typedef struct {
     union {
         int64_t thread_ts; /* of a begin or end; or NO_NUMBER */
         uint64_t cookie;   /* which async operation or flow it belongs to */
     };
-    uint32_t place; /* a track; for a flow, what `binding` says */
+    uint32_t place; /* a track; if async, a process; for a flow, what `binding` says */
     StringId name, category;
     ArgsId args;
     uint8_t kind;    /* MarkKind */
     uint8_t binding; /* FlowBinding */
     uint8_t hop;
+    uint8_t scope; /* IdScope */
 } Mark;
 
 typedef struct {
     IntColumn ts;
     COLUMN(Mark) marks;
+    COLUMN(uint64_t) carried_flows; /* by mark, for the async ones that have a hop: its cookie */
 } Pairing;
 
 static inline void pairing_add(Pairing *pairing, int64_t ts, const Mark *mark)
@@ -42,6 +47,10 @@ static inline void pairing_add(Pairing *pairing, int64_t ts, const Mark *mark)
     column_push(&pairing->ts, ts);
     column_push(&pairing->marks, *mark);
 }
+
+/* The rows in the order in which they happened, or none if they are in it. The caller frees them.
+ */
+IdColumn pairing_order(const Pairing *pairing, size_t tracks, unsigned jobs);
 
 /* Gives everything to the builder in time order, and leaves `pairing` empty. */
 void pairing_finish(Pairing *pairing, Builder *builder, unsigned jobs);
