@@ -97,8 +97,8 @@ static IoStretch count_calls(IoSurvey *survey, Interval time, StringId name, Arg
     call.groups[IO_BY_FILE] = io_file_of(survey, &args);
     io_place_process(survey, process, call.groups);
     const IoOperation *operation = &survey->stats->operations.at[call.groups[IO_BY_OPERATION]];
-    const int64_t bytes =
-        saturating_multiply(MAX(args.result, 0), operation->counts_items ? args.item_size : 1);
+    const int64_t size = io_bytes(&args, operation->sizing, calls), bytes = MAX(size, 0);
+    const int64_t unsized = size == IO_UNKNOWN_SIZE ? calls : 0;
     call.read = operation->kind == IO_READ ? bytes : 0;
     call.written = operation->kind == IO_WRITE ? bytes : 0;
     call.groups[IO_BY_SIZE] =
@@ -108,7 +108,9 @@ static IoStretch count_calls(IoSurvey *survey, Interval time, StringId name, Arg
     list_groups(survey->stats, &call, groups);
     for (IoGroup **group = groups; *group; group++) {
         add(&(*group)->calls, calls);
-        (*group)->failures += args.result < 0;
+        (*group)->failures += args.numbers[IO_RESULT] < 0;
+        add(&(*group)->unsized_reads, operation->kind == IO_READ ? unsized : 0);
+        add(&(*group)->unsized_writes, operation->kind == IO_WRITE ? unsized : 0);
     }
     return call;
 }

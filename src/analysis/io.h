@@ -23,17 +23,18 @@ typedef struct {
     uint32_t id; /* the StringId of an operation or host; a ProcessId; the number of a bin */
     Text name;   /* of an operation, file or host; empty if it is unknown */
     int64_t calls, failures;
-    int64_t read, written;  /* bytes */
-    int64_t duration;       /* the sum over all calls */
-    int64_t busy;           /* the time in which at least one call ran */
-    int64_t unoverlapped;   /* the part of `busy` without computation */
-    int64_t covered;        /* where the latest call counted in `busy` ended */
+    int64_t read, written;                 /* bytes */
+    int64_t unsized_reads, unsized_writes; /* calls that do not say what they moved */
+    int64_t duration;                      /* the sum over all calls */
+    int64_t busy;                          /* the time in which at least one call ran */
+    int64_t unoverlapped;                  /* the part of `busy` without computation */
+    int64_t covered;                       /* where the latest call counted in `busy` ended */
     IntervalColumn compute; /* the whole's; and a host's or process's own, which it then goes by */
 } IoGroup;
 
 typedef struct {
     IoClass kind;
-    bool counts_items;
+    IoSizing sizing;
     int64_t transfers;
     int64_t mean_size;
     int64_t sizes[IO_QUARTILES]; /* from the least to the largest */

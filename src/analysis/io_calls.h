@@ -12,11 +12,32 @@ typedef enum { IO_READ, IO_WRITE, IO_SYNC, IO_METADATA, IO_OTHER } IoClass;
 IoClass io_class_of(Text function);
 const char *io_class_name(IoClass kind);
 
+/* What tells how many bytes a read or write moved. */
+typedef enum {
+    IO_SIZE_IN_RESULT,
+    IO_SIZE_IN_ITEMS,
+    IO_SIZE_OF_STRING,
+    IO_SIZE_OF_CHARACTER,
+    IO_SIZE_OF_WORD,
+} IoSizing;
+
+IoSizing io_sizing_of(Text function);
+
+/* The numeric arguments of a call. */
+typedef enum {
+    IO_RESULT,
+    IO_ITEM_SIZE,
+    IO_LINE_READ,
+    IO_LINE_WRITTEN,
+    IO_LINE_ROOM,
+    IO_NUMBERS
+} IoNumber;
+
 /* The ids that the strings which describe I/O have in one trace; NO_ID for those that it lacks. */
 typedef struct {
     const Trace *trace;
     StringId posix, stdio;
-    StringId file, result, result_sum, item_size;
+    StringId file, numbers[IO_NUMBERS], sums[IO_NUMBERS];
 } IoWords;
 
 IoWords io_words(const Trace *trace);
@@ -27,13 +48,16 @@ static inline bool io_is_category(const IoWords *words, StringId category)
 }
 
 typedef struct {
-    Text file;        /* empty if unknown */
-    StringId file_id; /* 0 if the path is not interned */
-    int64_t result;   /* 0 if unknown; of summed calls, the sum */
-    int64_t item_size;
+    Text file;                   /* empty if unknown */
+    StringId file_id;            /* 0 if the path is not interned */
+    int64_t numbers[IO_NUMBERS]; /* 0 if unknown; of summed calls, the sum */
+    bool has[IO_NUMBERS];
+    bool item_size_is_sum;
 } IoArgs;
 
 IoArgs io_args(const IoWords *words, ArgsId args);
 
-/* Whether the function's result counts items of IoArgs.item_size bytes, as fread's does. */
-bool io_counts_items(Text function);
+enum { IO_UNKNOWN_SIZE = -1 };
+
+/* What `calls` reads or writes with these arguments moved together; or IO_UNKNOWN_SIZE. */
+int64_t io_bytes(const IoArgs *args, IoSizing sizing, int64_t calls);

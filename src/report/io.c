@@ -99,23 +99,28 @@ static double bandwidth_of(const IoGroup *group)
     return units_share(bytes_of(group), group->busy) * 1e9;
 }
 
+static Cell integer_if(bool known, int64_t value)
+{
+    return known ? INTEGER_CELL(value) : MISSING_CELL;
+}
+
+static bool knows_bytes(const IoGroup *group)
+{
+    return bytes_of(group) || (!group->unsized_reads && !group->unsized_writes);
+}
+
 static Cell *put_measures(Cell *cell, const IoStats *stats, const IoGroup *group)
 {
     *cell++ = INTEGER_CELL(group->calls);
     *cell++ = INTEGER_CELL(group->failures);
-    *cell++ = INTEGER_CELL(bytes_of(group));
-    *cell++ = INTEGER_CELL(group->read);
-    *cell++ = INTEGER_CELL(group->written);
+    *cell++ = integer_if(knows_bytes(group), bytes_of(group));
+    *cell++ = integer_if(group->read || !group->unsized_reads, group->read);
+    *cell++ = integer_if(group->written || !group->unsized_writes, group->written);
     *cell++ = INTEGER_CELL(group->duration);
     *cell++ = INTEGER_CELL(group->busy);
     *cell++ = stats->whole.compute.count ? INTEGER_CELL(group->unoverlapped) : MISSING_CELL;
     *cell++ = bytes_of(group) && group->busy ? REAL_CELL(bandwidth_of(group)) : MISSING_CELL;
     return cell;
-}
-
-static Cell integer_if(bool known, int64_t value)
-{
-    return known ? INTEGER_CELL(value) : MISSING_CELL;
 }
 
 static Cell *put_operation(Cell *cell, const IoOperation *operation)
@@ -218,7 +223,8 @@ void io_describe(const IoStats *stats, Buffer *line)
 {
     const IoGroup *whole = &stats->whole;
     buffer_printf(line, "%s calls, %s in %s", units_count(whole->calls).text,
-                  units_bytes(bytes_of(whole)).text, units_duration(whole->busy).text);
+                  knows_bytes(whole) ? units_bytes(bytes_of(whole)).text : "unknown bytes",
+                  units_duration(whole->busy).text);
     if (bytes_of(whole) && whole->busy)
         buffer_printf(line, " (%s/s)", units_bytes(round_to_int(bandwidth_of(whole))).text);
     if (whole->compute.count)
@@ -277,6 +283,12 @@ static void add_totals(Report *report, const IoStats *stats)
     else
         report_add_note(report, "No slice counts as computation; name some with --compute GLOB to "
                                 "see the unoverlapped I/O.");
+    const int64_t unsized = wrapping_add(stats->whole.unsized_reads, stats->whole.unsized_writes);
+    if (unsized)
+        report_add_note(
+            report,
+            "%s reads and writes were recorded without their sizes, and are in no count of bytes.",
+            units_count(unsized).text);
     if (stats->summed_calls)
         report_add_note(
             report, "The tracer summed %s calls; their time counts as if nothing overlapped it.",

@@ -105,3 +105,26 @@ def test_a_rank_comes_from_the_file_or_else_from_its_name(tracepane, tmp_path, n
     path = write_dftracer(tmp_path / name, [record("HH", "a", 1), *stated, call("read", 0, 1)])
     assert [row["rank"] for row in tracepane.rows("io", path, "--by", "rank")] == [rank]
     assert [row["rank"] for row in tracepane.rows("threads", path)] == [rank]
+
+
+@pytest.mark.parametrize("name, args, read, written", [
+    ("fgets", {"num": 256, "ret_len": 80}, 80, 0), ("fgets", {"num": 256}, 0, 0),
+    ("fputs", {"str_len": 50, "ret": 1}, 0, 50), ("fputs", {"str_len": 50, "ret": -1}, 0, 0),
+    ("getc_unlocked", {"ret": 0}, 1, 0), ("fgetc", {"ret": -1}, 0, 0),
+    ("fputc", {"ret": 97}, 0, 1), ("getw", {"ret": -7}, 4, 0),
+    ("write", {}, 0, None), ("fgets", {}, None, 0), ("fread", {"ret": 3}, None, 0),
+])
+def test_what_a_call_moved(tracepane, tmp_path, name, args, read, written):
+    path = write_dftracer(tmp_path / "t.pfw", [call(name, 0, 5, cat="STDIO", **args)])
+    total = None if None in (read, written) else read + written
+    assert pick([tracepane.report("io", path)], "read", "written", "bytes") == [
+        [read, written, total]]
+
+
+@pytest.mark.parametrize("name, args, size", [
+    ("fread", {"size_sum": 40960, "ret_sum": 30}, 122880), ("fgets", {"ret_len_sum": 700}, 700),
+    ("fgetc", {"ret_sum": 970}, 10), ("read", {}, None),
+])
+def test_what_summed_calls_moved(tracepane, tmp_path, name, args, size):
+    summed = {**call(name, 0, 0, cat="STDIO", dft_cnt=10, dur_sum=50, **args), "ph": "C"}
+    assert tracepane.report("io", write_dftracer(tmp_path / "t.pfw", [summed]))["read"] == size
