@@ -38,6 +38,16 @@ static void absorb_recording(Absorber *absorber)
     }
 }
 
+static void absorb_hashed_names(Absorber *absorber)
+{
+    for (size_t i = 0; i < absorber->from->hashed_names.count; i++) {
+        HashedName name = absorber->from->hashed_names.at[i];
+        name.hash = string(absorber, name.hash);
+        name.text = string(absorber, name.text);
+        column_push(&absorber->into->trace->hashed_names, name);
+    }
+}
+
 static void absorb_hosts(Absorber *absorber)
 {
     const IdColumn *names = &absorber->from->hosts, *shared = &absorber->from_state->shared_hosts;
@@ -76,8 +86,8 @@ static void absorb_processes(Absorber *absorber)
         const Process *old = &from->processes.at[i];
         Process *process = &into->trace->processes.at[absorber->processes.at[i]];
         UPDATE(process->uid, old->uid, NO_NUMBER);
-        UPDATE(process->start, old->start, NO_NUMBER);
-        UPDATE(process->end, old->end, NO_NUMBER);
+        UPDATE(process->start, absorbed_time(absorber, old->start), NO_NUMBER);
+        UPDATE(process->end, absorbed_time(absorber, old->end), NO_NUMBER);
         UPDATE(process->name, string(absorber, old->name), 0);
         UPDATE(process->command, string(absorber, old->command), 0);
         UPDATE(process->parent, absorbed(&absorber->processes, old->parent), NO_ID);
@@ -107,8 +117,8 @@ static void absorb_threads(Absorber *absorber)
         int64_t number;
         if (!thread->name || !text_to_int(trace_text(from, old->name), &number))
             UPDATE(thread->name, string(absorber, old->name), 0);
-        UPDATE(thread->start, old->start, NO_NUMBER);
-        UPDATE(thread->end, old->end, NO_NUMBER);
+        UPDATE(thread->start, absorbed_time(absorber, old->start), NO_NUMBER);
+        UPDATE(thread->end, absorbed_time(absorber, old->end), NO_NUMBER);
         UPDATE(thread->sort_index, old->sort_index, 0);
     }
     map_free(&seen);
@@ -228,7 +238,9 @@ void builder_absorb(Builder *builder, const Part *part, const Cut *cut)
     Absorber absorber = {
         .into = builder, .from = part->builder.trace, .from_state = part->builder.state, .cut = cut
     };
+    absorber.shift = part_join_clock(part, &builder->trace->facts);
     absorb_recording(&absorber);
+    absorb_hashed_names(&absorber);
     absorb_hosts(&absorber);
     absorb_processes(&absorber);
     absorb_threads(&absorber);

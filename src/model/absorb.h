@@ -9,6 +9,7 @@ typedef struct {
     const Trace *from;
     const BuilderState *from_state;
     const Cut *cut;
+    int64_t shift; /* from the part's clock to the builder's */
 
     IdColumn strings, hosts, processes, threads, tracks, objects, locations, stacks, metrics;
     IdColumn slices; /* only if there are flows; NO_ID for one that was cut */
@@ -19,6 +20,11 @@ typedef struct {
 static inline uint32_t absorbed(const IdColumn *ids, uint32_t id)
 {
     return id == NO_ID ? NO_ID : ids->at[id];
+}
+
+static inline int64_t absorbed_time(const Absorber *absorber, int64_t ts)
+{
+    return time_shifted(ts, absorber->shift);
 }
 
 void absorb_events(Absorber *absorber);

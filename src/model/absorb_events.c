@@ -28,9 +28,18 @@ static void choose_threads_and_tracks(Absorber *absorber)
     }
 }
 
+/* `ts` is on the part's clock. */
 static bool keeps_time(const Absorber *absorber, int64_t ts, int64_t dur)
 {
-    return !absorber->cut || cut_keeps_time(absorber->cut, ts, dur);
+    return !absorber->cut || cut_keeps_time(absorber->cut, absorbed_time(absorber, ts), dur);
+}
+
+static void push_times(const Absorber *absorber, IntColumn *starts, IntColumn *durations,
+                       int64_t ts, int64_t dur)
+{
+    ts = absorbed_time(absorber, ts);
+    column_push(starts, ts);
+    column_push(durations, absorber->shift ? MIN(dur, TIME_LIMIT - ts) : dur);
 }
 
 static bool keeps_thread(const Absorber *absorber, ThreadId thread)
@@ -55,7 +64,7 @@ static void absorb_samples(Absorber *absorber)
         if (!keeps_thread(absorber, run->thread) || !keeps_time(absorber, old->ts.at[row], dur))
             continue;
         const Sample sample = {
-            .ts = old->ts.at[row],
+            .ts = absorbed_time(absorber, old->ts.at[row]),
             .weight = old->weight.at[row],
             .repeats = OPTIONAL(old->repeats, row),
             .metric = absorber->metrics.at[run->metric],
@@ -76,8 +85,7 @@ static SliceId absorb_slice(Absorber *absorber, SliceId row)
     Slices *slices = &absorber->into->trace->slices;
     const SliceId id = builder_next_id(slices->ts.count, "slices");
     const ArgsId args = absorb_args(absorber, OPTIONAL(old->args, row));
-    column_push(&slices->ts, old->ts.at[row]);
-    column_push(&slices->dur, old->dur.at[row]);
+    push_times(absorber, &slices->ts, &slices->dur, old->ts.at[row], old->dur.at[row]);
     column_push(&slices->track, absorber->tracks.at[old->track.at[row]]);
     column_push(&slices->name, absorber->strings.at[old->name.at[row]]);
     if (OPTIONAL(old->category, row))
@@ -111,10 +119,11 @@ static bool absorb_flow_end(const Absorber *absorber, FlowEnd *end)
     const uint32_t old = end->id;
     const bool at_slice = end->binding == FLOW_AT_SLICE;
     end->id = absorbed(at_slice ? &absorber->slices : &absorber->tracks, old);
+    const bool in_time = keeps_time(absorber, end->ts, 0);
+    end->ts = absorbed_time(absorber, end->ts);
     if (old == NO_ID)
         return true;
-    return at_slice ? end->id != NO_ID
-                    : absorber->track_kept.at[old] && keeps_time(absorber, end->ts, 0);
+    return at_slice ? end->id != NO_ID : absorber->track_kept.at[old] && in_time;
 }
 
 static void absorb_flows_and_counters(Absorber *absorber)
@@ -128,7 +137,7 @@ static void absorb_flows_and_counters(Absorber *absorber)
     for (size_t row = 0; row < old->ts.count; row++)
         if (absorber->track_kept.at[old->track.at[row]] && keeps_time(absorber, old->ts.at[row], 0))
             builder_counter(absorber->into, absorber->tracks.at[old->track.at[row]],
-                            old->ts.at[row], old->value.at[row]);
+                            absorbed_time(absorber, old->ts.at[row]), old->value.at[row]);
 }
 
 static void absorb_sched(Absorber *absorber)
@@ -139,8 +148,7 @@ static void absorb_sched(Absorber *absorber)
         if (!keeps_thread(absorber, old->thread.at[row]) ||
             !keeps_time(absorber, old->ts.at[row], old->dur.at[row]))
             continue;
-        column_push(&sched->ts, old->ts.at[row]);
-        column_push(&sched->dur, old->dur.at[row]);
+        push_times(absorber, &sched->ts, &sched->dur, old->ts.at[row], old->dur.at[row]);
         column_push(&sched->thread, absorbed(&absorber->threads, old->thread.at[row]));
         column_push(&sched->cpu, old->cpu.at[row]);
         column_push(&sched->end_state, old->end_state.at[row]);
@@ -165,8 +173,7 @@ static void absorb_states(Absorber *absorber)
         if (!keeps_thread(absorber, old->thread.at[row]) ||
             !keeps_time(absorber, old->ts.at[row], old->dur.at[row]))
             continue;
-        column_push(&states->ts, old->ts.at[row]);
-        column_push(&states->dur, old->dur.at[row]);
+        push_times(absorber, &states->ts, &states->dur, old->ts.at[row], old->dur.at[row]);
         column_push(&states->thread, absorbed(&absorber->threads, old->thread.at[row]));
         column_push(&states->state, old->state.at[row]);
         column_push(&states->detail,
@@ -182,6 +189,7 @@ static void absorb_logs_and_sums(Absorber *absorber)
         LogLine line = from->logs.at[i];
         if (!keeps_thread(absorber, line.thread) || !keeps_time(absorber, time_clamp(line.ts), 0))
             continue;
+        line.ts = absorbed_time(absorber, line.ts);
         line.thread = absorbed(&absorber->threads, line.thread);
         line.tag = strings[line.tag];
         line.message = strings[line.message];
@@ -191,6 +199,7 @@ static void absorb_logs_and_sums(Absorber *absorber)
         CallSum sum = from->call_sums.at[i];
         if (!keeps_thread(absorber, sum.thread) || !keeps_time(absorber, time_clamp(sum.ts), 0))
             continue;
+        sum.ts = absorbed_time(absorber, sum.ts);
         sum.thread = absorbed(&absorber->threads, sum.thread);
         sum.name = strings[sum.name];
         sum.category = strings[sum.category];

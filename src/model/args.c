@@ -170,6 +170,24 @@ void args_translate(const Trace *trace, ArgsId args, const StringId *strings, By
     }
 }
 
+void args_replace_strings(Trace *trace, ArgsId args, const StringId *replacements)
+{
+    ArgReader reader = args_open(trace, args);
+    uint8_t *kept = trace->args.at + (size_t)args * ARGS_ALIGNMENT;
+    size_t left = cursor_left(&reader.bytes);
+    for (Arg arg; take_arg(&reader.bytes, &arg); left = cursor_left(&reader.bytes)) {
+        const StringId string = arg.type == ARG_STRING ? replacements[arg.integer] : 0;
+        const size_t size = left - cursor_left(&reader.bytes);
+        if (string == NO_ID)
+            continue;
+        memmove(kept, trace->args.at + trace->args.count - left, size);
+        kept += size;
+        if (string)
+            memcpy(kept - sizeof string, &string, sizeof string);
+    }
+    *kept = 0;
+}
+
 Text args_extent(Text packed)
 {
     Cursor bytes = cursor_on(packed, HOST_IS_BIG_ENDIAN);

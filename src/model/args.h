@@ -72,5 +72,9 @@ void args_end(ByteColumn *packed);
 /* Packs a list of another trace again, with each string id replaced by its entry in `strings`. */
 void args_translate(const Trace *trace, ArgsId args, const StringId *strings, ByteColumn *packed);
 
+/* Replaces each interned string that has an entry other than 0, and removes the argument if that is
+ * NO_ID. */
+void args_replace_strings(Trace *trace, ArgsId args, const StringId *replacements);
+
 /* The bytes of the list that begins `packed`, without its end. */
 Text args_extent(Text packed);

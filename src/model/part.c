@@ -57,13 +57,25 @@ ColumnSlots part_slots(Part *part)
     return slots;
 }
 
-void part_include_times(const Part *part, TraceFacts *facts)
+int64_t part_join_clock(const Part *part, TraceFacts *facts)
 {
     const TraceFacts *own = &part->builder.trace->facts;
-    if (own->has_time) {
-        facts->start = facts->has_time ? MIN(facts->start, own->start) : own->start;
-        facts->end = facts->has_time ? MAX(facts->end, own->end) : own->end;
-        facts->has_time = true;
+    if (!facts->has_time_base) {
+        facts->has_time_base = own->has_time_base;
+        facts->time_base = own->time_base;
     }
-    builder_include_times(part->builder.trace, facts);
+    return time_base_shift(facts, own);
+}
+
+void part_include_times(const Part *part, TraceFacts *facts)
+{
+    const int64_t shift = part_join_clock(part, facts);
+    TraceFacts own = part->builder.trace->facts;
+    builder_include_times(part->builder.trace, &own);
+    if (!own.has_time)
+        return;
+    const int64_t start = time_shifted(own.start, shift), end = time_shifted(own.end, shift);
+    facts->start = facts->has_time ? MIN(facts->start, start) : start;
+    facts->end = facts->has_time ? MAX(facts->end, end) : end;
+    facts->has_time = true;
 }

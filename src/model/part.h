@@ -29,8 +29,22 @@ Trace *part_trace(Part *part);
 ColumnSlots trace_slots(Trace *trace);
 ColumnSlots part_slots(Part *part);
 
-/* Adds a part to a builder. `cut` may be NULL. */
+/* Adds a part to a builder, on the clock of the first that has a time base. `cut` may be NULL. */
 void builder_absorb(Builder *builder, const Part *part, const Cut *cut);
 
-/* Widens `facts` to cover the part's events. */
+/* What to add to the times of `from` to put them on the clock of `into`. */
+static inline int64_t time_base_shift(const TraceFacts *into, const TraceFacts *from)
+{
+    return into->has_time_base && from->has_time_base ? from->time_base - into->time_base : 0;
+}
+
+static inline int64_t time_shifted(int64_t ts, int64_t shift)
+{
+    return !shift || ts == NO_NUMBER ? ts : time_clamp(time_clamp(ts) + shift);
+}
+
+/* Gives `facts` the part's time base, unless it has one. Returns the shift of the part's times. */
+int64_t part_join_clock(const Part *part, TraceFacts *facts);
+
+/* Widens `facts` to cover the part's events, on its own clock. */
 void part_include_times(const Part *part, TraceFacts *facts);

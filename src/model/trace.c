@@ -17,7 +17,7 @@
     X(sched.ts) X(sched.dur) X(sched.thread) X(sched.cpu) X(sched.end_state) X(sched.priority)   \
     X(states.ts) X(states.dur) X(states.thread) X(states.state) X(states.detail)                 \
     X(counters.ts) X(counters.track) X(counters.value)                                           \
-    X(flows) X(logs) X(call_sums) X(inputs) X(settings) X(warnings)                              \
+    X(flows) X(logs) X(call_sums) X(inputs) X(settings) X(warnings) X(hashed_names)              \
     INDEX_COLUMNS(X)
 /* clang-format on */
 

@@ -34,9 +34,18 @@ typedef struct {
     StringId value;
 } Setting;
 
+/* See hashed_names.h. */
+typedef struct {
+    StringId hash;
+    StringId text; /* or the stand-in for one that is awaited */
+    uint16_t kind;
+    bool is_awaited, names_host;
+} HashedName;
+
 typedef struct {
     int64_t start, end;  /* of all events; `end` is inclusive. Both are 0 without a time axis. */
     int64_t recorded_at; /* Unix seconds by which the recording had ended, or 0 */
+    int64_t time_base;   /* the Unix time of time 0, up to TIME_LIMIT, if `has_time_base` */
     MetricId default_metric;       /* NO_ID only if there is no metric */
     StringId format;               /* of the first input */
     StringId saved_view;           /* the flags that restore the view in which it was shared */
@@ -44,6 +53,7 @@ typedef struct {
     uint32_t cpu_count;            /* one more than the highest CPU in `sched` */
     StringId remedies[LACK_COUNT]; /* 0 where none is known */
     bool has_time;
+    bool has_time_base;
     bool has_lag;
     bool indexed;
     bool partial; /* only the start of the input has been read so far */
@@ -82,6 +92,7 @@ struct Trace {
     COLUMN(InputFile) inputs;
     COLUMN(Setting) settings;
     COLUMN(Warning) warnings;
+    COLUMN(HashedName) hashed_names; /* empty once the trace is built */
 
     TraceIndex index;
 

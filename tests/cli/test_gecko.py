@@ -214,3 +214,17 @@ def test_a_long_line_of_json_is_not_a_folded_stack(tracepane, tmp_path):
     for shift in range(3):
         profile = {"label": "x" * shift, "ticks": [1] * 30_000, "profile": raw([(["main"], 0, 0)])}
         assert tracepane.functions(save(tmp_path, profile)) == {"main": (1, 1)}
+
+
+@pytest.mark.parametrize("member", ["data", "fields"])
+def test_the_schema_says_which_fields_are_indexes_of_strings(tracepane, tmp_path, member):
+    data = {"type": "Net", "host": 0, "flow": 0, "last": 0, "size": 0}
+    profile = raw([(["main"], 0, 0)], markers=gecko_profiles.table("name time data", [
+        [0, 1, data], [0, 2, {"type": "Other", "host": 0}]]))
+    formats = {"host": "unique-string", "flow": "flow-id", "last": "terminating-flow-id",
+               "size": "bytes"}
+    profile["meta"]["markerSchema"] = [
+        {"name": "Net", member: [{"key": key, "format": kind} for key, kind in formats.items()]}]
+    text = profile["threads"][0]["stringTable"][0]
+    values = "SELECT display_value FROM args WHERE key != 'args.type' ORDER BY id"
+    assert tracepane.sql(save(tmp_path, profile), values) == [[text], [text], [text], ["0"], ["0"]]

@@ -215,11 +215,22 @@ static void give_ranks(const Document *document)
     }
 }
 
+/* Times that are Unix times already need no base, whatever the file says. */
+static void give_time_base(const Document *document)
+{
+    static const int64_t year_2001 = INT64_C(1000000000000000000);
+    Trace *trace = document->input->builder->trace;
+    const int64_t some_time = trace->slices.ts.count ? trace->slices.ts.at[0] : trace->facts.start;
+    trace->facts.has_time_base = document->time_base || some_time >= year_2001;
+    trace->facts.time_base = some_time >= year_2001 ? 0 : document->time_base;
+}
+
 bool document_finish(Document *document, Error *error)
 {
     Importer *importer = &document->importer;
     give_ranks(document);
     importer_finish(importer, document->input->jobs);
+    give_time_base(document);
     const bool has_system_trace = document->system_trace.count && read_system_trace(document);
     buffer_free(&document->system_trace);
     buffer_free(&document->scratch);

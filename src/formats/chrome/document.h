@@ -19,6 +19,7 @@ typedef struct {
     bool list_is_open;     /* a bracket promised an end */
     bool has_event_list;   /* this is a trace, even if an empty one */
     uint64_t lines, bytes; /* consumed so far */
+    int64_t time_base;     /* or 0 */
     int32_t rank;
     Buffer system_trace;
     Buffer scratch;

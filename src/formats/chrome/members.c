@@ -1,9 +1,21 @@
 /* The members that stand beside `traceEvents`: settings, samples, sources and a system trace. */
 #include "formats/chrome/document.h"
 
+/* PyTorch, VizTracer and LLVM say from when their times count. */
+static void take_time_base(Document *document, Text key, Json value)
+{
+    int64_t base;
+    const bool is_base = text_is(key, "baseTimeNanoseconds")
+                             ? json_int(&value, &base)
+                             : text_is(key, "beginningOfTime") && json_fixed(&value, 3, &base);
+    if (is_base && base > 0 && base <= TIME_LIMIT)
+        document->time_base = base;
+}
+
 static void take_setting(Document *document, Text key, Json *json)
 {
     enum { MAX_KEY_SIZE = 63, MAX_VALUE_SIZE = 1000 };
+    take_time_base(document, key, *json);
     const JsonType type = json_peek(json);
     const Text value = json_text(json, &document->scratch);
     if (type == JSON_OBJECT || type == JSON_ARRAY || type == JSON_NULL || !key.size ||

@@ -197,6 +197,12 @@ static void read_profile(GeckoReader *reader, Text profile, double epoch, unsign
     const double start = gecko_real(reader, document_member(values[META], "startTime"));
     ProfileScope scope = { reader, depth ? epoch : start, depth, .process = NO_ID };
 
+    if (!depth && start > 0 && start * 1e6 < (double)TIME_LIMIT) {
+        reader->builder->trace->facts.has_time_base = true;
+        reader->builder->trace->facts.time_base = (int64_t)(start * 1e6);
+    }
+    gecko_read_marker_schemas(reader, values[META]);
+
     const GeckoReader outer = *reader;
     const bool processed = document_member(values[META], "preprocessedProfileVersion").size;
     reader->shift = isnan(start - scope.epoch) ? outer.shift : start - scope.epoch;
@@ -236,6 +242,9 @@ static bool read_gecko(Input *input, Error *error)
     builder_warn(input->builder, WARNING_ERROR, reader.bad_numbers,
                  "times, weights and indexes that are not numbers were ignored");
     column_free(&reader.categories);
+    map_free(&reader.indexed_fields);
+    column_free(&reader.packed);
+    buffer_free(&reader.scratch);
     buffer_free(&document);
     return read && (input->builder->trace->threads.count > threads_before ||
                     fail(error, "this Gecko profile holds no thread; it may have been cut off"));

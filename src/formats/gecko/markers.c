@@ -26,36 +26,7 @@ typedef struct {
     GeckoThread *thread;
     COLUMN(Marker) markers;
     Map open; /* by name */
-    ByteColumn packed;
-    Buffer key, scratch;
 } MarkerReader;
-
-static ArgsId pack_data(MarkerReader *markers, Text data)
-{
-    Builder *builder = markers->reader->builder;
-    Json json = json_on(data);
-    Text name;
-    for (bool inside = json_object(&json); inside && json_member(&json, &name);) {
-        const JsonType type = json_peek(&json);
-        const Text value = json_text(&json, &markers->scratch);
-        if (type == JSON_NULL || text_is(name, "stack") || text_is(name, "cause"))
-            continue;
-        buffer_cut(&markers->key, 0);
-        buffer_printf(&markers->key, "args.%.*s", TEXT_ARG(name));
-        const StringId key = builder_string(builder, buffer_text(&markers->key));
-        int64_t integer;
-        double real;
-        if (type == JSON_NUMBER && text_to_int(value, &integer))
-            args_put_number(&markers->packed, key, ARG_INT, integer);
-        else if (type == JSON_NUMBER && text_to_real(value, &real))
-            args_put_real(&markers->packed, key, real);
-        else if (type == JSON_BOOL)
-            args_put_number(&markers->packed, key, ARG_BOOL, text_is(value, "true"));
-        else
-            args_put_text(&markers->packed, key, value);
-    }
-    return builder_args(builder, &markers->packed);
-}
 
 /* Before markers had phases, their data said what they were. */
 static Phase old_phase(Text data, double *start, double *end)
@@ -136,7 +107,7 @@ static void read_table(MarkerReader *markers, Text json, const IdColumn *strings
                        .name = read_name(reader, strings, name),
                        .category = gecko_lookup(reader, &reader->categories,
                                                 gecko_cell(&table, CATEGORY, row), 0),
-                       .args = pack_data(markers, data) },
+                       .args = gecko_marker_args(reader, data, strings) },
             .end = gecko_nanoseconds(reader, end),
         };
         add_marker(markers, marker, phase);
@@ -235,8 +206,5 @@ void gecko_read_markers(GeckoReader *reader, GeckoThread *thread, Text json,
     close_and_sort(&markers);
     add_slices(&markers);
     column_free(&markers.markers);
-    column_free(&markers.packed);
     map_free(&markers.open);
-    buffer_free(&markers.key);
-    buffer_free(&markers.scratch);
 }

@@ -16,7 +16,10 @@ typedef struct {
     double interval;     /* milliseconds */
     double cpu_delta_ns; /* the unit of threadCPUDelta, or 0 if that is no time */
     IdColumn categories; /* their names */
+    Map indexed_fields;  /* (marker type, key) of each field that is an index of a string */
     uint64_t bad_indexes, bad_numbers;
+    ByteColumn packed;
+    Buffer scratch;
 
     /* Of the process being read. */
     double shift; /* milliseconds from the first process's start to its own */
@@ -85,6 +88,10 @@ void gecko_read_sample_list(GeckoReader *reader, GeckoThread *thread, Text sampl
 /* markers.c */
 void gecko_read_markers(GeckoReader *reader, GeckoThread *thread, Text markers,
                         const IdColumn *strings);
+
+/* marker_data.c. Each process has the schemas of its own markers. */
+void gecko_read_marker_schemas(GeckoReader *reader, Text meta);
+ArgsId gecko_marker_args(GeckoReader *reader, Text data, const IdColumn *strings);
 
 /* meta.c */
 void gecko_read_meta(GeckoReader *reader, Text meta);
