@@ -1,50 +1,20 @@
 /* The text that `perf script` and simpleperf's report_sample.py print. */
 #include "base/alloc.h"
 #include "formats/format.h"
-#include "formats/perf_script/script_line.h"
-#include "formats/recorders.h"
-
-enum { LINES_JUDGED = 40 };
-
-static bool is_comment(Text line)
-{
-    return text_starts(line, "#");
-}
-
-/* A sample without a call chain has its one frame on the header line. */
-static bool parse_lone_frame(const ScriptHeader *header, ScriptFrame *frame)
-{
-    return text_ends(header->rest, ")") && script_parse_frame(header->rest, frame);
-}
-
-static Match detect(Text head)
-{
-    size_t headers = 0, judged = 0;
-    bool after_header = false;
-    while (head.size && judged < LINES_JUDGED) {
-        const Text line = text_trim(text_split(&head, '\n'));
-        ScriptHeader header;
-        ScriptFrame frame;
-        if (!line.size || is_comment(line))
-            continue;
-        judged++;
-        if (after_header && script_parse_frame(line, &frame) && text_ends(line, ")"))
-            return MATCH_SURE;
-        after_header = script_parse_header(line, &header);
-        if (after_header && parse_lone_frame(&header, &frame))
-            return MATCH_SURE;
-        headers += after_header;
-    }
-    return 2 * headers >= judged && headers ? MATCH_WEAK : MATCH_NO;
-}
+#include "formats/perf/hybrid.h"
+#include "formats/perf_script/script_layout.h"
 
 typedef struct {
     Input *input;
     Builder *builder;
+    ScriptLayout layout;
     Map threads;     /* by tid */
     Map known_lines; /* by the hash and size of a frame's line: its location */
-    bool in_sample;
+    Map wholes;      /* by MetricId: the metric that it is a part of */
+    bool in_sample, in_record;
+    bool has_lone_frame; /* from its header; a call chain replaces it */
     Sample sample;
+    Buffer held;     /* a line, while the stream looks past it */
     IdColumn frames; /* leaf first */
 } ScriptReader;
 
@@ -52,6 +22,12 @@ static bool is_kernel(Text object)
 {
     return text_starts(object, "[kernel.kallsyms") ||
            text_starts(text_base_name(object), "vmlinux");
+}
+
+/* Below the page of old system calls. */
+static bool is_kernel_address(uint64_t address)
+{
+    return address >= UINT64_C(0xFF00000000000000) && address < UINT64_C(0xFFFFFFFFFF600000);
 }
 
 static LocationId locate(Builder *builder, const ScriptFrame *frame)
@@ -67,6 +43,8 @@ static LocationId locate(Builder *builder, const ScriptFrame *frame)
         location.object =
             builder_object(builder, (Object){ .path = builder_string(builder, frame->object) });
     }
+    if (frame->symbol.size && is_kernel_address(frame->address))
+        location.flags |= LOCATION_KERNEL;
     return builder_location(builder, &location);
 }
 
@@ -76,11 +54,14 @@ static bool add_frame(ScriptReader *reader, Text line)
     LocationId location = map_get(&reader->known_lines, hash, (uint32_t)line.size);
     if (location == NO_ID) {
         ScriptFrame frame;
-        if (!script_parse_frame(line, &frame))
+        if (script_is_instruction(line) || !script_parse_frame(line, &frame))
             return false;
         location = locate(reader->builder, &frame);
         map_put(&reader->known_lines, hash, (uint32_t)line.size, location);
     }
+    if (reader->has_lone_frame)
+        reader->frames.count = 0;
+    reader->has_lone_frame = false;
     column_push(&reader->frames, location);
     return true;
 }
@@ -109,39 +90,70 @@ static ThreadId find_thread(ScriptReader *reader, const ScriptHeader *header)
     return thread;
 }
 
-static void end_sample(ScriptReader *reader)
+static void add_sample(ScriptReader *reader)
 {
-    if (!reader->in_sample)
-        return;
     const IdColumn *frames = &reader->frames;
     const Location *locations = reader->builder->trace->locations.at;
     if (frames->count && locations[frames->at[0]].flags & LOCATION_KERNEL)
         reader->sample.state = SAMPLE_KERNEL;
     reader->sample.stack = builder_stack_path(reader->builder, frames->at, frames->count);
     builder_sample(reader->builder, &reader->sample);
+    reader->sample.metric = map_get(&reader->wholes, reader->sample.metric, 0);
+    if (reader->sample.metric != NO_ID)
+        builder_sample(reader->builder, &reader->sample);
+}
+
+static void end_sample(ScriptReader *reader)
+{
+    if (reader->in_sample)
+        add_sample(reader);
     reader->frames.count = 0;
-    reader->in_sample = false;
+    reader->in_sample = reader->in_record = reader->has_lone_frame = false;
+}
+
+static MetricId find_metric(ScriptReader *reader, const ScriptHeader *header)
+{
+    const Text event = header->event;
+    const bool has_period = header->period != NO_NUMBER;
+    if (!event.size)
+        return builder_metric(reader->builder, text_of(has_period ? "period" : "samples"),
+                              UNIT_COUNT);
+    const bool is_time = text_starts(event, "cpu-clock") || text_starts(event, "task-clock") ||
+                         text_starts(event, "offcpu-time") ||
+                         text_starts(event, "sched:sched_stat_");
+    const StringId whole_name = hybrid_whole_name(reader->builder, event);
+    const MetricId whole = whole_name ? hybrid_metric(reader->builder, whole_name) : NO_ID;
+    const MetricId metric = builder_metric(reader->builder, event,
+                                           is_time && has_period ? UNIT_NANOSECONDS : UNIT_COUNT);
+    if (whole_name)
+        map_put(&reader->wholes, metric, 0, whole);
+    return metric;
 }
 
 static void begin_sample(ScriptReader *reader, const ScriptHeader *header)
 {
     end_sample(reader);
-    const bool has_period = header->period != NO_NUMBER;
-    const bool clock =
-        text_starts(header->event, "cpu-clock") || text_starts(header->event, "task-clock");
     reader->sample = (Sample){
         .ts = header->ts,
-        .weight = has_period ? header->period : 1,
-        .metric =
-            builder_metric(reader->builder, header->event.size ? header->event : TEXT("samples"),
-                           clock && has_period ? UNIT_NANOSECONDS : UNIT_COUNT),
+        .weight = header->period != NO_NUMBER ? header->period : 1,
+        .metric = find_metric(reader, header),
         .thread = find_thread(reader, header),
         .cpu = header->cpu >= 0 && header->cpu <= MAX_CPU ? (int32_t)header->cpu : NO_CPU,
     };
     reader->in_sample = true;
-    ScriptFrame frame;
-    if (parse_lone_frame(header, &frame))
-        column_push(&reader->frames, locate(reader->builder, &frame));
+    reader->has_lone_frame = header->frame.size && add_frame(reader, header->frame);
+}
+
+static void begin_record(ScriptReader *reader, Text record)
+{
+    end_sample(reader);
+    reader->in_record = true;
+    int64_t lost;
+    if (text_is(text_word(&record), "PERF_RECORD_LOST") && text_is(text_word(&record), "lost") &&
+        text_to_int(text_word(&record), &lost) && lost > 0)
+        builder_warn(reader->builder, WARNING_LOSS, (uint64_t)lost,
+                     "records were lost because the recorder fell behind: "
+                     "record with a lower -F or a larger -m");
 }
 
 /* `-F +srcline` puts "file.c:12" on a line of its own under each frame. */
@@ -166,25 +178,71 @@ static bool add_source_line(ScriptReader *reader, Text line)
     return true;
 }
 
-/* A command such as "cc1" is also an address, so only a tab or an object proves a frame. */
+static bool is_chain_next(const ScriptReader *reader)
+{
+    enum { ENOUGH = 64 };
+    return script_is_chain_line(stream_peek(reader->input->stream, ENOUGH));
+}
+
+/* Where headers have too few columns to prove themselves, only a frame does. */
+static bool read_bare_header(ScriptReader *reader, Text raw)
+{
+    buffer_cut(&reader->held, 0);
+    buffer_add(&reader->held, raw);
+    ScriptHeader header;
+    script_parse_header(buffer_text(&reader->held), reader->layout.may_have_tid, &header);
+    if (!header.frame.size && !is_chain_next(reader))
+        return false;
+    begin_sample(reader, &header);
+    return true;
+}
+
+/* Below a header. */
+static bool read_addition(ScriptReader *reader, Text raw)
+{
+    const bool is_indented = text_starts(raw, "\t");
+    if (reader->in_record)
+        return is_indented && !script_is_chain_line(raw);
+    const Text line = text_trim(script_without_trailer(raw));
+    return reader->in_sample && (!line.size || script_is_listing(raw) ||
+                                 (text_starts(raw, "  ") && add_source_line(reader, line)));
+}
+
+/* A command such as "cc1" is also an address, so only a tab proves a frame. */
 static bool read_line(ScriptReader *reader, Text raw)
 {
     const Text line = text_trim(raw);
-    if (!line.size || is_comment(raw))
-        return true;
+    const bool is_bare = reader->layout.is_bare;
     if (reader->in_sample && text_starts(raw, "\t") && add_frame(reader, line))
         return true;
-    ScriptHeader header;
-    if (script_parse_header(line, &header)) {
-        begin_sample(reader, &header);
+    if (!line.size) {
+        if (is_bare)
+            read_bare_header(reader, line);
         return true;
     }
-    return reader->in_sample && (add_frame(reader, line) || add_source_line(reader, line));
+    ScriptHeader header;
+    const bool is_proven = script_parse_header(raw, reader->layout.may_have_tid, &header);
+    if (script_is_comment(raw, &header))
+        return true;
+    if (header.record.size)
+        begin_record(reader, header.record);
+    else if (is_proven || (is_bare && header.frame.size && !text_starts(raw, "\t")))
+        begin_sample(reader, &header);
+    else if (is_bare)
+        return read_addition(reader, raw) || read_bare_header(reader, raw);
+    else
+        return read_addition(reader, raw) || text_starts(raw, "#") ||
+               (reader->in_sample && (add_frame(reader, line) || add_source_line(reader, line)));
+    return true;
 }
 
 static bool read_script(Input *input, Error *error)
 {
-    ScriptReader reader = { .input = input, .builder = input->builder };
+    ScriptReader reader = {
+        .input = input,
+        .builder = input->builder,
+        .layout = script_layout(stream_peek(input->stream, SCRIPT_HEAD_SIZE)),
+    };
     const size_t before = input->builder->trace->samples.ts.count;
     Text line;
     for (size_t number = 1; stream_line(input->stream, &line); number++)
@@ -194,13 +252,16 @@ static bool read_script(Input *input, Error *error)
                 "lines that are neither a sample nor a frame were skipped (first: line %zu)",
                 number);
     end_sample(&reader);
-    recorder_state_remedies(input->builder, RECORDER_PERF_SCRIPT);
     builder_warn(input->builder, WARNING_ERROR, stream_ended_mid_line(input->stream),
                  "the file ends in the middle of a line; it may be cut off");
     map_free(&reader.threads);
+    map_free(&reader.wholes);
+    buffer_free(&reader.held);
     map_free(&reader.known_lines);
     column_free(&reader.frames);
     return input->builder->trace->samples.ts.count > before || fail(error, "no line is a sample");
 }
 
-const Format perf_script_format = { .name = "perf-script", .detect = detect, .read = read_script };
+const Format perf_script_format = { .name = "perf-script",
+                                    .detect = script_detect,
+                                    .read = read_script };
