@@ -1,6 +1,7 @@
 """A remedy is that of the input's own recorder, or is not given."""
 
 import pytest
+from perf_data import Event, PerfData
 from perfetto_writer import SystemTrace, app_start, at, packet, sdk_sample
 
 
@@ -59,3 +60,36 @@ def test_the_summary_is_named_only_if_it_shows_states(tracepane, tmp_path):
         (tmp_path / "t").write_bytes(b"".join(packet({66: {2: 7, 3: 7, 5: m}}, m) for m in modes))
         is_named = "report summary" in tracepane.error("report", "states", "t")
         assert is_named == ("States" in said(tracepane, "summary", "t")) == (1 in modes)
+
+
+@pytest.mark.parametrize("name, file, flag", [
+    ("java", "libc.so.6", "-XX:+DumpPerfMapAtExit"),
+    ("idea", "libjvm.so", "-XX:+DumpPerfMapAtExit"),
+    ("node", "libjvm.so", "--perf-basic-prof"),
+    ("luajit", "libc.so.6", None),
+])
+def test_generated_code_asks_for_its_own_runtimes_flag(tracepane, tmp_path, name, file, flag):
+    pid = 1 << 30
+    data = PerfData([Event()])
+    data.comm(0, pid, name)
+    data.mmap(0, pid, 0x10000, 0x1000, "//anon")
+    data.mmap(0, pid, 0x20000, 0x1000, "/nowhere/" + file)
+    data.sample(1000, pid, [0x10010, 0x20010])
+    (tmp_path / "t").write_bytes(data.file())
+    text = said(tracepane, "functions", "t")
+    assert "write a perf map" in text
+    assert [f for f in ("-XX:+DumpPerfMapAtExit", "--perf-basic-prof") if f in text] == (
+        [flag] if flag else []
+    )
+
+
+def test_waits_without_stacks_are_not_blamed_on_the_call_graph(tracepane, tmp_path):
+    switch_out = 1 << 13
+    data = PerfData([Event()])
+    data.comm(0, 7, "app")
+    data.sample(1000, 7, [0x10010, 0x20010])
+    data.switch(2000, 7, switch_out)
+    data.switch(9000, 7)
+    (tmp_path / "t").write_bytes(data.file())
+    text = said(tracepane, "functions", "t", "--metric", "off-cpu")
+    assert "the waits have no call stacks: as root" in text and "-F" not in text
