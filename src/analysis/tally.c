@@ -138,6 +138,22 @@ Tally tally_objects(const CallTree *tree)
     return tally;
 }
 
+Tally tally_unnamed(const CallTree *tree)
+{
+    TallyBuilder builder = tally_builder_new(tree);
+    IdColumn by_function = { 0 };
+    for (FunctionId function = 0; function < tree->function_count; function++) {
+        const FunctionInfo info = call_tree_function(tree, function);
+        const ObjectId object = symbols_function(info.profile->symbols, info.id)->object;
+        const TallyKey key = { info.object, .function = function };
+        column_push(&by_function, tally_builder_row(&builder, info.unknown ? object : NO_ID,
+                                                    info.profile != tree->profile, key));
+    }
+    const Tally tally = sum_functions(tree, &builder, &by_function);
+    column_free(&by_function);
+    return tally;
+}
+
 /* Sums the few nodes that border on a fragment. They must come in the order of their ids. */
 typedef struct {
     const CallTree *tree;

@@ -37,6 +37,10 @@ Tally tally_functions(const CallTree *tree);  /* name, function */
 Tally tally_objects(const CallTree *tree);    /* name */
 Tally tally_categories(const CallTree *tree); /* name; empty if no frame has one */
 
+/* Each object's code without symbols: `name` is the object's, and `function` a part of that code.
+ * Code with symbols has rows too, whose `function` is not `unknown`. */
+Tally tally_unnamed(const CallTree *tree);
+
 /* These read DWARF. `name` is the file's path and `id` its FileId; both are empty or 0 for code
  * without lines. Lines also set `function` and `line`, and are those of one function, or of all
  * with NO_ID. A call's line has the callee's weight in its total, inlined or not. */

@@ -197,7 +197,7 @@ DisasmListing *disasm_listing(const CallTree *tree, FunctionId function, DisasmS
     table_add_columns(table, LABELS, COUNT_OF(LABELS));
     Error error;
     if (annotate_function(tree, function, &rows->listing.code, &error))
-        add_rows(rows, call_tree_function(tree, function).name);
+        add_rows(rows, function_bare_name(symbols_function(rows->symbols, function)));
     else
         rows->listing.problem = table_keep(table, text_of(error.message)).at;
     table_set_source(table, &source, rows, rows->listing.rows.count);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "report/function_cell.h"
 #include "report/units.h"
 #include "report/weight_columns.h"
 #include "report/weight_table.h"
@@ -35,7 +36,7 @@ static Cell outline_cell(const void *data, size_t row, size_t column)
     const Branch branch = outline_branch(rows->outline, id);
     switch (column - rows->weights.columns.count) {
     case DEPTH: return INTEGER_CELL(depth_of(branch));
-    case FUNCTION: return TEXT_CELL(call_tree_function(rows->weights.tree, branch.function).name);
+    case FUNCTION: return function_cell(rows->weights.tree, branch.function);
     case OBJECT: return TEXT_CELL(call_tree_function(rows->weights.tree, branch.function).object);
     case INLINED: return INTEGER_CELL(branch.inlined);
     default: return TEXT_CELL(branch.inlined ? TEXT("inlined") : TEXT(""));

@@ -45,6 +45,8 @@ typedef struct {
         Text text; /* not copied: see table_keep */
     };
     bool missing;
+    uint16_t
+        place_size; /* of a CELL_NAME, as in Function: JSON gives the name with and without it */
 } Cell;
 
 #define INTEGER_CELL(value) ((Cell){ .integer = (value) })

@@ -37,6 +37,7 @@ typedef struct {
     Dwarf_Die die;  /* in the binary's own file */
     Dwarf_Die tree; /* the same, or its other half in a .dwo file */
     Walk walked;
+    bool surveyed;
     RangeTable bodies;
     LineTable lines;
 } Unit;
@@ -50,6 +51,8 @@ struct DebugInfo {
     const char *path;
     const SymbolTable *symbols;
     Map body_by_origin; /* the functions that were inlined and have a body of their own too */
+    Map span_by_origin;
+    COLUMN(Definition) spans; /* see survey_lines */
     ScopedNames names;
     const char *missing_part;
     bool damaged;
@@ -110,6 +113,8 @@ void debug_info_free(DebugInfo *info)
     column_free(&info->calls);
     map_free(&info->unit_by_handle);
     map_free(&info->body_by_origin);
+    map_free(&info->span_by_origin);
+    column_free(&info->spans);
     scoped_names_free(&info->names);
     free(info);
 }
@@ -303,18 +308,26 @@ static const char *symbol_of_body(const DebugInfo *info, const Unit *unit, Dwarf
     return memmem(symbol->name.at, symbol->name.size, word.at, word.size) ? symbol->name.at : NULL;
 }
 
+static const char *linkage_name(Dwarf_Die *die)
+{
+    const char *name = string_of(die, DW_AT_linkage_name);
+    return name ? name : string_of(die, DW_AT_MIPS_linkage_name);
+}
+
+static bool has_scopes(Unit *unit)
+{
+    const int language = dwarf_srclang(&unit->tree);
+    return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 &&
+           language != DW_LANG_C11 && language != DW_LANG_Go;
+}
+
 static const char *callee_name(DebugInfo *info, Unit *unit, Dwarf_Die *call)
 {
-    const char *name = string_of(call, DW_AT_linkage_name);
-    name = name ? name : string_of(call, DW_AT_MIPS_linkage_name);
+    const char *name = linkage_name(call);
     name = name ? name : symbol_of_body(info, unit, call);
     if (name)
         return name;
-    const int language = dwarf_srclang(&unit->tree);
-    const bool has_no_scopes = language == DW_LANG_C89 || language == DW_LANG_C ||
-                               language == DW_LANG_C99 || language == DW_LANG_C11 ||
-                               language == DW_LANG_Go;
-    return has_no_scopes ? string_of(call, DW_AT_name) : scoped_name(&info->names, call);
+    return has_scopes(unit) ? scoped_name(&info->names, call) : string_of(call, DW_AT_name);
 }
 
 static const DebugFrame *describe_call(DebugInfo *info, Unit *unit, Scope *scope)
@@ -325,7 +338,8 @@ static const DebugFrame *describe_call(DebugInfo *info, Unit *unit, Scope *scope
         const char *name = callee_name(info, unit, die);
         const uint32_t file = number_of(dwarf_attr(die, DW_AT_call_file, &attribute), NO_ID);
         scope->call = (DebugFrame){ name, line_table_file(&unit->lines, &unit->die, file),
-                                    number_of(dwarf_attr(die, DW_AT_call_line, &attribute), 0) };
+                                    number_of(dwarf_attr(die, DW_AT_call_line, &attribute), 0),
+                                    origin_of(die) ? origin_of(die) : (uintptr_t)die->addr };
         scope->described = true;
     }
     return &scope->call;
@@ -342,11 +356,13 @@ void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames)
     for (uint32_t at = place.call; at != NO_ID; at = info->calls.at[at].parent) {
         const DebugFrame *call = describe_call(info, place.unit, &info->calls.at[at]);
         if (call->name)
-            column_push(frames, (DebugFrame){ call->name, frame.file, frame.line });
-        frame = (DebugFrame){ NULL, call->file, call->line };
+            column_push(frames, (DebugFrame){ call->name, frame.file, frame.line, call->origin });
+        frame = (DebugFrame){ .file = call->file, .line = call->line };
     }
     column_push(frames, frame);
 }
+
+/* ---- Definitions ---- */
 
 /* File numbers belong to the unit that holds the attribute, which need not be that of the code. */
 static const char *declared_file(DebugInfo *info, Dwarf_Die *die)
@@ -362,19 +378,81 @@ static const char *declared_file(DebugInfo *info, Dwarf_Die *die)
     return line_table_file(&unit->lines, &unit->die, file);
 }
 
-DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame)
+static void widen_span(DebugInfo *info, const DebugFrame *frame)
+{
+    if (!frame->name || !frame->file || !frame->line)
+        return;
+    const uint32_t index = map_get(&info->span_by_origin, frame->origin, 0);
+    if (index == NO_ID) {
+        map_put(&info->span_by_origin, frame->origin, 0, (uint32_t)info->spans.count);
+        column_push(&info->spans, (Definition){ frame->file, frame->line, frame->line, false });
+    } else if (strcmp(info->spans.at[index].file, frame->file) == 0) {
+        Definition *span = &info->spans.at[index];
+        span->line = MIN(span->line, frame->line);
+        span->last_line = MAX(span->last_line, frame->line);
+    }
+}
+
+/* -gline-tables-only gives an inlined function a bare name, such as "run", and no place. This finds
+ * the lines that each has code on. */
+static void survey_lines(DebugInfo *info, Unit *unit)
+{
+    const LineTable *lines = &unit->lines;
+    DebugFrames frames = { 0 };
+    unit->surveyed = true;
+    for (size_t i = 0; i < lines->sequences.count; i++) {
+        const Range sequence = lines->sequences.at[i];
+        const uint32_t *rows = &lines->sequence_starts.at[sequence.value];
+        for (uint32_t row = rows[0]; row < rows[1]; row++) {
+            debug_info_frames(info, sequence.start + lines->rows.at[row].offset, &frames);
+            for (size_t frame = 0; frame < frames.count; frame++)
+                widen_span(info, &frames.at[frame]);
+        }
+    }
+    column_free(&frames);
+}
+
+/* For a function that does not declare its place. `frame` is its own at some address. */
+static Definition infer_definition(DebugInfo *info, Unit *unit, const DebugFrame *frame)
+{
+    const Definition somewhere = { .file = frame->file };
+    if (!frame->name || !has_scopes(unit) || text_starts(text_of(frame->name), "_Z"))
+        return somewhere;
+    if (!unit->surveyed)
+        survey_lines(info, unit);
+    const uint32_t span = map_get(&info->span_by_origin, frame->origin, 0);
+    return span == NO_ID ? somewhere : info->spans.at[span];
+}
+
+static bool has_unique_name(Dwarf_Die *die)
+{
+    const Text name = text_of(linkage_name(die));
+    return text_starts(name, "_Z") && dwarf_hasattr_integrate(die, DW_AT_external) &&
+           text_find(name, "_GLOBAL__N") == TEXT_NOT_FOUND;
+}
+
+Definition debug_info_definition(DebugInfo *info, uint64_t address, size_t frame)
 {
     const Place place = find_place(info, address);
-    if (!place.body)
-        return (DebugFrame){ 0 };
-    uint32_t at = place.call;
-    while (at != NO_ID &&
-           !(describe_call(info, place.unit, &info->calls.at[at])->name && frame-- == 0))
-        at = info->calls.at[at].parent;
-    Dwarf_Die *die = at == NO_ID ? &place.body->scope.die : &info->calls.at[at].die;
+    if (!place.unit)
+        return (Definition){ 0 };
+    DebugFrame own = { 0 };
+    own.file = line_table_find(&place.unit->lines, &place.unit->die, address, &own.line);
+    Dwarf_Die die = place.body ? place.body->scope.die : (Dwarf_Die){ 0 };
+    for (uint32_t at = place.call; at != NO_ID && !own.name; at = info->calls.at[at].parent) {
+        const DebugFrame *call = describe_call(info, place.unit, &info->calls.at[at]);
+        if (call->name && frame-- == 0) {
+            own = (DebugFrame){ call->name, own.file, own.line, call->origin };
+            die = info->calls.at[at].die;
+        } else {
+            own.file = call->file;
+        }
+    }
     Dwarf_Attribute attribute;
-    const uint32_t line = number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &attribute), 0);
-    return (DebugFrame){ NULL, declared_file(info, die), line };
+    const uint32_t line =
+        die.addr ? number_of(dwarf_attr_integrate(&die, DW_AT_decl_line, &attribute), 0) : 0;
+    return line ? (Definition){ declared_file(info, &die), line, line, has_unique_name(&die) }
+                : infer_definition(info, place.unit, &own);
 }
 
 bool debug_info_checksum(const DebugInfo *info, Text path, Md5 *checksum)

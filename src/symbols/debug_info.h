@@ -15,6 +15,7 @@ typedef struct {
     const char *name; /* the linkage name if there is one; NULL in the outermost frame */
     const char *file; /* NULL if unknown */
     uint32_t line;
+    uintptr_t origin; /* the same for the inlined calls of one function, at least within a unit */
 } DebugFrame;
 
 typedef COLUMN(DebugFrame) DebugFrames;
@@ -26,8 +27,14 @@ void debug_info_free(DebugInfo *info);
 /* Sets `frames` to those at an address, innermost first; there is always one. */
 void debug_info_frames(DebugInfo *info, uint64_t address, DebugFrames *frames);
 
-/* Where the function of one of those frames is defined. */
-DebugFrame debug_info_definition(DebugInfo *info, uint64_t address, size_t frame);
+typedef struct {
+    const char *file;         /* NULL if unknown */
+    uint32_t line, last_line; /* some or all of its lines; 0 if unknown */
+    bool has_unique_name;     /* the language allows no other function of its name */
+} Definition;
+
+/* Where the function of one of those frames is defined. SIZE_MAX stands for the outermost. */
+Definition debug_info_definition(DebugInfo *info, uint64_t address, size_t frame);
 
 /* What the compiler read as the file of some frame; false if it did not say. */
 bool debug_info_checksum(const DebugInfo *info, Text path, Md5 *checksum);

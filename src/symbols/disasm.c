@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
-#include "base/cursor.h"
 #include "symbols/names.h"
 #include "symbols/symbols_private.h"
 
@@ -14,10 +13,10 @@ enum { MAX_BODIES = 64, MAX_BODY_SIZE = 4 << 20, MNEMONIC_WIDTH = 7 };
 typedef struct {
     Symbols *symbols;
     Image *image;
-    Text function_name;
+    FunctionId function;
     Disassembly *code;
     DebugFrames frames;
-    Map is_function; /* by the address of an inlined frame's name */
+    Map is_function; /* by the origin of an inlined frame */
     Map done;        /* by the start of a body */
     Buffer text;
 } Work;
@@ -28,46 +27,9 @@ typedef struct {
     bool is_own;          /* else the function was inlined here */
 } Body;
 
-/* The size of the function whose entry in .eh_frame lies at `entry`; 0 if that is encoded in an
- * unusual way. */
-static uint32_t described_size(const ElfFile *file, uint64_t entry, uint64_t start)
-{
-    enum { START_OFFSET = 8 };
-    Cursor fields = cursor_on(elf_file_bytes_at(file, entry + START_OFFSET),
-                              file->header.e_ident[EI_DATA] == ELFDATA2MSB);
-    const uint64_t described = entry + START_OFFSET + (uint64_t)(int32_t)cursor_u32(&fields);
-    return described == start ? cursor_u32(&fields) : 0;
-}
-
-/* A stripped file still lists where its functions start, for exceptions. */
-static bool find_unnamed(const ElfFile *file, uint64_t address, Symbol *symbol)
-{
-    const Text usual_encodings = TEXT("\x01\x1B\x03\x3B");
-    GElf_Shdr header;
-    const Text bytes = elf_section_bytes(elf_file_section(file, ".eh_frame_hdr", &header));
-    Cursor table = cursor_on(bytes, file->header.e_ident[EI_DATA] == ELFDATA2MSB);
-    if (!text_equal(cursor_bytes(&table, 4), usual_encodings))
-        return false;
-    cursor_skip(&table, 8); /* where .eh_frame is, and the count */
-    *symbol = (Symbol){ .name = TEXT(""), .end = address + elf_file_bytes_at(file, address).size };
-    uint64_t entry = 0;
-    while (cursor_left(&table) >= 8) {
-        const uint64_t start = header.sh_addr + (uint64_t)(int32_t)cursor_u32(&table);
-        if (start > address) {
-            symbol->end = start;
-            break;
-        }
-        symbol->start = start;
-        entry = header.sh_addr + (uint64_t)(int32_t)cursor_u32(&table);
-    }
-    const uint64_t end = symbol->start + described_size(file, entry, symbol->start);
-    symbol->end = end > address ? MIN(end, symbol->end) : symbol->end;
-    return symbol->start;
-}
-
 static bool find_body(const Work *work, LocationId id, FunctionId function, Body *body)
 {
-    const Image *image = work->image;
+    Image *image = work->image;
     const uint64_t recorded = work->symbols->trace->locations.at[id].address;
     uint64_t address;
     if (!image_address(image, recorded, &address))
@@ -75,8 +37,12 @@ static bool find_body(const Work *work, LocationId id, FunctionId function, Body
     *body = (Body){ .to_recorded = recorded - address,
                     .is_own = work->symbols->function_of.at[id] == function };
     const Symbol *symbol = symbol_table_find(&image->symbols, address);
-    if (!symbol)
-        return image->binary.code && find_unnamed(image->binary.code, address, &body->symbol);
+    if (!symbol) {
+        const Range *range = image_unnamed_function(image, address);
+        if (range)
+            body->symbol = (Symbol){ range->start, range->end, .name = TEXT("") };
+        return range;
+    }
     body->symbol = *symbol;
     body->symbol.end = ranges_find(&image->symbols.ranges, address)->end;
     return true;
@@ -102,16 +68,27 @@ static Text keep_text(Work *work)
     return kept;
 }
 
-static bool names_function(Work *work, const char *name)
+/* Whether one of the inlined frames at an address is the function's. */
+static bool is_own_frame(Work *work, uint64_t address, const DebugFrame *frame)
 {
-    uint32_t answer = map_get(&work->is_function, (uintptr_t)name, 0);
-    if (answer == NO_ID) {
-        const bool mangled = name_demangle(&work->text, text_of(name));
-        answer =
-            text_equal(mangled ? buffer_text(&work->text) : text_of(name), work->function_name);
-        buffer_cut(&work->text, 0);
-        map_put(&work->is_function, (uintptr_t)name, 0, answer);
+    Symbols *symbols = work->symbols;
+    uint32_t answer = map_get(&work->is_function, frame->origin, 0);
+    if (answer != NO_ID)
+        return answer;
+    const bool mangled = name_demangle(&work->text, text_of(frame->name));
+    answer = text_equal(mangled ? buffer_text(&work->text) : text_of(frame->name),
+                        function_bare_name(symbols_function(symbols, work->function)));
+    buffer_cut(&work->text, 0);
+    if (answer) {
+        const size_t index = (size_t)(frame - work->frames.at);
+        const Provenance provenance = {
+            debug_info_definition(work->image->debug_info, address, index), NULL, TEXT("")
+        };
+        pthread_mutex_lock(&symbols->lock);
+        answer = twins_match(&symbols->twins, work->function, &provenance);
+        pthread_mutex_unlock(&symbols->lock);
     }
+    map_put(&work->is_function, frame->origin, 0, answer);
     return answer;
 }
 
@@ -121,7 +98,7 @@ static bool add_lines(Work *work, const Body *body, Instruction *instruction)
     image_frames(work->image, instruction->address, &work->frames);
     const DebugFrame *inner = work->frames.at, *outermost = column_last(&work->frames),
                      *own = inner;
-    while (own < outermost && !names_function(work, own->name))
+    while (own < outermost && !is_own_frame(work, instruction->address, own))
         own++;
     instruction->file = symbols_file_id(work->symbols, work->image, inner->file);
     instruction->line = inner->line;
@@ -207,8 +184,7 @@ bool symbols_disassemble(Symbols *symbols, FunctionId function, const LocationId
         return fail(error, "this file has no code addresses for the function; a share file keeps "
                            "names and lines only");
     code->object = symbols->trace->locations.at[locations[0]].object;
-    Work work = { symbols, symbols_lock_image(symbols, code->object),
-                  symbols_function(symbols, function)->name, .code = code };
+    Work work = { symbols, symbols_lock_image(symbols, code->object), function, .code = code };
     image_debug_info(work.image);
     const bool decoded = add_bodies(&work, function, locations, count, error);
     symbols_unlock_image(work.image);

@@ -33,7 +33,7 @@ static Binding binding_of(const GElf_Sym *entry)
 }
 
 static void add_symbol(const ElfFile *file, const SymbolSection *section, const GElf_Sym *entry,
-                       SymbolTable *table)
+                       uint32_t unit, SymbolTable *table)
 {
     const int type = GELF_ST_TYPE(entry->st_info);
     GElf_Shdr home;
@@ -51,7 +51,8 @@ static void add_symbol(const ElfFile *file, const SymbolSection *section, const 
     const uint64_t start = entry->st_value - is_thumb;
     const uint64_t end = entry->st_size ? start + entry->st_size : home.sh_addr + home.sh_size;
     column_push(&table->symbols, (Symbol){ start, end, name, (uint8_t)binding_of(entry),
-                                           .open_ended = !entry->st_size, .is_thumb = is_thumb });
+                                           .open_ended = !entry->st_size, .is_thumb = is_thumb,
+                                           .unit = binding_of(entry) == BINDING_LOCAL ? unit : 0 });
 }
 
 void elf_symbols_add(const ElfFile *file, SymbolTable *table)
@@ -60,8 +61,14 @@ void elf_symbols_add(const ElfFile *file, SymbolTable *table)
     for (size_t i = 0; i < 2; i++) {
         const SymbolSection section = symbol_section(file, elf_file_section(file, names[i], NULL));
         GElf_Sym entry;
-        for (int index = 1; gelf_getsym(section.entries, index, &entry); index++)
-            add_symbol(file, &section, &entry, table);
+        uint32_t unit = 0;
+        for (int index = 1; gelf_getsym(section.entries, index, &entry); index++) {
+            if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
+                column_push(&table->units, symbol_name(&section, &entry));
+                unit = (uint32_t)table->units.count;
+            }
+            add_symbol(file, &section, &entry, unit, table);
+        }
     }
 }
 

@@ -47,16 +47,19 @@ Text symbols_file_path(const Symbols *symbols, FileId file)
                         : string_pool_text(symbols->paths, file - first);
 }
 
-static FunctionId inlined_function(Symbols *symbols, Image *image, const char *name,
-                                   LocationId location, Scratch *scratch)
+/* That of one of the frames in `scratch`, which are those at `address`. */
+static FunctionId inlined_function(Symbols *symbols, Image *image, LocationId location,
+                                   uint64_t address, size_t index, Scratch *scratch)
 {
-    FunctionId id = map_get(&image->functions, (uintptr_t)name, 0);
+    const DebugFrame *frame = &scratch->frames.at[index];
+    FunctionId id = map_get(&image->functions, frame->origin, 0);
     if (id == NO_ID) {
         buffer_cut(&scratch->name, 0);
-        const bool mangled = name_demangle(&scratch->name, text_of(name));
-        id = symbols_intern(symbols, mangled ? buffer_text(&scratch->name) : text_of(name),
-                            location);
-        map_put(&image->functions, (uintptr_t)name, 0, id);
+        const bool mangled = name_demangle(&scratch->name, text_of(frame->name));
+        id = symbols_intern_inlined(
+            symbols, image, mangled ? buffer_text(&scratch->name) : text_of(frame->name),
+            debug_info_definition(image->debug_info, address, index), location);
+        map_put(&image->functions, frame->origin, 0, id);
     }
     return id;
 }
@@ -68,7 +71,7 @@ static const FrameChain *resolve(Symbols *symbols, Image *image, LocationId loca
     if (known)
         return known;
     DebugFrames *frames = &scratch->frames;
-    uint64_t address;
+    uint64_t address = 0;
     frames->count = 0;
     image_debug_info(image);
     if (image_address(image, symbols->trace->locations.at[location].address, &address))
@@ -79,9 +82,10 @@ static const FrameChain *resolve(Symbols *symbols, Image *image, LocationId loca
     FrameChain *chain = arena_alloc(&image->kept, sizeof *chain + frames->count * sizeof(Frame));
     chain->count = frames->count;
     for (size_t level = 0; level < chain->count; level++) {
-        const DebugFrame *frame = &frames->at[chain->count - 1 - level];
+        const size_t index = chain->count - 1 - level;
+        const DebugFrame *frame = &frames->at[index];
         const FunctionId function =
-            level ? inlined_function(symbols, image, frame->name, location, scratch)
+            level ? inlined_function(symbols, image, location, address, index, scratch)
                   : symbols->function_of.at[location];
         const FileId file = symbols_file_id(symbols, image, frame->file);
         chain->at[level] = (Frame){ function, file, file ? frame->line : 0, level > 0 };
@@ -181,14 +185,28 @@ Frame symbols_definition(Symbols *symbols, FunctionId function)
     Image *image = symbols_lock_image(symbols, location->object);
     uint64_t address;
     if (image->debug_info && image_address(image, location->address, &address)) {
-        const DebugFrame defined =
+        const Definition defined =
             debug_info_definition(image->debug_info, address, chain->count - 1 - level);
-        if (defined.file)
+        if (defined.file && defined.line)
             frame = (Frame){ function, symbols_file_id(symbols, image, defined.file), defined.line,
                              false };
     }
     symbols_unlock_image(image);
     return frame;
+}
+
+Text symbols_unit(Symbols *symbols, FunctionId function)
+{
+    const LocationId id = symbols_function(symbols, function)->location;
+    const Location *location = &symbols->trace->locations.at[id];
+    if (!location_has_code(symbols->trace, location))
+        return TEXT("");
+    Image *image = symbols_lock_image(symbols, location->object);
+    const Symbol *symbol = symbols_symbol_at(symbols, image, id);
+    const Text unit = symbol ? symbol_table_unit(&image->symbols, symbol) : TEXT("");
+    const char *kept = arena_text(&image->kept, unit);
+    symbols_unlock_image(image);
+    return text_of(kept);
 }
 
 bool symbols_hides_caller(Symbols *symbols, LocationId id)

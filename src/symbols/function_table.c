@@ -3,15 +3,22 @@
 
 #include "base/alloc.h"
 
+static FunctionSlot *slot_of(FunctionTable *table, FunctionId id)
+{
+    return &table->blocks[id >> FUNCTION_BLOCK_BITS][id % FUNCTION_BLOCK];
+}
+
 FunctionId function_table_append(FunctionTable *table, Function function)
 {
     const FunctionId id = atomic_load_explicit(&table->count, memory_order_relaxed);
     if (id == NO_ID)
         exhausted("too many functions");
-    Function **block = &table->blocks[id >> FUNCTION_BLOCK_BITS];
+    FunctionSlot **block = &table->blocks[id >> FUNCTION_BLOCK_BITS];
     if (!*block)
         *block = alloc_resize(NULL, FUNCTION_BLOCK * sizeof **block);
-    (*block)[id % FUNCTION_BLOCK] = function;
+    FunctionSlot *slot = &(*block)[id % FUNCTION_BLOCK];
+    slot->first = function;
+    atomic_init(&slot->renamed, NULL);
     atomic_store_explicit(&table->count, id + 1, memory_order_release);
     return id;
 }
@@ -43,13 +50,27 @@ FunctionId function_table_intern(FunctionTable *table, Function function, bool l
         ((uint64_t)map_hash((uint64_t)at->first_line << 32 | at->column, at->file) << 16);
     FunctionId id;
     for (; (id = map_get(&table->by_identity, key, function.object)) != NO_ID; key++)
-        if (is_same(table, function_table_at(table, id), &function))
+        if (is_same(table, &slot_of(table, id)->first, &function))
             return id;
     if (!lasts)
         function.name.at = arena_text(&table->names, function.name);
     id = function_table_append(table, function);
     map_put(&table->by_identity, key, function.object, id);
     return id;
+}
+
+void function_table_set_place(FunctionTable *table, FunctionId id, Text place)
+{
+    FunctionSlot *slot = slot_of(table, id);
+    Buffer name = { 0 };
+    buffer_add(&name, slot->first.name);
+    buffer_add(&name, text_head(place, UINT16_MAX));
+    Function *renamed = arena_alloc(&table->names, sizeof *renamed);
+    *renamed = slot->first;
+    renamed->name = (Text){ arena_text(&table->names, buffer_text(&name)), name.count };
+    renamed->place_size = (uint16_t)(name.count - slot->first.name.size);
+    atomic_store_explicit(&slot->renamed, renamed, memory_order_release);
+    buffer_free(&name);
 }
 
 void function_table_free(FunctionTable *table)

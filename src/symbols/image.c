@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "symbols/runtime.h"
+#include "symbols/unwind_ranges.h"
 
 static bool has_setting(const Trace *trace, const char *value)
 {
@@ -48,6 +49,7 @@ static void close_image(Image *image)
     debug_info_free(image->debug_info);
     dwarf_file_close(&image->dwarf);
     symbol_table_free(&image->symbols);
+    column_free(&image->unnamed);
     jit_close(&image->jit);
     binary_close(&image->binary);
     map_free(&image->functions);
@@ -190,18 +192,34 @@ bool image_address(const Image *image, uint64_t recorded, uint64_t *address)
     }
 }
 
-DebugInfo *image_debug_info(Image *image)
+const Range *image_unnamed_function(Image *image, uint64_t address)
 {
-    image_open(image);
+    if (!image->binary.code || image->list_path || image->object->kind == OBJECT_MODULE)
+        return NULL;
+    if (!image->unnamed_read)
+        unwind_ranges_read(image->binary.code, &image->unnamed);
+    image->unnamed_read = true;
+    return ranges_find(&image->unnamed, address);
+}
+
+DebugInfo *image_debug_info_at_hand(Image *image)
+{
     if (image->debug_info || image->list_path || image->object->kind == OBJECT_MODULE)
         return image->debug_info;
-    image_fetch(image);
     const ElfFile *file = image->binary.debug;
     Dwarf *dwarf =
         file && file->has_dwarf ? dwarf_file_open(&image->dwarf, &image->binary, file) : NULL;
     if (dwarf)
         image->debug_info = debug_info_new(dwarf, file->path, &image->symbols);
     return image->debug_info;
+}
+
+DebugInfo *image_debug_info(Image *image)
+{
+    image_open(image);
+    if (!(image->debug_info && image->binary.code) && image->object->kind != OBJECT_MODULE)
+        image_fetch(image);
+    return image_debug_info_at_hand(image);
 }
 
 void image_frames(Image *image, uint64_t address, DebugFrames *frames)
@@ -211,7 +229,7 @@ void image_frames(Image *image, uint64_t address, DebugFrames *frames)
     } else {
         const JitLine place = jit_line(&image->jit, &image->symbols, address);
         frames->count = 0;
-        column_push(frames, (DebugFrame){ NULL, place.file, place.line });
+        column_push(frames, (DebugFrame){ .file = place.file, .line = place.line });
     }
 }
 

@@ -30,13 +30,16 @@ typedef struct Image {
     JitCode jit;
     const char *list_path; /* of the kallsyms or JIT file that gave the symbols instead */
     SymbolTable symbols;
+    RangeTable unnamed; /* see image_unnamed_function */
+    bool unnamed_read;
     uint64_t bias; /* added to an address of the kernel or a module */
 
     DwarfFile dwarf;
     DebugInfo *debug_info;
     Cfi cfi;
 
-    /* What Symbols has made of the strings in this image's frames, by their addresses. */
+    /* What Symbols has made of this image's frames, by their origins and the addresses of their
+     * paths. */
     Map functions, files;
     Arena kept; /* frames and messages */
     const char *why_no_lines, *debug_problem;
@@ -63,8 +66,13 @@ void image_judge(Image *image, bool incomplete);
 /* The address in `symbols` and in DWARF of a location's address; false if it has none. */
 bool image_address(const Image *image, uint64_t recorded, uint64_t *address);
 
-/* Opens the DWARF on first use. NULL if there is none. */
+/* The extent of the function at an address that has no symbol, by the unwind table; or NULL. */
+const Range *image_unnamed_function(Image *image, uint64_t address);
+
+/* Opens the DWARF on first use. NULL if there is none. The first of these may ask debuginfod, and
+ * so change the symbols. */
 DebugInfo *image_debug_info(Image *image);
+DebugInfo *image_debug_info_at_hand(Image *image);
 
 /* As debug_info_frames, for any kind of image. */
 void image_frames(Image *image, uint64_t address, DebugFrames *frames);

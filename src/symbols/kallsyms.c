@@ -94,7 +94,10 @@ static void read_list(Text list, Text module, SymbolTable *table)
         const Text name = text_word(&line);
         if (name.size && name.at[0] != '$' && address < UINT64_MAX - PAGE) {
             const uint64_t end = address + MIN(LONGEST_FUNCTION, UINT64_MAX - address);
-            column_push(&table->symbols, (Symbol){ address, end, name, .open_ended = true });
+            column_push(&table->symbols,
+                        (Symbol){ address, end, name,
+                                  type.at[0] == 't' ? BINDING_LOCAL : BINDING_GLOBAL,
+                                  .open_ended = true });
             highest = MAX(highest, address);
         }
     }

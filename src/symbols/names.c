@@ -55,8 +55,28 @@ static bool is_qualifiers(Text rest)
     return true;
 }
 
+Text name_without_place(Text name)
+{
+    const size_t opener = text_ends(name, ")") ? text_find_last(name, '(') : TEXT_NOT_FOUND;
+    if (opener == TEXT_NOT_FOUND || opener < 2)
+        return name;
+    const Text place = text_from(name, opener - 1);
+    return text_starts(place, " (in ") || text_starts(place, " (at 0x")
+               ? text_head(name, opener - 1)
+               : name;
+}
+
+Text name_path_ending(Text path, uint32_t directories)
+{
+    size_t start = path.size;
+    while (start && (path.at[start - 1] != '/' || directories--))
+        start--;
+    return text_from(path, start);
+}
+
 Text name_without_signature(Text name)
 {
+    name = name_without_place(name);
     enum { MOST_TYPE_WORDS = 5 }; /* more of them make a sentence, as in the names of slices */
     size_t start = 0, words = 0, parameters = 0, parameters_end = 0, name_start = 0;
     bool in_operator = false;
@@ -155,7 +175,7 @@ static bool fits(const Buffer *text, size_t width)
     return utf8_width(buffer_text(text)) <= width;
 }
 
-void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+static void add_shortened(Buffer *buffer, Text name, size_t width, const char *ellipsis)
 {
     Buffer whole = { 0 }, shorter = { 0 };
     utf8_add_safe(&whole, name);
@@ -179,6 +199,22 @@ void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
     add_cut(buffer, text, width, ellipsis);
     buffer_free(&whole);
     buffer_free(&shorter);
+}
+
+void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+{
+    enum { LEAST_NAME_WIDTH = 6 };
+    const Text bare = name_without_place(name);
+    Buffer place = { 0 };
+    utf8_add_safe(&place, text_from(name, bare.size));
+    const size_t cells = utf8_width(buffer_text(&place));
+    if (cells + LEAST_NAME_WIDTH <= width) {
+        add_shortened(buffer, bare, width - cells, ellipsis);
+        buffer_add(buffer, buffer_text(&place));
+    } else {
+        add_shortened(buffer, name, width, ellipsis);
+    }
+    buffer_free(&place);
 }
 
 Text name_of_original(Text name)

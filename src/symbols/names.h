@@ -11,11 +11,17 @@ bool name_can_demangle(void);
 
 /* Appends `name` in at most `width` cells, safe for a terminal. A name that is too long loses, in
  * this order, its template arguments, its parameters and return type, its outer scopes, and its
- * end. `ellipsis` marks each gap. */
+ * end, but not its place. `ellipsis` marks each gap. */
 void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis);
 
-/* The part of a demangled name that a user would type: no return type and no parameters. */
+/* The part of a demangled name that a user would type: no return type, parameters or place. */
 Text name_without_signature(Text name);
+
+/* Without the " (in FILE)" or " (at ADDRESS)" that tells a function from others of its name. */
+Text name_without_place(Text name);
+
+/* The FILE of such a place: the base name, and that many of the directories above it. */
+Text name_path_ending(Text path, uint32_t directories);
 
 /* Without the suffix of a specialised copy, such as ".constprop.0" or " [clone .isra.0]". The next
  * build may number its copies otherwise. */

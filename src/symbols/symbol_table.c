@@ -61,4 +61,5 @@ void symbol_table_free(SymbolTable *table)
 {
     column_free(&table->symbols);
     column_free(&table->ranges);
+    column_free(&table->units);
 }

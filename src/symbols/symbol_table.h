@@ -14,11 +14,13 @@ typedef struct {
     bool open_ended; /* it has no size: `end` is only a limit, and the next symbol ends it */
     bool is_stub;    /* a PLT entry that leads to `name` */
     bool is_thumb;
+    uint32_t unit; /* of a local symbol, in `units`, from 1; 0 if unknown */
 } Symbol;
 
 typedef struct {
     COLUMN(Symbol) symbols;
     RangeTable ranges;
+    COLUMN(Text) units; /* the names of the source files that were linked */
 } SymbolTable;
 
 typedef enum {
@@ -32,5 +34,11 @@ void symbol_table_seal(SymbolTable *table, AliasRule rule);
 /* Both may give NULL. The second searches linearly, and finds aliases too. */
 const Symbol *symbol_table_find(const SymbolTable *table, uint64_t address);
 const Symbol *symbol_table_named(const SymbolTable *table, Text name);
+
+/* The source file that a local symbol was linked from; may be empty. */
+static inline Text symbol_table_unit(const SymbolTable *table, const Symbol *symbol)
+{
+    return symbol->unit ? table->units.at[symbol->unit - 1] : TEXT("");
+}
 
 void symbol_table_free(SymbolTable *table);

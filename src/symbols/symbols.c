@@ -2,6 +2,8 @@
  * in the order of their locations, so that ids do not depend on the number of threads. */
 #include "symbols/symbols_private.h"
 
+#include <inttypes.h>
+
 #include "base/alloc.h"
 #include "base/workers.h"
 #include "symbols/names.h"
@@ -50,16 +52,72 @@ void symbols_add_name(Buffer *buffer, const Symbol *symbol)
 static Function function_at(const Symbols *symbols, Text name, LocationId location)
 {
     const ObjectId object = symbols->trace->locations.at[location].object;
-    return (Function){ name, symbols->same_file.at[object], location, false };
+    return (Function){ name, symbols->same_file.at[object], .location = location };
 }
 
-FunctionId symbols_intern(Symbols *symbols, Text name, LocationId location)
+/* ---- Functions of one name ---- */
+
+const Symbol *symbols_symbol_at(const Symbols *symbols, const Image *image, LocationId id)
 {
+    const Location *location = &symbols->trace->locations.at[id];
+    const Object *object = &symbols->trace->objects.at[location->object];
+    uint64_t address;
+    return !location->name && object->kind == image->object->kind &&
+                   object->base == image->object->base &&
+                   image_address(image, location->address, &address)
+               ? symbol_table_find(&image->symbols, address)
+               : NULL;
+}
+
+static Provenance provenance_of(Image *image, const Symbol *symbol)
+{
+    DebugInfo *info = symbol ? image_debug_info_at_hand(image) : NULL;
+    return (Provenance){ info ? debug_info_definition(info, symbol->start, SIZE_MAX)
+                              : (Definition){ 0 },
+                         symbol, symbol ? symbol_table_unit(&image->symbols, symbol) : TEXT("") };
+}
+
+/* Where a symbol is from is looked up only once its name recurs. */
+static FunctionId choose_twin(Symbols *symbols, Image *image, FunctionId first,
+                              const Provenance *provenance, LocationId location)
+{
+    if (!twins_know(&symbols->twins, first)) {
+        const LocationId earlier = symbols_function(symbols, first)->location;
+        const Provenance own = provenance_of(image, symbols_symbol_at(symbols, image, earlier));
+        twins_introduce(&symbols->twins, first, &own);
+    }
+    return twins_intern(&symbols->twins, first, provenance, location);
+}
+
+FunctionId symbols_intern_inlined(Symbols *symbols, Image *image, Text name, Definition definition,
+                                  LocationId location)
+{
+    const Provenance provenance = { definition, NULL, TEXT("") };
     pthread_mutex_lock(&symbols->lock);
-    const FunctionId function =
+    const size_t count = symbols_function_count(symbols);
+    FunctionId id =
         function_table_intern(&symbols->functions, function_at(symbols, name, location), false);
+    if (!definition.has_unique_name && id < count)
+        id = choose_twin(symbols, image, id, &provenance, location);
+    else if (id == count)
+        twins_introduce(&symbols->twins, id, &provenance);
     pthread_mutex_unlock(&symbols->lock);
-    return function;
+    return id;
+}
+
+/* Generated code that has the name of other code is another compilation of it. */
+static FunctionId intern_symbol(Symbols *symbols, Image *image, Text name, const Symbol *symbol,
+                                LocationId location)
+{
+    const FunctionId first =
+        function_table_intern(&symbols->functions, function_at(symbols, name, location), false);
+    const Symbol *other =
+        symbols_symbol_at(symbols, image, symbols_function(symbols, first)->location);
+    if (!other || other == symbol || image->object->kind == OBJECT_JIT ||
+        (symbol->binding != BINDING_LOCAL && other->binding != BINDING_LOCAL))
+        return first;
+    const Provenance provenance = provenance_of(image, symbol);
+    return choose_twin(symbols, image, first, &provenance, location);
 }
 
 /* ---- Looking addresses up ---- */
@@ -69,6 +127,7 @@ typedef struct {
     ObjectId object;
     IdColumn locations;
     IdColumn functions; /* by symbol, once one was made; else 0 */
+    Map unnamed;        /* likewise, by the start of a function without one */
 } Lookup;
 
 typedef struct {
@@ -148,13 +207,17 @@ static FunctionId named_function(Naming *naming, LocationId id)
     if (name.at[0] == '_') {
         buffer_cut(&naming->name, 0);
         if (name_demangle(&naming->name, name))
-            return symbols_intern(symbols, buffer_text(&naming->name), id);
+            return function_table_intern(
+                &symbols->functions, function_at(symbols, buffer_text(&naming->name), id), false);
     }
     /* The names of slices come by the million, and nothing else can equal them. */
     if (is_first && !location->object && !location->file && !location->first_line &&
         !location->column && !(location->flags & (LOCATION_ADDRESS | LOCATION_RESOLVED)))
         return function_table_append(&symbols->functions, function_at(symbols, name, id));
-    return function_table_intern(&symbols->functions, function_at(symbols, name, id), true);
+    Function function = function_at(symbols, name, id);
+    if (location->flags & LOCATION_RESOLVED && !text_starts(name, "["))
+        function.place_size = (uint16_t)(name.size - name_without_place(name).size);
+    return function_table_intern(&symbols->functions, function, true);
 }
 
 static FunctionId unknown_function(Naming *naming, LocationId location)
@@ -174,6 +237,33 @@ static FunctionId unknown_function(Naming *naming, LocationId location)
     return *id;
 }
 
+/* The address as linked names it, which is the same in every run and what objdump shows. */
+static FunctionId unnamed_function(Naming *naming, LocationId id)
+{
+    Symbols *symbols = naming->symbols;
+    const Location *location = &symbols->trace->locations.at[id];
+    const FunctionId rest = unknown_function(naming, id);
+    Image *image = symbols->images[location->object];
+    uint64_t address;
+    if (!image || !location_has_code(symbols->trace, location) || image->binary.debug ||
+        !image_address(image, location->address, &address))
+        return rest;
+    const Range *range = image_unnamed_function(image, address);
+    if (!range)
+        return rest;
+    Map *known = &naming->lookups.at[naming->lookup_of.at[location->object] - 1].unnamed;
+    if (map_get(known, range->start, 0) == NO_ID) {
+        buffer_cut(&naming->name, 0);
+        buffer_printf(&naming->name, "%s (at 0x%" PRIx64 ")",
+                      symbols_function(symbols, rest)->name.at, range->start);
+        Function function = function_at(symbols, buffer_text(&naming->name), id);
+        function.unknown = true;
+        map_put(known, range->start, 0,
+                function_table_intern(&symbols->functions, function, false));
+    }
+    return map_get(known, range->start, 0);
+}
+
 static FunctionId symbol_function(Naming *naming, LocationId location, uint32_t symbol)
 {
     Symbols *symbols = naming->symbols;
@@ -181,8 +271,10 @@ static FunctionId symbol_function(Naming *naming, LocationId location, uint32_t 
     FunctionId *id = &naming->lookups.at[naming->lookup_of.at[object] - 1].functions.at[symbol];
     if (!*id) {
         buffer_cut(&naming->name, 0);
-        symbols_add_name(&naming->name, &symbols->images[object]->symbols.symbols.at[symbol]);
-        *id = symbols_intern(symbols, buffer_text(&naming->name), location);
+        Image *image = symbols->images[object];
+        symbols_add_name(&naming->name, &image->symbols.symbols.at[symbol]);
+        *id = intern_symbol(symbols, image, buffer_text(&naming->name),
+                            &image->symbols.symbols.at[symbol], location);
     }
     return *id;
 }
@@ -202,11 +294,12 @@ static void name_locations(Symbols *symbols)
         const uint32_t symbol = symbols->function_of.at[id];
         symbols->function_of.at[id] = trace->locations.at[id].name ? named_function(&naming, id)
                                       : symbol ? symbol_function(&naming, id, symbol - 1)
-                                               : unknown_function(&naming, id);
+                                               : unnamed_function(&naming, id);
     }
     for (size_t i = 0; i < naming.lookups.count; i++) {
         column_free(&naming.lookups.at[i].locations);
         column_free(&naming.lookups.at[i].functions);
+        map_free(&naming.lookups.at[i].unnamed);
     }
     column_free(&naming.lookups);
     column_free(&naming.lookup_of);
@@ -239,6 +332,7 @@ Symbols *symbols_new(const Trace *trace, const SymbolOptions *options, unsigned 
     symbols->images = alloc_zeroed(trace->objects.count, sizeof *symbols->images);
     symbols->chains = alloc_zeroed(trace->locations.count, sizeof *symbols->chains);
     symbols->paths = string_pool_new();
+    twins_init(&symbols->twins, &symbols->functions);
     pthread_mutex_init(&symbols->lock, NULL);
     image_context_init(&symbols->context, trace, options);
     source_store_init(&symbols->sources, trace, symbols->context.locator.options);
@@ -258,6 +352,7 @@ void symbols_free(Symbols *symbols)
     free(symbols->chains);
     source_store_free(&symbols->sources);
     image_context_free(&symbols->context);
+    twins_free(&symbols->twins);
     function_table_free(&symbols->functions);
     string_pool_free(symbols->paths);
     column_free(&symbols->same_file);

@@ -26,21 +26,31 @@ typedef uint32_t FunctionId;
 /* The path of a source file as it was compiled; 0 is "unknown". Not dense. */
 typedef uint32_t FileId;
 
-/* The inlined copies of a function and its own body are one Function, and so are symbols of one
- * object that have the same name. All that has no name in an object is one Function too. */
+/* The inlined copies of a function and its own body are one Function, and so are its copies in
+ * several units. Other functions of an object that share a name are twins, and the name of each
+ * ends in its place: "work (in b.c)". Code without a symbol is a Function for each entry of its
+ * unwind table, "[libc.so.6] (at 0x26380)", and one more for the rest, "[libc.so.6]". */
 typedef struct {
-    Text name;       /* demangled and NUL-terminated; if `unknown`, "[libc.so.6]" or "[unknown]" */
-    ObjectId object; /* the first of the objects that stand for the same file */
+    Text name;           /* demangled and NUL-terminated */
+    ObjectId object;     /* the first of the objects that stand for the same file */
     LocationId location; /* the first one in it, which has its flags and category */
-    bool unknown;
+    bool unknown;        /* it has no symbol */
+    uint16_t place_size; /* how much of `name` is a twin's place */
 } Function;
 
 /* The function that holds the location, whatever was inlined there. Takes no lock. */
 FunctionId symbols_function_of(const Symbols *symbols, LocationId location);
 
-/* These take no lock. The count grows as inlined functions are found. */
+/* These take no lock. The count grows as inlined functions are found, and one of those may be a
+ * twin that gives a function a longer name from then on. */
 const Function *symbols_function(const Symbols *symbols, FunctionId function);
 size_t symbols_function_count(const Symbols *symbols);
+
+/* The name as the source has it. */
+static inline Text function_bare_name(const Function *function)
+{
+    return text_head(function->name, function->name.size - function->place_size);
+}
 
 /* ---- Inline chains and lines ---- */
 
@@ -63,6 +73,9 @@ Frame symbols_frame(Symbols *symbols, LocationId location, size_t level);
 
 /* Where a function is defined; file and line are 0 if that is unknown. Slow. */
 Frame symbols_definition(Symbols *symbols, FunctionId function);
+
+/* The source file that the symbol table gives for a static function; may be empty. Slow. */
+Text symbols_unit(Symbols *symbols, FunctionId function);
 
 /* NUL-terminated; empty for 0. */
 Text symbols_file_path(const Symbols *symbols, FileId file);

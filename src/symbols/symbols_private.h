@@ -2,9 +2,9 @@
  * order: sources, one image, `lock`. */
 #pragma once
 
-#include "symbols/function_table.h"
 #include "symbols/image.h"
 #include "symbols/source_store.h"
+#include "symbols/twins.h"
 
 typedef struct {
     size_t count;
@@ -23,6 +23,7 @@ struct Symbols {
 
     pthread_mutex_t lock; /* for adding to what follows */
     FunctionTable functions;
+    Twins twins;
     StringPool *paths; /* FileIds go on from the trace's StringIds with these */
 };
 
@@ -37,8 +38,12 @@ static inline void symbols_unlock_image(Image *image)
 /* Appends a symbol's name as it is shown. */
 void symbols_add_name(Buffer *buffer, const Symbol *symbol);
 
-/* Finds or adds the function of that name in the location's object. */
-FunctionId symbols_intern(Symbols *symbols, Text name, LocationId location);
+/* Finds or adds the function of that name, which was inlined at the location. */
+FunctionId symbols_intern_inlined(Symbols *symbols, Image *image, Text name, Definition definition,
+                                  LocationId location);
+
+/* The symbol at a location of the image's file, or NULL. */
+const Symbol *symbols_symbol_at(const Symbols *symbols, const Image *image, LocationId location);
 
 /* The id of a path from one of the image's frames; 0 for NULL. */
 FileId symbols_file_id(Symbols *symbols, Image *image, const char *path);

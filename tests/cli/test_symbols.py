@@ -64,7 +64,8 @@ def test_a_stripped_library_names_what_it_exports_and_nothing_else(tracepane, tm
     kiln = compile_into(tmp_path / "build", "-fPIC", "-shared")
     tool("strip", kiln.path)
     path = record(kiln)
-    assert tracepane.functions(path) == {"fire": (1, 1), "[kiln]": (1, 1), "main": (0, 2)}
+    assert tracepane.functions(path) == {
+        "fire": (1, 1), f"[kiln] (at {kiln.at('cool'):#x})": (1, 1), "main": (0, 2)}
     assert "kiln is stripped: install its debug package" in problem(tracepane, path)
 
 
@@ -80,7 +81,7 @@ def test_a_debug_link(tracepane, tmp_path, place, build_id):
 
     other = compile_into(tmp_path / "other", "-O1", f"-Wl,--build-id={build_id}")
     split(other, debug_file)
-    assert tracepane.functions(path) == NAMELESS
+    assert all(name.startswith("[kiln]") for name in tracepane.functions(path))
 
 
 @pytest.mark.parametrize("entry", ["", "elf", "debug"])
