@@ -122,6 +122,15 @@ static void add_label(Rows *rows, uint32_t index)
     end_row(rows);
 }
 
+static void add_gap(Rows *rows, uint32_t index)
+{
+    const uint32_t count = rows->listing.code.code.instructions.at[index].skipped;
+    begin_row(rows, DISASM_GAP, index);
+    buffer_printf(&rows->scratch, "%s %u instruction%s of other code",
+                  rows->style.ascii ? "..." : "…", count, count == 1 ? "" : "s");
+    end_row(rows);
+}
+
 static void add_source(Rows *rows, uint32_t index)
 {
     const Disassembly *code = &rows->listing.code.code;
@@ -170,6 +179,8 @@ static void add_rows(Rows *rows, Text function_name)
             add_label(rows, i);
             sourced = NULL;
         }
+        if (all[i].skipped && rows->style.labelled)
+            add_gap(rows, i);
         if (rows->style.interleaved && all[i].file && all[i].line &&
             (!sourced || sourced->file != all[i].file || sourced->line != all[i].line)) {
             add_source(rows, i);

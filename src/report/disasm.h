@@ -9,6 +9,7 @@ typedef enum {
     DISASM_INSTRUCTION,
     DISASM_SOURCE, /* the line of the instructions that follow */
     DISASM_LABEL,  /* the name of the symbol that follows, where there are several */
+    DISASM_GAP,    /* stands for other code, between two parts of an inlined function */
 } DisasmRowKind;
 
 typedef struct {
@@ -30,7 +31,7 @@ typedef struct {
 } DisasmListing;
 
 typedef struct {
-    bool labelled;    /* with DISASM_LABEL rows */
+    bool labelled;    /* with DISASM_LABEL and DISASM_GAP rows */
     bool interleaved; /* with DISASM_SOURCE rows */
     bool ascii;
 } DisasmStyle;

@@ -140,13 +140,20 @@ static bool add_body(Work *work, const Body *body, Error *error)
         return !bytes.size;
     symbols_add_name(&work->text, &body->symbol);
     const Text host = keep_text(work);
+    const size_t first = code->instructions.count;
+    uint32_t skipped = 0;
     for (uint64_t address = body->symbol.start; bytes.size;) {
         const Decoded decoded = disassembler_next(disassembler, bytes, address);
-        Instruction instruction = {
-            address,      address + body->to_recorded, (uint32_t)decoded.size,
-            decoded.flow, .target = decoded.target,    .host = host
-        };
+        Instruction instruction = { address,
+                                    address + body->to_recorded,
+                                    (uint32_t)decoded.size,
+                                    code->instructions.count > first ? skipped : 0,
+                                    decoded.flow,
+                                    .target = decoded.target,
+                                    .host = host };
+        skipped++;
         if (add_lines(work, body, &instruction)) {
+            skipped = 0;
             add_text(work, body, &decoded, &instruction);
             ranges_add(&code->by_recorded, instruction.recorded,
                        instruction.recorded + decoded.size, (uint32_t)code->instructions.count);

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t address;  /* as linked, which is what objdump and perf annotate show */
     uint64_t recorded; /* as in a Location, and for --address */
     uint32_t size;
+    uint32_t skipped; /* instructions of other functions between the last one in `host` and this */
     ControlFlow flow;
     Text text;        /* mnemonic and operands, then <the target's name> */
     uint64_t target;  /* of a direct jump or call; else 0 */

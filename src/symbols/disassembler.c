@@ -6,19 +6,25 @@
 #include <capstone.h>
 
 #include "base/alloc.h"
-#include "base/cursor.h"
+#include "symbols/x86_size.h"
+
+#if CS_NEXT_VERSION < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#define AARCH64_INS_BL ARM64_INS_BL
+#define AARCH64_INS_BLR ARM64_INS_BLR
+#endif
 
 struct Disassembler {
     csh handle;
     cs_insn *instruction;
     Arch arch;
-    size_t unit; /* the size of the shortest instruction */
+    bool is_thumb;
 };
 
 Disassembler *disassembler_new(Arch arch, bool is_thumb, Error *error)
 {
     const bool is_x86 = arch == ARCH_X86_64 || arch == ARCH_X86;
-    const cs_arch family = is_x86 ? CS_ARCH_X86 : arch == ARCH_ARM ? CS_ARCH_ARM : CS_ARCH_ARM64;
+    const cs_arch family = is_x86 ? CS_ARCH_X86 : arch == ARCH_ARM ? CS_ARCH_ARM : CS_ARCH_AARCH64;
     const cs_mode mode = arch == ARCH_X86_64 ? CS_MODE_64
                          : is_x86            ? CS_MODE_32
                          : is_thumb          ? CS_MODE_THUMB
@@ -32,10 +38,7 @@ Disassembler *disassembler_new(Arch arch, bool is_thumb, Error *error)
     if (is_x86)
         cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     Disassembler *disassembler = ALLOC(Disassembler, 1);
-    *disassembler = (Disassembler){ handle, cs_malloc(handle), arch,
-                                    is_x86     ? 1
-                                    : is_thumb ? 2
-                                               : 4 };
+    *disassembler = (Disassembler){ handle, cs_malloc(handle), arch, is_thumb };
     if (!disassembler->instruction)
         exhausted("out of memory");
     return disassembler;
@@ -50,27 +53,19 @@ void disassembler_free(Disassembler *disassembler)
     free(disassembler);
 }
 
-/* The size of a VEX or EVEX instruction of x86-64, else 0. Capstone lacks much of AVX-512, which
- * the C library's hottest functions use, and one wrong size would garble all that follows. */
-static size_t vector_instruction_size(Text code)
+/* By its form alone. `overrules` says that Capstone may misread such an instruction as a shorter.
+ */
+static size_t size_of(const Disassembler *disassembler, Text code, bool *overrules)
 {
-    enum { EVEX = 0x62, VEX3 = 0xC4, VEX2 = 0xC5, MAP_0F = 1, MAP_0F3A = 3, VZERO = 0x77 };
-    Cursor cursor = cursor_on(code, false);
-    const uint8_t escape = cursor_u8(&cursor), payload = cursor_u8(&cursor);
-    if (escape != EVEX && escape != VEX3 && escape != VEX2)
-        return 0;
-    const unsigned map = escape == VEX2 ? MAP_0F : payload & 7u;
-    cursor_skip(&cursor, escape == EVEX ? 2 : escape == VEX3);
-    const uint8_t opcode = cursor_u8(&cursor);
-    if (map != MAP_0F || opcode != VZERO) {
-        const unsigned operand = cursor_u8(&cursor), mode = operand >> 6;
-        const unsigned base = (mode != 3 && (operand & 7) == 4 ? cursor_u8(&cursor) : operand) & 7;
-        cursor_skip(&cursor, mode == 2 || (mode == 0 && base == 5) ? 4 : mode == 1);
+    enum { FIRST_WIDE_THUMB = 0xE8 };
+    if (disassembler->arch == ARCH_ARM64 || disassembler->arch == ARCH_ARM) {
+        const bool is_narrow =
+            disassembler->is_thumb && (code.size < 2 || (uint8_t)code.at[1] < FIRST_WIDE_THUMB);
+        return MIN(is_narrow ? 2 : 4, code.size);
     }
-    const bool has_immediate =
-        map == MAP_0F3A || (map == MAP_0F && memchr("\x70\x71\x72\x73\xC2\xC4\xC5\xC6", opcode, 8));
-    cursor_skip(&cursor, has_immediate);
-    return cursor.failed ? 0 : code.size - cursor_left(&cursor);
+    const X86Size form = x86_size(code, disassembler->arch == ARCH_X86_64);
+    *overrules = form.is_vector;
+    return form.size ? form.size : 1;
 }
 
 static ControlFlow flow_of(const Disassembler *disassembler)
@@ -79,7 +74,7 @@ static ControlFlow flow_of(const Disassembler *disassembler)
     const unsigned id = instruction->id;
     const bool links =
         disassembler->arch == ARCH_ARM64
-            ? id == ARM64_INS_BL || id == ARM64_INS_BLR
+            ? id == AARCH64_INS_BL || id == AARCH64_INS_BLR
             : disassembler->arch == ARCH_ARM && (id == ARM_INS_BL || id == ARM_INS_BLX);
     if (links || cs_insn_group(disassembler->handle, instruction, CS_GRP_CALL))
         return CONTROL_CALL;
@@ -102,14 +97,14 @@ static uint64_t target_of(Text operands)
 
 Decoded disassembler_next(Disassembler *disassembler, Text code, uint64_t address)
 {
-    const size_t known_size = disassembler->arch == ARCH_X86_64 ? vector_instruction_size(code) : 0;
+    bool overrules = false;
+    const size_t size = size_of(disassembler, code, &overrules);
     const uint8_t *bytes = (const uint8_t *)code.at;
     size_t left = code.size;
     const cs_insn *instruction = disassembler->instruction;
     if (!cs_disasm_iter(disassembler->handle, &bytes, &left, &address, disassembler->instruction) ||
-        (known_size && known_size != instruction->size))
-        return (Decoded){ known_size ? known_size : MIN(disassembler->unit, code.size), "(unknown)",
-                          .operands = "" };
+        (overrules && size != instruction->size))
+        return (Decoded){ size, "(unknown)", .operands = "" };
     const ControlFlow flow = flow_of(disassembler);
     const bool leaves = flow == CONTROL_JUMP || flow == CONTROL_CALL;
     return (Decoded){ instruction->size, instruction->mnemonic, instruction->op_str, flow,

@@ -159,3 +159,17 @@ def test_instructions_with_weights_and_targets(tracepane, tmp_path, machine):
     assert call["text"].startswith(machine.call) and call["text"].endswith("<leaf>")
     assert [row["self"] for row in leaf] == [1, 0, 0]
     assert "▸" in tracepane.text("report", "disasm", path, "--function", "leaf")
+
+
+@pytest.mark.parametrize("name, code", [
+    ("x86-64", "serialize; rdpkru; movdiri %rax, 8(%rbx); gf2p8affineqb $0xC3, %xmm1, %xmm2; "
+               "hreset $0xE8; tilezero %tmm1; vaddph 0x1234(%rax), %zmm1, %zmm2; incsspq %rax"),
+    ("x86 on x86-64", "serialize; vpternlogd $0xC3, 4(%eax), %ymm1, %ymm7; movdiri %eax, 8(%ebx)"),
+    ("Thumb", ".arch armv8.4-a; .fpu neon-fp-armv8; .arch_extension dotprod; vsdot.s8 d0, d1, d2"),
+    ("AArch64", ".arch armv8.5-a+sve; ptrue p0.b; ldaddal x0, x1, [x2]")])
+def test_what_follows_a_recent_instruction_is_read_from_its_end(tracepane, tmp_path, name, code):
+    tracepane.needs("capstone")
+    machine = replace(MACHINES[name], loop=f"{code}; {MACHINES[name].loop}")
+    program = assemble(tmp_path, machine)
+    rows = tracepane.rows("disasm", record(machine, program), "--function", "leaf")
+    assert [int(row["address"], 16) for row in rows] == list(program.code["leaf"])
