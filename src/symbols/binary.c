@@ -73,7 +73,7 @@ static bool is_untouched(const Binary *binary, const ElfFile *file, Error *why)
 static Text debug_link(const ElfFile *code, uint32_t *checksum)
 {
     Cursor link = cursor_on(elf_section_bytes(elf_file_section(code, ".gnu_debuglink", NULL)),
-                            code->header.e_ident[EI_DATA] == ELFDATA2MSB);
+                            elf_file_is_big_endian(code));
     const Text name = cursor_string(&link);
     cursor_skip(&link, 3 - name.size % 4);
     *checksum = cursor_u32(&link);

@@ -3,13 +3,12 @@
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "symbols/line_table.h"
 #include "symbols/ranges.h"
 #include "symbols/scoped_names.h"
+#include "symbols/split_unit.h"
 
 enum { MAX_NESTING = 512 };
 
@@ -34,8 +33,9 @@ typedef enum {
 } Walk;
 
 typedef struct {
-    Dwarf_Die die;  /* in the binary's own file */
-    Dwarf_Die tree; /* the same, or its other half in a .dwo file */
+    Dwarf_Die die;    /* in the binary's own file */
+    Dwarf_Die tree;   /* the same, or its other half in a .dwo file */
+    SplitUnit *split; /* which has that half; or NULL */
     Walk walked;
     bool surveyed;
     RangeTable bodies;
@@ -48,7 +48,10 @@ struct DebugInfo {
     COLUMN(Body) bodies;
     COLUMN(Scope) calls;
     Map unit_by_handle;
-    const char *path;
+    const Binary *binary;
+    SplitFiles split_files;
+    COLUMN(SplitUnit *) splits;
+    RangeTable listed; /* see list_ranges */
     const SymbolTable *symbols;
     Map body_by_origin; /* the functions that were inlined and have a body of their own too */
     Map span_by_origin;
@@ -58,16 +61,30 @@ struct DebugInfo {
     bool damaged;
 };
 
-static void add_ranges(RangeTable *table, Dwarf_Die *die, uint32_t value, bool *added)
+/* The ranges of an entry as it gives them, until the next call. `split` may be NULL. */
+static const RangeTable *list_ranges(DebugInfo *info, const SplitUnit *split, Dwarf_Die *die)
 {
     Dwarf_Addr base, start, end;
-    *added = false;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-        if (start > LAST_TOMBSTONE && start < end) {
-            ranges_add(table, start, end, value);
-            *added = true;
+    info->listed.count = 0;
+    if (split)
+        split_unit_ranges(split, die, &info->listed);
+    for (ptrdiff_t at = 0; !split && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+        column_push(&info->listed, (Range){ .start = start, .end = end });
+    return &info->listed;
+}
+
+/* Returns whether any of them is code that was linked. */
+static bool add_ranges(RangeTable *table, const RangeTable *listed, size_t value)
+{
+    bool added = false;
+    for (size_t i = 0; i < listed->count; i++) {
+        const Range *range = &listed->at[i];
+        if (range->start > LAST_TOMBSTONE && range->start < range->end) {
+            ranges_add(table, range->start, range->end, (uint32_t)value);
+            added = true;
         }
     }
+    return added;
 }
 
 static uint32_t add_unit(DebugInfo *info, const Dwarf_Die *die)
@@ -77,19 +94,17 @@ static uint32_t add_unit(DebugInfo *info, const Dwarf_Die *die)
     return (uint32_t)info->units.count - 1;
 }
 
-DebugInfo *debug_info_new(Dwarf *dwarf, const char *path, const SymbolTable *symbols)
+DebugInfo *debug_info_new(Dwarf *dwarf, const Binary *binary, const SymbolTable *symbols)
 {
     DebugInfo *info = ALLOC(DebugInfo, 1);
-    info->path = path;
+    info->binary = binary;
     info->symbols = symbols;
     int status;
     Dwarf_Die die;
-    bool has_code;
     for (Dwarf_CU *unit = NULL;
          !(status = dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL));) {
         info->damaged |= dwarf_tag(&die) <= 0;
-        add_ranges(&info->unit_ranges, &die, (uint32_t)info->units.count, &has_code);
-        if (has_code)
+        if (add_ranges(&info->unit_ranges, list_ranges(info, NULL, &die), info->units.count))
             add_unit(info, &die);
     }
     info->damaged |= status < 0;
@@ -107,6 +122,11 @@ void debug_info_free(DebugInfo *info)
     }
     for (size_t i = 0; i < info->bodies.count; i++)
         column_free(&info->bodies.at[i].calls);
+    for (size_t i = 0; i < info->splits.count; i++)
+        split_unit_free(info->splits.at[i]);
+    split_files_close(&info->split_files);
+    column_free(&info->splits);
+    column_free(&info->listed);
     column_free(&info->unit_ranges);
     column_free(&info->units);
     column_free(&info->bodies);
@@ -170,7 +190,7 @@ static void find_bodies(DebugInfo *info, Unit *unit)
     walker_start(&walker, &unit->tree);
     unit->walked++;
     unit->bodies.count = 0;
-    bool descend = true, has_code;
+    bool descend = true;
     for (Dwarf_Die *die; (die = walker_next(&walker, descend));) {
         const int tag = dwarf_tag(die);
         info->damaged |= tag <= 0;
@@ -179,7 +199,8 @@ static void find_bodies(DebugInfo *info, Unit *unit)
         if (tag != DW_TAG_subprogram ||
             !(dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
             continue;
-        add_ranges(&unit->bodies, die, (uint32_t)info->bodies.count, &has_code);
+        const bool has_code =
+            add_ranges(&unit->bodies, list_ranges(info, unit->split, die), info->bodies.count);
         if (has_code && unit->walked == WALK_NAMESPACES && origin_of(die))
             map_put(&info->body_by_origin, origin_of(die), (uint32_t)(unit - info->units.at),
                     (uint32_t)info->bodies.count);
@@ -189,12 +210,12 @@ static void find_bodies(DebugInfo *info, Unit *unit)
     ranges_seal(&unit->bodies);
 }
 
-static void find_calls(DebugInfo *info, Body *body)
+static void find_calls(DebugInfo *info, const Unit *unit, Body *body)
 {
     Walker walker;
     walker_start(&walker, &body->scope.die);
     body->walked = true;
-    bool descend = true, has_code;
+    bool descend = true;
     for (Dwarf_Die *die; (die = walker_next(&walker, descend));) {
         const int tag = dwarf_tag(die);
         info->damaged |= tag <= 0;
@@ -205,7 +226,7 @@ static void find_calls(DebugInfo *info, Body *body)
         const uint32_t call = (uint32_t)info->calls.count;
         column_push(&info->calls, (Scope){ .die = *die, .parent = walker.marks[walker.depth] });
         walker.marks[walker.depth] = call;
-        add_ranges(&body->calls, die, call, &has_code);
+        add_ranges(&body->calls, list_ranges(info, unit->split, die), call);
     }
     ranges_seal(&body->calls);
 }
@@ -224,42 +245,32 @@ static uint32_t number_of(Dwarf_Attribute *attribute, uint32_t otherwise)
     return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : otherwise;
 }
 
-/* libdw would open whatever the unit names, and wait for ever on a FIFO. It looks beside the file,
- * and in the unit's directory, which may be relative to that place too. */
-static bool names_special_file(const DebugInfo *info, const char *directory, const char *name)
-{
-    char *real = file_real_path(info->path);
-    const Text file = text_of(real ? real : info->path);
-    const Text folder = text_head(file, file.size - text_base_name(file).size);
-    const char *const between[] = { ".", directory ? directory : "." };
-    bool special = false;
-    for (size_t i = 0; i < COUNT_OF(between); i++) {
-        const Text start = between[i][0] == '/' ? TEXT("") : folder;
-        char *path = name[0] == '/' ? alloc_string(name)
-                                    : alloc_printf("%.*s%s/%s", TEXT_ARG(start), between[i], name);
-        struct stat status;
-        special |= stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-        free(path);
-    }
-    free(real);
-    return special;
-}
-
 static void attach_split_part(DebugInfo *info, Unit *unit)
 {
     const char *name = string_of(&unit->die, DW_AT_dwo_name);
     name = name ? name : string_of(&unit->die, DW_AT_GNU_dwo_name);
     if (!name)
         return;
-    Dwarf_Die part = { 0 };
-    if (!names_special_file(info, string_of(&unit->die, DW_AT_comp_dir), name))
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &part, NULL, NULL, NULL);
-    if (part.addr) {
-        unit->tree = part;
-        map_put(&info->unit_by_handle, (uintptr_t)part.cu, 0, (uint32_t)(unit - info->units.at));
+    unit->split = split_unit_open(&info->split_files, info->binary, &unit->die, name);
+    if (unit->split) {
+        column_push(&info->splits, unit->split);
+        unit->tree = unit->split->root;
+        map_put(&info->unit_by_handle, (uintptr_t)unit->tree.cu, 0,
+                (uint32_t)(unit - info->units.at));
     } else {
         info->missing_part = name;
     }
+}
+
+/* The next build writes to the same .dwo files. */
+static void drop_rewritten_part(Unit *unit)
+{
+    if (!unit->split || !elf_file_was_rewritten(unit->split->sections.file))
+        return;
+    unit->split = NULL;
+    unit->tree = unit->die;
+    unit->walked = WALK_NOTHING;
+    unit->bodies.count = 0;
 }
 
 typedef struct {
@@ -275,6 +286,7 @@ static Place find_place(DebugInfo *info, uint64_t address)
     if (!range)
         return place;
     Unit *unit = place.unit = &info->units.at[range->value];
+    drop_rewritten_part(unit);
     if (unit->walked == WALK_NOTHING)
         attach_split_part(info, unit);
     while (!(range = ranges_find(&unit->bodies, address)) && unit->walked != WALK_EVERYTHING)
@@ -283,21 +295,20 @@ static Place find_place(DebugInfo *info, uint64_t address)
         return place;
     place.body = &info->bodies.at[range->value];
     if (!place.body->walked)
-        find_calls(info, place.body);
+        find_calls(info, unit, place.body);
     range = ranges_find(&place.body->calls, address);
     place.call = range ? range->value : NO_ID;
     return place;
 }
 
 /* The mangled name of the symbol at the body of an inlined function, unless that is a clone. */
-static const char *symbol_of_body(const DebugInfo *info, const Unit *unit, Dwarf_Die *call)
+static const char *symbol_of_body(DebugInfo *info, const Unit *unit, Dwarf_Die *call)
 {
     const uint32_t body =
         map_get(&info->body_by_origin, origin_of(call), (uint32_t)(unit - info->units.at));
-    Dwarf_Addr base, start, end;
-    if (body == NO_ID ||
-        dwarf_ranges(&info->bodies.at[body].scope.die, 0, &base, &start, &end) <= 0)
+    if (body == NO_ID || !list_ranges(info, unit->split, &info->bodies.at[body].scope.die)->count)
         return NULL;
+    const uint64_t start = info->listed.at[0].start;
     const Symbol *symbol = symbol_table_find(info->symbols, start);
     if (!symbol || symbol->start != start || !text_starts(symbol->name, "_Z") ||
         text_find_char(symbol->name, '.') != TEXT_NOT_FOUND)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "base/md5.h"
-#include "symbols/symbol_table.h"
+#include "symbols/binary.h"
 
 typedef struct DebugInfo DebugInfo;
 
@@ -20,8 +20,8 @@ typedef struct {
 
 typedef COLUMN(DebugFrame) DebugFrames;
 
-/* `path` is that of the file with the DWARF. It and `symbols` must outlive the result. */
-DebugInfo *debug_info_new(Dwarf *dwarf, const char *path, const SymbolTable *symbols);
+/* `dwarf` is that of the binary's debug file. All three must outlive the result. */
+DebugInfo *debug_info_new(Dwarf *dwarf, const Binary *binary, const SymbolTable *symbols);
 void debug_info_free(DebugInfo *info);
 
 /* Sets `frames` to those at an address, innermost first; there is always one. */

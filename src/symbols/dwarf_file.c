@@ -20,6 +20,39 @@ static bool is_unused(const char *name)
     return false;
 }
 
+void dwarf_file_lend(Elf_Scn *section, Text bytes)
+{
+    /* Which of the two libdw asks for depends on its version. */
+    Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+    for (size_t i = 0; i < COUNT_OF(views) && views[i]; i++) {
+        views[i]->d_buf = (void *)bytes.at;
+        views[i]->d_size = bytes.size;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+}
+
+Text dwarf_file_next_section(const ElfFile *file, const char *name, Elf_Scn **section)
+{
+    GElf_Shdr header;
+    while ((*section = elf_nextscn(file->elf, *section))) {
+        const Text found =
+            text_of(gelf_getshdr(*section, &header) ? elf_file_section_name(file, &header) : "");
+        if (text_starts(found, ".z") && text_is(text_from(found, 2), name + 1))
+            elf_compress_gnu(*section, 0, 0); /* fails if that was done before */
+        else if (!text_is(found, name))
+            continue;
+        const Elf_Data *data = elf_getdata(*section, NULL);
+        if (data && data->d_buf)
+            return (Text){ data->d_buf, data->d_size };
+    }
+    return TEXT("");
+}
+
+Text dwarf_file_section(const ElfFile *file, const char *name)
+{
+    return dwarf_file_next_section(file, name, &(Elf_Scn *){ NULL });
+}
+
 static bool unpack(DwarfFile *dwarf, const ElfFile *file, Elf_Scn *section, Error *error)
 {
     GElf_Chdr header;
@@ -34,17 +67,11 @@ static bool unpack(DwarfFile *dwarf, const ElfFile *file, Elf_Scn *section, Erro
     if (!codec_decode(header.ch_type == COMPRESSION_ZSTD ? CODEC_ZSTD : CODEC_ZLIB, packed, limit,
                       bytes, error))
         return false;
-    /* Which of the two libdw asks for depends on its version. */
-    Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
-    for (size_t i = 0; i < COUNT_OF(views) && views[i]; i++) {
-        views[i]->d_buf = bytes->at;
-        views[i]->d_size = bytes->count;
-        views[i]->d_type = ELF_T_BYTE;
-    }
+    dwarf_file_lend(section, buffer_text(bytes));
     return true;
 }
 
-static Dwarf *begin(DwarfFile *dwarf, const ElfFile *file, Error *error)
+bool dwarf_file_unpack(DwarfFile *dwarf, const ElfFile *file, Error *error)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
@@ -54,12 +81,18 @@ static Dwarf *begin(DwarfFile *dwarf, const ElfFile *file, Error *error)
         if (is_unused(name)) {
             header.sh_type = SHT_NOBITS;
         } else if (!unpack(dwarf, file, section, error)) {
-            fail(error, "%s: %s", name, error->message);
-            return NULL;
+            return fail(error, "%s: %s", name, error->message);
         }
         header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
         gelf_update_shdr(section, &header);
     }
+    return true;
+}
+
+static Dwarf *begin(DwarfFile *dwarf, const ElfFile *file, Error *error)
+{
+    if (!dwarf_file_unpack(dwarf, file, error))
+        return NULL;
     Dwarf *opened = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (!opened)
         fail(error, "%s", dwarf_errmsg(-1));

@@ -93,7 +93,7 @@ static Text whole_file(const ElfFile *file)
 static void find_build_id(ElfFile *file, Text notes)
 {
     if (!file->build_id[0])
-        build_id_from_notes(notes, file->header.e_ident[EI_DATA] == ELFDATA2MSB, file->build_id);
+        build_id_from_notes(notes, elf_file_is_big_endian(file), file->build_id);
 }
 
 static void survey_sections(ElfFile *file)
@@ -167,35 +167,35 @@ static ElfFile *new_file(const char *path)
     pthread_once(&once, start_libelf);
     ElfFile *file = ALLOC(ElfFile, 1);
     file->path = alloc_string(path);
-    file->descriptor = -1;
     return file;
 }
 
 /* libelf writes to headers, so the map is private. */
-static void map_file(ElfFile *file)
+static void map_file(ElfFile *file, int descriptor)
 {
     const size_t size = (size_t)file->status.st_size;
     const char *bytes =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->descriptor, 0);
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
     if (bytes != MAP_FAILED)
         mapping_guard(file->mapped = (Text){ bytes, size });
 }
 
-static void open_member(ElfFile *file, const char *member)
+static void open_member(ElfFile *file, int descriptor, const char *member)
 {
     file->container = alloc_printf("%.*s", (int)(member - strlen("!/") - file->path), file->path);
-    map_file(file);
+    map_file(file, descriptor);
     ZipReader zip = zip_open(file->mapped.size ? file->mapped : TEXT(""));
     for (Text name, content; !file->elf && zip_next(&zip, &name, &content);)
         if (text_is(name, member))
             file->elf = elf_memory((char *)content.at, content.size);
 }
 
-static void open_whole(ElfFile *file)
+static void open_whole(ElfFile *file, int descriptor)
 {
-    file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+    file->elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (elf_kind(file->elf) == ELF_K_ELF)
         mapping_guard(file->mapped = whole_file(file));
+    elf_cntl(file->elf, ELF_C_FDDONE);
 }
 
 /* Opens `path`, or else the archive that it leads into, and then gives the member's name. */
@@ -222,20 +222,15 @@ ElfStatus elf_file_open(const char *path, ElfFile **opened, Error *error)
         return ELF_ABSENT;
     }
     ElfFile *file = new_file(path);
-    file->descriptor = descriptor;
     fstat(descriptor, &file->status);
     if (member)
-        open_member(file, file->path + (member - path));
+        open_member(file, descriptor, file->path + (member - path));
     else
-        open_whole(file);
+        open_whole(file, descriptor);
+    close(descriptor);
     if (!survey(file, error)) {
         elf_file_close(file);
         return ELF_UNUSABLE;
-    }
-    if (!file->has_dwarf) {
-        elf_cntl(file->elf, ELF_C_FDDONE);
-        close(descriptor);
-        file->descriptor = -1;
     }
     *opened = file;
     return ELF_OPENED;
@@ -259,8 +254,6 @@ void elf_file_close(ElfFile *file)
         return;
     mapping_unguard(file->mapped.at);
     elf_end(file->elf);
-    if (file->descriptor >= 0)
-        close(file->descriptor);
     if (file->container && file->mapped.size)
         munmap((void *)file->mapped.at, file->mapped.size);
     free(file->container);
@@ -274,9 +267,7 @@ bool elf_file_was_rewritten(const ElfFile *file)
 {
     const struct stat *then = &file->status;
     struct stat now;
-    if (!then->st_ino ||
-        (file->descriptor >= 0 ? fstat(file->descriptor, &now)
-                               : stat(file->container ? file->container : file->path, &now)))
+    if (!then->st_ino || stat(file->container ? file->container : file->path, &now))
         return false;
     return now.st_ino == then->st_ino && now.st_dev == then->st_dev &&
            (now.st_size != then->st_size ||

@@ -24,7 +24,6 @@ typedef struct {
     COLUMN(Segment) segments;     /* with the offsets of the file that ran, even in a debug file */
     bool has_code, has_symtab, has_dwarf;
 
-    int descriptor; /* kept only with DWARF: libdw looks for .dwo files beside it */
     Buffer image;
     Text mapped; /* the whole file, or the archive around it */
 } ElfFile;
@@ -44,6 +43,11 @@ void elf_file_close(ElfFile *file);
 bool elf_file_was_rewritten(const ElfFile *file);
 
 Arch elf_file_arch(const ElfFile *file);
+
+static inline bool elf_file_is_big_endian(const ElfFile *file)
+{
+    return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
 
 /* The first section of that name that has content, or NULL. `header` may be NULL. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);

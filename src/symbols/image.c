@@ -210,7 +210,7 @@ DebugInfo *image_debug_info_at_hand(Image *image)
     Dwarf *dwarf =
         file && file->has_dwarf ? dwarf_file_open(&image->dwarf, &image->binary, file) : NULL;
     if (dwarf)
-        image->debug_info = debug_info_new(dwarf, file->path, &image->symbols);
+        image->debug_info = debug_info_new(dwarf, &image->binary, &image->symbols);
     return image->debug_info;
 }
 
@@ -326,11 +326,9 @@ const char *image_debug_problem(Image *image)
             alloc_printf("the debug information in %s is damaged: give a good copy with --symfs",
                          image->binary.debug->path));
     else if (debug_info_missing_part(info))
-        image->debug_problem = keep(
-            image,
-            alloc_printf(
-                "%s needs %s, which is missing or from another build (a .dwp package is not read)",
-                name, debug_info_missing_part(info)));
+        image->debug_problem =
+            keep(image, alloc_printf("%s needs %s, which is missing or from another build", name,
+                                     debug_info_missing_part(info)));
     return image->debug_problem;
 }
 

@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
-#include "symbols/elf_file.h"
+#include "symbols/dwarf_file.h"
 
 typedef struct {
     Text strings, line_strings;
@@ -221,15 +221,6 @@ static void run_program(LineTable *table, Cursor program, const Header *header)
     ranges_seal(&table->sequences);
 }
 
-/* A section as libdw sees it, so unpacked. */
-static Text debug_section(const ElfFile *file, const char *name, const char *packed_name)
-{
-    Elf_Scn *section = elf_file_section(file, name, NULL);
-    const Elf_Data *data =
-        elf_getdata(section ? section : elf_file_section(file, packed_name, NULL), NULL);
-    return data && data->d_buf ? (Text){ data->d_buf, data->d_size } : TEXT("");
-}
-
 static void read_table(LineTable *table, Dwarf_Die *unit)
 {
     table->read = true;
@@ -239,9 +230,9 @@ static void read_table(LineTable *table, Dwarf_Die *unit)
         return;
     table->compiled_in = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     const ElfFile file = { .elf = dwarf_getelf(dwarf_cu_getdwarf(unit->cu)) };
-    Header header = { .strings = debug_section(&file, ".debug_str", ".zdebug_str"),
-                      .line_strings = debug_section(&file, ".debug_line_str", ".zdebug_line_str") };
-    Cursor cursor = cursor_on(debug_section(&file, ".debug_line", ".zdebug_line"),
+    Header header = { .strings = dwarf_file_section(&file, ".debug_str"),
+                      .line_strings = dwarf_file_section(&file, ".debug_line_str") };
+    Cursor cursor = cursor_on(dwarf_file_section(&file, ".debug_line"),
                               elf_getident(file.elf, NULL)[EI_DATA] == ELFDATA2MSB);
     cursor_skip(&cursor, offset);
     table->damaged = !read_header(table, &cursor, &header);

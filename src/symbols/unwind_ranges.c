@@ -11,7 +11,7 @@ enum { FORMAT_BITS = 0x0F, BASE_BITS = 0x70 };
 static Cursor cursor_between(const ElfFile *file, const uint8_t *start, const uint8_t *end)
 {
     return cursor_on((Text){ (const char *)start, (size_t)(end - start) },
-                     file->header.e_ident[EI_DATA] == ELFDATA2MSB);
+                     elf_file_is_big_endian(file));
 }
 
 static uint64_t read_encoded(const ElfFile *file, Cursor *cursor, uint32_t encoding)

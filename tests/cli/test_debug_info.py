@@ -126,6 +126,46 @@ def test_every_instruction_has_the_lines_that_addr2line_gives(tracepane, ledger)
         assert max(totals) <= total[place] <= sum(totals), place
 
 
+@pytest.mark.parametrize("compiler, flags, packer", [
+    ("g++", "-gdwarf-5 -fdebug-types-section", None), ("g++", "-gdwarf-4 -gz", "dwp"),
+    ("clang++", "-gdwarf-5 -fdebug-types-section -gz", None), ("clang++", "-gdwarf-5", "llvm-dwp")])
+def test_split_dwarf_gives_what_whole_dwarf_does(tracepane, tmp_path, compiler, flags, packer):
+    (tmp_path / "first.cpp").write_text("int first(int n) { return n * n; }\n")
+    answers = []
+    for name, split in (("whole", ""), ("split", "-gsplit-dwarf")):
+        binary = compile_into(tmp_path / name, *f"{flags} {split} ../first.cpp".split(),
+                              source=PROGRAMS / "ledger.cpp", compiler=compiler)
+        if split and packer:
+            parts = sorted(binary.path.parent.glob("*.dwo"))
+            tool(packer, "-o", binary.path.with_suffix(".dwp"), *parts)
+            for part in parts:
+                part.unlink()
+        path = binary.record(*([address] for code in binary.code.values() for address in code))
+        answers.append(line_weights(tracepane, path))
+    assert answers[0] == answers[1] and len(answers[0]) > 100
+
+
+def test_the_gaps_in_an_inlined_function_are_marked(tracepane, ledger):
+    tracepane.needs("capstone")
+    binary, _, path = ledger
+    order = sorted(address for code in binary.code.values() for address in code)
+    gaps = 0
+    for row in tracepane.rows("functions", path)[:20]:
+        text = tracepane.text("report", "disasm", path, "--function", row.get("label", row["name"]))
+        expected = None
+        for line in text.splitlines():
+            if found := re.match(r"(?: *(?:·|[\d.]+ \w+)){2} +(0x\w+)", line):
+                position = order.index(int(found[1], 16))
+                assert expected in (None, position)
+                expected = position + 1
+            elif found := re.search(r"(\d+) instructions? of other code", line):
+                expected += int(found[1])
+                gaps += 1
+            elif " in " in line:
+                expected = None
+    assert gaps
+
+
 def test_inlined_functions_have_their_scopes(tracepane, ledger):
     tracepane.needs("libiberty")
     names = [row["name"] for row in tracepane.rows("functions", ledger[2])]
