@@ -1,6 +1,7 @@
 /* `tracepane export FILE... --to KIND -o OUT`: writes the selection for other tools. */
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "cli/command.h"
 #include "export/export.h"
 
@@ -42,7 +43,10 @@ static Status run(Options *options)
     Profile *profile = options_load(options, options->operands.at, options->operands.count);
     if (!profile)
         return STATUS_BAD_INPUT;
+    /* The line is ready before the file is in place, after which nothing may fail. */
     Buffer contents = { 0 };
+    utf8_add_safe(&contents, text_of(strcmp(path, "-") == 0 ? exporter->name : path));
+    buffer_add(&contents, TEXT(": "));
     ExportRequest request = { .profile = profile,
                               .contents = &contents,
                               .whole = flag_value(&options->flags, "whole") != NULL,
@@ -54,8 +58,7 @@ static Status run(Options *options)
     Error error;
     const bool written = export_file(exporter, &request, path, &error);
     if (written)
-        command_fail(STATUS_OK, "wrote %s: %s", strcmp(path, "-") ? path : exporter->name,
-                     buffer_string(&contents));
+        fprintf(stderr, "tracepane: wrote %s\n", buffer_string(&contents));
     if (written && export_omission(exporter, &request))
         command_fail(STATUS_OK, "warning: %s", export_omission(exporter, &request));
     buffer_free(&contents);

@@ -23,7 +23,7 @@ bool chrome_is_on_stack(const Trace *trace, SliceId slice)
     const TrackId id = trace->slices.track.at[slice];
     const ThreadId thread = trace->tracks.at[id].thread;
     return thread != NO_ID && trace->threads.at[thread].track == id &&
-           !(trace->slices.role.count && trace->slices.role.at[slice] == SLICE_SUM);
+           trace_slice_role(trace, slice) != SLICE_SUM;
 }
 
 static void group_slices(Planner *self)

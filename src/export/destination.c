@@ -117,15 +117,20 @@ bool head_surely_is(Text head, const char *format)
     return head_may_be(head, format) && format_detect(head)->detect(head) == MATCH_SURE;
 }
 
-static bool is_of_kind(const Exporter *exporter, const char *path)
+static bool is_of_kind(const char *path, bool (*recognises)(Text head))
 {
     Error ignored;
     Stream *stream = stream_open_regular(path, NULL, &ignored);
     if (!stream)
         return false;
-    const bool recognised = exporter->recognises(stream_peek(stream, HEAD_SIZE));
+    const bool recognised = recognises(stream_peek(stream, HEAD_SIZE));
     stream_close(stream);
     return recognised;
+}
+
+static bool is_recording(Text head)
+{
+    return head_surely_is(head, "perf");
 }
 
 /* Root may write anything, so the mode is asked too. */
@@ -136,8 +141,8 @@ bool destination_is_replaceable(const Exporter *exporter, const char *path, Erro
         return true;
     if (access(path, W_OK) != 0 || !(file.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
         return fail(error, "%s is read-only", path);
-    return !file.st_size || is_of_kind(exporter, path) ||
-           fail(error, "%s exists, and is no %s export", path, exporter->name);
+    return !file.st_size || is_of_kind(path, exporter ? exporter->recognises : is_recording) ||
+           fail(error, "%s is another kind of file", path);
 }
 
 static gid_t future_group(const char *path)

@@ -11,7 +11,8 @@ bool destination_is_stream(const char *path);
  */
 bool destination_spares_inputs(const ExportRequest *request, const char *path, Error *error);
 
-/* Fails if there is a file at `path` that is read-only, or neither empty nor of this kind. */
+/* Fails if there is a file at `path` that is read-only, or neither empty nor of this kind. NULL
+ * stands for a recording. */
 bool destination_is_replaceable(const Exporter *exporter, const char *path, Error *error);
 
 /* A mode for the file at `path` that lets only those read it who may read all inputs. */

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/gzip.h"
 #include "base/json.h"
+#include "base/utf8.h"
 #include "export/destination.h"
 #include "export/secrets.h"
 #include "report/units.h"
@@ -88,19 +89,21 @@ static void add_title(const ExportRequest *request, Buffer *title)
     secrets_free(&secrets);
 }
 
+static void describe_share(const Measure *measure, Buffer *phrase)
+{
+    buffer_printf(phrase, "%s of ",
+                  units_percent(units_share(measure->sum.value, measure->whole.value)).text);
+    utf8_add_safe(phrase, measure->name);
+    buffer_printf(phrase, " (%s)", units_amount(measure->sum.value, measure->unit).text);
+}
+
 static void describe_contents(const Export *export, Buffer *phrase)
 {
-    const Measure *measure = &export->tree->measures[0];
     const bool whole = export->request->whole;
-    if (whole)
-        buffer_add(phrase, TEXT("all events"));
-    else if (measure->metric == NO_ID)
-        buffer_add(phrase, TEXT("the selection"));
+    if (whole || export->tree->measures[0].metric == NO_ID)
+        buffer_add(phrase, whole ? TEXT("all events") : TEXT("the selection"));
     else
-        buffer_printf(phrase, "%s of %.*s (%s)",
-                      units_percent(units_share(measure->sum.value, measure->whole.value)).text,
-                      TEXT_ARG(measure->name),
-                      units_amount(measure->sum.value, measure->unit).text);
+        describe_share(&export->tree->measures[0], phrase);
     const size_t threads = export->excerpt ? export->excerpt->trace->threads.count - 1 : 0;
     if (threads)
         buffer_printf(phrase, ", %zu thread%s", threads, threads == 1 ? "" : "s");

@@ -16,7 +16,7 @@ typedef struct {
     const char *view; /* flags beyond the selection's that restore the screen; may be NULL */
     bool no_source;   /* leave source files out of a share file */
     bool whole;       /* all events and source, with what secrets.h would leave out */
-    Buffer *contents; /* receives what went in, as a phrase for the user; may be NULL */
+    Buffer *contents; /* a printable phrase on what went in is appended; may be NULL */
     bool force;       /* replace any file but an input */
     const Progress *progress; /* may be NULL */
 } ExportRequest;

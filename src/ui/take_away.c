@@ -98,7 +98,7 @@ static void ask_to_replace(Pane *self, const char *path)
     Browser *browser = self->browser;
     const Exporter *exporter = chosen_exporter(browser->shell);
     Error why_not;
-    const bool is_usual = !exporter || destination_is_replaceable(exporter, path, &why_not);
+    const bool is_usual = destination_is_replaceable(exporter, path, &why_not);
     browser_menu(self, "That file exists", start_writing);
     browser_menu_add(browser, false, 'n', "keep it");
     if (is_usual)

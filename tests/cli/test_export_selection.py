@@ -208,3 +208,12 @@ def test_the_first_mapping_of_pprof_is_the_program(tracepane, tmp_path):
     data = exported(tracepane, "pprof", "in.txt")
     # Strings are listed in the order of their first use.
     assert data.index(b"/bin/app") < min(data.index(b"libc"), data.index(b"kernel"))
+
+
+@pytest.mark.parametrize("kind", ["folded", "pprof", "firefox", "chrome", "sqlite"])
+def test_sums_do_not_become_work(tracepane, tmp_path, kind):
+    path = write_chrome(tmp_path / "t.json", [
+        complete("Frontend", 0, 100),
+        complete("Total Frontend", 0, 100, tid=2, args={"count": 1, "avg ms": 0})])
+    exported(tracepane, kind, path)
+    assert tracepane.functions("out") == {"Frontend": (100000, 100000)}

@@ -1,6 +1,7 @@
 """`E` in the browser, and what a colleague then sees."""
 
 import json
+import subprocess
 
 from terminal import Terminal
 
@@ -64,6 +65,20 @@ def test_another_kind_of_file_needs_another_key_and_an_input_is_refused(tracepan
     with Terminal(tracepane, "profile.folded") as screen:
         screen.wait_cursor("total")
         screen.press("E", "1", "Enter").wait("profile.folded is an input")
-        screen.press("E", "5", "Enter").wait("is no svg export")
+        screen.press("E", "5", "Enter").wait("profile.svg is another kind of file")
         screen.press("!").wait("Wrote profile.svg")
     assert "<svg" in (tmp_path / "profile.svg").read_text()
+
+
+def test_the_copied_command_keeps_control_characters_exact(tracepane, tmp_path):
+    (tmp_path / "a\tb").write_text("main;x\x01y 5\nmain;x-y 3\n")
+    with Terminal(tracepane, "a\tb") as screen:
+        screen.wait_cursor("x?y")
+        screen.press("f").wait("focus x?y")
+        screen.press("Y").wait("Copied: ")
+        command = screen.clipboard()
+    assert command.isprintable()
+    words = subprocess.run(["bash", "-c", command.replace("tracepane", r"printf '%s\n'", 1)],
+                           capture_output=True, text=True, check=True).stdout.splitlines()
+    assert tracepane.functions(*words[:3]) == {"x\x01y": (5, 5)}
+    assert words[3:] == ["--function", words[2]]

@@ -128,8 +128,8 @@ static void read_role(void *context)
     ShareFile *file = &self->reader->file;
     const SliceId slice = share_reference(file, SLICE, &self->slices, NO_ID);
     if (slice != NO_ID)
-        column_put(&self->reader->trace->slices.role, slice,
-                   (uint8_t)share_value(share_slice_roles, share_text(file, ROLE)));
+        builder_slice_role(self->reader->builder, slice,
+                           share_value(share_slice_roles, share_text(file, ROLE)));
 }
 
 static void read_slices(ShareReader *reader)
