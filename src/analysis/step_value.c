@@ -201,6 +201,7 @@ const char *sample_state_name(SampleState state)
         [SAMPLE_CPU_WAIT] = "cpu-wait",
         [SAMPLE_STOPPED] = "stopped",
         [SAMPLE_WAIT] = "wait",
+        [SAMPLE_TIMED] = "timed",
     };
     return state < SAMPLE_STATE_COUNT ? names[state] : "";
 }

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "export/destination.h"
 #include "export/moments.h"
+#include "report/units.h"
 
 enum { PROCESSED_VERSION = 49, GECKO_VERSION = 27, MILLISECOND_DIGITS = 6 };
 enum { PHASE_INSTANT, PHASE_INTERVAL, PHASE_START };
@@ -292,6 +293,8 @@ static void write_cell(ThreadWriter *writer, const JsonColumn *column, size_t ro
         fputs(column->read ? "null" : column->constant, writer->file);
     else if (column->spelling == AS_BOOL)
         fputs(value ? "true" : "false", writer->file);
+    else if (column->spelling == AS_WEIGHT && !is_time)
+        fputs(units_exact(value, writer->tree->measures[0].unit).text, writer->file);
     else
         export_decimal(writer->file, value, is_time ? MILLISECOND_DIGITS : 0);
 }
@@ -320,6 +323,7 @@ static void write_tables(ThreadWriter *writer)
         [UNIT_COUNT] = "\"samples\":{\"weightType\":\"samples\",",
         [UNIT_NANOSECONDS] = "\"samples\":{\"weightType\":\"tracing-ms\",",
         [UNIT_BYTES] = "\"samples\":{\"weightType\":\"bytes\",",
+        [UNIT_BILLIONTHS] = "\"samples\":{\"weightType\":\"samples\",",
     };
     number_nodes(writer);
     write_table(writer, samples[writer->tree->measures[0].unit], sample_columns,

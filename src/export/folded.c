@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "export/destination.h"
+#include "report/units.h"
 
 /* The format has no escapes, so what a line cannot hold is written as a character that looks like
  * it. */
@@ -84,8 +85,8 @@ static void write_line(const Export *export, const char *frames, NodeId node)
         return;
     fputs(frames, export->file);
     if (tree->compared)
-        fprintf(export->file, " %" PRId64, base);
-    fprintf(export->file, " %" PRId64 "\n", weight);
+        fprintf(export->file, " %s", units_exact(base, tree->measures[1].unit).text);
+    fprintf(export->file, " %s\n", units_exact(weight, tree->measures[0].unit).text);
 }
 
 static bool write_folded(const Export *export, Error *error)

@@ -61,6 +61,7 @@ static bool run_reader(const Format *format, Input *input, uint64_t size, Error 
     if (input->stream && stream_refusal(input->stream))
         read = fail(error, "%s", stream_refusal(input->stream));
     builder->trace->inputs.at[0].format = builder_string(builder, text_of(input->format));
+    builder->trace->inputs.at[0].metrics = builder_metric_names(builder);
     return read;
 }
 

@@ -30,6 +30,7 @@ static void absorb_recording(Absorber *absorber)
         builder_input(into, trace_string(from, input->path), trace_string(from, input->format),
                       input->size);
         column_last(&into->trace->inputs)->indirect = input->indirect;
+        column_last(&into->trace->inputs)->metrics = string(absorber, input->metrics);
     }
     for (size_t i = 0; i < from->warnings.count; i++) {
         const Warning *warning = &from->warnings.at[i];
@@ -214,9 +215,6 @@ static void absorb_metrics_and_facts(Absorber *absorber)
         const Metric *old = &from->metrics.at[i];
         const MetricId id = builder_metric(into, trace_text(from, old->name), old->unit);
         Metric *metric = &into->trace->metrics.at[id];
-        builder_warn(into, WARNING_ERROR, metric->unit != old->unit,
-                     "the inputs measure %s in different units, which were added up",
-                     trace_string(from, old->name));
         metric->flags |= old->flags;
         UPDATE(metric->interval, old->interval, 0);
         column_push(&absorber->metrics, id);

@@ -60,7 +60,7 @@ static void absorb_samples(Absorber *absorber)
     const Samples *old = &absorber->from->samples;
     for (size_t row = 0; row < old->ts.count; row++) {
         const SampleRun *run = &absorber->from->runs.at[absorber->from_state->sample_run.at[row]];
-        const int64_t dur = old->state.at[row] == SAMPLE_WAIT ? old->weight.at[row] : 0;
+        const int64_t dur = sample_lasts(old->state.at[row]) ? old->weight.at[row] : 0;
         if (!keeps_thread(absorber, run->thread) || !keeps_time(absorber, old->ts.at[row], dur))
             continue;
         const Sample sample = {
@@ -74,6 +74,7 @@ static void absorb_samples(Absorber *absorber)
             .cpu = old->cpu.at[row],
             .state = old->state.at[row],
             .lag = OPTIONAL(old->lag, row),
+            .fraction = OPTIONAL(absorber->from_state->fractions, row),
         };
         builder_sample(absorber->into, &sample);
     }

@@ -105,7 +105,7 @@ void builder_include_times(const Trace *trace, TraceFacts *facts)
         if (samples->ts.at[i] == NO_NUMBER)
             continue;
         include_time(facts, samples->ts.at[i]);
-        if (samples->state.at[i] == SAMPLE_WAIT)
+        if (sample_lasts(samples->state.at[i]))
             include_time(facts, samples->ts.at[i] + samples->weight.at[i]);
     }
 }

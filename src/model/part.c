@@ -51,7 +51,8 @@ ColumnSlots part_slots(Part *part)
         &state->name.raw, sizeof *state->name.at \
     }
     const ColumnSlot own[] = { SLOT(warning_kinds), SLOT(shared_hosts),     SLOT(sample_run),
-                               SLOT(tracks),        SLOT(source_locations), SLOT(flows) };
+                               SLOT(tracks),        SLOT(source_locations), SLOT(flows),
+                               SLOT(fractions) };
     ColumnSlots slots = trace_slots(part->builder.trace);
     column_append(&slots, own, COUNT_OF(own));
     return slots;

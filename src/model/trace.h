@@ -24,7 +24,8 @@ typedef struct {
     uint64_t size;
     StringId path;
     StringId format;
-    uint64_t indirect; /* not 0 if another input named it */
+    StringId metrics;  /* see builder_metric_names; 0 if unknown */
+    uint32_t indirect; /* not 0 if another input named it */
 } InputFile;
 
 /* A fact about the recording, such as its host or command line. */

@@ -189,6 +189,7 @@ void report_add_advice(Report *report, const CallTree *tree)
 
 void report_add_tree_advice(Report *report, const CallTree *tree)
 {
+    report_advise_on_inputs(report, tree->profile->trace, tree->measures[0].metric);
     if (!call_tree_has_weight(tree, ROOT_NODE))
         advise_on_emptiness(report, tree);
     else
@@ -196,8 +197,7 @@ void report_add_tree_advice(Report *report, const CallTree *tree)
     advise_on_symbols(report, tree);
     advise_on_mangling(report, tree);
     advise_on_debug_info(report, tree);
-    if (tree->compared && tree->measures[1].scale != 1 && !tree->selection.normalize)
-        report_add_note(report, "the base is in another unit, so it was scaled to the same total");
+    report_advise_on_base(report, tree);
 }
 
 static int64_t weight_of_function(const CallTree *tree, FunctionId function)

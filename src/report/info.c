@@ -118,6 +118,7 @@ static bool build_info(const ReportRequest *request, Report *report, Error *erro
     if (report->tree)
         add_sample_details(report, report->tree);
     add_warnings(request, report, trace);
+    report_advise_on_inputs(report, trace, metric);
     if (report->tree)
         report_advise_on_samples(report, report->tree);
     return true;

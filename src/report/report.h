@@ -75,9 +75,10 @@ void report_add_advice(Report *report, const CallTree *tree);
 /* The same, without the trace's own warnings. */
 void report_add_tree_advice(Report *report, const CallTree *tree);
 
-/* The part of that which is about the inputs: those that the metric leaves out, and all that limits
- * the base of a comparison. */
-void report_advise_on_inputs(Report *report, const CallTree *tree);
+/* The parts of that which name the inputs that a metric leaves out, and all that limits the base of
+ * a comparison. */
+void report_advise_on_inputs(Report *report, const Trace *trace, MetricId metric);
+void report_advise_on_base(Report *report, const CallTree *tree);
 
 /* Only the part of that which is about the samples themselves. */
 void report_advise_on_samples(Report *report, const CallTree *tree);

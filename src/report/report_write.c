@@ -6,6 +6,7 @@
 #include "base/csv.h"
 #include "base/json.h"
 #include "report/report_text.h"
+#include "report/units.h"
 
 enum { FLUSH_BYTES = 1 << 16 };
 
@@ -46,8 +47,9 @@ static void add_text(Buffer *buffer, Text text, OutputFormat format)
         csv_add_text(buffer, text);
 }
 
-static void add_value(Buffer *buffer, CellType type, Cell cell, OutputFormat format)
+static void add_value(Buffer *buffer, const TableColumn *column, Cell cell, OutputFormat format)
 {
+    const CellType type = column->type;
     const bool json = format == OUTPUT_JSON;
     if (cell.missing || (cell_is_real(type) && !isfinite(cell.real)))
         buffer_add(buffer, json ? TEXT("null") : TEXT(""));
@@ -59,6 +61,8 @@ static void add_value(Buffer *buffer, CellType type, Cell cell, OutputFormat for
         buffer_add(buffer, cell.integer ? TEXT("true") : TEXT("false"));
     else if (type == CELL_ADDRESS)
         buffer_printf(buffer, json ? "\"0x%" PRIx64 "\"" : "0x%" PRIx64, (uint64_t)cell.integer);
+    else if (column->unit == UNIT_BILLIONTHS)
+        buffer_printf(buffer, "%s", units_exact(cell.integer, column->unit).text);
     else
         add_integer(buffer, cell.integer);
 }
@@ -82,7 +86,7 @@ static void add_row(Buffer *buffer, const Table *table, size_t row, OutputFormat
         if (format == OUTPUT_JSON)
             buffer_add(buffer, TEXT(": "));
         if (row != NO_ID)
-            add_value(buffer, column->type, table_cell(table, row, i), format);
+            add_value(buffer, column, table_cell(table, row, i), format);
     }
 }
 
@@ -129,7 +133,7 @@ static void write_json(const Report *report, const OutputStyle *style, FILE *fil
         const Fact *fact = &report->facts.at[i];
         if (fact->column.key && !(fact->column.flags & COLUMN_SHOWN_ONLY)) {
             add_key(&buffer, fact->column.key);
-            add_value(&buffer, fact->column.type, fact->cell, OUTPUT_JSON);
+            add_value(&buffer, &fact->column, fact->cell, OUTPUT_JSON);
         }
     }
     for (size_t i = 0; i < report->tables.count; i++) {

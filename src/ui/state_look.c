@@ -18,7 +18,7 @@ static const Look SAMPLE_LOOKS[SAMPLE_STATE_COUNT] = {
     [SAMPLE_DATA_FAULT] = { U'×', ROLE_BLOCKED }, [SAMPLE_KERNEL_FAULT] = { U'×', ROLE_BLOCKED },
     [SAMPLE_LOCK] = { U'×', ROLE_WORSE },         [SAMPLE_SLEEP] = { U'·', ROLE_SLEEPING },
     [SAMPLE_CPU_WAIT] = { U'┄', ROLE_RUNNABLE },  [SAMPLE_STOPPED] = { U'·', ROLE_WARM },
-    [SAMPLE_WAIT] = { U'╍', ROLE_SLEEPING },
+    [SAMPLE_WAIT] = { U'╍', ROLE_SLEEPING },      [SAMPLE_TIMED] = { U'━', ROLE_RUNNING },
 };
 
 static StateLook look_in(const Theme *theme, Look look)

@@ -59,6 +59,9 @@ static void add_weight(GeckoReader *reader, Sample *sample, Text name, Unit unit
 {
     sample->metric = builder_metric(reader->builder, name, unit);
     sample->weight = round_to_int(weight);
+    sample->fraction = 0;
+    if (unit == UNIT_COUNT)
+        sample_set_count(sample, weight);
     Metric *metric = &reader->builder->trace->metrics.at[sample->metric];
     metric->flags |= flags;
     metric->interval = MAX(round_to_int(reader->interval * 1e6), 0);

@@ -30,6 +30,18 @@ static inline FrameStatus take_packet(Cursor *file, Text *packet)
     return FRAME_WHOLE;
 }
 
+/* Most protobufs begin with a list of messages that use the fields 1 and 2, so a payload must also
+ * begin as a message does, and a bundle's CPU must be a number. */
+static bool is_payload(const WireField *payload)
+{
+    Cursor message = wire_message(payload->bytes);
+    WireField field;
+    for (int i = 0; i < FIELDS_TO_JUDGE && wire_next(&message, &field); i++)
+        if (payload->number == PACKET_FTRACE && field.number == 1 && field.type != WIRE_VARINT)
+            return false;
+    return payload->type == WIRE_BYTES && !message.failed;
+}
+
 /* Whether the packet has some field that Perfetto's have, and none of the wrong type. */
 static bool has_known_shape(Text packet)
 {
@@ -49,6 +61,10 @@ static bool has_known_shape(Text packet)
             break;
         case PACKET_FTRACE:
         case PACKET_PROCESS_TREE:
+            if (!is_payload(&field))
+                return false;
+            known = true;
+            break;
         case PACKET_CLOCK_SNAPSHOT:
         case PACKET_TRACK_EVENT:
         case PACKET_INTERNED:

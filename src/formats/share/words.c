@@ -9,9 +9,8 @@ const ShareWord share_architectures[] = {
 };
 
 const ShareWord share_units[] = {
-    { "count", UNIT_COUNT },
-    { "nanoseconds", UNIT_NANOSECONDS },
-    { "bytes", UNIT_BYTES },
+    { "count", UNIT_COUNT }, { "nanoseconds", UNIT_NANOSECONDS },
+    { "bytes", UNIT_BYTES }, { "billionths", UNIT_BILLIONTHS },
     { NULL, UNIT_COUNT },
 };
 
@@ -44,6 +43,7 @@ const ShareWord share_sample_states[] = {
     { "cpu_wait", SAMPLE_CPU_WAIT },
     { "stopped", SAMPLE_STOPPED },
     { "wait", SAMPLE_WAIT },
+    { "timed", SAMPLE_TIMED },
     { NULL, SAMPLE_USER },
 };
 
