@@ -152,12 +152,12 @@ def test_addresses_find_their_libraries_in_any_order(tracepane, tmp_path):
 
 def test_processes_as_strings_and_nested_too_deeply(tracepane, tmp_path):
     profile = raw([(["main"], 0, 0)])
-    for depth in range(11):
+    for depth in range(8):
         profile = {**raw([(["main"], 0, 0)]), "processes": [
-            json.dumps(profile) if depth == 10 else profile]}
-    path = save(tmp_path, profile)
-    assert tracepane.functions(path)["main"] == (9, 9)
-    assert "processes nested too deeply were skipped" in tracepane.warnings(path)
+            json.dumps(profile) if depth == 7 else profile]}
+    assert tracepane.functions(save(tmp_path, profile))["main"] == (9, 9)
+    deeper = save(tmp_path, {**raw([(["main"], 0, 0)]), "processes": [profile]})
+    assert "nested too deeply" in tracepane.error("report", "info", deeper)
 
 
 def test_the_age_of_a_thread_without_an_event_loop_is_no_lag(tracepane, tmp_path):
