@@ -23,7 +23,7 @@ static uint64_t read_options(Cursor *attr)
 
 void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
 {
-    enum { WAKEUP_TO_CONFIG2 = 24, CLOCK_TO_AUX_WATERMARK = 16 };
+    enum { WAKEUP_TO_CONFIG2 = 24, REGISTERS_TO_AUX_WATERMARK = 12 };
     PerfEvent event = { .type = cursor_u32(&attr), .metric = NO_ID, .whole = NO_ID };
     cursor_skip(&attr, sizeof(uint32_t));
     event.config = cursor_u64(&attr);
@@ -34,11 +34,10 @@ void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
     cursor_skip(&attr, WAKEUP_TO_CONFIG2);
     event.branch_type = cursor_u64(&attr);
     event.register_mask = cursor_u64(&attr);
-    cursor_skip(&attr, sizeof(uint32_t));
-    event.is_monotonic =
-        event.options & ATTR_USE_CLOCK_ID && cursor_u32(&attr) == CLOCK_ID_MONOTONIC;
     event.stack_size = cursor_u32(&attr);
-    cursor_skip(&attr, CLOCK_TO_AUX_WATERMARK);
+    const uint32_t clock = cursor_u32(&attr);
+    event.is_monotonic = event.options & ATTR_USE_CLOCK_ID && clock == CLOCK_ID_MONOTONIC;
+    cursor_skip(&attr, REGISTERS_TO_AUX_WATERMARK);
     event.max_frames = cursor_u16(&attr);
 
     while (cursor_left(&ids) >= WORD)
