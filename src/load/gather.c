@@ -99,11 +99,25 @@ static void read_taken(void *context, void *piece, unsigned worker)
         read_input(reading->input, batch->limit, sieve, &batch->options, &reading->error);
 }
 
+/* A sieve judges by the input's own times, so it was wrong if they move to another's clock. */
+static void undo_sieve_if_shifted(const Batch *batch, Reading *reading)
+{
+    const Gathering *gathering = batch->gathering;
+    if (!gathering->cut || !reading->builder || !reading->input->stamp ||
+        !time_base_shift(&gathering->bounds, &reading->builder->trace->facts))
+        return;
+    builder_free(reading->builder);
+    reading->sieve = gathering->sieve;
+    reading->builder =
+        read_input(reading->input, batch->limit, NULL, &batch->options, &reading->error);
+}
+
 static bool add_reading(void *context, void *piece)
 {
     Batch *batch = context;
     Gathering *gathering = batch->gathering;
     Reading *reading = piece;
+    undo_sieve_if_shifted(batch, reading);
     if (!reading->builder) {
         gathering->last_refusal = reading->error;
         batch->failed = reading->input->named;

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "model/builder_state.h"
 #include "model/cut.h"
+#include "model/hashed_names.h"
 
 /* Messages can quote the input, so their number needs a bound. */
 enum { MAX_WARNINGS = 1000 };
@@ -207,6 +208,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     map_free(&builder->state->stacks);
     builder_settle_fractions(builder);
     builder_sort_samples(builder, jobs);
+    builder_resolve_hashes(builder);
     builder_nest_slices(builder, jobs);
     builder_bind_flows(builder, jobs);
     builder_sort_events(builder, jobs);
