@@ -144,13 +144,26 @@ static void count_omissions(Recording *recording, const PerfRecord *record)
     }
 }
 
+/* Our recorder samples every context switch, whatever the rate. */
+static const char *fewer_samples(const PerfHeader *header)
+{
+    const PerfEvents *events = &header->events;
+    const PerfEvent *last = events->list.count > 1 ? column_last(&events->list) : NULL;
+    if (header->is_tracepane && last && last->type == EVENT_SOFTWARE &&
+        last->config == SOFTWARE_CONTEXT_SWITCHES && last->period == 1)
+        return "--waits times, a lower rate";
+    if (events->list.count && !(events->list.at[0].options & ATTR_FREQUENCY))
+        return "a higher -c";
+    return header->is_simpleperf ? "a lower -f" : "a lower -F";
+}
+
 static void report_damage(Recording *recording, const PerfRecords *records)
 {
     Builder *builder = recording->input->builder;
     builder_warn(builder, WARNING_LOSS, MAX(recording->lost_as_told, recording->lost_in_all),
                  "records were lost because the recorder fell behind: "
-                 "record with a lower %s or a larger -m",
-                 recording->header.is_simpleperf ? "-f" : "-F");
+                 "record with %s or a larger -m",
+                 fewer_samples(&recording->header));
     if (records->codec_error.message[0])
         builder_warn(builder, WARNING_ERROR, 1, "compressed records are missing: %s",
                      records->codec_error.message);
