@@ -415,7 +415,11 @@ static void survey_lines(DebugInfo *info, Unit *unit)
         const Range sequence = lines->sequences.at[i];
         const uint32_t *rows = &lines->sequence_starts.at[sequence.value];
         for (uint32_t row = rows[0]; row < rows[1]; row++) {
-            debug_info_frames(info, sequence.start + lines->rows.at[row].offset, &frames);
+            const uint64_t address = sequence.start + lines->rows.at[row].offset;
+            const Symbol *host = symbol_table_find(info->symbols, address);
+            if (host && host->start == address)
+                continue; /* clang may count a prologue to the call that follows it */
+            debug_info_frames(info, address, &frames);
             for (size_t frame = 0; frame < frames.count; frame++)
                 widen_span(info, &frames.at[frame]);
         }
@@ -426,13 +430,15 @@ static void survey_lines(DebugInfo *info, Unit *unit)
 /* For a function that does not declare its place. `frame` is its own at some address. */
 static Definition infer_definition(DebugInfo *info, Unit *unit, const DebugFrame *frame)
 {
-    const Definition somewhere = { .file = frame->file };
-    if (!frame->name || !has_scopes(unit) || text_starts(text_of(frame->name), "_Z"))
-        return somewhere;
-    if (!unit->surveyed)
+    if (frame->name && !unit->surveyed)
         survey_lines(info, unit);
     const uint32_t span = map_get(&info->span_by_origin, frame->origin, 0);
-    return span == NO_ID ? somewhere : info->spans.at[span];
+    const Definition found = span != NO_ID
+                                 ? info->spans.at[span]
+                                 : (Definition){ frame->file, frame->line, frame->line, false };
+    const bool is_once_a_file =
+        !frame->name || !has_scopes(unit) || text_starts(text_of(frame->name), "_Z");
+    return is_once_a_file ? (Definition){ .file = found.file } : found;
 }
 
 static bool has_unique_name(Dwarf_Die *die)
