@@ -46,8 +46,19 @@ static void on_fault(int number, siginfo_t *fault, void *context)
                   "open the trace again");
 }
 
+static void lock_guards(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_guards(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
 static void install(void)
 {
+    pthread_atfork(lock_guards, unlock_guards, unlock_guards); /* a child writes the cache */
     page_size = (size_t)sysconf(_SC_PAGESIZE);
     sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO },
               &earlier);
@@ -70,7 +81,7 @@ static Guard *find(uintptr_t start)
 void mapping_guard(Text bytes)
 {
     mapping_catch_faults();
-    pthread_mutex_lock(&lock);
+    lock_guards();
     Guard *guard = find(0);
     if (!guard) {
         guard = ALLOC(Guard, 1);
@@ -79,14 +90,14 @@ void mapping_guard(Text bytes)
     }
     guard->size = bytes.size;
     guard->start = (uintptr_t)bytes.at;
-    pthread_mutex_unlock(&lock);
+    unlock_guards();
 }
 
 void mapping_unguard(const void *start)
 {
-    pthread_mutex_lock(&lock);
+    lock_guards();
     Guard *guard = find((uintptr_t)start);
     if (guard)
         guard->start = 0;
-    pthread_mutex_unlock(&lock);
+    unlock_guards();
 }

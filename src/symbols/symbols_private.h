@@ -35,6 +35,9 @@ static inline void symbols_unlock_image(Image *image)
     pthread_mutex_unlock(&image->lock);
 }
 
+/* Fills `function_of`. */
+void symbols_name_locations(Symbols *symbols);
+
 /* Appends a symbol's name as it is shown. */
 void symbols_add_name(Buffer *buffer, const Symbol *symbol);
 

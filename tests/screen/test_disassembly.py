@@ -90,6 +90,16 @@ def test_a_binary_that_changes_under_the_browser(tracepane, tmp_path, kiln, fate
                                 "cut, with a copy": "imull"}[fate])
 
 
+def test_a_dwo_file_that_is_emptied_under_the_browser(tracepane, tmp_path):
+    tracepane.needs("capstone")
+    kiln = compile_into(tmp_path / "build", "-gsplit-dwarf")
+    with Terminal(tracepane, kiln.record([kiln.at("fire", "mul")]), size=(160, 48)) as screen:
+        screen.wait("Call tree", "glow")
+        next(kiln.path.parent.glob("*.dwo")).write_bytes(b"")
+        screen.press("g").wait_cursor("fire")
+        screen.press("A").wait("mul")
+
+
 def test_a_cache_entry_that_is_emptied_under_the_browser(tracepane, tmp_path, kiln):
     path = record(kiln)
     tracepane.run("index", path)
