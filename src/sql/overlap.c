@@ -1,15 +1,15 @@
 /* Finds `t.ts + t.dur` as a side of a comparison, and lets SQLite check each replacement.
  *
  * The hidden column compares as the sum does, except with an operand of TEXT affinity, which turns
- * only the sum into text. Any name may have that affinity. So a comparison with a name stays, and
- * gains one on the hidden column that follows from it. */
+ * only the sum into text. Any name but that of one of our integer columns may have that affinity. A
+ * comparison with such a name stays, and gains one on the hidden column that follows from it. */
 #include "sql/overlap.h"
 
 #include "sql/comparison.h"
 #include "sql/edit.h"
 #include "sql/schema.h"
 
-/* Each costs one more preparation of the statement. */
+/* Each costs a few more preparations of the statement. */
 enum { MAX_ATTEMPTS = 32 };
 
 /* Whether the operand is just the sum. `*table` is then what both names begin with. */
@@ -25,9 +25,10 @@ static bool is_sum(SqlOperand operand, Text *table)
            text_equal(left.table, right.table) && rest.size == 0;
 }
 
-/* How often a statement names these columns of tables that have the hidden one. */
+/* How often a statement names columns of our tables. */
 typedef struct {
-    size_t ts, dur;
+    size_t ts, dur; /* of those that have the hidden column */
+    size_t integers;
 } Reads;
 
 static int count_read(void *context, int action, const char *table, const char *column,
@@ -35,9 +36,14 @@ static int count_read(void *context, int action, const char *table, const char *
 {
     (void)database, (void)view;
     const SqlSchema *schema = action == SQLITE_READ ? sql_schema_find(text_of(table)) : NULL;
-    if (schema && sql_schema_find_column(schema, TEXT(SQL_END_COLUMN)) != NO_ID) {
-        ((Reads *)context)->ts += strcmp(column, "ts") == 0;
-        ((Reads *)context)->dur += strcmp(column, "dur") == 0;
+    if (!schema)
+        return SQLITE_OK;
+    Reads *reads = context;
+    const size_t index = sql_schema_find_column(schema, text_of(column));
+    reads->integers += index != NO_ID && sql_schema_column(schema, index)->type == SQL_INTEGER;
+    if (sql_schema_find_column(schema, TEXT(SQL_END_COLUMN)) != NO_ID) {
+        reads->ts += strcmp(column, "ts") == 0;
+        reads->dur += strcmp(column, "dur") == 0;
     }
     return SQLITE_OK;
 }
@@ -61,18 +67,32 @@ typedef struct {
     SqlEdit edit;
 } Rewrite;
 
+/* Those of the original with one part replaced; or, if that is not valid, unchanged. */
+static Reads reads_with(const Rewrite *rewrite, Text part, const char *replacement)
+{
+    char *sql = alloc_printf("%.*s %s %s", (int)(part.at - rewrite->original), rewrite->original,
+                             replacement, part.at + part.size);
+    Reads reads = { 0 };
+    const bool is_valid = count_reads(rewrite->connection, sql, &reads);
+    free(sql);
+    return is_valid ? reads : rewrite->reads;
+}
+
 /* A name may belong to a subquery, which has no hidden column. Then the statement with `column` is
  * not valid, or that finds a table further out, whose `ts` or `dur` is read as often as before. */
 static bool can_replace(Rewrite *rewrite, Text sum, const char *column)
 {
     if (rewrite->attempts++ == 0)
         count_reads(rewrite->connection, rewrite->original, &rewrite->reads);
-    char *sql = alloc_printf("%.*s %s %s", (int)(sum.at - rewrite->original), rewrite->original,
-                             column, sum.at + sum.size);
-    Reads reads = { 0 };
-    const bool is_valid = count_reads(rewrite->connection, sql, &reads);
-    free(sql);
-    return is_valid && reads.ts < rewrite->reads.ts && reads.dur < rewrite->reads.dur;
+    const Reads reads = reads_with(rewrite, sum, column);
+    return reads.ts < rewrite->reads.ts && reads.dur < rewrite->reads.dur;
+}
+
+static bool may_have_text_affinity(const Rewrite *rewrite, SqlOperand operand)
+{
+    if (operand.kind != OPERAND_COLUMN)
+        return operand.kind == OPERAND_OTHER;
+    return reads_with(rewrite, operand.text, "''").integers >= rewrite->reads.integers;
 }
 
 /* `sign` says how the sum relates to the name. Only text and blobs are at least ''. */
@@ -90,16 +110,18 @@ static void add_consequence(Buffer *sql, const char *column, int sign, Text name
 static void use_column(Rewrite *rewrite, const SqlComparison *comparison, size_t which,
                        const char *column, Buffer *consequences)
 {
-    bool meets_affinity = false;
-    for (size_t i = which ? 0 : 1; i < (which ? 1 : comparison->count); i++) {
-        const SqlOperand other = comparison->operands[i];
-        meets_affinity |= other.kind != OPERAND_EXPRESSION;
-        if (other.kind == OPERAND_COLUMN)
-            add_consequence(consequences, column,
-                            which ? -comparison->signs[which] : comparison->signs[i], other.text);
-    }
-    if (!meets_affinity)
+    const SqlOperand *others = comparison->operands + !which;
+    const size_t count = which ? 1 : comparison->count - 1;
+    bool must_stay = false;
+    for (size_t i = 0; i < count; i++)
+        must_stay |= may_have_text_affinity(rewrite, others[i]);
+    if (!must_stay)
         sql_edit_replace(&rewrite->edit, comparison->operands[which].text, column);
+    for (size_t i = 0; must_stay && i < count; i++)
+        if (others[i].kind == OPERAND_COLUMN)
+            add_consequence(consequences, column,
+                            which ? -comparison->signs[which] : comparison->signs[i + 1],
+                            others[i].text);
 }
 
 static void rewrite_comparison(Rewrite *rewrite, const SqlComparison *comparison)

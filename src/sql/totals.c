@@ -31,8 +31,10 @@ typedef struct {
     const SqlSchema *schema;
     Text rest;
     SqlToken previous;
-    Buffer sql; /* the new statement so far */
-    uint64_t keys;
+    Buffer sql;       /* the new statement so far */
+    uint64_t keys;    /* a bit for each column that is named outside WHERE */
+    uint64_t filters; /* and for each that is named up to its end */
+    uint64_t records; /* see merge.h */
     bool has_total;
 } Rewrite;
 
@@ -56,6 +58,13 @@ static SqlToken unquoted(SqlToken token)
     return token;
 }
 
+/* 0 if there is no such column. */
+static uint64_t column_bit(const SqlSchema *schema, Text name)
+{
+    const size_t index = sql_schema_find_column(schema, name);
+    return index == NO_ID ? 0 : UINT64_C(1) << index;
+}
+
 static bool take_total(Rewrite *rewrite)
 {
     Text rest = rewrite->rest;
@@ -67,9 +76,7 @@ static bool take_total(Rewrite *rewrite)
         if (sql_token_is(function, totals[i].function) &&
             sql_token_is(argument, totals[i].argument)) {
             buffer_printf(&rewrite->sql, " %s ", totals[i].replacement);
-            if (totals[i].record)
-                rewrite->keys |= UINT64_C(1) << sql_schema_find_column(rewrite->schema,
-                                                                       text_of(totals[i].record));
+            rewrite->records |= column_bit(rewrite->schema, text_of(totals[i].record));
             rewrite->rest = rest;
             rewrite->previous = closing;
             return rewrite->has_total = true;
@@ -168,13 +175,57 @@ static bool take_statement(Rewrite *rewrite, size_t *end_of_conditions)
     while (!sql_token_is(sql_token_peek(rewrite->rest), "from"))
         if (!take_term(rewrite))
             return false;
+    const uint64_t shown = rewrite->keys;
     if (!take_source(rewrite))
         return false;
+    rewrite->filters = rewrite->keys;
+    rewrite->keys = shown;
     *end_of_conditions = rewrite->sql.count;
     while (sql_token_peek(rewrite->rest).kind != TOKEN_END)
         if (!take_term(rewrite))
             return false;
     return rewrite->has_total;
+}
+
+/* Takes an item of a list off `rest`. False if it was the last. */
+static bool skip_item(Text *rest)
+{
+    SqlToken token;
+    while (!ends_clause(token = sql_token_next(rest), ", from " LATER_CLAUSES))
+        if (sql_token_is(token, "("))
+            sql_token_close(rest);
+    return sql_token_is(token, ",");
+}
+
+/* The columns that are whole terms of GROUP BY, by name or by their position in the result. */
+static uint64_t grouped_columns(const SqlSchema *schema, Text sql)
+{
+    sql_token_next(&sql);
+    Text terms = sql;
+    while (!ends_clause(sql_token_next(&terms), "group"))
+        continue;
+    uint64_t columns = 0;
+    for (bool more = sql_token_next(&terms).kind; more; more = skip_item(&terms)) {
+        Text rest = terms;
+        int64_t position;
+        if (text_to_int(sql_token_next(&rest).text, &position) &&
+            ends_clause(sql_token_peek(rest), ", " LATER_CLAUSES))
+            for (rest = sql; position > 1 && skip_item(&rest); position--)
+                continue;
+        else
+            rest = terms;
+        const SqlToken name = sql_token_column(&rest).name;
+        if (ends_clause(sql_token_peek(rest), ", as from " LATER_CLAUSES))
+            columns |= column_bit(schema, name.text);
+    }
+    return columns;
+}
+
+/* Which row of a group is shown matters only to a column that may differ within it. */
+static uint64_t merge_keys(const Rewrite *rewrite, Text sql)
+{
+    const bool shows_row = rewrite->keys & ~grouped_columns(rewrite->schema, sql);
+    return rewrite->keys | rewrite->filters | (shows_row ? rewrite->records : 0);
 }
 
 /* The table after the first FROM, if it can merge rows. */
@@ -198,8 +249,9 @@ sqlite3_stmt *sql_totals_rewrite(sqlite3_stmt *original, const SqlRoutines *rout
     sqlite3_stmt *statement = NULL;
     size_t split;
     if (rewrite.schema && take_statement(&rewrite, &split)) {
-        char *sql = alloc_printf("%.*s" SQL_MERGE_COLUMN " = %llu %s", (int)split, rewrite.sql.at,
-                                 (unsigned long long)rewrite.keys, rewrite.sql.at + split);
+        char *sql =
+            alloc_printf("%.*s" SQL_MERGE_COLUMN " = %llu %s", (int)split, rewrite.sql.at,
+                         (unsigned long long)merge_keys(&rewrite, text), rewrite.sql.at + split);
         sqlite3_prepare_v2(sqlite3_db_handle(original), sql, -1, &statement, NULL);
         free(sql);
     }

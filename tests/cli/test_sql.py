@@ -1,4 +1,4 @@
-"""`tracepane query`: the tables, the dialect, the output, and the planner against plain SQLite."""
+"""`tracepane query`: the tables, the dialect, the output, and span joins."""
 
 import json
 import random
@@ -229,103 +229,6 @@ def test_a_replacement_that_fails_keeps_the_table(tracepane, shop):
         assert tracepane.sql(shop, attach + "SELECT n FROM t") == [[1]]
 
 
-def random_trace(path, generator, count):
-    events = []
-    for _ in range(count):
-        start, length = generator.randrange(3000), generator.choice([0, 1, 5, 40, 2000])
-        fields = {"cat": "odd"} if generator.random() < 0.3 else {}
-        events.append(complete(generator.choice(["a", "A", "b", "ab", "5"]), start / 1000,
-                               length / 1000, tid=generator.randrange(4), **fields))
-    return write_chrome(path, [*events, event("B", "open", 1, tid=9)])
-
-
-def random_condition(generator):
-    number = generator.choice([
-        generator.randrange(-2, 6), generator.randrange(3000), "2.5", "40.0", "'5'", "'x'", "NULL",
-        "1e30", "-1e30", "9223372036854775807", "-9223372036854775808"])
-    column = generator.choice(["id", "ts", "dur", "depth", "parent_id", "track_id", "thread_ts"])
-    text = generator.choice(["'a'", "'b'", "'odd'", "'absent'", "''", "5", "NULL"])
-    return generator.choice([
-        f"{column} {generator.choice(['=', '<', '<=', '>', '>=', '!='])} {number}",
-        f"{column} IN ({number}, 1, 40)",
-        f"ts + dur > {generator.randrange(3000)}",
-        f"{generator.choice(['name', 'category'])} = {text}",
-        f"name IN ({text}, 'ab')",
-        f"name = {text} COLLATE NOCASE",
-        f"name {generator.choice(['LIKE', 'NOT LIKE'])} 'a%'",
-        "name GLOB '*b'",
-        f"(depth = 1 OR name = {text})",
-    ])
-
-
-def compare_with_plain_table(tracepane, path, queries):
-    copy = ("CREATE TABLE plain (id INTEGER, ts INTEGER, dur INTEGER, track_id INTEGER, "
-            "category TEXT, name TEXT, depth INTEGER, parent_id INTEGER, arg_set_id INTEGER, "
-            "thread_ts INTEGER, thread_dur INTEGER); INSERT INTO plain SELECT * FROM slice")
-    ours = results(tracepane, path, [query.replace("$", "slice") for query in queries])
-    plain = results(tracepane, path, [copy, *(query.replace("$", "plain") for query in queries)])
-    assert len(ours) == len(plain) == len(queries)
-    for query, got, want in zip(queries, ours, plain):
-        assert got == want, query
-    return ours
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_conditions_and_orders_agree_with_a_plain_table(tracepane, tmp_path, seed):
-    generator = random.Random(seed)
-    path = random_trace(tmp_path / "random.json", generator, 600)
-    queries = []
-    for _ in range(400):
-        conditions = [random_condition(generator) for _ in range(generator.randint(1, 3))]
-        order = generator.choice(["id", "id DESC", "ts, id", "ts DESC, id DESC", "ts DESC, id"])
-        queries.append(f"SELECT id FROM $ WHERE {' AND '.join(conditions)} ORDER BY {order}")
-    answers = compare_with_plain_table(tracepane, path, queries)
-    assert sum(map(bool, answers)) > len(queries) / 4
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_totals_agree_with_a_plain_table(tracepane, tmp_path, seed):
-    generator = random.Random(seed)
-    path = random_trace(tmp_path / "random.json", generator, 600)
-    mergeable = ["count(*)", "sum(dur)", "min(s.dur)", "max(dur)", "round(avg(dur), 3)",
-                 "count(dur) * 2", "max(name)", "count(DISTINCT track_id)", "sum(dur) AS dur"]
-    others = ["sum(depth)", "count(category)", "sum(dur > 0)", "min(ts)", "max(dur, 0) * 0 IS 0",
-              "count(*) FILTER (WHERE dur > 1)", "length(group_concat(name))", 'max("dur")']
-    traps = ["dur > 0", "dur >= 5", "s.dur = 40", "NOT dur > 1", "dur <> 1", "dur > 1 + depth",
-             "depth BETWEEN 0 AND dur > 3", "CASE WHEN 1 AND dur > 1 AND 1 THEN 0 ELSE 1 END",
-             "(1 AND dur > 1 AND 1) = 0", "dur < 5 OR dur > 40", "'dur' > 1", "dur < 1e3 -- end\n"]
-    queries = []
-    for _ in range(400):
-        items = generator.sample(mergeable, 2) + generator.sample(others, generator.random() < 0.2)
-        conditions = [generator.choice([random_condition(generator), *generator.sample(traps, 2)])
-                      for _ in range(generator.randint(0, 2))]
-        key = generator.choice(["", "name", "category, depth", "lower(name)", '"track_id"', "dur"])
-        queries.append(
-            f"SELECT {', '.join(items)} FROM $ s"
-            + (f" WHERE {' AND '.join(conditions)}" if conditions else "")
-            + (f" GROUP BY {key} HAVING count(*) > 1 ORDER BY {key}" if key else ""))
-    answers = compare_with_plain_table(tracepane, path, queries)
-    assert sum(map(bool, answers)) > len(queries) / 2
-
-
-def test_joins_agree_with_a_plain_table(tracepane, tmp_path):
-    path = random_trace(tmp_path / "random.json", random.Random(7), 400)
-    links = [
-        "b.parent_id = a.id",
-        "b.name = a.name AND b.depth = a.depth",
-        "b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts",
-        "b.track_id = a.track_id AND a.ts <= (b.dur + b.ts) AND b.ts <= a.ts",
-        "a.ts BETWEEN b.ts AND b.ts + b.dur",
-        "b.ts + b.dur * 2 > a.ts AND 1 - b.ts + b.dur < a.dur",
-    ]
-    queries = [f"SELECT count(*), sum(a.id * b.id) FROM $ a {join} $ b ON {link}"
-               for link in links for join in ("JOIN", "LEFT JOIN", "CROSS JOIN")]
-    # The inner `s` has no hidden end, and must not be mistaken for the outer one.
-    queries.append("SELECT count(*) FROM $ s WHERE EXISTS "
-                   "(SELECT 1 FROM (SELECT 1 AS ts, 1 AS dur) s WHERE s.ts + s.dur < 3)")
-    assert all(rows[0][0] for rows in compare_with_plain_table(tracepane, path, queries))
-
-
 @pytest.mark.parametrize("kind", ["SPAN_JOIN", "SPAN_LEFT_JOIN", "SPAN_OUTER_JOIN"])
 @pytest.mark.parametrize("partitioned", ["ab", "a", "b", ""])
 def test_span_joins_agree_with_a_count_of_each_nanosecond(tracepane, shop, kind, partitioned):
@@ -370,4 +273,8 @@ def test_large_joins_finish(tracepane, tmp_path):
         "SELECT count(*) FROM slice a CROSS JOIN thread_slice b ON b.track_id = a.track_id "
         "AND b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts WHERE a.depth = 1",
         "SELECT count(DISTINCT name), count(*), sum(dur) FROM slice WHERE depth = 1",
-    ]) == [[[count]], [[count + 1]], [[count + 1]], [[2 * count]], [[count, count, 5000 * count]]]
+        "WITH w AS MATERIALIZED (SELECT ts AS t FROM slice WHERE depth = 1) "
+        "SELECT count(*) FROM w CROSS JOIN slice s ON t BETWEEN s.ts AND s.ts + s.dur",
+        "SELECT count(*) FROM slice a CROSS JOIN slice b ON b.name = upper(a.name) COLLATE NOCASE",
+    ]) == [[[count]], [[count + 1]], [[count + 1]], [[2 * count]], [[count, count, 5000 * count]],
+           [[2 * count]], [[count + 1]]]

@@ -238,8 +238,9 @@ class Generator:
         extremes = self.some(lambda: self.pick(["min", "max"]), 0, 2)
         of = "dur" if source.table.has("dur") else self.name(source)
         items = [self.name(source), "count(*)", *(f"{extreme}({of})" for extreme in extremes)]
+        key = self.pick([self.name(source), "1", f"{items[0]} IS NULL"])
         return Query(f"SELECT {', '.join(items)} FROM {source}"
-                     + f" GROUP BY {self.name(source)}" * self.chance(0.5))
+                     + f" GROUP BY {key}" * self.chance(0.6))
 
     def nested_totals(self) -> Query:
         return Query(self.pick([
