@@ -95,8 +95,9 @@ static void read_taken(void *context, void *piece, unsigned worker)
     Reading *reading = piece;
     reading->sieve = batch->gathering->sieve;
     Sieve *sieve = batch->gathering->cut ? &reading->sieve : NULL;
-    reading->builder =
-        read_input(reading->input, batch->limit, sieve, &batch->options, &reading->error);
+    reading->builder = reading->input->is_copy ? NULL
+                                               : read_input(reading->input, batch->limit, sieve,
+                                                            &batch->options, &reading->error);
 }
 
 /* A sieve judges by the input's own times, so it was wrong if they move to another's clock. */
@@ -118,7 +119,11 @@ static bool add_reading(void *context, void *piece)
     Gathering *gathering = batch->gathering;
     Reading *reading = piece;
     undo_sieve_if_shifted(batch, reading);
-    if (!reading->builder) {
+    if (reading->input->is_copy) {
+        builder_warn(builder_of(gathering), WARNING_NOTE, 1,
+                     "repeats, backups and copies of other inputs were skipped (first: %s)",
+                     reading->input->path);
+    } else if (!reading->builder) {
         gathering->last_refusal = reading->error;
         batch->failed = reading->input->named;
         builder_warn_text(builder_of(gathering), WARNING_ERROR, 1, text_of(reading->error.message));
@@ -137,9 +142,10 @@ static void drop_reading(void *piece)
     builder_free(((Reading *)piece)->builder);
 }
 
+/* A copy is not read, and must take no core from the file before it. */
 static bool is_small(const InputPath *input)
 {
-    return input->stamp && input->size <= SMALL_FILE;
+    return input->stamp && input->size <= SMALL_FILE && !input->is_copy;
 }
 
 bool gather_inputs(Gathering *gathering, const InputPath *inputs, size_t count, uint64_t limit,

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "load/copies.h"
 
-/* Also ends a loop of symbolic links. */
 enum { MAX_DIRECTORY_DEPTH = 4 };
 
 static uint64_t stamp_of(const struct stat *status)
@@ -45,14 +45,39 @@ uint64_t input_stamp(const char *path, unsigned levels)
 /* Indexes that other tools leave beside traces, and our own files in the making. */
 static bool is_companion(const char *path)
 {
-    static const char *const suffixes[] = { ".zindex", ".idx", DRAFT_SUFFIX, CACHE_SUFFIX };
+    static const char *const suffixes[] = { ".zindex", ".idx", "/.DS_Store", DRAFT_SUFFIX,
+                                            CACHE_SUFFIX };
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (text_ends(text_of(path), suffixes[i]))
             return true;
     return false;
 }
 
-static bool add_path(InputList *inputs, const char *path, unsigned depth, Error *error)
+typedef struct {
+    InputList *inputs;
+    InputList copies;
+    Map directories; /* those that were entered */
+} Lister;
+
+static void add_copy(Lister *lister, char *path)
+{
+    column_push(&lister->copies, (InputPath){ .path = path, .is_copy = true, .stamp = 1 });
+}
+
+/* The value that the same file got before; else it gets `value`. */
+static uint32_t enter_file(Map *files, const char *path, uint32_t value)
+{
+    struct stat status;
+    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+        return value;
+    const uint32_t device = (uint32_t)(status.st_dev ^ status.st_dev >> 32);
+    const uint32_t known = map_get(files, status.st_ino, device);
+    if (known == NO_ID)
+        map_put(files, status.st_ino, device, value);
+    return known == NO_ID ? value : known;
+}
+
+static bool add_path(Lister *lister, const char *path, unsigned depth, Error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
     if (!standard_input && !depth && access(path, F_OK) != 0)
@@ -64,30 +89,88 @@ static bool add_path(InputList *inputs, const char *path, unsigned depth, Error 
         if (!standard_input)
             measure(&input, path, MAX_DIRECTORY_DEPTH);
         input.stamp |= !input.named; /* what is no file is skipped, which can be cached */
-        column_push(inputs, input);
+        column_push(lister->inputs, input);
         return true;
     }
 
+    const uint32_t number = (uint32_t)lister->directories.used;
+    if (depth < MAX_DIRECTORY_DEPTH && enter_file(&lister->directories, path, number) != number) {
+        add_copy(lister, alloc_string(path));
+        return true;
+    }
     PathList members = { 0 };
     if (depth == MAX_DIRECTORY_DEPTH || !file_list(path, &members, error)) {
         /* As a file, it will be reported when it cannot be read. */
         if (depth)
-            column_push(inputs, (InputPath){ .path = alloc_string(path), .stamp = 1 });
+            column_push(lister->inputs, (InputPath){ .path = alloc_string(path), .stamp = 1 });
         return depth;
     }
-    for (size_t i = 0; i < members.count; i++)
-        if (!is_companion(members.at[i]))
-            add_path(inputs, members.at[i], depth + 1, error);
+    for (size_t i = 0; i < members.count; i++) {
+        if (is_companion(members.at[i]))
+            continue;
+        if (is_copy_of_neighbour(members.at[i]))
+            add_copy(lister, alloc_string(members.at[i]));
+        else
+            add_path(lister, members.at[i], depth + 1, error);
+    }
     path_list_free(&members);
     return true;
 }
 
-bool input_list_add(InputList *inputs, const char *path, Error *error)
+static bool add_named(Lister *lister, const char *path, Error *error)
 {
-    const size_t before = inputs->count;
-    if (!add_path(inputs, path, 0, error))
+    const size_t before = lister->inputs->count + lister->copies.count;
+    if (!add_path(lister, path, 0, error))
         return fail(error, "%s: %s", path, error->message);
-    return inputs->count > before || fail(error, "%s: the directory holds no files", path);
+    return lister->inputs->count + lister->copies.count > before ||
+           fail(error, "%s: the directory holds no files", path);
+}
+
+static bool is_link(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+/* A file keeps its first place, and its own name rather than that of a link. */
+static void drop_repeats(Lister *lister)
+{
+    InputList *inputs = lister->inputs;
+    Map files = { 0 };
+    uint32_t kept = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        InputPath input = inputs->at[i];
+        const uint32_t place = enter_file(&files, input.path, kept);
+        if (place == kept) {
+            inputs->at[kept++] = input;
+            continue;
+        }
+        InputPath *first = &inputs->at[place];
+        first->named |= input.named;
+        if (is_link(first->path) && strcmp(input.path, "-") != 0) {
+            add_copy(lister, first->path);
+            first->path = input.path;
+        } else {
+            add_copy(lister, input.path);
+        }
+    }
+    inputs->count = kept;
+    map_free(&files);
+}
+
+bool input_list_make(InputList *inputs, const char *const *paths, size_t count, Error *error)
+{
+    Lister lister = { .inputs = inputs };
+    bool good = true;
+    for (size_t i = 0; i < count && good; i++)
+        good = add_named(&lister, paths[i], error);
+    if (good && !inputs->count)
+        good = fail(error, "%s: the directory holds no files", paths[0]);
+    drop_repeats(&lister);
+    column_append(inputs, lister.copies.at, lister.copies.count);
+    column_free(&lister.copies);
+    map_free(&lister.directories);
+    return good;
 }
 
 uint64_t inputs_size(const InputPath *inputs, size_t count)

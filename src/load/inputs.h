@@ -8,14 +8,16 @@ typedef struct {
     char *path;
     const Format *directory_format; /* if the input is a directory as a whole */
     bool named;                     /* by the user, rather than found in a directory */
+    bool is_copy;                   /* of another input; it is not read */
     uint64_t size;                  /* 0 if unknown */
     uint64_t stamp;                 /* changes whenever the contents may have; 0 for a pipe */
 } InputPath;
 
 typedef COLUMN(InputPath) InputList;
 
-/* Appends `path`, or what lies below it in natural order. Fails if that is nothing. */
-bool input_list_add(InputList *inputs, const char *path, Error *error);
+/* Lists each path, or what lies below it in natural order, and fails if that is nothing. Copies
+ * come last: a file that is listed again under any name, and a backup found beside its original. */
+bool input_list_make(InputList *inputs, const char *const *paths, size_t count, Error *error);
 void input_list_free(InputList *inputs);
 
 /* Their stored bytes. */

@@ -23,14 +23,6 @@ static double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static bool list_inputs(InputList *inputs, const char *const *paths, size_t count, Error *error)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!input_list_add(inputs, paths[i], error))
-            return false;
-    return true;
-}
-
 static void expect_bytes(const LoadOptions *options, uint64_t bytes)
 {
     if (options->progress)
@@ -113,8 +105,8 @@ static Trace *build_trace(const Cache *cache, Error *error)
     Trace *trace = builder_finish(builder, options->jobs);
     if (trace_check_sums(trace, error))
         return trace;
-    fail(error, "%s%s: %s", inputs->at[0].path, inputs->count > 1 ? " and the other inputs" : "",
-         error->message);
+    fail(error, "%s%s: %s", inputs->at[0].path,
+         trace->inputs.count > 1 ? " and the other inputs" : "", error->message);
     trace_free(trace);
     return NULL;
 }
@@ -124,7 +116,7 @@ Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *opt
     const double start = seconds_now();
     InputList inputs = { 0 };
     Trace *trace = NULL;
-    if (list_inputs(&inputs, paths, count, error)) {
+    if (input_list_make(&inputs, paths, count, error)) {
         Cache cache = cache_open(&inputs, options);
         trace = cache_find_trace(&cache);
         if (!trace && (trace = build_trace(&cache, error)) &&
@@ -136,9 +128,16 @@ Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *opt
     return trace;
 }
 
+static size_t count_files(const InputPath *inputs, size_t count)
+{
+    while (count && inputs[count - 1].is_copy)
+        count--;
+    return count;
+}
+
 static bool index_whole(const Cache *cache, Indexed *indexed, Error *error)
 {
-    indexed->files = cache->inputs->count;
+    indexed->files = count_files(cache->inputs->at, cache->inputs->count);
     Trace *trace = cache_find_trace(cache);
     indexed->was_there = trace;
     const bool stored =
@@ -152,14 +151,14 @@ static bool index_shard(const Cache *cache, Shard shard, Indexed *indexed, Error
     size_t first, end;
     cache_shard_bounds(cache, shard, &first, &end);
     const InputPath *inputs = cache->inputs->at + first;
-    indexed->files = end - first;
+    indexed->files = count_files(inputs, end - first);
     Part *part = cache_find_shard(cache, shard);
     indexed->was_there = part;
     bool stored = part;
     if (!part) {
-        expect_bytes(cache->options, inputs_size(inputs, indexed->files));
+        expect_bytes(cache->options, inputs_size(inputs, end - first));
         Gathering gathering = { .options = cache->options };
-        stored = gather_inputs(&gathering, inputs, indexed->files, UINT64_MAX, error) &&
+        stored = gather_inputs(&gathering, inputs, end - first, UINT64_MAX, error) &&
                  (!progress_cancelled(cache->options->progress) || fail(error, "cancelled"));
         part = part_from_builder(gathering.builder ? gathering.builder : builder_new());
         stored = stored && cache_store_shard(cache, shard, part, error);
@@ -173,7 +172,7 @@ bool load_index(const char *const *paths, size_t count, const LoadOptions *optio
 {
     *indexed = (Indexed){ 0 };
     InputList inputs = { 0 };
-    bool stored = list_inputs(&inputs, paths, count, error);
+    bool stored = input_list_make(&inputs, paths, count, error);
     Cache cache = cache_open(&inputs, options);
     if (stored && !cache.directory)
         stored = fail(error, "%s", cache.why_not.message);

@@ -49,8 +49,10 @@ void builder_input(Builder *builder, const char *path, const char *format, uint6
  * cache. */
 void builder_indirect_input(Builder *builder, const char *path, const char *format);
 
-/* The names of the metrics that have events so far, each followed by a line end. */
+/* The metrics that have events so far, for InputFile.metrics; and the test of a finished trace's
+ * metric against that. */
 StringId builder_metric_names(Builder *builder);
+bool input_has_metric(const Trace *trace, const InputFile *input, MetricId metric);
 
 /* An empty value is ignored. */
 void builder_setting(Builder *builder, const char *key, Text value);
@@ -90,7 +92,7 @@ TrackId builder_new_track(Builder *builder, TrackKind kind, StringId name);
 /* The one track of that kind and name in a process (or in none, with NO_ID), made on first use. */
 TrackId builder_process_track(Builder *builder, ProcessId process, TrackKind kind, StringId name);
 
-/* ---- Code and samples: builder_samples.c ---- */
+/* ---- Code, metrics and samples ---- */
 
 /* Equal values get one id. An object without a name takes the base name of its path. */
 ObjectId builder_object(Builder *builder, Object object);

@@ -1,4 +1,4 @@
-/* Objects, locations, stacks, metrics and samples. */
+/* Objects, locations, stacks and samples. */
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/sort.h"
@@ -98,48 +98,6 @@ StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_
     while (count)
         stack = intern_stack(builder, stack, leaf_first[--count]);
     return stack;
-}
-
-static MetricId intern_metric(Builder *builder, Text name, Unit unit)
-{
-    const StringId key = builder_string(builder, name);
-    MetricId id = map_get(&builder->state->metrics, key, 0);
-    if (id == NO_ID) {
-        id = builder_next_id(builder->trace->metrics.count, "metrics");
-        column_push(&builder->trace->metrics, (Metric){ .name = key, .unit = unit });
-        map_put(&builder->state->metrics, key, 0, id);
-    }
-    return id;
-}
-
-MetricId builder_metric(Builder *builder, Text name, Unit unit)
-{
-    static const char *const suffixes[] = { [UNIT_COUNT] = "count",
-                                            [UNIT_NANOSECONDS] = "time",
-                                            [UNIT_BYTES] = "bytes",
-                                            [UNIT_BILLIONTHS] = "fractions" };
-    MetricId id = intern_metric(builder, name, unit);
-    while (builder->trace->metrics.at[id].unit != unit) {
-        const Text taken = builder_text(builder, builder->trace->metrics.at[id].name);
-        char *other = alloc_printf("%.*s-%s", TEXT_ARG(taken), suffixes[unit]);
-        id = intern_metric(builder, text_of(other), unit);
-        free(other);
-    }
-    return id;
-}
-
-StringId builder_metric_names(Builder *builder)
-{
-    const Trace *trace = builder->trace;
-    Buffer names = { 0 };
-    for (size_t i = 0; i < trace->metrics.count; i++)
-        if (trace->metrics.at[i].count)
-            buffer_printf(&names, "%s\n", builder_text(builder, trace->metrics.at[i].name).at);
-    if (trace->slices.ts.count)
-        buffer_add(&names, TEXT("slices\n"));
-    const StringId id = builder_string(builder, buffer_text(&names));
-    buffer_free(&names);
-    return id;
 }
 
 static uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)

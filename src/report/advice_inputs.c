@@ -1,31 +1,16 @@
 /* Names the inputs that count for less than it seems: those left out, and a doubtful base. */
 #include "analysis/comparison.h"
+#include "model/builder.h"
 #include "report/report.h"
 
 enum { INPUTS_NAMED = 3 };
 
-static bool has_metric(const Trace *trace, const InputFile *input, const Metric *metric)
-{
-    const Text wanted =
-        metric->flags & METRIC_SLICES ? TEXT("slices") : trace_text(trace, metric->name);
-    for (Text names = trace_text(trace, input->metrics); names.size;)
-        if (text_equal(text_split(&names, '\n'), wanted))
-            return true;
-    return false;
-}
-
-/* The first of an input's metrics that is still in the trace, or NULL. */
+/* The first metric that an input has, or NULL. */
 static const char *own_metric(const Trace *trace, const InputFile *input)
 {
-    for (Text names = trace_text(trace, input->metrics); names.size;) {
-        const Text name = text_split(&names, '\n');
-        for (size_t i = 0; i < trace->metrics.count; i++) {
-            const Metric *metric = &trace->metrics.at[i];
-            if (metric->flags & METRIC_SLICES ? text_is(name, "slices")
-                                              : text_equal(name, trace_text(trace, metric->name)))
-                return trace_string(trace, metric->name);
-        }
-    }
+    for (MetricId id = 0; id < trace->metrics.count; id++)
+        if (input_has_metric(trace, input, id))
+            return trace_string(trace, trace->metrics.at[id].name);
     return NULL;
 }
 
@@ -33,12 +18,11 @@ void report_advise_on_inputs(Report *report, const Trace *trace, MetricId id)
 {
     if (id == NO_ID || !trace->metrics.at[id].count)
         return;
-    const Metric *metric = &trace->metrics.at[id];
-    const char *name = trace_string(trace, metric->name);
+    const char *name = trace_string(trace, trace->metrics.at[id].name);
     size_t left_out = 0;
     for (size_t i = 0; trace->inputs.count > 1 && i < trace->inputs.count; i++) {
         const InputFile *input = &trace->inputs.at[i];
-        const char *own = has_metric(trace, input, metric) ? NULL : own_metric(trace, input);
+        const char *own = input_has_metric(trace, input, id) ? NULL : own_metric(trace, input);
         if (own && left_out++ < INPUTS_NAMED)
             report_add_note(report, "%s is left out, as it has no %s: --metric %s shows it",
                             trace_string(trace, input->path), name, own);
@@ -69,7 +53,10 @@ void report_advise_on_base(Report *report, const CallTree *tree)
     if (!tree->compared)
         return;
     const Measure *new = &tree->measures[SIDE_NEW], *base = &tree->measures[SIDE_BASE];
-    repeat_own_advice(report, tree);
+    if (weight_is_zero(base->sum) && !weight_is_zero(base->whole))
+        report_add_note(report, "the base has nothing in this selection");
+    else
+        repeat_own_advice(report, tree);
     if (base->is_normalized && !tree->selection.normalize)
         report_add_note(report, "the base is in another unit, so it was scaled to the same total");
     else if (new->metric != NO_ID && base->metric != NO_ID && !text_equal(new->name, base->name))

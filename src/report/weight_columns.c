@@ -198,8 +198,9 @@ Cell weight_columns_cell(const WeightColumns *columns, size_t column, const Weig
     case COUNT: return INTEGER_CELL(weights[what->measure].count);
     case CHANGE: return INTEGER_CELL(change);
     case GROWTH:
-        return value || change ? REAL_CELL(units_growth_of(change, weights[SIDE_BASE].value))
-                               : MISSING_CELL;
+        return weights[SIDE_BASE].value || (change && !total[SIDE_BASE].value)
+                   ? REAL_CELL(units_growth_of(change, weights[SIDE_BASE].value))
+                   : MISSING_CELL;
     case NOISE: return INTEGER_CELL(change_is_noise(tree, weights));
     case NOISE_MARK:
         return TEXT_CELL(change && change_is_noise(tree, weights) ? TEXT("~") : TEXT(""));

@@ -62,6 +62,66 @@ def test_fail_above(tracepane, pair):
     assert "blur grew" in run(3, "30%", "--normalize").stderr
 
 
+def refusal(tracepane, *args):
+    return tracepane.error("report", "functions", *args, "--fail-above", "500%")
+
+
+@pytest.mark.parametrize(
+    "flags, cause",
+    [
+        ("--focus typo", "--focus typo selects nothing on either side"),
+        ("--thread typo", "--thread typo selects nothing"),
+        ("--with main --filter typo", "--filter typo selects nothing"),
+        ("--leaf draw --leaf typo", "--leaf typo selects nothing"),
+        ("--focus draw --with parse", "--with parse selects nothing"),
+        ("--with draw --with parse", "--with parse leaves nothing of the new side"),
+        ("--focus blur", "--focus blur leaves nothing of the base"),
+        ("--focus cache --normalize", "--focus cache leaves nothing of the new side"),
+    ],
+)
+def test_the_gate_fails_when_a_step_selects_nothing(tracepane, pair, flags, cause):
+    assert cause in refusal(tracepane, *pair, *flags.split())
+
+
+@pytest.mark.parametrize(
+    "text, cause", [("main 0\n", "has no samples"), ("main;draw 9\nmain;pa", "not read whole")]
+)
+def test_the_gate_fails_on_an_empty_or_cut_off_side(tracepane, pair, tmp_path, text, cause):
+    (tmp_path / "bad").write_text(text)
+    line = refusal(tracepane, "bad", "--base", pair[0])
+    assert "the new side" in line and cause in line
+    line = refusal(tracepane, pair[0], "--base", "bad")
+    assert "the base" in line and cause in line
+
+
+def test_the_gate_fails_on_an_empty_range(tracepane, tmp_path):
+    path = write_chrome(tmp_path / "trace.json", [complete("a", 0, 10), complete("a", 90, 10)])
+    line = refusal(tracepane, path, "--time", "..10us", "--base-time", "20us..30us")
+    assert "--base-time 20us..30us leaves nothing" in line
+
+
+def test_growth_from_nothing_is_new(tracepane, pair):
+    text = tracepane.text("report", "functions", *pair, "--focus", "blur")
+    assert "change: +690 (new)" in text and text.split().count("new") == 1
+    growths = {row["name"]: row["growth"] for row in tracepane.rows("functions", *pair)}
+    assert (growths["blur"], growths["cache"], growths["parse"]) == (None, -1, 0.02)
+
+
+def test_a_small_growth_is_not_rounded_away(tracepane, tmp_path):
+    (tmp_path / "old").write_text("main 100000\n")
+    (tmp_path / "new").write_text("main 100002\n")
+    done = tracepane.run("report", "tree", "new", "--base", "old", "--fail-above", "0", status=3)
+    assert "(+0.002%" in done.stdout and "grew by 0.002%" in done.stderr
+
+
+def test_doubts_about_the_base_are_named(tracepane, tmp_path):
+    data = tracepane.data / "server.data"
+    alone = tracepane.report("functions", data)["notes"]
+    assert any("unnamed code" in note for note in alone)
+    notes = tracepane.report("functions", tracepane.data / "build.folded", "--base", data)["notes"]
+    assert {f"in the base: {note}" for note in alone} <= set(notes)
+
+
 def test_two_ranges_of_one_trace(tracepane, tmp_path):
     events = [complete("draw", 0, 10), complete("draw", 100, 12), complete("sort", 120, 5)]
     path = write_chrome(tmp_path / "trace.json", events)

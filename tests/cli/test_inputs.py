@@ -7,6 +7,8 @@ import shutil
 import subprocess
 
 import pytest
+from perfetto_writer import encode
+from trace_events import complete, write_chrome
 
 FOLDED = "main;parse 3\nmain;résumé 😀 2\n"
 WEIGHTS = {"main": (0, 5), "parse": (3, 3), "résumé 😀": (2, 2)}
@@ -95,6 +97,9 @@ def test_cut_off_gzip_gives_what_it_holds_and_a_warning(tracepane, tmp_path):
         (b"heap profile: 1: 8 [1: 8] @ heap/1048576\n1: 8 [1: 8] @ 0x420cef\n", "pprof -proto"),
         (b"1: 8 [1: 8] @ 0x420cef\n2: 8 [3: 8] @ 0x420cef\n", "known format"),
         (b"\x1f\x8b\x08" + b"\xff" * 40, "compressed data"),
+        (encode({1: encode({1: 3, 2: "/device:GPU:0"})}) * 2, "XPlane"),
+        (encode({1: encode({1: encode({1: encode({1: "service.name"})})})}), "OTLP"),
+        (encode({1: encode({1: "weights", 2: "Const"})}) * 3, "known format"),
     ],
 )
 def test_unusable_input_gets_one_line(tracepane, tmp_path, content, cause):
@@ -126,3 +131,56 @@ def test_a_named_bad_file_is_an_error_beside_a_good_one(tracepane, tmp_path):
     (tmp_path / "good").write_text(FOLDED)
     (tmp_path / "bad").write_text("nothing to see\n")
     assert "bad" in tracepane.error("report", "info", "good", "bad")
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/p.txt").write_text(FOLDED)
+    return tmp_path / "run"
+
+
+def paths_read(tracepane, *paths):
+    return [row["path"] for row in tracepane.report("info", *paths)["inputs"]]
+
+
+@pytest.mark.parametrize(
+    "name", ["p.txt.old", "p.txt~", "p.txt.~2~", "#p.txt#", "p.txt.bak", "p.txt.part", "._p.txt"]
+)
+def test_a_backup_counts_only_if_it_is_alone_or_named(tracepane, run, name):
+    (run / name).write_text("main 1\n")
+    assert tracepane.functions("run") == WEIGHTS
+    assert any(name in message for message in tracepane.warnings("run"))
+    assert tracepane.functions("run", run / name)["main"] == (1, 6)
+    (run / "p.txt").unlink()
+    assert tracepane.functions("run") == {"main": (1, 1)}
+
+
+def test_a_file_counts_once_under_any_name(tracepane, run):
+    (run / "latest").symlink_to("p.txt")
+    (run / "loop").symlink_to(".")
+    os.link(run / "p.txt", run / "q.txt")
+    for paths in ["run"], ["run", "run"], ["run/p.txt", "run"], ["run/p.txt", "./run/p.txt"]:
+        assert paths_read(tracepane, *paths) == ["run/p.txt"]
+        assert tracepane.functions(*paths) == WEIGHTS
+
+
+def test_a_link_does_not_make_its_target_a_backup(tracepane, run):
+    (run / "p.txt").rename(run / "p.txt.old")
+    (run / "p.txt").symlink_to("p.txt.old")
+    assert tracepane.functions("run") == WEIGHTS
+
+
+def test_a_compressed_neighbour_counts_if_it_differs(tracepane, run):
+    (run / "p.txt.gz").write_bytes(gzip.compress(FOLDED.encode()))
+    assert paths_read(tracepane, "run") == ["run/p.txt"]
+    (run / "p.txt.gz").write_bytes(gzip.compress(b"main 1\n"))
+    assert tracepane.functions("run")["main"] == (1, 6)
+
+
+def test_inputs_that_the_metric_leaves_out_are_named(tracepane, run):
+    write_chrome(run / "trace.json", [complete("draw", 0, 10)])
+    for view in "functions", "summary", "info":
+        notes = tracepane.report(view, "run")["notes"]
+        assert "run/trace.json is left out, as it has no samples: --metric slices shows it" in notes
+    assert "run/p.txt is left out" in tracepane.text("report", "tree", "run", "--metric", "slices")
