@@ -40,7 +40,8 @@ static void add_samples(const Series *series, TimeAxis axis, Stretch *stretches,
             .depth = (float)MAX(sample_key(series->trace, stretch.peak), 1),
             .busy = stretch.busy,
             .lag = samples->lag.count ? mean_lag(samples, stretch) : 0,
-            .waiting = samples->state.at[typical] >= SAMPLE_LOCK,
+            .waiting = samples->state.at[typical] >= SAMPLE_LOCK &&
+                       samples->state.at[typical] != SAMPLE_TIMED,
         };
     }
 }
@@ -131,7 +132,10 @@ Interval activity_span(const Trace *trace, MetricId metric, Interval whole)
         if (run->metric != metric || !run->count)
             continue;
         sampled.start = MIN(sampled.start, trace->samples.ts.at[run->first]);
-        sampled.end = MAX(sampled.end, trace->samples.ts.at[run->first + run->count - 1] + 1);
+        const uint32_t last = run->first + run->count - 1;
+        const int64_t length =
+            sample_lasts(trace->samples.state.at[last]) ? trace->samples.weight.at[last] : 0;
+        sampled.end = MAX(sampled.end, trace->samples.ts.at[last] + MAX(length, 1));
     }
     const int64_t length = sampled.end - sampled.start;
     return length > 1 && length < (whole.end - whole.start) / SMALL_PART ? sampled : whole;

@@ -1,15 +1,13 @@
 /* Folded stacks: one stack a line, as "root;caller;leaf COUNT". */
 #include "base/alloc.h"
 #include "base/json.h"
-#include "base/numbers.h"
 #include "formats/format.h"
 
-enum { LINES_JUDGED = 64 };
+enum { LINES_JUDGED = 64, BYTES_JUDGED = 1 << 20, MARK_SIZE = sizeof "_[k]" - 1 };
 
 typedef struct {
     Text frames;
-    double count;
-    Text count_text;
+    Text count;
 } FoldedLine;
 
 static bool is_comment(Text line)
@@ -18,14 +16,19 @@ static bool is_comment(Text line)
 }
 
 /* Names hold blanks and digits, so only the last word can be the count. */
-static bool parse_line(Text line, FoldedLine *parsed)
+static bool split_count(Text line, FoldedLine *parsed)
 {
     size_t size = line.size;
     while (size && line.at[size - 1] != ' ' && line.at[size - 1] != '\t')
         size--;
-    parsed->frames = text_trim(text_head(line, size));
-    parsed->count_text = text_from(line, size);
-    return parsed->frames.size && text_to_real(parsed->count_text, &parsed->count);
+    *parsed = (FoldedLine){ text_trim(text_head(line, size)), text_from(line, size) };
+    double count;
+    return text_to_real(parsed->count, &count);
+}
+
+static bool parse_line(Text line, FoldedLine *parsed)
+{
+    return split_count(line, parsed) && parsed->frames.size;
 }
 
 /* JSON on one long line looks like a stack wherever the head happens to end in a number. */
@@ -90,25 +93,66 @@ static StringId unescape(Builder *builder, Text name)
     return id;
 }
 
-/* "_[k]" marks a kernel frame and "_[i]" an inlined one. */
+/* The letter of an ending such as "_[k]", or 0. */
+static char mark_of(Text name)
+{
+    if (name.size <= MARK_SIZE)
+        return 0;
+    const char *mark = name.at + name.size - MARK_SIZE;
+    return mark[0] == '_' && mark[1] == '[' && mark[3] == ']' ? mark[2] : 0;
+}
+
+/* async-profiler marks a method by how it ran: interpreted, compiled by either JIT, or inlined. A
+ * kernel frame keeps its mark, which is all that tells it from a namesake in the program. */
 static LocationId locate(Builder *builder, Text name)
 {
+    name = text_trim(name);
     Location location = { .column = take_number(&name) };
+    const char mark = mark_of(name);
+    location.flags = mark == 'k' ? LOCATION_KERNEL : mark == 'i' ? LOCATION_INLINED : 0;
+    if (mark && strchr("01ji", mark))
+        name.size -= MARK_SIZE;
     location.name = unescape(builder, name);
-    if (text_ends(name, "_[k]"))
-        location.flags = LOCATION_KERNEL;
-    else if (text_ends(name, "_[i]"))
-        location.flags = LOCATION_INLINED;
     return builder_location(builder, &location);
+}
+
+/* difffolded.pl writes two counts on every line, and no stack twice. That tells its files from
+ * those whose names end in a number, as in "worker 1 40" and "worker 2 35". */
+static bool has_two_counts(Text head)
+{
+    Map stacks = { 0 };
+    size_t lines = 0;
+    bool all = true;
+    while (head.size && all) {
+        const Text line = text_trim(text_split(&head, '\n'));
+        FoldedLine last, first;
+        if (is_comment(line) || !parse_line(line, &last))
+            continue;
+        all = parse_line(last.frames, &first);
+        map_put(&stacks, text_hash(first.frames), 0, 0);
+        lines++;
+    }
+    all = all && 2 * stacks.used > lines;
+    map_free(&stacks);
+    return all;
+}
+
+static Text first_lines(Stream *stream)
+{
+    const Text head = stream_peek(stream, BYTES_JUDGED);
+    if (head.size < BYTES_JUDGED)
+        return head;
+    const size_t end = text_find_last(text_head(head, BYTES_JUDGED), '\n');
+    return text_head(head, end == TEXT_NOT_FOUND ? 0 : end);
 }
 
 typedef struct {
     Builder *builder;
-    Sample sample;
+    ThreadId thread;
+    MetricId samples;
+    MetricId before; /* NO_ID unless lines have two counts */
     Buffer previous; /* the frames of the line before */
     IdColumn stacks; /* the stack at each of them */
-    double carry;    /* what rounding has left out so far */
-    uint64_t rounded;
 } FoldedReader;
 
 /* Files are usually sorted, so most of a line repeats the one before it. */
@@ -130,51 +174,67 @@ static StackId intern_frames(FoldedReader *reader, Text frames)
     return stack;
 }
 
+static void add_count(FoldedReader *reader, MetricId metric, StackId stack, Text count)
+{
+    Sample sample = {
+        .ts = NO_NUMBER, .metric = metric, .thread = reader->thread, .stack = stack, .cpu = NO_CPU
+    };
+    double real;
+    if (!text_to_int(count, &sample.weight) && text_to_real(count, &real))
+        sample_set_count(&sample, real);
+    sample.repeats = MAX(sample.weight, 1) - 1;
+    if (sample.weight || sample.fraction)
+        builder_sample(reader->builder, &sample);
+}
+
 static void add_line(FoldedReader *reader, const FoldedLine *line)
 {
-    Sample *sample = &reader->sample;
-    if (!text_to_int(line->count_text, &sample->weight)) {
-        const int64_t whole = round_to_int(line->count);
-        const double fraction = line->count - (double)whole;
-        const bool fractional = fraction != 0 && fraction > -1 && fraction < 1;
-        const int64_t carried = fractional ? round_to_int(reader->carry + fraction) : 0;
-        reader->carry += fractional ? fraction - (double)carried : 0;
-        reader->rounded += fractional;
-        sample->weight = whole + carried;
+    FoldedLine first;
+    const bool has_two = reader->before != NO_ID && parse_line(line->frames, &first);
+    const StackId stack = intern_frames(reader, has_two ? first.frames : line->frames);
+    add_count(reader, reader->samples, stack, line->count);
+    if (has_two)
+        add_count(reader, reader->before, stack, first.count);
+}
+
+static FoldedReader reader_start(Input *input)
+{
+    Builder *builder = input->builder;
+    FoldedReader reader = { .builder = builder,
+                            .thread = builder_new_thread(builder, NO_ID, NO_NUMBER),
+                            .samples = builder_metric(builder, TEXT("samples"), UNIT_COUNT),
+                            .before = NO_ID };
+    if (has_two_counts(first_lines(input->stream))) {
+        reader.before = builder_metric(builder, TEXT("before"), UNIT_COUNT);
+        builder_warn(
+            builder, WARNING_NOTE, 1,
+            "lines have two counts: the second is shown, and --metric before has the first");
     }
-    sample->repeats = MAX(sample->weight, 1) - 1;
-    sample->stack = intern_frames(reader, line->frames);
-    if (sample->weight)
-        builder_sample(reader->builder, sample);
+    return reader;
 }
 
 static bool read_folded(Input *input, Error *error)
 {
-    Builder *builder = input->builder;
-    FoldedReader reader = {
-        .builder = builder,
-        .sample = { .ts = NO_NUMBER,
-                    .metric = builder_metric(builder, TEXT("samples"), UNIT_COUNT),
-                    .thread = builder_new_thread(builder, NO_ID, NO_NUMBER),
-                    .cpu = NO_CPU },
-    };
+    FoldedReader reader = reader_start(input);
     size_t stacks = 0;
-    Text line;
-    for (size_t number = 1; stream_line(input->stream, &line); number++) {
+    Text raw;
+    for (size_t number = 1; stream_line(input->stream, &raw); number++) {
         FoldedLine parsed;
-        line = text_trim(line);
+        const Text line = text_trim(raw);
         if (is_comment(line))
             continue;
-        if (parse_line(line, &parsed)) {
+        /* A blank and a count are the samples that have no stack. */
+        if (split_count(line, &parsed) && (parsed.frames.size || line.at != raw.at)) {
             add_line(&reader, &parsed);
             stacks++;
-        } else {
-            builder_warn(builder, WARNING_ERROR, 1,
+        } else if (stacks) {
+            builder_warn(input->builder, WARNING_ERROR, 1,
                          "lines that end in no count were skipped (first: line %zu)", number);
+        } else {
+            builder_warn(input->builder, WARNING_NOTE, 1,
+                         "text above the first stack was skipped (from line %zu)", number);
         }
     }
-    builder_warn(builder, WARNING_NOTE, reader.rounded,
-                 "fractional counts were rounded, in a way that keeps their sum");
     buffer_free(&reader.previous);
     column_free(&reader.stacks);
     return stacks || fail(error, "no line holds a stack and a count");

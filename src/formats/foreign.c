@@ -1,5 +1,6 @@
 /* Files that people may well bring and no reader takes, with what to do about each. */
 #include "base/alloc.h"
+#include "base/wire.h"
 #include "formats/format.h"
 
 #define UNPACK "; unpack it, and open the file or directory"
@@ -40,6 +41,40 @@ static bool has_only_carriage_returns(Text head)
     return has_any && head.at[0] != '{' && head.at[0] != '[';
 }
 
+/* Enters the first field of a message, which must have that number, even if it is cut off. */
+static bool enter_field(Cursor *message, uint8_t number)
+{
+    return cursor_u8(message) == (number << 3 | WIRE_BYTES) && cursor_varint(message);
+}
+
+/* An XSpace is a list of planes, each with perhaps an id and then a name such as "/host:CPU". */
+static bool is_xspace(Text head)
+{
+    enum { PLANE_ID = 1, PLANE_NAME = 2 };
+    Cursor plane = wire_message(head);
+    WireField field;
+    if (!enter_field(&plane, 1) || !wire_next(&plane, &field) ||
+        (field.number == PLANE_ID && field.type == WIRE_VARINT && !wire_next(&plane, &field)))
+        return false;
+    return field.number == PLANE_NAME &&
+           (text_starts(field.bytes, "/host:") || text_starts(field.bytes, "/device:") ||
+            text_is(field.bytes, "Task Environment"));
+}
+
+/* OpenTelemetry's traces, metrics, logs and profiles all open with a resource's attributes. */
+static bool is_open_telemetry(Text head)
+{
+    enum { LEVELS_TO_ATTRIBUTE = 3 };
+    Cursor message = wire_message(head);
+    for (int level = 0; level < LEVELS_TO_ATTRIBUTE; level++)
+        if (!enter_field(&message, 1))
+            return false;
+    WireField key;
+    return wire_next(&message, &key) && key.number == 1 &&
+           (text_starts(key.bytes, "service.") || text_starts(key.bytes, "telemetry.") ||
+            text_starts(key.bytes, "host.") || text_starts(key.bytes, "process."));
+}
+
 const char *format_advice(Text head)
 {
     for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
@@ -47,6 +82,11 @@ const char *format_advice(Text head)
         if (text_equal(text_head(text_from(head, KINDS[i].offset), magic.size), magic))
             return KINDS[i].advice;
     }
+    if (is_xspace(head))
+        return "this is an XPlane profile of JAX or TensorFlow, which tracepane does not read; "
+               "open the .trace.json.gz that was written beside it";
+    if (is_open_telemetry(head))
+        return "this is OpenTelemetry's OTLP, which tracepane does not read";
     if (has_only_carriage_returns(head))
         return "its lines end in CR alone; pipe it through `tr '\\r' '\\n'` to `tracepane -`";
     return NULL;

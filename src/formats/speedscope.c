@@ -11,7 +11,7 @@ typedef struct {
     IdColumn frames; /* locations */
     Sample sample;   /* of the profile being read */
     double factor;
-    bool timed;
+    Unit unit;
     uint64_t bad_frames;
 } Speedscope;
 
@@ -25,6 +25,13 @@ static Match detect(Text head)
     return MATCH_NO;
 }
 
+/* dotnet-trace ends every stack in a frame that only says what kind of time it was. */
+static bool is_time_label(Text name)
+{
+    return document_is(name, "CPU_TIME") || document_is(name, "UNMANAGED_CODE_TIME") ||
+           document_is(name, "BLOCKED_TIME");
+}
+
 static void read_frames(Speedscope *reader, Text array)
 {
     enum { NAME, FILE_NAME, LINE, KEYS };
@@ -35,7 +42,8 @@ static void read_frames(Speedscope *reader, Text array)
         document_members(frames.at[i], keys, KEYS, values);
         const Location location = { .name = document_string(reader->builder, values[NAME]),
                                     .file = document_string(reader->builder, values[FILE_NAME]),
-                                    .line = (uint32_t)MAX(document_int(values[LINE], 0), 0) };
+                                    .line = (uint32_t)MAX(document_int(values[LINE], 0), 0),
+                                    .flags = is_time_label(values[NAME]) ? LOCATION_HIDDEN : 0 };
         column_push(&reader->frames, builder_location(reader->builder, &location));
     }
     column_free(&frames);
@@ -48,14 +56,18 @@ static LocationId frame_at(Speedscope *reader, Text index)
     return frame < reader->frames.count ? reader->frames.at[frame] : 0;
 }
 
-/* Both ends are rounded, not the length, so that fractions add up. */
-static void add_interval(Speedscope *reader, StackId stack, double from, double to)
+/* Of times and sizes both ends are rounded, not the length, so that fractions add up. */
+static void add_interval(Speedscope *reader, StackId stack, double from, double length)
 {
-    const int64_t start = round_to_int(from * reader->factor);
-    reader->sample.ts = reader->timed ? start : NO_NUMBER;
-    reader->sample.weight = wrapping_subtract(round_to_int(to * reader->factor), start);
-    reader->sample.stack = stack;
-    builder_sample(reader->builder, &reader->sample);
+    Sample *sample = &reader->sample;
+    const double start = round(from * reader->factor);
+    sample->ts = reader->unit == UNIT_NANOSECONDS ? round_to_int(start) : NO_NUMBER;
+    sample->stack = stack;
+    if (reader->unit == UNIT_COUNT)
+        sample_set_count(sample, length);
+    else
+        sample->weight = round_to_int(round((from + length) * reader->factor) - start);
+    builder_sample(reader->builder, sample);
 }
 
 static void read_sampled(Speedscope *reader, Text samples, Text weights, double now)
@@ -69,15 +81,20 @@ static void read_sampled(Speedscope *reader, Text samples, Text weights, double 
             stack = builder_stack(reader->builder, stack, frame_at(reader, json_skip(&stacks)));
         weighted = weighted && json_element(&lengths);
         const double weight = weighted ? document_real(json_skip(&lengths)) : NAN;
-        if (isnan(weight) || stacks.status != JSON_OK) {
+        if (!(weight >= 0) || stacks.status != JSON_OK) {
             unweighted++;
             continue;
         }
-        add_interval(reader, stack, now, now + weight);
+        add_interval(reader, stack, now, weight);
         now += weight;
     }
     builder_warn(reader->builder, WARNING_ERROR, unweighted,
-                 "samples without a weight were skipped");
+                 "samples without a weight, or with a negative one, were skipped");
+    uint64_t spare = 0;
+    for (; weighted && stacks.status == JSON_OK && json_element(&lengths); spare++)
+        json_skip(&lengths);
+    builder_warn(reader->builder, WARNING_ERROR, spare,
+                 "weights have no sample, so the others may belong to the wrong samples");
 }
 
 /* The stack that is left once the innermost `frame` is closed, or NO_ID if it is not open. */
@@ -98,13 +115,14 @@ static void read_evented(Speedscope *reader, Text events, double now, double end
     const Stacks *stacks = &reader->builder->trace->stacks;
     StackId stack = EMPTY_STACK;
     uint64_t unbalanced = 0;
+    reader->builder->trace->metrics.at[reader->sample.metric].flags |= METRIC_TRACED;
     Json json = json_on(events);
     for (bool inside = json_array(&json); inside && json_element(&json);) {
         Text values[KEYS];
         document_members(json_skip(&json), keys, KEYS, values);
         const double at = document_real(values[AT]);
         if (at > now && stack != EMPTY_STACK)
-            add_interval(reader, stack, now, at);
+            add_interval(reader, stack, now, at - now);
         now = at > now || stack == EMPTY_STACK ? at : now;
 
         const LocationId frame = frame_at(reader, values[FRAME]);
@@ -117,7 +135,7 @@ static void read_evented(Speedscope *reader, Text events, double now, double end
         stack = rest == NO_ID ? stack : rest;
     }
     if (end > now && stack != EMPTY_STACK)
-        add_interval(reader, stack, now, end);
+        add_interval(reader, stack, now, end - now);
     builder_warn(reader->builder, WARNING_ERROR, unbalanced + stacks->depth.at[stack],
                  "frames were not closed in the order in which they were opened");
 }
@@ -139,11 +157,12 @@ static void read_profile(Speedscope *reader, Text profile)
     const ThreadId thread = builder_new_thread(builder, NO_ID, NO_NUMBER);
     builder->trace->threads.at[thread].name = document_string(builder, values[NAME]);
     reader->factor = (double)scale.factor;
-    reader->timed = scale.unit == UNIT_NANOSECONDS;
+    reader->unit = scale.unit;
     reader->sample = (Sample){
         .metric = builder_metric(builder, text_of(metrics[scale.unit]), scale.unit),
         .thread = thread,
         .cpu = NO_CPU,
+        .state = scale.unit == UNIT_NANOSECONDS ? SAMPLE_TIMED : SAMPLE_USER,
     };
 
     const double start = values[START].size ? document_real(values[START]) : 0;

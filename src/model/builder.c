@@ -191,15 +191,19 @@ void builder_store(Builder *builder)
     store_strings(builder);
 }
 
-/* The first metric with samples, else the first slices that take any time, else the first. */
+/* The reader's choice if it has samples, else the first metric that has, else the first slices that
+ * take any time. */
 static MetricId choose_default_metric(const Trace *trace)
 {
+    const MetricId chosen = trace->facts.default_metric;
+    if (chosen != NO_ID && trace->metrics.at[chosen].count)
+        return chosen;
     for (MetricId id = 0; id < trace->metrics.count; id++) {
         const Metric *metric = &trace->metrics.at[id];
         if (metric->flags & METRIC_SLICES ? metric->total : metric->count)
             return id;
     }
-    return trace->metrics.count ? 0 : NO_ID;
+    return chosen == NO_ID && trace->metrics.count ? 0 : chosen;
 }
 
 Trace *builder_finish(Builder *builder, unsigned jobs)
@@ -217,8 +221,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     builder_name_slices(builder);
     builder_find_aliases(builder);
 
-    if (trace->facts.default_metric == NO_ID)
-        trace->facts.default_metric = choose_default_metric(trace);
+    trace->facts.default_metric = choose_default_metric(trace);
     if (trace->inputs.count)
         trace->facts.format = trace->inputs.at[0].format;
     builder_store(builder);

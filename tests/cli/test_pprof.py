@@ -42,3 +42,30 @@ def test_the_period_and_comments_are_settings(tracepane, tmp_path):
     (tmp_path / "p").write_bytes(profile + more)
     settings = {row["key"]: row["value"] for row in tracepane.report("info", "p")["settings"]}
     assert (settings["period"], settings["comment"]) == ("10 ticks of cpu", "cpu")
+
+
+def test_a_default_type_without_data_gives_way(tracepane, tmp_path):
+    types = [("cpu", "nanoseconds"), ("wall", "nanoseconds"), ("lock", "nanoseconds")]
+    for default in "", "lock":
+        (tmp_path / "p").write_bytes(pprof_writer.profile(types, [(["a"], [3, 4, 0], {})], default))
+        assert tracepane.report("functions", "p")["metric"] == "wall"
+
+
+def test_joined_profiles_are_refused(tracepane, tmp_path):
+    other = pprof_writer.profile([("cpu", "ticks")], [(["a"], [5], {})])
+    for second in pprof_writer.heap(), other:
+        (tmp_path / "p").write_bytes(gzip.compress(pprof_writer.heap()) + gzip.compress(second))
+        assert "joined" in tracepane.error("report", "info", "p")
+
+
+def test_start_lines_tell_only_anonymous_functions_apart(tracepane, tmp_path):
+    encode = pprof_writer.encode
+    parts = [encode({1: encode({1: 1, 2: 2})})]
+    for number, name in enumerate([3, 3, 4, 4], 1):
+        parts.append(encode({2: encode({1: number, 2: number})}))
+        parts.append(encode({4: encode({1: number, 4: encode({1: number, 2: 10 * number})})}))
+        parts.append(encode({5: encode({1: number, 2: name, 4: 5, 5: 10 * number})}))
+    parts.append(encode({6: ["", "events", "count", "apply", "(anonymous)", "app.src"]}))
+    (tmp_path / "p").write_bytes(b"".join(parts))
+    rows = sorted((row["name"], row["self"]) for row in tracepane.rows("functions", "p"))
+    assert rows == [("(anonymous)", 3), ("(anonymous)", 4), ("apply", 3)]

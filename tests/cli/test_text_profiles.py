@@ -14,12 +14,41 @@ def test_folded_names_may_hold_blanks_and_digits(tracepane):
 def test_folded_lines_without_a_count_are_counted(tracepane, tmp_path):
     (tmp_path / "p").write_text("Profile of the build\n# a comment\na;b 2\na;b\na;c 1")
     assert tracepane.functions("p")["a"] == (0, 3)
-    assert tracepane.warnings("p")["lines that end in no count were skipped (first: line 1)"] == 2
+    assert tracepane.warnings("p") == {
+        "text above the first stack was skipped (from line 1)": 1,
+        "lines that end in no count were skipped (first: line 4)": 1,
+    }
 
 
 def test_folded_fractions_keep_their_sum(tracepane, tmp_path):
     (tmp_path / "p").write_text("".join(f"main;f{i} 0.25\n" for i in range(40)))
     assert tracepane.functions("p")["main"] == (0, 10)
+
+
+def test_folded_lines_with_two_counts_are_before_and_after(tracepane, tmp_path):
+    (tmp_path / "p").write_text("app;read 4 9\napp;gone 6 0\napp;pass 2 0 1.5\n")
+    assert tracepane.functions("p") == {"app": (0, 10.5), "read": (9, 9), "pass 2": (1.5, 1.5)}
+    assert tracepane.functions("p", "--metric", "before")["app"] == (0, 10)
+
+
+@pytest.mark.parametrize("text", ["app;worker 1 40\napp;worker 2 35\n", "worker 1 40\napp 3\n"])
+def test_folded_names_that_end_in_a_number_are_no_counts(tracepane, tmp_path, text):
+    (tmp_path / "p").write_text(text)
+    assert tracepane.functions("p")["worker 1"] == (40, 40)
+
+
+def test_folded_blanks_around_frames_are_no_part_of_names(tracepane, tmp_path):
+    (tmp_path / "p").write_text("main; db::get 3\nmain ;db::get  4\n 2\n")
+    assert tracepane.functions("p") == {"main": (0, 7), "db::get": (7, 7)}
+    assert tracepane.report("functions", "p")["total"] == 9
+    assert not tracepane.warnings("p")
+
+
+def test_folded_tiers_of_a_method_are_one_function(tracepane, tmp_path):
+    lines = [f"run_[j];add_[{tier}] 5\n" for tier in "01ji"] + ["run_[0];add_[k] 1\n"]
+    (tmp_path / "p").write_text("".join(lines))
+    assert tracepane.functions("p") == {"run": (0, 21), "add": (20, 20), "add_[k]": (1, 1)}
+    assert tracepane.functions("p", "--no-inline")["run"] == (5, 21)
 
 
 def test_perf_script_with_stacks(tracepane):
@@ -67,8 +96,8 @@ def test_perf_script_without_stacks(tracepane, tmp_path):
     assert tracepane.functions("p") == {"add": (10, 10)}
 
 
-def speedscope(tmp_path, profile):
-    frames = [{"name": name} for name in "abc"]
+def speedscope(tmp_path, profile, names="abc"):
+    frames = [{"name": name} for name in names]
     (tmp_path / "p").write_text(json.dumps({"profiles": [profile], "shared": {"frames": frames}}))
     return "p"
 
@@ -93,3 +122,44 @@ def test_speedscope_index_out_of_range_is_counted(tracepane, tmp_path):
     path = speedscope(tmp_path, profile)
     assert tracepane.functions(path)["a"] == (3, 5)
     assert any("does not define" in message for message in tracepane.warnings(path))
+
+
+def evented(unit, *events):
+    rows = [dict(zip(("type", "frame", "at"), event)) for event in events]
+    return {"type": "evented", "unit": unit, "events": rows}
+
+
+@pytest.mark.parametrize("profile", [
+    evented("seconds", ("O", 0, 0), ("O", 1, 1), ("C", 1, 7), ("C", 0, 9)),
+    {"type": "sampled", "unit": "seconds", "samples": [[0], [0, 1], [0]], "weights": [1, 6, 2]},
+])
+def test_speedscope_ranges_clip_what_lasts(tracepane, tmp_path, profile):
+    path, second = speedscope(tmp_path, profile), 10**9
+    assert tracepane.report("info", path)["duration"] == 9 * second
+    assert tracepane.functions(path, "--time", "2s..3s") == {"a": (0, second), "b": (second,) * 2}
+    late = {"a": (second, 3 * second), "b": (2 * second, 2 * second)}
+    assert tracepane.functions(path, "--time", "5s..8s") == late
+    assert tracepane.functions(path, "--time", "5s..8s", "--cut") == late
+
+
+@pytest.mark.parametrize("label", ["CPU_TIME", "UNMANAGED_CODE_TIME"])
+def test_speedscope_labels_of_dotnet_take_no_self_time(tracepane, tmp_path, label):
+    profile = evented("nanoseconds", ("O", 0, 0), ("O", 1, 0), ("C", 1, 6), ("C", 0, 6))
+    path = speedscope(tmp_path, profile, ["Work", label])
+    assert tracepane.functions(path) == {"Work": (6, 6)}
+    assert tracepane.functions(path, "--show-hidden")[label] == (6, 6)
+
+
+@pytest.mark.parametrize(
+    "weights, cause, count",
+    [([1, 2, 3, 4], "have no sample", 2), ([1], "without a weight", 1), ([1, -2], "negative", 1)],
+)
+def test_speedscope_weights_must_match_samples(tracepane, tmp_path, weights, cause, count):
+    profile = {"type": "sampled", "unit": "none", "samples": [[0], [1]], "weights": weights}
+    ((message, times),) = tracepane.warnings(speedscope(tmp_path, profile)).items()
+    assert cause in message and times == count
+
+
+def test_speedscope_counts_keep_their_fractions(tracepane, tmp_path):
+    profile = {"type": "sampled", "unit": "none", "samples": [[0, 1], [0]], "weights": [0.1, 0.2]}
+    assert tracepane.functions(speedscope(tmp_path, profile)) == {"a": (0.2, 0.3), "b": (0.1, 0.1)}

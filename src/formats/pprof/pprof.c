@@ -141,8 +141,38 @@ static void read_sample(SampleReader *reader, Text bytes)
     }
 }
 
+/* Profiles that were joined with cat parse as one, but each numbers its strings and locations
+ * anew. They show in a second start time, or in a second list of both types and strings. */
+static bool is_joined(Text profile)
+{
+    size_t starts = 0, empty_strings = 0, type_lists = 0;
+    bool in_types = false;
+    Cursor message = wire_message(profile);
+    for (WireField field; wire_next(&message, &field);) {
+        starts += field.number == PPROF_START && field.value;
+        empty_strings += field.number == PPROF_STRING && !field.bytes.size;
+        type_lists += field.number == PPROF_SAMPLE_TYPE && !in_types;
+        if (field.number != PPROF_STRING)
+            in_types = field.number == PPROF_SAMPLE_TYPE;
+    }
+    return starts > 1 || (type_lists > 1 && empty_strings > 1);
+}
+
+/* The declared type, else the last; but one that has no data gives way to the last that has. */
+static void choose_default(const PprofTables *tables)
+{
+    Trace *trace = tables->builder->trace;
+    MetricId *chosen = &trace->facts.default_metric;
+    for (size_t i = tables->columns.count; i-- && !trace->metrics.at[*chosen].count;)
+        if (trace->metrics.at[tables->columns.at[i].metric].count)
+            *chosen = tables->columns.at[i].metric;
+}
+
 static bool read_profile(Builder *builder, Text profile, Error *error)
 {
+    if (is_joined(profile))
+        return fail(error, "this is several pprof profiles joined into one file; open the original "
+                           "files together instead");
     SampleReader reader = { 0 };
     pprof_tables_read(&reader.tables, builder, profile);
     const bool usable = reader.tables.strings.count && reader.tables.columns.count;
@@ -150,6 +180,7 @@ static bool read_profile(Builder *builder, Text profile, Error *error)
     for (WireField field; usable && wire_next(&message, &field);)
         if (field.number == PPROF_SAMPLE)
             read_sample(&reader, field.bytes);
+    choose_default(&reader.tables);
     builder_warn(builder, WARNING_ERROR, reader.malformed, "malformed samples were skipped");
     builder_warn(builder, WARNING_ERROR, reader.tables.bad_references,
                  "references to strings, functions or locations that the profile does not define");

@@ -143,6 +143,33 @@ static void add_function(TableReader *reader, const void *message)
     column_push(&reader->functions, entry);
 }
 
+static bool is_anonymous(Text name)
+{
+    return !name.size || text_starts(name, "(") || text_starts(name, "<") ||
+           text_find(name, "anonymous") != TEXT_NOT_FOUND;
+}
+
+/* To pprof a function is its name, and Julia lists one again for each line that was sampled, as if
+ * it began there. So those of one name and file all get the earliest line. */
+static void unite_namesakes(TableReader *reader)
+{
+    Location *functions = reader->functions.at;
+    Map earliest = { 0 };
+    for (uint32_t i = 0; i < reader->functions.count; i++) {
+        const uint32_t known = map_get(&earliest, functions[i].name, functions[i].file);
+        if (functions[i].first_line &&
+            (known == NO_ID || functions[i].first_line < functions[known].first_line))
+            map_put(&earliest, functions[i].name, functions[i].file, i);
+    }
+    for (size_t i = 0; i < reader->functions.count; i++) {
+        const uint32_t first = map_get(&earliest, functions[i].name, functions[i].file);
+        if (first != NO_ID && !functions[i].column &&
+            !is_anonymous(builder_text(reader->tables->builder, functions[i].name)))
+            functions[i].first_line = functions[first].first_line;
+    }
+    map_free(&earliest);
+}
+
 static void add_location(TableReader *reader, const void *message)
 {
     const Pprof__Location *location = message;
@@ -204,6 +231,7 @@ void pprof_tables_read(PprofTables *tables, Builder *builder, Text profile)
     for_each(&reader, PPROF_PERIOD_TYPE, &pprof__value_type__descriptor, add_period);
     for_each(&reader, PPROF_MAPPING, &pprof__mapping__descriptor, add_mapping);
     for_each(&reader, PPROF_FUNCTION, &pprof__function__descriptor, add_function);
+    unite_namesakes(&reader);
     for_each(&reader, PPROF_LOCATION, &pprof__location__descriptor, add_location);
     describe_profile(&reader);
     builder_warn(builder, WARNING_ERROR, reader.malformed, "malformed table entries were skipped");
