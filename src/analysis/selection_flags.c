@@ -91,7 +91,7 @@ static const char *expected_form(StepKind kind, Text value)
         return state_list_parse(value, &number)
                    ? NULL
                    : "user, kernel, trap, text-fault, data-fault, kernel-fault, lock, sleep, "
-                     "cpu-wait, stopped or wait";
+                     "cpu-wait, stopped, wait, hypervisor, guest-kernel or guest-user";
     case STEP_DURING_ARG: return text_find_char(value, '=') != TEXT_NOT_FOUND ? NULL : "KEY=VALUE";
     case STEP_LINE: return line_parse(value, &name, &number) ? NULL : "FILE:LINE";
     case STEP_ADDRESS:

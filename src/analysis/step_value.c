@@ -202,6 +202,9 @@ const char *sample_state_name(SampleState state)
         [SAMPLE_STOPPED] = "stopped",
         [SAMPLE_WAIT] = "wait",
         [SAMPLE_TIMED] = "timed",
+        [SAMPLE_HYPERVISOR] = "hypervisor",
+        [SAMPLE_GUEST_KERNEL] = "guest-kernel",
+        [SAMPLE_GUEST_USER] = "guest-user",
     };
     return state < SAMPLE_STATE_COUNT ? names[state] : "";
 }

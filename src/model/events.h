@@ -47,6 +47,9 @@ typedef enum {
     SAMPLE_STOPPED,
     SAMPLE_WAIT,
     SAMPLE_TIMED, /* the file says how long the stack was there, but not whether it ran */
+    SAMPLE_HYPERVISOR,
+    SAMPLE_GUEST_KERNEL,
+    SAMPLE_GUEST_USER,
     SAMPLE_STATE_COUNT,
 } SampleState;
 

@@ -13,12 +13,14 @@ static const Look THREAD_LOOKS[] = {
 };
 
 static const Look SAMPLE_LOOKS[SAMPLE_STATE_COUNT] = {
-    [SAMPLE_USER] = { U'━', ROLE_RUNNING },       [SAMPLE_KERNEL] = { U'▒', ROLE_KERNEL },
-    [SAMPLE_TRAP] = { U'▒', ROLE_WARM },          [SAMPLE_TEXT_FAULT] = { U'×', ROLE_BLOCKED },
-    [SAMPLE_DATA_FAULT] = { U'×', ROLE_BLOCKED }, [SAMPLE_KERNEL_FAULT] = { U'×', ROLE_BLOCKED },
-    [SAMPLE_LOCK] = { U'×', ROLE_WORSE },         [SAMPLE_SLEEP] = { U'·', ROLE_SLEEPING },
-    [SAMPLE_CPU_WAIT] = { U'┄', ROLE_RUNNABLE },  [SAMPLE_STOPPED] = { U'·', ROLE_WARM },
-    [SAMPLE_WAIT] = { U'╍', ROLE_SLEEPING },      [SAMPLE_TIMED] = { U'━', ROLE_RUNNING },
+    [SAMPLE_USER] = { U'━', ROLE_RUNNING },         [SAMPLE_KERNEL] = { U'▒', ROLE_KERNEL },
+    [SAMPLE_HYPERVISOR] = { U'▒', ROLE_WARM },      [SAMPLE_GUEST_KERNEL] = { U'▒', ROLE_WARM },
+    [SAMPLE_GUEST_USER] = { U'━', ROLE_WARM },      [SAMPLE_TRAP] = { U'▒', ROLE_WARM },
+    [SAMPLE_TEXT_FAULT] = { U'×', ROLE_BLOCKED },   [SAMPLE_DATA_FAULT] = { U'×', ROLE_BLOCKED },
+    [SAMPLE_KERNEL_FAULT] = { U'×', ROLE_BLOCKED }, [SAMPLE_LOCK] = { U'×', ROLE_WORSE },
+    [SAMPLE_SLEEP] = { U'·', ROLE_SLEEPING },       [SAMPLE_CPU_WAIT] = { U'┄', ROLE_RUNNABLE },
+    [SAMPLE_STOPPED] = { U'·', ROLE_WARM },         [SAMPLE_WAIT] = { U'╍', ROLE_SLEEPING },
+    [SAMPLE_TIMED] = { U'━', ROLE_RUNNING },
 };
 
 static StateLook look_in(const Theme *theme, Look look)

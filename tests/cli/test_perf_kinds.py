@@ -113,6 +113,20 @@ def test_a_guest_leaves_the_maps_of_its_host_alone(tracepane):
         [10]]
 
 
+def test_guests_and_hypervisors_have_objects_and_modes_of_their_own(tracepane):
+    data = recording(tracepane)
+    for mode in (3, 4, 5):
+        bare_sample(data, mode, mode, KERNEL + 8, [])
+    arguments = saved(tracepane, data)
+    assert {row["name"] for row in tracepane.rows("objects", *arguments)} == {
+        "[hypervisor]", "[guest kernel]", "[guest]"}
+    assert list(tracepane.functions(*arguments, "--state", "guest-user")) == ["[guest]"]
+    tracepane.run("export", "test.data", "-o", "shared.sqlite")
+    for path in ("test.data", "shared.sqlite"):
+        assert tracepane.sql(path, "SELECT cpu_mode FROM perf_sample ORDER BY ts") == [
+            ["hypervisor"], ["guest_kernel"], ["guest_user"]]
+
+
 def jit_record(kind, time, body):
     return struct.pack("<IIQ", kind, 16 + len(body), time) + body
 

@@ -81,6 +81,7 @@ static Object describe_object(const PerfMachine *machine, const Mapping *mapping
     case MAPPING_ANONYMOUS: return anonymous_object(machine, mapping);
     case MAPPING_JAVA_JIT: return java_jit_object(builder, mapping);
     case MAPPING_BPF: return named_object(builder, "[bpf]");
+    case MAPPING_FOREIGN: return (Object){ .kind = OBJECT_NAMED, .path = mapping->path };
     case MAPPING_MODULE:
         object.kind = OBJECT_MODULE;
         object.base = mapping->start;

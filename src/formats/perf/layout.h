@@ -150,6 +150,9 @@ enum { PROTECTION_JIT = 0x4000 };
 #define CONTEXT_FIRST ((uint64_t)-4095)
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_HYPERVISOR ((uint64_t)-32)
+#define CONTEXT_GUEST_KERNEL ((uint64_t)-2176)
+#define CONTEXT_GUEST_USER ((uint64_t)-2560)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640) /* only a cookie follows */
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"

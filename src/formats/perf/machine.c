@@ -370,6 +370,14 @@ void perf_machine_hold(PerfMachine *machine, const PerfRecord *record, uint64_t 
     column_push(&machine->held_times, origin.time);
 }
 
+static void map_foreign(PerfMachine *machine, unsigned mode, Text name)
+{
+    const Mapping all = { .path = builder_string(builder_of(machine), name),
+                          .kind = MAPPING_FOREIGN };
+    machine->foreign[mode] =
+        spaces_map(&machine->spaces, 0, 0, UINT64_MAX, add_mapping(machine, &all));
+}
+
 void perf_machine_replay(PerfMachine *machine)
 {
     const PerfHeader *header = machine->header;
@@ -393,6 +401,9 @@ void perf_machine_replay(PerfMachine *machine)
                             (Moment){ machine->held_times.at[order.at[i]], held->number });
     }
     column_free(&order);
+    map_foreign(machine, MISC_HYPERVISOR, TEXT("[hypervisor]"));
+    map_foreign(machine, MISC_GUEST_KERNEL, TEXT("[guest kernel]"));
+    map_foreign(machine, MISC_GUEST_USER, TEXT("[guest]"));
 }
 
 void perf_machine_free(PerfMachine *machine)

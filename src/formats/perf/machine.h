@@ -20,7 +20,8 @@ typedef enum {
     MAPPING_JAVA_JIT,
     MAPPING_KERNEL,
     MAPPING_MODULE,
-    MAPPING_BPF, /* its path is the program's name */
+    MAPPING_BPF,     /* its path is the program's name */
+    MAPPING_FOREIGN, /* all memory of a guest or a hypervisor, which its path names */
 } MappingKind;
 
 typedef struct {
@@ -86,6 +87,7 @@ typedef struct {
     History modules;
     MappingId kernel; /* it may overlap the modules, which win */
     uint64_t kernel_last;
+    Space foreign[MISC_MODE_MASK + 1]; /* by mode; empty for the host's own */
     COLUMN(JitDump) dumps;
     Map jit_dumps; /* their paths, by pid */
 } PerfMachine;

@@ -238,8 +238,12 @@ static void add_group(Reading *reading, const PerfEvent *leader, PerfSample *det
 
 static SampleState state_of(uint16_t misc)
 {
-    const unsigned mode = misc & MISC_MODE_MASK;
-    return mode == MISC_KERNEL || mode > MISC_USER ? SAMPLE_KERNEL : SAMPLE_USER;
+    static const SampleState states[MISC_MODE_MASK + 1] = {
+        [MISC_KERNEL] = SAMPLE_KERNEL,         [MISC_USER] = SAMPLE_USER,
+        [MISC_HYPERVISOR] = SAMPLE_HYPERVISOR, [MISC_GUEST_KERNEL] = SAMPLE_GUEST_KERNEL,
+        [MISC_GUEST_USER] = SAMPLE_GUEST_USER,
+    };
+    return states[misc & MISC_MODE_MASK];
 }
 
 static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread,

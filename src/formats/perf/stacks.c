@@ -69,7 +69,7 @@ static Space space_of(const StackWalk *walk, unsigned mode)
 {
     if (mode == MISC_KERNEL)
         return perf_machine_kernel_space(walk->source->machine, walk->request->moment);
-    return mode == MISC_USER ? walk->user_space : 0;
+    return mode == MISC_USER ? walk->user_space : walk->source->machine->foreign[mode];
 }
 
 static void add_frame(StackWalk *walk, unsigned mode, uint64_t address, uint32_t flags)
@@ -127,15 +127,25 @@ static size_t add_callers(StackWalk *walk, unsigned mode, Cursor *chain)
     return (size_t)(next - start);
 }
 
+static unsigned mode_of_marker(uint64_t marker)
+{
+    switch (marker) {
+    case CONTEXT_KERNEL: return MISC_KERNEL;
+    case CONTEXT_USER: return MISC_USER;
+    case CONTEXT_HYPERVISOR: return MISC_HYPERVISOR;
+    case CONTEXT_GUEST_KERNEL: return MISC_GUEST_KERNEL;
+    case CONTEXT_GUEST_USER: return MISC_GUEST_USER;
+    default: return MODE_OTHER;
+    }
+}
+
 static void add_chain(StackWalk *walk, Cursor chain, bool stop_at_user)
 {
     unsigned mode = walk->request->mode;
     while (cursor_left(&chain)) {
         const uint64_t value = cursor_u64(&chain);
         if (value >= CONTEXT_FIRST) {
-            mode = value == CONTEXT_KERNEL ? MISC_KERNEL
-                   : value == CONTEXT_USER ? MISC_USER
-                                           : MODE_OTHER;
+            mode = mode_of_marker(value);
             walk->markers++;
             continue;
         }

@@ -44,6 +44,9 @@ const ShareWord share_sample_states[] = {
     { "stopped", SAMPLE_STOPPED },
     { "wait", SAMPLE_WAIT },
     { "timed", SAMPLE_TIMED },
+    { "hypervisor", SAMPLE_HYPERVISOR },
+    { "guest_kernel", SAMPLE_GUEST_KERNEL },
+    { "guest_user", SAMPLE_GUEST_USER },
     { NULL, SAMPLE_USER },
 };
 

@@ -46,10 +46,15 @@ static bool is_recorded(SqlData *data, uint32_t row)
 
 static SqlValue cpu_mode(const SqlCell *cell)
 {
+    static const char *const modes[SAMPLE_STATE_COUNT] = {
+        [SAMPLE_USER] = "user",
+        [SAMPLE_KERNEL] = "kernel",
+        [SAMPLE_HYPERVISOR] = "hypervisor",
+        [SAMPLE_GUEST_KERNEL] = "guest_kernel",
+        [SAMPLE_GUEST_USER] = "guest_user",
+    };
     const uint8_t state = cell->trace->samples.state.at[cell->row];
-    return sql_text(text_of(state == SAMPLE_USER     ? "user"
-                            : state == SAMPLE_KERNEL ? "kernel"
-                                                     : "unknown"));
+    return sql_text(text_of(state < SAMPLE_STATE_COUNT && modes[state] ? modes[state] : "unknown"));
 }
 
 static SqlValue sample_count(const SqlCell *cell)
