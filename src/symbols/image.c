@@ -269,6 +269,9 @@ static RuntimeFlags flags_of(const Image *image)
 static char *describe_missing(const Image *image)
 {
     const char *name = shown_name(image);
+    const Text path = trace_text(image->context->trace, image->object->path);
+    if (text_starts(path, "/dev/ashmem/") || text_starts(path, "/memfd:"))
+        return alloc_printf("%s was only in memory, so its code has no names", name);
     switch (image->object->kind) {
     case OBJECT_KERNEL:
     case OBJECT_MODULE:
@@ -370,6 +373,8 @@ bool image_why_no_code(const Image *image, Error *error)
     const ObjectState state = state_of(image, true);
     if (image->object->kind == OBJECT_JIT)
         return fail(error, "generated code is kept only in a jitdump%s", flags_of(image).for_code);
+    if (image->object->kind == OBJECT_MODULE && image->list_path)
+        return fail(error, "no code for the kernel module %s", name);
     if (image->list_path)
         return fail(error, "no code for %s: give vmlinux with --symfs", name);
     if (state > OBJECT_STRIPPED) {
