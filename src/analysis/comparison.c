@@ -3,15 +3,15 @@
 
 #include <math.h>
 
+#include "analysis/match_names.h"
 #include "analysis/tally.h"
 #include "base/alloc.h"
-#include "symbols/names.h"
 
 /* A change within this many standard deviations is put down to sampling. */
 #define NOISE_DEVIATIONS 2.0
 
 typedef struct {
-    StringPool *names;
+    MatchNames names;
     Map by_name_and_object;
     Map by_name; /* the first of the new side's functions that has it */
 } Matcher;
@@ -23,8 +23,8 @@ typedef struct {
 static FunctionKey key_of(Matcher *matcher, Profile *profile, FunctionId id)
 {
     const FunctionInfo function = function_info(profile, id);
-    return (FunctionKey){ string_pool_intern(matcher->names, name_of_original(function.name)),
-                          string_pool_intern(matcher->names, function.object) };
+    return (FunctionKey){ match_name(&matcher->names, profile, id),
+                          string_pool_intern(matcher->names.pool, function.object) };
 }
 
 /* Functions that look the same become one, since the other side could not tell them apart. */
@@ -119,10 +119,10 @@ Comparison *comparison_new(const CallTree *tree, const Progress *progress)
     self->base_map = base_map;
     self->base_scope = resolve_base_scope(base->trace, &tree->selection);
 
-    Matcher matcher = { .names = string_pool_new() };
+    Matcher matcher = { .names = match_names_new(tree->profile, base) };
     list_new_functions(self, &matcher, tree);
     match_base_functions(self, &matcher, tree->map->function_count);
-    string_pool_free(matcher.names);
+    match_names_free(&matcher.names);
     map_free(&matcher.by_name_and_object);
     map_free(&matcher.by_name);
     unite_nodes(self, tree->map);

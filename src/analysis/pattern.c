@@ -111,7 +111,8 @@ bool pattern_matches_function(Pattern pattern, Text name)
     if (text_find_char(name, '(') == TEXT_NOT_FOUND ||
         (pattern.plain && !memmem(name.at, name.size, pattern.text.at, pattern.text.size)))
         return false;
-    return pattern_matches(pattern, name_without_signature(name));
+    return pattern_matches(pattern, name_without_signature(name)) ||
+           pattern_matches(pattern, name_without_place(name));
 }
 
 void pattern_escape(Buffer *pattern, Text name)

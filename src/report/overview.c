@@ -125,7 +125,7 @@ Table *missing_symbol_table(const CallTree *tree)
     if (first == profile->trace->objects.count)
         return table;
 
-    Tally functions = tally_functions(tree);
+    Tally functions = tally_unnamed(tree);
     for (size_t row = 0; row < functions.keys.count; row++) {
         const FunctionInfo function = call_tree_function(tree, functions.keys.at[row].function);
         if (!function.unknown || function.profile != profile)

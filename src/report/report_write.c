@@ -67,6 +67,16 @@ static void add_value(Buffer *buffer, const TableColumn *column, Cell cell, Outp
         add_integer(buffer, cell.integer);
 }
 
+/* JSON gives a twin the name that it has in the source, and besides the one that selects it. */
+static void add_cell(Buffer *buffer, const TableColumn *column, Cell cell, OutputFormat format)
+{
+    if (cell.place_size && format == OUTPUT_JSON) {
+        json_add_string(buffer, text_head(cell.text, cell.text.size - cell.place_size));
+        buffer_add(buffer, TEXT(", \"label\": "));
+    }
+    add_value(buffer, column, cell, format);
+}
+
 /* With NO_ID for `row`, the line of keys. */
 static void add_row(Buffer *buffer, const Table *table, size_t row, OutputFormat format)
 {
@@ -86,7 +96,7 @@ static void add_row(Buffer *buffer, const Table *table, size_t row, OutputFormat
         if (format == OUTPUT_JSON)
             buffer_add(buffer, TEXT(": "));
         if (row != NO_ID)
-            add_value(buffer, column, table_cell(table, row, i), format);
+            add_cell(buffer, column, table_cell(table, row, i), format);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"
+#include "report/function_cell.h"
 #include "report/weight_columns.h"
 
 typedef enum {
@@ -116,10 +117,7 @@ static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
     static const char *const relations[] = { "caller", "function", "callee" };
     const CallTree *tree = rows->weights.tree;
     switch (label) {
-    case LABEL_FUNCTION:
-        return TEXT_CELL(rows->grouping == GROUP_LINES
-                             ? call_tree_function(tree, key->function).name
-                             : key->name);
+    case LABEL_FUNCTION: return function_cell(tree, key->function);
     case LABEL_OBJECT: return TEXT_CELL(call_tree_function(tree, key->function).object);
     case LABEL_OWN_FILE: return TEXT_CELL(key->name.size ? key->name : TEXT("[unknown]"));
     case LABEL_LINE: return key->line ? INTEGER_CELL(key->line) : MISSING_CELL;

@@ -134,7 +134,7 @@ static SqlValue frame_name(const SqlCell *cell)
 {
     const Symbols *symbols = sql_data_profile(cell->data)->symbols;
     const Function *function = symbols_function(symbols, symbols_function_of(symbols, cell->row));
-    return function->unknown ? sql_null() : sql_text(function->name);
+    return function->unknown ? sql_null() : sql_text(function_bare_name(function));
 }
 
 static SqlValue frame_address(const SqlCell *cell)

@@ -177,7 +177,8 @@ static void add_recording(Page *page, const Trace *trace, const char *heading)
 static void add_missing_symbols(Page *page, const CallTree *tree)
 {
     const Measure *measure = &tree->measures[0];
-    Table *table = weight_table(tree, GROUP_FUNCTIONS);
+    Table *table = weight_table_of(tree, GROUP_OBJECTS, tally_unnamed(tree));
+    table_sort(table, WEIGHT_TABLE_MAIN_COLUMN, false);
     const Tally *tally = weight_table_tally(table);
     page_heading(page, "Code without symbols");
     for (size_t position = 0; position < table->row_count; position++) {
