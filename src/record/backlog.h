@@ -7,8 +7,9 @@
 
 typedef struct Backlog Backlog;
 
-/* The first two arguments are those of chain_maker_open. */
-Backlog *backlog_start(const PerfEvents *events, const SymbolOptions *options, Error *error);
+/* The first three arguments are those of chain_maker_open. */
+Backlog *backlog_start(const PerfEvents *events, Binaries *binaries, const SymbolOptions *options,
+                       Error *error);
 void backlog_stop(Backlog *backlog);
 
 /* Gives the buffer to append records to. It waits only if that holds very many. */

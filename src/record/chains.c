@@ -15,9 +15,12 @@ typedef struct {
     IntColumn times;
 } Batch;
 
-ChainMaker chain_maker_open(const PerfEvents *events, const SymbolOptions *options)
+ChainMaker chain_maker_open(const PerfEvents *events, Binaries *binaries,
+                            const SymbolOptions *options)
 {
-    return (ChainMaker){ .events = events, .maps.unwinder = unwinder_new(options, 0, 1) };
+    return (ChainMaker){
+        .events = events, .maps = { .unwinder = unwinder_new(options, 0, 1), .binaries = binaries }
+    };
 }
 
 void chain_maker_close(ChainMaker *maker)

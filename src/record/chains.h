@@ -10,8 +10,9 @@ typedef struct {
     Buffer held; /* records that came too early to be sure of their order */
 } ChainMaker;
 
-/* Both arguments must outlive the result. */
-ChainMaker chain_maker_open(const PerfEvents *events, const SymbolOptions *options);
+/* The arguments must outlive the result. */
+ChainMaker chain_maker_open(const PerfEvents *events, Binaries *binaries,
+                            const SymbolOptions *options);
 void chain_maker_close(ChainMaker *maker);
 
 /* Appends records to `out` in the order of their times, for a sample may need a map that another

@@ -2,6 +2,7 @@
 #include "record/host.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -124,4 +125,11 @@ bool host_start_thread(pthread_t *thread, void *(*run)(void *), void *context, E
     const int code = pthread_create(thread, NULL, run, context);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     return !code || fail(error, "cannot start a thread: %s", strerror(code));
+}
+
+int host_hurry(void)
+{
+    const int niceness = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+    return niceness;
 }

@@ -47,3 +47,7 @@ int64_t host_now(void);
 
 /* Starts a thread that leaves all signals to the others. */
 bool host_start_thread(pthread_t *thread, void *(*run)(void *), void *context, Error *error);
+
+/* Where it is allowed, lets the calling thread run ahead of those that it records. Returns the nice
+ * value that it had. */
+int host_hurry(void);

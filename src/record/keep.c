@@ -14,7 +14,7 @@
 #define MOST_BYTES ((uint64_t)512 << 20)
 
 typedef struct {
-    const char *path;
+    MappedFile mapped;
     struct stat status;
 } Candidate;
 
@@ -26,6 +26,14 @@ static bool belongs_to_system(Text path)
            text_starts(path, "/bin/") || text_starts(path, "/sbin/");
 }
 
+/* A container has a /usr of its own. */
+static bool is_installed(const Candidate *file)
+{
+    struct stat here;
+    return belongs_to_system(file->mapped.path) && stat(file->mapped.path.at, &here) == 0 &&
+           here.st_ino == file->status.st_ino && here.st_dev == file->status.st_dev;
+}
+
 static int newest_first(const void *left, const void *right)
 {
     const time_t a = ((const Candidate *)left)->status.st_mtime;
@@ -33,14 +41,15 @@ static int newest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-/* NULL if the file has no build id. */
+/* NULL if the file has no build id, or was overwritten by one with another. */
 static char *place_of_copy(const Candidate *file, const SymbolOptions *options)
 {
     Buffer id = { 0 }, digits = { 0 };
-    build_id_of_file(file->path, file->status.st_ino, &id);
-    for (size_t i = 0; i < id.count; i++)
-        buffer_printf(&digits, "%02x", (uint8_t)id.at[i]);
-    char *path = id.count ? build_id_kept_path(options, buffer_string(&digits)) : NULL;
+    build_id_of_file(file->mapped.place.at, file->status.st_ino, &id);
+    mapped_file_add_digits(&file->mapped, &digits);
+    char *path = id.count && text_equal(buffer_text(&id), file->mapped.build_id)
+                     ? build_id_kept_path(options, buffer_string(&digits))
+                     : NULL;
     buffer_free(&id);
     buffer_free(&digits);
     return path;
@@ -50,20 +59,16 @@ static void copy_file(const Candidate *file, const char *place)
 {
     Draft draft;
     Error ignored;
-    const int source = file_open_regular(file->path);
-    if (source < 0)
-        return;
     if (draft_open(&draft, place, S_IRUSR | S_IWUSR, &ignored)) {
         off_t done = 0;
         while (done < file->status.st_size &&
-               sendfile(fileno(draft.file), source, &done, MOST_BYTES) > 0)
+               sendfile(fileno(draft.file), file->mapped.fd, &done, MOST_BYTES) > 0)
             continue;
         if (done == file->status.st_size)
             draft_commit(&draft, &ignored);
         else
             draft_discard(&draft);
     }
-    close(source);
 }
 
 /* Stripping keeps the build id, so a copy is replaced only by a larger file. */
@@ -84,15 +89,13 @@ static void keep(const Candidate *file, const LoadOptions *options)
     free(place);
 }
 
-void keep_binaries(const PerfWriter *writer, const LoadOptions *options)
+void keep_binaries(Binaries *binaries, const LoadOptions *options)
 {
     COLUMN(Candidate) files = { 0 };
-    for (size_t i = 0; !options->no_cache && i < writer->files.count; i++) {
-        const Text path = string_pool_text(writer->strings, writer->files.at[i].path);
-        Candidate file = { .path = path.at };
-        if (!belongs_to_system(path) && stat(path.at, &file.status) == 0)
+    Candidate file;
+    for (size_t i = 0; !options->no_cache && binaries_get(binaries, i, &file.mapped); i++)
+        if (fstat(file.mapped.fd, &file.status) == 0 && !is_installed(&file))
             column_push(&files, file);
-    }
     if (files.count)
         qsort(files.at, files.count, sizeof *files.at, newest_first);
     uint64_t room = MOST_BYTES;

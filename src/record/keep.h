@@ -3,7 +3,7 @@
 #pragma once
 
 #include "load/load.h"
-#include "record/writer.h"
+#include "record/binaries.h"
 
 /* Does what it can, and says nothing of the rest. */
-void keep_binaries(const PerfWriter *writer, const LoadOptions *options);
+void keep_binaries(Binaries *binaries, const LoadOptions *options);

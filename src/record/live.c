@@ -11,7 +11,7 @@
 #include "record/window.h"
 #include "record/writer.h"
 
-enum { WINDOW_BYTES = 96 << 20, POLL_MILLISECONDS = 100 };
+enum { WINDOW_BYTES = 96 << 20 };
 
 struct Live {
     Target target;
@@ -40,8 +40,9 @@ static void *sample(void *context)
 {
     Live *live = context;
     Buffer records = { 0 };
+    host_hurry();
     for (bool is_running = true; is_running && !live->stopping;) {
-        is_running = sampler_wait(&live->target.sampler, -1, POLL_MILLISECONDS);
+        is_running = sampler_wait(&live->target.sampler, -1, SAMPLER_PATIENCE_MILLISECONDS);
         while (sampler_drain(&live->target.sampler, &records))
             continue;
         if (!is_running)
@@ -103,7 +104,10 @@ static bool write_records(void *writer, Text records)
 
 bool live_write(Live *live, int fd)
 {
-    PerfWriter writer = { .fd = fd, .events = &live->target.sampler.set, .command = live->command };
+    PerfWriter writer = { .fd = fd,
+                          .events = &live->target.sampler.set,
+                          .binaries = live->target.sampler.binaries,
+                          .command = live->command };
     bool written =
         perf_writer_begin(&writer) && perf_writer_add(&writer, buffer_text(&live->kernel));
     pthread_mutex_lock(&live->lock);

@@ -1,12 +1,7 @@
 /* A sorted array of maps for each process, which lasts as long as one of its threads. */
 #include "record/maps.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
-
-#include "base/alloc.h"
 #include "formats/perf/machine.h"
-#include "record/changes.h"
 
 ProcessMaps *maps_of(const Maps *maps, int32_t pid)
 {
@@ -110,29 +105,17 @@ static void apply_exit(Maps *maps, TaskRecord exit)
     column_push(&maps->vacant, index);
 }
 
-/* ---- Files ---- */
+/* ---- Maps ---- */
 
-/* Frees `place`. A build id is checked by the unwinder. */
-static bool try_place(Maps *maps, UnwindFile *file, const MapRecord *map, char *place)
+static UnwindFile *file_of(Maps *maps, const MapRecord *map)
 {
-    struct stat status;
-    const bool found = stat(place, &status) == 0 &&
-                       (map->build_id.size || status.st_ino == map->inode) &&
-                       unwinder_open(maps->unwinder, file, place);
-    free(place);
-    return found;
-}
-
-/* The path may be that of a container, or of a file that was deleted since. Only root may follow
- * the links in map_files. */
-static void open_file(Maps *maps, UnwindFile *file, const MapRecord *map)
-{
-    if (!unwinder_open(maps->unwinder, file, "") &&
-        !try_place(maps, file, map, alloc_printf("/proc/%d/root%s", map->pid, map->path.at)) &&
-        !try_place(maps, file, map,
-                   alloc_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->pid, map->start,
-                                map->start + map->size)))
-        try_place(maps, file, map, alloc_printf("/proc/%d/exe", map->pid));
+    const MappedFile mapped = binaries_note(maps->binaries, map);
+    Buffer digits = { 0 };
+    mapped_file_add_digits(&mapped, &digits);
+    UnwindFile *file =
+        unwinder_file(maps->unwinder, mapped.path, buffer_text(&digits), mapped.place, map->inode);
+    buffer_free(&digits);
+    return file;
 }
 
 static void apply_mmap(Maps *maps, const PerfRecord *record)
@@ -140,15 +123,7 @@ static void apply_mmap(Maps *maps, const PerfRecord *record)
     MapRecord map;
     if (!map_record_read(&map, record))
         return;
-    UnwindFile *file = NULL;
-    if (!perf_path_is_anonymous(map.path)) {
-        Buffer digits = { 0 };
-        for (size_t i = 0; i < map.build_id.size; i++)
-            buffer_printf(&digits, "%02x", (uint8_t)map.build_id.at[i]);
-        file = unwinder_file(maps->unwinder, map.path, buffer_text(&digits), map.inode);
-        buffer_free(&digits);
-        open_file(maps, file, &map);
-    }
+    UnwindFile *file = perf_path_is_anonymous(map.path) ? NULL : file_of(maps, &map);
     ProcessMaps *process = maps_of(maps, map.pid);
     overlay(process ? process : add_thread(maps, map.pid, map.pid),
             (UnwindMap){ map.start, map.start + map.size, map.offset, file });

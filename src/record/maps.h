@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "formats/perf/records.h"
+#include "record/binaries.h"
 #include "symbols/unwind.h"
 
 typedef struct {
@@ -11,9 +11,11 @@ typedef struct {
     size_t threads;
 } ProcessMaps;
 
-/* Start with `{ .unwinder = ... }`. */
+/* Start with the first two fields. */
 typedef struct {
     Unwinder *unwinder;
+    Binaries *binaries;
+
     COLUMN(ProcessMaps) processes;
     IdColumn vacant;
     Map by_pid;
@@ -21,7 +23,7 @@ typedef struct {
 } Maps;
 
 /* Follows an mmap, fork, exec or exit, and ignores any other record. They must come in the order of
- * their times. A mapped file is opened at once, while it can still be had. */
+ * their times. */
 void maps_apply(Maps *maps, const PerfRecord *record);
 void maps_free(Maps *maps);
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,8 +16,7 @@
 #include "record/target.h"
 #include "record/writer.h"
 
-/* At most this much of a recording is lost if the recorder is killed. */
-enum { FLUSH_MILLISECONDS = 250, MILLISECOND = 1000000 };
+enum { NOTIFY_MILLISECONDS = 250, MILLISECOND = 1000000 };
 
 typedef struct {
     const RecordJob *job;
@@ -158,15 +158,14 @@ static bool sample_until_stopped(Recorder *recorder)
 {
     Target *target = &recorder->target;
     for (int64_t left; (left = time_left(recorder)) > 0 && !recorder->interrupted;) {
-        /* A record that is unwound is written in the round after its own. */
-        const int patience = (int)MIN(left / MILLISECOND + 1, FLUSH_MILLISECONDS / 2);
+        const int patience = (int)MIN(left / MILLISECOND + 1, SAMPLER_PATIENCE_MILLISECONDS);
         const bool is_running = sampler_wait(&target->sampler, recorder->signal_fd, patience);
         if (!write_round(recorder))
             return false;
         read_signals(recorder);
         if (!is_running || (target->is_command && !target->child.pid))
             break;
-        if (host_now() - recorder->notified >= (int64_t)FLUSH_MILLISECONDS * MILLISECOND)
+        if (host_now() - recorder->notified >= (int64_t)NOTIFY_MILLISECONDS * MILLISECOND)
             notify(recorder, RECORD_RUNNING);
     }
     event_set_enable(&target->sampler.set, false);
@@ -181,7 +180,7 @@ static void await_command(Recorder *recorder)
     Child *child = &recorder->target.child;
     struct pollfd signals = { .fd = recorder->signal_fd, .events = POLLIN };
     for (bool said = false; !child_has_ended(child) && time_left(recorder) > 0;) {
-        if (poll(&signals, 1, FLUSH_MILLISECONDS) == 0 && !said) {
+        if (poll(&signals, 1, NOTIFY_MILLISECONDS) == 0 && !said) {
             notify(recorder, RECORD_WAITING);
             said = true;
         }
@@ -197,16 +196,19 @@ static bool record(Recorder *recorder, Error *error)
         !publish_file(recorder, error))
         return false;
     recorder->start = recorder->notified = host_now();
+    recorder->writer.binaries = target->sampler.binaries;
 
+    const int niceness = host_hurry();
     const bool written = sample_until_stopped(recorder);
+    setpriority(PRIO_PROCESS, 0, niceness);
     if (written)
         notify(recorder, RECORD_FINISHED);
     else
         fail(error, "cannot write all of %s: %s; the part that was written can be opened",
              recorder->job->path, strerror(errno));
-    sampler_close(&target->sampler);
     if (written)
-        keep_binaries(&recorder->writer, recorder->job->load);
+        keep_binaries(target->sampler.binaries, recorder->job->load);
+    sampler_close(&target->sampler);
     await_command(recorder);
     return written;
 }

@@ -17,7 +17,7 @@ enum {
     LARGEST_RING = 32 << 20,
     ALL_RINGS = 256 << 20,
     USUAL_SAMPLE = 512,
-    BUFFERED_PER_SECOND = 8, /* a ring holds this fraction of a second */
+    BUFFERED_PER_SECOND = 4, /* a ring holds this fraction of a second */
     UNKNOWN_RATE = 20000,    /* samples a second, at a period of events or at every switch */
     SECOND = 1000000000,
     DRAIN_SIZE = 256 << 10, /* stays in the processor's cache until it is written */
@@ -94,7 +94,7 @@ static bool share_rings(const Sampler *sampler, Error *error)
 static bool open_rings(Sampler *sampler, const RecordSettings *settings, uint32_t stack_size,
                        pid_t pid, Error *error)
 {
-    *sampler = (Sampler){ 0 };
+    *sampler = (Sampler){ .binaries = binaries_new() };
     if (!event_set_open(&sampler->set, settings, stack_size, pid, error))
         return false;
     for (size_t i = 0; i < sampler->set.events.count; i++) {
@@ -115,7 +115,7 @@ static bool open_rings(Sampler *sampler, const RecordSettings *settings, uint32_
 }
 
 /* A copy takes its whole size in a ring, however shallow the stack. So the largest is halved until
- * the rings that the system allows hold at least half as long as they should. */
+ * the rings that the system allows hold as long as they should. */
 static bool open_with_largest_copies(Sampler *sampler, const RecordSettings *settings, pid_t pid,
                                      Error *error)
 {
@@ -124,7 +124,7 @@ static bool open_with_largest_copies(Sampler *sampler, const RecordSettings *set
             return false;
         const size_t chosen_events = sampler->events.list.count - sampler->set.has_wait_stacks;
         if (size == USUAL_STACK_SIZE ||
-            sampler->rings.at[0].size >= bytes_to_buffer(sampler, chosen_events) / 2)
+            sampler->rings.at[0].size >= bytes_to_buffer(sampler, chosen_events))
             return true;
         sampler_close(sampler);
     }
@@ -140,7 +140,7 @@ bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, E
     /* From here on, the set describes the samples as they leave the sampler. */
     for (size_t i = 0; i < sampler->set.events.count; i++)
         sampler->set.events.at[i].attr.sample_type &= ~(uint64_t)(FIELD_REGISTERS | FIELD_STACK);
-    sampler->backlog = backlog_start(&sampler->events, settings->symbols, error);
+    sampler->backlog = backlog_start(&sampler->events, sampler->binaries, settings->symbols, error);
     return sampler->backlog != NULL;
 }
 
@@ -148,7 +148,8 @@ void sampler_close(Sampler *sampler)
 {
     if (sampler->backlog)
         backlog_stop(sampler->backlog);
-    sampler->backlog = NULL;
+    if (sampler->binaries)
+        binaries_free(sampler->binaries);
     for (size_t i = 0; i < sampler->rings.count; i++)
         ring_unmap(&sampler->rings.at[i]);
     event_set_close(&sampler->set);
@@ -157,6 +158,7 @@ void sampler_close(Sampler *sampler)
     column_free(&sampler->polled_threads);
     perf_events_free(&sampler->events);
     buffer_free(&sampler->snapshot);
+    *sampler = (Sampler){ 0 };
 }
 
 /* Every counter of a ring is woken with it, so one is enough to watch, until its thread and that
@@ -213,7 +215,10 @@ static void add_record(Sampler *sampler, Text bytes, Buffer *records)
         add_sample(event, &record, records);
         return;
     }
-    if (record.type == RECORD_LOST)
+    MapRecord map;
+    if (map_record_read(&map, &record))
+        binaries_note(sampler->binaries, &map);
+    else if (record.type == RECORD_LOST)
         sampler->lost += cursor_u64(&body);
     else if (record.type == RECORD_LOST_SAMPLES)
         sampler->lost += id;
@@ -222,7 +227,9 @@ static void add_record(Sampler *sampler, Text bytes, Buffer *records)
 
 static bool drain_some(Sampler *sampler, Buffer *records)
 {
-    buffer_add(records, buffer_text(&sampler->snapshot));
+    Cursor snapshot = cursor_on(buffer_text(&sampler->snapshot), HOST_IS_BIG_ENDIAN);
+    for (PerfRecord record; perf_record_take(&snapshot, &record);)
+        add_record(sampler, record.whole, records);
     buffer_free(&sampler->snapshot);
     const size_t limit = records->count + DRAIN_SIZE;
     for (; sampler->draining < sampler->rings.count; sampler->draining++) {

@@ -9,7 +9,8 @@
 
 typedef struct {
     EventSet set;
-    PerfEvents events;  /* as the kernel writes them */
+    PerfEvents events; /* as the kernel writes them */
+    Binaries *binaries;
     Backlog *backlog;   /* if stacks are unwound here */
     Buffer snapshot;    /* records of what was there before, to go ahead of the kernel's */
     COLUMN(Ring) rings; /* by CPU */
@@ -23,6 +24,10 @@ typedef struct {
 /* As event_set_open. `settings->symbols` must outlive the sampler, which must not move. */
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error);
 void sampler_close(Sampler *sampler);
+
+/* The longest that a caller should sleep: the binary of a process that has ended may soon be gone.
+ */
+enum { SAMPLER_PATIENCE_MILLISECONDS = 20 };
 
 /* Sleeps until a buffer is filling, `fd` (which may be -1) can be read, or the time is up. False
  * once all recorded threads have ended. */

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "record/changes.h"
 #include "record/emit.h"
 
 enum { ENTRY_SIZE = sizeof(struct perf_event_attr) + SECTION_SIZE };
@@ -42,7 +41,6 @@ bool perf_writer_begin(PerfWriter *writer)
         emit_u64(&entries, own_ids.size);
         buffer_add(&ids, own_ids);
     }
-    writer->strings = string_pool_new();
     writer->data_offset = FILE_HEADER_SIZE + ids.count + entries.count;
     emit_header(writer, 0, 0, &header);
     buffer_add(&header, buffer_text(&ids));
@@ -54,26 +52,8 @@ bool perf_writer_begin(PerfWriter *writer)
     return written;
 }
 
-static void note_files(PerfWriter *writer, Text records)
-{
-    Cursor bytes = cursor_on(records, HOST_IS_BIG_ENDIAN);
-    for (PerfRecord record; perf_record_take(&bytes, &record);) {
-        MapRecord map;
-        if (!map_record_read(&map, &record))
-            continue;
-        const MappedFile file = { string_pool_intern(writer->strings, map.path),
-                                  string_pool_intern(writer->strings, map.build_id), map.inode };
-        const uint64_t identity = file.build_id ? file.build_id : file.inode;
-        if (identity && map_get(&writer->known_files, identity, file.path) == NO_ID) {
-            map_put(&writer->known_files, identity, file.path, 0);
-            column_push(&writer->files, file);
-        }
-    }
-}
-
 bool perf_writer_add(PerfWriter *writer, Text records)
 {
-    note_files(writer, records);
     writer->plain_size += records.size;
     if (!writer->compressor)
         return put(writer, records);
@@ -109,9 +89,5 @@ bool perf_writer_finish(PerfWriter *writer)
 
 void perf_writer_free(PerfWriter *writer)
 {
-    if (writer->strings)
-        string_pool_free(writer->strings);
-    map_free(&writer->known_files);
-    column_free(&writer->files);
     buffer_free(&writer->packed);
 }

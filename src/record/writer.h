@@ -3,30 +3,20 @@
 #pragma once
 
 #include "base/compressor.h"
-#include "base/map.h"
-#include "base/string_pool.h"
+#include "record/binaries.h"
 #include "record/event_set.h"
 
-/* A file that some process mapped. The kernel gives either its build id or its inode. */
-typedef struct {
-    StringId path;
-    StringId build_id;
-    uint64_t inode;
-} MappedFile;
-
-/* Start with the first four fields. None of them is freed with the writer. */
+/* Start with the first five fields. None of them is freed with the writer. */
 typedef struct {
     int fd;
     const EventSet *events;
+    Binaries *binaries;
     const char *const *command; /* ends with NULL; may be NULL */
     Compressor *compressor;     /* may be NULL */
 
     uint64_t data_offset;
     uint64_t size;       /* of the file so far */
     uint64_t plain_size; /* of the records before compression */
-    StringPool *strings;
-    Map known_files;
-    COLUMN(MappedFile) files;
     Buffer packed;
 } PerfWriter;
 

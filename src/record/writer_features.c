@@ -47,14 +47,10 @@ static void emit_build_ids(const PerfWriter *writer, Buffer *out)
     emit_build_id(out, MISC_KERNEL, TEXT(KERNEL_MAP_NAME), &id);
     build_id_of_vdso(&id);
     emit_build_id(out, MISC_USER, TEXT("[vdso]"), &id);
-    for (size_t i = 0; i < writer->files.count; i++) {
-        const MappedFile *file = &writer->files.at[i];
-        const Text path = string_pool_text(writer->strings, file->path);
-        if (file->build_id)
-            buffer_add(&id, string_pool_text(writer->strings, file->build_id));
-        else
-            build_id_of_file(path.at, file->inode, &id);
-        emit_build_id(out, MISC_USER, path, &id);
+    MappedFile file;
+    for (size_t i = 0; binaries_get(writer->binaries, i, &file); i++) {
+        buffer_add(&id, file.build_id);
+        emit_build_id(out, MISC_USER, file.path, &id);
     }
     buffer_free(&id);
 }

@@ -60,35 +60,23 @@ Unwinder *unwinder_new(const SymbolOptions *options, int64_t recorded_at, unsign
     return unwinder;
 }
 
-static void close_file(UnwindFile *file)
-{
-    cfi_close(&file->cfi);
-    dwarf_file_close(&file->dwarf);
-    binary_close(&file->binary);
-    file->cfi = (Cfi){ 0 };
-    file->dwarf = (DwarfFile){ 0 };
-}
-
-static void forget_steps(Unwinder *unwinder)
-{
-    for (unsigned i = 0; i < unwinder->jobs; i++) {
-        map_free(&unwinder->caches[i].by_offset);
-        map_free(&unwinder->caches[i].by_content);
-        column_free(&unwinder->caches[i].steps);
-    }
-}
-
 void unwinder_free(Unwinder *unwinder)
 {
     if (!unwinder)
         return;
     for (size_t i = 0; i < unwinder->files.count; i++) {
         UnwindFile *file = unwinder->files.at[i];
-        close_file(file);
+        cfi_close(&file->cfi);
+        dwarf_file_close(&file->dwarf);
+        binary_close(&file->binary);
         pthread_mutex_destroy(&file->lock);
         free(file);
     }
-    forget_steps(unwinder);
+    for (unsigned i = 0; i < unwinder->jobs; i++) {
+        map_free(&unwinder->caches[i].by_offset);
+        map_free(&unwinder->caches[i].by_content);
+        column_free(&unwinder->caches[i].steps);
+    }
     free(unwinder->caches);
     column_free(&unwinder->files);
     map_free(&unwinder->by_name);
@@ -98,47 +86,28 @@ void unwinder_free(Unwinder *unwinder)
     free(unwinder);
 }
 
-UnwindFile *unwinder_file(Unwinder *unwinder, Text path, Text build_id, uint64_t inode)
+UnwindFile *unwinder_file(Unwinder *unwinder, Text path, Text build_id, Text copy, uint64_t inode)
 {
     StringPool *strings = unwinder->strings;
     const StringId path_id = string_pool_intern(strings, path);
     const StringId build = string_pool_intern(strings, build_id);
+    const StringId copy_id = string_pool_intern(strings, copy), key = copy_id ? copy_id : path_id;
     const uint64_t version = build ? ~(uint64_t)build : inode;
     pthread_mutex_lock(&unwinder->lock);
-    uint32_t id = map_get(&unwinder->by_name, version, path_id);
+    uint32_t id = map_get(&unwinder->by_name, version, key);
     if (id == NO_ID) {
         UnwindFile *file = ALLOC(UnwindFile, 1);
         file->id = id = (uint32_t)unwinder->files.count;
         file->name = (BinaryName){ string_pool_text(strings, path_id).at,
-                                   string_pool_text(strings, build).at, "", inode };
+                                   string_pool_text(strings, build).at,
+                                   string_pool_text(strings, copy_id).at, inode };
         pthread_mutex_init(&file->lock, NULL);
         column_push(&unwinder->files, file);
-        map_put(&unwinder->by_name, version, path_id, id);
+        map_put(&unwinder->by_name, version, key, id);
     }
     UnwindFile *file = unwinder->files.at[id];
     pthread_mutex_unlock(&unwinder->lock);
     return file;
-}
-
-bool unwinder_open(Unwinder *unwinder, UnwindFile *file, const char *place)
-{
-    if (file->binary.code || (file->opened && !place[0]))
-        return file->binary.code != NULL;
-    BinaryName name = file->name;
-    Binary binary;
-    name.copy = place;
-    binary_open(&binary, &unwinder->locator, name);
-    binary.name = file->name;
-    if (file->opened && !binary.code) {
-        binary_close(&binary);
-        return false;
-    }
-    if (file->opened)
-        forget_steps(unwinder);
-    close_file(file);
-    file->binary = binary;
-    file->opened = true;
-    return binary.code != NULL;
 }
 
 /* ---- Finding the step for an address ---- */

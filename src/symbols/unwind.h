@@ -21,11 +21,7 @@ void unwinder_free(Unwinder *unwinder);
 /* The handle of a mapped file or "[vdso]", the same for equal arguments, which are copied and are
  * as in Object. The file is opened when a stack first passes through it. Any thread may call this,
  * but it takes a lock: keep the result with the map. */
-UnwindFile *unwinder_file(Unwinder *unwinder, Text path, Text build_id, uint64_t inode);
-
-/* Opens the file now, unless its code was found before; true if it has been. If `place` is not
- * empty, it is searched first. No other call may overlap this one. */
-bool unwinder_open(Unwinder *unwinder, UnwindFile *file, const char *place);
+UnwindFile *unwinder_file(Unwinder *unwinder, Text path, Text build_id, Text copy, uint64_t inode);
 
 typedef struct {
     uint64_t start, end;

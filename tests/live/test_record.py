@@ -158,6 +158,117 @@ def test_a_running_process_with_its_threads_and_children(tracepane, anyone):
     assert {"dive", "bottom", "hold_lock", "offspring"} <= set(tracepane.functions(anyone.file))
 
 
+def pit(*flags):
+    return build("pit.c", *(flags or WITHOUT_FRAMES))
+
+
+def stacks_in_toil(tracepane, file, *options):
+    lines = tracepane.text("export", file, "--to", "folded", *options).splitlines()
+    stacks = [line.rsplit(" ", 1)[0].split(";") for line in lines]
+    return [stack for stack in stacks if stack[-1] == "toil"]
+
+
+def assert_whole(tracepane, file, depth, *options):
+    stacks = stacks_in_toil(tracepane, file, *options)
+    assert stacks
+    for stack in stacks:
+        assert "[incomplete stack]" not in stack
+        assert stack[-depth - 2:] == ["main", *["descend"] * depth, "toil"]
+
+
+@pytest.mark.parametrize("options, holds", [([], False), (["--call-graph", "dwarf"], True)])
+def test_only_raw_stacks_hold_the_environment(anyone, options, holds):
+    anyone.run(*options, "--", pit(), 2, 50, before=["env", "-i", "TOKEN=open-sesame"])
+    assert (b"open-sesame" in anyone.file.read_bytes()) == holds
+
+
+@pytest.mark.parametrize("attach", [False, True])
+@pytest.mark.parametrize("method", ["unwind", "dwarf"])
+def test_perf_finds_the_callers(recorder, method, attach):
+    if method == "dwarf" and not re.search(r"unwind: \[ on", perf("version", "--build-options")):
+        pytest.skip("this perf cannot unwind")
+    options = ["--call-graph", method, "--waits", "none"]
+    if attach:
+        with subprocess.Popen([pit(), "2", "60000"]) as running:
+            try:
+                recorder.run(*options, "-p", running.pid, "--duration", "500ms")
+            finally:
+                running.kill()
+    else:
+        recorder.run(*options, "--", pit(), 2, 50)
+    script = perf("script", "-i", recorder.file, "-F", "ip,sym", "--no-inline")
+    assert script.count(" main\n") >= script.count(" toil\n") > 0
+
+
+def test_unwinding_at_once_gives_the_same_lines_and_no_false_advice(tracepane, recorder):
+    def callers(*options):
+        recorder.run(*options, "--", pit(), 2, 50)
+        assert_whole(tracepane, recorder.file, 2)
+        assert "frame pointer" not in tracepane.text("report", "summary", recorder.file)
+        assert "stacks by DWARF" in tracepane.text("report", "info", recorder.file)
+        rows = tracepane.rows("source", recorder.file, "--function", "descend")
+        return {row["line"] for row in rows if row["total"] and not row["self"]}
+
+    assert callers() == callers("--call-graph", "dwarf") != set()
+
+
+@pytest.mark.parametrize("options, flags", [
+    (["--call-graph", "unwind,4096"], WITHOUT_FRAMES),
+    (["--call-graph", "dwarf"], WITHOUT_FRAMES),
+    (["-g"], WITH_FRAMES),
+])
+def test_a_deep_stack_is_marked_and_the_remedy_works(tracepane, anyone, options, flags):
+    if Path("/proc/sys/kernel/perf_event_max_stack").read_text() != "127\n":
+        pytest.skip("this kernel has an unusual limit on frames")
+    anyone.run("-F", 200, *options, "--", pit(*flags), 300, 100)
+    stacks = stacks_in_toil(tracepane, anyone.file)
+    assert stacks and all("[incomplete stack]" in stack for stack in stacks)
+    remedy, = re.findall(r"incomplete because .*record with (.*)",
+                         "\n".join(tracepane.warnings(anyone.file)))
+    anyone.run("-F", 200, *remedy.split(), "--", pit(*flags), 300, 100)
+    assert_whole(tracepane, anyone.file, 300)
+
+
+def test_the_copy_is_as_large_as_the_buffers_allow(tracepane, recorder, ordinary):
+    if not recorder.is_root or paranoia() < 0:
+        pytest.skip("it takes one user whose buffers are limited, and one whose are not")
+    recorder.run("--", pit(), 300, 50)
+    assert_whole(tracepane, recorder.file, 300)
+    ordinary.run("--", pit(), 300, 50, limit=(resource.RLIMIT_MEMLOCK, 0))
+    assert any("unwind,65528" in message for message in tracepane.warnings(ordinary.file))
+
+
+def test_a_binary_that_is_deleted_has_stacks_and_names(tracepane, recorder):
+    script = f"cp {pit()} gone; ./gone 2 200; rm gone"
+    recorder.run("--", "sh", "-c", script)
+    assert_whole(tracepane, recorder.file, 2)
+
+
+def test_a_binary_in_another_mount_namespace(tracepane, recorder):
+    inside = ["unshare", "--mount", "sh", "-ec"]
+    mount = f"mount -t tmpfs none {recorder.folder}/inside"
+    (recorder.folder / "inside").mkdir()
+    if not shutil.which("unshare") or subprocess.run([*inside, mount]).returncode:
+        pytest.skip("no mount namespace can be made")
+    recorder.run("--", *inside, f"{mount}; cp {pit()} inside; inside/pit 2 200")
+    assert_whole(tracepane, recorder.file, 2)
+
+
+def test_a_period_of_page_faults(tracepane, recorder):
+    recorder.run("-e", "page-faults:u", "-c", 100, "--waits", "none", "--", pit(), 1, 0, 10000)
+    info = tracepane.report("info", recorder.file)
+    assert 100 - os.cpu_count() <= info["samples"] < 110
+    assert info["metrics"][0]["total"] == 100 * info["samples"]
+
+
+@pytest.mark.parametrize("options, said", [
+    (["-c", 1000], "-c was raised"), (["-F", 10**6], "-F was lowered")])
+def test_a_clock_is_no_faster_than_its_timer(tracepane, recorder, options, said):
+    assert said in recorder.run("-e", "cpu-clock", *options, "-g", "--", pit(), 1, 20).stderr
+    info = tracepane.report("info", recorder.file)
+    assert info["metrics"][0]["total"] >= 100_000 * info["samples"] > 0
+
+
 def test_a_compressed_recording(tracepane, recorder):
     tracepane.needs("zstd")
     recorder.run("-z", "-g", "--", build("crew.c", *WITH_FRAMES), 100)
@@ -174,6 +285,8 @@ def test_top_saves_what_was_frozen(tracepane, recorder):
         screen.press("P").until(lambda later: shown_samples(later) != shown_samples(text), "news")
         screen.press("Q").wait("exit 0")
     saved = tracepane.report("info", "perf.data")
+    assert b"PATH=" not in (tracepane.directory / "perf.data").read_bytes()
+    assert {"work", "dive", "bottom"} <= set(tracepane.functions("perf.data"))
     assert shown_samples(text) == saved["samples"] > 0
 
 

@@ -50,9 +50,9 @@ StackSource stack_source_open(const PerfMachine *machine, const SymbolOptions *o
     for (size_t i = 0; i < machine->mappings.count; i++) {
         const Mapping *mapping = &machine->mappings.at[i];
         if (mapping->kind == MAPPING_FILE)
-            source.files.at[i + 1] =
-                unwinder_file(source.unwinder, builder_text(header->builder, mapping->path),
-                              builder_text(header->builder, mapping->build_id), mapping->inode);
+            source.files.at[i + 1] = unwinder_file(
+                source.unwinder, builder_text(header->builder, mapping->path),
+                builder_text(header->builder, mapping->build_id), TEXT(""), mapping->inode);
     }
     return source;
 }
@@ -290,8 +290,7 @@ void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END
             !may_copy_more ? "the kernel copies at most 64 KiB of each"
             : was_unwound  ? "too little of them was copied: record with --call-graph unwind,65528"
                            : "too little of them was copied: record with --call-graph dwarf,65528",
-        [UNWIND_NO_RULES] = was_unwound ? "a binary was gone or had no unwind tables: build it "
-                                          "with -fasynchronous-unwind-tables"
+        [UNWIND_NO_RULES] = was_unwound ? "some code had no unwind tables, or its binary was gone"
                                         : "a binary is missing or has no unwind tables: give the "
                                           "recorded binaries with --symfs",
         [UNWIND_ARM_TABLES] = was_unwound
