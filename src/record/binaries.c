@@ -12,9 +12,12 @@
 #include "base/string_pool.h"
 #include "symbols/build_id.h"
 
-/* Later ones are known only by their paths, so that descriptors are left for the rest of the work.
+/* Later files are known only by their paths, so that descriptors are left for other work.
  */
-enum { MOST_HELD = 4096 };
+static size_t most_held(void)
+{
+    return (size_t)MIN(sysconf(_SC_OPEN_MAX) / 4, 4096);
+}
 
 struct Binaries {
     pthread_mutex_t lock;
@@ -105,7 +108,7 @@ MappedFile binaries_note(Binaries *binaries, const MapRecord *map)
                                   string_pool_text(binaries->strings, id), TEXT(""), -1 });
     }
     MappedFile *file = &binaries->files.at[index];
-    if (file->fd < 0 && version && index < MOST_HELD)
+    if (file->fd < 0 && version && index < most_held())
         seek(binaries, file, map);
     const MappedFile result = *file;
     pthread_mutex_unlock(&binaries->lock);

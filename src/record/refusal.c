@@ -59,7 +59,7 @@ bool refusal_explain(const Refusal *refusal, Error *error)
     case ESRCH: return fail(error, "there is no process %d", refusal->pid);
     case EMFILE:
         return fail(error, "each thread needs a file for each event and CPU, and too few may be "
-                           "open: raise `ulimit -n`");
+                           "open: raise the hard limit of `ulimit -n`, which takes root");
     default: break;
     }
     if (refusal->is_hardware)
