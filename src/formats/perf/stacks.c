@@ -285,27 +285,31 @@ void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END
         was_unwound |= perf_event_is_unwound(event);
         may_copy_more |= event->register_mask && event->stack_size < UNWIND_LARGEST_COPY;
     }
-    const char *const causes[UNWIND_END_COUNT] = {
-        [UNWIND_STACK_SHORT] =
-            !may_copy_more ? "the kernel copies at most 64 KiB of each"
-            : was_unwound  ? "too little of them was copied: record with --call-graph unwind,65528"
-                           : "too little of them was copied: record with --call-graph dwarf,65528",
-        [UNWIND_NO_RULES] = was_unwound ? "some code had no unwind tables, or its binary was gone"
-                                        : "a binary is missing or has no unwind tables: give the "
-                                          "recorded binaries with --symfs",
-        [UNWIND_ARM_TABLES] = was_unwound
-                                  ? ".ARM.exidx is not read: build with -g, for .debug_frame"
-                                  : ".ARM.exidx is not read: give binaries or debug files that "
-                                    "have .debug_frame with --symfs",
-        [UNWIND_BROKEN] = "they lead to memory that holds no code",
-        [UNWIND_UNREADABLE] = "the kernel could not read them: a page was not in memory",
-        [UNWIND_TOO_DEEP] = "the kernel follows no more frames than kernel.perf_event_max_stack: "
-                            "record with --call-graph dwarf,65528",
+    const char *method =
+        was_unwound || (header->is_tracepane && !source->unwinder) ? "unwind" : "dwarf";
+    char *copy_more = alloc_printf("record with --call-graph %s,65528", method);
+    const struct {
+        const char *cause, *remedy;
+    } reasons[UNWIND_END_COUNT] = {
+        [UNWIND_STACK_SHORT] = { "too little of them was copied",
+                                 may_copy_more ? copy_more : NULL },
+        [UNWIND_NO_RULES] = { "a binary is missing or has no unwind tables",
+                              was_unwound ? NULL : "give the recorded binaries with --symfs" },
+        [UNWIND_ARM_TABLES] = { ".ARM.exidx is not read", was_unwound
+                                                              ? "build with -g, for .debug_frame"
+                                                              : "give binaries or debug files that "
+                                                                "have .debug_frame with --symfs" },
+        [UNWIND_BROKEN] = { "they lead to memory that holds no code", NULL },
+        [UNWIND_UNREADABLE] = { "the kernel could not read all of them", NULL },
+        [UNWIND_TOO_DEEP] = { "they are deeper than kernel.perf_event_max_stack", copy_more },
     };
     for (unsigned end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
-        char *message = alloc_printf("stacks are incomplete because %s", causes[end]);
+        const char *remedy = reasons[end].remedy;
+        char *message = alloc_printf("stacks are incomplete because %s%s%s", reasons[end].cause,
+                                     remedy ? ": " : "", remedy ? remedy : "");
         if (ends[end])
             builder_warn_text(header->builder, WARNING_NOTE, ends[end], text_of(message));
         free(message);
     }
+    free(copy_more);
 }
