@@ -15,22 +15,21 @@
 enum {
     /* The reader is woken early, so that a buffer has room for all that arrives until it runs. */
     WAKE_BYTES = 256 << 10,
-    WAKE_STACKS = 16,
+    WAKES_A_RING = 8,
     SECOND = 1000000000,
     /* The kernel's timer skips the periods that it is late for, and their time is in no sample. In
      * a virtual machine, that begins a little above this frequency. */
     FASTEST_CLOCK = 10000,
 };
 
-static void describe_stacks(struct perf_event_attr *attr, const RecordSettings *settings,
-                            uint32_t stack_size)
+static void describe_stacks(struct perf_event_attr *attr, const RecordSettings *settings)
 {
     if (settings->call_graph != CALL_GRAPH_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (record_copies_stacks(settings)) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = HOST_REGISTER_MASK;
-        attr->sample_stack_user = stack_size;
+        attr->sample_stack_user = settings->stack_size;
         attr->exclude_callchain_user = 1;
     }
 }
@@ -59,14 +58,11 @@ static void describe_rate(struct perf_event_attr *attr, const RecordSettings *se
 static void describe_changes(struct perf_event_attr *attr, const RecordSettings *settings)
 {
     const size_t ring_size = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
-    const size_t wake = MAX(WAKE_BYTES, WAKE_STACKS * (size_t)attr->sample_stack_user);
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->build_id = 1;
     attr->mmap_data = settings->call_graph == CALL_GRAPH_DWARF; /* see snapshot_for */
     attr->context_switch = settings->waits != WAITS_NONE;
     attr->watermark = 1;
-    attr->wakeup_watermark = (uint32_t)(ring_size              ? MIN(ring_size / 4, wake)
-                                        : settings->stack_size ? WAKE_BYTES
-                                                               : wake);
+    attr->wakeup_watermark = (uint32_t)(ring_size ? ring_size / WAKES_A_RING : WAKE_BYTES);
 }
 
 static struct perf_event_attr describe(const EventSet *set, const RecordSettings *settings,
@@ -91,7 +87,7 @@ static struct perf_event_attr describe(const EventSet *set, const RecordSettings
         .clockid = CLOCK_MONOTONIC,
     };
     describe_rate(&attr, settings, choice.kind);
-    describe_stacks(&attr, settings, set->stack_size);
+    describe_stacks(&attr, settings);
     if (!set->events.count)
         describe_changes(&attr, settings);
     return attr;
@@ -227,9 +223,7 @@ static void add_wait_stacks(EventSet *set, const RecordSettings *settings)
     struct perf_event_attr attr = describe(set, settings, choice);
     attr.freq = 0;
     attr.sample_period = 1;
-    /* Switches can come a hundred times as often as samples. */
-    if (!settings->stack_size)
-        attr.sample_stack_user = MIN(attr.sample_stack_user, USUAL_STACK_SIZE);
+    attr.sample_stack_user = record_copies_stacks(settings) ? settings->wait_stack_size : 0;
     Error ignored;
     set->has_wait_stacks = add_event(set, attr, choice.kind->name, false, &ignored);
 }
@@ -256,10 +250,9 @@ static void list_threads(EventSet *set)
     }
 }
 
-bool event_set_open(EventSet *set, const RecordSettings *settings, uint32_t stack_size, pid_t pid,
-                    Error *error)
+bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error)
 {
-    *set = (EventSet){ .cpus = host_online_cpus(), .stack_size = stack_size };
+    *set = (EventSet){ .cpus = host_online_cpus() };
     if (settings->pid)
         set->processes = host_family(pid);
     else

@@ -22,16 +22,14 @@ typedef struct {
     NumberList cpus;
     NumberList processes; /* the one that was named, and then those that it had started */
     NumberList threads;
-    size_t own_threads; /* how many of those are the first process's */
-    uint32_t stack_size;
+    size_t own_threads;   /* how many of those are the first process's */
     bool has_wait_stacks; /* the last event was added for them */
 } EventSet;
 
 /* Opens them for a process, with whatever the kernel offers and permits. They are disabled until
  * event_set_enable; or, if settings->pid is 0, until the process calls exec. Close them either way.
- * `stack_size` is that of a copy, if the settings ask for copies. */
-bool event_set_open(EventSet *set, const RecordSettings *settings, uint32_t stack_size, pid_t pid,
-                    Error *error);
+ */
+bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error);
 void event_set_enable(const EventSet *set, bool enabled);
 void event_set_close(EventSet *set);
 

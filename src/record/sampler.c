@@ -18,32 +18,27 @@ enum {
     ALL_RINGS = 256 << 20,
     USUAL_SAMPLE = 512,
     BUFFERED_PER_SECOND = 4, /* a ring holds this fraction of a second */
-    UNKNOWN_RATE = 20000,    /* samples a second, at a period of events or at every switch */
+    BUFFERED_WAITS = 1024,
+    UNKNOWN_RATE = 20000, /* samples a second, at a period of events or at every switch */
     SECOND = 1000000000,
     DRAIN_SIZE = 256 << 10, /* stays in the processor's cache until it is written */
     WORD = 8,
 };
 
-static uint64_t bytes_per_second(const PerfEvent *event)
+static uint64_t rate_of(const PerfEvent *event)
 {
-    const uint64_t rate = event->options & ATTR_FREQUENCY ? event->period
-                          : perf_event_is_clock(event)    ? SECOND / event->period
-                                                          : UNKNOWN_RATE;
-    return rate * (USUAL_SAMPLE + event->stack_size);
-}
-
-/* What the first `count` events write to a ring in the time that it should hold. */
-static uint64_t bytes_to_buffer(const Sampler *sampler, size_t count)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += bytes_per_second(&sampler->events.list.at[i]);
-    return sum / BUFFERED_PER_SECOND;
+    return event->options & ATTR_FREQUENCY ? event->period
+           : perf_event_is_clock(event)    ? SECOND / event->period
+                                           : UNKNOWN_RATE;
 }
 
 static size_t useful_ring_size(const Sampler *sampler)
 {
-    const uint64_t wanted = bytes_to_buffer(sampler, sampler->events.list.count);
+    uint64_t wanted = 0;
+    for (size_t i = 0; i < sampler->events.list.count; i++) {
+        const PerfEvent *event = &sampler->events.list.at[i];
+        wanted += rate_of(event) * (USUAL_SAMPLE + event->stack_size) / BUFFERED_PER_SECOND;
+    }
     size_t size = USUAL_RING;
     while (size < wanted && size < LARGEST_RING && 2 * size * sampler->set.cpus.count <= ALL_RINGS)
         size *= 2;
@@ -91,11 +86,10 @@ static bool share_rings(const Sampler *sampler, Error *error)
     return true;
 }
 
-static bool open_rings(Sampler *sampler, const RecordSettings *settings, uint32_t stack_size,
-                       pid_t pid, Error *error)
+static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
     *sampler = (Sampler){ .binaries = binaries_new() };
-    if (!event_set_open(&sampler->set, settings, stack_size, pid, error))
+    if (!event_set_open(&sampler->set, settings, pid, error))
         return false;
     for (size_t i = 0; i < sampler->set.events.count; i++) {
         const OpenEvent *event = &sampler->set.events.at[i];
@@ -114,28 +108,45 @@ static bool open_rings(Sampler *sampler, const RecordSettings *settings, uint32_
     return map_largest_rings(sampler, settings, error) && share_rings(sampler, error);
 }
 
-/* A copy takes its whole size in a ring, however shallow the stack. So the largest is halved until
- * the rings that the system allows hold as long as they should. */
-static bool open_with_largest_copies(Sampler *sampler, const RecordSettings *settings, pid_t pid,
-                                     Error *error)
+/* A copy takes its whole size in a ring, however shallow the stack. */
+static uint32_t largest_copy(size_t ring_size, uint64_t samples)
 {
-    for (uint32_t size = 4 * USUAL_STACK_SIZE;; size /= 2) {
-        if (!open_rings(sampler, settings, MIN(size, UNWIND_LARGEST_COPY), pid, error))
-            return false;
-        const size_t chosen_events = sampler->events.list.count - sampler->set.has_wait_stacks;
-        if (size == USUAL_STACK_SIZE ||
-            sampler->rings.at[0].size >= bytes_to_buffer(sampler, chosen_events))
-            return true;
-        sampler_close(sampler);
+    uint32_t size = 4 * USUAL_STACK_SIZE;
+    while (size > USUAL_STACK_SIZE && samples * size > ring_size)
+        size /= 2;
+    return MIN(size, UNWIND_LARGEST_COPY);
+}
+
+/* Only a trial tells how large the rings may be, and an event cannot be changed once it is open. */
+static bool fit_to_rings(RecordSettings *settings, pid_t pid, Error *error)
+{
+    RecordSettings greedy = *settings;
+    if (!settings->stack_size)
+        greedy.stack_size = greedy.wait_stack_size = UNWIND_LARGEST_COPY;
+    Sampler trial;
+    const bool opened = open_rings(&trial, &greedy, pid, error);
+    const size_t ring_size = opened ? trial.rings.at[0].size : 0;
+    uint64_t rate = 0;
+    for (size_t i = 0; i + trial.set.has_wait_stacks < trial.events.list.count; i++)
+        rate += rate_of(&trial.events.list.at[i]);
+    sampler_close(&trial);
+
+    settings->ring_pages = ring_size / (size_t)sysconf(_SC_PAGESIZE);
+    if (!settings->stack_size) {
+        settings->stack_size = largest_copy(ring_size, rate / BUFFERED_PER_SECOND);
+        settings->wait_stack_size =
+            MIN(settings->stack_size, largest_copy(ring_size, BUFFERED_WAITS));
     }
+    return opened;
 }
 
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
     if (settings->call_graph != CALL_GRAPH_UNWIND)
-        return open_rings(sampler, settings, settings->stack_size, pid, error);
-    if (!(settings->stack_size ? open_rings(sampler, settings, settings->stack_size, pid, error)
-                               : open_with_largest_copies(sampler, settings, pid, error)))
+        return open_rings(sampler, settings, pid, error);
+    RecordSettings fitted = *settings;
+    *sampler = (Sampler){ 0 };
+    if (!fit_to_rings(&fitted, pid, error) || !open_rings(sampler, &fitted, pid, error))
         return false;
     /* From here on, the set describes the samples as they leave the sampler. */
     for (size_t i = 0; i < sampler->set.events.count; i++)

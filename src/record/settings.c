@@ -103,7 +103,7 @@ static bool parse_call_graph(RecordSettings *settings, Text value, Error *error)
             !parse_number(size, "the stack's size", UNWIND_LARGEST_COPY, &bytes, error))
             return false;
         settings->call_graph = keeps_copies ? CALL_GRAPH_DWARF : CALL_GRAPH_UNWIND;
-        settings->stack_size = ((uint32_t)bytes + 7) & ~7u;
+        settings->stack_size = settings->wait_stack_size = ((uint32_t)bytes + 7) & ~7u;
     } else if (text_is(value, "fp") || text_is(value, "none")) {
         settings->call_graph = text_is(value, "fp") ? CALL_GRAPH_FP : CALL_GRAPH_NONE;
     } else {

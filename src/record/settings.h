@@ -36,8 +36,8 @@ typedef struct {
     uint64_t frequency;
     uint64_t period; /* if it is not 0, it replaces the frequency */
     CallGraph call_graph;
-    uint32_t stack_size;          /* 0: as much as the buffers allow */
-    const SymbolOptions *symbols; /* for unwinding; may be NULL */
+    uint32_t stack_size, wait_stack_size; /* of a copy; 0: as much as the buffers allow */
+    const SymbolOptions *symbols;         /* for unwinding; may be NULL */
     WaitDetail waits;
     size_t ring_pages; /* 0: as many as are useful and allowed */
     pid_t pid;         /* 0: a command is started */
