@@ -1,5 +1,7 @@
 """Weights stay exact: fractions are kept, units stay apart, and no sum wraps."""
 
+import json
+
 import pprof_writer
 import pytest
 from trace_events import complete, write_chrome
@@ -26,6 +28,13 @@ def test_fractions_survive_an_export(tracepane, name):
     kind = {"folded": "folded", "gz": "pprof", "sqlite": "sqlite", "json": "firefox"}
     tracepane.run("export", "small", "--to", kind[name.split(".")[-1]], "-o", name)
     assert tracepane.functions(name) == SMALL
+
+
+def test_weights_of_chrome_samples_keep_their_fractions(tracepane, tmp_path):
+    samples = [{"ts": ts, "tid": 1, "sf": "1", "weight": 0.25} for ts in range(3)]
+    trace = {"traceEvents": [], "stackFrames": {"1": {"name": "main"}}, "samples": samples}
+    (tmp_path / "p").write_text(json.dumps(trace))
+    assert tracepane.functions("p") == {"main": (0.75, 0.75)}
 
 
 def test_fractions_add_up_with_whole_counts(tracepane):

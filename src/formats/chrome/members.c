@@ -44,7 +44,7 @@ static void take_rank(Document *document, Json *json)
 static void take_sample(Document *document, Json *json)
 {
     Event event = { 0 };
-    int64_t weight = 1;
+    double weight = 1;
     Text key;
     for (bool inside = json_object(json); inside && json_member(json, &key);) {
         if (text_is(key, "ts")) {
@@ -54,7 +54,7 @@ static void take_sample(Document *document, Json *json)
         } else if (text_is(key, "tid")) {
             event.flags |= json_int(json, &event.tid) ? EVENT_HAS_TID : 0;
         } else if (text_is(key, "weight")) {
-            json_int(json, &weight);
+            json_real(json, &weight);
         } else if (text_is(key, "sf")) {
             event.id = text_hash(json_text(json, &document->scratch));
         } else {

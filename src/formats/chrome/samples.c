@@ -17,7 +17,7 @@ static uint32_t frame_of(EmbeddedSamples *samples, uint64_t key)
     return frame;
 }
 
-void samples_add(EmbeddedSamples *samples, int64_t ts, int64_t weight, ThreadId thread,
+void samples_add(EmbeddedSamples *samples, int64_t ts, double weight, ThreadId thread,
                  uint64_t frame)
 {
     const FrameSample sample = { time_clamp(ts), weight, thread, frame_of(samples, frame) };
@@ -123,13 +123,14 @@ static void emit_weighted(const EmbeddedSamples *samples, const IdColumn *stacks
 {
     const MetricId metric = builder_metric(builder, TEXT("weight"), UNIT_COUNT);
     for (size_t i = 0; i < samples->samples.count; i++) {
-        const FrameSample *sample = &samples->samples.at[i];
-        builder_sample(builder, &(Sample){ .ts = sample->ts,
-                                           .weight = sample->weight,
-                                           .metric = metric,
-                                           .thread = sample->thread,
-                                           .stack = stacks->at[sample->frame],
-                                           .cpu = NO_CPU });
+        const FrameSample *given = &samples->samples.at[i];
+        Sample sample = { .ts = given->ts,
+                          .metric = metric,
+                          .thread = given->thread,
+                          .stack = stacks->at[given->frame],
+                          .cpu = NO_CPU };
+        sample_set_count(&sample, given->weight);
+        builder_sample(builder, &sample);
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     int64_t ts;
-    int64_t weight;
+    double weight;
     ThreadId thread;
     uint32_t frame;
 } FrameSample;
@@ -30,7 +30,7 @@ bool samples_add_event(EmbeddedSamples *samples, const Event *event, ThreadId th
                        Builder *builder);
 
 /* `frame` is the text_hash of the frame's key. */
-void samples_add(EmbeddedSamples *samples, int64_t ts, int64_t weight, ThreadId thread,
+void samples_add(EmbeddedSamples *samples, int64_t ts, double weight, ThreadId thread,
                  uint64_t frame);
 
 /* Reads the value of `stackFrames`. */
