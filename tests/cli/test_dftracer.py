@@ -95,3 +95,17 @@ def test_a_killed_job_keeps_its_whole_events(tracepane, path):
     count, last = tracepane.sql(path, "select count(*), max(dur) / 1000 from slice")[0]
     assert count == last + 1 > 1000
     assert any("cut off" in text for text in tracepane.warnings(path))
+
+
+@pytest.mark.parametrize("child", ["a.pfw", "z.pfw"])
+def test_a_forked_process_uses_the_hashes_of_its_parent(tracepane, tmp_path, child):
+    write_dftracer(tmp_path / "parent.pfw", [
+        record("HH", "node", 1), record("FH", "/data", 7), record("FH", "/one", 8),
+        record("FH", "/two", 8), call("open", 0, 1, hhash=1, fhash=7)])
+    write_dftracer(tmp_path / child, [
+        call("read", ts, 1, pid=2, fhash=fhash, hhash=1, ret=5)
+        for ts, fhash in [(1, 7), (2, 8), (3, 9)]])
+    assert tracepane.sql(tmp_path, FILES) == [["/data"], ["/data"], [None], [None]]
+    assert [row[:3] for row in tracepane.sql(tmp_path, PROCESSES)] == [
+        [1, "node", 1], [2, "node", 3]]
+    assert [row["name"] for row in tracepane.rows("io", tmp_path, "--by", "host")] == ["node"]

@@ -32,3 +32,8 @@ def test_files_share_the_clock_of_the_first(tracepane, tmp_path, first, members,
     assert tracepane.sql(tmp_path, "select ts, (select count(*) from flow) from counter") == [
         [2070000, 1]]
     assert tracepane.sql(later, TIMES)[0] == ["second", (50 + shift) * 1000]
+
+
+def test_a_cut_goes_by_the_shared_clock(tracepane, tmp_path, first):
+    write_chrome(tmp_path / "1.json", later_events(), baseTimeNanoseconds=BASE + 2 * 10**6)
+    assert tracepane.sql(tmp_path, TIMES, "--cut", "--time", "1958us..3ms") == [["third", 2060000]]

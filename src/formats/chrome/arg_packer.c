@@ -314,11 +314,9 @@ static void pack_members(ArgPacker *packer, Json *json, ByteColumn *packed, Even
 static void add_references(const ArgPacker *packer, Batch *batch)
 {
     for (const Hash *hash = packer->hashes; hash < packer->hashes + packer->hash_count; hash++) {
-        const size_t offset = batch->args.count;
         args_put_string(&batch->args, hash->key, 0);
-        column_push(&batch->references,
-                    (HashReference){ (uint32_t)offset, (uint16_t)(batch->args.count - offset),
-                                     (uint16_t)hash->kind, hash->hash });
+        const uint32_t offset = (uint32_t)(batch->args.count - sizeof(StringId));
+        column_push(&batch->references, (HashReference){ offset, hash->kind, hash->hash });
     }
 }
 

@@ -75,12 +75,10 @@ typedef enum {
     HASH_COMMAND, /* a HASH_STRING that holds the words of a command line */
 } HashKind;
 
-/* An argument that awaits the string for which a DFTracer hash stands at this point of the file.
- * Such arguments come last in their list. */
+/* An argument that awaits the string for which a DFTracer hash stands at this point of the file. */
 typedef struct {
-    uint32_t offset; /* of the argument, in Batch.args */
-    uint16_t size;
-    uint16_t kind; /* HashKind */
+    uint32_t offset; /* of the argument's value, in Batch.args */
+    HashKind kind;
     StringId hash;
 } HashReference;
 

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/json.h"
 #include "formats/chrome/boundary.h"
+#include "model/hashed_names.h"
 
 /* Versions before hashes have no mark of their own but the order of their keys. */
 static bool has_early_layout(Text event)
@@ -45,8 +46,8 @@ bool dftracer_detect(Text events)
     return false;
 }
 
-bool dftracer_define(Dftracer *dftracer, Text record, StringId hash, StringId string,
-                     HashKind *kind)
+bool dftracer_define(Dftracer *dftracer, Builder *builder, Text record, StringId hash,
+                     StringId string, HashKind *kind)
 {
     static const char *const records[] = {
         [HASH_FILE] = "FH", [HASH_HOST] = "HH", [HASH_STRING] = "SH"
@@ -54,26 +55,33 @@ bool dftracer_define(Dftracer *dftracer, Text record, StringId hash, StringId st
     for (*kind = 0; *kind < COUNT_OF(records); ++*kind) {
         if (text_is(record, records[*kind])) {
             map_put(&dftracer->strings, hash, *kind, string);
+            builder_define_hash(builder, hash, (uint16_t)*kind, string);
             return true;
         }
     }
     return false;
 }
 
-void dftracer_resolve(const Dftracer *dftracer, const HashReference *references, size_t count,
-                      uint8_t *packed)
+static StringId stand_in_for(Dftracer *dftracer, Builder *builder, const HashReference *reference)
 {
-    uint8_t *next = packed + references->offset;
-    for (const HashReference *reference = references; reference < references + count; reference++) {
-        const StringId string = dftracer_look_up(dftracer, reference->hash, reference->kind);
-        if (string == NO_ID)
-            continue;
-        if (next != packed + reference->offset)
-            memmove(next, packed + reference->offset, reference->size);
-        next += reference->size;
-        memcpy(next - sizeof string, &string, sizeof string);
+    const HashKind kind = hash_table_of(reference->kind);
+    StringId stand_in = map_get(&dftracer->stand_ins, reference->hash, kind);
+    if (stand_in == NO_ID) {
+        stand_in = builder_await_hash(builder, reference->hash, (uint16_t)kind, kind == HASH_HOST);
+        map_put(&dftracer->stand_ins, reference->hash, kind, stand_in);
     }
-    *next = 0;
+    return stand_in;
+}
+
+void dftracer_resolve(Dftracer *dftracer, Builder *builder, const HashReference *references,
+                      size_t count, uint8_t *packed)
+{
+    for (const HashReference *reference = references; reference < references + count; reference++) {
+        StringId string = dftracer_look_up(dftracer, reference->hash, reference->kind);
+        if (string == NO_ID)
+            string = stand_in_for(dftracer, builder, reference);
+        memcpy(packed + reference->offset, &string, sizeof string);
+    }
 }
 
 static void set_time_unit(Dftracer *dftracer, Builder *builder, ProcessId process, Text name)
@@ -123,5 +131,6 @@ void dftracer_note_command(const Dftracer *dftracer, Builder *builder, ProcessId
 void dftracer_free(Dftracer *dftracer)
 {
     map_free(&dftracer->strings);
+    map_free(&dftracer->stand_ins);
     column_free(&dftracer->units);
 }

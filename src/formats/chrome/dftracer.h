@@ -7,6 +7,7 @@
 
 typedef struct {
     Map strings;     /* (hash, HashKind) -> its latest definition */
+    Map stand_ins;   /* likewise, for those that were used without one */
     IntColumn units; /* nanoseconds, by process; 0 or absent for microseconds */
 } Dftracer;
 
@@ -14,18 +15,23 @@ typedef struct {
 bool dftracer_detect(Text events);
 
 /* Records a definition, if `record` is FH, HH or SH, and says which kind it was. */
-bool dftracer_define(Dftracer *dftracer, Text record, StringId hash, StringId string,
-                     HashKind *kind);
+bool dftracer_define(Dftracer *dftracer, Builder *builder, Text record, StringId hash,
+                     StringId string, HashKind *kind);
+
+static inline HashKind hash_table_of(HashKind kind)
+{
+    return kind == HASH_COMMAND ? HASH_STRING : kind;
+}
 
 /* The string, or NO_ID. */
 static inline StringId dftracer_look_up(const Dftracer *dftracer, StringId hash, HashKind kind)
 {
-    return map_get(&dftracer->strings, hash, kind == HASH_COMMAND ? HASH_STRING : kind);
+    return map_get(&dftracer->strings, hash, hash_table_of(kind));
 }
 
-/* Fills in the references of one event, and removes those whose hash is not defined. */
-void dftracer_resolve(const Dftracer *dftracer, const HashReference *references, size_t count,
-                      uint8_t *packed);
+/* Fills in the references of one event. A hash that is not defined yet awaits the other inputs. */
+void dftracer_resolve(Dftracer *dftracer, Builder *builder, const HashReference *references,
+                      size_t count, uint8_t *packed);
 
 /* Applies a PR or CM record. */
 void dftracer_set_property(Dftracer *dftracer, Builder *builder, ProcessId process, Text key,

@@ -262,7 +262,7 @@ static void resolve_hashes(Importer *importer, const Arrival *arrival,
 {
     const Event *event = arrival->event;
     uint8_t *stored = importer->builder->trace->args.at + (size_t)arrival->args * ARGS_ALIGNMENT;
-    dftracer_resolve(&importer->dftracer, references, event->references,
+    dftracer_resolve(&importer->dftracer, importer->builder, references, event->references,
                      stored - event->args_offset);
     if (event->references > USUAL_REFERENCES)
         dftracer_note_command(&importer->dftracer, importer->builder, process_of(importer, arrival),

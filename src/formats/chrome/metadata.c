@@ -43,8 +43,8 @@ static StringId take_dftracer_record(Importer *importer, Event event, const Meta
     Builder *builder = importer->builder;
     const Text record = builder_text(builder, event.name);
     HashKind kind;
-    const bool defines =
-        dftracer_define(&importer->dftracer, record, metadata->value, metadata->name, &kind);
+    const bool defines = dftracer_define(&importer->dftracer, builder, record, metadata->value,
+                                         metadata->name, &kind);
     event.host = metadata->host_hash;
     const StringId host = event.host                     ? importer_host_slowly(importer, &event)
                           : defines && kind == HASH_HOST ? metadata->name
