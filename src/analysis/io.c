@@ -109,6 +109,7 @@ static IoStretch count_calls(IoSurvey *survey, Interval time, StringId name, Arg
     for (IoGroup **group = groups; *group; group++) {
         add(&(*group)->calls, calls);
         (*group)->failures += args.numbers[IO_RESULT] < 0;
+        (*group)->has_results |= args.has[IO_RESULT];
         add(&(*group)->unsized_reads, operation->kind == IO_READ ? unsized : 0);
         add(&(*group)->unsized_writes, operation->kind == IO_WRITE ? unsized : 0);
     }

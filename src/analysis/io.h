@@ -24,6 +24,7 @@ typedef struct {
     Text name;   /* of an operation, file or host; empty if it is unknown */
     int64_t calls, failures;
     int64_t read, written;                 /* bytes */
+    bool has_results;                      /* without any, `failures` is unknown */
     int64_t unsized_reads, unsized_writes; /* calls that do not say what they moved */
     int64_t duration;                      /* the sum over all calls */
     int64_t busy;                          /* the time in which at least one call ran */

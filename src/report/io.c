@@ -112,7 +112,7 @@ static bool knows_bytes(const IoGroup *group)
 static Cell *put_measures(Cell *cell, const IoStats *stats, const IoGroup *group)
 {
     *cell++ = INTEGER_CELL(group->calls);
-    *cell++ = INTEGER_CELL(group->failures);
+    *cell++ = integer_if(group->has_results || !group->calls, group->failures);
     *cell++ = integer_if(knows_bytes(group), bytes_of(group));
     *cell++ = integer_if(group->read || !group->unsized_reads, group->read);
     *cell++ = integer_if(group->written || !group->unsized_writes, group->written);

@@ -128,3 +128,8 @@ def test_what_a_call_moved(tracepane, tmp_path, name, args, read, written):
 def test_what_summed_calls_moved(tracepane, tmp_path, name, args, size):
     summed = {**call(name, 0, 0, cat="STDIO", dft_cnt=10, dur_sum=50, **args), "ph": "C"}
     assert tracepane.report("io", write_dftracer(tmp_path / "t.pfw", [summed]))["read"] == size
+
+
+def test_failures_are_unknown_without_results(tracepane, tmp_path):
+    path = write_dftracer(tmp_path / "t.pfw", [call("open", 0, 5), call("close", 9, 1, ret=0)])
+    assert pick(tracepane.rows("io", path), "name", "failures") == [["open", None], ["close", 0]]
