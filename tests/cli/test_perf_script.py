@@ -84,6 +84,12 @@ def test_the_stacks_of_bpftrace_are_not_taken_for_samples(tracepane):
     assert "perf-script" not in tracepane.run("report", "info", "p", status=None).stdout
 
 
+def test_a_chain_without_its_empty_line_may_be_cut_off(tracepane):
+    (tracepane.directory / "p").write_text(printed(["comm", "tid", "event"], True)[:-1])
+    assert tracepane.functions("p")["add"] == (5, 5)
+    assert ["cut off" in text for text in tracepane.warnings("p")] == [True]
+
+
 def test_a_tracepoint_has_its_frame_after_its_fields(tracepane):
     (tracepane.directory / "p").write_text(
         "             app  4100 [000]  1193.888565: sched:sched_switch: prev_comm=a: b 7 "

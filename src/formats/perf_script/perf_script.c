@@ -245,15 +245,21 @@ static bool read_script(Input *input, Error *error)
     };
     const size_t before = input->builder->trace->samples.ts.count;
     Text line;
-    for (size_t number = 1; stream_line(input->stream, &line); number++)
+    bool ends_in_chain = false;
+    for (size_t number = 1; stream_line(input->stream, &line); number++) {
+        ends_in_chain = line.size > 1 && line.at[0] == '\t';
         if (!read_line(&reader, line))
             builder_warn(
                 input->builder, WARNING_ERROR, 1,
                 "lines that are neither a sample nor a frame were skipped (first: line %zu)",
                 number);
+    }
+    ends_in_chain &= reader.in_sample && !stream_ended_mid_line(input->stream);
     end_sample(&reader);
     builder_warn(input->builder, WARNING_ERROR, stream_ended_mid_line(input->stream),
                  "the file ends in the middle of a line; it may be cut off");
+    builder_warn(input->builder, WARNING_NOTE, ends_in_chain,
+                 "no empty line ends the last call chain; the file may be cut off");
     map_free(&reader.threads);
     map_free(&reader.wholes);
     buffer_free(&reader.held);
