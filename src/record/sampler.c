@@ -18,6 +18,7 @@ enum {
     ALL_RINGS = 256 << 20,
     USUAL_SAMPLE = 512,
     BUFFERED_PER_SECOND = 4, /* a ring holds this fraction of a second */
+    FEWEST_BUFFERED = 8,     /* samples, in the smallest ring that -m can ask for */
     BUFFERED_WAITS = 1024,
     UNKNOWN_RATE = 20000, /* samples a second, at a period of events or at every switch */
     SECOND = 1000000000,
@@ -114,7 +115,7 @@ static uint32_t largest_copy(size_t ring_size, uint64_t samples)
     uint32_t size = 4 * USUAL_STACK_SIZE;
     while (size > USUAL_STACK_SIZE && samples * size > ring_size)
         size /= 2;
-    return MIN(size, UNWIND_LARGEST_COPY);
+    return (uint32_t)MIN(MIN(size, UNWIND_LARGEST_COPY), ring_size / FEWEST_BUFFERED);
 }
 
 /* Only a trial tells how large the rings may be, and an event cannot be changed once it is open. */

@@ -481,6 +481,7 @@ def test_refused_by_the_mlock_limit(ordinary):
     no_memory = (resource.RLIMIT_MEMLOCK, 0)
     assert "smaller -m" in refusal(ordinary, "-m", 65536, "--", "touch", "ran", limit=no_memory)
     ordinary.run("-F", 10000, "--", "true", limit=no_memory)
+    assert ": 0 samples" not in ordinary.run("-m", 2, "--", pit(), 2, 50, limit=no_memory).stderr
 
 
 def test_refused_for_the_process_of_another_user(ordinary):
