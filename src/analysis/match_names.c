@@ -9,12 +9,13 @@ enum { NEW_SIDE = 1, BASE_SIDE = 2 };
 
 static StringId bare_name(MatchNames *self, const Function *function)
 {
-    return string_pool_intern(self->pool, name_of_original(function_bare_name(function)));
+    return string_pool_intern(self->pool, name_of_original(name_without_place(function->name)));
 }
 
+/* By the text, since an export that serves as the base has no more. */
 static Text place_of(const Function *function)
 {
-    return text_from(function->name, function_bare_name(function).size);
+    return text_from(function->name, name_without_place(function->name).size);
 }
 
 static void survey(MatchNames *self, const Profile *profile, uint32_t side)
@@ -27,7 +28,7 @@ static void survey(MatchNames *self, const Profile *profile, uint32_t side)
     }
     for (FunctionId id = 0; id < symbols_function_count(profile->symbols); id++) {
         const Function *function = symbols_function(profile->symbols, id);
-        if (!function->place_size)
+        if (!place_of(function).size || text_starts(function->name, "["))
             continue;
         uint32_t directories = 0;
         for (const char *at = place_of(function).at; *at; at++)
@@ -61,21 +62,25 @@ static bool is_same_build(const MatchNames *self, const Trace *trace, ObjectId o
            map_get(&self->builds, text_hash(id), 0) == (NEW_SIDE | BASE_SIDE);
 }
 
-/* Without debug information. A share file keeps it only in the name. */
+/* The file, where there is no debug information. */
 static Text unit_of(Symbols *symbols, FunctionId id)
 {
     const Text place = place_of(symbols_function(symbols, id));
-    return text_starts(place, " (in ")
-               ? text_from(text_head(place, place.size - 1), strlen(" (in "))
-               : symbols_unit(symbols, id);
+    if (!text_starts(place, " (in "))
+        return symbols_unit(symbols, id);
+    const Text file = text_from(text_head(place, place.size - 1), strlen(" (in "));
+    return text_head(file, text_find_last(file, ':'));
 }
 
 StringId match_name(MatchNames *self, Profile *profile, FunctionId id)
 {
     Symbols *symbols = profile->symbols;
     const Function *function = symbols_function(symbols, id);
-    if (text_starts(function->name, "[") && !is_same_build(self, profile->trace, function->object))
-        return string_pool_intern(self->pool, name_without_place(function->name));
+    if (text_starts(function->name, "[")) {
+        const bool is_exact = is_same_build(self, profile->trace, function->object);
+        return string_pool_intern(self->pool,
+                                  is_exact ? function->name : name_without_place(function->name));
+    }
     const StringId bare = bare_name(self, function);
     const uint32_t directories = map_get(&self->twins, bare, 0);
     if (directories == NO_ID)
