@@ -96,6 +96,30 @@ static char *restated_region(const Excerpting *self, const char *value)
     return restated;
 }
 
+static bool has_slices_of(const Trace *trace, MetricId metric)
+{
+    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++)
+        if (trace->tracks.at[trace->slices.track.at[slice]].metric == metric)
+            return true;
+    return false;
+}
+
+/* A reader passes over a default metric that has no samples, and knows none without slices. */
+static void settle_metrics(const Excerpting *self, Selection *view)
+{
+    for (size_t i = 0; i < self->tree->measure_count; i++) {
+        const Measure *measure = &self->tree->measures[i];
+        if (measure->metric == NO_ID || measure->is_base)
+            continue;
+        const Metric *metric = &self->to->metrics.at[measure->metric];
+        const char *name = trace_string(self->to, metric->name);
+        if (metric->flags & METRIC_SLICES && !has_slices_of(self->to, measure->metric))
+            selection_remove_metric(view, name);
+        else if (!(metric->flags & METRIC_SLICES) && !metric->run_count && !view->metrics.count)
+            selection_set_metric(view, name);
+    }
+}
+
 /* The steps that have done their work go, since they name what is not there. */
 static Selection view_of(const Excerpting *self, bool compares)
 {
@@ -103,6 +127,7 @@ static Selection view_of(const Excerpting *self, bool compares)
     Selection view = selection_copy(selection);
     while (view.steps.count)
         selection_remove(&view, view.steps.count - 1);
+    settle_metrics(self, &view);
     free(view.base_time);
     view.base_time = compares ? restated_region(self, selection->base_time) : NULL;
     if (self->excerpt->stand_in != NO_ID)

@@ -93,6 +93,11 @@ def test_a_share_file_has_the_weights_of_its_selection(tracepane, name, selectio
     assert stored(tracepane, "PRAGMA foreign_key_check") == []
 
 
+def test_a_share_file_opens_though_its_metric_has_no_slices_left(tracepane, shop):
+    exported(tracepane, "sqlite", shop, "--metric", "slices", "--tid", 99)
+    assert tracepane.functions("out") == {}
+
+
 def test_scheduling_is_that_of_the_selected_thread(tracepane):
     path = tracepane.data / "android.systrace"
     [[tid]] = tracepane.sql(path, "SELECT tid FROM sched JOIN thread USING (utid) WHERE utid "
