@@ -68,6 +68,15 @@ def test_a_comparison_knows_a_twin_that_ran_alone(tracepane, tmp_path, flags):
         "work (in a.c)": (30, 0), "work (in b.c)": (10, 7)}
 
 
+@pytest.mark.parametrize("kind", ["folded", "pprof"])
+def test_an_export_with_twins_serves_as_the_base(tracepane, tmp_path, kind):
+    path = record(statics(tmp_path / "build", "-g"))
+    tracepane.run("export", path, "--to", kind, "-o", "base")
+    rows = tracepane.rows("functions", path, "--base", "base")
+    assert {row["label"]: row["base_self"] for row in rows if row["self"]} == {
+        "work (in a.c)": 30, "work (in b.c)": 10}
+
+
 def test_unnamed_functions_are_compared_only_within_a_build(tracepane, tmp_path):
     paths = {}
     for name, flags in (("new", "-O2"), ("same", "-O2"), ("other", "-O1")):
