@@ -84,7 +84,7 @@ static void add_sample_type(TableReader *reader, const void *message)
     const PprofColumn column = {
         builder_metric(tables->builder, name.size ? name : TEXT("value"), scale.unit), scale.factor
     };
-    if (text_is(name, "samples"))
+    if (text_is(name, "samples") && scale.unit == UNIT_COUNT)
         tables->count_column = tables->columns.count;
     column_push(&tables->columns, column);
 }
