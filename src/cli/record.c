@@ -13,7 +13,8 @@
 
 static const Flag record_flags[] = {
     RECORD_FLAGS,
-    { "output", 'o', "FILE", "write here (default: perf.data); an earlier file becomes FILE.old" },
+    { "output", 'o', "FILE", "write here (default: perf.data); an earlier one becomes FILE.old" },
+    { "force", 0, NULL, "go on even if FILE or FILE.old is read-only, or no recording" },
     { "duration", 0, "TIME", "stop after this long, such as 5s, and end the command" },
     { "compress", 'z', NULL, "compress with zstd" },
     { "no-browse", 0, NULL, "do not open the recording afterwards" },
@@ -105,6 +106,7 @@ static Status run_record(Options *options)
         .load = &options->load,
         .path = output ? output : "perf.data",
         .compress = flag_value(&options->flags, "compress") != NULL,
+        .force = flag_value(&options->flags, "force") != NULL,
     };
     Error error;
     if (text_is(text_of(output), "-"))

@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
+#include "export/destination.h"
 #include "record/keep.h"
 #include "record/snapshot.h"
 #include "record/target.h"
@@ -23,7 +25,8 @@ typedef struct {
     RecordOutcome *outcome;
     Target target;
     PerfWriter writer;
-    char *temporary_path; /* until the command has started */
+    char *path, *old_path; /* with links followed; the latter only if a file is to be kept */
+    char *temporary_path;  /* until the command has started */
     Buffer records;
     int signal_fd;
     sigset_t old_mask;
@@ -79,13 +82,37 @@ static bool fail_to_write(const Recorder *recorder, Error *error)
     return fail(error, "cannot write %s: %s", recorder->job->path, strerror(errno));
 }
 
+static bool check_replaceable(const RecordJob *job, const char *path, Error *error)
+{
+    struct stat file, named;
+    if (lstat(path, &file) != 0)
+        return true;
+    if (!S_ISREG(file.st_mode))
+        return fail(error, "cannot write %s: it is not a regular file", path);
+    for (const char *const *word = job->command; *word; word++)
+        if (stat(*word, &named) == 0 && named.st_dev == file.st_dev && named.st_ino == file.st_ino)
+            return fail(error, "the command uses %s: choose another name with -o", *word);
+    return job->force || destination_is_replaceable(NULL, path, error) ||
+           fail(error, "%s: choose another name with -o, or add --force", error->message);
+}
+
+/* An empty file, as mktemp leaves one, is not worth the place of an older recording. */
+static bool choose_paths(Recorder *recorder, Error *error)
+{
+    const RecordJob *job = recorder->job;
+    struct stat status;
+    const bool is_link = lstat(job->path, &status) == 0 && S_ISLNK(status.st_mode);
+    char *real = is_link ? file_real_path(job->path) : NULL;
+    recorder->path = real ? real : alloc_string(job->path);
+    if (stat(recorder->path, &status) == 0 && status.st_size)
+        recorder->old_path = alloc_printf("%s.old", recorder->path);
+    return check_replaceable(job, recorder->path, error) &&
+           (!recorder->old_path || check_replaceable(job, recorder->old_path, error));
+}
+
 static bool create_file(Recorder *recorder, Error *error)
 {
-    const char *path = recorder->job->path;
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fail(error, "cannot write %s: it is not a regular file", path);
-    char *temporary_path = alloc_printf("%s.XXXXXX", path);
+    char *temporary_path = alloc_printf("%s.XXXXXX", recorder->path);
     recorder->writer.fd = mkostemp(temporary_path, O_CLOEXEC);
     if (recorder->writer.fd < 0) {
         fail_to_write(recorder, error);
@@ -100,12 +127,10 @@ static bool create_file(Recorder *recorder, Error *error)
 
 static bool publish_file(Recorder *recorder, Error *error)
 {
-    const char *path = recorder->job->path;
-    char *old_path = alloc_printf("%s.old", path);
-    const bool renamed = ((rename(path, old_path) == 0 || errno == ENOENT) &&
+    const char *path = recorder->path, *old_path = recorder->old_path;
+    const bool renamed = ((!old_path || rename(path, old_path) == 0 || errno == ENOENT) &&
                           rename(recorder->temporary_path, path) == 0) ||
                          fail_to_write(recorder, error);
-    free(old_path);
     if (renamed) {
         free(recorder->temporary_path);
         recorder->temporary_path = NULL;
@@ -221,7 +246,8 @@ bool recorder_run(const RecordJob *job, RecordOutcome *outcome, Error *error)
         .outcome = outcome,
         .writer = { .fd = -1, .events = &recorder.target.sampler.set, .command = job->command },
     };
-    bool recorded = (!job->compress || (recorder.writer.compressor = compressor_new(error))) &&
+    bool recorded = choose_paths(&recorder, error) &&
+                    (!job->compress || (recorder.writer.compressor = compressor_new(error))) &&
                     target_open(&recorder.target, job->settings, job->command, false, error);
     if (recorded) {
         catch_signals(&recorder);
@@ -236,6 +262,8 @@ bool recorder_run(const RecordJob *job, RecordOutcome *outcome, Error *error)
     if (recorder.temporary_path)
         unlink(recorder.temporary_path);
     free(recorder.temporary_path);
+    free(recorder.old_path);
+    free(recorder.path);
     compressor_free(recorder.writer.compressor);
     perf_writer_free(&recorder.writer);
     buffer_free(&recorder.records);

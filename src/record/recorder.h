@@ -20,9 +20,10 @@ typedef enum {
 typedef struct {
     const RecordSettings *settings;
     const char *const *command; /* ends with NULL; used if settings->pid is 0 */
-    const char *path;           /* an earlier file there is kept, as PATH.old */
+    const char *path;           /* an earlier recording there is kept, as PATH.old */
     int64_t duration;           /* or 0. When it is over, the command is ended. */
     bool compress;
+    bool force;              /* also move or replace a file that is read-only or no recording */
     const LoadOptions *load; /* whose cache gets copies of the binaries */
     void (*notify)(void *context, RecordStage stage, const RecordTotals *totals);
     void *context;

@@ -359,14 +359,38 @@ def test_the_command_keeps_its_arguments_streams_and_status(recorder):
 
 
 def test_an_earlier_file_is_kept_and_a_failed_start_touches_nothing(recorder):
-    recorder.file.write_text("earlier")
+    recorder.run("--", "true")
+    earlier = recorder.file.read_bytes()
     done = recorder.run("--", "./missing", status=1)
     assert done.stderr == "tracepane: cannot start ./missing: No such file or directory\n"
     assert "cannot write" in recorder.run("-o", "no/such", "--", "touch", "ran", status=1).stderr
     assert "not a regular" in recorder.run("-o", ".", "--", "touch", "ran", status=1).stderr
     assert os.listdir(recorder.folder) == ["perf.data"]
     recorder.run("--", "true")
-    assert recorder.file.with_name("perf.data.old").read_text() == "earlier"
+    assert recorder.file.with_name("perf.data.old").read_bytes() == earlier
+
+
+def test_only_recordings_make_way(recorder):
+    def refusal(name, *command):
+        return recorder.run("-o", name, "--", "touch", "ran", *command, status=1).stderr
+
+    folder = recorder.folder
+    recorder.run("--", "true")
+    for name in ("app.c", "perf.data.old"):
+        (folder / name).write_text("int main;")
+        (folder / name).chmod(0o666)
+    (folder / "link").symlink_to("app.c")
+    os.mkfifo(folder / "fifo")
+    assert "app.c is another kind" in refusal("app.c") and "app.c is another" in refusal("link")
+    assert "perf.data.old is another kind" in refusal("perf.data")
+    assert "the command uses ./perf.data" in refusal("perf.data", "./perf.data")
+    assert "not a regular" in refusal("fifo")
+    recorder.file.chmod(0o400)
+    assert "read-only" in refusal("perf.data")
+    assert len(os.listdir(folder)) == 5
+
+    recorder.run("-o", "link", "--force", "--", "true")
+    assert (folder / "link").is_symlink() and (folder / "app.c.old").read_text() == "int main;"
 
 
 def is_unfinished(tracepane, file):
