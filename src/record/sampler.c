@@ -18,7 +18,8 @@ enum {
     ALL_RINGS = 256 << 20,
     USUAL_SAMPLE = 512,
     BUFFERED_PER_SECOND = 4, /* a ring holds this fraction of a second */
-    FEWEST_BUFFERED = 8,     /* samples, in the smallest ring that -m can ask for */
+    TIGHTLY_BUFFERED_PER_SECOND = 16,
+    FEWEST_BUFFERED = 8, /* samples, in the smallest ring that -m can ask for */
     BUFFERED_WAITS = 1024,
     UNKNOWN_RATE = 20000, /* samples a second, at a period of events or at every switch */
     SECOND = 1000000000,
@@ -118,36 +119,47 @@ static uint32_t largest_copy(size_t ring_size, uint64_t samples)
     return (uint32_t)MIN(MIN(size, UNWIND_LARGEST_COPY), ring_size / FEWEST_BUFFERED);
 }
 
-/* Only a trial tells how large the rings may be, and an event cannot be changed once it is open. */
-static bool fit_to_rings(RecordSettings *settings, pid_t pid, Error *error)
+/* Large programs lose most of their stacks at the usual size, so twice that is worth a reserve of
+ * less time. Returns whether a size has changed. */
+static bool fit_copies(RecordSettings *settings, const Sampler *sampler)
 {
-    RecordSettings greedy = *settings;
-    if (!settings->stack_size)
-        greedy.stack_size = greedy.wait_stack_size = UNWIND_LARGEST_COPY;
-    Sampler trial;
-    const bool opened = open_rings(&trial, &greedy, pid, error);
-    const size_t ring_size = opened ? trial.rings.at[0].size : 0;
+    const size_t ring_size = sampler->rings.at[0].size;
     uint64_t rate = 0;
-    for (size_t i = 0; i + trial.set.has_wait_stacks < trial.events.list.count; i++)
-        rate += rate_of(&trial.events.list.at[i]);
-    sampler_close(&trial);
-
+    for (size_t i = 0; i + sampler->set.has_wait_stacks < sampler->events.list.count; i++)
+        rate += rate_of(&sampler->events.list.at[i]);
+    const uint32_t tight = largest_copy(ring_size, rate / TIGHTLY_BUFFERED_PER_SECOND);
+    const uint32_t size =
+        MAX(largest_copy(ring_size, rate / BUFFERED_PER_SECOND), MIN(tight, 2 * USUAL_STACK_SIZE));
+    const uint32_t wait_size = MIN(size, largest_copy(ring_size, BUFFERED_WAITS));
+    const bool changed = size != settings->stack_size ||
+                         (sampler->set.has_wait_stacks && wait_size != settings->wait_stack_size);
     settings->ring_pages = ring_size / (size_t)sysconf(_SC_PAGESIZE);
-    if (!settings->stack_size) {
-        settings->stack_size = largest_copy(ring_size, rate / BUFFERED_PER_SECOND);
-        settings->wait_stack_size =
-            MIN(settings->stack_size, largest_copy(ring_size, BUFFERED_WAITS));
-    }
-    return opened;
+    settings->stack_size = size;
+    settings->wait_stack_size = wait_size;
+    return changed;
+}
+
+/* Only a trial tells how large the rings may be, and an event cannot be changed once it is open.
+ * Large rings are slow to map, so the trial is of the sizes that suit those. */
+static bool open_fitted(Sampler *sampler, RecordSettings settings, pid_t pid, Error *error)
+{
+    if (settings.stack_size)
+        return open_rings(sampler, &settings, pid, error);
+    settings.stack_size = UNWIND_LARGEST_COPY;
+    settings.wait_stack_size = LARGEST_RING / BUFFERED_WAITS;
+    if (!open_rings(sampler, &settings, pid, error))
+        return false;
+    if (!fit_copies(&settings, sampler))
+        return true;
+    sampler_close(sampler);
+    return open_rings(sampler, &settings, pid, error);
 }
 
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
     if (settings->call_graph != CALL_GRAPH_UNWIND)
         return open_rings(sampler, settings, pid, error);
-    RecordSettings fitted = *settings;
-    *sampler = (Sampler){ 0 };
-    if (!fit_to_rings(&fitted, pid, error) || !open_rings(sampler, &fitted, pid, error))
+    if (!open_fitted(sampler, *settings, pid, error))
         return false;
     /* From here on, the set describes the samples as they leave the sampler. */
     for (size_t i = 0; i < sampler->set.events.count; i++)
