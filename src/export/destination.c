@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "formats/format.h"
+#include "load/inputs.h"
 
 enum {
     HEAD_SIZE = 1 << 20,
@@ -48,7 +48,7 @@ static void add_input(Inputs *inputs, const char *path, unsigned levels)
  * those of indirect inputs are known to hold still, as the cache checks them. */
 static Inputs list_inputs(const ExportRequest *request)
 {
-    enum { LEVELS = 8 };
+    enum { LEVELS = MAX_DIRECTORY_DEPTH + 1 };
     Inputs inputs = { 0 };
     for (size_t i = 0; i < request->inputs.count; i++)
         add_input(&inputs, request->inputs.at[i], LEVELS);

@@ -126,7 +126,9 @@ static bool add_reading(void *context, void *piece)
     } else if (!reading->builder) {
         gathering->last_refusal = reading->error;
         batch->failed = reading->input->named;
-        builder_warn_text(builder_of(gathering), WARNING_ERROR, 1, text_of(reading->error.message));
+        const bool is_stray = !batch->failed && input_is_stray(reading->input);
+        builder_warn_text(builder_of(gathering), is_stray ? WARNING_LOSS : WARNING_ERROR, 1,
+                          text_of(reading->error.message));
     } else if (gathering->builder || gathering->cut) {
         gathering->latest_early = MAX(gathering->latest_early, reading->sieve.latest_early);
         gather_part(gathering, part_from_builder(reading->builder));

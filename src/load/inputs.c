@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "load/copies.h"
 
-enum { MAX_DIRECTORY_DEPTH = 4 };
+enum { EXPERIMENT_DEPTH = 4 }; /* of a directory that is one input */
 
 static uint64_t stamp_of(const struct stat *status)
 {
@@ -42,11 +42,13 @@ uint64_t input_stamp(const char *path, unsigned levels)
     return input.stamp;
 }
 
-/* Indexes that other tools leave beside traces, and our own files in the making. */
+/* Indexes that other tools leave beside traces, our own files in the making, and notes, which pass
+ * for folded stacks if their lines end in numbers. */
 static bool is_companion(const char *path)
 {
-    static const char *const suffixes[] = { ".zindex", ".idx", "/.DS_Store", DRAFT_SUFFIX,
-                                            CACHE_SUFFIX };
+    static const char *const suffixes[] = { ".zindex",  ".idx",       "/.DS_Store",
+                                            ".md",      "/README",    "/README.txt",
+                                            "/VERSION", DRAFT_SUFFIX, CACHE_SUFFIX };
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (text_ends(text_of(path), suffixes[i]))
             return true;
@@ -87,34 +89,37 @@ static bool add_path(Lister *lister, const char *path, unsigned depth, Error *er
     if (!directory || format) {
         InputPath input = { alloc_string(path), format, .named = !depth };
         if (!standard_input)
-            measure(&input, path, MAX_DIRECTORY_DEPTH);
+            measure(&input, path, EXPERIMENT_DEPTH);
         input.stamp |= !input.named; /* what is no file is skipped, which can be cached */
         column_push(lister->inputs, input);
         return true;
     }
 
     const uint32_t number = (uint32_t)lister->directories.used;
-    if (depth < MAX_DIRECTORY_DEPTH && enter_file(&lister->directories, path, number) != number) {
+    if (enter_file(&lister->directories, path, number) != number) {
         add_copy(lister, alloc_string(path));
         return true;
     }
+    if (depth > MAX_DIRECTORY_DEPTH)
+        return fail(error, "directories nest more than %d deep", MAX_DIRECTORY_DEPTH);
     PathList members = { 0 };
-    if (depth == MAX_DIRECTORY_DEPTH || !file_list(path, &members, error)) {
+    if (!file_list(path, &members, error)) {
         /* As a file, it will be reported when it cannot be read. */
         if (depth)
             column_push(lister->inputs, (InputPath){ .path = alloc_string(path), .stamp = 1 });
         return depth;
     }
-    for (size_t i = 0; i < members.count; i++) {
+    bool good = true;
+    for (size_t i = 0; i < members.count && good; i++) {
         if (is_companion(members.at[i]))
             continue;
         if (is_copy_of_neighbour(members.at[i]))
             add_copy(lister, alloc_string(members.at[i]));
         else
-            add_path(lister, members.at[i], depth + 1, error);
+            good = add_path(lister, members.at[i], depth + 1, error);
     }
     path_list_free(&members);
-    return true;
+    return good;
 }
 
 static bool add_named(Lister *lister, const char *path, Error *error)

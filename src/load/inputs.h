@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "formats/format.h"
 
+enum { MAX_DIRECTORY_DEPTH = 32 }; /* below one that was named */
+
 typedef struct {
     char *path;
     const Format *directory_format; /* if the input is a directory as a whole */

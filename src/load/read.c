@@ -1,5 +1,7 @@
 #include "load/read.h"
 
+#include <sys/stat.h>
+
 #include "base/alloc.h"
 
 enum { FIRST_HEAD = 64 << 10, LAST_HEAD = 64 << 20, HEAD_GROWTH = 4, PIPE_PREVIEW = 16 << 20 };
@@ -149,4 +151,52 @@ Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const L
     if (!builder)
         fail(error, "%s: %s", shown_name(path), error->message);
     return builder;
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    Text rest = text_base_name(text_of(path));
+    for (text_split(&rest, '.'); rest.size;)
+        if (text_is(text_split(&rest, '.'), extension))
+            return true;
+    return false;
+}
+
+/* A recording that has lost its beginning is known only by its name. */
+static bool is_named_as_recording(const char *path)
+{
+    static const char *const extensions[] = {
+        "data",   "pfw",       "pftrace",    "perfetto-trace", "trace", "systrace",
+        "folded", "collapsed", "cpuprofile", "pprof",          "prof",  "speedscope",
+    };
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (has_extension(path, extensions[i]))
+            return true;
+    return text_ends(text_of(path), ".pb.gz");
+}
+
+/* JSON has many other uses, and goes to a reader whatever it holds. */
+static bool has_foreign_contents(const char *path, Stream *stream)
+{
+    Error ignored;
+    const Format *format = detect(stream, &ignored);
+    const Text head = text_trim(stream_peek(stream, LAST_HEAD));
+    if ((text_starts(head, "{") && text_ends(head, "}")) ||
+        (text_starts(head, "[") && text_ends(head, "]")))
+        return !format || format->detect(head) != MATCH_SURE;
+    return !format && !has_extension(path, "json");
+}
+
+bool input_is_stray(const InputPath *path)
+{
+    struct stat status;
+    Error ignored;
+    Stream *stream = stream_open_regular(path->path, NULL, &ignored);
+    if (!stream)
+        return stat(path->path, &status) == 0 && !S_ISREG(status.st_mode) &&
+               !S_ISDIR(status.st_mode);
+    const bool is_stray = !is_named_as_recording(path->path) &&
+                          has_foreign_contents(path->path, stream) && !stream_damage(stream);
+    stream_close(stream);
+    return is_stray;
 }

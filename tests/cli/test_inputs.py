@@ -184,3 +184,31 @@ def test_inputs_that_the_metric_leaves_out_are_named(tracepane, run):
         notes = tracepane.report(view, "run")["notes"]
         assert "run/trace.json is left out, as it has no samples: --metric slices shows it" in notes
     assert "run/p.txt is left out" in tracepane.text("report", "tree", "run", "--metric", "slices")
+
+
+@pytest.mark.parametrize("name, data, status", [
+    ("README.md", b"# Results\n\nTaken on the build machine, run 12\n", 0),
+    ("job.log", b"started\nall went well\n", 0), ("sizes.json", b"[1, 2]", 0),
+    (".gitkeep", b"", 0), ("app", b"\177ELF\2\1\1" + bytes(99), 0),
+    ("machine.json", b'{"cpus": 4}\n', 0),
+    ("perf.data", b"", 1), ("perf.data.2", bytes(4096), 1), ("rank1.json", b'{"tra', 1),
+    ("nameless", b"PERFILE2" + bytes(9), 1), ("packed", gzip.compress(b"a;b 1\n")[:12], 1),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_the_gate_minds_damaged_recordings_but_not_stray_files(tracepane, name, data, status):
+    run = tracepane.directory / "run"
+    run.mkdir()
+    (run / "stacks").write_text(FOLDED)
+    (run / name).write_bytes(data)
+    tracepane.run("report", "functions", run, "--base", run / "stacks", "--fail-above", "5%",
+                  status=status)
+    assert name == "README.md" or any(name in message for message in tracepane.warnings(run))
+
+
+def test_directories_nest_32_deep(tracepane):
+    deepest = tracepane.directory / ("run" + "/d" * 32)
+    deepest.mkdir(parents=True)
+    (deepest / "stacks").write_text(FOLDED)
+    assert tracepane.functions("run") == WEIGHTS
+    assert "lies in" in tracepane.run("export", "run", "-o", deepest / "a.svg", status=1).stderr
+    (deepest / "d").mkdir()
+    assert "more than 32 deep" in tracepane.run("report", "info", "run", status=1).stderr
