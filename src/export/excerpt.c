@@ -134,11 +134,10 @@ static Selection view_of(const Excerpting *self, bool compares)
         selection_add_name(&view, STEP_EXCLUDE, TEXT(LEFT_OUT));
     for (size_t i = 0; i < selection->steps.count; i++) {
         const Step *step = &selection->steps.at[i];
-        Error ignored;
         if (!step->off && step->kind == STEP_TIME && compares)
             add_region(self, step->value, &view);
         else if (!step->off && (int)step->kind >= FIRST_STACK_STEP && step->kind != STEP_EXCLUDE)
-            selection_add(&view, step->kind, step->value, &ignored);
+            excerpt_restate_step(self, i, &view);
     }
     return view;
 }
@@ -160,6 +159,7 @@ static void take_selection(Excerpt *excerpt, const CallTree *tree, bool compares
     borrow_code(self.to, from);
     self.to->facts = facts_within(from->facts, self.scope->bounds);
 
+    excerpt_callers(&self);
     excerpt_events(&self);
     excerpt_tasks(&self);
     excerpt_texts(&self);
@@ -198,5 +198,6 @@ void excerpt_free(Excerpt *excerpt)
 {
     trace_free(excerpt->trace);
     column_free(&excerpt->slice_stacks);
+    column_free(&excerpt->first_levels);
     selection_free(&excerpt->view);
 }

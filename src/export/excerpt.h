@@ -11,6 +11,7 @@ typedef struct {
      * written. */
     Trace *trace;
     IdColumn slice_stacks; /* by SliceId */
+    IdColumn first_levels; /* see excerpt_first_level; empty if all are 0 */
     /* The name of slices that stand for the children that a step dropped, so that their time does
      * not pass to the parent. NO_ID if there are none. */
     StringId stand_in;
@@ -24,6 +25,14 @@ typedef enum {
 } ExcerptReach;
 
 /* The tree must outlive the result. A slice or wait that spans several ranges gives a piece for
- * each. Callers of what the steps keep stay too, without their arguments. */
+ * each. Callers of what the steps keep stay too, without their arguments, up to the root of a
+ * --focus or --subtree. */
 Excerpt excerpt_new(const CallTree *tree, ExcerptReach reach);
 void excerpt_free(Excerpt *excerpt);
+
+/* The outermost frame of the stack's last location that may be written; NO_ID if all of the stack
+ * lies above the selection's root. */
+static inline uint32_t excerpt_first_level(const Excerpt *excerpt, StackId stack)
+{
+    return excerpt->first_levels.count ? excerpt->first_levels.at[stack] : 0;
+}

@@ -129,7 +129,8 @@ static uint8_t *decide_fates(const Excerpting *self)
             scope_has_cpu(self->scope, from->tracks.at[slices->track.at[slice]].cpu) &&
             pieces_of_slice(self, slice).touched.count)
             fates[slice] = FATE_SELECTED;
-        if (fates[slice] && parent != NO_ID)
+        if (fates[slice] && parent != NO_ID &&
+            excerpt_first_level(self->excerpt, from->index.slice_stack.at[parent]) != NO_ID)
             fates[parent] = FATE_CALLER;
     }
     for (SliceId slice = 0; slice < slices->ts.count; slice++) {

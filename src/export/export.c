@@ -11,6 +11,7 @@
 #include "base/utf8.h"
 #include "export/destination.h"
 #include "export/secrets.h"
+#include "model/builder.h"
 #include "report/units.h"
 
 extern const Exporter folded_exporter, pprof_exporter, firefox_exporter, chrome_exporter,
@@ -97,7 +98,42 @@ static void describe_share(const Measure *measure, Buffer *phrase)
     buffer_printf(phrase, " (%s)", units_amount(measure->sum.value, measure->unit).text);
 }
 
-static void describe_contents(const Export *export, Buffer *phrase)
+/* Whether an input has metrics, but none that the file holds. */
+static bool leaves_out(const Exporter *exporter, const CallTree *tree, const InputFile *input)
+{
+    const Trace *trace = tree->profile->trace;
+    bool has_any = false;
+    for (MetricId id = 0; id < trace->metrics.count; id++) {
+        if (!input_has_metric(trace, input, id))
+            continue;
+        if (exporter->saves_view ||
+            (exporter->has_events && trace->metrics.at[id].flags & METRIC_SLICES))
+            return false;
+        for (size_t i = 0; i < (exporter->has_all_metrics ? tree->measure_count : 1); i++)
+            if (!tree->measures[i].is_base && tree->measures[i].metric == id)
+                return false;
+        has_any = true;
+    }
+    return has_any;
+}
+
+static void describe_left_out(const Exporter *exporter, const CallTree *tree, Buffer *phrase)
+{
+    const Trace *trace = tree->profile->trace;
+    size_t count = 0;
+    for (size_t i = 0; i < trace->inputs.count; i++) {
+        if (leaves_out(exporter, tree, &trace->inputs.at[i]) && !count++) {
+            buffer_add(phrase, TEXT("; left out for having no "));
+            utf8_add_safe(phrase, tree->measures[0].name);
+            buffer_add(phrase, TEXT(": "));
+            utf8_add_safe(phrase, trace_text(trace, trace->inputs.at[i].path));
+        }
+    }
+    if (count > 1)
+        buffer_printf(phrase, " and %zu more", count - 1);
+}
+
+static void describe_contents(const Exporter *exporter, const Export *export, Buffer *phrase)
 {
     const bool whole = export->request->whole;
     if (whole || export->tree->measures[0].metric == NO_ID)
@@ -110,6 +146,7 @@ static void describe_contents(const Export *export, Buffer *phrase)
     buffer_add(phrase, buffer_text(export->remarks));
     if (export->excerpt)
         buffer_printf(phrase, "; %s command lines and host names", whole ? "with" : "without");
+    describe_left_out(exporter, export->tree, phrase);
 }
 
 /* Failures of the file itself are left in its error flag. */
@@ -124,7 +161,7 @@ static bool run_writer(const Exporter *exporter, Export export, const char *path
     if (compress)
         fclose(export.file);
     if (export.request->contents)
-        describe_contents(&export, export.request->contents);
+        describe_contents(exporter, &export, export.request->contents);
     if (progress_cancelled(export.request->progress))
         return fail(error, "%s was not written: cancelled", path);
     return written || fail(error, "cannot write %s: %s", path, error->message);

@@ -39,6 +39,7 @@ typedef struct {
     bool is_binary;
     bool is_compressed;            /* always; the others are if the path ends in .gz */
     bool has_events;               /* and tasks, not only the tree's sums */
+    bool has_all_metrics;          /* that are selected, not only the first */
     bool compares;                 /* it holds both sides of any comparison */
     bool saves_view;               /* so a comparison within one trace can be made again */
     bool (*recognises)(Text head); /* whether a file that begins so, unpacked, is of this kind */

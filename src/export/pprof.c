@@ -333,6 +333,7 @@ const Exporter pprof_exporter = {
     .help = "a pprof profile, with lines and inlined calls",
     .is_binary = true,
     .is_compressed = true,
+    .has_all_metrics = true,
     .recognises = is_pprof,
     .write = write_pprof,
 };

@@ -8,7 +8,7 @@
 typedef struct {
     ShareWriter *writer;
     IdColumn callsites;    /* by StackId: its innermost; 0 if no sample needs it */
-    IdColumn first_frames; /* by LocationId, likewise; frames are numbered outermost first */
+    IdColumn first_frames; /* by LocationId: plus a level, the id of that frame */
     ByteColumn functions;  /* by FunctionId: one of the following */
     ShareSources *sources;
 } Code;
@@ -20,7 +20,8 @@ static SqlValue file_of(const Code *code, Frame frame)
     return sql_known_text(symbols_file_path(code->writer->symbols, frame.file));
 }
 
-/* Leaves 1 in the entries that later get their ids. */
+/* Leaves 1 in the callsites that later get their ids, and for each location the number of its inner
+ * frames that are needed. */
 static void mark_sampled(Code *code)
 {
     const Trace *trace = code->writer->trace;
@@ -29,10 +30,15 @@ static void mark_sampled(Code *code)
     for (size_t row = 0; row < trace->samples.stack.count; row++)
         code->callsites.at[trace->samples.stack.at[row]] = 1;
     for (size_t stack = code->callsites.count - 1; stack > EMPTY_STACK; stack--) {
-        if (code->callsites.at[stack]) {
-            code->callsites.at[trace->stacks.parent.at[stack]] = 1;
-            code->first_frames.at[trace->stacks.location.at[stack]] = 1;
-        }
+        const uint32_t first = excerpt_first_level(code->writer->export->excerpt, (StackId)stack);
+        if (first == NO_ID)
+            code->callsites.at[stack] = 0;
+        if (!code->callsites.at[stack])
+            continue;
+        code->callsites.at[trace->stacks.parent.at[stack]] = 1;
+        const LocationId id = trace->stacks.location.at[stack];
+        const uint32_t needed = (uint32_t)symbols_frame_count(code->writer->symbols, id) - first;
+        code->first_frames.at[id] = MAX(code->first_frames.at[id], needed);
     }
     code->callsites.at[EMPTY_STACK] = 0;
 }
@@ -53,14 +59,16 @@ static void write_frames(Code *code)
     for (LocationId id = 0; id < code->first_frames.count && !writer->failed; id++) {
         if (!code->first_frames.at[id])
             continue;
-        code->first_frames.at[id] = next;
+        const uint32_t count = (uint32_t)symbols_frame_count(writer->symbols, id);
+        const uint32_t first = count - code->first_frames.at[id];
+        code->first_frames.at[id] = next - first;
         const Location *location = &writer->trace->locations.at[id];
         const bool is_symbol = !location->name || location->flags & LOCATION_RESOLVED;
         const SqlValue address = location->flags & LOCATION_ADDRESS
                                      ? sql_integer((int64_t)location->address)
                                      : sql_null();
         describe_marks(location->flags, &marks);
-        for (size_t level = 0; level < symbols_frame_count(writer->symbols, id); level++, next++) {
+        for (uint32_t level = first; level < count; level++, next++) {
             const Frame frame = symbols_frame(writer->symbols, id, level);
             column_put(&code->functions, frame.function,
                        is_symbol ? NAMED_BY_SYMBOL : NAMED_BY_RECORDING);
@@ -85,7 +93,8 @@ static void write_callsites(Code *code)
             continue;
         const LocationId location = stacks->location.at[stack];
         uint32_t parent = code->callsites.at[stacks->parent.at[stack]];
-        for (uint32_t level = 0; level < symbols_frame_count(writer->symbols, location); level++) {
+        for (uint32_t level = excerpt_first_level(writer->export->excerpt, stack);
+             level < symbols_frame_count(writer->symbols, location); level++) {
             share_insert(writer, "callsite", sql_integer(next), share_number(parent, 0),
                          sql_integer(code->first_frames.at[location] + level));
             parent = next++;

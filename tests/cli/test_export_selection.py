@@ -222,3 +222,39 @@ def test_sums_do_not_become_work(tracepane, tmp_path, kind):
         complete("Total Frontend", 0, 100, tid=2, args={"count": 1, "avg ms": 0})])
     exported(tracepane, kind, path)
     assert tracepane.functions("out") == {"Frontend": (100000, 100000)}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_input_that_the_metric_leaves_out_is_named(tracepane, tmp_path, kind):
+    for name, metric in (("a.txt", "cycles"), ("b.txt", "faults")):
+        (tmp_path / name).write_text(f"app 1 1.0: 5 {metric}:\n\t10 run (/bin/app)\n\n")
+    said = tracepane.run("export", "a.txt", "b.txt", "--metric", "cycles", "--to", kind,
+                         "-o", "out").stderr
+    assert ("left out for having no cycles: b.txt" in said) == (kind != "sqlite")
+
+
+@pytest.mark.parametrize("name", ["in.folded", "in.json"])
+@pytest.mark.parametrize("selection", [
+    "--focus pay", "--subtree above;above2;pay", "--with above2 --focus pay",
+    "--focus above2 --subtree above2;pay", "--focus pay --merge pay", "--leaf card --focus pay",
+    "--merge above2 --stack above;pay --subtree above;pay",
+])
+def test_callers_above_a_root_are_left_out(tracepane, tmp_path, name, selection):
+    (tmp_path / "in.folded").write_text(
+        "above;above2;pay 2\nabove;above2;pay;card;pay 1\nabove;above2;pay;card 3\nabove;pay 7\n")
+    write_chrome(tmp_path / "in.json", [
+        complete("above", 0, 99), complete("above2", 1, 50), complete("pay", 2, 40),
+        complete("card", 3, 9), complete("pay", 4, 2), complete("pay", 60, 7)])
+    for kind in KINDS:
+        data = exported(tracepane, kind, name, *selection.split())
+        assert b"above" not in data or kind == "svg" or "--merge above2" in selection, kind
+    assert not stored(tracepane, "SELECT * FROM (SELECT name FROM function UNION "
+                      "SELECT name FROM slice) WHERE name LIKE 'above%'")
+    assert tracepane.functions("out") == tracepane.functions(name, *selection.split())
+
+
+def test_a_filter_on_both_sides_of_a_root_keeps_its_weights(tracepane, tmp_path):
+    path = write_chrome(tmp_path / "in.json", [
+        complete("main", 0, 99), complete("pay", 2, 40), complete("card", 3, 9)])
+    exported(tracepane, "sqlite", path, "--stack", "main;pay;card", "--focus", "pay")
+    assert tracepane.functions("out") == {"pay": (0, 9000), "card": (9000, 9000)}
