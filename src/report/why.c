@@ -147,16 +147,19 @@ static void add_answer(Report *report, const Trace *trace, Why why, SliceId slic
 
 /* ---- What is asked about ---- */
 
-enum { RANK_ON_THREAD = 1, RANK_ON_MAIN_THREAD = 2, RANK_FINISHED = 4 };
+enum { RANK_ON_THREAD = 1, RANK_ON_MAIN_THREAD = 2, RANK_FINISHED = 4, RANK_WORK = 8 };
 
 /* What counts before width. Among slices of a given name, it does not matter where they are. */
 static unsigned rank_of(const Trace *trace, SliceId slice, bool named)
 {
     const Track *track = &trace->tracks.at[trace->slices.track.at[slice]];
-    const unsigned finished = trace->slices.dur.at[slice] > 0 ? RANK_FINISHED : 0;
+    const bool is_work =
+        trace_slice_role(trace, slice) != SLICE_SUM && track->kind != TRACK_EXPECTED_FRAMES;
+    const unsigned rank =
+        (is_work ? RANK_WORK : 0) | (trace->slices.dur.at[slice] > 0 ? RANK_FINISHED : 0);
     if (named || track->kind != TRACK_CALLS || track->thread == NO_ID)
-        return finished;
-    return finished |
+        return rank;
+    return rank |
            (task_is_main_thread(trace, track->thread) ? RANK_ON_MAIN_THREAD : RANK_ON_THREAD);
 }
 

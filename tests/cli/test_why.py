@@ -2,6 +2,7 @@
 
 import pytest
 from perfetto_writer import MS, SystemTrace, app_start, at, random_machine, sdk_sample
+from trace_events import complete, event, write_chrome
 
 
 @pytest.fixture
@@ -177,3 +178,14 @@ def test_states_show_the_longest_wait_for_a_cpu(tracepane, app):
 def test_a_slice_goes_by_the_name_that_report_slices_lists(tracepane, app):
     answer = tracepane.report("why", app, "--slice", "Choreographer#doFrame")
     assert answer["title"].startswith("Choreographer#doFrame ")
+
+
+@pytest.mark.parametrize("choice", [[], ["--slice", "*parse"]])
+def test_the_widest_slice_is_work_that_ended(tracepane, tmp_path, choice):
+    path = write_chrome(tmp_path / "t.json", [
+        complete("Total parse", 0, 900, args={"count": 9, "avg ms": 0}),
+        event("B", "parse", 0, tid=3),
+        complete("parse", 10, 40, tid=2),
+    ])
+    assert tracepane.report("why", path, *choice)["dur"] == 40000
+    assert tracepane.report("why", path, "--slice", "Total parse")["dur"] == 900000
