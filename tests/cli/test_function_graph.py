@@ -4,6 +4,7 @@ import itertools
 import random
 
 import pytest
+from perfetto_writer import packet
 
 HEADER = "# tracer: function_graph\n#\n# CPU  DURATION        FUNCTION CALLS\n# |     |   |  |  |\n"
 TREE = """select s.name, s.dur, p.name from slice s left join slice p on p.id = s.parent_id
@@ -128,7 +129,7 @@ def test_missing_entries_and_exits(tracepane):
         ["outer", 25000, None], ["inner", 4000, "outer"], ["lost", 3000, None],
         ["leaf", 2000, "lost"], ["last", -1, None], ["leaf", 2000, "last"],
     ]
-    assert sorted(tracepane.warnings("t").values()) == [1, 1]
+    assert sorted(tracepane.warnings("t").values()) == [1, 1, 1]
 
 
 def test_comments_are_events_and_times_stand_in_for_durations(tracepane):
@@ -142,3 +143,35 @@ def test_comments_are_events_and_times_stand_in_for_durations(tracepane):
  1.000020 |  0)  cat-412  |  /* tracing_mark_write: E|412 */
 """) == [["step", 10000, None], ["read", 5000, "step"]]
     assert tracepane.sql("t", "select dur from sched") == [[3000], [-1]]
+
+
+def test_text_that_stops_inside_a_call_says_so(tracepane):
+    assert load(tracepane, HEADER + " 1.000040 |  0)       |  read() {\n") == [["read", -1, None]]
+    assert "cut off" in "".join(tracepane.warnings("t"))
+
+
+def test_perfetto_events(tracepane):
+    names = ["read", "copy", "lost", "idle", "open"]
+
+    def enter(ts, tid, depth, name):
+        return {1: ts, 2: tid, 437: {1: depth, 2: names.index(name) + 1}}
+
+    def leave(ts, tid, depth, name):
+        return {1: ts, 2: tid, 438: {2: depth, 3: names.index(name) + 1}}
+
+    cpus = [
+        [enter(5, 0, 0, "idle"), leave(7, 0, 0, "idle"), leave(45, 7, 1, "copy"),
+         leave(50, 7, 0, "read"), enter(60, 7, 0, "open")],
+        [leave(2, 7, 0, "open"), enter(6, 0, 0, "idle"), leave(9, 0, 0, "idle"),
+         enter(10, 7, 0, "read"), enter(12, 7, 1, "lost"), enter(13, 7, 2, "copy"),
+         leave(17, 7, 2, "copy"), enter(20, 7, 1, "copy")],
+    ]
+    symbols = packet({12: {26: [{1: iid, 2: name} for iid, name in enumerate(names, 1)]}})
+    (tracepane.directory / "t").write_bytes(
+        symbols + b"".join(packet({1: {1: cpu, 2: events}}) for cpu, events in enumerate(cpus)))
+    assert tracepane.sql("t", TREE) == [
+        ["idle", 2, None], ["idle", 3, None], ["read", 40, None], ["lost", 5, "read"],
+        ["copy", 4, "lost"], ["copy", 25, "read"], ["open", -1, None],
+    ]
+    assert [row[3] for row in tracepane.sql("t", OWNED)[1:3]] == ["swapper/0", "swapper/1"]
+    assert sorted(tracepane.warnings("t").values()) == [1, 1]

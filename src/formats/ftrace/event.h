@@ -9,7 +9,7 @@
 
 /* Each kind lists the fields of Event that it uses. */
 typedef enum {
-    /* From the kernel. For the first nine, `place` is the CPU. */
+    /* From the kernel. For the first eleven, `place` is the CPU. */
     EVENT_LEAVE,          /* tid, name, state; flag: `state` is the kernel's bit mask */
     EVENT_ENTER,          /* tid, name, priority */
     EVENT_COMPACT_SWITCH, /* both at once: tid, name and priority enter; state as a bit mask */
@@ -19,6 +19,8 @@ typedef enum {
     EVENT_BLOCKED,        /* tid, name of the function; flag: for I/O */
     EVENT_CPU_FREQUENCY,  /* integer */
     EVENT_CPU_IDLE,       /* integer */
+    EVENT_CALL_ENTRY,     /* tid, name of the function, depth */
+    EVENT_CALL_EXIT,      /* the same */
     EVENT_NEW_TASK,       /* tid, name, waker; flag: a thread, not a process */
     EVENT_RENAME,         /* tid, name */
     EVENT_TASK_FREED,     /* tid */
@@ -64,6 +66,7 @@ typedef union {
                 union {
                     int32_t pid;
                     int32_t waker;
+                    int32_t depth;
                     uint32_t transaction;
                     ArgsId args;
                     struct {

@@ -21,6 +21,7 @@ void player_init(Player *player, Builder *builder, HostId host, const Progress *
         .tasks = { .builder = builder, .host = host },
         .sched = { .trace = builder->trace },
         .binder = { .builder = builder, .strings = strings },
+        .calls = { .builder = builder },
         .era = KERNEL_BEFORE_4_8,
         .started = INT64_MIN,
         .complete = INT64_MIN,
@@ -267,6 +268,10 @@ static void play(Player *player, const Event *event)
         break;
     case EVENT_CPU_FREQUENCY:
     case EVENT_CPU_IDLE: play_cpu_counter(player, event); break;
+    case EVENT_CALL_ENTRY:
+    case EVENT_CALL_EXIT:
+        kernel_calls_play(&player->calls, event, task_table_find(tasks, event->tid, NO_PID));
+        break;
     case EVENT_NEW_TASK: play_new_task(player, event); break;
     case EVENT_RENAME:
         rename_task(player, task_table_find(tasks, event->tid, NO_PID), event->name);
@@ -352,6 +357,7 @@ void player_run(Player *player, EventQueue *queue, unsigned jobs)
 {
     event_queue_drain(queue, jobs, play_all, player);
     report(player);
+    kernel_calls_finish(&player->calls);
     binder_finish(&player->binder);
     task_table_finish(&player->tasks);
     sched_builder_free(&player->sched);

@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "formats/ftrace/binder.h"
+#include "formats/ftrace/kernel_calls.h"
 #include "formats/ftrace/task_table.h"
 #include "model/sched_builder.h"
 #include "model/task_state.h"
@@ -33,6 +34,7 @@ typedef struct {
     TaskTable tasks;
     SchedBuilder sched;
     Binder binder;
+    KernelCalls calls;
 
     /* The reader sets these before the replay. */
     KernelTally tally;

@@ -32,6 +32,8 @@ enum {
     FTRACE_NEW_TASK = 235,
     FTRACE_RENAME = 236,
     FTRACE_TASK_FREED = 240,
+    FTRACE_GRAPH_ENTRY = 437,
+    FTRACE_GRAPH_EXIT = 438,
     FTRACE_BINDER_RETURN = 486,
 };
 
@@ -46,6 +48,8 @@ enum { RETURN_COMMAND = 1 };
 enum { NEW_TID = 1, NEW_NAME, NEW_CLONE_FLAGS };
 enum { RENAME_TID = 1, RENAME_NAME = 3 };
 enum { FREED_TID = 2 };
+enum { ENTRY_DEPTH = 1, ENTRY_FUNCTION };
+enum { EXIT_DEPTH = 2, EXIT_FUNCTION };
 enum { EVENT_FIELDS = 8 };
 
 enum {
@@ -73,6 +77,13 @@ typedef struct {
 static StringId intern(const Decoder *decoder, const WireField *field)
 {
     return string_cache_intern(decoder->strings, field->bytes);
+}
+
+/* Stands in for the name until the bundle is read in file order. */
+static uint32_t symbol_iid(Decoder *decoder, const WireField *field)
+{
+    decoder->bundle.has_symbols = true;
+    return (uint32_t)MIN(field->value, UINT32_MAX);
 }
 
 static void decode_print(Decoder *decoder, const Event *event, Text bytes)
@@ -135,10 +146,9 @@ static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fiel
         event->waker = writer;
         return true;
     case FTRACE_BLOCKED:
-        decoder->bundle.has_symbols = true;
         event->kind = EVENT_BLOCKED;
         event->tid = (int32_t)fields[BLOCKED_TID].value;
-        event->integer = (int64_t)fields[BLOCKED_CALLER].value;
+        event->name = symbol_iid(decoder, &fields[BLOCKED_CALLER]);
         event->flag = fields[BLOCKED_IO_WAIT].value != 0;
         return true;
     case FTRACE_CPU_FREQUENCY:
@@ -147,6 +157,16 @@ static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fiel
         event->place = EVENT_PLACE(fields[POWER_CPU].value);
         event->integer = (uint32_t)fields[POWER_STATE].value;
         return fields[POWER_CPU].value <= MAX_CPU;
+    case FTRACE_GRAPH_ENTRY:
+        event->kind = EVENT_CALL_ENTRY;
+        event->name = symbol_iid(decoder, &fields[ENTRY_FUNCTION]);
+        event->depth = (int32_t)fields[ENTRY_DEPTH].value;
+        return true;
+    case FTRACE_GRAPH_EXIT:
+        event->kind = EVENT_CALL_EXIT;
+        event->name = symbol_iid(decoder, &fields[EXIT_FUNCTION]);
+        event->depth = (int32_t)fields[EXIT_DEPTH].value;
+        return true;
     case FTRACE_BINDER_RECEIVE:
         event->kind = EVENT_BINDER_RECEIVE;
         event->transaction = (uint32_t)fields[CALL_ID].value;

@@ -83,7 +83,7 @@ typedef struct {
     uint32_t cpu;
     uint32_t clock;
     bool lost_events;
-    bool has_symbols; /* the names of its EVENT_BLOCKED are still interning ids */
+    bool has_symbols; /* the names of its kernel functions are still interning ids */
 } Bundle;
 
 typedef struct {

@@ -100,6 +100,16 @@ static uint32_t bundle_clock(Clocks *clocks, const Bundle *bundle)
     return CLOCK_FTRACE;
 }
 
+static void name_kernel_function(Reader *reader, const Sequence *sequence, Event *event)
+{
+    if (event->kind == EVENT_BLOCKED) {
+        const StringId name = sequence_string(sequence, INTERNED_KERNEL_SYMBOL, event->name);
+        event->name = name == NO_ID ? 0 : name;
+    } else if (event->kind == EVENT_CALL_ENTRY || event->kind == EVENT_CALL_EXIT) {
+        event->name = reader_interned(reader, sequence, INTERNED_KERNEL_SYMBOL, event->name);
+    }
+}
+
 static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bundle, Piece *piece)
 {
     Reader *reader = &load->reader;
@@ -121,13 +131,8 @@ static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bund
     Event *events = piece->events.at + bundle->first;
     for (size_t i = 0; !clocks_is_primary(clocks, clock) && i < bundle->count; i++)
         events[i].ts = clocks_convert(clocks, clock, 0, events[i].ts);
-    for (size_t i = 0; bundle->has_symbols && i < bundle->count; i++) {
-        if (events[i].kind == EVENT_BLOCKED) {
-            const StringId name =
-                sequence_string(sequence, INTERNED_KERNEL_SYMBOL, (uint64_t)events[i].integer);
-            events[i].name = name == NO_ID ? 0 : name;
-        }
-    }
+    for (size_t i = 0; bundle->has_symbols && i < bundle->count; i++)
+        name_kernel_function(reader, sequence, &events[i]);
     const int64_t latest = clocks_convert(clocks, clock, 0, bundle->latest);
     load->latest = MAX(load->latest, latest);
     event_flush(&reader->events, &load->queue);

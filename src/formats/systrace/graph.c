@@ -25,7 +25,7 @@ typedef struct {
     COLUMN(Lane) lanes;
     Map lane_ids;
     CallList calls;
-    uint64_t lost_exits, nameless;
+    uint64_t lost_exits, nameless, unfinished;
 } Matcher;
 
 /* ---- Lines ---- */
@@ -205,6 +205,7 @@ static void finish_lane(Matcher *matcher, Lane *lane)
 {
     while (lane->open.count) {
         GraphCall call = lane->open.at[--lane->open.count];
+        matcher->unfinished++;
         call.is_unfinished = call.ts != NO_NUMBER;
         end_call(matcher, lane, call);
     }
@@ -284,6 +285,8 @@ void graph_finish(Graph *graph, EventQueue *queue)
                  "calls lost their exits, and end with the last call inside them");
     builder_warn(builder, WARNING_NOTE, matcher.nameless,
                  "calls ended whose entry was not recorded");
+    builder_warn(builder, WARNING_NOTE, matcher.unfinished,
+                 "calls have no exit: tracing stopped inside them, or the text is cut off");
     column_free(&matcher.lanes);
     map_free(&matcher.lane_ids);
     column_free(&matcher.calls);
