@@ -8,7 +8,10 @@ typedef struct {
     StringPool *pool;
     Map twins;  /* by the bare name of any on either side: how many directories tell them apart */
     Map builds; /* by build id: a bit for each side that has it */
-    bool is_one_profile;
+    Map ranks;  /* by name, file, line and side: how many twins lie above it in the file */
+    Map last_ranks; /* by name, file and side */
+    const Profile *base;
+    bool is_one_profile, has_twins;
     Buffer text;
 } MatchNames;
 
