@@ -31,7 +31,8 @@ static void add_input(Inputs *inputs, const char *path, unsigned levels)
 {
     struct stat file;
     if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &file) : stat(path, &file)) != 0 ||
-        !(S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)) || is_listed(inputs, &file))
+        !(S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) || S_ISFIFO(file.st_mode)) ||
+        is_listed(inputs, &file))
         return;
     map_put(&inputs->listed, file.st_ino, (uint32_t)file.st_dev, 0);
     column_push(&inputs->files, file);

@@ -125,3 +125,9 @@ def test_a_signal_leaves_no_draft(tracepane, tmp_path, command, number):
         process.send_signal(number)
     assert process.returncode in (0, -number)
     assert not list(folder.glob("*.draft"))
+
+
+def test_what_came_through_a_pipe_is_private(tracepane):
+    subprocess.run([tracepane.program, "export", "-", "-o", "out.svg"], input=b"a;b 1\n",
+                   cwd=tracepane.directory, env=tracepane.env, umask=0, check=True)
+    assert (tracepane.directory / "out.svg").stat().st_mode & 0o777 == 0o600
