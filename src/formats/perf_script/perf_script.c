@@ -3,6 +3,7 @@
 #include "formats/format.h"
 #include "formats/perf/hybrid.h"
 #include "formats/perf_script/script_layout.h"
+#include "formats/recorders.h"
 
 typedef struct {
     Input *input;
@@ -238,6 +239,7 @@ static bool read_line(ScriptReader *reader, Text raw)
 
 static bool read_script(Input *input, Error *error)
 {
+    recorder_state_remedies(input->builder, RECORDER_PERF_SCRIPT);
     ScriptReader reader = {
         .input = input,
         .builder = input->builder,
