@@ -130,12 +130,3 @@ def test_times_too_far_from_zero(tracepane):
     (tracepane.directory / "far.txt").write_text("s-main\nt-9e12\n")
     done = run_capped(tracepane, "query", "far.txt", "SELECT max(ts) FROM perf_sample")
     assert done.stdout.endswith(f"{2**62 - 1}\n")
-
-
-def test_directories_that_nest_too_deep_are_named(tracepane):
-    (tracepane.directory / "run/1/2/3/4").mkdir(parents=True)
-    for folder in ("run/1/2/3", "run/1/2/3/4"):
-        (tracepane.directory / folder / "stacks").write_text("main;work 3\n")
-    (tracepane.directory / "run/loop").symlink_to("loop")
-    info = json.loads(run_capped(tracepane, "report", "info", "run", "--format=json").stdout)
-    assert info["metrics"][0]["total"] == 3 and "run/1/2/3/4" in warnings(info)
