@@ -37,14 +37,26 @@ Event event_first_child(const Trace *trace, Event event)
     return event_in_series(&lane, found ? position : NO_ID);
 }
 
+Event event_longest_in(const Series *series, Interval time)
+{
+    const Stretch all = series_stretch(series, time.start, time.end);
+    const Event longest = event_in_series(series, all.peak);
+    const Slices *slices = &series->trace->slices;
+    if (longest.kind != EVENT_SLICE || slices->dur.at[longest.id] != UNFINISHED ||
+        all.peak == all.first)
+        return longest;
+    /* It is the last of its lane. */
+    return event_in_series(series,
+                           series_stretch(series, time.start, slices->ts.at[longest.id]).peak);
+}
+
 Event event_longest_child(const Trace *trace, Event event)
 {
     const Event first = event_first_child(trace, event);
     if (!first.kind)
         return first;
     const Series lane = lane_below(trace, event.id);
-    const Interval time = event_time(trace, event);
-    const Event longest = event_in_series(&lane, series_stretch(&lane, time.start, time.end).peak);
+    const Event longest = event_longest_in(&lane, event_time(trace, event));
     return longest.kind && trace->slices.parent.at[longest.id] == event.id ? longest : first;
 }
 

@@ -5,6 +5,9 @@
 
 Event event_parent(const Trace *trace, Event event);
 
+/* A slice that never ended is the longest only if it is alone. */
+Event event_longest_in(const Series *series, Interval time);
+
 /* The first child of a slice, and its longest. */
 Event event_first_child(const Trace *trace, Event event);
 Event event_longest_child(const Trace *trace, Event event);

@@ -314,3 +314,13 @@ def test_every_size_works(tracepane, size):
     with timeline_of(tracepane, tracepane.data / "android.pftrace", size=size) as screen:
         screen.wait("Tracks")
         screen.press(*"HwwjGpgt.vllvW", "Enter", "5", "z", "Q").wait("exit 0")
+
+
+def test_the_longest_slice_is_one_that_ended(tracepane):
+    write_chrome(tracepane.directory / "t.json", [
+        complete("short", 0, 10), complete("long", 20, 30), event("B", "open", 60),
+        complete("inner", 900, 100),
+    ])
+    with timeline_of(tracepane, "t.json") as screen:
+        screen.wait("open")
+        screen.press("{", "{", "H").wait("Event long")

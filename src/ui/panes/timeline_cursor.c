@@ -282,7 +282,7 @@ bool timeline_longest(Timeline *self)
     if (self->line.kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)
         series = series_of_lane(trace, track, 0);
 
-    Event event = event_in_series(&series, series_stretch(&series, window.start, window.end).peak);
+    Event event = event_longest_in(&series, window);
     if (self->event.kind == EVENT_SLICE && (self->line.depth > 0 || is_same(event, self->event)))
         event = event_longest_child(trace, self->event);
     if (event.kind == EVENT_SLICE) {
