@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "cli/gate.h"
 #include "export/export.h"
 
 static const Flag flags[] = {
@@ -15,8 +16,19 @@ static const Flag flags[] = {
     { 0 },
 };
 
-static Status refuse_kind(const char *kind)
+static bool is_table(const char *kind, Text path)
 {
+    return kind ? strcmp(kind, "csv") == 0 || strcmp(kind, "tsv") == 0
+                : text_ends(path, ".csv") || text_ends(path, ".tsv");
+}
+
+static Status refuse_kind(const char *kind, const char *path)
+{
+    if (is_table(kind, text_of(path)))
+        return command_fail(STATUS_USAGE,
+                            "export writes no tables; use: tracepane report VIEW ... --format %s > "
+                            "FILE, with a view such as `functions`",
+                            kind ? kind : strrchr(path, '.') + 1);
     Buffer names = { 0 };
     for (size_t i = 0; exporter_at(i); i++)
         buffer_printf(&names, "%s%s", i ? ", " : "", exporter_at(i)->name);
@@ -36,7 +48,7 @@ static Status run(Options *options)
     path = path ? path : "-";
     const Exporter *exporter = kind ? exporter_find(kind) : exporter_for_path(path);
     if (!exporter)
-        return refuse_kind(kind);
+        return refuse_kind(kind, path);
     if (exporter->is_binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
         return command_fail(STATUS_USAGE, "%s is not text: name a file with -o", exporter->name);
 
@@ -56,7 +68,9 @@ static Status run(Options *options)
                               .no_source = flag_value(&options->flags, "no-source") != NULL,
                               .force = flag_value(&options->flags, "force") != NULL };
     Error error;
-    const bool written = export_file(exporter, &request, path, &error);
+    const bool written = (gate_check_export(profile, &options->selection, exporter, &error) ||
+                          fail(&error, "nothing was written: %s", error.message)) &&
+                         export_file(exporter, &request, path, &error);
     if (written)
         fprintf(stderr, "tracepane: wrote %s\n", buffer_string(&contents));
     if (written && export_omission(exporter, &request))
@@ -73,4 +87,5 @@ const Command export_command = {
     .help = "write the selection for another tool, or a share file for a colleague",
     .flags = flags,
     .run = run,
+    .unused = "function format limit sort",
 };

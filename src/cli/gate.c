@@ -32,6 +32,8 @@ static bool check_whole(const Measure *measure, Error *error)
     return true;
 }
 
+typedef bool SelectsAny(Profile *profile, const Selection *selection);
+
 static bool selects_weight(Profile *profile, const Selection *selection)
 {
     Error ignored;
@@ -48,7 +50,8 @@ static bool adds_up(StepKind kind)
 
 /* Whether a step chooses anything without the help of others of its kind. Only steps that reshape
  * stacks bear on that. */
-static bool step_matches(const CallTree *tree, const Measure *measure, size_t index)
+static bool step_matches(const CallTree *tree, const Measure *measure, size_t index,
+                         SelectsAny *selects)
 {
     Selection probe = selection_of_measure(tree, measure);
     const Step *step = &tree->selection.steps.at[index];
@@ -61,7 +64,7 @@ static bool step_matches(const CallTree *tree, const Measure *measure, size_t in
             selection_add(&probe, earlier->kind, earlier->value, &ignored);
     }
     selection_add(&probe, step->kind, step->value, &ignored);
-    const bool matches = selects_weight(measure->profile, &probe);
+    const bool matches = selects(measure->profile, &probe);
     selection_free(&probe);
     return matches;
 }
@@ -83,8 +86,9 @@ static bool check_steps(const CallTree *tree, Error *error)
     const bool is_empty = !new->sum.value && !base->sum.value;
     for (size_t i = 0; i < tree->selection.steps.count; i++) {
         const Step *step = &tree->selection.steps.at[i];
-        if (!step->off && (is_empty || adds_up(step->kind)) && !step_matches(tree, new, i) &&
-            !step_matches(tree, base, i))
+        if (!step->off && (is_empty || adds_up(step->kind)) &&
+            !step_matches(tree, new, i, selects_weight) &&
+            !step_matches(tree, base, i, selects_weight))
             return blame_step(step, "selects nothing", "on either side", error);
     }
     return true;
@@ -119,6 +123,67 @@ static bool check_measured(const CallTree *tree, Error *error)
            check_selected(tree, new, error) && check_selected(tree, base, error);
 }
 
+/* ---- Whether there is anything to export ---- */
+
+/* Also events of other metrics, and those without weight, which steps on stacks do not choose. */
+static bool selects_events(Profile *profile, const Selection *selection)
+{
+    if (selects_weight(profile, selection))
+        return true;
+    Error ignored;
+    CallTree *tree = call_tree_new(profile, selection, NULL, &ignored);
+    if (!tree)
+        return false;
+    StepKind last = STEP_TIME;
+    for (size_t i = 0; i < selection->steps.count; i++)
+        if (!selection->steps.at[i].off)
+            last = MAX(last, selection->steps.at[i].kind);
+    Excerpt excerpt = excerpt_new(tree, EXCERPT_SELECTION);
+    const Trace *kept = excerpt.trace;
+    const bool any =
+        kept->samples.stack.count || kept->slices.ts.count ||
+        (last == STEP_TIME && kept->counters.ts.count) ||
+        ((int)last < FIRST_STACK_STEP && (kept->threads.count > 1 || kept->processes.count > 1));
+    excerpt_free(&excerpt);
+    call_tree_free(tree);
+    return any;
+}
+
+static bool check_exported(const CallTree *tree, SelectsAny *selects, Error *error)
+{
+    bool is_empty = true;
+    for (size_t side = 0; side < tree->measure_count; side++)
+        is_empty &= !tree->measures[side].sum.count;
+    is_empty = is_empty && !selects(tree->profile, &tree->selection);
+    const Step *last = NULL;
+    for (size_t i = 0; i < tree->selection.steps.count; i++) {
+        const Step *step = &tree->selection.steps.at[i];
+        if (step->off)
+            continue;
+        last = step;
+        const bool may_be_misspelt = adds_up(step->kind) && step->kind != STEP_TIME;
+        bool matches = !is_empty && (!may_be_misspelt || tree->selection.steps.count == 1);
+        for (size_t side = 0; !matches && side < tree->measure_count; side++)
+            matches = step_matches(tree, &tree->measures[side], i, selects);
+        if (!matches)
+            return blame_step(step, "selects nothing in", side_path(tree->measures), error);
+    }
+    return !is_empty || !last ||
+           blame_step(last, "selects nothing", "of what the other steps leave", error);
+}
+
+bool gate_check_export(Profile *profile, const Selection *selection, const Exporter *exporter,
+                       Error *error)
+{
+    if (!selection->steps.count)
+        return true;
+    CallTree *tree = call_tree_new_flat(profile, selection, NULL, error);
+    const bool any =
+        tree && check_exported(tree, exporter->has_events ? selects_events : selects_weight, error);
+    call_tree_free(tree);
+    return any;
+}
+
 /* ---- The verdict ---- */
 
 static double growth(const CallTree *tree, const Weight *weights)
@@ -140,6 +205,21 @@ static Status regression(const CallTree *tree, const char *name, const Weight *w
                         change_is_noise(tree, weights) ? " (within sampling noise)" : "");
 }
 
+static Status pass(const CallTree *tree, const Weight *sums, const char *threshold)
+{
+    const Measure *base = &tree->measures[SIDE_BASE];
+    const char *percent = text_ends(text_of(threshold), "%") ? "" : "%";
+    if (!base->is_normalized)
+        return command_fail(STATUS_OK, "passed: the total changed by %s, and may grow by %s%s",
+                            units_growth(growth(tree, sums)).text, threshold, percent);
+    const bool same_unit = base->profile->trace->metrics.at[base->metric].unit == base->unit;
+    return command_fail(STATUS_OK,
+                        "passed: no function grew by more than %s%s of the whole. As the base is "
+                        "scaled, only shares were judged, not the total%s%s",
+                        threshold, percent, same_unit ? ", which changed by " : "",
+                        same_unit ? units_growth(base->scale - 1).text : "");
+}
+
 /* A scaled base has the same total, so there the functions' shares of it are judged. */
 Status gate_judge(const CallTree *tree, const char *threshold)
 {
@@ -159,8 +239,8 @@ Status gate_judge(const CallTree *tree, const char *threshold)
             name = functions.keys.at[row].name.at;
         }
     }
-    const Status status =
-        growth(tree, worst) > allowed ? regression(tree, name, worst, threshold) : STATUS_OK;
+    const Status status = growth(tree, worst) > allowed ? regression(tree, name, worst, threshold)
+                                                        : pass(tree, sums, threshold);
     tally_free(&functions);
     return status;
 }

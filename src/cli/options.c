@@ -9,6 +9,7 @@
 #include "base/workers.h"
 #include "cli/command.h"
 #include "cli/load_flags.h"
+#include "cli/spelling.h"
 
 enum { WIDTH_OF_A_PIPE = 100, LEAST_WIDTH = 20, MOST_WIDTH = 10000 };
 
@@ -32,7 +33,7 @@ typedef enum {
 } CommonFlag;
 
 const Flag common_flags[FLAG_COUNT + 1] = {
-    [FLAG_FUNCTION] = { "function", 0, "FN", "the function to show" },
+    [FLAG_FUNCTION] = { "function", 0, "FN", "the function to show; --focus selects one" },
     [FLAG_BASE] = { "base", 0, "FILE", "compare with this recording" },
     [FLAG_FORMAT] = { "format", 0, "KIND", "text, tsv, csv or json" },
     [FLAG_LIMIT] = { "limit", 0, "N", "print at most N rows; 0 for all" },
@@ -78,14 +79,23 @@ static const Flag *find_in(const Flag *flags, FlagWord word)
     return NULL;
 }
 
+/* The lists of flags that the call may use. Earlier ones win, and some may be NULL. */
+typedef struct {
+    const Flag *at[5];
+} FlagTables;
+
+static FlagTables flag_tables(const Options *options)
+{
+    return (FlagTables){ { options->view ? options->view->flags : NULL, options->command->flags,
+                           selection_flags, common_flags, load_flags } };
+}
+
 static const Flag *find_flag(const Options *options, FlagWord word)
 {
-    const Flag *const tables[] = { options->view ? options->view->flags : NULL,
-                                   options->command->flags, selection_flags, common_flags,
-                                   load_flags };
+    const FlagTables tables = flag_tables(options);
     const Flag *flag = NULL;
-    for (size_t i = 0; !flag && i < COUNT_OF(tables); i++)
-        flag = find_in(tables[i], word);
+    for (size_t i = 0; !flag && i < COUNT_OF(tables.at); i++)
+        flag = find_in(tables.at[i], word);
     return flag;
 }
 
@@ -176,14 +186,106 @@ static bool apply_common_flag(Options *options, const Flag *flag, const char *va
     return valid;
 }
 
-static bool refuse_flag(const Options *options, const char *word, Error *error)
+static const char *caller_name(const Options *options)
 {
-    const char *owner = NULL;
-    find_any_flag(options, split_flag(word), &owner);
+    return options->view ? options->view->name : options->command->name;
+}
+
+static const char *nearest_flag(const Options *options, Text name)
+{
+    const FlagTables tables = flag_tables(options);
+    Spelling spelling = { .word = name };
+    for (size_t i = 0; i < COUNT_OF(tables.at); i++)
+        for (const Flag *flag = tables.at[i]; flag && flag->name; flag++)
+            spelling_offer(&spelling, flag->name);
+    return spelling.nearest;
+}
+
+/* With the call's own files, where both came before the flag. */
+static bool refuse_gate(const Options *options, const char *threshold, Error *error)
+{
+    const bool has_files = options->operands.count == 2;
+    Buffer call = { 0 };
+    flag_quote(&call, text_of(has_files ? options->operands.at[1] : "NEW"));
+    buffer_add(&call, TEXT(" --base "));
+    flag_quote(&call, text_of(has_files ? options->operands.at[0] : "BASE"));
+    selection_print(&options->selection, &call);
+    buffer_add(&call, TEXT(" --fail-above "));
+    flag_quote(&call, text_of(threshold ? threshold : "PERCENT"));
+    fail(error, "`diff` has no --fail-above; use: tracepane report functions %s",
+         buffer_string(&call));
+    buffer_free(&call);
+    return false;
+}
+
+/* `next` is the word after it, or NULL. */
+static bool refuse_flag(const Options *options, const char *word, const char *next, Error *error)
+{
+    const FlagWord given = split_flag(word);
+    const char *owner = NULL, *command = options->command->name;
+    const Flag *flag = find_any_flag(options, given, &owner);
+    const Text name = flag ? text_of(flag->name) : given.name;
+    if (text_is(name, "fail-above") && strcmp(command, "diff") == 0)
+        return refuse_gate(options, given.attached ? given.attached : next, error);
+    if ((text_is(name, "output") || text_is(name, "to")) && options->view)
+        return fail(error,
+                    "%s: a report is printed; use: tracepane report %s ... --format csv > FILE",
+                    word, options->view->name);
     if (owner)
         return fail(error, "%s is an option of `%s`, not of `%s`", word, owner,
-                    options->view ? options->view->name : options->command->name);
-    return fail(error, "unknown option %s; try tracepane --help", word);
+                    caller_name(options));
+    const char *nearest = nearest_flag(options, name);
+    return nearest ? fail(error, "unknown option %s; did you mean --%s?", word, nearest)
+                   : fail(error, "unknown option %s; try tracepane help %s", word,
+                          caller_name(options));
+}
+
+static bool takes_function(const ReportView *view)
+{
+    return text_is(text_of(view->required), "function") || strcmp(view->name, "lines") == 0 ||
+           strcmp(view->name, "addresses") == 0;
+}
+
+/* A common flag that changes a result elsewhere must not pass where it would do nothing. */
+static bool check_is_used(const Options *options, const Flag *flag, Error *error)
+{
+    static const char *const instead[FLAG_COUNT] = {
+        [FLAG_FUNCTION] = "to select a function and what it calls, use --focus",
+        [FLAG_BASE] = "to compare, use `diff` or `report`",
+        [FLAG_FORMAT] = "use `export --to KIND` for a profile, `report VIEW --format` for a table",
+        [FLAG_LIMIT] = "it is for the rows of `report` and `query`",
+        [FLAG_SORT] = "it is for the rows of `report`; SQL has ORDER BY",
+    };
+    bool unused =
+        flag == &common_flags[FLAG_FUNCTION] && options->view && !takes_function(options->view);
+    for (Text rest = text_of(options->command->unused); rest.size;)
+        unused |= text_is(text_word(&rest), flag->name);
+    return !unused || fail(error, "`%s` does not use --%s: %s", caller_name(options), flag->name,
+                           instead[flag - common_flags]);
+}
+
+static bool refuse_view(const char *word, Error *error)
+{
+    Spelling spelling = { .word = text_of(word) };
+    for (size_t i = 0; report_view_at(i); i++)
+        spelling_offer(&spelling, report_view_at(i)->name);
+    return spelling.nearest
+               ? fail(error, "%s is no view; did you mean `%s`?", word, spelling.nearest)
+               : fail(error, "%s is no view; `tracepane help report` lists them", word);
+}
+
+/* A first operand that names no command is a file, unless there is none and it resembles one. */
+static bool check_first_operand(const char *word, Error *error)
+{
+    if (access(word, F_OK) == 0 || strpbrk(word, "./"))
+        return true;
+    if (report_view_find(word))
+        return fail(error, "%s is no file or command; did you mean `report %s`?", word, word);
+    Spelling spelling = { .word = text_of(word) };
+    for (size_t i = 0; command_at(i); i++)
+        spelling_offer(&spelling, command_at(i)->name);
+    return !spelling.nearest ||
+           fail(error, "%s is no file or command; did you mean `%s`?", word, spelling.nearest);
 }
 
 /* Takes the flag at `*index`, and its value. */
@@ -192,7 +294,8 @@ static bool take_flag(Options *options, int count, char **words, int *index, Err
     const FlagWord word = split_flag(words[*index]);
     const Flag *flag = find_flag(options, word);
     if (!flag)
-        return refuse_flag(options, words[*index], error);
+        return refuse_flag(options, words[*index], *index + 1 < count ? words[*index + 1] : NULL,
+                           error);
     if (!flag->argument && word.attached)
         return fail(error, "%s: --%s takes no value", words[*index], flag->name);
     if (flag->argument && !word.attached && *index + 1 == count)
@@ -202,7 +305,8 @@ static bool take_flag(Options *options, int count, char **words, int *index, Err
 
     if (flag == find_in(selection_flags, word))
         return selection_apply_flag(&options->selection, flag, value, error);
-    return flag != find_in(common_flags, word) || apply_common_flag(options, flag, value, error);
+    return flag != find_in(common_flags, word) ||
+           (check_is_used(options, flag, error) && apply_common_flag(options, flag, value, error));
 }
 
 static bool locale_is_utf8(void)
@@ -245,13 +349,14 @@ bool options_parse(Options *options, int count, char **words, Error *error)
     options->command_given = command_word < count && command_find(words[command_word]);
     if (options->command_given)
         options->command = command_find(words[command_word]);
+    else if (command_word < count && !check_first_operand(words[command_word], error))
+        return false;
     else
         command_word = count;
     if (options->command_given && options->command == command_find("report")) {
         view_word = next_operand(options, count, words, command_word + 1);
         if (view_word < count && !(options->view = report_view_find(words[view_word])))
-            return fail(error, "%s is no view; `tracepane help report` lists them",
-                        words[view_word]);
+            return refuse_view(words[view_word], error);
     }
 
     bool flags_ended = false;

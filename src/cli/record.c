@@ -89,7 +89,11 @@ static Status record_and_browse(Options *options, RecordJob job)
     RecordOutcome outcome;
     Error error;
     Status status = STATUS_OK;
-    if (!recorder_run(&job, &outcome, &error))
+    const bool recorded = recorder_run(&job, &outcome, &error);
+    if (recorded && outcome.status)
+        command_fail(STATUS_OK, "the command ended with status %d, which is passed on",
+                     outcome.status);
+    if (!recorded)
         status = command_fail(STATUS_BAD_INPUT, "%s", error.message);
     else if (should_browse(options, &outcome))
         status = browse_paths(options, &job.path, 1);
@@ -127,4 +131,6 @@ const Command record_command = {
     .flags = record_flags,
     .runs_program = true,
     .run = run_record,
+    .exit_status =
+        "that of COMMAND is passed on. If that is 0: 1 if recording failed;\n2 for a wrong call",
 };

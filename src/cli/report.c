@@ -1,4 +1,6 @@
 /* `tracepane report`: builds a view, and sorts and prints it. */
+#include "analysis/pattern.h"
+#include "analysis/tally.h"
 #include "base/alloc.h"
 #include "cli/command.h"
 #include "cli/gate.h"
@@ -54,6 +56,31 @@ static Status arrange(const Options *options, const OutputStyle *style, Report *
     return sort && table ? sort_table(table, sort) : STATUS_OK;
 }
 
+static void note_other_matches(Report *report, Pattern pattern)
+{
+    enum { NAMED = 3 };
+    const CallTree *tree = report->tree;
+    const FunctionId shown = call_tree_find_function(tree, pattern.text, TEXT(""));
+    Tally functions = tally_functions(tree);
+    Buffer names = { 0 };
+    size_t count = 0;
+    for (size_t row = 0; row < functions.keys.count; row++) {
+        const FunctionId function = functions.keys.at[row].function;
+        const Text name = call_tree_function(tree, function).name;
+        if (function != shown && pattern_matches_function(pattern, name) && count++ < NAMED) {
+            buffer_add(&names, text_of(count > 1 ? ", " : ""));
+            flag_quote(&names, name);
+        }
+    }
+    if (count > NAMED)
+        buffer_printf(&names, " and %zu more", count - NAMED);
+    if (count)
+        report_add_note(report, "%.*s also matches %s: give --function such a name to see another",
+                        TEXT_ARG(pattern.text), buffer_string(&names));
+    buffer_free(&names);
+    tally_free(&functions);
+}
+
 static Status finish(const Options *options, const OutputStyle *style, Report *report)
 {
     const char *threshold = flag_value(&options->flags, "fail-above");
@@ -62,6 +89,11 @@ static Status finish(const Options *options, const OutputStyle *style, Report *r
     const Status status = arrange(options, style, report);
     if (status != STATUS_OK)
         return status;
+    const char *function = options->view ? flag_value(&options->flags, "function") : NULL;
+    PatternPath path = function ? pattern_path(text_of(function)) : (PatternPath){ 0 };
+    for (size_t i = 0; i < path.count; i++)
+        note_other_matches(report, path.at[i]);
+    column_free(&path);
     report_write(report, style, stdout);
     if (style->format == OUTPUT_TSV || style->format == OUTPUT_CSV)
         for (size_t i = 0; i < report->notes.count; i++)

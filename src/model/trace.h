@@ -180,3 +180,8 @@ static inline Column *trace_column(Trace *trace, const TraceColumn *column)
 {
     return (Column *)(void *)((char *)trace + column->offset);
 }
+
+static inline bool trace_is_share_file(const Trace *trace)
+{
+    return text_is(trace_text(trace, trace->facts.format), "share");
+}

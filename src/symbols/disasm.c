@@ -188,8 +188,11 @@ bool symbols_disassemble(Symbols *symbols, FunctionId function, const LocationId
                          size_t count, Disassembly *code, Error *error)
 {
     if (!count || !location_has_code(symbols->trace, &symbols->trace->locations.at[locations[0]]))
-        return fail(error, "this file has no code addresses for the function; a share file keeps "
-                           "names and lines only");
+        return fail(error, "%s",
+                    trace_is_share_file(symbols->trace)
+                        ? "a share file holds no machine code: disassembly needs the original "
+                          "recording and its binaries"
+                        : "this file has no code addresses for the function");
     code->object = symbols->trace->locations.at[locations[0]].object;
     Work work = { symbols, symbols_lock_image(symbols, code->object), function, .code = code };
     image_debug_info(work.image);

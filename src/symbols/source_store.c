@@ -246,9 +246,15 @@ static Text read_from_disk(const SourceStore *store, Text path, const SourceOrig
     search_by_path(&search, path);
     search_near_binary(&search, path);
     download(&search, path);
-    if (!entry->path)
+    if (!search.done && trace_is_share_file(store->trace)) {
+        free(entry->problem);
+        entry->problem = alloc_printf("this share file holds no source of %.*s: ask for one that "
+                                      "does, or name your copy with --source-map OLD=NEW",
+                                      TEXT_ARG(path));
+    } else if (!entry->path) {
         entry->problem = alloc_printf(
             "%.*s was not found: say where it is with --source-map OLD=NEW", TEXT_ARG(path));
+    }
     return entry->problem ? TEXT("") : buffer_text(&entry->bytes);
 }
 

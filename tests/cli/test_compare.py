@@ -140,8 +140,9 @@ def test_another_format_is_scaled_to_the_same_total(tracepane, pair, tmp_path):
 
 
 def test_every_view_of_a_tree_compares(tracepane, pair):
-    for view in "summary", "objects", "files", "lines", "threads", "processes", "source":
-        assert "change: +200" in tracepane.text("report", view, *pair, "--function", "cache")
+    for view in "summary", "objects", "files", "lines", "threads", "processes":
+        assert "change: +200" in tracepane.text("report", view, *pair)
+    assert "change: +200" in tracepane.text("report", "source", *pair, "--function", "cache")
 
 
 def test_lines_follow_a_function_that_moved(tracepane, tmp_path):

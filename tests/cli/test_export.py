@@ -187,11 +187,10 @@ def test_a_failed_write_leaves_the_old_file(tracepane, slices, kind):
 
 
 @pytest.mark.parametrize("kind", ["folded", "pprof", "firefox", "chrome", "svg", "sqlite"])
-def test_an_empty_selection_is_written_too(tracepane, stacks, kind):
-    tracepane.run("export", stacks, "--focus", "absent", "--to", kind, "-o", "out")
-    assert (tracepane.directory / "out").read_bytes()
-    if kind in ("folded", "pprof", "firefox", "sqlite"):
-        assert weights(tracepane, "out") == {}
+def test_an_empty_selection_is_not_written(tracepane, stacks, kind):
+    error = tracepane.error("export", stacks, "--focus", "absent", "--to", kind, "-o", "out")
+    assert "--focus absent selects nothing" in error
+    assert not (tracepane.directory / "out").exists()
 
 
 def test_a_wrong_call_lists_the_kinds(tracepane, stacks):

@@ -80,7 +80,7 @@ def test_only_a_file_of_the_same_kind_is_replaced(tracepane, trace, tmp_path, ki
     tracepane.run("export", trace, "--to", kind, "-o", "other", "--force")
     (tmp_path / "empty").touch()
     for name in ("other", "empty", "packed.gz", "packed.gz"):
-        for focus in ("absent", "a"):
+        for focus in ("b", "a"):
             tracepane.run("export", trace, "--to", kind, "-o", name, "--focus", focus)
 
 

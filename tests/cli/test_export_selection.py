@@ -85,16 +85,22 @@ def test_a_share_file_has_the_weights_of_its_selection(tracepane, name, selectio
     if name == "tool.er":
         tracepane.needs("expat")
     path = tracepane.data / name
-    exported(tracepane, "sqlite", path, *selection)
-    reopened, chosen = tracepane.functions("out"), tracepane.functions(path, *selection)
+    done = tracepane.run("export", path, *selection, "--to", "sqlite", "-o", "out", status=None)
+    chosen = tracepane.functions(path, *selection)
+    if done.returncode:
+        assert "selects nothing" in done.stderr and not chosen
+        return
+    reopened = tracepane.functions("out")
     assert {name: pair for name, pair in reopened.items() if any(pair)} == {
         name: pair for name, pair in chosen.items() if any(pair)}
     assert not any("share file lacks" in message for message in tracepane.warnings("out"))
     assert stored(tracepane, "PRAGMA foreign_key_check") == []
 
 
-def test_a_share_file_opens_though_its_metric_has_no_slices_left(tracepane, shop):
-    exported(tracepane, "sqlite", shop, "--metric", "slices", "--tid", 99)
+def test_a_share_file_opens_though_its_metric_has_no_slices_left(tracepane, tmp_path):
+    path = write_chrome(tmp_path / "t.json", [
+        complete("serve", 0, 100), event("C", "stock", 30, pid=2, args={"n": 1})])
+    exported(tracepane, "sqlite", path, "--metric", "slices", "--pid", 2)
     assert tracepane.functions("out") == {}
 
 

@@ -351,6 +351,7 @@ def test_the_command_keeps_its_arguments_streams_and_status(recorder):
     words = ["a b", "", "-o", "$HOME", "--", "it's"]
     script = 'printf "[%s]" "$@"; cat; exit 7'
     done = recorder.run("sh", "-c", script, "sh", *words, status=7, stdin="input")
+    assert "ended with status 7, which is passed on" in done.stderr
     assert done.stdout == "".join(f"[{word}]" for word in words) + "input"
     recorder.run("--", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
     inherited = ["grep", "-E", "^Sig(Blk|Ign)|open files", "/proc/self/status", "/proc/self/limits"]
