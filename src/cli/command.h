@@ -17,7 +17,6 @@ struct Command {
     const Flag *flags; /* its own, which win over common ones of the same name; may be NULL */
     bool runs_program; /* the first operand starts another program's command line */
     Status (*run)(Options *options);
-    const char *unused; /* which it refuses of "function base format limit sort"; may be NULL */
     const char *exit_status; /* for the help, if it is not the usual one */
 };
 

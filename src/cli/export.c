@@ -87,5 +87,4 @@ const Command export_command = {
     .help = "write the selection for another tool, or a share file for a colleague",
     .flags = flags,
     .run = run,
-    .unused = "function format limit sort",
 };

@@ -50,5 +50,4 @@ const Command index_command = {
     .help = "fill the cache ahead of time",
     .flags = index_flags,
     .run = run_index,
-    .unused = "function base format limit sort",
 };

@@ -240,28 +240,24 @@ static bool refuse_flag(const Options *options, const char *word, const char *ne
                           caller_name(options));
 }
 
-static bool takes_function(const ReportView *view)
+bool options_view_takes_function(const Options *options)
 {
-    return text_is(text_of(view->required), "function") || strcmp(view->name, "lines") == 0 ||
-           strcmp(view->name, "addresses") == 0;
+    const ReportView *view = options->view;
+    return view && (text_is(text_of(view->required), "function") ||
+                    strcmp(view->name, "lines") == 0 || strcmp(view->name, "addresses") == 0);
 }
 
-/* A common flag that changes a result elsewhere must not pass where it would do nothing. */
-static bool check_is_used(const Options *options, const Flag *flag, Error *error)
+/* --function looks like a selection, and is none. That must not decide what leaves in an export,
+ * or whether a gate passes. */
+static bool check_function(const Options *options, Error *error)
 {
-    static const char *const instead[FLAG_COUNT] = {
-        [FLAG_FUNCTION] = "to select a function and what it calls, use --focus",
-        [FLAG_BASE] = "to compare, use `diff` or `report`",
-        [FLAG_FORMAT] = "use `export --to KIND` for a profile, `report VIEW --format` for a table",
-        [FLAG_LIMIT] = "it is for the rows of `report` and `query`",
-        [FLAG_SORT] = "it is for the rows of `report`; SQL has ORDER BY",
-    };
-    bool unused =
-        flag == &common_flags[FLAG_FUNCTION] && options->view && !takes_function(options->view);
-    for (Text rest = text_of(options->command->unused); rest.size;)
-        unused |= text_is(text_word(&rest), flag->name);
-    return !unused || fail(error, "`%s` does not use --%s: %s", caller_name(options), flag->name,
-                           instead[flag - common_flags]);
+    const bool misleads =
+        options->command == command_find("export") ||
+        (flag_value(&options->flags, "fail-above") && !options_view_takes_function(options));
+    return !misleads || !flag_value(&options->flags, "function") ||
+           fail(error,
+                "`%s` does not use --function: to select a function and what it calls, use --focus",
+                caller_name(options));
 }
 
 static bool refuse_view(const char *word, Error *error)
@@ -305,8 +301,7 @@ static bool take_flag(Options *options, int count, char **words, int *index, Err
 
     if (flag == find_in(selection_flags, word))
         return selection_apply_flag(&options->selection, flag, value, error);
-    return flag != find_in(common_flags, word) ||
-           (check_is_used(options, flag, error) && apply_common_flag(options, flag, value, error));
+    return flag != find_in(common_flags, word) || apply_common_flag(options, flag, value, error);
 }
 
 static bool locale_is_utf8(void)
@@ -374,7 +369,7 @@ bool options_parse(Options *options, int count, char **words, Error *error)
         }
     }
     look_at_terminal(options);
-    return load_flags_apply(options, error);
+    return check_function(options, error) && load_flags_apply(options, error);
 }
 
 void options_free(Options *options)

@@ -28,6 +28,7 @@ typedef struct {
 extern const Flag common_flags[];
 
 bool options_parse(Options *options, int count, char **words, Error *error);
+bool options_view_takes_function(const Options *options);
 void options_free(Options *options);
 
 /* `paths`, or ./perf.data if there are none, and those of the base. The caller frees the column. */

@@ -153,5 +153,4 @@ const Command query_command = {
     .help = "run SQL and print the results, as CSV unless --format says otherwise",
     .flags = flags,
     .run = run,
-    .unused = "function base sort",
 };

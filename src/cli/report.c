@@ -89,7 +89,8 @@ static Status finish(const Options *options, const OutputStyle *style, Report *r
     const Status status = arrange(options, style, report);
     if (status != STATUS_OK)
         return status;
-    const char *function = options->view ? flag_value(&options->flags, "function") : NULL;
+    const char *function =
+        options_view_takes_function(options) ? flag_value(&options->flags, "function") : NULL;
     PatternPath path = function ? pattern_path(text_of(function)) : (PatternPath){ 0 };
     for (size_t i = 0; i < path.count; i++)
         note_other_matches(report, path.at[i]);

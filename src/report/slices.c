@@ -52,9 +52,14 @@ static Text shape_of(Table *table, const SliceStats *stats, const SliceStat *row
     return bars_sparkline(table, cells, (range.count + bins_per_cell - 1) / bins_per_cell, ascii);
 }
 
+static bool has_ended(const SliceStat *row)
+{
+    return row->count > row->unfinished;
+}
+
 static Cell if_any_ended(const SliceStat *row, int64_t value)
 {
-    return row->count > row->unfinished ? INTEGER_CELL(value) : MISSING_CELL;
+    return has_ended(row) ? INTEGER_CELL(value) : MISSING_CELL;
 }
 
 Table *slices_table(const SliceStats *stats, bool ascii)
@@ -147,8 +152,9 @@ static size_t busiest_row(const SliceStats *stats)
 {
     size_t best = NO_ID;
     for (size_t i = 0; i < stats->rows.count; i++)
-        if (stats->rows.at[i].count > stats->rows.at[i].unfinished &&
-            (best == NO_ID || stats->rows.at[i].self > stats->rows.at[best].self))
+        if (best == NO_ID || has_ended(&stats->rows.at[i]) > has_ended(&stats->rows.at[best]) ||
+            (has_ended(&stats->rows.at[i]) == has_ended(&stats->rows.at[best]) &&
+             stats->rows.at[i].self > stats->rows.at[best].self))
             best = i;
     return best;
 }

@@ -8,11 +8,6 @@ from trace_events import complete, event, write_chrome
 @pytest.mark.parametrize("words, message", [
     ("export a --function f -o a.sqlite", "use --focus"),
     ("report functions a --base b --fail-above 50 --function f", "use --focus"),
-    ("query a select --function f", "use --focus"),
-    ("query a select --base b", "`query` does not use --base"),
-    ("query a select --sort name", "ORDER BY"),
-    ("export a --format json -o a.json", "export --to KIND"),
-    ("index a --limit 3", "`index` does not use --limit"),
     ("diff a b --focus f --fail-above 10", "report functions b --base a --focus f --fail-above 10"),
     ("diff --fail-above=10 a b", "report functions NEW --base BASE --fail-above 10"),
     ("export a -o x.csv", "report VIEW ... --format csv > FILE"),
@@ -95,3 +90,9 @@ def test_a_share_file_says_what_it_lacks(tracepane, twins, tmp_path):
 
 def test_the_help_of_record_gives_its_exit_status(tracepane):
     assert "that of COMMAND is passed on" in tracepane.text("help", "record")
+
+
+def test_slices_that_all_never_ended_have_an_empty_histogram(tracepane):
+    path = write_chrome(tracepane.directory / "t", [event("B", "open", 0),
+                                                    event("C", "level", 9, args={"value": 1})])
+    assert tracepane.report("slices", path, "--function", "ignored")["histogram"] == []
