@@ -2,7 +2,7 @@
  * file's `bind` all come from this one table. */
 #pragma once
 
-#include "ui/input.h"
+#include "ui/term/input.h"
 
 /* X(action, its name in the config file, default keys, help). Actions may share a key: it then
  * means the first of them that the focused pane takes. */

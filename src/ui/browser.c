@@ -2,7 +2,7 @@
 #include "analysis/pattern.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "ui/shell.h"
+#include "ui/shell/shell.h"
 
 enum { DIMMED_COLOUR = 240, BASIC_DIMMED_COLOUR = 7 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ui/action.h"
-#include "ui/theme.h"
+#include "ui/term/theme.h"
 
 typedef struct {
     char *pattern; /* FN, as in selections */

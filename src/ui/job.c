@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "ui/shell.h"
+#include "ui/shell/shell.h"
 
 struct JobRun {
     Job *job;

@@ -5,7 +5,7 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
-#include "ui/shell.h"
+#include "ui/shell/shell.h"
 
 /* The steps whose value the user types. In the menu their values follow those of any offer. */
 enum { FIRST_QUESTION = 100 };

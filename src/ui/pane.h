@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ui/action.h"
-#include "ui/surface.h"
+#include "ui/term/surface.h"
 
 typedef struct Browser Browser;
 typedef struct PaneType PaneType;

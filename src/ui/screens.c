@@ -1,5 +1,5 @@
 /* The screens: which panes each has, and where. */
-#include "ui/layout.h"
+#include "ui/shell/layout.h"
 
 /* clang-format off */
 #define PANE(weight, name) { LAYOUT_PANE, weight, &name##_pane, NULL }

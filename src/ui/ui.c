@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
-#include "ui/shell.h"
+#include "ui/shell/shell.h"
 
 /* Milliseconds. */
 enum {

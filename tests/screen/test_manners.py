@@ -130,7 +130,7 @@ def test_a_function_colour_is_kept_beside_the_users_own_lines(tracepane):
 def test_the_manual_lists_every_key_and_every_style():
     table, manual, roles, config = (
         (ROOT / name).read_text()
-        for name in ("src/ui/action.h", "doc/browser.md", "src/ui/theme.h", "doc/config.md")
+        for name in ("src/ui/action.h", "doc/browser.md", "src/ui/term/theme.h", "doc/config.md")
     )
     actions = re.findall(r'X\(\w+, "(.+?)", "(.+?)", "(.+?)"\)', table)
     rows = re.findall(r"^\| (`.+`) \| `(.+)` \| (.+) \|$", manual, re.MULTILINE)

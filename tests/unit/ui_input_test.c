@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "support/unit.h"
 #include "ui/action.h"
-#include "ui/line_editor.h"
+#include "ui/widgets/line_editor.h"
 
 static Input decode_whole(const char *bytes)
 {

@@ -1,7 +1,7 @@
 /* The config file and the breadcrumbs. */
 #include "support/unit.h"
 #include "ui/config.h"
-#include "ui/crumbs.h"
+#include "ui/shell/crumbs.h"
 
 TEST(a_wrong_line_is_named_and_the_rest_applies)
 {

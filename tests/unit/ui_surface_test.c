@@ -1,8 +1,8 @@
 /* Clipping, safety and wrapping on a surface. */
 #include "base/utf8.h"
 #include "support/unit.h"
-#include "ui/glyphs.h"
-#include "ui/syntax.h"
+#include "ui/term/glyphs.h"
+#include "ui/widgets/syntax.h"
 
 static Theme theme;
 static Canvas canvas;

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "report/report.h"
 #include "report/units.h"
-#include "ui/page_pane.h"
+#include "ui/widgets/page_pane.h"
 
 static void add_change(Page *page, const CallTree *tree, Text label, const Weight *weights)
 {

@@ -5,9 +5,9 @@
 #include "base/alloc.h"
 #include "report/disasm.h"
 #include "symbols/names.h"
-#include "ui/heat.h"
 #include "ui/narrow.h"
 #include "ui/panes/source.h"
+#include "ui/widgets/heat.h"
 
 enum { PAN_STEP = 8, PAN_LIMIT = 4000 };
 

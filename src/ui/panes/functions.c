@@ -1,8 +1,8 @@
 /* The flat table: by function, line, file, load object or category. */
 #include "base/alloc.h"
 #include "report/weight_table.h"
-#include "ui/function_label.h"
-#include "ui/table_view.h"
+#include "ui/widgets/function_label.h"
+#include "ui/widgets/table.h"
 
 static const struct {
     Grouping grouping;

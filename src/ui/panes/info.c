@@ -5,7 +5,7 @@
 #include "report/report.h"
 #include "report/units.h"
 #include "report/weight_table.h"
-#include "ui/page_pane.h"
+#include "ui/widgets/page_pane.h"
 
 enum { INPUT_LIMIT = 200 };
 

@@ -2,7 +2,7 @@
 #include "report/io.h"
 
 #include "base/alloc.h"
-#include "ui/table_view.h"
+#include "ui/widgets/table.h"
 
 enum { TIME_BINS = 40 };
 

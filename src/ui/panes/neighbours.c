@@ -5,8 +5,8 @@
 #include "report/report.h"
 #include "report/weight_table.h"
 #include "symbols/names.h"
-#include "ui/function_label.h"
-#include "ui/table_view.h"
+#include "ui/widgets/function_label.h"
+#include "ui/widgets/table.h"
 
 enum { CALLERS, CALLEES, SIDES, CRUMB_WIDTH = 20, NAME_NEED = 20, TITLED_WIDTH = 50 };
 

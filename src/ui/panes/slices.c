@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "ui/event.h"
-#include "ui/table_view.h"
+#include "ui/widgets/table.h"
 
 enum {
     HISTOGRAM_WIDTH = 60,

@@ -4,10 +4,10 @@
 #include "base/alloc.h"
 #include "report/weight_table.h"
 #include "symbols/names.h"
-#include "ui/heat.h"
 #include "ui/narrow.h"
 #include "ui/panes/disassembly.h"
-#include "ui/syntax.h"
+#include "ui/widgets/heat.h"
+#include "ui/widgets/syntax.h"
 
 enum { PAN_STEP = 8, PAN_LIMIT = 4000, TEXT_NEED = 36, ROOMY_TEXT = 72 };
 

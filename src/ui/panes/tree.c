@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "report/weight_table.h"
-#include "ui/folds.h"
-#include "ui/function_label.h"
-#include "ui/table_view.h"
-#include "ui/tree_search.h"
+#include "ui/widgets/folds.h"
+#include "ui/widgets/function_label.h"
+#include "ui/widgets/table.h"
+#include "ui/widgets/tree_search.h"
 
 enum { LEGIBLE_NAME = 18, ROOMY_NAME = 70, MARKER_WIDTH = 2, TRICKLE = 20 };
 

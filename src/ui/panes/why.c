@@ -5,8 +5,8 @@
 #include "base/utf8.h"
 #include "report/units.h"
 #include "ui/event.h"
-#include "ui/scroll.h"
-#include "ui/state_look.h"
+#include "ui/widgets/scroll.h"
+#include "ui/widgets/state_look.h"
 
 enum {
     OPEN_FROM_PART = 10,

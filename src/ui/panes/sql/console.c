@@ -1,0 +1,414 @@
+/* The SQL console: an editor above, the rows below. The keys go to one or the other. */
+#include "base/alloc.h"
+#include "report/units.h"
+#include "sql/assist.h"
+#include "sql/schema.h"
+#include "ui/panes/sql/grid.h"
+#include "ui/panes/sql/history.h"
+#include "ui/panes/sql/locate.h"
+#include "ui/panes/sql/runner.h"
+#include "ui/panes/sql/text.h"
+
+#define LIST_TABLES "SELECT name, summary FROM tables"
+
+/* While the rows have the keys, these begin the next statement. */
+#define FIRST_LETTERS "sSwWcCiIdDep"
+
+enum { PROMPT_WIDTH = 3, LEAST_EDITOR_ROWS = 2, MOST_ERROR_ROWS = 4, TABLE_NOTE_ROWS = 3 };
+enum { MICROSECOND = 1000 };
+
+typedef struct {
+    LineEditor editor;
+    SqlHistory history;
+    SqlRunner runner;
+    SqlGrid grid;
+    Buffer choices; /* what the last key, if it was Tab, could not choose among */
+    bool in_rows;
+    bool lists_tables; /* the rows are not the answer to the editor's text */
+    bool edited;       /* since the query began */
+    bool was_drawn;
+    int grid_top; /* as last drawn */
+} Console;
+
+static size_t fault_of(const Console *console)
+{
+    const bool shown = console->runner.state == RUN_FAILED && !console->edited;
+    return shown ? console->runner.failure.offset : TEXT_NOT_FOUND;
+}
+
+static void answered(Pane *pane)
+{
+    Console *console = pane->state;
+    console->grid = (SqlGrid){ 0 };
+    if (fault_of(console) != TEXT_NOT_FOUND)
+        console->editor.caret = MIN(fault_of(console), console->editor.text.count);
+    else if (!console->edited)
+        console->in_rows = true;
+}
+
+static void run(Console *console)
+{
+    const Text sql = buffer_text(&console->editor.text);
+    sql_history_add(&console->history, text_trim(sql));
+    console->edited = console->lists_tables = false;
+    sql_runner_start(&console->runner, sql);
+}
+
+static void list_tables(Console *console)
+{
+    console->edited = console->lists_tables = true;
+    sql_runner_start(&console->runner, TEXT(LIST_TABLES));
+}
+
+static void start_afresh(Console *console)
+{
+    line_editor_set(&console->editor, TEXT(""));
+    console->history.position = console->history.entries.count;
+    console->in_rows = false;
+    console->edited = true;
+}
+
+static void update(Pane *pane, unsigned changes)
+{
+    Console *console = pane->state;
+    if (!console->runner.pane) {
+        console->runner = (SqlRunner){ .pane = pane, .answered = answered };
+        sql_history_load(&console->history);
+    } else if (changes & CHANGED_PROFILE) {
+        sql_runner_disconnect(&console->runner);
+    }
+}
+
+static void close_console(Pane *pane)
+{
+    Console *console = pane->state;
+    sql_runner_free(&console->runner);
+    sql_history_free(&console->history);
+    line_editor_free(&console->editor);
+    buffer_free(&console->choices);
+}
+
+/* ---- Drawing ---- */
+
+static void describe_run(const Console *console, Buffer *text)
+{
+    const SqlRunner *runner = &console->runner;
+    const Figure count = units_count((int64_t)runner->rows.count);
+    if (console->lists_tables)
+        buffer_add(text, TEXT("Tables"));
+    else if (runner->state == RUN_FAILED)
+        buffer_add(text, TEXT("Error"));
+    else if (runner->state == RUN_STOPPED)
+        buffer_add(text, TEXT("Stopped"));
+    else if (runner->state == RUN_WORKING && runner->elapsed == 0)
+        buffer_add(text, TEXT("Running"));
+    else if (runner->state != RUN_DONE)
+        buffer_printf(text, "%s rows so far", count.text);
+    else if (runner->rows.columns.count == 0)
+        buffer_printf(text, "Done in %s", units_duration(runner->elapsed).text);
+    else
+        buffer_printf(text, "%s row%s in %s", count.text, runner->rows.count == 1 ? "" : "s",
+                      units_duration(runner->elapsed).text);
+}
+
+static const char *hints(const Console *console)
+{
+    if (console->runner.state == RUN_WORKING && !console->lists_tables)
+        return "C-c stop";
+    if (console->in_rows)
+        return "Enter go there  Tab edit  : new query  C-t tables";
+    return "Enter run  C-n new line  Tab complete  Up history  Esc back";
+}
+
+static void draw_divider(const Console *console, Surface row)
+{
+    surface_fill(row, 0, 0, row.width, surface_style(row, ROLE_BORDER), U'─');
+    Buffer state = { 0 };
+    describe_run(console, &state);
+    const int x =
+        surface_print(row, 1, 0, surface_style(row, ROLE_TITLE), " %s ", buffer_string(&state));
+    buffer_free(&state);
+    const int start = row.width - (int)strlen(hints(console)) - 3;
+    if (start > x)
+        surface_print(row, start, 0, surface_style(row, ROLE_FAINT), " %s ", hints(console));
+}
+
+/* What the cursor's row leaves unsaid: all of a table's columns, or times as people read them. */
+static void describe_row(const Console *console, const Trace *trace, Buffer *note)
+{
+    const SqlRows *rows = &console->runner.rows;
+    const size_t row = console->grid.scroll.cursor;
+    if (row >= rows->count)
+        return;
+    const SqlValue table = sql_row_clue(rows, row, "tables", "name");
+    const SqlValue ts = sql_row_clue(rows, row, "*", "ts"),
+                   dur = sql_row_clue(rows, row, "*", "dur");
+    const SqlSchema *schema = table.type == SQL_TEXT ? sql_schema_find(table.text) : NULL;
+    if (schema)
+        sql_schema_list_columns(schema, note);
+    if (ts.type == SQL_INTEGER && ts.integer >= trace->facts.start &&
+        ts.integer <= trace->facts.end)
+        buffer_printf(note, "at %s  ",
+                      units_time(ts.integer - trace->facts.start, MICROSECOND).text);
+    if (dur.type == SQL_INTEGER)
+        buffer_printf(note, "%s",
+                      dur.integer == UNFINISHED ? "did not end" : units_duration(dur.integer).text);
+}
+
+/* Draws it at the bottom, and returns the surface above. */
+static Surface draw_note(const Pane *pane, Surface surface)
+{
+    const Console *console = pane->state;
+    Buffer note = { 0 };
+    describe_row(console, pane->browser->profile->trace, &note);
+    const int wanted = !note.count || !console->in_rows ? 0
+                       : console->lists_tables          ? TABLE_NOTE_ROWS
+                                                        : 1;
+    const int top = surface.height - MIN(wanted, surface.height / 3);
+    surface_wrap(surface_part(surface, 1, top, surface.width - 2, surface.height), 0,
+                 surface_style(surface, ROLE_FAINT), buffer_text(&note));
+    buffer_free(&note);
+    return surface_part(surface, 0, 0, surface.width, top);
+}
+
+static void draw(Pane *pane, Surface surface)
+{
+    Console *console = pane->state;
+    SqlRunner *runner = &console->runner;
+    if (!console->was_drawn)
+        list_tables(console);
+    console->was_drawn = true;
+
+    const int needed = sql_text_rows(&console->editor, surface.width - PROMPT_WIDTH);
+    int y = MIN(MAX(needed, (int)LEAST_EDITOR_ROWS), MAX(1, surface.height / 2));
+    surface_text(surface, 1, 0, surface_style(surface, console->in_rows ? ROLE_FAINT : ROLE_KEY),
+                 TEXT("›"));
+    sql_text_draw(&console->editor, surface_part(surface, PROMPT_WIDTH, 0, surface.width, y),
+                  fault_of(console), !console->in_rows && pane_has_focus(pane));
+    if (console->choices.count)
+        y += surface_wrap(surface_part(surface, PROMPT_WIDTH, y, surface.width - PROMPT_WIDTH,
+                                       (surface.height - y) / 2),
+                          0, surface_style(surface, ROLE_KEY),
+                          text_trim(buffer_text(&console->choices)));
+    draw_divider(console, surface_part(surface, 0, y++, surface.width, 1));
+    if (runner->state == RUN_FAILED)
+        y += surface_wrap(surface_part(surface, 1, y, surface.width - 2, MOST_ERROR_ROWS), 0,
+                          surface_style(surface, ROLE_HOT), text_of(runner->failure.error.message));
+
+    console->grid_top = y;
+    const Style cursor =
+        console->in_rows ? pane_cursor_style(pane) : surface_style(surface, ROLE_TEXT);
+    sql_grid_draw(&console->grid, &runner->rows, pane->browser,
+                  draw_note(pane, surface_part(surface, 0, y, surface.width, surface.height)),
+                  cursor);
+    sql_runner_reach(runner, console->grid.scroll.cursor);
+}
+
+/* ---- Editing ---- */
+
+/* Replaces the word before the caret, in capitals if it is a keyword that was begun in them. */
+static void replace_word(LineEditor *editor, size_t start, Text word, bool is_keyword)
+{
+    const Text sql = buffer_text(&editor->text);
+    const bool capitals =
+        is_keyword && start < editor->caret && sql.at[start] >= 'A' && sql.at[start] <= 'Z';
+    Buffer text = { 0 };
+    buffer_add(&text, text_head(sql, start));
+    for (size_t i = 0; i < word.size; i++)
+        buffer_add_char(&text, capitals ? (char)(word.at[i] - 'a' + 'A') : word.at[i]);
+    buffer_add(&text, text_from(sql, editor->caret));
+    line_editor_set(editor, buffer_text(&text));
+    editor->caret = start + word.size;
+    buffer_free(&text);
+}
+
+/* As in a shell, Tab adds what is certain and lists the choices, so that typing can go on. With
+ * nothing to complete, it moves to the rows. */
+static void complete(Console *console)
+{
+    LineEditor *editor = &console->editor;
+    SqlCompletion completion = sql_complete(buffer_text(&editor->text), editor->caret);
+    const Text *words = completion.words.at;
+    if (completion.words.count == 0)
+        console->in_rows = true;
+    else if (completion.words.count == 1)
+        replace_word(editor, completion.start, words[0],
+                     sql_is_keyword((SqlToken){ TOKEN_WORD, words[0] }));
+    else if (completion.common > editor->caret - completion.start)
+        replace_word(editor, completion.start, text_head(words[0], completion.common), false);
+    for (size_t i = 0; completion.words.count > 1 && i < completion.words.count; i++)
+        buffer_printf(&console->choices, "%.*s  ", TEXT_ARG(words[i]));
+    column_free(&completion.words);
+}
+
+static void enter(Console *console)
+{
+    const Text sql = buffer_text(&console->editor.text);
+    if (console->editor.caret == sql.size && sql_is_unfinished(sql) && !text_ends(sql, "\n"))
+        line_editor_insert(&console->editor, TEXT("\n"));
+    else if (text_trim(sql).size)
+        run(console);
+}
+
+/* Down from the newest query moves to the rows. */
+static bool recall(Console *console, Key key)
+{
+    const bool older = key == KEY_ARROW_UP;
+    if (!older && key != KEY_ARROW_DOWN)
+        return false;
+    Text entry;
+    if (sql_history_step(&console->history, older, text_trim(buffer_text(&console->editor.text)),
+                         &entry))
+        line_editor_set(&console->editor, entry);
+    else if (!older)
+        console->in_rows = true;
+    return true;
+}
+
+static bool edit(Pane *pane, const Input *input)
+{
+    Console *console = pane->state;
+    const Key key = input->kind == INPUT_KEY ? input->key : 0;
+    const bool is_empty = console->editor.text.count == 0;
+    if (key == KEY_RETURN) {
+        enter(console);
+        return true;
+    }
+    if (key == CONTROL('C') && !is_empty && console->runner.state != RUN_WORKING)
+        start_afresh(console);
+    else if (key == CONTROL('N'))
+        line_editor_insert(&console->editor, TEXT("\n"));
+    else if (key == KEY_TAB)
+        complete(console);
+    else if (key == KEY_PAGE_DOWN || key == KEY_BACK_TAB)
+        console->in_rows = true;
+    else if (!line_editor_input(&console->editor, input) && !recall(console, key))
+        return false;
+    console->edited = true;
+    return true;
+}
+
+static bool take_input(Pane *pane, const Input *input)
+{
+    Console *console = pane->state;
+    const Key key = input->kind == INPUT_KEY ? input->key : 0;
+    buffer_cut(&console->choices, 0);
+    if (key == CONTROL('T')) {
+        list_tables(console);
+        return true;
+    }
+    const bool begins =
+        input->kind == INPUT_PASTE || (key && key < 0x80 && strchr(FIRST_LETTERS, (int)key));
+    if (begins && (console->in_rows || (!console->edited && console->runner.state == RUN_WORKING)))
+        start_afresh(console);
+    /* No statement begins with these, so they keep their usual meaning in an empty editor. */
+    if (!console->editor.text.count && key && key < 0x80 && strchr("qQ?:1234567", (int)key))
+        return false;
+    return !console->in_rows && edit(pane, input);
+}
+
+/* ---- The rows ---- */
+
+static bool go_to_function(Browser *browser, const SqlRows *rows, size_t row)
+{
+    const char *tables = "selection_function selection_tree selection_line stack_profile_frame";
+    const SqlValue name = sql_row_clue(rows, row, tables, "name");
+    const SqlValue line = sql_row_clue(rows, row, tables, "line");
+    const FunctionId function =
+        name.type == SQL_TEXT ? call_tree_find_function(browser->tree, name.text, TEXT("")) : NO_ID;
+    if (function == NO_ID)
+        return false;
+    if (line.type == SQL_INTEGER) {
+        browser_show_source(browser, function, (uint32_t)line.integer);
+    } else {
+        browser_set_function(browser, function, 0);
+        browser_show(browser, SCREEN_FUNCTIONS);
+    }
+    return true;
+}
+
+static void query_table(Console *console, const SqlSchema *schema)
+{
+    char *sql = alloc_printf("SELECT * FROM %s%s", schema->name, schema->select ? "(0)" : "");
+    line_editor_set(&console->editor, text_of(sql));
+    free(sql);
+    run(console);
+}
+
+static void go_to_row(Pane *pane)
+{
+    Console *console = pane->state;
+    Browser *browser = pane->browser;
+    const SqlRows *rows = &console->runner.rows;
+    const size_t row = console->grid.scroll.cursor;
+    if (row >= rows->count)
+        return;
+    const SqlValue table = sql_row_clue(rows, row, "tables", "name");
+    if (table.type == SQL_TEXT && sql_schema_find(table.text)) {
+        query_table(console, sql_schema_find(table.text));
+        return;
+    }
+    if (console->runner.is_stale) {
+        browser_complain(browser, "the trace has changed since this query: run it again");
+        return;
+    }
+    const Event event = sql_locate(browser->profile->trace, rows, row);
+    if (event.kind && browser->profile->trace->facts.has_time)
+        browser_show_event(browser, event);
+    else if (!go_to_function(browser, rows, row))
+        browser_complain(browser, "this row names no event: select an id, ts, name or utid too");
+}
+
+static bool act(Pane *pane, Action action)
+{
+    Console *console = pane->state;
+    if (action == ACTION_CANCEL && console->runner.state == RUN_WORKING)
+        sql_runner_stop(&console->runner);
+    else if (action == ACTION_SCREEN_SQL)
+        start_afresh(console);
+    else if (action == ACTION_NEXT_PANE || action == ACTION_PREVIOUS_PANE)
+        console->in_rows = !console->in_rows;
+    else if (action == ACTION_ENTER)
+        go_to_row(pane);
+    else
+        return sql_grid_act(&console->grid, &console->runner.rows, pane->browser, action);
+    return true;
+}
+
+static bool click(Pane *pane, Mouse mouse)
+{
+    Console *console = pane->state;
+    if (mouse.kind != MOUSE_PRESS)
+        return false;
+    console->in_rows = mouse.y >= console->grid_top;
+    if (mouse.y > console->grid_top)
+        scroll_click(&console->grid.scroll, mouse.y - console->grid_top - 1);
+    return true;
+}
+
+static const PaneAction actions[] = {
+    { ACTION_ENTER, NULL, "run the query; on a row, go to its event", false },
+    { ACTION_NEXT_PANE, NULL, "complete a name; go between the query and its rows", false },
+    { ACTION_SCREEN_SQL, NULL, "begin another query", false },
+    { ACTION_CANCEL, NULL, "stop the query", false },
+    { ACTION_LEFT, NULL, "earlier columns", false },
+    { ACTION_RIGHT, NULL, "later columns", false },
+    { ACTION_COPY, NULL, NULL, false },
+    { 0 },
+};
+
+const PaneType sql_pane = {
+    .name = "SQL",
+    .help = "SQLite over the trace, with Perfetto's tables. Type or paste a query and press Enter; "
+            "C-n begins a new line, Up and Down recall earlier queries, and C-t lists the tables. "
+            "The selection_* tables follow the breadcrumbs; the others hold the whole trace. "
+            "Typing SELECT, WITH or CREATE on the rows begins the next query.",
+    .actions = actions,
+    .state_size = sizeof(Console),
+    .update = update,
+    .close = close_console,
+    .draw = draw,
+    .input = take_input,
+    .act = act,
+    .mouse = click,
+};

@@ -1,0 +1,363 @@
+/* Draws the strip: a row of bars for each thread, and the stack under the cursor. */
+#include "ui/panes/strip/strip.h"
+
+#include <math.h>
+
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+#include "report/units.h"
+#include "symbols/names.h"
+#include "ui/widgets/task_label.h"
+
+enum {
+    TALLEST_ROW = 4,
+    TALL_PANE = 12,
+    TALL_STACK_LINES = 3,
+    LEAST_FRAMES = 3,
+    FRAME_CELLS = 32,
+    PROCESS_CELLS = 24
+};
+
+/* From an event loop that answers to one that has not for LONGEST_LAG milliseconds. */
+static const Colour LAG_COLOURS[] = { 97, 132, 167, 160 };
+static const float LONGEST_LAG = 1000, NOTICED_LAG = 50;
+
+/* The highlight, where it is less than this share of a cell. */
+static const Colour PALE_HIGHLIGHT = 71;
+static const float MOSTLY = 0.5f;
+
+/* ---- Coverage, which is computed in the background ---- */
+
+typedef struct {
+    StripSight sight;
+    ByteColumn marks;
+    Coverage *cells;
+} CoverageWork;
+
+static void run_coverage(void *data, const CallTree *tree, const Progress *progress)
+{
+    CoverageWork *work = data;
+    work->cells = coverage_of(tree, &work->marks, work->sight.axis, &work->sight.threads, progress);
+    column_free(&work->marks);
+}
+
+static void release_coverage(void *data)
+{
+    CoverageWork *work = data;
+    column_free(&work->sight.threads);
+    column_free(&work->marks);
+    free(work->cells);
+}
+
+static const JobType COVERAGE_JOB = { sizeof(CoverageWork), run_coverage, NULL, release_coverage };
+
+static void request_coverage(Pane *pane)
+{
+    Strip *strip = pane->state;
+    const ByteColumn *marks = browser_marks(pane->browser);
+    if (!strip->coverage_is_due || !marks || strip->metric == NO_ID)
+        return;
+    CoverageWork work = { .sight.axis = strip->drawn.axis };
+    column_append(&work.sight.threads, strip->drawn.threads.at, strip->drawn.threads.count);
+    column_append(&work.marks, marks->at, marks->count);
+    job_start(&strip->coverage, pane, &COVERAGE_JOB, &work);
+    strip->coverage_is_due = false;
+}
+
+/* The last result may be for another sight. What it knows of this one is used until the next result
+ * comes, so that the colours do not blink. */
+static const Coverage *covered_row(const CoverageWork *work, ThreadId thread)
+{
+    for (size_t row = 0; work && row < work->sight.threads.count; row++)
+        if (work->sight.threads.at[row] == thread)
+            return work->cells + row * (size_t)work->sight.axis.cells;
+    return NULL;
+}
+
+static Coverage covered_cell(const CoverageWork *work, const Coverage *row, int64_t ts)
+{
+    const int cell = row ? time_axis_cell(work->sight.axis, ts) : -1;
+    return cell >= 0 && cell < work->sight.axis.cells ? row[cell] : (Coverage){ .kept = 1 };
+}
+
+/* ---- Bars ---- */
+
+static void look_at(Strip *strip, const Trace *trace, size_t count)
+{
+    const TimeAxis axis = time_view_axis(&strip->time);
+    const ThreadId *threads = strip->threads.at + strip->scroll.top;
+    StripSight *drawn = &strip->drawn;
+    if (axis.start == drawn->axis.start && axis.end == drawn->axis.end &&
+        axis.cells == drawn->axis.cells && count == drawn->threads.count &&
+        memcmp(threads, drawn->threads.at, count * sizeof *threads) == 0)
+        return;
+
+    drawn->axis = axis;
+    drawn->threads.count = 0;
+    column_append(&drawn->threads, threads, count);
+    column_resize(&strip->cells, count * (size_t)axis.cells);
+    for (size_t row = 0; row < count; row++)
+        activity_of_thread(trace, strip->metric, threads[row], axis,
+                           strip->cells.at + row * (size_t)axis.cells);
+    strip->coverage_is_due = true;
+}
+
+/* The depth that fills a row. With eight steps to a row, one very deep stack must not flatten all
+ * the others. */
+static float full_depth(const Strip *strip)
+{
+    float deepest = 0, sum = 0, count = 0;
+    for (size_t i = 0; i < strip->cells.count; i++) {
+        const float depth = strip->cells.at[i].depth;
+        deepest = MAX(deepest, depth);
+        sum += depth;
+        count += depth > 0;
+    }
+    return MAX(MIN(deepest, 2.5f * sum / MAX(count, 1)), 1e-3f);
+}
+
+static Style process_style(const Strip *strip, Surface surface, const Trace *trace, ThreadId thread)
+{
+    const ProcessId process = task_process(trace, thread);
+    if (!surface.theme->colours || process == task_process(trace, strip->threads.at[0]))
+        return surface_style(surface, ROLE_GRAPH);
+    return style_ink(theme_colour_of_number(surface.theme, task_process_key(trace, process)));
+}
+
+static Style bar_style(Surface surface, Style own, Activity activity, Coverage coverage)
+{
+    const bool rich = surface.theme->colours > 8;
+    if (coverage.marked > 0)
+        return rich && coverage.marked < MOSTLY ? style_ink(PALE_HIGHLIGHT)
+                                                : surface_style(surface, ROLE_HIGHLIGHT);
+    if (activity.lag < NOTICED_LAG)
+        return own;
+    if (!rich)
+        return surface.theme->colours ? surface_style(surface, ROLE_WORSE) : PLAIN;
+    const size_t last = COUNT_OF(LAG_COLOURS) - 1;
+    return style_ink(LAG_COLOURS[lroundf(MIN(activity.lag / LONGEST_LAG, 1) * (float)last)]);
+}
+
+/* While regions are chosen their shade tells what is selected, and the colours help to choose. */
+static bool is_lit(const Pane *pane, ThreadId thread, int cell)
+{
+    const Strip *strip = pane->state;
+    const Scope *scope = &pane->browser->tree->scope;
+    const int64_t start = time_axis_edge(strip->drawn.axis, cell);
+    const int64_t end = time_axis_edge(strip->drawn.axis, cell + 1);
+    if (strip->time.draft.active || strip->time.regions.count)
+        return true;
+    if (thread == NO_ID)
+        return scope->all_threads && start < scope->bounds.end && end > scope->bounds.start;
+    return intervals_touch(scope_thread(scope, thread), start, end);
+}
+
+static void draw_bars(const Pane *pane, Surface row, size_t index, float scale)
+{
+    const Strip *strip = pane->state;
+    const Trace *trace = pane->browser->profile->trace;
+    const TimeAxis axis = strip->drawn.axis;
+    const ThreadId thread = strip->drawn.threads.at[index];
+    const CoverageWork *work = strip->coverage.result;
+    const Coverage *covered = covered_row(work, thread);
+    const Style faint = surface_style(row, ROLE_FAINT);
+    const Style own = trace->facts.has_lag ? surface_style(row, ROLE_GRAPH)
+                                           : process_style(strip, row, trace, thread);
+
+    for (int cell = 0; cell < axis.cells; cell++) {
+        const Activity activity = strip->cells.at[index * (size_t)axis.cells + (size_t)cell];
+        if (activity.depth <= 0)
+            continue;
+        const Coverage coverage = covered_cell(work, covered, time_axis_middle(axis, cell));
+        const Style style =
+            is_lit(pane, thread, cell) ? bar_style(row, own, activity, coverage) : faint;
+        const int x = strip->time.margin + cell, bottom = row.height - 1;
+        const int eighths =
+            MAX((int)lroundf(MIN(activity.depth / scale, 1) * (float)(8 * row.height - 1)), 1);
+        if (coverage.kept <= 0)
+            surface_put(row, x, bottom, faint, U'·');
+        else if (activity.waiting)
+            surface_put(row, x, bottom, style, U'╍');
+        else
+            for (int line = 0; line * 8 < eighths; line++)
+                surface_put(row, x, bottom - line, style, glyph_rising(eighths - 8 * line));
+    }
+}
+
+/* ---- Labels ---- */
+
+/* A bracket in the process's colour holds its threads together. */
+static uint32_t bracket_of(const Strip *strip, const Trace *trace, size_t row)
+{
+    const ThreadId *threads = strip->threads.at;
+    const ProcessId process = task_process(trace, threads[row]);
+    const bool above = row > 0 && task_process(trace, threads[row - 1]) == process;
+    const bool below =
+        row + 1 < strip->threads.count && task_process(trace, threads[row + 1]) == process;
+    return above ? (below ? U'│' : U'└') : (below ? U'┌' : ' ');
+}
+
+/* A process is named on the first of its rows. */
+static void draw_process(const Strip *strip, const Trace *trace, Surface line, size_t index)
+{
+    const ThreadId *threads = strip->threads.at;
+    const ProcessId process = task_process(trace, threads[index]);
+    if (index > strip->scroll.top && task_process(trace, threads[index - 1]) == process)
+        return;
+    Buffer name = { 0 };
+    task_name_process(&name, trace, process, false);
+    task_label_draw(line, 1, 0, strip->process_cells - 1,
+                    process_style(strip, line, trace, threads[index]), buffer_text(&name));
+    buffer_free(&name);
+}
+
+static void draw_label(const Pane *pane, Surface row, size_t index)
+{
+    const Strip *strip = pane->state;
+    const Trace *trace = pane->browser->profile->trace;
+    const Scope *scope = &pane->browser->tree->scope;
+    const ThreadId thread = strip->threads.at[index];
+    const Surface line = surface_part(row, 0, row.height - 1, strip->time.margin - 1, 1);
+    const int x = strip->process_cells, width = line.width - x - 1;
+    if (x)
+        draw_process(strip, trace, line, index);
+    surface_put(line, x, 0, process_style(strip, row, trace, thread),
+                bracket_of(strip, trace, index));
+
+    Buffer name = { 0 };
+    const bool selected = thread == NO_ID ? scope->all_threads : scope_thread(scope, thread).count;
+    task_name_thread(&name, trace, thread,
+                     strip->threads.count > 1 && strip->widest_name <= width + 2);
+    task_label_draw(line, x + 1, 0, width, selected ? PLAIN : surface_style(row, ROLE_FAINT),
+                    buffer_text(&name));
+    buffer_free(&name);
+}
+
+/* ---- The stack under the cursor ---- */
+
+static void describe_stack(Buffer *text, const Profile *profile, StackId stack, size_t room)
+{
+    const Trace *trace = profile->trace;
+    const size_t cells = MIN(MAX(room / LEAST_FRAMES, 1), (size_t)FRAME_CELLS);
+    /* A character may take several bytes. */
+    for (bool first = true; stack != EMPTY_STACK && text->count < 2 * room;
+         stack = trace->stacks.parent.at[stack]) {
+        const LocationId location = trace->stacks.location.at[stack];
+        if (trace->locations.at[location].flags & LOCATION_HIDDEN)
+            continue;
+        const FunctionId function = symbols_function_of(profile->symbols, location);
+        buffer_add(text, first ? TEXT("") : TEXT(" ‹ "));
+        name_shorten(text, symbols_function(profile->symbols, function)->name, cells, "…");
+        first = false;
+    }
+}
+
+static void draw_stack(const Pane *pane, Surface lines)
+{
+    const Strip *strip = pane->state;
+    const Trace *trace = pane->browser->profile->trace;
+    const Interval cell = time_view_cell_time(&strip->time);
+    const Event event = strip_event(strip, trace);
+    const Style faint = surface_style(lines, ROLE_FAINT);
+
+    Buffer text = { 0 };
+    const Figure when = units_time(strip->time.cursor - trace->facts.start, cell.end - cell.start);
+    buffer_printf(&text, "%s  ", when.text);
+    Buffer process = { 0 };
+    task_name_process(&process, trace, task_process(trace, strip_thread(strip)), false);
+    name_shorten(&text, buffer_text(&process), (size_t)MAX(lines.width / 6, 1), "…");
+    buffer_free(&process);
+    if (event.kind == EVENT_SAMPLE && trace->samples.state.at[event.id] == SAMPLE_WAIT)
+        buffer_printf(&text, "  waited %s in",
+                      units_duration(trace->samples.weight.at[event.id]).text);
+    if (event.kind == EVENT_SAMPLE && trace->samples.lag.count)
+        buffer_printf(&text, "  lag %.0f ms", (double)trace->samples.lag.at[event.id]);
+    const int x = surface_fit(lines, 1, 0, lines.width / 2, faint, buffer_text(&text)) + 2;
+
+    buffer_cut(&text, 0);
+    const Surface rest = surface_part(lines, x, 0, lines.width - x, lines.height);
+    if (event.kind == EVENT_SAMPLE || event.kind == EVENT_SLICE) {
+        const IdColumn *stacks =
+            event.kind == EVENT_SAMPLE ? &trace->samples.stack : &trace->index.slice_stack;
+        describe_stack(&text, pane->browser->profile, stacks->at[event.id],
+                       (size_t)rest.width * (size_t)rest.height);
+    }
+    if (rest.height > 1)
+        surface_wrap(rest, 0, PLAIN, buffer_text(&text));
+    else
+        surface_fit(rest, 0, 0, rest.width, PLAIN, buffer_text(&text));
+    buffer_free(&text);
+}
+
+/* ---- The pane ---- */
+
+static int stack_lines_of(const Pane *pane)
+{
+    const int height = pane_height(pane);
+    return !pane_has_focus(pane) || height < 2 ? 0 : height >= TALL_PANE ? TALL_STACK_LINES : 1;
+}
+
+/* Divides the pane, and gives the number of rows that are in sight. */
+static size_t fit(Pane *pane, int width)
+{
+    Strip *strip = pane->state;
+    const bool tall = pane_height(pane) >= TALL_PANE;
+    const int height = pane_height(pane) - stack_lines_of(pane);
+    const int spare = (int)((size_t)height / strip->threads.count);
+    strip->row_height = tall ? MAX(MIN(spare, TALLEST_ROW), 1) : 1;
+    strip->process_cells = tall && strip->many_processes ? MIN(width / 6, PROCESS_CELLS) : 0;
+    time_view_fit(&strip->time, width - strip->process_cells, strip->widest_name);
+    strip->time.margin += strip->process_cells;
+    scroll_fit(&strip->scroll, MAX(height / strip->row_height, 1));
+    return MIN(strip->threads.count - strip->scroll.top, (size_t)(height / strip->row_height));
+}
+
+void strip_draw_title(Pane *pane, Surface rest)
+{
+    Strip *strip = pane->state;
+    if (!strip->threads.count)
+        return;
+    const size_t unseen = strip->threads.count - fit(pane, rest.left + rest.width);
+    time_view_draw_ruler(&strip->time, rest, pane_has_focus(pane));
+    if (unseen)
+        surface_print(rest, 0, 0, surface_style(rest, ROLE_FAINT), "+%zu ", unseen);
+}
+
+static void draw_overlays(const Pane *pane, Surface row, size_t index)
+{
+    const Strip *strip = pane->state;
+    const size_t cursor = strip->scroll.cursor;
+    const bool in_draft =
+        index >= MIN(cursor, strip->anchor_row) && index <= MAX(cursor, strip->anchor_row);
+    for (int y = 0; y < row.height; y++) {
+        time_view_shade(&strip->time, row, y, strip->threads.at[index], in_draft);
+        if (index != cursor || !pane_has_focus(pane))
+            continue;
+        const Style style = pane_cursor_style(pane);
+        surface_tint(row, strip->time.margin + time_view_cell(&strip->time), y, 1, style);
+        if (y == row.height - 1)
+            surface_tint(row, 1, y, strip->time.margin - 2, style);
+    }
+}
+
+void strip_draw(Pane *pane, Surface surface)
+{
+    Strip *strip = pane->state;
+    const int stack_lines = stack_lines_of(pane), height = surface.height - stack_lines;
+    if (height <= 0 || !strip->threads.count)
+        return;
+    const size_t count = fit(pane, surface.width), top = strip->scroll.top;
+    look_at(strip, pane->browser->profile->trace, count);
+    request_coverage(pane);
+
+    const float scale = full_depth(strip);
+    for (size_t i = 0; i < count; i++) {
+        const Surface row =
+            surface_part(surface, 0, (int)i * strip->row_height, surface.width, strip->row_height);
+        draw_label(pane, row, top + i);
+        draw_bars(pane, row, i, scale);
+        draw_overlays(pane, row, top + i);
+    }
+    if (stack_lines)
+        draw_stack(pane, surface_part(surface, 0, height, surface.width, stack_lines));
+}

@@ -1,0 +1,416 @@
+/* The strip above most screens: a row for each thread, on which time and threads are selected. */
+#include "ui/panes/strip/strip.h"
+
+#include "analysis/task_names.h"
+#include "analysis/thread_order.h"
+#include "base/alloc.h"
+#include "base/utf8.h"
+#include "ui/event.h"
+
+enum { NAMES_MEASURED = 64, ROOM_FOR_COUNT = 16 /* the title, and how many rows are unseen */ };
+
+static const Trace *trace_of(const Pane *pane)
+{
+    return pane->browser->profile->trace;
+}
+
+static bool shows_slices(const Strip *strip, const Trace *trace)
+{
+    return strip->metric != NO_ID && trace->metrics.at[strip->metric].flags & METRIC_SLICES;
+}
+
+static TrackId busiest_track(const Strip *strip, const Trace *trace)
+{
+    TrackId best = NO_ID;
+    for (TrackId track = 0; track < trace->tracks.count; track++) {
+        const Track *info = &trace->tracks.at[track];
+        if (info->thread == strip_thread(strip) && info->metric == strip->metric &&
+            (best == NO_ID || info->count > trace->tracks.at[best].count))
+            best = track;
+    }
+    return best;
+}
+
+/* The cursor's row as a series: its samples, or the outermost of its slices. */
+static Series cursor_series(const Strip *strip, const Trace *trace)
+{
+    if (strip->metric == NO_ID)
+        return series_of_states(trace, strip_thread(strip));
+    if (shows_slices(strip, trace))
+        return series_of_lane(trace, busiest_track(strip, trace), 0);
+    return series_of_run(trace, trace_find_run(trace, strip->metric, strip_thread(strip)),
+                         series_sample_interval(trace, strip->metric));
+}
+
+Event strip_event(const Strip *strip, const Trace *trace)
+{
+    const Interval cell = time_view_cell_time(&strip->time);
+    const Series series = cursor_series(strip, trace);
+    const Stretch stretch = series_stretch(&series, cell.start, cell.end);
+    if (stretch.peak == NO_ID)
+        return (Event){ EVENT_THREAD, strip_thread(strip), cell };
+    const uint32_t position = activity_typical_sample(&series, stretch, strip->time.cursor);
+    Event event = event_in_series(&series, position);
+    while (event.kind == EVENT_SLICE) {
+        const Series inner = series_of_lane(trace, trace->slices.track.at[event.id],
+                                            trace->slices.depth.at[event.id] + 1u);
+        const uint32_t child = series_at(&inner, strip->time.cursor);
+        if (child == NO_ID)
+            break;
+        event = event_in_series(&inner, child);
+    }
+    return event;
+}
+
+/* ---- Rows ---- */
+
+static int measure_names(const Strip *strip, const Trace *trace)
+{
+    Buffer name = { 0 };
+    size_t widest = 0;
+    for (size_t row = 0; row < MIN(strip->threads.count, NAMES_MEASURED); row++) {
+        buffer_cut(&name, 0);
+        task_name_thread(&name, trace, strip->threads.at[row], strip->threads.count > 1);
+        widest = MAX(widest, utf8_width(buffer_text(&name)));
+    }
+    buffer_free(&name);
+    return MAX((int)MIN(widest, INT16_MAX) + 2, strip->threads.count > 1 ? ROOM_FOR_COUNT : 0);
+}
+
+static bool spans_processes(const IdColumn *threads, const Trace *trace)
+{
+    for (size_t row = 1; row < threads->count; row++)
+        if (task_process(trace, threads->at[row]) != task_process(trace, threads->at[0]))
+            return true;
+    return false;
+}
+
+static void list_threads(Strip *strip, const Browser *browser)
+{
+    const Trace *trace = browser->profile->trace;
+    column_free(&strip->threads);
+    strip->threads = thread_order(trace, strip->metric);
+    strip->widest_name = measure_names(strip, trace);
+    strip->many_processes = spans_processes(&strip->threads, trace);
+    strip->selected = thread_order_select(&strip->threads, &browser->tree->scope);
+    strip->scroll = (Scroll){ .count = strip->threads.count, .height = strip->scroll.height };
+    for (size_t row = 0; strip->cursor_key && row < strip->selected; row++)
+        if (task_thread_key(trace, strip->threads.at[row]) == strip->cursor_key)
+            strip->scroll.cursor = row;
+    strip->anchor_row = strip->scroll.cursor;
+    strip->drawn.threads.count = 0;
+}
+
+static void update(Pane *pane, unsigned changes)
+{
+    Strip *strip = pane->state;
+    const Browser *browser = pane->browser;
+    time_view_update(&strip->time, browser, changes);
+    strip->coverage_is_due |= (changes & (CHANGED_TREE | CHANGED_MARKS)) != 0;
+    if (!(changes & CHANGED_TREE))
+        return;
+
+    /* Rows keep their places during a preview, which is made by pointing at them. */
+    const MetricId metric = browser->tree->measures[0].metric;
+    const bool pointing = browser_has_preview(browser) || strip->time.draft.active;
+    if (changes & CHANGED_PROFILE || metric != strip->metric || !pointing) {
+        strip->metric = metric;
+        list_threads(strip, browser);
+    }
+}
+
+static void close_strip(Pane *pane)
+{
+    Strip *strip = pane->state;
+    job_free(&strip->coverage);
+    job_free(&strip->source);
+    time_view_free(&strip->time);
+    column_free(&strip->threads);
+    column_free(&strip->drawn.threads);
+    column_free(&strip->cells);
+}
+
+static int rows(Pane *pane)
+{
+    const Strip *strip = pane->state;
+    if (!trace_of(pane)->facts.has_time || !strip->threads.count)
+        return PANE_ABSENT;
+    if (pane_has_focus(pane))
+        return (int)MIN(strip->threads.count + 1, PANE_FLEXIBLE - 1);
+    return (int)MIN(MAX(strip->selected, 1), PANE_FLEXIBLE - 1);
+}
+
+/* ---- Regions ---- */
+
+static void preview_draft(Pane *pane)
+{
+    Strip *strip = pane->state;
+    IdColumn threads = { 0 };
+    const size_t cursor = strip->scroll.cursor;
+    for (size_t row = MIN(cursor, strip->anchor_row); row <= MAX(cursor, strip->anchor_row); row++)
+        if (strip->threads.at[row] != NO_ID)
+            column_push(&threads, strip->threads.at[row]);
+    time_view_preview(&strip->time, pane->browser, time_view_draft_time(&strip->time), &threads);
+    column_free(&threads);
+}
+
+static void start_region(Pane *pane, bool add)
+{
+    Strip *strip = pane->state;
+    time_view_start_region(&strip->time, pane->browser, add);
+    strip->anchor_row = strip->scroll.cursor;
+}
+
+static void after_move(Pane *pane)
+{
+    Strip *strip = pane->state;
+    strip->cursor_key = task_thread_key(trace_of(pane), strip_thread(strip));
+    strip->time.draft.confined |=
+        strip->time.draft.active && strip->scroll.cursor != strip->anchor_row;
+    if (strip->time.draft.active)
+        preview_draft(pane);
+}
+
+static bool act_on_draft(Pane *pane, Action action)
+{
+    Strip *strip = pane->state;
+    switch (action) {
+    case ACTION_MARK:
+        strip->time.draft.confined = !strip->time.draft.confined;
+        strip->anchor_row = strip->scroll.cursor;
+        preview_draft(pane);
+        return true;
+    case ACTION_REGION:
+    case ACTION_ADD_REGION:
+        preview_draft(pane);
+        time_view_end_region(&strip->time);
+        browser_say(pane->browser, "Enter zooms in, V adds another region, Esc drops it");
+        return true;
+    case ACTION_ENTER:
+    case ACTION_WHY:
+        preview_draft(pane);
+        time_view_end_region(&strip->time);
+        return false;
+    case ACTION_CANCEL:
+    case ACTION_BACK:
+    case ACTION_UNDO:
+        time_view_drop_region(&strip->time, pane->browser);
+        browser_focus_back(pane->browser);
+        return true;
+    default: return false;
+    }
+}
+
+/* ---- Threads ---- */
+
+/* Adds the cursor's thread to those that the preview has marked, or takes it away. */
+static void mark_thread(Pane *pane)
+{
+    const Strip *strip = pane->state;
+    Browser *browser = pane->browser;
+    const Trace *trace = trace_of(pane);
+    const Selection *latest = browser_latest(browser);
+    const bool marking = browser_has_preview(browser) && selection_has(latest, STEP_TID);
+
+    Scope scope = scope_resolve(trace, latest);
+    IdColumn threads = { 0 };
+    for (ThreadId thread = 0; thread < trace->threads.count; thread++)
+        if ((marking && scope_thread(&scope, thread).count) != (thread == strip_thread(strip)))
+            column_push(&threads, thread);
+    scope_free(&scope);
+
+    Selection selection = selection_copy(latest);
+    selection_remove_kind(&selection, STEP_TID);
+    if (threads.count)
+        selection_add_threads(&selection, trace, threads.at, threads.count);
+    column_free(&threads);
+    if (selection_equal(&selection, browser_selection(browser))) {
+        selection_free(&selection);
+        browser_end_preview(browser, false);
+    } else {
+        browser_preview(browser, selection);
+    }
+}
+
+static void narrow_threads(Pane *pane, bool exclude)
+{
+    const Strip *strip = pane->state;
+    IdColumn threads = { 0 };
+    for (size_t row = 0; row < (exclude ? strip->selected : strip->threads.count); row++)
+        if ((row == strip->scroll.cursor) != exclude && strip->threads.at[row] != NO_ID)
+            column_push(&threads, strip->threads.at[row]);
+    if (threads.count) {
+        Selection selection = selection_copy(browser_latest(pane->browser));
+        selection_remove_kind(&selection, STEP_TID);
+        selection_add_threads(&selection, trace_of(pane), threads.at, threads.count);
+        browser_push(pane->browser, selection);
+    } else {
+        browser_complain(pane->browser, "That would leave no thread");
+    }
+    column_free(&threads);
+}
+
+static bool row_matches(const Browser *browser, const void *context, size_t row)
+{
+    const Trace *trace = browser->profile->trace;
+    const ThreadId thread = ((const Strip *)context)->threads.at[row];
+    Buffer name = { 0 };
+    task_name_thread(&name, trace, thread, true);
+    buffer_add_char(&name, ' ');
+    task_name_process(&name, trace, task_process(trace, thread), true);
+    const bool matches = browser_matches(browser, buffer_text(&name));
+    buffer_free(&name);
+    return matches;
+}
+
+/* ---- Events ---- */
+
+static void step(Strip *strip, const Trace *trace, bool forward)
+{
+    const Series series = cursor_series(strip, trace);
+    const uint32_t here = series_at(&series, strip->time.cursor);
+    const uint32_t after = series_seek(&series, strip->time.cursor + 1);
+    const uint32_t position = forward ? after : (here == NO_ID ? after : here) - 1;
+    if (position >= series.first && position < series.end)
+        time_view_follow(&strip->time, (Interval){ series_start(&series, position),
+                                                   series_end(&series, position) });
+}
+
+static void enter(Pane *pane)
+{
+    Strip *strip = pane->state;
+    const Trace *trace = trace_of(pane);
+    if (browser_end_preview(pane->browser, true)) {
+        browser_focus_back(pane->browser);
+        return;
+    }
+    const Event event = strip_event(strip, trace);
+    if (event.kind == EVENT_SAMPLE)
+        event_show_source(&strip->source, pane, trace->samples.stack.at[event.id], NO_ID);
+    else
+        browser_show_event(pane->browser, event);
+}
+
+/* From the strip, W asks about the selected time on the cursor's thread, or what the cursor is on;
+ * from the other panes, about the longest slice of the current function. */
+static void ask_why(Pane *pane)
+{
+    const Strip *strip = pane->state;
+    Browser *browser = pane->browser;
+    const TimeView *time = &strip->time;
+    Event event = { 0 };
+    if (time->regions.count)
+        event = (Event){ EVENT_THREAD, strip_thread(strip), column_last(&time->regions)->time };
+    else if (pane_has_focus(pane))
+        event = strip_event(strip, trace_of(pane));
+    else if (shows_slices(strip, trace_of(pane)) && browser->current.function != NO_ID)
+        event = event_longest_slice(browser->tree, browser->current.function);
+    if (!time->regions.count && event.kind != EVENT_SLICE)
+        event = (Event){ EVENT_THREAD, strip_thread(strip), time->home };
+    event_explain(browser, event);
+}
+
+static bool act(Pane *pane, Action action)
+{
+    Strip *strip = pane->state;
+    Browser *browser = pane->browser;
+    if (!strip->threads.count)
+        return false;
+    if (strip->time.draft.active && act_on_draft(pane, action))
+        return true;
+    switch (action) {
+    case ACTION_REGION:
+    case ACTION_ADD_REGION:
+        if (!pane_has_focus(pane))
+            browser_focus(browser, &strip_pane);
+        start_region(pane, action == ACTION_ADD_REGION);
+        browser_say(browser, "Move to the other end and press v. Up, Down or Space choose threads");
+        return true;
+    case ACTION_MARK: mark_thread(pane); return true;
+    case ACTION_FOCUS:
+    case ACTION_EXCLUDE: narrow_threads(pane, action == ACTION_EXCLUDE); return true;
+    case ACTION_FILTER_MENU: {
+        const Subject subject = event_subject(browser->tree, strip_event(strip, trace_of(pane)),
+                                              NO_ID, strip->time.window);
+        return narrow_act(browser, action, &subject);
+    }
+    case ACTION_ENTER: enter(pane); return true;
+    case ACTION_WHY: ask_why(pane); return true;
+    case ACTION_PREVIOUS_EVENT:
+    case ACTION_NEXT_EVENT: step(strip, trace_of(pane), action == ACTION_NEXT_EVENT); break;
+    default:
+        if (!time_view_act(&strip->time, action) && !scroll_act(&strip->scroll, action) &&
+            !scroll_search(&strip->scroll, browser, action, row_matches, strip))
+            return false;
+    }
+    after_move(pane);
+    return true;
+}
+
+/* A drag along the ruler selects all threads; one over the rows, a rectangle. */
+static bool mouse(Pane *pane, Mouse event)
+{
+    Strip *strip = pane->state;
+    TimeView *time = &strip->time;
+    if (event.kind == MOUSE_DRAG && strip->pressed) {
+        const bool confined = time->draft.confined;
+        start_region(pane, event.modified);
+        time->draft.confined = confined;
+        strip->pressed = false;
+    }
+    if (event.kind == MOUSE_PRESS) {
+        time_view_end_region(time);
+        time->draft.confined = event.y >= 0 && strip->threads.count > 1;
+        strip->pressed = event.x >= time->margin;
+    } else if (event.kind == MOUSE_RELEASE) {
+        time_view_end_region(time);
+        strip->pressed = false;
+        return true;
+    } else if (event.kind != MOUSE_DRAG || !time->draft.active) {
+        return false;
+    }
+    if (event.x >= time->margin || time->draft.active)
+        time_view_point(time, event.x);
+    if (event.y >= 0 && (!time->draft.active || time->draft.confined))
+        scroll_click(&strip->scroll, event.y / MAX(strip->row_height, 1));
+    after_move(pane);
+    return true;
+}
+
+static const PaneAction ACTIONS[] = {
+    { ACTION_REGION, "region", NULL, true },
+    { ACTION_ADD_REGION, "add", NULL, true },
+    { ACTION_ENTER, "go", "zoom into the regions; else go to the source or slice", false },
+    { ACTION_MARK, "thread", "mark this thread; in a region: only these threads, or all", false },
+    { ACTION_ZOOM_IN, "zoom", NULL, true },
+    { ACTION_ZOOM_OUT, NULL, NULL, true },
+    { ACTION_PAN_LEFT, NULL, NULL, true },
+    { ACTION_PAN_RIGHT, NULL, NULL, true },
+    { ACTION_ZOOM_RESET, NULL, NULL, true },
+    { ACTION_PREVIOUS_EVENT, NULL, NULL, false },
+    { ACTION_NEXT_EVENT, NULL, NULL, false },
+    { ACTION_FOCUS, NULL, "only this thread", false },
+    { ACTION_EXCLUDE, NULL, "without this thread", false },
+    { ACTION_FILTER_MENU, NULL, "filter by this time, thread, process or CPU", false },
+    { ACTION_SEARCH, NULL, "find a thread or process", false },
+    { ACTION_WHY, NULL, NULL, true },
+    { ACTION_NONE, NULL, NULL, false },
+};
+
+const PaneType strip_pane = {
+    .name = "Timeline",
+    .help =
+        "A row for each thread, coloured by process. A bar is as high as the stack is deep. "
+        "Green is where the cursor's function ran, red where the event loop lagged, and grey "
+        "what is not selected. A dashed line is time off the CPU, a dot something that a filter "
+        "dropped, and a gap has no samples.",
+    .actions = ACTIONS,
+    .state_size = sizeof(Strip),
+    .update = update,
+    .close = close_strip,
+    .rows = rows,
+    .draw_title = strip_draw_title,
+    .draw = strip_draw,
+    .act = act,
+    .mouse = mouse,
+};

@@ -1,0 +1,193 @@
+/* The lines of the timeline that have no boxes: states, counters, utilisation and folded headings.
+ */
+#include "ui/panes/timeline/paint.h"
+
+#include <math.h>
+
+#include "analysis/activity.h"
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+#include "base/numbers.h"
+#include "model/index_keys.h"
+#include "report/units.h"
+#include "ui/widgets/state_look.h"
+
+enum { RANGE_COLOUR = 110 };
+
+/* A thread that is awake for less of a cell than this gets a short mark there. */
+static const float BRIEFLY = 0.25f;
+
+void paint_states(Painter *painter)
+{
+    const Style faint = surface_style(painter->row, ROLE_FAINT);
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        const Stretch stretch = painter->cells[cell];
+        if (stretch.peak == NO_ID)
+            continue;
+        const uint32_t row = series_row(&painter->series, stretch.peak);
+        const StateClass which = task_state_class(painter->trace->states.state.at[row]);
+        const StateLook look = state_look(painter->row.theme, which);
+        const bool selected = painter_selects(painter, painter->place.line.id, cell);
+        surface_put(painter->row, cell, 0, selected ? look.style : faint,
+                    stretch.busy < BRIEFLY ? look.brief_glyph : look.glyph);
+    }
+}
+
+/* Once a sample is wider than a cell, a tick shows where it was taken. */
+void paint_sample_states(Painter *painter)
+{
+    const Series *series = &painter->series;
+    const TimeAxis axis = painter->axis;
+    const bool single = series->interval >= 2 * ((axis.end - axis.start) / axis.cells);
+    for (int cell = 0; cell < axis.cells; cell++) {
+        const uint32_t row =
+            activity_typical_sample(series, painter->cells[cell], time_axis_middle(axis, cell));
+        if (row == NO_ID)
+            continue;
+        const StateLook look =
+            state_look_of_sample(painter->row.theme, painter->trace->samples.state.at[row]);
+        const CallTree *tree = painter->timeline->browser->tree;
+        const bool selected =
+            painter_selects(painter, painter->place.line.id, cell) &&
+            scope_has_sample(&tree->scope, row) &&
+            call_tree_stack_node(tree, painter->trace->samples.stack.at[row]) != NO_ID;
+        const bool starts =
+            series_start(series, painter->cells[cell].end - 1) >= time_axis_edge(axis, cell);
+        surface_put(painter->row, cell, 0,
+                    selected ? look.style : surface_style(painter->row, ROLE_FAINT),
+                    single && starts ? U'●' : look.glyph);
+    }
+}
+
+/* One part of a column, which lies on the parts before it. */
+typedef struct {
+    double top; /* from 0 to 1 */
+    Style style;
+} Layer;
+
+/* A cell has two colours: its glyph's, for the layer at its foot, and behind that the next one. */
+static void draw_column(Surface graph, int x, const Layer *layers, size_t count)
+{
+    const int full = 8 * graph.height;
+    const int total = MAX((int)lround(layers[count - 1].top * (full - 1)), 1);
+    for (int foot = 0; foot < total; foot += 8) {
+        const bool filled = total >= foot + 8;
+        const double probe = filled ? foot + 0.5 : (foot + total) / 2.0;
+        size_t low = 0, high = count - 1;
+        while (low < high && layers[low].top * (full - 1) < probe)
+            low++;
+        while (high > low && layers[high - 1].top * (full - 1) >= foot + 7.5)
+            high--;
+        Style style = layers[low].style;
+        int eighths = total - foot;
+        if (filled && high > low && graph.theme->colours > 8) {
+            eighths = MAX((int)lround(layers[low].top * (full - 1)) - foot, 1);
+            style.paper = layers[high].style.ink;
+        }
+        surface_put(graph, x, graph.height - 1 - foot / 8, style, glyph_rising(eighths));
+    }
+}
+
+void paint_heading(Painter *painter)
+{
+    const Timeline *timeline = painter->timeline;
+    const TrackRow *row = timeline_row(timeline, painter->place.at);
+    const Theme *theme = painter->row.theme;
+    float *busy = ALLOC(float, (size_t)painter->axis.cells);
+    track_list_summarise(&timeline->list, timeline->shown.at[painter->place.at], painter->axis,
+                         busy);
+
+    float scale = row->section == SECTION_CPUS ? (float)row->members : 1;
+    for (int cell = 0; cell < painter->axis.cells; cell++)
+        scale = MAX(scale, busy[cell]);
+    Style style = surface_style(painter->row, ROLE_GRAPH);
+    if (row->id != NO_ID && theme->colours)
+        style = style_ink(theme_colour_of_number(theme, task_process_key(painter->trace, row->id)));
+    for (int cell = 0; cell < painter->axis.cells; cell++)
+        if (busy[cell] > 0)
+            draw_column(painter->row, cell, &(Layer){ busy[cell] / scale, style }, 1);
+    if (row->section == SECTION_CPU_TRACKS)
+        surface_print(painter->row, 0, 0, surface_style(painter->row, ROLE_FAINT), "%u tracks",
+                      row->members);
+    free(busy);
+}
+
+static double value_at(const Painter *painter, uint32_t position)
+{
+    return counter_value(painter->trace, series_row(&painter->series, position));
+}
+
+static Figure counter_figure(double value)
+{
+    return fabs(value) < 1000 && value != round(value) ? units_real(value)
+                                                       : units_short_count(round_to_int(value));
+}
+
+static void paint_flat_counter(Painter *painter, Surface graph, double value)
+{
+    int x = 0;
+    while (x < painter->axis.cells && painter->cells[x].peak == NO_ID)
+        x++;
+    surface_fill(graph, x, 0, graph.width - x, surface_style(graph, ROLE_GRAPH), U'─');
+    const Figure figure = counter_figure(value);
+    surface_print(graph, MIN(x + 1, graph.width - (int)strlen(figure.text) - 2), 0,
+                  surface_style(graph, ROLE_FAINT), " %s ", figure.text);
+}
+
+/* A column reaches the highest value in its cell, and is paler above the lowest. */
+void paint_counter(Painter *painter, Surface graph)
+{
+    const Series *series = &painter->series;
+    const Stretch all = series_stretch(series, painter->axis.start, painter->axis.end);
+    if (all.peak == NO_ID)
+        return;
+    const double most = value_at(painter, all.peak);
+    if (series_is_flat(series, painter->axis)) {
+        paint_flat_counter(painter, graph, most);
+        return;
+    }
+    const double floor = MIN(value_at(painter, series_trough(series, all)), 0);
+    const double range = most / 2 > floor / 2 ? most / 2 - floor / 2 : 1;
+    const Style solid = surface_style(graph, ROLE_GRAPH);
+    const Style pale = graph.theme->colours > 8 ? style_ink(RANGE_COLOUR) : solid;
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        const Stretch stretch = painter->cells[cell];
+        if (stretch.peak == NO_ID)
+            continue;
+        const Layer layers[] = {
+            { (value_at(painter, series_trough(series, stretch)) / 2 - floor / 2) / range, solid },
+            { (value_at(painter, stretch.peak) / 2 - floor / 2) / range, pale },
+        };
+        draw_column(graph, cell, layers, COUNT_OF(layers));
+    }
+    buffer_printf(&painter->label, "max %s", counter_figure(most).text);
+}
+
+void paint_usage(Painter *painter, Surface graph)
+{
+    Usage *cells = ALLOC(Usage, (size_t)painter->axis.cells);
+    usage_add(painter->trace, painter->place.line.id, painter->axis, cells);
+    float scale = 1;
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        float *threads = cells[cell].threads;
+        for (SampleState state = 1; state < SAMPLE_STATE_COUNT; state++)
+            threads[state] += threads[state - 1];
+        scale = MAX(scale, threads[SAMPLE_STATE_COUNT - 1]);
+    }
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
+        const bool selected = painter_selects(painter, NO_ID, cell);
+        Layer layers[SAMPLE_STATE_COUNT];
+        size_t count = 0;
+        for (SampleState state = 0; state < SAMPLE_STATE_COUNT; state++) {
+            const double top = cells[cell].threads[state] / scale;
+            if (top > (count ? layers[count - 1].top : 0))
+                layers[count++] =
+                    (Layer){ top, selected ? state_look_of_sample(graph.theme, state).style
+                                           : surface_style(graph, ROLE_FAINT) };
+        }
+        if (count)
+            draw_column(graph, cell, layers, count);
+    }
+    buffer_printf(&painter->label, "max %.0f%%", (double)scale * 100);
+    free(cells);
+}

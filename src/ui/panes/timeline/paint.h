@@ -1,0 +1,36 @@
+/* Paints single lines of the timeline: boxes in timeline_boxes.c, graphs in timeline_graphs.c. */
+#pragma once
+
+#include "ui/panes/timeline/timeline.h"
+
+typedef struct {
+    const Timeline *timeline;
+    const Trace *trace;
+    TimeAxis axis;
+    Surface row; /* one line, as wide as the axis */
+    Place place;
+    Series series;
+    Stretch *cells; /* of `series` */
+
+    /* The stacks of the last sampled thread. Its lines are painted from the deepest up, so that
+     * each stack is walked once. */
+    StackColumn *stacks;
+    ThreadId stacks_of;
+    Buffer label;
+} Painter;
+
+void paint_slices(Painter *painter);
+void paint_cpu(Painter *painter);
+void paint_frames(Painter *painter);
+void paint_legend(Painter *painter);
+
+void paint_states(Painter *painter);
+void paint_sample_states(Painter *painter);
+void paint_heading(Painter *painter);
+
+/* These paint all lines of a graph, on a surface of that height, and put its scale in `label`. */
+void paint_counter(Painter *painter, Surface graph);
+void paint_usage(Painter *painter, Surface graph);
+
+/* Whether the selection has the cell's time on a thread; NO_ID stands for any. */
+bool painter_selects(const Painter *painter, ThreadId thread, int cell);

@@ -1,0 +1,186 @@
+/* What a screen shows besides the selection, as flags: `Y` and share files write them, and the
+ * browser starts from them. */
+#include "analysis/pattern.h"
+#include "base/alloc.h"
+#include "base/utf8.h"
+#include "ui/panes/source.h"
+#include "ui/shell/shell.h"
+
+const Flag ui_flags[] = {
+    { "screen", 0, "NAME",
+      "start on profile, functions, flame, timeline, threads, source, info or sql" },
+    { "branch", 0, "1.1.2", "put the cursor on that row of the tree, counting children from 1" },
+    { "cursor-line", 0, "N", "put the source's cursor on that line" },
+    { "by", 0, "WHAT", "list by function, line, file, object or category" },
+    { "flame-root", 0, "DEPTH", "zoom the flame graph to the cursor's caller at that depth" },
+    { 0 },
+};
+
+int ui_screen_named(Text name)
+{
+    for (ScreenId screen = 0; screen < SCREEN_COUNT; screen++)
+        if (text_is(name, action_info(screen_get(screen)->action)->name))
+            return (int)screen;
+    return -1;
+}
+
+static void add_flag(Shell *shell, Text name, Text value)
+{
+    column_push(&shell->view_flags, (ViewFlag){ arena_text(&shell->view_strings, name),
+                                                arena_text(&shell->view_strings, value) });
+}
+
+const char *browser_take_flag(Browser *browser, const char *name)
+{
+    Shell *shell = browser->shell;
+    const char *value = NULL;
+    for (size_t i = 0; i < shell->view_flags.count; i++) {
+        ViewFlag *flag = &shell->view_flags.at[i];
+        if (strcmp(flag->name, name) == 0) {
+            value = flag->value;
+            flag->name = "";
+        }
+    }
+    return value;
+}
+
+static void add_saved_flags(Shell *shell, Text saved)
+{
+    Buffer word = { 0 }, before = { 0 };
+    for (; flag_unquote(&saved, &word); buffer_cut(&word, 0)) {
+        if (text_starts(buffer_text(&before), "--"))
+            add_flag(shell, text_from(buffer_text(&before), 2), buffer_text(&word));
+        buffer_cut(&before, 0);
+        buffer_add(&before, buffer_text(&word));
+    }
+    buffer_free(&word);
+    buffer_free(&before);
+}
+
+/* A trace without samples is first of all a sequence of events. In one that is still growing,
+ * samples may yet come. */
+static ScreenId first_screen(const Profile *profile, bool is_live)
+{
+    const Trace *trace = profile->trace;
+    const bool is_whole = !is_live && !trace->facts.partial;
+    const bool has_events = trace->slices.ts.count ||
+                            (is_whole && (trace->states.ts.count || trace->counters.ts.count));
+    return has_events && !trace->runs.count && !profile->base ? SCREEN_TIMELINE : SCREEN_PROFILE;
+}
+
+/* The command line decides the first view; where it is silent, a share file does. */
+void view_flags_read(Browser *browser, const Profile *profile)
+{
+    const Trace *trace = profile->trace;
+    Shell *shell = browser->shell;
+    const FlagValues *given = shell->options->flags;
+    Selection first = selection_copy(shell->options->selection);
+    const Text saved = trace_text(trace, trace->facts.saved_view);
+    Error error;
+    if (saved.size && selection_equal(&first, &(Selection){ 0 })) {
+        if (!selection_parse(&first, saved, &error))
+            buffer_printf(&browser->config.problems, "the saved view: %s\n", error.message);
+        add_saved_flags(shell, saved);
+    }
+    for (size_t i = 0; given && i < given->count; i++)
+        add_flag(shell, text_of(given->at[i].flag->name), text_of(given->at[i].value));
+    crumbs_init(&shell->crumbs, &first);
+    selection_free(&first);
+    browser->screen = shell->first_screen = first_screen(profile, shell->options->source.save);
+    const int screen = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
+    if (screen >= 0)
+        browser_show(browser, (ScreenId)screen);
+}
+
+static void go_to_branch(Browser *browser, const char *ranks)
+{
+    Outline *outline = outline_new(browser->tree, browser->tree->selection.invert);
+    BranchId branch = ROOT_BRANCH;
+    for (Text rest = text_of(ranks); rest.size && branch != NO_ID;) {
+        const BranchRange children = outline_children(outline, branch);
+        int64_t rank;
+        const bool exists =
+            text_to_int(text_split(&rest, '.'), &rank) && rank >= 1 && rank <= children.count;
+        branch = exists ? children.first + (BranchId)rank - 1 : NO_ID;
+    }
+    if (branch == NO_ID || branch == ROOT_BRANCH)
+        browser_complain(browser, "--branch %s: the tree has no such row", ranks);
+    else
+        browser_set_branch(browser, outline, branch);
+    outline_free(outline);
+}
+
+void view_flags_place_cursor(Browser *browser)
+{
+    const char *name = browser_take_flag(browser, "function");
+    const char *ranks = browser_take_flag(browser, "branch");
+    const char *number = browser_take_flag(browser, "cursor-line");
+    FunctionId function = browser->current.function;
+    int64_t line = 0;
+    if (name &&
+        (function = call_tree_find_function(browser->tree, text_of(name), TEXT(""))) == NO_ID) {
+        browser_complain(browser, "--function %s: no such function has weight here", name);
+        return;
+    }
+    if (number && (!text_to_int(text_of(number), &line) || line < 1 || line > UINT32_MAX)) {
+        browser_complain(browser, "--cursor-line %s: that is no line number", number);
+        line = 0;
+    }
+    if (name || number)
+        browser_set_function(browser, function, (uint32_t)line);
+    if (ranks)
+        go_to_branch(browser, ranks);
+}
+
+/* Nothing, where the function's name alone leads to the cursor's branch. */
+static void print_branch(const Browser *browser, Buffer *flags)
+{
+    const Current *current = &browser->current;
+    Outline *outline = outline_new(browser->tree, browser->tree->selection.invert);
+    BranchId branch = call_path_follow(&current->path, outline);
+    IdColumn ranks = { 0 };
+    if (branch != NO_ID && branch != call_path_find_function(outline, current->function)) {
+        for (BranchId parent; branch != ROOT_BRANCH; branch = parent) {
+            parent = outline_branch(outline, branch).parent;
+            column_push(&ranks, branch - outline_children(outline, parent).first + 1);
+        }
+    }
+    for (size_t i = ranks.count; i-- > 0;)
+        buffer_printf(flags, "%s%u", i + 1 == ranks.count ? " --branch " : ".", ranks.at[i]);
+    column_free(&ranks);
+    outline_free(outline);
+}
+
+/* A name wins over what it matches as a glob, so it needs escapes only to be printable. */
+static void print_function(Text name, Buffer *flags)
+{
+    Buffer word = { 0 };
+    utf8_add_safe(&word, name);
+    if (!text_equal(buffer_text(&word), name)) {
+        buffer_cut(&word, 0);
+        pattern_escape(&word, name);
+    }
+    buffer_add(flags, TEXT(" --function "));
+    flag_quote(flags, buffer_text(&word));
+    buffer_free(&word);
+}
+
+void view_flags_print(Browser *browser, Buffer *flags)
+{
+    const Arrangement *arrangement = &browser->shell->arrangement;
+    if (browser->screen != browser->shell->first_screen && browser->screen != SCREEN_WHY)
+        buffer_printf(flags, " --screen %s",
+                      action_info(screen_get(browser->screen)->action)->name);
+    if (browser->current.function != NO_ID)
+        print_function(buffer_text(&browser->current.name), flags);
+    if (browser->current.path.count)
+        print_branch(browser, flags);
+    const uint32_t line = source_chosen_line(browser);
+    if (line)
+        buffer_printf(flags, " --cursor-line %u", line);
+    for (size_t i = 0; i < arrangement->count; i++) {
+        Pane *pane = arrangement->panes[i].pane;
+        if (pane->type->print_flags)
+            pane->type->print_flags(pane, flags);
+    }
+}
