@@ -1,8 +1,8 @@
 /* Reads the names and arguments that SurfaceFlinger and the activity manager give their slices. */
 #include "analysis/android.h"
 
-#include "analysis/series.h"
 #include "analysis/task_names.h"
+#include "analysis/timeline/series.h"
 #include "model/args.h"
 
 static const Track *track_of(const Trace *trace, SliceId slice)

@@ -1,7 +1,7 @@
 /* Prepares a Trace for analysis. */
 #include "analysis/profile.h"
 
-#include "analysis/stack_map.h"
+#include "analysis/calls/stack_map.h"
 #include "base/alloc.h"
 
 Profile *profile_new(Trace *trace, const SymbolOptions *options, unsigned jobs)

@@ -1,7 +1,7 @@
 /* How often and how long the slices of each name ran. */
 #pragma once
 
-#include "analysis/slice_choice.h"
+#include "analysis/selection/slice_choice.h"
 
 /* Bin 0 holds instants, and bin b the durations from 2^(b-1) up to 2^b nanoseconds. */
 enum { DURATION_BINS = 64 };

@@ -1,7 +1,7 @@
 /* Sums each thread's states over the selected time. */
 #include "analysis/states.h"
 
-#include "analysis/series.h"
+#include "analysis/timeline/series.h"
 #include "base/alloc.h"
 #include "base/workers.h"
 

@@ -1,7 +1,7 @@
 /* How long each thread spent in each class of scheduler state. */
 #pragma once
 
-#include "analysis/scope.h"
+#include "analysis/selection/scope.h"
 #include "base/progress.h"
 #include "model/task_state.h"
 

@@ -1,7 +1,7 @@
 #include "cli/gate.h"
 
-#include "analysis/comparison.h"
-#include "analysis/tally.h"
+#include "analysis/calls/comparison.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/units.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/step_value.h"
+#include "analysis/selection/step_value.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/numbers.h"

@@ -1,6 +1,6 @@
 /* `tracepane report`: builds a view, and sorts and prints it. */
-#include "analysis/pattern.h"
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "cli/command.h"
 #include "cli/gate.h"

@@ -1,5 +1,5 @@
 /* The course of making an excerpt, and its view. */
-#include "analysis/stack_map.h"
+#include "analysis/calls/stack_map.h"
 #include "base/alloc.h"
 #include "export/excerpt_state.h"
 

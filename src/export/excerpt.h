@@ -3,7 +3,7 @@
  * need no filter of their own. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 
 typedef struct {
     /* It has no index. Strings, objects, locations and stacks are borrowed from the original, with

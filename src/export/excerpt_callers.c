@@ -1,6 +1,6 @@
 /* Finds the callers above a --focus or --subtree, which are no part of the selection. */
-#include "analysis/pattern.h"
-#include "analysis/stack_map.h"
+#include "analysis/calls/stack_map.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "export/excerpt_state.h"
 

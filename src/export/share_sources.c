@@ -1,6 +1,6 @@
 #include "export/share_sources.h"
 
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/sort.h"
 #include "base/utf8.h"
 #include "export/source_check.h"

@@ -1,6 +1,6 @@
 /* A flame graph in one SVG file. Each frame is a nested <svg>, which clips its name, placed in
  * percent so that the graph fills any window. A short script adds zoom and search. */
-#include "analysis/outline.h"
+#include "analysis/calls/outline.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "export/export.h"

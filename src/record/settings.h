@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "analysis/flag.h"
+#include "analysis/selection/flag.h"
 #include "base/error.h"
 #include "symbols/options.h"
 

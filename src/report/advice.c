@@ -1,5 +1,5 @@
 /* Names what makes a profile less useful than it could be, and the remedy for each. */
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/overview.h"
 #include "report/report.h"

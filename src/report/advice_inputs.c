@@ -1,5 +1,5 @@
 /* Names the inputs that count for less than it seems: those left out, and a doubtful base. */
-#include "analysis/comparison.h"
+#include "analysis/calls/comparison.h"
 #include "model/builder.h"
 #include "report/report.h"
 

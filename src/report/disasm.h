@@ -2,7 +2,7 @@
  * instructions, if asked, the source lines that they came from. */
 #pragma once
 
-#include "analysis/disasm.h"
+#include "analysis/calls/disasm.h"
 #include "report/table.h"
 
 typedef enum {

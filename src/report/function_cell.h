@@ -1,7 +1,7 @@
 /* A function's name in a table. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 #include "report/table.h"
 
 static inline Cell function_cell(const CallTree *tree, FunctionId id)

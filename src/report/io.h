@@ -1,7 +1,7 @@
 /* The tables of I/O. They need the statistics' Trace for as long as they live. */
 #pragma once
 
-#include "analysis/io.h"
+#include "analysis/io/io.h"
 #include "report/table.h"
 
 /* Row i is stats->groups[grouping].at[i]. Sizes and times come in their own order, and the rest

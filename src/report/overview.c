@@ -1,7 +1,7 @@
 /* Lists metrics, warnings, settings, inputs, missing symbols and the steps of a selection. */
 #include "report/overview.h"
 
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/units.h"
 

@@ -1,7 +1,7 @@
 /* Small tables about a recording as a whole, for `report info` and the screens that show it. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 #include "report/table.h"
 
 /* Row N is MetricId N. */

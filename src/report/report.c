@@ -1,8 +1,8 @@
 /* Collects the parts of a report, and lists the views. */
 #include "report/report.h"
 
-#include "analysis/comparison.h"
-#include "analysis/tally.h"
+#include "analysis/calls/comparison.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/units.h"

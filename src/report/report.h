@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/outline.h"
+#include "analysis/calls/outline.h"
 #include "report/table.h"
 
 typedef enum { OUTPUT_TEXT, OUTPUT_TSV, OUTPUT_JSON, OUTPUT_CSV } OutputFormat;

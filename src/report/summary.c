@@ -1,5 +1,5 @@
 /* `report summary`: where the time went, on one screen. */
-#include "analysis/activity.h"
+#include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/report_text.h"

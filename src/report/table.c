@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 
 static const char *keep_string(Table *table, const char *string)

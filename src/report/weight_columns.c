@@ -1,8 +1,8 @@
 /* Chooses and computes the columns of weights. */
 #include "report/weight_columns.h"
 
-#include "analysis/comparison.h"
-#include "analysis/tally.h"
+#include "analysis/calls/comparison.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/units.h"
 

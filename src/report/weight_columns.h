@@ -2,7 +2,7 @@
  * measures alone, so every view gains several metrics and comparisons from this one place. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 #include "report/table.h"
 
 typedef enum {

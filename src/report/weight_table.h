@@ -2,8 +2,8 @@
  * ratios between metrics; or base, new and change in a comparison. */
 #pragma once
 
-#include "analysis/outline.h"
-#include "analysis/tally.h"
+#include "analysis/calls/outline.h"
+#include "analysis/calls/tally.h"
 #include "report/table.h"
 
 typedef enum {

@@ -1,5 +1,5 @@
 /* The views that show one table of a call tree. */
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/overview.h"

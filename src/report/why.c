@@ -1,10 +1,10 @@
 /* `report why`: what one slice, or a stretch of one thread's time, was spent on. */
-#include "analysis/why.h"
+#include "analysis/why/why.h"
 
 #include <inttypes.h>
 
-#include "analysis/pattern.h"
-#include "analysis/slice_choice.h"
+#include "analysis/selection/pattern.h"
+#include "analysis/selection/slice_choice.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/utf8.h"

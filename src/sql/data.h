@@ -1,7 +1,7 @@
 /* What the tables show: a Trace, and what is derived from it the first time a table asks. */
 #pragma once
 
-#include "analysis/outline.h"
+#include "analysis/calls/outline.h"
 #include "model/args.h"
 #include "report/table.h"
 #include "sql/arg_sets.h"

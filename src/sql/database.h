@@ -2,7 +2,7 @@
  * a database. What its statements create lasts until it is closed. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 #include "sql/routine.h"
 #include "sql/source.h"
 

@@ -1,5 +1,5 @@
 /* The shared state, and how panes hear of changes to it. */
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/shell/shell.h"

@@ -2,7 +2,7 @@
  * outline of a tree to another; and a key for it that holds in any tree. */
 #pragma once
 
-#include "analysis/outline.h"
+#include "analysis/calls/outline.h"
 
 typedef struct {
     FunctionId function;

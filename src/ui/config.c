@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/utf8.h"

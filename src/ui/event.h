@@ -1,7 +1,7 @@
 /* Where an Event lies, and going from one to its source or to its explanation. */
 #pragma once
 
-#include "analysis/series.h"
+#include "analysis/timeline/series.h"
 #include "ui/narrow.h"
 
 /* The event at a position of a series. */

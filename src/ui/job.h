@@ -3,7 +3,7 @@
  * the request stay alive for as long as its work does. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 #include "ui/pane.h"
 
 /* `work` is `size` bytes that hold the request, and then the result too. */

@@ -1,7 +1,7 @@
 /* Turns what is under the cursor into steps of a Selection. */
 #include "ui/narrow.h"
 
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "symbols/names.h"

@@ -1,7 +1,7 @@
 /* The terminal browser, as commands see it. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 #include "export/export.h"
 #include "ui/feed.h"
 

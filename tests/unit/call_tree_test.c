@@ -2,8 +2,8 @@
  * functions and looks at every nanosecond. */
 #include "support/unit.h"
 
-#include "analysis/outline.h"
-#include "analysis/tally.h"
+#include "analysis/calls/outline.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "model/builder.h"
 

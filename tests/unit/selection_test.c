@@ -1,8 +1,8 @@
 /* Selections as flags, and the patterns in them. */
 #include "support/unit.h"
 
-#include "analysis/pattern.h"
-#include "analysis/scope.h"
+#include "analysis/selection/pattern.h"
+#include "analysis/selection/scope.h"
 #include "base/alloc.h"
 #include "model/builder.h"
 

@@ -1,9 +1,9 @@
 /* The index and the range queries on it, each against brute force on seeded traces. */
 #include "support/unit.h"
 
-#include "analysis/activity.h"
-#include "analysis/coverage.h"
-#include "analysis/series.h"
+#include "analysis/timeline/activity.h"
+#include "analysis/timeline/coverage.h"
+#include "analysis/timeline/series.h"
 #include "base/alloc.h"
 #include "model/builder.h"
 #include "model/index_keys.h"

@@ -1,5 +1,5 @@
 /* All that is known of the current function: its whole name, its weights and where it is from. */
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/numbers.h"
 #include "report/report.h"
 #include "report/units.h"

@@ -1,6 +1,6 @@
 /* The pages of the Info screen: the selection; and the recording, with warnings and missing
  * symbols. */
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/report.h"
 #include "report/units.h"

@@ -1,6 +1,6 @@
 /* The callers and the callees of the current function, or of a stack fragment around it that the
  * user extends at either end. The callers' pane holds the state of both. */
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/report.h"
 #include "report/weight_table.h"

@@ -1,5 +1,5 @@
-/* Why something was slow: the outline of analysis/why.h, in which each line can be entered. */
-#include "analysis/why.h"
+/* Why something was slow: the outline of analysis/why/why.h, in which each line can be entered. */
+#include "analysis/why/why.h"
 
 #include "base/alloc.h"
 #include "base/utf8.h"

@@ -1,5 +1,5 @@
 /* The palette for colouring functions, with the legend of those that have a colour. */
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
 #include "ui/shell/shell.h"

@@ -4,7 +4,7 @@
  * place, and carries over when the user goes back. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/selection/selection.h"
 
 typedef struct {
     COLUMN(Selection) stack; /* never empty; those above `depth` can be redone */

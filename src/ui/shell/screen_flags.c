@@ -1,6 +1,6 @@
 /* What a screen shows besides the selection, as flags: `Y` and share files write them, and the
  * browser starts from them. */
-#include "analysis/pattern.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/panes/source.h"

@@ -2,7 +2,7 @@
  * that the browser has already replaced. Counted on the input thread only. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/calls/call_tree.h"
 
 typedef struct Snapshot Snapshot;
 

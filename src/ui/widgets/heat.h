@@ -1,7 +1,7 @@
 /* What listings of source and of instructions share: bars for hot rows, and jumps between them. */
 #pragma once
 
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "ui/widgets/table.h"
 
 /* By how much a row of the tally stands out: its total, or in a comparison its change. */

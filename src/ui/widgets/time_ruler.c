@@ -1,7 +1,7 @@
 /* Moves the window and its cursor, and turns drafts into previews. */
 #include "ui/widgets/time_ruler.h"
 
-#include "analysis/activity.h"
+#include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 
 enum {

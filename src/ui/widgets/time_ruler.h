@@ -2,7 +2,7 @@
  * ruler above it, and regions, which are previewed first and become a breadcrumb on Enter. */
 #pragma once
 
-#include "analysis/time_axis.h"
+#include "analysis/timeline/time_axis.h"
 #include "ui/browser.h"
 
 /* A region that has been started and not yet ended. */

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "analysis/io_calls.h"
+#include "analysis/io/io_calls.h"
 #include "analysis/task_names.h"
-#include "analysis/track_list.h"
+#include "analysis/timeline/track_list.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "model/args.h"

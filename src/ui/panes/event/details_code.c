@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/task_names.h"
-#include "analysis/why.h"
+#include "analysis/why/why.h"
 #include "base/alloc.h"
 #include "model/args.h"
 #include "report/units.h"

@@ -1,7 +1,7 @@
 /* The flame graph. It hangs from its root, so that it scrolls like any other text. */
 #include "ui/panes/flame/flame.h"
 
-#include "analysis/tally.h"
+#include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "report/units.h"

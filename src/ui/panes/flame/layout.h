@@ -1,7 +1,7 @@
 /* Where the frames of a flame graph lie, in whole cells. Only what is in sight is laid out. */
 #pragma once
 
-#include "analysis/outline.h"
+#include "analysis/calls/outline.h"
 
 typedef struct {
     BranchId branch; /* of a merged box, the parent of what it stands for */

@@ -2,7 +2,7 @@
 #include "ui/panes/strip/strip.h"
 
 #include "analysis/task_names.h"
-#include "analysis/thread_order.h"
+#include "analysis/timeline/thread_order.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/event.h"

@@ -1,8 +1,8 @@
 /* The strip's state, shared by its keys (strip.c) and its drawing (strip_draw.c). */
 #pragma once
 
-#include "analysis/activity.h"
-#include "analysis/coverage.h"
+#include "analysis/timeline/activity.h"
+#include "analysis/timeline/coverage.h"
 #include "ui/widgets/scroll.h"
 #include "ui/widgets/time_ruler.h"
 

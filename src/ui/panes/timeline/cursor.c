@@ -1,7 +1,7 @@
 /* Moves the timeline's cursor: by lines, by events, to a search's match, or to any event. */
 #include "ui/panes/timeline/timeline.h"
 
-#include "analysis/activity.h"
+#include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 #include "ui/event_links.h"
 

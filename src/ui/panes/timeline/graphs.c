@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "analysis/activity.h"
 #include "analysis/task_names.h"
+#include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "model/index_keys.h"

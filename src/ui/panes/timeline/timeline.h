@@ -3,7 +3,7 @@
  * filters, timeline_search.c the search, and timeline_draw.c the layout. */
 #pragma once
 
-#include "analysis/track_lines.h"
+#include "analysis/timeline/track_lines.h"
 #include "ui/event.h"
 #include "ui/widgets/time_ruler.h"
 

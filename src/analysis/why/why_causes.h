@@ -1,0 +1,51 @@
+/* The tree behind a Why: stretches of time are added to causes, which merge when they are the same
+ * thing, and the tree is then pruned and put into words. */
+#pragma once
+
+#include "analysis/why/why.h"
+#include "base/buffer.h"
+#include "base/map.h"
+
+typedef uint32_t CauseId;
+
+enum { ROOT_CAUSE = 0 };
+
+/* One stretch of time, and what it was spent on. */
+typedef struct {
+    WhyKind kind;
+    uint64_t key; /* stretches with equal keys, kinds and parents add up */
+    int64_t start, end;
+    WhyTarget target;
+
+    ThreadId thread;   /* the CPU's holder, the server or the waker; NO_ID if unknown */
+    ProcessId known;   /* that of the thread which waited for it */
+    StringId name;     /* of the slice, the server's work or the kernel function */
+    StateClass state;  /* of WHY_STATE */
+    uint32_t cpu;      /* of WHY_CPU */
+    bool by_interrupt; /* of WHY_WAKER */
+    bool for_io;       /* of WHY_FUNCTION */
+} Blame;
+
+typedef struct {
+    Blame longest;
+    int64_t dur;
+    int64_t last_end;
+    uint32_t count;
+    CauseId first_child, next_sibling; /* ROOT_CAUSE for none */
+    bool several_threads, several_cpus;
+} Cause;
+
+typedef struct {
+    const Trace *trace;
+    COLUMN(Cause) all;
+    Map by_key;
+    Map counted; /* (slice, cause) */
+} Causes;
+
+Causes causes_new(const Trace *trace);
+void causes_free(Causes *causes);
+
+CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame);
+
+/* Fills `lines` and `by_state`, leaving out what is too small a part of `why->dur` to matter. */
+void causes_write(const Causes *causes, Why *why);
