@@ -7,7 +7,7 @@
 #include "cli/browse.h"
 #include "cli/record.h"
 #include "record/recorder.h"
-#include "report/units.h"
+#include "report/table/units.h"
 
 #define CLEAR_LINE "\r\033[K"
 

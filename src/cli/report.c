@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "cli/command.h"
 #include "cli/gate.h"
-#include "report/units.h"
+#include "report/table/units.h"
 
 static const Flag FLAGS[] = {
     { "table", 0, "NAME", "print only this table of a view that has several" },

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "export/destination.h"
 #include "proto/pprof.pb-c.h"
-#include "report/units.h"
+#include "report/table/units.h"
 
 typedef struct {
     FunctionId function;

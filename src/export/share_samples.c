@@ -3,7 +3,7 @@
  * callsites. */
 #include "export/share_sources.h"
 #include "formats/share/words.h"
-#include "sql/arg_sets.h"
+#include "sql/engine/arg_sets.h"
 
 typedef struct {
     ShareWriter *writer;

@@ -4,9 +4,9 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/wire.h"
+#include "formats/common/recorders.h"
 #include "formats/format.h"
 #include "formats/perf/waits.h"
-#include "formats/recorders.h"
 #include "proto/simpleperf.pb-c.h"
 #include "proto/unpack.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "formats/json_document.h"
-#include "formats/unit_scale.h"
+#include "formats/common/json_document.h"
+#include "formats/common/unit_scale.h"
 
 typedef struct {
     Builder *builder;

@@ -5,7 +5,7 @@
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/units.h"
+#include "report/table/units.h"
 
 extern const ReportView summary_view, info_view, functions_view, objects_view, files_view,
     lines_view, addresses_view, categories_view, threads_view, processes_view, tree_view,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/calls/outline.h"
-#include "report/table.h"
+#include "report/table/table.h"
 
 typedef enum { OUTPUT_TEXT, OUTPUT_TSV, OUTPUT_JSON, OUTPUT_CSV } OutputFormat;
 

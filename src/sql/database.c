@@ -1,8 +1,8 @@
 /* Opens a connection and gives it the tables and functions. */
 #include "sql/database.h"
 
-#include "sql/functions.h"
-#include "sql/module.h"
+#include "sql/engine/functions.h"
+#include "sql/engine/module.h"
 
 enum {
     STEPS_BETWEEN_CHECKS = 10000,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/selection/selection.h"
-#include "sql/routine.h"
+#include "sql/engine/routine.h"
 #include "sql/source.h"
 
 typedef struct SqlDatabase SqlDatabase;

@@ -5,11 +5,11 @@
 #include <strings.h>
 
 #include "base/alloc.h"
-#include "sql/dialect.h"
-#include "sql/overlap.h"
-#include "sql/row_values.h"
-#include "sql/token.h"
-#include "sql/totals.h"
+#include "sql/parse/dialect.h"
+#include "sql/parse/overlap.h"
+#include "sql/parse/row_values.h"
+#include "sql/parse/token.h"
+#include "sql/parse/totals.h"
 
 struct SqlScript {
     SqlDatabase *database;

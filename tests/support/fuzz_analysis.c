@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "export/export.h"
+#include "sql/engine/schema.h"
 #include "sql/output.h"
-#include "sql/schema.h"
 
 #define NOWHERE "/dev/null"
 

@@ -2,8 +2,8 @@
 #include "formats/chrome/samples.h"
 
 #include "base/sort.h"
-#include "formats/frame_tree.h"
-#include "formats/timed_samples.h"
+#include "formats/common/frame_tree.h"
+#include "formats/common/timed_samples.h"
 
 static uint32_t frame_of(EmbeddedSamples *samples, uint64_t key)
 {

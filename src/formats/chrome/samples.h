@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/chrome/batch.h"
-#include "formats/v8_profile.h"
+#include "formats/v8/profile.h"
 
 typedef struct {
     V8Profile profile;

@@ -2,7 +2,7 @@
  * object with an array a column, or an array with an object a row. */
 #pragma once
 
-#include "formats/json_document.h"
+#include "formats/common/json_document.h"
 
 enum { GECKO_MAX_COLUMNS = 10 };
 

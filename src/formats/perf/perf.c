@@ -7,8 +7,8 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "formats/common/recorders.h"
 #include "formats/perf/samples.h"
-#include "formats/recorders.h"
 
 typedef struct {
     Input *input;

@@ -1,9 +1,9 @@
 /* The text that `perf script` and simpleperf's report_sample.py print. */
 #include "base/alloc.h"
+#include "formats/common/recorders.h"
 #include "formats/format.h"
 #include "formats/perf/hybrid.h"
 #include "formats/perf_script/script_layout.h"
-#include "formats/recorders.h"
 
 typedef struct {
     Input *input;

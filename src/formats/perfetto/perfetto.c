@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "base/workers.h"
+#include "formats/common/recorders.h"
 #include "formats/format.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
-#include "formats/recorders.h"
 #include "proto/unpack.h"
 
 enum { PACKETS_TO_JUDGE = 4, FTRACE_CLOCK_STEADY_RAW = 4 };

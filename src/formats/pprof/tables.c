@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/wire.h"
-#include "formats/unit_scale.h"
+#include "formats/common/unit_scale.h"
 #include "proto/unpack.h"
 
 typedef struct {

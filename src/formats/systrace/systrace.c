@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/workers.h"
-#include "formats/recorders.h"
+#include "formats/common/recorders.h"
 #include "formats/systrace/container.h"
 #include "formats/systrace/graph.h"
 

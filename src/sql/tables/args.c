@@ -1,5 +1,5 @@
 /* The arguments of events, one a row. */
-#include "sql/schema.h"
+#include "sql/engine/schema.h"
 
 static void list_set(SqlData *data, uint32_t set)
 {

@@ -1,7 +1,7 @@
 /* Samples in time order, and the stacks, frames and load objects that they refer to. */
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "sql/schema.h"
+#include "sql/engine/schema.h"
 
 static size_t open_samples(SqlData *data, const SqlSchema *schema)
 {

@@ -1,7 +1,7 @@
 /* Who ran on each CPU, and what state each thread was in. */
 #include "model/sched_builder.h"
 #include "model/task_state.h"
-#include "sql/schema.h"
+#include "sql/engine/schema.h"
 
 static SqlValue end_state(const SqlCell *cell)
 {

@@ -1,7 +1,7 @@
 /* The tables that the views show for the current selection. Each column here takes its cells from
  * the report's column of the same name, and is NULL where the report has none. */
-#include "report/weight_table.h"
-#include "sql/schema.h"
+#include "report/table/weight_table.h"
+#include "sql/engine/schema.h"
 
 static Table *whole_tree(SqlData *data)
 {

@@ -1,5 +1,5 @@
 /* Slices: all of them, with their thread or process, as frames, and around one slice; and flows. */
-#include "sql/table.h"
+#include "sql/engine/table.h"
 
 static const Track *track_of(const SqlData *data, uint32_t slice)
 {

@@ -1,5 +1,5 @@
 /* Threads, processes, tracks and the values of counters. */
-#include "sql/schema.h"
+#include "sql/engine/schema.h"
 
 SqlValue sql_is_main_thread(const SqlCell *cell)
 {

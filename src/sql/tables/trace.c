@@ -1,6 +1,6 @@
 /* About the recording as a whole, its log, and the list of tables. */
-#include "report/units.h"
-#include "sql/schema.h"
+#include "report/table/units.h"
+#include "sql/engine/schema.h"
 
 static size_t one_row(SqlData *data, const SqlSchema *schema)
 {

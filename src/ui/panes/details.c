@@ -2,7 +2,7 @@
 #include "analysis/calls/tally.h"
 #include "base/numbers.h"
 #include "report/report.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/widgets/page_pane.h"
 
 static void add_change(Page *page, const CallTree *tree, Text label, const Weight *weights)

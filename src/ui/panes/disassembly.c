@@ -3,7 +3,7 @@
 #include "ui/panes/disassembly.h"
 
 #include "base/alloc.h"
-#include "report/disasm.h"
+#include "report/views/disasm.h"
 #include "symbols/names.h"
 #include "ui/narrow.h"
 #include "ui/panes/source.h"

@@ -1,6 +1,6 @@
 /* The flat table: by function, line, file, load object or category. */
 #include "base/alloc.h"
-#include "report/weight_table.h"
+#include "report/table/weight_table.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/table.h"
 

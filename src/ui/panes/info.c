@@ -3,8 +3,8 @@
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/report.h"
-#include "report/units.h"
-#include "report/weight_table.h"
+#include "report/table/units.h"
+#include "report/table/weight_table.h"
 #include "ui/widgets/page_pane.h"
 
 enum { INPUT_LIMIT = 200 };

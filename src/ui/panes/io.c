@@ -1,5 +1,5 @@
 /* I/O by operation, file, host, rank, size or time. A row narrows the selection to its calls. */
-#include "report/io.h"
+#include "report/views/io.h"
 
 #include "base/alloc.h"
 #include "ui/widgets/table.h"

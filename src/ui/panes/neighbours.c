@@ -3,7 +3,7 @@
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/report.h"
-#include "report/weight_table.h"
+#include "report/table/weight_table.h"
 #include "symbols/names.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/table.h"

@@ -1,5 +1,5 @@
 /* Slice statistics by name, with the histogram of the cursor's row where there is room for it. */
-#include "report/slices.h"
+#include "report/views/slices.h"
 
 #include "base/alloc.h"
 #include "ui/event.h"

@@ -2,7 +2,7 @@
 #include "ui/panes/source.h"
 
 #include "base/alloc.h"
-#include "report/weight_table.h"
+#include "report/table/weight_table.h"
 #include "symbols/names.h"
 #include "ui/narrow.h"
 #include "ui/panes/disassembly.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "report/weight_table.h"
+#include "report/table/weight_table.h"
 #include "ui/widgets/folds.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/table.h"

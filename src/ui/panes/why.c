@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/event.h"
 #include "ui/widgets/scroll.h"
 #include "ui/widgets/state_look.h"

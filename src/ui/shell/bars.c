@@ -1,7 +1,7 @@
 /* The header, the key bar, and the screen that shows while a trace loads. */
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/shell/shell.h"
 #include "ui/widgets/page_pane.h"
 

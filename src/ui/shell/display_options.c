@@ -1,6 +1,6 @@
 /* The actions that change how the selection is shown: metric, inversion, frames and comparison. */
 #include "base/alloc.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/shell/shell.h"
 
 enum { COMPARE_TO_REGION, COMPARE_TO_TYPED, COMPARE_NORMALISE, COMPARE_STOP };

@@ -1,6 +1,6 @@
 /* The list of filters, each with the share of the trace that is left after it. */
 #include "base/alloc.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/shell/shell.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * formatted. A zeroed TableView shows nothing. */
 #pragma once
 
-#include "report/table.h"
+#include "report/table/table.h"
 #include "ui/widgets/scroll.h"
 
 typedef struct {

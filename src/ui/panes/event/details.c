@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "model/args.h"
 #include "model/sched_builder.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/event_links.h"
 
 enum { MOST_ARGS = 1000, LONGEST_VALUE = 4096 };

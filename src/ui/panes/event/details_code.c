@@ -7,7 +7,7 @@
 #include "analysis/why/why.h"
 #include "base/alloc.h"
 #include "model/args.h"
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/event_links.h"
 #include "ui/widgets/slice_look.h"
 

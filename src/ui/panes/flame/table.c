@@ -1,6 +1,6 @@
 /* The table beside the flame graph: threads, or leaf functions when the graph is inverted. */
 #include "ui/widgets/table.h"
-#include "report/weight_table.h"
+#include "report/table/weight_table.h"
 #include "ui/narrow.h"
 #include "ui/panes/flame/flame.h"
 

@@ -1,8 +1,8 @@
 /* The SQL console: an editor above, the rows below. The keys go to one or the other. */
 #include "base/alloc.h"
-#include "report/units.h"
-#include "sql/assist.h"
-#include "sql/schema.h"
+#include "report/table/units.h"
+#include "sql/engine/schema.h"
+#include "sql/parse/assist.h"
 #include "ui/panes/sql/grid.h"
 #include "ui/panes/sql/history.h"
 #include "ui/panes/sql/locate.h"

@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "sql/assist.h"
+#include "sql/parse/assist.h"
 
 typedef struct {
     const LineEditor *editor;

@@ -1,7 +1,7 @@
 /* The timeline's last line: where the cursor and the window are, and the keys or a legend. */
 #include "ui/panes/timeline/timeline.h"
 
-#include "report/units.h"
+#include "report/table/units.h"
 #include "ui/shell/shell.h"
 #include "ui/widgets/state_look.h"
 

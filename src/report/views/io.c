@@ -1,0 +1,339 @@
+/* `report io`: totals, and a table for each way to group the calls. */
+#include "report/views/io.h"
+
+#include "base/alloc.h"
+#include "base/numbers.h"
+#include "report/report.h"
+#include "report/table/bars.h"
+#include "report/table/units.h"
+
+enum {
+    BAR_CELLS = 16,
+    TEXT_TIME_BINS = 16,
+    DATA_TIME_BINS = 200,
+    MAX_CELLS = 20,
+    NOTABLE_PART = 20,
+    OVERVIEW_ROWS = 10
+};
+
+#define COUNT(key, title, flags)                      \
+    {                                                 \
+        key, title, CELL_AMOUNT, UNIT_COUNT, flags, 0 \
+    }
+#define BYTES(key, title, flags)                      \
+    {                                                 \
+        key, title, CELL_AMOUNT, UNIT_BYTES, flags, 0 \
+    }
+#define TIME(key, title, flags)                             \
+    {                                                       \
+        key, title, CELL_AMOUNT, UNIT_NANOSECONDS, flags, 0 \
+    }
+#define WORDS(key, title, flags)                    \
+    {                                               \
+        key, title, CELL_TEXT, UNIT_COUNT, flags, 0 \
+    }
+
+/* What every table and the totals have. */
+static const TableColumn measures[] = {
+    COUNT("calls", "Calls", 0),
+    COUNT("failures", "Failed", COLUMN_DATA_ONLY),
+    BYTES("bytes", "Bytes", COLUMN_DATA_ONLY),
+    BYTES("read", "Read", 0),
+    BYTES("written", "Written", 0),
+    TIME("duration", "Summed", COLUMN_DATA_ONLY),
+    TIME("time", "I/O time", 0),
+    TIME("unoverlapped", "Unoverlapped", COLUMN_OPTIONAL),
+    { "bandwidth", "Bandwidth", CELL_RATE, UNIT_BYTES, 0, 0 },
+};
+
+static const struct {
+    const char *name, *key, *title;
+    TableColumn columns[8];
+} groupings[] = {
+    [IO_BY_OPERATION] = { "operation",
+                          "operations",
+                          "By operation",
+                          { WORDS("name", "Operation", 0),
+                            WORDS("class", "Class", COLUMN_DATA_ONLY),
+                            BYTES("size_mean", "Mean size", COLUMN_OPTIONAL),
+                            BYTES("size_min", "Least", COLUMN_DATA_ONLY),
+                            BYTES("size_p25", "p25", COLUMN_DATA_ONLY),
+                            BYTES("size_p50", "Median", COLUMN_OPTIONAL),
+                            BYTES("size_p75", "p75", COLUMN_DATA_ONLY),
+                            BYTES("size_max", "Largest", COLUMN_OPTIONAL) } },
+    [IO_BY_FILE] = { "file",
+                     "files",
+                     "By file",
+                     { { "name", "File", CELL_PATH, UNIT_COUNT, 0, 0 } } },
+    [IO_BY_HOST] = { "host", "hosts", "By host", { WORDS("name", "Host", 0) } },
+    [IO_BY_RANK] = { "rank",
+                     "ranks",
+                     "By rank",
+                     { { "rank", "Rank", CELL_INTEGER, UNIT_COUNT, 0, 0 },
+                       { "pid", "Pid", CELL_INTEGER, UNIT_COUNT, 0, 0 },
+                       WORDS("host", "Host", COLUMN_OPTIONAL),
+                       WORDS("name", "Process", COLUMN_DATA_ONLY) } },
+    [IO_BY_SIZE] = { "size",
+                     "sizes",
+                     "By transfer size",
+                     { BYTES("from", "From", 0), BYTES("below", "Below", COLUMN_DATA_ONLY) } },
+    [IO_BY_TIME] = { "time",
+                     "times",
+                     "Over time",
+                     { { "start", "From", CELL_TIME, UNIT_NANOSECONDS, 0, 0 },
+                       { "end", "To", CELL_TIME, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 } } },
+};
+
+const char *io_grouping_name(IoGrouping grouping)
+{
+    return groupings[grouping].name;
+}
+
+static int64_t bytes_of(const IoGroup *group)
+{
+    return wrapping_add(group->read, group->written);
+}
+
+static double bandwidth_of(const IoGroup *group)
+{
+    return units_share(bytes_of(group), group->busy) * 1e9;
+}
+
+static Cell integer_if(bool known, int64_t value)
+{
+    return known ? INTEGER_CELL(value) : MISSING_CELL;
+}
+
+static bool knows_bytes(const IoGroup *group)
+{
+    return bytes_of(group) || (!group->unsized_reads && !group->unsized_writes);
+}
+
+static Cell *put_measures(Cell *cell, const IoStats *stats, const IoGroup *group)
+{
+    *cell++ = INTEGER_CELL(group->calls);
+    *cell++ = integer_if(group->has_results || !group->calls, group->failures);
+    *cell++ = integer_if(knows_bytes(group), bytes_of(group));
+    *cell++ = integer_if(group->read || !group->unsized_reads, group->read);
+    *cell++ = integer_if(group->written || !group->unsized_writes, group->written);
+    *cell++ = INTEGER_CELL(group->duration);
+    *cell++ = INTEGER_CELL(group->busy);
+    *cell++ = stats->whole.compute.count ? INTEGER_CELL(group->unoverlapped) : MISSING_CELL;
+    *cell++ = bytes_of(group) && group->busy ? REAL_CELL(bandwidth_of(group)) : MISSING_CELL;
+    return cell;
+}
+
+static Cell *put_operation(Cell *cell, const IoOperation *operation)
+{
+    *cell++ = TEXT_CELL(text_of(io_class_name(operation->kind)));
+    *cell++ = integer_if(operation->transfers, operation->mean_size);
+    for (size_t i = 0; i < IO_QUARTILES; i++)
+        *cell++ = integer_if(operation->transfers, operation->sizes[i]);
+    return cell;
+}
+
+static Cell *put_process(Cell *cell, const Trace *trace, const Process *process)
+{
+    *cell++ = integer_if(process->rank >= 0, process->rank);
+    *cell++ = integer_if(process->pid != NO_NUMBER, process->pid);
+    *cell++ = cell_of_text(trace_text(trace, trace->hosts.at[process->host]));
+    *cell++ = cell_of_text(trace_text(trace, process->name));
+    return cell;
+}
+
+static Cell *put_identity(Cell *cell, const IoStats *stats, IoGrouping grouping, size_t row)
+{
+    const IoGroup *group = &stats->groups[grouping].at[row];
+    switch (grouping) {
+    case IO_BY_RANK: return put_process(cell, stats->trace, &stats->trace->processes.at[group->id]);
+    case IO_BY_SIZE:
+        *cell++ = INTEGER_CELL(io_size_bin_start(row));
+        *cell++ = integer_if(row + 1 < IO_SIZE_BINS, io_size_bin_start(row + 1));
+        return cell;
+    case IO_BY_TIME:
+        *cell++ = INTEGER_CELL(io_time_bin(stats, row).start);
+        *cell++ = INTEGER_CELL(io_time_bin(stats, row).end);
+        return cell;
+    default:
+        *cell++ = cell_of_text(group->name);
+        return grouping == IO_BY_OPERATION ? put_operation(cell, &stats->operations.at[row]) : cell;
+    }
+}
+
+/* Sizes and times are histograms: their rows begin with the bin and end with a bar. */
+static bool is_histogram(IoGrouping grouping)
+{
+    return grouping == IO_BY_SIZE || grouping == IO_BY_TIME;
+}
+
+static int64_t bar_value(const IoStats *stats, IoGrouping grouping, const IoGroup *group)
+{
+    return grouping == IO_BY_TIME && bytes_of(&stats->whole) ? bytes_of(group) : group->calls;
+}
+
+static void add_columns(Table *table, const IoStats *stats, IoGrouping grouping)
+{
+    if (!is_histogram(grouping))
+        table_add_columns(table, measures, COUNT_OF(measures));
+    const TableColumn *own = groupings[grouping].columns;
+    for (size_t i = 0; i < COUNT_OF(groupings[grouping].columns) && own[i].key; i++) {
+        TableColumn column = own[i];
+        column.origin = stats->trace->facts.start;
+        table_add_column(table, column);
+    }
+    if (is_histogram(grouping)) {
+        table_add_columns(table, measures, COUNT_OF(measures));
+        table_add_column(table, (TableColumn)WORDS("bar", "", COLUMN_SHOWN_ONLY));
+    }
+    if (grouping == IO_BY_OPERATION)
+        table->columns.at[table_find_column(table, "duration")].flags = COLUMN_OPTIONAL;
+    if (!stats->whole.compute.count)
+        table->columns.at[table_find_column(table, "unoverlapped")].flags = COLUMN_DATA_ONLY;
+}
+
+Table *io_table(const IoStats *stats, IoGrouping grouping, bool ascii)
+{
+    Table *table = table_new(groupings[grouping].key, groupings[grouping].title);
+    add_columns(table, stats, grouping);
+    const IoGroup *groups = stats->groups[grouping].at;
+    size_t count = stats->groups[grouping].count;
+    while (grouping == IO_BY_SIZE && count && !groups[count - 1].calls)
+        count--;
+    int64_t largest = 0;
+    for (size_t row = 0; row < count; row++)
+        largest = MAX(largest, bar_value(stats, grouping, &groups[row]));
+    for (size_t row = 0; row < count; row++) {
+        Cell cells[MAX_CELLS];
+        if (is_histogram(grouping)) {
+            const double share = units_share(bar_value(stats, grouping, &groups[row]), largest);
+            Cell *bar =
+                put_measures(put_identity(cells, stats, grouping, row), stats, &groups[row]);
+            *bar = TEXT_CELL(bars_horizontal(table, share, BAR_CELLS, ascii));
+        } else {
+            put_identity(put_measures(cells, stats, &groups[row]), stats, grouping, row);
+        }
+        table_add_row(table, cells);
+    }
+    if (!is_histogram(grouping))
+        table_sort(table, table_find_column(table, "time"), false);
+    return table;
+}
+
+void io_describe(const IoStats *stats, Buffer *line)
+{
+    const IoGroup *whole = &stats->whole;
+    buffer_printf(line, "%s calls, %s in %s", units_count(whole->calls).text,
+                  knows_bytes(whole) ? units_bytes(bytes_of(whole)).text : "unknown bytes",
+                  units_duration(whole->busy).text);
+    if (bytes_of(whole) && whole->busy)
+        buffer_printf(line, " (%s/s)", units_bytes(round_to_int(bandwidth_of(whole))).text);
+    if (whole->compute.count)
+        buffer_printf(line, ", %s unoverlapped", units_duration(whole->unoverlapped).text);
+    if (whole->duration - whole->busy > whole->busy / NOTABLE_PART)
+        buffer_printf(line, "; calls ran at once, and sum to %s",
+                      units_duration(whole->duration).text);
+}
+
+bool io_narrow(const IoStats *stats, IoGrouping grouping, size_t row, Selection *selection)
+{
+    const IoGroup *group = &stats->groups[grouping].at[row];
+    if (grouping == IO_BY_RANK) {
+        selection_add_processes(selection, stats->trace, &group->id, 1);
+    } else if (grouping == IO_BY_TIME) {
+        const Interval time = io_time_bin(stats, row);
+        selection_add_region(selection, stats->trace, time.start, time.end, NULL, 0);
+    } else if (!group->name.size) {
+        return false;
+    } else if (grouping == IO_BY_FILE) {
+        Buffer step = { 0 };
+        buffer_add(&step, TEXT(IO_FILE_KEY "="));
+        buffer_add(&step, group->name);
+        selection_add_name(selection, STEP_DURING_ARG, buffer_text(&step));
+        buffer_free(&step);
+    } else {
+        selection_add_name(selection, grouping == IO_BY_HOST ? STEP_HOST : STEP_DURING,
+                           group->name);
+    }
+    return true;
+}
+
+static void add_totals(Report *report, const IoStats *stats)
+{
+    const bool computes = stats->whole.compute.count;
+    Cell cells[COUNT_OF(measures)];
+    put_measures(cells, stats, &stats->whole);
+    report_add_fact(
+        report, (TableColumn)TIME("span", "Elapsed", 0),
+        INTEGER_CELL(MIN(stats->time.end, stats->trace->facts.end) - stats->time.start));
+    for (size_t i = 0; i < COUNT_OF(measures); i++) {
+        TableColumn column = measures[i];
+        column.flags = 0;
+        column.title = cells[i].missing ? NULL : column.title;
+        report_add_fact(report, column, cells[i]);
+    }
+    report_add_fact(report, (TableColumn)TIME("compute", computes ? "Computation" : NULL, 0),
+                    integer_if(computes, stats->compute_time));
+    report_add_note(report, "I/O time is the exact time in which at least one call ran. Summed "
+                            "adds up the calls, and is more where they ran at once.");
+    if (computes)
+        report_add_note(
+            report,
+            "Computation is the slices or categories that match '%s'; --compute changes that.",
+            stats->compute_rule);
+    else
+        report_add_note(report, "No slice counts as computation; name some with --compute GLOB to "
+                                "see the unoverlapped I/O.");
+    const int64_t unsized = wrapping_add(stats->whole.unsized_reads, stats->whole.unsized_writes);
+    if (unsized)
+        report_add_note(
+            report,
+            "%s reads and writes were recorded without their sizes, and are in no count of bytes.",
+            units_count(unsized).text);
+    if (stats->summed_calls)
+        report_add_note(
+            report, "The tracer summed %s calls; their time counts as if nothing overlapped it.",
+            units_count(stats->summed_calls).text);
+}
+
+static bool build_io(const ReportRequest *request, Report *report, Error *error)
+{
+    const char *by = flag_value(request->flags, "by");
+    IoGrouping only = 0;
+    while (only < IO_GROUPINGS && !(by && strcmp(by, groupings[only].name) == 0))
+        only++;
+    if (by && only == IO_GROUPINGS)
+        return fail(error, "--by takes operation, file, host, rank, size or time, not \"%s\"", by);
+    if (!io_present(request->profile->trace))
+        return fail(error,
+                    "this recording has no I/O calls (slices of the category POSIX or STDIO)");
+    IoStats *stats =
+        io_stats_new(request->profile, request->selection, flag_value(request->flags, "compute"),
+                     request->style.format == OUTPUT_TEXT ? TEXT_TIME_BINS : DATA_TIME_BINS,
+                     request->progress, error);
+    if (!stats)
+        return false;
+    add_totals(report, stats);
+    for (IoGrouping grouping = 0; grouping < IO_GROUPINGS; grouping++) {
+        if (by && grouping != only)
+            continue;
+        Table *table = io_table(stats, grouping, request->style.ascii);
+        if (!by && !is_histogram(grouping))
+            table->readable_rows = OVERVIEW_ROWS;
+        if (!report->tables.count)
+            table->key = NULL;
+        report_add_table(report, table);
+    }
+    io_stats_free(stats);
+    return true;
+}
+
+const ReportView io_view = {
+    .name = "io",
+    .help = "I/O by operation, file, host, rank, transfer size and time",
+    .flags =
+        (const Flag[]){
+            { "by", 0, "WHAT", "one table only: operation, file, host, rank, size or time" },
+            { "compute", 0, "GLOB,...", "the names or categories of slices that are computation" },
+            { 0 } },
+    .build = build_io,
+};

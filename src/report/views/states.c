@@ -1,0 +1,92 @@
+/* `report states`: how long each thread ran, waited for a CPU, slept and was blocked. */
+#include "report/views/states.h"
+
+#include "analysis/task_names.h"
+#include "base/alloc.h"
+#include "report/report.h"
+
+static Cell name_cell(const Trace *trace, StringId name)
+{
+    return cell_of_text(trace_text(trace, name));
+}
+
+Table *states_table(const Trace *trace, const StateTimes *times)
+{
+    const TableColumn columns[] = {
+        { "running", "Running", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+        { "runnable", "Runnable", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+        { "sleeping", "Sleeping", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+        { "blocked", "Blocked", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+        { "io_wait", "For I/O", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 },
+        { "runs", "Runs", CELL_AMOUNT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
+        { "longest_wait", "Max wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+        { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL,
+          trace->facts.start },
+        { "tid", "TID", CELL_INTEGER, UNIT_COUNT, 0, 0 },
+        { "name", "Thread", CELL_TEXT, UNIT_COUNT, 0, 0 },
+        { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
+        { "process", "Process", CELL_TEXT, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
+    };
+    Table *table = table_new(NULL, NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < times->count; i++) {
+        const ThreadTimes *row = &times->at[i];
+        const Thread *thread = &trace->threads.at[row->thread];
+        const Process *process =
+            thread->process == NO_ID ? NULL : &trace->processes.at[thread->process];
+        const bool is_main = task_is_main_thread(trace, row->thread);
+        table_add_row(
+            table, (Cell[]){
+                       INTEGER_CELL(row->time[STATE_RUNNING]),
+                       INTEGER_CELL(row->time[STATE_RUNNABLE]),
+                       INTEGER_CELL(row->time[STATE_SLEEPING]),
+                       INTEGER_CELL(row->time[STATE_BLOCKED]),
+                       INTEGER_CELL(row->io_wait),
+                       INTEGER_CELL(row->runs),
+                       INTEGER_CELL(row->longest_wait),
+                       cell_of_number(row->longest_wait ? trace->states.ts.at[row->longest_wait_row]
+                                                        : NO_NUMBER),
+                       cell_of_number(thread->tid),
+                       name_cell(trace, !thread->name && is_main ? process->name : thread->name),
+                       cell_of_number(process ? process->pid : NO_NUMBER),
+                       name_cell(trace, process ? process->name : 0),
+                   });
+    }
+    table_sort(table, table_find_column(table, "running"), false);
+    return table;
+}
+
+static bool samples_differ_in_state(const Samples *samples)
+{
+    for (size_t row = 1; row < samples->state.count; row++)
+        if (samples->state.at[row] != samples->state.at[0])
+            return true;
+    return false;
+}
+
+static bool build_states(const ReportRequest *request, Report *report, Error *error)
+{
+    const Trace *trace = request->profile->trace;
+    if (!trace->states.ts.count)
+        return fail(error, "this recording has no scheduling%s%s%s",
+                    REMEDY_ARG(trace, LACK_SCHEDULING),
+                    samples_differ_in_state(&trace->samples)
+                        ? "; `report summary` has the states of its samples"
+                        : "");
+    Scope scope = scope_resolve(trace, request->selection);
+    StateTimes times = state_times(&scope, request->profile->jobs, request->progress);
+    report_add_table(report, states_table(trace, &times));
+    report_add_note(report, "%s",
+                    times.count ? "Runnable is time spent waiting for a CPU; --sort runnable puts "
+                                  "the starved threads first."
+                                : "The selection holds no thread state.");
+    column_free(&times);
+    scope_free(&scope);
+    return !progress_cancelled(request->progress) || fail(error, "cancelled");
+}
+
+const ReportView states_view = {
+    .name = "states",
+    .help = "time running, runnable, sleeping and blocked, by thread",
+    .build = build_states,
+};

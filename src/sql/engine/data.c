@@ -1,0 +1,81 @@
+/* Lookups and storage that the tables share. */
+#include "sql/engine/data.h"
+
+void sql_data_forget_selection(SqlData *data)
+{
+    for (size_t i = 0; i < SELECTION_REPORT_COUNT; i++) {
+        if (data->reports[i])
+            table_free(data->reports[i]);
+        data->reports[i] = NULL;
+    }
+    if (data->outline)
+        outline_free(data->outline);
+    if (data->tree)
+        call_tree_free(data->tree);
+    data->outline = NULL;
+    data->tree = NULL;
+}
+
+void sql_data_free(SqlData *data)
+{
+    sql_data_forget_selection(data);
+    selection_free(&data->selection);
+    map_free(&data->strings);
+    column_free(&data->sample_order);
+    column_free(&data->sample_runs);
+    column_free(&data->sampled_stacks);
+    column_free(&data->sampled_locations);
+    column_free(&data->args);
+    buffer_free(&data->scratch);
+}
+
+static void map_strings(SqlData *data)
+{
+    const size_t count = trace_string_count(data->trace);
+    map_reserve(&data->strings, count);
+    for (StringId id = 0; id < count; id++) {
+        const uint64_t hash = text_hash(trace_text(data->trace, id));
+        uint32_t earlier = 0;
+        while (map_get(&data->strings, hash, earlier) != NO_ID)
+            earlier++;
+        map_put(&data->strings, hash, earlier, id);
+    }
+}
+
+StringId sql_data_find_string(SqlData *data, Text text)
+{
+    if (!data->strings.used)
+        map_strings(data);
+    const uint64_t hash = text_hash(text);
+    for (uint32_t earlier = 0;; earlier++) {
+        const StringId id = map_get(&data->strings, hash, earlier);
+        if (id == NO_ID || text_equal(trace_text(data->trace, id), text))
+            return id;
+    }
+}
+
+SqlValue sql_data_text(SqlData *data, const char *text)
+{
+    buffer_cut(&data->scratch, 0);
+    buffer_add(&data->scratch, text_of(text));
+    return sql_known_text(buffer_text(&data->scratch));
+}
+
+SqlValue sql_arg_value(const Arg *arg)
+{
+    switch (arg->type) {
+    case ARG_NULL: return sql_null();
+    case ARG_REAL: return sql_real(arg->real);
+    case ARG_STRING:
+    case ARG_TEXT: return sql_text(arg->text);
+    default: return sql_integer(arg->integer);
+    }
+}
+
+SqlValue sql_data_arg(const SqlData *data, int64_t set, StringId key)
+{
+    const ArgsId args = arg_set_args(data->trace, set);
+    Arg arg;
+    return args && key != NO_ID && args_find(data->trace, args, key, &arg) ? sql_arg_value(&arg)
+                                                                           : sql_null();
+}

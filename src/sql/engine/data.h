@@ -1,0 +1,70 @@
+/* What the tables show: a Trace, and what is derived from it the first time a table asks. */
+#pragma once
+
+#include "analysis/calls/outline.h"
+#include "model/args.h"
+#include "report/table/table.h"
+#include "sql/engine/arg_sets.h"
+#include "sql/source.h"
+#include "sql/value.h"
+
+typedef enum {
+    SELECTION_FUNCTIONS,
+    SELECTION_OBJECTS,
+    SELECTION_LINES,
+    SELECTION_THREADS,
+    SELECTION_TREE,
+    SELECTION_REPORT_COUNT,
+} SelectionReport;
+
+/* Where one argument is packed: `offset` bytes into its list. */
+typedef struct {
+    uint32_t set; /* see arg_sets.h */
+    uint32_t offset;
+} ArgPlace;
+
+typedef struct {
+    SqlSource source;
+    const Trace *trace;
+    unsigned jobs;
+    const Progress *progress; /* may be NULL */
+
+    Map strings;                  /* by hash, and the number of earlier strings with that hash */
+    IdColumn sample_order;        /* rows of Trace.samples, in time order */
+    IdColumn sample_runs;         /* the run of each of those */
+    ByteColumn sampled_stacks;    /* by StackId: whether it is part of a sample's stack */
+    ByteColumn sampled_locations; /* likewise by LocationId */
+    COLUMN(ArgPlace) args;
+
+    Selection selection;
+    CallTree *tree;
+    Outline *outline;
+    Table *reports[SELECTION_REPORT_COUNT];
+
+    Buffer scratch; /* the text of the last computed cell */
+    bool failed;    /* a table could not be opened */
+    Error error;
+} SqlData;
+
+void sql_data_free(SqlData *data);
+
+/* Frees what was computed from the selection. */
+void sql_data_forget_selection(SqlData *data);
+
+/* The first call may index the trace and read symbol tables. */
+static inline Profile *sql_data_profile(const SqlData *data)
+{
+    return data->source.profile(data->source.context);
+}
+
+/* NO_ID if the trace has no such string. */
+StringId sql_data_find_string(SqlData *data, Text text);
+
+/* A copy of the text that lasts until the next call. */
+SqlValue sql_data_text(SqlData *data, const char *text);
+
+/* An argument in its own type. */
+SqlValue sql_arg_value(const Arg *arg);
+
+/* The same for the argument with that key, which is NULL if there is none. */
+SqlValue sql_data_arg(const SqlData *data, int64_t set, StringId key);

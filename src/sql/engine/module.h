@@ -1,0 +1,12 @@
+/* Presents a table to SQLite as a virtual table that needs no CREATE. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "sql/engine/table.h"
+
+/* The table must outlive the connection. */
+int sql_module_register(sqlite3 *connection, SqlTable *table);
+
+/* Text is copied, unless `lasts` says that it outlives the statement. */
+void sql_module_result(sqlite3_context *context, SqlValue value, bool lasts);
