@@ -124,7 +124,7 @@ static Status print_instead(Options *options, const char *const *paths, size_t c
     Profile *profile = options_load(options, paths, count);
     if (!profile)
         return STATUS_BAD_INPUT;
-    const Status status = command_print_report(options, profile, report_view_find("summary"));
+    const Status status = command_print_report(options, profile, view_find("summary"));
     profile_free(profile);
     return status;
 }

@@ -31,4 +31,4 @@ const Command *command_default(void);
 Status command_fail(Status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Prints a view of a loaded profile to standard output, as `report` does. */
-Status command_print_report(const Options *options, Profile *profile, const ReportView *view);
+Status command_print_report(const Options *options, Profile *profile, const View *view);

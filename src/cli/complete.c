@@ -99,8 +99,8 @@ static void complete_operand(const Options *line, const char *typed)
                                                    : "files");
     for (size_t i = 0; is_first && (is_help || !line->command_given) && command_at(i); i++)
         offer(typed, "", text_of(command_at(i)->name), command_at(i)->help);
-    for (size_t i = 0; is_first && (is_help || wants_view) && report_view_at(i); i++)
-        offer(typed, "", text_of(report_view_at(i)->name), report_view_at(i)->help);
+    for (size_t i = 0; is_first && (is_help || wants_view) && view_at(i); i++)
+        offer(typed, "", text_of(view_at(i)->name), view_at(i)->help);
 }
 
 static void complete_word(const Options *line, const char *previous, const char *typed)

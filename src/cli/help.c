@@ -34,8 +34,8 @@ static void print_flags(const char *title, const Flag *flags, FILE *file)
 static void print_views(FILE *file)
 {
     fputs("\nViews of report:\n", file);
-    for (size_t i = 0; report_view_at(i); i++)
-        print_entry(report_view_at(i)->name, report_view_at(i)->help, file);
+    for (size_t i = 0; view_at(i); i++)
+        print_entry(view_at(i)->name, view_at(i)->help, file);
 }
 
 static void print_commands(FILE *file)
@@ -55,7 +55,7 @@ static void print_commands(FILE *file)
     buffer_free(&usage);
 }
 
-static void print_help(const Command *command, const ReportView *view, FILE *file)
+static void print_help(const Command *command, const View *view, FILE *file)
 {
     if (command)
         fprintf(file, "Usage: tracepane %s %s\n%s\n", command->name, command->usage,
@@ -87,7 +87,7 @@ void help_print(const Options *options, FILE *file)
 static Status run_help(Options *options)
 {
     const char *topic = options->operands.count ? options->operands.at[0] : NULL;
-    const ReportView *view = topic ? report_view_find(topic) : NULL;
+    const View *view = topic ? view_find(topic) : NULL;
     const Command *command = topic ? command_find(view ? "report" : topic) : NULL;
     if (topic && !command)
         return command_fail(STATUS_USAGE, "%s is no command or view; try tracepane --help", topic);

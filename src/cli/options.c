@@ -106,9 +106,9 @@ static const Flag *find_any_flag(const Options *options, FlagWord word, const ch
     for (size_t i = 0; !flag && command_at(i); i++)
         if ((flag = find_in(command_at(i)->flags, word)))
             *owner = command_at(i)->name;
-    for (size_t i = 0; !flag && report_view_at(i); i++)
-        if ((flag = find_in(report_view_at(i)->flags, word)))
-            *owner = report_view_at(i)->name;
+    for (size_t i = 0; !flag && view_at(i); i++)
+        if ((flag = find_in(view_at(i)->flags, word)))
+            *owner = view_at(i)->name;
     return flag;
 }
 
@@ -242,7 +242,7 @@ static bool refuse_flag(const Options *options, const char *word, const char *ne
 
 bool options_view_takes_function(const Options *options)
 {
-    const ReportView *view = options->view;
+    const View *view = options->view;
     return view && (text_is(text_of(view->required), "function") ||
                     strcmp(view->name, "lines") == 0 || strcmp(view->name, "addresses") == 0);
 }
@@ -263,8 +263,8 @@ static bool check_function(const Options *options, Error *error)
 static bool refuse_view(const char *word, Error *error)
 {
     Spelling spelling = { .word = text_of(word) };
-    for (size_t i = 0; report_view_at(i); i++)
-        spelling_offer(&spelling, report_view_at(i)->name);
+    for (size_t i = 0; view_at(i); i++)
+        spelling_offer(&spelling, view_at(i)->name);
     return spelling.nearest
                ? fail(error, "%s is no view; did you mean `%s`?", word, spelling.nearest)
                : fail(error, "%s is no view; `tracepane help report` lists them", word);
@@ -275,7 +275,7 @@ static bool check_first_operand(const char *word, Error *error)
 {
     if (access(word, F_OK) == 0 || strpbrk(word, "./"))
         return true;
-    if (report_view_find(word))
+    if (view_find(word))
         return fail(error, "%s is no file or command; did you mean `report %s`?", word, word);
     Spelling spelling = { .word = text_of(word) };
     for (size_t i = 0; command_at(i); i++)
@@ -350,7 +350,7 @@ bool options_parse(Options *options, int count, char **words, Error *error)
         command_word = count;
     if (options->command_given && options->command == command_find("report")) {
         view_word = next_operand(options, count, words, command_word + 1);
-        if (view_word < count && !(options->view = report_view_find(words[view_word])))
+        if (view_word < count && !(options->view = view_find(words[view_word])))
             return refuse_view(words[view_word], error);
     }
 

@@ -12,9 +12,9 @@ typedef enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER } ColorChoice;
 
 typedef struct {
     const Command *command;
-    const ReportView *view; /* of `report` */
-    WordList operands;      /* without the command and view; words after `--` are the last ones */
-    FlagValues flags;       /* every flag that was given */
+    const View *view;  /* of `report` */
+    WordList operands; /* without the command and view; words after `--` are the last ones */
+    FlagValues flags;  /* every flag that was given */
     Selection selection;
     WordList base; /* --base: the inputs to compare with */
     LoadOptions load;

@@ -102,9 +102,9 @@ static Status finish(const Options *options, const OutputStyle *style, Report *r
     return threshold ? gate_judge(report->tree, threshold) : STATUS_OK;
 }
 
-Status command_print_report(const Options *options, Profile *profile, const ReportView *view)
+Status command_print_report(const Options *options, Profile *profile, const View *view)
 {
-    ReportRequest request = { profile, &options->selection, &options->flags, options->style, NULL };
+    ViewRequest request = { profile, &options->selection, &options->flags, options->style, NULL };
     request.style.table = flag_value(&options->flags, "table");
     Report report = { .view = view->name };
     Error error;
@@ -122,7 +122,7 @@ Status command_print_report(const Options *options, Profile *profile, const Repo
 /* What is wrong with the call should not wait for a long load. */
 static Status check_call(const Options *options)
 {
-    const ReportView *view = options->view;
+    const View *view = options->view;
     if (!view)
         return command_fail(STATUS_USAGE,
                             "report needs a view; `tracepane help report` lists them");

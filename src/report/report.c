@@ -7,27 +7,26 @@
 #include "base/utf8.h"
 #include "report/table/units.h"
 
-extern const ReportView summary_view, info_view, functions_view, objects_view, files_view,
-    lines_view, addresses_view, categories_view, threads_view, processes_view, tree_view,
-    callers_view, source_view, disasm_view, filters_view, slices_view, states_view, why_view,
-    io_view;
+extern const View summary_view, info_view, functions_view, objects_view, files_view, lines_view,
+    addresses_view, categories_view, threads_view, processes_view, tree_view, callers_view,
+    source_view, disasm_view, filters_view, slices_view, states_view, why_view, io_view;
 
-static const ReportView *const VIEWS[] = {
+static const View *const VIEWS[] = {
     &summary_view, &info_view,      &functions_view,  &objects_view, &files_view,
     &lines_view,   &addresses_view, &categories_view, &threads_view, &processes_view,
     &tree_view,    &callers_view,   &source_view,     &disasm_view,  &filters_view,
     &slices_view,  &states_view,    &why_view,        &io_view,
 };
 
-const ReportView *report_view_at(size_t index)
+const View *view_at(size_t index)
 {
     return index < COUNT_OF(VIEWS) ? VIEWS[index] : NULL;
 }
 
-const ReportView *report_view_find(const char *name)
+const View *view_find(const char *name)
 {
-    const ReportView *view;
-    for (size_t i = 0; (view = report_view_at(i)); i++)
+    const View *view;
+    for (size_t i = 0; (view = view_at(i)); i++)
         if (strcmp(view->name, name) == 0)
             break;
     return view;
@@ -192,13 +191,13 @@ static const CallTree *adopt_tree(Report *report, CallTree *tree)
     return tree;
 }
 
-const CallTree *report_add_tree(const ReportRequest *request, Report *report, Error *error)
+const CallTree *report_add_tree(const ViewRequest *request, Report *report, Error *error)
 {
     return adopt_tree(
         report, call_tree_new(request->profile, request->selection, request->progress, error));
 }
 
-const CallTree *report_add_flat_tree(const ReportRequest *request, Report *report, Error *error)
+const CallTree *report_add_flat_tree(const ViewRequest *request, Report *report, Error *error)
 {
     return adopt_tree(
         report, call_tree_new_flat(request->profile, request->selection, request->progress, error));

@@ -43,19 +43,19 @@ typedef struct {
     const FlagValues *flags; /* those that the view declares; may be NULL */
     OutputStyle style;
     const Progress *progress; /* may be NULL */
-} ReportRequest;
+} ViewRequest;
 
 typedef struct {
     const char *name;
     const char *help;
     const Flag *flags;    /* may be NULL */
     const char *required; /* the name of a flag that must be given, or NULL */
-    bool (*build)(const ReportRequest *request, Report *report, Error *error);
-} ReportView;
+    bool (*build)(const ViewRequest *request, Report *report, Error *error);
+} View;
 
 /* NULL beyond the last, and for an unknown name. */
-const ReportView *report_view_at(size_t index);
-const ReportView *report_view_find(const char *name);
+const View *view_at(size_t index);
+const View *view_find(const char *name);
 
 /* The report takes over the table. Text in facts and notes is copied; keys and titles are not. */
 void report_add_table(Report *report, Table *table);
@@ -65,8 +65,8 @@ void report_free(Report *report);
 
 /* Computes the request's tree, which the report keeps, and adds its heading and its facts: metric,
  * unit and total. NULL on failure. */
-const CallTree *report_add_tree(const ReportRequest *request, Report *report, Error *error);
-const CallTree *report_add_flat_tree(const ReportRequest *request, Report *report, Error *error);
+const CallTree *report_add_tree(const ViewRequest *request, Report *report, Error *error);
+const CallTree *report_add_flat_tree(const ViewRequest *request, Report *report, Error *error);
 
 /* Adds a note for each thing that makes a tree less useful than it could be: too few samples,
  * missing symbols, missing call stacks and so on. */

@@ -68,13 +68,13 @@ const Selection *browser_latest(const Browser *browser)
 void browser_push(Browser *browser, Selection selection)
 {
     crumbs_push(&browser->shell->crumbs, selection);
-    analyse_selection(browser);
+    refresh_tree(browser);
 }
 
 void browser_preview(Browser *browser, Selection selection)
 {
     crumbs_preview(&browser->shell->crumbs, selection);
-    analyse_selection(browser);
+    refresh_tree(browser);
 }
 
 bool browser_end_preview(Browser *browser, bool keep)
@@ -84,7 +84,7 @@ bool browser_end_preview(Browser *browser, bool keep)
     if (keep)
         browser_announce(browser, CHANGED_TREE);
     else
-        analyse_selection(browser);
+        refresh_tree(browser);
     return true;
 }
 
@@ -139,7 +139,7 @@ void browser_set_function(Browser *browser, FunctionId function, uint32_t line)
     current->is_suggested = false;
     set_current(browser, function, line);
     if (moved)
-        analyse_marks(browser);
+        refresh_marks(browser);
 }
 
 void browser_set_branch(Browser *browser, Outline *outline, BranchId branch)
@@ -152,13 +152,13 @@ void browser_set_branch(Browser *browser, Outline *outline, BranchId branch)
         browser_announce(browser, CHANGED_FUNCTION);
     call_path_of_branch(&current->path, outline, branch);
     set_current(browser, function, function == current->function ? current->line : 0);
-    analyse_marks(browser);
+    refresh_marks(browser);
 }
 
-void browser_set_event(Browser *browser, Event event)
+void browser_set_place(Browser *browser, Place place)
 {
-    browser->event = event;
-    browser_announce(browser, CHANGED_EVENT);
+    browser->place = place;
+    browser_announce(browser, CHANGED_PLACE);
 }
 
 void browser_show(Browser *browser, ScreenId screen)
@@ -183,9 +183,9 @@ void browser_show_source(Browser *browser, FunctionId function, uint32_t line)
     browser_focus(browser, &source_pane);
 }
 
-void browser_show_event(Browser *browser, Event event)
+void browser_show_place(Browser *browser, Place place)
 {
-    browser_set_event(browser, event);
+    browser_set_place(browser, place);
     browser_show(browser, SCREEN_TIMELINE);
     browser_focus(browser, screen_get(SCREEN_TIMELINE)->first_focus);
 }

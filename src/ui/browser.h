@@ -20,23 +20,23 @@ typedef enum {
 
 /* The kind says what `id` is: a row of that table of the Trace. */
 typedef enum {
-    EVENT_NONE,
-    EVENT_SLICE,
-    EVENT_SAMPLE,
-    EVENT_STATE,
-    EVENT_SCHED,
-    EVENT_COUNTER,
-    EVENT_LOG,
-    EVENT_TRACK,
-    EVENT_PROCESS,
-    EVENT_THREAD, /* `id` may be NO_ID, for a time alone */
-} EventKind;
+    PLACE_NONE,
+    PLACE_SLICE,
+    PLACE_SAMPLE,
+    PLACE_STATE,
+    PLACE_SCHED,
+    PLACE_COUNTER,
+    PLACE_LOG,
+    PLACE_TRACK,
+    PLACE_PROCESS,
+    PLACE_THREAD, /* `id` may be NO_ID, for a time alone */
+} PlaceKind;
 
 typedef struct {
-    EventKind kind;
+    PlaceKind kind;
     uint32_t id;
     Interval time; /* for the last three kinds; zero for no particular time */
-} Event;
+} Place;
 
 /* What the cursor is on in the trees, tables and source. */
 typedef struct {
@@ -54,7 +54,7 @@ struct Browser {
     Profile *profile;
     const CallTree *tree; /* never NULL; it lags behind the breadcrumbs while a new one is made */
     Current current;
-    Event event;   /* under the timeline's cursor, or the one that it should go to */
+    Place place;   /* under the timeline's cursor, or the one that it should go to */
     Buffer search; /* `/` sets it, and then offers the focused pane ACTION_NEXT_MATCH */
     ScreenId screen;
     Config config;
@@ -86,7 +86,7 @@ void browser_add_name(Browser *browser, StepKind kind, Text name);
 
 void browser_set_function(Browser *browser, FunctionId function, uint32_t line);
 void browser_set_branch(Browser *browser, Outline *outline, BranchId branch);
-void browser_set_event(Browser *browser, Event event);
+void browser_set_place(Browser *browser, Place place);
 
 /* STACK_KEPT and STACK_MARKED by StackId, for the current branch or function; NULL until they have
  * been computed for this Profile. Valid until CHANGED_MARKS. */
@@ -98,7 +98,7 @@ void browser_show(Browser *browser, ScreenId screen);
 void browser_show_source(Browser *browser, FunctionId function, uint32_t line);
 
 /* Sets the event, and shows the Timeline screen. */
-void browser_show_event(Browser *browser, Event event);
+void browser_show_place(Browser *browser, Place place);
 
 /* The pane of that type, brought up to date. */
 Pane *browser_pane(Browser *browser, const PaneType *type);

@@ -4,19 +4,19 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 
-Event event_in_series(const Series *series, uint32_t position)
+Place place_in_series(const Series *series, uint32_t position)
 {
-    static const EventKind KINDS[] = {
-        [SERIES_SLICES] = EVENT_SLICE,    [SERIES_SAMPLES] = EVENT_SAMPLE,
-        [SERIES_SCHED] = EVENT_SCHED,     [SERIES_STATES] = EVENT_STATE,
-        [SERIES_COUNTER] = EVENT_COUNTER,
+    static const PlaceKind KINDS[] = {
+        [SERIES_SLICES] = PLACE_SLICE,    [SERIES_SAMPLES] = PLACE_SAMPLE,
+        [SERIES_SCHED] = PLACE_SCHED,     [SERIES_STATES] = PLACE_STATE,
+        [SERIES_COUNTER] = PLACE_COUNTER,
     };
     if (position == NO_ID)
-        return (Event){ 0 };
-    return (Event){ .kind = KINDS[series->kind], .id = series_row(series, position) };
+        return (Place){ 0 };
+    return (Place){ .kind = KINDS[series->kind], .id = series_row(series, position) };
 }
 
-const SampleRun *event_sample_run(const Trace *trace, uint32_t row)
+const SampleRun *place_sample_run(const Trace *trace, uint32_t row)
 {
     size_t low = 0, high = trace->runs.count;
     while (high - low > 1) {
@@ -26,87 +26,87 @@ const SampleRun *event_sample_run(const Trace *trace, uint32_t row)
     return &trace->runs.at[low];
 }
 
-static Series series_holding(const Trace *trace, Event event)
+static Series series_holding(const Trace *trace, Place place)
 {
-    const uint32_t row = event.id;
-    switch (event.kind) {
-    case EVENT_SLICE:
+    const uint32_t row = place.id;
+    switch (place.kind) {
+    case PLACE_SLICE:
         return series_of_lane(trace, trace->slices.track.at[row], trace->slices.depth.at[row]);
-    case EVENT_SAMPLE: {
-        const SampleRun *run = event_sample_run(trace, row);
+    case PLACE_SAMPLE: {
+        const SampleRun *run = place_sample_run(trace, row);
         return series_of_run(trace, run, series_sample_interval(trace, run->metric));
     }
-    case EVENT_STATE: return series_of_states(trace, trace->states.thread.at[row]);
-    case EVENT_SCHED: return series_of_cpu(trace, (uint32_t)trace->sched.cpu.at[row]);
-    case EVENT_COUNTER: return series_of_counter(trace, trace->counters.track.at[row]);
+    case PLACE_STATE: return series_of_states(trace, trace->states.thread.at[row]);
+    case PLACE_SCHED: return series_of_cpu(trace, (uint32_t)trace->sched.cpu.at[row]);
+    case PLACE_COUNTER: return series_of_counter(trace, trace->counters.track.at[row]);
     default: return (Series){ 0 };
     }
 }
 
-Series event_series(const Trace *trace, Event event, uint32_t *position)
+Series place_series(const Trace *trace, Place place, uint32_t *position)
 {
-    const Series series = series_holding(trace, event);
-    *position = series_find(&series, event.id);
+    const Series series = series_holding(trace, place);
+    *position = series_find(&series, place.id);
     return series;
 }
 
-Interval event_time(const Trace *trace, Event event)
+Interval place_time(const Trace *trace, Place place)
 {
-    if (event.kind == EVENT_LOG)
-        return (Interval){ trace->logs.at[event.id].ts, trace->logs.at[event.id].ts };
+    if (place.kind == PLACE_LOG)
+        return (Interval){ trace->logs.at[place.id].ts, trace->logs.at[place.id].ts };
     uint32_t position;
-    const Series series = event_series(trace, event, &position);
+    const Series series = place_series(trace, place, &position);
     if (position == NO_ID)
-        return event.time;
+        return place.time;
     return (Interval){ series_start(&series, position), series_end(&series, position) };
 }
 
-ThreadId event_thread(const Trace *trace, Event event)
+ThreadId place_thread(const Trace *trace, Place place)
 {
-    switch (event.kind) {
-    case EVENT_SLICE: return trace->tracks.at[trace->slices.track.at[event.id]].thread;
-    case EVENT_SAMPLE: return event_sample_run(trace, event.id)->thread;
-    case EVENT_STATE: return trace->states.thread.at[event.id];
-    case EVENT_SCHED: return trace->sched.thread.at[event.id];
-    case EVENT_COUNTER: return trace->tracks.at[trace->counters.track.at[event.id]].thread;
-    case EVENT_LOG: return trace->logs.at[event.id].thread;
-    case EVENT_TRACK: return trace->tracks.at[event.id].thread;
-    case EVENT_THREAD: return event.id;
+    switch (place.kind) {
+    case PLACE_SLICE: return trace->tracks.at[trace->slices.track.at[place.id]].thread;
+    case PLACE_SAMPLE: return place_sample_run(trace, place.id)->thread;
+    case PLACE_STATE: return trace->states.thread.at[place.id];
+    case PLACE_SCHED: return trace->sched.thread.at[place.id];
+    case PLACE_COUNTER: return trace->tracks.at[trace->counters.track.at[place.id]].thread;
+    case PLACE_LOG: return trace->logs.at[place.id].thread;
+    case PLACE_TRACK: return trace->tracks.at[place.id].thread;
+    case PLACE_THREAD: return place.id;
     default: return NO_ID;
     }
 }
 
-static ProcessId process_of(const Trace *trace, Event event)
+static ProcessId process_of(const Trace *trace, Place place)
 {
-    switch (event.kind) {
-    case EVENT_SLICE: return trace_track_process(trace, trace->slices.track.at[event.id]);
-    case EVENT_COUNTER: return trace_track_process(trace, trace->counters.track.at[event.id]);
-    case EVENT_TRACK: return trace_track_process(trace, event.id);
-    case EVENT_PROCESS: return event.id;
-    default: return task_process(trace, event_thread(trace, event));
+    switch (place.kind) {
+    case PLACE_SLICE: return trace_track_process(trace, trace->slices.track.at[place.id]);
+    case PLACE_COUNTER: return trace_track_process(trace, trace->counters.track.at[place.id]);
+    case PLACE_TRACK: return trace_track_process(trace, place.id);
+    case PLACE_PROCESS: return place.id;
+    default: return task_process(trace, place_thread(trace, place));
     }
 }
 
-static int cpu_of(const Trace *trace, Event event)
+static int cpu_of(const Trace *trace, Place place)
 {
-    if (event.kind == EVENT_SAMPLE)
-        return trace->samples.cpu.at[event.id];
-    if (event.kind == EVENT_SCHED)
-        return trace->sched.cpu.at[event.id];
-    if (event.kind == EVENT_STATE && trace->states.state.at[event.id] == TASK_RUNNING)
-        return (int)trace->states.detail.at[event.id];
+    if (place.kind == PLACE_SAMPLE)
+        return trace->samples.cpu.at[place.id];
+    if (place.kind == PLACE_SCHED)
+        return trace->sched.cpu.at[place.id];
+    if (place.kind == PLACE_STATE && trace->states.state.at[place.id] == TASK_RUNNING)
+        return (int)trace->states.detail.at[place.id];
     return NO_CPU;
 }
 
-Subject event_subject(const CallTree *tree, Event event, FunctionId function, Interval window)
+Subject subject_of_place(const CallTree *tree, Place place, FunctionId function, Interval window)
 {
     const Trace *trace = tree->profile->trace;
-    const ThreadId thread = event_thread(trace, event);
-    const ProcessId process = process_of(trace, event);
-    const Interval time = event_time(trace, event);
-    const int cpu = cpu_of(trace, event);
+    const ThreadId thread = place_thread(trace, place);
+    const ProcessId process = process_of(trace, place);
+    const Interval time = place_time(trace, place);
+    const int cpu = cpu_of(trace, place);
     const bool lasts =
-        event.kind < EVENT_TRACK && event.kind != EVENT_SAMPLE && time.start < time.end;
+        place.kind < PLACE_TRACK && place.kind != PLACE_SAMPLE && time.start < time.end;
 
     Subject subject = subject_of_function(tree, function);
     subject.time = lasts ? time : window;
@@ -117,7 +117,7 @@ Subject event_subject(const CallTree *tree, Event event, FunctionId function, In
     return subject;
 }
 
-Event event_longest_slice(const CallTree *tree, FunctionId function)
+Place place_longest_slice(const CallTree *tree, FunctionId function)
 {
     const Trace *trace = tree->profile->trace;
     bool *wanted = ALLOC(bool, trace->name_locations.count);
@@ -127,14 +127,14 @@ Event event_longest_slice(const CallTree *tree, FunctionId function)
 
     /* One that never ended has a duration below any other. */
     const int64_t *durations = trace->slices.dur.at;
-    Event longest = { 0 };
+    Place longest = { 0 };
     for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
         if (!wanted[trace->slices.name.at[slice]] ||
             (longest.kind && durations[slice] <= durations[longest.id]))
             continue;
         if (intervals_touch(scope_track(&tree->scope, trace->slices.track.at[slice]),
                             trace->slices.ts.at[slice], trace_slice_end(trace, slice)))
-            longest = (Event){ .kind = EVENT_SLICE, .id = slice };
+            longest = (Place){ .kind = PLACE_SLICE, .id = slice };
     }
     free(wanted);
     return longest;

@@ -140,7 +140,7 @@ static void open_filter_menu(Browser *browser, const Subject *subject)
     offer_place(browser, subject);
     offer_code(browser, subject);
     if (trace->facts.has_lag)
-        offer_value(browser, STEP_JANK, 'J', "samples while the event loop lagged",
+        offer_value(browser, STEP_LAG, 'J', "samples while the event loop lagged",
                     alloc_string(""));
     for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
         if (trace->facts.has_time ||
@@ -199,7 +199,7 @@ static void travel(Browser *browser, bool forward)
 {
     Crumbs *crumbs = &browser->shell->crumbs;
     if (forward ? crumbs_redo(crumbs) : crumbs_undo(crumbs))
-        analyse_selection(browser);
+        refresh_tree(browser);
     else
         browser_say(browser, "Nothing to %s", forward ? "redo" : "undo");
 }

@@ -23,7 +23,7 @@ enum {
     CHANGED_TREE = 1 << 1,     /* and with it the selection */
     CHANGED_FUNCTION = 1 << 2, /* the current function, its branch, or the line asked for */
     CHANGED_MARKS = 1 << 3,
-    CHANGED_EVENT = 1 << 4,
+    CHANGED_PLACE = 1 << 4,
     CHANGED_ALL = (1 << 5) - 1,
 };
 

@@ -23,7 +23,7 @@ static void settle(Browser *browser, int64_t deadline)
     Shell *shell = browser->shell;
     for (;;) {
         jobs_collect(shell);
-        analyse_poll_feed(browser);
+        refresh_from_feed(browser);
         if (shell->shown)
             frame_arrange(browser);
         const int64_t left = deadline - terminal_clock();

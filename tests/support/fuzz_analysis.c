@@ -26,17 +26,17 @@ typedef struct {
 
 static bool print_view(const Subject *subject, size_t index)
 {
-    const ReportView *view = report_view_at(index);
+    const View *view = view_at(index);
     if (!view)
         return false;
     const Flag required = { .name = view->required };
     FlagValues flags = { 0 };
     if (view->required)
         column_push(&flags, (FlagValue){ &required, "*" });
-    const ReportRequest request = { .profile = subject->profile,
-                                    .selection = &subject->selection,
-                                    .flags = &flags,
-                                    .style = subject->style };
+    const ViewRequest request = { .profile = subject->profile,
+                                  .selection = &subject->selection,
+                                  .flags = &flags,
+                                  .style = subject->style };
     Report report = { .view = view->name };
     Error refusal;
     if (view->build(&request, &report, &refusal))

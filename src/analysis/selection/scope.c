@@ -7,7 +7,7 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 
-#define JANK_MILLISECONDS 50.0f
+#define LONG_MILLISECONDS 50.0f
 
 typedef COLUMN(Interval) IntervalList;
 typedef enum { UNITE, INTERSECT } Operation;
@@ -121,9 +121,9 @@ static void add_slices(Resolver *self, const Step *step, IntervalSpan *spans)
     const Trace *trace = self->trace;
     const size_t threads = trace->threads.count, everywhere = threads + trace->processes.count;
     IntervalList *lists = ALLOC(IntervalList, everywhere + 1);
-    SliceTest test = slice_test_new(trace, step);
+    SliceMatch test = slice_match_new(trace, step);
     for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
-        if (!slice_test_passes(&test, slice))
+        if (!slice_matches(&test, slice))
             continue;
         const Track *track = &trace->tracks.at[trace->slices.track.at[slice]];
         const size_t list = track->thread != NO_ID    ? track->thread
@@ -132,7 +132,7 @@ static void add_slices(Resolver *self, const Step *step, IntervalSpan *spans)
         const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
         list_add(&lists[list], (Interval){ start, MAX(end, start + 1) });
     }
-    slice_test_free(&test);
+    slice_match_free(&test);
 
     IntervalSpan *found = ALLOC(IntervalSpan, everywhere + 1);
     for (size_t list = 0; list <= everywhere; list++)
@@ -224,8 +224,8 @@ static void resolve_sample_steps(Scope *scope, const Selection *selection)
                 scope->cpus.at[cpu] |= number_list_has(text_of(step->value), (int64_t)cpu);
         } else if (step->kind == STEP_STATE) {
             state_list_parse(text_of(step->value), &scope->states);
-        } else if (step->kind == STEP_JANK) {
-            scope->least_lag = JANK_MILLISECONDS;
+        } else if (step->kind == STEP_LAG) {
+            scope->least_lag = LONG_MILLISECONDS;
         }
     }
     if (!scope->states)

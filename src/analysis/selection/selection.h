@@ -22,7 +22,7 @@ typedef enum {
     STEP_DURING_ARG, /* KEY=GLOB: the time inside slices that have such an argument */
     STEP_CPU,        /* 0,2-5 */
     STEP_STATE,      /* names of sample states, with commas */
-    STEP_JANK,       /* samples taken while the event loop lagged by 50 ms or more */
+    STEP_LAG,        /* samples taken while the event loop lagged by 50 ms or more */
 
     /* These keep or drop whole stacks, as the steps before them left them. */
     STEP_FILTER,   /* some function, object or category contains the text, in any case */

@@ -32,7 +32,7 @@ const Flag selection_flags[FLAG_COUNT + 1] = {
                           "the time inside slices with that argument" },
     [STEP_CPU] = { "cpu", 0, "LIST", "samples on these CPUs, such as 0,2-5" },
     [STEP_STATE] = { "state", 0, "STATE,...", "samples in these states: user, kernel, wait, ..." },
-    [STEP_JANK] = { "jank", 0, NULL, "samples while the event loop lagged 50 ms or more" },
+    [STEP_LAG] = { "jank", 0, NULL, "samples while the event loop lagged 50 ms or more" },
     [STEP_FILTER] = { "filter", 0, "TEXT", "stacks in which a name holds TEXT, in any case" },
     [STEP_WITH] = { "with", 0, "FN", "stacks that hold FN" },
     [STEP_LEAF] = { "leaf", 0, "FN", "stacks that end in FN" },

@@ -19,9 +19,9 @@ static StringId find_key(const Trace *trace, Text name)
     return found;
 }
 
-SliceTest slice_test_new(const Trace *trace, const Step *step)
+SliceMatch slice_match_new(const Trace *trace, const Step *step)
 {
-    SliceTest test = { .trace = trace, .by_argument = step->kind == STEP_DURING_ARG };
+    SliceMatch test = { .trace = trace, .by_argument = step->kind == STEP_DURING_ARG };
     Text value = text_of(step->value);
     if (test.by_argument)
         test.key = find_key(trace, text_split(&value, '='));
@@ -30,13 +30,13 @@ SliceTest slice_test_new(const Trace *trace, const Step *step)
     return test;
 }
 
-void slice_test_free(SliceTest *test)
+void slice_match_free(SliceMatch *test)
 {
     column_free(&test->verdicts);
     buffer_free(&test->value);
 }
 
-static bool string_passes(SliceTest *test, StringId string)
+static bool string_passes(SliceMatch *test, StringId string)
 {
     uint8_t *verdict = &test->verdicts.at[string];
     if (*verdict == UNTESTED)
@@ -44,7 +44,7 @@ static bool string_passes(SliceTest *test, StringId string)
     return *verdict == PASSES;
 }
 
-bool slice_test_passes(SliceTest *test, SliceId slice)
+bool slice_matches(SliceMatch *test, SliceId slice)
 {
     const Trace *trace = test->trace;
     if (!test->by_argument) {

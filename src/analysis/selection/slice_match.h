@@ -11,9 +11,9 @@ typedef struct {
     StringId key;        /* NO_ID if no argument has it */
     ByteColumn verdicts; /* by StringId */
     Buffer value;
-} SliceTest;
+} SliceMatch;
 
 /* The step must outlive the result. */
-SliceTest slice_test_new(const Trace *trace, const Step *step);
-void slice_test_free(SliceTest *test);
-bool slice_test_passes(SliceTest *test, SliceId slice);
+SliceMatch slice_match_new(const Trace *trace, const Step *step);
+void slice_match_free(SliceMatch *test);
+bool slice_matches(SliceMatch *test, SliceId slice);

@@ -246,7 +246,7 @@ static void pack_nested(ArgPacker *packer, Json *json, ByteColumn *packed)
 
 /* A hash keeps its JSON type among the arguments, but is compared as text. */
 static void pack_with_role(ArgPacker *packer, Json *json, ByteColumn *packed, const Key *key,
-                           Event *event)
+                           ChromeEvent *event)
 {
     StringId value;
     if (json_next_byte(json) == '"') {
@@ -287,7 +287,7 @@ static Key *scan_to_scalar(ArgPacker *packer, Json *json, ByteColumn *packed)
     return NULL;
 }
 
-static void pack_members(ArgPacker *packer, Json *json, ByteColumn *packed, Event *event)
+static void pack_members(ArgPacker *packer, Json *json, ByteColumn *packed, ChromeEvent *event)
 {
     for (Key *key = &packer->start;;) {
         const char *start = json->at;
@@ -320,7 +320,7 @@ static void add_references(const ArgPacker *packer, Batch *batch)
     }
 }
 
-void arg_packer_pack(ArgPacker *packer, Json *json, Batch *batch, Event *event)
+void arg_packer_pack(ArgPacker *packer, Json *json, Batch *batch, ChromeEvent *event)
 {
     const size_t start = batch->args.count;
     packer->hash_count = 0;

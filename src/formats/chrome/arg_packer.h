@@ -14,4 +14,4 @@ void arg_packer_free(ArgPacker *packer);
 
 /* Packs the next value into the batch, as the arguments of `event`. In DFTracer's dialect it also
  * sets the event's host and adds the references of its hashes. */
-void arg_packer_pack(ArgPacker *packer, Json *json, Batch *batch, Event *event);
+void arg_packer_pack(ArgPacker *packer, Json *json, Batch *batch, ChromeEvent *event);

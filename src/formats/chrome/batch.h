@@ -66,7 +66,7 @@ typedef struct {
     StringId host;       /* DFTracer: its name or its hash */
     uint16_t references; /* how many of Batch.references belong to it */
     uint8_t phase;       /* Phase */
-} Event;
+} ChromeEvent;
 
 typedef enum {
     HASH_FILE,
@@ -88,7 +88,7 @@ typedef struct {
 } Faults;
 
 typedef struct {
-    COLUMN(Event) events;
+    COLUMN(ChromeEvent) events;
     COLUMN(HashReference) references;
     ByteColumn args;
     Faults malformed, repaired;

@@ -16,7 +16,7 @@ enum {
 
 /* An event while its members are read, with those that only some phases need. */
 typedef struct {
-    Event *event;
+    ChromeEvent *event;
     Text name, id, scope, frame;
     Text args;       /* if they are yet to be packed */
     const char *end; /* of all the text */
@@ -216,7 +216,7 @@ static void read_scoped_id(Json *json, Draft *draft)
 
 static void read_rare_field(Json *json, Field field, Draft *draft)
 {
-    Event *event = draft->event;
+    ChromeEvent *event = draft->event;
     switch (field) {
     case FIELD_S: {
         const Text scope = read_identity(json);
@@ -247,7 +247,7 @@ static bool keeps_args(Phase phase)
 /* Arguments are packed at once if the phase is known to want them. */
 JSON_INLINE void read_args(Decoder *decoder, Json *json, Batch *batch, Draft *draft)
 {
-    Event *event = draft->event;
+    ChromeEvent *event = draft->event;
     if (keeps_args(event->phase) && !(event->flags & EVENT_HAS_ARGS))
         arg_packer_pack(decoder->packer, json, batch, event);
     else
@@ -255,14 +255,14 @@ JSON_INLINE void read_args(Decoder *decoder, Json *json, Batch *batch, Draft *dr
 }
 
 /* A key may come twice. The later value counts, and so must the flag that says what it means. */
-JSON_INLINE void revise(Event *event, uint32_t meaning, uint32_t flags)
+JSON_INLINE void revise(ChromeEvent *event, uint32_t meaning, uint32_t flags)
 {
     event->flags = (event->flags & ~meaning) | flags;
 }
 
 JSON_INLINE void read_members(Decoder *decoder, Json *json, Batch *batch, Draft *draft)
 {
-    Event *event = draft->event;
+    ChromeEvent *event = draft->event;
     for (Field field = FIELD_NONE;;) {
         field = next_field(decoder, json, field);
         switch (field) {
@@ -319,7 +319,7 @@ static bool check_args(Draft *draft)
 }
 
 /* Takes back the arguments of the latest event. */
-static void drop_args(Batch *batch, Event *event)
+static void drop_args(Batch *batch, ChromeEvent *event)
 {
     if (event->flags & EVENT_HAS_ARGS)
         batch->args.count = event->args_offset;
@@ -331,7 +331,7 @@ static void drop_args(Batch *batch, Event *event)
 /* Adds an event for each numeric argument, named "NAME KEY" or "NAME id: ID KEY". */
 static bool add_counter_series(Decoder *decoder, Batch *batch, Draft *draft)
 {
-    Event event = *draft->event; /* adding to the batch overwrites the draft's */
+    ChromeEvent event = *draft->event; /* adding to the batch overwrites the draft's */
     Buffer *series = &decoder->series;
     Json name = json_on(draft->name), args = json_on(draft->args);
     buffer_cut(series, 0);
@@ -357,7 +357,7 @@ static bool add_counter_series(Decoder *decoder, Batch *batch, Draft *draft)
 
 static bool finish_counter(Decoder *decoder, Batch *batch, Draft *draft)
 {
-    Event *event = draft->event;
+    ChromeEvent *event = draft->event;
     Json value;
     if (decoder->dftracer && !pack_late_args(decoder, batch, draft))
         return false;
@@ -378,7 +378,7 @@ static bool finish_counter(Decoder *decoder, Batch *batch, Draft *draft)
 /* Completes an event of any phase but the commonest, and adds it. False if it makes no sense. */
 static bool finish_event(Decoder *decoder, Batch *batch, Draft *draft)
 {
-    Event *event = draft->event;
+    ChromeEvent *event = draft->event;
     if (event->phase == PHASE_OTHER) {
         drop_args(batch, event);
         batch->unsupported++;
@@ -420,9 +420,9 @@ JSON_INLINE Outcome decode_event(Decoder *decoder, Json *json, Batch *batch)
         return EVENT_TAKEN;
     }
     column_reserve(&batch->events, batch->events.count + 1);
-    Event *event = &batch->events.at[batch->events.count];
+    ChromeEvent *event = &batch->events.at[batch->events.count];
     /* Copying compiles to a few vector moves, and clearing to a slow string instruction. */
-    static const Event blank_event;
+    static const ChromeEvent blank_event;
     static const Draft blank_draft;
     *event = blank_event;
     Draft draft = blank_draft;

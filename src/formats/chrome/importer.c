@@ -10,7 +10,7 @@ enum { USUAL_REFERENCES = 2 }; /* a host and a file */
 
 /* An event on its way to the builder, with its times in nanoseconds. */
 typedef struct {
-    Event *event;
+    ChromeEvent *event;
     StringId host;
     ArgsId args;
 } Arrival;
@@ -24,7 +24,7 @@ Importer importer_start(const Input *input, bool dftracer)
     };
 }
 
-static StringId host_of(const Importer *importer, const Event *event)
+static StringId host_of(const Importer *importer, const ChromeEvent *event)
 {
     return event->flags & EVENT_HASHED_HOST ? importer_host_slowly(importer, event) : event->host;
 }
@@ -55,7 +55,7 @@ static bool scale(int64_t *time, int64_t unit, bool whole)
 /* Turns the event's times into nanoseconds. False if the model cannot hold them. */
 static bool convert_times(Importer *importer, const Arrival *arrival)
 {
-    Event *event = arrival->event;
+    ChromeEvent *event = arrival->event;
     const IntColumn *units = &importer->dftracer.units;
     if (units->count || event->flags & EVENT_WHOLE_TS) {
         const ProcessId process = process_of(importer, arrival);
@@ -82,14 +82,14 @@ static uint64_t mix(uint64_t hash, uint32_t more)
     return (hash ^ hash >> 32 ^ more) * 0x9E3779B97F4A7C15u;
 }
 
-static uint8_t carried_hop(const Event *event)
+static uint8_t carried_hop(const ChromeEvent *event)
 {
     return (event->flags & EVENT_FLOW_IN ? HOP_ARRIVES : 0) |
            (event->flags & EVENT_FLOW_OUT ? HOP_LEAVES : 0);
 }
 
 /* A flow that a slice carries itself, as opposed to one made of flow events. */
-static void add_bound_flow(Importer *importer, const Event *event, uint32_t place,
+static void add_bound_flow(Importer *importer, const ChromeEvent *event, uint32_t place,
                            FlowBinding binding)
 {
     const uint8_t hop = carried_hop(event);
@@ -105,7 +105,7 @@ static void add_bound_flow(Importer *importer, const Event *event, uint32_t plac
 static inline __attribute__((always_inline)) void
 add_slice(Importer *importer, const Arrival *arrival, TrackId track, int64_t dur)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     const SliceEvent start = { event->ts, track, event->name, event->category, arrival->args };
     const SliceId slice = builder_slice(importer->builder, &start, dur);
     note_name(importer, event->name);
@@ -119,7 +119,7 @@ add_slice(Importer *importer, const Arrival *arrival, TrackId track, int64_t dur
 }
 
 /* Chrome leaves out the duration of what had not ended. */
-static int64_t duration_of(Importer *importer, const Event *event)
+static int64_t duration_of(Importer *importer, const ChromeEvent *event)
 {
     if (event->flags & EVENT_HAS_DUR)
         return event->dur;
@@ -147,7 +147,7 @@ static void take_instant(Importer *importer, const Arrival *arrival)
 
 static void take_begin_or_end(Importer *importer, const Arrival *arrival)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     const bool begins = event->phase == PHASE_BEGIN;
     const Mark mark = {
         .kind = begins ? MARK_BEGIN : MARK_END,
@@ -166,7 +166,7 @@ static void take_begin_or_end(Importer *importer, const Arrival *arrival)
 
 static void add_async(Importer *importer, const Arrival *arrival, MarkKind kind, uint64_t cookie)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     const IdScope scope = event->flags & EVENT_GLOBAL_ID  ? ID_GLOBAL
                           : event->flags & EVENT_LOCAL_ID ? ID_LOCAL
                                                           : ID_PLAIN;
@@ -193,7 +193,7 @@ static void take_async(Importer *importer, const Arrival *arrival, MarkKind kind
 /* One of the older kind is also its name, which only its begin must give. */
 static void take_old_async(Importer *importer, const Arrival *arrival, MarkKind kind)
 {
-    Event *event = arrival->event;
+    ChromeEvent *event = arrival->event;
     const uint64_t id = mix(event->id, event->category);
     if (kind == MARK_ASYNC_BEGIN)
         map_put(&importer->async_names, id, 0, event->name);
@@ -204,7 +204,7 @@ static void take_old_async(Importer *importer, const Arrival *arrival, MarkKind 
 
 static void take_flow(Importer *importer, const Arrival *arrival, unsigned hop)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     const ProcessId scope = event->flags & EVENT_LOCAL_ID ? process_of(importer, arrival) : NO_ID;
     const bool to_next = event->phase == PHASE_FLOW_END && !(event->flags & EVENT_BINDS_ENCLOSING);
     pairing_add(&importer->pairing, event->ts,
@@ -217,7 +217,7 @@ static void take_flow(Importer *importer, const Arrival *arrival, unsigned hop)
 
 static void take_counter(Importer *importer, const Arrival *arrival)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     const TrackId track = builder_process_track(importer->builder, process_of(importer, arrival),
                                                 TRACK_COUNTER, event->name);
     builder_counter(importer->builder, track, event->ts, event->value);
@@ -225,7 +225,7 @@ static void take_counter(Importer *importer, const Arrival *arrival)
 
 static void take_aggregate(Importer *importer, const Arrival *arrival)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     const CallSum sum = { event->ts,          event->calls,
                           MAX(event->dur, 0), owner_of(importer, arrival)->thread,
                           event->name,        event->category,
@@ -235,7 +235,7 @@ static void take_aggregate(Importer *importer, const Arrival *arrival)
 
 static void take_event(Importer *importer, const Arrival *arrival)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     switch (event->phase) {
     case PHASE_INSTANT: take_instant(importer, arrival); break;
     case PHASE_BEGIN:
@@ -260,7 +260,7 @@ static void take_event(Importer *importer, const Arrival *arrival)
 static void resolve_hashes(Importer *importer, const Arrival *arrival,
                            const HashReference *references)
 {
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     uint8_t *stored = importer->builder->trace->args.at + (size_t)arrival->args * ARGS_ALIGNMENT;
     dftracer_resolve(&importer->dftracer, importer->builder, references, event->references,
                      stored - event->args_offset);
@@ -273,7 +273,7 @@ static void resolve_hashes(Importer *importer, const Arrival *arrival,
 static bool is_cut_away(Importer *importer, const Arrival *arrival)
 {
     enum { LINKS = EVENT_FLOW_IN | EVENT_FLOW_OUT | EVENT_GLOBAL_SCOPE | EVENT_PROCESS_SCOPE };
-    const Event *event = arrival->event;
+    const ChromeEvent *event = arrival->event;
     if (event->flags & LINKS || event->references > USUAL_REFERENCES ||
         (event->phase != PHASE_INSTANT &&
          (event->phase != PHASE_COMPLETE || !(event->flags & EVENT_HAS_DUR))))
@@ -284,7 +284,7 @@ static bool is_cut_away(Importer *importer, const Arrival *arrival)
                          event->phase == PHASE_INSTANT ? 0 : event->dur);
 }
 
-static ArgsId store_own_args(Builder *builder, const Batch *batch, const Event *event)
+static ArgsId store_own_args(Builder *builder, const Batch *batch, const ChromeEvent *event)
 {
     uint8_t *start = batch->args.at + event->args_offset;
     const size_t size =
@@ -299,7 +299,7 @@ void importer_take(Importer *importer, const Batch *batch)
     const ArgsId block = as_block ? builder_args_block(importer->builder, &batch->args) : 0;
     size_t reference = 0;
     for (size_t i = 0; i < batch->events.count; i++) {
-        Event *event = &batch->events.at[i];
+        ChromeEvent *event = &batch->events.at[i];
         if (event->phase == PHASE_METADATA) {
             importer_take_metadata(importer, event);
             continue;

@@ -38,13 +38,13 @@ void importer_finish(Importer *importer, unsigned jobs);
 
 /* ---- metadata.c ---- */
 
-void importer_take_metadata(Importer *importer, const Event *event);
+void importer_take_metadata(Importer *importer, const ChromeEvent *event);
 
 /* Gives out `task_names` once all events are known, and frees them. */
 void importer_name_tasks(Importer *importer);
 
 /* The name of the host on which the event happened, or 0 if it does not say. */
-StringId importer_host_slowly(const Importer *importer, const Event *event);
+StringId importer_host_slowly(const Importer *importer, const ChromeEvent *event);
 
 /* Tells the builder where a function is defined, if the name of its slices says so. */
 void importer_find_source(Importer *importer, StringId name);

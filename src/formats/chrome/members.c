@@ -43,7 +43,7 @@ static void take_rank(Document *document, Json *json)
 
 static void take_sample(Document *document, Json *json)
 {
-    Event event = { 0 };
+    ChromeEvent event = { 0 };
     double weight = 1;
     Text key;
     for (bool inside = json_object(json); inside && json_member(json, &key);) {

@@ -29,7 +29,7 @@ static Metadata read_metadata(Importer *importer, Text args)
     return metadata;
 }
 
-StringId importer_host_slowly(const Importer *importer, const Event *event)
+StringId importer_host_slowly(const Importer *importer, const ChromeEvent *event)
 {
     const StringId name = dftracer_look_up(&importer->dftracer, event->host, HASH_HOST);
     if (name != NO_ID)
@@ -38,7 +38,8 @@ StringId importer_host_slowly(const Importer *importer, const Event *event)
 }
 
 /* Returns the host of the record. Before version 1.0.8 only HH itself tells it. */
-static StringId take_dftracer_record(Importer *importer, Event event, const Metadata *metadata)
+static StringId take_dftracer_record(Importer *importer, ChromeEvent event,
+                                     const Metadata *metadata)
 {
     Builder *builder = importer->builder;
     const Text record = builder_text(builder, event.name);
@@ -63,7 +64,7 @@ static int32_t narrow_index(int64_t index)
 }
 
 /* uftrace names each thread "[TID] NAME", as if it were a process with that pid. */
-static bool may_name_a_thread(const Importer *importer, const Event *event, StringId name)
+static bool may_name_a_thread(const Importer *importer, const ChromeEvent *event, StringId name)
 {
     Text rest = builder_text(importer->builder, name);
     int64_t id;
@@ -80,7 +81,7 @@ void importer_name_tasks(Importer *importer)
         map_put(&threads, (uint64_t)trace->threads.at[id].tid, 0, id);
     for (size_t i = importer->task_names.count; i--;) {
         const TaskName task = importer->task_names.at[i];
-        const Event leader = { .pid = task.id };
+        const ChromeEvent leader = { .pid = task.id };
         ThreadId thread = map_get(&threads, (uint64_t)task.id, 0);
         if (thread == NO_ID || owners_knows_pid(&importer->owners, &leader)) {
             const Owner *owner = owners_thread(&importer->owners, &leader, 0);
@@ -95,7 +96,7 @@ void importer_name_tasks(Importer *importer)
     column_free(&importer->task_names);
 }
 
-void importer_take_metadata(Importer *importer, const Event *event)
+void importer_take_metadata(Importer *importer, const ChromeEvent *event)
 {
     Builder *builder = importer->builder;
     const Metadata metadata = read_metadata(importer, event->raw_args);

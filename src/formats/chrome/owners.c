@@ -4,17 +4,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static uint32_t is_named(const Event *event)
+static uint32_t is_named(const ChromeEvent *event)
 {
     return (event->flags & EVENT_NAMED_PID) != 0;
 }
 
-bool owners_knows_pid(const Owners *owners, const Event *event)
+bool owners_knows_pid(const Owners *owners, const ChromeEvent *event)
 {
     return map_get(&owners->processes, (uint64_t)event->pid, is_named(event)) != NO_ID;
 }
 
-ProcessId owners_process(Owners *owners, const Event *event, StringId host)
+ProcessId owners_process(Owners *owners, const ChromeEvent *event, StringId host)
 {
     Builder *builder = owners->builder;
     const Trace *trace = builder->trace;
@@ -53,7 +53,7 @@ static StringId decimal(Builder *builder, int64_t number)
     return builder_string(builder, text_of(digits));
 }
 
-Owner *owners_look_up(Owners *owners, const Event *event, StringId host)
+Owner *owners_look_up(Owners *owners, const ChromeEvent *event, StringId host)
 {
     Builder *builder = owners->builder;
     const ProcessId process = owners_process(owners, event, host);

@@ -29,15 +29,15 @@ typedef struct {
 } Owners;
 
 /* `host` is a name; with 0, the pid stays on the host where it was last seen. */
-ProcessId owners_process(Owners *owners, const Event *event, StringId host);
-bool owners_knows_pid(const Owners *owners, const Event *event);
+ProcessId owners_process(Owners *owners, const ChromeEvent *event, StringId host);
+bool owners_knows_pid(const Owners *owners, const ChromeEvent *event);
 
 /* These are valid until the next call. */
-Owner *owners_look_up(Owners *owners, const Event *event, StringId host);
+Owner *owners_look_up(Owners *owners, const ChromeEvent *event, StringId host);
 
 enum { OWNER_FLAGS = EVENT_HAS_TID | EVENT_NAMED_PID | EVENT_NAMED_TID };
 
-static inline Owner *owners_thread(Owners *owners, const Event *event, StringId host)
+static inline Owner *owners_thread(Owners *owners, const ChromeEvent *event, StringId host)
 {
     const bool same = owners->latest.valid && owners->latest.tid == event->tid &&
                       owners->latest.pid == event->pid && owners->latest.host == host &&

@@ -24,7 +24,8 @@ void samples_add(EmbeddedSamples *samples, int64_t ts, double weight, ThreadId t
     column_push(&samples->samples, sample);
 }
 
-static EmbeddedProfile *new_profile(EmbeddedSamples *samples, const Event *event, ThreadId thread)
+static EmbeddedProfile *new_profile(EmbeddedSamples *samples, const ChromeEvent *event,
+                                    ThreadId thread)
 {
     column_push(&samples->profiles,
                 (EmbeddedProfile){ .profile.start = event->ts, .thread = thread });
@@ -32,7 +33,7 @@ static EmbeddedProfile *new_profile(EmbeddedSamples *samples, const Event *event
 }
 
 /* Chunks come from the profiler's own thread; only the `Profile` event is on the one it samples. */
-static EmbeddedProfile *chunked_profile(EmbeddedSamples *samples, const Event *event,
+static EmbeddedProfile *chunked_profile(EmbeddedSamples *samples, const ChromeEvent *event,
                                         ThreadId thread, ProcessId process, bool opens)
 {
     const uint32_t index = map_get(&samples->profiles_by_id, event->id, process);
@@ -45,7 +46,7 @@ static EmbeddedProfile *chunked_profile(EmbeddedSamples *samples, const Event *e
     return &samples->profiles.at[index];
 }
 
-bool samples_add_event(EmbeddedSamples *samples, const Event *event, ThreadId thread,
+bool samples_add_event(EmbeddedSamples *samples, const ChromeEvent *event, ThreadId thread,
                        Builder *builder)
 {
     const Text name = builder_text(builder, event->name);

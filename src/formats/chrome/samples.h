@@ -26,7 +26,7 @@ typedef struct {
 } EmbeddedSamples;
 
 /* Takes a `P` event. False if it is of no known kind. */
-bool samples_add_event(EmbeddedSamples *samples, const Event *event, ThreadId thread,
+bool samples_add_event(EmbeddedSamples *samples, const ChromeEvent *event, ThreadId thread,
                        Builder *builder);
 
 /* `frame` is the text_hash of the frame's key. */

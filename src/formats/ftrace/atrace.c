@@ -40,7 +40,7 @@ static bool split_number(Text fields, Text *name, double *real, int64_t *integer
     return false;
 }
 
-static bool decode_counter(Event event, Text fields, StringCache *strings, EventList *events)
+static bool decode_counter(SystemEvent event, Text fields, StringCache *strings, EventList *events)
 {
     Text name;
     double value;
@@ -53,7 +53,7 @@ static bool decode_counter(Event event, Text fields, StringCache *strings, Event
     return true;
 }
 
-static bool decode_async(char letter, Event event, Text fields, StringCache *strings,
+static bool decode_async(char letter, SystemEvent event, Text fields, StringCache *strings,
                          EventList *events)
 {
     const bool names_track = letter == 'G' || letter == 'H' || letter == 'N';
@@ -80,7 +80,7 @@ static bool decode_async(char letter, Event event, Text fields, StringCache *str
     return true;
 }
 
-static void fill_mark(Event *event, int32_t tid, int32_t pid, StringId name)
+static void fill_mark(SystemEvent *event, int32_t tid, int32_t pid, StringId name)
 {
     event->tid = tid;
     event->pid = pid;
@@ -111,7 +111,7 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
                   tid, pid, string_cache_intern(strings, fields));
         return MARKER_READ;
     case 'C':
-        return has_pid && decode_counter((Event){ .ts = ts, .tid = tid, .pid = pid }, fields,
+        return has_pid && decode_counter((SystemEvent){ .ts = ts, .tid = tid, .pid = pid }, fields,
                                          strings, events)
                    ? MARKER_READ
                    : MARKER_MALFORMED;
@@ -120,8 +120,8 @@ MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *st
     case 'G':
     case 'H':
     case 'N':
-        return has_pid && decode_async(letter, (Event){ .ts = ts, .tid = tid, .pid = pid }, fields,
-                                       strings, events)
+        return has_pid && decode_async(letter, (SystemEvent){ .ts = ts, .tid = tid, .pid = pid },
+                                       fields, strings, events)
                    ? MARKER_READ
                    : MARKER_MALFORMED;
     default: return MARKER_FREE_TEXT;

@@ -38,7 +38,8 @@ static SliceEvent slice_on(Binder *binder, int64_t ts, ThreadId thread, const ch
     };
 }
 
-void binder_send(Binder *binder, const Event *event, const BinderDetail *detail, ThreadId thread)
+void binder_send(Binder *binder, const SystemEvent *event, const BinderDetail *detail,
+                 ThreadId thread)
 {
     put_int(binder, "transaction id", (int32_t)event->transaction);
     put_int(binder, "destination node", detail->node);
@@ -66,7 +67,7 @@ void binder_send(Binder *binder, const Event *event, const BinderDetail *detail,
     }
 }
 
-static void note_receiver(Binder *binder, SliceId sender, const Event *event, ThreadId thread)
+static void note_receiver(Binder *binder, SliceId sender, const SystemEvent *event, ThreadId thread)
 {
     const StringId name = binder->builder->trace->threads.at[thread].name;
     put_int(binder, "destination thread", event->tid);
@@ -75,7 +76,7 @@ static void note_receiver(Binder *binder, SliceId sender, const Event *event, Th
     builder_add_args(binder->builder, sender, builder_args(binder->builder, &binder->args));
 }
 
-void binder_receive(Binder *binder, const Event *event, ThreadId thread)
+void binder_receive(Binder *binder, const SystemEvent *event, ThreadId thread)
 {
     SentKind kind = SENT_CALL;
     SliceId sender = NO_ID;

@@ -12,8 +12,9 @@ typedef struct {
     uint64_t unmatched;
 } Binder;
 
-void binder_send(Binder *binder, const Event *event, const BinderDetail *detail, ThreadId thread);
-void binder_receive(Binder *binder, const Event *event, ThreadId thread);
+void binder_send(Binder *binder, const SystemEvent *event, const BinderDetail *detail,
+                 ThreadId thread);
+void binder_receive(Binder *binder, const SystemEvent *event, ThreadId thread);
 
 /* Whether the command of a binder_return event says that a call failed. */
 bool binder_return_is_failure(uint32_t command);

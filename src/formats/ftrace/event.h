@@ -77,9 +77,9 @@ typedef union {
             };
         };
     };
-} Event;
+} SystemEvent;
 
-_Static_assert(sizeof(Event) == sizeof(QueuedEvent), "an Event must fit the queue");
+_Static_assert(sizeof(SystemEvent) == sizeof(QueuedEvent), "an Event must fit the queue");
 
 typedef struct {
     int32_t node, process, thread; /* the destination */
@@ -96,23 +96,23 @@ typedef struct {
     StringId command;
 } ProcessDetail;
 
-typedef COLUMN(Event) EventList;
+typedef COLUMN(SystemEvent) EventList;
 
 /* Numbers that are known to fit, as the values of Event.kind and Event.place. */
 #define EVENT_KIND(number) ((uint32_t)(number)&63)
 #define EVENT_PLACE(number) ((uint32_t)(number) & (EVENT_PLACES - 1))
 
-static inline void event_add(EventList *list, Event event)
+static inline void event_add(EventList *list, SystemEvent event)
 {
     column_push(list, event);
 }
 
 /* Adds an event to be filled in where it lies. For the most frequent kinds this is several times as
  * fast as copying one whose fields have just been written, which stalls the processor. */
-static inline Event *event_start(EventList *list, int64_t ts, uint32_t kind, uint32_t place)
+static inline SystemEvent *event_start(EventList *list, int64_t ts, uint32_t kind, uint32_t place)
 {
     column_reserve(list, list->count + 1);
-    Event *event = &list->at[list->count++];
+    SystemEvent *event = &list->at[list->count++];
     event->queued = (QueuedEvent){ .ts = ts };
     event->kind = EVENT_KIND(kind);
     event->place = EVENT_PLACE(place);
@@ -121,13 +121,14 @@ static inline Event *event_start(EventList *list, int64_t ts, uint32_t kind, uin
 
 /* For an event with more to say. The detail travels ahead of it in parts that have the same time,
  * and that a stable sort therefore cannot separate. */
-static inline void event_add_detailed(EventList *list, Event event, const void *detail, size_t size)
+static inline void event_add_detailed(EventList *list, SystemEvent event, const void *detail,
+                                      size_t size)
 {
     for (size_t at = 0; at < size; at += DETAIL_PART) {
-        Event part = { .ts = event.ts,
-                       .kind = EVENT_DETAIL,
-                       .place = EVENT_PLACE(at / DETAIL_PART) };
-        memcpy((char *)&part + offsetof(Event, tid), (const char *)detail + at,
+        SystemEvent part = { .ts = event.ts,
+                             .kind = EVENT_DETAIL,
+                             .place = EVENT_PLACE(at / DETAIL_PART) };
+        memcpy((char *)&part + offsetof(SystemEvent, tid), (const char *)detail + at,
                MIN(size - at, DETAIL_PART));
         event_add(list, part);
     }

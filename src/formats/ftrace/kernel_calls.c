@@ -31,7 +31,7 @@ static CallStack *stack_of(KernelCalls *calls, ThreadId thread, uint32_t cpu)
 }
 
 /* Ends the calls at the event's depth or deeper. Returns whether it is the exit of one. */
-static bool end_calls(KernelCalls *calls, CallStack *stack, const Event *event)
+static bool end_calls(KernelCalls *calls, CallStack *stack, const SystemEvent *event)
 {
     while (stack->open.count && column_last(&stack->open)->depth >= event->depth) {
         const OpenCall call = stack->open.at[--stack->open.count];
@@ -46,7 +46,7 @@ static bool end_calls(KernelCalls *calls, CallStack *stack, const Event *event)
     return false;
 }
 
-void kernel_calls_play(KernelCalls *calls, const Event *event, ThreadId thread)
+void kernel_calls_play(KernelCalls *calls, const SystemEvent *event, ThreadId thread)
 {
     CallStack *stack = stack_of(calls, thread, event->place);
     const bool is_matched = end_calls(calls, stack, event);

@@ -24,7 +24,7 @@ typedef struct {
 } KernelCalls;
 
 /* Takes an entry or an exit, in time order. */
-void kernel_calls_play(KernelCalls *calls, const Event *event, ThreadId thread);
+void kernel_calls_play(KernelCalls *calls, const SystemEvent *event, ThreadId thread);
 
 /* Adds the calls that never ended, reports what was lost, and frees the rest. */
 void kernel_calls_finish(KernelCalls *calls);

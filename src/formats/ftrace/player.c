@@ -38,21 +38,21 @@ void player_count(Player *player, const KernelTally *tally)
 
 /* ---- Scheduling ---- */
 
-static PlayerCpu *cpu_of(Player *player, const Event *event)
+static PlayerCpu *cpu_of(Player *player, const SystemEvent *event)
 {
     if (event->place >= player->cpus.count)
         column_resize(&player->cpus, (size_t)event->place + 1);
     return &player->cpus.at[event->place];
 }
 
-static ThreadId named_thread(Player *player, const Event *event, NameSource source)
+static ThreadId named_thread(Player *player, const SystemEvent *event, NameSource source)
 {
     const ThreadId thread = task_table_find(&player->tasks, event->tid, NO_PID);
     task_table_name_thread(&player->tasks, thread, event->name, source);
     return thread;
 }
 
-static void play_leave(Player *player, const Event *event)
+static void play_leave(Player *player, const SystemEvent *event)
 {
     const TaskState state =
         event->flag ? task_state_from_kernel(event->state, player->era) : event->state;
@@ -61,7 +61,7 @@ static void play_leave(Player *player, const Event *event)
 }
 
 /* Notes who now runs on the CPU, and returns who did before, or NO_ID. */
-static ThreadId take_cpu(Player *player, const Event *event, ThreadId thread)
+static ThreadId take_cpu(Player *player, const SystemEvent *event, ThreadId thread)
 {
     PlayerCpu *cpu = cpu_of(player, event);
     const ThreadId previous = cpu->running - 1;
@@ -69,7 +69,7 @@ static ThreadId take_cpu(Player *player, const Event *event, ThreadId thread)
     return previous;
 }
 
-static void play_enter(Player *player, const Event *event)
+static void play_enter(Player *player, const SystemEvent *event)
 {
     const ThreadId thread = named_thread(player, event, NAME_FROM_KERNEL);
     const ThreadId previous = take_cpu(player, event, thread);
@@ -83,7 +83,7 @@ static void play_enter(Player *player, const Event *event)
     sched_builder_enter(&player->sched, event->ts, cpu, thread, event->priority);
 }
 
-static void play_waking(Player *player, const Event *event)
+static void play_waking(Player *player, const SystemEvent *event)
 {
     if (event->kind == EVENT_WAKEUP && player->tally.wakings)
         return;
@@ -99,7 +99,7 @@ static void play_waking(Player *player, const Event *event)
         sched_builder_wake(&player->sched, event->ts, thread, waker);
 }
 
-static void play_cpu_counter(Player *player, const Event *event)
+static void play_cpu_counter(Player *player, const SystemEvent *event)
 {
     const bool is_idle = event->kind == EVENT_CPU_IDLE;
     TrackId *known = &cpu_of(player, event)->counters[is_idle];
@@ -123,7 +123,7 @@ static void rename_task(Player *player, ThreadId thread, StringId name)
     task_table_name_process(tasks, task_table_led_by(tasks, thread), name, NAME_FROM_LISTING);
 }
 
-static void play_new_task(Player *player, const Event *event)
+static void play_new_task(Player *player, const SystemEvent *event)
 {
     TaskTable *tasks = &player->tasks;
     if (event->tid == 0)
@@ -135,12 +135,12 @@ static void play_new_task(Player *player, const Event *event)
     sched_builder_wake(&player->sched, event->ts, thread, creator);
 }
 
-ThreadId player_thread(Player *player, const Event *event)
+ThreadId player_thread(Player *player, const SystemEvent *event)
 {
     return task_table_find(&player->tasks, event->tid, event->pid);
 }
 
-static void play_process(Player *player, const Event *event)
+static void play_process(Player *player, const SystemEvent *event)
 {
     ProcessDetail detail;
     player_detail(player, &detail);
@@ -171,7 +171,7 @@ static void note_begin(Player *player, ThreadId thread, const SliceEvent *slice)
     stack->latest = slice->ts;
 }
 
-static void play_mark(Player *player, const Event *event)
+static void play_mark(Player *player, const SystemEvent *event)
 {
     const ThreadId thread = player_thread(player, event);
     const SliceEvent slice = {
@@ -189,7 +189,8 @@ static void play_mark(Player *player, const Event *event)
     }
 }
 
-static TrackId process_track(Player *player, const Event *event, TrackKind kind, StringId name)
+static TrackId process_track(Player *player, const SystemEvent *event, TrackKind kind,
+                             StringId name)
 {
     const ProcessId process =
         event->pid > 0
@@ -199,7 +200,7 @@ static TrackId process_track(Player *player, const Event *event, TrackKind kind,
     return builder_process_track(player->builder, process, kind, name);
 }
 
-static void play_async_mark(Player *player, const Event *event)
+static void play_async_mark(Player *player, const SystemEvent *event)
 {
     Builder *builder = player->builder;
     AsyncDetail detail;
@@ -225,7 +226,7 @@ static void play_async_mark(Player *player, const Event *event)
     }
 }
 
-static void play_counter(Player *player, const Event *event)
+static void play_counter(Player *player, const SystemEvent *event)
 {
     double value;
     player_detail(player, &value);
@@ -238,7 +239,7 @@ static void play_counter(Player *player, const Event *event)
 
 /* ---- The replay ---- */
 
-static void play_binder(Player *player, const Event *event)
+static void play_binder(Player *player, const SystemEvent *event)
 {
     const ThreadId thread = task_table_find(&player->tasks, event->tid, NO_PID);
     if (event->kind == EVENT_BINDER_SEND) {
@@ -252,7 +253,7 @@ static void play_binder(Player *player, const Event *event)
     }
 }
 
-static void play(Player *player, const Event *event)
+static void play(Player *player, const SystemEvent *event)
 {
     TaskTable *tasks = &player->tasks;
     switch (event->kind) {
@@ -294,14 +295,14 @@ static void play(Player *player, const Event *event)
     case EVENT_PROCESS: play_process(player, event); break;
     case EVENT_DETAIL:
         memcpy(player->detail + event->place * DETAIL_PART,
-               (const char *)event + offsetof(Event, tid), DETAIL_PART);
+               (const char *)event + offsetof(SystemEvent, tid), DETAIL_PART);
         break;
     default: player->play_private(player->context, event);
     }
 }
 
 /* Until every CPU is recorded, a slice could begin whose end is missing. */
-static void crop(Player *player, const Event *event)
+static void crop(Player *player, const SystemEvent *event)
 {
     player->cropped += event->kind != EVENT_LEAVE;
     if (event->kind == EVENT_COMPACT_SWITCH && event->ts >= player->started)
@@ -313,7 +314,7 @@ static bool play_all(void *context, const QueuedEvent *events, size_t count)
     Player *player = context;
     const int64_t first_time = MAX(player->started, player->complete);
     for (size_t i = 0; i < count; i++) {
-        const Event *event = (const Event *)&events[i];
+        const SystemEvent *event = (const SystemEvent *)&events[i];
         __builtin_prefetch(&events[MIN(i + EVENTS_AHEAD, count)]);
         if (event->ts < first_time && event->kind <= EVENT_MARK_COUNTER)
             crop(player, event);

@@ -41,7 +41,7 @@ typedef struct {
     KernelEra era;
     int64_t started;  /* kernel events before this are left over from an earlier recording */
     int64_t complete; /* before this, only some CPUs were recorded */
-    void (*play_private)(void *context, const Event *event);
+    void (*play_private)(void *context, const SystemEvent *event);
     void *context;
 
     COLUMN(PlayerCpu) cpus;
@@ -57,7 +57,7 @@ void player_count(Player *player, const KernelTally *tally);
 void player_run(Player *player, EventQueue *queue, unsigned jobs);
 
 /* The thread that an event means by its tid and, if that is positive, its pid. */
-ThreadId player_thread(Player *player, const Event *event);
+ThreadId player_thread(Player *player, const SystemEvent *event);
 
 /* Copies the detail of the event being played into `*target`. */
 #define player_detail(player, target) memcpy((target), (player)->detail, sizeof *(target))

@@ -6,7 +6,7 @@
 #include "formats/gecko/reader.h"
 
 /* The lag from which an event loop counts as stuck. */
-enum { JANK_MS = 50, LONGEST_HANG_MS = 60000 };
+enum { LONG_MS = 50, LONGEST_HANG_MS = 60000 };
 
 GeckoThread gecko_new_thread(GeckoReader *reader, ProcessId process, int64_t tid, StringId name)
 {
@@ -31,13 +31,13 @@ TrackId gecko_marker_track(GeckoReader *reader, GeckoThread *thread)
 /* A jank ends at the sample where the lag peaked, and is as long as that peak. */
 static void follow_lag(GeckoReader *reader, GeckoThread *thread, float lag)
 {
-    if (lag < thread->peak_lag && thread->peak_lag >= JANK_MS && thread->timed) {
+    if (lag < thread->peak_lag && thread->peak_lag >= LONG_MS && thread->timed) {
         const int64_t length =
             MIN(round_to_int(thread->peak_lag * 1e6), thread->last - thread->first);
-        const SliceEvent jank = { .ts = thread->last - length,
-                                  .track = gecko_marker_track(reader, thread),
-                                  .name = builder_string(reader->builder, TEXT("Jank")) };
-        builder_slice(reader->builder, &jank, length);
+        const SliceEvent stall = { .ts = thread->last - length,
+                                   .track = gecko_marker_track(reader, thread),
+                                   .name = builder_string(reader->builder, TEXT("Jank")) };
+        builder_slice(reader->builder, &stall, length);
     }
     thread->has_answered |= lag < thread->peak_lag || lag < LONGEST_HANG_MS;
     thread->peak_lag = lag;

@@ -86,7 +86,7 @@ static uint32_t symbol_iid(Decoder *decoder, const WireField *field)
     return (uint32_t)MIN(field->value, UINT32_MAX);
 }
 
-static void decode_print(Decoder *decoder, const Event *event, Text bytes)
+static void decode_print(Decoder *decoder, const SystemEvent *event, Text bytes)
 {
     Text marker = { 0 };
     Cursor message = wire_message(bytes);
@@ -100,7 +100,7 @@ static void decode_print(Decoder *decoder, const Event *event, Text bytes)
     piece->tally.malformed += status == MARKER_MALFORMED;
 }
 
-static void decode_switch(Decoder *decoder, Event event, const WireField *fields)
+static void decode_switch(Decoder *decoder, SystemEvent event, const WireField *fields)
 {
     event.kind = EVENT_LEAVE;
     event.flag = true;
@@ -116,7 +116,7 @@ static void decode_switch(Decoder *decoder, Event event, const WireField *fields
     event_add(&decoder->piece->events, event);
 }
 
-static void decode_binder_send(Decoder *decoder, Event event, const WireField *fields)
+static void decode_binder_send(Decoder *decoder, SystemEvent event, const WireField *fields)
 {
     event.kind = EVENT_BINDER_SEND;
     event.flag = fields[CALL_IS_REPLY].value != 0;
@@ -132,7 +132,8 @@ static void decode_binder_send(Decoder *decoder, Event event, const WireField *f
 }
 
 /* Completes an event that is one Event. False if it is of no use. */
-static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fields, Event *event)
+static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fields,
+                          SystemEvent *event)
 {
     const int32_t writer = event->tid;
     switch (kind) {
@@ -194,7 +195,7 @@ static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fiel
     }
 }
 
-static void decode_other(Decoder *decoder, Event event, uint32_t kind, Text body)
+static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Text body)
 {
     WireField fields[EVENT_FIELDS] = { 0 };
     if (!fields_gather(body, fields, EVENT_FIELDS))
@@ -218,7 +219,7 @@ static int64_t note_time(Decoder *decoder, uint64_t time)
 
 static void decode_event(Decoder *decoder, Text bytes)
 {
-    Event event = { .ts = NO_NUMBER, .place = EVENT_PLACE(decoder->bundle.cpu) };
+    SystemEvent event = { .ts = NO_NUMBER, .place = EVENT_PLACE(decoder->bundle.cpu) };
     uint32_t kind = 0;
     Text body = { 0 };
     Cursor message = wire_message(bytes);
@@ -252,7 +253,7 @@ static StringId next_name(const Decoder *decoder, Cursor *indexes)
 }
 
 /* Adds the event for the next time in an array of differences. */
-static Event *start_compact(Decoder *decoder, EventKind kind, Cursor *times, uint64_t *time)
+static SystemEvent *start_compact(Decoder *decoder, EventKind kind, Cursor *times, uint64_t *time)
 {
     *time += cursor_varint(times);
     return event_start(&decoder->piece->events, note_time(decoder, *time), kind,
@@ -268,7 +269,7 @@ static void retract_event(Decoder *decoder)
 static void decode_switches(Decoder *decoder, Cursor *arrays)
 {
     for (uint64_t time = 0; cursor_left(&arrays[COMPACT_SWITCH_TIMES]);) {
-        Event *event =
+        SystemEvent *event =
             start_compact(decoder, EVENT_COMPACT_SWITCH, &arrays[COMPACT_SWITCH_TIMES], &time);
         event->state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
         event->tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
@@ -283,7 +284,7 @@ static void decode_wakings(Decoder *decoder, Cursor *arrays)
 {
     Cursor *flags = &arrays[COMPACT_WAKING_FLAGS];
     for (uint64_t time = 0; cursor_left(&arrays[COMPACT_WAKING_TIMES]);) {
-        Event *event =
+        SystemEvent *event =
             start_compact(decoder, EVENT_COMPACT_WAKING, &arrays[COMPACT_WAKING_TIMES], &time);
         event->tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
         event->name = next_name(decoder, &arrays[COMPACT_WAKING_NAMES]);

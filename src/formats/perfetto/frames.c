@@ -85,7 +85,7 @@ static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireFiel
 
     char token[24];
     snprintf(token, sizeof token, "%" PRId64, (int64_t)fields[FRAME_TOKEN].value);
-    const Event event = {
+    const SystemEvent event = {
         .ts = ts,
         .kind = EVENT_FRAME_BEGIN,
         .flag = is_actual,
@@ -109,9 +109,10 @@ void frame_read(Reader *reader, const Payload *payload)
         else if (frame.number != FRAME_END)
             read_begin(reader, payload->ts, frame.number, fields);
         else
-            event_add(&reader->events, (Event){ .ts = payload->ts,
-                                                .kind = EVENT_FRAME_END,
-                                                .integer = (int64_t)fields[FRAME_COOKIE].value });
+            event_add(&reader->events,
+                      (SystemEvent){ .ts = payload->ts,
+                                     .kind = EVENT_FRAME_END,
+                                     .integer = (int64_t)fields[FRAME_COOKIE].value });
     }
     reader->malformed += message.failed;
 }
@@ -119,7 +120,7 @@ void frame_read(Reader *reader, const Payload *payload)
 /* In Reader.frame_tracks, for a frame that is left out. */
 #define REPEATED_FRAME (NO_ID - 1)
 
-static void play_begin(Reader *reader, const Event *event)
+static void play_begin(Reader *reader, const SystemEvent *event)
 {
     Builder *builder = reader->builder;
     uint64_t cookie;
@@ -145,7 +146,7 @@ static void play_begin(Reader *reader, const Event *event)
     map_put(&reader->frame_tracks, cookie, 0, slice.track);
 }
 
-void frame_play(Reader *reader, const Event *event)
+void frame_play(Reader *reader, const SystemEvent *event)
 {
     if (event->kind == EVENT_FRAME_BEGIN) {
         play_begin(reader, event);

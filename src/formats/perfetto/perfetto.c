@@ -100,7 +100,7 @@ static uint32_t bundle_clock(Clocks *clocks, const Bundle *bundle)
     return CLOCK_FTRACE;
 }
 
-static void name_kernel_function(Reader *reader, const Sequence *sequence, Event *event)
+static void name_kernel_function(Reader *reader, const Sequence *sequence, SystemEvent *event)
 {
     if (event->kind == EVENT_BLOCKED) {
         const StringId name = sequence_string(sequence, INTERNED_KERNEL_SYMBOL, event->name);
@@ -128,7 +128,7 @@ static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bund
     if (!bundle->count)
         return;
 
-    Event *events = piece->events.at + bundle->first;
+    SystemEvent *events = piece->events.at + bundle->first;
     for (size_t i = 0; !clocks_is_primary(clocks, clock) && i < bundle->count; i++)
         events[i].ts = clocks_convert(clocks, clock, 0, events[i].ts);
     for (size_t i = 0; bundle->has_symbols && i < bundle->count; i++)
@@ -304,7 +304,7 @@ static void release(void *piece)
 
 /* ---- The whole file ---- */
 
-static void play(void *context, const Event *event)
+static void play(void *context, const SystemEvent *event)
 {
     Reader *reader = context;
     switch (event->kind) {

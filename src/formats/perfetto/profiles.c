@@ -164,7 +164,8 @@ static SampleDetail weigh(Reader *reader, const Sequence *sequence, uint32_t pla
     return (SampleDetail){ .weight = state->sampling_period, .count = 1, .metric = metric };
 }
 
-static void add_followers(Reader *reader, const Payload *payload, Event event, uint32_t callstack)
+static void add_followers(Reader *reader, const Payload *payload, SystemEvent event,
+                          uint32_t callstack)
 {
     const Sequence *sequence = payload->sequence;
     IntColumn *totals = &reader->profiles->totals;
@@ -202,7 +203,7 @@ void perf_sample_read(Reader *reader, const Payload *payload)
                  "samples have no stack, because the recorder could not unwind them");
 
     const WireField *cpu = &fields[SAMPLE_CPU];
-    const Event event = {
+    const SystemEvent event = {
         .ts = payload->ts,
         .kind = EVENT_SAMPLE,
         .flag = fields[SAMPLE_CPU_MODE].value == MODE_KERNEL,
@@ -230,9 +231,10 @@ void streaming_profile_read(Reader *reader, const Payload *payload)
         reader->malformed++;
         return;
     }
-    Event event = { .kind = EVENT_STREAMED_STACK,
-                    .place = EVENT_PLACE(descriptors_by_ids(&reader->descriptors, sequence->writer,
-                                                            sequence->pid, sequence->tid)) };
+    SystemEvent event = { .kind = EVENT_STREAMED_STACK,
+                          .place =
+                              EVENT_PLACE(descriptors_by_ids(&reader->descriptors, sequence->writer,
+                                                             sequence->pid, sequence->tid)) };
     for (size_t i = 0; i < profile->n_callstack_iids; i++) {
         sequence->time_us = wrapping_add(sequence->time_us, profile->timestamp_deltas_us[i]);
         event.ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0,
@@ -328,7 +330,7 @@ static void emit_heap(Reader *reader, const Heap *heap)
 {
     const MetricId allocated = builder_metric(reader->builder, TEXT("alloc-bytes"), UNIT_BYTES);
     const MetricId kept = builder_metric(reader->builder, TEXT("leak-bytes"), UNIT_BYTES);
-    const Event event = {
+    const SystemEvent event = {
         .ts = heap->ts, .kind = EVENT_SAMPLE, .tid = heap->pid, .pid = heap->pid
     };
     for (size_t i = 0; i < heap->samples.count; i++) {
@@ -364,7 +366,7 @@ void profiles_finish(Reader *reader)
     free(profiles);
 }
 
-void sample_play(Reader *reader, const Event *event)
+void sample_play(Reader *reader, const SystemEvent *event)
 {
     SampleDetail detail;
     player_detail(&reader->player, &detail);

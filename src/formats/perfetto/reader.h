@@ -152,17 +152,17 @@ TrackEvents *track_events_new(void);
 void track_events_free(TrackEvents *events);
 PayloadReader track_event_read, track_descriptor_read, thread_descriptor_read,
     process_descriptor_read;
-void track_event_play(Reader *reader, const Event *event);
+void track_event_play(Reader *reader, const SystemEvent *event);
 void track_replay_free(TrackReplay *replay);
 
 /* frames.c */
 PayloadReader frame_read;
-void frame_play(Reader *reader, const Event *event);
+void frame_play(Reader *reader, const SystemEvent *event);
 
 /* system.c */
 PayloadReader process_tree_read, process_stats_read, system_stats_read, system_info_read, log_read;
 PayloadReader clock_snapshot_read, service_event_read, trace_stats_read, ftrace_stats_read;
-void log_play(Reader *reader, const Event *event);
+void log_play(Reader *reader, const SystemEvent *event);
 void losses_report(const Losses *losses, Builder *builder);
 
 /* callstacks.c. Stacks are made during the replay, because symbols may come at the file's end. */
@@ -180,4 +180,4 @@ void profiles_finish(Reader *reader);
 void profiles_read_defaults(Reader *reader, Sequence *sequence,
                             const Perfetto__PacketDefaults__PerfSample *defaults);
 PayloadReader perf_sample_read, streaming_profile_read, heap_profile_read;
-void sample_play(Reader *reader, const Event *event);
+void sample_play(Reader *reader, const SystemEvent *event);

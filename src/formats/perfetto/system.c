@@ -79,7 +79,7 @@ static void read_process(Reader *reader, int64_t ts, const Perfetto__ProcessTree
         .uid = process->has_uid ? process->uid : -1,
         .command = reader_intern(reader, buffer_text(&command)),
     };
-    const Event event = {
+    const SystemEvent event = {
         .ts = ts, .kind = EVENT_PROCESS, .name = reader_intern(reader, name), .pid = process->pid
     };
     event_add_detailed(&reader->events, event, &detail, sizeof detail);
@@ -98,12 +98,13 @@ void process_tree_read(Reader *reader, const Payload *payload)
         if (thread->n_nstid)
             task_table_nest(&reader->player.tasks, thread->tid, thread->tgid,
                             thread->nstid[thread->n_nstid - 1]);
-        event_add(&reader->events, (Event){ .ts = payload->ts,
-                                            .kind = EVENT_THREAD,
-                                            .place = NAME_FROM_LISTING,
-                                            .tid = thread->tid,
-                                            .name = reader_intern(reader, text_of(thread->name)),
-                                            .pid = thread->tgid });
+        event_add(&reader->events,
+                  (SystemEvent){ .ts = payload->ts,
+                                 .kind = EVENT_THREAD,
+                                 .place = NAME_FROM_LISTING,
+                                 .tid = thread->tid,
+                                 .name = reader_intern(reader, text_of(thread->name)),
+                                 .pid = thread->tgid });
     }
 }
 
@@ -111,11 +112,11 @@ static void emit_counter(Reader *reader, int64_t ts, int32_t pid, const char *na
                          CounterUnit unit, int64_t number)
 {
     const double value = (double)number * (unit == COUNTER_BYTES ? KILOBYTE : 1);
-    const Event event = { .ts = ts,
-                          .kind = EVENT_COUNTER,
-                          .place = EVENT_PLACE(unit),
-                          .name = reader_intern(reader, text_of(name)),
-                          .pid = pid };
+    const SystemEvent event = { .ts = ts,
+                                .kind = EVENT_COUNTER,
+                                .place = EVENT_PLACE(unit),
+                                .name = reader_intern(reader, text_of(name)),
+                                .pid = pid };
     event_add_detailed(&reader->events, event, &value, sizeof value);
 }
 
@@ -147,10 +148,10 @@ void system_stats_read(Reader *reader, const Payload *payload)
                          (int64_t)stats->meminfo[i]->kilobytes);
     }
     for (size_t cpu = 0; stats && cpu < MIN(stats->n_cpufreq_khz, MAX_CPU); cpu++)
-        event_add(&reader->events, (Event){ .ts = payload->ts,
-                                            .kind = EVENT_CPU_FREQUENCY,
-                                            .place = EVENT_PLACE(cpu),
-                                            .integer = stats->cpufreq_khz[cpu] });
+        event_add(&reader->events, (SystemEvent){ .ts = payload->ts,
+                                                  .kind = EVENT_CPU_FREQUENCY,
+                                                  .place = EVENT_PLACE(cpu),
+                                                  .integer = stats->cpufreq_khz[cpu] });
 }
 
 static Arch arch_of(Text machine)
@@ -288,7 +289,7 @@ void log_read(Reader *reader, const Payload *payload)
         buffer_add(&text, fields[LOG_MESSAGE].bytes);
         if (fields[LOG_ARG].number)
             describe_log_args(line.bytes, &text);
-        const Event event = {
+        const SystemEvent event = {
             .ts = clocks_convert(&reader->clocks, CLOCK_WALL, 0, (int64_t)fields[LOG_TIME].value),
             .kind = EVENT_LOG,
             .place =
@@ -304,7 +305,7 @@ void log_read(Reader *reader, const Payload *payload)
     buffer_free(&text);
 }
 
-void log_play(Reader *reader, const Event *event)
+void log_play(Reader *reader, const SystemEvent *event)
 {
     LogLine line = {
         .ts = event->ts,

@@ -62,11 +62,11 @@ static void emit_name(Reader *reader, int64_t ts, uint32_t kind, uint32_t descri
                       const char *name, const char *guess)
 {
     const bool is_guess = !name || !*name;
-    event_add(&reader->events, (Event){ .ts = ts,
-                                        .kind = EVENT_KIND(kind),
-                                        .flag = is_guess,
-                                        .place = EVENT_PLACE(descriptor),
-                                        .name = intern(reader, is_guess ? guess : name) });
+    event_add(&reader->events, (SystemEvent){ .ts = ts,
+                                              .kind = EVENT_KIND(kind),
+                                              .flag = is_guess,
+                                              .place = EVENT_PLACE(descriptor),
+                                              .name = intern(reader, is_guess ? guess : name) });
 }
 
 static void adopt_thread(Sequence *sequence, const Perfetto__ThreadDescriptor *thread)

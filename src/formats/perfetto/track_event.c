@@ -212,10 +212,10 @@ static void emit_value(Reader *reader, Sequence *sequence, TrackEvent *event, ui
     if (counter->is_thread_time && event->type != TYPE_COUNTER)
         event->thread_time = time_clamp(round_to_int(value));
     else
-        event_add(&reader->events, (Event){ .ts = event->ts,
-                                            .kind = EVENT_TRACK_VALUE,
-                                            .place = EVENT_PLACE(track),
-                                            .real = value });
+        event_add(&reader->events, (SystemEvent){ .ts = event->ts,
+                                                  .kind = EVENT_TRACK_VALUE,
+                                                  .place = EVENT_PLACE(track),
+                                                  .real = value });
 }
 
 static void emit_extra_values(Reader *reader, Sequence *sequence, TrackEvent *event, bool doubles)
@@ -246,9 +246,9 @@ static uint32_t track_of(Reader *reader, const Sequence *sequence, const TrackEv
 
 static void emit_flow(Reader *reader, int64_t ts, int64_t id, FlowActions actions)
 {
-    event_add(
-        &reader->events,
-        (Event){ .ts = ts, .kind = EVENT_FLOW, .place = EVENT_PLACE(actions), .integer = id });
+    event_add(&reader->events,
+              (SystemEvent){
+                  .ts = ts, .kind = EVENT_FLOW, .place = EVENT_PLACE(actions), .integer = id });
 }
 
 static uint32_t overridden_track(Reader *reader, const Sequence *sequence, const WireField *fields)
@@ -272,7 +272,7 @@ static uint32_t scope_number(Reader *reader, StringId first, StringId second, St
     return number;
 }
 
-static LegacyDetail legacy_detail(Reader *reader, const Event *slice, const WireField *fields)
+static LegacyDetail legacy_detail(Reader *reader, const SystemEvent *slice, const WireField *fields)
 {
     LegacyDetail detail = {
         .phase = (char)fields[LEGACY_PHASE].value,
@@ -306,7 +306,7 @@ static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEv
 {
     WireField fields[LEGACY_FIELDS] = { 0 };
     reader->malformed += !fields_gather(event->legacy, fields, LEGACY_FIELDS);
-    Event *slice = column_last(&reader->events);
+    SystemEvent *slice = column_last(&reader->events);
     if (!slice->name)
         slice->name =
             reader_interned(reader, sequence, INTERNED_NAME, fields[LEGACY_NAME_IID].value);
@@ -331,8 +331,9 @@ static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEv
 static inline __attribute__((always_inline)) bool
 emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
 {
-    Event *slice = event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN),
-                               track_of(reader, sequence, event));
+    SystemEvent *slice =
+        event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN),
+                    track_of(reader, sequence, event));
     slice->name = event->name;
     if (event->has_lists)
         slice->category = category_of(reader, sequence);
@@ -348,9 +349,9 @@ emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
 static void emit_attachments(Reader *reader, const TrackEvent *event)
 {
     if (event->thread_time)
-        event_add(
-            &reader->events,
-            (Event){ .ts = event->ts, .kind = EVENT_THREAD_TIME, .integer = event->thread_time });
+        event_add(&reader->events, (SystemEvent){ .ts = event->ts,
+                                                  .kind = EVENT_THREAD_TIME,
+                                                  .integer = event->thread_time });
     if (!event->has_lists)
         return;
     const IntColumn *lists = reader->track_events->lists;

@@ -14,13 +14,13 @@ void track_replay_free(TrackReplay *replay)
     column_free(&replay->covered_until);
 }
 
-static SliceEvent slice_of(const Event *event, TrackId track)
+static SliceEvent slice_of(const SystemEvent *event, TrackId track)
 {
     return (SliceEvent){ event->ts, track, event->name, event->category, event->args };
 }
 
 /* `phase` is 'B', 'E' or 'I'. Only an end can lack a track. */
-static inline void play_on(Reader *reader, const Event *event, char phase, TrackId track)
+static inline void play_on(Reader *reader, const SystemEvent *event, char phase, TrackId track)
 {
     const SliceEvent slice = slice_of(event, track);
     TrackReplay *replay = &reader->replay;
@@ -37,7 +37,8 @@ static inline void play_on(Reader *reader, const Event *event, char phase, Track
     }
 }
 
-static inline void play_slice(Reader *reader, const Event *event, char phase, uint32_t descriptor)
+static inline void play_slice(Reader *reader, const SystemEvent *event, char phase,
+                              uint32_t descriptor)
 {
     play_on(reader, event, phase,
             descriptors_track(&reader->descriptors, descriptor, event->name, phase != 'E'));
@@ -90,7 +91,7 @@ static void play_flow(Reader *reader, uint64_t id, uint32_t scope, FlowEnd here,
 
 /* ---- Chrome's JSON phases ---- */
 
-static void play_flow_point(Reader *reader, const Event *event, const LegacyDetail *detail)
+static void play_flow_point(Reader *reader, const SystemEvent *event, const LegacyDetail *detail)
 {
     const TrackId track = descriptors_track(&reader->descriptors, event->place, event->name, true);
     const IntColumn *covered = &reader->replay.covered_until;
@@ -106,7 +107,7 @@ static void play_flow_point(Reader *reader, const Event *event, const LegacyDeta
                                      : FLOW_LINK);
 }
 
-static void play_complete(Reader *reader, const Event *event, const LegacyDetail *detail)
+static void play_complete(Reader *reader, const SystemEvent *event, const LegacyDetail *detail)
 {
     TrackReplay *replay = &reader->replay;
     const TrackId track = descriptors_track(&reader->descriptors, event->place, event->name, true);
@@ -119,7 +120,7 @@ static void play_complete(Reader *reader, const Event *event, const LegacyDetail
         column_put(&replay->covered_until, track, end);
 }
 
-static void play_instant(Reader *reader, const Event *event, const LegacyDetail *detail)
+static void play_instant(Reader *reader, const SystemEvent *event, const LegacyDetail *detail)
 {
     Descriptors *descriptors = &reader->descriptors;
     uint32_t descriptor = detail->reach == REACH_GLOBAL ? GLOBAL_DESCRIPTOR : event->place;
@@ -134,7 +135,8 @@ static void play_instant(Reader *reader, const Event *event, const LegacyDetail 
 }
 
 /* An operation lies on the track that its first event names, in the process of that event. */
-static void play_async(Reader *reader, const Event *event, const LegacyDetail *detail, char phase)
+static void play_async(Reader *reader, const SystemEvent *event, const LegacyDetail *detail,
+                       char phase)
 {
     Builder *builder = reader->builder;
     Map *operations = &reader->replay.operations;
@@ -154,7 +156,7 @@ static void play_async(Reader *reader, const Event *event, const LegacyDetail *d
         map_remove(operations, id, detail->scope);
 }
 
-static void play_legacy(Reader *reader, const Event *event)
+static void play_legacy(Reader *reader, const SystemEvent *event)
 {
     LegacyDetail detail;
     player_detail(&reader->player, &detail);
@@ -180,7 +182,7 @@ static void play_legacy(Reader *reader, const Event *event)
     }
 }
 
-static void play_name(Reader *reader, const Event *event)
+static void play_name(Reader *reader, const SystemEvent *event)
 {
     const Descriptor *descriptor = descriptors_resolve(&reader->descriptors, event->place);
     const NameSource source = event->flag ? NAME_FROM_KERNEL : NAME_FROM_PROGRAM;
@@ -190,7 +192,7 @@ static void play_name(Reader *reader, const Event *event)
         task_table_name_thread(&reader->player.tasks, descriptor->thread, event->name, source);
 }
 
-static void play_value(Reader *reader, const Event *event)
+static void play_value(Reader *reader, const SystemEvent *event)
 {
     if (reader->descriptors.all.at[event->place].role == ROLE_COUNTER)
         builder_counter(reader->builder,
@@ -200,7 +202,7 @@ static void play_value(Reader *reader, const Event *event)
         reader->malformed++;
 }
 
-void track_event_play(Reader *reader, const Event *event)
+void track_event_play(Reader *reader, const SystemEvent *event)
 {
     TrackReplay *replay = &reader->replay;
     if (event->kind <= EVENT_LEGACY &&

@@ -49,12 +49,12 @@ static void name_task(Graph *graph, GraphTask task, int64_t ts, EventList *event
     if (!name || map_get(&graph->names, (uint32_t)task.tid, 0) == name)
         return;
     map_put(&graph->names, (uint32_t)task.tid, 0, name);
-    event_add(events, (Event){ .ts = ts == NO_NUMBER ? -TIME_LIMIT : ts,
-                               .kind = EVENT_THREAD,
-                               .place = NAME_GUESSED,
-                               .tid = task.tid,
-                               .name = name,
-                               .pid = NO_PID });
+    event_add(events, (SystemEvent){ .ts = ts == NO_NUMBER ? -TIME_LIMIT : ts,
+                                     .kind = EVENT_THREAD,
+                                     .place = NAME_GUESSED,
+                                     .tid = task.tid,
+                                     .name = name,
+                                     .pid = NO_PID });
 }
 
 static void add_switch(Graph *graph, uint32_t number, const GraphLine *line, EventList *events)
@@ -245,12 +245,12 @@ static void queue_calls(Graph *graph, const CallList *calls, EventQueue *queue)
             args_put_string(&graph->args, intern(graph, TEXT("arguments")), call->arguments);
         if (call->result)
             args_put_string(&graph->args, intern(graph, TEXT("retval")), call->result);
-        const Event event = { .ts = call->ts,
-                              .kind = EVENT_CALL,
-                              .place = EVENT_PLACE(call->cpu),
-                              .tid = call->tid,
-                              .name = call->name,
-                              .args = builder_args(graph->player->builder, &graph->args) };
+        const SystemEvent event = { .ts = call->ts,
+                                    .kind = EVENT_CALL,
+                                    .place = EVENT_PLACE(call->cpu),
+                                    .tid = call->tid,
+                                    .name = call->name,
+                                    .args = builder_args(graph->player->builder, &graph->args) };
         const int64_t dur = call->is_unfinished ? UNFINISHED : call->dur;
         event_add_detailed(&events, event, &dur, sizeof dur);
         if (events.count >= EVENTS_A_BATCH || i + 1 == calls->count)
@@ -294,7 +294,7 @@ void graph_finish(Graph *graph, EventQueue *queue)
 
 /* ---- The replay ---- */
 
-static ThreadId thread_of(Graph *graph, const Event *event)
+static ThreadId thread_of(Graph *graph, const SystemEvent *event)
 {
     if (event->tid > 0)
         return task_table_find(&graph->player->tasks, event->tid, NO_PID);
@@ -312,7 +312,7 @@ static ThreadId thread_of(Graph *graph, const Event *event)
     return *known - 1;
 }
 
-void graph_play(void *context, const Event *event)
+void graph_play(void *context, const SystemEvent *event)
 {
     Graph *graph = context;
     Builder *builder = graph->player->builder;

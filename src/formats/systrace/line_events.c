@@ -56,22 +56,22 @@ static StringId name_of(const Decoder *decoder, const char *key, const char *nex
     return string_cache_intern(decoder->strings, text_head(rest, text_find(rest, next_key)));
 }
 
-static Event event_of(const Decoder *decoder, EventKind kind)
+static SystemEvent event_of(const Decoder *decoder, EventKind kind)
 {
     const FtraceLine *line = decoder->line;
-    return (Event){
+    return (SystemEvent){
         .ts = line->ts, .kind = EVENT_KIND(kind), .place = EVENT_PLACE(line->cpu), .tid = line->tid
     };
 }
 
-static void add(Decoder *decoder, Event event)
+static void add(Decoder *decoder, SystemEvent event)
 {
     if (!decoder->failed)
         event_add(decoder->events, event);
 }
 
 /* Reads trace-cmd's "name:tid [priority]", and returns what follows it. */
-static Text take_pretty_task(Decoder *decoder, Text text, Event *event)
+static Text take_pretty_task(Decoder *decoder, Text text, SystemEvent *event)
 {
     const size_t close = text_find_last(text, ']');
     const size_t open = text_find_last(text_head(text, close), '[');
@@ -90,7 +90,7 @@ static Text take_pretty_task(Decoder *decoder, Text text, Event *event)
 static void decode_switch(Decoder *decoder)
 {
     const Text fields = decoder->line->fields;
-    Event leave = event_of(decoder, EVENT_LEAVE), enter = event_of(decoder, EVENT_ENTER);
+    SystemEvent leave = event_of(decoder, EVENT_LEAVE), enter = event_of(decoder, EVENT_ENTER);
     Text state;
     if (text_starts(fields, "prev_comm=")) {
         leave.name = name_of(decoder, "prev_comm=", " prev_pid=");
@@ -114,7 +114,7 @@ static void decode_switch(Decoder *decoder)
 
 static void decode_wake(Decoder *decoder, EventKind kind)
 {
-    Event event = event_of(decoder, kind);
+    SystemEvent event = event_of(decoder, kind);
     if (text_starts(decoder->line->fields, "comm=")) {
         event.name = name_of(decoder, "comm=", " pid=");
         event.tid = (int32_t)number_of(decoder, "pid=");
@@ -139,7 +139,7 @@ static void decode_wakeup(Decoder *decoder)
 
 static void decode_blocked(Decoder *decoder)
 {
-    Event event = event_of(decoder, EVENT_BLOCKED);
+    SystemEvent event = event_of(decoder, EVENT_BLOCKED);
     Text caller = word_of(decoder, "caller="), io_wait = word_of(decoder, "iowait=");
     if (!io_wait.size)
         io_wait = word_of(decoder, "io_wait=");
@@ -152,7 +152,7 @@ static void decode_blocked(Decoder *decoder)
 static void decode_cpu_state(Decoder *decoder)
 {
     const bool is_idle = text_is(decoder->line->event, "cpu_idle");
-    Event event = event_of(decoder, is_idle ? EVENT_CPU_IDLE : EVENT_CPU_FREQUENCY);
+    SystemEvent event = event_of(decoder, is_idle ? EVENT_CPU_IDLE : EVENT_CPU_FREQUENCY);
     const int64_t cpu = number_of(decoder, "cpu_id=");
     decoder->failed |= cpu < 0 || cpu > MAX_CPU;
     event.place = EVENT_PLACE(cpu);
@@ -173,7 +173,7 @@ static bool clones_thread(Text word)
 
 static void decode_new_task(Decoder *decoder)
 {
-    Event event = event_of(decoder, EVENT_NEW_TASK);
+    SystemEvent event = event_of(decoder, EVENT_NEW_TASK);
     event.tid = (int32_t)number_of(decoder, "pid=");
     event.name = name_of(decoder, "comm=", " clone_flags=");
     event.waker = decoder->line->tid;
@@ -183,7 +183,7 @@ static void decode_new_task(Decoder *decoder)
 
 static void decode_rename(Decoder *decoder)
 {
-    Event event = event_of(decoder, EVENT_RENAME);
+    SystemEvent event = event_of(decoder, EVENT_RENAME);
     if (text_starts(decoder->line->fields, "pid="))
         event.tid = (int32_t)number_of(decoder, "pid=");
     event.name = name_of(decoder, "newcomm=", " oom_score_adj=");
@@ -192,14 +192,14 @@ static void decode_rename(Decoder *decoder)
 
 static void decode_freed(Decoder *decoder)
 {
-    Event event = event_of(decoder, EVENT_TASK_FREED);
+    SystemEvent event = event_of(decoder, EVENT_TASK_FREED);
     event.tid = (int32_t)number_of(decoder, "pid=");
     add(decoder, event);
 }
 
 static void decode_binder_send(Decoder *decoder)
 {
-    Event event = event_of(decoder, EVENT_BINDER_SEND);
+    SystemEvent event = event_of(decoder, EVENT_BINDER_SEND);
     event.transaction = (uint32_t)number_of(decoder, "transaction=");
     event.flag = number_of(decoder, "reply=") != 0;
     const BinderDetail detail = {
@@ -215,7 +215,7 @@ static void decode_binder_send(Decoder *decoder)
 
 static void decode_binder_receive(Decoder *decoder)
 {
-    Event event = event_of(decoder, EVENT_BINDER_RECEIVE);
+    SystemEvent event = event_of(decoder, EVENT_BINDER_RECEIVE);
     event.transaction = (uint32_t)number_of(decoder, "transaction=");
     add(decoder, event);
 }
@@ -240,7 +240,8 @@ static void decode_marker(Decoder *decoder)
     decoder->failed = status == MARKER_MALFORMED;
 
     /* In a pid namespace, the pid that a program writes is not the kernel's. */
-    Event *mark = status == MARKER_READ && line->pid > 0 ? column_last(decoder->events) : NULL;
+    SystemEvent *mark =
+        status == MARKER_READ && line->pid > 0 ? column_last(decoder->events) : NULL;
     if (mark && mark->kind >= EVENT_MARK_BEGIN && mark->kind <= EVENT_MARK_INSTANT)
         mark->pid = line->pid;
 }
@@ -276,12 +277,12 @@ bool ftrace_line_decode(const FtraceLine *line, StringCache *strings, EventList 
                         KernelTally *tally)
 {
     if (line->tid && (line->task.size || line->pid > 0))
-        event_add(events, (Event){ .ts = line->ts,
-                                   .kind = EVENT_THREAD,
-                                   .place = NAME_FROM_KERNEL,
-                                   .tid = line->tid,
-                                   .name = string_cache_intern(strings, line->task),
-                                   .pid = line->pid });
+        event_add(events, (SystemEvent){ .ts = line->ts,
+                                         .kind = EVENT_THREAD,
+                                         .place = NAME_FROM_KERNEL,
+                                         .tid = line->tid,
+                                         .name = string_cache_intern(strings, line->task),
+                                         .pid = line->pid });
 
     for (size_t i = 0; i < COUNT_OF(DECODERS); i++) {
         if (text_equal(line->event, DECODERS[i].name)) {

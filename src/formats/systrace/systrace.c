@@ -100,7 +100,7 @@ static bool read_listing(Text row, Section section, StringCache *strings, EventL
     text_word(&row);
     if (!text_to_int(text_word(&row), &pid) || !text_to_int(text_word(&row), &other))
         return false;
-    Event event = { .ts = -TIME_LIMIT, .pid = (int32_t)pid };
+    SystemEvent event = { .ts = -TIME_LIMIT, .pid = (int32_t)pid };
     if (section == SECTION_THREADS) {
         event.kind = EVENT_THREAD;
         event.place = NAME_FROM_KERNEL;

@@ -215,7 +215,7 @@ DisasmListing *disasm_listing(const CallTree *tree, FunctionId function, DisasmS
     return &rows->listing;
 }
 
-static bool build_disasm(const ReportRequest *request, Report *report, Error *error)
+static bool build_disasm(const ViewRequest *request, Report *report, Error *error)
 {
     const CallTree *tree = report_add_tree(request, report, error);
     const Text pattern = text_of(flag_value(request->flags, "function"));
@@ -238,5 +238,5 @@ static bool build_disasm(const ReportRequest *request, Report *report, Error *er
     return true;
 }
 
-const ReportView disasm_view = { "disasm", "the instructions of --function, with weights",
-                                 .required = "function", .build = build_disasm };
+const View disasm_view = { "disasm", "the instructions of --function, with weights",
+                           .required = "function", .build = build_disasm };

@@ -84,7 +84,7 @@ static void add_sample_details(Report *report, const CallTree *tree)
 }
 
 /* Text must not cut a warning short, so it has them as notes. */
-static void add_warnings(const ReportRequest *request, Report *report, const Trace *trace)
+static void add_warnings(const ViewRequest *request, Report *report, const Trace *trace)
 {
     Table *warnings = warning_table(trace);
     warnings->data_only = true;
@@ -94,7 +94,7 @@ static void add_warnings(const ReportRequest *request, Report *report, const Tra
                         units_count(table_cell(warnings, i, 0).integer).text);
 }
 
-static bool build_info(const ReportRequest *request, Report *report, Error *error)
+static bool build_info(const ViewRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
     Selection selection = *request->selection;
@@ -124,5 +124,5 @@ static bool build_info(const ReportRequest *request, Report *report, Error *erro
     return true;
 }
 
-const ReportView info_view = { "info", "settings, metrics, missing symbols and all warnings",
-                               .build = build_info };
+const View info_view = { "info", "settings, metrics, missing symbols and all warnings",
+                         .build = build_info };

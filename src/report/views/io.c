@@ -295,7 +295,7 @@ static void add_totals(Report *report, const IoStats *stats)
             units_count(stats->summed_calls).text);
 }
 
-static bool build_io(const ReportRequest *request, Report *report, Error *error)
+static bool build_io(const ViewRequest *request, Report *report, Error *error)
 {
     const char *by = flag_value(request->flags, "by");
     IoGrouping only = 0;
@@ -327,7 +327,7 @@ static bool build_io(const ReportRequest *request, Report *report, Error *error)
     return true;
 }
 
-const ReportView io_view = {
+const View io_view = {
     .name = "io",
     .help = "I/O by operation, file, host, rank, transfer size and time",
     .flags =

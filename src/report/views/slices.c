@@ -171,7 +171,7 @@ static void note_unfinished(Report *report, const SliceStats *stats)
                         units_count(count).text);
 }
 
-static bool build_slices(const ReportRequest *request, Report *report, Error *error)
+static bool build_slices(const ViewRequest *request, Report *report, Error *error)
 {
     if (!request->profile->trace->slices.ts.count)
         return fail(error, "this recording has no slices; `report functions` shows its samples");
@@ -193,7 +193,7 @@ static bool build_slices(const ReportRequest *request, Report *report, Error *er
     return !name || row != NO_ID || fail(error, "no selected slice is named \"%s\"", name);
 }
 
-const ReportView slices_view = {
+const View slices_view = {
     .name = "slices",
     .help = "count and durations of slices, by name",
     .flags =

@@ -64,7 +64,7 @@ static bool samples_differ_in_state(const Samples *samples)
     return false;
 }
 
-static bool build_states(const ReportRequest *request, Report *report, Error *error)
+static bool build_states(const ViewRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
     if (!trace->states.ts.count)
@@ -85,7 +85,7 @@ static bool build_states(const ReportRequest *request, Report *report, Error *er
     return !progress_cancelled(request->progress) || fail(error, "cancelled");
 }
 
-const ReportView states_view = {
+const View states_view = {
     .name = "states",
     .help = "time running, runnable, sleeping and blocked, by thread",
     .build = build_states,

@@ -269,7 +269,7 @@ static void mention_minor_warnings(Summary *self)
         report_add_note(self->report, "%s; `report info` has %zu more", message, count - 1);
 }
 
-static bool build_summary(const ReportRequest *request, Report *report, Error *error)
+static bool build_summary(const ViewRequest *request, Report *report, Error *error)
 {
     const CallTree *tree = report_add_tree(request, report, error);
     if (!tree)
@@ -304,6 +304,5 @@ static bool build_summary(const ReportRequest *request, Report *report, Error *e
     return true;
 }
 
-const ReportView summary_view = { "summary",
-                                  "one screen: threads over time, top functions, hot line",
-                                  .build = build_summary };
+const View summary_view = { "summary", "one screen: threads over time, top functions, hot line",
+                            .build = build_summary };

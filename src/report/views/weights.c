@@ -12,7 +12,7 @@ enum { READABLE_BRANCHES = 60, READABLE_LINES = 200, CONTEXT_LINES = 2 };
 #define READABLE_SHARE 0.005
 
 /* The tally of `report lines` and `report addresses` can be narrowed to one function. */
-static Table *table_for_function(const ReportRequest *request, const CallTree *tree,
+static Table *table_for_function(const ViewRequest *request, const CallTree *tree,
                                  Grouping grouping, Error *error)
 {
     const char *name = flag_value(request->flags, "function");
@@ -25,7 +25,7 @@ static Table *table_for_function(const ReportRequest *request, const CallTree *t
         tree, grouping, (grouping == GROUP_LINES ? tally_lines : tally_addresses)(tree, function));
 }
 
-static bool build_grouped(const ReportRequest *request, Report *report, Grouping grouping,
+static bool build_grouped(const ViewRequest *request, Report *report, Grouping grouping,
                           Error *error)
 {
     const CallTree *tree = report_add_flat_tree(request, report, error);
@@ -44,12 +44,12 @@ static bool build_grouped(const ReportRequest *request, Report *report, Grouping
     return true;
 }
 
-#define GROUPED_VIEW(name, grouping, help)                                               \
-    static bool build_##name(const ReportRequest *request, Report *report, Error *error) \
-    {                                                                                    \
-        return build_grouped(request, report, grouping, error);                          \
-    }                                                                                    \
-    const ReportView name##_view = { #name, help, .build = build_##name }
+#define GROUPED_VIEW(name, grouping, help)                                             \
+    static bool build_##name(const ViewRequest *request, Report *report, Error *error) \
+    {                                                                                  \
+        return build_grouped(request, report, grouping, error);                        \
+    }                                                                                  \
+    const View name##_view = { #name, help, .build = build_##name }
 
 GROUPED_VIEW(functions, GROUP_FUNCTIONS, "self and total weight of each function");
 GROUPED_VIEW(objects, GROUP_OBJECTS, "the same by load object");
@@ -60,7 +60,7 @@ GROUPED_VIEW(categories, GROUP_CATEGORIES, "the same by category of frame");
 GROUPED_VIEW(threads, GROUP_THREADS, "the weight of each thread");
 GROUPED_VIEW(processes, GROUP_PROCESSES, "the weight of each process");
 
-static bool build_tree(const ReportRequest *request, Report *report, Error *error)
+static bool build_tree(const ViewRequest *request, Report *report, Error *error)
 {
     const OutputStyle *style = &request->style;
     const bool for_people = style->format == OUTPUT_TEXT;
@@ -94,8 +94,8 @@ static const Flag TREE_FLAGS[] = {
     { 0 },
 };
 
-const ReportView tree_view = { "tree", "the call tree; with --invert, from the leaves", TREE_FLAGS,
-                               .build = build_tree };
+const View tree_view = { "tree", "the call tree; with --invert, from the leaves", TREE_FLAGS,
+                         .build = build_tree };
 
 static void add_function_fact(Report *report, const CallTree *tree, FunctionId function)
 {
@@ -103,7 +103,7 @@ static void add_function_fact(Report *report, const CallTree *tree, FunctionId f
                     TEXT_CELL(call_tree_function(tree, function).name));
 }
 
-static bool build_callers(const ReportRequest *request, Report *report, Error *error)
+static bool build_callers(const ViewRequest *request, Report *report, Error *error)
 {
     const CallTree *tree = report_add_tree(request, report, error);
     if (!tree)
@@ -126,8 +126,8 @@ static bool build_callers(const ReportRequest *request, Report *report, Error *e
     return found;
 }
 
-const ReportView callers_view = { "callers", "callers and callees of --function FN, or of FN;FN",
-                                  .required = "function", .build = build_callers };
+const View callers_view = { "callers", "callers and callees of --function FN, or of FN;FN",
+                            .required = "function", .build = build_callers };
 
 /* A stored copy of the rows around the function, since the listing does not outlive this. */
 static Table *excerpt(const SourceListing *listing)
@@ -147,7 +147,7 @@ static Table *excerpt(const SourceListing *listing)
     return table;
 }
 
-static bool build_source(const ReportRequest *request, Report *report, Error *error)
+static bool build_source(const ViewRequest *request, Report *report, Error *error)
 {
     const CallTree *tree = report_add_flat_tree(request, report, error);
     const Text name = text_of(flag_value(request->flags, "function"));
@@ -172,10 +172,10 @@ static bool build_source(const ReportRequest *request, Report *report, Error *er
     return true;
 }
 
-const ReportView source_view = { "source", "the source of --function, with weights",
-                                 .required = "function", .build = build_source };
+const View source_view = { "source", "the source of --function, with weights",
+                           .required = "function", .build = build_source };
 
-static bool build_filters(const ReportRequest *request, Report *report, Error *error)
+static bool build_filters(const ViewRequest *request, Report *report, Error *error)
 {
     if (!report_add_tree(request, report, error))
         return false;
@@ -188,5 +188,5 @@ static bool build_filters(const ReportRequest *request, Report *report, Error *e
     return true;
 }
 
-const ReportView filters_view = { "filters", "each step of the selection, and the share it keeps",
-                                  .build = build_filters };
+const View filters_view = { "filters", "each step of the selection, and the share it keeps",
+                            .build = build_filters };

@@ -210,7 +210,7 @@ static ThreadId chosen_thread(const Scope *scope)
     return threads == 1 ? last : main_threads == 1 ? last_main : NO_ID;
 }
 
-static bool explain_range(const ReportRequest *request, const Scope *scope, Report *report,
+static bool explain_range(const ViewRequest *request, const Scope *scope, Report *report,
                           Error *error)
 {
     const Trace *trace = scope->trace;
@@ -227,8 +227,8 @@ static bool explain_range(const ReportRequest *request, const Scope *scope, Repo
     return true;
 }
 
-static bool explain_choice(const ReportRequest *request, const SliceChoice *choice,
-                           const char *name, Report *report, Error *error)
+static bool explain_choice(const ViewRequest *request, const SliceChoice *choice, const char *name,
+                           Report *report, Error *error)
 {
     const Trace *trace = choice->trace;
     const bool is_range = !name && selection_has(request->selection, STEP_TIME);
@@ -248,7 +248,7 @@ static bool explain_choice(const ReportRequest *request, const SliceChoice *choi
     return true;
 }
 
-static bool build_why(const ReportRequest *request, Report *report, Error *error)
+static bool build_why(const ViewRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
     if (!trace->slices.ts.count && !trace->states.ts.count)
@@ -271,7 +271,7 @@ static bool build_why(const ReportRequest *request, Report *report, Error *error
     return explained;
 }
 
-const ReportView why_view = {
+const View why_view = {
     .name = "why",
     .help = "why a slice, or a thread's --time, took so long",
     .flags = (const Flag[]){ { "slice", 0, "ID|GLOB",

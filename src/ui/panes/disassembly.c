@@ -17,10 +17,10 @@ typedef enum { MODE_OFF, MODE_BESIDE, MODE_INTERLEAVED } Mode;
 typedef struct {
     FunctionId function;
     uint64_t address; /* 0 for the hottest */
-} Place;
+} CodeAddress;
 
 typedef struct {
-    Place place;
+    CodeAddress place;
     bool interleaved;
     DisasmListing *listing;
     double peak;
@@ -28,12 +28,12 @@ typedef struct {
 
 typedef struct {
     Job job;
-    TableView view;
+    TableWidget view;
     Mode mode;
-    bool is_stale;       /* the listing is not that of the current function and tree */
-    COLUMN(Place) trail; /* of calls and jumps that were followed */
-    SourceCursor line;   /* where the source's cursor was last seen */
-    bool leads;          /* the source's cursor is yet to be brought to this one */
+    bool is_stale;             /* the listing is not that of the current function and tree */
+    COLUMN(CodeAddress) trail; /* of calls and jumps that were followed */
+    SourceCursor line;         /* where the source's cursor was last seen */
+    bool leads;                /* the source's cursor is yet to be brought to this one */
     int pan;
 } CodePane;
 
@@ -66,7 +66,7 @@ static const DisasmListing *listing_of(const CodePane *state)
 /* The instruction under the cursor, or the one that follows a heading. */
 static uint32_t cursor_index(const CodePane *state)
 {
-    return listing_of(state)->rows.at[table_view_row(&state->view)].instruction;
+    return listing_of(state)->rows.at[table_widget_row(&state->view)].instruction;
 }
 
 static const Instruction *cursor_instruction(const CodePane *state)
@@ -74,10 +74,10 @@ static const Instruction *cursor_instruction(const CodePane *state)
     return &listing_of(state)->code.code.instructions.at[cursor_index(state)];
 }
 
-static Place cursor_place(const CodePane *state)
+static CodeAddress cursor_place(const CodePane *state)
 {
     const CodeWork *work = state->job.result;
-    return (Place){ work->place.function, cursor_instruction(state)->address };
+    return (CodeAddress){ work->place.function, cursor_instruction(state)->address };
 }
 
 static void go_to_instruction(CodePane *state, size_t index)
@@ -101,19 +101,19 @@ static void listing_done(Pane *pane, void *argument)
     CodePane *state = pane->state;
     const CodeWork *work = argument;
     const DisasmListing *listing = listing_of(state);
-    table_view_free(&state->view);
+    table_widget_free(&state->view);
     state->line = (SourceCursor){ 0 };
     state->leads = false;
     state->pan = 0;
     if (!listing)
         return;
     state->view =
-        (TableView){ listing->table, { .count = listing->rows.count }, .fixed_order = true };
+        (TableWidget){ listing->table, { .count = listing->rows.count }, .fixed_order = true };
     go_to_instruction(state, listing->code.hottest);
     go_to_address(state, work->place.address);
 }
 
-static void start(Pane *pane, Place place)
+static void start(Pane *pane, CodeAddress place)
 {
     static const JobType LISTING = { sizeof(CodeWork), make_listing, listing_done,
                                      release_listing };
@@ -128,9 +128,9 @@ static void restart(Pane *pane)
 {
     const CodePane *state = pane->state;
     const Current *current = &pane->browser->current;
-    Place place = { .function = current->function };
+    CodeAddress place = { .function = current->function };
     if (listing_of(state) && !state->is_stale) {
-        const Place shown = cursor_place(state);
+        const CodeAddress shown = cursor_place(state);
         const Text name = call_tree_function(state->job.tree, shown.function).name;
         place.address = text_equal(name, buffer_text(&current->name)) ? shown.address : 0;
     }
@@ -153,7 +153,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_pane(Pane *pane)
 {
     CodePane *state = pane->state;
-    table_view_free(&state->view);
+    table_widget_free(&state->view);
     column_free(&state->trail);
     job_free(&state->job);
 }
@@ -279,20 +279,20 @@ static void draw_row(Pane *pane, Surface line, size_t position)
 {
     const CodePane *state = pane->state;
     const CodeWork *work = state->job.result;
-    const TableView *view = &state->view;
+    const TableWidget *view = &state->view;
     const AnnotatedCode *code = &work->listing->code;
     const DisasmRow *row = &work->listing->rows.at[position];
     const Instruction *instruction = &code->code.instructions.at[row->instruction];
     const size_t column = work->listing->shown_column;
     const bool is_instruction = row->kind == DISASM_INSTRUCTION;
-    const Surface field = surface_part(line, table_view_column_x(view, column), 0, line.width, 1);
-    table_view_draw_cells(view, line, position, column);
+    const Surface field = surface_part(line, table_widget_column_x(view, column), 0, line.width, 1);
+    table_widget_draw_cells(view, line, position, column);
     draw_text(field, -state->pan, row, instruction);
     if (is_instruction && state->mode == MODE_BESIDE && is_from_line(instruction, state->line))
         surface_put(line, 0, 0, surface_style(line, ROLE_HIGHLIGHT), U'▎');
     if (is_instruction && code->targets.at[cursor_index(state)] == row->instruction)
         surface_tint(line, 1, 0, line.width, surface_style(line, ROLE_KEY));
-    table_view_finish_row(view, pane, line, position);
+    table_widget_finish_row(view, pane, line, position);
     if (is_instruction)
         heat_draw(view, line,
                   heat_of(&code->weights, row->instruction, false) / MAX(work->peak, 1));
@@ -302,7 +302,7 @@ static void draw(Pane *pane, Surface surface)
 {
     CodePane *state = pane->state;
     const CodeWork *work = state->job.result;
-    TableView *view = &state->view;
+    TableWidget *view = &state->view;
     if (!listing_of(state)) {
         if (work)
             surface_notice(surface, "%s",
@@ -315,7 +315,7 @@ static void draw(Pane *pane, Surface surface)
                      surface_style(surface, ROLE_WARNING), text_of(work->listing->warning));
     surface = surface_part(surface, 0, top, surface.width, surface.height);
     view->gutter = heat_gutter(surface.width);
-    const Surface body = table_view_begin_until(view, surface, work->listing->shown_column);
+    const Surface body = table_widget_begin_until(view, surface, work->listing->shown_column);
     size_t position = view->scroll.top;
     for (int y = 0; y < body.height && position < view->scroll.count; y++, position++)
         draw_row(pane, surface_part(body, 0, y, body.width, 1), position);
@@ -323,7 +323,7 @@ static void draw(Pane *pane, Surface surface)
 
 /* ---- Keys ---- */
 
-static void go_to_place(Pane *pane, Place place)
+static void go_to_place(Pane *pane, CodeAddress place)
 {
     CodePane *state = pane->state;
     if (place.function == pane->browser->current.function && listing_of(state) &&
@@ -344,14 +344,14 @@ static void follow(Pane *pane)
     CodePane *state = pane->state;
     const AnnotatedCode *code = &listing_of(state)->code;
     const Instruction *instruction = cursor_instruction(state);
-    const Place here = cursor_place(state);
+    const CodeAddress here = cursor_place(state);
     const FunctionId callee = code->callees.at[cursor_index(state)].function;
     if (code->targets.at[cursor_index(state)] != NO_ID) {
         column_push(&state->trail, here);
-        go_to_place(pane, (Place){ here.function, instruction->target });
+        go_to_place(pane, (CodeAddress){ here.function, instruction->target });
     } else if (callee != NO_ID) {
         column_push(&state->trail, here);
-        go_to_place(pane, (Place){ .function = callee });
+        go_to_place(pane, (CodeAddress){ .function = callee });
     } else if (instruction->flow == CONTROL_CALL || instruction->flow == CONTROL_JUMP) {
         browser_say(pane->browser, "No selected sample shows where this leads");
     } else {
@@ -390,7 +390,7 @@ static bool act_on_instruction(Pane *pane, Action action)
             follow(pane);
         return true;
     default:
-        return jump_to_hot(pane, action) || table_view_act(&state->view, pane, action) ||
+        return jump_to_hot(pane, action) || table_widget_act(&state->view, pane, action) ||
                narrow_act(pane->browser, action, &subject);
     }
 }
@@ -402,16 +402,16 @@ static bool act(Pane *pane, Action action)
         go_to_place(pane, state->trail.at[--state->trail.count]);
         return true;
     }
-    const size_t row = table_view_row(&state->view);
+    const size_t row = table_widget_row(&state->view);
     const bool taken = listing_of(state) && act_on_instruction(pane, action);
-    state->leads |= table_view_row(&state->view) != row;
+    state->leads |= table_widget_row(&state->view) != row;
     return taken;
 }
 
 static bool mouse(Pane *pane, Mouse event)
 {
     CodePane *state = pane->state;
-    const bool taken = table_view_mouse(&state->view, event);
+    const bool taken = table_widget_mouse(&state->view, event);
     state->leads |= taken;
     return taken;
 }

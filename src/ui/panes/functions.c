@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     Job job;
-    TableView view;
+    TableWidget view;
     size_t choice;
 } FunctionsPane;
 
@@ -55,7 +55,7 @@ static bool lists_functions(const FunctionsPane *state)
 /* NULL if there is no row. */
 static const TallyKey *cursor_key(const FunctionsPane *state)
 {
-    const size_t row = table_view_row(&state->view);
+    const size_t row = table_widget_row(&state->view);
     return row == NO_ID ? NULL : &weight_table_tally(state->view.table)->keys.at[row];
 }
 
@@ -96,7 +96,7 @@ static void table_done(Pane *pane, void *argument)
     FunctionsPane *state = pane->state;
     enum { FIRST_ROWS = 8 };
     const bool is_first = !state->view.table;
-    table_view_set(&state->view, ((FunctionsWork *)argument)->table);
+    table_widget_set(&state->view, ((FunctionsWork *)argument)->table);
     follow_current(pane);
     /* The top of the list matters more than a function far down that the user has not chosen. */
     Scroll *scroll = &state->view.scroll;
@@ -121,7 +121,7 @@ static void take_flags(Pane *pane)
     const char *order = browser_take_flag(pane->browser, "sort");
     const char *by = browser_take_flag(pane->browser, "by");
     if (order)
-        table_view_set_order(&state->view, order);
+        table_widget_set_order(&state->view, order);
     for (size_t i = 0; by && i < COUNT_OF(GROUPINGS); i++) {
         if (strcmp(by, GROUPINGS[i].flag) == 0) {
             state->choice = i;
@@ -138,7 +138,7 @@ static void print_flags(Pane *pane, Buffer *flags)
     const FunctionsPane *state = pane->state;
     if (state->choice)
         buffer_printf(flags, " --by %s", GROUPINGS[state->choice].flag);
-    table_view_print_order(&state->view, flags);
+    table_widget_print_order(&state->view, flags);
 }
 
 static void update(Pane *pane, unsigned changes)
@@ -154,7 +154,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_functions(Pane *pane)
 {
     FunctionsPane *state = pane->state;
-    table_view_free(&state->view);
+    table_widget_free(&state->view);
     job_free(&state->job);
 }
 
@@ -170,7 +170,7 @@ static void draw(Pane *pane, Surface surface)
 {
     FunctionsPane *state = pane->state;
     if (!state->view.table || state->view.table->row_count)
-        table_view_draw(&state->view, pane, surface);
+        table_widget_draw(&state->view, pane, surface);
     else if (shown_grouping(state) == GROUP_CATEGORIES && state->job.tree->measures[0].sum.count)
         surface_notice(surface, "The frames of this trace have no categories.");
     else
@@ -224,7 +224,7 @@ static bool act(Pane *pane, Action action)
         browser_show_source(browser, browser->current.function, browser->current.line);
     else if ((enters || action == ACTION_FOCUS) && !lists_functions(state))
         drill_down(pane, &subject);
-    else if (table_view_act(&state->view, pane, action))
+    else if (table_widget_act(&state->view, pane, action))
         publish_cursor(pane);
     else
         return narrow_act(browser, action, &subject);
@@ -233,7 +233,7 @@ static bool act(Pane *pane, Action action)
 
 static bool mouse(Pane *pane, Mouse event)
 {
-    const bool taken = table_view_mouse(&((FunctionsPane *)pane->state)->view, event);
+    const bool taken = table_widget_mouse(&((FunctionsPane *)pane->state)->view, event);
     if (taken)
         publish_cursor(pane);
     return taken;

@@ -15,7 +15,7 @@ typedef struct {
     bool present;
     IoGrouping grouping;
     Job job;
-    TableView view;
+    TableWidget view;
     int heading_lines;
 } IoPane;
 
@@ -31,7 +31,7 @@ static void compute(void *data, const CallTree *tree, const Progress *progress)
 static void show(Pane *pane, void *data)
 {
     IoPane *self = pane->state;
-    table_view_set(&self->view, ((IoWork *)data)->tables[self->grouping]);
+    table_widget_set(&self->view, ((IoWork *)data)->tables[self->grouping]);
     self->view.markable = self->view.shy = true;
 }
 
@@ -57,7 +57,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_pane(Pane *pane)
 {
     IoPane *self = pane->state;
-    table_view_free(&self->view);
+    table_widget_free(&self->view);
     job_free(&self->job);
 }
 
@@ -88,8 +88,8 @@ static void draw(Pane *pane, Surface surface)
     else if (self->heading_lines)
         surface_fit(inside, 0, 0, inside.width, PLAIN, buffer_text(&heading));
     buffer_free(&heading);
-    table_view_draw(&self->view, pane,
-                    surface_part(surface, 0, self->heading_lines, surface.width, surface.height));
+    table_widget_draw(&self->view, pane,
+                      surface_part(surface, 0, self->heading_lines, surface.width, surface.height));
 }
 
 static void narrow(Pane *pane)
@@ -99,7 +99,7 @@ static void narrow(Pane *pane)
     Selection selection = selection_copy(browser_latest(pane->browser));
     if (self->grouping == IO_BY_TIME)
         selection_remove_kind(&selection, STEP_TIME);
-    IdColumn chosen = table_view_chosen(&self->view);
+    IdColumn chosen = table_widget_chosen(&self->view);
     bool narrowed = false;
     for (size_t i = 0; i < chosen.count; i++)
         narrowed |= io_narrow(stats, self->grouping, chosen.at[i], &selection);
@@ -119,13 +119,13 @@ static bool act(Pane *pane, Action action)
         return false;
     if (action == ACTION_GROUP) {
         self->grouping = (self->grouping + 1) % IO_GROUPINGS;
-        table_view_free(&self->view);
-        self->view = (TableView){ 0 };
+        table_widget_free(&self->view);
+        self->view = (TableWidget){ 0 };
         show(pane, self->job.result);
     } else if (action == ACTION_ENTER || action == ACTION_FOCUS) {
         narrow(pane);
     } else {
-        return table_view_act(&self->view, pane, action);
+        return table_widget_act(&self->view, pane, action);
     }
     return true;
 }
@@ -134,7 +134,7 @@ static bool mouse(Pane *pane, Mouse event)
 {
     IoPane *self = pane->state;
     event.y -= self->heading_lines;
-    return table_view_mouse(&self->view, event);
+    return table_widget_mouse(&self->view, event);
 }
 
 static const PaneAction ACTIONS[] = {

@@ -23,7 +23,7 @@ typedef struct {
     Job job;
     FunctionId centre;
     IdColumn fragment; /* from caller to callee */
-    TableView views[SIDES];
+    TableWidget views[SIDES];
 } NeighboursPane;
 
 static Table *make_table(const CallTree *tree, Tally tally)
@@ -81,7 +81,7 @@ static void neighbours_done(Pane *pane, void *argument)
     for (int side = 0; side < SIDES; side++) {
         state->views[side].shy = state->views[side].fixed_order = true;
         state->views[side].need = NAME_NEED;
-        table_view_set(&state->views[side], work->tables[side]);
+        table_widget_set(&state->views[side], work->tables[side]);
     }
 }
 
@@ -120,7 +120,7 @@ static void close_neighbours(Pane *pane)
 {
     NeighboursPane *state = pane->state;
     for (int side = 0; side < SIDES; side++)
-        table_view_free(&state->views[side]);
+        table_widget_free(&state->views[side]);
     column_free(&state->fragment);
     job_free(&state->job);
 }
@@ -159,12 +159,12 @@ static void draw(Pane *pane, Surface surface)
 {
     NeighboursPane *state = state_of(pane);
     const NeighboursWork *work = state->job.result;
-    TableView *view = &state->views[side_of(pane)];
+    TableWidget *view = &state->views[side_of(pane)];
     if (!view->table)
         return;
     const size_t names = table_find_column(view->table, "name");
     view->headless = state->job.tree->measure_count == 1 || surface.width < TITLED_WIDTH;
-    const Surface body = table_view_begin_until(view, surface, names);
+    const Surface body = table_widget_begin_until(view, surface, names);
     int y = 0;
     for (size_t at = view->scroll.top; y < body.height && at < view->scroll.count; y++, at++) {
         const Surface line = surface_part(body, 0, y, body.width, 1);
@@ -173,9 +173,9 @@ static void draw(Pane *pane, Surface surface)
         const FunctionInfo info = function == NO_ID
                                       ? (FunctionInfo){ TEXT("(self)"), .unknown = true }
                                       : call_tree_function(state->job.tree, function);
-        table_view_draw_cells(view, line, row, names);
-        function_label_draw(pane->browser, line, table_view_column_x(view, names), &info, PLAIN);
-        table_view_finish_row(view, pane, line, at);
+        table_widget_draw_cells(view, line, row, names);
+        function_label_draw(pane->browser, line, table_widget_column_x(view, names), &info, PLAIN);
+        table_widget_finish_row(view, pane, line, at);
         function_label_draw_category(line, info.category);
     }
     if (!y)
@@ -228,14 +228,14 @@ static bool act(Pane *pane, Action action)
     const int side = side_of(pane);
     if (!state->views[side].table || state->job.tree != pane->browser->tree)
         return false;
-    const size_t row = table_view_row(&state->views[side]);
+    const size_t row = table_widget_row(&state->views[side]);
     const FunctionId function = function_at(state->views[side].table, row);
     if (action == ACTION_ENTER && function != NO_ID) {
         browser_set_function(pane->browser, function, 0);
         return true;
     }
     if (action != ACTION_EXTEND && action != ACTION_RETRACT)
-        return table_view_act(&state->views[side], pane, action) ||
+        return table_widget_act(&state->views[side], pane, action) ||
                narrow(pane, action, &work->fragment, function == NO_ID ? state->centre : function);
     if (action == ACTION_EXTEND && function != NO_ID)
         extend(state, side, function);
@@ -247,7 +247,7 @@ static bool act(Pane *pane, Action action)
 
 static bool mouse(Pane *pane, Mouse event)
 {
-    return table_view_mouse(&state_of(pane)->views[side_of(pane)], event);
+    return table_widget_mouse(&state_of(pane)->views[side_of(pane)], event);
 }
 
 static const PaneAction ACTIONS[] = {

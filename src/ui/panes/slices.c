@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     Job job;
-    TableView view;
+    TableWidget view;
     Rect table_area;
     StringId entered; /* the name that the cursor stays on when the selection has changed; or 0 */
 } SlicesPane;
@@ -37,10 +37,10 @@ static void show(Pane *pane, void *data)
 {
     SlicesPane *self = pane->state;
     const SlicesWork *work = data;
-    table_view_set(&self->view, work->table);
+    table_widget_set(&self->view, work->table);
     for (size_t row = 0; self->entered && work->stats && row < work->stats->rows.count; row++)
         if (work->stats->rows.at[row].name == self->entered)
-            table_view_go_to_row(&self->view, row);
+            table_widget_go_to_row(&self->view, row);
     self->entered = 0;
 }
 
@@ -72,7 +72,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_pane(Pane *pane)
 {
     SlicesPane *self = pane->state;
-    table_view_free(&self->view);
+    table_widget_free(&self->view);
     job_free(&self->job);
 }
 
@@ -81,17 +81,17 @@ static void draw_histogram(const SlicesPane *self, Surface surface)
     const SlicesWork *work = self->job.result;
     const size_t most_rows = (size_t)MAX(surface.height - HISTOGRAM_HEADINGS, 1);
     Table *table =
-        slices_histogram_table(work->stats, table_view_row(&self->view), most_rows, false);
+        slices_histogram_table(work->stats, table_widget_row(&self->view), most_rows, false);
     surface_fit(surface, 1, 0, surface.width - 1, surface_style(surface, ROLE_STRONG),
                 text_of(table->title));
-    TableView view = { 0 };
-    table_view_set(&view, table);
+    TableWidget view = { 0 };
+    table_widget_set(&view, table);
     const Surface body =
-        table_view_begin(&view, surface_part(surface, 0, 1, surface.width, surface.height));
+        table_widget_begin(&view, surface_part(surface, 0, 1, surface.width, surface.height));
     for (int y = 0; y < body.height && view.scroll.top + (size_t)y < table->row_count; y++)
-        table_view_draw_cells(&view, surface_part(body, 0, y, body.width, 1),
-                              view.scroll.top + (size_t)y, table->columns.count);
-    table_view_free(&view);
+        table_widget_draw_cells(&view, surface_part(body, 0, y, body.width, 1),
+                                view.scroll.top + (size_t)y, table->columns.count);
+    table_widget_free(&view);
     table_free(table);
 }
 
@@ -108,7 +108,7 @@ static void draw(Pane *pane, Surface surface)
     const int width = surface.width - (beside ? HISTOGRAM_WIDTH + 2 : 0);
     const int height = below ? surface.height * 3 / 5 : surface.height;
     self->table_area = (Rect){ 0, 0, width, height };
-    table_view_draw(&self->view, pane, surface_part(surface, 0, 0, width, height));
+    table_widget_draw(&self->view, pane, surface_part(surface, 0, 0, width, height));
 
     const Style border = surface_style(surface, ROLE_BORDER);
     for (int y = 0; beside && y < height; y++)
@@ -124,17 +124,17 @@ static bool act(Pane *pane, Action action)
 {
     SlicesPane *self = pane->state;
     Browser *browser = pane->browser;
-    const size_t row = table_view_row(&self->view);
+    const size_t row = table_widget_row(&self->view);
     if (row == NO_ID || self->job.tree->profile != browser->profile)
         return false;
     const SliceStats *stats = ((const SlicesWork *)self->job.result)->stats;
-    const Event longest = { .kind = EVENT_SLICE, .id = stats->rows.at[row].longest };
+    const Place longest = { .kind = PLACE_SLICE, .id = stats->rows.at[row].longest };
     switch (action) {
     case ACTION_ENTER:
     case ACTION_FOCUS: {
         Selection selection = selection_copy(browser_latest(browser));
         selection_remove_kind(&selection, STEP_DURING);
-        IdColumn chosen = table_view_chosen(&self->view);
+        IdColumn chosen = table_widget_chosen(&self->view);
         for (size_t i = 0; i < chosen.count; i++)
             slices_narrow(stats, chosen.at[i], &selection);
         column_free(&chosen);
@@ -142,9 +142,9 @@ static bool act(Pane *pane, Action action)
         browser_push(browser, selection);
         return true;
     }
-    case ACTION_HEAVIEST: browser_show_event(browser, longest); return true;
-    case ACTION_WHY: event_explain(browser, longest); return true;
-    default: self->view.markable = true; return table_view_act(&self->view, pane, action);
+    case ACTION_HEAVIEST: browser_show_place(browser, longest); return true;
+    case ACTION_WHY: browser_explain(browser, longest); return true;
+    default: self->view.markable = true; return table_widget_act(&self->view, pane, action);
     }
 }
 
@@ -152,7 +152,7 @@ static bool mouse(Pane *pane, Mouse event)
 {
     SlicesPane *self = pane->state;
     return rect_contains(self->table_area, event.x, event.y) &&
-           table_view_mouse(&self->view, event);
+           table_widget_mouse(&self->view, event);
 }
 
 static const PaneAction ACTIONS[] = {

@@ -26,14 +26,14 @@ typedef struct {
 typedef struct {
     FunctionId function;
     uint32_t line;
-} Place;
+} CodeLine;
 
 typedef struct {
     Job job;
-    TableView view;
-    Place asked;
-    bool keeps_cursor;   /* the next listing is of the same place */
-    COLUMN(Place) trail; /* of calls that were followed */
+    TableWidget view;
+    CodeLine asked;
+    bool keeps_cursor;      /* the next listing is of the same place */
+    COLUMN(CodeLine) trail; /* of calls that were followed */
     bool has_shown_lines;
     bool has_code; /* the trace has samples, or slices that name a file */
     int pan;
@@ -124,7 +124,7 @@ SourceCursor source_cursor(Browser *browser)
 {
     const SourcePane *state = browser_pane(browser, &source_pane)->state;
     const SourceWork *work = state->job.result;
-    const size_t row = table_view_row(&state->view);
+    const size_t row = table_widget_row(&state->view);
     if (row == NO_ID || job_pending(&state->job))
         return (SourceCursor){ 0 };
     return (SourceCursor){ work->listing.file, work->listing.lines.keys.at[row].line };
@@ -136,13 +136,13 @@ uint32_t source_chosen_line(Browser *browser)
     return state->keeps_cursor ? source_cursor(browser).line : browser->current.line;
 }
 
-void source_move_cursor(Browser *browser, SourceCursor place)
+void source_move_cursor(Browser *browser, SourceCursor line)
 {
     SourcePane *state = browser_pane(browser, &source_pane)->state;
     const SourceListing *listing = listing_of(state);
-    for (size_t row = 0; listing && listing->file == place.file && row < listing->lines.keys.count;
+    for (size_t row = 0; listing && listing->file == line.file && row < listing->lines.keys.count;
          row++) {
-        if (listing->lines.keys.at[row].line == place.line) {
+        if (listing->lines.keys.at[row].line == line.line) {
             scroll_jump(&state->view.scroll, row);
             state->keeps_cursor = true;
         }
@@ -173,7 +173,7 @@ static void update(Pane *pane, unsigned changes)
         state->keeps_cursor = false;
     if (changes & CHANGED_TREE || pane->browser->screen != SCREEN_SOURCE)
         state->trail.count = 0;
-    state->asked = (Place){ current->function, current->line };
+    state->asked = (CodeLine){ current->function, current->line };
     if (moved || changes & CHANGED_TREE)
         start(pane, (SourceWork){ 0 });
 }
@@ -181,7 +181,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_source(Pane *pane)
 {
     SourcePane *state = pane->state;
-    table_view_free(&state->view);
+    table_widget_free(&state->view);
     column_free(&state->trail);
     job_free(&state->job);
 }
@@ -234,7 +234,7 @@ static void draw_text(Syntax *syntax, Surface field, int pan, Text line)
 static void draw_lines(Pane *pane, Surface surface)
 {
     SourcePane *state = pane->state;
-    TableView *view = &state->view;
+    TableWidget *view = &state->view;
     const SourceWork *work = state->job.result;
     const SourceListing *listing = &work->listing;
     const size_t text_column = view->table->columns.count - 1;
@@ -242,19 +242,19 @@ static void draw_lines(Pane *pane, Surface surface)
         frame_function(&view->scroll, listing, (size_t)MAX(surface.height - 1, 1));
     state->height = surface.height;
     view->gutter = heat_gutter(surface.width);
-    const Surface body = table_view_begin_until(view, surface, text_column);
-    const int x = table_view_column_x(view, text_column);
+    const Surface body = table_widget_begin_until(view, surface, text_column);
+    const int x = table_widget_column_x(view, text_column);
     const size_t line_count = has_text(listing) ? listing->text->line_count : 0;
     size_t row = view->scroll.top;
     Syntax syntax =
         syntax_at(listing->path, line_count ? listing->text->lines : NULL, MIN(row, line_count));
     for (int y = 0; y < body.height && row < view->scroll.count; y++, row++) {
         const Surface line = surface_part(body, 0, y, body.width, 1);
-        table_view_draw_cells(view, line, row, text_column);
+        table_widget_draw_cells(view, line, row, text_column);
         if (row < line_count)
             draw_text(&syntax, surface_part(line, x, 0, line.width, 1), state->pan,
                       listing->text->lines[row]);
-        table_view_finish_row(view, pane, line, row);
+        table_widget_finish_row(view, pane, line, row);
         heat_draw(view, line,
                   heat_of(&listing->lines, row, state->job.tree->compared) / MAX(work->peak, 1));
     }
@@ -331,7 +331,7 @@ static void follow_call(Pane *pane, size_t row)
     if (pane->browser->screen != SCREEN_SOURCE) {
         browser_show_source(pane->browser, in_other ? key->function : work->function, key->line);
     } else if (in_other || callee != NO_ID) {
-        column_push(&state->trail, (Place){ work->function, key->line });
+        column_push(&state->trail, (CodeLine){ work->function, key->line });
         browser_set_function(pane->browser, in_other ? key->function : callee,
                              in_other ? key->line : 0);
     } else {
@@ -369,7 +369,7 @@ static bool act_on_line(Pane *pane, Action action, size_t row)
     default:
         return heat_jump(&state->view.scroll, pane->browser, action, &listing->lines, work->peak,
                          state->job.tree->compared) ||
-               table_view_act(&state->view, pane, action) ||
+               table_widget_act(&state->view, pane, action) ||
                narrow_act(pane->browser, action, &subject);
     }
 }
@@ -377,10 +377,10 @@ static bool act_on_line(Pane *pane, Action action, size_t row)
 static bool act(Pane *pane, Action action)
 {
     SourcePane *state = pane->state;
-    const size_t row = table_view_row(&state->view);
+    const size_t row = table_widget_row(&state->view);
     if (action == ACTION_BACK && state->trail.count && pane->browser->screen == SCREEN_SOURCE) {
-        const Place place = state->trail.at[--state->trail.count];
-        browser_set_function(pane->browser, place.function, place.line);
+        const CodeLine line = state->trail.at[--state->trail.count];
+        browser_set_function(pane->browser, line.function, line.line);
         return true;
     }
     if (row == NO_ID && (action == ACTION_EDIT || action == ACTION_LOCATE)) {
@@ -388,14 +388,14 @@ static bool act(Pane *pane, Action action)
         return true;
     }
     const bool taken = row != NO_ID && act_on_line(pane, action, row);
-    state->keeps_cursor |= table_view_row(&state->view) != row;
+    state->keeps_cursor |= table_widget_row(&state->view) != row;
     return taken;
 }
 
 static bool mouse(Pane *pane, Mouse event)
 {
     SourcePane *state = pane->state;
-    const bool taken = table_view_mouse(&state->view, event);
+    const bool taken = table_widget_mouse(&state->view, event);
     state->keeps_cursor |= taken;
     return taken;
 }

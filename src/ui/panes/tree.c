@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Job job;
-    TableView view; /* its rows are BranchIds */
+    TableWidget view; /* its rows are BranchIds */
     Folds folds;
     uint64_t cursor_keys[2]; /* direct and inverted */
     bool follows_heaviest;   /* the user has not placed the cursor yet */
@@ -45,7 +45,7 @@ static void release_outline(void *argument)
 
 static BranchId cursor_branch(const TreePane *state)
 {
-    const size_t row = table_view_row(&state->view);
+    const size_t row = table_widget_row(&state->view);
     return row == NO_ID ? ROOT_BRANCH : (BranchId)row;
 }
 
@@ -61,7 +61,7 @@ static void show_branch(TreePane *state, BranchId branch)
     folds_reveal(&state->folds, branch);
     folds_list(&state->folds, &table->order);
     state->view.scroll.count = table->row_count = table->order.count;
-    table_view_go_to_row(&state->view, branch);
+    table_widget_go_to_row(&state->view, branch);
     state->depth = 0;
     for (size_t i = 0; i < table->order.count; i++)
         state->depth =
@@ -199,7 +199,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_tree(Pane *pane)
 {
     TreePane *state = pane->state;
-    table_view_free(&state->view);
+    table_widget_free(&state->view);
     folds_free(&state->folds);
     job_free(&state->job);
 }
@@ -244,7 +244,7 @@ static void follow_depth(TreePane *state, int width, int step)
 static void draw(Pane *pane, Surface surface)
 {
     TreePane *state = pane->state;
-    TableView *view = &state->view;
+    TableWidget *view = &state->view;
     if (!view->table)
         return;
     if (!view->table->row_count) {
@@ -254,17 +254,17 @@ static void draw(Pane *pane, Surface surface)
     size_t names = 0;
     while (!(view->table->columns.at[names].flags & COLUMN_INDENTED))
         names++;
-    const Surface body = table_view_begin_until(view, surface, names);
-    const int x = table_view_column_x(view, names), width = body.width - x;
+    const Surface body = table_widget_begin_until(view, surface, names);
+    const int x = table_widget_column_x(view, names), width = body.width - x;
     const int step = width >= MIN(2 * (state->depth - 1) + LEGIBLE_NAME, ROOMY_NAME) ? 2 : 1;
     follow_depth(state, width, step);
     size_t position = view->scroll.top;
     for (int y = 0; y < body.height && position < view->scroll.count; y++, position++) {
         const Surface line = surface_part(body, 0, y, body.width, 1);
         const BranchId branch = view->table->order.at[position];
-        table_view_draw_cells(view, line, branch, names);
+        table_widget_draw_cells(view, line, branch, names);
         draw_name(pane, surface_part(line, x, 0, width, 1), branch, step);
-        table_view_finish_row(view, pane, line, position);
+        table_widget_finish_row(view, pane, line, position);
         function_label_draw_category(line, function_label_category(state->folds.outline, branch));
     }
 }
@@ -315,7 +315,7 @@ static bool act(Pane *pane, Action action)
                  : fold(pane, action, cursor);
     if (target != NO_ID)
         show_branch(state, target);
-    else if (!searches && !table_view_act(&state->view, pane, action) &&
+    else if (!searches && !table_widget_act(&state->view, pane, action) &&
              !function_label_narrow(browser, action, state->folds.outline, cursor))
         return false;
     state->follows_heaviest = false;
@@ -330,7 +330,7 @@ static bool mouse(Pane *pane, Mouse event)
     if (event.kind == MOUSE_DOUBLE_CLICK && event.y >= 0 && state->view.table &&
         outline_branch(state->folds.outline, cursor_branch(state)).has_children)
         return act(pane, ACTION_MARK);
-    if (!table_view_mouse(&state->view, event))
+    if (!table_widget_mouse(&state->view, event))
         return false;
     state->follows_heaviest = false;
     publish_cursor(pane);

@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    Event question;
+    Place question;
     Why why;
 } WhyWork;
 
@@ -27,19 +27,19 @@ typedef struct {
     ByteColumn closed; /* by line */
     IdColumn shown;    /* the lines that are not inside a closed one */
     Scroll scroll;
-    Event question;
-    COLUMN(Event) earlier; /* the questions that led to this one */
+    Place question;
+    COLUMN(Place) earlier; /* the questions that led to this one */
 } WhyPane;
 
 static void answer(void *data, const CallTree *tree, const Progress *progress)
 {
     WhyWork *work = data;
     const Trace *trace = tree->profile->trace;
-    const Interval time = event_time(trace, work->question);
+    const Interval time = place_time(trace, work->question);
     work->why =
-        work->question.kind == EVENT_SLICE
+        work->question.kind == PLACE_SLICE
             ? why_slice(trace, work->question.id, progress)
-            : why_range(trace, event_thread(trace, work->question), time.start, time.end, progress);
+            : why_range(trace, place_thread(trace, work->question), time.start, time.end, progress);
 }
 
 static void release_answer(void *data)
@@ -82,7 +82,7 @@ static void show_answer(Pane *pane, void *data)
     list_lines(self, why);
 }
 
-static void ask(Pane *pane, Event question)
+static void ask(Pane *pane, Place question)
 {
     static const JobType WHY_JOB = { sizeof(WhyWork), answer, show_answer, release_answer };
     WhyPane *self = pane->state;
@@ -90,17 +90,17 @@ static void ask(Pane *pane, Event question)
     job_free(&self->job);
     self->question = question;
     self->scroll.count = self->shown.count = 0;
-    const Interval time = event_time(trace, question);
-    if (question.kind == EVENT_SLICE ||
-        (event_thread(trace, question) != NO_ID && time.start < time.end))
+    const Interval time = place_time(trace, question);
+    if (question.kind == PLACE_SLICE ||
+        (place_thread(trace, question) != NO_ID && time.start < time.end))
         job_start(&self->job, pane, &WHY_JOB, &(WhyWork){ .question = question });
 }
 
-void event_explain(Browser *browser, Event event)
+void browser_explain(Browser *browser, Place place)
 {
     Pane *pane = browser_pane(browser, &why_pane);
     ((WhyPane *)pane->state)->earlier.count = 0;
-    ask(pane, event);
+    ask(pane, place);
     browser_show(browser, SCREEN_WHY);
 }
 
@@ -108,7 +108,7 @@ static void update(Pane *pane, unsigned changes)
 {
     if (changes & CHANGED_PROFILE) {
         ((WhyPane *)pane->state)->earlier.count = 0;
-        ask(pane, pane->browser->event);
+        ask(pane, pane->browser->place);
     }
 }
 
@@ -228,17 +228,17 @@ static void draw(Pane *pane, Surface surface)
 }
 
 /* Time of which nothing was recorded leads to that place on the thread. */
-static Event target_of(const WhyLine *line)
+static Place target_of(const WhyLine *line)
 {
     const WhyTarget target = line->target;
     if (target.table == WHY_NOWHERE)
-        return (Event){ EVENT_THREAD, target.thread, { target.ts, target.ts + 1 } };
-    static const EventKind KINDS[] = {
-        [WHY_TO_SLICE] = EVENT_SLICE,
-        [WHY_TO_STATE] = EVENT_STATE,
-        [WHY_TO_SCHED] = EVENT_SCHED,
+        return (Place){ PLACE_THREAD, target.thread, { target.ts, target.ts + 1 } };
+    static const PlaceKind KINDS[] = {
+        [WHY_TO_SLICE] = PLACE_SLICE,
+        [WHY_TO_STATE] = PLACE_STATE,
+        [WHY_TO_SCHED] = PLACE_SCHED,
     };
-    return (Event){ .kind = KINDS[target.table], .id = target.row };
+    return (Place){ .kind = KINDS[target.table], .id = target.row };
 }
 
 static void close_line(WhyPane *self, const Why *why, uint32_t line)
@@ -271,7 +271,7 @@ static bool act(Pane *pane, Action action)
     const uint32_t index = self->shown.at[self->scroll.cursor];
     const WhyLine *line = &why->lines.at[index];
     switch (action) {
-    case ACTION_ENTER: browser_show_event(pane->browser, target_of(line)); return true;
+    case ACTION_ENTER: browser_show_place(pane->browser, target_of(line)); return true;
     case ACTION_WHY:
         if (line->target.table == WHY_NOWHERE) {
             browser_complain(pane->browser, "Nothing more was recorded about this time");

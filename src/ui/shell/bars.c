@@ -223,7 +223,7 @@ void bars_click_header(Browser *browser, int x)
     } else if (x >= places.crumbs_x && steps < count) {
         while (browser_latest(browser)->steps.count > steps && crumbs_undo(&shell->crumbs))
             continue;
-        analyse_selection(browser);
+        refresh_tree(browser);
     }
 }
 

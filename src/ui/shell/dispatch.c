@@ -50,7 +50,7 @@ static bool offer_to_browser(Browser *browser, Action action)
         return true;
     }
     return windows_act(browser, action) || narrow_act_on_current(browser, action) ||
-           view_options_act(browser, action) || take_away_act(browser, action);
+           display_options_act(browser, action) || saving_act(browser, action);
 }
 
 static bool (*const TAKERS[])(Browser *, Action) = {

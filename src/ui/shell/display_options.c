@@ -98,7 +98,7 @@ static void open_compare_menu(Browser *browser)
         browser_menu_add(browser, COMPARE_STOP, 's', "stop comparing ranges");
 }
 
-bool view_options_act(Browser *browser, Action action)
+bool display_options_act(Browser *browser, Action action)
 {
     if (action == ACTION_METRIC)
         open_metric_menu(browser);

@@ -89,9 +89,9 @@ static void adopt_tree(Browser *browser, Snapshot *snapshot, FunctionId hottest)
     browser->profile = snapshot->profile;
     browser->tree = snapshot->tree;
     if (!same_profile)
-        browser->event = (Event){ 0 };
+        browser->place = (Place){ 0 };
     find_current_again(browser, same_profile && !old->tree->compared, hottest);
-    analyse_marks(browser);
+    refresh_marks(browser);
     browser_announce(browser, same_profile ? CHANGED_TREE | CHANGED_FUNCTION : CHANGED_ALL);
     snapshot_release(old);
 }
@@ -106,7 +106,7 @@ static void tree_done(Pane *self, void *argument)
         work->tree = NULL;
         if (work->is_first) {
             greet(browser, &work->advice);
-            view_flags_place_cursor(browser);
+            screen_flags_place_cursor(browser);
         }
     } else if (shell->shown) {
         browser_complain(browser, "%s", work->error.message);
@@ -117,7 +117,7 @@ static void tree_done(Pane *self, void *argument)
     job_free(&shell->tree_job);
 }
 
-void analyse_selection(Browser *browser)
+void refresh_tree(Browser *browser)
 {
     static const JobType TREE_JOB = { sizeof(TreeWork), make_tree, tree_done, release_tree };
     Shell *shell = browser->shell;
@@ -158,7 +158,7 @@ static void release_marks(void *argument)
     column_free(&work->marks);
 }
 
-void analyse_marks(Browser *browser)
+void refresh_marks(Browser *browser)
 {
     static const JobType MARKS_JOB = { sizeof(MarksWork), mark_stacks, marks_done, release_marks };
     const Current *current = &browser->current;
@@ -175,7 +175,7 @@ const ByteColumn *browser_marks(const Browser *browser)
     return work && job->tree->profile == browser->profile ? &work->marks : NULL;
 }
 
-void analyse_poll_feed(Browser *browser)
+void refresh_from_feed(Browser *browser)
 {
     Shell *shell = browser->shell;
     const char *failure;
@@ -191,8 +191,8 @@ void analyse_poll_feed(Browser *browser)
     if (!profile)
         return;
     if (!shell->newest)
-        view_flags_read(browser, profile);
+        screen_flags_read(browser, profile);
     snapshot_release(shell->newest);
     shell->newest = snapshot_of_profile(profile);
-    analyse_selection(browser);
+    refresh_tree(browser);
 }

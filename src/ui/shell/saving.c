@@ -32,7 +32,7 @@ static void copy_command(Browser *browser)
     Buffer command = { 0 };
     buffer_add(&command, text_of(browser->shell->options->command));
     selection_print(browser_latest(browser), &command);
-    view_flags_print(browser, &command);
+    screen_flags_print(browser, &command);
     browser_copy(browser, buffer_text(&command));
     buffer_free(&command);
 }
@@ -83,7 +83,7 @@ static void start_writing(Pane *self, size_t confirmed)
     if (!confirmed)
         return;
     Buffer view = { 0 };
-    view_flags_print(self->browser, &view);
+    screen_flags_print(self->browser, &view);
     const WriteWork request = { .exporter = chosen_exporter(shell),
                                 .whole = shell->chosen == WHOLE_SHARE_FILE,
                                 .options = shell->options,
@@ -174,7 +174,7 @@ void browser_edit(Browser *browser, const char *path, uint32_t line)
     free(file);
 }
 
-bool take_away_act(Browser *browser, Action action)
+bool saving_act(Browser *browser, Action action)
 {
     Shell *shell = browser->shell;
     const bool is_live = shell->options->source.save;

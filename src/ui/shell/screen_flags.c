@@ -69,7 +69,7 @@ static ScreenId first_screen(const Profile *profile, bool is_live)
 }
 
 /* The command line decides the first view; where it is silent, a share file does. */
-void view_flags_read(Browser *browser, const Profile *profile)
+void screen_flags_read(Browser *browser, const Profile *profile)
 {
     const Trace *trace = profile->trace;
     Shell *shell = browser->shell;
@@ -110,7 +110,7 @@ static void go_to_branch(Browser *browser, const char *ranks)
     outline_free(outline);
 }
 
-void view_flags_place_cursor(Browser *browser)
+void screen_flags_place_cursor(Browser *browser)
 {
     const char *name = browser_take_flag(browser, "function");
     const char *ranks = browser_take_flag(browser, "branch");
@@ -165,7 +165,7 @@ static void print_function(Text name, Buffer *flags)
     buffer_free(&word);
 }
 
-void view_flags_print(Browser *browser, Buffer *flags)
+void screen_flags_print(Browser *browser, Buffer *flags)
 {
     const Arrangement *arrangement = &browser->shell->arrangement;
     if (browser->screen != browser->shell->first_screen && browser->screen != SCREEN_WHY)

@@ -75,15 +75,15 @@ void jobs_finish_all(Shell *shell);
 bool jobs_busy(const Shell *shell);
 
 /* analyse.c: keeps Browser.tree and the marks in step with the feed, the crumbs and the cursor. */
-void analyse_poll_feed(Browser *browser);
-void analyse_selection(Browser *browser);
-void analyse_marks(Browser *browser);
+void refresh_from_feed(Browser *browser);
+void refresh_tree(Browser *browser);
+void refresh_marks(Browser *browser);
 
 /* view_flags.c: the first screen and its cursor, from flags and to them. The first comes before the
  * first tree, and the second after it. */
-void view_flags_read(Browser *browser, const Profile *profile);
-void view_flags_place_cursor(Browser *browser);
-void view_flags_print(Browser *browser, Buffer *flags);
+void screen_flags_read(Browser *browser, const Profile *profile);
+void screen_flags_place_cursor(Browser *browser);
+void screen_flags_print(Browser *browser, Buffer *flags);
 
 /* browser.c */
 void browser_announce(Browser *browser, unsigned changes);
@@ -114,8 +114,8 @@ void dispatch_input(Browser *browser, const Input *input);
 /* These take the actions that no pane took. */
 bool windows_act(Browser *browser, Action action);
 bool narrow_act_on_current(Browser *browser, Action action);
-bool view_options_act(Browser *browser, Action action);
-bool take_away_act(Browser *browser, Action action);
+bool display_options_act(Browser *browser, Action action);
+bool saving_act(Browser *browser, Action action);
 
 void help_open(Browser *browser);
 void filter_list_open(Browser *browser);

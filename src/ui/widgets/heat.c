@@ -26,11 +26,11 @@ int heat_gutter(int width)
     return MIN(width / 24, LONGEST_BAR);
 }
 
-void heat_draw(const TableView *view, Surface line, double share)
+void heat_draw(const TableWidget *view, Surface line, double share)
 {
     if (!(share * HOT_FRACTION >= 1))
         return;
-    const int x = table_view_column_x(view, view->wide) - view->gutter - 1;
+    const int x = table_widget_column_x(view, view->wide) - view->gutter - 1;
     const Style heat = surface_style(line, share >= 0.5 ? ROLE_HOT : ROLE_WARM);
     const Style below = surface_style_at(line, x, 0);
     surface_bar(line, x, 0, view->gutter, style_over(below, heat), share);

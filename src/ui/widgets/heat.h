@@ -14,7 +14,7 @@ double heat_peak(const Tally *tally, size_t first, size_t last, bool compared);
 int heat_gutter(int width);
 
 /* Draws a row's bar in the view's gutter, on top of any cursor. `share` is of the peak. */
-void heat_draw(const TableView *view, Surface line, double share);
+void heat_draw(const TableWidget *view, Surface line, double share);
 
 /* Takes ACTION_NEXT_HOT and ACTION_PREVIOUS_HOT. A row is hot from a fiftieth of `peak` on. */
 bool heat_jump(Scroll *scroll, Browser *browser, Action action, const Tally *tally, double peak,

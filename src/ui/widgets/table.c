@@ -21,17 +21,17 @@ static uint64_t row_key(const Table *table, size_t row)
     return key;
 }
 
-static void set_mark(TableView *view, size_t row, bool marked)
+static void set_mark(TableWidget *view, size_t row, bool marked)
 {
     column_put(&view->marks, row, marked);
     while (view->marks.count && !*column_last(&view->marks))
         view->marks.count--;
 }
 
-void table_view_set(TableView *view, Table *table)
+void table_widget_set(TableWidget *view, Table *table)
 {
     Map marked = { 0 };
-    const size_t old_row = table_view_row(view);
+    const size_t old_row = table_widget_row(view);
     const uint64_t cursor_key = old_row == NO_ID ? 0 : row_key(view->table, old_row);
     for (size_t row = 0; view->table && row < view->marks.count; row++)
         if (view->marks.at[row])
@@ -57,23 +57,23 @@ void table_view_set(TableView *view, Table *table)
     map_free(&marked);
 }
 
-void table_view_free(TableView *view)
+void table_widget_free(TableWidget *view)
 {
     column_free(&view->marks);
     column_free(&view->widths);
     column_free(&view->widest);
     free(view->sort_key);
-    *view = (TableView){ 0 };
+    *view = (TableWidget){ 0 };
 }
 
-void table_view_set_order(TableView *view, const char *order)
+void table_widget_set_order(TableWidget *view, const char *order)
 {
     free(view->sort_key);
     view->reversed = order[0] == '-';
     view->sort_key = alloc_string(order + view->reversed);
 }
 
-void table_view_print_order(const TableView *view, Buffer *flags)
+void table_widget_print_order(const TableWidget *view, Buffer *flags)
 {
     if (!view->sort_key)
         return;
@@ -81,14 +81,14 @@ void table_view_print_order(const TableView *view, Buffer *flags)
     flag_quote(flags, text_of(view->sort_key));
 }
 
-size_t table_view_row(const TableView *view)
+size_t table_widget_row(const TableWidget *view)
 {
     if (!view->table || !view->table->row_count)
         return NO_ID;
     return table_row(view->table, MIN(view->scroll.cursor, view->table->row_count - 1));
 }
 
-void table_view_go_to_row(TableView *view, size_t row)
+void table_widget_go_to_row(TableWidget *view, size_t row)
 {
     for (size_t at = 0; view->table && at < view->table->row_count; at++) {
         if (table_row(view->table, at) == row) {
@@ -98,14 +98,14 @@ void table_view_go_to_row(TableView *view, size_t row)
     }
 }
 
-IdColumn table_view_chosen(const TableView *view)
+IdColumn table_widget_chosen(const TableWidget *view)
 {
     IdColumn rows = { 0 };
     for (size_t row = 0; row < view->marks.count; row++)
         if (view->marks.at[row])
             column_push(&rows, (uint32_t)row);
-    if (!rows.count && table_view_row(view) != NO_ID)
-        column_push(&rows, (uint32_t)table_view_row(view));
+    if (!rows.count && table_widget_row(view) != NO_ID)
+        column_push(&rows, (uint32_t)table_widget_row(view));
     return rows;
 }
 
@@ -122,27 +122,27 @@ static bool row_matches(const Browser *browser, const void *context, size_t posi
     return false;
 }
 
-static void sort_by(TableView *view, size_t column, bool reversed)
+static void sort_by(TableWidget *view, size_t column, bool reversed)
 {
-    const size_t row = table_view_row(view);
+    const size_t row = table_widget_row(view);
     free(view->sort_key);
-    view->sort_key = alloc_string(table_view_column(view, column)->key);
+    view->sort_key = alloc_string(table_widget_column(view, column)->key);
     view->reversed = reversed;
     table_sort(view->table, column, reversed);
     if (view->scroll.cursor)
-        table_view_go_to_row(view, row);
+        table_widget_go_to_row(view, row);
 }
 
 /* A share orders the rows just as the amount before it does. */
-static bool is_worth_sorting(const TableView *view, size_t column)
+static bool is_worth_sorting(const TableWidget *view, size_t column)
 {
-    const TableColumn *about = table_view_column(view, column);
+    const TableColumn *about = table_widget_column(view, column);
     if (column >= view->widths.count || !view->widths.at[column])
         return false;
     return about->type != CELL_SHARE || !column || about[-1].type != CELL_AMOUNT;
 }
 
-static void sort_by_next(TableView *view)
+static void sort_by_next(TableWidget *view)
 {
     const size_t count = view->table->columns.count;
     const size_t start = view->table->sort_column == NO_ID ? 0 : view->table->sort_column + 1;
@@ -154,11 +154,11 @@ static void sort_by_next(TableView *view)
     }
 }
 
-static void copy_row(const TableView *view, Browser *browser, size_t row)
+static void copy_row(const TableWidget *view, Browser *browser, size_t row)
 {
     Buffer line = { 0 };
     for (size_t column = 0; column < view->table->columns.count; column++) {
-        if (table_view_column(view, column)->flags & COLUMN_DATA_ONLY)
+        if (table_widget_column(view, column)->flags & COLUMN_DATA_ONLY)
             continue;
         if (line.count)
             buffer_add(&line, TEXT("  "));
@@ -168,9 +168,9 @@ static void copy_row(const TableView *view, Browser *browser, size_t row)
     buffer_free(&line);
 }
 
-bool table_view_act(TableView *view, Pane *pane, Action action)
+bool table_widget_act(TableWidget *view, Pane *pane, Action action)
 {
-    const size_t row = table_view_row(view);
+    const size_t row = table_widget_row(view);
     if (row == NO_ID)
         return false;
     Table *table = view->table;
@@ -178,7 +178,7 @@ bool table_view_act(TableView *view, Pane *pane, Action action)
     if (action == ACTION_COPY) {
         copy_row(view, pane->browser, row);
     } else if (action == ACTION_MARK && view->markable) {
-        set_mark(view, row, !table_view_is_marked(view, row));
+        set_mark(view, row, !table_widget_is_marked(view, row));
         scroll_act(&view->scroll, ACTION_DOWN);
     } else if (action == ACTION_SORT && !view->fixed_order) {
         sort_by_next(view);
@@ -191,10 +191,10 @@ bool table_view_act(TableView *view, Pane *pane, Action action)
     return true;
 }
 
-static bool click_title(TableView *view, int x)
+static bool click_title(TableWidget *view, int x)
 {
     for (size_t column = MIN(view->widths.count, view->table->columns.count); column-- > 0;) {
-        if (view->widths.at[column] && x >= table_view_column_x(view, column) - TABLE_MARGIN) {
+        if (view->widths.at[column] && x >= table_widget_column_x(view, column) - TABLE_MARGIN) {
             sort_by(view, column, column == view->table->sort_column && !view->table->reversed);
             return true;
         }
@@ -202,7 +202,7 @@ static bool click_title(TableView *view, int x)
     return false;
 }
 
-bool table_view_mouse(TableView *view, Mouse mouse)
+bool table_widget_mouse(TableWidget *view, Mouse mouse)
 {
     const bool on_titles = mouse.y == 0 && view->heading_rows;
     if (!view->table ||
@@ -213,6 +213,7 @@ bool table_view_mouse(TableView *view, Mouse mouse)
     if (!scroll_click(&view->scroll, mouse.y - view->heading_rows))
         return false;
     if (mouse.modified && view->markable)
-        set_mark(view, table_view_row(view), !table_view_is_marked(view, table_view_row(view)));
+        set_mark(view, table_widget_row(view),
+                 !table_widget_is_marked(view, table_widget_row(view)));
     return true;
 }

@@ -5,7 +5,7 @@
 
 enum { USUAL_NUMBER_WIDTH = 6, WIDE_COLUMN_NEED = 26 };
 
-int table_view_column_x(const TableView *view, size_t column)
+int table_widget_column_x(const TableWidget *view, size_t column)
 {
     size_t x = TABLE_MARGIN;
     for (size_t i = 0; i < column; i++)
@@ -13,17 +13,17 @@ int table_view_column_x(const TableView *view, size_t column)
     return (int)x + (column == view->wide ? view->gutter : 0);
 }
 
-static void draw_titles(const TableView *view, Surface surface)
+static void draw_titles(const TableWidget *view, Surface surface)
 {
     const Table *table = view->table;
     const Style heading = surface_style(surface, ROLE_HEADING);
     for (size_t column = 0; column < table->columns.count; column++) {
-        const int x = table_view_column_x(view, column), width = (int)view->widths.at[column];
-        const Text title = text_of(table_view_column(view, column)->title);
+        const int x = table_widget_column_x(view, column), width = (int)view->widths.at[column];
+        const Text title = text_of(table_widget_column(view, column)->title);
         const bool is_sorted = column == table->sort_column && width;
         const Style style = style_with(heading, is_sorted ? STYLE_BOLD : 0);
         int end = x + width;
-        if (cell_is_text(table_view_column(view, column)->type))
+        if (cell_is_text(table_widget_column(view, column)->type))
             end = surface_fit(surface, x, 0, width, style, title);
         else
             surface_fit_right(surface, x, 0, width, style, title);
@@ -32,7 +32,7 @@ static void draw_titles(const TableView *view, Surface surface)
     }
 }
 
-static Surface fit_rows(TableView *view, Surface surface)
+static Surface fit_rows(TableWidget *view, Surface surface)
 {
     view->heading_rows =
         !view->headless && (surface.height > 2 || view->table->row_count < (size_t)surface.height);
@@ -44,12 +44,12 @@ static Surface fit_rows(TableView *view, Surface surface)
     return body;
 }
 
-static size_t visible_rows(const TableView *view)
+static size_t visible_rows(const TableWidget *view)
 {
     return MIN(view->scroll.count - view->scroll.top, (size_t)view->scroll.height);
 }
 
-Surface table_view_begin(TableView *view, Surface surface)
+Surface table_widget_begin(TableWidget *view, Surface surface)
 {
     const Surface body = fit_rows(view, surface);
     table_layout(view->table, view->scroll.top, visible_rows(view),
@@ -60,9 +60,9 @@ Surface table_view_begin(TableView *view, Surface surface)
 }
 
 /* A column never narrows again, so that what follows it stays put while the rows scroll. */
-static size_t steady_width(TableView *view, size_t column)
+static size_t steady_width(TableWidget *view, size_t column)
 {
-    const TableColumn *about = table_view_column(view, column);
+    const TableColumn *about = table_widget_column(view, column);
     size_t width = column < view->widest.count ? view->widest.at[column] : 0;
     if (!view->headless)
         width = MAX(width, utf8_width(text_of(about->title)));
@@ -81,12 +81,12 @@ static size_t steady_width(TableView *view, size_t column)
 }
 
 /* From the right, optional columns first; the first column, a change and a line number stay. */
-static void drop_columns(TableView *view, size_t wide, int limit)
+static void drop_columns(TableWidget *view, size_t wide, int limit)
 {
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t column = wide; column-- > 0 && table_view_column_x(view, wide) > limit;) {
-            const TableColumn *about = table_view_column(view, column);
-            const bool stays = table_view_column_x(view, column) == TABLE_MARGIN ||
+        for (size_t column = wide; column-- > 0 && table_widget_column_x(view, wide) > limit;) {
+            const TableColumn *about = table_widget_column(view, column);
+            const bool stays = table_widget_column_x(view, column) == TABLE_MARGIN ||
                                about->type == CELL_CHANGE || about->type == CELL_INTEGER;
             if (pass ? !stays : about->flags & COLUMN_OPTIONAL)
                 view->widths.at[column] = 0;
@@ -94,27 +94,27 @@ static void drop_columns(TableView *view, size_t wide, int limit)
     }
 }
 
-Surface table_view_begin_until(TableView *view, Surface surface, size_t wide)
+Surface table_widget_begin_until(TableWidget *view, Surface surface, size_t wide)
 {
     const Surface body = fit_rows(view, surface);
     view->wide = wide;
     for (size_t column = 0; column < view->widths.count; column++)
         view->widths.at[column] =
-            column < wide && !(table_view_column(view, column)->flags & COLUMN_DATA_ONLY)
+            column < wide && !(table_widget_column(view, column)->flags & COLUMN_DATA_ONLY)
                 ? steady_width(view, column)
                 : 0;
     drop_columns(
         view, wide,
         MAX(surface.width - (view->need ? view->need : WIDE_COLUMN_NEED), surface.width / 2));
-    view->widths.at[wide] = (size_t)MAX(surface.width - table_view_column_x(view, wide), 0);
+    view->widths.at[wide] = (size_t)MAX(surface.width - table_widget_column_x(view, wide), 0);
     if (view->heading_rows)
         draw_titles(view, surface);
     return body;
 }
 
-static Role cell_role(const TableView *view, size_t row, size_t column)
+static Role cell_role(const TableWidget *view, size_t row, size_t column)
 {
-    const CellType type = table_view_column(view, column)->type;
+    const CellType type = table_widget_column(view, column)->type;
     const Cell cell = table_cell(view->table, row, column);
     if (cell.missing || table_style(view->table, row).dim)
         return ROLE_FAINT;
@@ -125,9 +125,9 @@ static Role cell_role(const TableView *view, size_t row, size_t column)
     return type == CELL_AMOUNT ? ROLE_TEXT : cell.integer > 0 ? ROLE_WORSE : ROLE_BETTER;
 }
 
-static void draw_cell(const TableView *view, Surface field, size_t row, size_t column)
+static void draw_cell(const TableWidget *view, Surface field, size_t row, size_t column)
 {
-    const TableColumn *about = table_view_column(view, column);
+    const TableColumn *about = table_widget_column(view, column);
     const size_t depth = about->flags & COLUMN_INDENTED ? table_style(view->table, row).depth : 0;
     const int indent = (int)MIN(2 * depth, (size_t)field.width / 2);
     const Style style = surface_style(field, cell_role(view, row, column));
@@ -141,18 +141,19 @@ static void draw_cell(const TableView *view, Surface field, size_t row, size_t c
     buffer_free(&text);
 }
 
-void table_view_draw_cells(const TableView *view, Surface line, size_t row, size_t count)
+void table_widget_draw_cells(const TableWidget *view, Surface line, size_t row, size_t count)
 {
     for (size_t column = 0; column < count; column++) {
-        const int x = table_view_column_x(view, column), width = (int)view->widths.at[column];
+        const int x = table_widget_column_x(view, column), width = (int)view->widths.at[column];
         if (width)
             draw_cell(view, surface_part(line, x, 0, width, 1), row, column);
     }
 }
 
-void table_view_finish_row(const TableView *view, const Pane *pane, Surface line, size_t position)
+void table_widget_finish_row(const TableWidget *view, const Pane *pane, Surface line,
+                             size_t position)
 {
-    if (table_view_is_marked(view, table_row(view->table, position))) {
+    if (table_widget_is_marked(view, table_row(view->table, position))) {
         surface_put(line, 0, 0, PLAIN, U'•');
         surface_tint(line, 0, 0, line.width, surface_style(line, ROLE_MARK));
     }
@@ -168,31 +169,31 @@ void table_view_finish_row(const TableView *view, const Pane *pane, Surface line
         surface_put(line, line.width - 1, 0, surface_style(line, ROLE_KEY), U'↑');
 }
 
-static void tint_names(const TableView *view, const Config *config, Surface line, size_t row)
+static void tint_names(const TableWidget *view, const Config *config, Surface line, size_t row)
 {
     for (size_t column = 0; column < view->widths.count; column++) {
-        const Cell cell = table_view_column(view, column)->type == CELL_NAME
+        const Cell cell = table_widget_column(view, column)->type == CELL_NAME
                               ? table_cell(view->table, row, column)
                               : MISSING_CELL;
         const Colour colour =
             cell.missing ? DEFAULT_COLOUR : config_function_colour(config, cell.text);
         if (colour != DEFAULT_COLOUR)
-            surface_tint(line, table_view_column_x(view, column), 0, (int)view->widths.at[column],
+            surface_tint(line, table_widget_column_x(view, column), 0, (int)view->widths.at[column],
                          style_with(style_ink(colour), STYLE_BOLD));
     }
 }
 
-void table_view_draw(TableView *view, const Pane *pane, Surface surface)
+void table_widget_draw(TableWidget *view, const Pane *pane, Surface surface)
 {
     if (!view->table)
         return;
-    const Surface body = table_view_begin(view, surface);
+    const Surface body = table_widget_begin(view, surface);
     size_t position = view->scroll.top;
     for (int y = 0; y < body.height && position < view->scroll.count; y++, position++) {
         const Surface line = surface_part(body, 0, y, body.width, 1);
-        table_view_draw_cells(view, line, table_row(view->table, position),
-                              view->table->columns.count);
+        table_widget_draw_cells(view, line, table_row(view->table, position),
+                                view->table->columns.count);
         tint_names(view, &pane->browser->config, line, table_row(view->table, position));
-        table_view_finish_row(view, pane, line, position);
+        table_widget_finish_row(view, pane, line, position);
     }
 }

@@ -27,19 +27,19 @@ static Interval hull(Interval a, Interval b)
     return (Interval){ MIN(a.start, b.start), MAX(a.end, b.end) };
 }
 
-static TimeAxis bounds_of(const TimeView *view)
+static TimeAxis bounds_of(const TimeRuler *view)
 {
     return time_axis_of(view->whole.start, view->whole.end, view->cells);
 }
 
-static void set_window(TimeView *view, TimeAxis axis)
+static void set_window(TimeRuler *view, TimeAxis axis)
 {
     axis = time_axis_move(axis, bounds_of(view), axis.start);
     view->window = (Interval){ axis.start, axis.end };
     view->cursor = MAX(MIN(view->cursor, axis.end - 1), axis.start);
 }
 
-static void forget_regions(TimeView *view)
+static void forget_regions(TimeRuler *view)
 {
     for (size_t i = 0; i < view->regions.count; i++)
         column_free(&view->regions.at[i].threads);
@@ -47,7 +47,7 @@ static void forget_regions(TimeView *view)
 }
 
 /* Returns the time around all of them, which is empty if there are none. */
-static Interval read_regions(TimeView *view, const Trace *trace, const Selection *selection)
+static Interval read_regions(TimeRuler *view, const Trace *trace, const Selection *selection)
 {
     forget_regions(view);
     Interval around = { 0 };
@@ -62,7 +62,7 @@ static Interval read_regions(TimeView *view, const Trace *trace, const Selection
     return (Interval){ MAX(around.start, view->whole.start), MIN(around.end, view->whole.end) };
 }
 
-void time_view_update(TimeView *view, const Browser *browser, unsigned changes)
+void time_ruler_update(TimeRuler *view, const Browser *browser, unsigned changes)
 {
     if (!(changes & CHANGED_TREE))
         return;
@@ -82,7 +82,7 @@ void time_view_update(TimeView *view, const Browser *browser, unsigned changes)
             view->cursor = home.start + length_of(home) / 2;
     }
     view->home = home;
-    set_window(view, time_view_axis(view));
+    set_window(view, time_ruler_axis(view));
 
     if (browser_has_preview(browser))
         read_regions(view, trace, browser_latest(browser));
@@ -90,71 +90,71 @@ void time_view_update(TimeView *view, const Browser *browser, unsigned changes)
         forget_regions(view);
 }
 
-void time_view_free(TimeView *view)
+void time_ruler_free(TimeRuler *view)
 {
     forget_regions(view);
-    time_view_end_region(view);
+    time_ruler_end_region(view);
 }
 
-void time_view_fit(TimeView *view, int width, int widest)
+void time_ruler_fit(TimeRuler *view, int width, int widest)
 {
     view->margin = MIN(MAX(MIN(width / 4, widest), NARROWEST_MARGIN), width / 2);
     view->cells = MAX(width - view->margin, 1);
 }
 
-int time_view_cell(const TimeView *view)
+int time_ruler_cell(const TimeRuler *view)
 {
-    return MAX(MIN(time_axis_cell(time_view_axis(view), view->cursor), view->cells - 1), 0);
+    return MAX(MIN(time_axis_cell(time_ruler_axis(view), view->cursor), view->cells - 1), 0);
 }
 
-Interval time_view_cell_time(const TimeView *view)
+Interval time_ruler_cell_time(const TimeRuler *view)
 {
-    const TimeAxis axis = time_view_axis(view);
-    const int cell = time_view_cell(view);
+    const TimeAxis axis = time_ruler_axis(view);
+    const int cell = time_ruler_cell(view);
     return (Interval){ time_axis_edge(axis, cell), time_axis_edge(axis, cell + 1) };
 }
 
-static void put_cursor(TimeView *view, int cell)
+static void put_cursor(TimeRuler *view, int cell)
 {
-    view->cursor = time_axis_middle(time_view_axis(view), MAX(MIN(cell, view->cells - 1), 0));
+    view->cursor = time_axis_middle(time_ruler_axis(view), MAX(MIN(cell, view->cells - 1), 0));
 }
 
-void time_view_point(TimeView *view, int x)
+void time_ruler_point(TimeRuler *view, int x)
 {
     put_cursor(view, x - view->margin);
 }
 
 /* False at the end of the trace. */
-static bool shift_window(TimeView *view, int64_t distance)
+static bool shift_window(TimeRuler *view, int64_t distance)
 {
-    const TimeAxis axis = time_view_axis(view), bounds = bounds_of(view);
+    const TimeAxis axis = time_ruler_axis(view), bounds = bounds_of(view);
     distance = MAX(MIN(distance, bounds.end - axis.end), bounds.start - axis.start);
     view->cursor += distance;
     set_window(view, time_axis_move(axis, bounds, axis.start + distance));
     return distance != 0;
 }
 
-static void step_cursor(TimeView *view, int direction)
+static void step_cursor(TimeRuler *view, int direction)
 {
-    const int cell = time_view_cell(view) + direction;
+    const int cell = time_ruler_cell(view) + direction;
     if (cell >= 0 && cell < view->cells)
         put_cursor(view, cell);
     else
-        shift_window(view, direction * length_of(time_view_cell_time(view)));
+        shift_window(view, direction * length_of(time_ruler_cell_time(view)));
 }
 
-static void pan(TimeView *view, int direction)
+static void pan(TimeRuler *view, int direction)
 {
     if (!shift_window(view, direction * MAX(length_of(view->window) / PAN_PARTS, 1)))
-        put_cursor(view, time_view_cell(view) + direction * MAX(view->cells / LEAP_PARTS, 1));
+        put_cursor(view, time_ruler_cell(view) + direction * MAX(view->cells / LEAP_PARTS, 1));
 }
 
-static void zoom(TimeView *view, double factor)
+static void zoom(TimeRuler *view, double factor)
 {
-    set_window(view, time_axis_zoom(time_view_axis(view), bounds_of(view), factor, view->cursor));
+    set_window(view, time_axis_zoom(time_ruler_axis(view), bounds_of(view), factor, view->cursor));
 }
 
-bool time_view_act(TimeView *view, Action action)
+bool time_ruler_act(TimeRuler *view, Action action)
 {
     switch (action) {
     case ACTION_ZOOM_IN: zoom(view, 0.5); return true;
@@ -168,14 +168,14 @@ bool time_view_act(TimeView *view, Action action)
     }
 }
 
-static void centre_window(TimeView *view, int64_t middle, int64_t span)
+static void centre_window(TimeRuler *view, int64_t middle, int64_t span)
 {
     span = MIN(MAX(span, view->cells), length_of(view->whole));
     const int64_t start = middle - MIN(span / 2, middle - view->whole.start);
     set_window(view, time_axis_move(time_axis_of(0, span, view->cells), bounds_of(view), start));
 }
 
-void time_view_follow(TimeView *view, Interval time)
+void time_ruler_follow(TimeRuler *view, Interval time)
 {
     const Interval window = view->window;
     const bool fits = length_of(time) < length_of(window);
@@ -190,24 +190,24 @@ void time_view_follow(TimeView *view, Interval time)
         view->cursor = seen.start + MAX(length_of(seen), 0) / 2;
 }
 
-void time_view_reveal(TimeView *view, Interval time)
+void time_ruler_reveal(TimeRuler *view, Interval time)
 {
     const int64_t length = length_of(time), cell = length_of(view->window) / view->cells;
     if (length > 0 && length / READABLE_CELLS < cell)
         centre_window(view, time.start + length / 2, length * PAN_PARTS);
-    time_view_follow(view, time);
+    time_ruler_follow(view, time);
 }
 
-void time_view_present(TimeView *view, Interval time)
+void time_ruler_present(TimeRuler *view, Interval time)
 {
     const int64_t length = length_of(time), window = length_of(view->window);
     if (length > window)
-        time_view_frame(view, time);
+        time_ruler_frame(view, time);
     else if (length > 0 && length < window / LEAP_PARTS)
         centre_window(view, time.start + length / 2, length * PAN_PARTS);
 }
 
-void time_view_frame(TimeView *view, Interval time)
+void time_ruler_frame(TimeRuler *view, Interval time)
 {
     const int64_t length = length_of(time);
     const int64_t margins = MIN(length / 8, length_of(view->whole) - length);
@@ -216,19 +216,19 @@ void time_view_frame(TimeView *view, Interval time)
     centre_window(view, view->cursor, span);
 }
 
-void time_view_return(TimeView *view, int64_t cursor, Interval time)
+void time_ruler_return(TimeRuler *view, int64_t cursor, Interval time)
 {
     if (cursor >= MAX(time.start, view->window.start) && cursor < MIN(time.end, view->window.end))
         view->cursor = cursor;
 }
 
-void time_view_start_region(TimeView *view, const Browser *browser, bool add)
+void time_ruler_start_region(TimeRuler *view, const Browser *browser, bool add)
 {
-    time_view_end_region(view);
+    time_ruler_end_region(view);
     view->draft = (Draft){
         .active = true,
         .had_preview = add && browser_has_preview(browser),
-        .anchor = time_view_cell_time(view),
+        .anchor = time_ruler_cell_time(view),
         .base = selection_copy(browser_latest(browser)),
     };
     if (!add) {
@@ -237,12 +237,12 @@ void time_view_start_region(TimeView *view, const Browser *browser, bool add)
     }
 }
 
-Interval time_view_draft_time(const TimeView *view)
+Interval time_ruler_draft_time(const TimeRuler *view)
 {
-    return hull(view->draft.anchor, time_view_cell_time(view));
+    return hull(view->draft.anchor, time_ruler_cell_time(view));
 }
 
-void time_view_preview(TimeView *view, Browser *browser, Interval time, const IdColumn *threads)
+void time_ruler_preview(TimeRuler *view, Browser *browser, Interval time, const IdColumn *threads)
 {
     const Trace *trace = browser->profile->trace;
     Selection selection = selection_copy(&view->draft.base);
@@ -252,18 +252,18 @@ void time_view_preview(TimeView *view, Browser *browser, Interval time, const Id
     browser_preview(browser, selection);
 }
 
-void time_view_end_region(TimeView *view)
+void time_ruler_end_region(TimeRuler *view)
 {
     selection_free(&view->draft.base);
     view->draft = (Draft){ 0 };
 }
 
-void time_view_drop_region(TimeView *view, Browser *browser)
+void time_ruler_drop_region(TimeRuler *view, Browser *browser)
 {
     forget_regions(view);
     if (view->draft.had_preview)
         browser_preview(browser, selection_copy(&view->draft.base));
     else
         browser_end_preview(browser, false);
-    time_view_end_region(view);
+    time_ruler_end_region(view);
 }

@@ -1,4 +1,4 @@
-/* Draws what a TimeView adds to a pane: the ruler, the cursor's guide and the regions' shade. */
+/* Draws what a TimeRuler adds to a pane: the ruler, the cursor's guide and the regions' shade. */
 #include "base/alloc.h"
 #include "ui/widgets/time_ruler.h"
 
@@ -12,9 +12,9 @@ static Glyph glyph_at(Surface surface, int x, int y)
     return canvas->glyphs.at[(size_t)((surface.top + y) * canvas->width + surface.left + x)];
 }
 
-void time_view_draw_guide(const TimeView *view, Surface surface, int y)
+void time_ruler_draw_guide(const TimeRuler *view, Surface surface, int y)
 {
-    const int x = view->margin + time_view_cell(view);
+    const int x = view->margin + time_ruler_cell(view);
     const Glyph glyph = glyph_at(surface, x, y);
     const bool between_words = glyph_at(surface, x - 1, y).character != ' ' &&
                                glyph_at(surface, x + 1, y).character != ' ';
@@ -23,7 +23,7 @@ void time_view_draw_guide(const TimeView *view, Surface surface, int y)
         surface_put(surface, x, y, surface_style(surface, ROLE_BORDER), U'╎');
 }
 
-void time_view_draw_place(const TimeView *view, Surface bar)
+void time_ruler_draw_place(const TimeRuler *view, Surface bar)
 {
     const TimeAxis whole = time_axis_of(view->whole.start, view->whole.end, bar.width);
     const int first = MAX(time_axis_cell(whole, view->window.start), 0);
@@ -33,9 +33,9 @@ void time_view_draw_place(const TimeView *view, Surface bar)
 }
 
 /* Boxes keep their colours. */
-static void shade(const TimeView *view, Surface surface, int left, int y, Interval time)
+static void shade(const TimeRuler *view, Surface surface, int left, int y, Interval time)
 {
-    const TimeAxis axis = time_view_axis(view);
+    const TimeAxis axis = time_ruler_axis(view);
     const int first = MAX(time_axis_cell(axis, time.start), 0);
     const int last = MIN(time_axis_cell(axis, time.end - 1), axis.cells - 1);
     for (int x = left + first; x <= left + last; x++)
@@ -44,7 +44,7 @@ static void shade(const TimeView *view, Surface surface, int left, int y, Interv
 }
 
 /* The draft stands in for the last region, which is its preview and may lag behind the cursor. */
-static size_t settled_regions(const TimeView *view)
+static size_t settled_regions(const TimeRuler *view)
 {
     size_t count = 0;
     for (size_t i = 0; i < view->draft.base.steps.count; i++)
@@ -53,7 +53,7 @@ static size_t settled_regions(const TimeView *view)
     return view->draft.active ? MIN(count, view->regions.count) : view->regions.count;
 }
 
-void time_view_shade(const TimeView *view, Surface surface, int y, ThreadId thread, bool in_draft)
+void time_ruler_shade(const TimeRuler *view, Surface surface, int y, ThreadId thread, bool in_draft)
 {
     for (size_t i = 0, count = settled_regions(view); i < count; i++) {
         const Region *region = &view->regions.at[i];
@@ -62,7 +62,7 @@ void time_view_shade(const TimeView *view, Surface surface, int y, ThreadId thre
             shade(view, surface, view->margin, y, region->time);
     }
     if (view->draft.active && (in_draft || !view->draft.confined))
-        shade(view, surface, view->margin, y, time_view_draft_time(view));
+        shade(view, surface, view->margin, y, time_ruler_draft_time(view));
 }
 
 static bool ends_in(TimeAxis axis, Interval time, int first, int end)
@@ -72,18 +72,18 @@ static bool ends_in(TimeAxis axis, Interval time, int first, int end)
 }
 
 /* Whether a region's bracket falls into these cells. Half a label would be a wrong number. */
-static bool has_bracket(const TimeView *view, int first, int end)
+static bool has_bracket(const TimeRuler *view, int first, int end)
 {
-    const TimeAxis axis = time_view_axis(view);
-    bool found = view->draft.active && ends_in(axis, time_view_draft_time(view), first, end);
+    const TimeAxis axis = time_ruler_axis(view);
+    bool found = view->draft.active && ends_in(axis, time_ruler_draft_time(view), first, end);
     for (size_t i = 0, count = settled_regions(view); !found && i < count; i++)
         found = ends_in(axis, view->regions.at[i].time, first, end);
     return found;
 }
 
-static void draw_ticks(const TimeView *view, Surface ruler)
+static void draw_ticks(const TimeRuler *view, Surface ruler)
 {
-    const TimeAxis axis = time_view_axis(view);
+    const TimeAxis axis = time_ruler_axis(view);
     const int64_t origin = view->whole.start;
     Buffer label = { 0 };
     time_axis_label(&label, axis.end - origin, time_axis_step(axis, LABEL_GAP));
@@ -99,16 +99,16 @@ static void draw_ticks(const TimeView *view, Surface ruler)
     buffer_free(&label);
 }
 
-static void draw_brackets(const TimeView *view, Surface ruler, Interval time)
+static void draw_brackets(const TimeRuler *view, Surface ruler, Interval time)
 {
-    const TimeAxis axis = time_view_axis(view);
+    const TimeAxis axis = time_ruler_axis(view);
     const Style style = surface_style(ruler, ROLE_STRONG);
     surface_put(ruler, time_axis_cell(axis, time.start), 0, style, '[');
     surface_put(ruler, time_axis_cell(axis, time.end - 1), 0, style, ']');
     shade(view, ruler, 0, 0, time);
 }
 
-void time_view_draw_ruler(const TimeView *view, Surface title, bool with_cursor)
+void time_ruler_draw(const TimeRuler *view, Surface title, bool with_cursor)
 {
     Surface ruler = title;
     ruler.left = view->margin;
@@ -118,7 +118,7 @@ void time_view_draw_ruler(const TimeView *view, Surface title, bool with_cursor)
     for (size_t i = 0, count = settled_regions(view); i < count; i++)
         draw_brackets(view, ruler, view->regions.at[i].time);
     if (view->draft.active)
-        draw_brackets(view, ruler, time_view_draft_time(view));
+        draw_brackets(view, ruler, time_ruler_draft_time(view));
     if (with_cursor)
-        surface_tint(ruler, time_view_cell(view), 0, 1, surface_style(ruler, ROLE_CURSOR));
+        surface_tint(ruler, time_ruler_cell(view), 0, 1, surface_style(ruler, ROLE_CURSOR));
 }

@@ -73,7 +73,7 @@ void describe_process_name(Describer *self, ProcessId process)
     if (process == NO_ID)
         return;
     task_name_process(&self->text, self->trace, process, true);
-    describe_task(self, "process", "pid")->target = (Event){ .kind = EVENT_PROCESS, .id = process };
+    describe_task(self, "process", "pid")->target = (Place){ .kind = PLACE_PROCESS, .id = process };
 }
 
 static ArgClass class_of(const Arg *arg, Text key)
@@ -110,7 +110,7 @@ void describe_states(Describer *self, ThreadId thread, Interval time)
     const Series states = series_of_states(self->trace, thread);
     const Stretch stretch = series_stretch(&states, time.start, time.end);
     int64_t sums[STATE_CLASS_COUNT + 1] = { 0 }, longest[STATE_CLASS_COUNT + 1] = { 0 };
-    Event examples[STATE_CLASS_COUNT + 1] = { 0 };
+    Place examples[STATE_CLASS_COUNT + 1] = { 0 };
     for (uint32_t at = stretch.first; at < stretch.end && !progress_cancelled(self->progress);
          at++) {
         const StateClass which =
@@ -120,7 +120,7 @@ void describe_states(Describer *self, ThreadId thread, Interval time)
         sums[which] = wrapping_add(sums[which], length);
         if (length > longest[which]) {
             longest[which] = length;
-            examples[which] = event_in_series(&states, at);
+            examples[which] = place_in_series(&states, at);
         }
     }
     for (StateClass which = 0; which < STATE_CLASS_COUNT; which++) {
@@ -134,22 +134,22 @@ void describe_states(Describer *self, ThreadId thread, Interval time)
     }
 }
 
-static void describe_link(Describer *self, const char *key, Event target, bool is_main)
+static void describe_link(Describer *self, const char *key, Place target, bool is_main)
 {
     if (!target.kind)
         return;
-    const ThreadId thread = event_thread(self->trace, target);
-    if (target.kind == EVENT_THREAD && thread == IDLE_THREAD) {
+    const ThreadId thread = place_thread(self->trace, target);
+    if (target.kind == PLACE_THREAD && thread == IDLE_THREAD) {
         describe(self, key, "a timer or interrupt");
         return;
     }
-    if (target.kind != EVENT_SCHED) {
+    if (target.kind != PLACE_SCHED) {
         task_name_thread(&self->text, self->trace, thread, true);
     } else {
         buffer_printf(&self->text, "CPU %d", self->trace->sched.cpu.at[target.id]);
         if (thread == IDLE_THREAD) {
             buffer_add(&self->text, TEXT(", which was idle"));
-        } else if (thread != event_thread(self->trace, self->event)) {
+        } else if (thread != place_thread(self->trace, self->place)) {
             buffer_add(&self->text, TEXT(", which ran "));
             task_name_thread(&self->text, self->trace, thread, true);
         }
@@ -162,7 +162,7 @@ static void describe_link(Describer *self, const char *key, Event target, bool i
 static void describe_state(Describer *self)
 {
     const Trace *trace = self->trace;
-    const uint32_t row = self->event.id, detail = trace->states.detail.at[row];
+    const uint32_t row = self->place.id, detail = trace->states.detail.at[row];
     const TaskState state = trace->states.state.at[row];
     const StateClass which = task_state_class(state);
     const int64_t ts = trace->states.ts.at[row];
@@ -173,10 +173,10 @@ static void describe_state(Describer *self)
 
     if (which == STATE_RUNNING || which == STATE_RUNNABLE)
         describe_link(self, which == STATE_RUNNING ? "on" : "waited for",
-                      event_cpu(trace, self->event, ts), true);
+                      place_cpu(trace, self->place, ts), true);
     else if (detail != NO_ID && detail)
         describe(self, "in", "%s", trace_string(trace, detail));
-    describe_link(self, "woken by", event_waker(trace, self->event, ts), which >= STATE_SLEEPING);
+    describe_link(self, "woken by", place_waker(trace, self->place, ts), which >= STATE_SLEEPING);
     if (state & TASK_IO_KNOWN)
         describe(self, "I/O wait", "%s", state & TASK_IO_WAIT ? "yes" : "no");
     describe_time(self, "ts", ts);
@@ -188,13 +188,13 @@ static void describe_state(Describer *self)
 static void describe_sched(Describer *self)
 {
     const Sched *sched = &self->trace->sched;
-    const uint32_t row = self->event.id;
+    const uint32_t row = self->place.id;
     const ThreadId thread = sched->thread.at[row];
     buffer_printf(&self->text, "CPU %d: ", sched->cpu.at[row]);
     task_name_thread(&self->text, self->trace, thread, false);
     describe_title(self);
     if (thread != IDLE_THREAD) {
-        describe_link(self, "go to", event_cpu(self->trace, self->event, sched->ts.at[row]), true);
+        describe_link(self, "go to", place_cpu(self->trace, self->place, sched->ts.at[row]), true);
         describe_process_name(self, task_process(self->trace, thread));
     }
     if (sched->priority.at[row] != NO_PRIORITY)
@@ -221,7 +221,7 @@ static void describe_process(Describer *self, ProcessId id)
     if (process->parent != NO_ID) {
         task_name_process(&self->text, trace, process->parent, true);
         describe_text(self, "parent")->target =
-            (Event){ .kind = EVENT_PROCESS, .id = process->parent };
+            (Place){ .kind = PLACE_PROCESS, .id = process->parent };
     }
     if (process->command)
         describe(self, "command", "%s", trace_string(trace, process->command));
@@ -247,12 +247,12 @@ static void describe_track(Describer *self, TrackId track)
 static void describe_counter(Describer *self)
 {
     const Trace *trace = self->trace;
-    const uint32_t row = self->event.id;
+    const uint32_t row = self->place.id;
     const TrackId track = trace->counters.track.at[row];
     const double value = trace->counters.value.at[row];
     describe(self, "value", "%.15g %s", value, trace_string(trace, trace->tracks.at[track].unit));
     uint32_t position;
-    const Series series = event_series(trace, self->event, &position);
+    const Series series = place_series(trace, self->place, &position);
     if (position != NO_ID && position > series.first)
         describe(self, "change", "%+.15g",
                  value - trace->counters.value.at[series_row(&series, position - 1)]);
@@ -262,7 +262,7 @@ static void describe_counter(Describer *self)
 
 static void describe_log(Describer *self)
 {
-    const LogLine *line = &self->trace->logs.at[self->event.id];
+    const LogLine *line = &self->trace->logs.at[self->place.id];
     buffer_add(&self->text, trace_text(self->trace, line->tag));
     describe_title(self);
     describe(self, "message", "%s", trace_string(self->trace, line->message))->whole_line = true;
@@ -281,7 +281,7 @@ static void describe_usage(Describer *self)
     if (metric == NO_ID)
         return;
     Usage here = { { 0 } }, anywhere = { { 0 } };
-    usage_add(trace, metric, time_axis_of(self->event.time.start, self->event.time.end, 1), &here);
+    usage_add(trace, metric, time_axis_of(self->place.time.start, self->place.time.end, 1), &here);
     usage_add(trace, metric, time_axis_of(trace->facts.start, trace->facts.end + 1, 1), &anywhere);
     for (SampleState state = 0; state < SAMPLE_STATE_COUNT; state++) {
         if (here.threads[state] <= 0 && anywhere.threads[state] <= 0)
@@ -309,30 +309,30 @@ static void describe_whole_thread(Describer *self, ThreadId thread)
     describe(self, "utid", "%" PRIu32, thread);
 }
 
-EventDetails event_details_of(const CallTree *tree, Event event, const Progress *progress)
+EventDetails event_details_of(const CallTree *tree, Place place, const Progress *progress)
 {
     Describer self = {
         .tree = tree,
         .trace = tree->profile->trace,
-        .event = event,
+        .place = place,
         .progress = progress,
         .details.title = "",
     };
-    switch (event.kind) {
-    case EVENT_NONE: break;
-    case EVENT_SLICE: describe_slice(&self); break;
-    case EVENT_SAMPLE: describe_sample(&self); break;
-    case EVENT_STATE: describe_state(&self); break;
-    case EVENT_SCHED: describe_sched(&self); break;
-    case EVENT_COUNTER: describe_counter(&self); break;
-    case EVENT_LOG: describe_log(&self); break;
-    case EVENT_TRACK: describe_track(&self, event.id); break;
-    case EVENT_PROCESS: describe_process(&self, event.id); break;
-    case EVENT_THREAD:
-        if (event.id == NO_ID)
+    switch (place.kind) {
+    case PLACE_NONE: break;
+    case PLACE_SLICE: describe_slice(&self); break;
+    case PLACE_SAMPLE: describe_sample(&self); break;
+    case PLACE_STATE: describe_state(&self); break;
+    case PLACE_SCHED: describe_sched(&self); break;
+    case PLACE_COUNTER: describe_counter(&self); break;
+    case PLACE_LOG: describe_log(&self); break;
+    case PLACE_TRACK: describe_track(&self, place.id); break;
+    case PLACE_PROCESS: describe_process(&self, place.id); break;
+    case PLACE_THREAD:
+        if (place.id == NO_ID)
             describe_usage(&self);
         else
-            describe_whole_thread(&self, event.id);
+            describe_whole_thread(&self, place.id);
         break;
     }
     buffer_free(&self.text);

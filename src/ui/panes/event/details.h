@@ -14,7 +14,7 @@ typedef struct {
     bool is_path; /* its end says most */
     DetailMark mark;
     uint32_t state; /* a StateClass or SampleState, for those marks */
-    Event target;   /* or EVENT_NONE */
+    Place target;   /* or PLACE_NONE */
     bool is_main;   /* Enter on the timeline goes there too */
     bool has_source;
     FunctionId function; /* with has_source or MARK_FUNCTION */
@@ -28,7 +28,7 @@ typedef struct {
 } EventDetails;
 
 /* Slow: it may read debug information and source files. */
-EventDetails event_details_of(const CallTree *tree, Event event, const Progress *progress);
+EventDetails event_details_of(const CallTree *tree, Place place, const Progress *progress);
 void event_details_free(EventDetails *details);
 
 /* ---- For event_details*.c ---- */
@@ -36,7 +36,7 @@ void event_details_free(EventDetails *details);
 typedef struct {
     const CallTree *tree;
     const Trace *trace;
-    Event event;
+    Place place;
     const Progress *progress;
     EventDetails details;
     Buffer text; /* the next value */

@@ -71,17 +71,17 @@ static void describe_source(Describer *self, SliceId slice)
 static void describe_peer(Describer *self, const char *key, SliceId peer, bool is_main)
 {
     const Trace *trace = self->trace;
-    const Event target = { .kind = EVENT_SLICE, .id = peer };
-    const Event child = event_longest_child(trace, target);
+    const Place target = { .kind = PLACE_SLICE, .id = peer };
+    const Place child = place_longest_child(trace, target);
     const TrackId track = trace->slices.track.at[peer];
-    const Interval time = event_time(trace, target);
+    const Interval time = place_time(trace, target);
     if (time.start < time.end)
         buffer_printf(&self->text, "%s in ", units_duration(time.end - time.start).text);
     if (trace->tracks.at[track].thread == NO_ID)
         task_name_track(&self->text, trace, track);
     else
         task_name_in_full(&self->text, trace, trace->tracks.at[track].thread,
-                          task_process(trace, event_thread(trace, self->event)));
+                          task_process(trace, place_thread(trace, self->place)));
     const bool has_work = child.kind && !why_is_binder(trace, child.id);
     if (!has_work || !why_is_binder(trace, peer))
         buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[peer]));
@@ -96,10 +96,10 @@ static void describe_peer(Describer *self, const char *key, SliceId peer, bool i
 static void describe_flows(Describer *self, SliceId slice)
 {
     IdColumn peers = { 0 };
-    event_flows(self->trace, slice, true, MOST_FLOWS, &peers);
+    place_flows(self->trace, slice, true, MOST_FLOWS, &peers);
     const size_t onward = peers.count;
-    event_flows(self->trace, slice, false, MOST_FLOWS, &peers);
-    const Interval time = event_time(self->trace, self->event);
+    place_flows(self->trace, slice, false, MOST_FLOWS, &peers);
+    const Interval time = place_time(self->trace, self->place);
     for (size_t i = 0; i < peers.count; i++) {
         const bool is_call = why_is_binder(self->trace, slice) && time.start < time.end &&
                              self->trace->slices.ts.at[peers.at[i]] < time.end &&
@@ -117,7 +117,7 @@ static void describe_launch(Describer *self, SliceId slice)
         return;
     task_name_in_full(&self->text, self->trace, app, NO_ID);
     Detail *item = describe_text(self, "app");
-    item->target = event_main_link(self->trace, self->event, 0);
+    item->target = place_main_link(self->trace, self->place, 0);
     item->is_main = item->whole_line = item->is_path = true;
     describe_states(self, app, item->target.time);
 }
@@ -135,8 +135,8 @@ void describe_slice(Describer *self)
 {
     const Trace *trace = self->trace;
     const Slices *slices = &trace->slices;
-    const SliceId slice = self->event.id;
-    const Interval time = event_time(trace, self->event);
+    const SliceId slice = self->place.id;
+    const Interval time = place_time(trace, self->place);
     const Track *track = &trace->tracks.at[slices->track.at[slice]];
     if (slice_is_frame(trace, slice))
         buffer_add(&self->text,
@@ -215,8 +215,8 @@ void describe_sample(Describer *self)
 {
     const Trace *trace = self->trace;
     const Samples *samples = &trace->samples;
-    const uint32_t row = self->event.id;
-    const SampleRun *run = event_sample_run(trace, row);
+    const uint32_t row = self->place.id;
+    const SampleRun *run = place_sample_run(trace, row);
     const Metric *metric = &trace->metrics.at[run->metric];
     buffer_add(&self->text,
                samples->state.at[row] == SAMPLE_WAIT ? TEXT("wait of ") : TEXT("sample of "));

@@ -15,7 +15,7 @@ enum { GAP = 3, LINES_OF_FACTS = 6 };
 static const char MAIN_HINT[] = "  Enter: go";
 
 typedef struct {
-    Event event;
+    Place place;
     Interval time; /* from the trace's start */
     EventDetails details;
 } DetailsWork;
@@ -31,10 +31,10 @@ static void gather(void *data, const CallTree *tree, const Progress *progress)
 {
     DetailsWork *work = data;
     const Trace *trace = tree->profile->trace;
-    const Interval time = event_time(trace, work->event);
-    if (work->event.kind && work->event.kind < EVENT_TRACK)
+    const Interval time = place_time(trace, work->place);
+    if (work->place.kind && work->place.kind < PLACE_TRACK)
         work->time = (Interval){ time.start - trace->facts.start, time.end - trace->facts.start };
-    work->details = event_details_of(tree, work->event, progress);
+    work->details = event_details_of(tree, work->place, progress);
 }
 
 static void show(Pane *pane, void *data)
@@ -62,8 +62,8 @@ static void update(Pane *pane, unsigned changes)
     EventPane *self = pane->state;
     if (changes & CHANGED_PROFILE)
         job_free(&self->job);
-    if (changes & (CHANGED_EVENT | CHANGED_TREE))
-        job_start(&self->job, pane, &DETAILS_JOB, &(DetailsWork){ .event = pane->browser->event });
+    if (changes & (CHANGED_PLACE | CHANGED_TREE))
+        job_start(&self->job, pane, &DETAILS_JOB, &(DetailsWork){ .place = pane->browser->place });
 }
 
 static void close_pane(Pane *pane)
@@ -84,14 +84,14 @@ static int rows(Pane *pane)
 static void draw_title(Pane *pane, Surface rest)
 {
     const DetailsWork *work = ((const EventPane *)pane->state)->job.result;
-    if (!work || !work->event.kind)
+    if (!work || !work->place.kind)
         return;
     Buffer when = { 0 };
     const int64_t length = work->time.end - work->time.start;
-    const bool lasts = length > 0 && work->event.kind != EVENT_SAMPLE;
+    const bool lasts = length > 0 && work->place.kind != PLACE_SAMPLE;
     if (lasts)
         buffer_printf(&when, "  %s", units_duration(length).text);
-    if (work->event.kind < EVENT_TRACK)
+    if (work->place.kind < PLACE_TRACK)
         buffer_printf(
             &when, "  at %s",
             units_time(work->time.start, length ? MAX(MIN(length / 10, 1000000), 1) : 1000).text);
@@ -256,7 +256,7 @@ static bool act(Pane *pane, Action action)
         if (item->has_source) {
             browser_show_source(pane->browser, item->function, item->line);
         } else if (item->target.kind) {
-            browser_set_event(pane->browser, item->target);
+            browser_set_place(pane->browser, item->target);
             browser_focus(pane->browser, &timeline_pane);
         } else {
             browser_complain(pane->browser, "This leads nowhere");

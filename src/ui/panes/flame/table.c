@@ -6,7 +6,7 @@
 
 typedef struct {
     Job job; /* its work is a pointer to a Table */
-    TableView view;
+    TableWidget view;
 } FlameTablePane;
 
 static void make_table(void *work, const CallTree *tree, const Progress *progress)
@@ -26,7 +26,7 @@ static void table_done(Pane *pane, void *work)
     FlameTablePane *state = pane->state;
     const bool had_marks = state->view.marks.count;
     state->view.markable = state->view.shy = true;
-    table_view_set(&state->view, *(Table **)work);
+    table_widget_set(&state->view, *(Table **)work);
     if (had_marks)
         flame_refilter(pane->browser);
 }
@@ -41,7 +41,7 @@ static void update(Pane *pane, unsigned changes)
 static void close_table(Pane *pane)
 {
     FlameTablePane *state = pane->state;
-    table_view_free(&state->view);
+    table_widget_free(&state->view);
     job_free(&state->job);
 }
 
@@ -51,7 +51,7 @@ static Selection keep_chosen(const FlameTablePane *state)
     const CallTree *tree = state->job.tree;
     const TallyKey *keys = weight_table_tally(state->view.table)->keys.at;
     Selection selection = selection_copy(&tree->selection);
-    IdColumn rows = table_view_chosen(&state->view), threads = { 0 };
+    IdColumn rows = table_widget_chosen(&state->view), threads = { 0 };
     while (selection.invert && selection.steps.count &&
            column_last(&selection.steps)->kind == STEP_LEAF)
         selection_remove(&selection, selection.steps.count - 1);
@@ -87,13 +87,13 @@ static int rows(Pane *pane)
 
 static void draw(Pane *pane, Surface surface)
 {
-    table_view_draw(&((FlameTablePane *)pane->state)->view, pane, surface);
+    table_widget_draw(&((FlameTablePane *)pane->state)->view, pane, surface);
 }
 
 static bool act(Pane *pane, Action action)
 {
     FlameTablePane *state = pane->state;
-    const size_t row = table_view_row(&state->view);
+    const size_t row = table_widget_row(&state->view);
     if (row == NO_ID)
         return false;
     if (action == ACTION_ENTER &&
@@ -105,7 +105,7 @@ static bool act(Pane *pane, Action action)
         flame_refilter(pane->browser);
         return true;
     }
-    if (table_view_act(&state->view, pane, action)) {
+    if (table_widget_act(&state->view, pane, action)) {
         if (action == ACTION_MARK)
             flame_refilter(pane->browser);
         return true;
@@ -119,7 +119,7 @@ static bool act(Pane *pane, Action action)
 
 static bool mouse(Pane *pane, Mouse event)
 {
-    const bool taken = table_view_mouse(&((FlameTablePane *)pane->state)->view, event);
+    const bool taken = table_widget_mouse(&((FlameTablePane *)pane->state)->view, event);
     if (taken && event.modified)
         flame_refilter(pane->browser);
     return taken;

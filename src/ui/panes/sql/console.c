@@ -352,9 +352,9 @@ static void go_to_row(Pane *pane)
         browser_complain(browser, "the trace has changed since this query: run it again");
         return;
     }
-    const Event event = sql_locate(browser->profile->trace, rows, row);
-    if (event.kind && browser->profile->trace->facts.has_time)
-        browser_show_event(browser, event);
+    const Place place = sql_locate(browser->profile->trace, rows, row);
+    if (place.kind && browser->profile->trace->facts.has_time)
+        browser_show_place(browser, place);
     else if (!go_to_function(browser, rows, row))
         browser_complain(browser, "this row names no event: select an id, ts, name or utid too");
 }

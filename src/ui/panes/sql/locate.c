@@ -54,40 +54,40 @@ static StringId string(const Row *row, const char *tables, const char *column)
     return value.type == SQL_TEXT ? trace_find_string(row->trace, value.text) : NO_ID;
 }
 
-static Event with_id(EventKind kind, int64_t id, size_t count)
+static Place with_id(PlaceKind kind, int64_t id, size_t count)
 {
-    return id >= 0 && (uint64_t)id < count ? (Event){ .kind = kind, .id = (uint32_t)id }
-                                           : (Event){ 0 };
+    return id >= 0 && (uint64_t)id < count ? (Place){ .kind = kind, .id = (uint32_t)id }
+                                           : (Place){ 0 };
 }
 
-static Event by_id(const Row *row)
+static Place by_id(const Row *row)
 {
     const Trace *trace = row->trace;
     const struct {
         const char *tables, *column;
-        EventKind kind;
+        PlaceKind kind;
         size_t count;
     } clues[] = {
-        { SLICE_TABLES, "id", EVENT_SLICE, trace->slices.ts.count },
-        { "*", "slice_id", EVENT_SLICE, trace->slices.ts.count },
-        { "flow", "slice_out", EVENT_SLICE, trace->slices.ts.count },
-        { "flow", "slice_in", EVENT_SLICE, trace->slices.ts.count },
-        { SCHED_TABLES, "id", EVENT_SCHED, trace->sched.ts.count },
-        { "thread_state", "id", EVENT_STATE, trace->states.ts.count },
-        { "counter", "id", EVENT_COUNTER, trace->counters.ts.count },
-        { "android_logs", "id", EVENT_LOG, trace->logs.count },
+        { SLICE_TABLES, "id", PLACE_SLICE, trace->slices.ts.count },
+        { "*", "slice_id", PLACE_SLICE, trace->slices.ts.count },
+        { "flow", "slice_out", PLACE_SLICE, trace->slices.ts.count },
+        { "flow", "slice_in", PLACE_SLICE, trace->slices.ts.count },
+        { SCHED_TABLES, "id", PLACE_SCHED, trace->sched.ts.count },
+        { "thread_state", "id", PLACE_STATE, trace->states.ts.count },
+        { "counter", "id", PLACE_COUNTER, trace->counters.ts.count },
+        { "android_logs", "id", PLACE_LOG, trace->logs.count },
     };
-    Event event = { 0 };
-    for (size_t i = 0; i < COUNT_OF(clues) && !event.kind; i++)
-        event =
+    Place place = { 0 };
+    for (size_t i = 0; i < COUNT_OF(clues) && !place.kind; i++)
+        place =
             with_id(clues[i].kind, number(row, clues[i].tables, clues[i].column), clues[i].count);
-    return event;
+    return place;
 }
 
 static ThreadId thread_of(const Row *row)
 {
     const Trace *trace = row->trace;
-    const Event direct = with_id(EVENT_THREAD, number(row, "*", "utid"), trace->threads.count);
+    const Place direct = with_id(PLACE_THREAD, number(row, "*", "utid"), trace->threads.count);
     if (direct.kind)
         return direct.id;
     const int64_t tid = number(row, "*", "tid");
@@ -103,27 +103,27 @@ static ThreadId thread_of(const Row *row)
 }
 
 /* The first slice at that time, or the longest at any, that agrees with the row. */
-static Event by_slice_values(const Row *row, int64_t ts)
+static Place by_slice_values(const Row *row, int64_t ts)
 {
     const Slices *slices = &row->trace->slices;
     const StringId name = string(row, SLICE_TABLES, "name");
     const int64_t dur = number(row, ts == NO_NUMBER ? SLICE_TABLES : "*", "dur");
     if (ts == NO_NUMBER && name == NO_ID && dur == NO_NUMBER)
-        return (Event){ 0 };
+        return (Place){ 0 };
     const ThreadId thread = thread_of(row);
-    Event best = { 0 };
+    Place best = { 0 };
     for (size_t id = sort_lower_bound(slices->ts.at, 0, slices->ts.count, ts);
          id < slices->ts.count && (ts == NO_NUMBER || slices->ts.at[id] == ts); id++)
         if ((name == NO_ID || slices->name.at[id] == name) &&
             (dur == NO_NUMBER || slices->dur.at[id] == dur) &&
             (thread == NO_ID || row->trace->tracks.at[slices->track.at[id]].thread == thread) &&
             (!best.kind || slices->dur.at[id] > slices->dur.at[best.id]))
-            best = (Event){ .kind = EVENT_SLICE, .id = (uint32_t)id };
+            best = (Place){ .kind = PLACE_SLICE, .id = (uint32_t)id };
     return best;
 }
 
 /* In a table whose rows have a time, a duration and a thread. */
-static Event by_interval(const Row *row, EventKind kind, const char *tables, const IntColumn *times,
+static Place by_interval(const Row *row, PlaceKind kind, const char *tables, const IntColumn *times,
                          const IntColumn *durations, const IdColumn *threads)
 {
     const int64_t ts = number(row, tables, "ts"), dur = number(row, tables, "dur");
@@ -132,11 +132,11 @@ static Event by_interval(const Row *row, EventKind kind, const char *tables, con
          id < times->count && times->at[id] == ts; id++)
         if ((dur == NO_NUMBER || durations->at[id] == dur) &&
             (thread == NO_ID || threads->at[id] == thread))
-            return (Event){ .kind = kind, .id = (uint32_t)id };
-    return (Event){ 0 };
+            return (Place){ .kind = kind, .id = (uint32_t)id };
+    return (Place){ 0 };
 }
 
-static Event by_sample_time(const Row *row)
+static Place by_sample_time(const Row *row)
 {
     const Trace *trace = row->trace;
     const int64_t ts = number(row, SAMPLE_TABLES, "ts");
@@ -147,65 +147,65 @@ static Event by_sample_time(const Row *row)
         const size_t at = sort_lower_bound(trace->samples.ts.at, run->first, end, ts);
         if (at < end && trace->samples.ts.at[at] == ts &&
             (thread == NO_ID || thread == run->thread))
-            return (Event){ .kind = EVENT_SAMPLE, .id = (uint32_t)at };
+            return (Place){ .kind = PLACE_SAMPLE, .id = (uint32_t)at };
     }
-    return (Event){ 0 };
+    return (Place){ 0 };
 }
 
-static Event by_values(const Row *row)
+static Place by_values(const Row *row)
 {
     const Sched *sched = &row->trace->sched;
     const ThreadStates *states = &row->trace->states;
-    Event event =
-        by_interval(row, EVENT_SCHED, SCHED_TABLES, &sched->ts, &sched->dur, &sched->thread);
-    if (!event.kind)
-        event = by_interval(row, EVENT_STATE, "thread_state", &states->ts, &states->dur,
+    Place place =
+        by_interval(row, PLACE_SCHED, SCHED_TABLES, &sched->ts, &sched->dur, &sched->thread);
+    if (!place.kind)
+        place = by_interval(row, PLACE_STATE, "thread_state", &states->ts, &states->dur,
                             &states->thread);
-    if (!event.kind)
-        event = by_sample_time(row);
-    if (!event.kind && number(row, "counter android_logs", "ts") == NO_NUMBER)
-        event = by_slice_values(row, number(row, "*", "ts"));
-    return event;
+    if (!place.kind)
+        place = by_sample_time(row);
+    if (!place.kind && number(row, "counter android_logs", "ts") == NO_NUMBER)
+        place = by_slice_values(row, number(row, "*", "ts"));
+    return place;
 }
 
-static Event by_process(const Row *row)
+static Place by_process(const Row *row)
 {
     const Trace *trace = row->trace;
-    Event event = with_id(EVENT_PROCESS, number(row, "*", "upid"), trace->processes.count);
+    Place place = with_id(PLACE_PROCESS, number(row, "*", "upid"), trace->processes.count);
     const int64_t pid = number(row, "*", "pid");
     const StringId name = string(row, "process", "name");
-    for (ProcessId id = 0; id < trace->processes.count && !event.kind; id++)
+    for (ProcessId id = 0; id < trace->processes.count && !place.kind; id++)
         if (pid != NO_NUMBER ? trace->processes.at[id].pid == pid
                              : trace->processes.at[id].name == name)
-            event = (Event){ .kind = EVENT_PROCESS, .id = id };
-    return event;
+            place = (Place){ .kind = PLACE_PROCESS, .id = id };
+    return place;
 }
 
-static Event by_place(const Row *row)
+static Place by_place(const Row *row)
 {
     const size_t tracks = row->trace->tracks.count;
-    Event event = with_id(EVENT_TRACK, number(row, "*", "track_id"), tracks);
-    if (!event.kind)
-        event = with_id(EVENT_TRACK, number(row, "*track", "id"), tracks);
-    if (!event.kind)
-        event = with_id(EVENT_THREAD, thread_of(row), row->trace->threads.count);
-    if (!event.kind)
-        event = by_process(row);
+    Place place = with_id(PLACE_TRACK, number(row, "*", "track_id"), tracks);
+    if (!place.kind)
+        place = with_id(PLACE_TRACK, number(row, "*track", "id"), tracks);
+    if (!place.kind)
+        place = with_id(PLACE_THREAD, thread_of(row), row->trace->threads.count);
+    if (!place.kind)
+        place = by_process(row);
 
     const int64_t ts = number(row, "*", "ts"), dur = number(row, "*", "dur");
     if (ts < row->trace->facts.start || ts > row->trace->facts.end)
-        return event;
-    if (!event.kind)
-        event = (Event){ .kind = EVENT_THREAD, .id = NO_ID };
-    event.time = (Interval){ ts, ts + MAX(1, MIN(dur, row->trace->facts.end - ts)) };
-    return event;
+        return place;
+    if (!place.kind)
+        place = (Place){ .kind = PLACE_THREAD, .id = NO_ID };
+    place.time = (Interval){ ts, ts + MAX(1, MIN(dur, row->trace->facts.end - ts)) };
+    return place;
 }
 
-Event sql_locate(const Trace *trace, const SqlRows *rows, size_t row)
+Place sql_locate(const Trace *trace, const SqlRows *rows, size_t row)
 {
     const Row clues = { trace, rows, row };
-    Event event = by_id(&clues);
-    if (!event.kind)
-        event = by_values(&clues);
-    return event.kind ? event : by_place(&clues);
+    Place place = by_id(&clues);
+    if (!place.kind)
+        place = by_values(&clues);
+    return place.kind ? place : by_place(&clues);
 }

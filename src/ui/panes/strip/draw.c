@@ -84,7 +84,7 @@ static Coverage covered_cell(const CoverageWork *work, const Coverage *row, int6
 
 static void look_at(Strip *strip, const Trace *trace, size_t count)
 {
-    const TimeAxis axis = time_view_axis(&strip->time);
+    const TimeAxis axis = time_ruler_axis(&strip->time);
     const ThreadId *threads = strip->threads.at + strip->scroll.top;
     StripSight *drawn = &strip->drawn;
     if (axis.start == drawn->axis.start && axis.end == drawn->axis.end &&
@@ -256,8 +256,8 @@ static void draw_stack(const Pane *pane, Surface lines)
 {
     const Strip *strip = pane->state;
     const Trace *trace = pane->browser->profile->trace;
-    const Interval cell = time_view_cell_time(&strip->time);
-    const Event event = strip_event(strip, trace);
+    const Interval cell = time_ruler_cell_time(&strip->time);
+    const Place place = strip_event(strip, trace);
     const Style faint = surface_style(lines, ROLE_FAINT);
 
     Buffer text = { 0 };
@@ -267,19 +267,19 @@ static void draw_stack(const Pane *pane, Surface lines)
     task_name_process(&process, trace, task_process(trace, strip_thread(strip)), false);
     name_shorten(&text, buffer_text(&process), (size_t)MAX(lines.width / 6, 1), "…");
     buffer_free(&process);
-    if (event.kind == EVENT_SAMPLE && trace->samples.state.at[event.id] == SAMPLE_WAIT)
+    if (place.kind == PLACE_SAMPLE && trace->samples.state.at[place.id] == SAMPLE_WAIT)
         buffer_printf(&text, "  waited %s in",
-                      units_duration(trace->samples.weight.at[event.id]).text);
-    if (event.kind == EVENT_SAMPLE && trace->samples.lag.count)
-        buffer_printf(&text, "  lag %.0f ms", (double)trace->samples.lag.at[event.id]);
+                      units_duration(trace->samples.weight.at[place.id]).text);
+    if (place.kind == PLACE_SAMPLE && trace->samples.lag.count)
+        buffer_printf(&text, "  lag %.0f ms", (double)trace->samples.lag.at[place.id]);
     const int x = surface_fit(lines, 1, 0, lines.width / 2, faint, buffer_text(&text)) + 2;
 
     buffer_cut(&text, 0);
     const Surface rest = surface_part(lines, x, 0, lines.width - x, lines.height);
-    if (event.kind == EVENT_SAMPLE || event.kind == EVENT_SLICE) {
+    if (place.kind == PLACE_SAMPLE || place.kind == PLACE_SLICE) {
         const IdColumn *stacks =
-            event.kind == EVENT_SAMPLE ? &trace->samples.stack : &trace->index.slice_stack;
-        describe_stack(&text, pane->browser->profile, stacks->at[event.id],
+            place.kind == PLACE_SAMPLE ? &trace->samples.stack : &trace->index.slice_stack;
+        describe_stack(&text, pane->browser->profile, stacks->at[place.id],
                        (size_t)rest.width * (size_t)rest.height);
     }
     if (rest.height > 1)
@@ -306,7 +306,7 @@ static size_t fit(Pane *pane, int width)
     const int spare = (int)((size_t)height / strip->threads.count);
     strip->row_height = tall ? MAX(MIN(spare, TALLEST_ROW), 1) : 1;
     strip->process_cells = tall && strip->many_processes ? MIN(width / 6, PROCESS_CELLS) : 0;
-    time_view_fit(&strip->time, width - strip->process_cells, strip->widest_name);
+    time_ruler_fit(&strip->time, width - strip->process_cells, strip->widest_name);
     strip->time.margin += strip->process_cells;
     scroll_fit(&strip->scroll, MAX(height / strip->row_height, 1));
     return MIN(strip->threads.count - strip->scroll.top, (size_t)(height / strip->row_height));
@@ -318,7 +318,7 @@ void strip_draw_title(Pane *pane, Surface rest)
     if (!strip->threads.count)
         return;
     const size_t unseen = strip->threads.count - fit(pane, rest.left + rest.width);
-    time_view_draw_ruler(&strip->time, rest, pane_has_focus(pane));
+    time_ruler_draw(&strip->time, rest, pane_has_focus(pane));
     if (unseen)
         surface_print(rest, 0, 0, surface_style(rest, ROLE_FAINT), "+%zu ", unseen);
 }
@@ -330,11 +330,11 @@ static void draw_overlays(const Pane *pane, Surface row, size_t index)
     const bool in_draft =
         index >= MIN(cursor, strip->anchor_row) && index <= MAX(cursor, strip->anchor_row);
     for (int y = 0; y < row.height; y++) {
-        time_view_shade(&strip->time, row, y, strip->threads.at[index], in_draft);
+        time_ruler_shade(&strip->time, row, y, strip->threads.at[index], in_draft);
         if (index != cursor || !pane_has_focus(pane))
             continue;
         const Style style = pane_cursor_style(pane);
-        surface_tint(row, strip->time.margin + time_view_cell(&strip->time), y, 1, style);
+        surface_tint(row, strip->time.margin + time_ruler_cell(&strip->time), y, 1, style);
         if (y == row.height - 1)
             surface_tint(row, 1, y, strip->time.margin - 2, style);
     }

@@ -42,24 +42,24 @@ static Series cursor_series(const Strip *strip, const Trace *trace)
                          series_sample_interval(trace, strip->metric));
 }
 
-Event strip_event(const Strip *strip, const Trace *trace)
+Place strip_event(const Strip *strip, const Trace *trace)
 {
-    const Interval cell = time_view_cell_time(&strip->time);
+    const Interval cell = time_ruler_cell_time(&strip->time);
     const Series series = cursor_series(strip, trace);
     const Stretch stretch = series_stretch(&series, cell.start, cell.end);
     if (stretch.peak == NO_ID)
-        return (Event){ EVENT_THREAD, strip_thread(strip), cell };
+        return (Place){ PLACE_THREAD, strip_thread(strip), cell };
     const uint32_t position = activity_typical_sample(&series, stretch, strip->time.cursor);
-    Event event = event_in_series(&series, position);
-    while (event.kind == EVENT_SLICE) {
-        const Series inner = series_of_lane(trace, trace->slices.track.at[event.id],
-                                            trace->slices.depth.at[event.id] + 1u);
+    Place place = place_in_series(&series, position);
+    while (place.kind == PLACE_SLICE) {
+        const Series inner = series_of_lane(trace, trace->slices.track.at[place.id],
+                                            trace->slices.depth.at[place.id] + 1u);
         const uint32_t child = series_at(&inner, strip->time.cursor);
         if (child == NO_ID)
             break;
-        event = event_in_series(&inner, child);
+        place = place_in_series(&inner, child);
     }
-    return event;
+    return place;
 }
 
 /* ---- Rows ---- */
@@ -105,7 +105,7 @@ static void update(Pane *pane, unsigned changes)
 {
     Strip *strip = pane->state;
     const Browser *browser = pane->browser;
-    time_view_update(&strip->time, browser, changes);
+    time_ruler_update(&strip->time, browser, changes);
     strip->coverage_is_due |= (changes & (CHANGED_TREE | CHANGED_MARKS)) != 0;
     if (!(changes & CHANGED_TREE))
         return;
@@ -124,7 +124,7 @@ static void close_strip(Pane *pane)
     Strip *strip = pane->state;
     job_free(&strip->coverage);
     job_free(&strip->source);
-    time_view_free(&strip->time);
+    time_ruler_free(&strip->time);
     column_free(&strip->threads);
     column_free(&strip->drawn.threads);
     column_free(&strip->cells);
@@ -150,14 +150,14 @@ static void preview_draft(Pane *pane)
     for (size_t row = MIN(cursor, strip->anchor_row); row <= MAX(cursor, strip->anchor_row); row++)
         if (strip->threads.at[row] != NO_ID)
             column_push(&threads, strip->threads.at[row]);
-    time_view_preview(&strip->time, pane->browser, time_view_draft_time(&strip->time), &threads);
+    time_ruler_preview(&strip->time, pane->browser, time_ruler_draft_time(&strip->time), &threads);
     column_free(&threads);
 }
 
 static void start_region(Pane *pane, bool add)
 {
     Strip *strip = pane->state;
-    time_view_start_region(&strip->time, pane->browser, add);
+    time_ruler_start_region(&strip->time, pane->browser, add);
     strip->anchor_row = strip->scroll.cursor;
 }
 
@@ -183,18 +183,18 @@ static bool act_on_draft(Pane *pane, Action action)
     case ACTION_REGION:
     case ACTION_ADD_REGION:
         preview_draft(pane);
-        time_view_end_region(&strip->time);
+        time_ruler_end_region(&strip->time);
         browser_say(pane->browser, "Enter zooms in, V adds another region, Esc drops it");
         return true;
     case ACTION_ENTER:
     case ACTION_WHY:
         preview_draft(pane);
-        time_view_end_region(&strip->time);
+        time_ruler_end_region(&strip->time);
         return false;
     case ACTION_CANCEL:
     case ACTION_BACK:
     case ACTION_UNDO:
-        time_view_drop_region(&strip->time, pane->browser);
+        time_ruler_drop_region(&strip->time, pane->browser);
         browser_focus_back(pane->browser);
         return true;
     default: return false;
@@ -272,8 +272,8 @@ static void step(Strip *strip, const Trace *trace, bool forward)
     const uint32_t after = series_seek(&series, strip->time.cursor + 1);
     const uint32_t position = forward ? after : (here == NO_ID ? after : here) - 1;
     if (position >= series.first && position < series.end)
-        time_view_follow(&strip->time, (Interval){ series_start(&series, position),
-                                                   series_end(&series, position) });
+        time_ruler_follow(&strip->time, (Interval){ series_start(&series, position),
+                                                    series_end(&series, position) });
 }
 
 static void enter(Pane *pane)
@@ -284,11 +284,11 @@ static void enter(Pane *pane)
         browser_focus_back(pane->browser);
         return;
     }
-    const Event event = strip_event(strip, trace);
-    if (event.kind == EVENT_SAMPLE)
-        event_show_source(&strip->source, pane, trace->samples.stack.at[event.id], NO_ID);
+    const Place place = strip_event(strip, trace);
+    if (place.kind == PLACE_SAMPLE)
+        event_show_source(&strip->source, pane, trace->samples.stack.at[place.id], NO_ID);
     else
-        browser_show_event(pane->browser, event);
+        browser_show_place(pane->browser, place);
 }
 
 /* From the strip, W asks about the selected time on the cursor's thread, or what the cursor is on;
@@ -297,17 +297,17 @@ static void ask_why(Pane *pane)
 {
     const Strip *strip = pane->state;
     Browser *browser = pane->browser;
-    const TimeView *time = &strip->time;
-    Event event = { 0 };
+    const TimeRuler *time = &strip->time;
+    Place place = { 0 };
     if (time->regions.count)
-        event = (Event){ EVENT_THREAD, strip_thread(strip), column_last(&time->regions)->time };
+        place = (Place){ PLACE_THREAD, strip_thread(strip), column_last(&time->regions)->time };
     else if (pane_has_focus(pane))
-        event = strip_event(strip, trace_of(pane));
+        place = strip_event(strip, trace_of(pane));
     else if (shows_slices(strip, trace_of(pane)) && browser->current.function != NO_ID)
-        event = event_longest_slice(browser->tree, browser->current.function);
-    if (!time->regions.count && event.kind != EVENT_SLICE)
-        event = (Event){ EVENT_THREAD, strip_thread(strip), time->home };
-    event_explain(browser, event);
+        place = place_longest_slice(browser->tree, browser->current.function);
+    if (!time->regions.count && place.kind != PLACE_SLICE)
+        place = (Place){ PLACE_THREAD, strip_thread(strip), time->home };
+    browser_explain(browser, place);
 }
 
 static bool act(Pane *pane, Action action)
@@ -330,8 +330,8 @@ static bool act(Pane *pane, Action action)
     case ACTION_FOCUS:
     case ACTION_EXCLUDE: narrow_threads(pane, action == ACTION_EXCLUDE); return true;
     case ACTION_FILTER_MENU: {
-        const Subject subject = event_subject(browser->tree, strip_event(strip, trace_of(pane)),
-                                              NO_ID, strip->time.window);
+        const Subject subject = subject_of_place(browser->tree, strip_event(strip, trace_of(pane)),
+                                                 NO_ID, strip->time.window);
         return narrow_act(browser, action, &subject);
     }
     case ACTION_ENTER: enter(pane); return true;
@@ -339,7 +339,7 @@ static bool act(Pane *pane, Action action)
     case ACTION_PREVIOUS_EVENT:
     case ACTION_NEXT_EVENT: step(strip, trace_of(pane), action == ACTION_NEXT_EVENT); break;
     default:
-        if (!time_view_act(&strip->time, action) && !scroll_act(&strip->scroll, action) &&
+        if (!time_ruler_act(&strip->time, action) && !scroll_act(&strip->scroll, action) &&
             !scroll_search(&strip->scroll, browser, action, row_matches, strip))
             return false;
     }
@@ -351,7 +351,7 @@ static bool act(Pane *pane, Action action)
 static bool mouse(Pane *pane, Mouse event)
 {
     Strip *strip = pane->state;
-    TimeView *time = &strip->time;
+    TimeRuler *time = &strip->time;
     if (event.kind == MOUSE_DRAG && strip->pressed) {
         const bool confined = time->draft.confined;
         start_region(pane, event.modified);
@@ -359,18 +359,18 @@ static bool mouse(Pane *pane, Mouse event)
         strip->pressed = false;
     }
     if (event.kind == MOUSE_PRESS) {
-        time_view_end_region(time);
+        time_ruler_end_region(time);
         time->draft.confined = event.y >= 0 && strip->threads.count > 1;
         strip->pressed = event.x >= time->margin;
     } else if (event.kind == MOUSE_RELEASE) {
-        time_view_end_region(time);
+        time_ruler_end_region(time);
         strip->pressed = false;
         return true;
     } else if (event.kind != MOUSE_DRAG || !time->draft.active) {
         return false;
     }
     if (event.x >= time->margin || time->draft.active)
-        time_view_point(time, event.x);
+        time_ruler_point(time, event.x);
     if (event.y >= 0 && (!time->draft.active || time->draft.confined))
         scroll_click(&strip->scroll, event.y / MAX(strip->row_height, 1));
     after_move(pane);

@@ -13,7 +13,7 @@ typedef struct {
 } StripSight;
 
 typedef struct {
-    TimeView time;
+    TimeRuler time;
     MetricId metric;
     IdColumn threads; /* one for each row */
     size_t selected;  /* the breadcrumbs select this many rows, which come first */
@@ -39,7 +39,7 @@ static inline ThreadId strip_thread(const Strip *strip)
 }
 
 /* The sample or innermost slice under the cursor, or else its thread. */
-Event strip_event(const Strip *strip, const Trace *trace);
+Place strip_event(const Strip *strip, const Trace *trace);
 
 void strip_draw_title(Pane *pane, Surface rest);
 void strip_draw(Pane *pane, Surface surface);

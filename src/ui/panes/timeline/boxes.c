@@ -263,7 +263,7 @@ void paint_cpu(Painter *painter)
 void paint_legend(Painter *painter)
 {
     const Surface row = painter->row;
-    int x = 0, y = -(int)painter->place.line.depth;
+    int x = 0, y = -(int)painter->spot.line.depth;
     for (size_t i = 0; paint_stage(i); i++) {
         const PaintStage *stage = paint_stage(i);
         if (x + 2 + (int)strlen(stage->name) > row.width) {
@@ -287,13 +287,13 @@ static Tile tile_at(Painter *painter, int cell)
 {
     const CallTree *tree = painter->timeline->browser->tree;
     StackColumn *column = &painter->stacks[cell];
-    const NodeId node = stack_column_climb(tree, column, painter->place.line);
+    const NodeId node = stack_column_climb(tree, column, painter->spot.line);
     if (node == ROOT_NODE)
         return (Tile){ 0 };
     return (Tile){
         .node = node,
         .waiting = painter->trace->samples.state.at[column->sample] == SAMPLE_WAIT,
-        .selected = painter_selects(painter, painter->place.line.id, cell) &&
+        .selected = painter_selects(painter, painter->spot.line.id, cell) &&
                     scope_has_sample(&tree->scope, column->sample),
     };
 }
@@ -301,7 +301,7 @@ static Tile tile_at(Painter *painter, int cell)
 static bool tiles_join(const Painter *painter, Tile a, Tile b)
 {
     const IdColumn *functions = &painter->timeline->browser->tree->nodes->function;
-    const bool same = painter->place.line.kind == LINE_LEAVES && b.node != ROOT_NODE
+    const bool same = painter->spot.line.kind == LINE_LEAVES && b.node != ROOT_NODE
                           ? functions->at[a.node] == functions->at[b.node]
                           : a.node == b.node;
     return same && a.waiting == b.waiting && a.selected == b.selected;
@@ -330,10 +330,10 @@ static void draw_frame(Painter *painter, Tile tile, int from, int to)
 
 void paint_frames(Painter *painter)
 {
-    if (painter->stacks_of != painter->place.line.id)
+    if (painter->stacks_of != painter->spot.line.id)
         stack_columns(painter->timeline->browser->tree, &painter->series, painter->axis,
                       painter->stacks);
-    painter->stacks_of = painter->place.line.id;
+    painter->stacks_of = painter->spot.line.id;
     for (int from = 0, to; from < painter->axis.cells; from = to) {
         const Tile tile = tile_at(painter, from);
         to = from + 1;

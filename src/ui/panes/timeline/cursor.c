@@ -14,32 +14,32 @@ static const Trace *trace_of(const Timeline *self)
 
 NodeId timeline_node(const Timeline *self)
 {
-    if (self->event.kind != EVENT_SAMPLE)
+    if (self->place.kind != PLACE_SAMPLE)
         return ROOT_NODE;
-    StackColumn column = stack_column_of(self->browser->tree, self->event.id);
+    StackColumn column = stack_column_of(self->browser->tree, self->place.id);
     return stack_column_climb(self->browser->tree, &column, self->line);
 }
 
 FunctionId timeline_function(const Timeline *self)
 {
     const Trace *trace = trace_of(self);
-    if (self->event.kind == EVENT_SLICE)
+    if (self->place.kind == PLACE_SLICE)
         return symbols_function_of(self->browser->profile->symbols,
-                                   trace->name_locations.at[trace->slices.name.at[self->event.id]]);
+                                   trace->name_locations.at[trace->slices.name.at[self->place.id]]);
     const NodeId node = timeline_node(self);
     return node == ROOT_NODE ? NO_ID : self->browser->tree->nodes->function.at[node];
 }
 
 /* Makes an event of the cursor's line the current one. */
-static void choose(Timeline *self, Event event)
+static void choose(Timeline *self, Place place)
 {
-    self->event = event;
+    self->place = place;
     self->peers.count = 0;
-    if (event.kind == EVENT_SLICE) {
-        event_flows(trace_of(self), event.id, true, PEERS_SHOWN, &self->peers);
-        event_flows(trace_of(self), event.id, false, PEERS_SHOWN, &self->peers);
+    if (place.kind == PLACE_SLICE) {
+        place_flows(trace_of(self), place.id, true, PEERS_SHOWN, &self->peers);
+        place_flows(trace_of(self), place.id, false, PEERS_SHOWN, &self->peers);
     }
-    browser_set_event(self->browser, event);
+    browser_set_place(self->browser, place);
 }
 
 void timeline_share_function(Timeline *self)
@@ -50,24 +50,24 @@ void timeline_share_function(Timeline *self)
 }
 
 /* What stands for a row where the cursor is on none of its events. */
-static Event row_event(const Timeline *self)
+static Place row_event(const Timeline *self)
 {
     const TrackRow *row = timeline_row(self, self->at);
-    const Interval cell = time_view_cell_time(&self->time);
+    const Interval cell = time_ruler_cell_time(&self->time);
     switch (row->kind) {
     case ROW_HEADING:
-        return row->id == NO_ID ? (Event){ 0 } : (Event){ EVENT_PROCESS, row->id, cell };
-    case ROW_USAGE: return (Event){ EVENT_THREAD, NO_ID, cell };
-    case ROW_CPU: return (Event){ 0 };
-    case ROW_THREAD: return (Event){ EVENT_THREAD, row->id, cell };
-    default: return (Event){ EVENT_TRACK, row->id, cell };
+        return row->id == NO_ID ? (Place){ 0 } : (Place){ PLACE_PROCESS, row->id, cell };
+    case ROW_USAGE: return (Place){ PLACE_THREAD, NO_ID, cell };
+    case ROW_CPU: return (Place){ 0 };
+    case ROW_THREAD: return (Place){ PLACE_THREAD, row->id, cell };
+    default: return (Place){ PLACE_TRACK, row->id, cell };
     }
 }
 
 void timeline_point(Timeline *self, bool snap)
 {
     const Series series = line_series(&self->list, self->line);
-    const Interval cell = time_view_cell_time(&self->time);
+    const Interval cell = time_ruler_cell_time(&self->time);
     const Stretch stretch = series_stretch(&series, cell.start, cell.end);
     uint32_t position = stretch.peak;
     if (series.kind == SERIES_SAMPLES)
@@ -81,13 +81,13 @@ void timeline_point(Timeline *self, bool snap)
     const int64_t end = MIN(series_end(&series, position), cell.end);
     if (snap && (self->time.cursor < start || self->time.cursor >= end))
         self->time.cursor = start + MAX(end - start, 0) / 2;
-    choose(self, event_in_series(&series, position));
+    choose(self, place_in_series(&series, position));
 }
 
 void timeline_follow_window(Timeline *self)
 {
-    const Interval time = event_time(trace_of(self), self->event);
-    const bool is_place = self->event.kind == EVENT_NONE || self->event.kind >= EVENT_TRACK;
+    const Interval time = place_time(trace_of(self), self->place);
+    const bool is_place = self->place.kind == PLACE_NONE || self->place.kind >= PLACE_TRACK;
     if (is_place || self->time.cursor < time.start || self->time.cursor > time.end)
         timeline_point(self, true);
 }
@@ -97,11 +97,11 @@ void timeline_move(Timeline *self, int lines)
     const int direction = lines < 0 ? -1 : 1;
     timeline_find_idle(self);
     Walker walker = walker_at(self, self->at, self->line);
-    Place reached = walker.place;
+    ScreenLine reached = walker.spot;
     for (int steps = 1, moved = 0; moved < abs(lines) && walker_step(&walker, direction); steps++) {
-        if (!line_is_stop(walker.place.line))
+        if (!line_is_stop(walker.spot.line))
             continue;
-        reached = walker.place;
+        reached = walker.spot;
         self->y += (steps - moved) * direction;
         moved = steps;
     }
@@ -119,9 +119,9 @@ static void put_cursor(Timeline *self, uint32_t row, Line line)
     const int third = (self->height ? self->height : ASSUMED_LINES) / 3;
     self->y = third + (int)MIN(line.depth, (uint32_t)third);
     for (size_t y = 0; y < self->screen.count; y++) {
-        const Place *place = &self->screen.at[y];
-        if (self->shown.at[place->at] == row && (!place->index || line_equal(place->line, line)))
-            self->y = (int)y + (line_equal(place->line, line) ? 0 : (int)line.depth);
+        const ScreenLine *spot = &self->screen.at[y];
+        if (self->shown.at[spot->at] == row && (!spot->index || line_equal(spot->line, line)))
+            self->y = (int)y + (line_equal(spot->line, line) ? 0 : (int)line.depth);
     }
     self->line = line;
     timeline_show_rows(self, row);
@@ -143,40 +143,40 @@ void timeline_move_by_row(Timeline *self, int direction)
         timeline_go_to_row(self, self->shown.at[at]);
 }
 
-static uint32_t locate(const Timeline *self, Event event, Line *line)
+static uint32_t locate(const Timeline *self, Place place, Line *line)
 {
     const TrackList *list = &self->list;
     const Trace *trace = list->trace;
-    const ThreadId thread = event_thread(trace, event);
+    const ThreadId thread = place_thread(trace, place);
     *line = FIRST_LINE;
-    switch (event.kind) {
-    case EVENT_NONE: return NO_ID;
-    case EVENT_PROCESS: return track_list_find_process(list, event.id);
-    case EVENT_TRACK: return track_list_find_track(list, event.id);
-    case EVENT_COUNTER: return track_list_find_track(list, trace->counters.track.at[event.id]);
-    case EVENT_SCHED:
-        return track_list_find(list, ROW_CPU, (uint32_t)trace->sched.cpu.at[event.id]);
-    case EVENT_SLICE:
-        *line = (Line){ LINE_SLICES, trace->slices.track.at[event.id],
-                        trace->slices.depth.at[event.id], 0 };
+    switch (place.kind) {
+    case PLACE_NONE: return NO_ID;
+    case PLACE_PROCESS: return track_list_find_process(list, place.id);
+    case PLACE_TRACK: return track_list_find_track(list, place.id);
+    case PLACE_COUNTER: return track_list_find_track(list, trace->counters.track.at[place.id]);
+    case PLACE_SCHED:
+        return track_list_find(list, ROW_CPU, (uint32_t)trace->sched.cpu.at[place.id]);
+    case PLACE_SLICE:
+        *line = (Line){ LINE_SLICES, trace->slices.track.at[place.id],
+                        trace->slices.depth.at[place.id], 0 };
         return track_list_find_track(list, line->id);
-    case EVENT_SAMPLE: *line = (Line){ LINE_SAMPLES, thread, 0, 0 }; break;
+    case PLACE_SAMPLE: *line = (Line){ LINE_SAMPLES, thread, 0, 0 }; break;
     default: break;
     }
     return track_list_find(list, ROW_THREAD, thread);
 }
 
-void timeline_go_to(Timeline *self, Event event)
+void timeline_go_to(Timeline *self, Place place)
 {
-    const Interval time = event_time(trace_of(self), event);
-    const bool is_place = event.kind >= EVENT_TRACK;
+    const Interval time = place_time(trace_of(self), place);
+    const bool is_place = place.kind >= PLACE_TRACK;
     if (!is_place || time.start || time.end)
-        time_view_reveal(&self->time, time);
+        time_ruler_reveal(&self->time, time);
 
     Line line;
-    const uint32_t row = locate(self, event, &line);
+    const uint32_t row = locate(self, place, &line);
     if (row != NO_ID) {
-        const bool hidden = event.kind == EVENT_PROCESS || line.kind != FIRST_LINE.kind;
+        const bool hidden = place.kind == PLACE_PROCESS || line.kind != FIRST_LINE.kind;
         if (hidden && self->flags.at[row] & ROW_FOLDED)
             timeline_set_flag(self, row, ROW_FOLDED, false);
         put_cursor(self, row, line);
@@ -184,12 +184,12 @@ void timeline_go_to(Timeline *self, Event event)
     if (is_place)
         timeline_point(self, false);
     else
-        choose(self, event);
+        choose(self, place);
 }
 
 void timeline_go_to_frame(Timeline *self, uint32_t sample, uint32_t depth)
 {
-    timeline_go_to(self, (Event){ .kind = EVENT_SAMPLE, .id = sample });
+    timeline_go_to(self, (Place){ .kind = PLACE_SAMPLE, .id = sample });
     put_cursor(self, self->shown.at[self->at], (Line){ LINE_FRAMES, self->line.id, depth, 0 });
 }
 
@@ -227,31 +227,31 @@ bool timeline_step(Timeline *self, bool forward)
     const Series series = line_series(&self->list, self->line);
     const uint32_t direction = forward ? 1 : (uint32_t)-1;
     uint32_t position = series_seek(&series, self->time.cursor) - forward;
-    if (self->event.kind && self->event.kind < EVENT_LOG &&
-        series_find(&series, self->event.id) != NO_ID)
-        position = series_find(&series, self->event.id);
+    if (self->place.kind && self->place.kind < PLACE_LOG &&
+        series_find(&series, self->place.id) != NO_ID)
+        position = series_find(&series, self->place.id);
     do {
         position += direction;
         if (position < series.first || position >= series.end)
             return false;
     } while (!is_worth_a_stop(&series, position));
 
-    const Event event = event_in_series(&series, position);
-    time_view_follow(&self->time, event_time(trace_of(self), event));
-    choose(self, event);
+    const Place place = place_in_series(&series, position);
+    time_ruler_follow(&self->time, place_time(trace_of(self), place));
+    choose(self, place);
     return true;
 }
 
 bool timeline_climb(Timeline *self, bool up)
 {
     const uint32_t row = self->shown.at[self->at], heading = self->list.rows.at[row].heading;
-    const Event slice = (up ? event_parent : event_first_child)(trace_of(self), self->event);
+    const Place slice = (up ? place_parent : place_first_child)(trace_of(self), self->place);
     const int64_t cursor = self->time.cursor;
     if (slice.kind) {
         timeline_go_to(self, slice);
-        time_view_return(&self->time, cursor, event_time(trace_of(self), slice));
+        time_ruler_return(&self->time, cursor, place_time(trace_of(self), slice));
     } else if (up ? self->line.kind == LINE_FRAMES
-                  : self->event.kind == EVENT_SAMPLE || self->line.kind == LINE_STATES) {
+                  : self->place.kind == PLACE_SAMPLE || self->line.kind == LINE_STATES) {
         timeline_move(self, up ? -1 : 1);
     } else if (up && heading != NO_ID) {
         timeline_go_to_row(self, heading);
@@ -264,7 +264,7 @@ bool timeline_climb(Timeline *self, bool up)
     return true;
 }
 
-static bool is_same(Event a, Event b)
+static bool is_same(Place a, Place b)
 {
     return a.kind == b.kind && a.id == b.id;
 }
@@ -282,14 +282,14 @@ bool timeline_longest(Timeline *self)
     if (self->line.kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)
         series = series_of_lane(trace, track, 0);
 
-    Event event = event_longest_in(&series, window);
-    if (self->event.kind == EVENT_SLICE && (self->line.depth > 0 || is_same(event, self->event)))
-        event = event_longest_child(trace, self->event);
-    if (event.kind == EVENT_SLICE) {
-        timeline_go_to(self, event);
-    } else if (event.kind) {
-        time_view_follow(&self->time, event_time(trace, event));
-        choose(self, event);
+    Place place = event_longest_in(&series, window);
+    if (self->place.kind == PLACE_SLICE && (self->line.depth > 0 || is_same(place, self->place)))
+        place = place_longest_child(trace, self->place);
+    if (place.kind == PLACE_SLICE) {
+        timeline_go_to(self, place);
+    } else if (place.kind) {
+        time_ruler_follow(&self->time, place_time(trace, place));
+        choose(self, place);
     }
-    return event.kind;
+    return place.kind;
 }

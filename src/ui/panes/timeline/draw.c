@@ -12,8 +12,8 @@ enum { LINES_OF_CONTEXT = 3, ROOM_FOR_FOOTER = 8 };
 /* Appends up to `count` lines from the walker's own on, but none of the row `end` or later. */
 static void list_forward(Timeline *self, Walker *walker, size_t count, size_t end)
 {
-    for (bool more = true; more && count > 0 && walker->place.at < end; count--) {
-        column_push(&self->screen, walker->place);
+    for (bool more = true; more && count > 0 && walker->spot.at < end; count--) {
+        column_push(&self->screen, walker->spot);
         more = walker_step(walker, 1);
     }
 }
@@ -46,7 +46,7 @@ static void lay_out(Timeline *self)
     self->y = count_steps(self, -1, y, &walker);
     for (int covered = 0; covered < fixed; covered++)
         if (!walker_step(&walker, 1))
-            walker.place.at = self->shown.count;
+            walker.spot.at = self->shown.count;
     list_forward(self, &walker, (size_t)(height - fixed), self->shown.count);
     column_free(&walker.lines);
 }
@@ -107,7 +107,7 @@ static void draw_label(const Timeline *self, Surface line, size_t at)
 
 static void paint_graph(Painter *painter, Surface surface, int y)
 {
-    const Line line = painter->place.line;
+    const Line line = painter->spot.line;
     const int margin = painter->timeline->time.margin;
     const Surface graph =
         surface_part(surface, margin, y, painter->axis.cells, (int)(line.height - line.depth));
@@ -121,7 +121,7 @@ static void paint_graph(Painter *painter, Surface surface, int y)
 static void paint_line(Painter *painter, Surface surface, int y, bool starts_row)
 {
     const Timeline *self = painter->timeline;
-    const Line line = painter->place.line;
+    const Line line = painter->spot.line;
     painter->row = surface_part(surface, self->time.margin, y, painter->axis.cells, 1);
     painter->series = line_series(&self->list, line);
     if (line.height && !starts_row)
@@ -130,7 +130,7 @@ static void paint_line(Painter *painter, Surface surface, int y, bool starts_row
         series_cells(&painter->series, painter->axis, painter->cells);
     switch (line.kind) {
     case LINE_HEADING:
-        if (self->flags.at[self->shown.at[painter->place.at]] & ROW_FOLDED)
+        if (self->flags.at[self->shown.at[painter->spot.at]] & ROW_FOLDED)
             paint_heading(painter);
         break;
     case LINE_USAGE:
@@ -150,12 +150,12 @@ static void draw_cursor(const Pane *pane, const Painter *painter, Surface surfac
 {
     const Timeline *self = pane->state;
     const Style style = pane_cursor_style(pane);
-    const int cell = time_view_cell(&self->time), margin = self->time.margin;
-    const Interval time = event_time(painter->trace, self->event);
+    const int cell = time_ruler_cell(&self->time), margin = self->time.margin;
+    const Interval time = place_time(painter->trace, self->place);
     int from = cell, to = cell + 1;
-    if (self->event.kind != EVENT_NONE && self->event.kind < EVENT_COUNTER) {
-        const uint32_t position = series_find(&painter->series, self->event.id);
-        const bool by_time = self->event.kind == EVENT_SAMPLE || self->event.kind == EVENT_STATE;
+    if (self->place.kind != PLACE_NONE && self->place.kind < PLACE_COUNTER) {
+        const uint32_t position = series_find(&painter->series, self->place.id);
+        const bool by_time = self->place.kind == PLACE_SAMPLE || self->place.kind == PLACE_STATE;
         for (int other = 0; other < painter->axis.cells; other++) {
             const int64_t middle = time_axis_middle(painter->axis, other);
             if (by_time ? middle >= time.start && middle < time.end
@@ -174,32 +174,32 @@ void timeline_draw_title(Pane *pane, Surface rest)
     Timeline *self = pane->state;
     if (!self->shown.count)
         return;
-    time_view_fit(&self->time, rest.left + rest.width, self->widest_label);
-    time_view_draw_ruler(&self->time, rest, true);
+    time_ruler_fit(&self->time, rest.left + rest.width, self->widest_label);
+    time_ruler_draw(&self->time, rest, true);
 }
 
 static void draw_place(const Pane *pane, Painter *painter, Surface surface, int y)
 {
     const Timeline *self = pane->state;
-    const Place place = painter->place = self->screen.at[y];
-    const bool starts_row = y == 0 || self->screen.at[y - 1].at != place.at;
+    const ScreenLine spot = painter->spot = self->screen.at[y];
+    const bool starts_row = y == 0 || self->screen.at[y - 1].at != spot.at;
     paint_line(painter, surface, y, starts_row);
     if (starts_row)
-        draw_label(self, surface_part(surface, 0, y, surface.width, 1), place.at);
-    else if (place.line.kind == LINE_FRAMES && place.line.depth &&
+        draw_label(self, surface_part(surface, 0, y, surface.width, 1), spot.at);
+    else if (spot.line.kind == LINE_FRAMES && spot.line.depth &&
              self->screen.at[y - 1].line.kind == LINE_SAMPLES)
         surface_print(surface_part(surface, 0, y, self->time.margin - 1, 1), 2, 0,
-                      surface_style(surface, ROLE_FAINT), "↑ %u caller%s", place.line.depth,
-                      place.line.depth == 1 ? "" : "s");
+                      surface_style(surface, ROLE_FAINT), "↑ %u caller%s", spot.line.depth,
+                      spot.line.depth == 1 ? "" : "s");
     if (self->browser->search.count)
         surface_tint_matches(surface, y, buffer_text(&self->browser->search),
                              surface_style(surface, ROLE_MATCH));
-    if (starts_row && place.at == self->at)
+    if (starts_row && spot.at == self->at)
         surface_tint(surface, 0, y, self->time.margin - 1, pane_cursor_style(pane));
     if (y == self->y)
         draw_cursor(pane, painter, surface);
     else
-        time_view_draw_guide(&self->time, surface, y);
+        time_ruler_draw_guide(&self->time, surface, y);
 }
 
 void timeline_draw(Pane *pane, Surface surface)
@@ -214,7 +214,7 @@ void timeline_draw(Pane *pane, Surface surface)
     }
     if (surface.height <= 0)
         return;
-    time_view_fit(&self->time, surface.width, self->widest_label);
+    time_ruler_fit(&self->time, surface.width, self->widest_label);
     if (surface.height >= ROOM_FOR_FOOTER) {
         timeline_draw_footer(pane, surface_part(surface, 0, surface.height - 1, surface.width, 1));
         surface.height--;
@@ -228,7 +228,7 @@ void timeline_draw(Pane *pane, Surface surface)
     Painter painter = {
         .timeline = self,
         .trace = self->list.trace,
-        .axis = time_view_axis(&self->time),
+        .axis = time_ruler_axis(&self->time),
         .cells = ALLOC(Stretch, (size_t)self->time.cells),
         .stacks = ALLOC(StackColumn, (size_t)self->time.cells),
         .stacks_of = NO_ID,
@@ -237,8 +237,8 @@ void timeline_draw(Pane *pane, Surface surface)
         draw_place(pane, &painter, surface, y);
     for (int y = 0; y < (int)self->screen.count; y++) {
         const size_t at = self->screen.at[y].at;
-        time_view_shade(&self->time, surface, y, timeline_row(self, at)->thread,
-                        at >= MIN(self->at, self->anchor) && at <= MAX(self->at, self->anchor));
+        time_ruler_shade(&self->time, surface, y, timeline_row(self, at)->thread,
+                         at >= MIN(self->at, self->anchor) && at <= MAX(self->at, self->anchor));
     }
     free(painter.cells);
     free(painter.stacks);

@@ -32,12 +32,12 @@ void timeline_draw_footer(const Pane *pane, Surface line)
 {
     const Timeline *self = pane->state;
     const Trace *trace = self->list.trace;
-    const Interval cell = time_view_cell_time(&self->time), window = self->time.window;
+    const Interval cell = time_ruler_cell_time(&self->time), window = self->time.window;
     const Style faint = surface_style(line, ROLE_FAINT), mark = surface_style(line, ROLE_MARK);
     const bool wide = line.canvas->width >= WIDE_COLUMNS;
     const int bar = wide ? WIDE_PLACE_BAR : NARROW_PLACE_BAR;
 
-    time_view_draw_place(&self->time, surface_part(line, 1, 0, bar, 1));
+    time_ruler_draw_place(&self->time, surface_part(line, 1, 0, bar, 1));
     const Figure cursor = units_time(self->time.cursor - trace->facts.start, cell.end - cell.start);
     int x = surface_print(line, 1 + bar, 0, PLAIN, " %s", cursor.text);
     if (wide)

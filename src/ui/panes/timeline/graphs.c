@@ -27,7 +27,7 @@ void paint_states(Painter *painter)
         const uint32_t row = series_row(&painter->series, stretch.peak);
         const StateClass which = task_state_class(painter->trace->states.state.at[row]);
         const StateLook look = state_look(painter->row.theme, which);
-        const bool selected = painter_selects(painter, painter->place.line.id, cell);
+        const bool selected = painter_selects(painter, painter->spot.line.id, cell);
         surface_put(painter->row, cell, 0, selected ? look.style : faint,
                     stretch.busy < BRIEFLY ? look.brief_glyph : look.glyph);
     }
@@ -48,7 +48,7 @@ void paint_sample_states(Painter *painter)
             state_look_of_sample(painter->row.theme, painter->trace->samples.state.at[row]);
         const CallTree *tree = painter->timeline->browser->tree;
         const bool selected =
-            painter_selects(painter, painter->place.line.id, cell) &&
+            painter_selects(painter, painter->spot.line.id, cell) &&
             scope_has_sample(&tree->scope, row) &&
             call_tree_stack_node(tree, painter->trace->samples.stack.at[row]) != NO_ID;
         const bool starts =
@@ -91,10 +91,10 @@ static void draw_column(Surface graph, int x, const Layer *layers, size_t count)
 void paint_heading(Painter *painter)
 {
     const Timeline *timeline = painter->timeline;
-    const TrackRow *row = timeline_row(timeline, painter->place.at);
+    const TrackRow *row = timeline_row(timeline, painter->spot.at);
     const Theme *theme = painter->row.theme;
     float *busy = ALLOC(float, (size_t)painter->axis.cells);
-    track_list_summarise(&timeline->list, timeline->shown.at[painter->place.at], painter->axis,
+    track_list_summarise(&timeline->list, timeline->shown.at[painter->spot.at], painter->axis,
                          busy);
 
     float scale = row->section == SECTION_CPUS ? (float)row->members : 1;
@@ -166,7 +166,7 @@ void paint_counter(Painter *painter, Surface graph)
 void paint_usage(Painter *painter, Surface graph)
 {
     Usage *cells = ALLOC(Usage, (size_t)painter->axis.cells);
-    usage_add(painter->trace, painter->place.line.id, painter->axis, cells);
+    usage_add(painter->trace, painter->spot.line.id, painter->axis, cells);
     float scale = 1;
     for (int cell = 0; cell < painter->axis.cells; cell++) {
         float *threads = cells[cell].threads;

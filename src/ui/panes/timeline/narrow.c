@@ -26,19 +26,19 @@ void timeline_end_region(Timeline *self, bool may_take_event)
             column_push(&threads, thread);
     free(chosen);
 
-    Interval time = time_view_draft_time(&self->time);
-    const Interval anchor = self->time.draft.anchor, event = event_time(trace, self->event);
+    Interval time = time_ruler_draft_time(&self->time);
+    const Interval anchor = self->time.draft.anchor, place = place_time(trace, self->place);
     if (may_take_event && time.start == anchor.start && time.end == anchor.end &&
-        event.start < event.end)
-        time = event;
-    time_view_preview(&self->time, self->browser, time, &threads);
-    time_view_end_region(&self->time);
+        place.start < place.end)
+        time = place;
+    time_ruler_preview(&self->time, self->browser, time, &threads);
+    time_ruler_end_region(&self->time);
     column_free(&threads);
 }
 
 void timeline_start_region(Timeline *self, bool add)
 {
-    time_view_start_region(&self->time, self->browser, add);
+    time_ruler_start_region(&self->time, self->browser, add);
     self->anchor = self->at;
 }
 
@@ -58,7 +58,7 @@ static bool act_on_draft(Timeline *self, Action action)
     case ACTION_WHY: timeline_end_region(self, true); return false;
     case ACTION_CANCEL:
     case ACTION_BACK:
-    case ACTION_UNDO: time_view_drop_region(&self->time, self->browser); return true;
+    case ACTION_UNDO: time_ruler_drop_region(&self->time, self->browser); return true;
     default: return false;
     }
 }
@@ -68,8 +68,8 @@ static bool act_on_draft(Timeline *self, Action action)
 static Subject subject_of(const Timeline *self)
 {
     const TrackRow *row = timeline_row(self, self->at);
-    Subject subject =
-        event_subject(self->browser->tree, self->event, timeline_function(self), self->time.window);
+    Subject subject = subject_of_place(self->browser->tree, self->place, timeline_function(self),
+                                       self->time.window);
     if (row->kind == ROW_CPU) {
         subject.has_cpu = true;
         subject.cpu = row->id;

@@ -8,7 +8,7 @@ typedef struct {
     const Trace *trace;
     TimeAxis axis;
     Surface row; /* one line, as wide as the axis */
-    Place place;
+    ScreenLine spot;
     Series series;
     Stretch *cells; /* of `series` */
 

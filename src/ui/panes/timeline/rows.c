@@ -101,7 +101,7 @@ void timeline_list_rows(Timeline *self)
     self->list =
         track_list_new(self->browser->profile->trace, self->browser->tree->measures[0].metric);
     self->flags.count = self->shown.count = self->screen.count = self->peers.count = 0;
-    self->event = (Event){ 0 };
+    self->place = (Place){ 0 };
     self->widest_label = measure_labels(&self->list);
     self->idle_window = (Interval){ 0 };
     column_resize(&self->idle, self->list.rows.count);
@@ -220,7 +220,7 @@ void timeline_show_rows(Timeline *self, uint32_t row)
     column_free(&before);
 
     Walker walker = walker_at(self, self->at, self->line);
-    self->line = walker.place.line;
+    self->line = walker.spot.line;
     column_free(&walker.lines);
 }
 
@@ -236,7 +236,7 @@ void timeline_find_idle(Timeline *self)
         (window.start == self->idle_window.start && window.end == self->idle_window.end))
         return;
     self->idle_window = window;
-    track_list_find_idle(&self->list, time_view_axis(&self->time), self->idle.at);
+    track_list_find_idle(&self->list, time_ruler_axis(&self->time), self->idle.at);
 }
 
 /* The cursor's process stays, and a process that stays keeps its main thread. */
@@ -268,19 +268,19 @@ static void enter_row(Walker *walker, size_t at)
     const Timeline *self = walker->timeline;
     const LineRequest request = {
         .tree = self->browser->tree,
-        .axis = time_view_axis(&self->time),
+        .axis = time_ruler_axis(&self->time),
         .folded = self->flags.at[self->shown.at[at]] & ROW_FOLDED,
         .room = (uint32_t)MAX(self->height - LINES_ABOVE_STACKS, LEAST_STACK_LINES),
         .keep = at == self->at ? &self->line : NULL,
     };
     track_lines(&self->list, timeline_row(self, at), &request, &walker->lines);
-    walker->place.at = at;
+    walker->spot.at = at;
 }
 
 static void stand_on(Walker *walker, size_t index)
 {
-    walker->place.index = index;
-    walker->place.line = walker->lines.at[index];
+    walker->spot.index = index;
+    walker->spot.line = walker->lines.at[index];
 }
 
 Walker walker_at(const Timeline *self, size_t at, Line line)
@@ -297,12 +297,12 @@ Walker walker_at(const Timeline *self, size_t at, Line line)
 bool walker_step(Walker *walker, int direction)
 {
     const Timeline *self = walker->timeline;
-    const size_t index = walker->place.index + (size_t)direction;
+    const size_t index = walker->spot.index + (size_t)direction;
     if (index < walker->lines.count) {
         stand_on(walker, index);
         return true;
     }
-    const size_t at = timeline_neighbour(self, walker->place.at, direction);
+    const size_t at = timeline_neighbour(self, walker->spot.at, direction);
     if (at >= self->shown.count)
         return false;
     enter_row(walker, at);

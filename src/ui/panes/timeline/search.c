@@ -175,15 +175,15 @@ void matches_free(Matches *matches)
     *matches = (Matches){ 0 };
 }
 
-/* EVENT_NONE for a row. */
-static Event event_of(const Matches *matches, size_t index)
+/* PLACE_NONE for a row. */
+static Place event_of(const Matches *matches, size_t index)
 {
     if (index < matches->rows.count)
-        return (Event){ 0 };
+        return (Place){ 0 };
     index -= matches->rows.count;
     if (index < matches->slices.count)
-        return (Event){ .kind = EVENT_SLICE, .id = matches->slices.at[index] };
-    return (Event){ .kind = EVENT_SAMPLE,
+        return (Place){ .kind = PLACE_SLICE, .id = matches->slices.at[index] };
+    return (Place){ .kind = PLACE_SAMPLE,
                     .id = matches->samples.at[index - matches->slices.count] };
 }
 
@@ -194,9 +194,9 @@ static size_t first_event_from(const Timeline *self, int64_t ts)
     const Trace *trace = self->list.trace;
     int64_t before = INT64_MIN;
     for (size_t index = matches->rows.count; index < matches_count(matches); index++) {
-        const Event event = event_of(matches, index);
+        const Place place = event_of(matches, index);
         const int64_t start =
-            (event.kind == EVENT_SLICE ? trace->slices.ts.at : trace->samples.ts.at)[event.id];
+            (place.kind == PLACE_SLICE ? trace->slices.ts.at : trace->samples.ts.at)[place.id];
         if (start < before)
             break;
         if (start >= ts)
@@ -234,11 +234,11 @@ static uint32_t matching_depth(const Browser *browser, uint32_t sample)
 
 static void go_to_match(Timeline *self)
 {
-    const Event event = event_of(&self->matches, self->matches.current);
-    if (event.kind == EVENT_SAMPLE) {
-        timeline_go_to_frame(self, event.id, matching_depth(self->browser, event.id));
-    } else if (event.kind) {
-        timeline_go_to(self, event);
+    const Place place = event_of(&self->matches, self->matches.current);
+    if (place.kind == PLACE_SAMPLE) {
+        timeline_go_to_frame(self, place.id, matching_depth(self->browser, place.id));
+    } else if (place.kind) {
+        timeline_go_to(self, place);
     } else {
         const uint32_t row = self->matches.rows.at[self->matches.current];
         const bool is_heading = self->list.rows.at[row].kind == ROW_HEADING;
@@ -254,9 +254,9 @@ bool timeline_search(Timeline *self, bool forward)
     Matches *matches = &self->matches;
     const bool is_new =
         !matches_count(matches) || !text_is(buffer_text(&self->browser->search), matches->text.at);
-    const Event last = is_new ? (Event){ 0 } : event_of(matches, matches->current);
+    const Place last = is_new ? (Place){ 0 } : event_of(matches, matches->current);
     const bool has_moved =
-        last.kind && (last.kind != self->event.kind || last.id != self->event.id);
+        last.kind && (last.kind != self->place.kind || last.id != self->place.id);
     if (is_new || has_moved)
         collect(self);
     const size_t count = matches_count(matches);

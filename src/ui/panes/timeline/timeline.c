@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "ui/event_links.h"
 
-static bool same_event(Event a, Event b)
+static bool same_event(Place a, Place b)
 {
     return a.kind == b.kind && a.id == b.id && a.time.start == b.time.start &&
            a.time.end == b.time.end;
@@ -15,9 +15,9 @@ static void update(Pane *pane, unsigned changes)
 {
     Timeline *self = pane->state;
     Browser *browser = self->browser = pane->browser;
-    const Event asked = browser->event;
-    const bool is_asked = changes & CHANGED_EVENT && asked.kind && !same_event(asked, self->event);
-    time_view_update(&self->time, browser, changes);
+    const Place asked = browser->place;
+    const bool is_asked = changes & CHANGED_PLACE && asked.kind && !same_event(asked, self->place);
+    time_ruler_update(&self->time, browser, changes);
 
     const MetricId metric =
         track_list_sample_metric(browser->profile->trace, browser->tree->measures[0].metric);
@@ -33,7 +33,7 @@ static void update(Pane *pane, unsigned changes)
     if (changes & CHANGED_TREE && !browser_has_preview(browser) && !self->time.draft.active)
         timeline_apply_scope(self);
     if (is_asked) {
-        time_view_present(&self->time, event_time(self->list.trace, asked));
+        time_ruler_present(&self->time, place_time(self->list.trace, asked));
         timeline_go_to(self, asked);
     } else if (first_sight) {
         timeline_start(self);
@@ -46,7 +46,7 @@ static void close_timeline(Pane *pane)
 {
     Timeline *self = pane->state;
     job_free(&self->source);
-    time_view_free(&self->time);
+    time_ruler_free(&self->time);
     track_list_free(&self->list);
     map_free(&self->choices);
     buffer_free(&self->filter);
@@ -116,40 +116,40 @@ static void go_to_last_row(Timeline *self)
 
 /* ---- Events ---- */
 
-static void follow(Timeline *self, Event target, const char *complaint)
+static void follow(Timeline *self, Place target, const char *complaint)
 {
     const int64_t cursor = self->time.cursor;
     if (!target.kind) {
         browser_complain(self->browser, "%s", complaint);
         return;
     }
-    if (target.kind == EVENT_THREAD)
-        time_view_present(&self->time, target.time);
+    if (target.kind == PLACE_THREAD)
+        time_ruler_present(&self->time, target.time);
     timeline_go_to(self, target);
-    time_view_return(&self->time, cursor, event_time(self->list.trace, target));
+    time_ruler_return(&self->time, cursor, place_time(self->list.trace, target));
 }
 
 static void enter(Pane *pane)
 {
     Timeline *self = pane->state;
     const Trace *trace = self->list.trace;
-    const Event event = self->event;
+    const Place place = self->place;
     if (browser_end_preview(pane->browser, true))
         return;
     if (self->line.kind == LINE_HEADING) {
         toggle(self, ROW_FOLDED);
         return;
     }
-    const Event target = event_main_link(trace, event, self->time.cursor);
+    const Place target = place_main_link(trace, place, self->time.cursor);
     const NodeId node = timeline_node(self);
     if (target.kind)
         follow(self, target, NULL);
-    else if (event.kind == EVENT_SAMPLE)
-        event_show_source(&self->source, pane, trace->samples.stack.at[event.id],
+    else if (place.kind == PLACE_SAMPLE)
+        event_show_source(&self->source, pane, trace->samples.stack.at[place.id],
                           node == ROOT_NODE ? NO_ID
                                             : pane->browser->tree->nodes->function.at[node]);
-    else if (event.kind && event.kind < EVENT_TRACK)
-        time_view_frame(&self->time, event_time(trace, event));
+    else if (place.kind && place.kind < PLACE_TRACK)
+        time_ruler_frame(&self->time, place_time(trace, place));
     else
         toggle(self, ROW_FOLDED);
 }
@@ -158,19 +158,19 @@ static void enter(Pane *pane)
  * stands for its longest slice, and a process for that of its main thread. */
 static void ask_why(Timeline *self)
 {
-    if (self->event.kind == EVENT_PROCESS || self->event.kind == EVENT_TRACK)
+    if (self->place.kind == PLACE_PROCESS || self->place.kind == PLACE_TRACK)
         timeline_longest(self);
-    const ThreadId thread = event_thread(self->list.trace, self->event);
-    Event question = self->event;
-    if (question.kind == EVENT_THREAD || question.kind == EVENT_SAMPLE)
-        question = (Event){ EVENT_THREAD, thread, self->time.window };
+    const ThreadId thread = place_thread(self->list.trace, self->place);
+    Place question = self->place;
+    if (question.kind == PLACE_THREAD || question.kind == PLACE_SAMPLE)
+        question = (Place){ PLACE_THREAD, thread, self->time.window };
     for (size_t i = 0; i < self->time.regions.count; i++) {
         const Interval time = self->time.regions.at[i].time;
         if (self->time.cursor >= time.start && self->time.cursor < time.end)
-            question = (Event){ EVENT_THREAD, thread, time };
+            question = (Place){ PLACE_THREAD, thread, time };
     }
-    if (question.kind == EVENT_SLICE || thread != NO_ID)
-        event_explain(self->browser, question);
+    if (question.kind == PLACE_SLICE || thread != NO_ID)
+        browser_explain(self->browser, question);
     else
         browser_complain(self->browser, "Put the cursor on a slice or a thread");
 }
@@ -178,7 +178,7 @@ static void ask_why(Timeline *self)
 static bool act_on_event(Timeline *self, Action action)
 {
     const Trace *trace = self->list.trace;
-    const Event event = self->event;
+    const Place place = self->place;
     const int64_t ts = self->time.cursor;
     switch (action) {
     case ACTION_PARENT:
@@ -187,14 +187,14 @@ static bool act_on_event(Timeline *self, Action action)
             browser_complain(self->browser, action == ACTION_PARENT ? "No parent" : "No child");
         break;
     case ACTION_FLOW_BACK:
-        follow(self, event_flow(trace, event, false), "No flow leads here");
+        follow(self, place_flow(trace, place, false), "No flow leads here");
         break;
     case ACTION_FLOW_FORWARD:
-        follow(self, event_flow(trace, event, true), "No flow leads on");
+        follow(self, place_flow(trace, place, true), "No flow leads on");
         break;
-    case ACTION_WAKER: follow(self, event_waker(trace, event, ts), "No waker was recorded"); break;
-    case ACTION_CPU: follow(self, event_cpu(trace, event, ts), "No thread runs here"); break;
-    case ACTION_ZOOM_EVENT: time_view_frame(&self->time, event_time(trace, event)); break;
+    case ACTION_WAKER: follow(self, place_waker(trace, place, ts), "No waker was recorded"); break;
+    case ACTION_CPU: follow(self, place_cpu(trace, place, ts), "No thread runs here"); break;
+    case ACTION_ZOOM_EVENT: time_ruler_frame(&self->time, place_time(trace, place)); break;
     case ACTION_PREVIOUS_EVENT:
     case ACTION_NEXT_EVENT:
         if (!timeline_step(self, action == ACTION_NEXT_EVENT))
@@ -233,7 +233,7 @@ static bool act_on_cursor(Timeline *self, Action action)
     case ACTION_FIRST: timeline_go_to_row(self, self->shown.at[0]); break;
     case ACTION_LAST: go_to_last_row(self); break;
     default:
-        if (!time_view_act(&self->time, action))
+        if (!time_ruler_act(&self->time, action))
             return false;
         if (action == ACTION_LEFT || action == ACTION_RIGHT)
             timeline_point(self, true);
@@ -278,16 +278,16 @@ static void click(Timeline *self, Mouse event)
 {
     const bool on_rows = event.y >= 0 && (size_t)event.y < self->screen.count;
     if (on_rows && (!self->time.draft.active || self->time.draft.confined)) {
-        const Place place = self->screen.at[event.y];
-        const int below_stop = line_is_stop(place.line) ? 0 : (int)place.index;
-        self->at = place.at;
-        self->line = place.line;
+        const ScreenLine spot = self->screen.at[event.y];
+        const int below_stop = line_is_stop(spot.line) ? 0 : (int)spot.index;
+        self->at = spot.at;
+        self->line = spot.line;
         self->y = event.y;
         if (below_stop)
             timeline_move(self, -1);
     }
     if (event.x >= self->time.margin || self->time.draft.active)
-        time_view_point(&self->time, event.x);
+        time_ruler_point(&self->time, event.x);
     timeline_point(self, true);
     timeline_share_function(self);
 }
@@ -300,7 +300,7 @@ static bool mouse(Pane *pane, Mouse event)
         return false;
     switch (event.kind) {
     case MOUSE_PRESS:
-        time_view_end_region(&self->time);
+        time_ruler_end_region(&self->time);
         click(self, event);
         self->pressed = event.x >= self->time.margin;
         if (event.y >= 0 && event.x < 2)
@@ -320,11 +320,11 @@ static bool mouse(Pane *pane, Mouse event)
         return true;
     case MOUSE_DOUBLE_CLICK:
         return event.x >= self->time.margin && !browser_has_preview(pane->browser) &&
-               act(pane, self->event.kind == EVENT_SAMPLE ? ACTION_ZOOM_IN : ACTION_ZOOM_EVENT);
+               act(pane, self->place.kind == PLACE_SAMPLE ? ACTION_ZOOM_IN : ACTION_ZOOM_EVENT);
     default:
         if (!event.modified)
             return false;
-        time_view_point(&self->time, event.x);
+        time_ruler_point(&self->time, event.x);
         return act(pane, event.kind == MOUSE_WHEEL_UP ? ACTION_ZOOM_IN : ACTION_ZOOM_OUT);
     }
 }

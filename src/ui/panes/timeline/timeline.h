@@ -14,7 +14,7 @@ typedef struct {
     size_t at; /* in Timeline.shown */
     Line line;
     size_t index; /* among the lines of its row */
-} Place;
+} ScreenLine;
 
 /* What the search finds, in the order in which it is visited. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     Browser *browser;
-    TimeView time;
+    TimeRuler time;
 
     TrackList list;
     int widest_label;
@@ -46,13 +46,13 @@ typedef struct {
     size_t at;
     Line line;
     int y;
-    Event event;
+    Place place;
     IdColumn peers; /* the other ends of its flows */
 
     size_t anchor; /* the draft's first row, in `shown` */
     bool pressed;  /* a mouse button is down, and a drag would start a region */
     int height;
-    COLUMN(Place) screen; /* as last drawn */
+    COLUMN(ScreenLine) screen; /* as last drawn */
     Matches matches;
     Job source;
 } Timeline;
@@ -93,7 +93,7 @@ bool timeline_row_matches(const Timeline *self, uint32_t row, const char *text);
 /* Steps through the lines of the shown rows. */
 typedef struct {
     const Timeline *timeline;
-    Place place;
+    ScreenLine spot;
     Lines lines;
 } Walker;
 
@@ -114,7 +114,7 @@ void timeline_follow_window(Timeline *self);
 void timeline_share_function(Timeline *self);
 
 /* Puts the cursor on any event, and unfolds, scrolls, pans and zooms until it can be read. */
-void timeline_go_to(Timeline *self, Event event);
+void timeline_go_to(Timeline *self, Place place);
 void timeline_go_to_row(Timeline *self, uint32_t row);
 
 /* The same for a sample, but onto its frame at that depth. */
