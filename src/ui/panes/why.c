@@ -1,10 +1,10 @@
 /* Why something was slow: the outline of analysis/why/why.h, in which each line can be entered. */
 #include "analysis/why/why.h"
 
+#include "analysis/place.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/table/units.h"
-#include "ui/event.h"
 #include "ui/widgets/scroll.h"
 #include "ui/widgets/state_look.h"
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/io/io_calls.h"
+#include "analysis/place_links.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/track_list.h"
 #include "base/alloc.h"
@@ -11,7 +12,6 @@
 #include "model/args.h"
 #include "model/sched_builder.h"
 #include "report/table/units.h"
-#include "ui/event_links.h"
 
 enum { MOST_ARGS = 1000, LONGEST_VALUE = 4096 };
 

@@ -1,9 +1,9 @@
 /* All that is known about an event, as a list of facts, some of which lead elsewhere. */
 #pragma once
 
+#include "analysis/place.h"
 #include "base/arena.h"
 #include "model/task_state.h"
-#include "ui/event.h"
 
 typedef enum { MARK_NONE, MARK_THREAD_STATE, MARK_SAMPLE_STATE, MARK_FUNCTION } DetailMark;
 

@@ -3,12 +3,12 @@
 
 #include <inttypes.h>
 
+#include "analysis/place_links.h"
 #include "analysis/task_names.h"
 #include "analysis/why/why.h"
 #include "base/alloc.h"
 #include "model/args.h"
 #include "report/table/units.h"
-#include "ui/event_links.h"
 #include "ui/widgets/slice_look.h"
 
 enum { MOST_FLOWS = 50, MOST_FRAMES = 2000 };

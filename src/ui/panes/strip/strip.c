@@ -1,11 +1,11 @@
 /* The strip above most screens: a row for each thread, on which time and threads are selected. */
 #include "ui/panes/strip/strip.h"
 
+#include "analysis/place.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/thread_order.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "ui/event.h"
 
 enum { NAMES_MEASURED = 64, ROOM_FOR_COUNT = 16 /* the title, and how many rows are unseen */ };
 

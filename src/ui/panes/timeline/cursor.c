@@ -1,9 +1,9 @@
 /* Moves the timeline's cursor: by lines, by events, to a search's match, or to any event. */
 #include "ui/panes/timeline/timeline.h"
 
+#include "analysis/place_links.h"
 #include "analysis/timeline/activity.h"
 #include "base/alloc.h"
-#include "ui/event_links.h"
 
 enum { PEERS_SHOWN = 32, ASSUMED_LINES = 15 /* before the first drawing */ };
 

@@ -2,8 +2,8 @@
 #include "ui/panes/timeline/timeline.h"
 
 #include "analysis/android.h"
+#include "analysis/place_links.h"
 #include "base/alloc.h"
-#include "ui/event_links.h"
 
 static bool same_event(Place a, Place b)
 {

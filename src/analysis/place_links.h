@@ -1,7 +1,7 @@
 /* The ways from one event to another. Each gives PLACE_NONE where there is no such way. */
 #pragma once
 
-#include "ui/event.h"
+#include "analysis/place.h"
 
 Place place_parent(const Trace *trace, Place place);
 

@@ -1,5 +1,5 @@
 /* Translates between the browser's Events and the positions of a Series. */
-#include "ui/event.h"
+#include "analysis/place.h"
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"

@@ -1,5 +1,5 @@
 /* Follows nesting, flows, wakeups and scheduling. */
-#include "ui/event_links.h"
+#include "analysis/place_links.h"
 
 #include "analysis/android.h"
 #include "base/alloc.h"
