@@ -1,4 +1,4 @@
-/* Translates between the browser's Events and the positions of a Series. */
+/* Translates between places, the rows of a trace and the positions of a Series. */
 #include "analysis/place.h"
 
 #include "analysis/task_names.h"
@@ -76,7 +76,7 @@ ThreadId place_thread(const Trace *trace, Place place)
     }
 }
 
-static ProcessId process_of(const Trace *trace, Place place)
+ProcessId place_process(const Trace *trace, Place place)
 {
     switch (place.kind) {
     case PLACE_SLICE: return trace_track_process(trace, trace->slices.track.at[place.id]);
@@ -87,7 +87,7 @@ static ProcessId process_of(const Trace *trace, Place place)
     }
 }
 
-static int cpu_of(const Trace *trace, Place place)
+int place_cpu_number(const Trace *trace, Place place)
 {
     if (place.kind == PLACE_SAMPLE)
         return trace->samples.cpu.at[place.id];
@@ -96,25 +96,6 @@ static int cpu_of(const Trace *trace, Place place)
     if (place.kind == PLACE_STATE && trace->states.state.at[place.id] == TASK_RUNNING)
         return (int)trace->states.detail.at[place.id];
     return NO_CPU;
-}
-
-Subject subject_of_place(const CallTree *tree, Place place, FunctionId function, Interval window)
-{
-    const Trace *trace = tree->profile->trace;
-    const ThreadId thread = place_thread(trace, place);
-    const ProcessId process = process_of(trace, place);
-    const Interval time = place_time(trace, place);
-    const int cpu = cpu_of(trace, place);
-    const bool lasts =
-        place.kind < PLACE_TRACK && place.kind != PLACE_SAMPLE && time.start < time.end;
-
-    Subject subject = subject_of_function(tree, function);
-    subject.time = lasts ? time : window;
-    subject.thread = thread == NO_ID ? IDLE_THREAD : thread;
-    subject.process = process == NO_ID ? IDLE_PROCESS : process;
-    subject.has_cpu = cpu >= 0;
-    subject.cpu = (uint32_t)cpu;
-    return subject;
 }
 
 Place place_longest_slice(const CallTree *tree, FunctionId function)
@@ -138,43 +119,4 @@ Place place_longest_slice(const CallTree *tree, FunctionId function)
     }
     free(wanted);
     return longest;
-}
-
-typedef struct {
-    StackId stack;
-    Frame frame;
-    const Profile *profile;
-} SourceWork;
-
-static void find_source(void *data, const CallTree *tree, const Progress *progress)
-{
-    SourceWork *work = data;
-    Symbols *symbols = tree->profile->symbols;
-    const Stacks *stacks = &tree->profile->trace->stacks;
-    work->profile = tree->profile;
-    for (StackId stack = work->stack; stack != EMPTY_STACK && !progress_cancelled(progress);
-         stack = stacks->parent.at[stack]) {
-        const LocationId location = stacks->location.at[stack];
-        size_t level = tree->selection.no_inline ? 1 : symbols_frame_count(symbols, location);
-        while (level-- > 0) {
-            const Frame frame = symbols_frame(symbols, location, level);
-            if (work->frame.function == NO_ID || work->frame.function == frame.function) {
-                work->frame = frame;
-                return;
-            }
-        }
-    }
-}
-
-static void show_source(Pane *pane, void *data)
-{
-    const SourceWork *work = data;
-    if (work->profile == pane->browser->profile && work->frame.function != NO_ID)
-        browser_show_source(pane->browser, work->frame.function, work->frame.line);
-}
-
-void event_show_source(Job *job, Pane *pane, StackId stack, FunctionId function)
-{
-    static const JobType SOURCE_JOB = { sizeof(SourceWork), find_source, show_source, NULL };
-    job_start(job, pane, &SOURCE_JOB, &(SourceWork){ .stack = stack, .frame.function = function });
 }

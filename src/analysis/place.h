@@ -1,8 +1,41 @@
-/* Where an Event lies, and going from one to its source or to its explanation. */
+/* A place in a trace: an event, or a track, thread or process at some time. The timeline's cursor
+ * is on one, and rows of views, lines of why and results of queries lead to one. */
 #pragma once
 
+#include "analysis/calls/call_tree.h"
 #include "analysis/timeline/series.h"
-#include "ui/narrow.h"
+
+/* The kind says what `id` is: a row of that table of the Trace. */
+typedef enum {
+    PLACE_NONE,
+    PLACE_SLICE,
+    PLACE_SAMPLE,
+    PLACE_STATE,
+    PLACE_SCHED,
+    PLACE_COUNTER,
+    PLACE_LOG,
+    PLACE_TRACK,
+    PLACE_PROCESS,
+    PLACE_THREAD, /* `id` may be NO_ID, for a time alone */
+} PlaceKind;
+
+typedef struct {
+    PlaceKind kind;
+    uint32_t id;
+    Interval time; /* the part of it that is meant; zero for no particular time */
+} Place;
+
+/* Whether it has a time of its own, as the last three kinds do not. */
+static inline bool place_is_event(Place place)
+{
+    return place.kind != PLACE_NONE && place.kind < PLACE_TRACK;
+}
+
+/* PLACE_NONE for NO_ID. */
+static inline Place place_of(PlaceKind kind, uint32_t id)
+{
+    return id == NO_ID ? (Place){ 0 } : (Place){ .kind = kind, .id = id };
+}
 
 /* The event at a position of a series. */
 Place place_in_series(const Series *series, uint32_t position);
@@ -13,21 +46,13 @@ Series place_series(const Trace *trace, Place place, uint32_t *position);
 /* The run that holds a row of Trace.samples. */
 const SampleRun *place_sample_run(const Trace *trace, uint32_t row);
 
+/* All of an event's time, or else `place.time`. */
 Interval place_time(const Trace *trace, Place place);
 
-/* NO_ID if it has none. */
+/* NO_ID, or NO_CPU, if it has none. */
 ThreadId place_thread(const Trace *trace, Place place);
-
-/* What can be filtered by at an event. `function` may be NO_ID. `window` stands in for the time of
- * what does not last. */
-Subject subject_of_place(const CallTree *tree, Place place, FunctionId function, Interval window);
+ProcessId place_process(const Trace *trace, Place place);
+int place_cpu_number(const Trace *trace, Place place);
 
 /* The longest slice in the selection whose frame is that function; or PLACE_NONE. */
 Place place_longest_slice(const CallTree *tree, FunctionId function);
-
-/* Shows the line at which a function stands in a stack, once `job` has found it. NO_ID stands for
- * the leaf. */
-void event_show_source(Job *job, Pane *pane, StackId stack, FunctionId function);
-
-/* Shows the Why screen for a slice, a state, or a thread over some time. See panes/why.c. */
-void browser_explain(Browser *browser, Place place);

@@ -8,14 +8,10 @@
 /* Each step up reads all flows. */
 enum { ANCESTORS_TRIED = 16 };
 
-static Place place_of_slice(SliceId slice)
-{
-    return slice == NO_ID ? (Place){ 0 } : (Place){ .kind = PLACE_SLICE, .id = slice };
-}
-
 Place place_parent(const Trace *trace, Place place)
 {
-    return place_of_slice(place.kind == PLACE_SLICE ? trace->slices.parent.at[place.id] : NO_ID);
+    return place_of(PLACE_SLICE,
+                    place.kind == PLACE_SLICE ? trace->slices.parent.at[place.id] : NO_ID);
 }
 
 static Series lane_below(const Trace *trace, SliceId slice)
@@ -75,7 +71,7 @@ static Place first_peer(const Trace *trace, SliceId slice, bool forward)
 {
     IdColumn peers = { 0 };
     place_flows(trace, slice, forward, 1, &peers);
-    const Place peer = place_of_slice(peers.count ? peers.at[0] : NO_ID);
+    const Place peer = place_of(PLACE_SLICE, peers.count ? peers.at[0] : NO_ID);
     column_free(&peers);
     return peer;
 }

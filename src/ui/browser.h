@@ -1,6 +1,7 @@
 /* The state that all panes share, and what they can ask of the browser. Input thread only. */
 #pragma once
 
+#include "analysis/place.h"
 #include "ui/call_path.h"
 #include "ui/config.h"
 #include "ui/job.h"
@@ -17,26 +18,6 @@ typedef enum {
     SCREEN_WHY,
     SCREEN_COUNT,
 } ScreenId;
-
-/* The kind says what `id` is: a row of that table of the Trace. */
-typedef enum {
-    PLACE_NONE,
-    PLACE_SLICE,
-    PLACE_SAMPLE,
-    PLACE_STATE,
-    PLACE_SCHED,
-    PLACE_COUNTER,
-    PLACE_LOG,
-    PLACE_TRACK,
-    PLACE_PROCESS,
-    PLACE_THREAD, /* `id` may be NO_ID, for a time alone */
-} PlaceKind;
-
-typedef struct {
-    PlaceKind kind;
-    uint32_t id;
-    Interval time; /* for the last three kinds; zero for no particular time */
-} Place;
 
 /* What the cursor is on in the trees, tables and source. */
 typedef struct {
@@ -99,6 +80,9 @@ void browser_show_source(Browser *browser, FunctionId function, uint32_t line);
 
 /* Sets the event, and shows the Timeline screen. */
 void browser_show_place(Browser *browser, Place place);
+
+/* Shows the Why screen for a slice, a state, or a thread over some time. */
+void browser_explain(Browser *browser, Place question);
 
 /* The pane of that type, brought up to date. */
 Pane *browser_pane(Browser *browser, const PaneType *type);

@@ -29,6 +29,24 @@ Subject subject_of_function(const CallTree *tree, FunctionId function)
     return (Subject){ .function = info.name, .object = info.object, .category = info.category };
 }
 
+Subject subject_of_place(const CallTree *tree, Place place, FunctionId function, Interval window)
+{
+    const Trace *trace = tree->profile->trace;
+    const ThreadId thread = place_thread(trace, place);
+    const ProcessId process = place_process(trace, place);
+    const Interval time = place_time(trace, place);
+    const int cpu = place_cpu_number(trace, place);
+    const bool lasts = place_is_event(place) && place.kind != PLACE_SAMPLE && time.start < time.end;
+
+    Subject subject = subject_of_function(tree, function);
+    subject.time = lasts ? time : window;
+    subject.thread = thread == NO_ID ? IDLE_THREAD : thread;
+    subject.process = process == NO_ID ? IDLE_PROCESS : process;
+    subject.has_cpu = cpu >= 0;
+    subject.cpu = (uint32_t)cpu;
+    return subject;
+}
+
 static void question_answered(Pane *self, const char *text)
 {
     if (*text)

@@ -30,6 +30,10 @@ typedef struct {
 /* Empty for NO_ID. */
 Subject subject_of_function(const CallTree *tree, FunctionId function);
 
+/* What can be filtered by at a place. `function` may be NO_ID. `window` stands in for the time of
+ * what does not last. */
+Subject subject_of_place(const CallTree *tree, Place place, FunctionId function, Interval window);
+
 /* Takes ACTION_FOCUS, ACTION_EXCLUDE, ACTION_MERGE, ACTION_FILTER_MENU and ACTION_COLOUR. A pane
  * that leaves them gets them applied to the current function. */
 bool narrow_act(Browser *browser, Action action, const Subject *subject);

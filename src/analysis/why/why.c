@@ -71,10 +71,14 @@ static Part innermost_at(const Trace *trace, TrackId track, int64_t from, int64_
     return inside;
 }
 
-static WhyTarget slice_target(const Trace *trace, SliceId slice, int64_t ts)
+static Place place_at(PlaceKind kind, uint32_t id, int64_t ts)
 {
-    const ThreadId thread = trace->tracks.at[trace->slices.track.at[slice]].thread;
-    return (WhyTarget){ WHY_TO_SLICE, slice, thread, MAX(ts, trace->slices.ts.at[slice]) };
+    return (Place){ kind, id, { ts, ts + 1 } };
+}
+
+static Place slice_target(const Trace *trace, SliceId slice, int64_t ts)
+{
+    return place_at(PLACE_SLICE, slice, MAX(ts, trace->slices.ts.at[slice]));
 }
 
 /* Slices that differ only in a trailing number are the same work. */
@@ -132,9 +136,8 @@ static void explain_queueing(Walk *walk, Subject subject, const Blame *state, ui
                              .key = holder,
                              .start = ts,
                              .end = part.end,
-                             .target = holder == NO_ID
-                                           ? state->target
-                                           : (WhyTarget){ WHY_TO_SCHED, part.row, holder, ts },
+                             .target = holder == NO_ID ? state->target
+                                                       : place_at(PLACE_SCHED, part.row, ts),
                              .thread = holder,
                              .known = task_process(trace, subject.thread),
                              .cpu = cpu });
@@ -156,7 +159,8 @@ static SliceId reply_to(Walk *walk, SliceId call)
         return NO_ID;
     for (size_t i = 0; !walk->has_replies && i < trace->flows.count; i++) {
         const Flow flow = trace->flows.at[i];
-        if (why_is_binder(trace, flow.out) && slice_target(trace, flow.in, 0).thread != NO_ID)
+        if (why_is_binder(trace, flow.out) &&
+            place_thread(trace, place_of(PLACE_SLICE, flow.in)) != NO_ID)
             map_put(&walk->replies, flow.out, 0, flow.in);
     }
     walk->has_replies = true;
@@ -191,20 +195,21 @@ static void follow(Walk *walk, Subject subject, const Blame *blame)
 static Blame blame_server(const Trace *trace, SliceId reply, Part part)
 {
     const SliceId work = widest_child(trace, reply);
-    const WhyTarget target = slice_target(trace, reply, part.start);
-    const ProcessId process = task_process(trace, target.thread);
-    const uint32_t server = process == NO_ID ? ~target.thread : process;
+    const Place target = slice_target(trace, reply, part.start);
+    const ThreadId thread = place_thread(trace, target);
+    const ProcessId process = task_process(trace, thread);
+    const uint32_t server = process == NO_ID ? ~thread : process;
     return (Blame){ .kind = WHY_BINDER,
                     .key = (uint64_t)server << 32 | work_key(trace, work),
                     .start = part.start,
                     .end = part.end,
                     .target = target,
-                    .thread = target.thread,
+                    .thread = thread,
                     .name = slice_name(trace, work) };
 }
 
 /* Who ended the wait at `position`. The line leads to what that thread was doing as it did. */
-static Blame blame_waker(Walk *walk, const Series *states, uint32_t position, WhyTarget wait)
+static Blame blame_waker(Walk *walk, const Series *states, uint32_t position, Place wait)
 {
     const Trace *trace = walk->trace;
     Blame blame = { .kind = WHY_WAKER, .target = wait, .thread = NO_ID };
@@ -217,7 +222,8 @@ static Blame blame_waker(Walk *walk, const Series *states, uint32_t position, Wh
         walk->lacks_wakers = true;
         return blame;
     }
-    blame.by_interrupt = next & TASK_FROM_INTERRUPT || waker == IDLE_THREAD || waker == wait.thread;
+    blame.by_interrupt =
+        next & TASK_FROM_INTERRUPT || waker == IDLE_THREAD || waker == place_thread(trace, wait);
     if (blame.by_interrupt)
         return blame;
 
@@ -229,18 +235,18 @@ static Blame blame_waker(Walk *walk, const Series *states, uint32_t position, Wh
     if (slice.row != NO_ID)
         blame.target = slice_target(trace, slice.row, ts);
     else if (doing.row != NO_ID)
-        blame.target = (WhyTarget){ WHY_TO_STATE, doing.row, waker, ts };
+        blame.target = place_at(PLACE_STATE, doing.row, ts);
     return blame;
 }
 
 static CauseId blame_kernel(Walk *walk, Subject subject, const Blame *state)
 {
     const ThreadStates *states = &walk->trace->states;
-    const uint32_t function = states->detail.at[state->target.row];
+    const uint32_t function = states->detail.at[state->target.id];
     Blame blame = *state;
     blame.kind = WHY_FUNCTION;
     blame.name = function == NO_ID ? 0 : function;
-    blame.for_io = states->state.at[state->target.row] & TASK_IO_WAIT;
+    blame.for_io = states->state.at[state->target.id] & TASK_IO_WAIT;
     blame.key = (uint64_t)blame.name << 1 | blame.for_io;
     walk->lacks_functions |= !blame.name && !subject.hops;
     return blame.name || blame.for_io ? causes_add(&walk->causes, subject.cause, &blame)
@@ -285,8 +291,8 @@ static void explain(Walk *walk, Subject subject, int64_t from, int64_t to)
             .key = which,
             .start = from,
             .end = part.end,
-            .target = { part.row == NO_ID ? WHY_NOWHERE : WHY_TO_STATE, part.row, subject.thread,
-                        from },
+            .target = part.row == NO_ID ? place_at(PLACE_THREAD, subject.thread, from)
+                                        : place_at(PLACE_STATE, part.row, from),
             .state = which,
         };
         Subject inner = subject;

@@ -4,6 +4,7 @@
  * slices. It needs an indexed trace. */
 #pragma once
 
+#include "analysis/place.h"
 #include "base/arena.h"
 #include "base/progress.h"
 #include "model/task_state.h"
@@ -20,16 +21,6 @@ typedef enum {
     WHY_REST,     /* smaller causes, together */
 } WhyKind;
 
-typedef enum { WHY_NOWHERE, WHY_TO_SLICE, WHY_TO_STATE, WHY_TO_SCHED } WhyTable;
-
-/* The event that a line leads to: the one that adds most to it. */
-typedef struct {
-    WhyTable table; /* Trace.slices, Trace.states or Trace.sched */
-    uint32_t row;
-    ThreadId thread; /* of that row; NO_ID for a slice of no thread */
-    int64_t ts;      /* a moment of the event that lies inside the question */
-} WhyTarget;
-
 /* The lines of depth 0 sum to the whole duration, and the children of a line sum to that line. */
 typedef struct {
     const char *text; /* "runnable", "CPU 0 ran kworker/0:1 (25)"; not yet safe for a terminal */
@@ -38,7 +29,8 @@ typedef struct {
     uint32_t depth;
     WhyKind kind;
     StateClass state; /* of the nearest WHY_STATE line at or above this one, else STATE_GONE */
-    WhyTarget target;
+    /* The event that adds most to it, or else the thread; from a moment inside the question. */
+    Place target;
 } WhyLine;
 
 typedef struct {

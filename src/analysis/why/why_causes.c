@@ -39,11 +39,11 @@ void causes_free(Causes *causes)
 static bool is_another_time(Causes *causes, CauseId id, const Blame *blame)
 {
     if ((blame->kind != WHY_SLICE && blame->kind != WHY_BINDER) ||
-        blame->target.table != WHY_TO_SLICE)
+        blame->target.kind != PLACE_SLICE)
         return blame->start != causes->all.at[id].last_end;
-    const bool is_new = map_get(&causes->counted, blame->target.row, id) == NO_ID;
+    const bool is_new = map_get(&causes->counted, blame->target.id, id) == NO_ID;
     if (is_new)
-        map_put(&causes->counted, blame->target.row, id, 0);
+        map_put(&causes->counted, blame->target.id, id, 0);
     return is_new;
 }
 
@@ -128,7 +128,7 @@ static void describe(Buffer *text, const Trace *trace, const Cause *cause)
     case WHY_BINDER: describe_call(text, trace, cause); break;
     case WHY_WAKER: describe_waker(text, trace, blame); break;
     case WHY_SLICE:
-        if (blame->target.table == WHY_TO_SLICE)
+        if (blame->target.kind == PLACE_SLICE)
             buffer_printf(text, "in %s", *name ? name : "an unnamed slice");
         else
             buffer_add(text, TEXT("outside any slice"));
@@ -174,7 +174,7 @@ static size_t count_shown(const CauseList *children, const Cause *parent, uint32
         return 0;
     const Blame *first = &children->at[0]->longest;
     const bool says_nothing = first->kind == WHY_UNKNOWN ||
-                              (first->kind == WHY_SLICE && first->target.table != WHY_TO_SLICE);
+                              (first->kind == WHY_SLICE && first->target.kind != PLACE_SLICE);
     if (children->count == 1)
         return !says_nothing || children->at[0]->first_child;
 

@@ -15,7 +15,7 @@ typedef struct {
     WhyKind kind;
     uint64_t key; /* stretches with equal keys, kinds and parents add up */
     int64_t start, end;
-    WhyTarget target;
+    Place target;
 
     ThreadId thread;   /* the CPU's holder, the server or the waker; NO_ID if unknown */
     ProcessId known;   /* that of the thread which waited for it */

@@ -53,10 +53,12 @@ static Cell answer_cell(const void *data, size_t row, size_t column)
 {
     static const char *const kinds[] = { "state",  "unknown", "slice",    "cpu",
                                          "binder", "waker",   "function", "rest" };
-    static const char *const tables[] = { NULL, "slice", "thread_state", "sched" };
+    static const char *const tables[] = {
+        [PLACE_SLICE] = "slice", [PLACE_STATE] = "thread_state", [PLACE_SCHED] = "sched"
+    };
     const Answer *answer = data;
     const WhyLine *line = &answer->why.lines.at[row];
-    const bool leads = line->target.table != WHY_NOWHERE;
+    const bool leads = place_is_event(line->target);
     switch ((WhyColumn)column) {
     case KEY_DUR: return INTEGER_CELL(line->dur);
     case KEY_SHARE: return REAL_CELL(units_share(line->dur, answer->why.dur));
@@ -67,10 +69,10 @@ static Cell answer_cell(const void *data, size_t row, size_t column)
     case KEY_STATE:
         return line->state == STATE_GONE ? MISSING_CELL
                                          : TEXT_CELL(text_of(state_class_name(line->state)));
-    case KEY_TABLE: return leads ? TEXT_CELL(text_of(tables[line->target.table])) : MISSING_CELL;
-    case KEY_ID: return leads ? INTEGER_CELL(line->target.row) : MISSING_CELL;
-    case KEY_TS: return INTEGER_CELL(line->target.ts);
-    case KEY_TID: return tid_cell(answer->trace, line->target.thread);
+    case KEY_TABLE: return leads ? TEXT_CELL(text_of(tables[line->target.kind])) : MISSING_CELL;
+    case KEY_ID: return leads ? INTEGER_CELL(line->target.id) : MISSING_CELL;
+    case KEY_TS: return INTEGER_CELL(line->target.time.start);
+    case KEY_TID: return tid_cell(answer->trace, place_thread(answer->trace, line->target));
     }
     return MISSING_CELL;
 }

@@ -1,7 +1,6 @@
 /* Slice statistics by name, with the histogram of the cursor's row where there is room for it. */
 #include "report/views/slices.h"
 
-#include "analysis/place.h"
 #include "base/alloc.h"
 #include "ui/widgets/table.h"
 

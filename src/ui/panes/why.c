@@ -1,7 +1,6 @@
 /* Why something was slow: the outline of analysis/why/why.h, in which each line can be entered. */
 #include "analysis/why/why.h"
 
-#include "analysis/place.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/table/units.h"
@@ -227,20 +226,6 @@ static void draw(Pane *pane, Surface surface)
                  text_of(foot));
 }
 
-/* Time of which nothing was recorded leads to that place on the thread. */
-static Place target_of(const WhyLine *line)
-{
-    const WhyTarget target = line->target;
-    if (target.table == WHY_NOWHERE)
-        return (Place){ PLACE_THREAD, target.thread, { target.ts, target.ts + 1 } };
-    static const PlaceKind KINDS[] = {
-        [WHY_TO_SLICE] = PLACE_SLICE,
-        [WHY_TO_STATE] = PLACE_STATE,
-        [WHY_TO_SCHED] = PLACE_SCHED,
-    };
-    return (Place){ .kind = KINDS[target.table], .id = target.row };
-}
-
 static void close_line(WhyPane *self, const Why *why, uint32_t line)
 {
     if (has_children(why, line) && !self->closed.at[line]) {
@@ -271,13 +256,13 @@ static bool act(Pane *pane, Action action)
     const uint32_t index = self->shown.at[self->scroll.cursor];
     const WhyLine *line = &why->lines.at[index];
     switch (action) {
-    case ACTION_ENTER: browser_show_place(pane->browser, target_of(line)); return true;
+    case ACTION_ENTER: browser_show_place(pane->browser, line->target); return true;
     case ACTION_WHY:
-        if (line->target.table == WHY_NOWHERE) {
+        if (!place_is_event(line->target)) {
             browser_complain(pane->browser, "Nothing more was recorded about this time");
         } else {
             column_push(&self->earlier, self->question);
-            ask(pane, target_of(line));
+            ask(pane, line->target);
         }
         return true;
     case ACTION_COPY: browser_copy(pane->browser, text_of(line->text)); return true;

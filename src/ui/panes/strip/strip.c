@@ -1,11 +1,12 @@
 /* The strip above most screens: a row for each thread, on which time and threads are selected. */
 #include "ui/panes/strip/strip.h"
 
-#include "analysis/place.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/thread_order.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "ui/narrow.h"
+#include "ui/widgets/stack_source.h"
 
 enum { NAMES_MEASURED = 64, ROOM_FOR_COUNT = 16 /* the title, and how many rows are unseen */ };
 
@@ -286,7 +287,7 @@ static void enter(Pane *pane)
     }
     const Place place = strip_event(strip, trace);
     if (place.kind == PLACE_SAMPLE)
-        event_show_source(&strip->source, pane, trace->samples.stack.at[place.id], NO_ID);
+        stack_source_show(&strip->source, pane, trace->samples.stack.at[place.id], NO_ID);
     else
         browser_show_place(pane->browser, place);
 }

@@ -4,6 +4,7 @@
 #include "analysis/android.h"
 #include "analysis/place_links.h"
 #include "base/alloc.h"
+#include "ui/widgets/stack_source.h"
 
 static bool same_event(Place a, Place b)
 {
@@ -145,7 +146,7 @@ static void enter(Pane *pane)
     if (target.kind)
         follow(self, target, NULL);
     else if (place.kind == PLACE_SAMPLE)
-        event_show_source(&self->source, pane, trace->samples.stack.at[place.id],
+        stack_source_show(&self->source, pane, trace->samples.stack.at[place.id],
                           node == ROOT_NODE ? NO_ID
                                             : pane->browser->tree->nodes->function.at[node]);
     else if (place.kind && place.kind < PLACE_TRACK)

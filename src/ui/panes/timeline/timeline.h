@@ -3,8 +3,8 @@
  * filters, timeline_search.c the search, and timeline_draw.c the layout. */
 #pragma once
 
-#include "analysis/place.h"
 #include "analysis/timeline/track_lines.h"
+#include "ui/narrow.h"
 #include "ui/widgets/time_ruler.h"
 
 enum { ROW_FOLDED = 1 << 0, ROW_PINNED = 1 << 1, ROW_UNSELECTED = 1 << 2 };
