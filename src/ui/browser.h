@@ -28,18 +28,29 @@ typedef struct {
     bool is_suggested;   /* the browser chose it, not the user */
 } Current;
 
-typedef struct Shell Shell;
-
 /* Panes read these fields, and change them only through the functions below. */
 struct Browser {
     Profile *profile;
     const CallTree *tree; /* never NULL; it lags behind the breadcrumbs while a new one is made */
     Current current;
-    Place place;   /* under the timeline's cursor, or the one that it should go to */
-    Buffer search; /* `/` sets it, and then offers the focused pane ACTION_NEXT_MATCH */
+    Place place;    /* under the timeline's cursor, or the one that it should go to */
+    Place question; /* that the Why screen was last asked about */
+    Buffer search;  /* `/` sets it, and then offers the focused pane ACTION_NEXT_MATCH */
+    size_t match;   /* see browser_next_match */
     ScreenId screen;
     Config config;
-    Shell *shell;
+
+    /* What surrounds the panes. Each part is known only to its own file in shell/. */
+    const struct UiOptions *options;
+    struct Terminal *terminal;
+    struct Jobs *jobs;
+    struct Refresh *refresh;
+    struct Crumbs *crumbs;
+    struct Windows *windows;
+    struct Dialogs *dialogs;
+    struct ScreenFlags *flags;
+    Pane self; /* owns the browser's own jobs, prompts and menus */
+    bool leaving;
 };
 
 /* ---- Breadcrumbs ---- */
@@ -100,6 +111,9 @@ int pane_height(const Pane *pane);
 /* ROLE_CURSOR while the pane has the focus, else ROLE_IDLE_CURSOR. */
 Style pane_cursor_style(const Pane *pane);
 
+/* Draws as many of the focused pane's labelled keys as fit, at the right end of a row. */
+void browser_draw_hints(const Browser *browser, Surface row, Style key, Style label);
+
 /* The value of a flag that describes the first view, from the command line or a share file. Only
  * the first to ask gets it; otherwise NULL. */
 const char *browser_take_flag(Browser *browser, const char *name);
@@ -117,21 +131,34 @@ void browser_copy(Browser *browser, Text text);
 /* Lends the terminal to $VISUAL or $EDITOR, at that line of a file. */
 void browser_edit(Browser *browser, const char *path, uint32_t line);
 
-/* Asks for a line of text. `answer` is not called if the user cancels. */
-typedef void PromptAnswer(Pane *pane, const char *text);
-void browser_prompt(Pane *pane, const char *label, Text initial, PromptAnswer *answer);
+/* What was chosen from a menu, or typed at a prompt. A dialog carries all that its handler needs,
+ * since the trace may be replaced while it is open. */
+typedef struct {
+    size_t value;
+    const char *text; /* never NULL for a handler, and valid during its call */
+} Reply;
 
-/* The same, where Tab completes the name of a file. */
-void browser_prompt_path(Pane *pane, const char *label, Text initial, PromptAnswer *answer);
+/* Called after the dialog has closed, and not at all if the user cancels. */
+typedef void ReplyHandler(Pane *pane, Reply reply);
+
+typedef struct {
+    const char *label;
+    ReplyHandler *handler;
+    Text initial;
+    size_t value; /* of the reply */
+    bool is_path; /* Tab completes the name of a file */
+} Question;
+
+/* Asks for a line of text. */
+void browser_ask(Pane *pane, Question question);
 
 /* Appends a path that the user typed, with "~/" expanded. */
 void browser_expand_path(const char *typed, Buffer *path);
 
-/* Opens an empty menu, to which browser_menu_add then adds. `choice` gets the chosen item's value,
- * after the menu has closed. `key` chooses the item at once, and may be 0. */
-typedef void MenuChoice(Pane *pane, size_t value);
-void browser_menu(Pane *pane, const char *title, MenuChoice *choice);
-void browser_menu_add(Browser *browser, size_t value, Key key, const char *format, ...)
+/* Opens an empty menu, to which browser_menu_add then adds. `key` chooses the item at once, and may
+ * be 0. The reply's text is copied. */
+void browser_menu(Pane *pane, const char *title, ReplyHandler *handler);
+void browser_menu_add(Browser *browser, Reply reply, Key key, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
 /* Whether `text` contains the search, in any case. False while there is no search. */

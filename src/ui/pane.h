@@ -24,8 +24,12 @@ enum {
     CHANGED_FUNCTION = 1 << 2, /* the current function, its branch, or the line asked for */
     CHANGED_MARKS = 1 << 3,
     CHANGED_PLACE = 1 << 4,
-    CHANGED_ALL = (1 << 5) - 1,
+    CHANGED_QUESTION = 1 << 5,
+    CHANGED_ALL = (1 << 6) - 1,
 };
+
+/* From this width on, screens have their wide layout. */
+enum { WIDE_COLUMNS = 140 };
 
 /* Answers of `rows`, besides a height. */
 enum { PANE_ABSENT = -1, PANE_FLEXIBLE = INT16_MAX };
@@ -37,6 +41,7 @@ typedef struct {
     const char *label; /* one word, or NULL */
     const char *help;  /* NULL for that of the action table */
     bool shared;       /* also offered to this pane while another on the screen has the focus */
+    bool everywhere;   /* and, if nothing else takes it, on every other screen */
 } PaneAction;
 
 /* Only `name` and `draw` are required. All run on the input thread and must answer at once: slow
@@ -64,6 +69,9 @@ struct PaneType {
      * again with browser_take_flag. */
     void (*print_flags)(Pane *pane, Buffer *flags);
 
+    /* The source line to which the user has moved its cursor, or 0. */
+    uint32_t (*cursor_line)(Pane *pane);
+
     /* These return whether they took the event. `input` sees the keys and pastes of the focused
      * pane before the key map does. `act` is offered every action while the pane has the focus.
      * The mouse is relative to the surface, with y -1 on the title; a drag may leave it. A double
@@ -72,6 +80,15 @@ struct PaneType {
     bool (*act)(Pane *pane, Action action);
     bool (*mouse)(Pane *pane, Mouse mouse);
 };
+
+/* How a pane lists an action; zeroed if it does not. */
+static inline PaneAction pane_action(const PaneType *type, Action action)
+{
+    for (const PaneAction *listed = type->actions; listed && listed->action; listed++)
+        if (listed->action == action)
+            return *listed;
+    return (PaneAction){ 0 };
+}
 
 extern const PaneType tree_pane, callers_pane, callees_pane, source_pane, disassembly_pane,
     details_pane, functions_pane, flame_pane, flame_table_pane, overview_pane, selection_pane,

@@ -67,3 +67,21 @@ const Screen *screen_get(ScreenId id)
 {
     return &SCREENS[id];
 }
+
+static const PaneType *find_taker(const Layout *layout, Action action)
+{
+    if (layout->pane)
+        return pane_action(layout->pane, action).everywhere ? layout->pane : NULL;
+    const PaneType *taker = NULL;
+    for (const Layout *child = layout->children; !taker && child->kind; child++)
+        taker = find_taker(child, action);
+    return taker;
+}
+
+const PaneType *screens_find_taker(Action action)
+{
+    const PaneType *taker = NULL;
+    for (ScreenId id = 0; !taker && id < SCREEN_COUNT; id++)
+        taker = find_taker(&SCREENS[id].narrow, action);
+    return taker;
+}

@@ -1,37 +1,42 @@
 /* The event loop. It sleeps until a key, a finished job or a new trace, and then draws once. */
+#include "ui/ui.h"
+
 #include <signal.h>
-#include <time.h>
 
 #include "base/alloc.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/crumbs.h"
+#include "ui/shell/dialogs.h"
+#include "ui/shell/dispatch.h"
+#include "ui/shell/frame.h"
+#include "ui/shell/jobs.h"
+#include "ui/shell/refresh.h"
+#include "ui/shell/screen_flags.h"
+#include "ui/shell/windows.h"
+#include "ui/term/terminal.h"
 
 /* Milliseconds. */
 enum {
     FRAME_TIME = 12,      /* that a frame waits for jobs, so that quick answers never flicker */
-    WORKING_DELAY = 50,   /* after which the header says so */
     TYPE_AHEAD_TIME = 80, /* that a queued key waits for the effect of the one before */
     INPUT_TIME = 30,      /* spent on queued keys before a frame is shown all the same */
     LOADING_DELAY = 150,
     LOADING_TICK = 100,
-    LEAVING_TIME = 200, /* that a cancelled load gets to end by itself */
 };
 
 /* Takes in what other threads have finished, and lets the panes react, until nothing is left to do
  * or it is `deadline`. */
 static void settle(Browser *browser, int64_t deadline)
 {
-    Shell *shell = browser->shell;
     for (;;) {
-        jobs_collect(shell);
+        jobs_collect(browser->jobs);
         refresh_from_feed(browser);
-        if (shell->shown)
+        if (refresh_shown(browser))
             frame_arrange(browser);
         const int64_t left = deadline - terminal_clock();
-        if (!jobs_busy(shell))
-            shell->busy_since = 0;
-        if (!shell->busy_since || left <= 0)
+        if (!jobs_busy_since(browser->jobs) || left <= 0)
             return;
-        terminal_wait(shell->terminal, false, (int)left);
+        terminal_wait(browser->terminal, false, (int)left);
     }
 }
 
@@ -57,16 +62,16 @@ static int64_t type_ahead_time(void)
 }
 
 /* Keys that queued up share one frame. Each sees the effect of the last, if that comes soon. */
-static void take_input(Browser *browser)
+static void take_input(Browser *browser, Canvas *canvas)
 {
-    Shell *shell = browser->shell;
     const int64_t deadline = terminal_clock() + INPUT_TIME;
     Input input, before = { 0 };
-    while (!shell->quit && terminal_clock() < deadline && terminal_read(shell->terminal, &input)) {
-        if (!is_urgent(browser, &input, &before) && (before.kind || shell->busy_since)) {
-            settle(browser,
-                   (shell->busy_since ? shell->busy_since : terminal_clock()) + type_ahead_time());
-            frame_draw(browser);
+    while (!browser->leaving && terminal_clock() < deadline &&
+           terminal_read(browser->terminal, &input)) {
+        const int64_t busy_since = jobs_busy_since(browser->jobs);
+        if (!is_urgent(browser, &input, &before) && (before.kind || busy_since)) {
+            settle(browser, (busy_since ? busy_since : terminal_clock()) + type_ahead_time());
+            frame_draw(browser, canvas);
         }
         frame_arrange(browser);
         dispatch_input(browser, &input);
@@ -75,24 +80,18 @@ static void take_input(Browser *browser)
     }
 }
 
-static int time_to_next_frame(const Browser *browser)
+static void browse(Browser *browser, Canvas *canvas)
 {
-    const Shell *shell = browser->shell;
-    if (shell->busy_since && !shell->working)
-        return (int)MAX(shell->busy_since + WORKING_DELAY - terminal_clock(), 0);
-    return browser->profile->trace->facts.partial && !shell->feed_ended ? 5 * LOADING_TICK : -1;
-}
-
-static void browse(Browser *browser)
-{
-    Shell *shell = browser->shell;
     settle(browser, terminal_clock() + WORKING_DELAY);
-    while (!shell->quit && !terminal_ending_signal()) {
-        shell->working = shell->busy_since && terminal_clock() >= shell->busy_since + WORKING_DELAY;
-        frame_draw(browser);
-        terminal_show(shell->terminal, &shell->canvas);
-        terminal_wait(shell->terminal, true, time_to_next_frame(browser));
-        take_input(browser);
+    while (!browser->leaving && !terminal_ending_signal()) {
+        int patience = jobs_judge_lateness(browser->jobs);
+        if (patience < 0 && browser->profile->trace->facts.partial &&
+            !refresh_status(browser).has_ended)
+            patience = 5 * LOADING_TICK;
+        frame_draw(browser, canvas);
+        terminal_show(browser->terminal, canvas);
+        terminal_wait(browser->terminal, true, patience);
+        take_input(browser, canvas);
         settle(browser, terminal_clock() + FRAME_TIME);
     }
 }
@@ -100,107 +99,88 @@ static void browse(Browser *browser)
 static bool asks_to_leave(Browser *browser)
 {
     Input input;
-    while (terminal_read(browser->shell->terminal, &input)) {
+    while (terminal_read(browser->terminal, &input)) {
         const Action action = keymap_next(&browser->config.keymap, input.key, ACTION_NONE);
         if (action == ACTION_BACK || action == ACTION_QUIT || action == ACTION_CANCEL)
             return true;
         if (action == ACTION_SUSPEND || action == ACTION_REDRAW)
-            windows_act(browser, action);
+            controls_act(browser, action);
     }
     return false;
 }
 
 /* Shows progress until there is a tree to browse. */
-static bool load(Browser *browser, Error *error)
+static bool load(Browser *browser, Canvas *canvas, Error *error)
 {
-    Shell *shell = browser->shell;
     const int64_t start = terminal_clock();
-    for (settle(browser, 0); !shell->shown; settle(browser, 0)) {
-        if (shell->failure.message[0])
-            return fail(error, "%s", shell->failure.message);
+    for (settle(browser, 0); !refresh_shown(browser); settle(browser, 0)) {
+        const char *failure = refresh_status(browser).failure;
+        if (failure)
+            return fail(error, "%s", failure);
         const int64_t elapsed = terminal_clock() - start;
         const bool is_slow = elapsed >= LOADING_DELAY;
         if (terminal_ending_signal() || (is_slow && asks_to_leave(browser)))
             return fail(error, "cancelled");
         if (is_slow) {
-            int width, height;
-            terminal_size(shell->terminal, &width, &height);
-            const Theme *theme = &browser->config.theme;
-            bars_draw_loading(browser, canvas_begin(&shell->canvas, theme, width, height), elapsed);
-            terminal_show(shell->terminal, &shell->canvas);
+            frame_draw_loading(browser, canvas, elapsed);
+            terminal_show(browser->terminal, canvas);
         }
-        terminal_wait(shell->terminal, is_slow,
+        terminal_wait(browser->terminal, is_slow,
                       is_slow ? LOADING_TICK : LOADING_DELAY - (int)elapsed);
     }
     return true;
 }
 
-/* A load may be stuck in a pipe or in a library, where only a signal ends it. A live source has a
- * program to take care of, so it is waited for. */
-static void stop_feed(Shell *shell)
-{
-    const char *failure;
-    const int64_t deadline = terminal_clock() + LEAVING_TIME;
-    feed_cancel(shell->feed);
-    while (!shell->options->source.save && !feed_has_ended(shell->feed, &failure)) {
-        if (terminal_clock() >= deadline && shell->shown)
-            _Exit(EXIT_SUCCESS);
-        if (terminal_clock() >= deadline && raise(SIGINT) == 0)
-            _Exit(EXIT_FAILURE);
-        nanosleep(&(struct timespec){ .tv_nsec = 2000000 }, NULL);
-    }
-    feed_stop(shell->feed);
-}
-
 static void free_browser(Browser *browser)
 {
-    Shell *shell = browser->shell;
-    jobs_finish_all(shell);
-    browser_close_panes(browser);
-    Job *const jobs[] = { &shell->tree_job, &shell->marks_job, &shell->shares_job, &shell->errand };
-    for (size_t i = 0; i < COUNT_OF(jobs); i++)
-        job_free(jobs[i]);
-    Buffer *const buffers[] = { &shell->message, &shell->subject, &browser->current.name,
-                                &browser->search, &browser->current.object };
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_free(buffers[i]);
-    snapshot_release(shell->shown);
-    snapshot_release(shell->newest);
-    crumbs_free(&shell->crumbs);
-    column_free(&shell->view_flags);
-    arena_free(&shell->view_strings);
-    selection_free(&shell->offers);
-    popup_close(&shell->popup);
-    prompt_free(&shell->prompt);
-    canvas_free(&shell->canvas);
-    column_free(&shell->runs);
-    column_free(&shell->trail);
+    refresh_stop(browser->refresh);
+    jobs_stop(browser->jobs);
+    windows_free(browser->windows);
+    refresh_free(browser->refresh);
+    jobs_free(browser->jobs);
+    crumbs_free(browser->crumbs);
+    screen_flags_free(browser->flags);
+    dialogs_free(browser->dialogs);
+    buffer_free(&browser->search);
+    buffer_free(&browser->current.name);
+    buffer_free(&browser->current.object);
     column_free(&browser->current.path);
     config_free(&browser->config);
 }
 
 bool ui_run(const UiOptions *options, Error *error)
 {
-    Shell shell = { .options = options, .terminal = terminal_open(error) };
-    if (!shell.terminal)
+    Terminal *terminal = terminal_open(error);
+    if (!terminal)
         return false;
-    Browser browser = { .shell = &shell, .current.function = NO_ID };
-    shell.self.browser = &browser;
-    terminal_limit(shell.terminal, options->ascii, options->no_colour);
-    config_init(&browser.config, terminal_colours(shell.terminal));
+    Crumbs crumbs = { 0 };
+    Canvas canvas = { 0 };
+    Browser browser = {
+        .current.function = NO_ID,
+        .options = options,
+        .terminal = terminal,
+        .jobs = jobs_new(terminal_wake_fd(terminal)),
+        .crumbs = &crumbs,
+        .windows = windows_new(),
+        .dialogs = dialogs_new(),
+        .flags = screen_flags_new(),
+        .self.browser = &browser,
+    };
+    terminal_limit(terminal, options->ascii, options->no_colour);
+    config_init(&browser.config, terminal_colours(terminal));
     config_load(&browser.config);
-    terminal_limit(shell.terminal, browser.config.ascii, false);
-    terminal_set_mouse(shell.terminal, browser.config.mouse);
-    shell.feed = feed_start(&options->source, terminal_wake_fd(shell.terminal));
+    terminal_limit(terminal, browser.config.ascii, false);
+    terminal_set_mouse(terminal, browser.config.mouse);
+    browser.refresh = refresh_new(&options->source, terminal_wake_fd(terminal));
 
-    const bool loaded = load(&browser, error);
+    const bool loaded = load(&browser, &canvas, error);
     if (loaded)
-        browse(&browser);
+        browse(&browser, &canvas);
 
-    terminal_leave(shell.terminal);
-    stop_feed(&shell);
+    terminal_leave(terminal);
     free_browser(&browser);
-    terminal_close(shell.terminal);
+    canvas_free(&canvas);
+    terminal_close(terminal);
     if (terminal_ending_signal())
         raise(terminal_ending_signal());
     return loaded;

@@ -5,7 +5,7 @@
 #include "export/export.h"
 #include "ui/feed.h"
 
-typedef struct {
+typedef struct UiOptions {
     TraceSource source;
     InputNames inputs;
     const Selection *selection; /* the first one; if it is empty, a share file's saved view */

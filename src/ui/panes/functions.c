@@ -115,6 +115,11 @@ static void regroup(Pane *pane, size_t choice)
     job_start(&state->job, pane, &TABLE, &(FunctionsWork){ .choice = choice });
 }
 
+static void grouping_chosen(Pane *pane, Reply reply)
+{
+    regroup(pane, reply.value);
+}
+
 static void take_flags(Pane *pane)
 {
     FunctionsPane *state = pane->state;
@@ -211,9 +216,10 @@ static bool act(Pane *pane, Action action)
     Browser *browser = pane->browser;
     const TallyKey *key = cursor_key(state);
     if (action == ACTION_GROUP) {
-        browser_menu(pane, "One row for each", regroup);
+        browser_menu(pane, "One row for each", grouping_chosen);
         for (size_t i = 0; i < COUNT_OF(GROUPINGS); i++)
-            browser_menu_add(browser, i, GROUPINGS[i].key, "%s", GROUPINGS[i].name);
+            browser_menu_add(browser, (Reply){ .value = i }, GROUPINGS[i].key, "%s",
+                             GROUPINGS[i].name);
         return true;
     }
     if (!key)

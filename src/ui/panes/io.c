@@ -138,13 +138,13 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_GROUP, "by", "by operation, file, host, rank, size or time", false },
-    { ACTION_ENTER, "select", "select the time inside these calls", false },
-    { ACTION_MAXIMISE, "larger", NULL, false },
-    { ACTION_SORT, "sort", NULL, false },
-    { ACTION_MARK, NULL, NULL, false },
-    { ACTION_SEARCH, NULL, NULL, false },
-    { ACTION_NONE, NULL, NULL, false },
+    { ACTION_GROUP, "by", .help = "by operation, file, host, rank, size or time" },
+    { ACTION_ENTER, "select", .help = "select the time inside these calls" },
+    { ACTION_MAXIMISE, "larger", .help = NULL },
+    { ACTION_SORT, "sort", .help = NULL },
+    { ACTION_MARK, .help = NULL },
+    { ACTION_SEARCH, .help = NULL },
+    { 0 },
 };
 
 const PaneType io_pane = {

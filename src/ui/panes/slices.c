@@ -155,14 +155,15 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ENTER, "during", "select the time inside all slices of this name", false },
-    { ACTION_MAXIMISE, "histogram", "maximise the pane, and show how the durations spread", false },
-    { ACTION_HEAVIEST, "longest", "show the longest of them on the timeline", false },
-    { ACTION_WHY, "why", "why was the longest of them slow?", false },
-    { ACTION_SORT, "sort", NULL, false },
-    { ACTION_MARK, NULL, NULL, false },
-    { ACTION_SEARCH, NULL, NULL, false },
-    { ACTION_NONE, NULL, NULL, false },
+    { ACTION_ENTER, "during", .help = "select the time inside all slices of this name" },
+    { ACTION_MAXIMISE, "histogram",
+      .help = "maximise the pane, and show how the durations spread" },
+    { ACTION_HEAVIEST, "longest", .help = "show the longest of them on the timeline" },
+    { ACTION_WHY, "why", .help = "why was the longest of them slow?" },
+    { ACTION_SORT, "sort", .help = NULL },
+    { ACTION_MARK, .help = NULL },
+    { ACTION_SEARCH, .help = NULL },
+    { 0 },
 };
 
 const PaneType slices_pane = {

@@ -130,10 +130,10 @@ SourceCursor source_cursor(Browser *browser)
     return (SourceCursor){ work->listing.file, work->listing.lines.keys.at[row].line };
 }
 
-uint32_t source_chosen_line(Browser *browser)
+static uint32_t cursor_line(Pane *pane)
 {
-    const SourcePane *state = browser_pane(browser, &source_pane)->state;
-    return state->keeps_cursor ? source_cursor(browser).line : browser->current.line;
+    const SourcePane *state = pane->state;
+    return state->keeps_cursor ? source_cursor(pane->browser).line : 0;
 }
 
 void source_move_cursor(Browser *browser, SourceCursor line)
@@ -286,11 +286,11 @@ static void draw(Pane *pane, Surface surface)
     buffer_free(&text);
 }
 
-static void location_entered(Pane *pane, const char *typed)
+static void location_entered(Pane *pane, Reply reply)
 {
     const SourceListing *listing = listing_of(pane->state);
     Buffer path = { 0 };
-    browser_expand_path(typed, &path);
+    browser_expand_path(reply.text, &path);
     if (path.count && listing->file)
         start(pane, (SourceWork){ .moved_to = alloc_string(path.at), .moved_file = listing->file });
     buffer_free(&path);
@@ -352,8 +352,8 @@ static bool act_on_line(Pane *pane, Action action, size_t row)
     case ACTION_LEFT: state->pan = MAX(state->pan - PAN_STEP, 0); return true;
     case ACTION_RIGHT: state->pan = MIN(state->pan + PAN_STEP, PAN_LIMIT); return true;
     case ACTION_LOCATE:
-        browser_prompt_path(pane, "The file, or its directory, is now at: ", TEXT(""),
-                            location_entered);
+        browser_ask(pane, (Question){ "The file, or its directory, is now at: ", location_entered,
+                                      .is_path = true });
         return true;
     case ACTION_EDIT:
         if (has_text(listing) && listing->text->path[0])
@@ -378,6 +378,10 @@ static bool act(Pane *pane, Action action)
 {
     SourcePane *state = pane->state;
     const size_t row = table_widget_row(&state->view);
+    if (action == ACTION_DISASSEMBLY) {
+        disassembly_cycle(pane->browser);
+        return true;
+    }
     if (action == ACTION_BACK && state->trail.count && pane->browser->screen == SCREEN_SOURCE) {
         const CodeLine line = state->trail.at[--state->trail.count];
         browser_set_function(pane->browser, line.function, line.line);
@@ -409,7 +413,7 @@ const PaneType source_pane = {
         (const PaneAction[]){
             { ACTION_NEXT_HOT, "hot", .shared = true },
             { ACTION_PREVIOUS_HOT, .shared = true },
-            { ACTION_DISASSEMBLY, "disassembly", .shared = true },
+            { ACTION_DISASSEMBLY, "disassembly", .shared = true, .everywhere = true },
             { ACTION_EDIT, "edit", .shared = true },
             { ACTION_LOCATE, .shared = true },
             { ACTION_ENTER, "follow", .help = "follow the call on this line; going back returns" },
@@ -424,6 +428,7 @@ const PaneType source_pane = {
     .rows = rows,
     .draw_title = draw_title,
     .draw = draw,
+    .cursor_line = cursor_line,
     .act = act,
     .mouse = mouse,
 };

@@ -13,6 +13,3 @@ SourceCursor source_cursor(Browser *browser);
 
 /* Does nothing if another file is shown. */
 void source_move_cursor(Browser *browser, SourceCursor place);
-
-/* The line that the user has gone to; 0 while the cursor is where the pane put it. */
-uint32_t source_chosen_line(Browser *browser);

@@ -95,19 +95,12 @@ static void ask(Pane *pane, Place question)
         job_start(&self->job, pane, &WHY_JOB, &(WhyWork){ .question = question });
 }
 
-void browser_explain(Browser *browser, Place place)
-{
-    Pane *pane = browser_pane(browser, &why_pane);
-    ((WhyPane *)pane->state)->earlier.count = 0;
-    ask(pane, place);
-    browser_show(browser, SCREEN_WHY);
-}
-
 static void update(Pane *pane, unsigned changes)
 {
-    if (changes & CHANGED_PROFILE) {
+    const Browser *browser = pane->browser;
+    if (changes & CHANGED_QUESTION) {
         ((WhyPane *)pane->state)->earlier.count = 0;
-        ask(pane, pane->browser->place);
+        ask(pane, browser->question.kind ? browser->question : browser->place);
     }
 }
 
@@ -291,12 +284,12 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ENTER, "go", "show this on the timeline", false },
-    { ACTION_WHY, "why", "ask the same about this line's event", false },
-    { ACTION_OPEN_ALL, "open", NULL, false },
-    { ACTION_BACK, "back", "to the question before, or to where it was asked", false },
-    { ACTION_COPY, NULL, NULL, false },
-    { ACTION_NONE, NULL, NULL, false },
+    { ACTION_ENTER, "go", .help = "show this on the timeline" },
+    { ACTION_WHY, "why", .help = "ask the same about this line's event" },
+    { ACTION_OPEN_ALL, "open", .help = NULL },
+    { ACTION_BACK, "back", .help = "to the question before, or to where it was asked" },
+    { ACTION_COPY, .help = NULL },
+    { 0 },
 };
 
 const PaneType why_pane = {

@@ -2,7 +2,8 @@
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/dialogs.h"
 
 static const struct {
     const char *name;
@@ -12,21 +13,24 @@ static const struct {
     { "cyan", 44 }, { "magenta", 201 }, { "orange", 208 }, { "violet", 99 },
 };
 
-enum { ITEM_NO_COLOUR = COUNT_OF(PALETTE), ITEM_PATTERN, ITEM_DIM, FIRST_LEGEND_ITEM };
+enum { ITEM_NO_COLOUR = COUNT_OF(PALETTE), ITEM_PATTERN, ITEM_DIM, ITEM_LEGEND };
 
-static void open_for_pattern(Pane *self, const char *pattern);
+/* Every reply holds the pattern that is being coloured. */
+static void open_for_pattern(Pane *self, Reply reply);
 
-static void item_chosen(Pane *self, size_t item)
+static void item_chosen(Pane *self, Reply reply)
 {
+    const size_t item = reply.value;
     Browser *browser = self->browser;
     Config *config = &browser->config;
-    const Text pattern = buffer_text(&browser->shell->subject);
+    const Text pattern = text_of(reply.text);
     Error error;
     bool saved = true;
-    if (item >= FIRST_LEGEND_ITEM) {
-        open_for_pattern(self, config->function_colours.at[item - FIRST_LEGEND_ITEM].pattern);
+    if (item == ITEM_LEGEND) {
+        open_for_pattern(self, reply);
     } else if (item == ITEM_PATTERN) {
-        browser_prompt(self, "Colour the functions that match: ", pattern, open_for_pattern);
+        browser_ask(self, (Question){ "Colour the functions that match: ", open_for_pattern,
+                                      .initial = pattern });
     } else if (item == ITEM_DIM) {
         config->dim_others = !config->dim_others;
         saved = config_save_dim_others(config->dim_others, &error);
@@ -39,31 +43,32 @@ static void item_chosen(Pane *self, size_t item)
         browser_complain(browser, "Not saved in the config file: %s", error.message);
 }
 
-static void add_swatch(Browser *browser, size_t item, Key key, Colour colour, const char *text)
+static void add_swatch(Browser *browser, Reply reply, Key key, Colour colour, const char *text)
 {
-    browser_menu_add(browser, item, key, "%s", text);
-    column_last(&browser->shell->popup.lines)->swatch = colour;
+    browser_menu_add(browser, reply, key, "%s", text);
+    column_last(&dialogs_popup(browser)->lines)->swatch = colour;
 }
 
-static void open_for_pattern(Pane *self, const char *pattern)
+static void open_for_pattern(Pane *self, Reply reply)
 {
+    const char *pattern = reply.text;
     Browser *browser = self->browser;
     const Config *config = &browser->config;
-    Buffer *subject = &browser->shell->subject;
-    buffer_cut(subject, 0);
-    buffer_add(subject, text_of(pattern));
     char *title = alloc_printf("Colour %.50s", pattern);
     browser_menu(self, title, item_chosen);
     free(title);
     for (Key i = 0; *pattern && i < COUNT_OF(PALETTE); i++)
-        add_swatch(browser, i, '1' + i, PALETTE[i].colour, PALETTE[i].name);
+        add_swatch(browser, (Reply){ i, pattern }, '1' + i, PALETTE[i].colour, PALETTE[i].name);
     if (*pattern)
-        browser_menu_add(browser, ITEM_NO_COLOUR, '0', "no colour of its own");
-    browser_menu_add(browser, ITEM_PATTERN, 'p', "colour all that match a pattern…");
-    browser_menu_add(browser, ITEM_DIM, 'd', "[%c] dim the rest", config->dim_others ? 'x' : ' ');
+        browser_menu_add(browser, (Reply){ ITEM_NO_COLOUR, pattern }, '0', "no colour of its own");
+    browser_menu_add(browser, (Reply){ ITEM_PATTERN, pattern }, 'p',
+                     "colour all that match a pattern…");
+    browser_menu_add(browser, (Reply){ ITEM_DIM, pattern }, 'd', "[%c] dim the rest",
+                     config->dim_others ? 'x' : ' ');
     for (size_t i = 0; i < config->function_colours.count; i++) {
         const FunctionColour *entry = &config->function_colours.at[i];
-        add_swatch(browser, FIRST_LEGEND_ITEM + i, 0, entry->colour, entry->pattern);
+        add_swatch(browser, (Reply){ ITEM_LEGEND, entry->pattern }, 0, entry->colour,
+                   entry->pattern);
     }
 }
 
@@ -71,6 +76,6 @@ void colour_menu_open(Browser *browser, Text name)
 {
     Buffer pattern = { 0 };
     pattern_escape(&pattern, name_without_signature(name));
-    open_for_pattern(&browser->shell->self, buffer_string(&pattern));
+    open_for_pattern(&browser->self, (Reply){ .text = buffer_string(&pattern) });
     buffer_free(&pattern);
 }

@@ -6,7 +6,7 @@
 
 #include "analysis/selection/selection.h"
 
-typedef struct {
+typedef struct Crumbs {
     COLUMN(Selection) stack; /* never empty; those above `depth` can be redone */
     size_t depth;
     Selection preview;

@@ -1,35 +1,32 @@
 /* The actions that change how the selection is shown: metric, inversion, frames and comparison. */
 #include "base/alloc.h"
 #include "report/table/units.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/dialogs.h"
 
 enum { COMPARE_TO_REGION, COMPARE_TO_TYPED, COMPARE_NORMALISE, COMPARE_STOP };
 
-static void metric_chosen(Pane *self, size_t name)
+static void metric_chosen(Pane *self, Reply reply)
 {
     Browser *browser = self->browser;
     Selection selection = selection_copy(browser_selection(browser));
-    selection_set_metric(&selection, buffer_string(&browser->shell->subject) + name);
+    selection_set_metric(&selection, reply.text);
     browser_push(browser, selection);
 }
 
-/* The names are copied, since a live trace may be replaced while the menu is open. */
 static void open_metric_menu(Browser *browser)
 {
-    Shell *shell = browser->shell;
     const Trace *trace = browser->profile->trace;
-    buffer_cut(&shell->subject, 0);
-    browser_menu(&shell->self, "Metric", metric_chosen);
+    browser_menu(&browser->self, "Metric", metric_chosen);
     for (MetricId id = 0; id < trace->metrics.count; id++) {
         const Metric *metric = &trace->metrics.at[id];
         const char *name = trace_string(trace, metric->name);
-        browser_menu_add(browser, shell->subject.count, id < 9 ? '1' + id : 0, "%-24s %10s", name,
-                         units_amount(metric->total, (Unit)metric->unit).text);
-        buffer_add(&shell->subject, (Text){ name, strlen(name) + 1 });
+        browser_menu_add(browser, (Reply){ .text = name }, id < 9 ? '1' + id : 0, "%-24s %10s",
+                         name, units_amount(metric->total, (Unit)metric->unit).text);
         if (id == browser->tree->measures[0].metric)
-            shell->popup.scroll.cursor = id;
+            dialogs_popup(browser)->scroll.cursor = id;
     }
-    shell->popup.footer = "more columns: Info screen";
+    dialogs_popup(browser)->footer = "more columns: Info screen";
 }
 
 static const Step *last_region(const Selection *selection)
@@ -40,14 +37,14 @@ static const Step *last_region(const Selection *selection)
     return NULL;
 }
 
-static void base_entered(Pane *self, const char *text)
+static void base_entered(Pane *self, Reply reply)
 {
     Selection selection = selection_copy(browser_latest(self->browser));
     const Flag *flag = selection_flags;
     while (strcmp(flag->name, "base-time") != 0)
         flag++;
     Error error;
-    if (selection_apply_flag(&selection, flag, text, &error)) {
+    if (selection_apply_flag(&selection, flag, reply.text, &error)) {
         browser_push(self->browser, selection);
     } else {
         browser_complain(self->browser, "%s", error.message);
@@ -55,11 +52,13 @@ static void base_entered(Pane *self, const char *text)
     }
 }
 
-static void comparison_chosen(Pane *self, size_t item)
+static void comparison_chosen(Pane *self, Reply reply)
 {
+    const size_t item = reply.value;
     Browser *browser = self->browser;
     if (item == COMPARE_TO_TYPED) {
-        browser_prompt(self, "Base range, as 1.5s..2s or 0%..50%: ", TEXT(""), base_entered);
+        browser_ask(self,
+                    (Question){ "Base range, as 1.5s..2s or 0%..50%: ", .handler = base_entered });
         return;
     }
     Selection selection = selection_copy(browser_latest(browser));
@@ -85,17 +84,19 @@ static void open_compare_menu(Browser *browser)
         browser_say(browser, "This profile has no time axis; compare files with 'tracepane diff'");
         return;
     }
-    browser_menu(&browser->shell->self, "Compare", comparison_chosen);
+    browser_menu(&browser->self, "Compare", comparison_chosen);
     if (last_region(selection))
-        browser_menu_add(browser, COMPARE_TO_REGION, 'b', "make the selected range the base");
+        browser_menu_add(browser, (Reply){ .value = COMPARE_TO_REGION }, 'b',
+                         "make the selected range the base");
     if (has_time)
-        browser_menu_add(browser, COMPARE_TO_TYPED, 't', "type the base's range…");
+        browser_menu_add(browser, (Reply){ .value = COMPARE_TO_TYPED }, 't',
+                         "type the base's range…");
     if (browser->tree->compared)
-        browser_menu_add(browser, COMPARE_NORMALISE, 'n', "%s",
+        browser_menu_add(browser, (Reply){ .value = COMPARE_NORMALISE }, 'n', "%s",
                          selection->normalize ? "show absolute changes"
                                               : "normalise: scale the base to the same total");
     if (selection->base_time)
-        browser_menu_add(browser, COMPARE_STOP, 's', "stop comparing ranges");
+        browser_menu_add(browser, (Reply){ .value = COMPARE_STOP }, 's', "stop comparing ranges");
 }
 
 bool display_options_act(Browser *browser, Action action)

@@ -1,13 +1,22 @@
 /* The list of filters, each with the share of the trace that is left after it. */
 #include "base/alloc.h"
 #include "report/table/units.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/dialogs.h"
 
 typedef struct {
     Selection selection;
     double *shares;
     bool known;
 } SharesWork;
+
+static void close_owner(Pane *owner)
+{
+    job_free(owner->state);
+}
+
+/* On no screen: it only holds the Job. */
+static const PaneType OWNER = { .state_size = sizeof(Job), .close = close_owner };
 
 static void find_shares(void *argument, const CallTree *tree, const Progress *progress)
 {
@@ -31,17 +40,17 @@ static void change_step(Browser *browser, size_t step, bool remove)
     else
         selection.steps.at[step].off = !selection.steps.at[step].off;
     browser_push(browser, selection);
-    popup_close(&browser->shell->popup);
+    popup_close(dialogs_popup(browser));
     const size_t left = browser_selection(browser)->steps.count;
     if (left) {
         filter_list_open(browser);
-        browser->shell->popup.scroll.cursor = MIN(step, left - 1);
+        dialogs_popup(browser)->scroll.cursor = MIN(step, left - 1);
     }
 }
 
-static void step_chosen(Pane *self, size_t step)
+static void step_chosen(Pane *self, Reply reply)
 {
-    change_step(self->browser, step, false);
+    change_step(self->browser, reply.value, false);
 }
 
 static bool act_on_step(Pane *self, Action action, size_t step)
@@ -54,16 +63,15 @@ static bool act_on_step(Pane *self, Action action, size_t step)
 /* `shares` may be NULL. */
 static void fill_list(Browser *browser, const double *shares)
 {
-    Shell *shell = browser->shell;
     const Selection *selection = browser_selection(browser);
-    browser_menu(&shell->self, "Filters, and what is left after each", step_chosen);
-    shell->popup.act = act_on_step;
-    shell->popup.footer = "Enter switches off or on, x removes";
+    browser_menu(&browser->self, "Filters, and what is left after each", step_chosen);
+    dialogs_popup(browser)->act = act_on_step;
+    dialogs_popup(browser)->footer = "Enter switches off or on, x removes";
     for (size_t i = 0; i < selection->steps.count; i++) {
         const Step *step = &selection->steps.at[i];
         Buffer words = { 0 };
         step_describe(step, &words);
-        browser_menu_add(browser, i, 0, "[%c] %6s  %s", step->off ? ' ' : 'x',
+        browser_menu_add(browser, (Reply){ .value = i }, 0, "[%c] %6s  %s", step->off ? ' ' : 'x',
                          shares && !step->off ? units_percent(shares[i]).text : "",
                          buffer_string(&words));
         buffer_free(&words);
@@ -73,13 +81,13 @@ static void fill_list(Browser *browser, const double *shares)
 static void shares_done(Pane *self, void *argument)
 {
     const SharesWork *work = argument;
-    Popup *popup = &self->browser->shell->popup;
+    Popup *popup = dialogs_popup(self->browser);
     const size_t cursor = popup->scroll.cursor;
-    if (work->known && popup->choice == step_chosen) {
+    if (work->known && popup->handler == step_chosen) {
         fill_list(self->browser, work->shares);
         popup->scroll.cursor = cursor;
     }
-    job_free(&self->browser->shell->shares_job);
+    job_free(self->state);
 }
 
 void filter_list_open(Browser *browser)
@@ -92,5 +100,6 @@ void filter_list_open(Browser *browser)
     }
     fill_list(browser, NULL);
     const SharesWork request = { .selection = selection_copy(browser_selection(browser)) };
-    job_start(&browser->shell->shares_job, &browser->shell->self, &SHARES, &request);
+    Pane *owner = browser_pane(browser, &OWNER);
+    job_start(owner->state, owner, &SHARES, &request);
 }

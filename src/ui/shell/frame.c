@@ -1,9 +1,12 @@
 /* One frame: the bars, each pane under its title, and whatever lies on top of them. */
-#include "base/alloc.h"
-#include "base/utf8.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/frame.h"
 
-enum { LEAST_HEIGHT_FOR_BARS = 6, MAX_MESSAGE_ROWS = 5, SETTLING_ROUNDS = 2 };
+#include "ui/shell/bars.h"
+#include "ui/shell/dialogs.h"
+#include "ui/shell/windows.h"
+#include "ui/term/terminal.h"
+
+enum { LEAST_HEIGHT_FOR_BARS = 6 };
 
 static Rect pane_area(int width, int height)
 {
@@ -13,15 +16,9 @@ static Rect pane_area(int width, int height)
 
 void frame_arrange(Browser *browser)
 {
-    Shell *shell = browser->shell;
-    const ScreenState *state = &shell->screens[browser->screen];
     int width, height;
-    terminal_size(shell->terminal, &width, &height);
-    /* One pane's update may move the cursor, of which those before it have then to hear. */
-    for (int round = 0; round < SETTLING_ROUNDS; round++)
-        shell->arrangement =
-            layout_arrange(browser, screen_get(browser->screen), pane_area(width, height),
-                           state->focus, state->maximised);
+    terminal_size(browser->terminal, &width, &height);
+    windows_arrange(browser, pane_area(width, height));
 }
 
 /* The part of a title row that still shows nothing but its rule. */
@@ -38,7 +35,7 @@ static void draw_pane(Pane *pane, Surface whole)
 {
     const Browser *browser = pane->browser;
     const Surface title = surface_part(whole, 0, 0, whole.width, 1);
-    const bool maximised = browser->shell->screens[browser->screen].maximised;
+    const bool maximised = windows_is_maximised(browser);
     const Role role = pane_has_focus(pane) ? ROLE_FOCUSED_TITLE : ROLE_TITLE;
     surface_fill(title, 0, 0, title.width, surface_style(title, ROLE_BORDER), U'─');
     const int x = surface_print(title, 1, 0, surface_style(title, role), " %s%s ",
@@ -46,8 +43,8 @@ static void draw_pane(Pane *pane, Surface whole)
     if (pane->type->draw_title)
         pane->type->draw_title(pane, surface_part(title, x, 0, title.width - x, 1));
     if (pane_has_focus(pane) && whole.canvas->width < WIDE_COLUMNS)
-        bars_draw_hints(browser, free_part(title), surface_style(title, ROLE_KEY),
-                        surface_style(title, ROLE_FAINT));
+        browser_draw_hints(browser, free_part(title), surface_style(title, ROLE_KEY),
+                           surface_style(title, ROLE_FAINT));
     if (whole.height > 1)
         pane->type->draw(pane, surface_part(whole, 0, 1, whole.width, whole.height - 1));
 }
@@ -77,30 +74,17 @@ static void draw_divider(const Arrangement *arrangement, Surface screen, Rect li
     }
 }
 
-/* It covers the last rows of the panes, so that the key bar stays in sight. */
-static void draw_message(const Shell *shell, Surface area)
-{
-    const Text text = buffer_text(&shell->message);
-    const int rows = MIN(surface_wrapped_rows(text, area.width - 2), MAX_MESSAGE_ROWS);
-    const Surface box = surface_part(area, 0, area.height - rows, area.width, rows);
-    const Style style = surface_style(area, shell->message_role);
-    for (int y = 0; y < rows; y++)
-        surface_fill(box, 0, y, box.width, style, ' ');
-    surface_wrap(surface_part(box, 1, 0, box.width - 2, rows), 0, style, text);
-}
-
 static Surface part_at(Surface screen, Rect rect)
 {
     return surface_part(screen, rect.x, rect.y, rect.width, rect.height);
 }
 
-void frame_draw(Browser *browser)
+void frame_draw(Browser *browser, Canvas *canvas)
 {
-    Shell *shell = browser->shell;
-    const Arrangement *arrangement = &shell->arrangement;
+    const Arrangement *arrangement = windows_arrangement(browser);
     int width, height;
-    terminal_size(shell->terminal, &width, &height);
-    const Surface screen = canvas_begin(&shell->canvas, &browser->config.theme, width, height);
+    terminal_size(browser->terminal, &width, &height);
+    const Surface screen = canvas_begin(canvas, &browser->config.theme, width, height);
     const Surface area = part_at(screen, pane_area(width, height));
     const Surface last_row = surface_part(screen, 0, height - 1, width, 1);
     if (!arrangement->focus)
@@ -111,14 +95,8 @@ void frame_draw(Browser *browser)
     for (size_t i = 0; i < arrangement->divider_count; i++)
         draw_divider(arrangement, screen, arrangement->dividers[i]);
     if (height >= LEAST_HEIGHT_FOR_BARS) {
-        bars_draw_header(browser, surface_part(screen, 0, 0, width, 1));
-        bars_draw_keys(browser, last_row);
+        header_draw(browser, surface_part(screen, 0, 0, width, 1));
+        key_bar_draw(browser, last_row);
     }
-    if (shell->popup.open) {
-        shell->canvas.caret_x = -1;
-        popup_draw(&shell->popup, area);
-    }
-    draw_message(shell, area);
-    if (shell->prompt.answer)
-        prompt_draw(&shell->prompt, last_row);
+    dialogs_draw(browser, area, last_row);
 }

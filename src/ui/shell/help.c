@@ -1,5 +1,8 @@
 /* The help page: the focused pane's keys, those that its neighbours share, and the common ones. */
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/dialogs.h"
+#include "ui/shell/windows.h"
+#include "ui/ui.h"
 
 typedef struct {
     Browser *browser;
@@ -9,7 +12,7 @@ typedef struct {
 
 static void add_key(Help *help, Action action, const char *text)
 {
-    Popup *popup = &help->browser->shell->popup;
+    Popup *popup = dialogs_popup(help->browser);
     Buffer keys = { 0 };
     keymap_describe(&help->browser->config.keymap, action, MAX_ACTION_KEYS, &keys);
     if (keys.count && !help->listed[action]) {
@@ -41,12 +44,11 @@ static void add_range(Help *help, Action first, Action last)
 
 void help_open(Browser *browser)
 {
-    Shell *shell = browser->shell;
-    const Arrangement *arrangement = &shell->arrangement;
+    const Arrangement *arrangement = windows_arrangement(browser);
     Help help = { .browser = browser };
-    popup_open(&shell->popup, &shell->self, "Help", NULL);
+    popup_open(dialogs_popup(browser), &browser->self, "Help", NULL);
     if (arrangement->focus) {
-        shell->popup.preface = arrangement->focus->type->help;
+        dialogs_popup(browser)->preface = arrangement->focus->type->help;
         add_pane(&help, arrangement->focus->type, false);
     }
     for (size_t i = 0; i < arrangement->count; i++)
@@ -54,8 +56,8 @@ void help_open(Browser *browser)
             add_pane(&help, arrangement->panes[i].pane->type, true);
     add_range(&help, ACTION_FOCUS, ACTION_REDO);
     add_range(&help, ACTION_SEARCH, ACTION_FILTER);
-    add_range(&help, ACTION_COPY, shell->options->source.save ? ACTION_SAVE : ACTION_COLOUR);
+    add_range(&help, ACTION_COPY, browser->options->source.save ? ACTION_SAVE : ACTION_COLOUR);
     add_range(&help, ACTION_HELP, ACTION_SUSPEND);
     add_range(&help, ACTION_UP, ACTION_LAST);
-    shell->popup.footer = "arrows scroll, Enter closes";
+    dialogs_popup(browser)->footer = "arrows scroll, Enter closes";
 }

@@ -16,7 +16,7 @@ struct Layout {
     const Layout *children; /* up to one of kind LAYOUT_END */
 };
 
-enum { WIDE_COLUMNS = 140, MAX_SCREEN_PANES = 8 };
+enum { MAX_SCREEN_PANES = 8 };
 
 typedef struct {
     const char *name; /* in the key bar and --screen */
@@ -27,6 +27,9 @@ typedef struct {
 } Screen;
 
 const Screen *screen_get(ScreenId id);
+
+/* The pane, of any screen, that takes an action everywhere; or NULL. */
+const PaneType *screens_find_taker(Action action);
 
 /* The rectangle includes the title row. It is empty if the pane found no room. */
 typedef struct {

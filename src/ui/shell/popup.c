@@ -6,10 +6,10 @@
 
 enum { PADDING = 2, LEAST_MARGIN = 4, SWATCH_WIDTH = 3, PREFACE_WIDTH = 72, WHEEL_ROWS = 3 };
 
-void popup_open(Popup *popup, Pane *owner, const char *title, MenuChoice *choice)
+void popup_open(Popup *popup, Pane *owner, const char *title, ReplyHandler *handler)
 {
     popup_close(popup);
-    *popup = (Popup){ .open = true, .owner = owner, .choice = choice };
+    *popup = (Popup){ .open = true, .owner = owner, .handler = handler };
     popup->title = arena_text(&popup->strings, text_of(title));
 }
 
@@ -91,7 +91,7 @@ static void draw_lines(Popup *popup, Surface body, int above)
 {
     Scroll *scroll = &popup->scroll;
     scroll->count = popup->lines.count + (size_t)above;
-    if (!popup->choice) {
+    if (!popup->handler) {
         const size_t last_top = scroll->count - MIN(scroll->count, (size_t)body.height);
         scroll->top = scroll->cursor = MIN(scroll->cursor, last_top);
         scroll->height = body.height;
@@ -107,7 +107,7 @@ static void draw_lines(Popup *popup, Surface body, int above)
     for (int y = MAX(first, 0); y < body.height && scroll->top + (size_t)y < scroll->count; y++) {
         const PopupLine *line = &popup->lines.at[y - first];
         draw_line(line, surface_part(body, 0, y, body.width, 1), indent);
-        if (popup->choice && line == &popup->lines.at[scroll->cursor])
+        if (popup->handler && line == &popup->lines.at[scroll->cursor])
             surface_tint(body, 0, y, body.width, surface_style(body, ROLE_CURSOR));
         if (line->swatch != DEFAULT_COLOUR)
             surface_fill(body, PADDING - 1 + indent, y, SWATCH_WIDTH - 1, style_ink(line->swatch),
@@ -134,12 +134,14 @@ void popup_draw(Popup *popup, Surface screen)
 
 static void choose(Popup *popup, size_t line)
 {
-    MenuChoice *choice = line < popup->lines.count ? popup->choice : NULL;
+    ReplyHandler *handler = line < popup->lines.count ? popup->handler : NULL;
     Pane *owner = popup->owner;
-    const size_t value = choice ? popup->lines.at[line].value : 0;
+    const Reply reply = handler ? popup->lines.at[line].reply : (Reply){ 0, "" };
+    char *text = alloc_string(reply.text);
     popup_close(popup);
-    if (choice)
-        choice(owner, value);
+    if (handler)
+        handler(owner, (Reply){ reply.value, text });
+    free(text);
 }
 
 static void click(Popup *popup, Mouse mouse)
@@ -158,11 +160,11 @@ static bool act(Popup *popup, Action action)
 {
     const size_t cursor = popup->scroll.cursor;
     if (popup->act && cursor < popup->lines.count &&
-        popup->act(popup->owner, action, popup->lines.at[cursor].value))
+        popup->act(popup->owner, action, popup->lines.at[cursor].reply.value))
         return true;
     switch (action) {
     case ACTION_MARK:
-        if (!popup->choice)
+        if (!popup->handler)
             return scroll_act(&popup->scroll, ACTION_PAGE_DOWN);
         /* fall through */
     case ACTION_ENTER: choose(popup, cursor); return true;

@@ -10,7 +10,7 @@ typedef struct {
     Role role;
     Key key;
     Colour swatch; /* or DEFAULT_COLOUR */
-    size_t value;
+    Reply reply;
 } PopupLine;
 
 /* Lets a menu give a meaning to more actions than ACTION_ENTER. The menu is still open. */
@@ -22,8 +22,8 @@ typedef struct {
     const char *footer;  /* may be NULL */
     const char *preface; /* a paragraph above the lines of a page, not of a menu; may be NULL */
     Pane *owner;
-    MenuChoice *choice; /* NULL for a page */
-    MenuAct *act;       /* may be NULL */
+    ReplyHandler *handler; /* NULL for a page */
+    MenuAct *act;          /* may be NULL */
     COLUMN(PopupLine) lines;
     Scroll scroll;
     Rect body; /* as last drawn */
@@ -31,7 +31,7 @@ typedef struct {
 } Popup;
 
 /* Closes whatever was open. Strings are copied. */
-void popup_open(Popup *popup, Pane *owner, const char *title, MenuChoice *choice);
+void popup_open(Popup *popup, Pane *owner, const char *title, ReplyHandler *handler);
 void popup_close(Popup *popup);
 
 /* The result is valid until the next line is added. */

@@ -6,15 +6,16 @@
 
 #include "base/alloc.h"
 
-void prompt_open(Prompt *prompt, Pane *owner, const char *label, Text initial, PromptAnswer *answer)
+void prompt_open(Prompt *prompt, Pane *owner, Question question)
 {
     prompt->owner = owner;
-    prompt->answer = answer;
-    prompt->is_path = false;
+    prompt->handler = question.handler;
+    prompt->value = question.value;
+    prompt->is_path = question.is_path;
     prompt->recalled = prompt->history.count;
     buffer_cut(&prompt->label, 0);
-    buffer_add(&prompt->label, text_of(label));
-    line_editor_set(&prompt->editor, initial);
+    buffer_add(&prompt->label, text_of(question.label));
+    line_editor_set(&prompt->editor, question.initial);
 }
 
 static void recall(Prompt *prompt, bool older)
@@ -76,13 +77,13 @@ static void complete_path(LineEditor *editor)
 /* The answer may open the next prompt. */
 static void submit(Prompt *prompt)
 {
-    PromptAnswer *answer = prompt->answer;
+    ReplyHandler *handler = prompt->handler;
     char *text = alloc_printf("%.*s", TEXT_ARG(text_trim(buffer_text(&prompt->editor.text))));
     if (*text)
         column_push(&prompt->history,
                     (Answered){ alloc_string(buffer_string(&prompt->label)), alloc_string(text) });
-    prompt->answer = NULL;
-    answer(prompt->owner, text);
+    prompt->handler = NULL;
+    handler(prompt->owner, (Reply){ prompt->value, text });
     free(text);
 }
 
@@ -91,7 +92,7 @@ void prompt_input(Prompt *prompt, const Input *input)
     const Key key = input->kind == INPUT_KEY ? input->key : 0;
     if (key == KEY_ESCAPE || key == CONTROL('c') || key == CONTROL('g') ||
         (key == KEY_RUBOUT && !prompt->editor.text.count))
-        prompt->answer = NULL;
+        prompt->handler = NULL;
     else if (key == KEY_RETURN)
         submit(prompt);
     else if (key == KEY_TAB && prompt->is_path)

@@ -10,7 +10,8 @@ typedef struct {
 } Answered;
 
 typedef struct {
-    PromptAnswer *answer; /* NULL while it is closed */
+    ReplyHandler *handler; /* NULL while it is closed */
+    size_t value;
     Pane *owner;
     Buffer label;
     LineEditor editor;
@@ -19,8 +20,7 @@ typedef struct {
     size_t recalled; /* in the history; its count while nothing is */
 } Prompt;
 
-void prompt_open(Prompt *prompt, Pane *owner, const char *label, Text initial,
-                 PromptAnswer *answer);
+void prompt_open(Prompt *prompt, Pane *owner, Question question);
 void prompt_input(Prompt *prompt, const Input *input);
 void prompt_draw(const Prompt *prompt, Surface row);
 void prompt_free(Prompt *prompt);

@@ -3,7 +3,11 @@
 
 #include "base/alloc.h"
 #include "export/destination.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/refresh.h"
+#include "ui/shell/screen_flags.h"
+#include "ui/term/terminal.h"
+#include "ui/ui.h"
 
 typedef struct {
     const Exporter *exporter; /* NULL to save the live recording */
@@ -18,19 +22,27 @@ typedef struct {
     Error error;
 } WriteWork;
 
-/* Shell.chosen is an exporter's index, or one of these. */
+/* The value of a reply is an exporter's index, or one of these; its text is the path. */
 #define LIVE_RECORDING NO_ID
 #define WHOLE_SHARE_FILE (NO_ID - 1)
 
-static const Exporter *chosen_exporter(const Shell *shell)
+static const Exporter *chosen_exporter(Reply reply)
 {
-    return shell->chosen == WHOLE_SHARE_FILE ? exporter_find("sqlite") : exporter_at(shell->chosen);
+    return reply.value == WHOLE_SHARE_FILE ? exporter_find("sqlite") : exporter_at(reply.value);
 }
+
+static void close_writer(Pane *writer)
+{
+    job_free(writer->state);
+}
+
+/* On no screen: it holds the Job that writes, and owns the dialogs. */
+static const PaneType WRITER = { .state_size = sizeof(Job), .close = close_writer };
 
 static void copy_command(Browser *browser)
 {
     Buffer command = { 0 };
-    buffer_add(&command, text_of(browser->shell->options->command));
+    buffer_add(&command, text_of(browser->options->command));
     selection_print(browser_latest(browser), &command);
     screen_flags_print(browser, &command);
     browser_copy(browser, buffer_text(&command));
@@ -64,7 +76,7 @@ static void file_written(Pane *self, void *argument)
                     buffer_string(&work->contents));
     else
         browser_complain(self->browser, "%s", work->error.message);
-    job_free(&self->browser->shell->errand);
+    job_free(self->state);
 }
 
 static void release_write(void *argument)
@@ -75,55 +87,54 @@ static void release_write(void *argument)
     buffer_free(&work->contents);
 }
 
-/* Shell.subject is the path. */
-static void start_writing(Pane *self, size_t confirmed)
+static void start_writing(Pane *self, Reply reply)
 {
     static const JobType WRITE = { sizeof(WriteWork), write_file, file_written, release_write };
-    Shell *shell = self->browser->shell;
-    if (!confirmed)
+    if (!*reply.text)
         return;
     Buffer view = { 0 };
     screen_flags_print(self->browser, &view);
-    const WriteWork request = { .exporter = chosen_exporter(shell),
-                                .whole = shell->chosen == WHOLE_SHARE_FILE,
-                                .options = shell->options,
-                                .path = alloc_string(buffer_string(&shell->subject)),
+    const WriteWork request = { .exporter = chosen_exporter(reply),
+                                .whole = reply.value == WHOLE_SHARE_FILE,
+                                .options = self->browser->options,
+                                .path = alloc_string(reply.text),
                                 .view = alloc_string(buffer_string(&view)) };
     buffer_free(&view);
-    job_start(&shell->errand, self, &WRITE, &request);
+    job_start(self->state, self, &WRITE, &request);
 }
 
-static void ask_to_replace(Pane *self, const char *path)
+static void ask_to_replace(Pane *self, Reply reply)
 {
     Browser *browser = self->browser;
-    const Exporter *exporter = chosen_exporter(browser->shell);
+    const Exporter *exporter = chosen_exporter(reply);
     Error why_not;
-    const bool is_usual = destination_is_replaceable(exporter, path, &why_not);
+    const bool is_usual = destination_is_replaceable(exporter, reply.text, &why_not);
     browser_menu(self, "That file exists", start_writing);
-    browser_menu_add(browser, false, 'n', "keep it");
+    browser_menu_add(browser, (Reply){ 0 }, 'n', "keep it");
     if (is_usual)
-        browser_menu_add(browser, true, 'y', "replace %s", path);
+        browser_menu_add(browser, reply, 'y', "replace %s", reply.text);
     else
-        browser_menu_add(browser, true, '!', "replace it, though %s", why_not.message);
+        browser_menu_add(browser, reply, '!', "replace it, though %s", why_not.message);
 }
 
-static void path_entered(Pane *self, const char *text)
+static void path_entered(Pane *self, Reply reply)
 {
     Browser *browser = self->browser;
-    Buffer *path = &browser->shell->subject;
-    if (!*text)
+    if (!*reply.text)
         return;
-    buffer_cut(path, 0);
-    browser_expand_path(text, path);
+    Buffer path = { 0 };
+    browser_expand_path(reply.text, &path);
+    reply.text = path.at;
     const ExportRequest request = { .profile = browser->tree->profile,
-                                    .inputs = browser->shell->options->inputs };
+                                    .inputs = browser->options->inputs };
     Error error;
-    if (!destination_spares_inputs(&request, path->at, &error))
+    if (!destination_spares_inputs(&request, path.at, &error))
         browser_complain(browser, "%s", error.message);
-    else if (access(path->at, F_OK) == 0)
-        ask_to_replace(self, path->at);
+    else if (access(path.at, F_OK) == 0)
+        ask_to_replace(self, reply);
     else
-        start_writing(self, true);
+        start_writing(self, reply);
+    buffer_free(&path);
 }
 
 void browser_expand_path(const char *typed, Buffer *path)
@@ -135,28 +146,26 @@ void browser_expand_path(const char *typed, Buffer *path)
         buffer_printf(path, "%s%s", strcmp(typed, "-") == 0 ? "./" : "", typed);
 }
 
-static void ask_for_path(Pane *self, size_t chosen)
+static void ask_for_path(Pane *self, Reply reply)
 {
-    Shell *shell = self->browser->shell;
-    if (job_pending(&shell->errand)) {
+    if (job_pending(self->state)) {
         browser_say(self->browser, "Another file is still being written");
         return;
     }
-    shell->chosen = chosen;
-    const Exporter *exporter = chosen_exporter(shell);
+    const Exporter *exporter = chosen_exporter(reply);
     char *name =
         exporter ? alloc_printf("profile%s", exporter->extension) : alloc_string("perf.data");
-    browser_prompt_path(self, "Write to: ", text_of(name), path_entered);
+    browser_ask(self, (Question){ "Write to: ", path_entered, text_of(name), reply.value, true });
     free(name);
 }
 
 static void open_export_menu(Browser *browser)
 {
-    browser_menu(&browser->shell->self, "Export the selection", ask_for_path);
+    browser_menu(browser_pane(browser, &WRITER), "Export the selection", ask_for_path);
     for (Key i = 0; exporter_at(i); i++)
-        browser_menu_add(browser, i, '1' + i, "%-8s %s", exporter_at(i)->name,
+        browser_menu_add(browser, (Reply){ .value = i }, '1' + i, "%-8s %s", exporter_at(i)->name,
                          exporter_at(i)->help);
-    browser_menu_add(browser, WHOLE_SHARE_FILE, 'w', "%-8s %s", "whole",
+    browser_menu_add(browser, (Reply){ .value = WHOLE_SHARE_FILE }, 'w', "%-8s %s", "whole",
                      "a share file with all events, source, arguments and hosts");
 }
 
@@ -168,16 +177,25 @@ void browser_edit(Browser *browser, const char *path, uint32_t line)
     char shell[] = "/bin/sh", flag[] = "-c",
          script[] = "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'";
     char *const arguments[] = { shell, flag, script, shell, position, file, NULL };
-    if (terminal_run(browser->shell->terminal, arguments) != 0)
+    if (terminal_run(browser->terminal, arguments) != 0)
         browser_complain(browser, "The editor failed: check $VISUAL and $EDITOR");
     free(position);
     free(file);
 }
 
+bool saving_cancel(Browser *browser)
+{
+    Job *job = browser_pane(browser, &WRITER)->state;
+    if (!job_pending(job))
+        return false;
+    job_cancel(job);
+    browser_say(browser, "Cancelled");
+    return true;
+}
+
 bool saving_act(Browser *browser, Action action)
 {
-    Shell *shell = browser->shell;
-    const bool is_live = shell->options->source.save;
+    const bool is_live = browser->options->source.save;
     if (action == ACTION_COPY_COMMAND)
         copy_command(browser);
     else if (action == ACTION_COPY && browser->current.function != NO_ID)
@@ -185,9 +203,9 @@ bool saving_act(Browser *browser, Action action)
     else if (action == ACTION_EXPORT)
         open_export_menu(browser);
     else if (action == ACTION_FREEZE && is_live)
-        shell->frozen = !shell->frozen;
+        refresh_toggle_freeze(browser);
     else if (action == ACTION_SAVE && is_live)
-        ask_for_path(&shell->self, LIVE_RECORDING);
+        ask_for_path(browser_pane(browser, &WRITER), (Reply){ .value = LIVE_RECORDING });
     else
         return false;
     return true;

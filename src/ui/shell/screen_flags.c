@@ -1,10 +1,22 @@
-/* What a screen shows besides the selection, as flags: `Y` and share files write them, and the
- * browser starts from them. */
+/* Reads the first screen and its cursor from flags, and prints the present ones. */
+#include "ui/shell/screen_flags.h"
+
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
+#include "base/arena.h"
 #include "base/utf8.h"
-#include "ui/panes/source.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/crumbs.h"
+#include "ui/shell/windows.h"
+#include "ui/ui.h"
+
+typedef struct {
+    const char *name, *value;
+} WaitingFlag;
+
+struct ScreenFlags {
+    COLUMN(WaitingFlag) waiting; /* for a pane to take them */
+    Arena strings;
+};
 
 const Flag ui_flags[] = {
     { "screen", 0, "NAME",
@@ -24,18 +36,30 @@ int ui_screen_named(Text name)
     return -1;
 }
 
-static void add_flag(Shell *shell, Text name, Text value)
+ScreenFlags *screen_flags_new(void)
 {
-    column_push(&shell->view_flags, (ViewFlag){ arena_text(&shell->view_strings, name),
-                                                arena_text(&shell->view_strings, value) });
+    return ALLOC(ScreenFlags, 1);
+}
+
+void screen_flags_free(ScreenFlags *flags)
+{
+    column_free(&flags->waiting);
+    arena_free(&flags->strings);
+    free(flags);
+}
+
+static void add_flag(ScreenFlags *flags, Text name, Text value)
+{
+    column_push(&flags->waiting, (WaitingFlag){ arena_text(&flags->strings, name),
+                                                arena_text(&flags->strings, value) });
 }
 
 const char *browser_take_flag(Browser *browser, const char *name)
 {
-    Shell *shell = browser->shell;
+    ScreenFlags *flags = browser->flags;
     const char *value = NULL;
-    for (size_t i = 0; i < shell->view_flags.count; i++) {
-        ViewFlag *flag = &shell->view_flags.at[i];
+    for (size_t i = 0; i < flags->waiting.count; i++) {
+        WaitingFlag *flag = &flags->waiting.at[i];
         if (strcmp(flag->name, name) == 0) {
             value = flag->value;
             flag->name = "";
@@ -44,12 +68,12 @@ const char *browser_take_flag(Browser *browser, const char *name)
     return value;
 }
 
-static void add_saved_flags(Shell *shell, Text saved)
+static void add_saved_flags(ScreenFlags *flags, Text saved)
 {
     Buffer word = { 0 }, before = { 0 };
     for (; flag_unquote(&saved, &word); buffer_cut(&word, 0)) {
         if (text_starts(buffer_text(&before), "--"))
-            add_flag(shell, text_from(buffer_text(&before), 2), buffer_text(&word));
+            add_flag(flags, text_from(buffer_text(&before), 2), buffer_text(&word));
         buffer_cut(&before, 0);
         buffer_add(&before, buffer_text(&word));
     }
@@ -72,21 +96,21 @@ static ScreenId first_screen(const Profile *profile, bool is_live)
 void screen_flags_read(Browser *browser, const Profile *profile)
 {
     const Trace *trace = profile->trace;
-    Shell *shell = browser->shell;
-    const FlagValues *given = shell->options->flags;
-    Selection first = selection_copy(shell->options->selection);
+    ScreenFlags *flags = browser->flags;
+    const FlagValues *given = browser->options->flags;
+    Selection first = selection_copy(browser->options->selection);
     const Text saved = trace_text(trace, trace->facts.saved_view);
     Error error;
     if (saved.size && selection_equal(&first, &(Selection){ 0 })) {
         if (!selection_parse(&first, saved, &error))
             buffer_printf(&browser->config.problems, "the saved view: %s\n", error.message);
-        add_saved_flags(shell, saved);
+        add_saved_flags(flags, saved);
     }
     for (size_t i = 0; given && i < given->count; i++)
-        add_flag(shell, text_of(given->at[i].flag->name), text_of(given->at[i].value));
-    crumbs_init(&shell->crumbs, &first);
+        add_flag(flags, text_of(given->at[i].flag->name), text_of(given->at[i].value));
+    crumbs_init(browser->crumbs, &first);
     selection_free(&first);
-    browser->screen = shell->first_screen = first_screen(profile, shell->options->source.save);
+    windows_set_first_screen(browser, first_screen(profile, browser->options->source.save));
     const int screen = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
     if (screen >= 0)
         browser_show(browser, (ScreenId)screen);
@@ -167,15 +191,20 @@ static void print_function(Text name, Buffer *flags)
 
 void screen_flags_print(Browser *browser, Buffer *flags)
 {
-    const Arrangement *arrangement = &browser->shell->arrangement;
-    if (browser->screen != browser->shell->first_screen && browser->screen != SCREEN_WHY)
+    const Arrangement *arrangement = windows_arrangement(browser);
+    if (browser->screen != windows_first_screen(browser) && browser->screen != SCREEN_WHY)
         buffer_printf(flags, " --screen %s",
                       action_info(screen_get(browser->screen)->action)->name);
     if (browser->current.function != NO_ID)
         print_function(buffer_text(&browser->current.name), flags);
     if (browser->current.path.count)
         print_branch(browser, flags);
-    const uint32_t line = source_chosen_line(browser);
+    uint32_t line = browser->current.line;
+    for (size_t i = 0; i < arrangement->count; i++) {
+        Pane *pane = arrangement->panes[i].pane;
+        const uint32_t chosen = pane->type->cursor_line ? pane->type->cursor_line(pane) : 0;
+        line = chosen ? chosen : line;
+    }
     if (line)
         buffer_printf(flags, " --cursor-line %u", line);
     for (size_t i = 0; i < arrangement->count; i++) {

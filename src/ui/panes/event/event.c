@@ -285,10 +285,10 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ENTER, "go", "go to this frame's source, or to this event", false },
-    { ACTION_COPY, "copy", "copy this value", false },
-    { ACTION_COLOUR, NULL, NULL, false },
-    { ACTION_NONE, NULL, NULL, false },
+    { ACTION_ENTER, "go", .help = "go to this frame's source, or to this event" },
+    { ACTION_COPY, "copy", .help = "copy this value" },
+    { ACTION_COLOUR, .help = NULL },
+    { 0 },
 };
 
 const PaneType event_pane = {

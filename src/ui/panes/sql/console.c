@@ -387,13 +387,13 @@ static bool click(Pane *pane, Mouse mouse)
 }
 
 static const PaneAction actions[] = {
-    { ACTION_ENTER, NULL, "run the query; on a row, go to its event", false },
-    { ACTION_NEXT_PANE, NULL, "complete a name; go between the query and its rows", false },
-    { ACTION_SCREEN_SQL, NULL, "begin another query", false },
-    { ACTION_CANCEL, NULL, "stop the query", false },
-    { ACTION_LEFT, NULL, "earlier columns", false },
-    { ACTION_RIGHT, NULL, "later columns", false },
-    { ACTION_COPY, NULL, NULL, false },
+    { ACTION_ENTER, .help = "run the query; on a row, go to its event" },
+    { ACTION_NEXT_PANE, .help = "complete a name; go between the query and its rows" },
+    { ACTION_SCREEN_SQL, .help = "begin another query" },
+    { ACTION_CANCEL, .help = "stop the query" },
+    { ACTION_LEFT, .help = "earlier columns" },
+    { ACTION_RIGHT, .help = "later columns" },
+    { ACTION_COPY, .help = NULL },
     { 0 },
 };
 

@@ -2,7 +2,6 @@
 #include "ui/panes/timeline/timeline.h"
 
 #include "report/table/units.h"
-#include "ui/shell/shell.h"
 #include "ui/widgets/state_look.h"
 
 enum { NARROW_PLACE_BAR = 10, WIDE_PLACE_BAR = 24, FILTER_CELLS = 16, GAP = 2 };
@@ -57,5 +56,5 @@ void timeline_draw_footer(const Pane *pane, Surface line)
     if (wide)
         draw_legend(trace, rest);
     else if (pane_has_focus(pane))
-        bars_draw_hints(self->browser, rest, surface_style(line, ROLE_KEY), faint);
+        browser_draw_hints(self->browser, rest, surface_style(line, ROLE_KEY), faint);
 }

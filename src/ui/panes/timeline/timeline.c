@@ -85,8 +85,9 @@ static void toggle_all(Timeline *self)
 }
 
 /* A text that names no row filters stacks, as it does on the other screens. */
-static void set_filter(Pane *pane, const char *text)
+static void set_filter(Pane *pane, Reply reply)
 {
+    const char *text = reply.text;
     Timeline *self = pane->state;
     uint32_t row = *text ? 0 : self->shown.at[self->at];
     while (*text && row < self->list.rows.count && !timeline_row_matches(self, row, text))
@@ -259,7 +260,7 @@ static bool act(Pane *pane, Action action)
         return true;
     switch (action) {
     case ACTION_FILTER:
-        browser_prompt(pane, "&", buffer_text(&self->filter), set_filter);
+        browser_ask(pane, (Question){ "&", set_filter, .initial = buffer_text(&self->filter) });
         return true;
     case ACTION_FOLD: toggle(self, ROW_FOLDED); return true;
     case ACTION_PIN: toggle(self, ROW_PINNED); return true;
@@ -331,38 +332,39 @@ static bool mouse(Pane *pane, Mouse event)
 }
 
 static const PaneAction ACTIONS[] = {
-    { ACTION_ZOOM_IN, "in", NULL, true },
-    { ACTION_ZOOM_OUT, "out", NULL, true },
-    { ACTION_NEXT_EVENT, "next", NULL, true },
-    { ACTION_HEAVIEST, "longest", "to the longest slice, then to its longest child", false },
-    { ACTION_WHY, "why", NULL, true },
-    { ACTION_SEARCH, "find", "find a process, thread, track, slice or function", false },
-    { ACTION_REGION, "region", NULL, false },
-    { ACTION_FOLD, "fold", "fold or unfold; in a region: only these threads, or all", false },
-    { ACTION_ENTER, NULL, "zoom into the regions; else follow this event, or zoom to it", false },
-    { ACTION_PAN_LEFT, NULL, NULL, true },
-    { ACTION_PAN_RIGHT, NULL, NULL, true },
-    { ACTION_ZOOM_RESET, NULL, NULL, true },
-    { ACTION_ZOOM_EVENT, NULL, NULL, true },
-    { ACTION_PREVIOUS_EVENT, NULL, NULL, true },
-    { ACTION_NEXT_JANK, NULL, "next janky frame; n and N then go on and back", false },
-    { ACTION_NEXT_ROW, NULL, NULL, false },
-    { ACTION_PREVIOUS_ROW, NULL, NULL, false },
-    { ACTION_PARENT, NULL, "to the parent slice or caller, and at last to the process", true },
-    { ACTION_CHILD, NULL, NULL, true },
-    { ACTION_FLOW_BACK, NULL, NULL, true },
-    { ACTION_FLOW_FORWARD, NULL, NULL, true },
-    { ACTION_WAKER, NULL, NULL, true },
-    { ACTION_CPU, NULL, NULL, true },
-    { ACTION_ADD_REGION, NULL, NULL, false },
-    { ACTION_OPEN_ALL, NULL, "fold or unfold all rows of this kind", false },
-    { ACTION_PIN, NULL, NULL, false },
-    { ACTION_FILTER, NULL, "keep the rows whose name contains a text; or else the stacks", false },
-    { ACTION_IDLE_ROWS, NULL, NULL, false },
-    { ACTION_FILTER_MENU, NULL, "filter by this time, thread, process, CPU or function", false },
-    { ACTION_FOCUS, NULL, "focus on this function, thread or process", false },
-    { ACTION_COLOUR, NULL, NULL, false },
-    { ACTION_NONE, NULL, NULL, false },
+    { ACTION_ZOOM_IN, "in", .help = NULL, .shared = true },
+    { ACTION_ZOOM_OUT, "out", .help = NULL, .shared = true },
+    { ACTION_NEXT_EVENT, "next", .help = NULL, .shared = true },
+    { ACTION_HEAVIEST, "longest", .help = "to the longest slice, then to its longest child" },
+    { ACTION_WHY, "why", .help = NULL, .shared = true },
+    { ACTION_SEARCH, "find", .help = "find a process, thread, track, slice or function" },
+    { ACTION_REGION, "region", .help = NULL },
+    { ACTION_FOLD, "fold", .help = "fold or unfold; in a region: only these threads, or all" },
+    { ACTION_ENTER, .help = "zoom into the regions; else follow this event, or zoom to it" },
+    { ACTION_PAN_LEFT, .help = NULL, .shared = true },
+    { ACTION_PAN_RIGHT, .help = NULL, .shared = true },
+    { ACTION_ZOOM_RESET, .help = NULL, .shared = true },
+    { ACTION_ZOOM_EVENT, .help = NULL, .shared = true },
+    { ACTION_PREVIOUS_EVENT, .help = NULL, .shared = true },
+    { ACTION_NEXT_JANK, .help = "next janky frame; n and N then go on and back" },
+    { ACTION_NEXT_ROW, .help = NULL },
+    { ACTION_PREVIOUS_ROW, .help = NULL },
+    { ACTION_PARENT, .help = "to the parent slice or caller, and at last to the process",
+      .shared = true },
+    { ACTION_CHILD, .help = NULL, .shared = true },
+    { ACTION_FLOW_BACK, .help = NULL, .shared = true },
+    { ACTION_FLOW_FORWARD, .help = NULL, .shared = true },
+    { ACTION_WAKER, .help = NULL, .shared = true },
+    { ACTION_CPU, .help = NULL, .shared = true },
+    { ACTION_ADD_REGION, .help = NULL },
+    { ACTION_OPEN_ALL, .help = "fold or unfold all rows of this kind" },
+    { ACTION_PIN, .help = NULL },
+    { ACTION_FILTER, .help = "keep the rows whose name contains a text; or else the stacks" },
+    { ACTION_IDLE_ROWS, .help = NULL },
+    { ACTION_FILTER_MENU, .help = "filter by this time, thread, process, CPU or function" },
+    { ACTION_FOCUS, .help = "focus on this function, thread or process" },
+    { ACTION_COLOUR, .help = NULL },
+    { 0 },
 };
 
 const PaneType timeline_pane = {

@@ -1,10 +1,20 @@
 /* A thread for each run of a job. Only `ended` and the progress are shared with it until it ends.
  */
+#include "ui/shell/jobs.h"
+
 #include <pthread.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/refresh.h"
+#include "ui/term/terminal.h"
+
+struct Jobs {
+    COLUMN(JobRun *) runs; /* those that have a thread */
+    int wake_fd;
+    int64_t busy_since;
+    bool late;
+};
 
 struct JobRun {
     Job *job;
@@ -50,36 +60,36 @@ static void launch_waiting(Job *job)
         return;
     job->waiting = NULL;
     job->running = run;
-    column_push(&run->pane->browser->shell->runs, run);
+    column_push(&run->pane->browser->jobs->runs, run);
     if (pthread_create(&run->thread, NULL, run_thread, run) != 0)
         exhausted("cannot start a thread");
 }
 
 static void join(JobRun *run)
 {
-    Shell *shell = run->pane->browser->shell;
+    Jobs *jobs = run->pane->browser->jobs;
     pthread_join(run->thread, NULL);
     size_t i = 0;
-    while (shell->runs.at[i] != run)
+    while (jobs->runs.at[i] != run)
         i++;
-    shell->runs.at[i] = shell->runs.at[--shell->runs.count];
+    jobs->runs.at[i] = jobs->runs.at[--jobs->runs.count];
     run->job->running = NULL;
 }
 
 void job_start(Job *job, Pane *pane, const JobType *type, const void *request)
 {
-    Shell *shell = pane->browser->shell;
+    Jobs *jobs = pane->browser->jobs;
     JobRun *run = ALLOC(JobRun, 1);
     run->job = job;
     run->pane = pane;
     run->type = type;
     run->work = alloc_zeroed(1, type->size);
-    run->snapshot = snapshot_hold(shell->shown);
-    run->wake_fd = terminal_wake_fd(shell->terminal);
+    run->snapshot = snapshot_hold(refresh_shown(pane->browser));
+    run->wake_fd = jobs->wake_fd;
     if (request)
         memcpy(run->work, request, type->size);
-    if (!shell->busy_since)
-        shell->busy_since = terminal_clock();
+    if (!jobs->busy_since)
+        jobs->busy_since = terminal_clock();
     job_cancel(job);
     job->waiting = run;
     launch_waiting(job);
@@ -127,29 +137,54 @@ static void finish(JobRun *run)
     run_free(previous);
 }
 
-void jobs_collect(Shell *shell)
+void jobs_collect(Jobs *jobs)
 {
     /* A callback may start and end other runs, so each search begins afresh. */
-    for (size_t i = 0; i < shell->runs.count; i++) {
-        if (shell->runs.at[i]->ended) {
-            finish(shell->runs.at[i]);
+    for (size_t i = 0; i < jobs->runs.count; i++) {
+        if (jobs->runs.at[i]->ended) {
+            finish(jobs->runs.at[i]);
             i = SIZE_MAX;
         }
     }
 }
 
-void jobs_finish_all(Shell *shell)
+void jobs_stop(Jobs *jobs)
 {
-    for (size_t i = 0; i < shell->runs.count; i++)
-        job_cancel(shell->runs.at[i]->job);
-    while (shell->runs.count)
-        finish(shell->runs.at[0]);
+    for (size_t i = 0; i < jobs->runs.count; i++)
+        job_cancel(jobs->runs.at[i]->job);
+    while (jobs->runs.count)
+        finish(jobs->runs.at[0]);
 }
 
-bool jobs_busy(const Shell *shell)
+Jobs *jobs_new(int wake_fd)
 {
-    for (size_t i = 0; i < shell->runs.count; i++)
-        if (job_pending(shell->runs.at[i]->job))
-            return true;
-    return false;
+    Jobs *jobs = ALLOC(Jobs, 1);
+    jobs->wake_fd = wake_fd;
+    return jobs;
+}
+
+void jobs_free(Jobs *jobs)
+{
+    column_free(&jobs->runs);
+    free(jobs);
+}
+
+int64_t jobs_busy_since(Jobs *jobs)
+{
+    for (size_t i = 0; i < jobs->runs.count; i++)
+        if (job_pending(jobs->runs.at[i]->job))
+            return jobs->busy_since;
+    return jobs->busy_since = 0;
+}
+
+int jobs_judge_lateness(Jobs *jobs)
+{
+    const int64_t left = jobs->busy_since + WORKING_DELAY - terminal_clock();
+    jobs->late = jobs->busy_since && left <= 0;
+    return jobs->busy_since && left > 0 ? (int)left : -1;
+}
+
+bool jobs_are_late(const Jobs *jobs)
+{
+    return jobs->late;
 }

@@ -1,11 +1,15 @@
-/* The header, the key bar, and the screen that shows while a trace loads. */
+/* The header: what the trace is, the breadcrumbs, and whether work or warnings are pending. */
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/table/units.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/bars.h"
+#include "ui/shell/crumbs.h"
+#include "ui/shell/jobs.h"
+#include "ui/shell/refresh.h"
+#include "ui/ui.h"
 #include "ui/widgets/page_pane.h"
 
-enum { GAP = 2, TITLE_LIMIT = 28, LEAST_TITLE = 10, CRUMB_LIMIT = 36, LOADING_BAR_WIDTH = 50 };
+enum { GAP = 2, TITLE_LIMIT = 28, LEAST_TITLE = 10, CRUMB_LIMIT = 36 };
 
 /* The facts at the left of the header. Where room is short, the last of DROP_ORDER go first. */
 enum { FACT_TITLE, FACT_FORMAT, FACT_METRIC, FACT_COUNT, FACT_SUM, FACTS };
@@ -20,7 +24,7 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
 {
     const Trace *trace = browser->profile->trace;
     const Measure *measure = &browser->tree->measures[0];
-    buffer_add(&facts[FACT_TITLE], text_of(browser->shell->options->source.title));
+    buffer_add(&facts[FACT_TITLE], text_of(browser->options->source.title));
     buffer_add(&facts[FACT_FORMAT], trace_text(trace, trace->facts.format));
     if (measure->metric == NO_ID)
         return;
@@ -57,9 +61,9 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
 /* The key bar is full, so a live view's own keys are named here. */
 static void describe_liveness(const Browser *browser, Buffer *status)
 {
-    const Shell *shell = browser->shell;
-    const bool is_moving = !shell->frozen && !shell->feed_ended;
-    buffer_printf(status, " %s", is_moving ? "live" : shell->frozen ? "frozen" : "ended");
+    const FeedStatus feed = refresh_status(browser);
+    const bool is_moving = !feed.is_frozen && !feed.has_ended;
+    buffer_printf(status, " %s", is_moving ? "live" : feed.is_frozen ? "frozen" : "ended");
     Buffer key = { 0 };
     keymap_describe(&browser->config.keymap, is_moving ? ACTION_FREEZE : ACTION_SAVE, 1, &key);
     if (key.count)
@@ -69,14 +73,14 @@ static void describe_liveness(const Browser *browser, Buffer *status)
 
 static void describe_status(const Browser *browser, Buffer *status)
 {
-    const Shell *shell = browser->shell;
     const Trace *trace = browser->profile->trace;
-    const Progress *progress = feed_progress(shell->feed);
-    if (shell->working)
+    const FeedStatus feed = refresh_status(browser);
+    const Progress *progress = feed.progress;
+    if (jobs_are_late(browser->jobs))
         buffer_add(status, TEXT(" working"));
-    if (shell->options->source.save)
+    if (feed.is_live)
         describe_liveness(browser, status);
-    else if (trace->facts.partial && progress->total && !shell->feed_ended)
+    else if (trace->facts.partial && progress->total && !feed.has_ended)
         buffer_printf(status, " partial, %.0f%% read",
                       100 * MIN((double)progress->done / (double)progress->total, 1));
     else if (trace->facts.partial)
@@ -120,14 +124,13 @@ static void describe_crumb(const Step *steps, size_t count, Buffer *words)
  * surface of no height this only measures. */
 static int draw_steps(const Browser *browser, Surface row, int x, size_t first, size_t end)
 {
-    const Crumbs *crumbs = &browser->shell->crumbs;
-    const Selection *shown = crumbs_shown(crumbs);
+    const Selection *shown = browser_latest(browser);
     const Style bar = surface_style(row, ROLE_BAR), strong = surface_style(row, ROLE_BAR_KEY);
     Buffer words = { 0 };
     x = surface_text(row, x, 0, bar, first ? TEXT("…") : TEXT("All"));
     for (size_t i = first, next; i < end; i = next) {
         next = crumb_end(shown, i);
-        const bool previewed = next > crumbs_top(crumbs)->steps.count;
+        const bool previewed = next > browser_selection(browser)->steps.count;
         buffer_cut(&words, 0);
         describe_crumb(&shown->steps.at[i], next - i, &words);
         x = surface_text(row, x, 0, bar, shown->steps.at[i].off ? TEXT(" › off: ") : TEXT(" › "));
@@ -171,7 +174,13 @@ static int facts_width(const Buffer facts[FACTS], int title_width)
     return width;
 }
 
-void bars_draw_header(Browser *browser, Surface row)
+typedef struct {
+    int crumbs_x;
+    size_t first_step;
+    int status_x;
+} HeaderPlaces;
+
+static HeaderPlaces draw_parts(const Browser *browser, Surface row)
 {
     Buffer facts[FACTS] = { 0 }, status = { 0 };
     describe_facts(browser, facts);
@@ -197,156 +206,38 @@ void bars_draw_header(Browser *browser, Surface row)
     for (int i = FACT_TITLE + 1; i < FACTS; i++)
         if (facts[i].count)
             x = surface_text(row, x + GAP, 0, bar, buffer_text(&facts[i]));
-    browser->shell->header = (HeaderPlaces){ x + GAP + 1, first, room };
+    const HeaderPlaces places = { x + GAP + 1, first, room };
     draw_crumbs(browser, row, x + GAP + 1, first);
     surface_text(row, room, 0, surface_style(row, ROLE_NOTICE), buffer_text(&status));
     for (int i = 0; i < FACTS; i++)
         buffer_free(&facts[i]);
     buffer_free(&status);
+    return places;
 }
 
-/* A breadcrumb undoes those after it, and a preview becomes one. */
-void bars_click_header(Browser *browser, int x)
+void header_draw(const Browser *browser, Surface row)
 {
-    Shell *shell = browser->shell;
-    const HeaderPlaces places = shell->header;
-    const Surface ruler = { .theme = &browser->config.theme, .width = INT16_MAX };
+    draw_parts(browser, row);
+}
+
+Action header_click(Browser *browser, int width, int x)
+{
+    Surface ruler = { .theme = &browser->config.theme, .width = width };
+    const HeaderPlaces places = draw_parts(browser, ruler);
+    ruler.width = INT16_MAX;
     const size_t count = browser_latest(browser)->steps.count;
     size_t steps = places.first_step;
     while (steps <= count &&
            x >= draw_steps(browser, ruler, places.crumbs_x, places.first_step, steps))
         steps = crumb_end(browser_latest(browser), steps);
-    if (x >= places.status_x) {
-        windows_act(browser, ACTION_SCREEN_INFO);
-    } else if (steps == count) {
+    if (x >= places.status_x)
+        return ACTION_SCREEN_INFO;
+    if (steps == count) {
         browser_end_preview(browser, true);
     } else if (x >= places.crumbs_x && steps < count) {
-        while (browser_latest(browser)->steps.count > steps && crumbs_undo(&shell->crumbs))
+        while (browser_latest(browser)->steps.count > steps && crumbs_undo(browser->crumbs))
             continue;
         refresh_tree(browser);
     }
-}
-
-/* Draws " KEY label", and returns where it ends. */
-static int draw_key(const Browser *browser, Surface row, int x, Action action, const char *label,
-                    const Style styles[2])
-{
-    Buffer key = { 0 };
-    keymap_describe(&browser->config.keymap, action, 1, &key);
-    const bool is_sign = key.count == 1 && strchr(":?", key.at[0]);
-    if (key.count) {
-        x = surface_print(row, x, 0, styles[0], " %s", key.at);
-        x = surface_print(row, x, 0, styles[1], "%s%s", is_sign || !*label ? "" : " ", label);
-    }
-    buffer_free(&key);
-    return x;
-}
-
-/* The items of the key bar are the screens up to SQL, then the help. Returns the item's end. */
-enum { BAR_ITEMS = SCREEN_SQL + 2, FULL_BAR_WIDTH = 80 };
-
-static Action item_action(int item)
-{
-    return item <= SCREEN_SQL ? screen_get((ScreenId)item)->action : ACTION_HELP;
-}
-
-static int draw_item(const Browser *browser, Surface row, int x, int item)
-{
-    const bool is_help = item > SCREEN_SQL, is_current = !is_help && item == (int)browser->screen;
-    const Style styles[] = { surface_style(row, is_current ? ROLE_BAR_CURRENT : ROLE_BAR_KEY),
-                             surface_style(row, is_current ? ROLE_BAR_CURRENT : ROLE_BAR) };
-    const bool named = row.width >= FULL_BAR_WIDTH || is_current;
-    const char *name = is_help ? "Help" : named ? screen_get((ScreenId)item)->name : "";
-    const int end = draw_key(browser, row, x, item_action(item), name, styles);
-    if (!is_current)
-        return end + (row.width >= FULL_BAR_WIDTH + BAR_ITEMS);
-    return surface_put(row, end, 0, styles[1], ' ') - (row.width < FULL_BAR_WIDTH + BAR_ITEMS);
-}
-
-void bars_draw_keys(const Browser *browser, Surface row)
-{
-    surface_fill(row, 0, 0, row.width, surface_style(row, ROLE_BAR), ' ');
-    int x = 0;
-    for (int item = 0; item < BAR_ITEMS; item++)
-        x = draw_item(browser, row, x, item);
-    if (row.width >= WIDE_COLUMNS)
-        bars_draw_hints(browser, surface_part(row, x + GAP, 0, row.width - x - GAP, 1),
-                        surface_style(row, ROLE_BAR_KEY), surface_style(row, ROLE_BAR));
-}
-
-Action bars_action_at(const Browser *browser, int x)
-{
-    const Surface ruler = { .theme = &browser->config.theme,
-                            .width = browser->shell->canvas.width };
-    for (int item = 0, end = 0; item < BAR_ITEMS; item++)
-        if (x < (end = draw_item(browser, ruler, end, item)))
-            return item_action(item);
     return ACTION_NONE;
-}
-
-/* Draws hints from `x` on for as long as they fit, and returns where they end. */
-static int draw_hints_from(const Browser *browser, Surface row, int x, const Style styles[2])
-{
-    const Pane *focus = browser->shell->arrangement.focus;
-    Surface ruler = row;
-    ruler.height = 0;
-    for (const PaneAction *hint = focus ? focus->type->actions : NULL; hint && hint->action;
-         hint++) {
-        if (!hint->label)
-            continue;
-        if (draw_key(browser, ruler, x, hint->action, hint->label, styles) >= row.width)
-            break;
-        x = draw_key(browser, row, x, hint->action, hint->label, styles);
-        x = surface_put(row, x, 0, styles[1], ' ');
-    }
-    return x;
-}
-
-void bars_draw_hints(const Browser *browser, Surface row, Style key, Style label)
-{
-    const Style styles[] = { key, label };
-    Surface ruler = row;
-    ruler.height = 0;
-    draw_hints_from(browser, row, row.width - draw_hints_from(browser, ruler, 0, styles), styles);
-}
-
-static void describe_progress(const Progress *progress, int64_t elapsed, Buffer *line)
-{
-    const int64_t done = (int64_t)progress->done, total = (int64_t)progress->total;
-    const double rate = (double)done * 1000 / (double)MAX(elapsed, 1);
-    buffer_printf(line, "%s", units_bytes(done).text);
-    if (total)
-        buffer_printf(line, " of %s", units_bytes(total).text);
-    buffer_printf(line, ", %s/s", units_bytes((int64_t)rate).text);
-    if (done && total > done)
-        buffer_printf(line, ", %.0f s left", (double)(total - done) / rate + 0.5);
-}
-
-void bars_draw_loading(const Browser *browser, Surface screen, int64_t elapsed)
-{
-    const Shell *shell = browser->shell;
-    const Progress *progress = feed_progress(shell->feed);
-    const uint64_t done = progress->done, total = progress->total;
-    const int width = MIN(LOADING_BAR_WIDTH, screen.width);
-    const Surface box = surface_part(screen, (screen.width - width) / 2,
-                                     MAX(screen.height / 2 - 3, 0), width, screen.height);
-    Buffer line = { 0 };
-    if (shell->newest)
-        buffer_add(&line, TEXT("Reading debug information"));
-    else if (shell->options->source.save)
-        buffer_add(&line, TEXT("Waiting for the first samples"));
-    else if (total && done >= total)
-        buffer_add(&line, TEXT("Indexing, and reading symbols"));
-    else
-        describe_progress(progress, elapsed, &line);
-    const int x = surface_text(box, 0, 0, PLAIN, TEXT("Loading "));
-    surface_fit(box, x, 0, width - x, surface_style(box, ROLE_STRONG),
-                text_of(shell->options->source.title));
-    surface_fill(box, 0, 1, width, surface_style(box, ROLE_BORDER), U'░');
-    if (total)
-        surface_fill(box, 0, 1, (int)((double)MIN(done, total) / (double)total * width),
-                     surface_style(box, ROLE_GRAPH), U'█');
-    surface_text(box, 0, 2, PLAIN, buffer_text(&line));
-    surface_text(box, 0, 4, surface_style(box, ROLE_FAINT), TEXT("Ctrl-C cancels"));
-    buffer_free(&line);
 }

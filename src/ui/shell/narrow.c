@@ -5,10 +5,12 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
-#include "ui/shell/shell.h"
+#include "ui/shell/actions.h"
+#include "ui/shell/crumbs.h"
+#include "ui/shell/refresh.h"
 
-/* The steps whose value the user types. In the menu their values follow those of any offer. */
-enum { FIRST_QUESTION = 100 };
+/* The steps whose value the user types. The value of any other item is its StepKind. */
+enum { FIRST_QUESTION = STEP_KIND_COUNT };
 static const struct {
     StepKind kind;
     Key key;
@@ -47,48 +49,51 @@ Subject subject_of_place(const CallTree *tree, Place place, FunctionId function,
     return subject;
 }
 
-static void question_answered(Pane *self, const char *text)
+static void add_step(Pane *self, Reply reply)
 {
-    if (*text)
-        browser_add_step(self->browser, QUESTIONS[self->browser->shell->chosen].kind, text);
+    const StepKind kind = (StepKind)reply.value;
+    if (*reply.text || !selection_flags[kind].argument)
+        browser_add_step(self->browser, kind, reply.text);
 }
 
-static void filter_chosen(Pane *self, size_t value)
+static void filter_chosen(Pane *self, Reply reply)
 {
-    Shell *shell = self->browser->shell;
-    if (value >= FIRST_QUESTION) {
-        shell->chosen = value - FIRST_QUESTION;
-        browser_prompt(self, QUESTIONS[shell->chosen].label, TEXT(""), question_answered);
-    } else {
-        const Step *step = &shell->offers.steps.at[value];
-        browser_add_step(self->browser, step->kind, step->value);
+    if (reply.value < FIRST_QUESTION) {
+        add_step(self, reply);
+        return;
     }
+    const size_t asked = reply.value - FIRST_QUESTION;
+    browser_ask(self,
+                (Question){ QUESTIONS[asked].label, add_step, .value = QUESTIONS[asked].kind });
 }
 
-/* Lists the step that was last added to the offers. */
-static void list_offer(Browser *browser, Key key, const char *what, Text name)
+/* Lists the one step of `offer`, and frees that. */
+static void list_offer(Browser *browser, Selection *offer, Key key, const char *what, Text name)
 {
     Buffer shown = { 0 };
     name_shorten(&shown, name, 44, "…");
-    browser_menu_add(browser, browser->shell->offers.steps.count - 1, key, "%s%s", what,
-                     buffer_string(&shown));
+    if (offer->steps.count)
+        browser_menu_add(browser, (Reply){ offer->steps.at->kind, offer->steps.at->value }, key,
+                         "%s%s", what, buffer_string(&shown));
     buffer_free(&shown);
+    selection_free(offer);
 }
 
 static void offer_name(Browser *browser, StepKind kind, Key key, const char *what, Text name)
 {
-    if (name.size) {
-        selection_add_name(&browser->shell->offers, kind, name);
-        list_offer(browser, key, what, name);
-    }
+    Selection offer = { 0 };
+    if (name.size)
+        selection_add_name(&offer, kind, name);
+    list_offer(browser, &offer, key, what, name);
 }
 
 /* Frees `value`. */
 static void offer_value(Browser *browser, StepKind kind, Key key, const char *what, char *value)
 {
     Error error;
-    if (selection_add(&browser->shell->offers, kind, value, &error))
-        list_offer(browser, key, what, text_base_name(text_of(value)));
+    Selection offer = { 0 };
+    if (selection_add(&offer, kind, value, &error))
+        list_offer(browser, &offer, key, what, text_base_name(text_of(value)));
     free(value);
 }
 
@@ -111,10 +116,11 @@ static void offer_code(Browser *browser, const Subject *subject)
     offer_name(browser, STEP_LEAF, 'l', "stacks that end in ", subject->function);
     offer_name(browser, STEP_EXCLUDE, 'x', "stacks without ", subject->function);
     if (subject->path_length > 1) {
-        selection_add_path(&browser->shell->offers, subject->from_root ? STEP_SUBTREE : STEP_STACK,
-                           subject->path, subject->path_length);
-        list_offer(browser, 's', subject->from_root ? "this node's subtree" : "this stack fragment",
-                   TEXT(""));
+        Selection offer = { 0 };
+        selection_add_path(&offer, subject->from_root ? STEP_SUBTREE : STEP_STACK, subject->path,
+                           subject->path_length);
+        list_offer(browser, &offer, 's',
+                   subject->from_root ? "this node's subtree" : "this stack fragment", TEXT(""));
     }
     offer_name(browser, STEP_OBJECT, 'o', "the load object ", subject->object);
     offer_name(browser, STEP_CATEGORY, 'c', "the category ", subject->category);
@@ -124,24 +130,24 @@ static void offer_code(Browser *browser, const Subject *subject)
 static void offer_place(Browser *browser, const Subject *subject)
 {
     const Trace *trace = browser->profile->trace;
-    Selection *offers = &browser->shell->offers;
+    Selection offer = { 0 };
     Buffer name = { 0 };
     if (subject->time.start < subject->time.end) {
-        selection_add_region(offers, trace, subject->time.start, subject->time.end, NULL, 0);
-        step_describe(column_last(&offers->steps), &name);
-        list_offer(browser, 'r', "the time ", buffer_text(&name));
+        selection_add_region(&offer, trace, subject->time.start, subject->time.end, NULL, 0);
+        step_describe(column_last(&offer.steps), &name);
+        list_offer(browser, &offer, 'r', "the time ", buffer_text(&name));
     }
     if (subject->thread) {
         buffer_cut(&name, 0);
         task_name_thread(&name, trace, subject->thread, true);
-        selection_add_threads(offers, trace, &subject->thread, 1);
-        list_offer(browser, 't', "the thread ", buffer_text(&name));
+        selection_add_threads(&offer, trace, &subject->thread, 1);
+        list_offer(browser, &offer, 't', "the thread ", buffer_text(&name));
     }
     if (subject->process) {
         buffer_cut(&name, 0);
         task_name_process(&name, trace, subject->process, true);
-        selection_add_processes(offers, trace, &subject->process, 1);
-        list_offer(browser, 'p', "the process ", buffer_text(&name));
+        selection_add_processes(&offer, trace, &subject->process, 1);
+        list_offer(browser, &offer, 'p', "the process ", buffer_text(&name));
     }
     if (subject->has_cpu)
         offer_value(browser, STEP_CPU, 'u', "CPU ", alloc_printf("%u", subject->cpu));
@@ -150,11 +156,8 @@ static void offer_place(Browser *browser, const Subject *subject)
 
 static void open_filter_menu(Browser *browser, const Subject *subject)
 {
-    Shell *shell = browser->shell;
     const Trace *trace = browser->profile->trace;
-    selection_free(&shell->offers);
-    shell->offers = (Selection){ 0 };
-    browser_menu(&shell->self, "Keep only", filter_chosen);
+    browser_menu(&browser->self, "Keep only", filter_chosen);
     offer_place(browser, subject);
     offer_code(browser, subject);
     if (trace->facts.has_lag)
@@ -163,8 +166,8 @@ static void open_filter_menu(Browser *browser, const Subject *subject)
     for (size_t i = 0; i < COUNT_OF(QUESTIONS); i++)
         if (trace->facts.has_time ||
             (QUESTIONS[i].kind != STEP_TIME && QUESTIONS[i].kind != STEP_CPU))
-            browser_menu_add(browser, FIRST_QUESTION + i, QUESTIONS[i].key, "%s",
-                             QUESTIONS[i].item);
+            browser_menu_add(browser, (Reply){ .value = FIRST_QUESTION + i }, QUESTIONS[i].key,
+                             "%s", QUESTIONS[i].item);
 }
 
 bool narrow_act(Browser *browser, Action action, const Subject *subject)
@@ -205,17 +208,17 @@ static bool has_script(const Trace *trace)
 }
 
 /* As in less, an empty filter takes the earlier ones away. */
-static void filter_entered(Pane *self, const char *text)
+static void filter_entered(Pane *self, Reply reply)
 {
-    if (*text)
-        browser_add_step(self->browser, STEP_FILTER, text);
+    if (*reply.text)
+        browser_add_step(self->browser, STEP_FILTER, reply.text);
     else if (selection_has(browser_latest(self->browser), STEP_FILTER))
         toggle_step(self->browser, STEP_FILTER);
 }
 
 static void travel(Browser *browser, bool forward)
 {
-    Crumbs *crumbs = &browser->shell->crumbs;
+    Crumbs *crumbs = browser->crumbs;
     if (forward ? crumbs_redo(crumbs) : crumbs_undo(crumbs))
         refresh_tree(browser);
     else
@@ -232,7 +235,7 @@ bool narrow_act_on_current(Browser *browser, Action action)
     case ACTION_FILTER_LIST: filter_list_open(browser); return true;
     case ACTION_COLLAPSE_RECURSION: toggle_step(browser, STEP_COLLAPSE_RECURSION); return true;
     case ACTION_FILTER:
-        browser_prompt(&browser->shell->self, "&", TEXT(""), filter_entered);
+        browser_ask(&browser->self, (Question){ "&", .handler = filter_entered });
         return true;
     case ACTION_SCRIPT_ONLY:
         if (has_script(browser->profile->trace))

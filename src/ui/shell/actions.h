@@ -1,0 +1,16 @@
+/* The actions that no pane took. Each `act` returns whether the action is one of its file's. */
+#pragma once
+
+#include "ui/browser.h"
+
+bool controls_act(Browser *browser, Action action);
+bool narrow_act_on_current(Browser *browser, Action action);
+bool display_options_act(Browser *browser, Action action);
+bool saving_act(Browser *browser, Action action);
+
+/* False if no file is being written. */
+bool saving_cancel(Browser *browser);
+
+void help_open(Browser *browser);
+void filter_list_open(Browser *browser);
+void colour_menu_open(Browser *browser, Text name);

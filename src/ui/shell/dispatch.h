@@ -1,0 +1,6 @@
+/* Who gets an input: a dialog, the focused pane, its neighbours, then the browser. */
+#pragma once
+
+#include "ui/browser.h"
+
+void dispatch_input(Browser *browser, const Input *input);

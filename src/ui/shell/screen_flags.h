@@ -1,0 +1,16 @@
+/* What a screen shows besides the selection, as flags: `Y` and share files write them, and the
+ * browser starts from them. */
+#pragma once
+
+#include "ui/browser.h"
+
+typedef struct ScreenFlags ScreenFlags;
+
+ScreenFlags *screen_flags_new(void);
+void screen_flags_free(ScreenFlags *flags);
+
+/* The first comes before the first tree, and the second after it. */
+void screen_flags_read(Browser *browser, const Profile *profile);
+void screen_flags_place_cursor(Browser *browser);
+
+void screen_flags_print(Browser *browser, Buffer *flags);
