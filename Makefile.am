@@ -1,4 +1,6 @@
-include $(srcdir)/sources.am
+include $(srcdir)/src/sources.am
+include $(srcdir)/tests/sources.am
+include $(srcdir)/doc/sources.am
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DNCURSES_WIDECHAR=1 -include config.h \
 	-I$(srcdir)/src -I$(builddir)/src -I$(srcdir)/tests $(REQUIRED_CFLAGS) $(OPTIONAL_CFLAGS)
@@ -35,7 +37,7 @@ fishcompletion_DATA = contrib/completions/tracepane.fish
 referencedir = $(docdir)
 nobase_reference_DATA = $(documents)
 
-EXTRA_DIST = LICENSE README.md setup.cfg $(proto_sources) $(documents) $(python_tests) $(other_files)
+EXTRA_DIST = LICENSE README.md contrib $(proto_sources) $(documents) $(python_tests) $(test_files)
 
 TESTS =
 TEST_EXTENSIONS = .py
