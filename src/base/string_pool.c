@@ -63,15 +63,22 @@ void string_pool_free(StringPool *pool)
     free(pool);
 }
 
+/* Counts in `collisions` the other strings of that hash which it passed. */
+static StringId find(const StringPool *pool, Text text, uint64_t hash, uint32_t *collisions)
+{
+    StringId id;
+    while ((id = map_get(&pool->ids, hash, *collisions)) != NO_ID &&
+           !text_equal(pool->texts.at[id], text))
+        ++*collisions;
+    return id;
+}
+
 /* Replaces `text` with the pool's own copy. */
 static StringId intern(StringPool *pool, Text *text, uint64_t hash)
 {
     pthread_mutex_lock(&pool->lock);
     uint32_t collisions = 0;
-    StringId id;
-    while ((id = map_get(&pool->ids, hash, collisions)) != NO_ID &&
-           !text_equal(pool->texts.at[id], *text))
-        collisions++;
+    StringId id = find(pool, *text, hash, &collisions);
     if (id == NO_ID) {
         id = (StringId)pool->texts.count;
         if (id == MAX_STRINGS)
@@ -87,6 +94,14 @@ static StringId intern(StringPool *pool, Text *text, uint64_t hash)
 StringId string_pool_intern(StringPool *pool, Text text)
 {
     return text.size ? intern(pool, &text, text_hash(text)) : 0;
+}
+
+StringId string_pool_find(StringPool *pool, Text text)
+{
+    pthread_mutex_lock(&pool->lock);
+    const StringId id = text.size ? find(pool, text, text_hash(text), &(uint32_t){ 0 }) : 0;
+    pthread_mutex_unlock(&pool->lock);
+    return id;
 }
 
 size_t string_pool_count(StringPool *pool)

@@ -11,6 +11,8 @@ StringPool *string_pool_new(void);
 void string_pool_free(StringPool *pool);
 
 StringId string_pool_intern(StringPool *pool, Text text);
+/* NO_ID if it has not been interned. */
+StringId string_pool_find(StringPool *pool, Text text);
 size_t string_pool_count(StringPool *pool);
 
 /* NUL-terminated, and valid for as long as the pool. */

@@ -219,6 +219,8 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     builder_find_bounds(builder);
     builder_weigh_slices(builder);
     builder_name_slices(builder);
+    if (builder->interpret)
+        builder->interpret(builder);
     builder_find_aliases(builder);
 
     trace->facts.default_metric = choose_default_metric(trace);

@@ -12,10 +12,13 @@
 
 typedef struct BuilderState BuilderState;
 
-typedef struct {
+typedef struct Builder {
     Trace *trace;
     StringPool *strings;
     BuilderState *state;
+    /* If set, builder_finish calls it to fill in what roles.h describes. Slices then have their
+     * final ids and their `name_locations`. */
+    void (*interpret)(struct Builder *builder);
 } Builder;
 
 Builder *builder_new(void);
@@ -29,6 +32,12 @@ bool trace_check_sums(const Trace *trace, Error *error);
 
 StringId builder_string(Builder *builder, Text text);
 Text builder_text(const Builder *builder, StringId id);
+
+/* NO_ID if no input has it. */
+static inline StringId builder_find_string(Builder *builder, Text text)
+{
+    return string_pool_find(builder->strings, text);
+}
 
 _Noreturn void builder_out_of_ids(const char *rows);
 

@@ -2,7 +2,7 @@
  * Every table but Samples is in time order, and a row's position is its id in SQL. */
 #pragma once
 
-#include "model/ids.h"
+#include "model/roles.h"
 
 typedef enum {
     UNIT_COUNT,
@@ -29,6 +29,7 @@ typedef struct {
     int64_t interval; /* the sampling interval that was asked for, in nanoseconds; or 0 */
     StringId name;
     uint32_t unit; /* Unit */
+    uint32_t role; /* MetricRole */
     uint32_t flags;
     uint32_t first_run, run_count; /* in Trace.runs */
 } Metric;
@@ -81,13 +82,6 @@ typedef struct {
 
 enum { MAX_SLICE_DEPTH = UINT16_MAX };
 
-/* What a slice stands for, as its reader knows. */
-typedef enum {
-    SLICE_WORK,
-    /* Adds up, spans or repeats other slices. It shares no track with work, and weighs nothing. */
-    SLICE_SUM,
-} SliceRole;
-
 /* A parent comes before its children and contains them, so slices of one track and depth never
  * overlap. Self time is a slice's length less that of its children. */
 typedef struct {
@@ -99,7 +93,7 @@ typedef struct {
     IdColumn parent;
     COLUMN(uint16_t) depth;
     IdColumn args;
-    ByteColumn role; /* SliceRole; empty if every slice is work */
+    ByteColumn role; /* SliceRole, where name and category do not tell it; else 0, or empty */
     /* The part of `dur` that views leave out, because only the rounding of times puts it past the
      * parent's end or the next slice's start. Empty if no slice has any. */
     COLUMN(uint16_t) overrun;

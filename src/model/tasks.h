@@ -2,7 +2,7 @@
  * they are reused, and repeat across hosts and files. */
 #pragma once
 
-#include "model/ids.h"
+#include "model/roles.h"
 
 typedef struct {
     int64_t pid;
@@ -24,6 +24,7 @@ typedef struct {
     ProcessId process;
     TrackId track; /* its own stack of slices */
     int32_t sort_index;
+    uint32_t role; /* ThreadRole */
 } Thread;
 
 typedef enum {

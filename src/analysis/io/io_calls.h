@@ -6,32 +6,11 @@
 /* The argument that holds the path of a call's file. */
 #define IO_FILE_KEY "args.fname"
 
-typedef enum { IO_READ, IO_WRITE, IO_SYNC, IO_METADATA, IO_OTHER } IoClass;
-
 /* By the name of the C function, with or without `__` before it and `64` after it. */
 IoClass io_class_of(Text function);
 const char *io_class_name(IoClass kind);
 
-/* What tells how many bytes a read or write moved. */
-typedef enum {
-    IO_SIZE_IN_RESULT,
-    IO_SIZE_IN_ITEMS,
-    IO_SIZE_OF_STRING,
-    IO_SIZE_OF_CHARACTER,
-    IO_SIZE_OF_WORD,
-} IoSizing;
-
 IoSizing io_sizing_of(Text function);
-
-/* The numeric arguments of a call. */
-typedef enum {
-    IO_RESULT,
-    IO_ITEM_SIZE,
-    IO_LINE_READ,
-    IO_LINE_WRITTEN,
-    IO_LINE_ROOM,
-    IO_NUMBERS
-} IoNumber;
 
 /* The ids that the strings which describe I/O have in one trace; NO_ID for those that it lacks. */
 typedef struct {

@@ -29,20 +29,12 @@ static bool has_argument(const Trace *trace, SliceId slice, StringId key)
     return false;
 }
 
-/* NO_ID if the input has no such string, so that other producers' slices need no look. */
-static StringId known_string(Builder *builder, const char *text)
-{
-    const size_t known = string_pool_count(builder->strings);
-    const StringId id = builder_string(builder, text_of(text));
-    return id < known ? id : NO_ID;
-}
-
 static void apply_rule(Builder *builder, const Rule *rule)
 {
     const Trace *trace = builder->trace;
     const IdColumn *categories = &trace->slices.category;
-    const StringId category = known_string(builder, rule->category);
-    const StringId key = rule->argument ? known_string(builder, rule->argument) : 0;
+    const StringId category = builder_find_string(builder, text_of(rule->category));
+    const StringId key = rule->argument ? builder_find_string(builder, text_of(rule->argument)) : 0;
     if (category == NO_ID || key == NO_ID)
         return;
     for (SliceId slice = 0; slice < trace->slices.ts.count; slice++)

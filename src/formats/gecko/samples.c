@@ -28,7 +28,7 @@ TrackId gecko_marker_track(GeckoReader *reader, GeckoThread *thread)
     return thread->marker_track;
 }
 
-/* A jank ends at the sample where the lag peaked, and is as long as that peak. */
+/* A stall ends at the sample where the lag peaked, and is as long as that peak. */
 static void follow_lag(GeckoReader *reader, GeckoThread *thread, float lag)
 {
     if (lag < thread->peak_lag && thread->peak_lag >= LONG_MS && thread->timed) {

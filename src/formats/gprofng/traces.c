@@ -4,7 +4,7 @@
 #include "base/sort.h"
 
 enum { HEAP_MALLOC, HEAP_FREE, HEAP_REALLOC };
-enum { IO_READ, IO_WRITE, IO_OPEN, IO_CLOSE, IO_OTHER, IO_FAILED };
+enum { CALL_READ, CALL_WRITE, CALL_OPEN, CALL_CLOSE, CALL_OTHER, CALL_FAILED };
 
 static void sort_calls(TracedCalls *calls)
 {
@@ -81,27 +81,27 @@ static StringId file_of(Map *open_files, const TracedCall *call)
     StringId file = call->file;
     if (!file)
         file = map_get(open_files,
-                       call->type == IO_OPEN ? (uint32_t)call->earlier_subject : descriptor, 0);
-    if (call->type == IO_OPEN && file != NO_ID)
+                       call->type == CALL_OPEN ? (uint32_t)call->earlier_subject : descriptor, 0);
+    if (call->type == CALL_OPEN && file != NO_ID)
         map_put(open_files, descriptor, 0, file);
-    else if (call->type == IO_OPEN || call->type == IO_CLOSE)
+    else if (call->type == CALL_OPEN || call->type == CALL_CLOSE)
         map_remove(open_files, descriptor, 0);
     return file == NO_ID ? 0 : file;
 }
 
-/* As a slice of the category and with the arguments that the I/O views look for. */
+/* In the words that formats/common/io_calls.c knows, so that one query serves all tracers. */
 static void add_io_slice(Builder *builder, const TracedCall *call, StringId file,
                          ByteColumn *packed)
 {
-    static const char *const names[IO_FAILED] = { "read", "write", "open", "close", "other I/O" };
+    static const char *const names[CALL_FAILED] = { "read", "write", "open", "close", "other I/O" };
     if (file)
         args_put_string(packed, builder_string(builder, TEXT("args.fname")), file);
     args_put_number(packed, builder_string(builder, TEXT("args.fd")), ARG_INT,
                     (int32_t)call->subject);
     args_put_number(packed, builder_string(builder, TEXT("args.ret")), ARG_INT,
-                    call->type >= IO_FAILED ? -1 : (int64_t)call->size);
+                    call->type >= CALL_FAILED ? -1 : (int64_t)call->size);
     const SliceEvent slice = { call->began, builder_thread_track(builder, call->thread),
-                               builder_string(builder, text_of(names[call->type % IO_FAILED])),
+                               builder_string(builder, text_of(names[call->type % CALL_FAILED])),
                                builder_string(builder, TEXT("POSIX")),
                                builder_args(builder, packed) };
     builder_slice(builder, &slice, call->ended - call->began);
@@ -110,8 +110,8 @@ static void add_io_slice(Builder *builder, const TracedCall *call, StringId file
 void traces_add_io(Builder *builder, TracedCalls *calls)
 {
     const MetricId transferred[] = {
-        [IO_READ] = traced_metric(builder, TEXT("read-bytes"), UNIT_BYTES, 0),
-        [IO_WRITE] = traced_metric(builder, TEXT("write-bytes"), UNIT_BYTES, 0),
+        [CALL_READ] = traced_metric(builder, TEXT("read-bytes"), UNIT_BYTES, 0),
+        [CALL_WRITE] = traced_metric(builder, TEXT("write-bytes"), UNIT_BYTES, 0),
     };
     const MetricId waited =
         traced_metric(builder, TEXT("io-wait"), UNIT_NANOSECONDS, METRIC_DERIVED);
@@ -120,7 +120,7 @@ void traces_add_io(Builder *builder, TracedCalls *calls)
     ByteColumn packed = { 0 };
     for (size_t i = 0; i < calls->count; i++) {
         const TracedCall *call = &calls->at[i];
-        if (call->type <= IO_WRITE)
+        if (call->type <= CALL_WRITE)
             weigh(builder, at_return(call), transferred[call->type], call->size);
         Sample wait = at_return(call);
         wait.ts = call->began;
