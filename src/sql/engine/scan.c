@@ -48,47 +48,47 @@ static Text text_in(sqlite3_value *value)
 typedef struct {
     int64_t ceiling, floor;
     bool has_ceiling, has_floor;
-} Place;
+} Rounding;
 
-static Place place_among_integers(sqlite3_value *value, bool has_affinity)
+static Rounding round_to_integers(sqlite3_value *value, bool has_affinity)
 {
     if (sqlite3_value_type(value) == SQLITE_INTEGER) {
         const int64_t integer = sqlite3_value_int64(value);
-        return (Place){ integer, integer, true, true };
+        return (Rounding){ integer, integer, true, true };
     }
     /* Text is above all numbers, unless affinity makes it one. */
     sqlite3_value *copy = copy_value(value);
     const int type = has_affinity ? sqlite3_value_numeric_type(copy) : sqlite3_value_type(copy);
     const double real = type == SQLITE_FLOAT ? sqlite3_value_double(copy) : INFINITY;
-    const Place place = type == SQLITE_INTEGER
-                            ? place_among_integers(copy, has_affinity)
-                            : (Place){ round_to_int(ceil(real)), round_to_int(floor(real)),
-                                       real < 0x1p63, real >= -0x1p63 };
+    const Rounding rounding = type == SQLITE_INTEGER
+                                  ? round_to_integers(copy, has_affinity)
+                                  : (Rounding){ round_to_int(ceil(real)), round_to_int(floor(real)),
+                                                real < 0x1p63, real >= -0x1p63 };
     sqlite3_value_free(copy);
-    return place;
+    return rounding;
 }
 
-static bool narrow_integers(SqlBound *bound, int op, Place place)
+static bool narrow_integers(SqlBound *bound, int op, Rounding rounding)
 {
     switch (op) {
     case SQLITE_INDEX_CONSTRAINT_GT:
-        if (place.has_floor && place.floor < INT64_MAX)
-            bound->low = MAX(bound->low, place.floor + 1);
-        return place.floor < INT64_MAX;
+        if (rounding.has_floor && rounding.floor < INT64_MAX)
+            bound->low = MAX(bound->low, rounding.floor + 1);
+        return rounding.floor < INT64_MAX;
     case SQLITE_INDEX_CONSTRAINT_GE:
-        bound->low = MAX(bound->low, place.ceiling);
-        return place.has_ceiling;
+        bound->low = MAX(bound->low, rounding.ceiling);
+        return rounding.has_ceiling;
     case SQLITE_INDEX_CONSTRAINT_LT:
-        if (place.has_ceiling && place.ceiling > INT64_MIN)
-            bound->high = MIN(bound->high, place.ceiling - 1);
-        return place.ceiling > INT64_MIN;
+        if (rounding.has_ceiling && rounding.ceiling > INT64_MIN)
+            bound->high = MIN(bound->high, rounding.ceiling - 1);
+        return rounding.ceiling > INT64_MIN;
     case SQLITE_INDEX_CONSTRAINT_LE:
-        bound->high = MIN(bound->high, place.floor);
-        return place.has_floor;
+        bound->high = MIN(bound->high, rounding.floor);
+        return rounding.has_floor;
     default:
-        bound->low = MAX(bound->low, place.ceiling);
-        bound->high = MIN(bound->high, place.floor);
-        return place.has_ceiling && place.has_floor;
+        bound->low = MAX(bound->low, rounding.ceiling);
+        bound->high = MIN(bound->high, rounding.floor);
+        return rounding.has_ceiling && rounding.has_floor;
     }
 }
 
@@ -105,13 +105,13 @@ static bool narrow(const SqlTable *table, SqlBound *bound, int op, sqlite3_value
 {
     if (sqlite3_value_type(value) == SQLITE_NULL)
         return false;
-    Place place = { .has_ceiling = true, .has_floor = true };
+    Rounding rounding = { .has_ceiling = true, .has_floor = true };
     const SqlColumn *column = bound->field->column;
     if (sql_column_is_exact(column))
-        place = place_among_integers(value, !(column->flags & SQL_NO_AFFINITY));
+        rounding = round_to_integers(value, !(column->flags & SQL_NO_AFFINITY));
     else
-        place.ceiling = place.floor = equal_key(table, bound->field, value);
-    return narrow_integers(bound, op, place) && bound->low <= bound->high;
+        rounding.ceiling = rounding.floor = equal_key(table, bound->field, value);
+    return narrow_integers(bound, op, rounding) && bound->low <= bound->high;
 }
 
 static SqlBound any_value(SqlField *field)
@@ -156,7 +156,7 @@ void sql_scan_require_alike(SqlScan *scan, SqlField *field, sqlite3_value *value
     if (scan->keys.count == 1) {
         SqlBound *bound = bound_on(scan, field);
         const int64_t key = scan->keys.at[0];
-        narrow_integers(bound, SQLITE_INDEX_CONSTRAINT_EQ, (Place){ key, key, true, true });
+        narrow_integers(bound, SQLITE_INDEX_CONSTRAINT_EQ, (Rounding){ key, key, true, true });
         scan->is_empty |= bound->low > bound->high;
     } else if (!scan->is_listed) {
         scan->is_listed = true;

@@ -2,6 +2,7 @@
  * or how they are computed. One mechanism (table.h) plans, indexes and scans them all. */
 #pragma once
 
+#include "analysis/place.h"
 #include "base/alloc.h"
 #include "sql/engine/data.h"
 
@@ -82,6 +83,11 @@ struct SqlSchema {
 
     /* Makes this a table function: appends the rows for `argument` to empty `rows`. */
     void (*select)(SqlTable *table, int64_t argument, IdColumn *rows);
+
+    /* Where its rows lead (sql/locate.h): to places of this kind, or else to code, by the `name` of
+     * a function and perhaps a `line`. */
+    PlaceKind place;
+    bool is_code;
 
     bool follows_selection;
     size_t detail; /* for `open`, where tables share one */

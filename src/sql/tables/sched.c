@@ -120,16 +120,19 @@ static const SqlColumn state_columns[] = {
     HIDDEN_COLUMNS(states),
 };
 
+#define SCHED ROWS_OF(sched.ts), .place = PLACE_SCHED
+
 const SqlSchema sql_sched_tables[] = {
-    { "sched", "which thread ran on each CPU", { COLUMNS(sched_columns) }, ROWS_OF(sched.ts) },
-    { "sched_slice", "the same as sched", { COLUMNS(sched_columns) }, ROWS_OF(sched.ts) },
+    { "sched", "which thread ran on each CPU", { COLUMNS(sched_columns) }, SCHED },
+    { "sched_slice", "the same as sched", { COLUMNS(sched_columns) }, SCHED },
     { "sched_with_thread_process",
       "sched, with the thread and process",
       { COLUMNS(sched_columns), COLUMNS(task_context) },
-      ROWS_OF(sched.ts) },
+      SCHED },
     { "thread_state",
       "when threads ran, waited for a CPU, slept or were blocked",
       { COLUMNS(state_columns) },
-      ROWS_OF(states.ts) },
+      ROWS_OF(states.ts),
+      .place = PLACE_STATE },
     { 0 },
 };

@@ -146,7 +146,7 @@ static const SqlColumn flow_columns[] = {
     { ALWAYS_NULL("arg_set_id") },
 };
 
-#define SLICES ROWS_OF(slices.ts)
+#define SLICES ROWS_OF(slices.ts), .place = PLACE_SLICE
 
 /* SQLite gives a table function's arguments to its hidden columns in order, so they come first. */
 const SqlSchema sql_slice_tables[] = {

@@ -142,12 +142,20 @@ static const SqlColumn counter_columns[] = {
     { ALWAYS_NULL("arg_set_id") },
 };
 
-#define TRACKS(test) ROWS_OF(tracks), .keep = test
+#define TRACKS(test) ROWS_OF(tracks), .place = PLACE_TRACK, .keep = test
 
 const SqlSchema sql_task_tables[] = {
-    { "thread", "threads; 0 is the idle task", { COLUMNS(thread_columns) }, ROWS_OF(threads) },
-    { "process", "processes", { COLUMNS(process_columns) }, ROWS_OF(processes) },
-    { "track", "all tracks", { COLUMNS(track_columns) }, ROWS_OF(tracks) },
+    { "thread",
+      "threads; 0 is the idle task",
+      { COLUMNS(thread_columns) },
+      ROWS_OF(threads),
+      .place = PLACE_THREAD },
+    { "process",
+      "processes",
+      { COLUMNS(process_columns) },
+      ROWS_OF(processes),
+      .place = PLACE_PROCESS },
+    { "track", "all tracks", { COLUMNS(track_columns) }, TRACKS(NULL) },
     { "thread_track",
       "slice tracks of threads",
       { COLUMNS(track_columns), COLUMNS(utid) },
@@ -160,7 +168,11 @@ const SqlSchema sql_task_tables[] = {
       "slice tracks of CPUs",
       { COLUMNS(track_columns), COLUMNS(cpu) },
       TRACKS(is_cpu_track) },
-    { "counter", "values of counters", { COLUMNS(counter_columns) }, ROWS_OF(counters.ts) },
+    { "counter",
+      "values of counters",
+      { COLUMNS(counter_columns) },
+      ROWS_OF(counters.ts),
+      .place = PLACE_COUNTER },
     { "counter_track", "all counters", { COLUMNS(counter_track_columns) }, TRACKS(is_counter) },
     { "thread_counter_track",
       "counters of threads",

@@ -123,7 +123,7 @@ static const SqlColumn list_columns[] = {
 };
 
 const SqlSchema sql_trace_tables[] = {
-    { "android_logs", "log lines", { COLUMNS(log_columns) }, ROWS_OF(logs) },
+    { "android_logs", "log lines", { COLUMNS(log_columns) }, ROWS_OF(logs), .place = PLACE_LOG },
     { "call_sum",
       "calls that the tracer summed instead of recording each",
       { COLUMNS(call_sum_columns) },
