@@ -22,7 +22,7 @@ typedef struct {
 static bool is_counted(const SliceChoice *choice, SliceId slice)
 {
     const Trace *trace = choice->trace;
-    return slice_choice_has(choice, slice) && trace_slice_role(trace, slice) != SLICE_SUM &&
+    return slice_choice_has(choice, slice) && !slice_is_sum(trace, slice) &&
            trace->tracks.at[trace->slices.track.at[slice]].kind != TRACK_EXPECTED_FRAMES;
 }
 

@@ -22,8 +22,7 @@ bool chrome_is_on_stack(const Trace *trace, SliceId slice)
 {
     const TrackId id = trace->slices.track.at[slice];
     const ThreadId thread = trace->tracks.at[id].thread;
-    return thread != NO_ID && trace->threads.at[thread].track == id &&
-           trace_slice_role(trace, slice) != SLICE_SUM;
+    return thread != NO_ID && trace->threads.at[thread].track == id && !slice_is_sum(trace, slice);
 }
 
 static void group_slices(Planner *self)

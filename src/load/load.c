@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "formats/common/conventions.h"
 #include "load/cache.h"
 #include "load/forecast.h"
 #include "load/gather.h"
@@ -102,6 +103,7 @@ static Trace *build_trace(const Cache *cache, Error *error)
     if (!builder)
         return NULL;
     builder->trace->facts.is_cut = options->cut.active;
+    builder->interpret = conventions_apply;
     Trace *trace = builder_finish(builder, options->jobs);
     if (trace_check_sums(trace, error))
         return trace;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "formats/common/conventions.h"
 
 enum { FIRST_HEAD = 64 << 10, LAST_HEAD = 64 << 20, HEAD_GROWTH = 4, PIPE_PREVIEW = 16 << 20 };
 
@@ -111,6 +112,7 @@ void read_show_partial(Builder *builder, const LoadOptions *options)
 {
     if (!builder)
         return;
+    builder->interpret = conventions_apply;
     Trace *trace = builder_finish(builder, options->jobs);
     trace->facts.partial = true;
     trace->warnings.count = 0; /* they would only say that it is cut off */

@@ -42,7 +42,7 @@ static void pass_slice(Sweep *sweep, SliceId slice)
 {
     const TrackId track = sweep->trace->slices.track.at[slice];
     sweep->on_track[track] = slice;
-    if (trace_slice_role(sweep->trace, slice) != SLICE_SUM)
+    if (!slice_is_sum(sweep->trace, slice))
         sweep->on_any_copy[sweep->trace->tracks.at[track].first] = slice;
 }
 

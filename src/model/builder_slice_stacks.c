@@ -30,7 +30,7 @@ static bool *find_tracks_of_sums(const Trace *trace)
 {
     bool *of_sums = ALLOC(bool, trace->tracks.count);
     for (SliceId slice = 0; slice < trace->slices.role.count; slice++)
-        of_sums[trace->slices.track.at[slice]] = trace_slice_role(trace, slice) == SLICE_SUM;
+        of_sums[trace->slices.track.at[slice]] = slice_is_sum(trace, slice);
     return of_sums;
 }
 

@@ -18,6 +18,7 @@
     X(states.ts) X(states.dur) X(states.thread) X(states.state) X(states.detail)                 \
     X(counters.ts) X(counters.track) X(counters.value)                                           \
     X(flows) X(logs) X(call_sums) X(inputs) X(settings) X(warnings) X(hashed_names)              \
+    X(meanings) X(io_functions) X(launches)                                                      \
     INDEX_COLUMNS(X)
 /* clang-format on */
 

@@ -53,6 +53,10 @@ typedef struct {
     uint32_t arch;                 /* Arch */
     uint32_t cpu_count;            /* one more than the highest CPU in `sched` */
     StringId remedies[LACK_COUNT]; /* 0 where none is known */
+    KnownKeys keys;
+    /* Globs for the slices in which a job computes, with spaces between them. The first that
+     * matches any counts. */
+    StringId compute_rules;
     bool has_time;
     bool has_time_base;
     bool has_lag;
@@ -89,6 +93,10 @@ struct Trace {
     COLUMN(Flow) flows;
     COLUMN(LogLine) logs;
     COLUMN(CallSum) call_sums;
+
+    COLUMN(Meaning) meanings; /* the first that fits counts */
+    COLUMN(IoFunction) io_functions;
+    COLUMN(Launch) launches;
 
     COLUMN(InputFile) inputs;
     COLUMN(Setting) settings;
@@ -138,9 +146,21 @@ static inline size_t trace_string_count(const Trace *trace)
     return trace->string_offsets.count - 1;
 }
 
-static inline SliceRole trace_slice_role(const Trace *trace, SliceId slice)
+/* See roles.h. A location without a category has the role of its caller. */
+SliceRole trace_role(const Trace *trace, StringId category, StringId name);
+SliceRole trace_slice_role(const Trace *trace, SliceId slice);
+SliceRole trace_location_role(const Trace *trace, LocationId location);
+IoFunction trace_io_function(const Trace *trace, StringId name);
+
+/* Whether the trace has a name or category that gives the role. */
+bool trace_may_have(const Trace *trace, SliceRole role);
+
+/* The first one, or NO_ID. */
+MetricId trace_metric_that(const Trace *trace, MetricRole role);
+
+static inline bool slice_is_sum(const Trace *trace, SliceId slice)
 {
-    return slice < trace->slices.role.count ? trace->slices.role.at[slice] : SLICE_WORK;
+    return slice < trace->slices.role.count && trace->slices.role.at[slice] == SLICE_SUM;
 }
 
 /* A slice's duration as it nests among the others; or UNFINISHED. */

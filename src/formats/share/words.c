@@ -67,6 +67,7 @@ const ShareWord share_frame_marks[] = {
 
 const ShareWord share_slice_roles[] = {
     { "sum", SLICE_SUM },
+    { "missed_frame", SLICE_MISSED_FRAME },
     { NULL, SLICE_WORK },
 };
 

@@ -1,0 +1,25 @@
+/* What producers mean by their names, categories and arguments. These hold whichever format carried
+ * them, a share file included, so they are applied once to all that was read. */
+#pragma once
+
+#include "model/builder.h"
+
+/* A Builder.interpret. It looks at distinct names, and at no event of other producers. */
+void conventions_apply(Builder *builder);
+
+/* ---- Its parts ---- */
+
+void conventions_of_android(Builder *builder);
+void conventions_of_io(Builder *builder);
+void conventions_of_metrics(Builder *builder);
+
+/* Whether a word is among those of `list`, which spaces separate. */
+bool is_listed(Text word, const char *list);
+
+/* For KnownKeys. */
+StringId known_key(Builder *builder, const char *key);
+
+static inline bool names_slices(const Trace *trace, StringId name)
+{
+    return name < trace->name_locations.count && trace->name_locations.at[name];
+}
