@@ -1,4 +1,3 @@
-/* Reads the names and arguments that SurfaceFlinger and the activity manager give their slices. */
 #include "analysis/android.h"
 
 #include "analysis/task_names.h"
@@ -12,59 +11,39 @@ static const Track *track_of(const Trace *trace, SliceId slice)
 
 Text slice_jank(const Trace *trace, SliceId slice)
 {
-    if (track_of(trace, slice)->kind != TRACK_ACTUAL_FRAMES)
-        return TEXT("");
-    ArgReader reader = args_open(trace, trace->slices.args.at[slice]);
-    for (Arg arg; args_next(&reader, &arg);)
-        if (arg.type == ARG_STRING && text_is(trace_text(trace, arg.key), ARG_JANK) &&
-            !text_is(arg.text, "None") && !text_is(arg.text, "Unspecified"))
-            return arg.text;
-    return TEXT("");
+    Arg reason;
+    return slice_is_janky(trace, slice) &&
+                   args_find(trace, trace->slices.args.at[slice], trace->facts.keys.jank, &reason)
+               ? reason.text
+               : TEXT("");
 }
 
 size_t count_janky_frames(const Trace *trace)
 {
     size_t count = 0;
-    for (TrackId id = 0; id < trace->tracks.count; id++) {
-        const Track *track = &trace->tracks.at[id];
-        for (uint32_t depth = 0; track->kind == TRACK_ACTUAL_FRAMES && depth < track->depths;
-             depth++) {
-            const Series lane = series_of_lane(trace, id, depth);
-            for (uint32_t at = lane.first; at < lane.end; at++)
-                count += slice_is_janky(trace, series_row(&lane, at));
-        }
-    }
+    for (SliceId slice = 0; slice < trace->slices.role.count; slice++)
+        count += slice_is_janky(trace, slice);
     return count;
 }
 
-/* "launching: PACKAGE" names it. For "launchingActivity#7", an instant at its end does:
- * "launchingActivity#7:completed-cold:PACKAGE". */
-static Text launched_package(const Trace *trace, SliceId slice)
+static Text launched_app(const Trace *trace, SliceId slice)
 {
-    const Text name = trace_text(trace, trace->slices.name.at[slice]);
-    if (text_starts(name, "launching: "))
-        return text_from(name, strlen("launching: "));
-    if (!text_starts(name, "launchingActivity#"))
-        return TEXT("");
-    for (SliceId later = slice + 1; later < trace->slices.ts.count; later++) {
-        const Text other = trace_text(trace, trace->slices.name.at[later]);
-        if (text_starts(other, name.at) && text_starts(text_from(other, name.size), ":completed"))
-            return text_from(other, text_find_last(other, ':') + 1);
-    }
+    for (size_t i = 0; i < trace->launches.count; i++)
+        if (trace->launches.at[i].slice == slice)
+            return trace_text(trace, trace->launches.at[i].app);
     return TEXT("");
 }
 
 /* An app that was started several times has a process for each; the busiest one is meant. */
 ThreadId slice_launched_thread(const Trace *trace, SliceId slice)
 {
-    const bool is_async = track_of(trace, slice)->kind == TRACK_ASYNC;
-    const Text package = is_async ? launched_package(trace, slice) : TEXT("");
+    const Text app = launched_app(trace, slice);
     const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
     ThreadId best = NO_ID;
     uint32_t most = 0;
-    for (ThreadId id = 0; package.size && id < trace->threads.count; id++) {
+    for (ThreadId id = 0; app.size && id < trace->threads.count; id++) {
         if (!task_is_main_thread(trace, id) ||
-            !text_equal(task_process_name(trace, task_process(trace, id)), package))
+            !text_equal(task_process_name(trace, task_process(trace, id)), app))
             continue;
         const Series states = series_of_states(trace, id);
         const uint32_t changes = series_seek(&states, end) - series_seek(&states, start);

@@ -1,17 +1,16 @@
-/* What Android's own slices mean: frames, their jank, and the launches of apps. */
+/* The frames that apps drew, the launches of apps, and the threads behind both. */
 #pragma once
 
 #include "model/trace.h"
 
+static inline bool slice_is_janky(const Trace *trace, SliceId slice)
+{
+    return slice < trace->slices.role.count && trace->slices.role.at[slice] == SLICE_MISSED_FRAME;
+}
+
 /* Why a frame missed its deadline, as "App Deadline Missed". Empty for any other slice. */
 Text slice_jank(const Trace *trace, SliceId slice);
 
-static inline bool slice_is_janky(const Trace *trace, SliceId slice)
-{
-    return slice_jank(trace, slice).size;
-}
-
-/* It needs an indexed trace. */
 size_t count_janky_frames(const Trace *trace);
 
 /* The main thread of the app whose launch the system timed with this slice, or NO_ID. */

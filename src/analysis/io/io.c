@@ -91,7 +91,7 @@ static void list_groups(IoStats *stats, const IoStretch *call, IoGroup *list[IO_
 static IoStretch count_calls(IoSurvey *survey, Interval time, StringId name, ArgsId args_id,
                              ProcessId process, int64_t calls)
 {
-    const IoArgs args = io_args(&survey->words, args_id);
+    const IoArgs args = io_args(survey->stats->trace, args_id);
     IoStretch call = { .time = time };
     call.groups[IO_BY_OPERATION] = io_operation_of(survey, name);
     call.groups[IO_BY_FILE] = io_file_of(survey, &args);
@@ -149,8 +149,7 @@ static void add_slices(IoSurvey *survey)
     const Trace *trace = choice->trace;
     const Slices *slices = &trace->slices;
     for (SliceId slice = 0; slice < choice->end && !io_cancelled_at(survey, slice); slice++) {
-        if (!io_is_category(&survey->words, slices->category.at[slice]) ||
-            !slice_choice_has(choice, slice))
+        if (trace_slice_role(trace, slice) != SLICE_IO_CALL || !slice_choice_has(choice, slice))
             continue;
         /* How long a call took that never returned is unknown. */
         const int64_t start = slices->ts.at[slice];
@@ -174,7 +173,7 @@ static void add_call_sums(IoSurvey *survey)
     const Trace *trace = stats->trace;
     for (size_t i = 0; i < trace->call_sums.count && !survey->choice->stacks.count; i++) {
         const CallSum *sum = &trace->call_sums.at[i];
-        if (!io_is_category(&survey->words, sum->category) ||
+        if (trace_role(trace, sum->category, sum->name) != SLICE_IO_CALL ||
             !intervals_touch(scope_thread(&survey->choice->scope, sum->thread), sum->ts, sum->ts))
             continue;
         const IoStretch calls =
@@ -224,8 +223,7 @@ static void finish_survey(IoSurvey *survey)
 
 bool io_present(const Trace *trace)
 {
-    const IoWords words = io_words(trace);
-    return words.posix != NO_ID || words.stdio != NO_ID;
+    return trace_may_have(trace, SLICE_IO_CALL);
 }
 
 IoStats *io_stats_new(Profile *profile, const Selection *selection, const char *compute_rule,
@@ -238,12 +236,12 @@ IoStats *io_stats_new(Profile *profile, const Selection *selection, const char *
     stats->trace = profile->trace;
     stats->whole.covered = -TIME_LIMIT;
     io_make_bins(stats, choice.scope.bounds, time_bins);
-    IoSurvey survey = {
-        .stats = stats, .choice = &choice, .progress = progress, .words = io_words(profile->trace)
-    };
-    io_find_computation(&survey, compute_rule ? compute_rule : "*compute");
-    if (!compute_rule && !stats->whole.compute.count)
-        io_find_computation(&survey, "ai_framework");
+    IoSurvey survey = { .stats = stats, .choice = &choice, .progress = progress };
+    if (compute_rule)
+        io_find_computation(&survey, text_of(compute_rule));
+    Text usual = trace_text(stats->trace, stats->trace->facts.compute_rules);
+    while (!compute_rule && usual.size && !stats->whole.compute.count)
+        io_find_computation(&survey, text_word(&usual));
     add_slices(&survey);
     add_kept_stretches(&survey, profile->jobs);
     add_call_sums(&survey);

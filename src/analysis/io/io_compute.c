@@ -35,12 +35,12 @@ static void extend(IntervalColumn *intervals, Interval next)
 
 /* Computation counts whether it is selected or not: narrowing to one file must not change how much
  * of that file's I/O was hidden behind it. */
-void io_find_computation(IoSurvey *survey, const char *rule)
+void io_find_computation(IoSurvey *survey, Text rule)
 {
     IoStats *stats = survey->stats;
     const Trace *trace = stats->trace;
     free(stats->compute_rule);
-    stats->compute_rule = alloc_string(rule);
+    stats->compute_rule = alloc_printf("%.*s", TEXT_ARG(rule));
     ByteColumn verdicts = { 0 };
     column_resize(&verdicts, trace_string_count(trace));
     for (SliceId slice = 0; slice < trace->slices.ts.count && !io_cancelled_at(survey, slice);

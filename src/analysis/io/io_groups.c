@@ -25,9 +25,9 @@ uint32_t io_operation_of(IoSurvey *survey, StringId name)
 {
     const uint32_t index = group_of(survey, IO_BY_OPERATION, name);
     if (index == survey->stats->operations.count) {
-        const Text function = trace_text(survey->stats->trace, name);
-        column_push(&survey->stats->operations, (IoOperation){ .kind = io_class_of(function),
-                                                               .sizing = io_sizing_of(function) });
+        const IoFunction function = trace_io_function(survey->stats->trace, name);
+        column_push(&survey->stats->operations,
+                    (IoOperation){ .kind = function.kind, .sizing = function.sizing });
         column_push(&survey->sizes, (IntColumn){ 0 });
     }
     return index;

@@ -16,7 +16,6 @@ typedef struct {
     IoStats *stats;
     const SliceChoice *choice;
     const Progress *progress;
-    IoWords words;
     Map groups;              /* (id, grouping) -> its index */
     Map files_by_hash;       /* (hash, earlier paths with that hash) */
     COLUMN(IntColumn) sizes; /* by operation */
@@ -44,7 +43,7 @@ void io_drop_idle_groups(IoStats *stats, IoGrouping grouping);
 
 /* ---- io_compute.c ---- */
 
-void io_find_computation(IoSurvey *survey, const char *rule);
+void io_find_computation(IoSurvey *survey, Text rule);
 
 /* How much of the time from `start` to `end` is computation, by that group's measure. */
 int64_t io_computing(const IoStats *stats, const IoGroup *group, int64_t start, int64_t end);

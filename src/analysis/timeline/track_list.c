@@ -72,11 +72,6 @@ static size_t series_size(Series series)
     return series.end - series.first;
 }
 
-static bool is_renderer(const Trace *trace, ThreadId thread)
-{
-    return text_is(trace_text(trace, trace->threads.at[thread].name), "RenderThread");
-}
-
 /* Neither many tiny slices nor a few long ones make a process matter, but both together do. */
 static void weigh_slices(Listing *listing)
 {
@@ -101,7 +96,7 @@ static void weigh_slices(Listing *listing)
     for (size_t process = 0; process < trace->processes.count; process++)
         listing->by_process[process] *= sqrt(MIN(time[process], 1));
     for (ThreadId thread = 0; thread < trace->threads.count; thread++)
-        if (listing->traced[thread] > 0 && is_renderer(trace, thread) &&
+        if (listing->traced[thread] > 0 && trace->threads.at[thread].role == THREAD_RENDERER &&
             task_process(trace, thread) != NO_ID)
             listing->by_process[task_process(trace, thread)] *= DRAWING_BONUS;
     free(time);
@@ -151,10 +146,10 @@ static void place_thread(const Listing *listing, Entry *entry)
     const Trace *trace = listing->list->trace;
     const ThreadId id = entry->row.thread;
     const Thread *thread = &trace->threads.at[id];
-    entry->place[BY_ROLE] = task_is_main_thread(trace, id) ? ROLE_MAIN
-                            : is_renderer(trace, id)       ? ROLE_RENDERER
-                            : listing->traced[id] > 0      ? ROLE_TRACED
-                                                           : ROLE_SCHEDULED;
+    entry->place[BY_ROLE] = task_is_main_thread(trace, id)                  ? ROLE_MAIN
+                            : trace->threads.at[id].role == THREAD_RENDERER ? ROLE_RENDERER
+                            : listing->traced[id] > 0                       ? ROLE_TRACED
+                                                                            : ROLE_SCHEDULED;
     entry->place[BY_THREAD_WISH] = thread->sort_index;
     entry->place[BY_THREAD_WEIGHT] = listing->traced[id] > 0 ? -ilogb(listing->traced[id]) / 3 : 0;
     entry->place[BY_TID] = thread->tid;

@@ -14,7 +14,7 @@ typedef struct {
     const Progress *progress;
     SliceId asked; /* or NO_ID */
     Causes causes;
-    Map replies; /* a Binder call's slice: the server's */
+    Map replies; /* a remote call's slice: the server's */
     bool has_replies;
     bool lacks_wakers, lacks_functions;
 } Walk;
@@ -145,21 +145,20 @@ static void explain_queueing(Walk *walk, Subject subject, const Blame *state, ui
     }
 }
 
-bool why_is_binder(const Trace *trace, SliceId slice)
+bool slice_is_remote_call(const Trace *trace, SliceId slice)
 {
-    const IdColumn *categories = &trace->slices.category;
-    return slice < categories->count && text_is(trace_text(trace, categories->at[slice]), "binder");
+    return trace_slice_role(trace, slice) == SLICE_REMOTE_CALL;
 }
 
 /* The slice in which another thread served the call, or NO_ID. */
 static SliceId reply_to(Walk *walk, SliceId call)
 {
     const Trace *trace = walk->trace;
-    if (!why_is_binder(trace, call))
+    if (!slice_is_remote_call(trace, call))
         return NO_ID;
     for (size_t i = 0; !walk->has_replies && i < trace->flows.count; i++) {
         const Flow flow = trace->flows.at[i];
-        if (why_is_binder(trace, flow.out) &&
+        if (slice_is_remote_call(trace, flow.out) &&
             place_thread(trace, place_of(PLACE_SLICE, flow.in)) != NO_ID)
             map_put(&walk->replies, flow.out, 0, flow.in);
     }
@@ -177,7 +176,8 @@ static SliceId widest_child(const Trace *trace, SliceId parent)
     const uint32_t peak =
         lane.first < lane.end && start < end ? series_stretch(&lane, start, end).peak : NO_ID;
     const SliceId child = peak == NO_ID ? NO_ID : series_row(&lane, peak);
-    return child != NO_ID && slices->parent.at[child] == parent && !why_is_binder(trace, child)
+    return child != NO_ID && slices->parent.at[child] == parent &&
+                   !slice_is_remote_call(trace, child)
                ? child
                : NO_ID;
 }
@@ -199,7 +199,8 @@ static Blame blame_server(const Trace *trace, SliceId reply, Part part)
     const ThreadId thread = place_thread(trace, target);
     const ProcessId process = task_process(trace, thread);
     const uint32_t server = process == NO_ID ? ~thread : process;
-    return (Blame){ .kind = WHY_BINDER,
+    return (Blame){ .kind = WHY_REMOTE,
+                    .protocol = trace->slices.category.at[part.row],
                     .key = (uint64_t)server << 32 | work_key(trace, work),
                     .start = part.start,
                     .end = part.end,

@@ -1,6 +1,6 @@
 /* Why a slice, or a stretch of one thread's time, took as long as it did: an outline whose first
  * level is the thread's states, and whose deeper levels name what each was spent on, following
- * Binder calls and wakers into other threads. Where no state is known, the outline starts with the
+ * remote calls and wakers into other threads. Where no state is known, the outline starts with the
  * slices. It needs an indexed trace. */
 #pragma once
 
@@ -15,7 +15,7 @@ typedef enum {
     WHY_UNKNOWN,  /* time for which no state was recorded */
     WHY_SLICE,    /* the slice that the thread was in */
     WHY_CPU,      /* who held the CPU that a runnable thread later got */
-    WHY_BINDER,   /* the server's side of a Binder call */
+    WHY_REMOTE,   /* the server's side of a remote call */
     WHY_WAKER,    /* the thread, or interrupt, that ended a wait */
     WHY_FUNCTION, /* the kernel function that blocked */
     WHY_REST,     /* smaller causes, together */
@@ -25,7 +25,7 @@ typedef enum {
 typedef struct {
     const char *text; /* "runnable", "CPU 0 ran kworker/0:1 (25)"; not yet safe for a terminal */
     int64_t dur;
-    uint32_t count; /* of slices or Binder calls; for other kinds, of separate stretches of time */
+    uint32_t count; /* of slices or remote calls; for other kinds, of separate stretches of time */
     uint32_t depth;
     WhyKind kind;
     StateClass state; /* of the nearest WHY_STATE line at or above this one, else STATE_GONE */
@@ -55,5 +55,5 @@ Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
               const Progress *progress);
 void why_free(Why *why);
 
-/* Whether a slice, which may be NO_ID, is one side of a Binder transaction. */
-bool why_is_binder(const Trace *trace, SliceId slice);
+/* Whether a slice, which may be NO_ID, is one side of a remote call. */
+bool slice_is_remote_call(const Trace *trace, SliceId slice);

@@ -1,6 +1,7 @@
 /* Adds up causes, and writes those that matter as lines. */
 #include "analysis/why/why_causes.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analysis/task_names.h"
@@ -38,7 +39,7 @@ void causes_free(Causes *causes)
 /* A slice or a call counts once, however often its children or the scheduler interrupt it. */
 static bool is_another_time(Causes *causes, CauseId id, const Blame *blame)
 {
-    if ((blame->kind != WHY_SLICE && blame->kind != WHY_BINDER) ||
+    if ((blame->kind != WHY_SLICE && blame->kind != WHY_REMOTE) ||
         blame->target.kind != PLACE_SLICE)
         return blame->start != causes->all.at[id].last_end;
     const bool is_new = map_get(&causes->counted, blame->target.id, id) == NO_ID;
@@ -94,7 +95,8 @@ static void describe_cpu(Buffer *text, const Trace *trace, const Cause *cause)
 static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
 {
     const Blame *blame = &cause->longest;
-    buffer_add(text, TEXT("Binder call to "));
+    const char *protocol = trace_string(trace, blame->protocol);
+    buffer_printf(text, "%c%s call to ", toupper((unsigned char)*protocol), protocol + 1);
     if (cause->several_threads)
         task_name_process(text, trace, task_process(trace, blame->thread), true);
     else
@@ -125,7 +127,7 @@ static void describe(Buffer *text, const Trace *trace, const Cause *cause)
     case WHY_STATE: buffer_add(text, text_of(state_class_name(blame->state))); break;
     case WHY_UNKNOWN: buffer_add(text, TEXT("state not recorded")); break;
     case WHY_CPU: describe_cpu(text, trace, cause); break;
-    case WHY_BINDER: describe_call(text, trace, cause); break;
+    case WHY_REMOTE: describe_call(text, trace, cause); break;
     case WHY_WAKER: describe_waker(text, trace, blame); break;
     case WHY_SLICE:
         if (blame->target.kind == PLACE_SLICE)
@@ -170,7 +172,7 @@ static size_t count_shown(const CauseList *children, const Cause *parent, uint32
     const int64_t least_shown = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).shown;
     const int64_t least_followed = whole / 100 * (depth <= NEAR_DEPTH ? NEAR : FAR).followed;
     if (!children->count ||
-        ((kind == WHY_WAKER || kind == WHY_BINDER) && parent->dur < least_followed))
+        ((kind == WHY_WAKER || kind == WHY_REMOTE) && parent->dur < least_followed))
         return 0;
     const Blame *first = &children->at[0]->longest;
     const bool says_nothing = first->kind == WHY_UNKNOWN ||

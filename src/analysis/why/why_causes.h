@@ -20,6 +20,7 @@ typedef struct {
     ThreadId thread;   /* the CPU's holder, the server or the waker; NO_ID if unknown */
     ProcessId known;   /* that of the thread which waited for it */
     StringId name;     /* of the slice, the server's work or the kernel function */
+    StringId protocol; /* of WHY_REMOTE: the category of the call */
     StateClass state;  /* of WHY_STATE */
     uint32_t cpu;      /* of WHY_CPU */
     bool by_interrupt; /* of WHY_WAKER */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "formats/common/android.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
 
@@ -65,7 +66,7 @@ static void put_outcome(Reader *reader, const WireField *fields, const Layout *l
     for (size_t bit = 0; bit < COUNT_OF(JANK_TYPES); bit++)
         if (fields[layout->jank_type].value >> bit & 1)
             buffer_printf(&jank, "%s%s", jank.count ? ", " : "", JANK_TYPES[bit]);
-    put_string(reader, ARG_JANK, jank.count ? buffer_text(&jank) : TEXT("Unspecified"));
+    put_string(reader, ANDROID_JANK, jank.count ? buffer_text(&jank) : TEXT("Unspecified"));
     buffer_free(&jank);
 }
 
@@ -76,7 +77,7 @@ static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireFiel
     const Layout *layout = is_surface ? &SURFACE_LAYOUT : &DISPLAY_LAYOUT;
     if (is_surface) {
         put_number(reader, "Surface frame token", &fields[FRAME_TOKEN]);
-        put_string(reader, ARG_LAYER, fields[SURFACE_LAYER].bytes);
+        put_string(reader, ANDROID_LAYER, fields[SURFACE_LAYER].bytes);
     }
     put_number(reader, "Display frame token",
                &fields[is_surface ? SURFACE_DISPLAY_TOKEN : FRAME_TOKEN]);

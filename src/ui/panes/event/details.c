@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/io/io_calls.h"
 #include "analysis/place_links.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/track_list.h"
@@ -76,9 +75,10 @@ void describe_process_name(Describer *self, ProcessId process)
     describe_task(self, "process", "pid")->target = (Place){ .kind = PLACE_PROCESS, .id = process };
 }
 
-static ArgClass class_of(const Arg *arg, Text key)
+static ArgClass class_of(const Trace *trace, const Arg *arg, Text key)
 {
-    if (arg->type == ARG_STRING && (text_starts(arg->text, "/") || text_is(key, IO_FILE_KEY)))
+    if (arg->type == ARG_STRING &&
+        (text_starts(arg->text, "/") || arg->key == trace->facts.keys.file))
         return ARGS_PATHS;
     return text_ends(key, "hash") ? ARGS_HASHES : ARGS_PLAIN;
 }
@@ -89,7 +89,7 @@ void describe_some_args(Describer *self, ArgsId args, ArgClass which)
     size_t count = 0;
     for (Arg arg; args_next(&reader, &arg);) {
         const Text key = trace_text(self->trace, arg.key);
-        if (class_of(&arg, key) != which || ++count > MOST_ARGS)
+        if (class_of(self->trace, &arg, key) != which || ++count > MOST_ARGS)
             continue;
         arg_describe(&arg, &self->text);
         describe_text(self, key.at + (text_starts(key, "args.") ? strlen("args.") : 0))->is_path =

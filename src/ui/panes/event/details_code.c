@@ -82,8 +82,8 @@ static void describe_peer(Describer *self, const char *key, SliceId peer, bool i
     else
         task_name_in_full(&self->text, trace, trace->tracks.at[track].thread,
                           task_process(trace, place_thread(trace, self->place)));
-    const bool has_work = child.kind && !why_is_binder(trace, child.id);
-    if (!has_work || !why_is_binder(trace, peer))
+    const bool has_work = child.kind && !slice_is_remote_call(trace, child.id);
+    if (!has_work || !slice_is_remote_call(trace, peer))
         buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[peer]));
     if (has_work)
         buffer_printf(&self->text, " / %s", trace_string(trace, trace->slices.name.at[child.id]));
@@ -101,7 +101,7 @@ static void describe_flows(Describer *self, SliceId slice)
     place_flows(self->trace, slice, false, MOST_FLOWS, &peers);
     const Interval time = place_time(self->trace, self->place);
     for (size_t i = 0; i < peers.count; i++) {
-        const bool is_call = why_is_binder(self->trace, slice) && time.start < time.end &&
+        const bool is_call = slice_is_remote_call(self->trace, slice) && time.start < time.end &&
                              self->trace->slices.ts.at[peers.at[i]] < time.end &&
                              self->trace->slices.ts.at[peers.at[i]] >= time.start;
         const char *key = i >= onward ? "comes from" : is_call ? "waited for" : "leads to";
