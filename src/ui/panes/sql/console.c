@@ -1,11 +1,10 @@
 /* The SQL console: an editor above, the rows below. The keys go to one or the other. */
 #include "base/alloc.h"
 #include "report/table/units.h"
-#include "sql/engine/schema.h"
+#include "sql/locate.h"
 #include "sql/parse/assist.h"
 #include "ui/panes/sql/grid.h"
 #include "ui/panes/sql/history.h"
-#include "ui/panes/sql/locate.h"
 #include "ui/panes/sql/runner.h"
 #include "ui/panes/sql/text.h"
 
@@ -140,19 +139,14 @@ static void describe_row(const Console *console, const Trace *trace, Buffer *not
     const size_t row = console->grid.scroll.cursor;
     if (row >= rows->count)
         return;
-    const SqlValue table = sql_row_clue(rows, row, "tables", "name");
-    const SqlValue ts = sql_row_clue(rows, row, "*", "ts"),
-                   dur = sql_row_clue(rows, row, "*", "dur");
-    const SqlSchema *schema = table.type == SQL_TEXT ? sql_schema_find(table.text) : NULL;
-    if (schema)
-        sql_schema_list_columns(schema, note);
-    if (ts.type == SQL_INTEGER && ts.integer >= trace->facts.start &&
-        ts.integer <= trace->facts.end)
-        buffer_printf(note, "at %s  ",
-                      units_time(ts.integer - trace->facts.start, MICROSECOND).text);
-    if (dur.type == SQL_INTEGER)
-        buffer_printf(note, "%s",
-                      dur.integer == UNFINISHED ? "did not end" : units_duration(dur.integer).text);
+    const int64_t ts = sql_row_number(rows, row, "ts"), dur = sql_row_number(rows, row, "dur");
+    const SqlSchema *table = sql_locate_table(rows, row);
+    if (table)
+        sql_schema_list_columns(table, note);
+    if (ts >= trace->facts.start && ts <= trace->facts.end)
+        buffer_printf(note, "at %s  ", units_time(ts - trace->facts.start, MICROSECOND).text);
+    if (dur != NO_NUMBER)
+        buffer_printf(note, "%s", dur == UNFINISHED ? "did not end" : units_duration(dur).text);
 }
 
 /* Draws it at the bottom, and returns the surface above. */
@@ -309,17 +303,15 @@ static bool take_input(Pane *pane, const Input *input)
 
 /* ---- The rows ---- */
 
-static bool go_to_function(Browser *browser, const SqlRows *rows, size_t row)
+static bool go_to_code(Browser *browser, SqlCode code)
 {
-    const char *tables = "selection_function selection_tree selection_line stack_profile_frame";
-    const SqlValue name = sql_row_clue(rows, row, tables, "name");
-    const SqlValue line = sql_row_clue(rows, row, tables, "line");
     const FunctionId function =
-        name.type == SQL_TEXT ? call_tree_find_function(browser->tree, name.text, TEXT("")) : NO_ID;
+        code.function.size ? call_tree_find_function(browser->tree, code.function, TEXT(""))
+                           : NO_ID;
     if (function == NO_ID)
         return false;
-    if (line.type == SQL_INTEGER) {
-        browser_show_source(browser, function, (uint32_t)line.integer);
+    if (code.line.type == SQL_INTEGER) {
+        browser_show_source(browser, function, (uint32_t)code.line.integer);
     } else {
         browser_set_function(browser, function, 0);
         browser_show(browser, SCREEN_FUNCTIONS);
@@ -343,9 +335,9 @@ static void go_to_row(Pane *pane)
     const size_t row = console->grid.scroll.cursor;
     if (row >= rows->count)
         return;
-    const SqlValue table = sql_row_clue(rows, row, "tables", "name");
-    if (table.type == SQL_TEXT && sql_schema_find(table.text)) {
-        query_table(console, sql_schema_find(table.text));
+    const SqlSchema *table = sql_locate_table(rows, row);
+    if (table) {
+        query_table(console, table);
         return;
     }
     if (console->runner.is_stale) {
@@ -355,7 +347,7 @@ static void go_to_row(Pane *pane)
     const Place place = sql_locate(browser->profile->trace, rows, row);
     if (place.kind && browser->profile->trace->facts.has_time)
         browser_show_place(browser, place);
-    else if (!go_to_function(browser, rows, row))
+    else if (!go_to_code(browser, sql_locate_code(rows, row)))
         browser_complain(browser, "this row names no event: select an id, ts, name or utid too");
 }
 

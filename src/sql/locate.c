@@ -1,14 +1,10 @@
 /* SQLite tells which table and column each column of a result came from, through any alias. */
-#include "ui/panes/sql/locate.h"
+#include "sql/locate.h"
 
-#include <fnmatch.h>
-
-#include "base/alloc.h"
 #include "base/sort.h"
 
-#define SLICE_TABLES "slice thread_*slice process_slice *_timeline_slice ancestor_* descendant_*"
-#define SCHED_TABLES "sched sched_slice"
-#define SAMPLE_TABLES "perf_sample sample"
+/* In place of the kind of a table's rows: any table, or none. */
+#define ANYWHERE PLACE_NONE
 
 typedef struct {
     const Trace *trace;
@@ -16,41 +12,35 @@ typedef struct {
     size_t row;
 } Row;
 
-static bool is_among(const char *table, const char *globs)
+/* A computed column goes by its own name. */
+static bool is_called(const SqlResultColumn *column, const char *name)
 {
-    bool found = false;
-    for (Text rest = text_of(globs); rest.size && !found;) {
-        const Text word = text_word(&rest);
-        char *glob = alloc_printf("%.*s", TEXT_ARG(word));
-        found = fnmatch(glob, table, 0) == 0;
-        free(glob);
-    }
-    return found;
+    return text_is(column->origin_column.size ? column->origin_column : column->name, name);
 }
 
-SqlValue sql_row_clue(const SqlRows *rows, size_t row, const char *tables, const char *column)
+/* The value of the first column of that name from a table of such places. */
+static SqlValue clue(const Row *row, PlaceKind kind, const char *name)
 {
-    for (size_t i = 0; i < rows->columns.count; i++) {
-        const SqlResultColumn *candidate = &rows->columns.at[i];
-        const Text name =
-            candidate->origin_column.size ? candidate->origin_column : candidate->name;
-        if (text_is(name, column) && is_among(candidate->origin_table.at, tables))
-            return sql_rows_value(rows, row, i);
+    for (size_t i = 0; i < row->rows->columns.count; i++) {
+        const SqlResultColumn *column = &row->rows->columns.at[i];
+        const SqlSchema *table = sql_schema_find(column->origin_table);
+        if (is_called(column, name) && (kind == ANYWHERE || (table && table->place == kind)))
+            return sql_rows_value(row->rows, row->row, i);
     }
     return sql_null();
 }
 
 /* NO_NUMBER if the row lacks it. */
-static int64_t number(const Row *row, const char *tables, const char *column)
+static int64_t number(const Row *row, PlaceKind kind, const char *column)
 {
-    const SqlValue value = sql_row_clue(row->rows, row->row, tables, column);
+    const SqlValue value = clue(row, kind, column);
     return value.type == SQL_INTEGER ? value.integer : NO_NUMBER;
 }
 
 /* NO_ID if the row lacks it, or the trace does. */
-static StringId string(const Row *row, const char *tables, const char *column)
+static StringId string(const Row *row, PlaceKind kind, const char *column)
 {
-    const SqlValue value = sql_row_clue(row->rows, row->row, tables, column);
+    const SqlValue value = clue(row, kind, column);
     return value.type == SQL_TEXT ? trace_find_string(row->trace, value.text) : NO_ID;
 }
 
@@ -64,35 +54,36 @@ static Place by_id(const Row *row)
 {
     const Trace *trace = row->trace;
     const struct {
-        const char *tables, *column;
+        PlaceKind table;
+        const char *column;
         PlaceKind kind;
         size_t count;
     } clues[] = {
-        { SLICE_TABLES, "id", PLACE_SLICE, trace->slices.ts.count },
-        { "*", "slice_id", PLACE_SLICE, trace->slices.ts.count },
-        { "flow", "slice_out", PLACE_SLICE, trace->slices.ts.count },
-        { "flow", "slice_in", PLACE_SLICE, trace->slices.ts.count },
-        { SCHED_TABLES, "id", PLACE_SCHED, trace->sched.ts.count },
-        { "thread_state", "id", PLACE_STATE, trace->states.ts.count },
-        { "counter", "id", PLACE_COUNTER, trace->counters.ts.count },
-        { "android_logs", "id", PLACE_LOG, trace->logs.count },
+        { PLACE_SLICE, "id", PLACE_SLICE, trace->slices.ts.count },
+        { ANYWHERE, "slice_id", PLACE_SLICE, trace->slices.ts.count },
+        { ANYWHERE, "slice_out", PLACE_SLICE, trace->slices.ts.count },
+        { ANYWHERE, "slice_in", PLACE_SLICE, trace->slices.ts.count },
+        { PLACE_SCHED, "id", PLACE_SCHED, trace->sched.ts.count },
+        { PLACE_STATE, "id", PLACE_STATE, trace->states.ts.count },
+        { PLACE_COUNTER, "id", PLACE_COUNTER, trace->counters.ts.count },
+        { PLACE_LOG, "id", PLACE_LOG, trace->logs.count },
     };
     Place place = { 0 };
     for (size_t i = 0; i < COUNT_OF(clues) && !place.kind; i++)
         place =
-            with_id(clues[i].kind, number(row, clues[i].tables, clues[i].column), clues[i].count);
+            with_id(clues[i].kind, number(row, clues[i].table, clues[i].column), clues[i].count);
     return place;
 }
 
 static ThreadId thread_of(const Row *row)
 {
     const Trace *trace = row->trace;
-    const Place direct = with_id(PLACE_THREAD, number(row, "*", "utid"), trace->threads.count);
+    const Place direct = with_id(PLACE_THREAD, number(row, ANYWHERE, "utid"), trace->threads.count);
     if (direct.kind)
         return direct.id;
-    const int64_t tid = number(row, "*", "tid");
-    StringId name = string(row, "thread selection_thread", "name");
-    name = name == NO_ID ? string(row, "*", "thread_name") : name;
+    const int64_t tid = number(row, ANYWHERE, "tid");
+    StringId name = string(row, PLACE_THREAD, "name");
+    name = name == NO_ID ? string(row, ANYWHERE, "thread_name") : name;
     if (tid == NO_NUMBER && name == NO_ID)
         return NO_ID;
     for (ThreadId id = 0; id < trace->threads.count; id++)
@@ -106,8 +97,8 @@ static ThreadId thread_of(const Row *row)
 static Place by_slice_values(const Row *row, int64_t ts)
 {
     const Slices *slices = &row->trace->slices;
-    const StringId name = string(row, SLICE_TABLES, "name");
-    const int64_t dur = number(row, ts == NO_NUMBER ? SLICE_TABLES : "*", "dur");
+    const StringId name = string(row, PLACE_SLICE, "name");
+    const int64_t dur = number(row, ts == NO_NUMBER ? PLACE_SLICE : ANYWHERE, "dur");
     if (ts == NO_NUMBER && name == NO_ID && dur == NO_NUMBER)
         return (Place){ 0 };
     const ThreadId thread = thread_of(row);
@@ -123,10 +114,10 @@ static Place by_slice_values(const Row *row, int64_t ts)
 }
 
 /* In a table whose rows have a time, a duration and a thread. */
-static Place by_interval(const Row *row, PlaceKind kind, const char *tables, const IntColumn *times,
+static Place by_interval(const Row *row, PlaceKind kind, const IntColumn *times,
                          const IntColumn *durations, const IdColumn *threads)
 {
-    const int64_t ts = number(row, tables, "ts"), dur = number(row, tables, "dur");
+    const int64_t ts = number(row, kind, "ts"), dur = number(row, kind, "dur");
     const ThreadId thread = thread_of(row);
     for (size_t id = sort_lower_bound(times->at, 0, times->count, ts);
          id < times->count && times->at[id] == ts; id++)
@@ -139,7 +130,7 @@ static Place by_interval(const Row *row, PlaceKind kind, const char *tables, con
 static Place by_sample_time(const Row *row)
 {
     const Trace *trace = row->trace;
-    const int64_t ts = number(row, SAMPLE_TABLES, "ts");
+    const int64_t ts = number(row, PLACE_SAMPLE, "ts");
     const ThreadId thread = thread_of(row);
     for (size_t i = 0; ts != NO_NUMBER && i < trace->runs.count; i++) {
         const SampleRun *run = &trace->runs.at[i];
@@ -156,24 +147,23 @@ static Place by_values(const Row *row)
 {
     const Sched *sched = &row->trace->sched;
     const ThreadStates *states = &row->trace->states;
-    Place place =
-        by_interval(row, PLACE_SCHED, SCHED_TABLES, &sched->ts, &sched->dur, &sched->thread);
+    Place place = by_interval(row, PLACE_SCHED, &sched->ts, &sched->dur, &sched->thread);
     if (!place.kind)
-        place = by_interval(row, PLACE_STATE, "thread_state", &states->ts, &states->dur,
-                            &states->thread);
+        place = by_interval(row, PLACE_STATE, &states->ts, &states->dur, &states->thread);
     if (!place.kind)
         place = by_sample_time(row);
-    if (!place.kind && number(row, "counter android_logs", "ts") == NO_NUMBER)
-        place = by_slice_values(row, number(row, "*", "ts"));
+    if (!place.kind && number(row, PLACE_COUNTER, "ts") == NO_NUMBER &&
+        number(row, PLACE_LOG, "ts") == NO_NUMBER)
+        place = by_slice_values(row, number(row, ANYWHERE, "ts"));
     return place;
 }
 
 static Place by_process(const Row *row)
 {
     const Trace *trace = row->trace;
-    Place place = with_id(PLACE_PROCESS, number(row, "*", "upid"), trace->processes.count);
-    const int64_t pid = number(row, "*", "pid");
-    const StringId name = string(row, "process", "name");
+    Place place = with_id(PLACE_PROCESS, number(row, ANYWHERE, "upid"), trace->processes.count);
+    const int64_t pid = number(row, ANYWHERE, "pid");
+    const StringId name = string(row, PLACE_PROCESS, "name");
     for (ProcessId id = 0; id < trace->processes.count && !place.kind; id++)
         if (pid != NO_NUMBER ? trace->processes.at[id].pid == pid
                              : trace->processes.at[id].name == name)
@@ -184,15 +174,15 @@ static Place by_process(const Row *row)
 static Place by_place(const Row *row)
 {
     const size_t tracks = row->trace->tracks.count;
-    Place place = with_id(PLACE_TRACK, number(row, "*", "track_id"), tracks);
+    Place place = with_id(PLACE_TRACK, number(row, ANYWHERE, "track_id"), tracks);
     if (!place.kind)
-        place = with_id(PLACE_TRACK, number(row, "*track", "id"), tracks);
+        place = with_id(PLACE_TRACK, number(row, PLACE_TRACK, "id"), tracks);
     if (!place.kind)
         place = with_id(PLACE_THREAD, thread_of(row), row->trace->threads.count);
     if (!place.kind)
         place = by_process(row);
 
-    const int64_t ts = number(row, "*", "ts"), dur = number(row, "*", "dur");
+    const int64_t ts = number(row, ANYWHERE, "ts"), dur = number(row, ANYWHERE, "dur");
     if (ts < row->trace->facts.start || ts > row->trace->facts.end)
         return place;
     if (!place.kind)
@@ -208,4 +198,37 @@ Place sql_locate(const Trace *trace, const SqlRows *rows, size_t row)
     if (!place.kind)
         place = by_values(&clues);
     return place.kind ? place : by_place(&clues);
+}
+
+SqlCode sql_locate_code(const SqlRows *rows, size_t row)
+{
+    SqlCode code = { 0 };
+    for (size_t i = rows->columns.count; i-- > 0;) {
+        const SqlResultColumn *column = &rows->columns.at[i];
+        const SqlSchema *table = sql_schema_find(column->origin_table);
+        const SqlValue value = sql_rows_value(rows, row, i);
+        if (!table || !table->is_code)
+            continue;
+        if (is_called(column, "name") && value.type == SQL_TEXT)
+            code.function = value.text;
+        if (is_called(column, "line") && value.type == SQL_INTEGER)
+            code.line = value;
+    }
+    return code;
+}
+
+const SqlSchema *sql_locate_table(const SqlRows *rows, size_t row)
+{
+    for (size_t i = 0; i < rows->columns.count; i++) {
+        const SqlResultColumn *column = &rows->columns.at[i];
+        const SqlValue value = sql_rows_value(rows, row, i);
+        if (text_is(column->origin_table, "tables") && is_called(column, "name"))
+            return value.type == SQL_TEXT ? sql_schema_find(value.text) : NULL;
+    }
+    return NULL;
+}
+
+int64_t sql_row_number(const SqlRows *rows, size_t row, const char *column)
+{
+    return number(&(Row){ .rows = rows, .row = row }, ANYWHERE, column);
 }
