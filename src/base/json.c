@@ -5,13 +5,7 @@
 
 #include "base/utf8.h"
 
-enum {
-    HIGH_SURROGATES = 0xD800,
-    LOW_SURROGATES = 0xDC00,
-    SURROGATE_BITS = 10,
-    FIRST_SUPPLEMENTARY = 0x10000,
-    UNICODE_ESCAPE_SIZE = 6,
-};
+enum { FIRST_SURROGATE = 0xD800, FIRST_SUPPLEMENTARY = 0x10000, UNICODE_ESCAPE_SIZE = 6 };
 
 static bool is_letter(char byte)
 {
@@ -142,22 +136,14 @@ static bool take_code_unit(Text *rest, uint32_t *unit)
     return true;
 }
 
-static bool is_surrogate(uint32_t unit, uint32_t kind)
-{
-    return unit >> SURROGATE_BITS == kind >> SURROGATE_BITS;
-}
-
 static uint32_t complete_character(Text *rest, uint32_t unit)
 {
-    if (!is_surrogate(unit, HIGH_SURROGATES))
-        return is_surrogate(unit, LOW_SURROGATES) ? UTF8_REPLACEMENT : unit;
     Text after = *rest;
     uint32_t low;
-    if (!take_code_unit(&after, &low) || !is_surrogate(low, LOW_SURROGATES))
-        return UTF8_REPLACEMENT;
+    if (unit < FIRST_SURROGATE || !take_code_unit(&after, &low) || !utf8_join_surrogates(unit, low))
+        return unit;
     *rest = after;
-    return FIRST_SUPPLEMENTARY + ((unit - HIGH_SURROGATES) << SURROGATE_BITS) +
-           (low - LOW_SURROGATES);
+    return utf8_join_surrogates(unit, low);
 }
 
 static const char escape_letters[] = "\"\\bfnrt/";

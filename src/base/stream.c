@@ -105,6 +105,8 @@ static void free_layers(Stream *stream)
         stream->top = layer->below;
         buffer_free(&layer->held);
         codec_free(layer->codec);
+        if (layer->converter)
+            iconv_close(layer->converter);
         free(layer);
     }
 }
@@ -130,30 +132,29 @@ static bool find_wrapper(Stream *stream, CodecKind *kind)
     return false;
 }
 
-/* Without a mark, UTF-16 shows as printable ASCII with a zero in every other byte. */
-static bool is_bare_utf16(Text start, bool big_endian)
+/* UCS-2 is UTF-16 without surrogates. It is built into glibc, whereas UTF-16 is a module that the
+ * static program cannot count on. */
+static void push_utf16(Stream *stream, bool big_endian)
 {
-    for (size_t i = 0; i < start.size; i++) {
-        const char byte = start.at[i];
-        const bool printable = (byte >= ' ' && byte <= '~') || (byte >= '\t' && byte <= '\r');
-        if (i % 2 == big_endian ? !printable : byte)
-            return false;
+    iconv_t converter = iconv_open("UTF-8", big_endian ? "UCS-2BE" : "UCS-2LE");
+    if (converter == (iconv_t)-1) {
+        stream_refuse(stream, "iconv cannot convert UTF-16 here");
+        return;
     }
-    return start.size >= 8;
+    StreamLayer *layer = push_layer(stream, stream_layer_transcode);
+    layer->converter = converter;
+    layer->big_endian = big_endian;
 }
 
 static void undo_text_encoding(Stream *stream)
 {
-    const Text start = text_head(stream_peek(stream, 16), 16);
+    const Text start = stream_peek(stream, 3);
     if (text_starts(start, "\xEF\xBB\xBF")) {
         stream->top->start += 3;
         stream->transformed = true;
-        return;
-    }
-    const bool little = text_starts(start, "\xFF\xFE"), big = text_starts(start, "\xFE\xFF");
-    if (little || big || is_bare_utf16(start, false) || is_bare_utf16(start, true)) {
-        stream->top->start += little || big ? 2 : 0;
-        push_layer(stream, stream_layer_transcode)->big_endian = big || !start.at[0];
+    } else if (text_starts(start, "\xFE\xFF") || text_starts(start, "\xFF\xFE")) {
+        stream->top->start += 2;
+        push_utf16(stream, start.at[0] == '\xFE');
     }
 }
 

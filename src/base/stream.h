@@ -1,5 +1,6 @@
-/* The bytes of an input, read in chunks, with gzip, zstd and xz undone, UTF-16 turned into UTF-8,
- * and a byte order mark dropped. Damage, a read error or a cancellation simply ends the stream. */
+/* The bytes of an input, read in chunks, with gzip, zstd and xz undone, a byte order mark dropped,
+ * and the UTF-16 that one announces turned into UTF-8. Damage, a read error or a cancellation
+ * simply ends the stream. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,9 +1,10 @@
 #include "base/stream_layer.h"
 
 #include "base/alloc.h"
+#include "base/cursor.h"
 #include "base/utf8.h"
 
-enum { READ_AHEAD = 128 << 10 };
+enum { READ_AHEAD = 128 << 10, UTF16_UNIT = 2, UTF16_PAIR = 4 };
 
 Text stream_layer_peek(StreamLayer *layer, size_t size)
 {
@@ -77,37 +78,20 @@ size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room)
     return written;
 }
 
-static uint32_t utf16_unit(Text input, size_t offset, bool big_endian)
-{
-    const uint8_t *bytes = (const uint8_t *)input.at + offset;
-    return (uint32_t)bytes[big_endian ? 0 : 1] << 8 | bytes[big_endian ? 1 : 0];
-}
-
 size_t stream_layer_transcode(StreamLayer *layer, char *bytes, size_t room)
 {
-    enum { UNIT = 2, PAIR = 4 };
-    const Text input = stream_layer_peek(layer->below, PAIR);
-    Buffer output = { 0 };
-    size_t offset = 0;
-    while (offset + UNIT <= input.size && output.count + PAIR <= room) {
-        uint32_t character = utf16_unit(input, offset, layer->big_endian);
-        if (character >> 10 == 0xD800 >> 10) {
-            if (offset && offset + PAIR > input.size)
-                break;
-            const uint32_t low = offset + PAIR <= input.size
-                                     ? utf16_unit(input, offset + UNIT, layer->big_endian)
-                                     : 0;
-            if (low >> 10 == 0xDC00 >> 10) {
-                character = 0x10000 + ((character & 0x3FF) << 10 | (low & 0x3FF));
-                offset += UNIT;
-            }
-        }
-        utf8_add(&output, character);
-        offset += UNIT;
-    }
-    layer->below->start += offset;
-    const size_t written = output.count;
-    memcpy(bytes, buffer_string(&output), written);
-    buffer_free(&output);
-    return written;
+    const Text input = stream_layer_peek(layer->below, UTF16_PAIR);
+    char *from = (char *)input.at, *to = bytes;
+    size_t left = input.size;
+    iconv(layer->converter, &from, &left, &to, &room);
+    layer->below->start += input.size - left;
+    if (to > bytes || left < UTF16_UNIT)
+        return (size_t)(to - bytes);
+
+    /* The converter stops at a surrogate. */
+    Cursor units = cursor_on(input, layer->big_endian);
+    const uint16_t high = cursor_u16(&units);
+    const uint32_t pair = utf8_join_surrogates(high, cursor_u16(&units));
+    layer->below->start += pair ? UTF16_PAIR : UTF16_UNIT;
+    return utf8_encode(pair ? pair : UTF8_REPLACEMENT, bytes);
 }

@@ -1,6 +1,8 @@
 /* The inside of a Stream: a chain of layers, each of which reads from the one below it. */
 #pragma once
 
+#include <iconv.h>
+
 #include "base/stream.h"
 
 typedef struct StreamLayer StreamLayer;
@@ -19,7 +21,9 @@ struct StreamLayer {
     CodecKind kind;
     bool mid_member; /* the input must not end here */
     uint64_t taken, given;
-    bool big_endian; /* of UTF-16 */
+
+    iconv_t converter; /* from UTF-16 */
+    bool big_endian;
 };
 
 Text stream_layer_peek(StreamLayer *layer, size_t size);

@@ -35,17 +35,28 @@ uint32_t utf8_next(Text *rest)
     return character;
 }
 
-void utf8_add(Buffer *buffer, uint32_t character)
+size_t utf8_encode(uint32_t character, char bytes[UTF8_LONGEST])
 {
     static const uint8_t lead[] = { [1] = 0, [2] = 0xC0, [3] = 0xE0, [4] = 0xF0 };
     if (character > LAST_CHARACTER || within(character, 0xD800, 0xDFFF))
         character = UTF8_REPLACEMENT;
     const size_t size = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-    char bytes[4];
     for (size_t i = size - 1; i > 0; i--, character >>= 6)
         bytes[i] = (char)(0x80 | (character & 0x3F));
     bytes[0] = (char)(lead[size] | character);
-    buffer_add(buffer, (Text){ bytes, size });
+    return size;
+}
+
+void utf8_add(Buffer *buffer, uint32_t character)
+{
+    char bytes[UTF8_LONGEST];
+    buffer_add(buffer, (Text){ bytes, utf8_encode(character, bytes) });
+}
+
+uint32_t utf8_join_surrogates(uint32_t high, uint32_t low)
+{
+    const bool paired = within(high, 0xD800, 0xDBFF) && within(low, 0xDC00, 0xDFFF);
+    return paired ? 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF)) : 0;
 }
 
 bool utf8_is_unsafe(uint32_t character)

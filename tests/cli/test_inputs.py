@@ -31,7 +31,6 @@ FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
-    "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
     "utf-16 in gzip": lambda text: gzip.compress(text.encode("utf-16")),
     "blank lines": lambda text: ("\n\n" + text.replace("\n", "\n \n")).encode(),
 }
@@ -44,6 +43,13 @@ def test_wrappers_and_encodings_change_nothing(tracepane, tmp_path, form):
     (tmp_path / "any name.bin").write_bytes(FORMS[form](FOLDED))
     assert tracepane.functions("any name.bin") == WEIGHTS
     assert not [message for message in tracepane.warnings("any name.bin") if "few" not in message]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_with_pairs_and_stray_surrogates(tracepane, tmp_path, encoding):
+    text = "\ufeff" + "é語😀x 1\n" * 70_000 + "a\ud800b\udc00 2\n"
+    (tmp_path / "stacks").write_bytes(text.encode(encoding, "surrogatepass"))
+    assert tracepane.functions("stacks") == {"é語😀x": (70_000, 70_000), "a\ufffdb\ufffd": (2, 2)}
 
 
 TEXT_FILES = ["build.folded", "server.perf.txt", "android.systrace", "training.pfw", "shop.json",
