@@ -16,6 +16,15 @@ void buffer_add_char(Buffer *buffer, char character)
     buffer_add(buffer, (Text){ &character, 1 });
 }
 
+void buffer_add_hex(Buffer *buffer, Text bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < bytes.size; i++) {
+        buffer_add_char(buffer, digits[(uint8_t)bytes.at[i] >> 4]);
+        buffer_add_char(buffer, digits[bytes.at[i] & 0xF]);
+    }
+}
+
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments)
 {
     va_list again;

@@ -10,6 +10,7 @@ typedef COLUMN(char) Buffer;
 
 void buffer_add(Buffer *buffer, Text text);
 void buffer_add_char(Buffer *buffer, char character);
+void buffer_add_hex(Buffer *buffer, Text bytes); /* two lower-case digits a byte */
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

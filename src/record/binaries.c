@@ -26,12 +26,6 @@ struct Binaries {
     COLUMN(MappedFile) files;
 };
 
-void mapped_file_add_digits(const MappedFile *file, Buffer *digits)
-{
-    for (size_t i = 0; i < file->build_id.size; i++)
-        buffer_printf(digits, "%02x", (uint8_t)file->build_id.at[i]);
-}
-
 Binaries *binaries_new(void)
 {
     Binaries *binaries = ALLOC(Binaries, 1);

@@ -14,9 +14,6 @@ typedef struct {
     int fd;        /* or -1 */
 } MappedFile;
 
-/* Appends its build id in hexadecimal. */
-void mapped_file_add_digits(const MappedFile *file, Buffer *digits);
-
 typedef struct Binaries Binaries;
 
 Binaries *binaries_new(void);

@@ -46,7 +46,7 @@ static char *place_of_copy(const Candidate *file, const SymbolOptions *options)
 {
     Buffer id = { 0 }, digits = { 0 };
     build_id_of_file(file->mapped.place.at, file->status.st_ino, &id);
-    mapped_file_add_digits(&file->mapped, &digits);
+    buffer_add_hex(&digits, file->mapped.build_id);
     char *path = id.count && text_equal(buffer_text(&id), file->mapped.build_id)
                      ? build_id_kept_path(options, buffer_string(&digits))
                      : NULL;

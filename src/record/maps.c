@@ -111,7 +111,7 @@ static UnwindFile *file_of(Maps *maps, const MapRecord *map)
 {
     const MappedFile mapped = binaries_note(maps->binaries, map);
     Buffer digits = { 0 };
-    mapped_file_add_digits(&mapped, &digits);
+    buffer_add_hex(&digits, mapped.build_id);
     UnwindFile *file =
         unwinder_file(maps->unwinder, mapped.path, buffer_text(&digits), mapped.place, map->inode);
     buffer_free(&digits);

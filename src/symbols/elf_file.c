@@ -15,12 +15,10 @@ enum { RECORDED_ID_DIGITS = 40, MD5_ID_DIGITS = 32, FAST_ID_DIGITS = 16 };
 
 void build_id_from_bytes(Text bytes, char build_id[BUILD_ID_SIZE])
 {
-    bytes = text_head(bytes, BUILD_ID_SIZE / 2);
-    for (size_t i = 0; i < bytes.size; i++) {
-        *build_id++ = "0123456789abcdef"[(uint8_t)bytes.at[i] >> 4];
-        *build_id++ = "0123456789abcdef"[bytes.at[i] & 15];
-    }
-    *build_id = '\0';
+    Buffer digits = { 0 };
+    buffer_add_hex(&digits, text_head(bytes, BUILD_ID_SIZE / 2));
+    memcpy(build_id, buffer_string(&digits), digits.count + 1);
+    buffer_free(&digits);
 }
 
 void build_id_from_notes(Text notes, bool big_endian, char build_id[BUILD_ID_SIZE])
