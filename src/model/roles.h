@@ -87,10 +87,15 @@ typedef enum {
     IO_NUMBERS
 } IoNumber;
 
+enum { SOURCE_SPELLINGS = 4 };
+
 /* The keys of the arguments that have a meaning; 0 for those that the trace lacks. */
 typedef struct {
     StringId jank;
-    StringId file; /* of an I/O call */
+    struct {
+        StringId file, line;
+    } sources[SOURCE_SPELLINGS]; /* where in the source a slice is; the first pair it has counts */
+    StringId file;               /* of an I/O call */
     StringId numbers[IO_NUMBERS];
     StringId sums[IO_NUMBERS]; /* the same, of summed calls */
 } KnownKeys;

@@ -145,11 +145,6 @@ static void explain_queueing(Walk *walk, Subject subject, const Blame *state, ui
     }
 }
 
-bool slice_is_remote_call(const Trace *trace, SliceId slice)
-{
-    return trace_slice_role(trace, slice) == SLICE_REMOTE_CALL;
-}
-
 /* The slice in which another thread served the call, or NO_ID. */
 static SliceId reply_to(Walk *walk, SliceId call)
 {

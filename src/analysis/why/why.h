@@ -56,4 +56,7 @@ Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
 void why_free(Why *why);
 
 /* Whether a slice, which may be NO_ID, is one side of a remote call. */
-bool slice_is_remote_call(const Trace *trace, SliceId slice);
+static inline bool slice_is_remote_call(const Trace *trace, SliceId slice)
+{
+    return trace_slice_role(trace, slice) == SLICE_REMOTE_CALL;
+}

@@ -88,10 +88,26 @@ static void apply_rule(Builder *builder, const Rule *rule)
         column_push(&builder->trace->meanings, meaning);
 }
 
+static void find_source_keys(Builder *builder)
+{
+    static const char *const spellings[SOURCE_SPELLINGS][2] = {
+        { ARG_SOURCE_FILE, ARG_SOURCE_LINE },
+        { "args.filename", "args.line" },
+        { "args.src_file", "args.src_line" },
+        { "args.data.url", "args.data.lineNumber" },
+    };
+    KnownKeys *keys = &builder->trace->facts.keys;
+    for (size_t i = 0; i < SOURCE_SPELLINGS; i++) {
+        keys->sources[i].file = known_key(builder, spellings[i][0]);
+        keys->sources[i].line = known_key(builder, spellings[i][1]);
+    }
+}
+
 void conventions_apply(Builder *builder)
 {
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         apply_rule(builder, rule);
+    find_source_keys(builder);
     conventions_of_android(builder);
     conventions_of_io(builder);
     conventions_of_metrics(builder);

@@ -13,32 +13,15 @@
 
 enum { MOST_FLOWS = 50, MOST_FRAMES = 2000 };
 
-/* The arguments in which producers name a place in the source. */
-static const struct {
-    const char *file, *line;
-} SOURCE_KEYS[] = {
-    { ARG_SOURCE_FILE, ARG_SOURCE_LINE },
-    { "args.filename", "args.line" },
-    { "args.src_file", "args.src_line" },
-    { "args.data.url", "args.data.lineNumber" },
-};
-
-static bool find_arg(const Trace *trace, ArgsId args, const char *key, Arg *arg)
-{
-    ArgReader reader = args_open(trace, args);
-    while (args_next(&reader, arg))
-        if (text_is(trace_text(trace, arg->key), key))
-            return true;
-    return false;
-}
-
 static bool describe_source_args(Describer *self, ArgsId args)
 {
-    for (size_t i = 0; i < COUNT_OF(SOURCE_KEYS); i++) {
+    const KnownKeys *keys = &self->trace->facts.keys;
+    for (size_t i = 0; i < SOURCE_SPELLINGS; i++) {
         Arg file, line;
         int64_t number;
-        if (find_arg(self->trace, args, SOURCE_KEYS[i].file, &file) && file.type == ARG_STRING &&
-            find_arg(self->trace, args, SOURCE_KEYS[i].line, &line) && arg_to_int(&line, &number)) {
+        if (args_find(self->trace, args, keys->sources[i].file, &file) && file.type == ARG_STRING &&
+            args_find(self->trace, args, keys->sources[i].line, &line) &&
+            arg_to_int(&line, &number)) {
             describe(self, "source", "%.*s:%" PRId64, TEXT_ARG(file.text), number);
             return true;
         }
