@@ -3,7 +3,7 @@
 
 #include "export/export.h"
 #include "load/load.h"
-#include "report/report.h"
+#include "report/view.h"
 
 typedef struct Command Command;
 typedef COLUMN(const char *) WordList;

@@ -104,13 +104,14 @@ static Status finish(const Options *options, const OutputStyle *style, Report *r
 
 Status command_print_report(const Options *options, Profile *profile, const View *view)
 {
-    ViewRequest request = { profile, &options->selection, &options->flags, options->style, NULL };
+    ViewRequest request = { profile, &options->selection, &options->flags,
+                            .style = options->style };
     request.style.table = flag_value(&options->flags, "table");
-    Report report = { .view = view->name };
+    Report report;
     Error error;
     const Trace *trace = profile->trace;
     const Status status =
-        view->build(&request, &report, &error)
+        view_build(view, &request, &report, &error)
             ? finish(options, &request.style, &report)
             : command_fail(STATUS_BAD_INPUT, "%s: %s",
                            trace_string(trace, trace->inputs.count ? trace->inputs.at[0].path : 0),

@@ -1,4 +1,4 @@
-/* What `tracepane report VIEW` prints: facts, tables and notes, and the list of views. */
+/* What a view has found: facts, tables and notes. */
 #pragma once
 
 #include <stdio.h>
@@ -6,7 +6,8 @@
 #include "analysis/calls/outline.h"
 #include "report/table/table.h"
 
-typedef enum { OUTPUT_TEXT, OUTPUT_TSV, OUTPUT_JSON, OUTPUT_CSV } OutputFormat;
+/* A report for a pane is drawn, not written. */
+typedef enum { OUTPUT_TEXT, OUTPUT_TSV, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_PANE } OutputFormat;
 
 typedef struct {
     OutputFormat format;
@@ -27,46 +28,36 @@ typedef struct {
 
 typedef struct {
     const char *view;
-    Buffer heading; /* whole lines that open the text output; they must be safe for a terminal */
-    Buffer closing; /* likewise, after the tables */
     COLUMN(Fact) facts;
     COLUMN(Table *) tables; /* TSV has the first only */
     COLUMN(Text) notes;     /* what the reader should know, each with its remedy */
-    CallTree *tree;
+
+    /* Whole lines for people, before and after the tables. They must be safe for a terminal, and
+     * say nothing that the facts and tables do not: see report_tell. */
+    Buffer heading, closing;
+
+    const CallTree *tree;
+    CallTree *own_tree; /* the same, unless it is the request's */
     Outline *outline;
     Arena strings;
 } Report;
 
-typedef struct {
-    Profile *profile;
-    const Selection *selection;
-    const FlagValues *flags; /* those that the view declares; may be NULL */
-    OutputStyle style;
-    const Progress *progress; /* may be NULL */
-} ViewRequest;
-
-typedef struct {
-    const char *name;
-    const char *help;
-    const Flag *flags;    /* may be NULL */
-    const char *required; /* the name of a flag that must be given, or NULL */
-    bool (*build)(const ViewRequest *request, Report *report, Error *error);
-} View;
-
-/* NULL beyond the last, and for an unknown name. */
-const View *view_at(size_t index);
-const View *view_find(const char *name);
-
 /* The report takes over the table. Text in facts and notes is copied; keys and titles are not. */
 void report_add_table(Report *report, Table *table);
 void report_add_fact(Report *report, TableColumn column, Cell cell);
+
+/* Adds a fact without a title, and gives it in words for the heading or closing. They live as long
+ * as the report. */
+const char *report_tell(Report *report, const char *key, CellType type, Unit unit, Cell cell);
+
+/* The same for text, which comes back safe for a terminal. */
+const char *report_tell_text(Report *report, const char *key, Text text);
+
+/* NULL if there is none with that key. */
+const Fact *report_find_fact(const Report *report, const char *key);
+
 void report_add_note(Report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void report_free(Report *report);
-
-/* Computes the request's tree, which the report keeps, and adds its heading and its facts: metric,
- * unit and total. NULL on failure. */
-const CallTree *report_add_tree(const ViewRequest *request, Report *report, Error *error);
-const CallTree *report_add_flat_tree(const ViewRequest *request, Report *report, Error *error);
 
 /* Adds a note for each thing that makes a tree less useful than it could be: too few samples,
  * missing symbols, missing call stacks and so on. */
@@ -85,9 +76,6 @@ void report_advise_on_samples(Report *report, const CallTree *tree);
 
 /* The same for one function, such as callers that are unsure. Slow. */
 void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function);
-
-/* The function that a value of --function names. NO_ID on failure. */
-FunctionId report_find_function(const CallTree *tree, Text pattern, Error *error);
 
 /* NULL if the report has no table with that key. */
 Table *report_find_table(const Report *report, const char *key);

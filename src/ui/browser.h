@@ -16,6 +16,7 @@ typedef enum {
     SCREEN_INFO,
     SCREEN_SQL,
     SCREEN_WHY,
+    SCREEN_REPORT,
     SCREEN_COUNT,
 } ScreenId;
 

@@ -51,6 +51,7 @@ struct PaneType {
     const char *help; /* a few sentences on how to read it */
     const PaneAction *actions;
     size_t state_size;
+    const void *detail; /* tells apart the types that share their functions */
 
     /* Comes before any other call, first with CHANGED_ALL. A pane that is off the screen hears of
      * changes when it returns, except of CHANGED_PROFILE: the old Profile is gone after this call,
@@ -94,4 +95,4 @@ extern const PaneType tree_pane, callers_pane, callees_pane, source_pane, disass
     details_pane, functions_pane, flame_pane, flame_table_pane, overview_pane, selection_pane,
     recording_pane;
 extern const PaneType strip_pane, timeline_pane, event_pane, threads_pane, processes_pane,
-    breakdown_pane, slices_pane, io_pane, why_pane, sql_pane;
+    breakdown_pane, slices_pane, io_pane, why_pane, sql_pane, report_pane;

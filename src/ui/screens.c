@@ -60,6 +60,10 @@ static const Screen SCREENS[SCREEN_COUNT] = {
         "Why", ACTION_WHY, &why_pane,
         .narrow = ROWS(1, PANE(100, why)),
     },
+    [SCREEN_REPORT] = {
+        "Report", ACTION_SCREEN_REPORT, &report_pane,
+        .narrow = ROWS(1, STRIP, PANE(79, report)),
+    },
 };
 /* clang-format on */
 

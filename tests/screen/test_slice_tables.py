@@ -35,3 +35,13 @@ def test_other_groups_select_their_calls(screen, presses, grouping, calls):
     screen.click(*screen.find("240 KiB")).wait_cursor("240 KiB")
     screen.type("b" * presses).wait(f"I/O by {grouping}")
     screen.press("Enter").wait("All › ", f" {calls} calls, ")
+
+
+def test_any_view_is_a_pane_whose_rows_lead_on(tracepane):
+    path = tracepane.data / "android.pftrace"
+    with Terminal(tracepane, path, "--screen", "report", "--report", "slices") as screen:
+        screen.wait("Report by slice", "p99")
+        screen.press("Y").wait("--report slices")
+        screen.press("Enter").wait("All › during")
+        screen.press("u", "b").wait("the weight of each thread")
+        screen.press("g", "Enter").wait("Report by function")

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "export/export.h"
+#include "report/view.h"
 #include "sql/engine/schema.h"
 #include "sql/output.h"
 
@@ -39,7 +40,7 @@ static bool print_view(const Subject *subject, size_t index)
                                   .style = subject->style };
     Report report = { .view = view->name };
     Error refusal;
-    if (view->build(&request, &report, &refusal))
+    if (view_build(view, &request, &report, &refusal))
         report_write(&report, &subject->style, subject->sink);
     report_free(&report);
     column_free(&flags);

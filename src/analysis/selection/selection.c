@@ -112,6 +112,46 @@ void selection_add_region(Selection *selection, const Trace *trace, int64_t star
     add_step(selection, STEP_TIME, &value);
 }
 
+static void copy_step(Selection *selection, const Step *step)
+{
+    column_push(&selection->steps, (Step){ step->kind, alloc_string(step->value), step->off });
+}
+
+void selection_gather(Selection *selection, const Selection *more)
+{
+    for (size_t i = 0; i < more->steps.count; i++) {
+        const Step *step = &more->steps.at[i];
+        Step *last = selection->steps.count ? column_last(&selection->steps) : NULL;
+        const bool is_list =
+            step->kind == STEP_TID || step->kind == STEP_PID || step->kind == STEP_STATE;
+        if (is_list && last && last->kind == step->kind) {
+            char *joined = alloc_printf("%s,%s", last->value, step->value);
+            free(last->value);
+            last->value = joined;
+        } else {
+            copy_step(selection, step);
+        }
+    }
+    if (more->metrics.count)
+        selection_set_metric(selection, more->metrics.at[0].name);
+}
+
+void selection_narrow(Selection *selection, const Selection *by)
+{
+    for (size_t i = 0; i < by->steps.count; i++) {
+        const StepKind kind = by->steps.at[i].kind;
+        if ((int)kind < FIRST_STACK_STEP)
+            selection_remove_kind(selection, kind);
+        while (kind == STEP_LEAF && selection->steps.count &&
+               column_last(&selection->steps)->kind == kind)
+            selection_remove(selection, selection->steps.count - 1);
+    }
+    for (size_t i = 0; i < by->steps.count; i++)
+        copy_step(selection, &by->steps.at[i]);
+    if (by->metrics.count)
+        selection_set_metric(selection, by->metrics.at[0].name);
+}
+
 void selection_remove(Selection *selection, size_t step)
 {
     Step *at = &selection->steps.at[step];

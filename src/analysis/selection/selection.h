@@ -104,6 +104,13 @@ void selection_add_processes(Selection *selection, const Trace *trace, const Pro
 void selection_add_region(Selection *selection, const Trace *trace, int64_t start, int64_t end,
                           const ThreadId *threads, size_t count);
 
+/* Appends the steps of another, as alternatives: lists of tasks or states are joined. */
+void selection_gather(Selection *selection, const Selection *more);
+
+/* Appends the steps of another, in place of those to which they would add. Its metrics, if it has
+ * any, replace the selection's. */
+void selection_narrow(Selection *selection, const Selection *by);
+
 void selection_remove(Selection *selection, size_t step);
 void selection_remove_kind(Selection *selection, StepKind kind);
 

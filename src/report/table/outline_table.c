@@ -7,13 +7,15 @@
 #include "report/table/weight_columns.h"
 #include "report/table/weight_table.h"
 
-enum { DEPTH, FUNCTION, OBJECT, INLINED };
+enum { DEPTH, FUNCTION, OBJECT, INLINED, ID, PARENT };
 
 static const TableColumn LABELS[] = {
     [DEPTH] = { "depth", "Depth", CELL_INTEGER, .flags = COLUMN_DATA_ONLY },
     [FUNCTION] = { "name", "Function", CELL_NAME, .flags = COLUMN_INDENTED },
     [OBJECT] = { "object", "Object", CELL_TEXT, .flags = COLUMN_OPTIONAL },
     [INLINED] = { "inlined", "Inlined", CELL_BOOL, .flags = COLUMN_DATA_ONLY },
+    [ID] = { "id", "Id", CELL_INTEGER, .flags = COLUMN_DATA_ONLY },
+    [PARENT] = { "parent_id", "Parent", CELL_INTEGER, .flags = COLUMN_DATA_ONLY },
 };
 
 typedef struct {
@@ -39,6 +41,8 @@ static Cell outline_cell(const void *data, size_t row, size_t column)
     case FUNCTION: return function_cell(rows->weights.tree, branch.function);
     case OBJECT: return TEXT_CELL(call_tree_function(rows->weights.tree, branch.function).object);
     case INLINED: return INTEGER_CELL(branch.inlined);
+    case ID: return INTEGER_CELL(id);
+    case PARENT: return branch.parent == ROOT_BRANCH ? MISSING_CELL : INTEGER_CELL(branch.parent);
     default: return TEXT_CELL(branch.inlined ? TEXT("inlined") : TEXT(""));
     }
 }
@@ -52,6 +56,12 @@ static RowStyle outline_style(const void *data, size_t row)
                                           outline_total(rows->outline, id)) };
 }
 
+static Lead outline_lead(const void *data, size_t row)
+{
+    const OutlineRows *rows = data;
+    return lead_to_code(outline_branch(rows->outline, (BranchId)row).function, 0);
+}
+
 static void outline_release(void *data)
 {
     weight_columns_free(&((OutlineRows *)data)->weights);
@@ -60,7 +70,8 @@ static void outline_release(void *data)
 
 Table *outline_table(const Outline *outline)
 {
-    static const TableSource source = { outline_cell, outline_style, outline_release };
+    static const TableSource source = { outline_cell, outline_style, outline_release,
+                                        outline_lead };
     Table *table = table_new(NULL, NULL);
     OutlineRows *rows = ALLOC(OutlineRows, 1);
     *rows = (OutlineRows){ weight_columns_add(table, outline_tree(outline), LAYOUT_TREE), outline };

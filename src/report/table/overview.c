@@ -1,4 +1,4 @@
-/* Lists metrics, warnings, settings, inputs, missing symbols and the steps of a selection. */
+/* Lists metrics, warnings, settings, inputs and missing symbols. */
 #include "report/table/overview.h"
 
 #include "analysis/calls/tally.h"
@@ -141,32 +141,5 @@ Table *missing_symbol_table(const CallTree *tree)
     }
     tally_free(&functions);
     table_sort(table, 0, false);
-    return table;
-}
-
-Table *step_table(Profile *profile, const Selection *selection, const Progress *progress)
-{
-    static const TableColumn columns[] = {
-        { "kept", "Keeps", .type = CELL_SHARE },
-        { "share", "Of all", .type = CELL_SHARE },
-        { "off", "Off", .type = CELL_BOOL },
-        { "flag", "Step", .type = CELL_TEXT },
-    };
-    double *shares = ALLOC(double, selection->steps.count);
-    Table *table = NULL;
-    if (selection_shares(profile, selection, progress, shares))
-        table = table_with(NULL, columns, COUNT_OF(columns));
-    Buffer flag = { 0 };
-    for (size_t i = 0; table && i < selection->steps.count; i++) {
-        const Step *step = &selection->steps.at[i];
-        const double before = i ? shares[i - 1] : 1;
-        buffer_cut(&flag, 0);
-        step_print(step, &flag);
-        table_add_row(table, (Cell[]){ before != 0 ? REAL_CELL(shares[i] / before) : MISSING_CELL,
-                                       REAL_CELL(shares[i]), INTEGER_CELL(step->off),
-                                       TEXT_CELL(table_keep(table, buffer_text(&flag))) });
-    }
-    buffer_free(&flag);
-    free(shares);
     return table;
 }

@@ -13,6 +13,3 @@ Table *input_table(const Trace *trace);
 /* Each load object whose symbols are lacking, with its weight in the tree, the remedy and the
  * places that were tried. Heaviest first. */
 Table *missing_symbol_table(const CallTree *tree);
-
-/* Row N is step N, with the share that is left after it. NULL on failure or cancellation. */
-Table *step_table(Profile *profile, const Selection *selection, const Progress *progress);

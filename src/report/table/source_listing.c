@@ -164,7 +164,7 @@ static Symbols *symbols_with_file(const CallTree *tree, const Tally *lines, cons
 
 SourceListing source_listing(const CallTree *tree, FunctionId function)
 {
-    static const TableSource source = { source_cell, source_style, source_release };
+    static const TableSource source = { source_cell, source_style, source_release, NULL };
     const FunctionInfo about = call_tree_function(tree, function);
     Symbols *symbols = about.profile->symbols;
     const ObjectId object = symbols_function(symbols, about.id)->object;

@@ -46,6 +46,12 @@ void table_add_columns(Table *table, const TableColumn *columns, size_t count)
         table_add_column(table, columns[i]);
 }
 
+void table_set_origin(Table *table, int64_t origin)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        table->columns.at[i].origin = origin;
+}
+
 void table_add_row(Table *table, const Cell *cells)
 {
     column_append(&table->cells, cells, table->columns.count);
@@ -86,8 +92,21 @@ size_t table_find_column(const Table *table, const char *key)
 
 Cell table_cell(const Table *table, size_t row, size_t column)
 {
-    return table->source ? table->source->cell(table->data, row, column)
-                         : table->cells.at[row * table->columns.count + column];
+    return table->source && table->source->cell
+               ? table->source->cell(table->data, row, column)
+               : table->cells.at[row * table->columns.count + column];
+}
+
+Cell table_value(const Table *table, size_t row, const char *key)
+{
+    const size_t column = table_find_column(table, key);
+    return column == NO_ID ? MISSING_CELL : table_cell(table, row, column);
+}
+
+Lead table_lead(const Table *table, size_t row)
+{
+    const bool leads = table->source && table->source->lead;
+    return leads ? table->source->lead(table->data, row) : (Lead){ 0 };
 }
 
 RowStyle table_style(const Table *table, size_t row)

@@ -2,6 +2,7 @@
  * become text only when they are shown. */
 #pragma once
 
+#include "analysis/lead.h"
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "model/events.h"
@@ -72,11 +73,12 @@ typedef struct {
 
 typedef struct Table Table;
 
-/* Computes cells on demand, for tables that are too long to store. */
+/* What a table asks of the data behind it. Each may be NULL. */
 typedef struct {
-    Cell (*cell)(const void *data, size_t row, size_t column);
-    RowStyle (*style)(const void *data, size_t row); /* may be NULL */
-    void (*release)(void *data);                     /* may be NULL */
+    Cell (*cell)(const void *data, size_t row, size_t column); /* for rows that are not stored */
+    RowStyle (*style)(const void *data, size_t row);
+    void (*release)(void *data);
+    Lead (*lead)(const void *data, size_t row);
 } TableSource;
 
 struct Table {
@@ -103,10 +105,13 @@ void table_free(Table *table);
 void table_add_column(Table *table, TableColumn column);
 void table_add_columns(Table *table, const TableColumn *columns, size_t count);
 
+/* Times are shown from this moment on, in the columns so far. */
+void table_set_origin(Table *table, int64_t origin);
+
 /* Stores one cell for each column. */
 void table_add_row(Table *table, const Cell *cells);
 
-/* The other way to have rows. The table owns `data`. */
+/* The table owns `data`. Rows that `source` does not compute are added afterwards. */
 void table_set_source(Table *table, const TableSource *source, void *data, size_t row_count);
 
 /* Text that lives as long as the table. */
@@ -136,6 +141,12 @@ static inline size_t table_position_count(const Table *table)
 
 Cell table_cell(const Table *table, size_t row, size_t column);
 RowStyle table_style(const Table *table, size_t row);
+
+/* The cell in the column with that key; missing if there is none. */
+Cell table_value(const Table *table, size_t row, const char *key);
+
+/* The caller frees it. */
+Lead table_lead(const Table *table, size_t row);
 
 static inline bool cell_is_text(CellType type)
 {

@@ -150,6 +150,38 @@ static RowStyle tally_style(const void *data, size_t row)
                                                  tally_total(&rows->tally, row)) };
 }
 
+static Lead tally_lead(const void *data, size_t row)
+{
+    const TallyRows *rows = data;
+    const Trace *trace = rows->weights.tree->profile->trace;
+    const TallyKey *key = &rows->tally.keys.at[row];
+    Lead lead = { 0 };
+    Selection *steps = &lead.narrowing;
+    Error error;
+    switch (rows->grouping) {
+    case GROUP_THREADS:
+    case GROUP_PROCESSES: {
+        const bool is_thread = rows->grouping == GROUP_THREADS;
+        if (key->id != NO_ID)
+            (is_thread ? selection_add_threads : selection_add_processes)(steps, trace, &key->id,
+                                                                          1);
+        lead.place = place_of(is_thread ? PLACE_THREAD : PLACE_PROCESS, key->id);
+        break;
+    }
+    case GROUP_STATES: selection_add(steps, STEP_STATE, sample_state_name(key->id), &error); break;
+    case GROUP_OBJECTS: selection_add_name(steps, STEP_OBJECT, key->name); break;
+    case GROUP_CATEGORIES: selection_add_name(steps, STEP_CATEGORY, key->name); break;
+    case GROUP_FILES:
+        if (key->name.size)
+            selection_add(steps, STEP_FILE, key->name.at, &error);
+        break;
+    default: lead = lead_to_code(key->function, key->line);
+    }
+    if (rows->grouping == GROUP_FUNCTIONS)
+        selection_add_name(steps, STEP_LEAF, key->name);
+    return lead;
+}
+
 static void tally_release(void *data)
 {
     TallyRows *rows = data;
@@ -168,7 +200,7 @@ static bool has_ranks(const Trace *trace)
 
 Table *weight_table_of(const CallTree *tree, Grouping grouping, Tally tally)
 {
-    static const TableSource source = { tally_cell, tally_style, tally_release };
+    static const TableSource source = { tally_cell, tally_style, tally_release, tally_lead };
     Table *table = table_new(NULL, NULL);
     TallyRows *rows = ALLOC(TallyRows, 1);
     *rows =

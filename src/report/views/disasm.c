@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/report.h"
 #include "report/table/weight_columns.h"
+#include "report/view.h"
 
 enum { READABLE_ROWS = 2000 };
 
@@ -192,7 +192,7 @@ static void add_rows(Rows *rows, Text function_name)
 
 DisasmListing *disasm_listing(const CallTree *tree, FunctionId function, DisasmStyle style)
 {
-    static const TableSource source = { disasm_cell, disasm_style, disasm_release };
+    static const TableSource source = { disasm_cell, disasm_style, disasm_release, NULL };
     Rows *rows = ALLOC(Rows, 1);
     Table *table = rows->listing.table = table_new(NULL, NULL);
     rows->symbols = tree->profile->symbols;
@@ -228,13 +228,11 @@ static bool build_disasm(const ViewRequest *request, Report *report, Error *erro
     const DisasmListing *listing = disasm_listing(tree, function, style);
     listing->table->readable_rows = READABLE_ROWS;
     report_add_table(report, listing->table);
-    report_add_fact(report, (TableColumn){ "function", .type = CELL_NAME }, TEXT_CELL(about.name));
-    report_add_fact(report, (TableColumn){ "object", .type = CELL_TEXT }, TEXT_CELL(about.object));
-    utf8_add_safe(&report->heading, about.name);
-    buffer_add_char(&report->heading, '\n');
+    buffer_printf(&report->heading, "%s\n", report_tell_text(report, "function", about.name));
+    report_tell_text(report, "object", about.object);
     if (listing->problem || listing->warning)
         report_add_note(report, "%s", listing->problem ? listing->problem : listing->warning);
-    report_add_advice(report, tree);
+    report_advise(report);
     return true;
 }
 

@@ -1,10 +1,10 @@
 /* `report info`: what was recorded and how, and all that went wrong. */
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/report.h"
 #include "report/table/overview.h"
 #include "report/table/units.h"
 #include "report/table/weight_table.h"
+#include "report/view.h"
 
 static void add_count(Report *report, const char *key, const char *title, int64_t count)
 {
@@ -103,7 +103,10 @@ static bool build_info(const ViewRequest *request, Report *report, Error *error)
         return metric_is_missing(trace, selection.metrics.at[0].name, error);
     if (metric != NO_ID && !(trace->metrics.at[metric].flags & METRIC_SLICES)) {
         selection.no_inline |= !selection.steps.count;
-        report->tree = call_tree_new_flat(request->profile, &selection, request->progress, error);
+        if (!request->tree)
+            report->own_tree =
+                call_tree_new_flat(request->profile, &selection, request->progress, error);
+        report->tree = request->tree ? request->tree : report->own_tree;
         if (!report->tree)
             return false;
     }

@@ -1,15 +1,16 @@
 /* `report io`: totals, and a table for each way to group the calls. */
-#include "report/views/io.h"
+#include "analysis/io/io.h"
 
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "report/report.h"
 #include "report/table/bars.h"
 #include "report/table/units.h"
+#include "report/view.h"
 
 enum {
     BAR_CELLS = 16,
     TEXT_TIME_BINS = 16,
+    PANE_TIME_BINS = 40,
     DATA_TIME_BINS = 200,
     MAX_CELLS = 20,
     NOTABLE_PART = 20,
@@ -34,17 +35,18 @@ enum {
     }
 
 /* What every table and the totals have. */
-static const TableColumn measures[] = {
-    COUNT("calls", "Calls", 0),
-    COUNT("failures", "Failed", COLUMN_DATA_ONLY),
-    BYTES("bytes", "Bytes", COLUMN_DATA_ONLY),
-    BYTES("read", "Read", 0),
-    BYTES("written", "Written", 0),
-    TIME("duration", "Summed", COLUMN_DATA_ONLY),
-    TIME("time", "I/O time", 0),
-    TIME("unoverlapped", "Unoverlapped", COLUMN_OPTIONAL),
-    { "bandwidth", "Bandwidth", CELL_RATE, UNIT_BYTES, 0, 0 },
-};
+#define MEASURES                                                                            \
+    COUNT("calls", "Calls", 0), COUNT("failures", "Failed", COLUMN_DATA_ONLY),              \
+        BYTES("bytes", "Bytes", COLUMN_DATA_ONLY), BYTES("read", "Read", 0),                \
+        BYTES("written", "Written", 0), TIME("duration", "Summed", COLUMN_DATA_ONLY),       \
+        TIME("time", "I/O time", 0), TIME("unoverlapped", "Unoverlapped", COLUMN_OPTIONAL), \
+    {                                                                                       \
+        "bandwidth", "Bandwidth", CELL_RATE, UNIT_BYTES, 0, 0                               \
+    }
+
+static const TableColumn measures[] = { MEASURES };
+static const TableColumn operation_columns[] = { WORDS("name", "Operation", 0),
+                                                 WORDS("class", "Class", 0), MEASURES };
 
 static const struct {
     const char *name, *key, *title;
@@ -83,11 +85,6 @@ static const struct {
                      { { "start", "From", CELL_TIME, UNIT_NANOSECONDS, 0, 0 },
                        { "end", "To", CELL_TIME, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 } } },
 };
-
-const char *io_grouping_name(IoGrouping grouping)
-{
-    return groupings[grouping].name;
-}
 
 static int64_t bytes_of(const IoGroup *group)
 {
@@ -176,11 +173,9 @@ static void add_columns(Table *table, const IoStats *stats, IoGrouping grouping)
     if (!is_histogram(grouping))
         table_add_columns(table, measures, COUNT_OF(measures));
     const TableColumn *own = groupings[grouping].columns;
-    for (size_t i = 0; i < COUNT_OF(groupings[grouping].columns) && own[i].key; i++) {
-        TableColumn column = own[i];
-        column.origin = stats->trace->facts.start;
-        table_add_column(table, column);
-    }
+    for (size_t i = 0; i < COUNT_OF(groupings[grouping].columns) && own[i].key; i++)
+        table_add_column(table, own[i]);
+    table_set_origin(table, stats->trace->facts.start);
     if (is_histogram(grouping)) {
         table_add_columns(table, measures, COUNT_OF(measures));
         table_add_column(table, (TableColumn)WORDS("bar", "", COLUMN_SHOWN_ONLY));
@@ -191,9 +186,56 @@ static void add_columns(Table *table, const IoStats *stats, IoGrouping grouping)
         table->columns.at[table_find_column(table, "unoverlapped")].flags = COLUMN_DATA_ONLY;
 }
 
-Table *io_table(const IoStats *stats, IoGrouping grouping, bool ascii)
+typedef struct {
+    IoStats *stats;
+    IoGrouping grouping;
+    bool owns_stats;
+} IoRows;
+
+/* No step can name a size, or an unknown file or host. */
+static Lead lead_of(const void *data, size_t row)
 {
-    Table *table = table_new(groupings[grouping].key, groupings[grouping].title);
+    const IoStats *stats = ((const IoRows *)data)->stats;
+    const IoGrouping grouping = ((const IoRows *)data)->grouping;
+    Lead lead = { 0 };
+    Selection *selection = &lead.narrowing;
+    const IoGroup *group = &stats->groups[grouping].at[row];
+    if (grouping == IO_BY_RANK) {
+        selection_add_processes(selection, stats->trace, &group->id, 1);
+    } else if (grouping == IO_BY_TIME) {
+        const Interval time = io_time_bin(stats, row);
+        selection_add_region(selection, stats->trace, time.start, time.end, NULL, 0);
+    } else if (!group->name.size) {
+        return lead;
+    } else if (grouping == IO_BY_FILE) {
+        Buffer step = { 0 };
+        buffer_add(&step, TEXT(IO_FILE_KEY "="));
+        buffer_add(&step, group->name);
+        selection_add_name(selection, STEP_DURING_ARG, buffer_text(&step));
+        buffer_free(&step);
+    } else {
+        selection_add_name(selection, grouping == IO_BY_HOST ? STEP_HOST : STEP_DURING,
+                           group->name);
+    }
+    return lead;
+}
+
+static void release(void *data)
+{
+    IoRows *rows = data;
+    if (rows->owns_stats)
+        io_stats_free(rows->stats);
+    free(rows);
+}
+
+/* The first table takes over the statistics, and is a report's plain `rows`. */
+static Table *io_table(IoStats *stats, IoGrouping grouping, bool is_first, bool ascii)
+{
+    static const TableSource source = { .release = release, .lead = lead_of };
+    IoRows *rows = ALLOC(IoRows, 1);
+    *rows = (IoRows){ stats, grouping, is_first };
+    Table *table = table_new(is_first ? NULL : groupings[grouping].key, groupings[grouping].title);
+    table_set_source(table, &source, rows, 0);
     add_columns(table, stats, grouping);
     const IoGroup *groups = stats->groups[grouping].at;
     size_t count = stats->groups[grouping].count;
@@ -219,7 +261,8 @@ Table *io_table(const IoStats *stats, IoGrouping grouping, bool ascii)
     return table;
 }
 
-void io_describe(const IoStats *stats, Buffer *line)
+/* What a pane says in place of the list of totals. */
+static void describe_totals(const IoStats *stats, Buffer *line)
 {
     const IoGroup *whole = &stats->whole;
     buffer_printf(line, "%s calls, %s in %s", units_count(whole->calls).text,
@@ -232,29 +275,6 @@ void io_describe(const IoStats *stats, Buffer *line)
     if (whole->duration - whole->busy > whole->busy / NOTABLE_PART)
         buffer_printf(line, "; calls ran at once, and sum to %s",
                       units_duration(whole->duration).text);
-}
-
-bool io_narrow(const IoStats *stats, IoGrouping grouping, size_t row, Selection *selection)
-{
-    const IoGroup *group = &stats->groups[grouping].at[row];
-    if (grouping == IO_BY_RANK) {
-        selection_add_processes(selection, stats->trace, &group->id, 1);
-    } else if (grouping == IO_BY_TIME) {
-        const Interval time = io_time_bin(stats, row);
-        selection_add_region(selection, stats->trace, time.start, time.end, NULL, 0);
-    } else if (!group->name.size) {
-        return false;
-    } else if (grouping == IO_BY_FILE) {
-        Buffer step = { 0 };
-        buffer_add(&step, TEXT(IO_FILE_KEY "="));
-        buffer_add(&step, group->name);
-        selection_add_name(selection, STEP_DURING_ARG, buffer_text(&step));
-        buffer_free(&step);
-    } else {
-        selection_add_name(selection, grouping == IO_BY_HOST ? STEP_HOST : STEP_DURING,
-                           group->name);
-    }
-    return true;
 }
 
 static void add_totals(Report *report, const IoStats *stats)
@@ -295,6 +315,12 @@ static void add_totals(Report *report, const IoStats *stats)
             units_count(stats->summed_calls).text);
 }
 
+static bool has_io(const Trace *trace, Error *error)
+{
+    return io_present(trace) ||
+           fail(error, "this recording has no I/O calls (slices of the category POSIX or STDIO)");
+}
+
 static bool build_io(const ViewRequest *request, Report *report, Error *error)
 {
     const char *by = flag_value(request->flags, "by");
@@ -303,33 +329,34 @@ static bool build_io(const ViewRequest *request, Report *report, Error *error)
         only++;
     if (by && only == IO_GROUPINGS)
         return fail(error, "--by takes operation, file, host, rank, size or time, not \"%s\"", by);
-    if (!io_present(request->profile->trace))
-        return fail(error,
-                    "this recording has no I/O calls (slices of the category POSIX or STDIO)");
+    const OutputFormat format = request->style.format;
     IoStats *stats =
         io_stats_new(request->profile, request->selection, flag_value(request->flags, "compute"),
-                     request->style.format == OUTPUT_TEXT ? TEXT_TIME_BINS : DATA_TIME_BINS,
+                     format == OUTPUT_TEXT   ? TEXT_TIME_BINS
+                     : format == OUTPUT_PANE ? PANE_TIME_BINS
+                                             : DATA_TIME_BINS,
                      request->progress, error);
     if (!stats)
         return false;
     add_totals(report, stats);
+    if (format == OUTPUT_PANE)
+        describe_totals(stats, &report->heading);
     for (IoGrouping grouping = 0; grouping < IO_GROUPINGS; grouping++) {
         if (by && grouping != only)
             continue;
-        Table *table = io_table(stats, grouping, request->style.ascii);
+        Table *table = io_table(stats, grouping, !report->tables.count, request->style.ascii);
         if (!by && !is_histogram(grouping))
             table->readable_rows = OVERVIEW_ROWS;
-        if (!report->tables.count)
-            table->key = NULL;
         report_add_table(report, table);
     }
-    io_stats_free(stats);
     return true;
 }
 
 const View io_view = {
     .name = "io",
     .help = "I/O by operation, file, host, rank, transfer size and time",
+    VIEW_ROWS("io", operation_columns),
+    .applies = has_io,
     .flags =
         (const Flag[]){
             { "by", 0, "WHAT", "one table only: operation, file, host, rank, size or time" },

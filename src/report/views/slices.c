@@ -1,10 +1,11 @@
 /* `report slices`: count and durations by name. */
 #include "report/views/slices.h"
 
+#include "analysis/slice_stats.h"
 #include "base/alloc.h"
-#include "report/report.h"
 #include "report/table/bars.h"
 #include "report/table/units.h"
+#include "report/view.h"
 
 enum { SPARKLINE_CELLS = 12, BAR_CELLS = 30 };
 
@@ -62,9 +63,26 @@ static Cell if_any_ended(const SliceStat *row, int64_t value)
     return has_ended(row) ? INTEGER_CELL(value) : MISSING_CELL;
 }
 
-Table *slices_table(const SliceStats *stats, bool ascii)
+static Lead lead_of(const void *data, size_t row)
 {
+    const SliceStats *stats = data;
+    Lead lead = { .longest = place_of(PLACE_SLICE, stats->rows.at[row].longest) };
+    selection_add_name(&lead.narrowing, STEP_DURING,
+                       trace_text(stats->trace, stats->rows.at[row].name));
+    return lead;
+}
+
+static void release(void *stats)
+{
+    slice_stats_free(stats);
+}
+
+/* Takes over the statistics. */
+static Table *slices_table(SliceStats *stats, bool ascii)
+{
+    static const TableSource source = { .release = release, .lead = lead_of };
     Table *table = table_new(NULL, NULL);
+    table_set_source(table, &source, stats, 0);
     table_add_columns(table, slice_columns, COUNT_OF(slice_columns));
     const BinRange range = common_bins(stats);
     for (size_t i = 0; i < stats->rows.count; i++) {
@@ -109,7 +127,7 @@ static size_t join_bins(const SliceStats *stats, const SliceStat *row, size_t mo
     return count;
 }
 
-Table *slices_histogram_table(const SliceStats *stats, size_t index, size_t most_rows, bool ascii)
+Table *slices_histogram_table(const Table *slices, size_t index, size_t most_rows, bool ascii)
 {
     static const TableColumn columns[] = {
         { "from", "From", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
@@ -117,6 +135,7 @@ Table *slices_histogram_table(const SliceStats *stats, size_t index, size_t most
         { "count", "Count", CELL_AMOUNT, UNIT_COUNT, 0, 0 },
         { "bar", "", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY, 0 },
     };
+    const SliceStats *stats = slices->data;
     const SliceStat *row = &stats->rows.at[index];
     Table *table = table_new("histogram", NULL);
     table->title = table_printf(table, "Durations of %s", trace_string(stats->trace, row->name)).at;
@@ -133,11 +152,6 @@ Table *slices_histogram_table(const SliceStats *stats, size_t index, size_t most
                              TEXT_CELL(bars_horizontal(table, units_share(bar->count, largest),
                                                        BAR_CELLS, ascii)) });
     return table;
-}
-
-void slices_narrow(const SliceStats *stats, size_t row, Selection *selection)
-{
-    selection_add_name(selection, STEP_DURING, trace_text(stats->trace, stats->rows.at[row].name));
 }
 
 static size_t find_row(const SliceStats *stats, const char *name)
@@ -171,10 +185,14 @@ static void note_unfinished(Report *report, const SliceStats *stats)
                         units_count(count).text);
 }
 
+static bool has_slices(const Trace *trace, Error *error)
+{
+    return trace->slices.ts.count ||
+           fail(error, "this recording has no slices; `report functions` shows its samples");
+}
+
 static bool build_slices(const ViewRequest *request, Report *report, Error *error)
 {
-    if (!request->profile->trace->slices.ts.count)
-        return fail(error, "this recording has no slices; `report functions` shows its samples");
     SliceStats *stats =
         slice_stats_new(request->profile, request->selection, request->progress, error);
     if (!stats)
@@ -185,17 +203,18 @@ static bool build_slices(const ViewRequest *request, Report *report, Error *erro
     const size_t row = name ? find_row(stats, name) : busiest_row(stats);
     if (row != NO_ID)
         report_add_table(report,
-                         slices_histogram_table(stats, row, SIZE_MAX, request->style.ascii));
+                         slices_histogram_table(table, row, SIZE_MAX, request->style.ascii));
     if (!table->row_count)
         report_add_note(report, "The selection holds no slice.");
     note_unfinished(report, stats);
-    slice_stats_free(stats);
     return !name || row != NO_ID || fail(error, "no selected slice is named \"%s\"", name);
 }
 
 const View slices_view = {
     .name = "slices",
     .help = "count and durations of slices, by name",
+    VIEW_ROWS("slice", slice_columns),
+    .applies = has_slices,
     .flags =
         (const Flag[]){
             { "histogram", 0, "NAME", "whose durations to draw; default: most self time" }, { 0 } },

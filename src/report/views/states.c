@@ -1,36 +1,62 @@
 /* `report states`: how long each thread ran, waited for a CPU, slept and was blocked. */
-#include "report/views/states.h"
-
+#include "analysis/states.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
-#include "report/report.h"
+#include "report/view.h"
+
+static const TableColumn columns[] = {
+    { "running", "Running", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "runnable", "Runnable", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "sleeping", "Sleeping", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "blocked", "Blocked", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "io_wait", "For I/O", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 },
+    { "runs", "Runs", CELL_AMOUNT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
+    { "longest_wait", "Max wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
+    { "tid", "TID", CELL_INTEGER, UNIT_COUNT, 0, 0 },
+    { "name", "Thread", CELL_TEXT, UNIT_COUNT, 0, 0 },
+    { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
+    { "process", "Process", CELL_TEXT, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
+};
+
+typedef struct {
+    const Trace *trace;
+    StateTimes times;
+} StateRows;
+
+static Lead lead_of(const void *data, size_t row)
+{
+    const StateRows *rows = data;
+    const ThreadTimes *times = &rows->times.at[row];
+    Lead lead = { .place = place_of(PLACE_THREAD, times->thread),
+                  .longest = place_of(PLACE_STATE, times->longest_wait_row) };
+    selection_add_threads(&lead.narrowing, rows->trace, &times->thread, 1);
+    return lead;
+}
+
+static void release(void *data)
+{
+    column_free(&((StateRows *)data)->times);
+    free(data);
+}
 
 static Cell name_cell(const Trace *trace, StringId name)
 {
     return cell_of_text(trace_text(trace, name));
 }
 
-Table *states_table(const Trace *trace, const StateTimes *times)
+/* Takes over the times. */
+static Table *states_table(const Trace *trace, StateTimes times)
 {
-    const TableColumn columns[] = {
-        { "running", "Running", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-        { "runnable", "Runnable", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-        { "sleeping", "Sleeping", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-        { "blocked", "Blocked", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-        { "io_wait", "For I/O", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 },
-        { "runs", "Runs", CELL_AMOUNT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
-        { "longest_wait", "Max wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-        { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL,
-          trace->facts.start },
-        { "tid", "TID", CELL_INTEGER, UNIT_COUNT, 0, 0 },
-        { "name", "Thread", CELL_TEXT, UNIT_COUNT, 0, 0 },
-        { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
-        { "process", "Process", CELL_TEXT, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
-    };
+    static const TableSource source = { .release = release, .lead = lead_of };
+    StateRows *rows = ALLOC(StateRows, 1);
+    *rows = (StateRows){ trace, times };
     Table *table = table_new(NULL, NULL);
     table_add_columns(table, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < times->count; i++) {
-        const ThreadTimes *row = &times->at[i];
+    table_set_origin(table, trace->facts.start);
+    table_set_source(table, &source, rows, 0);
+    for (size_t i = 0; i < times.count; i++) {
+        const ThreadTimes *row = &times.at[i];
         const Thread *thread = &trace->threads.at[row->thread];
         const Process *process =
             thread->process == NO_ID ? NULL : &trace->processes.at[thread->process];
@@ -64,23 +90,25 @@ static bool samples_differ_in_state(const Samples *samples)
     return false;
 }
 
+static bool has_states(const Trace *trace, Error *error)
+{
+    return trace->states.ts.count ||
+           fail(error, "this recording has no scheduling%s%s%s", REMEDY_ARG(trace, LACK_SCHEDULING),
+                samples_differ_in_state(&trace->samples)
+                    ? "; `report summary` has the states of its samples"
+                    : "");
+}
+
 static bool build_states(const ViewRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
-    if (!trace->states.ts.count)
-        return fail(error, "this recording has no scheduling%s%s%s",
-                    REMEDY_ARG(trace, LACK_SCHEDULING),
-                    samples_differ_in_state(&trace->samples)
-                        ? "; `report summary` has the states of its samples"
-                        : "");
     Scope scope = scope_resolve(trace, request->selection);
     StateTimes times = state_times(&scope, request->profile->jobs, request->progress);
-    report_add_table(report, states_table(trace, &times));
+    report_add_table(report, states_table(trace, times));
     report_add_note(report, "%s",
                     times.count ? "Runnable is time spent waiting for a CPU; --sort runnable puts "
                                   "the starved threads first."
                                 : "The selection holds no thread state.");
-    column_free(&times);
     scope_free(&scope);
     return !progress_cancelled(request->progress) || fail(error, "cancelled");
 }
@@ -88,5 +116,8 @@ static bool build_states(const ViewRequest *request, Report *report, Error *erro
 const View states_view = {
     .name = "states",
     .help = "time running, runnable, sleeping and blocked, by thread",
+    VIEW_ROWS("thread_state", columns),
+    .named = NAMES_THREAD,
+    .applies = has_states,
     .build = build_states,
 };

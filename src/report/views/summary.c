@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "report/table/units.h"
 #include "report/table/weight_table.h"
+#include "report/view.h"
 #include "report/write/text.h"
 #include "symbols/names.h"
 
@@ -49,8 +50,14 @@ static void add_time_axis(Summary *self, size_t threads, Interval bounds, size_t
     Buffer *text = &self->report->heading;
     const int64_t origin = self->trace->facts.start, step = (bounds.end - bounds.start) / 100;
     const size_t start = text->count;
+    report_tell(self->report, "thread_count", CELL_AMOUNT, UNIT_COUNT,
+                INTEGER_CELL((int64_t)threads));
     buffer_printf(text, "%s thread%s", units_count((int64_t)threads).text, threads == 1 ? "" : "s");
     if (self->trace->facts.has_time) {
+        report_tell(self->report, "activity_start", CELL_TIME, UNIT_NANOSECONDS,
+                    INTEGER_CELL(bounds.start));
+        report_tell(self->report, "activity_end", CELL_TIME, UNIT_NANOSECONDS,
+                    INTEGER_CELL(bounds.end));
         text_pad(text, start, THREAD_WIDTH + SHARE_WIDTH + 2);
         const Figure end = units_time(bounds.end - origin, step);
         buffer_printf(text, "%s", units_time(bounds.start - origin, step).text);
@@ -74,6 +81,18 @@ static void add_thread_name(Summary *self, const TallyKey *key, Buffer *text)
     text_pad(text, start, THREAD_WIDTH);
 }
 
+/* Draws a thread's row of activity, and keeps it in the table of those. */
+static void add_activity(Summary *self, Table *activity, ThreadId thread, TimeAxis axis)
+{
+    Buffer *text = &self->report->heading;
+    buffer_add(text, TEXT("  "));
+    const size_t start = text->count;
+    activity_describe(text, self->trace, self->tree->measures[0].metric, thread, axis, self->ascii);
+    table_add_row(activity,
+                  (Cell[]){ cell_of_number(self->trace->threads.at[thread].tid),
+                            TEXT_CELL(table_keep(activity, text_from(buffer_text(text), start))) });
+}
+
 static void add_threads(Summary *self)
 {
     const Table *table = add_top(self, GROUP_THREADS, "threads", TOP_THREADS);
@@ -88,17 +107,20 @@ static void add_threads(Summary *self)
     Buffer *text = &self->report->heading;
     buffer_add_char(text, '\n');
     add_time_axis(self, table->row_count, bounds, cells);
+    Table *activity = table_new("activity", NULL);
+    table_add_column(activity, (TableColumn){ "tid", .type = CELL_INTEGER });
+    table_add_column(activity, (TableColumn){ "cells", .type = CELL_TEXT });
+    activity->data_only = true;
+    report_add_table(self->report, activity);
     for (size_t position = 0; position < table_position_count(table); position++) {
         const size_t row = table_row(table, position);
         const TallyKey *key = &threads->keys.at[row];
         add_thread_name(self, key, text);
         buffer_printf(text, "%*s", SHARE_WIDTH,
                       units_percent(share_of(self, tally_total(threads, row))).text);
-        if (self->trace->facts.has_time && key->id != NO_ID && bounds.start < bounds.end) {
-            buffer_add(text, TEXT("  "));
-            activity_describe(text, self->trace, self->tree->measures[0].metric, key->id,
-                              time_axis_of(bounds.start, bounds.end, (int)cells), self->ascii);
-        }
+        if (self->trace->facts.has_time && key->id != NO_ID && bounds.start < bounds.end)
+            add_activity(self, activity, key->id,
+                         time_axis_of(bounds.start, bounds.end, (int)cells));
         buffer_add_char(text, '\n');
     }
 }
@@ -185,20 +207,27 @@ static void add_hot_line(Summary *self, FunctionId function)
     const size_t row = listing.hottest_row;
     if (row < listing.lines.keys.count && tally_self(&listing.lines, row)->value) {
         const uint32_t line = listing.lines.keys.at[row].line;
-        Buffer *text = &self->report->closing;
+        const bool is_quoted = !listing.text->changed && line <= listing.text->line_count;
+        const Text source = is_quoted ? text_trim(listing.text->lines[line - 1]) : TEXT("");
+        const double share = share_of(self, tally_self(&listing.lines, row));
+        Report *report = self->report;
+        report_tell_text(report, "hot_file", listing.path);
+        report_tell(report, "hot_file_changed", CELL_BOOL, UNIT_COUNT,
+                    INTEGER_CELL(listing.text->changed));
+        report_tell(report, "hot_line", CELL_INTEGER, UNIT_COUNT, INTEGER_CELL(line));
+        report_tell(report, "hot_share", CELL_SHARE, UNIT_COUNT, REAL_CELL(share));
+        report_tell(report, "hot_source", CELL_TEXT, UNIT_COUNT, cell_of_text(source));
+
+        Buffer *text = &report->closing;
         const size_t start = add_label(self, "Hot line");
         cell_format(&(TableColumn){ .type = CELL_PATH }, TEXT_CELL(text_base_name(listing.path)),
                     PATH_NAME_WIDTH, self->ascii, text);
-        buffer_printf(text, ":%u  %s", line,
-                      units_percent(share_of(self, tally_self(&listing.lines, row))).text);
-        if (listing.text->changed) {
-            buffer_add(text, TEXT("  (the file has changed)"));
-        } else if (line <= listing.text->line_count) {
-            buffer_add(text, TEXT("  "));
-            cell_format(&(TableColumn){ .type = CELL_TEXT },
-                        TEXT_CELL(text_trim(listing.text->lines[line - 1])), room_left(self, start),
-                        self->ascii, text);
-        }
+        buffer_printf(text, ":%u  %s%s", line, units_percent(share).text,
+                      listing.text->changed ? "  (the file has changed)"
+                      : is_quoted           ? "  "
+                                            : "");
+        cell_format(&(TableColumn){ .type = CELL_TEXT }, TEXT_CELL(source), room_left(self, start),
+                    self->ascii, text);
         buffer_add_char(text, '\n');
     }
     source_listing_free(&listing);
@@ -231,6 +260,13 @@ static void add_lag(Summary *self)
     const Cadence cadence = cadence_of(self->tree);
     if (!cadence.samples)
         return;
+    Report *report = self->report;
+    report_tell(report, "mean_lag", CELL_AMOUNT, UNIT_NANOSECONDS,
+                INTEGER_CELL(round_to_int(cadence.mean_lag * 1e6)));
+    report_tell(report, "max_lag", CELL_AMOUNT, UNIT_NANOSECONDS,
+                INTEGER_CELL(round_to_int(cadence.max_lag * 1e6)));
+    report_tell(report, "max_lag_at", CELL_TIME, UNIT_NANOSECONDS,
+                INTEGER_CELL(cadence.max_lag_at));
     add_label(self, "Event lag");
     buffer_printf(&self->report->closing, "%s on average, %s at most, at %s\n",
                   units_milliseconds(cadence.mean_lag).text,
@@ -248,6 +284,7 @@ static void add_other_metrics(Summary *self)
                           trace_string(self->trace, metric->name));
     }
     if (names.count) {
+        report_tell_text(self->report, "other_metrics", buffer_text(&names));
         const size_t start = add_label(self, "Other metrics");
         cell_format(&(TableColumn){ .type = CELL_TEXT }, TEXT_CELL(buffer_text(&names)),
                     room_left(self, start), self->ascii, &self->report->closing);
@@ -297,7 +334,7 @@ static bool build_summary(const ViewRequest *request, Report *report, Error *err
         add_lag(&self);
     add_other_metrics(&self);
 
-    report_add_advice(report, tree);
+    report_advise(report);
     if (hottest != NO_ID && self.trace->samples.stack.count)
         report_add_function_advice(report, tree, hottest);
     mention_minor_warnings(&self);

@@ -1,11 +1,9 @@
 /* The views that show one table of a call tree. */
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
-#include "base/utf8.h"
-#include "report/report.h"
-#include "report/table/overview.h"
 #include "report/table/units.h"
 #include "report/table/weight_table.h"
+#include "report/view.h"
 
 enum { READABLE_BRANCHES = 60, READABLE_LINES = 200, CONTEXT_LINES = 2 };
 
@@ -38,27 +36,56 @@ static bool build_grouped(const ViewRequest *request, Report *report, Grouping g
                                                         : table->row_count;
     table_sort_top(table, WEIGHT_TABLE_MAIN_COLUMN, false, shown);
     report_add_table(report, table);
-    report_add_advice(report, tree);
+    report_advise(report);
     if (grouping == GROUP_CATEGORIES && !table->row_count)
         report_add_note(report, "no frame of the selection has a category");
     return true;
 }
 
-#define GROUPED_VIEW(name, grouping, help)                                             \
-    static bool build_##name(const ViewRequest *request, Report *report, Error *error) \
-    {                                                                                  \
-        return build_grouped(request, report, grouping, error);                        \
-    }                                                                                  \
-    const View name##_view = { #name, help, .build = build_##name }
+/* The weights' columns follow the metrics; these are always among them. */
+#define TEXT_KEY(name)          \
+    {                           \
+        name, .type = CELL_TEXT \
+    }
+#define NUMBER_KEY(name)           \
+    {                              \
+        name, .type = CELL_INTEGER \
+    }
+#define TOTALS NUMBER_KEY("samples"), NUMBER_KEY("total")
+#define WEIGHTS \
+    NUMBER_KEY("self"), NUMBER_KEY("total"), NUMBER_KEY("self_samples"), NUMBER_KEY("total_samples")
 
-GROUPED_VIEW(functions, GROUP_FUNCTIONS, "self and total weight of each function");
-GROUPED_VIEW(objects, GROUP_OBJECTS, "the same by load object");
-GROUPED_VIEW(files, GROUP_FILES, "the same by source file");
-GROUPED_VIEW(lines, GROUP_LINES, "the same by source line, of all or of --function");
-GROUPED_VIEW(addresses, GROUP_ADDRESSES, "the same by instruction, of all or of --function");
-GROUPED_VIEW(categories, GROUP_CATEGORIES, "the same by category of frame");
-GROUPED_VIEW(threads, GROUP_THREADS, "the weight of each thread");
-GROUPED_VIEW(processes, GROUP_PROCESSES, "the weight of each process");
+#define GROUPED_VIEW(id, name, noun, names, grouping, help, ...)                                \
+    static bool build_##id(const ViewRequest *request, Report *report, Error *error)            \
+    {                                                                                           \
+        return build_grouped(request, report, grouping, error);                                 \
+    }                                                                                           \
+    static const TableColumn id##_columns[] = { __VA_ARGS__ };                                  \
+    const View id##_view = { name, help, VIEW_ROWS(noun, id##_columns), .named = NAMES_##names, \
+                             .build = build_##id }
+
+GROUPED_VIEW(functions, "functions", "function", FUNCTION, GROUP_FUNCTIONS,
+             "self and total weight of each function", TEXT_KEY("name"), TEXT_KEY("object"),
+             WEIGHTS);
+GROUPED_VIEW(objects, "objects", "object", OTHER, GROUP_OBJECTS,
+             "self and total weight by load object", TEXT_KEY("name"), WEIGHTS);
+GROUPED_VIEW(files, "files", "file", OTHER, GROUP_FILES, "self and total weight by source file",
+             TEXT_KEY("name"), WEIGHTS);
+GROUPED_VIEW(lines, "lines", "line", FUNCTION, GROUP_LINES,
+             "weights by source line, of all or of --function", TEXT_KEY("name"), TEXT_KEY("file"),
+             NUMBER_KEY("line"), WEIGHTS);
+GROUPED_VIEW(addresses, "addresses", "address", FUNCTION, GROUP_ADDRESSES,
+             "weights by instruction, of all or of --function", NUMBER_KEY("address"),
+             TEXT_KEY("name"), TEXT_KEY("object"), WEIGHTS);
+GROUPED_VIEW(categories, "categories", "category", OTHER, GROUP_CATEGORIES,
+             "self and total weight by category of frame", TEXT_KEY("name"), WEIGHTS);
+GROUPED_VIEW(threads, "threads", "thread", THREAD, GROUP_THREADS, "the weight of each thread",
+             NUMBER_KEY("pid"), NUMBER_KEY("tid"), TEXT_KEY("name"), TOTALS);
+GROUPED_VIEW(processes, "processes", "process", OTHER, GROUP_PROCESSES,
+             "the weight of each process", NUMBER_KEY("pid"), TEXT_KEY("name"), TOTALS);
+GROUPED_VIEW(breakdown, "breakdown", "sample_state", OTHER, GROUP_STATES,
+             "the weight of samples in each state: user, kernel, lock, ...", TEXT_KEY("name"),
+             TOTALS);
 
 static bool build_tree(const ViewRequest *request, Report *report, Error *error)
 {
@@ -77,7 +104,10 @@ static bool build_tree(const ViewRequest *request, Report *report, Error *error)
     Table *table =
         outline_table_expanded(report->outline, least_share, limit + (limit && limit < SIZE_MAX));
     report_add_table(report, table);
-    if (limit && table->row_count > limit) {
+    const bool is_cut = limit && table->row_count > limit;
+    report_tell(report, "more_rows", CELL_BOOL, UNIT_COUNT, INTEGER_CELL(is_cut));
+    report_tell(report, "min_share", CELL_SHARE, UNIT_COUNT, REAL_CELL(least_share));
+    if (is_cut) {
         table->row_count = table->order.count = limit;
         buffer_printf(&report->closing, "More rows follow; --limit N shows them.\n");
     }
@@ -85,7 +115,7 @@ static bool build_tree(const ViewRequest *request, Report *report, Error *error)
     if (least_share > 0)
         buffer_printf(&report->closing, "Branches below %s are left out; --min-share sets that.\n",
                       units_percent(least_share).text);
-    report_add_advice(report, tree);
+    report_advise(report);
     return true;
 }
 
@@ -94,14 +124,17 @@ static const Flag TREE_FLAGS[] = {
     { 0 },
 };
 
-const View tree_view = { "tree", "the call tree; with --invert, from the leaves", TREE_FLAGS,
-                         .build = build_tree };
+static const TableColumn tree_columns[] = {
+    NUMBER_KEY("id"), NUMBER_KEY("parent_id"), NUMBER_KEY("depth"),
+    TEXT_KEY("name"), TEXT_KEY("object"),      WEIGHTS,
+};
 
-static void add_function_fact(Report *report, const CallTree *tree, FunctionId function)
-{
-    report_add_fact(report, (TableColumn){ "function", .type = CELL_NAME },
-                    TEXT_CELL(call_tree_function(tree, function).name));
-}
+const View tree_view = { "tree",
+                         "the call tree; with --invert, from the leaves",
+                         VIEW_ROWS("tree", tree_columns),
+                         NAMES_FUNCTION,
+                         TREE_FLAGS,
+                         .build = build_tree };
 
 static bool build_callers(const ViewRequest *request, Report *report, Error *error)
 {
@@ -114,11 +147,12 @@ static bool build_callers(const ViewRequest *request, Report *report, Error *err
     for (size_t i = 0; found && i < path.count; i++)
         found = (fragment[i] = report_find_function(tree, path.at[i].text, error)) != NO_ID;
     if (found) {
-        add_function_fact(report, tree, fragment[path.count - 1]);
+        report_tell_text(report, "function",
+                         call_tree_function(tree, fragment[path.count - 1]).name);
         Table *table = neighbour_table(tree, fragment, path.count);
         table->readable_rows = READABLE_LINES;
         report_add_table(report, table);
-        report_add_advice(report, tree);
+        report_advise(report);
         report_add_function_advice(report, tree, fragment[0]);
     }
     free(fragment);
@@ -155,38 +189,20 @@ static bool build_source(const ViewRequest *request, Report *report, Error *erro
     if (function == NO_ID)
         return false;
     SourceListing listing = source_listing(tree, function);
-    add_function_fact(report, tree, function);
-    report_add_fact(report, (TableColumn){ "file", .type = CELL_PATH }, TEXT_CELL(listing.path));
-    utf8_add_safe(&report->heading, call_tree_function(tree, function).name);
-    buffer_add(&report->heading, listing.path.size ? TEXT(" in ") : TEXT(""));
-    utf8_add_safe(&report->heading, listing.path);
-    buffer_add_char(&report->heading, '\n');
+    const char *shown =
+        report_tell_text(report, "function", call_tree_function(tree, function).name);
+    buffer_printf(&report->heading, "%s%s%s\n", shown, listing.path.size ? " in " : "",
+                  report_tell_text(report, "file", listing.path));
 
     report_add_table(report, excerpt(&listing));
     if (listing.problem)
         report_add_note(report, "%s", listing.problem);
     if (listing.text && listing.text->warning)
         report_add_note(report, "%s", listing.text->warning);
-    report_add_advice(report, tree);
+    report_advise(report);
     source_listing_free(&listing);
     return true;
 }
 
 const View source_view = { "source", "the source of --function, with weights",
                            .required = "function", .build = build_source };
-
-static bool build_filters(const ViewRequest *request, Report *report, Error *error)
-{
-    if (!report_add_tree(request, report, error))
-        return false;
-    Table *table = step_table(request->profile, request->selection, request->progress);
-    if (!table)
-        return fail(error, "cancelled");
-    report_add_table(report, table);
-    if (!table->row_count)
-        report_add_note(report, "the selection has no steps");
-    return true;
-}
-
-const View filters_view = { "filters", "each step of the selection, and the share it keeps",
-                            .build = build_filters };

@@ -1,5 +1,5 @@
 /* `report why`: what one slice, or a stretch of one thread's time, was spent on. */
-#include "analysis/why/why.h"
+#include "report/views/why.h"
 
 #include <inttypes.h>
 
@@ -7,9 +7,8 @@
 #include "analysis/selection/slice_choice.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
-#include "base/utf8.h"
-#include "report/report.h"
 #include "report/table/units.h"
+#include "report/view.h"
 
 typedef enum {
     KEY_DUR,
@@ -83,58 +82,68 @@ static RowStyle answer_style(const void *data, size_t row)
     return (RowStyle){ .depth = line->depth, .dim = line->kind == WHY_REST };
 }
 
+static Lead answer_lead(const void *data, size_t row)
+{
+    return (Lead){ .place = ((const Answer *)data)->why.lines.at[row].target };
+}
+
+const Why *why_of_report(const Report *report)
+{
+    return &((const Answer *)report->tables.at[0]->data)->why;
+}
+
 static void answer_free(void *data)
 {
     why_free(&((Answer *)data)->why);
     free(data);
 }
 
-static void add_fact(Report *report, const char *key, CellType type, Cell cell)
+static const char *tell_time(Report *report, const char *key, int64_t time)
 {
-    report_add_fact(report, (TableColumn){ .key = key, .type = type, .unit = UNIT_NANOSECONDS },
-                    cell);
+    return report_tell(report, key, CELL_AMOUNT, UNIT_NANOSECONDS, INTEGER_CELL(time));
 }
 
-static void add_heading(Report *report, const Trace *trace, const Why *why, SliceId slice)
+static void tell_slice(Report *report, const Slices *slices, SliceId slice)
+{
+    const bool unfinished = slices->dur.at[slice] == UNFINISHED;
+    report_tell(report, "unfinished", CELL_BOOL, UNIT_COUNT, INTEGER_CELL(unfinished));
+    buffer_printf(&report->heading, ", slice %" PRIu32 "%s", slice,
+                  unfinished ? ", which never ended" : "");
+    if (slice < slices->thread_ts.count && slices->thread_ts.at[slice] &&
+        slices->thread_dur.at[slice] >= 0)
+        buffer_printf(&report->heading, ", using %s of CPU time",
+                      tell_time(report, "cpu_time", slices->thread_dur.at[slice]));
+}
+
+static void tell_question(Report *report, const Trace *trace, const Why *why, SliceId slice)
 {
     Buffer *heading = &report->heading;
-    utf8_add_safe(heading, text_of(why->title));
-    buffer_printf(heading, "\n%s from %s", units_duration(why->dur).text,
+    buffer_printf(heading, "%s\n", report_tell_text(report, "title", text_of(why->title)));
+    report_tell(report, "slice", CELL_INTEGER, UNIT_COUNT,
+                slice == NO_ID ? MISSING_CELL : INTEGER_CELL(slice));
+    report_tell(report, "tid", CELL_INTEGER, UNIT_COUNT, tid_cell(trace, why->thread));
+    report_tell(report, "ts", CELL_TIME, UNIT_NANOSECONDS, INTEGER_CELL(why->ts));
+    buffer_printf(heading, "%s from %s", tell_time(report, "dur", why->dur),
                   units_time(why->ts - trace->facts.start, MAX(why->dur / 100, 1)).text);
-    if (slice != NO_ID) {
-        const Slices *slices = &trace->slices;
-        buffer_printf(heading, ", slice %" PRIu32 "%s", slice,
-                      slices->dur.at[slice] == UNFINISHED ? ", which never ended" : "");
-        if (slice < slices->thread_ts.count && slices->thread_ts.at[slice] &&
-            slices->thread_dur.at[slice] >= 0)
-            buffer_printf(heading, ", using %s of CPU time",
-                          units_duration(slices->thread_dur.at[slice]).text);
+    if (slice != NO_ID)
+        tell_slice(report, &trace->slices, slice);
+    const char *jank =
+        report_tell(report, "jank", CELL_TEXT, UNIT_COUNT, cell_of_text(text_of(why->jank)));
+    buffer_printf(heading, "%s%s\n", *jank ? "\njank: " : "", jank);
+    for (StateClass which = 0; which < STATE_CLASS_COUNT; which++) {
+        const char *time = tell_time(report, state_class_name(which), why->by_state[which]);
+        if (why_has_states(why))
+            buffer_printf(heading, "%s %s%s", state_class_name(which), time,
+                          which + 1 < STATE_CLASS_COUNT ? ", " : "\n");
     }
-    if (why->jank) {
-        buffer_add(heading, TEXT("\njank: "));
-        utf8_add_safe(heading, text_of(why->jank));
-    }
-    buffer_add_char(heading, '\n');
-    for (StateClass which = 0; why_has_states(why) && which < STATE_CLASS_COUNT; which++)
-        buffer_printf(heading, "%s %s%s", state_class_name(which),
-                      units_duration(why->by_state[which]).text,
-                      which + 1 < STATE_CLASS_COUNT ? ", " : "\n");
+    tell_time(report, "unknown", why->by_state[STATE_GONE]);
 }
 
 /* Takes over `why`. */
 static void add_answer(Report *report, const Trace *trace, Why why, SliceId slice)
 {
-    static const TableSource source = { answer_cell, answer_style, answer_free };
-    add_heading(report, trace, &why, slice);
-    add_fact(report, "title", CELL_TEXT, TEXT_CELL(text_of(why.title)));
-    add_fact(report, "slice", CELL_INTEGER, slice == NO_ID ? MISSING_CELL : INTEGER_CELL(slice));
-    add_fact(report, "jank", CELL_TEXT, why.jank ? TEXT_CELL(text_of(why.jank)) : MISSING_CELL);
-    add_fact(report, "tid", CELL_INTEGER, tid_cell(trace, why.thread));
-    add_fact(report, "ts", CELL_TIME, INTEGER_CELL(why.ts));
-    add_fact(report, "dur", CELL_AMOUNT, INTEGER_CELL(why.dur));
-    for (StateClass which = 0; which <= STATE_GONE; which++)
-        add_fact(report, which == STATE_GONE ? "unknown" : state_class_name(which), CELL_AMOUNT,
-                 INTEGER_CELL(why.by_state[which]));
+    static const TableSource source = { answer_cell, answer_style, answer_free, answer_lead };
+    tell_question(report, trace, &why, slice);
     if (why.advice)
         report_add_note(report, "%s", why.advice);
 
@@ -250,20 +259,39 @@ static bool explain_choice(const ViewRequest *request, const SliceChoice *choice
     return true;
 }
 
+static bool has_causes(const Trace *trace, Error *error)
+{
+    return trace->slices.ts.count || trace->states.ts.count ||
+           fail(error, "this recording has neither slices nor thread states%s%s",
+                REMEDY_ARG(trace, LACK_SCHEDULING));
+}
+
+static bool explain_place(const ViewRequest *request, Place place, Report *report)
+{
+    const Trace *trace = request->profile->trace;
+    const Interval time = place_time(trace, place);
+    if (place.kind == PLACE_SLICE)
+        add_answer(report, trace, why_slice(trace, place.id, request->progress), place.id);
+    else
+        add_answer(
+            report, trace,
+            why_range(trace, place_thread(trace, place), time.start, time.end, request->progress),
+            NO_ID);
+    return true;
+}
+
 static bool build_why(const ViewRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
-    if (!trace->slices.ts.count && !trace->states.ts.count)
-        return fail(error, "this recording has neither slices nor thread states%s%s",
-                    REMEDY_ARG(trace, LACK_SCHEDULING));
+    if (request->place.kind)
+        return explain_place(request, request->place, report);
     const char *wanted = flag_value(request->flags, "slice");
     int64_t id;
     if (wanted && text_to_int(text_of(wanted), &id)) {
         if (id < 0 || (uint64_t)id >= trace->slices.ts.count)
             return fail(error, "there is no slice %s; the ids are those of the SQL table `slice`",
                         wanted);
-        add_answer(report, trace, why_slice(trace, (SliceId)id, request->progress), (SliceId)id);
-        return true;
+        return explain_place(request, place_of(PLACE_SLICE, (SliceId)id), report);
     }
     SliceChoice choice;
     if (!slice_choice_open(&choice, request->profile, request->selection, request->progress, error))
@@ -276,6 +304,10 @@ static bool build_why(const ViewRequest *request, Report *report, Error *error)
 const View why_view = {
     .name = "why",
     .help = "why a slice, or a thread's --time, took so long",
+    .row = "cause",
+    .columns = why_columns,
+    .column_count = KEY_TABLE, /* which SQL would take for a keyword */
+    .applies = has_causes,
     .flags = (const Flag[]){ { "slice", 0, "ID|GLOB",
                                "which one; default: the widest on a selected main thread" },
                              { 0 } },

@@ -3,16 +3,10 @@
 
 void sql_data_forget_selection(SqlData *data)
 {
-    for (size_t i = 0; i < SELECTION_REPORT_COUNT; i++) {
-        if (data->reports[i])
-            table_free(data->reports[i]);
-        data->reports[i] = NULL;
-    }
-    if (data->outline)
-        outline_free(data->outline);
+    for (size_t i = 0; i < VIEW_COUNT; i++)
+        report_free(&data->reports[i]);
     if (data->tree)
         call_tree_free(data->tree);
-    data->outline = NULL;
     data->tree = NULL;
 }
 

@@ -1,21 +1,11 @@
 /* What the tables show: a Trace, and what is derived from it the first time a table asks. */
 #pragma once
 
-#include "analysis/calls/outline.h"
 #include "model/args.h"
-#include "report/table/table.h"
+#include "report/view.h"
 #include "sql/engine/arg_sets.h"
 #include "sql/source.h"
 #include "sql/value.h"
-
-typedef enum {
-    SELECTION_FUNCTIONS,
-    SELECTION_OBJECTS,
-    SELECTION_LINES,
-    SELECTION_THREADS,
-    SELECTION_TREE,
-    SELECTION_REPORT_COUNT,
-} SelectionReport;
 
 /* Where one argument is packed: `offset` bytes into its list. */
 typedef struct {
@@ -38,8 +28,7 @@ typedef struct {
 
     Selection selection;
     CallTree *tree;
-    Outline *outline;
-    Table *reports[SELECTION_REPORT_COUNT];
+    Report reports[VIEW_COUNT];
 
     Buffer scratch; /* the text of the last computed cell */
     bool failed;    /* a table could not be opened */

@@ -123,7 +123,7 @@ extern const SqlSchema sql_sched_tables[];
 extern const SqlSchema sql_sample_tables[];
 extern const SqlSchema sql_args_tables[];
 extern const SqlSchema sql_trace_tables[];
-extern const SqlSchema sql_selection_tables[];
+const SqlSchema *sql_selection_tables(void);
 
 /* All tables, in the order in which they are listed; NULL beyond the last. */
 const SqlSchema *sql_schema_at(size_t index);

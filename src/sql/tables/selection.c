@@ -1,144 +1,91 @@
-/* The tables that the views show for the current selection. Each column here takes its cells from
- * the report's column of the same name, and is NULL where the report has none. */
-#include "report/table/weight_table.h"
+/* A table for each view that has rows, of the current selection. Each column takes its cells from
+ * the column of the same name in the view's first table. */
+#include <pthread.h>
+
+#include "report/view.h"
 #include "sql/engine/schema.h"
 
-static Table *whole_tree(SqlData *data)
+static const Table *table_of(const SqlData *data, size_t view)
 {
-    data->outline = outline_new(data->tree, false);
-    size_t count = 1;
-    for (BranchId branch = ROOT_BRANCH; branch < count; branch++)
-        count += outline_children(data->outline, branch).count;
-    Table *table = outline_table(data->outline);
-    table->row_count = count;
-    return table;
+    return data->reports[view].tables.at[0];
 }
 
-static size_t open_report(SqlData *data, const SqlSchema *schema)
+/* A view that does not apply has no rows. */
+static size_t open_view(SqlData *data, const SqlSchema *schema)
 {
-    static const Grouping groupings[] = {
-        [SELECTION_FUNCTIONS] = GROUP_FUNCTIONS,
-        [SELECTION_OBJECTS] = GROUP_OBJECTS,
-        [SELECTION_LINES] = GROUP_LINES,
-        [SELECTION_THREADS] = GROUP_THREADS,
-    };
+    const View *view = view_at(schema->detail);
+    Report *report = &data->reports[schema->detail];
+    Error lack;
+    if (!view_applies(view, data->trace, &lack))
+        return 0;
+    data->selection.invert = false;
     if (!data->tree)
         data->tree =
             call_tree_new(sql_data_profile(data), &data->selection, data->progress, &data->error);
-    data->failed = !data->tree;
+    const ViewRequest request = { sql_data_profile(data), &data->selection,
+                                  .style.format = OUTPUT_JSON, .progress = data->progress,
+                                  .tree = data->tree };
+    data->failed =
+        !data->tree || (!report->view && !view_build(view, &request, report, &data->error));
     if (data->failed)
-        return 0;
-    Table **report = &data->reports[schema->detail];
-    if (!*report)
-        *report = schema->detail == SELECTION_TREE
-                      ? whole_tree(data)
-                      : weight_table(data->tree, groupings[schema->detail]);
-    return (*report)->row_count;
+        report_free(report);
+    return data->failed ? 0 : table_of(data, schema->detail)->row_count;
 }
 
-static SqlValue report_cell(const SqlCell *cell)
+static SqlValue view_cell(const SqlCell *cell)
 {
-    const Table *table = cell->data->reports[cell->column->field];
-    const size_t column = table_find_column(table, cell->column->name);
-    if (column == NO_ID)
-        return sql_null();
-    const Cell value = table_cell(table, table_row(table, cell->row), column);
-    const CellType type = table->columns.at[column].type;
+    const Table *table = table_of(cell->data, cell->column->field);
+    const Cell value = table_value(table, table_row(table, cell->row), cell->column->name);
     if (value.missing)
         return sql_null();
-    if (cell_is_text(type))
+    if (cell->column->type == SQL_TEXT)
         return sql_known_text(value.text);
-    return cell_is_real(type) ? sql_real(value.real) : sql_integer(value.integer);
+    return cell->column->type == SQL_REAL ? sql_real(value.real) : sql_integer(value.integer);
 }
 
-static bool is_function(SqlData *data, uint32_t branch)
+enum { MAX_VIEW_COLUMNS = 24, MAX_NAME = 40 };
+
+static SqlSchema schemas[VIEW_COUNT + 1];
+
+static SqlColumns declare_columns(const View *view, size_t index)
 {
-    (void)data;
-    return branch != ROOT_BRANCH;
-}
-
-static SqlValue branch_parent(const SqlCell *cell)
-{
-    const BranchId parent = outline_branch(cell->data->outline, cell->row).parent;
-    return parent == ROOT_BRANCH ? sql_null() : sql_integer(parent);
-}
-
-static SqlValue branch_depth(const SqlCell *cell)
-{
-    return sql_integer(outline_branch(cell->data->outline, cell->row).depth - 1);
-}
-
-#define REPORTED(report, title, type)                       \
-    {                                                       \
-        COMPUTED(title, type, report_cell), .field = report \
+    static SqlColumn columns[VIEW_COUNT][MAX_VIEW_COLUMNS];
+    size_t count = 0;
+    for (size_t i = 0; i < MIN(view->column_count, (size_t)MAX_VIEW_COLUMNS); i++) {
+        const TableColumn *column = &view->columns[i];
+        const SqlType type = cell_is_text(column->type)   ? SQL_TEXT
+                             : cell_is_real(column->type) ? SQL_REAL
+                                                          : SQL_INTEGER;
+        if (!(column->flags & COLUMN_SHOWN_ONLY))
+            columns[index][count++] =
+                (SqlColumn){ COMPUTED(column->key, type, view_cell), .field = index };
     }
-#define WEIGHTS(report)                                                            \
-    REPORTED(report, "self", SQL_INTEGER), REPORTED(report, "total", SQL_INTEGER), \
-        REPORTED(report, "self_samples", SQL_INTEGER),                             \
-        REPORTED(report, "total_samples", SQL_INTEGER)
+    return (SqlColumns){ columns[index], count };
+}
 
-static const SqlColumn function_columns[] = {
-    REPORTED(SELECTION_FUNCTIONS, "name", SQL_TEXT),
-    REPORTED(SELECTION_FUNCTIONS, "object", SQL_TEXT),
-    WEIGHTS(SELECTION_FUNCTIONS),
-};
+static void declare_tables(void)
+{
+    static char names[VIEW_COUNT][MAX_NAME];
+    SqlSchema *schema = schemas;
+    for (size_t index = 0; index < VIEW_COUNT; index++) {
+        const View *view = view_at(index);
+        if (!view->row)
+            continue;
+        snprintf(names[index], MAX_NAME, "selection_%s", view->row);
+        *schema++ = (SqlSchema){ names[index],
+                                 view->help,
+                                 { declare_columns(view, index) },
+                                 .open = open_view,
+                                 .follows_selection = true,
+                                 .detail = index,
+                                 .place = view->named == NAMES_THREAD ? PLACE_THREAD : PLACE_NONE,
+                                 .is_code = view->named == NAMES_FUNCTION };
+    }
+}
 
-static const SqlColumn tree_columns[] = {
-    { ROW_NUMBER("id") },
-    { COMPUTED("parent_id", SQL_INTEGER, branch_parent) },
-    { COMPUTED("depth", SQL_INTEGER, branch_depth) },
-    REPORTED(SELECTION_TREE, "name", SQL_TEXT),
-    REPORTED(SELECTION_TREE, "object", SQL_TEXT),
-    WEIGHTS(SELECTION_TREE),
-};
-
-static const SqlColumn object_columns[] = {
-    REPORTED(SELECTION_OBJECTS, "name", SQL_TEXT),
-    WEIGHTS(SELECTION_OBJECTS),
-};
-
-static const SqlColumn line_columns[] = {
-    REPORTED(SELECTION_LINES, "name", SQL_TEXT),
-    REPORTED(SELECTION_LINES, "file", SQL_TEXT),
-    REPORTED(SELECTION_LINES, "line", SQL_INTEGER),
-    WEIGHTS(SELECTION_LINES),
-};
-
-static const SqlColumn thread_columns[] = {
-    REPORTED(SELECTION_THREADS, "pid", SQL_INTEGER),
-    REPORTED(SELECTION_THREADS, "tid", SQL_INTEGER),
-    REPORTED(SELECTION_THREADS, "name", SQL_TEXT),
-    REPORTED(SELECTION_THREADS, "samples", SQL_INTEGER),
-    REPORTED(SELECTION_THREADS, "total", SQL_INTEGER),
-};
-
-#define SHOWS(report) .open = open_report, .follows_selection = true, .detail = report
-
-const SqlSchema sql_selection_tables[] = {
-    { "selection_function",
-      "the selection's weight by function",
-      { COLUMNS(function_columns) },
-      SHOWS(SELECTION_FUNCTIONS),
-      .is_code = true },
-    { "selection_tree",
-      "the selection's call tree",
-      { COLUMNS(tree_columns) },
-      SHOWS(SELECTION_TREE),
-      .keep = is_function,
-      .is_code = true },
-    { "selection_object",
-      "the selection's weight by load object",
-      { COLUMNS(object_columns) },
-      SHOWS(SELECTION_OBJECTS) },
-    { "selection_line",
-      "the selection's weight by source line",
-      { COLUMNS(line_columns) },
-      SHOWS(SELECTION_LINES),
-      .is_code = true },
-    { "selection_thread",
-      "the selection's weight by thread",
-      { COLUMNS(thread_columns) },
-      SHOWS(SELECTION_THREADS),
-      .place = PLACE_THREAD },
-    { 0 },
-};
+const SqlSchema *sql_selection_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, declare_tables);
+    return schemas;
+}

@@ -2,32 +2,28 @@
  * symbols. */
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "report/report.h"
 #include "report/table/units.h"
 #include "report/table/weight_table.h"
+#include "report/view.h"
 #include "ui/widgets/page_pane.h"
 
 enum { INPUT_LIMIT = 200 };
 
-static void add_trace_warnings(Page *page, const Trace *trace, const char *prefix)
+static void add_warnings(Page *page, const Report *info, const char *prefix)
 {
-    for (size_t i = 0; i < trace->warnings.count; i++) {
-        const Warning *warning = &trace->warnings.at[i];
-        const char *message = trace_string(trace, warning->message);
-        const Role role = warning->severity == WARNING_NOTE ? ROLE_TEXT : ROLE_WARNING;
-        if (warning->count > 1)
-            page_add(page, role, TEXT(""), "• %s%s (%s)", prefix, message,
-                     units_count((int64_t)warning->count).text);
-        else
-            page_add(page, role, TEXT(""), "• %s%s", prefix, message);
+    const Table *warnings = report_find_table(info, "warnings");
+    for (size_t row = 0; row < warnings->row_count; row++) {
+        const int64_t count = table_value(warnings, row, "count").integer;
+        const Text message = table_value(warnings, row, "message").text;
+        const bool is_note = text_is(table_value(warnings, row, "severity").text, "note");
+        page_add(page, is_note ? ROLE_TEXT : ROLE_WARNING, TEXT(""), "• %s%.*s%s%s%s", prefix,
+                 TEXT_ARG(message), count > 1 ? " (" : "", count > 1 ? units_count(count).text : "",
+                 count > 1 ? ")" : "");
     }
 }
 
-static void add_warnings(Page *page, const CallTree *tree)
+static void add_advice(Page *page, const CallTree *tree)
 {
-    add_trace_warnings(page, tree->profile->trace, "");
-    if (tree->profile->base)
-        add_trace_warnings(page, tree->profile->base->trace, "in the base: ");
     Report advice = { 0 };
     report_add_tree_advice(&advice, tree);
     for (size_t i = 0; i < advice.notes.count; i++)
@@ -142,64 +138,51 @@ static void add_states(Page *page, const CallTree *tree, const Progress *progres
     add_breakdown(page, tree, GROUP_STATES, "States");
 }
 
-static void add_count(Page *page, Text label, size_t count)
+static void add_recording(Page *page, const Report *info, const char *heading)
 {
-    if (count)
-        page_add(page, ROLE_TEXT, label, "%s", units_count((int64_t)count).text);
-}
-
-static void add_recording(Page *page, const Trace *trace, const char *heading)
-{
+    static const char *const FACTS[] = { "duration", "processes", "threads",
+                                         "slices",   "sched",     "counters" };
     page_heading(page, heading);
-    if (trace->facts.has_time)
-        page_add(page, ROLE_TEXT, TEXT("Duration"), "%s",
-                 units_duration(trace->facts.end - trace->facts.start).text);
-    /* The idle task is in every trace. */
-    add_count(page, TEXT("Processes"), trace->processes.count - 1);
-    add_count(page, TEXT("Threads"), trace->threads.count - 1);
-    add_count(page, TEXT("Slices"), trace->slices.ts.count);
-    add_count(page, TEXT("Scheduling events"), trace->sched.ts.count);
-    add_count(page, TEXT("Counter values"), trace->counters.ts.count);
-    size_t setting = 0;
-    for (size_t i = 0; i < MIN(trace->inputs.count, (size_t)INPUT_LIMIT); i++) {
-        const InputFile *input = &trace->inputs.at[i];
-        page_add(page, ROLE_TEXT, TEXT("File"), "%s (%s, %s)", trace_string(trace, input->path),
-                 trace_string(trace, input->format), units_bytes((int64_t)input->size).text);
-        for (; setting < trace->settings.count && trace->settings.at[setting].input <= i; setting++)
-            page_add(page, ROLE_TEXT, trace_text(trace, trace->settings.at[setting].key), "%s",
-                     trace_string(trace, trace->settings.at[setting].value));
+    for (size_t i = 0; i < COUNT_OF(FACTS); i++) {
+        const Fact *fact = report_find_fact(info, FACTS[i]);
+        const int64_t value = fact->cell.integer;
+        if (fact->column.title && !fact->cell.missing)
+            page_add(page, ROLE_TEXT, text_of(fact->column.title), "%s",
+                     (fact->column.unit == UNIT_COUNT ? units_count : units_duration)(value).text);
     }
-    if (trace->inputs.count > INPUT_LIMIT)
-        page_add(page, ROLE_FAINT, TEXT(""), "and %zu more files",
-                 trace->inputs.count - INPUT_LIMIT);
+    const Table *inputs = report_find_table(info, "inputs"),
+                *settings = report_find_table(info, "settings");
+    size_t setting = 0;
+    for (size_t row = 0; row < MIN(inputs->row_count, (size_t)INPUT_LIMIT); row++) {
+        const Text path = table_value(inputs, row, "path").text;
+        page_add(page, ROLE_TEXT, TEXT("File"), "%s (%s, %s)", path.at,
+                 table_value(inputs, row, "format").text.at,
+                 units_bytes(table_value(inputs, row, "bytes").integer).text);
+        for (; setting < settings->row_count &&
+               text_equal(table_value(settings, setting, "input").text, path);
+             setting++)
+            page_add(page, ROLE_TEXT, table_value(settings, setting, "key").text, "%s",
+                     table_value(settings, setting, "value").text.at);
+    }
+    if (inputs->row_count > INPUT_LIMIT)
+        page_add(page, ROLE_FAINT, TEXT(""), "and %zu more files", inputs->row_count - INPUT_LIMIT);
 }
 
-static void add_missing_symbols(Page *page, const CallTree *tree)
+static void add_missing_symbols(Page *page, const Report *info)
 {
-    const Measure *measure = &tree->measures[0];
-    Table *table = weight_table_of(tree, GROUP_OBJECTS, tally_unnamed(tree));
-    table_sort(table, WEIGHT_TABLE_MAIN_COLUMN, false);
-    const Tally *tally = weight_table_tally(table);
-    page_heading(page, "Code without symbols");
-    for (size_t position = 0; position < table->row_count; position++) {
+    const Table *table = report_find_table(info, "missing_symbols");
+    for (size_t position = 0; table && position < table->row_count; position++) {
         const size_t row = table_row(table, position);
-        const FunctionInfo info = call_tree_function(tree, tally->keys.at[row].function);
-        if (!info.unknown)
-            continue;
-        const Symbols *symbols = info.profile->symbols;
-        const ObjectReport object =
-            symbols_object(symbols, symbols_function(symbols, info.id)->object);
-        page_add(
-            page, ROLE_TEXT, info.name, "self %s, total %s%s%s",
-            units_percent(units_share(tally_self(tally, row)->value, measure->sum.value)).text,
-            units_percent(units_share(tally_total(tally, row)->value, measure->sum.value)).text,
-            object.problem[0] ? ": " : "", object.problem);
-        for (Text places = text_of(object.searched); places.size;) {
+        const int64_t whole = info->tree->measures[0].sum.value;
+        page_add(page, ROLE_TEXT, table_value(table, row, "name").text, "self %s, total %s: %s",
+                 units_percent(units_share(table_value(table, row, "self").integer, whole)).text,
+                 units_percent(units_share(table_value(table, row, "total").integer, whole)).text,
+                 table_value(table, row, "problem").text.at);
+        for (Text places = table_value(table, row, "searched").text; places.size;) {
             const Text place = text_split(&places, '\n');
             page_add(page, ROLE_FAINT, TEXT("  looked at"), "%.*s", TEXT_ARG(place));
         }
     }
-    table_free(table);
 }
 
 static void describe_selection(void *argument, const CallTree *tree, const Progress *progress)
@@ -214,13 +197,31 @@ static void describe_selection(void *argument, const CallTree *tree, const Progr
 
 static void describe_recording(void *argument, const CallTree *tree, const Progress *progress)
 {
-    PageWork *work = argument;
-    add_warnings(&work->page, tree);
-    add_recording(&work->page, tree->profile->trace, work->page.lines.count ? "Settings" : "");
-    if (tree->profile->base)
-        add_recording(&work->page, tree->profile->base->trace, "Base");
-    if (!progress_cancelled(progress))
-        add_missing_symbols(&work->page, tree);
+    Page *page = &((PageWork *)argument)->page;
+    ViewRequest request = { tree->profile, &tree->selection, .style.format = OUTPUT_PANE,
+                            .progress = progress, .tree = tree };
+    const Selection everything = { 0 };
+    Report info, base = { 0 };
+    Error error;
+    bool built = view_build(&info_view, &request, &info, &error);
+    request = (ViewRequest){ tree->profile->base, &everything, .style = request.style,
+                             .progress = progress };
+    built = built && (!request.profile || view_build(&info_view, &request, &base, &error));
+    if (built) {
+        add_warnings(page, &info, "");
+        if (base.view)
+            add_warnings(page, &base, "in the base: ");
+        add_advice(page, tree);
+        add_recording(page, &info, page->lines.count ? "Settings" : "");
+        page_heading(page, "Code without symbols");
+        add_missing_symbols(page, &info);
+    }
+    if (built && base.view) {
+        add_recording(page, &base, "Base");
+        add_missing_symbols(page, &base);
+    }
+    report_free(&info);
+    report_free(&base);
 }
 
 static void update_selection(Pane *pane, unsigned changes)

@@ -1,11 +1,12 @@
 /* Why something was slow: the outline of analysis/why/why.h, in which each line can be entered. */
-#include "analysis/why/why.h"
+#include "report/views/why.h"
 
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/table/units.h"
 #include "ui/widgets/scroll.h"
 #include "ui/widgets/state_look.h"
+#include "ui/widgets/view_pane.h"
 
 enum {
     OPEN_FROM_PART = 10,
@@ -17,11 +18,6 @@ enum {
 };
 
 typedef struct {
-    Place question;
-    Why why;
-} WhyWork;
-
-typedef struct {
     Job job;
     ByteColumn closed; /* by line */
     IdColumn shown;    /* the lines that are not inside a closed one */
@@ -30,25 +26,9 @@ typedef struct {
     COLUMN(Place) earlier; /* the questions that led to this one */
 } WhyPane;
 
-static void answer(void *data, const CallTree *tree, const Progress *progress)
-{
-    WhyWork *work = data;
-    const Trace *trace = tree->profile->trace;
-    const Interval time = place_time(trace, work->question);
-    work->why =
-        work->question.kind == PLACE_SLICE
-            ? why_slice(trace, work->question.id, progress)
-            : why_range(trace, place_thread(trace, work->question), time.start, time.end, progress);
-}
-
-static void release_answer(void *data)
-{
-    why_free(&((WhyWork *)data)->why);
-}
-
 static const Why *why_of(const WhyPane *self)
 {
-    return self->job.result ? &((const WhyWork *)self->job.result)->why : NULL;
+    return self->job.result ? why_of_report(&((const ViewWork *)self->job.result)->report) : NULL;
 }
 
 static bool has_children(const Why *why, size_t line)
@@ -73,7 +53,7 @@ static void list_lines(WhyPane *self, const Why *why)
 static void show_answer(Pane *pane, void *data)
 {
     WhyPane *self = pane->state;
-    const Why *why = &((const WhyWork *)data)->why;
+    const Why *why = why_of_report(&((const ViewWork *)data)->report);
     column_resize(&self->closed, why->lines.count);
     for (size_t line = 0; line < why->lines.count; line++)
         self->closed.at[line] = why->lines.at[line].dur < why->dur / OPEN_FROM_PART;
@@ -83,7 +63,8 @@ static void show_answer(Pane *pane, void *data)
 
 static void ask(Pane *pane, Place question)
 {
-    static const JobType WHY_JOB = { sizeof(WhyWork), answer, show_answer, release_answer };
+    static const JobType WHY_JOB = { sizeof(ViewWork), view_work_run, show_answer,
+                                     view_work_release };
     WhyPane *self = pane->state;
     const Trace *trace = pane->browser->profile->trace;
     job_free(&self->job);
@@ -92,7 +73,7 @@ static void ask(Pane *pane, Place question)
     const Interval time = place_time(trace, question);
     if (question.kind == PLACE_SLICE ||
         (place_thread(trace, question) != NO_ID && time.start < time.end))
-        job_start(&self->job, pane, &WHY_JOB, &(WhyWork){ .question = question });
+        job_start(&self->job, pane, &WHY_JOB, &(ViewWork){ &why_view, .place = question });
 }
 
 static void update(Pane *pane, unsigned changes)

@@ -20,7 +20,8 @@ struct ScreenFlags {
 
 const Flag ui_flags[] = {
     { "screen", 0, "NAME",
-      "start on profile, functions, flame, timeline, threads, source, info or sql" },
+      "start on profile, functions, flame, timeline, threads, source, info, report or sql" },
+    { "report", 0, "VIEW", "show that view on the screen of reports" },
     { "branch", 0, "1.1.2", "put the cursor on that row of the tree, counting children from 1" },
     { "cursor-line", 0, "N", "put the source's cursor on that line" },
     { "by", 0, "WHAT", "list by function, line, file, object or category" },

@@ -11,7 +11,8 @@ static uint64_t row_key(const Table *table, size_t row)
         const CellType type = table->columns.at[column].type;
         if (!cell_is_text(type) && type != CELL_INTEGER && type != CELL_ADDRESS)
             continue;
-        if (type == CELL_INTEGER && table->columns.at[column].flags & COLUMN_DATA_ONLY)
+        const unsigned flags = table->columns.at[column].flags;
+        if (flags & COLUMN_SHOWN_ONLY || (type == CELL_INTEGER && flags & COLUMN_DATA_ONLY))
             continue;
         const Cell cell = table_cell(table, row, column);
         if (!cell.missing)
