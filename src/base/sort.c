@@ -285,6 +285,16 @@ static void gather_part(void *context, size_t part, unsigned worker)
     }
 }
 
+void sort_gather(Column *to, const Column *from, size_t element_size, const IdColumn *rows)
+{
+    const size_t first = to->count;
+    column_set_count(to, first + rows->count, element_size);
+    for (size_t part = 0; part * GATHER_ROWS < rows->count; part++)
+        gather_part(
+            &(Gather){ (char *)to->at + first * element_size, from->at, element_size, rows }, part,
+            0);
+}
+
 void sort_apply_all(const SortedColumn *columns, size_t count, const IdColumn *order, unsigned jobs)
 {
     Column spare = { 0 };

@@ -15,8 +15,11 @@ IdColumn sort_order(const int64_t *keys, size_t count, unsigned jobs);
 #define sort_apply(c, order) sort_rearrange(&(c)->raw, sizeof *(c)->at, (order))
 void sort_rearrange(Column *column, size_t element_size, const IdColumn *order);
 
-/* The same for several columns, on all cores. Each reuses the memory that the one before it gave
- * up, if their elements are equally large. */
+/* Appends those rows of `from` to another column. */
+void sort_gather(Column *to, const Column *from, size_t element_size, const IdColumn *rows);
+
+/* As sort_apply for several columns, on all cores. Each reuses the memory that the one before it
+ * gave up, if their elements are equally large. */
 typedef struct {
     Column *column;
     size_t element_size;

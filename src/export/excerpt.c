@@ -22,10 +22,11 @@ StringId excerpt_add_string(Trace *trace, Text text)
 
 static void borrow_all(Trace *to, Trace *from)
 {
-    size_t count;
-    const TraceColumn *columns = trace_columns(&count);
-    for (size_t i = 0; i < count; i++)
-        *trace_column(to, &columns[i]) = borrowed(*trace_column(from, &columns[i]));
+    ColumnSlots borrowers = trace_slots(to), lenders = trace_slots(from);
+    for (size_t i = 0; i < lenders.count; i++)
+        *borrowers.at[i].column = borrowed(*lenders.at[i].column);
+    column_free(&borrowers);
+    column_free(&lenders);
     to->facts = from->facts;
 }
 

@@ -2,11 +2,6 @@
 #include "base/alloc.h"
 #include "base/sort.h"
 #include "export/excerpt_state.h"
-#include "model/task_state.h"
-
-/* Copies a cell of a column that is empty if no row has a value. */
-#define COPY_OPTIONAL(to, from, member, row) \
-    ((from)->member.count ? column_push(&(to)->member, (from)->member.at[row]) : (void)0)
 
 /* The parts of an event that are selected: one in each interval that it touches. */
 typedef struct {
@@ -50,6 +45,22 @@ static bool keeps_stack(const Excerpting *self, StackId stack)
     return call_tree_stack_node(self->tree, stack) != NO_ID;
 }
 
+/* Copies what has not been written by hand of the rows that were noted. Where events can
+ * be cut, the first two columns are their start and length. */
+static void finish_table(Excerpting *self, TraceTable table)
+{
+    stored_fill(self->to, self->from, table, &self->rows);
+    const StoredColumn *time = stored_tables[table].columns, *length = time + 1;
+    EACH_COLUMN (column, table)
+        for (size_t row = 0;
+             column->flags & COL_OF_WHOLE && row < stored_column(self->to, column)->count; row++)
+            if (stored_get(self->to, time, row) !=
+                    stored_get(self->from, time, self->rows.at[row]) ||
+                stored_get(self->to, length, row) !=
+                    stored_get(self->from, length, self->rows.at[row]))
+                memset(stored_cell(self->to, column, row), 0, column->size);
+}
+
 /* ---- Samples ---- */
 
 /* A wait counts once, however many pieces it has. */
@@ -66,11 +77,7 @@ static void copy_sample(Excerpting *self, Intervals intervals, size_t row)
             column_put(&to->repeats, to->ts.count, i ? -1 : from->repeats.at[row]);
         column_push(&to->ts, piece.start);
         column_push(&to->weight, lasts ? piece.end - piece.start : weight);
-        column_push(&to->stack, from->stack.at[row]);
-        column_push(&to->cpu, from->cpu.at[row]);
-        column_push(&to->state, from->state.at[row]);
-        COPY_OPTIONAL(to, from, lag, row);
-        COPY_OPTIONAL(to, from, args, row);
+        column_push(&self->rows, (uint32_t)row);
     }
 }
 
@@ -102,8 +109,8 @@ static void copy_samples(Excerpting *self)
         metric.run_count = (uint32_t)to->runs.count - first_run;
         column_push(&to->metrics, metric);
     }
-    if (to->samples.repeats.count)
-        column_resize(&to->samples.repeats, to->samples.ts.count);
+    finish_table(self, TRACE_SAMPLES);
+    stored_pad(to, TRACE_SAMPLES);
 }
 
 /* ---- Slices ---- */
@@ -163,7 +170,7 @@ static SliceId piece_of_parent(const Excerpting *self, const SliceId *first_piec
                : NO_ID;
 }
 
-static void copy_slice(Excerpting *self, SliceId slice, Fate fate, SliceId *first_pieces)
+static void copy_slice(Excerpting *self, SliceId slice, SliceId *first_pieces)
 {
     const Slices *from = &self->from->slices;
     Slices *to = &self->to->slices;
@@ -173,24 +180,29 @@ static void copy_slice(Excerpting *self, SliceId slice, Fate fate, SliceId *firs
         const SliceId parent =
             piece_of_parent(self, first_pieces, from->parent.at[slice], &pieces.touched.at[i]);
         const uint16_t depth = parent == NO_ID ? 0 : (uint16_t)(to->depth.at[parent] + 1);
-        const StringId name = fate == FATE_STAND_IN ? stand_in_name(self) : from->name.at[slice];
         first_pieces[slice] = MIN(first_pieces[slice], (SliceId)to->ts.count);
         column_push(&to->ts, piece.start);
         column_push(&to->dur, duration_of(&pieces, piece, from->dur.at[slice]));
-        column_push(&to->track, from->track.at[slice]);
-        column_push(&to->name, name);
-        column_push(&to->category, fate == FATE_STAND_IN ? 0 : from->category.at[slice]);
         column_push(&to->parent, parent);
         column_push(&to->depth, depth);
-        column_push(&to->args, fate == FATE_SELECTED ? from->args.at[slice] : 0);
         column_push(&self->excerpt->slice_stacks, self->from->index.slice_stack.at[slice]);
-        COPY_OPTIONAL(to, from, role, slice);
-        if (from->overrun.count)
-            column_push(&to->overrun, pieces.is_whole ? from->overrun.at[slice] : 0);
-        if (from->thread_ts.count) {
-            column_push(&to->thread_ts, pieces.is_whole ? from->thread_ts.at[slice] : 0);
-            column_push(&to->thread_dur, pieces.is_whole ? from->thread_dur.at[slice] : 0);
-        }
+        column_push(&self->rows, slice);
+    }
+}
+
+/* Slices that are only there for others have no arguments, and a stand-in has no text at all. */
+static void withhold_details(Excerpting *self, const uint8_t *fates)
+{
+    for (SliceId slice = 0; slice < self->rows.count; slice++) {
+        const Fate fate = fates[self->rows.at[slice]];
+        if (fate == FATE_SELECTED)
+            continue;
+        EACH_COLUMN (column, TRACE_SLICES)
+            if (column->type == HOLDS_ARGS ||
+                (column->type == HOLDS_STRING && fate == FATE_STAND_IN))
+                stored_put(self->to, column, slice, 0);
+        if (fate == FATE_STAND_IN)
+            self->to->slices.name.at[slice] = stand_in_name(self);
     }
 }
 
@@ -202,25 +214,13 @@ static void sort_slices(Excerpting *self)
         return;
     const unsigned jobs = self->tree->profile->jobs;
     IdColumn order = sort_order(slices->ts.at, slices->ts.count, jobs), places = { 0 };
-    const SortedColumn columns[] = {
-        SORTED(&slices->ts),        SORTED(&slices->dur),
-        SORTED(&slices->thread_ts), SORTED(&slices->thread_dur),
-        SORTED(&slices->track),     SORTED(&slices->name),
-        SORTED(&slices->category),  SORTED(&slices->parent),
-        SORTED(&slices->args),      SORTED(&self->excerpt->slice_stacks),
-        SORTED(&slices->depth),     SORTED(&slices->overrun),
-        SORTED(&slices->role),
-    };
-    sort_apply_all(columns, COUNT_OF(columns), &order, jobs);
+    stored_reorder(self->to, TRACE_SLICES, 0, 0, &order, jobs);
+    sort_apply(&self->excerpt->slice_stacks, &order);
     column_resize(&places, order.count);
     for (SliceId slice = 0; slice < order.count; slice++)
         places.at[order.at[slice]] = slice;
-    for (SliceId slice = 0; slice < order.count; slice++)
-        slices->parent.at[slice] = excerpt_id(&places, slices->parent.at[slice]);
-    for (size_t i = 0; i < self->to->flows.count; i++) {
-        Flow *flow = &self->to->flows.at[i];
-        *flow = (Flow){ places.at[flow->out], places.at[flow->in] };
-    }
+    stored_translate(self->to, TRACE_SLICES, 0, HOLDS_SLICE, &places);
+    stored_translate(self->to, TRACE_FLOWS, 0, HOLDS_SLICE, &places);
     column_free(&order);
     column_free(&places);
 }
@@ -233,7 +233,7 @@ static void copy_slices(Excerpting *self)
     for (SliceId slice = 0; slice < from->slices.ts.count; slice++) {
         first_pieces[slice] = NO_ID;
         if (fates[slice])
-            copy_slice(self, slice, fates[slice], first_pieces);
+            copy_slice(self, slice, first_pieces);
         if (fates[slice] != FATE_SELECTED)
             continue;
         const TrackId track = from->slices.track.at[slice];
@@ -241,11 +241,13 @@ static void copy_slices(Excerpting *self)
         if (from->tracks.at[track].thread != NO_ID)
             self->threads.at[from->tracks.at[track].thread] = true;
     }
-    for (size_t i = 0; i < from->flows.count; i++) {
-        const Flow flow = from->flows.at[i];
-        if (fates[flow.out] == FATE_SELECTED && fates[flow.in] == FATE_SELECTED)
-            column_push(&self->to->flows, (Flow){ first_pieces[flow.out], first_pieces[flow.in] });
-    }
+    finish_table(self, TRACE_SLICES);
+    withhold_details(self, fates);
+    for (size_t i = 0; i < from->flows.count; i++)
+        if (fates[from->flows.at[i].out] == FATE_SELECTED &&
+            fates[from->flows.at[i].in] == FATE_SELECTED)
+            column_push(&self->to->flows, from->flows.at[i]);
+    stored_translate(self->to, TRACE_FLOWS, 0, HOLDS_SLICE, &(IdColumn){ .at = first_pieces });
     free(fates);
     free(first_pieces);
     sort_slices(self);
@@ -259,16 +261,6 @@ static Intervals time_of_thread(const Excerpting *self, ThreadId thread)
     const Intervals intervals = scope_thread(self->scope, thread);
     return (Intervals){ intervals.at,
                         !self->by_events || self->threads.at[thread] ? intervals.count : 0 };
-}
-
-static void sort_by_time(const Excerpting *self, const IntColumn *ts, const SortedColumn *columns,
-                         size_t count)
-{
-    if (sort_is_ascending(ts->at, ts->count))
-        return;
-    IdColumn order = sort_order(ts->at, ts->count, self->tree->profile->jobs);
-    sort_apply_all(columns, count, &order, self->tree->profile->jobs);
-    column_free(&order);
 }
 
 /* Where CPUs alone choose events, running on one is such an event. */
@@ -288,19 +280,14 @@ static void copy_sched(Excerpting *self)
             const Interval piece = piece_at(&pieces, i);
             column_push(&to->ts, piece.start);
             column_push(&to->dur, duration_of(&pieces, piece, dur));
-            column_push(&to->thread, thread);
-            column_push(&to->cpu, from->cpu.at[row]);
             column_push(&to->end_state,
                         piece.end == pieces.event.end ? from->end_state.at[row] : TASK_UNKNOWN);
-            column_push(&to->priority, from->priority.at[row]);
+            column_push(&self->rows, (uint32_t)row);
             self->threads.at[thread] = true;
         }
     }
-    const SortedColumn columns[] = {
-        SORTED(&to->ts),  SORTED(&to->dur),       SORTED(&to->thread),
-        SORTED(&to->cpu), SORTED(&to->end_state), SORTED(&to->priority)
-    };
-    sort_by_time(self, &to->ts, columns, COUNT_OF(columns));
+    finish_table(self, TRACE_SCHED);
+    stored_sort(self->to, TRACE_SCHED, self->tree->profile->jobs);
 }
 
 static void copy_states(Excerpting *self)
@@ -319,15 +306,12 @@ static void copy_states(Excerpting *self)
             const Interval piece = piece_at(&pieces, i);
             column_push(&to->ts, piece.start);
             column_push(&to->dur, duration_of(&pieces, piece, dur));
-            column_push(&to->thread, thread);
-            column_push(&to->state, from->state.at[row]);
-            column_push(&to->detail, from->detail.at[row]);
+            column_push(&self->rows, (uint32_t)row);
             self->threads.at[thread] = true;
         }
     }
-    const SortedColumn columns[] = { SORTED(&to->ts), SORTED(&to->dur), SORTED(&to->thread),
-                                     SORTED(&to->detail), SORTED(&to->state) };
-    sort_by_time(self, &to->ts, columns, COUNT_OF(columns));
+    finish_table(self, TRACE_STATES);
+    stored_sort(self->to, TRACE_STATES, self->tree->profile->jobs);
 }
 
 /* Whether an instant of a thread is selected, which then keeps the thread. */
@@ -373,19 +357,18 @@ static void copy_counters(Excerpting *self)
         if (!wants_counter(self, &trace->tracks.at[track]) ||
             !pieces_of(self, scope_track(self->scope, track), ts, ts).touched.count)
             continue;
-        column_push(&self->to->counters.ts, ts);
-        column_push(&self->to->counters.track, track);
-        column_push(&self->to->counters.value, trace->counters.value.at[row]);
+        column_push(&self->rows, (uint32_t)row);
         self->tracks.at[track] = true;
     }
+    finish_table(self, TRACE_COUNTERS);
 }
 
 void excerpt_events(Excerpting *self)
 {
-    copy_samples(self);
-    copy_slices(self);
-    copy_sched(self);
-    copy_states(self);
-    copy_logs_and_sums(self);
-    copy_counters(self);
+    void (*const steps[])(Excerpting *) = { copy_samples, copy_slices,        copy_sched,
+                                            copy_states,  copy_logs_and_sums, copy_counters };
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        steps[i](self);
+        column_free(&self->rows);
+    }
 }

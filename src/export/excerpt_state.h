@@ -4,6 +4,7 @@
 
 #include "export/excerpt.h"
 #include "export/secrets.h"
+#include "model/tables.h"
 
 typedef struct {
     Excerpt *excerpt;
@@ -17,6 +18,8 @@ typedef struct {
 
     /* By id in the original: at first whether it is kept; once renumbered, its new id or NO_ID. */
     IdColumn threads, processes, tracks;
+
+    IdColumn rows; /* for each row of the table at hand, the original's */
 } Excerpting;
 
 /* In this order. */
@@ -29,8 +32,3 @@ void excerpt_texts(Excerpting *self);
 void excerpt_restate_step(const Excerpting *self, size_t index, Selection *view);
 
 StringId excerpt_add_string(Trace *trace, Text text);
-
-static inline uint32_t excerpt_id(const IdColumn *ids, uint32_t original)
-{
-    return original == NO_ID ? NO_ID : ids->at[original];
-}

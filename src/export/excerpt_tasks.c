@@ -1,7 +1,6 @@
 /* The hosts, processes, threads and tracks of an excerpt: those that its events belong to. */
 #include "base/alloc.h"
 #include "export/excerpt_state.h"
-#include "model/task_state.h"
 
 /* Marks a track's originals and ancestors, and whose they are. */
 static void keep_track(Excerpting *self, TrackId id, IdColumn *waiting)
@@ -78,7 +77,6 @@ static void copy_processes(Excerpting *self)
             (self->by_events || !self->scope->all_threads || !self->scope->all_time))
             process.name = process.alias;
         process.host = hosts.at[process.host];
-        process.parent = excerpt_id(&self->processes, process.parent);
         process.start = time_if_selected(self, process.start);
         process.end = time_if_selected(self, process.end);
         column_push(&self->to->processes, process);
@@ -92,44 +90,10 @@ static void copy_threads(Excerpting *self)
         Thread thread = self->from->threads.at[id];
         if (self->threads.at[id] == NO_ID)
             continue;
-        thread.process = excerpt_id(&self->processes, thread.process);
-        thread.track = excerpt_id(&self->tracks, thread.track);
         thread.start = time_if_selected(self, thread.start);
         thread.end = time_if_selected(self, thread.end);
         column_push(&self->to->threads, thread);
     }
-}
-
-static void copy_tracks(Excerpting *self)
-{
-    for (TrackId id = 0; id < self->from->tracks.count; id++) {
-        Track track = self->from->tracks.at[id];
-        if (self->tracks.at[id] == NO_ID)
-            continue;
-        track.parent = excerpt_id(&self->tracks, track.parent);
-        track.first = excerpt_id(&self->tracks, track.first);
-        track.thread = excerpt_id(&self->threads, track.thread);
-        track.process = excerpt_id(&self->processes, track.process);
-        column_push(&self->to->tracks, track);
-    }
-}
-
-static void renumber_events(Excerpting *self)
-{
-    Trace *to = self->to;
-    ids_translate(&to->slices.track, &self->tracks);
-    ids_translate(&to->counters.track, &self->tracks);
-    ids_translate(&to->sched.thread, &self->threads);
-    ids_translate(&to->states.thread, &self->threads);
-    for (size_t row = 0; row < to->states.ts.count; row++)
-        if (task_state_class(to->states.state.at[row]) == STATE_RUNNABLE)
-            to->states.detail.at[row] = excerpt_id(&self->threads, to->states.detail.at[row]);
-    for (size_t i = 0; i < to->runs.count; i++)
-        to->runs.at[i].thread = self->threads.at[to->runs.at[i].thread];
-    for (size_t i = 0; i < to->logs.count; i++)
-        to->logs.at[i].thread = self->threads.at[to->logs.at[i].thread];
-    for (size_t i = 0; i < to->call_sums.count; i++)
-        to->call_sums.at[i].thread = self->threads.at[to->call_sums.at[i].thread];
 }
 
 void excerpt_tasks(Excerpting *self)
@@ -140,6 +104,12 @@ void excerpt_tasks(Excerpting *self)
     number_marked(&self->tracks);
     copy_processes(self);
     copy_threads(self);
-    copy_tracks(self);
-    renumber_events(self);
+    for (TrackId id = 0; id < self->from->tracks.count; id++)
+        if (self->tracks.at[id] != NO_ID)
+            column_push(&self->to->tracks, self->from->tracks.at[id]);
+    for (TraceTable table = 0; table < TRACE_TABLE_COUNT; table++) {
+        stored_translate(self->to, table, 0, HOLDS_PROCESS, &self->processes);
+        stored_translate(self->to, table, 0, HOLDS_THREAD, &self->threads);
+        stored_translate(self->to, table, 0, HOLDS_TRACK, &self->tracks);
+    }
 }

@@ -92,13 +92,15 @@ static ArgsId filtered_args(Censor *self, ArgsId args)
 
 static void filter_args(Censor *self)
 {
-    Trace *to = self->to;
-    for (size_t i = 0; i < to->slices.args.count; i++)
-        to->slices.args.at[i] = filtered_args(self, to->slices.args.at[i]);
-    for (size_t i = 0; i < to->samples.args.count; i++)
-        to->samples.args.at[i] = filtered_args(self, to->samples.args.at[i]);
-    for (size_t i = 0; i < to->call_sums.count; i++)
-        to->call_sums.at[i].args = filtered_args(self, to->call_sums.at[i].args);
+    for (TraceTable table = 0; table < TRACE_TABLE_COUNT; table++) {
+        EACH_COLUMN (column, table) {
+            const size_t count = stored_column(self->to, column)->count;
+            for (size_t row = 0; column->type == HOLDS_ARGS && row < count; row++) {
+                ArgsId *args = stored_cell(self->to, column, row);
+                *args = filtered_args(self, *args);
+            }
+        }
+    }
 }
 
 /* No input is listed, so a setting that several have is told once. */

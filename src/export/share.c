@@ -18,16 +18,7 @@ static const struct {
 } copied[] = {
     { "metadata", "name, str_value, file" },
     { "stats", "name, severity, value" },
-    { "slice", "id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id, thread_ts, "
-               "thread_dur" },
     { "args", "id, arg_set_id, key, value_type, int_value, real_value, string_value" },
-    { "flow", "id, slice_out, slice_in" },
-    { "counter", "id, ts, track_id, value" },
-    { "sched", "id, ts, dur, cpu, utid, end_state, priority" },
-    { "thread_state",
-      "id, ts, dur, cpu, utid, state, io_wait, blocked_function, waker_utid, irq_context" },
-    { "android_logs", "id, ts, utid, prio, tag, msg" },
-    { "call_sum", "id, ts, dur, calls, utid, category, name, arg_set_id" },
 };
 
 static void check(ShareWriter *writer, int status)
@@ -151,13 +142,17 @@ static void write_tracks(ShareWriter *writer)
     }
 }
 
-static void write_slice_roles(ShareWriter *writer)
+static void write_events(ShareWriter *writer)
 {
-    const ByteColumn *roles = &writer->trace->slices.role;
-    for (SliceId id = 0; id < roles->count; id++)
-        if (roles->at[id] != SLICE_WORK)
-            share_insert(writer, "slice_role", sql_integer(id),
-                         sql_known_text(text_of(share_word(share_slice_roles, roles->at[id]))));
+    Buffer sql = { 0 };
+    for (TraceTable table = 0; table < TRACE_EVENT_TABLES; table++) {
+        share_create_events(table, &sql);
+        if (table != TRACE_SAMPLES)
+            share_copy_events(table, &sql);
+    }
+    run(writer, sql.at);
+    buffer_free(&sql);
+    share_write_samples(writer);
 }
 
 static void run_formatted(ShareWriter *writer, char *sql)
@@ -185,8 +180,7 @@ static void fill(ShareWriter *writer, const char *path)
     write_info(writer);
     write_tasks(writer);
     write_tracks(writer);
-    write_slice_roles(writer);
-    share_write_samples(writer);
+    write_events(writer);
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         run_formatted(writer, sqlite3_mprintf("INSERT INTO share.%s SELECT %s FROM main.%s",
                                               copied[i].table, copied[i].columns, copied[i].table));

@@ -4,6 +4,7 @@
 #include "export/share_sources.h"
 #include "formats/share/words.h"
 #include "sql/engine/arg_sets.h"
+#include "sql/tables/stored.h"
 
 typedef struct {
     ShareWriter *writer;
@@ -170,12 +171,14 @@ static void write_run(const Code *code, const SampleRun *run)
 {
     ShareWriter *writer = code->writer;
     const Samples *samples = &writer->trace->samples;
+    COLUMN(SqlValue) values = { 0 };
     for (uint32_t row = run->first; row < run->first + run->count && !writer->failed; row++) {
         const float lag = samples->lag.count ? samples->lag.at[row] : 0;
-        share_insert(
-            writer, "sample", sql_integer(row),
+        const SqlValue own[] = {
+            sql_integer(row),
             writer->trace->facts.has_time ? sql_integer(samples->ts.at[row]) : sql_null(),
-            sql_integer(run->thread), sql_integer(run->metric),
+            sql_integer(run->thread),
+            sql_integer(run->metric),
             share_number(code->callsites.at[samples->stack.at[row]], 0),
             sql_integer(samples->weight.at[row]),
             sql_integer(wrapping_add(1, samples->repeats.count ? samples->repeats.at[row] : 0)),
@@ -184,8 +187,16 @@ static void write_run(const Code *code, const SampleRun *run)
             lag > 0 ? sql_real(lag) : sql_null(),
             samples->args.count && samples->args.at[row]
                 ? sql_integer(arg_set_of_sample(writer->trace, row))
-                : sql_null());
+                : sql_null(),
+        };
+        values.count = 0;
+        column_append(&values, own, COUNT_OF(own));
+        EACH_COLUMN (column, TRACE_SAMPLES)
+            if (column->name)
+                column_push(&values, sql_stored_value(writer->trace, column, row));
+        share_insert_row(writer, "sample", values.at, values.count);
     }
+    column_free(&values);
 }
 
 void share_write_samples(ShareWriter *writer)

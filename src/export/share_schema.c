@@ -1,7 +1,7 @@
 /* Version 2 of the share file. SQLite keeps these comments, so `.schema` explains the file. */
 #include "export/share_schema.h"
 
-#include <stddef.h>
+#include "sql/tables/stored.h"
 
 const char *const share_tables[] = {
     "CREATE TABLE share.info (name TEXT PRIMARY KEY, value)",
@@ -43,44 +43,65 @@ const char *const share_tables[] = {
     "CREATE TABLE share.metric (\n"
     "  id INTEGER PRIMARY KEY, name TEXT, unit TEXT, interval INTEGER, is_derived INTEGER,\n"
     "  is_traced INTEGER -- every event was recorded\n)",
-    "CREATE TABLE share.sample (\n"
-    "  id INTEGER PRIMARY KEY, ts INTEGER, utid INTEGER REFERENCES thread,\n"
-    "  metric_id INTEGER REFERENCES metric, callsite_id INTEGER REFERENCES callsite,\n"
-    "  weight INTEGER, -- of all its sample_count samples together\n"
-    "  sample_count INTEGER, cpu INTEGER, state TEXT, lag_ms REAL, arg_set_id INTEGER)",
-
-    "CREATE TABLE share.slice (\n"
-    "  id INTEGER PRIMARY KEY, -- in time order, parents first\n"
-    "  ts INTEGER, dur INTEGER, -- nanoseconds; dur is -1 if it never ended\n"
-    "  track_id INTEGER REFERENCES track, category TEXT, name TEXT, depth INTEGER,\n"
-    "  parent_id INTEGER REFERENCES slice, arg_set_id INTEGER,\n"
-    "  thread_ts INTEGER, thread_dur INTEGER)",
-    "CREATE TABLE share.slice_role ( -- of the slices that are no work\n"
-    "  slice_id INTEGER PRIMARY KEY REFERENCES slice, role TEXT)",
     "CREATE TABLE share.slice_source (slice_name TEXT PRIMARY KEY, file TEXT, line INTEGER)",
     "CREATE TABLE share.args (\n"
     "  id INTEGER PRIMARY KEY, arg_set_id INTEGER, -- the rows of a set are neighbours\n"
     "  key TEXT, value_type TEXT, int_value INTEGER, real_value REAL, string_value TEXT)",
-    "CREATE TABLE share.flow (\n"
-    "  id INTEGER PRIMARY KEY, slice_out INTEGER REFERENCES slice,\n"
-    "  slice_in INTEGER REFERENCES slice)",
-    "CREATE TABLE share.counter (\n"
-    "  id INTEGER PRIMARY KEY, ts INTEGER, track_id INTEGER REFERENCES track, value REAL)",
-    "CREATE TABLE share.sched (\n"
-    "  id INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER, cpu INTEGER,\n"
-    "  utid INTEGER REFERENCES thread, end_state TEXT, priority INTEGER)",
-    "CREATE TABLE share.thread_state (\n"
-    "  id INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER, cpu INTEGER,\n"
-    "  utid INTEGER REFERENCES thread, state TEXT, io_wait INTEGER, blocked_function TEXT,\n"
-    "  waker_utid INTEGER REFERENCES thread, irq_context INTEGER)",
-    "CREATE TABLE share.android_logs (\n"
-    "  id INTEGER PRIMARY KEY, ts INTEGER, utid INTEGER REFERENCES thread,\n"
-    "  prio INTEGER, tag TEXT, msg TEXT)",
-    "CREATE TABLE share.call_sum (\n"
-    "  id INTEGER PRIMARY KEY, ts INTEGER, dur INTEGER, calls INTEGER,\n"
-    "  utid INTEGER REFERENCES thread, category TEXT, name TEXT, arg_set_id INTEGER)",
     NULL,
 };
+
+/* What the tables of events have around their described columns. */
+static const struct {
+    const char *before, *after, *also_copied;
+} events[TRACE_EVENT_TABLES] = {
+    [TRACE_SAMPLES] = { .before = ", ts INTEGER, utid INTEGER REFERENCES thread,\n"
+                                  "  metric_id INTEGER REFERENCES metric, callsite_id INTEGER "
+                                  "REFERENCES callsite,\n"
+                                  "  weight INTEGER, -- of all its sample_count samples together\n"
+                                  "  sample_count INTEGER, cpu INTEGER, state TEXT, lag_ms REAL, "
+                                  "arg_set_id INTEGER" },
+    [TRACE_SLICES] = { .before = " /* in time order, parents first */" },
+    [TRACE_STATES] = { .after = ",\n  io_wait INTEGER, blocked_function TEXT,\n"
+                                "  waker_utid INTEGER REFERENCES thread, irq_context INTEGER",
+                       .also_copied = ", io_wait, blocked_function, waker_utid, irq_context" },
+};
+
+static const char *declaration(const StoredColumn *column)
+{
+    switch (column->type) {
+    case HOLDS_DURATION: return "INTEGER /* nanoseconds; -1 if it never ended */";
+    case HOLDS_THREAD: return "INTEGER REFERENCES thread";
+    case HOLDS_TRACK: return "INTEGER REFERENCES track";
+    case HOLDS_SLICE: return "INTEGER REFERENCES slice";
+    case HOLDS_REAL: return "REAL";
+    default: return sql_stored_type(column) == SQL_TEXT ? "TEXT" : "INTEGER";
+    }
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+void share_create_events(TraceTable table, Buffer *sql)
+{
+    buffer_printf(sql, "CREATE TABLE share.%s (\n  id INTEGER PRIMARY KEY%s",
+                  stored_tables[table].name, or_empty(events[table].before));
+    EACH_COLUMN (column, table)
+        if (column->name)
+            buffer_printf(sql, ",\n  %s %s", column->name, declaration(column));
+    buffer_printf(sql, "%s);", or_empty(events[table].after));
+}
+
+void share_copy_events(TraceTable table, Buffer *sql)
+{
+    buffer_printf(sql, "INSERT INTO share.%s SELECT id", stored_tables[table].name);
+    const SqlColumns columns = sql_stored_columns(table);
+    for (size_t i = 0; i < columns.count; i++)
+        buffer_printf(sql, ", %s", columns.at[i].name);
+    buffer_printf(sql, "%s FROM main.%s;", or_empty(events[table].also_copied),
+                  stored_tables[table].name);
+}
 
 const char *const share_indexes_and_views[] = {
     "CREATE INDEX share.args_by_set ON args (arg_set_id)",

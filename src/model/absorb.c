@@ -253,7 +253,7 @@ void builder_absorb(Builder *builder, const Part *part, const Cut *cut)
     IdColumn *ids[] = { &absorber.strings,   &absorber.hosts,  &absorber.processes,
                         &absorber.threads,   &absorber.tracks, &absorber.objects,
                         &absorber.locations, &absorber.stacks, &absorber.metrics,
-                        &absorber.slices };
+                        &absorber.slices,    &absorber.rows };
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         column_free(ids[i]);
     column_free(&absorber.thread_kept);

@@ -3,6 +3,7 @@
 
 #include "model/builder_state.h"
 #include "model/part.h"
+#include "model/tables.h"
 
 typedef struct {
     Builder *into;
@@ -13,6 +14,7 @@ typedef struct {
 
     IdColumn strings, hosts, processes, threads, tracks, objects, locations, stacks, metrics;
     IdColumn slices; /* only if there are flows; NO_ID for one that was cut */
+    IdColumn rows;   /* of the table at hand, those that the cut keeps */
     ByteColumn thread_kept, track_kept;
     ByteColumn packed;
 } Absorber;
@@ -26,5 +28,8 @@ static inline int64_t absorbed_time(const Absorber *absorber, int64_t ts)
 {
     return time_shifted(ts, absorber->shift);
 }
+
+/* Enters a sample whose row has been stored in its run and in its metric's totals. */
+void builder_count_sample(Builder *builder, size_t row, MetricId metric, ThreadId thread);
 
 void absorb_events(Absorber *absorber);

@@ -2,10 +2,6 @@
 #include "model/absorb.h"
 
 #include "base/alloc.h"
-#include "model/task_state.h"
-
-/* A builder leaves a column short where the rest of it is zero. */
-#define OPTIONAL(column, row) ((row) < (column).count ? (column).at[row] : 0)
 
 static bool keeps_process(const Absorber *absorber, ProcessId id)
 {
@@ -34,84 +30,121 @@ static bool keeps_time(const Absorber *absorber, int64_t ts, int64_t dur)
     return !absorber->cut || cut_keeps_time(absorber->cut, absorbed_time(absorber, ts), dur);
 }
 
-static void push_times(const Absorber *absorber, IntColumn *starts, IntColumn *durations,
-                       int64_t ts, int64_t dur)
+static bool keeps_sample(const Absorber *absorber, size_t row)
 {
-    ts = absorbed_time(absorber, ts);
-    column_push(starts, ts);
-    column_push(durations, absorber->shift ? MIN(dur, TIME_LIMIT - ts) : dur);
+    const Samples *old = &absorber->from->samples;
+    const SampleRun *run = &absorber->from->runs.at[absorber->from_state->sample_run.at[row]];
+    const int64_t dur = sample_lasts(old->state.at[row]) ? old->weight.at[row] : 0;
+    return absorber->thread_kept.at[run->thread] && keeps_time(absorber, old->ts.at[row], dur);
 }
 
-static bool keeps_thread(const Absorber *absorber, ThreadId thread)
+static const StoredColumn *first_of_type(TraceTable table, Content type)
 {
-    return thread == NO_ID || absorber->thread_kept.at[thread];
+    EACH_COLUMN (column, table)
+        if (column->type == type)
+            return column;
+    return NULL;
 }
 
-static ArgsId absorb_args(Absorber *absorber, ArgsId args)
+/* Lists the rows that the cut keeps. An event belongs to its table's first thread or track. */
+static void choose_rows(Absorber *absorber, TraceTable table)
 {
-    if (!args)
-        return 0;
-    args_translate(absorber->from, args, absorber->strings.at, &absorber->packed);
-    return builder_args(absorber->into, &absorber->packed);
+    const Trace *from = absorber->from;
+    const StoredColumn *ts = first_of_type(table, HOLDS_TIME),
+                       *dur = first_of_type(table, HOLDS_DURATION);
+    const StoredColumn *thread = first_of_type(table, HOLDS_THREAD);
+    const StoredColumn *owner = thread ? thread : first_of_type(table, HOLDS_TRACK);
+    const uint8_t *owner_kept = thread ? absorber->thread_kept.at : absorber->track_kept.at;
+    absorber->rows.count = 0;
+    for (uint32_t row = 0, count = (uint32_t)stored_row_count(from, table); row < count; row++)
+        if (!owner ? keeps_sample(absorber, row)
+                   : owner_kept[*(uint32_t *)stored_cell(from, owner, row)] &&
+                         keeps_time(absorber, time_clamp(*(int64_t *)stored_cell(from, ts, row)),
+                                    dur ? *(int64_t *)stored_cell(from, dur, row) : 0))
+            column_push(&absorber->rows, row);
+}
+
+/* Where the row that was appended as number `i` of its table came from. */
+static size_t old_row(const Absorber *absorber, size_t i)
+{
+    return absorber->cut ? absorber->rows.at[i] : i;
+}
+
+static void absorb_args(Absorber *absorber, const StoredColumn *column, size_t first)
+{
+    const Trace *trace = absorber->into->trace;
+    for (size_t row = first; row < stored_column(trace, column)->count; row++) {
+        ArgsId *args = stored_cell(trace, column, row);
+        if (!*args)
+            continue;
+        args_translate(absorber->from, *args, absorber->strings.at, &absorber->packed);
+        *args = builder_args(absorber->into, &absorber->packed);
+    }
+}
+
+static void shift_times(const Absorber *absorber, TraceTable table, size_t first)
+{
+    const Trace *trace = absorber->into->trace;
+    const StoredColumn *times = first_of_type(table, HOLDS_TIME),
+                       *durations = first_of_type(table, HOLDS_DURATION);
+    for (size_t row = first, count = stored_row_count(trace, table); row < count; row++) {
+        int64_t *ts = stored_cell(trace, times, row);
+        *ts = absorbed_time(absorber, *ts);
+        if (durations) {
+            int64_t *dur = stored_cell(trace, durations, row);
+            *dur = MIN(*dur, TIME_LIMIT - *ts);
+        }
+    }
+}
+
+/* Returns the first of the new rows. */
+static size_t absorb_table(Absorber *absorber, TraceTable table)
+{
+    Trace *trace = absorber->into->trace;
+    const size_t first = stored_row_count(trace, table);
+    if (absorber->cut)
+        choose_rows(absorber, table);
+    stored_append(trace, absorber->from, table, absorber->cut ? &absorber->rows : NULL);
+    builder_next_id(stored_row_count(trace, table), "events");
+    if (absorber->shift)
+        shift_times(absorber, table, first);
+    stored_translate(trace, table, first, HOLDS_STRING, &absorber->strings);
+    stored_translate(trace, table, first, HOLDS_STACK, &absorber->stacks);
+    stored_translate(trace, table, first, HOLDS_PROCESS, &absorber->processes);
+    stored_translate(trace, table, first, HOLDS_THREAD, &absorber->threads);
+    stored_translate(trace, table, first, HOLDS_TRACK, &absorber->tracks);
+    EACH_COLUMN (column, table)
+        if (column->type == HOLDS_ARGS)
+            absorb_args(absorber, column, first);
+    return first;
 }
 
 static void absorb_samples(Absorber *absorber)
 {
-    const Samples *old = &absorber->from->samples;
-    for (size_t row = 0; row < old->ts.count; row++) {
-        const SampleRun *run = &absorber->from->runs.at[absorber->from_state->sample_run.at[row]];
-        const int64_t dur = sample_lasts(old->state.at[row]) ? old->weight.at[row] : 0;
-        if (!keeps_thread(absorber, run->thread) || !keeps_time(absorber, old->ts.at[row], dur))
-            continue;
-        const Sample sample = {
-            .ts = absorbed_time(absorber, old->ts.at[row]),
-            .weight = old->weight.at[row],
-            .repeats = OPTIONAL(old->repeats, row),
-            .metric = absorber->metrics.at[run->metric],
-            .thread = absorbed(&absorber->threads, run->thread),
-            .stack = absorber->stacks.at[old->stack.at[row]],
-            .args = absorb_args(absorber, OPTIONAL(old->args, row)),
-            .cpu = old->cpu.at[row],
-            .state = old->state.at[row],
-            .lag = OPTIONAL(old->lag, row),
-            .fraction = OPTIONAL(absorber->from_state->fractions, row),
-        };
-        builder_sample(absorber->into, &sample);
+    Builder *into = absorber->into;
+    const BuilderState *state = absorber->from_state;
+    const size_t first = absorb_table(absorber, TRACE_SAMPLES);
+    for (size_t row = first; row < into->trace->samples.ts.count; row++) {
+        const size_t old = old_row(absorber, row - first);
+        const SampleRun *run = &absorber->from->runs.at[state->sample_run.at[old]];
+        builder_count_sample(into, row, absorber->metrics.at[run->metric],
+                             absorber->threads.at[run->thread]);
+        if (old < state->fractions.count && state->fractions.at[old])
+            column_put(&into->state->fractions, row, state->fractions.at[old]);
     }
-}
-
-static SliceId absorb_slice(Absorber *absorber, SliceId row)
-{
-    const Slices *old = &absorber->from->slices;
-    Slices *slices = &absorber->into->trace->slices;
-    const SliceId id = builder_next_id(slices->ts.count, "slices");
-    const ArgsId args = absorb_args(absorber, OPTIONAL(old->args, row));
-    push_times(absorber, &slices->ts, &slices->dur, old->ts.at[row], old->dur.at[row]);
-    column_push(&slices->track, absorber->tracks.at[old->track.at[row]]);
-    column_push(&slices->name, absorber->strings.at[old->name.at[row]]);
-    if (OPTIONAL(old->category, row))
-        column_put(&slices->category, id, absorber->strings.at[old->category.at[row]]);
-    if (OPTIONAL(old->depth, row))
-        column_put(&slices->depth, id, old->depth.at[row]);
-    if (args)
-        column_put(&slices->args, id, args);
-    builder_slice_role(absorber->into, id, trace_slice_role(absorber->from, row));
-    if (row < old->thread_ts.count)
-        builder_thread_time(absorber->into, id, old->thread_ts.at[row], old->thread_dur.at[row]);
-    return id;
 }
 
 static void absorb_slices(Absorber *absorber)
 {
-    const Slices *old = &absorber->from->slices;
-    absorber->into->state->parents_lost |= old->ts.count > 0;
-    for (SliceId row = 0; row < old->ts.count; row++) {
-        const bool kept = absorber->track_kept.at[old->track.at[row]] &&
-                          keeps_time(absorber, old->ts.at[row], old->dur.at[row]);
-        const SliceId id = kept ? absorb_slice(absorber, row) : NO_ID;
-        if (absorber->from_state->flows.count)
-            column_push(&absorber->slices, id);
-    }
+    const size_t count = absorber->from->slices.ts.count;
+    const size_t first = absorb_table(absorber, TRACE_SLICES);
+    absorber->into->state->parents_lost |= count > 0;
+    if (!absorber->from_state->flows.count)
+        return;
+    for (size_t old = 0; old < count; old++)
+        column_push(&absorber->slices, NO_ID);
+    for (size_t row = first; row < absorber->into->trace->slices.ts.count; row++)
+        absorber->slices.at[old_row(absorber, row - first)] = (SliceId)row;
 }
 
 /* False if the cut took the end away. */
@@ -127,95 +160,26 @@ static bool absorb_flow_end(const Absorber *absorber, FlowEnd *end)
     return at_slice ? end->id != NO_ID : absorber->track_kept.at[old] && in_time;
 }
 
-static void absorb_flows_and_counters(Absorber *absorber)
+static void absorb_flows(Absorber *absorber)
 {
+    BuilderState *state = absorber->into->state;
     for (size_t i = 0; i < absorber->from_state->flows.count; i++) {
         LooseFlow flow = absorber->from_state->flows.at[i];
         if (absorb_flow_end(absorber, &flow.out) && absorb_flow_end(absorber, &flow.in))
-            builder_flow(absorber->into, flow.out, flow.in);
+            column_push(&state->flows, flow);
     }
-    const Counters *old = &absorber->from->counters;
-    for (size_t row = 0; row < old->ts.count; row++)
-        if (absorber->track_kept.at[old->track.at[row]] && keeps_time(absorber, old->ts.at[row], 0))
-            builder_counter(absorber->into, absorber->tracks.at[old->track.at[row]],
-                            absorbed_time(absorber, old->ts.at[row]), old->value.at[row]);
-}
-
-static void absorb_sched(Absorber *absorber)
-{
-    const Sched *old = &absorber->from->sched;
-    Sched *sched = &absorber->into->trace->sched;
-    for (size_t row = 0; row < old->ts.count; row++) {
-        if (!keeps_thread(absorber, old->thread.at[row]) ||
-            !keeps_time(absorber, old->ts.at[row], old->dur.at[row]))
-            continue;
-        push_times(absorber, &sched->ts, &sched->dur, old->ts.at[row], old->dur.at[row]);
-        column_push(&sched->thread, absorbed(&absorber->threads, old->thread.at[row]));
-        column_push(&sched->cpu, old->cpu.at[row]);
-        column_push(&sched->end_state, old->end_state.at[row]);
-        column_push(&sched->priority, old->priority.at[row]);
-    }
-}
-
-static uint32_t absorb_state_detail(const Absorber *absorber, TaskState state, uint32_t detail)
-{
-    switch (task_state_class(state)) {
-    case STATE_RUNNING: return detail;
-    case STATE_RUNNABLE: return absorbed(&absorber->threads, detail);
-    default: return absorbed(&absorber->strings, detail);
-    }
-}
-
-static void absorb_states(Absorber *absorber)
-{
-    const ThreadStates *old = &absorber->from->states;
-    ThreadStates *states = &absorber->into->trace->states;
-    for (size_t row = 0; row < old->ts.count; row++) {
-        if (!keeps_thread(absorber, old->thread.at[row]) ||
-            !keeps_time(absorber, old->ts.at[row], old->dur.at[row]))
-            continue;
-        push_times(absorber, &states->ts, &states->dur, old->ts.at[row], old->dur.at[row]);
-        column_push(&states->thread, absorbed(&absorber->threads, old->thread.at[row]));
-        column_push(&states->state, old->state.at[row]);
-        column_push(&states->detail,
-                    absorb_state_detail(absorber, old->state.at[row], old->detail.at[row]));
-    }
-}
-
-static void absorb_logs_and_sums(Absorber *absorber)
-{
-    const Trace *from = absorber->from;
-    const StringId *strings = absorber->strings.at;
-    for (size_t i = 0; i < from->logs.count; i++) {
-        LogLine line = from->logs.at[i];
-        if (!keeps_thread(absorber, line.thread) || !keeps_time(absorber, time_clamp(line.ts), 0))
-            continue;
-        line.ts = absorbed_time(absorber, line.ts);
-        line.thread = absorbed(&absorber->threads, line.thread);
-        line.tag = strings[line.tag];
-        line.message = strings[line.message];
-        column_push(&absorber->into->trace->logs, line);
-    }
-    for (size_t i = 0; i < from->call_sums.count; i++) {
-        CallSum sum = from->call_sums.at[i];
-        if (!keeps_thread(absorber, sum.thread) || !keeps_time(absorber, time_clamp(sum.ts), 0))
-            continue;
-        sum.ts = absorbed_time(absorber, sum.ts);
-        sum.thread = absorbed(&absorber->threads, sum.thread);
-        sum.name = strings[sum.name];
-        sum.category = strings[sum.category];
-        sum.args = absorb_args(absorber, sum.args);
-        column_push(&absorber->into->trace->call_sums, sum);
-    }
+    builder_next_id(2 * state->flows.count, "flows");
 }
 
 void absorb_events(Absorber *absorber)
 {
+    Trace *trace = absorber->into->trace;
     choose_threads_and_tracks(absorber);
     absorb_samples(absorber);
     absorb_slices(absorber);
-    absorb_flows_and_counters(absorber);
-    absorb_sched(absorber);
-    absorb_states(absorber);
-    absorb_logs_and_sums(absorber);
+    absorb_flows(absorber);
+    for (size_t row = absorb_table(absorber, TRACE_COUNTERS); row < trace->counters.ts.count; row++)
+        trace->tracks.at[trace->counters.track.at[row]].count++;
+    for (TraceTable table = TRACE_SCHED; table < TRACE_EVENT_TABLES; table++)
+        absorb_table(absorber, table);
 }

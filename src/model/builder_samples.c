@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "model/builder_state.h"
+#include "model/absorb.h"
 
 enum { MAX_STACK_DEPTH = 1000000 };
 
@@ -111,18 +111,38 @@ static uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)
     return run;
 }
 
+static inline __attribute__((always_inline)) void
+count_sample(Builder *builder, MetricId id, ThreadId thread, int64_t weight, int64_t repeats)
+{
+    const uint32_t run = find_run(builder, id, thread);
+    column_push(&builder->state->sample_run, run);
+    builder->trace->runs.at[run].count++;
+    Metric *metric = &builder->trace->metrics.at[id];
+    metric->total = wrapping_add(metric->total, weight);
+    metric->count = wrapping_add(wrapping_add(metric->count, 1), repeats);
+}
+
+static int64_t possible_weight(SampleState state, int64_t ts, int64_t weight)
+{
+    return sample_lasts(state) ? MAX(0, MIN(weight, TIME_LIMIT - MAX(ts, 0))) : weight;
+}
+
+void builder_count_sample(Builder *builder, size_t row, MetricId metric, ThreadId thread)
+{
+    Samples *samples = &builder->trace->samples;
+    int64_t *weight = &samples->weight.at[row];
+    *weight = possible_weight(samples->state.at[row], samples->ts.at[row], *weight);
+    count_sample(builder, metric, thread, *weight,
+                 row < samples->repeats.count ? samples->repeats.at[row] : 0);
+}
+
 void builder_sample(Builder *builder, const Sample *sample)
 {
-    Trace *trace = builder->trace;
-    Samples *samples = &trace->samples;
+    Samples *samples = &builder->trace->samples;
     const uint32_t row = builder_next_id(samples->ts.count, "samples");
-    const uint32_t run = find_run(builder, sample->metric, sample->thread);
     const int64_t ts = sample->ts == NO_NUMBER ? NO_NUMBER : time_clamp(sample->ts);
-    int64_t weight = sample->weight;
-    if (sample_lasts(sample->state))
-        weight = MAX(0, MIN(weight, TIME_LIMIT - MAX(ts, 0)));
-
-    column_push(&builder->state->sample_run, run);
+    const int64_t weight = possible_weight(sample->state, ts, sample->weight);
+    count_sample(builder, sample->metric, sample->thread, weight, sample->repeats);
     column_push(&samples->ts, ts);
     column_push(&samples->weight, weight);
     column_push(&samples->stack, sample->stack);
@@ -137,11 +157,6 @@ void builder_sample(Builder *builder, const Sample *sample)
         column_put(&samples->args, row, sample->args);
     if (sample->fraction)
         column_put(&builder->state->fractions, row, sample->fraction);
-
-    Metric *metric = &trace->metrics.at[sample->metric];
-    metric->total = wrapping_add(metric->total, weight);
-    metric->count = wrapping_add(wrapping_add(metric->count, 1), sample->repeats);
-    trace->runs.at[run].count++;
 }
 
 static int compare_runs(const void *left, const void *right)
@@ -205,12 +220,6 @@ void builder_sort_samples(Builder *builder, unsigned jobs)
         const SampleRun *run = &trace->runs.at[i];
         sort_run_by_time(samples->ts.at + run->first, order.at + run->first, run->count, jobs);
     }
-    sort_apply(&samples->weight, &order);
-    sort_apply(&samples->stack, &order);
-    sort_apply(&samples->cpu, &order);
-    sort_apply(&samples->state, &order);
-    sort_apply(&samples->repeats, &order);
-    sort_apply(&samples->lag, &order);
-    sort_apply(&samples->args, &order);
+    stored_reorder(trace, TRACE_SAMPLES, COL_ORDERS, 0, &order, jobs);
     column_free(&order);
 }

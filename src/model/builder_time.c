@@ -1,8 +1,8 @@
 /* Counters, the order of the tables other than samples and slices, and the trace's bounds. */
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "base/sort.h"
 #include "model/builder_state.h"
+#include "model/tables.h"
 
 void builder_counter(Builder *builder, TrackId track, int64_t ts, double value)
 {
@@ -14,58 +14,18 @@ void builder_counter(Builder *builder, TrackId track, int64_t ts, double value)
     builder->trace->tracks.at[track].count++;
 }
 
-/* Sorts `ts`, and returns the order for the other columns; false if they are in order already. */
-static bool sort_times(IntColumn *ts, unsigned jobs, IdColumn *order)
-{
-    builder_next_id(ts->count, "events");
-    column_free(order);
-    if (sort_is_ascending(ts->at, ts->count))
-        return false;
-    *order = sort_order(ts->at, ts->count, jobs);
-    sort_apply(ts, order);
-    return true;
-}
-
-/* For tables of structures that begin with their time. */
-static void sort_rows(Column *rows, size_t size, unsigned jobs)
-{
-    IntColumn times = { 0 };
-    IdColumn order = { 0 };
-    for (size_t i = 0; i < rows->count; i++) {
-        int64_t *ts = (int64_t *)(void *)((char *)rows->at + i * size);
-        *ts = time_clamp(*ts);
-        column_push(&times, *ts);
-    }
-    if (sort_times(&times, jobs, &order))
-        sort_rearrange(rows, size, &order);
-    column_free(&order);
-    column_free(&times);
-}
-
 void builder_sort_events(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;
-    IdColumn order = { 0 };
-    if (sort_times(&trace->counters.ts, jobs, &order)) {
-        sort_apply(&trace->counters.track, &order);
-        sort_apply(&trace->counters.value, &order);
+    for (size_t i = 0; i < trace->logs.count; i++)
+        trace->logs.at[i].ts = time_clamp(trace->logs.at[i].ts);
+    for (size_t i = 0; i < trace->call_sums.count; i++)
+        trace->call_sums.at[i].ts = time_clamp(trace->call_sums.at[i].ts);
+    for (TraceTable table = TRACE_COUNTERS; table < TRACE_EVENT_TABLES; table++) {
+        builder_next_id(stored_row_count(trace, table), "events");
+        stored_pad(trace, table);
+        stored_sort(trace, table, jobs);
     }
-    if (sort_times(&trace->sched.ts, jobs, &order)) {
-        sort_apply(&trace->sched.dur, &order);
-        sort_apply(&trace->sched.thread, &order);
-        sort_apply(&trace->sched.cpu, &order);
-        sort_apply(&trace->sched.end_state, &order);
-        sort_apply(&trace->sched.priority, &order);
-    }
-    if (sort_times(&trace->states.ts, jobs, &order)) {
-        sort_apply(&trace->states.dur, &order);
-        sort_apply(&trace->states.thread, &order);
-        sort_apply(&trace->states.state, &order);
-        sort_apply(&trace->states.detail, &order);
-    }
-    column_free(&order);
-    sort_rows(&trace->logs.raw, sizeof(LogLine), jobs);
-    sort_rows(&trace->call_sums.raw, sizeof(CallSum), jobs);
 }
 
 static void include_time(TraceFacts *facts, int64_t ts)

@@ -38,7 +38,7 @@ typedef struct {
     COLUMN(Total) thread_totals; /* likewise */
 } TraceIndex;
 
-/* Every column of TraceIndex, for trace_columns. */
+/* Every column of TraceIndex, for trace_slots. */
 #define INDEX_COLUMNS(X)                           \
     X(index.slice_stack)                           \
     X(index.first_lane)                            \

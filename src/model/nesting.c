@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/workers.h"
 #include "model/slice_order.h"
+#include "model/tables.h"
 
 /* How many copies of a track a slice tries in order, before it tries one more in rotation. This
  * keeps few overlaps on few lanes, and very many from taking quadratic time. */
@@ -259,11 +260,5 @@ void builder_nest_slices(Builder *builder, unsigned jobs)
     else if (builder->state->parents_lost || any_track_by_time(builder->state))
         find_parents(builder);
     column_free(&finish.order);
-
-    column_resize(&slices->category, count);
-    column_resize(&slices->args, count);
-    if (slices->thread_ts.count) {
-        column_resize(&slices->thread_ts, count);
-        column_resize(&slices->thread_dur, count);
-    }
+    stored_pad(builder->trace, TRACE_SLICES);
 }

@@ -32,17 +32,6 @@ Trace *part_trace(Part *part)
     return part->builder.trace;
 }
 
-ColumnSlots trace_slots(Trace *trace)
-{
-    ColumnSlots slots = { 0 };
-    size_t count;
-    const TraceColumn *columns = trace_columns(&count);
-    for (size_t i = 0; i < count; i++)
-        column_push(&slots,
-                    (ColumnSlot){ trace_column(trace, &columns[i]), columns[i].element_size });
-    return slots;
-}
-
 ColumnSlots part_slots(Part *part)
 {
     BuilderState *state = part->builder.state;

@@ -8,13 +8,6 @@
 
 typedef struct Part Part;
 
-typedef struct {
-    Column *column;
-    size_t element_size;
-} ColumnSlot;
-
-typedef COLUMN(ColumnSlot) ColumnSlots;
-
 /* Consumes the builder. */
 Part *part_from_builder(Builder *builder);
 
@@ -25,8 +18,7 @@ void part_free(Part *part);
 /* The trace inside, which is not fit for views. It holds the part's facts and mapping. */
 Trace *part_trace(Part *part);
 
-/* Every column, always in the same order. The caller frees the list. */
-ColumnSlots trace_slots(Trace *trace);
+/* As trace_slots. */
 ColumnSlots part_slots(Part *part);
 
 /* Adds a part to a builder, on the clock of the first that has a time base. `cut` may be NULL. */

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/sort.h"
 #include "base/workers.h"
+#include "model/tables.h"
 
 enum { TIE_PART_ROWS = 1 << 16, FEW_TIES = 24 };
 
@@ -122,18 +123,12 @@ IdColumn slice_order_sort_times(Builder *builder, unsigned jobs)
     sort_apply_all(&SORTED(&slices->ts), 1, &order, jobs);
     workers_run(jobs, (order.count + TIE_PART_ROWS - 1) / TIE_PART_ROWS, break_ties,
                 &(Ties){ builder, &order });
-    const SortedColumn columns[] = { SORTED(&slices->dur), SORTED(&slices->track),
-                                     SORTED(&slices->depth) };
-    sort_apply_all(columns, COUNT_OF(columns), &order, jobs);
+    stored_reorder(builder->trace, TRACE_SLICES, COL_NESTS | COL_ORDERS, COL_NESTS, &order, jobs);
     return order;
 }
 
 void slice_order_sort_details(Builder *builder, const IdColumn *order, unsigned jobs)
 {
-    Slices *slices = &builder->trace->slices;
-    const SortedColumn columns[] = { SORTED(&slices->name),       SORTED(&slices->category),
-                                     SORTED(&slices->args),       SORTED(&slices->thread_ts),
-                                     SORTED(&slices->thread_dur), SORTED(&slices->role) };
-    sort_apply_all(columns, COUNT_OF(columns), order, jobs);
+    stored_reorder(builder->trace, TRACE_SLICES, COL_NESTS, 0, order, jobs);
     renumber_flows(builder->state, order);
 }

@@ -2,42 +2,56 @@
 
 #include "base/alloc.h"
 #include "base/pages.h"
+#include "model/tables.h"
 
 /* clang-format off */
-#define TRACE_COLUMNS(X)                                                                         \
-    X(string_bytes) X(string_offsets) X(args)                                                    \
-    X(objects) X(locations) X(stacks.parent) X(stacks.location) X(stacks.depth)                  \
-    X(name_locations) X(sources)                                                                 \
-    X(hosts) X(processes) X(threads) X(tracks) X(metrics) X(runs)                                \
-    X(samples.ts) X(samples.weight) X(samples.stack) X(samples.cpu) X(samples.state)             \
-    X(samples.repeats) X(samples.lag) X(samples.args)                                            \
-    X(slices.ts) X(slices.dur) X(slices.track) X(slices.name) X(slices.category)                 \
-    X(slices.parent) X(slices.depth) X(slices.args) X(slices.thread_ts) X(slices.thread_dur)     \
-    X(slices.role) X(slices.overrun)                                                             \
-    X(sched.ts) X(sched.dur) X(sched.thread) X(sched.cpu) X(sched.end_state) X(sched.priority)   \
-    X(states.ts) X(states.dur) X(states.thread) X(states.state) X(states.detail)                 \
-    X(counters.ts) X(counters.track) X(counters.value)                                           \
-    X(flows) X(logs) X(call_sums) X(inputs) X(settings) X(warnings) X(hashed_names)              \
-    X(meanings) X(io_functions) X(launches)                                                      \
-    INDEX_COLUMNS(X)
+#define UNDESCRIBED_COLUMNS(X)                                                       \
+    X(string_bytes) X(string_offsets) X(args) X(name_locations) X(sources) X(hosts)  \
+    X(inputs) X(settings) X(warnings) X(hashed_names)                                \
+    X(meanings) X(io_functions) X(launches) INDEX_COLUMNS(X)
 /* clang-format on */
 
-const TraceColumn *trace_columns(size_t *count)
+#define DESCRIBE(member) { offsetof(Trace, member), sizeof *((Trace *)NULL)->member.at },
+
+static void visit_columns(Trace *trace, void (*visit)(ColumnSlot slot, void *context),
+                          void *context)
 {
-#define DESCRIBE(member) { #member, offsetof(Trace, member), sizeof *((Trace *)NULL)->member.at },
-    static const TraceColumn columns[] = { TRACE_COLUMNS(DESCRIBE) };
-    *count = COUNT_OF(columns);
-    return columns;
+    static const struct {
+        size_t source, stride;
+    } others[] = { UNDESCRIBED_COLUMNS(DESCRIBE) };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        visit(
+            (ColumnSlot){ (Column *)(void *)((char *)trace + others[i].source), others[i].stride },
+            context);
+    for (TraceTable table = 0; table < TRACE_TABLE_COUNT; table++)
+        EACH_COLUMN (column, table)
+            if (stored_opens_column(table, column))
+                visit((ColumnSlot){ stored_column(trace, column), column->stride }, context);
+}
+
+static void release(ColumnSlot slot, void *context)
+{
+    (void)context;
+    column_release(slot.column);
+}
+
+static void list(ColumnSlot slot, void *slots)
+{
+    column_push((ColumnSlots *)slots, slot);
+}
+
+ColumnSlots trace_slots(Trace *trace)
+{
+    ColumnSlots slots = { 0 };
+    visit_columns(trace, list, &slots);
+    return slots;
 }
 
 void trace_free(Trace *trace)
 {
     if (!trace)
         return;
-    size_t count;
-    const TraceColumn *columns = trace_columns(&count);
-    for (size_t i = 0; i < count; i++)
-        column_release(trace_column(trace, &columns[i]));
+    visit_columns(trace, release, NULL);
     if (trace->mapping)
         pages_free(trace->mapping, trace->mapping_size);
     free(trace);

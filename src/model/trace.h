@@ -187,19 +187,15 @@ const SampleRun *trace_find_run(const Trace *trace, MetricId metric, ThreadId th
 /* The process of a track, through its thread if it has one; or NO_ID. */
 ProcessId trace_track_process(const Trace *trace, TrackId track);
 
-/* Every column of a Trace, for code that treats them all alike. */
 typedef struct {
-    const char *name;
-    size_t offset;
+    Column *column;
     size_t element_size;
-} TraceColumn;
+} ColumnSlot;
 
-const TraceColumn *trace_columns(size_t *count);
+typedef COLUMN(ColumnSlot) ColumnSlots;
 
-static inline Column *trace_column(Trace *trace, const TraceColumn *column)
-{
-    return (Column *)(void *)((char *)trace + column->offset);
-}
+/* Every column of a Trace, always in the same order. The caller frees the list. */
+ColumnSlots trace_slots(Trace *trace);
 
 static inline bool trace_is_share_file(const Trace *trace)
 {

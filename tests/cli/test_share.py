@@ -76,7 +76,7 @@ def test_the_view_and_the_source_are_there(tracepane, shared):
 
 def test_roles_and_traced_metrics_travel(tracepane):
     tracepane.run("export", SECOND, "--whole", "-o", "again.sqlite")
-    for sql in ("SELECT name, role FROM slice_role JOIN slice ON id = slice_id",
+    for sql in ("SELECT name, role FROM slice WHERE role IS NOT NULL",
                 "SELECT name FROM metric WHERE is_traced"):
         assert ask(tracepane.directory / "again.sqlite", sql) == ask(SECOND, sql) != []
 

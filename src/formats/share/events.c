@@ -3,8 +3,6 @@
 
 #include "base/alloc.h"
 #include "formats/share/reader.h"
-#include "model/sched_builder.h"
-#include "model/task_state.h"
 
 /* ---- Arguments ---- */
 
@@ -59,16 +57,8 @@ void share_read_args(ShareReader *reader)
 
 typedef struct {
     ShareReader *reader;
-    Map slices;
     IntColumn ends; /* by SliceId; NO_NUMBER if it has none */
 } SliceReader;
-
-/* From the start to an end within the limits of time, or UNFINISHED. */
-static int64_t duration(const ShareFile *file, int column, int64_t ts)
-{
-    const int64_t dur = share_bounded(file, column, INT64_MAX, UNFINISHED);
-    return ts == NO_NUMBER ? UNFINISHED : MIN(dur, TIME_LIMIT - ts);
-}
 
 static TrackId track_of_kind(ShareReader *reader, int column, bool counter)
 {
@@ -87,7 +77,7 @@ static void close_down_to(SliceReader *self, TrackId track, SliceId parent)
 
 static void read_slice(void *context)
 {
-    enum { ID, TS, DUR, TRACK, CATEGORY, NAME, PARENT, ARGS, THREAD_TS, THREAD_DUR };
+    enum { ID, TS, DUR, TRACK, CATEGORY, NAME, PARENT, ARGS };
     SliceReader *self = context;
     ShareReader *reader = self->reader;
     ShareFile *file = &reader->file;
@@ -100,51 +90,33 @@ static void read_slice(void *context)
         reader->orphans++;
         return;
     }
-    const int64_t dur = duration(file, DUR, event.ts), thread_ts = share_time(file, THREAD_TS);
-    close_down_to(self, event.track, share_reference(file, PARENT, &self->slices, NO_ID));
+    const int64_t dur = share_duration(file, DUR, event.ts);
+    close_down_to(self, event.track, share_reference(file, PARENT, &reader->slices, NO_ID));
     const SliceId slice = builder_begin(reader->builder, &event);
     column_put(&self->ends, slice, dur == UNFINISHED ? NO_NUMBER : event.ts + dur);
-    share_define(file, ID, &self->slices, slice);
-    if (thread_ts != NO_NUMBER)
-        builder_thread_time(reader->builder, slice, thread_ts,
-                            duration(file, THREAD_DUR, thread_ts));
+    share_define(file, ID, &reader->slices, slice);
+    share_read_rest(reader, slice, event.ts);
 }
 
 static void read_flow(void *context)
 {
     enum { OUT, IN };
-    SliceReader *self = context;
-    const SliceId out = share_reference(&self->reader->file, OUT, &self->slices, NO_ID);
-    const SliceId in = share_reference(&self->reader->file, IN, &self->slices, NO_ID);
+    ShareReader *reader = context;
+    const SliceId out = share_reference(&reader->file, OUT, &reader->slices, NO_ID);
+    const SliceId in = share_reference(&reader->file, IN, &reader->slices, NO_ID);
     if (out != NO_ID && in != NO_ID)
-        builder_flow(self->reader->builder, (FlowEnd){ .id = out, .binding = FLOW_AT_SLICE },
+        builder_flow(reader->builder, (FlowEnd){ .id = out, .binding = FLOW_AT_SLICE },
                      (FlowEnd){ .id = in, .binding = FLOW_AT_SLICE });
-}
-
-static void read_role(void *context)
-{
-    enum { SLICE, ROLE };
-    SliceReader *self = context;
-    ShareFile *file = &self->reader->file;
-    const SliceId slice = share_reference(file, SLICE, &self->slices, NO_ID);
-    if (slice != NO_ID)
-        builder_slice_role(self->reader->builder, slice,
-                           share_value(share_slice_roles, share_text(file, ROLE)));
 }
 
 static void read_slices(ShareReader *reader)
 {
     SliceReader self = { .reader = reader };
-    share_file_scan(
-        &reader->file, "slice",
-        "id, ts, dur, track_id, category, name, parent_id, arg_set_id, thread_ts, thread_dur",
-        read_slice, &self);
+    share_scan_events(reader, TRACE_SLICES,
+                      "id, ts, dur, track_id, category, name, parent_id, arg_set_id", read_slice,
+                      &self);
     for (TrackId track = reader->first_track; track < reader->trace->tracks.count; track++)
         close_down_to(&self, track, NO_ID);
-    share_file_scan(&reader->file, "flow", "slice_out, slice_in", read_flow, &self);
-    if (reader->version >= 2)
-        share_file_scan(&reader->file, "slice_role", "slice_id, role", read_role, &self);
-    map_free(&self.slices);
     column_free(&self.ends);
 }
 
@@ -169,46 +141,38 @@ static void read_counter(void *context)
     ShareReader *reader = context;
     const int64_t ts = share_time(&reader->file, TIME);
     const TrackId track = track_of_kind(reader, OWNER, true);
-    if (is_placed(reader, ts, track))
-        builder_counter(reader->builder, track, ts, share_real(&reader->file, VALUE, NAN));
-}
-
-static TaskState state_in(ShareFile *file, int column)
-{
-    const Text letters = share_text(file, column);
-    TaskState state;
-    return letters.size && task_state_parse(letters, &state) ? state : TASK_UNKNOWN;
+    if (!is_placed(reader, ts, track))
+        return;
+    builder_counter(reader->builder, track, ts, share_real(&reader->file, VALUE, NAN));
+    share_read_rest(reader, reader->trace->counters.ts.count - 1, ts);
 }
 
 static void read_sched(void *context)
 {
-    enum { DUR = FIRST_DETAIL, CPU, END_STATE, PRIORITY };
+    enum { CPU = FIRST_DETAIL };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
     Sched *sched = &reader->trace->sched;
-    const int64_t ts = share_time(file, TIME), cpu = share_bounded(file, CPU, MAX_CPU, NO_CPU);
-    const int64_t priority = share_integer(file, PRIORITY, NO_PRIORITY);
+    const int64_t ts = share_time(&reader->file, TIME),
+                  cpu = share_bounded(&reader->file, CPU, MAX_CPU, NO_CPU);
     const ThreadId thread = thread_in(reader, OWNER);
     if (!is_placed(reader, ts, cpu == NO_CPU ? NO_ID : thread))
         return;
     column_push(&sched->ts, ts);
-    column_push(&sched->dur, duration(file, DUR, ts));
     column_push(&sched->thread, thread);
     column_push(&sched->cpu, (int16_t)cpu);
-    column_push(&sched->end_state, state_in(file, END_STATE));
-    column_push(&sched->priority, (int16_t)MAX(NO_PRIORITY, MIN(priority, INT16_MAX)));
+    share_read_rest(reader, sched->ts.count - 1, ts);
 }
 
 static void read_state(void *context)
 {
-    enum { DUR = FIRST_DETAIL, STATE, CPU, IO_WAIT, BLOCKED_IN, WAKER, FROM_INTERRUPT };
+    enum { STATE = FIRST_DETAIL, CPU, IO_WAIT, BLOCKED_IN, WAKER, FROM_INTERRUPT };
     ShareReader *reader = context;
     ShareFile *file = &reader->file;
     const int64_t ts = share_time(file, TIME);
     const ThreadId thread = thread_in(reader, OWNER);
     if (!is_placed(reader, ts, thread))
         return;
-    TaskState state = state_in(file, STATE);
+    TaskState state = share_state(file, STATE);
     uint32_t detail;
     if (task_state_class(state) == STATE_RUNNING) {
         detail = (uint32_t)share_bounded(file, CPU, MAX_CPU, NO_ID);
@@ -223,50 +187,43 @@ static void read_state(void *context)
     }
     ThreadStates *states = &reader->trace->states;
     column_push(&states->ts, ts);
-    column_push(&states->dur, duration(file, DUR, ts));
     column_push(&states->thread, thread);
     column_push(&states->state, state);
     column_push(&states->detail, detail);
+    share_read_rest(reader, states->ts.count - 1, ts);
 }
 
 static void read_log_line(void *context)
 {
-    enum { PRIORITY = FIRST_DETAIL, TAG, MESSAGE };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
-    const LogLine line = { share_time(file, TIME), thread_in(reader, OWNER),
-                           (uint32_t)share_bounded(file, PRIORITY, INT32_MAX, 0),
-                           share_string_id(file, TAG), share_string_id(file, MESSAGE) };
-    if (is_placed(reader, line.ts, line.thread))
-        column_push(&reader->trace->logs, line);
+    const LogLine line = { .ts = share_time(&reader->file, TIME),
+                           .thread = thread_in(reader, OWNER) };
+    if (!is_placed(reader, line.ts, line.thread))
+        return;
+    column_push(&reader->trace->logs, line);
+    share_read_rest(reader, reader->trace->logs.count - 1, line.ts);
 }
 
 static void read_call_sum(void *context)
 {
-    enum { DUR = FIRST_DETAIL, CALLS, CATEGORY, NAME, ARGS };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
-    const CallSum sum = { .ts = share_time(file, TIME),
-                          .thread = thread_in(reader, OWNER),
-                          .dur = share_bounded(file, DUR, TIME_LIMIT, 0),
-                          .calls = share_bounded(file, CALLS, TIME_LIMIT, 0),
-                          .category = share_string_id(file, CATEGORY),
-                          .name = share_string_id(file, NAME),
-                          .args = share_reference(file, ARGS, &reader->arg_sets, 0) };
-    if (is_placed(reader, sum.ts, sum.thread))
-        column_push(&reader->trace->call_sums, sum);
+    const CallSum sum = { .ts = share_time(&reader->file, TIME),
+                          .thread = thread_in(reader, OWNER) };
+    if (!is_placed(reader, sum.ts, sum.thread))
+        return;
+    column_push(&reader->trace->call_sums, sum);
+    share_read_rest(reader, reader->trace->call_sums.count - 1, sum.ts);
 }
 
 void share_read_events(ShareReader *reader)
 {
-    ShareFile *file = &reader->file;
     read_slices(reader);
-    share_file_scan(file, "counter", "ts, track_id, value", read_counter, reader);
-    share_file_scan(file, "sched", "ts, utid, dur, cpu, end_state, priority", read_sched, reader);
-    share_file_scan(file, "thread_state",
-                    "ts, utid, dur, state, cpu, io_wait, blocked_function, waker_utid, irq_context",
-                    read_state, reader);
-    share_file_scan(file, "android_logs", "ts, utid, prio, tag, msg", read_log_line, reader);
-    share_file_scan(file, "call_sum", "ts, utid, dur, calls, category, name, arg_set_id",
-                    read_call_sum, reader);
+    share_scan_events(reader, TRACE_FLOWS, "slice_out, slice_in", read_flow, reader);
+    share_scan_events(reader, TRACE_COUNTERS, "ts, track_id, value", read_counter, reader);
+    share_scan_events(reader, TRACE_SCHED, "ts, utid, cpu", read_sched, reader);
+    share_scan_events(reader, TRACE_STATES,
+                      "ts, utid, state, cpu, io_wait, blocked_function, waker_utid, irq_context",
+                      read_state, reader);
+    share_scan_events(reader, TRACE_LOGS, "ts, utid", read_log_line, reader);
+    share_scan_events(reader, TRACE_CALL_SUMS, "ts, utid", read_call_sum, reader);
 }

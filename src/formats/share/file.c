@@ -113,6 +113,16 @@ static bool is_plain(const ShareFile *file, const char *table)
     return checked(status) != SQLITE_ABORT;
 }
 
+bool share_file_has_column(const ShareFile *file, const char *table, const char *column)
+{
+    char *sql = alloc_printf("SELECT %s FROM %s", column, table);
+    sqlite3_stmt *statement;
+    const int status = sqlite3_prepare_v2(file->connection, sql, -1, &statement, NULL);
+    free(sql);
+    sqlite3_finalize(statement);
+    return checked(status) == SQLITE_OK;
+}
+
 static void spend(ShareFile *file, size_t bytes)
 {
     file->budget -= MIN(file->budget, bytes);

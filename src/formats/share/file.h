@@ -25,6 +25,8 @@ enum { SHARE_HEADER_SIZE = 100 };
 uint32_t share_application_id(Text header);
 uint32_t share_version(Text header);
 
+bool share_file_has_column(const ShareFile *file, const char *table, const char *column);
+
 /* Calls `visit` at each row, in the order of their ids. If not all can be read, a warning says why,
  * and the result is false. */
 bool share_file_scan(ShareFile *file, const char *table, const char *columns,

@@ -3,6 +3,7 @@
 
 #include "formats/share/file.h"
 #include "formats/share/words.h"
+#include "model/tables.h"
 
 typedef struct {
     ShareFile file;
@@ -11,7 +12,9 @@ typedef struct {
     uint32_t version;
     HostId host;         /* for a process that names none */
     TrackId first_track; /* earlier ones are those of other inputs */
-    Map hosts, processes, threads, tracks, arg_sets;
+    Map hosts, processes, threads, tracks, arg_sets, slices;
+    COLUMN(const StoredColumn *) rest; /* see share_scan_events */
+    int first_of_rest;
     StringId default_metric;
     uint64_t orphans; /* events without a time, or without their thread or track */
 } ShareReader;
@@ -21,6 +24,16 @@ void share_read_tasks(ShareReader *reader);
 void share_read_args(ShareReader *reader);
 void share_read_samples(ShareReader *reader);
 void share_read_events(ShareReader *reader);
+
+/* As share_file_scan. `visit` reads the columns that are listed in `own`, adds a row, and has
+ * share_read_rest fill in all others that the table's descriptor names. */
+void share_scan_events(ShareReader *reader, TraceTable table, const char *own,
+                       void (*visit)(void *context), void *context);
+void share_read_rest(ShareReader *reader, size_t row, int64_t ts);
+
+/* From the start to an end within the limits of time, or UNFINISHED. */
+int64_t share_duration(const ShareFile *file, int column, int64_t ts);
+TaskState share_state(ShareFile *file, int column);
 
 /* A time, or NO_NUMBER. */
 static inline int64_t share_time(const ShareFile *file, int column)

@@ -128,10 +128,12 @@ static void read_sample(void *context)
         .lag = lag > 0 && lag < FLT_MAX ? (float)lag : 0,
         .args = share_reference(file, ARGS, &self->reader->arg_sets, 0),
     };
-    if (sample.thread == NO_ID || sample.metric == NO_ID)
+    if (sample.thread == NO_ID || sample.metric == NO_ID) {
         self->reader->orphans++;
-    else
-        builder_sample(self->builder, &sample);
+        return;
+    }
+    builder_sample(self->builder, &sample);
+    share_read_rest(self->reader, self->builder->trace->samples.ts.count - 1, sample.ts);
 }
 
 void share_read_samples(ShareReader *reader)
@@ -151,8 +153,8 @@ void share_read_samples(ShareReader *reader)
                     reader->version >= 2 ? "id, name, unit, interval, is_derived, is_traced"
                                          : "id, name, unit, interval, is_derived, NULL",
                     read_metric, &self);
-    share_file_scan(
-        file, "sample",
+    share_scan_events(
+        reader, TRACE_SAMPLES,
         "ts, utid, metric_id, callsite_id, weight, sample_count, cpu, state, lag_ms, arg_set_id",
         read_sample, &self);
     map_free(&self.objects);

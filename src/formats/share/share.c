@@ -98,8 +98,8 @@ static bool read_share(Input *input, Error *error)
                            .first_track = (TrackId)input->builder->trace->tracks.count };
     const bool read = share_file_open(&reader.file, input, error) && read_tables(&reader, error);
     share_file_close(&reader.file);
-    Map *maps[] = { &reader.hosts, &reader.processes, &reader.threads, &reader.tracks,
-                    &reader.arg_sets };
+    Map *maps[] = { &reader.hosts,  &reader.processes, &reader.threads,
+                    &reader.tracks, &reader.arg_sets,  &reader.slices };
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     return read;

@@ -65,12 +65,6 @@ const ShareWord share_frame_marks[] = {
     { NULL, 0 },
 };
 
-const ShareWord share_slice_roles[] = {
-    { "sum", SLICE_SUM },
-    { "missed_frame", SLICE_MISSED_FRAME },
-    { NULL, SLICE_WORK },
-};
-
 const char *share_word(const ShareWord *words, uint32_t value)
 {
     while (words->word && words->value != value)

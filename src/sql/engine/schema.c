@@ -2,6 +2,7 @@
 #include "sql/engine/schema.h"
 
 #include "sql/parse/token.h"
+#include "sql/tables/stored.h"
 
 const SqlSchema *sql_schema_at(size_t index)
 {
@@ -28,9 +29,15 @@ const SqlSchema *sql_schema_find(Text name)
 const SqlColumn *sql_schema_column(const SqlSchema *schema, size_t index)
 {
     for (size_t group = 0; group < SQL_COLUMN_GROUPS; group++) {
-        if (index < schema->columns[group].count)
-            return &schema->columns[group].at[index];
-        index -= schema->columns[group].count;
+        for (size_t i = 0; i < schema->columns[group].count; i++) {
+            const SqlColumn *entry = &schema->columns[group].at[i];
+            const SqlColumns columns = entry->flags & SQL_DESCRIBED
+                                           ? sql_stored_columns((TraceTable)entry->field)
+                                           : (SqlColumns){ entry, 1 };
+            if (index < columns.count)
+                return &columns.at[index];
+            index -= columns.count;
+        }
     }
     return NULL;
 }

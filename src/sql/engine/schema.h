@@ -4,6 +4,7 @@
 
 #include "analysis/place.h"
 #include "base/alloc.h"
+#include "model/tables.h"
 #include "sql/engine/data.h"
 
 typedef struct SqlColumn SqlColumn;
@@ -38,6 +39,7 @@ enum {
     SQL_MERGED = 1 << 5,      /* a total of a merged row; `field` is its TotalPart */
     SQL_NO_AFFINITY = 1 << 6, /* text that it is compared with does not become a number */
     SQL_ANY_INTEGER = 1 << 7, /* may hold INT64_MIN, which as an exact key would mean NULL */
+    SQL_DESCRIBED = 1 << 8,   /* stands for the named columns of the TraceTable in `field` */
 };
 
 typedef enum { TOTAL_ROWS, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX, TOTAL_PART_COUNT } TotalPart;
@@ -54,7 +56,8 @@ struct SqlColumn {
 
     /* Text must last until the next cell is read. */
     SqlValue (*compute)(const SqlCell *cell);
-    const char *key; /* for `compute`, where columns share one */
+    const StoredColumn *stored; /* for `compute`, if the column follows from a descriptor */
+    const char *key;            /* for `compute`, where columns share one */
 
     /* If given, the value comes from the row that this returns, and is NULL for NO_ID. */
     uint32_t (*via)(SqlData *data, uint32_t row);
@@ -112,6 +115,8 @@ struct SqlSchema {
     .stride = sizeof *((Trace *)0)->column.at
 #define FIELD(title, how, column, member) \
     STORED(title, how, column), .field = offsetof(__typeof__(*((Trace *)0)->column.at), member)
+
+#define DESCRIBED(table) .flags = SQL_DESCRIBED, .field = (table)
 
 /* A column that queries name, but whose value no reader keeps. */
 #define ALWAYS_NULL(title) .name = (title), .type = SQL_INTEGER

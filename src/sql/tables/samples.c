@@ -1,7 +1,7 @@
 /* Samples in time order, and the stacks, frames and load objects that they refer to. */
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "sql/engine/schema.h"
+#include "sql/tables/stored.h"
 
 static size_t open_samples(SqlData *data, const SqlSchema *schema)
 {
@@ -19,14 +19,14 @@ static size_t open_samples(SqlData *data, const SqlSchema *schema)
     return count;
 }
 
-static uint32_t to_sample(SqlData *data, uint32_t row)
+uint32_t sql_to_sample(SqlData *data, uint32_t row)
 {
     return data->sample_order.at[row];
 }
 
 static uint32_t to_timed_sample(SqlData *data, uint32_t row)
 {
-    return data->trace->facts.has_time ? to_sample(data, row) : NO_ID;
+    return data->trace->facts.has_time ? sql_to_sample(data, row) : NO_ID;
 }
 
 static uint32_t to_run(SqlData *data, uint32_t row)
@@ -154,14 +154,15 @@ static const SqlColumn sample_columns[] = {
     { ROW_NUMBER("id") },
     { STORED("ts", INT64, samples.ts), .via = to_timed_sample, .flags = SQL_SORTED },
     { FIELD("utid", ID, runs, thread), .via = to_run },
-    { STORED("cpu", INT16, samples.cpu), .via = to_sample },
-    { COMPUTED("cpu_mode", SQL_TEXT, cpu_mode), .via = to_sample },
-    { STORED("callsite_id", NONZERO_ID, samples.stack), .via = to_sample },
+    { STORED("cpu", INT16, samples.cpu), .via = sql_to_sample },
+    { COMPUTED("cpu_mode", SQL_TEXT, cpu_mode), .via = sql_to_sample },
+    { STORED("callsite_id", NONZERO_ID, samples.stack), .via = sql_to_sample },
     { ALWAYS_NULL("unwind_error") },
     { FIELD("metric", STRING, metrics, name), .via = to_metric },
-    { STORED("weight", INT64, samples.weight), .via = to_sample },
-    { COMPUTED("sample_count", SQL_INTEGER, sample_count), .via = to_sample },
-    { COMPUTED("sample_arg_set_id", SQL_INTEGER, sample_args), .via = to_sample },
+    { STORED("weight", INT64, samples.weight), .via = sql_to_sample },
+    { COMPUTED("sample_count", SQL_INTEGER, sample_count), .via = sql_to_sample },
+    { COMPUTED("sample_arg_set_id", SQL_INTEGER, sample_args), .via = sql_to_sample },
+    { DESCRIBED(TRACE_SAMPLES) },
 };
 
 static const SqlColumn callsite_columns[] = {

@@ -1,25 +1,5 @@
 /* Who ran on each CPU, and what state each thread was in. */
-#include "model/sched_builder.h"
-#include "model/task_state.h"
-#include "sql/engine/schema.h"
-
-static SqlValue end_state(const SqlCell *cell)
-{
-    return sql_data_text(cell->data,
-                         task_state_letters(cell->trace->sched.end_state.at[cell->row]).text);
-}
-
-static SqlValue priority(const SqlCell *cell)
-{
-    const int16_t value = cell->trace->sched.priority.at[cell->row];
-    return value == NO_PRIORITY ? sql_null() : sql_integer(value);
-}
-
-static SqlValue state_letters(const SqlCell *cell)
-{
-    return sql_data_text(cell->data,
-                         task_state_letters(cell->trace->states.state.at[cell->row]).text);
-}
+#include "sql/tables/stored.h"
 
 static SqlValue io_wait(const SqlCell *cell)
 {
@@ -39,7 +19,7 @@ static StateClass class_with_detail(const SqlData *data, uint32_t row)
     return states->detail.at[row] == NO_ID ? STATE_GONE : task_state_class(states->state.at[row]);
 }
 
-static uint32_t if_running(SqlData *data, uint32_t row)
+uint32_t sql_if_running(SqlData *data, uint32_t row)
 {
     return class_with_detail(data, row) == STATE_RUNNING ? row : NO_ID;
 }
@@ -93,12 +73,7 @@ static const SqlColumn task_context[] = {
 
 static const SqlColumn sched_columns[] = {
     { ROW_NUMBER("id") },
-    { STORED("ts", INT64, sched.ts), .flags = SQL_SORTED },
-    { STORED("dur", INT64, sched.dur) },
-    { STORED("cpu", INT16, sched.cpu) },
-    { STORED("utid", ID, sched.thread) },
-    { COMPUTED("end_state", SQL_TEXT, end_state) },
-    { COMPUTED("priority", SQL_INTEGER, priority) },
+    { DESCRIBED(TRACE_SCHED) },
     { STORED("ucpu", INT16, sched.cpu) },
     { END_OF("ts_end", sched), .flags = SQL_END },
     HIDDEN_COLUMNS(sched),
@@ -106,17 +81,13 @@ static const SqlColumn sched_columns[] = {
 
 static const SqlColumn state_columns[] = {
     { ROW_NUMBER("id") },
-    { STORED("ts", INT64, states.ts), .flags = SQL_SORTED },
-    { STORED("dur", INT64, states.dur) },
-    { STORED("cpu", ID, states.detail), .via = if_running },
-    { STORED("utid", ID, states.thread) },
-    { COMPUTED("state", SQL_TEXT, state_letters) },
+    { DESCRIBED(TRACE_STATES) },
     { COMPUTED("io_wait", SQL_INTEGER, io_wait) },
     { STORED("blocked_function", STRING, states.detail), .via = if_waiting },
     { STORED("waker_utid", ID, states.detail), .via = if_woken },
     { COMPUTED("waker_id", SQL_INTEGER, waker_row), .via = if_woken },
     { COMPUTED("irq_context", SQL_INTEGER, irq_context), .via = if_woken },
-    { STORED("ucpu", ID, states.detail), .via = if_running },
+    { STORED("ucpu", ID, states.detail), .via = sql_if_running },
     HIDDEN_COLUMNS(states),
 };
 

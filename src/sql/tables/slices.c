@@ -41,23 +41,6 @@ static bool is_actual_frame(SqlData *data, uint32_t slice)
     return track_of(data, slice)->kind == TRACK_ACTUAL_FRAMES;
 }
 
-static uint32_t with_args(SqlData *data, uint32_t slice)
-{
-    return data->trace->slices.args.at[slice] ? slice : NO_ID;
-}
-
-static uint32_t with_thread_time(SqlData *data, uint32_t slice)
-{
-    const IntColumn *times = &data->trace->slices.thread_ts;
-    return times->count && times->at[slice] ? slice : NO_ID;
-}
-
-static SqlValue thread_duration(const SqlCell *cell)
-{
-    const int64_t dur = cell->trace->slices.thread_dur.at[cell->row];
-    return dur == UNFINISHED ? sql_null() : sql_integer(dur);
-}
-
 static SqlValue slice_arg(const SqlCell *cell)
 {
     const StringId key = sql_data_find_string(cell->data, text_of(cell->column->key));
@@ -90,16 +73,7 @@ static void select_descendants(SqlTable *table, int64_t slice, IdColumn *rows)
 
 static const SqlColumn slice_columns[] = {
     { ROW_NUMBER("id") },
-    { STORED("ts", INT64, slices.ts), .flags = SQL_SORTED },
-    { STORED("dur", INT64, slices.dur) },
-    { STORED("track_id", ID, slices.track) },
-    { STORED("category", STRING, slices.category) },
-    { STORED("name", STRING, slices.name) },
-    { STORED("depth", UINT16, slices.depth) },
-    { STORED("parent_id", ID, slices.parent) },
-    { ROW_NUMBER("arg_set_id"), .via = with_args },
-    { STORED("thread_ts", INT64, slices.thread_ts), .via = with_thread_time },
-    { COMPUTED("thread_dur", SQL_INTEGER, thread_duration), .via = with_thread_time },
+    { DESCRIBED(TRACE_SLICES) },
     { STORED("cat", STRING, slices.category), .flags = SQL_HIDDEN },
     { ROW_NUMBER("slice_id"), .flags = SQL_HIDDEN },
     HIDDEN_COLUMNS(slices),
@@ -141,8 +115,7 @@ static const SqlColumn start_argument[] = {
 
 static const SqlColumn flow_columns[] = {
     { ROW_NUMBER("id") },
-    { FIELD("slice_out", ID, flows, out) },
-    { FIELD("slice_in", ID, flows, in) },
+    { DESCRIBED(TRACE_FLOWS) },
     { ALWAYS_NULL("arg_set_id") },
 };
 

@@ -83,11 +83,6 @@ static SqlValue track_type(const SqlCell *cell)
     return sql_known_text(text_of(kind < COUNT_OF(names) ? names[kind] : NULL));
 }
 
-static SqlValue counter_value(const SqlCell *cell)
-{
-    return sql_real(cell->trace->counters.value.at[cell->row]);
-}
-
 static const SqlColumn thread_columns[] = {
     { ROW_NUMBER("utid") },
     { ROW_NUMBER("id") },
@@ -136,9 +131,7 @@ static const SqlColumn cpu[] = { { FIELD("cpu", INT32, tracks, cpu) } };
 
 static const SqlColumn counter_columns[] = {
     { ROW_NUMBER("id") },
-    { STORED("ts", INT64, counters.ts), .flags = SQL_SORTED },
-    { STORED("track_id", ID, counters.track) },
-    { COMPUTED("value", SQL_REAL, counter_value) },
+    { DESCRIBED(TRACE_COUNTERS) },
     { ALWAYS_NULL("arg_set_id") },
 };
 

@@ -31,13 +31,6 @@ static SqlValue metric_unit(const SqlCell *cell)
     return sql_text(text_of(units_name(cell->trace->metrics.at[cell->row].unit)));
 }
 
-static SqlValue call_sum_args(const SqlCell *cell)
-{
-    return cell->trace->call_sums.at[cell->row].args
-               ? sql_integer(arg_set_of_call_sum(cell->trace, cell->row))
-               : sql_null();
-}
-
 static uint32_t to_input(SqlData *data, uint32_t setting)
 {
     const uint32_t input = data->trace->settings.at[setting].input;
@@ -73,22 +66,12 @@ static SqlValue table_columns(const SqlCell *cell)
 
 static const SqlColumn log_columns[] = {
     { ROW_NUMBER("id") },
-    { FIELD("ts", INT64, logs, ts), .flags = SQL_SORTED },
-    { FIELD("utid", ID, logs, thread) },
-    { FIELD("prio", ID, logs, priority) },
-    { FIELD("tag", STRING, logs, tag) },
-    { FIELD("msg", STRING, logs, message) },
+    { DESCRIBED(TRACE_LOGS) },
 };
 
 static const SqlColumn call_sum_columns[] = {
     { ROW_NUMBER("id") },
-    { FIELD("ts", INT64, call_sums, ts) },
-    { FIELD("dur", INT64, call_sums, dur) },
-    { FIELD("calls", INT64, call_sums, calls) },
-    { FIELD("utid", ID, call_sums, thread) },
-    { FIELD("category", STRING, call_sums, category) },
-    { FIELD("name", STRING, call_sums, name) },
-    { COMPUTED("arg_set_id", SQL_INTEGER, call_sum_args) },
+    { DESCRIBED(TRACE_CALL_SUMS) },
 };
 
 static const SqlColumn bounds_columns[] = {
