@@ -44,6 +44,7 @@ static char *scratch_path(const char *name)
             abort();
         atexit(remove_scratch);
         unsetenv("DEBUGINFOD_URLS");
+        setenv("TRACEPANE_CHECK", "1", 1);
     }
     return alloc_printf("%s/%s", scratch_directory, name);
 }
@@ -176,7 +177,7 @@ static Trace *load_cached(Text bytes)
         if (bytes.size % 2)
             damage(shard.cache_path, shard.bytes, bytes);
         if (!load_index(paths, 1, &options, NULL, &entry, &refusal) ||
-            !input_list_add(&inputs, path, &refusal))
+            !input_list_make(&inputs, paths, 1, &refusal))
             abort();
         Cache cache = cache_open(&inputs, &options);
         trace = survive_damage(&cache, &entry, bytes);

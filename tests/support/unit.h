@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -12,6 +13,12 @@
 #undef fail
 
 #define TEST(name) static void name(void **unused_state __attribute__((unused)))
+
+/* Every trace that a test builds goes through trace_check. */
+__attribute__((constructor)) static void check_traces(void)
+{
+    setenv("TRACEPANE_CHECK", "1", 1);
+}
 
 /* A seeded generator, so that a failure repeats. */
 static inline uint64_t random_below(uint64_t *state, uint64_t limit)
