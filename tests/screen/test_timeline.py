@@ -174,7 +174,11 @@ def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
         screen.wait("▾org.notes 77", "! 2 janky")
         screen.press("!").wait("janky frame 1 11.0 ms", "jank App Deadline Missed", "1 of 2")
         screen.press("!").wait("janky frame 3 13.0 ms", "jank Buffer Stuffing")
+        screen.press("N").wait("janky frame 1 ", "1 of 2")
+        screen.press("n").wait("janky frame 3 ", "2 of 2")
+        screen.press("Escape").wait("! 2 janky")
         find(screen, "deadline").wait("janky frame 1 ", "1 of 1")
+        screen.press("!").wait(" of 2")
 
 
 def test_a_launch_leads_to_the_main_thread_of_its_app(tracepane):

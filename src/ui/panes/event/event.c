@@ -179,8 +179,7 @@ static void draw_fact(const Detail *item, Surface field)
 /* Puts the cursor on the frame that the timeline's cursor is on, if it is on one. */
 static bool follow_timeline(Pane *pane, const EventDetails *details)
 {
-    const FunctionId function =
-        timeline_function(browser_pane(pane->browser, &timeline_pane)->state);
+    const FunctionId function = timeline_function(pane->browser);
     for (size_t i = details->items.count; i-- > 0;) {
         if (details->items.at[i].mark == MARK_FUNCTION &&
             details->items.at[i].function == function) {

@@ -1,37 +1,89 @@
-/* Moves the timeline's cursor: by lines, by events, to a search's match, or to any event. */
-#include "ui/panes/timeline/timeline.h"
+/* Moves the timeline's cursor: by lines, by events, along links, or to any place. */
+#include "ui/panes/timeline/cursor.h"
 
 #include "analysis/place_links.h"
 #include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 
-enum { PEERS_SHOWN = 32, ASSUMED_LINES = 15 /* before the first drawing */ };
+enum { PEERS_SHOWN = 32 };
 
-static const Trace *trace_of(const Timeline *self)
+struct TrackCursor {
+    Browser *browser;
+    TimeRuler *time;
+    RowSet *rows;
+    Viewport *viewport;
+
+    Place place;
+    IdColumn peers; /* the other ends of its flows */
+};
+
+TrackCursor *track_cursor_new(Browser *browser, TimeRuler *time, RowSet *rows, Viewport *viewport)
 {
-    return self->list.trace;
+    TrackCursor *self = ALLOC(TrackCursor, 1);
+    *self = (TrackCursor){ .browser = browser, .time = time, .rows = rows, .viewport = viewport };
+    return self;
 }
 
-NodeId timeline_node(const Timeline *self)
+void track_cursor_free(TrackCursor *self)
 {
-    if (self->place.kind != PLACE_SAMPLE)
-        return ROOT_NODE;
-    StackColumn column = stack_column_of(self->browser->tree, self->place.id);
-    return stack_column_climb(self->browser->tree, &column, self->line);
+    column_free(&self->peers);
+    free(self);
 }
 
-FunctionId timeline_function(const Timeline *self)
+void track_cursor_forget(TrackCursor *self)
+{
+    self->place = (Place){ 0 };
+    self->peers.count = 0;
+}
+
+static const Trace *trace_of(const TrackCursor *self)
+{
+    return self->browser->profile->trace;
+}
+
+static const TrackRow *row_of(const TrackCursor *self)
+{
+    return rows_at(self->rows, rows_current(self->rows));
+}
+
+static Line line_of(const TrackCursor *self)
+{
+    return viewport_line(self->viewport);
+}
+
+static Series series_of(const TrackCursor *self)
+{
+    return line_series(rows_tracks(self->rows), line_of(self));
+}
+
+Place track_cursor_place(const TrackCursor *self)
+{
+    return self->place;
+}
+
+bool track_cursor_has_peer(const TrackCursor *self, SliceId slice)
+{
+    for (size_t i = 0; i < self->peers.count; i++)
+        if (self->peers.at[i] == slice)
+            return true;
+    return false;
+}
+
+FunctionId track_cursor_function(const TrackCursor *self)
 {
     const Trace *trace = trace_of(self);
     if (self->place.kind == PLACE_SLICE)
         return symbols_function_of(self->browser->profile->symbols,
                                    trace->name_locations.at[trace->slices.name.at[self->place.id]]);
-    const NodeId node = timeline_node(self);
+    if (self->place.kind != PLACE_SAMPLE)
+        return NO_ID;
+    StackColumn column = stack_column_of(self->browser->tree, self->place.id);
+    const NodeId node = stack_column_climb(self->browser->tree, &column, line_of(self));
     return node == ROOT_NODE ? NO_ID : self->browser->tree->nodes->function.at[node];
 }
 
 /* Makes an event of the cursor's line the current one. */
-static void choose(Timeline *self, Place place)
+static void choose(TrackCursor *self, Place place)
 {
     self->place = place;
     self->peers.count = 0;
@@ -42,18 +94,11 @@ static void choose(Timeline *self, Place place)
     browser_set_place(self->browser, place);
 }
 
-void timeline_share_function(Timeline *self)
-{
-    const FunctionId function = timeline_function(self);
-    if (function != NO_ID && function != self->browser->current.function)
-        browser_set_function(self->browser, function, 0);
-}
-
 /* What stands for a row where the cursor is on none of its events. */
-static Place row_event(const Timeline *self)
+static Place row_event(const TrackCursor *self)
 {
-    const TrackRow *row = timeline_row(self, self->at);
-    const Interval cell = time_ruler_cell_time(&self->time);
+    const TrackRow *row = row_of(self);
+    const Interval cell = time_ruler_cell_time(self->time);
     switch (row->kind) {
     case ROW_HEADING:
         return row->id == NO_ID ? (Place){ 0 } : (Place){ PLACE_PROCESS, row->id, cell };
@@ -64,10 +109,10 @@ static Place row_event(const Timeline *self)
     }
 }
 
-void timeline_point(Timeline *self, bool snap)
+void track_cursor_point(TrackCursor *self, bool snap)
 {
-    const Series series = line_series(&self->list, self->line);
-    const Interval cell = time_ruler_cell_time(&self->time);
+    const Series series = series_of(self);
+    const Interval cell = time_ruler_cell_time(self->time);
     const Stretch stretch = series_stretch(&series, cell.start, cell.end);
     uint32_t position = stretch.peak;
     if (series.kind == SERIES_SAMPLES)
@@ -79,73 +124,36 @@ void timeline_point(Timeline *self, bool snap)
     }
     const int64_t start = MAX(series_start(&series, position), cell.start);
     const int64_t end = MIN(series_end(&series, position), cell.end);
-    if (snap && (self->time.cursor < start || self->time.cursor >= end))
-        self->time.cursor = start + MAX(end - start, 0) / 2;
+    if (snap && (self->time->cursor < start || self->time->cursor >= end))
+        self->time->cursor = start + MAX(end - start, 0) / 2;
     choose(self, place_in_series(&series, position));
 }
 
-void timeline_follow_window(Timeline *self)
+void track_cursor_follow_window(TrackCursor *self)
 {
     const Interval time = place_time(trace_of(self), self->place);
-    const bool is_place = self->place.kind == PLACE_NONE || self->place.kind >= PLACE_TRACK;
-    if (is_place || self->time.cursor < time.start || self->time.cursor > time.end)
-        timeline_point(self, true);
+    if (!place_is_event(self->place) || self->time->cursor < time.start ||
+        self->time->cursor > time.end)
+        track_cursor_point(self, true);
 }
 
-void timeline_move(Timeline *self, int lines)
+static void move(TrackCursor *self, int lines)
 {
-    const int direction = lines < 0 ? -1 : 1;
-    timeline_find_idle(self);
-    Walker walker = walker_at(self, self->at, self->line);
-    ScreenLine reached = walker.spot;
-    for (int steps = 1, moved = 0; moved < abs(lines) && walker_step(&walker, direction); steps++) {
-        if (!line_is_stop(walker.spot.line))
-            continue;
-        reached = walker.spot;
-        self->y += (steps - moved) * direction;
-        moved = steps;
-    }
-    column_free(&walker.lines);
-    self->at = reached.at;
-    self->line = reached.line;
-    timeline_point(self, true);
+    viewport_move(self->viewport, lines);
+    track_cursor_point(self, true);
 }
 
 /* ---- Going to an event ---- */
 
-/* The cursor keeps its place on the screen if the line is there, and else goes near the middle. */
-static void put_cursor(Timeline *self, uint32_t row, Line line)
+void track_cursor_go_to_row(TrackCursor *self, uint32_t row)
 {
-    const int third = (self->height ? self->height : ASSUMED_LINES) / 3;
-    self->y = third + (int)MIN(line.depth, (uint32_t)third);
-    for (size_t y = 0; y < self->screen.count; y++) {
-        const ScreenLine *spot = &self->screen.at[y];
-        if (self->shown.at[spot->at] == row && (!spot->index || line_equal(spot->line, line)))
-            self->y = (int)y + (line_equal(spot->line, line) ? 0 : (int)line.depth);
-    }
-    self->line = line;
-    timeline_show_rows(self, row);
+    viewport_go_to(self->viewport, row, FIRST_LINE);
+    track_cursor_point(self, false);
 }
 
-static const Line FIRST_LINE = { LINE_LEGEND, NO_ID, 0, 0 };
-
-void timeline_go_to_row(Timeline *self, uint32_t row)
+static uint32_t locate(const TrackCursor *self, Place place, Line *line)
 {
-    put_cursor(self, row, FIRST_LINE);
-    timeline_point(self, false);
-}
-
-void timeline_move_by_row(Timeline *self, int direction)
-{
-    timeline_find_idle(self);
-    const size_t at = timeline_neighbour(self, self->at, direction);
-    if (at < self->shown.count)
-        timeline_go_to_row(self, self->shown.at[at]);
-}
-
-static uint32_t locate(const Timeline *self, Place place, Line *line)
-{
-    const TrackList *list = &self->list;
+    const TrackList *list = rows_tracks(self->rows);
     const Trace *trace = list->trace;
     const ThreadId thread = place_thread(trace, place);
     *line = FIRST_LINE;
@@ -166,51 +174,45 @@ static uint32_t locate(const Timeline *self, Place place, Line *line)
     return track_list_find(list, ROW_THREAD, thread);
 }
 
-void timeline_go_to(Timeline *self, Place place)
+void track_cursor_go_to(TrackCursor *self, Place place)
 {
     const Interval time = place_time(trace_of(self), place);
     const bool is_place = place.kind >= PLACE_TRACK;
     if (!is_place || time.start || time.end)
-        time_ruler_reveal(&self->time, time);
+        time_ruler_reveal(self->time, time);
 
     Line line;
     const uint32_t row = locate(self, place, &line);
     if (row != NO_ID) {
         const bool hidden = place.kind == PLACE_PROCESS || line.kind != FIRST_LINE.kind;
-        if (hidden && self->flags.at[row] & ROW_FOLDED)
-            timeline_set_flag(self, row, ROW_FOLDED, false);
-        put_cursor(self, row, line);
+        if (hidden && rows_is_folded(self->rows, row))
+            rows_fold(self->rows, row, false);
+        viewport_go_to(self->viewport, row, line);
     }
     if (is_place)
-        timeline_point(self, false);
+        track_cursor_point(self, false);
     else
         choose(self, place);
 }
 
-void timeline_go_to_frame(Timeline *self, uint32_t sample, uint32_t depth)
+void track_cursor_start(TrackCursor *self)
 {
-    timeline_go_to(self, (Place){ .kind = PLACE_SAMPLE, .id = sample });
-    put_cursor(self, self->shown.at[self->at], (Line){ LINE_FRAMES, self->line.id, depth, 0 });
-}
-
-void timeline_start(Timeline *self)
-{
-    const TrackId track = track_list_first_track(&self->list, timeline_row(self, self->at));
+    const uint32_t row = rows_current(self->rows);
+    const TrackId track = track_list_first_track(rows_tracks(self->rows), row_of(self));
     const Series slices = series_of_lane(trace_of(self), track, 0);
     const bool has_slices = slices.first < slices.end;
-    const Series series = has_slices ? slices : line_series(&self->list, self->line);
-    const Interval window = self->time.window;
+    const Series series = has_slices ? slices : series_of(self);
+    const Interval window = self->time->window;
     const uint32_t position = has_slices ? series_stretch(&series, window.start, window.end).peak
-                                         : series_nearest(&series, self->time.cursor);
+                                         : series_nearest(&series, self->time->cursor);
     if (position != NO_ID) {
         const int64_t start = MAX(series_start(&series, position), window.start);
         const int64_t end = MIN(series_end(&series, position), window.end);
-        self->time.cursor = start <= end ? start + (end - start) / 2 : self->time.cursor;
-        if (has_slices && !(self->flags.at[self->shown.at[self->at]] & ROW_FOLDED) &&
-            self->line.kind == LINE_STATES)
-            self->line = (Line){ LINE_SLICES, track, 0, 0 };
+        self->time->cursor = start <= end ? start + (end - start) / 2 : self->time->cursor;
+        if (has_slices && !rows_is_folded(self->rows, row) && line_of(self).kind == LINE_STATES)
+            viewport_show(self->viewport, row, (Line){ LINE_SLICES, track, 0, 0 });
     }
-    timeline_point(self, true);
+    track_cursor_point(self, true);
 }
 
 /* ---- From event to event ---- */
@@ -222,11 +224,11 @@ static bool is_worth_a_stop(const Series *series, uint32_t position)
            series->trace->sched.thread.at[series_row(series, position)] != IDLE_THREAD;
 }
 
-bool timeline_step(Timeline *self, bool forward)
+static bool step(TrackCursor *self, bool forward)
 {
-    const Series series = line_series(&self->list, self->line);
+    const Series series = series_of(self);
     const uint32_t direction = forward ? 1 : (uint32_t)-1;
-    uint32_t position = series_seek(&series, self->time.cursor) - forward;
+    uint32_t position = series_seek(&series, self->time->cursor) - forward;
     if (self->place.kind && self->place.kind < PLACE_LOG &&
         series_find(&series, self->place.id) != NO_ID)
         position = series_find(&series, self->place.id);
@@ -237,27 +239,27 @@ bool timeline_step(Timeline *self, bool forward)
     } while (!is_worth_a_stop(&series, position));
 
     const Place place = place_in_series(&series, position);
-    time_ruler_follow(&self->time, place_time(trace_of(self), place));
+    time_ruler_follow(self->time, place_time(trace_of(self), place));
     choose(self, place);
     return true;
 }
 
-bool timeline_climb(Timeline *self, bool up)
+static bool climb(TrackCursor *self, bool up)
 {
-    const uint32_t row = self->shown.at[self->at], heading = self->list.rows.at[row].heading;
+    const uint32_t row = rows_current(self->rows), heading = row_of(self)->heading;
     const Place slice = (up ? place_parent : place_first_child)(trace_of(self), self->place);
-    const int64_t cursor = self->time.cursor;
+    const int64_t cursor = self->time->cursor;
     if (slice.kind) {
-        timeline_go_to(self, slice);
-        time_ruler_return(&self->time, cursor, place_time(trace_of(self), slice));
-    } else if (up ? self->line.kind == LINE_FRAMES
-                  : self->place.kind == PLACE_SAMPLE || self->line.kind == LINE_STATES) {
-        timeline_move(self, up ? -1 : 1);
+        track_cursor_go_to(self, slice);
+        time_ruler_return(self->time, cursor, place_time(trace_of(self), slice));
+    } else if (up ? line_of(self).kind == LINE_FRAMES
+                  : self->place.kind == PLACE_SAMPLE || line_of(self).kind == LINE_STATES) {
+        move(self, up ? -1 : 1);
     } else if (up && heading != NO_ID) {
-        timeline_go_to_row(self, heading);
-    } else if (!up && self->line.kind == LINE_HEADING) {
-        const uint32_t thread = track_list_first_thread(&self->list, row);
-        timeline_go_to_row(self, thread == row ? row + 1 : thread);
+        track_cursor_go_to_row(self, heading);
+    } else if (!up && line_of(self).kind == LINE_HEADING) {
+        const uint32_t thread = track_list_first_thread(rows_tracks(self->rows), row);
+        track_cursor_go_to_row(self, thread == row ? row + 1 : thread);
     } else {
         return false;
     }
@@ -269,27 +271,110 @@ static bool is_same(Place a, Place b)
     return a.kind == b.kind && a.id == b.id;
 }
 
-/* Each press goes one step down the heaviest path: the longest in the window, then its longest
- * child, and so on. */
-bool timeline_longest(Timeline *self)
+bool track_cursor_longest(TrackCursor *self)
 {
     const Trace *trace = trace_of(self);
-    const Interval window = self->time.window;
-    if (self->line.kind == LINE_HEADING)
-        timeline_climb(self, false);
-    const TrackId track = track_list_first_track(&self->list, timeline_row(self, self->at));
-    Series series = line_series(&self->list, self->line);
-    if (self->line.kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)
+    const Interval window = self->time->window;
+    if (line_of(self).kind == LINE_HEADING)
+        climb(self, false);
+    const TrackId track = track_list_first_track(rows_tracks(self->rows), row_of(self));
+    Series series = series_of(self);
+    if (line_of(self).kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)
         series = series_of_lane(trace, track, 0);
 
     Place place = event_longest_in(&series, window);
-    if (self->place.kind == PLACE_SLICE && (self->line.depth > 0 || is_same(place, self->place)))
+    if (self->place.kind == PLACE_SLICE && (line_of(self).depth > 0 || is_same(place, self->place)))
         place = place_longest_child(trace, self->place);
     if (place.kind == PLACE_SLICE) {
-        timeline_go_to(self, place);
+        track_cursor_go_to(self, place);
     } else if (place.kind) {
-        time_ruler_follow(&self->time, place_time(trace, place));
+        time_ruler_follow(self->time, place_time(trace, place));
         choose(self, place);
     }
     return place.kind;
+}
+
+bool track_cursor_follow(TrackCursor *self, Place target)
+{
+    const int64_t cursor = self->time->cursor;
+    if (!target.kind)
+        return false;
+    if (target.kind == PLACE_THREAD)
+        time_ruler_present(self->time, target.time);
+    track_cursor_go_to(self, target);
+    time_ruler_return(self->time, cursor, place_time(trace_of(self), target));
+    return true;
+}
+
+/* ---- Keys ---- */
+
+/* Gives true, as the action is taken either way. */
+static bool or_complain(TrackCursor *self, bool moved, const char *complaint)
+{
+    if (!moved)
+        browser_complain(self->browser, "%s", complaint);
+    return true;
+}
+
+static bool follow(TrackCursor *self, Place target, const char *complaint)
+{
+    return or_complain(self, track_cursor_follow(self, target), complaint);
+}
+
+static bool act_on_event(TrackCursor *self, Action action)
+{
+    const Trace *trace = trace_of(self);
+    const Place place = self->place;
+    const int64_t ts = self->time->cursor;
+    switch (action) {
+    case ACTION_PARENT: return or_complain(self, climb(self, true), "No parent");
+    case ACTION_CHILD: return or_complain(self, climb(self, false), "No child");
+    case ACTION_FLOW_BACK:
+        return follow(self, place_flow(trace, place, false), "No flow leads here");
+    case ACTION_FLOW_FORWARD:
+        return follow(self, place_flow(trace, place, true), "No flow leads on");
+    case ACTION_WAKER: return follow(self, place_waker(trace, place, ts), "No waker was recorded");
+    case ACTION_CPU: return follow(self, place_cpu(trace, place, ts), "No thread runs here");
+    case ACTION_ZOOM_EVENT: time_ruler_frame(self->time, place_time(trace, place)); return true;
+    case ACTION_PREVIOUS_EVENT:
+    case ACTION_NEXT_EVENT:
+        return or_complain(self, step(self, action == ACTION_NEXT_EVENT),
+                           "No further event on this line");
+    case ACTION_HEAVIEST:
+        return or_complain(self, track_cursor_longest(self), "Nothing longer, and nothing below");
+    default: return false;
+    }
+}
+
+static void move_by_row(TrackCursor *self, int direction)
+{
+    const uint32_t row = rows_next(self->rows, rows_current(self->rows), direction);
+    if (row != NO_ID)
+        track_cursor_go_to_row(self, row);
+}
+
+bool track_cursor_act(TrackCursor *self, Action action)
+{
+    const int page = viewport_page(self->viewport);
+    rows_find_idle(self->rows, time_ruler_axis(self->time));
+    switch (action) {
+    case ACTION_UP: move(self, -1); break;
+    case ACTION_DOWN: move(self, 1); break;
+    case ACTION_PAGE_UP: move(self, -page); break;
+    case ACTION_PAGE_DOWN: move(self, page); break;
+    case ACTION_HALF_PAGE_UP: move(self, -page / 2); break;
+    case ACTION_HALF_PAGE_DOWN: move(self, page / 2); break;
+    case ACTION_PREVIOUS_ROW: move_by_row(self, -1); break;
+    case ACTION_NEXT_ROW: move_by_row(self, 1); break;
+    case ACTION_FIRST: track_cursor_go_to_row(self, rows_first(self->rows)); break;
+    case ACTION_LAST: track_cursor_go_to_row(self, rows_last(self->rows)); break;
+    default:
+        if (!time_ruler_act(self->time, action))
+            return act_on_event(self, action);
+        if (action == ACTION_LEFT || action == ACTION_RIGHT)
+            track_cursor_point(self, true);
+        else
+            track_cursor_follow_window(self);
+    }
+    return true;
 }

@@ -1,5 +1,5 @@
-/* Which rows the timeline shows: folds, pins, the filter on names, and the selection. */
-#include "ui/panes/timeline/timeline.h"
+/* Folds and pins go by the keys of rows, so that they outlast the trace. */
+#include "ui/panes/timeline/rows.h"
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"
@@ -10,8 +10,68 @@
  * thread. */
 enum { FEW_PROCESSES = 8, FEW_CPUS = 16, FEW_TRACKS = 4, FEW_SAMPLED = 16, FEW_ROWS = 16 };
 
-/* The lines that a sampled thread leaves to what is above its stacks. */
-enum { LINES_ABOVE_STACKS = 4, LEAST_STACK_LINES = 6 };
+enum { ROW_FOLDED = 1 << 0, ROW_PINNED = 1 << 1, ROW_UNSELECTED = 1 << 2 };
+
+struct RowSet {
+    TrackList list;
+    int widest_label;
+    ByteColumn flags; /* by row */
+    Map choices;      /* the flags that the user set, by the row's key */
+    Buffer filter;
+
+    IdColumn shown;
+    IdColumn position; /* in `shown`, by row */
+    uint32_t current, anchor;
+
+    ByteColumn idle; /* by row */
+    Interval idle_window;
+    bool shows_idle;
+};
+
+RowSet *rows_new(void)
+{
+    RowSet *self = ALLOC(RowSet, 1);
+    self->current = NO_ID;
+    return self;
+}
+
+void rows_free(RowSet *self)
+{
+    track_list_free(&self->list);
+    column_free(&self->flags);
+    map_free(&self->choices);
+    buffer_free(&self->filter);
+    column_free(&self->shown);
+    column_free(&self->position);
+    column_free(&self->idle);
+    free(self);
+}
+
+const TrackList *rows_tracks(const RowSet *self)
+{
+    return &self->list;
+}
+
+const TrackRow *rows_at(const RowSet *self, uint32_t row)
+{
+    return &self->list.rows.at[row];
+}
+
+int rows_widest_label(const RowSet *self)
+{
+    return self->widest_label;
+}
+
+bool rows_name_has(const RowSet *self, uint32_t row, const char *text)
+{
+    Buffer name = { 0 };
+    track_list_name(&self->list, &self->list.rows.at[row], true, &name);
+    const bool matches = *text && strcasestr(buffer_string(&name), text);
+    buffer_free(&name);
+    return matches;
+}
+
+/* ---- Choices ---- */
 
 static bool starts_folded(const TrackList *list, const TrackRow *row, size_t processes_before,
                           size_t processes)
@@ -38,7 +98,7 @@ static bool is_process(const TrackRow *row)
 
 /* Stacks are tall, so of a few sampled threads only the busiest starts open, and of many none.
  * Returns that one, or else the first thread or its folded heading, as the place for the cursor. */
-static uint32_t choose_folds(Timeline *self)
+static uint32_t choose_folds(RowSet *self)
 {
     const TrackList *list = &self->list;
     size_t processes = 0, before = 0;
@@ -66,16 +126,14 @@ static uint32_t choose_folds(Timeline *self)
     return self->flags.at[heading] && !most_samples ? heading : start;
 }
 
-void timeline_make_room(Timeline *self, int lines)
+void rows_make_room(RowSet *self, int lines)
 {
-    const uint32_t cursor = self->shown.at[self->at];
-    for (uint32_t row = 0; row < cursor; row++) {
+    for (uint32_t row = 0; row < self->current; row++) {
         const TrackRow *info = &self->list.rows.at[row];
         if (info->kind == ROW_HEADING && info->section == SECTION_CPUS &&
-            info->members > (uint32_t)lines / 3 && row + info->members < cursor)
-            timeline_set_flag(self, row, ROW_FOLDED, true);
+            info->members > (uint32_t)lines / 3 && row + info->members < self->current)
+            rows_fold(self, row, true);
     }
-    timeline_show_rows(self, cursor);
 }
 
 static int measure_labels(const TrackList *list)
@@ -92,97 +150,115 @@ static int measure_labels(const TrackList *list)
     return (int)MIN(widest, WIDEST);
 }
 
-void timeline_list_rows(Timeline *self)
+uint32_t rows_list(RowSet *self, const Trace *trace, MetricId metric)
 {
-    const bool had_cursor = self->shown.count > 0;
-    const uint64_t cursor_key = had_cursor ? timeline_row(self, self->at)->key : 0;
-    const Line line = self->line;
+    const bool had_current = self->current != NO_ID;
+    const uint64_t current_key = had_current ? rows_at(self, self->current)->key : 0;
     track_list_free(&self->list);
-    self->list =
-        track_list_new(self->browser->profile->trace, self->browser->tree->measures[0].metric);
-    self->flags.count = self->shown.count = self->screen.count = self->peers.count = 0;
-    self->place = (Place){ 0 };
+    self->list = track_list_new(trace, metric);
+    self->flags.count = self->shown.count = 0;
+    self->current = NO_ID;
     self->widest_label = measure_labels(&self->list);
     self->idle_window = (Interval){ 0 };
     column_resize(&self->idle, self->list.rows.count);
+    column_resize(&self->position, self->list.rows.count);
 
-    uint32_t cursor = choose_folds(self);
-    bool found = false;
+    const uint32_t start = choose_folds(self);
+    uint32_t same = NO_ID;
     for (uint32_t row = 0; row < self->list.rows.count; row++) {
         const uint64_t key = self->list.rows.at[row].key;
         const uint32_t chosen = map_get(&self->choices, key, 0);
         if (chosen != NO_ID)
             self->flags.at[row] = (uint8_t)chosen;
-        if (had_cursor && !found && key == cursor_key) {
-            cursor = row;
-            found = true;
-        }
+        if (had_current && same == NO_ID && key == current_key)
+            same = row;
     }
-    if (!self->list.rows.count)
-        return;
-    /* The line's id is void, but its kind and depth can be kept. */
-    const TrackRow *row = &self->list.rows.at[cursor];
-    self->line = (Line){ LINE_LEGEND, NO_ID, 0, 0 };
-    if (found && line.kind == LINE_FRAMES)
-        self->line = (Line){ LINE_FRAMES, row->id, line.depth, 0 };
-    if (!found)
-        self->y = INT16_MAX;
-    timeline_show_rows(self, cursor);
+    return same == NO_ID && self->list.rows.count ? start : same;
 }
 
-static bool is_selected(const Timeline *self, const TrackRow *row)
+static bool is_selected(const Scope *scope, const TrackRow *row)
 {
-    const Scope *scope = &self->browser->tree->scope;
     if (scope->all_threads || row->section < SECTION_PROCESS)
         return true;
     return (row->kind == ROW_THREAD ? scope_thread(scope, row->id) : scope_track(scope, row->id))
         .count;
 }
 
-void timeline_apply_scope(Timeline *self)
+uint32_t rows_apply_scope(RowSet *self, const Scope *scope)
 {
-    uint32_t cursor = self->shown.at[self->at], first_selected = NO_ID;
+    uint32_t first_selected = NO_ID;
     for (uint32_t row = 0; row < self->list.rows.count; row++) {
         const TrackRow *info = &self->list.rows.at[row];
-        const bool selected = info->kind == ROW_HEADING || is_selected(self, info);
+        const bool selected = info->kind == ROW_HEADING || is_selected(scope, info);
         self->flags.at[row] &= (uint8_t)~ROW_UNSELECTED;
         self->flags.at[row] |= selected ? 0 : ROW_UNSELECTED;
         if (selected && info->kind == ROW_THREAD && first_selected == NO_ID)
             first_selected = row;
     }
-    if (self->flags.at[cursor] & ROW_UNSELECTED && first_selected != NO_ID)
-        cursor = first_selected;
-    timeline_show_rows(self, cursor);
+    const bool leaves = self->flags.at[self->current] & ROW_UNSELECTED && first_selected != NO_ID;
+    return leaves ? first_selected : self->current;
 }
 
-void timeline_set_flag(Timeline *self, uint32_t row, unsigned flag, bool on)
+uint32_t rows_set_filter(RowSet *self, const char *text)
+{
+    uint32_t row = *text ? 0 : self->current;
+    while (*text && row < self->list.rows.count && !rows_name_has(self, row, text))
+        row++;
+    if (row == self->list.rows.count)
+        return NO_ID;
+    buffer_cut(&self->filter, 0);
+    buffer_add(&self->filter, text_of(text));
+    if (*text && rows_at(self, row)->kind == ROW_HEADING)
+        rows_fold(self, row, false);
+    return row;
+}
+
+Text rows_filter(const RowSet *self)
+{
+    return buffer_text(&self->filter);
+}
+
+static void set_flag(RowSet *self, uint32_t row, unsigned flag, bool on)
 {
     uint8_t *flags = &self->flags.at[row];
     *flags = (uint8_t)(on ? *flags | flag : *flags & ~flag);
     map_put(&self->choices, self->list.rows.at[row].key, 0, *flags & (ROW_FOLDED | ROW_PINNED));
 }
 
-bool timeline_row_matches(const Timeline *self, uint32_t row, const char *text)
+void rows_fold(RowSet *self, uint32_t row, bool fold)
 {
-    Buffer name = { 0 };
-    track_list_name(&self->list, &self->list.rows.at[row], true, &name);
-    const bool matches = *text && strcasestr(buffer_string(&name), text);
-    buffer_free(&name);
-    return matches;
+    set_flag(self, row, ROW_FOLDED, fold);
 }
+
+void rows_pin(RowSet *self, uint32_t row, bool pin)
+{
+    set_flag(self, row, ROW_PINNED, pin);
+}
+
+bool rows_is_folded(const RowSet *self, uint32_t row)
+{
+    return self->flags.at[row] & ROW_FOLDED;
+}
+
+bool rows_is_pinned(const RowSet *self, uint32_t row)
+{
+    return self->flags.at[row] & ROW_PINNED;
+}
+
+/* ---- The rows that are shown ---- */
 
 /* Appends a heading and its members, if any of them passes. One that the filter names itself is
  * shown even if the heading is folded. */
-static void show_section(Timeline *self, uint32_t heading, uint32_t cursor)
+static void show_section(RowSet *self, uint32_t heading, uint32_t cursor)
 {
     const char *filter = buffer_string(&self->filter);
-    const bool all_match = !*filter || timeline_row_matches(self, heading, filter);
+    const bool all_match = !*filter || rows_name_has(self, heading, filter);
     const bool open = !(self->flags.at[heading] & ROW_FOLDED) || !all_match;
     bool wanted = heading == cursor;
     column_push(&self->shown, heading);
     for (uint32_t row = heading + 1; row <= heading + self->list.rows.at[heading].members; row++) {
         const bool passes = !(self->flags.at[row] & ROW_UNSELECTED) &&
-                            (all_match || timeline_row_matches(self, row, filter));
+                            (all_match || rows_name_has(self, row, filter));
         if (self->flags.at[row] & ROW_PINNED || (!passes && row != cursor))
             continue;
         wanted = true;
@@ -192,120 +268,144 @@ static void show_section(Timeline *self, uint32_t heading, uint32_t cursor)
     self->shown.count -= !wanted;
 }
 
-void timeline_show_rows(Timeline *self, uint32_t row)
+bool rows_show(RowSet *self, uint32_t row)
 {
     const TrackRow *rows = self->list.rows.at;
     if (rows[row].heading != NO_ID && !(self->flags.at[row] & ROW_PINNED) &&
         self->flags.at[rows[row].heading] & ROW_FOLDED)
-        timeline_set_flag(self, rows[row].heading, ROW_FOLDED, false);
+        rows_fold(self, rows[row].heading, false);
 
     IdColumn before = self->shown;
     self->shown = (IdColumn){ 0 };
     for (uint32_t i = 0; i < self->list.rows.count; i++)
         if (self->flags.at[i] & ROW_PINNED)
             column_push(&self->shown, i);
-    self->pinned = self->shown.count;
     for (uint32_t i = 0; i < self->list.rows.count; i += 1 + rows[i].members) {
         if (rows[i].kind == ROW_HEADING)
             show_section(self, i, row);
         else if (!(self->flags.at[i] & ROW_PINNED) && (!self->filter.count || i == row))
             column_push(&self->shown, i);
     }
-    for (self->at = 0; self->shown.at[self->at] != row;)
-        self->at++;
-    self->anchor = self->at;
-    if (before.count != self->shown.count ||
-        memcmp(before.at, self->shown.at, before.count * sizeof *before.at) != 0)
-        self->screen.count = 0;
+    for (uint32_t at = 0; at < self->shown.count; at++)
+        self->position.at[self->shown.at[at]] = at;
+    self->current = self->anchor = row;
+    const bool changed = before.count != self->shown.count ||
+                         memcmp(before.at, self->shown.at, before.count * sizeof *before.at) != 0;
     column_free(&before);
-
-    Walker walker = walker_at(self, self->at, self->line);
-    self->line = walker.spot.line;
-    column_free(&walker.lines);
+    return changed;
 }
 
-static bool hides_idle(const Timeline *self)
+uint32_t rows_current(const RowSet *self)
+{
+    return self->current;
+}
+
+void rows_stand_on(RowSet *self, uint32_t row)
+{
+    self->current = row;
+}
+
+static bool hides_idle(const RowSet *self)
 {
     return !self->shows_idle && !self->filter.count && self->list.rows.count > FEW_ROWS;
 }
 
-void timeline_find_idle(Timeline *self)
+void rows_find_idle(RowSet *self, TimeAxis axis)
 {
-    const Interval window = self->time.window;
     if (!hides_idle(self) ||
-        (window.start == self->idle_window.start && window.end == self->idle_window.end))
+        (axis.start == self->idle_window.start && axis.end == self->idle_window.end))
         return;
-    self->idle_window = window;
-    track_list_find_idle(&self->list, time_ruler_axis(&self->time), self->idle.at);
+    self->idle_window = (Interval){ axis.start, axis.end };
+    track_list_find_idle(&self->list, axis, self->idle.at);
+}
+
+bool rows_toggle_idle(RowSet *self)
+{
+    return self->shows_idle = !self->shows_idle;
 }
 
 /* The cursor's process stays, and a process that stays keeps its main thread. */
-bool timeline_skips(const Timeline *self, size_t at)
+static bool is_skipped(const RowSet *self, uint32_t row)
 {
-    if (!hides_idle(self) || at < self->pinned || at == self->at)
+    if (!hides_idle(self) || rows_is_pinned(self, row) || row == self->current)
         return false;
-    const uint32_t row = self->shown.at[at], cursor = self->shown.at[self->at];
-    const TrackRow *info = &self->list.rows.at[row];
+    const TrackRow *info = rows_at(self, row);
     const uint32_t heading = info->heading == NO_ID ? row : info->heading;
-    if (self->idle.at[heading] && heading != cursor &&
-        heading != self->list.rows.at[cursor].heading)
+    if (self->idle.at[heading] && heading != self->current &&
+        heading != rows_at(self, self->current)->heading)
         return true;
     const bool is_main = info->kind == ROW_THREAD && info->section == SECTION_PROCESS &&
                          task_is_main_thread(self->list.trace, info->id);
     return row != heading && self->idle.at[row] && !is_main;
 }
 
-size_t timeline_neighbour(const Timeline *self, size_t at, int direction)
+size_t rows_idle_under(const RowSet *self, uint32_t heading)
+{
+    size_t count = 0;
+    for (size_t at = self->position.at[heading] + 1;
+         at < self->shown.count && rows_at(self, self->shown.at[at])->heading == heading; at++)
+        count += is_skipped(self, self->shown.at[at]);
+    return count;
+}
+
+static uint32_t step_from(const RowSet *self, size_t at, int direction)
 {
     do
         at += (size_t)direction;
-    while (at < self->shown.count && timeline_skips(self, at));
-    return at;
+    while (at < self->shown.count && is_skipped(self, self->shown.at[at]));
+    return at < self->shown.count ? self->shown.at[at] : NO_ID;
 }
 
-static void enter_row(Walker *walker, size_t at)
+uint32_t rows_first(const RowSet *self)
 {
-    const Timeline *self = walker->timeline;
-    const LineRequest request = {
-        .tree = self->browser->tree,
-        .axis = time_ruler_axis(&self->time),
-        .folded = self->flags.at[self->shown.at[at]] & ROW_FOLDED,
-        .room = (uint32_t)MAX(self->height - LINES_ABOVE_STACKS, LEAST_STACK_LINES),
-        .keep = at == self->at ? &self->line : NULL,
-    };
-    track_lines(&self->list, timeline_row(self, at), &request, &walker->lines);
-    walker->spot.at = at;
+    return self->shown.at[0];
 }
 
-static void stand_on(Walker *walker, size_t index)
+uint32_t rows_last(const RowSet *self)
 {
-    walker->spot.index = index;
-    walker->spot.line = walker->lines.at[index];
+    return step_from(self, self->shown.count, -1);
 }
 
-Walker walker_at(const Timeline *self, size_t at, Line line)
+uint32_t rows_next(const RowSet *self, uint32_t row, int direction)
 {
-    Walker walker = { .timeline = self };
-    enter_row(&walker, at);
-    size_t index = walker.lines.count - 1;
-    while (index > 0 && !line_equal(walker.lines.at[index], line))
-        index--;
-    stand_on(&walker, index);
-    return walker;
+    return step_from(self, self->position.at[row], direction);
 }
 
-bool walker_step(Walker *walker, int direction)
+/* ---- The range ---- */
+
+void rows_set_anchor(RowSet *self)
 {
-    const Timeline *self = walker->timeline;
-    const size_t index = walker->spot.index + (size_t)direction;
-    if (index < walker->lines.count) {
-        stand_on(walker, index);
-        return true;
+    self->anchor = self->current;
+}
+
+bool rows_left_anchor(const RowSet *self)
+{
+    return self->current != self->anchor;
+}
+
+bool rows_in_range(const RowSet *self, uint32_t row)
+{
+    const uint32_t a = self->position.at[self->anchor], b = self->position.at[self->current];
+    return self->position.at[row] >= MIN(a, b) && self->position.at[row] <= MAX(a, b);
+}
+
+/* A heading that is folded, or alone in the range, stands for its members. */
+IdColumn rows_range_threads(const RowSet *self)
+{
+    const size_t thread_count = self->list.trace->threads.count;
+    bool *chosen = ALLOC(bool, thread_count);
+    for (size_t at = 0; at < self->shown.count; at++) {
+        const uint32_t row = self->shown.at[at];
+        const TrackRow *info = rows_at(self, row);
+        const bool whole = rows_is_folded(self, row) || !rows_left_anchor(self);
+        for (uint32_t i = 0; rows_in_range(self, row) && i <= (whole ? info->members : 0); i++)
+            if (info[i].thread != NO_ID)
+                chosen[info[i].thread] = true;
     }
-    const size_t at = timeline_neighbour(self, walker->spot.at, direction);
-    if (at >= self->shown.count)
-        return false;
-    enter_row(walker, at);
-    stand_on(walker, direction > 0 ? 0 : walker->lines.count - 1);
-    return true;
+    IdColumn threads = { 0 };
+    for (ThreadId thread = 0; thread < thread_count; thread++)
+        if (chosen[thread])
+            column_push(&threads, thread);
+    free(chosen);
+    return threads;
 }

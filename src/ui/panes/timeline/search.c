@@ -1,12 +1,25 @@
 /* The timeline's search. It visits processes, other rows, slices and then sampled functions; of
  * each kind first those of the cursor's thread, then of its process, then the others. */
-#include "ui/panes/timeline/timeline.h"
+#include "ui/panes/timeline/search.h"
 
 #include "analysis/android.h"
 #include "analysis/task_names.h"
+#include "analysis/timeline/track_lines.h"
 #include "base/alloc.h"
 
 #define JANKY_FRAME_WORDS "janky frame"
+
+struct Matches {
+    const Browser *browser;
+    const TimeRuler *time;
+    const RowSet *set;
+    size_t janky_frames;
+    bool seeks_jank;
+
+    Buffer text; /* that was searched for */
+    IdColumn rows, slices, samples;
+    size_t current; /* counts through all three */
+};
 
 typedef enum { ON_THREAD, IN_PROCESS, ELSEWHERE, DISTANCES } Distance;
 
@@ -20,14 +33,14 @@ typedef struct {
     IdColumn by_distance[DISTANCES];
 } Found;
 
-static Home home_of(const Timeline *self)
+static Home home_of(const RowSet *rows)
 {
-    uint32_t row = self->shown.at[self->at];
-    if (self->list.rows.at[row].kind == ROW_HEADING)
-        row = track_list_first_thread(&self->list, row);
-    const TrackRow *info = &self->list.rows.at[row];
+    uint32_t row = rows_current(rows);
+    if (rows_at(rows, row)->kind == ROW_HEADING)
+        row = track_list_first_thread(rows_tracks(rows), row);
+    const TrackRow *info = rows_at(rows, row);
     const bool in_process = info->section == SECTION_PROCESS && info->heading != NO_ID;
-    return (Home){ info->thread, in_process ? self->list.rows.at[info->heading].id : NO_ID };
+    return (Home){ info->thread, in_process ? rows_at(rows, info->heading)->id : NO_ID };
 }
 
 static Distance distance_of(Home home, ThreadId thread, ProcessId process)
@@ -56,33 +69,32 @@ static bool is_named_after_slices(const Trace *trace, const TrackRow *row)
            track->name;
 }
 
-static void find_rows(Timeline *self, Home home)
+static void find_rows(Matches *self, Home home)
 {
-    const TrackList *list = &self->list;
+    const TrackList *list = rows_tracks(self->set);
     Found members = { 0 };
     for (uint32_t row = 0; row < list->rows.count; row++) {
         const TrackRow *info = &list->rows.at[row];
         if (is_named_after_slices(list->trace, info) ||
-            !timeline_row_matches(self, row, buffer_string(&self->matches.text)))
+            !rows_name_has(self->set, row, buffer_string(&self->text)))
             continue;
         const ProcessId process = info->heading == NO_ID ? NO_ID : list->rows.at[info->heading].id;
         IdColumn *into = info->kind == ROW_HEADING
-                             ? &self->matches.rows
+                             ? &self->rows
                              : &members.by_distance[distance_of(home, info->thread, process)];
         column_push(into, row);
     }
-    append_found(&self->matches.rows, &members);
+    append_found(&self->rows, &members);
 }
 
 /* Either those whose whole name is the text, or the others. */
-static void find_slices(Timeline *self, Home home, bool exact)
+static void find_slices(Matches *self, Home home, bool exact)
 {
-    const Trace *trace = self->list.trace;
+    const Trace *trace = self->browser->profile->trace;
     bool *names = ALLOC(bool, trace->name_locations.count), any = false;
     for (StringId name = 0; name < trace->name_locations.count; name++) {
         const Text text = trace_text(trace, name);
-        names[name] = trace->name_locations.at[name] &&
-                      (text.size == self->matches.text.count) == exact &&
+        names[name] = trace->name_locations.at[name] && (text.size == self->text.count) == exact &&
                       browser_matches(self->browser, text);
         any |= names[name];
     }
@@ -96,15 +108,15 @@ static void find_slices(Timeline *self, Home home, bool exact)
         if (scope_track(&self->browser->tree->scope, track).count)
             column_push(into, slice);
     }
-    append_found(&self->matches.slices, &found);
+    append_found(&self->slices, &found);
     free(names);
 }
 
 /* By the kind of their jank, or by the words that their details call them. */
-static void find_janky_frames(Timeline *self, Home home)
+static void find_janky_frames(Matches *self, Home home)
 {
-    const Trace *trace = self->list.trace;
-    const bool all = browser_matches(self->browser, TEXT(JANKY_FRAME_WORDS));
+    const Trace *trace = self->browser->profile->trace;
+    const bool all = self->seeks_jank || browser_matches(self->browser, TEXT(JANKY_FRAME_WORDS));
     Found found = { 0 };
     for (SliceId slice = 0; self->janky_frames && slice < trace->slices.ts.count; slice++) {
         const Text jank = slice_jank(trace, slice);
@@ -116,7 +128,7 @@ static void find_janky_frames(Timeline *self, Home home)
             &found.by_distance[distance_of(home, NO_ID, trace_track_process(trace, track))];
         column_push(into, slice);
     }
-    append_found(&self->matches.slices, &found);
+    append_found(&self->slices, &found);
 }
 
 /* For each stack, whether a function in it matches. The caller frees them. */
@@ -137,15 +149,15 @@ static ByteColumn match_stacks(const Browser *browser)
 }
 
 /* Samples that match one after another count once. */
-static void find_samples(Timeline *self, Home home)
+static void find_samples(Matches *self, Home home)
 {
-    const Trace *trace = self->list.trace;
-    if (self->list.metric == NO_ID)
+    const Trace *trace = self->browser->profile->trace;
+    if (rows_tracks(self->set)->metric == NO_ID)
         return;
     ByteColumn stacks = match_stacks(self->browser);
     Found found = { 0 };
     for (ThreadId thread = 0; thread < trace->threads.count; thread++) {
-        const Series samples = track_list_samples(&self->list, thread);
+        const Series samples = track_list_samples(rows_tracks(self->set), thread);
         IdColumn *into = &found.by_distance[distance_of(home, thread, task_process(trace, thread))];
         if (!scope_thread(&self->browser->tree->scope, thread).count)
             continue;
@@ -157,44 +169,41 @@ static void find_samples(Timeline *self, Home home)
             matched = matches;
         }
     }
-    append_found(&self->matches.samples, &found);
+    append_found(&self->samples, &found);
     column_free(&stacks);
 }
 
-size_t matches_count(const Matches *matches)
+static size_t count_of(const Matches *self)
 {
-    return matches->rows.count + matches->slices.count + matches->samples.count;
+    return self->rows.count + self->slices.count + self->samples.count;
 }
 
-void matches_free(Matches *matches)
+static void forget(Matches *self)
 {
-    buffer_free(&matches->text);
-    column_free(&matches->rows);
-    column_free(&matches->slices);
-    column_free(&matches->samples);
-    *matches = (Matches){ 0 };
+    buffer_free(&self->text);
+    column_free(&self->rows);
+    column_free(&self->slices);
+    column_free(&self->samples);
 }
 
 /* PLACE_NONE for a row. */
-static Place event_of(const Matches *matches, size_t index)
+static Place event_of(const Matches *self, size_t index)
 {
-    if (index < matches->rows.count)
+    if (index < self->rows.count)
         return (Place){ 0 };
-    index -= matches->rows.count;
-    if (index < matches->slices.count)
-        return (Place){ .kind = PLACE_SLICE, .id = matches->slices.at[index] };
-    return (Place){ .kind = PLACE_SAMPLE,
-                    .id = matches->samples.at[index - matches->slices.count] };
+    index -= self->rows.count;
+    if (index < self->slices.count)
+        return (Place){ .kind = PLACE_SLICE, .id = self->slices.at[index] };
+    return (Place){ .kind = PLACE_SAMPLE, .id = self->samples.at[index - self->slices.count] };
 }
 
 /* The first of the nearest events that starts at `ts` or later; or else the first event. */
-static size_t first_event_from(const Timeline *self, int64_t ts)
+static size_t first_event_from(const Matches *self, int64_t ts)
 {
-    const Matches *matches = &self->matches;
-    const Trace *trace = self->list.trace;
+    const Trace *trace = self->browser->profile->trace;
     int64_t before = INT64_MIN;
-    for (size_t index = matches->rows.count; index < matches_count(matches); index++) {
-        const Place place = event_of(matches, index);
+    for (size_t index = self->rows.count; index < count_of(self); index++) {
+        const Place place = event_of(self, index);
         const int64_t start =
             (place.kind == PLACE_SLICE ? trace->slices.ts.at : trace->samples.ts.at)[place.id];
         if (start < before)
@@ -203,14 +212,18 @@ static size_t first_event_from(const Timeline *self, int64_t ts)
             return index;
         before = start;
     }
-    return matches->rows.count;
+    return self->rows.count;
 }
 
-static void collect(Timeline *self)
+static void collect(Matches *self)
 {
-    const Home home = home_of(self);
-    matches_free(&self->matches);
-    buffer_add(&self->matches.text, buffer_text(&self->browser->search));
+    const Home home = home_of(self->set);
+    forget(self);
+    if (self->seeks_jank) {
+        find_janky_frames(self, home);
+        return;
+    }
+    buffer_add(&self->text, buffer_text(&self->browser->search));
     find_rows(self, home);
     find_slices(self, home, true);
     find_slices(self, home, false);
@@ -232,54 +245,67 @@ static uint32_t matching_depth(const Browser *browser, uint32_t sample)
     return depth;
 }
 
-static void go_to_match(Timeline *self)
+Matches *matches_new(const Browser *browser, const TimeRuler *time, const RowSet *rows)
 {
-    const Place place = event_of(&self->matches, self->matches.current);
-    if (place.kind == PLACE_SAMPLE) {
-        timeline_go_to_frame(self, place.id, matching_depth(self->browser, place.id));
-    } else if (place.kind) {
-        timeline_go_to(self, place);
-    } else {
-        const uint32_t row = self->matches.rows.at[self->matches.current];
-        const bool is_heading = self->list.rows.at[row].kind == ROW_HEADING;
-        if (is_heading)
-            timeline_set_flag(self, row, ROW_FOLDED, false);
-        timeline_go_to_row(self, row);
-        self->y = is_heading ? 0 : self->y;
-    }
+    Matches *self = ALLOC(Matches, 1);
+    *self = (Matches){ .browser = browser, .time = time, .set = rows };
+    return self;
 }
 
-bool timeline_search(Timeline *self, bool forward)
+void matches_free(Matches *self)
 {
-    Matches *matches = &self->matches;
+    forget(self);
+    free(self);
+}
+
+void matches_update(Matches *self, unsigned changes)
+{
+    if (changes & CHANGED_PROFILE)
+        self->janky_frames = count_janky_frames(self->browser->profile->trace);
+    if (changes & CHANGED_TREE)
+        forget(self);
+}
+
+bool matches_seek_jank(Matches *self, bool on)
+{
+    const bool before = self->seeks_jank && !self->browser->search.count;
+    if (on != self->seeks_jank)
+        forget(self);
+    self->seeks_jank = on;
+    return before;
+}
+
+bool matches_step(Matches *self, Place cursor, bool forward, Hit *match)
+{
+    const Buffer *search = &self->browser->search;
+    self->seeks_jank &= !search->count;
     const bool is_new =
-        !matches_count(matches) || !text_is(buffer_text(&self->browser->search), matches->text.at);
-    const Place last = is_new ? (Place){ 0 } : event_of(matches, matches->current);
-    const bool has_moved =
-        last.kind && (last.kind != self->place.kind || last.id != self->place.id);
+        !count_of(self) || !text_is(buffer_text(search), buffer_string(&self->text));
+    const Place last = is_new ? (Place){ 0 } : event_of(self, self->current);
+    const bool has_moved = last.kind && (last.kind != cursor.kind || last.id != cursor.id);
     if (is_new || has_moved)
         collect(self);
-    const size_t count = matches_count(matches);
+    const size_t count = count_of(self);
     if (!count)
         return false;
 
     if (is_new)
-        matches->current =
-            matches->rows.count ? 0 : first_event_from(self, self->time.window.start);
+        self->current = self->rows.count ? 0 : first_event_from(self, self->time->window.start);
     else if (has_moved)
-        matches->current = (first_event_from(self, self->time.cursor) + count - !forward) % count;
+        self->current = (first_event_from(self, self->time->cursor) + count - !forward) % count;
     else
-        matches->current = (matches->current + (forward ? 1 : count - 1)) % count;
-    go_to_match(self);
+        self->current = (self->current + (forward ? 1 : count - 1)) % count;
+
+    *match = (Hit){ .place = event_of(self, self->current) };
+    if (!match->place.kind)
+        match->row = self->rows.at[self->current];
+    else if (match->place.kind == PLACE_SAMPLE)
+        match->depth = matching_depth(self->browser, match->place.id);
     return true;
 }
 
-bool timeline_next_jank(Timeline *self)
+MatchCount matches_count(const Matches *self)
 {
-    Buffer *search = &self->browser->search;
-    if (!self->janky_frames)
-        return false;
-    buffer_cut(search, 0);
-    buffer_add(search, TEXT(JANKY_FRAME_WORDS));
-    return timeline_search(self, true);
+    const bool visiting = self->seeks_jank != (self->browser->search.count > 0);
+    return (MatchCount){ self->current, visiting ? count_of(self) : 0, self->janky_frames };
 }

@@ -1,10 +1,58 @@
 /* The Timeline screen's main pane: every track of the trace, and the keys that move about in it. */
 #include "ui/panes/timeline/timeline.h"
 
-#include "analysis/android.h"
 #include "analysis/place_links.h"
-#include "base/alloc.h"
+#include "ui/narrow.h"
+#include "ui/panes/timeline/paint/paint.h"
 #include "ui/widgets/stack_source.h"
+
+enum { ROOM_FOR_FOOTER = 8 };
+
+/* Each part knows only those above it. */
+typedef struct {
+    Browser *browser;
+    TimeRuler time;
+    RowSet *rows;
+    Viewport *viewport;
+    TrackCursor *cursor;
+    Matches *matches;
+
+    bool pressed; /* a mouse button is down, and a drag would start a region */
+    Job source;
+} Timeline;
+
+static void open_timeline(Timeline *self, Browser *browser)
+{
+    self->browser = browser;
+    self->rows = rows_new();
+    self->viewport = viewport_new(browser, &self->time, self->rows);
+    self->cursor = track_cursor_new(browser, &self->time, self->rows, self->viewport);
+    self->matches = matches_new(browser, &self->time, self->rows);
+}
+
+static void close_timeline(Pane *pane)
+{
+    Timeline *self = pane->state;
+    if (!self->browser)
+        return;
+    job_free(&self->source);
+    matches_free(self->matches);
+    track_cursor_free(self->cursor);
+    viewport_free(self->viewport);
+    rows_free(self->rows);
+    time_ruler_free(&self->time);
+}
+
+static bool is_empty(const Timeline *self)
+{
+    return rows_current(self->rows) == NO_ID;
+}
+
+FunctionId timeline_function(Browser *browser)
+{
+    const Timeline *self = browser_pane(browser, &timeline_pane)->state;
+    return track_cursor_function(self->cursor);
+}
 
 static bool same_event(Place a, Place b)
 {
@@ -15,155 +63,249 @@ static bool same_event(Place a, Place b)
 static void update(Pane *pane, unsigned changes)
 {
     Timeline *self = pane->state;
-    Browser *browser = self->browser = pane->browser;
+    Browser *browser = pane->browser;
+    if (!self->browser)
+        open_timeline(self, browser);
+    const Trace *trace = browser->profile->trace;
     const Place asked = browser->place;
-    const bool is_asked = changes & CHANGED_PLACE && asked.kind && !same_event(asked, self->place);
+    const bool is_asked = changes & CHANGED_PLACE && asked.kind &&
+                          !same_event(asked, track_cursor_place(self->cursor));
     time_ruler_update(&self->time, browser, changes);
+    matches_update(self->matches, changes);
 
-    const MetricId metric =
-        track_list_sample_metric(browser->profile->trace, browser->tree->measures[0].metric);
-    const bool first_sight = !self->shown.count;
-    if (changes & CHANGED_PROFILE || metric != self->list.metric)
-        timeline_list_rows(self);
-    if (changes & CHANGED_PROFILE)
-        self->janky_frames = count_janky_frames(browser->profile->trace);
-    if (changes & CHANGED_TREE)
-        matches_free(&self->matches);
-    if (!self->shown.count)
+    const MetricId metric = track_list_sample_metric(trace, browser->tree->measures[0].metric);
+    const bool first_sight = is_empty(self);
+    if (changes & CHANGED_PROFILE || metric != rows_tracks(self->rows)->metric) {
+        viewport_list_rows(self->viewport);
+        track_cursor_forget(self->cursor);
+    }
+    if (is_empty(self))
         return;
     if (changes & CHANGED_TREE && !browser_has_preview(browser) && !self->time.draft.active)
-        timeline_apply_scope(self);
+        viewport_show(self->viewport, rows_apply_scope(self->rows, &browser->tree->scope),
+                      viewport_line(self->viewport));
     if (is_asked) {
-        time_ruler_present(&self->time, place_time(self->list.trace, asked));
-        timeline_go_to(self, asked);
+        time_ruler_present(&self->time, place_time(trace, asked));
+        track_cursor_go_to(self->cursor, asked);
     } else if (first_sight) {
-        timeline_start(self);
+        track_cursor_start(self->cursor);
     } else if (changes & CHANGED_TREE) {
-        timeline_follow_window(self);
+        track_cursor_follow_window(self->cursor);
     }
 }
 
-static void close_timeline(Pane *pane)
+static void draw_title(Pane *pane, Surface rest)
 {
     Timeline *self = pane->state;
-    job_free(&self->source);
-    time_ruler_free(&self->time);
-    track_list_free(&self->list);
-    map_free(&self->choices);
-    buffer_free(&self->filter);
-    matches_free(&self->matches);
-    column_free(&self->idle);
-    column_free(&self->flags);
-    column_free(&self->shown);
-    column_free(&self->peers);
-    column_free(&self->screen);
+    if (is_empty(self))
+        return;
+    time_ruler_fit(&self->time, rest.left + rest.width, rows_widest_label(self->rows));
+    time_ruler_draw(&self->time, rest, true);
+}
+
+static void draw(Pane *pane, Surface surface)
+{
+    Timeline *self = pane->state;
+    if (is_empty(self)) {
+        surface_notice(surface, pane->browser->profile->trace->facts.has_time
+                                    ? "This recording has no events."
+                                    : "This profile has no time axis: it holds sums, not events. "
+                                      "The Profile, Functions and Flame screens show them.");
+        return;
+    }
+    if (surface.height <= 0)
+        return;
+    time_ruler_fit(&self->time, surface.width, rows_widest_label(self->rows));
+    const Scene scene = { pane, &self->time, self->rows, self->cursor };
+    if (surface.height >= ROOM_FOR_FOOTER) {
+        paint_footer(scene, matches_count(self->matches),
+                     surface_part(surface, 0, surface.height - 1, surface.width, 1));
+        surface.height--;
+    }
+    paint_sight(scene, viewport_lay_out(self->viewport, surface.height), surface);
 }
 
 /* ---- Rows ---- */
 
-static void toggle(Timeline *self, unsigned flag)
+static void toggle_fold(Timeline *self)
 {
-    const uint32_t row = self->shown.at[self->at];
-    if (flag == ROW_PINNED && self->list.rows.at[row].kind == ROW_HEADING) {
-        browser_complain(self->browser, "Only threads and tracks can be pinned");
-        return;
-    }
-    timeline_set_flag(self, row, flag, !(self->flags.at[row] & flag));
-    timeline_go_to_row(self, row);
+    const uint32_t row = rows_current(self->rows);
+    rows_fold(self->rows, row, !rows_is_folded(self->rows, row));
+    track_cursor_go_to_row(self->cursor, row);
 }
 
 /* Folds or unfolds all headings, or all other rows, as the cursor's row is one or the other. */
 static void toggle_all(Timeline *self)
 {
-    const uint32_t cursor = self->shown.at[self->at];
-    const bool headings = self->list.rows.at[cursor].kind == ROW_HEADING;
-    const bool fold = !(self->flags.at[cursor] & ROW_FOLDED);
-    for (uint32_t row = 0; row < self->list.rows.count; row++)
-        if ((self->list.rows.at[row].kind == ROW_HEADING) == headings)
-            timeline_set_flag(self, row, ROW_FOLDED, fold);
-    timeline_go_to_row(self, cursor);
+    const uint32_t cursor = rows_current(self->rows);
+    const bool headings = rows_at(self->rows, cursor)->kind == ROW_HEADING;
+    const bool fold = !rows_is_folded(self->rows, cursor);
+    for (uint32_t row = 0; row < rows_tracks(self->rows)->rows.count; row++)
+        if ((rows_at(self->rows, row)->kind == ROW_HEADING) == headings)
+            rows_fold(self->rows, row, fold);
+    track_cursor_go_to_row(self->cursor, cursor);
+}
+
+static void toggle_pin(Timeline *self)
+{
+    const uint32_t row = rows_current(self->rows);
+    if (rows_at(self->rows, row)->kind == ROW_HEADING) {
+        browser_complain(self->browser, "Only threads and tracks can be pinned");
+        return;
+    }
+    rows_pin(self->rows, row, !rows_is_pinned(self->rows, row));
+    track_cursor_go_to_row(self->cursor, row);
 }
 
 /* A text that names no row filters stacks, as it does on the other screens. */
 static void set_filter(Pane *pane, Reply reply)
 {
-    const char *text = reply.text;
     Timeline *self = pane->state;
-    uint32_t row = *text ? 0 : self->shown.at[self->at];
-    while (*text && row < self->list.rows.count && !timeline_row_matches(self, row, text))
-        row++;
-    if (row == self->list.rows.count) {
-        browser_add_step(pane->browser, STEP_FILTER, text);
+    const uint32_t row = rows_set_filter(self->rows, reply.text);
+    if (row != NO_ID)
+        track_cursor_go_to_row(self->cursor, row);
+    else if (*reply.text)
+        browser_add_step(pane->browser, STEP_FILTER, reply.text);
+}
+
+/* ---- Search ---- */
+
+static bool go_to_match(Timeline *self, bool forward)
+{
+    Hit match;
+    if (!matches_step(self->matches, track_cursor_place(self->cursor), forward, &match))
+        return false;
+    if (match.place.kind) {
+        track_cursor_go_to(self->cursor, match.place);
+    } else if (rows_at(self->rows, match.row)->kind == ROW_HEADING) {
+        rows_fold(self->rows, match.row, false);
+        track_cursor_go_to_row(self->cursor, match.row);
+        viewport_scroll_to_top(self->viewport);
+    } else {
+        track_cursor_go_to_row(self->cursor, match.row);
+    }
+    if (match.place.kind == PLACE_SAMPLE)
+        viewport_go_to(self->viewport, rows_current(self->rows),
+                       (Line){ LINE_FRAMES, viewport_line(self->viewport).id, match.depth, 0 });
+    return true;
+}
+
+static bool go_to_jank(Timeline *self)
+{
+    if (!matches_count(self->matches).janky_frames)
+        return false;
+    buffer_cut(&self->browser->search, 0);
+    matches_seek_jank(self->matches, true);
+    return go_to_match(self, true);
+}
+
+/* ---- Regions and filters ---- */
+
+static void start_region(Timeline *self, bool add)
+{
+    time_ruler_start_region(&self->time, self->browser, add);
+    rows_set_anchor(self->rows);
+}
+
+/* With `may_take_event`, a region that ends where it began is the event there. */
+static void end_region(Timeline *self, bool may_take_event)
+{
+    const Interval anchor = self->time.draft.anchor;
+    const Interval event =
+        place_time(self->browser->profile->trace, track_cursor_place(self->cursor));
+    Interval time = time_ruler_draft_time(&self->time);
+    if (may_take_event && time.start == anchor.start && time.end == anchor.end &&
+        event.start < event.end)
+        time = event;
+    IdColumn threads = rows_range_threads(self->rows);
+    time_ruler_preview(&self->time, self->browser, time, &threads);
+    time_ruler_end_region(&self->time);
+    column_free(&threads);
+}
+
+static bool act_on_draft(Timeline *self, Action action)
+{
+    switch (action) {
+    case ACTION_FOLD:
+        self->time.draft.confined = !self->time.draft.confined;
+        rows_set_anchor(self->rows);
+        return true;
+    case ACTION_REGION:
+    case ACTION_ADD_REGION:
+        end_region(self, true);
+        browser_say(self->browser, "Enter zooms in, V adds another region, Esc drops it");
+        return true;
+    case ACTION_ENTER:
+    case ACTION_WHY: end_region(self, true); return false;
+    case ACTION_CANCEL:
+    case ACTION_BACK:
+    case ACTION_UNDO: time_ruler_drop_region(&self->time, self->browser); return true;
+    default: return false;
+    }
+}
+
+/* Where the cursor is on no function, `f` keeps its thread or process. */
+static void focus_task(Timeline *self, const Subject *subject)
+{
+    if (!subject->thread && !subject->process) {
+        browser_complain(self->browser, "Put the cursor on a process, thread, slice or frame");
         return;
     }
-    buffer_cut(&self->filter, 0);
-    buffer_add(&self->filter, text_of(text));
-    if (*text && self->list.rows.at[row].kind == ROW_HEADING)
-        timeline_set_flag(self, row, ROW_FOLDED, false);
-    timeline_go_to_row(self, row);
+    Selection selection = selection_copy(browser_latest(self->browser));
+    selection_remove_kind(&selection, subject->thread ? STEP_TID : STEP_PID);
+    if (subject->thread)
+        selection_add_threads(&selection, self->browser->profile->trace, &subject->thread, 1);
+    else
+        selection_add_processes(&selection, self->browser->profile->trace, &subject->process, 1);
+    browser_push(self->browser, selection);
 }
 
-static void toggle_idle(Timeline *self)
+static bool narrow(Timeline *self, Action action)
 {
-    self->shows_idle = !self->shows_idle;
-    browser_say(self->browser,
-                self->shows_idle ? "Showing every row" : "Hiding rows that are idle in the window");
-}
-
-static void go_to_last_row(Timeline *self)
-{
-    timeline_find_idle(self);
-    timeline_go_to_row(self, self->shown.at[timeline_neighbour(self, self->shown.count, -1)]);
-}
-
-/* ---- Events ---- */
-
-static void follow(Timeline *self, Place target, const char *complaint)
-{
-    const int64_t cursor = self->time.cursor;
-    if (!target.kind) {
-        browser_complain(self->browser, "%s", complaint);
-        return;
+    const TrackRow *row = rows_at(self->rows, rows_current(self->rows));
+    Subject subject = subject_of_place(self->browser->tree, track_cursor_place(self->cursor),
+                                       track_cursor_function(self->cursor), self->time.window);
+    if (row->kind == ROW_CPU) {
+        subject.has_cpu = true;
+        subject.cpu = row->id;
     }
-    if (target.kind == PLACE_THREAD)
-        time_ruler_present(&self->time, target.time);
-    timeline_go_to(self, target);
-    time_ruler_return(&self->time, cursor, place_time(self->list.trace, target));
+    if (action != ACTION_FOCUS || subject.function.size)
+        return narrow_act(self->browser, action, &subject);
+    focus_task(self, &subject);
+    return true;
 }
+
+/* ---- Keys and the mouse ---- */
 
 static void enter(Pane *pane)
 {
     Timeline *self = pane->state;
-    const Trace *trace = self->list.trace;
-    const Place place = self->place;
+    const Trace *trace = pane->browser->profile->trace;
+    const Place place = track_cursor_place(self->cursor);
+    const bool on_heading = viewport_line(self->viewport).kind == LINE_HEADING;
     if (browser_end_preview(pane->browser, true))
         return;
-    if (self->line.kind == LINE_HEADING) {
-        toggle(self, ROW_FOLDED);
+    if (!on_heading &&
+        track_cursor_follow(self->cursor, place_main_link(trace, place, self->time.cursor)))
         return;
-    }
-    const Place target = place_main_link(trace, place, self->time.cursor);
-    const NodeId node = timeline_node(self);
-    if (target.kind)
-        follow(self, target, NULL);
+    if (on_heading || !place_is_event(place))
+        toggle_fold(self);
     else if (place.kind == PLACE_SAMPLE)
         stack_source_show(&self->source, pane, trace->samples.stack.at[place.id],
-                          node == ROOT_NODE ? NO_ID
-                                            : pane->browser->tree->nodes->function.at[node]);
-    else if (place.kind && place.kind < PLACE_TRACK)
-        time_ruler_frame(&self->time, place_time(trace, place));
+                          track_cursor_function(self->cursor));
     else
-        toggle(self, ROW_FOLDED);
+        time_ruler_frame(&self->time, place_time(trace, place));
 }
 
 /* About the region that the cursor is in, else its event, else its thread in the window. A track
  * stands for its longest slice, and a process for that of its main thread. */
 static void ask_why(Timeline *self)
 {
-    if (self->place.kind == PLACE_PROCESS || self->place.kind == PLACE_TRACK)
-        timeline_longest(self);
-    const ThreadId thread = place_thread(self->list.trace, self->place);
-    Place question = self->place;
+    const PlaceKind kind = track_cursor_place(self->cursor).kind;
+    if (kind == PLACE_PROCESS || kind == PLACE_TRACK)
+        track_cursor_longest(self->cursor);
+    Place question = track_cursor_place(self->cursor);
+    const ThreadId thread = place_thread(self->browser->profile->trace, question);
     if (question.kind == PLACE_THREAD || question.kind == PLACE_SAMPLE)
         question = (Place){ PLACE_THREAD, thread, self->time.window };
     for (size_t i = 0; i < self->time.regions.count; i++) {
@@ -177,128 +319,78 @@ static void ask_why(Timeline *self)
         browser_complain(self->browser, "Put the cursor on a slice or a thread");
 }
 
-static bool act_on_event(Timeline *self, Action action)
+/* Makes the function under the cursor that of the other screens too. */
+static void share_function(Timeline *self)
 {
-    const Trace *trace = self->list.trace;
-    const Place place = self->place;
-    const int64_t ts = self->time.cursor;
-    switch (action) {
-    case ACTION_PARENT:
-    case ACTION_CHILD:
-        if (!timeline_climb(self, action == ACTION_PARENT))
-            browser_complain(self->browser, action == ACTION_PARENT ? "No parent" : "No child");
-        break;
-    case ACTION_FLOW_BACK:
-        follow(self, place_flow(trace, place, false), "No flow leads here");
-        break;
-    case ACTION_FLOW_FORWARD:
-        follow(self, place_flow(trace, place, true), "No flow leads on");
-        break;
-    case ACTION_WAKER: follow(self, place_waker(trace, place, ts), "No waker was recorded"); break;
-    case ACTION_CPU: follow(self, place_cpu(trace, place, ts), "No thread runs here"); break;
-    case ACTION_ZOOM_EVENT: time_ruler_frame(&self->time, place_time(trace, place)); break;
-    case ACTION_PREVIOUS_EVENT:
-    case ACTION_NEXT_EVENT:
-        if (!timeline_step(self, action == ACTION_NEXT_EVENT))
-            browser_complain(self->browser, "No further event on this line");
-        break;
-    case ACTION_HEAVIEST:
-        if (!timeline_longest(self))
-            browser_complain(self->browser, "Nothing longer, and nothing below");
-        break;
-    case ACTION_NEXT_JANK:
-        if (!timeline_next_jank(self))
+    const FunctionId function = track_cursor_function(self->cursor);
+    if (function != NO_ID && function != self->browser->current.function)
+        browser_set_function(self->browser, function, 0);
+}
+
+static bool move(Timeline *self, Action action)
+{
+    if (action == ACTION_NEXT_JANK) {
+        if (!go_to_jank(self))
             browser_complain(self->browser, "No janky frame is in the selection");
-        break;
-    case ACTION_PREVIOUS_MATCH:
-    case ACTION_NEXT_MATCH:
-        if (!timeline_search(self, action == ACTION_NEXT_MATCH))
+    } else if (action == ACTION_NEXT_MATCH || action == ACTION_PREVIOUS_MATCH) {
+        if (!go_to_match(self, action == ACTION_NEXT_MATCH))
             browser_say_no_match(self->browser);
-        break;
-    default: return false;
+    } else if (!track_cursor_act(self->cursor, action)) {
+        return false;
     }
+    self->time.draft.confined |= self->time.draft.active && rows_left_anchor(self->rows);
+    share_function(self);
     return true;
-}
-
-static bool act_on_cursor(Timeline *self, Action action)
-{
-    const int page = MAX(self->height - 1, 2);
-    switch (action) {
-    case ACTION_UP: timeline_move(self, -1); break;
-    case ACTION_DOWN: timeline_move(self, 1); break;
-    case ACTION_PAGE_UP: timeline_move(self, -page); break;
-    case ACTION_PAGE_DOWN: timeline_move(self, page); break;
-    case ACTION_HALF_PAGE_UP: timeline_move(self, -page / 2); break;
-    case ACTION_HALF_PAGE_DOWN: timeline_move(self, page / 2); break;
-    case ACTION_PREVIOUS_ROW: timeline_move_by_row(self, -1); break;
-    case ACTION_NEXT_ROW: timeline_move_by_row(self, 1); break;
-    case ACTION_FIRST: timeline_go_to_row(self, self->shown.at[0]); break;
-    case ACTION_LAST: go_to_last_row(self); break;
-    default:
-        if (!time_ruler_act(&self->time, action))
-            return false;
-        if (action == ACTION_LEFT || action == ACTION_RIGHT)
-            timeline_point(self, true);
-        else
-            timeline_follow_window(self);
-    }
-    return true;
-}
-
-static void after_move(Timeline *self)
-{
-    self->time.draft.confined |= self->time.draft.active && self->at != self->anchor;
-    timeline_share_function(self);
 }
 
 static bool act(Pane *pane, Action action)
 {
     Timeline *self = pane->state;
-    if (!self->shown.count)
+    Browser *browser = pane->browser;
+    if (is_empty(self))
         return false;
-    if (timeline_narrow_act(self, action))
+    if (self->time.draft.active && act_on_draft(self, action))
         return true;
     switch (action) {
-    case ACTION_FILTER:
-        browser_ask(pane, (Question){ "&", set_filter, .initial = buffer_text(&self->filter) });
+    case ACTION_REGION:
+    case ACTION_ADD_REGION:
+        start_region(self, action == ACTION_ADD_REGION);
+        browser_say(browser, "Move to the other end and press v; v at once takes this event");
         return true;
-    case ACTION_FOLD: toggle(self, ROW_FOLDED); return true;
-    case ACTION_PIN: toggle(self, ROW_PINNED); return true;
+    case ACTION_FILTER:
+        browser_ask(pane, (Question){ "&", set_filter, .initial = rows_filter(self->rows) });
+        return true;
+    case ACTION_IDLE_ROWS:
+        browser_say(browser, rows_toggle_idle(self->rows)
+                                 ? "Showing every row"
+                                 : "Hiding rows that are idle in the window");
+        return true;
+    case ACTION_FOLD: toggle_fold(self); return true;
+    case ACTION_PIN: toggle_pin(self); return true;
     case ACTION_OPEN_ALL: toggle_all(self); return true;
     case ACTION_WHY: ask_why(self); return true;
-    case ACTION_IDLE_ROWS: toggle_idle(self); return true;
     case ACTION_ENTER: enter(pane); return true;
-    default:
-        if (!act_on_cursor(self, action) && !act_on_event(self, action))
-            return false;
-        after_move(self);
-        return true;
+    case ACTION_CANCEL:
+        return !browser_has_preview(browser) && matches_seek_jank(self->matches, false);
+    default: return narrow(self, action) || move(self, action);
     }
 }
 
 static void click(Timeline *self, Mouse event)
 {
-    const bool on_rows = event.y >= 0 && (size_t)event.y < self->screen.count;
-    if (on_rows && (!self->time.draft.active || self->time.draft.confined)) {
-        const ScreenLine spot = self->screen.at[event.y];
-        const int below_stop = line_is_stop(spot.line) ? 0 : (int)spot.index;
-        self->at = spot.at;
-        self->line = spot.line;
-        self->y = event.y;
-        if (below_stop)
-            timeline_move(self, -1);
-    }
+    if (!self->time.draft.active || self->time.draft.confined)
+        viewport_click(self->viewport, event.y);
     if (event.x >= self->time.margin || self->time.draft.active)
         time_ruler_point(&self->time, event.x);
-    timeline_point(self, true);
-    timeline_share_function(self);
+    track_cursor_point(self->cursor, true);
+    share_function(self);
 }
 
 /* A drag along the ruler selects all threads; one over the rows, a rectangle. */
 static bool mouse(Pane *pane, Mouse event)
 {
     Timeline *self = pane->state;
-    if (!self->shown.count)
+    if (is_empty(self))
         return false;
     switch (event.kind) {
     case MOUSE_PRESS:
@@ -306,11 +398,11 @@ static bool mouse(Pane *pane, Mouse event)
         click(self, event);
         self->pressed = event.x >= self->time.margin;
         if (event.y >= 0 && event.x < 2)
-            toggle(self, ROW_FOLDED);
+            toggle_fold(self);
         return true;
     case MOUSE_DRAG:
         if (self->pressed) {
-            timeline_start_region(self, event.modified);
+            start_region(self, event.modified);
             self->time.draft.confined = event.y >= 0;
             self->pressed = false;
         }
@@ -318,11 +410,12 @@ static bool mouse(Pane *pane, Mouse event)
         return true;
     case MOUSE_RELEASE:
         if (self->time.draft.active)
-            timeline_end_region(self, false);
+            end_region(self, false);
         return true;
     case MOUSE_DOUBLE_CLICK:
         return event.x >= self->time.margin && !browser_has_preview(pane->browser) &&
-               act(pane, self->place.kind == PLACE_SAMPLE ? ACTION_ZOOM_IN : ACTION_ZOOM_EVENT);
+               act(pane, track_cursor_place(self->cursor).kind == PLACE_SAMPLE ? ACTION_ZOOM_IN
+                                                                               : ACTION_ZOOM_EVENT);
     default:
         if (!event.modified)
             return false;
@@ -378,8 +471,8 @@ const PaneType timeline_pane = {
     .state_size = sizeof(Timeline),
     .update = update,
     .close = close_timeline,
-    .draw_title = timeline_draw_title,
-    .draw = timeline_draw,
+    .draw_title = draw_title,
+    .draw = draw,
     .act = act,
     .mouse = mouse,
 };

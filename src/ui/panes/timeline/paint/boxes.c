@@ -1,5 +1,5 @@
 /* The lines of the timeline that are rows of named boxes: slices, CPUs and sampled stacks. */
-#include "ui/panes/timeline/paint.h"
+#include "ui/panes/timeline/paint/painter.h"
 
 #include <math.h>
 
@@ -26,7 +26,7 @@ typedef struct {
 
 bool painter_selects(const Painter *painter, ThreadId thread, int cell)
 {
-    const Scope *scope = &painter->timeline->browser->tree->scope;
+    const Scope *scope = &painter->browser->tree->scope;
     const int64_t start = time_axis_edge(painter->axis, cell);
     const int64_t end = time_axis_edge(painter->axis, cell + 1);
     if (thread == NO_ID)
@@ -162,7 +162,7 @@ static void draw_slivers(const Painter *painter, const Box *box, bool instant)
 static bool slice_is_selected(const Painter *painter, SliceId slice)
 {
     const Trace *trace = painter->trace;
-    const CallTree *tree = painter->timeline->browser->tree;
+    const CallTree *tree = painter->browser->tree;
     const TrackId track = trace->slices.track.at[slice];
     const bool in_tree = trace->tracks.at[track].metric == tree->measures[0].metric;
     return intervals_touch(scope_track(&tree->scope, track), trace->slices.ts.at[slice],
@@ -197,12 +197,11 @@ static void label_slice(Painter *painter, const Box *box, SliceId slice)
 
 static void draw_slice(Painter *painter, Box *box)
 {
-    const Timeline *timeline = painter->timeline;
     const Trace *trace = painter->trace;
     const SliceId slice = row_at(painter, box->from);
     const int64_t dur = trace->slices.dur.at[slice];
     const bool janky = slice_is_janky(trace, slice);
-    box->colour = slice_colour(timeline->browser, slice);
+    box->colour = slice_colour(painter->browser, slice);
     box->selected = slice_is_selected(painter, slice);
 
     label_slice(painter, box, slice);
@@ -215,10 +214,9 @@ static void draw_slice(Painter *painter, Box *box)
     if (dur == UNFINISHED)
         surface_put(painter->row, box->to - 1, 0, block_of(painter, box), U'»');
 
-    for (size_t i = 0; i < timeline->peers.count; i++)
-        if (timeline->peers.at[i] == slice)
-            surface_tint(painter->row, box->from, 0, box->to - box->from,
-                         surface_style(painter->row, ROLE_MATCH));
+    if (track_cursor_has_peer(painter->scene.cursor, slice))
+        surface_tint(painter->row, box->from, 0, box->to - box->from,
+                     surface_style(painter->row, ROLE_MATCH));
 }
 
 static void draw_run(Painter *painter, Box *box)
@@ -285,7 +283,7 @@ typedef struct {
 
 static Tile tile_at(Painter *painter, int cell)
 {
-    const CallTree *tree = painter->timeline->browser->tree;
+    const CallTree *tree = painter->browser->tree;
     StackColumn *column = &painter->stacks[cell];
     const NodeId node = stack_column_climb(tree, column, painter->spot.line);
     if (node == ROOT_NODE)
@@ -300,7 +298,7 @@ static Tile tile_at(Painter *painter, int cell)
 
 static bool tiles_join(const Painter *painter, Tile a, Tile b)
 {
-    const IdColumn *functions = &painter->timeline->browser->tree->nodes->function;
+    const IdColumn *functions = &painter->browser->tree->nodes->function;
     const bool same = painter->spot.line.kind == LINE_LEAVES && b.node != ROOT_NODE
                           ? functions->at[a.node] == functions->at[b.node]
                           : a.node == b.node;
@@ -309,13 +307,12 @@ static bool tiles_join(const Painter *painter, Tile a, Tile b)
 
 static void draw_frame(Painter *painter, Tile tile, int from, int to)
 {
-    const Timeline *timeline = painter->timeline;
-    const CallTree *tree = timeline->browser->tree;
+    const CallTree *tree = painter->browser->tree;
     const FunctionInfo function = call_tree_function(tree, tree->nodes->function.at[tile.node]);
     const Box box = {
         .from = from,
         .to = to,
-        .colour = browser_colour(timeline->browser, function.name, function.category),
+        .colour = browser_colour(painter->browser, function.name, function.category),
         .fill = tile.waiting ? U'╍' : ' ',
         .selected = tile.selected,
         .hollow = tile.waiting,
@@ -331,8 +328,7 @@ static void draw_frame(Painter *painter, Tile tile, int from, int to)
 void paint_frames(Painter *painter)
 {
     if (painter->stacks_of != painter->spot.line.id)
-        stack_columns(painter->timeline->browser->tree, &painter->series, painter->axis,
-                      painter->stacks);
+        stack_columns(painter->browser->tree, &painter->series, painter->axis, painter->stacks);
     painter->stacks_of = painter->spot.line.id;
     for (int from = 0, to; from < painter->axis.cells; from = to) {
         const Tile tile = tile_at(painter, from);

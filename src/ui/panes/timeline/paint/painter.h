@@ -1,10 +1,12 @@
-/* Paints single lines of the timeline: boxes in timeline_boxes.c, graphs in timeline_graphs.c. */
+/* Paints single lines of the timeline: boxes in boxes.c, graphs in graphs.c. */
 #pragma once
 
-#include "ui/panes/timeline/timeline.h"
+#include "ui/panes/timeline/paint/paint.h"
 
 typedef struct {
-    const Timeline *timeline;
+    Scene scene;
+    Sight sight;
+    const Browser *browser;
     const Trace *trace;
     TimeAxis axis;
     Surface row; /* one line, as wide as the axis */

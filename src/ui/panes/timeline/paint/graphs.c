@@ -1,6 +1,6 @@
 /* The lines of the timeline that have no boxes: states, counters, utilisation and folded headings.
  */
-#include "ui/panes/timeline/paint.h"
+#include "ui/panes/timeline/paint/painter.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ void paint_sample_states(Painter *painter)
             continue;
         const StateLook look =
             state_look_of_sample(painter->row.theme, painter->trace->samples.state.at[row]);
-        const CallTree *tree = painter->timeline->browser->tree;
+        const CallTree *tree = painter->browser->tree;
         const bool selected =
             painter_selects(painter, painter->spot.line.id, cell) &&
             scope_has_sample(&tree->scope, row) &&
@@ -90,12 +90,11 @@ static void draw_column(Surface graph, int x, const Layer *layers, size_t count)
 
 void paint_heading(Painter *painter)
 {
-    const Timeline *timeline = painter->timeline;
-    const TrackRow *row = timeline_row(timeline, painter->spot.at);
+    const RowSet *rows = painter->scene.rows;
+    const TrackRow *row = rows_at(rows, painter->spot.row);
     const Theme *theme = painter->row.theme;
     float *busy = ALLOC(float, (size_t)painter->axis.cells);
-    track_list_summarise(&timeline->list, timeline->shown.at[painter->spot.at], painter->axis,
-                         busy);
+    track_list_summarise(rows_tracks(rows), painter->spot.row, painter->axis, busy);
 
     float scale = row->section == SECTION_CPUS ? (float)row->members : 1;
     for (int cell = 0; cell < painter->axis.cells; cell++)

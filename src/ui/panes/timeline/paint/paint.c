@@ -1,0 +1,164 @@
+/* Draws the lines that are in sight, their labels and the cursor. */
+#include "ui/panes/timeline/paint/painter.h"
+
+#include "base/alloc.h"
+#include "base/utf8.h"
+#include "ui/widgets/task_label.h"
+
+/* ---- Labels ---- */
+
+static bool hides_lines(const RowSet *rows, uint32_t id)
+{
+    const TrackRow *row = rows_at(rows, id);
+    const TrackId track = track_list_first_track(rows_tracks(rows), row);
+    const Series samples =
+        track_list_samples(rows_tracks(rows), row->kind == ROW_THREAD ? row->id : NO_ID);
+    return rows_is_folded(rows, id) &&
+           (samples.first < samples.end || row->kind != ROW_THREAD || track != NO_ID);
+}
+
+static void draw_label(Scene scene, Surface line, uint32_t id)
+{
+    const TrackList *list = rows_tracks(scene.rows);
+    const TrackRow *row = rows_at(scene.rows, id);
+    const bool folded = hides_lines(scene.rows, id), heading = row->kind == ROW_HEADING;
+    const Style faint = surface_style(line, ROLE_FAINT);
+    const Surface label =
+        heading && !folded ? line : surface_part(line, 0, 0, scene.time->margin - 1, 1);
+    const bool under_thread = row->thread != NO_ID && row->kind != ROW_THREAD &&
+                              list->trace->tracks.at[row->id].kind != TRACK_PAINT;
+    const int indent = heading ? 1 : 2 + under_thread;
+    if (rows_is_pinned(scene.rows, id))
+        surface_put(label, 0, 0, surface_style(line, ROLE_MARK), U'•');
+    if (folded || heading)
+        surface_put(label, indent - 1, 0, faint, folded ? U'▸' : U'▾');
+
+    Buffer name = { 0 };
+    track_list_name(list, row, true, &name);
+    if (utf8_width(buffer_text(&name)) + (size_t)indent > (size_t)label.width) {
+        buffer_cut(&name, 0);
+        track_list_name(list, row, false, &name);
+    }
+    const int end =
+        task_label_draw(label, indent, 0, label.width - indent,
+                        heading ? surface_style(line, ROLE_STRONG) : PLAIN, buffer_text(&name));
+    buffer_free(&name);
+    const size_t skipped = heading && !folded ? rows_idle_under(scene.rows, id) : 0;
+    if (skipped)
+        surface_print(label, end, 0, faint, "  %zu idle row%s hidden", skipped,
+                      skipped == 1 ? "" : "s");
+}
+
+/* ---- Lines ---- */
+
+static void paint_graph(Painter *painter, Surface surface, int y)
+{
+    const Line line = painter->spot.line;
+    const int margin = painter->scene.time->margin;
+    const Surface graph =
+        surface_part(surface, margin, y, painter->axis.cells, (int)(line.height - line.depth));
+    buffer_cut(&painter->label, 0);
+    (line.kind == LINE_COUNTER ? paint_counter : paint_usage)(painter, graph);
+    if (graph.height > 1)
+        surface_fit_right(surface, 0, y + 1, margin - 1, surface_style(surface, ROLE_FAINT),
+                          buffer_text(&painter->label));
+}
+
+static void paint_line(Painter *painter, Surface surface, int y, bool starts_row)
+{
+    const Scene scene = painter->scene;
+    const Line line = painter->spot.line;
+    painter->row = surface_part(surface, scene.time->margin, y, painter->axis.cells, 1);
+    painter->series = line_series(rows_tracks(scene.rows), line);
+    if (line.height && !starts_row)
+        return;
+    if (line.kind != LINE_FRAMES && line.kind != LINE_LEAVES)
+        series_cells(&painter->series, painter->axis, painter->cells);
+    switch (line.kind) {
+    case LINE_HEADING:
+        if (rows_is_folded(scene.rows, painter->spot.row))
+            paint_heading(painter);
+        break;
+    case LINE_USAGE:
+    case LINE_COUNTER: paint_graph(painter, surface, y); break;
+    case LINE_CPU: paint_cpu(painter); break;
+    case LINE_STATES: paint_states(painter); break;
+    case LINE_SLICES: paint_slices(painter); break;
+    case LINE_SAMPLES: paint_sample_states(painter); break;
+    case LINE_FRAMES:
+    case LINE_LEAVES: paint_frames(painter); break;
+    case LINE_LEGEND: paint_legend(painter); break;
+    }
+}
+
+/* Lights the cells of the current event that belong to it, or at least the cursor's own. */
+static void draw_cursor(const Painter *painter, Surface surface, int y)
+{
+    const Scene scene = painter->scene;
+    const Place place = track_cursor_place(scene.cursor);
+    const Style style = pane_cursor_style(scene.pane);
+    const int cell = time_ruler_cell(scene.time), margin = scene.time->margin;
+    const Interval time = place_time(painter->trace, place);
+    int from = cell, to = cell + 1;
+    if (place.kind != PLACE_NONE && place.kind < PLACE_COUNTER) {
+        const uint32_t position = series_find(&painter->series, place.id);
+        const bool by_time = place.kind == PLACE_SAMPLE || place.kind == PLACE_STATE;
+        for (int other = 0; other < painter->axis.cells; other++) {
+            const int64_t middle = time_axis_middle(painter->axis, other);
+            if (by_time ? middle >= time.start && middle < time.end
+                        : position != NO_ID && painter->cells[other].peak == position) {
+                from = MIN(from, other);
+                to = MAX(to, other + 1);
+            }
+        }
+    }
+    surface_tint(surface, margin + from, y, to - from, style_with(style, STYLE_BOLD));
+    surface_tint(surface, margin + cell, y, 1, style_with(PLAIN, STYLE_REVERSE));
+}
+
+static void draw_line(Painter *painter, Surface surface, int y)
+{
+    const Scene scene = painter->scene;
+    const Sight sight = painter->sight;
+    const ScreenLine spot = painter->spot = sight.at[y];
+    const bool starts_row = y == 0 || sight.at[y - 1].row != spot.row;
+    paint_line(painter, surface, y, starts_row);
+    if (starts_row)
+        draw_label(scene, surface_part(surface, 0, y, surface.width, 1), spot.row);
+    else if (spot.line.kind == LINE_FRAMES && spot.line.depth &&
+             sight.at[y - 1].line.kind == LINE_SAMPLES)
+        surface_print(surface_part(surface, 0, y, scene.time->margin - 1, 1), 2, 0,
+                      surface_style(surface, ROLE_FAINT), "↑ %u caller%s", spot.line.depth,
+                      spot.line.depth == 1 ? "" : "s");
+    if (painter->browser->search.count)
+        surface_tint_matches(surface, y, buffer_text(&painter->browser->search),
+                             surface_style(surface, ROLE_MATCH));
+    if (starts_row && spot.row == rows_current(scene.rows))
+        surface_tint(surface, 0, y, scene.time->margin - 1, pane_cursor_style(scene.pane));
+    if (y == sight.cursor)
+        draw_cursor(painter, surface, y);
+    else
+        time_ruler_draw_guide(scene.time, surface, y);
+}
+
+void paint_sight(Scene scene, Sight sight, Surface surface)
+{
+    Painter painter = {
+        .scene = scene,
+        .sight = sight,
+        .browser = scene.pane->browser,
+        .trace = scene.pane->browser->profile->trace,
+        .axis = time_ruler_axis(scene.time),
+        .cells = ALLOC(Stretch, (size_t)scene.time->cells),
+        .stacks = ALLOC(StackColumn, (size_t)scene.time->cells),
+        .stacks_of = NO_ID,
+    };
+    for (int y = sight.count - 1; y >= 0; y--)
+        draw_line(&painter, surface, y);
+    for (int y = 0; y < sight.count; y++)
+        time_ruler_shade(scene.time, surface, y, rows_at(scene.rows, sight.at[y].row)->thread,
+                         rows_in_range(scene.rows, sight.at[y].row));
+    free(painter.cells);
+    free(painter.stacks);
+    buffer_free(&painter.label);
+}
