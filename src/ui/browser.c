@@ -114,6 +114,11 @@ void browser_say_no_match(Browser *browser)
         browser_say(browser, "Nothing has been searched for yet");
 }
 
+void browser_end_search(Browser *browser)
+{
+    buffer_cut(&browser->search, 0);
+}
+
 size_t browser_next_match(Browser *browser, size_t count, bool forward)
 {
     size_t *match = &browser->match;

@@ -165,6 +165,7 @@ void browser_menu_add(Browser *browser, Reply reply, Key key, const char *format
 /* Whether `text` contains the search, in any case. False while there is no search. */
 bool browser_matches(const Browser *browser, Text text);
 void browser_say_no_match(Browser *browser);
+void browser_end_search(Browser *browser);
 
 /* For panes that order the matches themselves: steps through `count` of them, from the first after
  * a new search. */

@@ -9,7 +9,7 @@ static void cancel(Browser *browser)
     if (saving_cancel(browser) || browser_end_preview(browser, false) || refresh_cancel(browser))
         return;
     if (browser->search.count) {
-        buffer_cut(&browser->search, 0);
+        browser_end_search(browser);
     } else if (!windows_go_back(browser)) {
         Buffer key = { 0 };
         keymap_describe(&browser->config.keymap, ACTION_BACK, 1, &key);

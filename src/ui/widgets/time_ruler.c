@@ -258,7 +258,8 @@ void time_ruler_end_region(TimeRuler *view)
     view->draft = (Draft){ 0 };
 }
 
-void time_ruler_drop_region(TimeRuler *view, Browser *browser)
+/* Leaves the preview as it was before the region was started. */
+static void drop_region(TimeRuler *view, Browser *browser)
 {
     forget_regions(view);
     if (view->draft.had_preview)
@@ -266,4 +267,20 @@ void time_ruler_drop_region(TimeRuler *view, Browser *browser)
     else
         browser_end_preview(browser, false);
     time_ruler_end_region(view);
+}
+
+bool time_ruler_act_on_draft(TimeRuler *view, Pane *pane, Action action, void (*preview)(Pane *))
+{
+    if (action == ACTION_CANCEL || action == ACTION_BACK || action == ACTION_UNDO) {
+        drop_region(view, pane->browser);
+        return true;
+    }
+    const bool taken = action == ACTION_REGION || action == ACTION_ADD_REGION;
+    if (taken || action == ACTION_ENTER || action == ACTION_WHY) {
+        preview(pane);
+        time_ruler_end_region(view);
+    }
+    if (taken)
+        browser_say(pane->browser, "Enter zooms in, V adds another region, Esc drops it");
+    return taken;
 }

@@ -65,9 +65,12 @@ void time_ruler_start_region(TimeRuler *view, const Browser *browser, bool add);
 Interval time_ruler_draft_time(const TimeRuler *view);
 void time_ruler_preview(TimeRuler *view, Browser *browser, Interval time, const IdColumn *threads);
 
-/* Leaves the preview as it is; or as it was before the region was started. */
+/* Leaves the preview as it is. */
 void time_ruler_end_region(TimeRuler *view);
-void time_ruler_drop_region(TimeRuler *view, Browser *browser);
+
+/* Takes the keys that end a draft, after the pane's `preview` of it, and those that drop it. Enter
+ * and Why end it too, but are left to the pane. */
+bool time_ruler_act_on_draft(TimeRuler *view, Pane *pane, Action action, void (*preview)(Pane *));
 
 /* ---- Drawing ---- */
 

@@ -175,31 +175,16 @@ static void after_move(Pane *pane)
 static bool act_on_draft(Pane *pane, Action action)
 {
     Strip *strip = pane->state;
-    switch (action) {
-    case ACTION_MARK:
+    if (action == ACTION_MARK) {
         strip->time.draft.confined = !strip->time.draft.confined;
         strip->anchor_row = strip->scroll.cursor;
         preview_draft(pane);
-        return true;
-    case ACTION_REGION:
-    case ACTION_ADD_REGION:
-        preview_draft(pane);
-        time_ruler_end_region(&strip->time);
-        browser_say(pane->browser, "Enter zooms in, V adds another region, Esc drops it");
-        return true;
-    case ACTION_ENTER:
-    case ACTION_WHY:
-        preview_draft(pane);
-        time_ruler_end_region(&strip->time);
+    } else if (!time_ruler_act_on_draft(&strip->time, pane, action, preview_draft)) {
         return false;
-    case ACTION_CANCEL:
-    case ACTION_BACK:
-    case ACTION_UNDO:
-        time_ruler_drop_region(&strip->time, pane->browser);
+    } else if (action != ACTION_REGION && action != ACTION_ADD_REGION) {
         browser_focus_back(pane->browser);
-        return true;
-    default: return false;
     }
+    return true;
 }
 
 /* ---- Threads ---- */

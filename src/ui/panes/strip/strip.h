@@ -1,4 +1,4 @@
-/* The strip's state, shared by its keys (strip.c) and its drawing (strip_draw.c). */
+/* The strip's state, shared by its keys (strip.c) and its drawing (draw.c). */
 #pragma once
 
 #include "analysis/timeline/activity.h"

@@ -194,7 +194,7 @@ static bool go_to_jank(Timeline *self)
 {
     if (!matches_count(self->matches).janky_frames)
         return false;
-    buffer_cut(&self->browser->search, 0);
+    browser_end_search(self->browser);
     matches_seek_jank(self->matches, true);
     return go_to_match(self, true);
 }
@@ -207,41 +207,32 @@ static void start_region(Timeline *self, bool add)
     rows_set_anchor(self->rows);
 }
 
-/* With `may_take_event`, a region that ends where it began is the event there. */
-static void end_region(Timeline *self, bool may_take_event)
+static void preview_region(Timeline *self, Interval time)
 {
-    const Interval anchor = self->time.draft.anchor;
-    const Interval event =
-        place_time(self->browser->profile->trace, track_cursor_place(self->cursor));
-    Interval time = time_ruler_draft_time(&self->time);
-    if (may_take_event && time.start == anchor.start && time.end == anchor.end &&
-        event.start < event.end)
-        time = event;
     IdColumn threads = rows_range_threads(self->rows);
     time_ruler_preview(&self->time, self->browser, time, &threads);
-    time_ruler_end_region(&self->time);
     column_free(&threads);
 }
 
-static bool act_on_draft(Timeline *self, Action action)
+/* A region that ends where it began is the event there. */
+static void preview_draft(Pane *pane)
 {
-    switch (action) {
-    case ACTION_FOLD:
-        self->time.draft.confined = !self->time.draft.confined;
-        rows_set_anchor(self->rows);
-        return true;
-    case ACTION_REGION:
-    case ACTION_ADD_REGION:
-        end_region(self, true);
-        browser_say(self->browser, "Enter zooms in, V adds another region, Esc drops it");
-        return true;
-    case ACTION_ENTER:
-    case ACTION_WHY: end_region(self, true); return false;
-    case ACTION_CANCEL:
-    case ACTION_BACK:
-    case ACTION_UNDO: time_ruler_drop_region(&self->time, self->browser); return true;
-    default: return false;
-    }
+    Timeline *self = pane->state;
+    const Interval anchor = self->time.draft.anchor, time = time_ruler_draft_time(&self->time);
+    const Interval event =
+        place_time(self->browser->profile->trace, track_cursor_place(self->cursor));
+    const bool is_point = time.start == anchor.start && time.end == anchor.end;
+    preview_region(self, is_point && event.start < event.end ? event : time);
+}
+
+static bool act_on_draft(Pane *pane, Action action)
+{
+    Timeline *self = pane->state;
+    if (action != ACTION_FOLD)
+        return time_ruler_act_on_draft(&self->time, pane, action, preview_draft);
+    self->time.draft.confined = !self->time.draft.confined;
+    rows_set_anchor(self->rows);
+    return true;
 }
 
 /* Where the cursor is on no function, `f` keeps its thread or process. */
@@ -349,7 +340,7 @@ static bool act(Pane *pane, Action action)
     Browser *browser = pane->browser;
     if (is_empty(self))
         return false;
-    if (self->time.draft.active && act_on_draft(self, action))
+    if (self->time.draft.active && act_on_draft(pane, action))
         return true;
     switch (action) {
     case ACTION_REGION:
@@ -410,7 +401,8 @@ static bool mouse(Pane *pane, Mouse event)
         return true;
     case MOUSE_RELEASE:
         if (self->time.draft.active)
-            end_region(self, false);
+            preview_region(self, time_ruler_draft_time(&self->time));
+        time_ruler_end_region(&self->time);
         return true;
     case MOUSE_DOUBLE_CLICK:
         return event.x >= self->time.margin && !browser_has_preview(pane->browser) &&
