@@ -26,7 +26,7 @@ class Tracepane:
         self.program = Path(os.environ.get("TRACEPANE", TESTS.parent / "build/tracepane")).resolve()
         self.directory = directory
         self.data = TESTS / "data"
-        self.env = dict(os.environ, LC_ALL="C.UTF-8")
+        self.env = dict(os.environ, LC_ALL="C.UTF-8", TRACEPANE_CHECK="1")
         for name in ("DEBUGINFOD_URLS", "NO_COLOR", "COLUMNS"):
             self.env.pop(name, None)
         for name in ("config", "state", "cache"):

@@ -1,6 +1,7 @@
 /* The builder's life, its strings and arguments, and what it records about the recording. */
 #include "base/alloc.h"
 #include "model/builder_state.h"
+#include "model/check.h"
 #include "model/cut.h"
 #include "model/hashed_names.h"
 
@@ -227,6 +228,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     if (trace->inputs.count)
         trace->facts.format = trace->inputs.at[0].format;
     builder_store(builder);
+    trace_check_if_asked(trace);
     builder->trace = NULL;
     builder_free(builder);
     return trace;
