@@ -5,6 +5,9 @@
 
 #define UNPACK "; unpack it, and open the file or directory"
 #define OLD_PPROF "this is pprof's older format; convert it with `pprof -proto PROGRAM FILE`"
+#define UNMARKED_UTF16(name)                                                            \
+    "this looks like UTF-16 without a byte order mark; pipe it through `iconv -f " name \
+    " -t UTF-8` to `tracepane -`"
 
 /* clang-format off */
 #define MAGIC(offset, bytes, advice) { offset, { bytes, sizeof(bytes) - 1 }, advice }
@@ -39,6 +42,19 @@ static bool has_only_carriage_returns(Text head)
         has_any |= head.at[i] == '\r';
     }
     return has_any && head.at[0] != '{' && head.at[0] != '[';
+}
+
+/* Printable ASCII with a zero in every other byte. */
+static bool is_unmarked_utf16(Text head, bool big_endian)
+{
+    head = text_head(head, 16);
+    for (size_t i = 0; i < head.size; i++) {
+        const char byte = head.at[i];
+        const bool printable = (byte >= ' ' && byte <= '~') || (byte >= '\t' && byte <= '\r');
+        if (i % 2 == big_endian ? !printable : byte)
+            return false;
+    }
+    return head.size >= 8;
 }
 
 /* Enters the first field of a message, which must have that number, even if it is cut off. */
@@ -87,6 +103,10 @@ const char *format_advice(Text head)
                "open the .trace.json.gz that was written beside it";
     if (is_open_telemetry(head))
         return "this is OpenTelemetry's OTLP, which tracepane does not read";
+    if (is_unmarked_utf16(head, false))
+        return UNMARKED_UTF16("UTF-16LE");
+    if (is_unmarked_utf16(head, true))
+        return UNMARKED_UTF16("UTF-16BE");
     if (has_only_carriage_returns(head))
         return "its lines end in CR alone; pipe it through `tr '\\r' '\\n'` to `tracepane -`";
     return NULL;

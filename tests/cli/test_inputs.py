@@ -52,6 +52,12 @@ def test_utf16_with_pairs_and_stray_surrogates(tracepane, tmp_path, encoding):
     assert tracepane.functions("stacks") == {"é語😀x": (70_000, 70_000), "a\ufffdb\ufffd": (2, 2)}
 
 
+@pytest.mark.parametrize("encoding", ["UTF-16LE", "UTF-16BE"])
+def test_utf16_without_a_mark_is_refused(tracepane, tmp_path, encoding):
+    (tmp_path / "stacks").write_bytes(FOLDED.encode(encoding))
+    assert f"`iconv -f {encoding} -t UTF-8`" in tracepane.error("report", "functions", "stacks")
+
+
 TEXT_FILES = ["build.folded", "server.perf.txt", "android.systrace", "training.pfw", "shop.json",
               "page.gecko.json", "app.cpuprofile", "script.speedscope.json"]
 SAVED = {
