@@ -1,27 +1,21 @@
 /* When a job computed, as a whole and in each host and process. */
-#include <fnmatch.h>
-
 #include "analysis/io/io_survey.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 
-static bool rule_matches(const char *rule, const char *name)
+static bool rule_matches(const char *rule, Text name)
 {
-    Buffer glob = { 0 };
-    bool matches = false;
-    for (Text rest = text_of(rule); rest.size && !matches;) {
-        buffer_cut(&glob, 0);
-        buffer_add(&glob, text_split(&rest, ','));
-        matches = *name && fnmatch(buffer_string(&glob), name, 0) == 0;
-    }
-    buffer_free(&glob);
-    return matches;
+    for (Text rest = text_of(rule); rest.size && name.size;)
+        if (pattern_matches(pattern_of(text_split(&rest, ',')), name))
+            return true;
+    return false;
 }
 
 /* `verdicts` has, by StringId, 1 + whether it matches, or 0 if that is not known yet. */
 static bool is_computation(const IoStats *stats, ByteColumn *verdicts, StringId id)
 {
     if (!verdicts->at[id])
-        verdicts->at[id] = 1 + rule_matches(stats->compute_rule, trace_string(stats->trace, id));
+        verdicts->at[id] = 1 + rule_matches(stats->compute_rule, trace_text(stats->trace, id));
     return verdicts->at[id] - 1;
 }
 
