@@ -95,14 +95,11 @@ static void read_event_names(PerfHeader *header, Cursor *section)
 
 StringId perf_build_id(Builder *builder, Text bytes)
 {
-    static const char digits[] = "0123456789abcdef";
-    char hex[2 * BUILD_ID_SIZE];
-    bytes = text_head(bytes, BUILD_ID_SIZE);
-    for (size_t i = 0; i < bytes.size; i++) {
-        hex[2 * i] = digits[(uint8_t)bytes.at[i] >> 4];
-        hex[2 * i + 1] = digits[bytes.at[i] & 0xF];
-    }
-    return builder_string(builder, (Text){ hex, 2 * bytes.size });
+    Buffer digits = { 0 };
+    buffer_add_hex(&digits, text_head(bytes, BUILD_ID_SIZE));
+    const StringId id = builder_string(builder, buffer_text(&digits));
+    buffer_free(&digits);
+    return id;
 }
 
 void perf_header_build_id(PerfHeader *header, const PerfRecord *record)

@@ -58,11 +58,11 @@ static StringId intern_build_id(Reader *reader, Text id)
         id.size >= HEXADECIMAL_BUILD_ID &&
         strspn(arena_text(&reader->unpacked, id), "0123456789abcdefABCDEF") == id.size;
     Buffer digits = { 0 };
-    for (size_t i = 0; i < id.size; i++) {
-        if (is_text)
+    if (is_text) {
+        for (size_t i = 0; i < id.size; i++)
             buffer_add_char(&digits, (char)(id.at[i] | 0x20));
-        else
-            buffer_printf(&digits, "%02x", (uint8_t)id.at[i]);
+    } else {
+        buffer_add_hex(&digits, id);
     }
     const StringId interned = reader_intern(reader, buffer_text(&digits));
     buffer_free(&digits);
