@@ -33,7 +33,7 @@ Place place_first_child(const Trace *trace, Place place)
     return place_in_series(&lane, found ? position : NO_ID);
 }
 
-Place event_longest_in(const Series *series, Interval time)
+Place place_longest_in(const Series *series, Interval time)
 {
     const Stretch all = series_stretch(series, time.start, time.end);
     const Place longest = place_in_series(series, all.peak);
@@ -52,7 +52,7 @@ Place place_longest_child(const Trace *trace, Place place)
     if (!first.kind)
         return first;
     const Series lane = lane_below(trace, place.id);
-    const Place longest = event_longest_in(&lane, place_time(trace, place));
+    const Place longest = place_longest_in(&lane, place_time(trace, place));
     return longest.kind && trace->slices.parent.at[longest.id] == place.id ? longest : first;
 }
 

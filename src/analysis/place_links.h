@@ -6,7 +6,7 @@
 Place place_parent(const Trace *trace, Place place);
 
 /* A slice that never ended is the longest only if it is alone. */
-Place event_longest_in(const Series *series, Interval time);
+Place place_longest_in(const Series *series, Interval time);
 
 /* The first child of a slice, and its longest. */
 Place place_first_child(const Trace *trace, Place place);

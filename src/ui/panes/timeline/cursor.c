@@ -282,7 +282,7 @@ bool track_cursor_longest(TrackCursor *self)
     if (line_of(self).kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)
         series = series_of_lane(trace, track, 0);
 
-    Place place = event_longest_in(&series, window);
+    Place place = place_longest_in(&series, window);
     if (self->place.kind == PLACE_SLICE && (line_of(self).depth > 0 || is_same(place, self->place)))
         place = place_longest_child(trace, self->place);
     if (place.kind == PLACE_SLICE) {
