@@ -100,7 +100,7 @@ StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_
     return stack;
 }
 
-static uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)
+static inline uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)
 {
     uint32_t run = map_get(&builder->state->runs, thread, metric);
     if (run == NO_ID) {

@@ -3,19 +3,11 @@
 
 #include "base/alloc.h"
 #include "formats/share/reader.h"
-#include "model/sched_builder.h"
 
 int64_t share_duration(const ShareFile *file, int column, int64_t ts)
 {
     const int64_t dur = share_bounded(file, column, INT64_MAX, UNFINISHED);
     return MIN(dur, TIME_LIMIT - ts);
-}
-
-TaskState share_state(ShareFile *file, int column)
-{
-    const Text letters = share_text(file, column);
-    TaskState state;
-    return letters.size && task_state_parse(letters, &state) ? state : TASK_UNKNOWN;
 }
 
 static int64_t value_of_word(const StoredColumn *column, Text word)
@@ -26,8 +18,7 @@ static int64_t value_of_word(const StoredColumn *column, Text word)
     return 0;
 }
 
-static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at, size_t row,
-                         int64_t ts)
+static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at, size_t row)
 {
     ShareFile *file = &reader->file;
     const IntColumn *clock = &reader->trace->slices.thread_ts;
@@ -39,25 +30,21 @@ static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at
         return time == NO_NUMBER && is_optional ? 0 : time;
     }
     case HOLDS_CPU_TIME: return row < clock->count ? share_duration(file, at, clock->at[row]) : 0;
-    case HOLDS_DURATION: return share_duration(file, at, ts);
     case HOLDS_AMOUNT: return share_bounded(file, at, TIME_LIMIT, 0);
     case HOLDS_UNSIGNED:
         return share_bounded(file, at, MIN(INT32_MAX, (INT64_C(1) << 8 * column->size) - 1), 0);
     case HOLDS_WORD: return value_of_word(column, share_text(file, at));
     case HOLDS_CPU: return share_bounded(file, at, MAX_CPU, NO_CPU);
-    case HOLDS_PRIORITY: {
-        const int64_t priority = share_integer(file, at, NO_PRIORITY);
-        return MAX(NO_PRIORITY, MIN(priority, INT16_MAX));
-    }
-    case HOLDS_STATE: return share_state(file, at);
     case HOLDS_STRING: return share_string_id(file, at);
     case HOLDS_ARGS: return share_reference(file, at, &reader->arg_sets, 0);
+    case HOLDS_THREAD: return share_reference(file, at, &reader->threads, IDLE_THREAD);
+    case HOLDS_PROCESS: return share_reference(file, at, &reader->processes, IDLE_PROCESS);
     case HOLDS_INTEGER: return share_integer(file, at, 0);
-    default: return 0; /* whose an event is, its table's own function reads */
+    default: return 0; /* the others are among their table's `own` */
     }
 }
 
-void share_read_rest(ShareReader *reader, size_t row, int64_t ts)
+void share_read_rest(ShareReader *reader, size_t row)
 {
     for (size_t i = 0; i < reader->rest.count; i++) {
         const StoredColumn *column = reader->rest.at[i];
@@ -66,7 +53,7 @@ void share_read_rest(ShareReader *reader, size_t row, int64_t ts)
             stored_put_real(reader->trace, column, row,
                             share_real(&reader->file, at, column->flags & COL_OPTIONAL ? 0 : NAN));
         else
-            stored_put(reader->trace, column, row, read_cell(reader, column, at, row, ts));
+            stored_put(reader->trace, column, row, read_cell(reader, column, at, row));
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "formats/share/reader.h"
+#include "model/sched_builder.h"
 
 /* ---- Arguments ---- */
 
@@ -95,7 +96,7 @@ static void read_slice(void *context)
     const SliceId slice = builder_begin(reader->builder, &event);
     column_put(&self->ends, slice, dur == UNFINISHED ? NO_NUMBER : event.ts + dur);
     share_define(file, ID, &reader->slices, slice);
-    share_read_rest(reader, slice, event.ts);
+    share_read_rest(reader, slice);
 }
 
 static void read_flow(void *context)
@@ -144,35 +145,46 @@ static void read_counter(void *context)
     if (!is_placed(reader, ts, track))
         return;
     builder_counter(reader->builder, track, ts, share_real(&reader->file, VALUE, NAN));
-    share_read_rest(reader, reader->trace->counters.ts.count - 1, ts);
+    share_read_rest(reader, reader->trace->counters.ts.count - 1);
+}
+
+static TaskState state_in(ShareFile *file, int column)
+{
+    const Text letters = share_text(file, column);
+    TaskState state;
+    return letters.size && task_state_parse(letters, &state) ? state : TASK_UNKNOWN;
 }
 
 static void read_sched(void *context)
 {
-    enum { CPU = FIRST_DETAIL };
+    enum { DUR = FIRST_DETAIL, CPU, END_STATE, PRIORITY };
     ShareReader *reader = context;
+    ShareFile *file = &reader->file;
     Sched *sched = &reader->trace->sched;
-    const int64_t ts = share_time(&reader->file, TIME),
-                  cpu = share_bounded(&reader->file, CPU, MAX_CPU, NO_CPU);
+    const int64_t ts = share_time(file, TIME), cpu = share_bounded(file, CPU, MAX_CPU, NO_CPU);
+    const int64_t priority = share_integer(file, PRIORITY, NO_PRIORITY);
     const ThreadId thread = thread_in(reader, OWNER);
     if (!is_placed(reader, ts, cpu == NO_CPU ? NO_ID : thread))
         return;
     column_push(&sched->ts, ts);
+    column_push(&sched->dur, share_duration(file, DUR, ts));
     column_push(&sched->thread, thread);
     column_push(&sched->cpu, (int16_t)cpu);
-    share_read_rest(reader, sched->ts.count - 1, ts);
+    column_push(&sched->end_state, state_in(file, END_STATE));
+    column_push(&sched->priority, (int16_t)MAX(NO_PRIORITY, MIN(priority, INT16_MAX)));
+    share_read_rest(reader, sched->ts.count - 1);
 }
 
 static void read_state(void *context)
 {
-    enum { STATE = FIRST_DETAIL, CPU, IO_WAIT, BLOCKED_IN, WAKER, FROM_INTERRUPT };
+    enum { DUR = FIRST_DETAIL, STATE, CPU, IO_WAIT, BLOCKED_IN, WAKER, FROM_INTERRUPT };
     ShareReader *reader = context;
     ShareFile *file = &reader->file;
     const int64_t ts = share_time(file, TIME);
     const ThreadId thread = thread_in(reader, OWNER);
     if (!is_placed(reader, ts, thread))
         return;
-    TaskState state = share_state(file, STATE);
+    TaskState state = state_in(file, STATE);
     uint32_t detail;
     if (task_state_class(state) == STATE_RUNNING) {
         detail = (uint32_t)share_bounded(file, CPU, MAX_CPU, NO_ID);
@@ -187,10 +199,11 @@ static void read_state(void *context)
     }
     ThreadStates *states = &reader->trace->states;
     column_push(&states->ts, ts);
+    column_push(&states->dur, share_duration(file, DUR, ts));
     column_push(&states->thread, thread);
     column_push(&states->state, state);
     column_push(&states->detail, detail);
-    share_read_rest(reader, states->ts.count - 1, ts);
+    share_read_rest(reader, states->ts.count - 1);
 }
 
 static void read_log_line(void *context)
@@ -201,7 +214,7 @@ static void read_log_line(void *context)
     if (!is_placed(reader, line.ts, line.thread))
         return;
     column_push(&reader->trace->logs, line);
-    share_read_rest(reader, reader->trace->logs.count - 1, line.ts);
+    share_read_rest(reader, reader->trace->logs.count - 1);
 }
 
 static void read_call_sum(void *context)
@@ -212,7 +225,7 @@ static void read_call_sum(void *context)
     if (!is_placed(reader, sum.ts, sum.thread))
         return;
     column_push(&reader->trace->call_sums, sum);
-    share_read_rest(reader, reader->trace->call_sums.count - 1, sum.ts);
+    share_read_rest(reader, reader->trace->call_sums.count - 1);
 }
 
 void share_read_events(ShareReader *reader)
@@ -220,10 +233,12 @@ void share_read_events(ShareReader *reader)
     read_slices(reader);
     share_scan_events(reader, TRACE_FLOWS, "slice_out, slice_in", read_flow, reader);
     share_scan_events(reader, TRACE_COUNTERS, "ts, track_id, value", read_counter, reader);
-    share_scan_events(reader, TRACE_SCHED, "ts, utid, cpu", read_sched, reader);
-    share_scan_events(reader, TRACE_STATES,
-                      "ts, utid, state, cpu, io_wait, blocked_function, waker_utid, irq_context",
-                      read_state, reader);
+    share_scan_events(reader, TRACE_SCHED, "ts, utid, dur, cpu, end_state, priority", read_sched,
+                      reader);
+    share_scan_events(
+        reader, TRACE_STATES,
+        "ts, utid, dur, state, cpu, io_wait, blocked_function, waker_utid, irq_context", read_state,
+        reader);
     share_scan_events(reader, TRACE_LOGS, "ts, utid", read_log_line, reader);
     share_scan_events(reader, TRACE_CALL_SUMS, "ts, utid", read_call_sum, reader);
 }

@@ -26,14 +26,14 @@ void share_read_samples(ShareReader *reader);
 void share_read_events(ShareReader *reader);
 
 /* As share_file_scan. `visit` reads the columns that are listed in `own`, adds a row, and has
- * share_read_rest fill in all others that the table's descriptor names. */
+ * share_read_rest fill in all others that the table's descriptor names. Ids of tracks,
+ * stacks and slices, durations and the scheduler's values can only be among `own`. */
 void share_scan_events(ShareReader *reader, TraceTable table, const char *own,
                        void (*visit)(void *context), void *context);
-void share_read_rest(ShareReader *reader, size_t row, int64_t ts);
+void share_read_rest(ShareReader *reader, size_t row);
 
 /* From the start to an end within the limits of time, or UNFINISHED. */
 int64_t share_duration(const ShareFile *file, int column, int64_t ts);
-TaskState share_state(ShareFile *file, int column);
 
 /* A time, or NO_NUMBER. */
 static inline int64_t share_time(const ShareFile *file, int column)

@@ -133,7 +133,7 @@ static void read_sample(void *context)
         return;
     }
     builder_sample(self->builder, &sample);
-    share_read_rest(self->reader, self->builder->trace->samples.ts.count - 1, sample.ts);
+    share_read_rest(self->reader, self->builder->trace->samples.ts.count - 1);
 }
 
 void share_read_samples(ShareReader *reader)
