@@ -146,9 +146,9 @@ static void write_events(ShareWriter *writer)
 {
     Buffer sql = { 0 };
     for (TraceTable table = 0; table < TRACE_EVENT_TABLES; table++) {
-        share_create_events(table, &sql);
+        share_create_events(writer->trace, table, &sql);
         if (table != TRACE_SAMPLES)
-            share_copy_events(table, &sql);
+            share_copy_events(writer->trace, table, &sql);
     }
     run(writer, sql.at);
     buffer_free(&sql);

@@ -1,6 +1,7 @@
 /* Samples in a share file. Addresses are resolved now, since the reader will not have the binaries:
  * a location becomes one frame for each function that was inlined there, and a stack as many
  * callsites. */
+#include "export/share_schema.h"
 #include "export/share_sources.h"
 #include "formats/share/words.h"
 #include "sql/engine/arg_sets.h"
@@ -192,7 +193,7 @@ static void write_run(const Code *code, const SampleRun *run)
         values.count = 0;
         column_append(&values, own, COUNT_OF(own));
         EACH_COLUMN (column, TRACE_SAMPLES)
-            if (column->name)
+            if (share_has_column(writer->trace, column))
                 column_push(&values, sql_stored_value(writer->trace, column, row));
         share_insert_row(writer, "sample", values.at, values.count);
     }

@@ -83,22 +83,28 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-void share_create_events(TraceTable table, Buffer *sql)
+bool share_has_column(const Trace *trace, const StoredColumn *column)
+{
+    return column->name && (!(column->flags & COL_PRIVATE) || stored_column(trace, column)->count);
+}
+
+void share_create_events(const Trace *trace, TraceTable table, Buffer *sql)
 {
     buffer_printf(sql, "CREATE TABLE share.%s (\n  id INTEGER PRIMARY KEY%s",
                   stored_tables[table].name, or_empty(events[table].before));
     EACH_COLUMN (column, table)
-        if (column->name)
+        if (share_has_column(trace, column))
             buffer_printf(sql, ",\n  %s %s", column->name, declaration(column));
     buffer_printf(sql, "%s);", or_empty(events[table].after));
 }
 
-void share_copy_events(TraceTable table, Buffer *sql)
+void share_copy_events(const Trace *trace, TraceTable table, Buffer *sql)
 {
     buffer_printf(sql, "INSERT INTO share.%s SELECT id", stored_tables[table].name);
     const SqlColumns columns = sql_stored_columns(table);
     for (size_t i = 0; i < columns.count; i++)
-        buffer_printf(sql, ", %s", columns.at[i].name);
+        if (share_has_column(trace, columns.at[i].stored))
+            buffer_printf(sql, ", %s", columns.at[i].name);
     buffer_printf(sql, "%s FROM main.%s;", or_empty(events[table].also_copied),
                   stored_tables[table].name);
 }

@@ -21,7 +21,6 @@ static int64_t value_of_word(const StoredColumn *column, Text word)
 static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at, size_t row)
 {
     ShareFile *file = &reader->file;
-    const IntColumn *clock = &reader->trace->slices.thread_ts;
     const bool is_optional = column->flags & COL_OPTIONAL;
     switch (column->type) {
     case HOLDS_TIME:
@@ -29,7 +28,7 @@ static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at
         const int64_t time = share_time(file, at);
         return time == NO_NUMBER && is_optional ? 0 : time;
     }
-    case HOLDS_CPU_TIME: return row < clock->count ? share_duration(file, at, clock->at[row]) : 0;
+    case HOLDS_CPU_TIME: return share_duration(file, at, reader->trace->slices.thread_ts.at[row]);
     case HOLDS_AMOUNT: return share_bounded(file, at, TIME_LIMIT, 0);
     case HOLDS_UNSIGNED:
         return share_bounded(file, at, MIN(INT32_MAX, (INT64_C(1) << 8 * column->size) - 1), 0);
@@ -44,11 +43,22 @@ static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at
     }
 }
 
+/* Most optional cells are, and then there is nothing to store. */
+static bool is_unknown(const ShareReader *reader, const StoredColumn *column, int at, size_t row)
+{
+    if (column->type == HOLDS_CPU_TIME)
+        return row >= reader->trace->slices.thread_ts.count;
+    return column->flags & COL_OPTIONAL &&
+           sqlite3_value_type(sqlite3_column_value(reader->file.row, at)) == SQLITE_NULL;
+}
+
 void share_read_rest(ShareReader *reader, size_t row)
 {
     for (size_t i = 0; i < reader->rest.count; i++) {
         const StoredColumn *column = reader->rest.at[i];
         const int at = reader->first_of_rest + (int)i;
+        if (is_unknown(reader, column, at, row))
+            continue;
         if (column->type == HOLDS_REAL)
             stored_put_real(reader->trace, column, row,
                             share_real(&reader->file, at, column->flags & COL_OPTIONAL ? 0 : NAN));
