@@ -33,14 +33,9 @@ static Text drawer_of(Text layer)
     return is_package ? package : TEXT("");
 }
 
-static void interpret_frame(Builder *builder, SliceId frame, StringId layer_key)
+static void name_drawer(Builder *builder, SliceId frame, StringId layer_key)
 {
     Trace *trace = builder->trace;
-    const Text jank = text_argument(builder, frame, trace->facts.keys.jank);
-    if (jank.size && !is_listed(jank, "None Unspecified")) {
-        column_resize(&trace->slices.role, trace->slices.ts.count);
-        builder_slice_role(builder, frame, SLICE_MISSED_FRAME);
-    }
     const ProcessId id = trace->tracks.at[trace->slices.track.at[frame]].process;
     Process *process = id == NO_ID ? NULL : &trace->processes.at[id];
     if (process && !process->name && !process->alias)
@@ -48,14 +43,30 @@ static void interpret_frame(Builder *builder, SliceId frame, StringId layer_key)
             builder_string(builder, drawer_of(text_argument(builder, frame, layer_key)));
 }
 
+/* Readers mark missed frames, but a share file of version 1 has only their arguments. */
+static bool may_lack_marks(Builder *builder)
+{
+    for (size_t i = 0; i < builder->trace->inputs.count; i++)
+        if (text_is(builder_text(builder, builder->trace->inputs.at[i].format), "share"))
+            return true;
+    return false;
+}
+
 static void interpret_frames(Builder *builder)
 {
     Trace *trace = builder->trace;
-    trace->facts.keys.jank = known_key(builder, ANDROID_JANK);
+    const StringId jank_key = trace->facts.keys.jank = known_key(builder, ANDROID_JANK);
     const StringId layer_key = known_key(builder, ANDROID_LAYER);
-    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++)
-        if (kind_of(trace, slice) == TRACK_ACTUAL_FRAMES)
-            interpret_frame(builder, slice, layer_key);
+    const bool marks = may_lack_marks(builder);
+    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
+        if (kind_of(trace, slice) != TRACK_ACTUAL_FRAMES)
+            continue;
+        name_drawer(builder, slice, layer_key);
+        if (marks && android_is_jank(text_argument(builder, slice, jank_key))) {
+            column_resize(&trace->slices.role, trace->slices.ts.count);
+            builder_slice_role(builder, slice, SLICE_MISSED_FRAME);
+        }
+    }
 }
 
 /* "launching: PACKAGE" names it. For "launchingActivity#7", an instant at its end does:

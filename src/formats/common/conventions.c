@@ -4,7 +4,7 @@
 
 #define ANY NULL
 
-/* The first that fits counts. A name that ends in `*` is a prefix. */
+/* The first that fits counts. A name that ends in `*` is a prefix, and needs a category. */
 typedef struct {
     const char *category, *name;
     SliceRole role;
@@ -69,6 +69,8 @@ static void add_names_that_start(Builder *builder, Meaning meaning, Text prefix)
     Trace *trace = builder->trace;
     for (meaning.name = 0; meaning.name < trace->name_locations.count; meaning.name++)
         if (names_slices(trace, meaning.name) &&
+            trace->locations.at[trace->name_locations.at[meaning.name]].category ==
+                meaning.category &&
             text_equal(text_head(builder_text(builder, meaning.name), prefix.size), prefix))
             column_push(&trace->meanings, meaning);
 }
