@@ -118,10 +118,10 @@ static int64_t marker_end(ThreadWriter *writer, size_t row)
 
 static int64_t category_of(const ThreadWriter *writer, FunctionId function)
 {
-    const uint32_t flags = call_tree_function(writer->tree, function).flags;
-    return flags & LOCATION_KERNEL   ? CATEGORY_KERNEL
-           : flags & LOCATION_SCRIPT ? CATEGORY_SCRIPT
-                                     : CATEGORY_USER;
+    const FunctionInfo info = call_tree_function(writer->tree, function);
+    return info.flags & LOCATION_KERNEL           ? CATEGORY_KERNEL
+           : info.language == LANGUAGE_JAVASCRIPT ? CATEGORY_SCRIPT
+                                                  : CATEGORY_USER;
 }
 
 static int64_t stack_prefix(ThreadWriter *writer, size_t row)
@@ -179,7 +179,7 @@ static int64_t function_resource(ThreadWriter *writer, size_t row)
 
 static int64_t function_is_script(ThreadWriter *writer, size_t row)
 {
-    return (location_of_function(writer, row)->flags & LOCATION_SCRIPT) != 0;
+    return location_of_function(writer, row)->language == LANGUAGE_JAVASCRIPT;
 }
 
 static int64_t function_is_label(ThreadWriter *writer, size_t row)

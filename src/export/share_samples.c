@@ -45,11 +45,13 @@ static void mark_sampled(Code *code)
     code->callsites.at[EMPTY_STACK] = 0;
 }
 
-static void describe_marks(uint32_t flags, Buffer *words)
+static void describe_marks(const Location *location, Buffer *words)
 {
     buffer_cut(words, 0);
+    if (location->language != LANGUAGE_UNKNOWN)
+        buffer_add(words, text_of(share_word(share_languages, location->language)));
     for (const ShareWord *mark = share_frame_marks; mark->word; mark++)
-        if (flags & mark->value)
+        if (location->flags & mark->value)
             buffer_printf(words, "%s%s", words->count ? " " : "", mark->word);
 }
 
@@ -69,7 +71,7 @@ static void write_frames(Code *code)
         const SqlValue address = location->flags & LOCATION_ADDRESS
                                      ? sql_integer((int64_t)location->address)
                                      : sql_null();
-        describe_marks(location->flags, &marks);
+        describe_marks(location, &marks);
         for (uint32_t level = first; level < count; level++, next++) {
             const Frame frame = symbols_frame(writer->symbols, id, level);
             column_put(&code->functions, frame.function,

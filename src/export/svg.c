@@ -101,7 +101,7 @@ static unsigned colour_of_function(const FunctionInfo *function)
     const unsigned first = (unsigned)(hash % 40), second = (unsigned)(hash >> 32) % 100;
     if (function->flags & LOCATION_KERNEL)
         return (120 + first) << 16 | (170 + second / 2) << 8 | 240;
-    if (function->flags & LOCATION_SCRIPT)
+    if (function->language == LANGUAGE_JAVASCRIPT)
         return (110 + second / 2) << 16 | (200 + first) << 8 | 120;
     return (215 + first) << 16 | (120 + second) << 8 | (60 + first);
 }

@@ -16,7 +16,7 @@ enum { VERSION = 1, HEADER_SIZE = 12, RECORD_SAMPLE = 1, RECORD_SWITCH = 6 };
 
 typedef struct {
     ObjectId object;
-    uint32_t flags;
+    uint16_t flags;
     size_t first_name, name_count;
 } ReportFile;
 

@@ -30,13 +30,15 @@ enum {
     LOCATION_ADDRESS = 1 << 0,      /* `address` is known */
     LOCATION_INLINED = 1 << 1,      /* the file itself gave this frame as inlined into its parent */
     LOCATION_KERNEL = 1 << 2,       /* kernel mode */
-    LOCATION_SCRIPT = 1 << 3,       /* JavaScript */
-    LOCATION_SCRIPT_LABEL = 1 << 4, /* not JavaScript, but kept in "JavaScript only" */
-    LOCATION_HIDDEN = 1 << 5,       /* a runtime's own frame, which views leave out unless asked */
-    LOCATION_MARK = 1 << 6,         /* not code: a note such as "[incomplete stack]" */
-    LOCATION_LEAF_ONLY = 1 << 7, /* a frame-pointer walk began here, and may have missed a caller */
-    LOCATION_RESOLVED = 1 << 8,  /* named by symbols earlier: name and object make its function */
+    LOCATION_SCRIPT_LABEL = 1 << 3, /* not JavaScript, but kept in "JavaScript only" */
+    LOCATION_HIDDEN = 1 << 4,       /* a runtime's own frame, which views leave out unless asked */
+    LOCATION_MARK = 1 << 5,         /* not code: a note such as "[incomplete stack]" */
+    LOCATION_LEAF_ONLY = 1 << 6, /* a frame-pointer walk began here, and may have missed a caller */
+    LOCATION_RESOLVED = 1 << 7,  /* named by symbols earlier: name and object make its function */
 };
+
+/* Of a location, where the recording says so. */
+typedef enum { LANGUAGE_UNKNOWN, LANGUAGE_JAVASCRIPT } Language;
 
 /* An address in an object, or a name with file and line, or both. For a caller, the address lies
  * inside the call instruction. A name from the file wins over any symbol table; it may be mangled.
@@ -50,7 +52,8 @@ typedef struct {
     uint32_t first_line; /* of the function */
     uint32_t column;     /* of the function: tells apart those on one line of a minified script */
     StringId category;   /* 0 inherits the caller's */
-    uint32_t flags;
+    uint16_t flags;
+    uint16_t language; /* Language */
 } Location;
 
 /* A prefix tree: a stack is its parent, whose id is smaller, and one more frame. */

@@ -62,11 +62,12 @@ CallTree *call_tree_new_alone(Profile *profile, const Selection *selection, Erro
  * those of functions that only the base has. */
 typedef struct {
     Text name;
-    Text object;      /* as shown */
-    Text category;    /* may be empty */
-    uint32_t flags;   /* of its first Location */
-    bool unknown;     /* code without a symbol */
-    Profile *profile; /* in which `id` is valid */
+    Text object;       /* as shown */
+    Text category;     /* may be empty */
+    uint32_t flags;    /* of its first Location */
+    Language language; /* likewise */
+    bool unknown;      /* code without a symbol */
+    Profile *profile;  /* in which `id` is valid */
     FunctionId id;
 } FunctionInfo;
 

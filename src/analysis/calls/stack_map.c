@@ -96,6 +96,7 @@ FunctionInfo function_info(Profile *profile, FunctionId id)
         .object = trace_text(trace, trace->objects.at[function->object].name),
         .category = trace_text(trace, location->category),
         .flags = location->flags,
+        .language = location->language,
         .unknown = function->unknown,
         .profile = profile,
         .id = id,

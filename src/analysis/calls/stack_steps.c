@@ -20,7 +20,9 @@ static bool function_matches(const Step *step, Pattern pattern, const FunctionIn
     case STEP_OBJECT:
         return pattern_matches(pattern,
                                function->object.size ? function->object : TEXT("[unknown]"));
-    case STEP_JS_ONLY: return !(function->flags & (LOCATION_SCRIPT | LOCATION_SCRIPT_LABEL));
+    case STEP_JS_ONLY:
+        return function->language != LANGUAGE_JAVASCRIPT &&
+               !(function->flags & LOCATION_SCRIPT_LABEL);
     default: return pattern_matches_function(pattern, function->name);
     }
 }

@@ -107,7 +107,8 @@ static void read_frame(EmbeddedSamples *samples, Json *json, uint32_t frame, Bui
         }
     }
     location.category = category;
-    location.flags = text_is(builder_text(builder, category), "JavaScript") ? LOCATION_SCRIPT : 0;
+    if (text_is(builder_text(builder, category), "JavaScript"))
+        location.language = LANGUAGE_JAVASCRIPT;
     samples->locations.at[frame] = builder_location(builder, &location);
 }
 

@@ -152,7 +152,7 @@ static bool parse_script(Builder *builder, Text text, Location *location)
         .line = has_column ? line : last,
         .first_line = has_column ? line : last,
         .column = has_column ? last : 0,
-        .flags = LOCATION_SCRIPT,
+        .language = LANGUAGE_JAVASCRIPT,
     };
     free(top_level);
     return true;

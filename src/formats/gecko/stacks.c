@@ -115,7 +115,7 @@ static Frames read_functions(GeckoReader *reader, Text holder, const IdColumn *s
             .column = gecko_line(gecko_cell(&table, COLUMN_NUMBER, row), 0),
         };
         if (text_is(gecko_cell(&table, IS_JS, row), "true"))
-            function.flags |= LOCATION_SCRIPT;
+            function.language = LANGUAGE_JAVASCRIPT;
         if (text_is(gecko_cell(&table, RELEVANT_FOR_JS, row), "true") ||
             text_is(builder_text(reader->builder, function.name), "(root)"))
             function.flags |= LOCATION_SCRIPT_LABEL;

@@ -172,7 +172,8 @@ static LocationId add_location(FrameResolver *resolver, const RawFrame *frame, M
 {
     const PerfMachine *machine = resolver->machine;
     const PerfHeader *header = machine->header;
-    Location location = { .address = frame->address, .flags = frame->flags | LOCATION_ADDRESS };
+    Location location = { .address = frame->address,
+                          .flags = (uint16_t)frame->flags | LOCATION_ADDRESS };
     FrameKind kind = FRAME_NATIVE;
     if (mapping_id) {
         const Mapping *mapping = &machine->mappings.at[mapping_id - 1];

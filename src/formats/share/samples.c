@@ -57,8 +57,12 @@ static void read_frame(void *context)
     }
     if (share_integer(file, IS_INLINED, 0))
         location.flags |= LOCATION_INLINED;
-    for (Text marks = share_text(file, MARKS); marks.size;)
-        location.flags |= share_value(share_frame_marks, text_word(&marks));
+    for (Text marks = share_text(file, MARKS); marks.size;) {
+        const Text mark = text_word(&marks);
+        location.flags |= (uint16_t)share_value(share_frame_marks, mark);
+        if (location.language == LANGUAGE_UNKNOWN)
+            location.language = (uint16_t)share_value(share_languages, mark);
+    }
     const StringId path = share_string_id(file, PATH);
     location.file = path ? path : location.file;
     location.line = line_number(file, LINE);

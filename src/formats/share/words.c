@@ -56,9 +56,14 @@ const ShareWord share_arg_types[] = {
     { NULL, ARG_NULL },
 };
 
+/* These are among the marks of a frame. */
+const ShareWord share_languages[] = {
+    { "script", LANGUAGE_JAVASCRIPT },
+    { NULL, LANGUAGE_UNKNOWN },
+};
+
 const ShareWord share_frame_marks[] = {
     { "kernel", LOCATION_KERNEL },
-    { "script", LOCATION_SCRIPT },
     { "script_label", LOCATION_SCRIPT_LABEL },
     { "hidden", LOCATION_HIDDEN },
     { "note", LOCATION_MARK },

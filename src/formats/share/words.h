@@ -16,7 +16,8 @@ typedef struct {
 
 /* Each list ends with a NULL word, whose value stands in for words that it lacks. */
 extern const ShareWord share_architectures[], share_units[], share_severities[],
-    share_track_kinds[], share_sample_states[], share_arg_types[], share_frame_marks[];
+    share_track_kinds[], share_sample_states[], share_arg_types[], share_languages[],
+    share_frame_marks[];
 
 /* NULL if the list lacks the value. */
 const char *share_word(const ShareWord *words, uint32_t value);

@@ -23,7 +23,7 @@ static LocationId locate(V8Node *node, Builder *builder)
         location->flags = LOCATION_SCRIPT_LABEL;
         location->category = location->name;
     } else {
-        location->flags = LOCATION_SCRIPT;
+        location->language = LANGUAGE_JAVASCRIPT;
         location->category = builder_string(builder, TEXT("JavaScript"));
     }
     location->line = location->first_line;

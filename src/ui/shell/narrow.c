@@ -202,7 +202,7 @@ static void toggle_step(Browser *browser, StepKind kind)
 static bool has_script(const Trace *trace)
 {
     for (size_t i = 0; i < trace->locations.count; i++)
-        if (trace->locations.at[i].flags & LOCATION_SCRIPT)
+        if (trace->locations.at[i].language == LANGUAGE_JAVASCRIPT)
             return true;
     return false;
 }
