@@ -1,7 +1,7 @@
 /* Follows nesting, flows, wakeups and scheduling. */
 #include "analysis/place_links.h"
 
-#include "analysis/android.h"
+#include "analysis/apps.h"
 #include "base/alloc.h"
 #include "model/task_state.h"
 

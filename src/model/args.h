@@ -11,11 +11,9 @@
 
 enum { ARGS_ALIGNMENT = 4 };
 
-/* Keys that views understand, whatever the format. */
+/* The keys for a place in the source, where a format has none of its own. */
 #define ARG_SOURCE_FILE "source.file_name"
 #define ARG_SOURCE_LINE "source.line_number"
-#define ARG_JANK "Jank type"
-#define ARG_LAYER "Layer name"
 
 typedef enum {
     ARG_NULL,

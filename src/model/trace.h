@@ -57,6 +57,8 @@ typedef struct {
     /* Globs for the slices in which a job computes, with spaces between them. The first that
      * matches any counts. */
     StringId compute_rules;
+    /* How the names of the slices of a TRACK_PAINT start, in the pipeline's order, with spaces. */
+    StringId paint_stages;
     bool has_time;
     bool has_time_base;
     bool has_lag;

@@ -17,6 +17,28 @@ LIBRARIES = {
     r"expat": {"formats"},
 }
 
+# What producers write: categories, names, the keys of arguments, and metrics.
+PRODUCERS_WORDS = re.compile(
+    r"^(POSIX|STDIO)$|^\*compute|ai_framework|^args\.\w|\b(pread|fwrite|fsync)\b"
+    r"|^[Bb]inder|[Ss]urface[Ff]linger|RenderThread|^launching|TX - |Jank type|Layer name"
+    r"|^\((idle|program|garbage collector)\)|GC / CC|M(in|aj)orGC|RunTask|DisplayList"
+    r"|^Instantiate|^nccl|^MPI_"
+    r"|^(wall|thread-time|cpu-time|off-cpu|cpu-clock|task-clock|cycles|(alloc|inuse|leak)[-_]\w+)$"
+)
+
+# The files that may have such words, and why.
+SPEAKERS = (
+    "record/",  # the kernel's events
+    "report/views/why.c",  # the released name of a kind of row, in JSON
+    "sql/tables/slices.c",  # Perfetto's tables of frames, whose columns are arguments
+    "ui/term/theme.c",  # the colours that Firefox's users know its categories by
+)
+
+
+def producers_words(code):
+    tokens = re.findall(r"""/\*.*?\*/|'(?:\\.|[^'\\])+'|"((?:\\.|[^"\\])*)\"""", code, re.S)
+    return [text for text in tokens if PRODUCERS_WORDS.search(text)]
+
 
 def includes():
     for path in sorted(SOURCE.glob("*/**/*.[ch]")):
@@ -48,3 +70,18 @@ def test_libraries_stay_in_their_folders():
         }
         assert users, pattern
         assert not {path for path in users if not path.startswith(tuple(folders))}, pattern
+
+
+def test_only_readers_know_the_words_of_producers():
+    found = {str(path.relative_to(SOURCE)): producers_words(path.read_text("utf-8"))
+             for path in SOURCE.glob("*/**/*.[ch]")}
+    assert {path: words for path, words in found.items()
+            if words and not path.startswith(("formats/", "proto/", *SPEAKERS))} == {}
+    for place in ("formats/", *SPEAKERS):
+        assert any(words for path, words in found.items() if path.startswith(place)), place
+
+
+def test_the_words_of_producers_are_found_in_literals_alone():
+    code = """/* "POSIX" */ c == '"' && text_is(category, "binder") && binder; f("a \\" wall");
+              trace_find_metric(trace, "wall");"""
+    assert producers_words(code) == ["binder", "wall"]

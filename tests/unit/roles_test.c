@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "formats/common/conventions.h"
 #include "load/load.h"
 #include "support/unit.h"
 
@@ -149,6 +150,21 @@ TEST(metrics_say_what_they_measure)
     }
 }
 
+TEST(bytes_are_allocated_live_or_leaked)
+{
+    Builder *builder = builder_new();
+    builder->interpret = conventions_apply;
+    const MetricId allocated = builder_metric(builder, TEXT("alloc-bytes"), UNIT_BYTES);
+    const MetricId live = builder_metric(builder, TEXT("heap-bytes"), UNIT_BYTES);
+    const MetricId leaked = builder_metric(builder, TEXT("leak-bytes"), UNIT_BYTES);
+    Trace *trace = builder_finish(builder, 1);
+    assert_int_equal(trace_metric_that(trace, MEASURES_ALLOCATED_BYTES), allocated);
+    assert_int_equal(trace_metric_that(trace, MEASURES_LIVE_BYTES), live);
+    assert_int_equal(trace_metric_that(trace, MEASURES_LEAKED_BYTES), leaked);
+    assert_int_equal(trace_metric_that(trace, MEASURES_CPU_TIME), NO_ID);
+    trace_free(trace);
+}
+
 TEST(modifiers_leave_an_event_its_role)
 {
     Trace *trace = load_text("app 1 1.000000: 1000 cycles:ppp:\n\t401000 main+0x1 (/bin/app)\n\n");
@@ -207,6 +223,7 @@ int main(void)
         cmocka_unit_test(the_states_of_v8_are_no_work_but_a_function_of_any_name_is),
         cmocka_unit_test(gecko_tells_idling_and_collecting_by_category),
         cmocka_unit_test(metrics_say_what_they_measure),
+        cmocka_unit_test(bytes_are_allocated_live_or_leaked),
         cmocka_unit_test(modifiers_leave_an_event_its_role),
         cmocka_unit_test(an_io_function_is_known_in_every_spelling),
         cmocka_unit_test(the_conventions_of_android_hold_in_json_too),

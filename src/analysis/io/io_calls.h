@@ -3,9 +3,6 @@
 
 #include "model/args.h"
 
-/* The argument that holds the path of a call's file. */
-#define IO_FILE_KEY "args.fname"
-
 const char *io_class_name(IoClass kind);
 
 typedef struct {

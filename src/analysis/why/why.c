@@ -1,7 +1,7 @@
 /* Walks a thread's time, state by state, and blames each stretch on what it was spent on. */
 #include "analysis/why/why.h"
 
-#include "analysis/android.h"
+#include "analysis/apps.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/series.h"
 #include "analysis/why/why_causes.h"

@@ -115,14 +115,6 @@ static void find_launches(Builder *builder)
     column_free(&slices);
 }
 
-static bool has_track(const Trace *trace, TrackKind kind)
-{
-    for (TrackId track = 0; track < trace->tracks.count; track++)
-        if (trace->tracks.at[track].kind == kind)
-            return true;
-    return false;
-}
-
 void conventions_of_android(Builder *builder)
 {
     Trace *trace = builder->trace;

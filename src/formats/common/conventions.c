@@ -2,6 +2,9 @@
 
 #include "base/alloc.h"
 
+#define GECKO_PAINT_STAGES \
+    "Vsync Refresh Scripts Styles Reflow DisplayList Rasterize Composite LayerTransaction"
+
 #define ANY NULL
 
 /* The first that fits counts. A name that ends in `*` is a prefix, and needs a category. */
@@ -58,6 +61,14 @@ bool is_listed(Text word, const char *list)
     return false;
 }
 
+bool has_track(const Trace *trace, TrackKind kind)
+{
+    for (TrackId track = 0; track < trace->tracks.count; track++)
+        if (trace->tracks.at[track].kind == kind)
+            return true;
+    return false;
+}
+
 StringId known_key(Builder *builder, const char *key)
 {
     const StringId id = builder_find_string(builder, text_of(key));
@@ -110,6 +121,8 @@ void conventions_apply(Builder *builder)
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         apply_rule(builder, rule);
     find_source_keys(builder);
+    if (has_track(builder->trace, TRACK_PAINT))
+        builder->trace->facts.paint_stages = builder_string(builder, TEXT(GECKO_PAINT_STAGES));
     conventions_of_android(builder);
     conventions_of_io(builder);
     conventions_of_metrics(builder);

@@ -16,6 +16,8 @@ void conventions_of_metrics(Builder *builder);
 /* Whether a word is among those of `list`, which spaces separate. */
 bool is_listed(Text word, const char *list);
 
+bool has_track(const Trace *trace, TrackKind kind);
+
 /* For KnownKeys. */
 StringId known_key(Builder *builder, const char *key);
 

@@ -15,20 +15,16 @@ struct WeightColumn {
     size_t divisor; /* the other measure of a ratio */
 };
 
-/* Metrics go by their names without the modifiers after a colon. */
 static const struct {
-    const char *dividend, *divisor;
+    MetricRole dividend, divisor;
     const char *key, *title;
 } RATIOS[] = {
-    { "cycles", "instructions", "cpi", "CPI" },
-    { "cpu-cycles", "instructions", "cpi", "CPI" },
-    { "cycles", "insts", "cpi", "CPI" },
-    { "cache-misses", "cache-references", "cache_miss_rate", "Miss/ref" },
-    { "branch-misses", "branches", "branch_miss_rate", "Miss/branch" },
-    { "branch-misses", "branch-instructions", "branch_miss_rate", "Miss/branch" },
-    { "L1-dcache-load-misses", "L1-dcache-loads", "l1_miss_rate", "Miss/load" },
-    { "alloc_space", "alloc_objects", "bytes_per_allocation", "B/alloc" },
-    { "inuse_space", "inuse_objects", "bytes_per_object", "B/object" },
+    { MEASURES_CYCLES, MEASURES_INSTRUCTIONS, "cpi", "CPI" },
+    { MEASURES_CACHE_MISSES, MEASURES_CACHE_REFERENCES, "cache_miss_rate", "Miss/ref" },
+    { MEASURES_BRANCH_MISSES, MEASURES_BRANCHES, "branch_miss_rate", "Miss/branch" },
+    { MEASURES_L1_LOAD_MISSES, MEASURES_L1_LOADS, "l1_miss_rate", "Miss/load" },
+    { MEASURES_ALLOCATED_BYTES, MEASURES_ALLOCATED_OBJECTS, "bytes_per_allocation", "B/alloc" },
+    { MEASURES_LIVE_BYTES, MEASURES_LIVE_OBJECTS, "bytes_per_object", "B/object" },
 };
 
 typedef struct {
@@ -105,11 +101,12 @@ static void add_counts(Maker *maker, size_t index)
             COLUMN_DATA_ONLY);
 }
 
-static size_t find_measure(const CallTree *tree, const char *name)
+static size_t find_measure(const CallTree *tree, MetricRole role)
 {
     for (size_t i = 0; i < tree->measure_count; i++) {
-        Text rest = tree->measures[i].name;
-        if (text_is(text_split(&rest, ':'), name))
+        const Measure *measure = &tree->measures[i];
+        if (measure->metric != NO_ID &&
+            measure->profile->trace->metrics.at[measure->metric].role == role)
             return i;
     }
     return NO_ID;
@@ -120,8 +117,7 @@ static void add_ratios(Maker *maker, bool inclusive)
     for (size_t i = 0; i < COUNT_OF(RATIOS); i++) {
         const size_t dividend = find_measure(maker->result.tree, RATIOS[i].dividend);
         const size_t divisor = find_measure(maker->result.tree, RATIOS[i].divisor);
-        if (dividend != NO_ID && divisor != NO_ID &&
-            table_find_column(maker->table, RATIOS[i].key) == NO_ID)
+        if (dividend != NO_ID && divisor != NO_ID)
             add(maker, (WeightColumn){ RATIO, inclusive, dividend, divisor }, RATIOS[i].key,
                 RATIOS[i].title, 0);
     }

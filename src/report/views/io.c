@@ -209,7 +209,7 @@ static Lead lead_of(const void *data, size_t row)
         return lead;
     } else if (grouping == IO_BY_FILE) {
         Buffer step = { 0 };
-        buffer_add(&step, TEXT(IO_FILE_KEY "="));
+        buffer_printf(&step, "%s=", trace_string(stats->trace, stats->trace->facts.keys.file));
         buffer_add(&step, group->name);
         selection_add_name(selection, STEP_DURING_ARG, buffer_text(&step));
         buffer_free(&step);

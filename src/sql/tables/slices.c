@@ -106,7 +106,7 @@ static const SqlColumn frame_columns[] = {
 
 static const SqlColumn jank_columns[] = {
     { COMPUTED("present_type", SQL_TEXT, slice_arg), .key = "Present type" },
-    { COMPUTED("jank_type", SQL_TEXT, slice_arg), .key = ARG_JANK },
+    { COMPUTED("jank_type", SQL_TEXT, slice_arg), .key = "Jank type" },
 };
 
 static const SqlColumn start_argument[] = {

@@ -118,24 +118,24 @@ static void add_breakdown(Page *page, const CallTree *tree, Grouping grouping, c
 /* Where waits were recorded beside the CPU's time, the states are shares of both. */
 static void add_states(Page *page, const CallTree *tree, const Progress *progress)
 {
-    static const char *const WITH_WAITS[] = { "thread-time", "wall" };
-    for (size_t i = 0; !tree->compared && i < COUNT_OF(WITH_WAITS); i++) {
-        if (metric_named(tree->profile->trace, WITH_WAITS[i]) == NO_ID)
-            continue;
-        Selection selection = selection_copy(&tree->selection);
-        selection_set_metric(&selection, WITH_WAITS[i]);
-        Error error;
-        CallTree *whole = call_tree_new_flat(tree->profile, &selection, progress, &error);
-        char *heading = alloc_printf("States, as shares of %s", WITH_WAITS[i]);
-        if (whole) {
-            add_breakdown(page, whole, GROUP_STATES, heading);
-            call_tree_free(whole);
-        }
-        free(heading);
-        selection_free(&selection);
+    const Trace *trace = tree->profile->trace;
+    const MetricId with_waits = trace_metric_that(trace, MEASURES_THREAD_TIME);
+    if (tree->compared || with_waits == NO_ID) {
+        add_breakdown(page, tree, GROUP_STATES, "States");
         return;
     }
-    add_breakdown(page, tree, GROUP_STATES, "States");
+    const char *name = trace_string(trace, trace->metrics.at[with_waits].name);
+    Selection selection = selection_copy(&tree->selection);
+    selection_set_metric(&selection, name);
+    Error error;
+    CallTree *whole = call_tree_new_flat(tree->profile, &selection, progress, &error);
+    char *heading = alloc_printf("States, as shares of %s", name);
+    if (whole) {
+        add_breakdown(page, whole, GROUP_STATES, heading);
+        call_tree_free(whole);
+    }
+    free(heading);
+    selection_free(&selection);
 }
 
 static void add_recording(Page *page, const Report *info, const char *heading)

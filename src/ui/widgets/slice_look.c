@@ -5,15 +5,13 @@
 
 enum { EXPECTED_FRAME = 66, SMOOTH_FRAME = 71, JANKY_FRAME = 160 };
 
-static const PaintStage PAINT_STAGES[] = {
-    { "Vsync", 208 },     { "Refresh", 71 },    { "Scripts", 33 },
-    { "Styles", 38 },     { "Reflow", 28 },     { "DisplayList", 160 },
-    { "Rasterize", 178 }, { "Composite", 134 }, { "LayerTransaction", 175 },
-};
-
-const PaintStage *paint_stage(size_t index)
+PaintStage paint_stage(const Trace *trace, size_t index)
 {
-    return index < COUNT_OF(PAINT_STAGES) ? &PAINT_STAGES[index] : NULL;
+    static const Colour colours[] = { 208, 71, 33, 38, 28, 160, 178, 134, 175 };
+    Text rest = trace_text(trace, trace->facts.paint_stages);
+    for (size_t i = 0; i < index; i++)
+        text_word(&rest);
+    return (PaintStage){ text_word(&rest), colours[index % COUNT_OF(colours)] };
 }
 
 static TrackKind kind_of(const Trace *trace, SliceId slice)
@@ -25,13 +23,14 @@ Colour slice_colour(const Browser *browser, SliceId slice)
 {
     const Trace *trace = browser->profile->trace;
     const StringId name = trace->slices.name.at[slice];
+    PaintStage stage;
     switch (kind_of(trace, slice)) {
     case TRACK_EXPECTED_FRAMES: return EXPECTED_FRAME;
     case TRACK_ACTUAL_FRAMES: return slice_is_janky(trace, slice) ? JANKY_FRAME : SMOOTH_FRAME;
     case TRACK_PAINT:
-        for (size_t i = 0; i < COUNT_OF(PAINT_STAGES); i++)
-            if (text_starts(trace_text(trace, name), PAINT_STAGES[i].name))
-                return PAINT_STAGES[i].colour;
+        for (size_t i = 0; (stage = paint_stage(trace, i)).name.size; i++)
+            if (text_equal(text_head(trace_text(trace, name), stage.name.size), stage.name))
+                return stage.colour;
         break;
     default: break;
     }

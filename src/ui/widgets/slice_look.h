@@ -1,7 +1,7 @@
 /* What colour a slice has: that of its name, unless its track gives colours a meaning. */
 #pragma once
 
-#include "analysis/android.h"
+#include "analysis/apps.h"
 #include "ui/browser.h"
 
 Colour slice_colour(const Browser *browser, SliceId slice);
@@ -9,9 +9,9 @@ Colour slice_colour(const Browser *browser, SliceId slice);
 /* The stages of a painting pipeline, in their order. A slice's name starts with that of its stage.
  */
 typedef struct {
-    const char *name;
+    Text name;
     Colour colour;
 } PaintStage;
 
-/* NULL beyond the last. */
-const PaintStage *paint_stage(size_t index);
+/* Beyond the last, its name is empty. */
+PaintStage paint_stage(const Trace *trace, size_t index);

@@ -2,7 +2,7 @@
  * each kind first those of the cursor's thread, then of its process, then the others. */
 #include "ui/panes/timeline/search.h"
 
-#include "analysis/android.h"
+#include "analysis/apps.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/track_lines.h"
 #include "base/alloc.h"

@@ -262,15 +262,15 @@ void paint_legend(Painter *painter)
 {
     const Surface row = painter->row;
     int x = 0, y = -(int)painter->spot.line.depth;
-    for (size_t i = 0; paint_stage(i); i++) {
-        const PaintStage *stage = paint_stage(i);
-        if (x + 2 + (int)strlen(stage->name) > row.width) {
+    PaintStage stage;
+    for (size_t i = 0; (stage = paint_stage(painter->trace, i)).name.size; i++) {
+        if (x + 2 + (int)stage.name.size > row.width) {
             x = 0;
             y++;
         }
-        surface_put(row, x, y, row.theme->colours ? style_ink(stage->colour) : PLAIN, U'■');
-        surface_text(row, x + 1, y, surface_style(row, ROLE_FAINT), text_of(stage->name));
-        x += 3 + (int)strlen(stage->name);
+        surface_put(row, x, y, row.theme->colours ? style_ink(stage.colour) : PLAIN, U'■');
+        surface_text(row, x + 1, y, surface_style(row, ROLE_FAINT), stage.name);
+        x += 3 + (int)stage.name.size;
     }
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/android.h"
+#include "analysis/apps.h"
 
 #include "analysis/task_names.h"
 #include "analysis/timeline/series.h"
