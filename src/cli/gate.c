@@ -3,7 +3,7 @@
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 /* ---- Whether there is anything to judge ---- */
 

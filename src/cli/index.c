@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "cli/command.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 static const Flag index_flags[] = {
     { "shard", 0, "I/N", "index only share I, from 1, of N equal shares of the files" },

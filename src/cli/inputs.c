@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "cli/command.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 #define DEFAULT_INPUT "perf.data"
 #define CLEAR_LINE "\r\033[K"

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/stream.h"
 #include "cli/command.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "sql/output.h"
 
 #define MAX_SQL_SIZE ((size_t)256 << 20)

@@ -6,8 +6,8 @@
 #include "base/utf8.h"
 #include "cli/browse.h"
 #include "cli/record.h"
+#include "model/units.h"
 #include "record/recorder.h"
-#include "report/table/units.h"
 
 #define CLEAR_LINE "\r\033[K"
 

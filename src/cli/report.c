@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "cli/command.h"
 #include "cli/gate.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 static const Flag FLAGS[] = {
     { "table", 0, "NAME", "print only this table of a view that has several" },

@@ -12,7 +12,7 @@
 #include "export/destination.h"
 #include "export/secrets.h"
 #include "model/builder.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 extern const Exporter folded_exporter, pprof_exporter, firefox_exporter, chrome_exporter,
     svg_exporter, share_exporter;

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "export/destination.h"
 #include "export/moments.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 enum { PROCESSED_VERSION = 49, GECKO_VERSION = 27, MILLISECOND_DIGITS = 6 };
 enum { PHASE_INSTANT, PHASE_INTERVAL, PHASE_START };

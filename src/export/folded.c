@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "export/destination.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 /* The format has no escapes, so what a line cannot hold is written as a character that looks like
  * it. */

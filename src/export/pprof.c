@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "export/destination.h"
+#include "model/units.h"
 #include "proto/pprof.pb-c.h"
-#include "report/table/units.h"
 
 typedef struct {
     FunctionId function;

@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "export/export.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 enum { ROW_HEIGHT = 17, HEADER_HEIGHT = 48, PICTURE_WIDTH = 1200 };
 

@@ -1,9 +1,9 @@
 /* Names what makes a profile less useful than it could be, and the remedy for each. */
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
+#include "model/units.h"
 #include "report/report.h"
 #include "report/table/overview.h"
-#include "report/table/units.h"
 #include "symbols/names.h"
 
 enum { ENOUGH_SAMPLES = 100, OBJECTS_NAMED = 3, WARNINGS_NAMED = 3 };

@@ -2,7 +2,7 @@
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "report/view.h"
 
 /* The keys of the facts about one side. */

@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "model/units.h"
 #include "report/table/table.h"
-#include "report/table/units.h"
 
 static Table *random_table(uint64_t seed, size_t rows)
 {

@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/utf8.h"
+#include "model/units.h"
 #include "report/table/table.h"
-#include "report/table/units.h"
 #include "symbols/names.h"
 
 enum {

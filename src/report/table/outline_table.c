@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "model/units.h"
 #include "report/table/function_cell.h"
-#include "report/table/units.h"
 #include "report/table/weight_columns.h"
 #include "report/table/weight_table.h"
 

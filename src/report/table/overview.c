@@ -3,7 +3,7 @@
 
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 static Table *table_with(const char *key, const TableColumn *columns, size_t count)
 {

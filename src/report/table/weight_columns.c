@@ -4,7 +4,7 @@
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 typedef enum { VALUE, SHARE, COUNT, CHANGE, GROWTH, NOISE, NOISE_MARK, RATIO } Quantity;
 

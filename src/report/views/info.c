@@ -1,8 +1,8 @@
 /* `report info`: what was recorded and how, and all that went wrong. */
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "model/units.h"
 #include "report/table/overview.h"
-#include "report/table/units.h"
 #include "report/table/weight_table.h"
 #include "report/view.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "model/units.h"
 #include "report/table/bars.h"
-#include "report/table/units.h"
 #include "report/view.h"
 
 enum {

@@ -3,8 +3,8 @@
 
 #include "analysis/slice_stats.h"
 #include "base/alloc.h"
+#include "model/units.h"
 #include "report/table/bars.h"
-#include "report/table/units.h"
 #include "report/view.h"
 
 enum { SPARKLINE_CELLS = 12, BAR_CELLS = 30 };

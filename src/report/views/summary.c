@@ -2,7 +2,7 @@
 #include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "report/table/weight_table.h"
 #include "report/view.h"
 #include "report/write/text.h"

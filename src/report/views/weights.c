@@ -1,7 +1,7 @@
 /* The views that show one table of a call tree. */
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "report/table/weight_table.h"
 #include "report/view.h"
 

@@ -7,7 +7,7 @@
 #include "analysis/selection/slice_choice.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "report/view.h"
 
 typedef enum {

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/csv.h"
 #include "base/json.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "report/write/text.h"
 
 enum { FLUSH_BYTES = 1 << 16 };

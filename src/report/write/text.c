@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 #define BOLD "\033[1m"
 #define DIM "\033[2m"

@@ -1,5 +1,5 @@
 /* About the recording as a whole, its log, and the list of tables. */
-#include "report/table/units.h"
+#include "model/units.h"
 #include "sql/engine/schema.h"
 
 static size_t one_row(SqlData *data, const SqlSchema *schema)

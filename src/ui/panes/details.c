@@ -1,8 +1,8 @@
 /* All that is known of the current function: its whole name, its weights and where it is from. */
 #include "analysis/calls/tally.h"
 #include "base/numbers.h"
+#include "model/units.h"
 #include "report/report.h"
-#include "report/table/units.h"
 #include "ui/widgets/page_pane.h"
 
 static void add_change(Page *page, const CallTree *tree, Text label, const Weight *weights)

@@ -2,7 +2,7 @@
  * symbols. */
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "report/table/weight_table.h"
 #include "report/view.h"
 #include "ui/widgets/page_pane.h"

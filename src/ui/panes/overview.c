@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/widgets/scroll.h"
 
 enum { NAME_X = 16, LEAST_NAME = 12, NAME_LIMIT = 32, NUMBER_WIDTH = 13, BAR_LIMIT = 40 };

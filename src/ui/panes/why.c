@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/widgets/scroll.h"
 #include "ui/widgets/state_look.h"
 #include "ui/widgets/view_pane.h"

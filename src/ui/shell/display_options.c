@@ -1,6 +1,6 @@
 /* The actions that change how the selection is shown: metric, inversion, frames and comparison. */
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/shell/actions.h"
 #include "ui/shell/dialogs.h"
 

@@ -1,6 +1,6 @@
 /* The list of filters, each with the share of the trace that is left after it. */
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/shell/actions.h"
 #include "ui/shell/dialogs.h"
 

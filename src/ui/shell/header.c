@@ -1,7 +1,7 @@
 /* The header: what the trace is, the breadcrumbs, and whether work or warnings are pending. */
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/shell/bars.h"
 #include "ui/shell/crumbs.h"
 #include "ui/shell/jobs.h"

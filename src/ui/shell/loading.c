@@ -1,6 +1,6 @@
 /* The screen that shows while a trace loads. */
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/shell/frame.h"
 #include "ui/shell/refresh.h"
 #include "ui/term/terminal.h"

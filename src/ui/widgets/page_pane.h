@@ -1,7 +1,7 @@
 /* What the panes that show a Page have in common: it is written in the background. */
 #pragma once
 
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/widgets/page.h"
 
 typedef struct {

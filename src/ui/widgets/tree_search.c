@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 enum { UNTRIED, FAILS, MATCHES };
 

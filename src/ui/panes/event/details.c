@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "model/args.h"
 #include "model/sched_builder.h"
-#include "report/table/units.h"
+#include "model/units.h"
 
 enum { MOST_ARGS = 1000, LONGEST_VALUE = 4096 };
 

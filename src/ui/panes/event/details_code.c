@@ -8,7 +8,7 @@
 #include "analysis/why/why.h"
 #include "base/alloc.h"
 #include "model/args.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/widgets/slice_look.h"
 
 enum { MOST_FLOWS = 50, MOST_FRAMES = 2000 };

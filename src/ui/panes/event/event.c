@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "symbols/names.h"
 #include "ui/panes/timeline/timeline.h"
 #include "ui/widgets/state_look.h"

@@ -4,7 +4,7 @@
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "symbols/names.h"
 #include "ui/panes/flame/layout.h"
 #include "ui/widgets/function_label.h"

@@ -1,6 +1,6 @@
 /* The SQL console: an editor above, the rows below. The keys go to one or the other. */
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "sql/locate.h"
 #include "sql/parse/assist.h"
 #include "ui/panes/sql/grid.h"

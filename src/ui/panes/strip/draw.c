@@ -5,7 +5,7 @@
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "symbols/names.h"
 #include "ui/widgets/task_label.h"
 

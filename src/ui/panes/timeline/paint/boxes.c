@@ -6,7 +6,7 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "symbols/names.h"
 #include "ui/widgets/slice_look.h"
 

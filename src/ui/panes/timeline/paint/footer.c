@@ -1,7 +1,7 @@
 /* The timeline's last line: where the cursor and the window are, and the keys or a legend. */
 #include "ui/panes/timeline/paint/paint.h"
 
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/widgets/state_look.h"
 
 enum { NARROW_PLACE_BAR = 10, WIDE_PLACE_BAR = 24, FILTER_CELLS = 16, GAP = 2 };

@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "model/index_keys.h"
-#include "report/table/units.h"
+#include "model/units.h"
 #include "ui/widgets/state_look.h"
 
 enum { RANGE_COLOUR = 110 };

@@ -1,5 +1,5 @@
 /* Formats numbers without the locale. */
-#include "report/table/units.h"
+#include "model/units.h"
 
 #include <inttypes.h>
 #include <math.h>
