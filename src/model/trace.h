@@ -63,8 +63,9 @@ typedef struct {
     bool has_time_base;
     bool has_lag;
     bool indexed;
-    bool partial; /* only the start of the input has been read so far */
-    bool is_cut;  /* events were left out on request */
+    bool partial;   /* only the start of the input has been read so far */
+    bool is_shared; /* its code has names, lines and perhaps source, but no binaries */
+    bool is_cut;    /* events were left out on request */
 } TraceFacts;
 
 struct Trace {
@@ -198,8 +199,3 @@ typedef COLUMN(ColumnSlot) ColumnSlots;
 
 /* Every column of a Trace, always in the same order. The caller frees the list. */
 ColumnSlots trace_slots(Trace *trace);
-
-static inline bool trace_is_share_file(const Trace *trace)
-{
-    return text_is(trace_text(trace, trace->facts.format), "share");
-}

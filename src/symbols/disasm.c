@@ -189,7 +189,7 @@ bool symbols_disassemble(Symbols *symbols, FunctionId function, const LocationId
 {
     if (!count || !location_has_code(symbols->trace, &symbols->trace->locations.at[locations[0]]))
         return fail(error, "%s",
-                    trace_is_share_file(symbols->trace)
+                    symbols->trace->facts.is_shared
                         ? "a share file holds no machine code: disassembly needs the original "
                           "recording and its binaries"
                         : "this file has no code addresses for the function");

@@ -246,7 +246,7 @@ static Text read_from_disk(const SourceStore *store, Text path, const SourceOrig
     search_by_path(&search, path);
     search_near_binary(&search, path);
     download(&search, path);
-    if (!search.done && trace_is_share_file(store->trace)) {
+    if (!search.done && store->trace->facts.is_shared) {
         free(entry->problem);
         entry->problem = alloc_printf("this share file holds no source of %.*s: ask for one that "
                                       "does, or name your copy with --source-map OLD=NEW",

@@ -88,6 +88,7 @@ static bool read_tables(ShareReader *reader, Error *error)
 
 static bool read_share(Input *input, Error *error)
 {
+    input->builder->trace->facts.is_shared = true;
     if (share_application_id(stream_peek(input->stream, SHARE_HEADER_SIZE)) != SHARE_APPLICATION_ID)
         return fail(
             error,
