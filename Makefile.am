@@ -5,7 +5,7 @@ include $(srcdir)/doc/sources.am
 AM_CPPFLAGS = -D_GNU_SOURCE -DNCURSES_WIDECHAR=1 -include config.h \
 	-I$(srcdir)/src -I$(builddir)/src -I$(srcdir)/tests $(REQUIRED_CFLAGS) $(OPTIONAL_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wvla $(WERROR)
+	-Wmissing-prototypes -Wvla -Wformat-security $(WERROR)
 # The cache tells builds apart by their build id.
 AM_LDFLAGS = -pthread -Wl,--build-id
 

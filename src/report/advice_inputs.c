@@ -39,7 +39,7 @@ static void repeat_own_advice(Report *report, const CallTree *tree)
     Selection selection = selection_of_measure(tree, base);
     Error ignored;
     CallTree *alone = call_tree_new_alone(base->profile, &selection, &ignored);
-    Report own = { .tree = alone };
+    Report own = { .own_tree = alone };
     if (alone)
         report_add_tree_advice(&own, alone);
     for (size_t i = 0; i < own.notes.count; i++)

@@ -135,8 +135,10 @@ TEST(metrics_say_what_they_measure)
     } metrics[] = {
         { "heap.pprof", "alloc_objects", MEASURES_ALLOCATED_OBJECTS },
         { "heap.pprof", "inuse_space", MEASURES_LIVE_BYTES },
+#ifdef HAVE_EXPAT
         { "tool.er", "cpu-time", MEASURES_CPU_TIME },
         { "tool.er", "thread-time", MEASURES_THREAD_TIME },
+#endif
         { "server.data", "off-cpu", MEASURES_OFF_CPU_TIME },
         { "server.data", "wall", MEASURES_THREAD_TIME },
         { "build.folded", "samples", MEASURES_UNKNOWN },

@@ -152,7 +152,7 @@ void view_pane_draw(Pane *pane, Surface surface)
     if (!work)
         return;
     if (!self->table.table || (empty && !self->table.table->row_count)) {
-        surface_notice(surface, self->table.table ? empty : work->error.message);
+        surface_notice(surface, "%s", self->table.table ? empty : work->error.message);
         return;
     }
     Text heading = buffer_text(&work->report.heading);
