@@ -173,13 +173,7 @@ static size_t part_start(const Sort *sort, size_t part, size_t run)
     size_t low = run * RUN_ROWS, high = MIN(low + RUN_ROWS, sort->count);
     if (part == 0 || part == sort->parts)
         return part ? high : low;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (sort->keys[sort->rows[middle]] < sort->splits[part])
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, sort->keys[sort->rows[low]] < sort->splits[part]);
     return low;
 }
 

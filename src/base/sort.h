@@ -29,15 +29,24 @@ typedef struct {
 void sort_apply_all(const SortedColumn *columns, size_t count, const IdColumn *order,
                     unsigned jobs);
 
+/* Advances the variable `position`, at most to `end`, past all for which `is_before` holds. That is
+ * an expression in `position`, and once false it must be false for all later ones. */
+#define BISECT(position, end, is_before)                       \
+    do {                                                       \
+        __typeof__(position) low_ = (position), high_ = (end); \
+        while (low_ < high_) {                                 \
+            (position) = low_ + (high_ - low_) / 2;            \
+            if (is_before)                                     \
+                low_ = (position) + 1;                         \
+            else                                               \
+                high_ = (position);                            \
+        }                                                      \
+        (position) = low_;                                     \
+    } while (0)
+
 /* The first position from `low` and below `high` whose key is not less than `key`, else `high`. */
 static inline size_t sort_lower_bound(const int64_t *keys, size_t low, size_t high, int64_t key)
 {
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (keys[middle] < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, keys[low] < key);
     return low;
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/pages.h"
+#include "base/sort.h"
 #include "model/tables.h"
 
 /* clang-format off */
@@ -76,17 +77,10 @@ MetricId trace_find_metric(const Trace *trace, const char *name)
 const SampleRun *trace_find_run(const Trace *trace, MetricId metric, ThreadId thread)
 {
     const Metric *owner = &trace->metrics.at[metric];
-    for (size_t low = owner->first_run, high = low + owner->run_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        const SampleRun *run = &trace->runs.at[middle];
-        if (run->thread == thread)
-            return run;
-        if (run->thread < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    size_t run = owner->first_run;
+    const size_t end = run + owner->run_count;
+    BISECT(run, end, trace->runs.at[run].thread < thread);
+    return run < end && trace->runs.at[run].thread == thread ? &trace->runs.at[run] : NULL;
 }
 
 ProcessId trace_track_process(const Trace *trace, TrackId track)

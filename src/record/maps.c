@@ -1,6 +1,7 @@
 /* A sorted array of maps for each process, which lasts as long as one of its threads. */
 #include "record/maps.h"
 
+#include "base/sort.h"
 #include "formats/perf/machine.h"
 
 ProcessMaps *maps_of(const Maps *maps, int32_t pid)
@@ -11,14 +12,8 @@ ProcessMaps *maps_of(const Maps *maps, int32_t pid)
 
 static size_t first_ending_after(const ProcessMaps *process, uint64_t address)
 {
-    size_t low = 0, high = process->maps.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (process->maps.at[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    BISECT(low, process->maps.count, process->maps.at[low].end <= address);
     return low;
 }
 

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/sort.h"
 #include "symbols/dwarf_file.h"
 
 typedef struct {
@@ -287,17 +288,11 @@ const char *line_table_find(LineTable *table, Dwarf_Die *unit, uint64_t address,
     const Range *sequence = ranges_find(&table->sequences, address);
     if (!sequence)
         return NULL;
-    size_t low = table->sequence_starts.at[sequence->value];
-    size_t high = table->sequence_starts.at[sequence->value + 1];
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        if (table->rows.at[middle].offset <= address - sequence->start)
-            low = middle;
-        else
-            high = middle;
-    }
-    *line = table->rows.at[low].line;
-    return line_table_file(table, unit, table->rows.at[low].file);
+    size_t next = table->sequence_starts.at[sequence->value] + 1;
+    BISECT(next, table->sequence_starts.at[sequence->value + 1],
+           table->rows.at[next].offset <= address - sequence->start);
+    *line = table->rows.at[next - 1].line;
+    return line_table_file(table, unit, table->rows.at[next - 1].file);
 }
 
 bool line_table_checksum(const LineTable *table, Text path, Md5 *checksum)

@@ -54,14 +54,8 @@ void ranges_seal(RangeTable *table)
 
 const Range *ranges_find(const RangeTable *table, uint64_t address)
 {
-    uint32_t low = 0, high = (uint32_t)table->count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (table->at[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = 0;
+    BISECT(low, (uint32_t)table->count, table->at[low].start <= address);
     const uint32_t found = low ? reaching(table, low - 1, address) : NO_ID;
     return found == NO_ID ? NULL : &table->at[found];
 }

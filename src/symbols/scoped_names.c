@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/sort.h"
 
 enum { MAX_LINKS = 8, MAX_SCOPES = 64 };
 
@@ -52,14 +53,8 @@ static bool go_to_parent(ScopedNames *names, Dwarf_Die *die)
     for (int depth = 0; depth < MAX_SCOPES; depth++) {
         const uint32_t list = list_children(names, &scope);
         const size_t first = list ? names->list_ends.at[list - 1] : 0;
-        size_t low = first, high = names->list_ends.at[list];
-        while (low < high) {
-            const size_t middle = low + (high - low) / 2;
-            if (precedes(die, &names->children.at[middle]))
-                high = middle;
-            else
-                low = middle + 1;
-        }
+        size_t low = first;
+        BISECT(low, names->list_ends.at[list], !precedes(die, &names->children.at[low]));
         if (low == first)
             return false;
         if (names->children.at[low - 1].addr == die->addr) {

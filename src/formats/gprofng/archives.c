@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/sort.h"
 
 enum { HASH_SIZE = 11, TABLE_LIMIT = 256 << 20, RECORD_FUNCTION = 0x500 };
 
@@ -148,13 +149,7 @@ StringId archives_function(const Archives *archives, ObjectId object, uint64_t o
         return 0;
     const FunctionTable *table = &archives->table_list.at[index];
     size_t low = 0;
-    for (size_t high = table->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (table->at[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, table->count, table->at[low].offset <= offset);
     return low && offset - table->at[low - 1].offset < table->at[low - 1].size
                ? table->at[low - 1].id
                : 0;

@@ -113,13 +113,7 @@ Location segments_locate(const Segments *segments, uint64_t address, int64_t ts)
 {
     const Segment *list = segments->list.at, *best = NULL;
     size_t low = 0;
-    for (size_t high = segments->list.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (list[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, segments->list.count, list[low].start <= address);
     for (size_t tried = 0; low && list[low - 1].reach > address && tried < MOST_OVERLAPS; tried++) {
         const Segment *segment = &list[--low];
         if (address < segment->end && (!best || suits_better(segment, best, ts)))

@@ -114,14 +114,8 @@ void jit_history_close(JitHistory *history)
 
 static Space space_at(const JitProcess *process, uint64_t time)
 {
-    size_t low = 0, high = process->times.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if ((uint64_t)process->times.at[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    BISECT(low, process->times.count, (uint64_t)process->times.at[low] <= time);
     return low ? process->spaces.at[low - 1] : 0;
 }
 

@@ -23,18 +23,16 @@ static void begin_era(Histories *histories, int32_t number, Era era)
     column_push(history, era);
 }
 
+static bool has_begun(Moment since, Moment moment)
+{
+    return since.time != moment.time ? since.time < moment.time : since.number <= moment.number;
+}
+
 /* How many eras had begun by then. */
 static size_t eras_until(const History *history, Moment moment)
 {
-    size_t low = 0, high = history ? history->count : 0;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        const Moment since = history->at[middle].since;
-        if (since.time != moment.time ? since.time < moment.time : since.number <= moment.number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    BISECT(low, history ? history->count : 0, has_begun(history->at[low].since, moment));
     return low;
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/sort.h"
 #include "proto/simpleperf.pb-c.h"
 #include "proto/unpack.h"
 
@@ -144,14 +145,8 @@ const SimpleperfFile *simpleperf_files_find(const SimpleperfFiles *files, const 
 
 StringId simpleperf_file_symbol(const SimpleperfFile *file, uint64_t address)
 {
-    size_t low = 0, high = file ? file->symbols.count : 0;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (file->symbols.at[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = 0;
+    BISECT(low, file ? file->symbols.count : 0, file->symbols.at[low].address <= address);
     const EmbeddedSymbol *symbol = low ? &file->symbols.at[low - 1] : NULL;
     return symbol && address - symbol->address < symbol->length ? symbol->name : 0;
 }

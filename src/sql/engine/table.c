@@ -168,13 +168,7 @@ uint32_t sql_table_lower_bound(const SqlTable *table, const SqlField *field, con
     uint32_t low = span->at, high = span->end;
     if (field->direct == STORED_ROW && !span->rows)
         return key < low ? low : key > high ? high : (uint32_t)key;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (sql_table_key(table, field, sql_span_row(span, middle)) < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, sql_table_key(table, field, sql_span_row(span, low)) < key);
     return low;
 }
 

@@ -1,4 +1,5 @@
 /* Who ran on each CPU, and what state each thread was in. */
+#include "base/sort.h"
 #include "sql/tables/stored.h"
 
 static SqlValue io_wait(const SqlCell *cell)
@@ -42,14 +43,9 @@ static SqlValue waker_row(const SqlCell *cell)
     const RowGroups *groups = &sql_data_profile(cell->data)->trace->index.states_by_thread;
     const ThreadId waker = states->detail.at[cell->row];
     const uint32_t first = groups->first.at[waker];
-    uint32_t low = first, high = groups->first.at[waker + 1];
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (states->ts.at[groups->rows.at[middle]] <= states->ts.at[cell->row])
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = first;
+    BISECT(low, groups->first.at[waker + 1],
+           states->ts.at[groups->rows.at[low]] <= states->ts.at[cell->row]);
     return low > first ? sql_integer(groups->rows.at[low - 1]) : sql_null();
 }
 
