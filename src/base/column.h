@@ -47,6 +47,10 @@ typedef COLUMN(int64_t) IntColumn;
                         : (void)0,                          \
      (void)((c)->at[i] = (__VA_ARGS__)))
 
+/* The address of element `i`, likewise. */
+#define column_reach(c, i) \
+    ((i) >= (c)->count ? column_resize(c, (size_t)(i) + 1) : (void)0, &(c)->at[i])
+
 #define column_append(c, items, n) column_add(&(c)->raw, (items), (n), sizeof *(c)->at)
 #define column_last(c) (&(c)->at[(c)->count - 1])
 #define column_free(c) column_release(&(c)->raw)

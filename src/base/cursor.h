@@ -93,6 +93,12 @@ static inline uint64_t cursor_u64(Cursor *cursor)
     return cursor->swapped ? __builtin_bswap64(value) : value;
 }
 
+/* Of 8 bytes if that is the `size`, else of 4. */
+static inline uint64_t cursor_word(Cursor *cursor, size_t size)
+{
+    return size == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
+}
+
 /* The text up to the next NUL, which is passed over, or up to the end if there is none. */
 static inline Text cursor_string(Cursor *cursor)
 {

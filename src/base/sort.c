@@ -316,3 +316,12 @@ void sort_rearrange(Column *column, size_t element_size, const IdColumn *order)
 {
     sort_apply_all(&(SortedColumn){ column, element_size }, 1, order, 1);
 }
+
+void sort_by_keys(Column *column, size_t element_size, const int64_t *keys, unsigned jobs)
+{
+    if (sort_is_ascending(keys, column->count))
+        return;
+    IdColumn order = sort_order(keys, column->count, jobs);
+    sort_rearrange(column, element_size, &order);
+    column_free(&order);
+}

@@ -15,6 +15,18 @@ IdColumn sort_order(const int64_t *keys, size_t count, unsigned jobs);
 #define sort_apply(c, order) sort_rearrange(&(c)->raw, sizeof *(c)->at, (order))
 void sort_rearrange(Column *column, size_t element_size, const IdColumn *order);
 
+/* Sorts a column by `key`, an expression in the position `i`. Equal keys keep their order. */
+#define SORT_BY(c, i, key, jobs)                                  \
+    do {                                                          \
+        IntColumn keys_ = { 0 };                                  \
+        column_resize(&keys_, (c)->count);                        \
+        for (size_t i = 0; i < keys_.count; i++)                  \
+            keys_.at[i] = (key);                                  \
+        sort_by_keys(&(c)->raw, sizeof *(c)->at, keys_.at, jobs); \
+        column_free(&keys_);                                      \
+    } while (0)
+void sort_by_keys(Column *column, size_t element_size, const int64_t *keys, unsigned jobs);
+
 /* Appends those rows of `from` to another column. */
 void sort_gather(Column *to, const Column *from, size_t element_size, const IdColumn *rows);
 

@@ -6,6 +6,21 @@ bool text_ends(Text text, const char *suffix)
     return size <= text.size && text_is(text_from(text, text.size - size), suffix);
 }
 
+bool text_drop_suffix(Text *text, const char *suffix)
+{
+    const bool found = text_ends(*text, suffix);
+    text->size -= found ? strlen(suffix) : 0;
+    return found;
+}
+
+bool text_is_among(Text text, const char *words)
+{
+    for (Text rest = text_of(words); rest.size;)
+        if (text_equal(text_word(&rest), text))
+            return true;
+    return false;
+}
+
 static size_t offset_of(Text text, const char *found)
 {
     return found ? (size_t)(found - text.at) : TEXT_NOT_FOUND;
@@ -51,6 +66,11 @@ Text text_base_name(Text path)
 {
     const size_t slash = text_find_last(path, '/');
     return slash == TEXT_NOT_FOUND ? path : text_from(path, slash + 1);
+}
+
+Text text_directory(Text path)
+{
+    return text_head(path, path.size - text_base_name(path).size);
 }
 
 Text text_split(Text *rest, char separator)

@@ -56,6 +56,12 @@ static inline bool text_starts(Text text, const char *prefix)
 
 bool text_ends(Text text, const char *suffix);
 
+/* Takes the suffix off, if the text has it. */
+bool text_drop_suffix(Text *text, const char *suffix);
+
+/* Whether it is one of `words`, which have blanks between them. */
+bool text_is_among(Text text, const char *words);
+
 /* Offsets, or TEXT_NOT_FOUND. */
 size_t text_find(Text text, const char *needle);
 size_t text_find_char(Text text, char wanted);
@@ -64,8 +70,9 @@ size_t text_find_last(Text text, char wanted);
 /* Without blanks, tabs and line ends at either end. */
 Text text_trim(Text text);
 
-/* What follows the last slash. */
+/* What follows the last slash, and all before that. */
 Text text_base_name(Text path);
+Text text_directory(Text path);
 
 /* Returns what precedes the first `separator` (or everything), and leaves what follows it. */
 Text text_split(Text *rest, char separator);

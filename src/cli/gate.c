@@ -43,11 +43,6 @@ static bool selects_weight(Profile *profile, const Selection *selection)
     return any;
 }
 
-static bool adds_up(StepKind kind)
-{
-    return (int)kind < FIRST_STACK_STEP || kind == STEP_LEAF;
-}
-
 /* Whether a step chooses anything without the help of others of its kind. Only steps that reshape
  * stacks bear on that. */
 static bool step_matches(const CallTree *tree, const Measure *measure, size_t index,
@@ -86,7 +81,7 @@ static bool check_steps(const CallTree *tree, Error *error)
     const bool is_empty = !new->sum.value && !base->sum.value;
     for (size_t i = 0; i < tree->selection.steps.count; i++) {
         const Step *step = &tree->selection.steps.at[i];
-        if (!step->off && (is_empty || adds_up(step->kind)) &&
+        if (!step->off && (is_empty || step_kind_adds_up(step->kind)) &&
             !step_matches(tree, new, i, selects_weight) &&
             !step_matches(tree, base, i, selects_weight))
             return blame_step(step, "selects nothing", "on either side", error);
@@ -161,7 +156,7 @@ static bool check_exported(const CallTree *tree, SelectsAny *selects, Error *err
         if (step->off)
             continue;
         last = step;
-        const bool may_be_misspelt = adds_up(step->kind) && step->kind != STEP_TIME;
+        const bool may_be_misspelt = step_kind_adds_up(step->kind) && step->kind != STEP_TIME;
         bool matches = !is_empty && (!may_be_misspelt || tree->selection.steps.count == 1);
         for (size_t side = 0; !matches && side < tree->measure_count; side++)
             matches = step_matches(tree, &tree->measures[side], i, selects);

@@ -388,7 +388,6 @@ InputNames options_input_names(const Options *options, const char *const *paths,
     InputNames names = { 0 };
     for (size_t i = 0; i < MAX(count, 1); i++)
         column_push(&names, count ? paths[i] : "perf.data");
-    for (size_t i = 0; i < options->base.count; i++)
-        column_push(&names, options->base.at[i]);
+    column_append(&names, options->base.at, options->base.count);
     return names;
 }

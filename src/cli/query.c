@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/stream.h"
 #include "cli/command.h"
 #include "model/units.h"

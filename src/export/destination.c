@@ -81,9 +81,7 @@ bool destination_is_stream(const char *path)
 static bool stat_directory(const char *path, struct stat *status)
 {
     char *real = file_real_path(path);
-    const Text whole = text_of(real ? real : path);
-    char *directory =
-        alloc_printf("%.*s.", TEXT_ARG(text_head(whole, whole.size - text_base_name(whole).size)));
+    char *directory = alloc_printf("%.*s.", TEXT_ARG(text_directory(text_of(real ? real : path))));
     const bool exists = stat(directory, status) == 0;
     free(directory);
     free(real);

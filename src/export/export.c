@@ -35,17 +35,14 @@ const Exporter *exporter_find(const char *name)
     return NULL;
 }
 
-static Text without_gz(Text path)
-{
-    return text_ends(path, ".gz") ? text_head(path, path.size - strlen(".gz")) : path;
-}
-
 /* ".firefox.json" is listed before ".json". */
 const Exporter *exporter_for_path(const char *path)
 {
-    const Text name = without_gz(text_of(path));
+    Text name = text_of(path);
+    text_drop_suffix(&name, ".gz");
     for (size_t i = 0; i < COUNT_OF(exporters); i++) {
-        const Text extension = without_gz(text_of(exporters[i]->extension));
+        Text extension = text_of(exporters[i]->extension);
+        text_drop_suffix(&extension, ".gz");
         if (text_equal(text_from(name, name.size - MIN(name.size, extension.size)), extension))
             return exporters[i];
     }

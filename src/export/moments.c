@@ -61,17 +61,6 @@ OwnerId owner_of_track(const Trace *trace, TrackId id)
     return (OwnerId)(trace->threads.count + MIN(track->process, trace->processes.count));
 }
 
-static void sort_moments(Moments *moments, bool by_owner, unsigned jobs)
-{
-    IntColumn keys = { 0 };
-    for (size_t i = 0; i < moments->count; i++)
-        column_push(&keys, by_owner ? moments->at[i].owner : moments->at[i].ts);
-    IdColumn order = sort_order(keys.at, keys.count, jobs);
-    sort_apply(moments, &order);
-    column_free(&order);
-    column_free(&keys);
-}
-
 static void add_run(const Export *export, const SampleRun *run, Moments *moments)
 {
     const Trace *trace = export->excerpt->trace;
@@ -126,8 +115,8 @@ static void add_self_times(const Export *export, Moments *moments)
         if (counts(export, slice))
             add_stretch(export, slice, resumed.at[slice], trace_slice_end(trace, slice), moments);
     column_free(&resumed);
-    sort_moments(moments, false, export->tree->profile->jobs);
-    sort_moments(moments, true, export->tree->profile->jobs);
+    SORT_BY(moments, i, moments->at[i].ts, export->tree->profile->jobs);
+    SORT_BY(moments, i, moments->at[i].owner, export->tree->profile->jobs);
 }
 
 Moments moments_of_weights(const Export *export)
@@ -154,7 +143,7 @@ Moments moments_of_slices(const Export *export)
         if (trace->slices.name.at[slice] != export->excerpt->stand_in)
             column_push(&moments, (Moment){ start, end - start, owner, slice });
     }
-    sort_moments(&moments, true, export->tree->profile->jobs);
+    SORT_BY(&moments, i, moments.at[i].owner, export->tree->profile->jobs);
     return moments;
 }
 

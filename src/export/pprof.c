@@ -284,11 +284,8 @@ static void write_strings(Writer *writer)
 {
     for (StringId id = 0; id < string_pool_count(writer->strings); id++) {
         const Text text = string_pool_text(writer->strings, id);
-        const ProtobufCBinaryData bytes = { text.size, (uint8_t *)text.at };
-        Pprof__Profile part = PPROF__PROFILE__INIT;
-        part.n_strings = 1;
-        part.strings = (ProtobufCBinaryData[]){ bytes };
-        emit(writer, &part);
+        ProtobufCBinaryData bytes = { text.size, (uint8_t *)text.at };
+        EMIT_ONE(writer, strings, bytes);
     }
 }
 

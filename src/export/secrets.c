@@ -7,14 +7,6 @@
 
 typedef enum { KEY_UNSEEN, KEY_PLAIN, KEY_HOST, KEY_COMMAND, KEY_HASH, KEY_TASK } KeyKind;
 
-static bool is_word_of(const char *words, Text wanted)
-{
-    for (Text rest = text_of(words); rest.size;)
-        if (text_equal(text_word(&rest), wanted))
-            return true;
-    return false;
-}
-
 static bool is_letter_or_digit(char byte)
 {
     return (uint8_t)byte >= 0x80 || isalnum((uint8_t)byte);
@@ -43,12 +35,12 @@ static KeyKind kind_of_key(Text key)
     add_bare_key(&buffer, key);
     const Text bare = buffer_text(&buffer);
     KeyKind kind = KEY_PLAIN;
-    if (is_word_of("host nodename machinename fqdn", bare) || text_ends(bare, "hostname"))
+    if (text_is_among(bare, "host nodename machinename fqdn") || text_ends(bare, "hostname"))
         kind = KEY_HOST;
-    else if (is_word_of("cmd command argv cwd cwdname", bare) || text_ends(bare, "cmdline") ||
+    else if (text_is_among(bare, "cmd command argv cwd cwdname") || text_ends(bare, "cmdline") ||
              text_ends(bare, "commandline") || text_ends(bare, "commandargs"))
         kind = KEY_COMMAND;
-    else if (is_word_of("hhash cmdhash", bare))
+    else if (text_is_among(bare, "hhash cmdhash"))
         kind = KEY_HASH;
     else if (text_ends(bare, "comm") || text_find(bare, "process") != TEXT_NOT_FOUND ||
              text_find(bare, "thread") != TEXT_NOT_FOUND || text_ends(bare, "task"))
@@ -61,12 +53,12 @@ bool setting_is_public(Text key)
 {
     Buffer bare = { 0 };
     add_bare_key(&bare, key);
-    const bool is_public = is_word_of(
+    const bool is_public = text_is_among(
+        buffer_text(&bare),
         "abi androidbuild androidbuildtype androidsdkversion androidversion architecture build "
         "channel collector cpu cpus debugbuild event features intervalms intervalus kernel "
         "kernelversion nativestacks originalformat period platform processor producer recorded "
-        "recorder recorderversion revision schemaversion simpleperfversion system toolkit version",
-        buffer_text(&bare));
+        "recorder recorderversion revision schemaversion simpleperfversion system toolkit version");
     buffer_free(&bare);
     return is_public;
 }

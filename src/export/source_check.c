@@ -5,19 +5,12 @@
 #include "base/file.h"
 #include "symbols/names.h"
 
-static bool is_code_extension(Text extension)
-{
-    static const char known[] =
-        "c h cc cp cpp cxx c++ C hh hpp hxx h++ H inc inl ipp tcc tpp def m mm cu cuh hip cl ispc "
-        "s S asm rs go zig d di nim cr v odin swift f F for f77 f90 F90 f95 F95 f03 F03 f08 F08 "
-        "adb ads pas pp java kt kts scala groovy clj cs fs vb js mjs cjs jsx jsm ts mts cts tsx "
-        "vue svelte dart py pyx pxd rb php pl pm lua tcl r R jl ml mli hs lhs erl hrl ex exs lisp "
-        "el scm rkt sh bash y yy l ll rl wat";
-    for (Text rest = text_of(known); rest.size;)
-        if (text_equal(text_word(&rest), extension))
-            return true;
-    return false;
-}
+static const char CODE_EXTENSIONS[] =
+    "c h cc cp cpp cxx c++ C hh hpp hxx h++ H inc inl ipp tcc tpp def m mm cu cuh hip cl ispc "
+    "s S asm rs go zig d di nim cr v odin swift f F for f77 f90 F90 f95 F95 f03 F03 f08 F08 "
+    "adb ads pas pp java kt kts scala groovy clj cs fs vb js mjs cjs jsx jsm ts mts cts tsx "
+    "vue svelte dart py pyx pxd rb php pl pm lua tcl r R jl ml mli hs lhs erl hrl ex exs lisp "
+    "el scm rkt sh bash y yy l ll rl wat";
 
 /* Scripts, and the headers of C++'s library, have no extension. */
 bool source_is_code(const SourceText *source)
@@ -25,9 +18,10 @@ bool source_is_code(const SourceText *source)
     char *real = file_real_path(source->path);
     const Text path = text_of(real), name = text_base_name(path);
     const size_t dot = text_find_last(name, '.');
-    const bool is_code = dot == TEXT_NOT_FOUND ? text_starts(source->text, "#!") ||
-                                                     text_find(path, "/include/") != TEXT_NOT_FOUND
-                                               : dot && is_code_extension(text_from(name, dot + 1));
+    const bool is_code =
+        dot == TEXT_NOT_FOUND
+            ? text_starts(source->text, "#!") || text_find(path, "/include/") != TEXT_NOT_FOUND
+            : dot && text_is_among(text_from(name, dot + 1), CODE_EXTENSIONS);
     free(real);
     return is_code;
 }

@@ -21,9 +21,7 @@ static const char *const PACKINGS[] = { "", ".gz", ".zst", ".xz" };
 
 static bool take_suffix(Text *name, const char *suffix)
 {
-    const bool has = name->size > strlen(suffix) && text_ends(*name, suffix);
-    name->size -= has ? strlen(suffix) : 0;
-    return has;
+    return name->size > strlen(suffix) && text_drop_suffix(name, suffix);
 }
 
 /* cp, mv and Emacs number their backups: "NAME.~2~". */
@@ -104,7 +102,6 @@ bool is_copy_of_neighbour(const char *path)
     size_t packing = COUNT_OF(PACKINGS) - 1;
     while (packing && !take_suffix(&stem, PACKINGS[packing]))
         packing--;
-    const Text name = text_base_name(stem);
-    return has_original(path, text_head(stem, stem.size - name.size), original_name(name)) ||
+    return has_original(path, text_directory(stem), original_name(text_base_name(stem))) ||
            has_unpacked_twin(path, stem, packing);
 }

@@ -155,11 +155,11 @@ Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const L
     return builder;
 }
 
-static bool has_extension(const char *path, const char *extension)
+static bool has_extension(const char *path, const char *extensions)
 {
     Text rest = text_base_name(text_of(path));
     for (text_split(&rest, '.'); rest.size;)
-        if (text_is(text_split(&rest, '.'), extension))
+        if (text_is_among(text_split(&rest, '.'), extensions))
             return true;
     return false;
 }
@@ -167,14 +167,9 @@ static bool has_extension(const char *path, const char *extension)
 /* A recording that has lost its beginning is known only by its name. */
 static bool is_named_as_recording(const char *path)
 {
-    static const char *const extensions[] = {
-        "data",   "pfw",       "pftrace",    "perfetto-trace", "trace", "systrace",
-        "folded", "collapsed", "cpuprofile", "pprof",          "prof",  "speedscope",
-    };
-    for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        if (has_extension(path, extensions[i]))
-            return true;
-    return text_ends(text_of(path), ".pb.gz");
+    return has_extension(path, "data pfw pftrace perfetto-trace trace systrace folded collapsed "
+                               "cpuprofile pprof prof speedscope") ||
+           text_ends(text_of(path), ".pb.gz");
 }
 
 /* JSON has many other uses, and goes to a reader whatever it holds. */

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/numbers.h"
 
 enum { TYPE_BITS = 3, LONGEST_VARINT = 10 };

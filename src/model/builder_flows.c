@@ -18,18 +18,12 @@ typedef struct {
 
 static void collect_ends(Sweep *sweep, BuilderState *state, unsigned jobs)
 {
-    IntColumn times = { 0 };
     for (size_t i = 0; i < 2 * state->flows.count; i++) {
         FlowEnd *end = i % 2 ? &state->flows.at[i / 2].in : &state->flows.at[i / 2].out;
-        if (end->binding != FLOW_AT_SLICE && end->id != NO_ID) {
+        if (end->binding != FLOW_AT_SLICE && end->id != NO_ID)
             column_push(&sweep->ends, end);
-            column_push(&times, end->ts);
-        }
     }
-    IdColumn order = sort_order(times.at, times.count, jobs);
-    sort_apply(&sweep->ends, &order);
-    column_free(&order);
-    column_free(&times);
+    SORT_BY(&sweep->ends, i, sweep->ends.at[i]->ts, jobs);
 }
 
 static void forget_slices(Sweep *sweep)

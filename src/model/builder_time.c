@@ -30,9 +30,7 @@ void builder_sort_events(Builder *builder, unsigned jobs)
 
 static void include_time(TraceFacts *facts, int64_t ts)
 {
-    facts->start = facts->has_time ? MIN(facts->start, ts) : ts;
-    facts->end = facts->has_time ? MAX(facts->end, ts) : ts;
-    facts->has_time = true;
+    facts_include_time(facts, ts, ts);
 }
 
 /* `dur` is NULL for a table of instants. */

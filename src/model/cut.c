@@ -27,10 +27,7 @@ bool cut_keeps_thread(const Cut *cut, const Trace *trace, ThreadId thread)
 bool sieve_passes(Sieve *sieve, Trace *trace, ThreadId thread, int64_t ts, int64_t dur)
 {
     const int64_t end = ts + MAX(dur, 0);
-    TraceFacts *facts = &trace->facts;
-    facts->start = facts->has_time ? MIN(facts->start, ts) : ts;
-    facts->end = facts->has_time ? MAX(facts->end, end) : end;
-    facts->has_time = true;
+    facts_include_time(&trace->facts, ts, end);
     sieve->origin = MIN(sieve->origin, ts);
 
     const Cut *cut = &sieve->cut;

@@ -205,19 +205,10 @@ static Column merge_totals(TotalColumn *totals, TotalColumn *more, unsigned jobs
 {
     if (totals->count < more->count)
         return merge_totals(more, totals, jobs);
-    if (more->count)
-        column_append(totals, more->at, more->count);
+    column_append(totals, more->at, more->count);
     column_free(more);
 
-    int64_t *keys = ALLOC(int64_t, totals->count);
-    for (size_t i = 0; i < totals->count; i++)
-        keys[i] = (int64_t)((uint64_t)totals->at[i].metric << 32 | totals->at[i].id);
-    if (!sort_is_ascending(keys, totals->count)) {
-        IdColumn order = sort_order(keys, totals->count, jobs);
-        sort_apply(totals, &order);
-        column_free(&order);
-    }
-    free(keys);
+    SORT_BY(totals, i, (int64_t)((uint64_t)totals->at[i].metric << 32 | totals->at[i].id), jobs);
 
     size_t kept = 0;
     for (size_t i = 0; i < totals->count; i++) {
@@ -236,8 +227,7 @@ static Column merge_totals(TotalColumn *totals, TotalColumn *more, unsigned jobs
 
 static void move_ids(IdColumn *to, IdColumn *from)
 {
-    if (from->count)
-        column_append(to, from->at, from->count);
+    column_append(to, from->at, from->count);
     column_free(from);
 }
 

@@ -62,10 +62,6 @@ void part_include_times(const Part *part, TraceFacts *facts)
     const int64_t shift = part_join_clock(part, facts);
     TraceFacts own = part->builder.trace->facts;
     builder_include_times(part->builder.trace, &own);
-    if (!own.has_time)
-        return;
-    const int64_t start = time_shifted(own.start, shift), end = time_shifted(own.end, shift);
-    facts->start = facts->has_time ? MIN(facts->start, start) : start;
-    facts->end = facts->has_time ? MAX(facts->end, end) : end;
-    facts->has_time = true;
+    if (own.has_time)
+        facts_include_time(facts, time_shifted(own.start, shift), time_shifted(own.end, shift));
 }

@@ -23,13 +23,6 @@ static uint32_t row_number(size_t count)
     return (uint32_t)count;
 }
 
-static SchedThread *thread_of(SchedBuilder *sched, ThreadId thread)
-{
-    if (thread >= sched->threads.count)
-        column_resize(&sched->threads, (size_t)thread + 1);
-    return &sched->threads.at[thread];
-}
-
 static void end_state(ThreadStates *states, const SchedThread *known, int64_t ts)
 {
     if (known->latest)
@@ -70,7 +63,7 @@ void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
         return;
 
     ThreadStates *states = &sched->trace->states;
-    SchedThread *known = thread_of(sched, thread);
+    SchedThread *known = column_reach(&sched->threads, thread);
     if (known->latest && states->state.at[known->latest - 1] == TASK_RUNNING)
         end_state(states, known, ts);
     known->latest = begin_state(states, ts, thread, state, NO_ID);
@@ -94,7 +87,7 @@ void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
         return;
 
     ThreadStates *states = &sched->trace->states;
-    SchedThread *known = thread_of(sched, thread);
+    SchedThread *known = column_reach(&sched->threads, thread);
     end_state(states, known, ts);
     known->latest =
         begin_state(states, ts, thread, TASK_RUNNING, is_cpu(cpu) ? (uint32_t)cpu : NO_ID);
@@ -107,7 +100,7 @@ static void wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId wake
     if (thread == IDLE_THREAD)
         return;
     ThreadStates *states = &sched->trace->states;
-    SchedThread *known = thread_of(sched, thread);
+    SchedThread *known = column_reach(&sched->threads, thread);
     if (known->latest) {
         const TaskState state = states->state.at[known->latest - 1];
         if (state == TASK_RUNNABLE || state == TASK_FROM_INTERRUPT || state == TASK_RUNNING)
@@ -129,7 +122,7 @@ void sched_builder_interrupt(SchedBuilder *sched, int64_t ts, ThreadId thread, T
 
 void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait)
 {
-    const uint32_t row = thread_of(sched, thread)->waiting;
+    const uint32_t row = column_reach(&sched->threads, thread)->waiting;
     if (!row)
         return;
     ThreadStates *states = &sched->trace->states;

@@ -68,6 +68,13 @@ typedef struct {
     bool is_cut;    /* events were left out on request */
 } TraceFacts;
 
+static inline void facts_include_time(TraceFacts *facts, int64_t start, int64_t end)
+{
+    facts->start = facts->has_time && facts->start < start ? facts->start : start;
+    facts->end = facts->has_time && facts->end > end ? facts->end : end;
+    facts->has_time = true;
+}
+
 struct Trace {
     TraceFacts facts;
 

@@ -218,17 +218,10 @@ static void try_by_id(Binary *binary)
     free(cached);
 }
 
-/* With its last slash; empty for a bare name. */
-static Text directory_of(const char *path)
-{
-    const Text text = text_of(path);
-    return text_head(text, text.size - text_base_name(text).size);
-}
-
 static void try_debug_link(Binary *binary, const char *beside)
 {
     uint32_t checksum;
-    const Text name = debug_link(binary->code, &checksum), folder = directory_of(beside);
+    const Text name = debug_link(binary->code, &checksum), folder = text_directory(text_of(beside));
     if (!name.size)
         return;
     static const char *const places[][2] = { { "", "" }, { "", ".debug/" }, { DEBUG_ROOT, "" } };
@@ -320,7 +313,7 @@ ElfFile *binary_open_supplement(Binary *binary, const char *link, const char *bu
 {
     /* A relative link starts from where the debug file really is, not from a link to it. */
     char *real = file_real_path(binary->debug->path);
-    const Text folder = link[0] == '/' ? TEXT("") : directory_of(real ? real : "");
+    const Text folder = link[0] == '/' ? TEXT("") : text_directory(text_of(real));
     PathList paths = { 0 };
     column_push(&paths, alloc_printf("%.*s%s", TEXT_ARG(folder), link));
     column_push(&paths, debug_file_by_id(DEBUG_ROOT, build_id));

@@ -12,7 +12,7 @@ bool frame_state_read(FrameState *state, uint64_t address, uint64_t *value)
 {
     Cursor stack = cursor_on(state->stack, state->swapped != HOST_IS_BIG_ENDIAN);
     cursor_skip(&stack, address - state->stack_start);
-    const uint64_t word = state->set->word_size == 8 ? cursor_u64(&stack) : cursor_u32(&stack);
+    const uint64_t word = cursor_word(&stack, state->set->word_size);
     if (stack.failed)
         state->ran_out |= address >= state->stack_start;
     else

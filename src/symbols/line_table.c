@@ -27,11 +27,6 @@ static int64_t read_signed(Cursor *cursor)
     return (int64_t)(negative ? value | UINT64_MAX << bits : value);
 }
 
-static uint64_t read_sized(Cursor *cursor, size_t size)
-{
-    return size == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
-}
-
 /* NULL unless the string ends inside the section. */
 static const char *read_string(Cursor *cursor)
 {
@@ -59,7 +54,7 @@ static void read_field(Cursor *cursor, const Header *header, uint64_t content, u
     case DW_FORM_strp:
     case DW_FORM_line_strp:
         string = string_at(form == DW_FORM_strp ? header->strings : header->line_strings,
-                           read_sized(cursor, header->offset_size));
+                           cursor_word(cursor, header->offset_size));
         break;
     case DW_FORM_udata: number = cursor_varint(cursor); break;
     case DW_FORM_data1: number = cursor_u8(cursor); break;
@@ -125,7 +120,7 @@ static bool read_header(LineTable *table, Cursor *cursor, Header *header)
     header->version = cursor_u16(cursor);
     if (header->version >= 5)
         cursor_skip(cursor, 2); /* sizes of an address and a segment */
-    Cursor fields = cursor_part(cursor, read_sized(cursor, header->offset_size), 1);
+    Cursor fields = cursor_part(cursor, cursor_word(cursor, header->offset_size), 1);
     header->instruction_size = cursor_u8(&fields);
     cursor_skip(&fields, header->version >= 4 ? 2 : 1); /* operations a bundle, is_stmt */
     header->line_base = (int8_t)cursor_u8(&fields);
@@ -186,7 +181,7 @@ static void run_extended(LineTable *table, Cursor *program, Machine *machine)
     if (opcode == DW_LNE_end_sequence)
         end_sequence(table, machine);
     else if (opcode == DW_LNE_set_address)
-        machine->address = read_sized(&operands, cursor_left(&operands));
+        machine->address = cursor_word(&operands, cursor_left(&operands));
 }
 
 static void run_program(LineTable *table, Cursor program, const Header *header)

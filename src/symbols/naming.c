@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/workers.h"
 #include "symbols/names.h"
 

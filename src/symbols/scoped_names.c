@@ -4,7 +4,6 @@
 
 #include <dwarf.h>
 
-#include "base/alloc.h"
 #include "base/buffer.h"
 #include "base/sort.h"
 

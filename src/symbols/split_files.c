@@ -102,9 +102,8 @@ static void find_beside(SplitFiles *files, const char *neighbour, const char *re
                         SplitCandidates *found)
 {
     char *real = file_real_path(neighbour);
-    const Text path = text_of(real ? real : neighbour);
     const Text folder =
-        text_head(path, relative[0] == '/' ? 0 : path.size - text_base_name(path).size);
+        relative[0] == '/' ? TEXT("") : text_directory(text_of(real ? real : neighbour));
     const SplitSections sections =
         open_sections(files, alloc_printf("%.*s%s", TEXT_ARG(folder), relative));
     if (sections.file)

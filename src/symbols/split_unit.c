@@ -125,15 +125,10 @@ static Cursor cursor_at(const SplitUnit *unit, Text section, uint64_t offset)
     return cursor;
 }
 
-static uint64_t read_sized(Cursor *cursor, size_t size)
-{
-    return size == 8 ? cursor_u64(cursor) : cursor_u32(cursor);
-}
-
 static uint64_t address_at(const SplitUnit *unit, uint64_t index)
 {
     Cursor cursor = cursor_at(unit, unit->addresses, index * unit->address_size);
-    return read_sized(&cursor, unit->address_size);
+    return cursor_word(&cursor, unit->address_size);
 }
 
 static Cursor value_of(const SplitUnit *unit, const Dwarf_Attribute *attribute)
@@ -158,8 +153,8 @@ static void read_old_list(const SplitUnit *unit, Cursor list, RangeTable *ranges
 {
     const uint64_t new_base = unit->address_size == 8 ? UINT64_MAX : UINT32_MAX;
     for (uint64_t base = unit->base;;) {
-        const uint64_t start = read_sized(&list, unit->address_size);
-        const uint64_t end = read_sized(&list, unit->address_size);
+        const uint64_t start = cursor_word(&list, unit->address_size);
+        const uint64_t end = cursor_word(&list, unit->address_size);
         if (!start && !end)
             return;
         if (start == new_base)
@@ -175,14 +170,14 @@ static void read_list(const SplitUnit *unit, Cursor list, RangeTable *ranges)
     for (uint8_t kind; (kind = cursor_u8(&list)) != DW_RLE_end_of_list;) {
         const uint64_t first = kind == DW_RLE_offset_pair  ? base + cursor_varint(&list)
                                : kind < DW_RLE_offset_pair ? address_at(unit, cursor_varint(&list))
-                                                           : read_sized(&list, unit->address_size);
+                                                           : cursor_word(&list, unit->address_size);
         switch (kind) {
         case DW_RLE_base_addressx:
         case DW_RLE_base_address: base = first; break;
         case DW_RLE_startx_length:
         case DW_RLE_start_length: add(ranges, first, first + cursor_varint(&list)); break;
         case DW_RLE_startx_endx: add(ranges, first, address_at(unit, cursor_varint(&list))); break;
-        case DW_RLE_start_end: add(ranges, first, read_sized(&list, unit->address_size)); break;
+        case DW_RLE_start_end: add(ranges, first, cursor_word(&list, unit->address_size)); break;
         case DW_RLE_offset_pair: add(ranges, first, base + cursor_varint(&list)); break;
         default: return;
         }
@@ -193,11 +188,11 @@ static Cursor list_of(const SplitUnit *unit, const Dwarf_Attribute *attribute)
 {
     Cursor value = value_of(unit, attribute);
     if (attribute->form != DW_FORM_rnglistx)
-        return cursor_at(unit, unit->ranges, read_sized(&value, unit->offset_size));
+        return cursor_at(unit, unit->ranges, cursor_word(&value, unit->offset_size));
     Cursor offset = cursor_at(unit, unit->ranges,
                               unit->range_offsets + cursor_varint(&value) * unit->offset_size);
     return cursor_at(unit, unit->ranges,
-                     unit->range_offsets + read_sized(&offset, unit->offset_size));
+                     unit->range_offsets + cursor_word(&offset, unit->offset_size));
 }
 
 void split_unit_ranges(const SplitUnit *unit, Dwarf_Die *die, RangeTable *ranges)

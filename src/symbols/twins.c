@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "symbols/names.h"
 
 /* How much of its place a twin shows. It only ever grows, as others are found. */

@@ -3,7 +3,6 @@
  * The input is cut where an event seems to begin, and each piece is decoded on the guess that it
  * starts among the events. The guess is right if the text before it was consumed to its last byte
  * and left the document there. Otherwise the piece joins that text, and is decoded again. */
-#include "base/alloc.h"
 #include "base/workers.h"
 #include "formats/chrome/boundary.h"
 #include "formats/chrome/document.h"

@@ -38,13 +38,6 @@ void player_count(Player *player, const KernelTally *tally)
 
 /* ---- Scheduling ---- */
 
-static PlayerCpu *cpu_of(Player *player, const SystemEvent *event)
-{
-    if (event->place >= player->cpus.count)
-        column_resize(&player->cpus, (size_t)event->place + 1);
-    return &player->cpus.at[event->place];
-}
-
 static ThreadId named_thread(Player *player, const SystemEvent *event, NameSource source)
 {
     const ThreadId thread = task_table_find(&player->tasks, event->tid, NO_PID);
@@ -63,7 +56,7 @@ static void play_leave(Player *player, const SystemEvent *event)
 /* Notes who now runs on the CPU, and returns who did before, or NO_ID. */
 static ThreadId take_cpu(Player *player, const SystemEvent *event, ThreadId thread)
 {
-    PlayerCpu *cpu = cpu_of(player, event);
+    PlayerCpu *cpu = column_reach(&player->cpus, event->place);
     const ThreadId previous = cpu->running - 1;
     cpu->running = thread + 1;
     return previous;
@@ -88,7 +81,7 @@ static void play_waking(Player *player, const SystemEvent *event)
     if (event->kind == EVENT_WAKEUP && player->tally.wakings)
         return;
     const ThreadId waker = event->kind == EVENT_COMPACT_WAKING
-                               ? cpu_of(player, event)->running - 1
+                               ? column_reach(&player->cpus, event->place)->running - 1
                                : task_table_find(&player->tasks, event->waker, NO_PID);
     if (waker == NO_ID)
         return;
@@ -102,7 +95,7 @@ static void play_waking(Player *player, const SystemEvent *event)
 static void play_cpu_counter(Player *player, const SystemEvent *event)
 {
     const bool is_idle = event->kind == EVENT_CPU_IDLE;
-    TrackId *known = &cpu_of(player, event)->counters[is_idle];
+    TrackId *known = &column_reach(&player->cpus, event->place)->counters[is_idle];
     if (!*known) {
         Builder *builder = player->builder;
         const StringId name = builder_string(builder, is_idle ? TEXT("cpuidle") : TEXT("cpufreq"));
@@ -163,9 +156,7 @@ static void play_process(Player *player, const SystemEvent *event)
 
 static void note_begin(Player *player, ThreadId thread, const SliceEvent *slice)
 {
-    if (thread >= player->stacks.count)
-        column_resize(&player->stacks, (size_t)thread + 1);
-    PlayerStack *stack = &player->stacks.at[thread];
+    PlayerStack *stack = column_reach(&player->stacks, thread);
     if (!stack->latest || builder_open_slice(player->builder, slice->track) == NO_ID)
         stack->busy_since = slice->ts;
     stack->latest = slice->ts;

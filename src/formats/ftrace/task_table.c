@@ -13,9 +13,7 @@ static Process *process_at(const TaskTable *table, ProcessId process)
 
 static TaskFacts *facts_of(TaskTable *table, ThreadId thread)
 {
-    if (thread >= table->threads.count)
-        column_resize(&table->threads, (size_t)thread + 1);
-    return &table->threads.at[thread];
+    return column_reach(&table->threads, thread);
 }
 
 static bool is_alive(const TaskTable *table, ThreadId id)

@@ -32,7 +32,7 @@ static uint64_t field(const EventReader *reader, PacketField which)
     Cursor value = cursor_on(text_from(reader->packet, reader->layout->offsets[which]),
                              reader->experiment->big_endian);
     const uint8_t size = reader->layout->sizes[which];
-    return size == 8 ? cursor_u64(&value) : size ? cursor_u32(&value) : 0;
+    return size ? cursor_word(&value, size) : 0;
 }
 
 /* Old experiments have a pthread_t for a tid; those threads are numbered from 1. */

@@ -82,9 +82,8 @@ static bool read_experiment(Input *input, const char *directory, HostId host, Er
 static bool read_member(Input *input, Text listed)
 {
     Builder *builder = input->builder;
-    const Text group = text_of(input->path);
-    const size_t folder = text_starts(listed, "/") ? 0 : group.size - text_base_name(group).size;
-    char *path = alloc_printf("%.*s%.*s", TEXT_ARG(text_head(group, folder)), TEXT_ARG(listed));
+    const Text folder = text_starts(listed, "/") ? TEXT("") : text_directory(text_of(input->path));
+    char *path = alloc_printf("%.*s%.*s", TEXT_ARG(folder), TEXT_ARG(listed));
     builder_indirect_input(builder, path, input->format);
     Error why;
     const bool read = read_experiment(input, path, builder_new_host(builder, 0), &why);

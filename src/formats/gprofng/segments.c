@@ -56,9 +56,7 @@ static void find_changes(Segments *segments)
             column_push(&segments->changes, list[i].unmapped);
         }
     }
-    IdColumn order = sort_order(segments->changes.at, segments->changes.count, 1);
-    sort_apply(&segments->changes, &order);
-    column_free(&order);
+    SORT_BY(&segments->changes, i, segments->changes.at[i], 1);
 }
 
 static int compare_segments(const void *left, const void *right)

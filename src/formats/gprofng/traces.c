@@ -6,19 +6,6 @@
 enum { HEAP_MALLOC, HEAP_FREE, HEAP_REALLOC };
 enum { CALL_READ, CALL_WRITE, CALL_OPEN, CALL_CLOSE, CALL_OTHER, CALL_FAILED };
 
-static void sort_calls(TracedCalls *calls)
-{
-    IntColumn times = { 0 };
-    for (size_t i = 0; i < calls->count; i++)
-        column_push(&times, calls->at[i].ended);
-    if (!sort_is_ascending(times.at, times.count)) {
-        IdColumn order = sort_order(times.at, times.count, 1);
-        sort_apply(calls, &order);
-        column_free(&order);
-    }
-    column_free(&times);
-}
-
 static MetricId traced_metric(Builder *builder, Text name, Unit unit, uint32_t flags)
 {
     const MetricId metric = builder_metric(builder, name, unit);
@@ -48,7 +35,7 @@ void traces_add_heap(Builder *builder, TracedCalls *calls)
     const MetricId leaked_bytes =
         traced_metric(builder, TEXT("leak-bytes"), UNIT_BYTES, METRIC_DERIVED);
     const MetricId leaks = traced_metric(builder, TEXT("leaks"), UNIT_COUNT, METRIC_DERIVED);
-    sort_calls(calls);
+    SORT_BY(calls, i, calls->at[i].ended, 1);
     Map freed_later = { 0 };
     uint64_t reallocs = 0;
     bool any_names_block = false;
@@ -115,7 +102,7 @@ void traces_add_io(Builder *builder, TracedCalls *calls)
     };
     const MetricId waited =
         traced_metric(builder, TEXT("io-wait"), UNIT_NANOSECONDS, METRIC_DERIVED);
-    sort_calls(calls);
+    SORT_BY(calls, i, calls->at[i].ended, 1);
     Map open_files = { 0 };
     ByteColumn packed = { 0 };
     for (size_t i = 0; i < calls->count; i++) {

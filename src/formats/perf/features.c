@@ -1,7 +1,6 @@
 /* The feature sections of a perf.data file. */
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "formats/perf/header.h"
 
 typedef void FeatureReader(PerfHeader *header, Cursor *section);

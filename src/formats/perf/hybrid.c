@@ -1,7 +1,5 @@
 #include "formats/perf/hybrid.h"
 
-#include "base/alloc.h"
-
 /* By name, because an event with terms has the same form: `cycles/period=9/`. */
 static bool is_kind_of_core(Text pmu)
 {

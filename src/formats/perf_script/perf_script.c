@@ -1,5 +1,4 @@
 /* The text that `perf script` and simpleperf's report_sample.py print. */
-#include "base/alloc.h"
 #include "formats/common/recorders.h"
 #include "formats/format.h"
 #include "formats/perf/hybrid.h"
@@ -160,8 +159,7 @@ static void begin_record(ScriptReader *reader, Text record)
 /* `-F +srcline` puts "file.c:12" on a line of its own under each frame. */
 static bool add_source_line(ScriptReader *reader, Text line)
 {
-    const bool inlined = text_ends(line, " (inlined)");
-    line = text_head(line, line.size - (inlined ? strlen(" (inlined)") : 0));
+    const bool inlined = text_drop_suffix(&line, " (inlined)");
     const size_t colon = text_find_last(line, ':');
     int64_t number;
     if (!reader->frames.count)

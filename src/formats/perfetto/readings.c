@@ -32,8 +32,7 @@ void readings_add(Readings *readings, Builder *builder, uint32_t id, const Sampl
     Counter *counter = &readings->counters.at[id];
     const int64_t total = MAX(time_clamp(sample->weight), 0), step = total - counter->total;
     counter->total = total;
-    if (sample->metric >= readings->largest_steps.count)
-        column_resize(&readings->largest_steps, (size_t)sample->metric + 1);
+    int64_t *largest = column_reach(&readings->largest_steps, sample->metric);
     if (!counter->first || step < 0) {
         column_push(&readings->firsts, (FirstReading){ *sample, NO_NUMBER, counter->is_timebase });
         counter->first = builder_next_id(readings->firsts.count, "samples");
@@ -42,7 +41,6 @@ void readings_add(Readings *readings, Builder *builder, uint32_t id, const Sampl
     FirstReading *first = &readings->firsts.at[counter->first - 1];
     if (first->next_step == NO_NUMBER)
         first->next_step = step;
-    int64_t *largest = &readings->largest_steps.at[sample->metric];
     *largest = MAX(*largest, step);
     add_sample(builder, *sample, step, counter->is_timebase);
 }

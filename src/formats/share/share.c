@@ -13,11 +13,8 @@ static Match detect(Text head)
 
 static void include_time(TraceFacts *facts, int64_t ts)
 {
-    if (ts == NO_NUMBER)
-        return;
-    facts->start = facts->has_time ? MIN(facts->start, ts) : ts;
-    facts->end = facts->has_time ? MAX(facts->end, ts) : ts;
-    facts->has_time = true;
+    if (ts != NO_NUMBER)
+        facts_include_time(facts, ts, ts);
 }
 
 static void read_fact(void *context)

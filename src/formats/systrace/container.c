@@ -62,13 +62,6 @@ static void look_for_section(Container *container, Text line)
     container->at_section_start = true;
 }
 
-static bool drop_suffix(Text *line, const char *suffix)
-{
-    const bool found = text_ends(*line, suffix);
-    line->size -= found ? strlen(suffix) : 0;
-    return found;
-}
-
 /* Takes the page's own syntax off the end of a line, and notices the end of the section. */
 static void unwrap(Container *container, Text *line)
 {
@@ -78,8 +71,8 @@ static void unwrap(Container *container, Text *line)
             *line = text_head(*line, end);
             container->place = PLACE_PAGE;
         }
-    } else if (container->place == PLACE_SCRIPT_STRING && !drop_suffix(line, "\\n\\")) {
-        if (drop_suffix(line, "\\n\";") || drop_suffix(line, "\";"))
+    } else if (container->place == PLACE_SCRIPT_STRING && !text_drop_suffix(line, "\\n\\")) {
+        if (text_drop_suffix(line, "\\n\";") || text_drop_suffix(line, "\";"))
             container->place = PLACE_PAGE;
     }
 }

@@ -30,13 +30,6 @@ typedef struct {
 
 /* ---- Lines ---- */
 
-static GraphCpu *cpu_at(Graph *graph, uint32_t cpu)
-{
-    if (cpu >= graph->cpus.count)
-        column_resize(&graph->cpus, (size_t)cpu + 1);
-    return &graph->cpus.at[cpu];
-}
-
 static StringId intern(const Graph *graph, Text text)
 {
     return text.size ? string_cache_intern(graph->player->strings, text) : 0;
@@ -59,7 +52,7 @@ static void name_task(Graph *graph, GraphTask task, int64_t ts, EventList *event
 
 static void add_switch(Graph *graph, uint32_t number, const GraphLine *line, EventList *events)
 {
-    GraphCpu *cpu = cpu_at(graph, number);
+    GraphCpu *cpu = column_reach(&graph->cpus, number);
     if (!cpu->has_switched)
         cpu->first_tid = line->previous.tid;
     cpu->has_switched = true;
@@ -89,7 +82,7 @@ static void add_comment(Graph *graph, const GraphCall *at, Text text, EventList 
 void graph_add(Graph *graph, const GraphLine *line, EventList *events)
 {
     const uint32_t number = line->cpu == NO_CPU ? graph->switched_cpu : (uint32_t)line->cpu;
-    const GraphCpu *cpu = cpu_at(graph, number);
+    const GraphCpu *cpu = column_reach(&graph->cpus, number);
     GraphCall call = {
         .ts = line->ts,
         .dur = line->dur,

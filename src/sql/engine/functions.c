@@ -4,12 +4,6 @@
 #include "sql/engine/module.h"
 #include "sql/engine/regexp.h"
 
-static Text text_argument(sqlite3_value *value)
-{
-    const char *text = (const char *)sqlite3_value_text(value);
-    return (Text){ text ? text : "", (size_t)sqlite3_value_bytes(value) };
-}
-
 static bool any_is_null(int count, sqlite3_value **values)
 {
     for (int i = 0; i < count; i++)
@@ -24,7 +18,7 @@ static void extract_arg(sqlite3_context *context, int count, sqlite3_value **val
         return;
     SqlData *data = sqlite3_user_data(context);
     const int64_t set = sqlite3_value_int64(values[0]);
-    const StringId key = sql_data_find_string(data, text_argument(values[1]));
+    const StringId key = sql_data_find_string(data, sql_text_in(values[1]));
     sql_module_result(context, sql_data_arg(data, set, key), true);
 }
 
@@ -55,8 +49,8 @@ static void str_split(sqlite3_context *context, int count, sqlite3_value **value
 {
     if (any_is_null(count, values))
         return;
-    Text rest = text_argument(values[0]);
-    const Text separator = text_argument(values[1]);
+    Text rest = sql_text_in(values[0]);
+    const Text separator = sql_text_in(values[1]);
     int64_t index = sqlite3_value_int64(values[2]);
     if (separator.size == 0 || index < 0) {
         sqlite3_result_error(context, "str_split needs a separator, and an index from 0", -1);
@@ -93,10 +87,10 @@ static void regexp(sqlite3_context *context, int count, sqlite3_value **values)
     if (any_is_null(count, values))
         return;
     regex_t *kept = sqlite3_get_auxdata(context, 0);
-    regex_t *expression = kept ? kept : compile_expression(context, text_argument(values[0]).at);
+    regex_t *expression = kept ? kept : compile_expression(context, sql_text_in(values[0]).at);
     if (!expression)
         return;
-    sqlite3_result_int(context, regexec(expression, text_argument(values[1]).at, 0, NULL, 0) == 0);
+    sqlite3_result_int(context, regexec(expression, sql_text_in(values[1]).at, 0, NULL, 0) == 0);
     if (!kept)
         sqlite3_set_auxdata(context, 0, expression, free_expression);
 }

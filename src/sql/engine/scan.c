@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "sql/engine/module.h"
 #include "sql/parse/alike.h"
 
 /* Fewer candidates than this are tested sooner than looked up. */
@@ -35,12 +36,6 @@ static sqlite3_value *copy_value(sqlite3_value *value)
     if (!copy)
         exhausted("out of memory");
     return copy;
-}
-
-static Text text_in(sqlite3_value *value)
-{
-    const char *text = (const char *)sqlite3_value_text(value);
-    return (Text){ text ? text : "", (size_t)sqlite3_value_bytes(value) };
 }
 
 /* Where a value lies among the integers: the least that is not below it, and the greatest that is
@@ -96,7 +91,7 @@ static bool narrow_integers(SqlBound *bound, int op, Rounding rounding)
 static int64_t equal_key(const SqlTable *table, const SqlField *field, sqlite3_value *value)
 {
     if (field->column->type == SQL_TEXT)
-        return sql_table_text_key(table, field, text_in(value));
+        return sql_table_text_key(table, field, sql_text_in(value));
     return sql_real_key(sqlite3_value_double(value));
 }
 
@@ -134,7 +129,7 @@ static void find_alike_keys(SqlScan *scan, SqlField *field, sqlite3_value *value
     if (sqlite3_value_type(value) == SQLITE_NULL)
         return;
     sqlite3_value *copy = copy_value(value);
-    sql_alike_keys(scan->table, field, text_in(copy), &scan->keys);
+    sql_alike_keys(scan->table, field, sql_text_in(copy), &scan->keys);
     sqlite3_value_free(copy);
 }
 

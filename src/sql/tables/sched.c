@@ -10,7 +10,7 @@ static SqlValue io_wait(const SqlCell *cell)
 
 static SqlValue irq_context(const SqlCell *cell)
 {
-    return sql_integer((cell->trace->states.state.at[cell->row] & TASK_IO_WAIT) != 0);
+    return sql_integer((cell->trace->states.state.at[cell->row] & TASK_FROM_INTERRUPT) != 0);
 }
 
 /* The state decides what ThreadStates.detail is. */
