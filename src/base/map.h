@@ -57,6 +57,17 @@ static inline __attribute__((always_inline)) void map_prefetch(const Map *map, u
 /* Adds or replaces. `value` must not be NO_ID. */
 void map_put(Map *map, uint64_t wide, uint32_t narrow, uint32_t value);
 
+/* The key's value, which becomes `fresh` if it had none. To number keys densely, pass their count.
+ */
+static inline uint32_t map_intern(Map *map, uint64_t wide, uint32_t narrow, size_t fresh)
+{
+    const uint32_t known = map_get(map, wide, narrow);
+    if (known != NO_ID)
+        return known;
+    map_put(map, wide, narrow, (uint32_t)fresh);
+    return (uint32_t)fresh;
+}
+
 /* Returns the value that was removed, or NO_ID. */
 uint32_t map_remove(Map *map, uint64_t wide, uint32_t narrow);
 

@@ -39,12 +39,9 @@ typedef struct {
 
 static uint32_t renumber(Renumbering *renumbering, uint32_t id)
 {
-    uint32_t number = map_get(&renumbering->numbers, id, 0);
-    if (number == NO_ID) {
-        number = (uint32_t)renumbering->ids.count;
-        map_put(&renumbering->numbers, id, 0, number);
+    const uint32_t number = map_intern(&renumbering->numbers, id, 0, renumbering->ids.count);
+    if (number == renumbering->ids.count)
         column_push(&renumbering->ids, id);
-    }
     return number;
 }
 

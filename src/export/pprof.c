@@ -108,12 +108,9 @@ static uint64_t location_id(Writer *writer, const Call *calls, size_t count)
     for (size_t i = count; i--;) {
         const uint64_t key = (uint64_t)calls[i].function << 32 | calls[i].line;
         const uint32_t outer = chain;
-        chain = map_get(&writer->chains, key, outer);
-        if (chain == NO_ID) {
-            chain = (uint32_t)writer->written_chains.count;
+        chain = map_intern(&writer->chains, key, outer, writer->written_chains.count);
+        if (chain == writer->written_chains.count)
             column_push(&writer->written_chains, false);
-            map_put(&writer->chains, key, outer, chain);
-        }
     }
     if (writer->written_chains.at[chain])
         return chain;

@@ -72,11 +72,7 @@ static uint32_t enter_file(Map *files, const char *path, uint32_t value)
     struct stat status;
     if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
         return value;
-    const uint32_t device = (uint32_t)(status.st_dev ^ status.st_dev >> 32);
-    const uint32_t known = map_get(files, status.st_ino, device);
-    if (known == NO_ID)
-        map_put(files, status.st_ino, device, value);
-    return known == NO_ID ? value : known;
+    return map_intern(files, status.st_ino, (uint32_t)(status.st_dev ^ status.st_dev >> 32), value);
 }
 
 static bool add_path(Lister *lister, const char *path, unsigned depth, Error *error)

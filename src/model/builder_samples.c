@@ -102,12 +102,10 @@ StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_
 
 static inline uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)
 {
-    uint32_t run = map_get(&builder->state->runs, thread, metric);
-    if (run == NO_ID) {
-        run = (uint32_t)builder->trace->runs.count;
+    const uint32_t run =
+        map_intern(&builder->state->runs, thread, metric, builder->trace->runs.count);
+    if (run == builder->trace->runs.count)
         column_push(&builder->trace->runs, (SampleRun){ .metric = metric, .thread = thread });
-        map_put(&builder->state->runs, thread, metric, run);
-    }
     return run;
 }
 

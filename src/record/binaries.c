@@ -93,14 +93,11 @@ MappedFile binaries_note(Binaries *binaries, const MapRecord *map)
     const StringId id = string_pool_intern(binaries->strings, map->build_id);
     const uint64_t version = id ? ~(uint64_t)id : map->inode;
     pthread_mutex_lock(&binaries->lock);
-    uint32_t index = map_get(&binaries->by_name, version, path);
-    if (index == NO_ID) {
-        index = (uint32_t)binaries->files.count;
-        map_put(&binaries->by_name, version, path, index);
+    const uint32_t index = map_intern(&binaries->by_name, version, path, binaries->files.count);
+    if (index == binaries->files.count)
         column_push(&binaries->files,
                     (MappedFile){ string_pool_text(binaries->strings, path),
                                   string_pool_text(binaries->strings, id), TEXT(""), -1 });
-    }
     MappedFile *file = &binaries->files.at[index];
     if (file->fd < 0 && version && index < most_held())
         seek(binaries, file, map);

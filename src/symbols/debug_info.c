@@ -393,9 +393,8 @@ static void widen_span(DebugInfo *info, const DebugFrame *frame)
 {
     if (!frame->name || !frame->file || !frame->line)
         return;
-    const uint32_t index = map_get(&info->span_by_origin, frame->origin, 0);
-    if (index == NO_ID) {
-        map_put(&info->span_by_origin, frame->origin, 0, (uint32_t)info->spans.count);
+    const uint32_t index = map_intern(&info->span_by_origin, frame->origin, 0, info->spans.count);
+    if (index == info->spans.count) {
         column_push(&info->spans, (Definition){ frame->file, frame->line, frame->line, false });
     } else if (strcmp(info->spans.at[index].file, frame->file) == 0) {
         Definition *span = &info->spans.at[index];

@@ -168,12 +168,10 @@ static Step step_at(Unwinder *unwinder, StepCache *cache, const UnwindMap *map, 
     pthread_mutex_lock(&file->lock);
     const Step step = find_step(unwinder, file, offset, arch);
     pthread_mutex_unlock(&file->lock);
-    uint32_t index = map_get(&cache->by_content, (uintptr_t)step.rules, step.kind);
-    if (index == NO_ID) {
-        index = (uint32_t)cache->steps.count;
-        map_put(&cache->by_content, (uintptr_t)step.rules, step.kind, index);
+    const uint32_t index =
+        map_intern(&cache->by_content, (uintptr_t)step.rules, step.kind, cache->steps.count);
+    if (index == cache->steps.count)
         column_push(&cache->steps, step);
-    }
     map_put(&cache->by_offset, offset, key, index);
     return step;
 }

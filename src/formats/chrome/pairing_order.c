@@ -30,12 +30,10 @@ static inline Strand *strand_of(Strands *self, const Mark *mark)
         return &self->strands.at[mark->place];
     if (mark->kind != MARK_ASYNC_BEGIN && mark->kind != MARK_ASYNC_END)
         return NULL;
-    uint32_t index = map_get(&self->operations, mark->cookie, mark->place);
-    if (index == NO_ID) {
-        index = (uint32_t)self->strands.count;
-        map_put(&self->operations, mark->cookie, mark->place, index);
+    const uint32_t index =
+        map_intern(&self->operations, mark->cookie, mark->place, self->strands.count);
+    if (index == self->strands.count)
         column_push(&self->strands, new_strand);
-    }
     return &self->strands.at[index];
 }
 
@@ -95,9 +93,7 @@ static IdColumn sort_with_ranks(const IntColumn *ts, IntColumn *ranks, unsigned 
     IntColumn *times = ranks;
     for (size_t i = 0; i < rows.count; i++)
         times->at[i] = ts->at[rows.at[i]];
-    IdColumn order = sort_order(times->at, times->count, jobs);
-    sort_apply(&rows, &order);
-    column_free(&order);
+    sort_by_keys(&rows.raw, sizeof *rows.at, times->at, jobs);
     return rows;
 }
 

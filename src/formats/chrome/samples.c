@@ -7,10 +7,8 @@
 
 static uint32_t frame_of(EmbeddedSamples *samples, uint64_t key)
 {
-    uint32_t frame = map_get(&samples->frames_by_id, key, 0);
-    if (frame == NO_ID) {
-        frame = (uint32_t)samples->parents.count;
-        map_put(&samples->frames_by_id, key, 0, frame);
+    const uint32_t frame = map_intern(&samples->frames_by_id, key, 0, samples->parents.count);
+    if (frame == samples->parents.count) {
         column_push(&samples->parents, NO_ID);
         column_push(&samples->locations, NO_ID);
     }

@@ -220,12 +220,10 @@ static void add_group(Reading *reading, const PerfEvent *leader, PerfSample *det
     const bool by_thread = !reading->header->is_simpleperf && leader->options & ATTR_INHERIT;
     const uint32_t owner = by_thread ? sample.thread : 0;
     for (uint64_t id, value; perf_sample_counter(details, leader, &id, &value);) {
-        uint32_t index = map_get(&reading->counter_index, id, owner);
-        if (index == NO_ID) {
-            index = (uint32_t)reading->counter_values.count;
-            map_put(&reading->counter_index, id, owner, index);
+        const uint32_t index =
+            map_intern(&reading->counter_index, id, owner, reading->counter_values.count);
+        if (index == reading->counter_values.count)
             column_push(&reading->counter_values, 0);
-        }
         const uint64_t before = reading->counter_values.at[index];
         reading->counter_values.at[index] = value;
         const PerfEvent *member = perf_events_by_id(&reading->header->events, id);

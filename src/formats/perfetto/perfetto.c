@@ -41,12 +41,9 @@ static Sequence *sequence_of(Load *load, uint32_t id)
 {
     if (load->current && load->current->id == id)
         return load->current;
-    uint32_t index = map_get(&load->sequence_ids, id, 0);
-    if (index == NO_ID) {
-        index = (uint32_t)load->sequences.count;
+    const uint32_t index = map_intern(&load->sequence_ids, id, 0, load->sequences.count);
+    if (index == load->sequences.count)
         column_push(&load->sequences, (Sequence){ .id = id });
-        map_put(&load->sequence_ids, id, 0, index);
-    }
     return load->current = &load->sequences.at[index];
 }
 

@@ -264,12 +264,10 @@ static void read_dump(Reader *reader, const Payload *payload,
 {
     Profiles *profiles = reader->profiles;
     const StringId name = reader_intern(reader, text_of(dump->heap_name));
-    uint32_t id = map_get(&profiles->heap_ids, name, (uint32_t)dump->pid);
-    if (id == NO_ID) {
-        id = (uint32_t)profiles->heaps.count;
+    const uint32_t id =
+        map_intern(&profiles->heap_ids, name, (uint32_t)dump->pid, profiles->heaps.count);
+    if (id == profiles->heaps.count)
         column_push(&profiles->heaps, (Heap){ .pid = (int32_t)dump->pid });
-        map_put(&profiles->heap_ids, name, (uint32_t)dump->pid, id);
-    }
     Heap *heap = &profiles->heaps.at[id];
     const int64_t ts = dump->timestamp ? clocks_convert(&reader->clocks, CLOCK_STEADY_COARSE, 0,
                                                         (int64_t)dump->timestamp)

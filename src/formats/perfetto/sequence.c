@@ -89,11 +89,8 @@ Text sequence_message_bytes(const Sequence *sequence, const InternedMessage *mes
 double sequence_add(Sequence *sequence, uint32_t track, double value)
 {
     SequenceState *state = &sequence->state;
-    uint32_t index = map_get(&state->sum_of_track, 0, track);
-    if (index == NO_ID) {
-        index = (uint32_t)state->sums.count;
+    const uint32_t index = map_intern(&state->sum_of_track, 0, track, state->sums.count);
+    if (index == state->sums.count)
         column_push(&state->sums, 0);
-        map_put(&state->sum_of_track, 0, track, index);
-    }
     return state->sums.at[index] += value;
 }

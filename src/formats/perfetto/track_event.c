@@ -264,12 +264,7 @@ static uint32_t scope_number(Reader *reader, StringId first, StringId second, St
 {
     Map *scopes = &reader->track_events->scopes;
     const uint64_t pair = (uint64_t)first << 32 | second;
-    uint32_t number = map_get(scopes, pair, third);
-    if (number == NO_ID) {
-        number = (uint32_t)scopes->used + 1;
-        map_put(scopes, pair, third, number);
-    }
-    return number;
+    return map_intern(scopes, pair, third, scopes->used + 1);
 }
 
 static LegacyDetail legacy_detail(Reader *reader, const SystemEvent *slice, const WireField *fields)

@@ -111,12 +111,10 @@ void graph_add(Graph *graph, const GraphLine *line, EventList *events)
 static Lane *lane_of(Matcher *matcher, const GraphCall *line)
 {
     const uint32_t cpu = line->tid > 0 ? 0 : line->cpu;
-    uint32_t id = map_get(&matcher->lane_ids, (uint32_t)line->tid, cpu);
-    if (id == NO_ID) {
-        id = (uint32_t)matcher->lanes.count;
+    const uint32_t id =
+        map_intern(&matcher->lane_ids, (uint32_t)line->tid, cpu, matcher->lanes.count);
+    if (id == matcher->lanes.count)
         column_push(&matcher->lanes, (Lane){ 0 });
-        map_put(&matcher->lane_ids, (uint32_t)line->tid, cpu, id);
-    }
     return &matcher->lanes.at[id];
 }
 

@@ -23,12 +23,9 @@ static void split_groups(SqlMerge *merge, const SqlTable *table, const SqlField 
 {
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = (uint64_t)sql_table_key(table, field, rows[i]);
-        uint32_t group = map_get(&merge->groups, key, groups[i]);
-        if (group == NO_ID) {
-            group = (uint32_t)merge->merged_of.count;
+        const uint32_t group = map_intern(&merge->groups, key, groups[i], merge->merged_of.count);
+        if (group == merge->merged_of.count)
             column_push(&merge->merged_of, 0);
-            map_put(&merge->groups, key, groups[i], group);
-        }
         groups[i] = group;
     }
 }
