@@ -80,3 +80,26 @@ int main(void)
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+TEST(a_column_is_sorted_by_an_expression_and_ties_keep_their_order)
+{
+    IntColumn values = { 0 };
+    SORT_BY(&values, i, values.at[i], 1);
+    column_append(&values, ((int64_t[]){ 31, 12, 30, 11 }), 4);
+    SORT_BY(&values, i, values.at[i] / 10, 1);
+    assert_memory_equal(values.at, ((int64_t[]){ 12, 11, 31, 30 }), 4 * sizeof(int64_t));
+    column_free(&values);
+}
+
+TEST(bisection_stops_at_the_boundary_or_within_its_range)
+{
+    for (size_t first = 0; first < 5; first++) {
+        for (size_t end = first; end < 9; end++) {
+            for (size_t boundary = 0; boundary < 10; boundary++) {
+                size_t position = first;
+                BISECT(position, end, position < boundary);
+                assert_int_equal(position, MIN(MAX(boundary, first), end));
+            }
+        }
+    }
+}
