@@ -72,15 +72,6 @@ TEST(columns_follow_the_order_whether_full_short_or_empty)
     column_free(&order);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_order_is_ascending_and_stable_for_any_jobs),
-        cmocka_unit_test(columns_follow_the_order_whether_full_short_or_empty),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
 TEST(a_column_is_sorted_by_an_expression_and_ties_keep_their_order)
 {
     IntColumn values = { 0 };
@@ -102,4 +93,15 @@ TEST(bisection_stops_at_the_boundary_or_within_its_range)
             }
         }
     }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_order_is_ascending_and_stable_for_any_jobs),
+        cmocka_unit_test(columns_follow_the_order_whether_full_short_or_empty),
+        cmocka_unit_test(a_column_is_sorted_by_an_expression_and_ties_keep_their_order),
+        cmocka_unit_test(bisection_stops_at_the_boundary_or_within_its_range),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
