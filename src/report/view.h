@@ -44,7 +44,7 @@ typedef struct {
 /* In the order of the help. */
 /* clang-format off */
 #define VIEWS(X) \
-    X(summary) X(info) X(functions) X(objects) X(files) X(lines) X(addresses) X(categories) \
+    X(summary) X(findings) X(info) X(functions) X(objects) X(files) X(lines) X(addresses) X(categories) \
     X(threads) X(processes) X(breakdown) X(tree) X(callers) X(source) X(disasm) X(filters) \
     X(slices) X(states) X(why) X(io)
 /* clang-format on */

@@ -1,0 +1,6 @@
+#include "analysis/findings/survey.h"
+
+void compilation_rule(Survey *survey)
+{
+    (void)survey;
+}

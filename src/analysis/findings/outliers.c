@@ -1,0 +1,6 @@
+#include "analysis/findings/survey.h"
+
+void outliers_rule(Survey *survey)
+{
+    (void)survey;
+}

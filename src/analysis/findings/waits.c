@@ -1,0 +1,6 @@
+#include "analysis/findings/survey.h"
+
+void waits_rule(Survey *survey)
+{
+    (void)survey;
+}
