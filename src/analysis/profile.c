@@ -1,6 +1,7 @@
 /* Prepares a Trace for analysis. */
 #include "analysis/profile.h"
 
+#include "analysis/calls/origin.h"
 #include "analysis/calls/stack_map.h"
 #include "base/alloc.h"
 
@@ -12,6 +13,7 @@ Profile *profile_new(Trace *trace, const SymbolOptions *options, unsigned jobs)
     profile->symbols = symbols_new(trace, options, jobs);
     profile->jobs = jobs;
     profile->maps = stack_map_cache_new();
+    profile->origins = origins_new(trace, options);
     return profile;
 }
 
@@ -21,6 +23,7 @@ void profile_free(Profile *profile)
         return;
     profile_free(profile->base);
     stack_map_cache_free(profile->maps);
+    origins_free(profile->origins);
     symbols_free(profile->symbols);
     trace_free(profile->trace);
     free(profile);

@@ -7,6 +7,7 @@
 
 typedef struct Profile Profile;
 typedef struct StackMapCache StackMapCache;
+typedef struct Origins Origins;
 
 struct Profile {
     Trace *trace;
@@ -14,6 +15,7 @@ struct Profile {
     Profile *base; /* what this one is compared with, or NULL; it is freed with this one */
     unsigned jobs;
     StackMapCache *maps;
+    Origins *origins;
 };
 
 /* Takes over the trace, indexes it and reads symbol tables. `options` must outlive the result. */

@@ -108,6 +108,11 @@ static const FrameChain *chain_of(Symbols *symbols, LocationId location)
     return chain;
 }
 
+bool symbols_is_resolved(const Symbols *symbols, LocationId location)
+{
+    return !needs_debug_info(symbols, location) || atomic_load(&symbols->chains[location]);
+}
+
 size_t symbols_frame_count(Symbols *symbols, LocationId location)
 {
     return needs_debug_info(symbols, location) ? chain_of(symbols, location)->count : 1;

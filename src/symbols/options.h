@@ -3,9 +3,18 @@
 
 #include "base/column.h"
 
+/* The user's word that some code is, or is not, their own. */
+typedef struct {
+    char *pattern; /* a glob for a function, or for a load object, source file or folder */
+    bool is_own;
+} OriginRule;
+
+typedef COLUMN(OriginRule) OriginRules;
+
 typedef struct {
     COLUMN(const char *) roots; /* --symfs: trees of binaries, searched by path and build id */
     COLUMN(const char *) source_maps; /* --source-map: each is OLD=NEW */
+    OriginRules origin_rules;         /* the last that matches wins */
     const char *kallsyms;
     char *cache_directory; /* where the recorder keeps copies of binaries; may be NULL */
 } SymbolOptions;

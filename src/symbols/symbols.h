@@ -71,6 +71,9 @@ bool symbols_resolve(Symbols *symbols, const LocationId *locations, size_t count
 size_t symbols_frame_count(Symbols *symbols, LocationId location);
 Frame symbols_frame(Symbols *symbols, LocationId location, size_t level);
 
+/* Whether those two would answer at once. Takes no lock. */
+bool symbols_is_resolved(const Symbols *symbols, LocationId location);
+
 /* Where a function is defined; file and line are 0 if that is unknown. Slow. */
 Frame symbols_definition(Symbols *symbols, FunctionId function);
 

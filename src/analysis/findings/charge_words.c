@@ -1,0 +1,50 @@
+#include "analysis/findings/charge_words.h"
+
+#include "analysis/calls/origin.h"
+
+const char *charged_name(Survey *survey, FunctionId function)
+{
+    const FunctionInfo info = call_tree_function(survey->tree, function);
+    return info.unknown ? survey_printf(survey, "Unnamed code%s%s", info.object.size ? " in " : "",
+                                        survey_name(survey, info.object))
+                        : survey_function(survey, function);
+}
+
+/* The door by which a fault or an interrupt enters the kernel tells nothing. */
+static const char *callee_name(Survey *survey, FunctionId callee)
+{
+    const FunctionInfo info = call_tree_function(survey->tree, callee);
+    if (origin_of(info.profile, info.id) == ORIGIN_KERNEL)
+        return "the kernel";
+    return info.unknown && info.object.size ? survey_name(survey, info.object)
+                                            : survey_function(survey, callee);
+}
+
+const char *charged_place(Survey *survey, const Blame *blame, const Charge *charge)
+{
+    const Frame frame = charge->line;
+    const Text file = text_base_name(symbols_file_path(survey->profile->symbols, frame.file));
+    const char *line =
+        frame.line ? survey_printf(survey, "%s:%u", survey_name(survey, file), frame.line) : "";
+    if (charge->is_in_callee)
+        return survey_printf(survey, ", mostly in %s%s%s", callee_name(survey, charge->callee),
+                             frame.line ? ", called at " : "", line);
+    if (!frame.line)
+        return "";
+    const bool is_most = charge->at_line > blame_weights(blame, frame.function)->value / 2;
+    return survey_printf(survey, is_most ? ", mostly at %s" : "; its heaviest line is %s", line);
+}
+
+Finding charged_finding(Survey *survey, const Blame *blame, const Charge *charge, const char *kind)
+{
+    const Measure *measure = &blame->tree->measures[0];
+    const Weight weight = *blame_weights(blame, charge->line.function);
+    Finding finding = { .kind = kind,
+                        .cost = weight.value,
+                        .unit = measure->unit,
+                        .share = units_share(weight.value, blame->sums[0].value),
+                        .evidence = EVIDENCE_CALLS,
+                        .lead = lead_to_code(charge->line.function, charge->line.line) };
+    survey_lead_metric(survey, &finding.lead, measure->metric);
+    return finding;
+}
