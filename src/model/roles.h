@@ -92,6 +92,7 @@ enum { SOURCE_SPELLINGS = 4 };
 /* The keys of the arguments that have a meaning; 0 for those that the trace lacks. */
 typedef struct {
     StringId jank;
+    StringId subject; /* the path of a SLICE_HEADER; the template of a SLICE_INSTANTIATION */
     struct {
         StringId file, line;
     } sources[SOURCE_SPELLINGS]; /* where in the source a slice is; the first pair it has counts */

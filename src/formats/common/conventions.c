@@ -121,6 +121,7 @@ void conventions_apply(Builder *builder)
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         apply_rule(builder, rule);
     find_source_keys(builder);
+    builder->trace->facts.keys.subject = known_key(builder, "args.detail");
     if (has_track(builder->trace, TRACK_PAINT))
         builder->trace->facts.paint_stages = builder_string(builder, TEXT(GECKO_PAINT_STAGES));
     conventions_of_android(builder);
