@@ -16,6 +16,7 @@ void prompt_open(Prompt *prompt, Pane *owner, Question question)
     buffer_cut(&prompt->label, 0);
     buffer_add(&prompt->label, text_of(question.label));
     line_editor_set(&prompt->editor, question.initial);
+    prompt->is_suggestion = question.initial.size;
 }
 
 static void recall(Prompt *prompt, bool older)
@@ -87,11 +88,23 @@ static void submit(Prompt *prompt)
     free(text);
 }
 
+/* Typing replaces the suggestion, Backspace removes it, and any other key keeps it for editing. */
+static void settle_suggestion(Prompt *prompt, const Input *input)
+{
+    const Key key = input->kind == INPUT_KEY ? input->key : 0;
+    if (input->kind == INPUT_PASTE || (key >= ' ' && key < KEY_ARROW_UP) || key == KEY_DELETE)
+        line_editor_set(&prompt->editor, TEXT(""));
+    prompt->is_suggestion = input->kind == INPUT_MOUSE;
+}
+
 void prompt_input(Prompt *prompt, const Input *input)
 {
     const Key key = input->kind == INPUT_KEY ? input->key : 0;
+    const bool was_empty = !prompt->editor.text.count;
+    if (prompt->is_suggestion)
+        settle_suggestion(prompt, input);
     if (key == KEY_ESCAPE || key == CONTROL('c') || key == CONTROL('g') ||
-        (key == KEY_RUBOUT && !prompt->editor.text.count))
+        (key == KEY_RUBOUT && was_empty))
         prompt->handler = NULL;
     else if (key == KEY_RETURN)
         submit(prompt);
@@ -107,7 +120,8 @@ void prompt_draw(const Prompt *prompt, Surface row)
     surface_fill(row, 0, 0, row.width, PLAIN, ' ');
     const int x = surface_fit(row, 0, 0, row.width * 2 / 3, surface_style(row, ROLE_KEY),
                               buffer_text(&prompt->label));
-    line_editor_draw(&prompt->editor, surface_part(row, x, 0, row.width - x, 1), PLAIN);
+    line_editor_draw(&prompt->editor, surface_part(row, x, 0, row.width - x, 1),
+                     prompt->is_suggestion ? surface_style(row, ROLE_CURSOR) : PLAIN);
 }
 
 void prompt_free(Prompt *prompt)

@@ -16,6 +16,7 @@ typedef struct {
     Buffer label;
     LineEditor editor;
     bool is_path;
+    bool is_suggestion; /* the text is still the question's own */
     COLUMN(Answered) history;
     size_t recalled; /* in the history; its count while nothing is */
 } Prompt;
