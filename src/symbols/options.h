@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/column.h"
+#include "base/text.h"
 
 /* The user's word that some code is, or is not, their own. */
 typedef struct {
@@ -10,6 +11,9 @@ typedef struct {
 } OriginRule;
 
 typedef COLUMN(OriginRule) OriginRules;
+
+void origin_rules_add(OriginRules *rules, Text pattern, bool is_own);
+void origin_rules_free(OriginRules *rules);
 
 typedef struct {
     COLUMN(const char *) roots; /* --symfs: trees of binaries, searched by path and build id */

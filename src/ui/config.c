@@ -24,6 +24,7 @@ void config_free(Config *config)
     for (size_t i = 0; i < config->function_colours.count; i++)
         free(config->function_colours.at[i].pattern);
     column_free(&config->function_colours);
+    origin_rules_free(&config->origin_rules);
     buffer_free(&config->problems);
 }
 
@@ -113,6 +114,24 @@ static bool apply_function(Config *config, Text rest, Error *error)
     return true;
 }
 
+static bool add_origin_rule(Config *config, Text pattern, bool is_own, Error *error)
+{
+    if (!pattern.size)
+        return fail(error, "expected a function, a load object, or a source file or folder");
+    origin_rules_add(&config->origin_rules, pattern, is_own);
+    return true;
+}
+
+static bool apply_mine(Config *config, Text rest, Error *error)
+{
+    return add_origin_rule(config, rest, true, error);
+}
+
+static bool apply_not_mine(Config *config, Text rest, Error *error)
+{
+    return add_origin_rule(config, rest, false, error);
+}
+
 static bool apply_set(Config *config, Text rest, Error *error)
 {
     const Text name = text_word(&rest), value = text_trim(rest);
@@ -134,8 +153,9 @@ static bool apply_line(Config *config, Text line, Error *error)
         const char *name;
         bool (*apply)(Config *config, Text rest, Error *error);
     } COMMANDS[] = {
-        { "bind", apply_bind }, { "unbind", apply_unbind },     { "style", apply_style },
-        { "set", apply_set },   { "function", apply_function },
+        { "bind", apply_bind },         { "unbind", apply_unbind },     { "style", apply_style },
+        { "set", apply_set },           { "function", apply_function }, { "mine", apply_mine },
+        { "not-mine", apply_not_mine },
     };
     const Text command = text_word(&line);
     if (!command.size || command.at[0] == '#')
@@ -143,7 +163,8 @@ static bool apply_line(Config *config, Text line, Error *error)
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (text_is(command, COMMANDS[i].name))
             return COMMANDS[i].apply(config, text_trim(line), error);
-    return fail(error, "'%.*s' is no command: use bind, unbind, style, function or set",
+    return fail(error,
+                "'%.*s' is no command: use bind, unbind, style, function, mine, not-mine or set",
                 QUOTED(command));
 }
 
@@ -183,6 +204,17 @@ void config_load(Config *config)
     buffer_free(&text);
     free(path);
     free(directory);
+}
+
+OriginRules config_origin_rules(void)
+{
+    Config config;
+    config_init(&config, 0);
+    config_load(&config);
+    const OriginRules rules = config.origin_rules;
+    config.origin_rules = (OriginRules){ 0 };
+    config_free(&config);
+    return rules;
 }
 
 /* Whether the line is about the same thing as `model`, which is one of ours. */

@@ -1,6 +1,8 @@
-/* The user's settings: keys, theme and function colours. doc/config.md defines the file. */
+/* The user's settings: keys, theme, function colours, and which code is theirs. doc/config.md
+ * defines the file. */
 #pragma once
 
+#include "symbols/options.h"
 #include "ui/action.h"
 #include "ui/term/theme.h"
 
@@ -13,6 +15,7 @@ typedef struct {
     Keymap keymap;
     Theme theme;
     COLUMN(FunctionColour) function_colours; /* the last that matches wins */
+    OriginRules origin_rules;
     bool dim_others;
     bool mouse;
     bool ascii;
@@ -28,6 +31,9 @@ void config_parse(Config *config, Text text, const char *path);
 
 /* Applies the user's file, if there is one. */
 void config_load(Config *config);
+
+/* The one part of the user's file that every command needs, for the caller to free. */
+OriginRules config_origin_rules(void);
 
 /* DEFAULT_COLOUR takes the pattern's colour away. */
 void config_set_function_colour(Config *config, Text pattern, Colour colour);

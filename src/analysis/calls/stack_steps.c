@@ -1,5 +1,6 @@
 /* What each filter and transform does to a StackMap. A name is judged once for each function or
  * location, and the verdict then spreads over the tree in one pass. */
+#include "analysis/calls/origin.h"
 #include "analysis/calls/stack_map.h"
 #include "analysis/selection/pattern.h"
 #include "analysis/selection/step_value.h"
@@ -17,7 +18,9 @@ static bool function_matches(const Step *step, Pattern pattern, const FunctionIn
         return pattern_is_inside(pattern.text, function->name) ||
                pattern_is_inside(pattern.text, function->object) ||
                pattern_is_inside(pattern.text, function->category);
+    case STEP_MY_CODE: return origin_of(function->profile, function->id) != ORIGIN_OWN;
     case STEP_OBJECT:
+    case STEP_FOLD_OBJECT:
         return pattern_matches(pattern,
                                function->object.size ? function->object : TEXT("[unknown]"));
     case STEP_JS_ONLY:
@@ -162,7 +165,7 @@ static void apply_by_name(StackMap *map, Profile *profile, const Step *const *st
     uint8_t *functions = is_path ? NULL : match_functions(map, profile, steps, count);
     uint8_t *marks = is_path ? match_path(map, profile, steps[0], kind == STEP_SUBTREE)
                              : match_nodes(map, functions);
-    if (kind == STEP_MERGE || kind == STEP_JS_ONLY) {
+    if (kind >= STEP_MERGE) {
         remove_functions(map, functions, marks);
     } else {
         if (kind != STEP_LEAF)
@@ -254,8 +257,8 @@ bool stack_map_apply(StackMap *map, Profile *profile, const Step *const *steps, 
 {
     const StepKind kind = steps[0]->kind;
     const bool needs_lines = kind == STEP_FILE || kind == STEP_LINE;
-    if (progress_cancelled(progress) ||
-        (needs_lines && !symbols_resolve(profile->symbols, NULL, 0, progress)))
+    if (progress_cancelled(progress) || ((needs_lines || kind == STEP_MY_CODE) &&
+                                         !symbols_resolve(profile->symbols, NULL, 0, progress)))
         return false;
     if (needs_lines || kind == STEP_ADDRESS || kind == STEP_CATEGORY)
         apply_by_location(map, profile, steps[0]);

@@ -37,11 +37,15 @@ typedef enum {
     STEP_ADDRESS,  /* [OBJECT:]0xADDRESS, a Location's address, is in the stack */
 
     /* These reshape stacks. */
-    STEP_FOCUS,              /* keeps stacks with FN, from its outermost call down */
-    STEP_SUBTREE,            /* FN;FN from a root: keeps that node's subtree */
+    STEP_FOCUS,   /* keeps stacks with FN, from its outermost call down */
+    STEP_SUBTREE, /* FN;FN from a root: keeps that node's subtree */
+
+    /* These only take frames out, and keep all weight. */
     STEP_MERGE,              /* removes FN, so that its weight goes to its caller */
     STEP_COLLAPSE_RECURSION, /* a function that calls itself becomes one frame */
     STEP_JS_ONLY,
+    STEP_MY_CODE,     /* merges every function that is not the user's own */
+    STEP_FOLD_OBJECT, /* merges those of the load objects that match a glob */
     STEP_KIND_COUNT,
 } StepKind;
 

@@ -49,6 +49,8 @@ const Flag selection_flags[FLAG_COUNT + 1] = {
     [STEP_COLLAPSE_RECURSION] = { "collapse-recursion", 0, NULL,
                                   "one frame for a function that calls itself" },
     [STEP_JS_ONLY] = { "js-only", 0, NULL, "keep only JavaScript frames" },
+    [STEP_MY_CODE] = { "my-code", 0, NULL, "fold libraries and the kernel into your own frames" },
+    [STEP_FOLD_OBJECT] = { "fold-object", 0, "GLOB", "fold that load object into its callers" },
     [FLAG_OFF] = { "off", 0, NULL, "list the step before this flag, but switch it off" },
     [FLAG_METRIC] = { "metric", 0, "NAME", "repeat for more columns; all, self:NAME, total:NAME" },
     [FLAG_EVENT] = { "event", 0, "NAME", "the same as --metric" },
