@@ -62,3 +62,24 @@ int64_t io_bytes(const IoArgs *args, IoSizing sizing, int64_t calls)
     default: return MAX(numbers[IO_RESULT], 0);
     }
 }
+
+/* Tracers name files as they are opened, which leaves pipes and standard input without a name. */
+bool io_is_stream(Text file, int64_t bytes)
+{
+    enum { PIPE_BYTES = 1 << 16 };
+    if (!file.size)
+        return bytes > 0 && bytes <= PIPE_BYTES;
+    if (text_starts(file, "/dev/"))
+        return text_starts(file, "/dev/tty") || text_starts(file, "/dev/pts/") ||
+               text_starts(file, "/dev/std");
+    return text_starts(file, "pipe:") || text_starts(file, "socket:");
+}
+
+void io_select_file(Selection *selection, const Trace *trace, Text file)
+{
+    Buffer step = { 0 };
+    buffer_printf(&step, "%s=", trace_string(trace, trace->facts.keys.file));
+    buffer_add(&step, file);
+    selection_add_name(selection, STEP_DURING_ARG, buffer_text(&step));
+    buffer_free(&step);
+}

@@ -3,20 +3,39 @@
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 
-static bool rule_matches(const char *rule, Text name)
+typedef struct {
+    const Trace *trace;
+    Text globs;
+    ByteColumn verdicts; /* by StringId: 1 + whether it matches, or 0 if that is not known yet */
+} ComputeRule;
+
+static ComputeRule rule_of(const Trace *trace, Text globs)
 {
-    for (Text rest = text_of(rule); rest.size && name.size;)
-        if (pattern_matches(pattern_of(text_split(&rest, ',')), name))
+    ComputeRule rule = { .trace = trace, .globs = globs };
+    column_resize(&rule.verdicts, trace_string_count(trace));
+    return rule;
+}
+
+static bool any_matches(Text globs, Text name)
+{
+    while (globs.size && name.size)
+        if (pattern_matches(pattern_of(text_split(&globs, ',')), name))
             return true;
     return false;
 }
 
-/* `verdicts` has, by StringId, 1 + whether it matches, or 0 if that is not known yet. */
-static bool is_computation(const IoStats *stats, ByteColumn *verdicts, StringId id)
+static bool rule_matches(ComputeRule *rule, StringId id)
 {
-    if (!verdicts->at[id])
-        verdicts->at[id] = 1 + rule_matches(stats->compute_rule, trace_text(stats->trace, id));
-    return verdicts->at[id] - 1;
+    if (!rule->verdicts.at[id])
+        rule->verdicts.at[id] = 1 + any_matches(rule->globs, trace_text(rule->trace, id));
+    return rule->verdicts.at[id] - 1;
+}
+
+static bool is_computation(ComputeRule *rule, SliceId slice)
+{
+    const Slices *slices = &rule->trace->slices;
+    return rule_matches(rule, slices->name.at[slice]) ||
+           rule_matches(rule, slices->category.at[slice]);
 }
 
 static void extend(IntervalColumn *intervals, Interval next)
@@ -29,18 +48,16 @@ static void extend(IntervalColumn *intervals, Interval next)
 
 /* Computation counts whether it is selected or not: narrowing to one file must not change how much
  * of that file's I/O was hidden behind it. */
-void io_find_computation(IoSurvey *survey, Text rule)
+void io_find_computation(IoSurvey *survey, Text globs)
 {
     IoStats *stats = survey->stats;
     const Trace *trace = stats->trace;
     free(stats->compute_rule);
-    stats->compute_rule = alloc_printf("%.*s", TEXT_ARG(rule));
-    ByteColumn verdicts = { 0 };
-    column_resize(&verdicts, trace_string_count(trace));
+    stats->compute_rule = alloc_printf("%.*s", TEXT_ARG(globs));
+    ComputeRule rule = rule_of(trace, globs);
     for (SliceId slice = 0; slice < trace->slices.ts.count && !io_cancelled_at(survey, slice);
          slice++) {
-        if (!is_computation(stats, &verdicts, trace->slices.name.at[slice]) &&
-            !is_computation(stats, &verdicts, trace->slices.category.at[slice]))
+        if (!is_computation(&rule, slice))
             continue;
         const Interval time = { trace->slices.ts.at[slice], trace_slice_end(trace, slice) };
         uint32_t groups[IO_BY_TIME];
@@ -50,7 +67,21 @@ void io_find_computation(IoSurvey *survey, Text rule)
             if (groups[grouping] != NO_ID)
                 extend(&stats->groups[grouping].at[groups[grouping]].compute, time);
     }
-    column_free(&verdicts);
+    column_free(&rule.verdicts);
+}
+
+IntervalColumn io_usual_computation(const Trace *trace)
+{
+    IntervalColumn times = { 0 };
+    for (Text usual = trace_text(trace, trace->facts.compute_rules); usual.size && !times.count;) {
+        ComputeRule rule = rule_of(trace, text_word(&usual));
+        for (SliceId slice = 0; slice < trace->slices.ts.count; slice++)
+            if (is_computation(&rule, slice))
+                extend(&times,
+                       (Interval){ trace->slices.ts.at[slice], trace_slice_end(trace, slice) });
+        column_free(&rule.verdicts);
+    }
+    return times;
 }
 
 int64_t io_computing(const IoStats *stats, const IoGroup *group, int64_t start, int64_t end)

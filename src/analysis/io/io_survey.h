@@ -43,7 +43,11 @@ void io_drop_idle_groups(IoStats *stats, IoGrouping grouping);
 
 /* ---- io_compute.c ---- */
 
-void io_find_computation(IoSurvey *survey, Text rule);
+void io_find_computation(IoSurvey *survey, Text globs);
+
+/* When anything in the job computes, by the first of the trace's rules that matches. The caller
+ * frees it. */
+IntervalColumn io_usual_computation(const Trace *trace);
 
 /* How much of the time from `start` to `end` is computation, by that group's measure. */
 int64_t io_computing(const IoStats *stats, const IoGroup *group, int64_t start, int64_t end);
