@@ -55,8 +55,23 @@ static size_t time_bin_at(const IoStats *stats, int64_t time)
     return MIN(bin, stats->groups[IO_BY_TIME].count - 1);
 }
 
+static void add_flow(IoStats *stats, const IoStretch *stretch)
+{
+    const int64_t first = MAX(stretch->time.start - stats->time.start, 0) / io_flow_width(stats);
+    for (int64_t step = MIN(first, IO_FLOW_STEPS - 1); step < IO_FLOW_STEPS; step++) {
+        const Interval window = io_flow_step(stats, step);
+        const IoStretch part = clip(stretch, window);
+        add(&stats->flow[step].read, part.read);
+        add(&stats->flow[step].written, part.written);
+        if (window.end >= stretch->time.end)
+            break;
+    }
+}
+
 static void add_stretch(IoStats *stats, const IoStretch *stretch)
 {
+    if (stretch->read || stretch->written)
+        add_flow(stats, stretch);
     add_to_group(stats, &stats->whole, stretch);
     for (IoGrouping grouping = 0; grouping < IO_BY_TIME; grouping++)
         if (stretch->groups[grouping] != NO_ID)

@@ -14,7 +14,7 @@ typedef enum {
     IO_GROUPINGS,
 } IoGrouping;
 
-enum { IO_SIZE_BINS = 12, IO_QUARTILES = 5 };
+enum { IO_SIZE_BINS = 12, IO_QUARTILES = 5, IO_FLOW_STEPS = 1024 };
 
 typedef COLUMN(Interval) IntervalColumn;
 
@@ -41,6 +41,11 @@ typedef struct {
     int64_t sizes[IO_QUARTILES]; /* from the least to the largest */
 } IoOperation;
 
+/* The bytes that moved in one step of time. */
+typedef struct {
+    int64_t read, written;
+} IoFlow;
+
 typedef struct {
     const Trace *trace;
     IoGroup whole;
@@ -48,6 +53,7 @@ typedef struct {
     COLUMN(IoOperation) operations;       /* beside groups[IO_BY_OPERATION] */
     Interval time;                        /* that IO_BY_TIME divides */
     int64_t bin_width;
+    IoFlow flow[IO_FLOW_STEPS]; /* in the steps of io_flow_step; without summed calls */
     int64_t compute_time;
     int64_t summed_calls; /* those that the tracer summed: they count as not overlapping */
     char *compute_rule;   /* the one that was used */
@@ -70,3 +76,14 @@ static inline int64_t io_size_bin_start(size_t bin)
 }
 
 Interval io_time_bin(const IoStats *stats, size_t bin);
+
+static inline int64_t io_flow_width(const IoStats *stats)
+{
+    return (stats->time.end - stats->time.start - 1) / IO_FLOW_STEPS + 1;
+}
+
+static inline Interval io_flow_step(const IoStats *stats, int64_t step)
+{
+    const int64_t width = io_flow_width(stats), start = stats->time.start + step * width;
+    return (Interval){ start, start + width };
+}

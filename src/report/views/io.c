@@ -208,11 +208,7 @@ static Lead lead_of(const void *data, size_t row)
     } else if (!group->name.size) {
         return lead;
     } else if (grouping == IO_BY_FILE) {
-        Buffer step = { 0 };
-        buffer_printf(&step, "%s=", trace_string(stats->trace, stats->trace->facts.keys.file));
-        buffer_add(&step, group->name);
-        selection_add_name(selection, STEP_DURING_ARG, buffer_text(&step));
-        buffer_free(&step);
+        io_select_file(selection, stats->trace, group->name);
     } else {
         selection_add_name(selection, grouping == IO_BY_HOST ? STEP_HOST : STEP_DURING,
                            group->name);
@@ -259,6 +255,28 @@ static Table *io_table(IoStats *stats, IoGrouping grouping, bool is_first, bool 
     if (!is_histogram(grouping))
         table_sort(table, table_find_column(table, "time"), false);
     return table;
+}
+
+/* For a pane's graph. Summed calls have no times, so where they moved much there is none. */
+static void add_flow_table(Report *report, const IoStats *stats)
+{
+    static const TableColumn columns[] = { TIME("start", NULL, 0), TIME("end", NULL, 0),
+                                           BYTES("read", NULL, 0), BYTES("written", NULL, 0) };
+    double timed = 0;
+    for (const IoFlow *step = stats->flow; step < stats->flow + IO_FLOW_STEPS; step++)
+        timed += (double)step->read + (double)step->written;
+    const double all = (double)bytes_of(&stats->whole);
+    if (timed <= 0 || all - timed > all / NOTABLE_PART)
+        return;
+    Table *table = table_new("flow", NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    const int64_t origin = stats->trace->facts.start;
+    for (int step = 0; step < IO_FLOW_STEPS; step++)
+        table_add_row(table, (Cell[]){ INTEGER_CELL(io_flow_step(stats, step).start - origin),
+                                       INTEGER_CELL(io_flow_step(stats, step).end - origin),
+                                       INTEGER_CELL(stats->flow[step].read),
+                                       INTEGER_CELL(stats->flow[step].written) });
+    report_add_table(report, table);
 }
 
 /* What a pane says in place of the list of totals. */
@@ -349,6 +367,8 @@ static bool build_io(const ViewRequest *request, Report *report, Error *error)
             table->readable_rows = OVERVIEW_ROWS;
         report_add_table(report, table);
     }
+    if (format == OUTPUT_PANE)
+        add_flow_table(report, stats);
     return true;
 }
 
