@@ -101,20 +101,23 @@ Text name_without_signature(Text name)
     return has_return_type ? bare : text_head(name, parameters);
 }
 
-/* Appends `name` with the content of its template arguments, and of parentheses if so asked,
- * replaced by the ellipsis. */
+/* Appends `name` with the content of its template arguments, and of parentheses and closures if so
+ * asked, replaced by the ellipsis. */
 static void add_folded(Buffer *buffer, Text name, bool fold_parentheses, const char *ellipsis)
 {
     for (size_t at = 0, end; at < name.size; at = end) {
         const char opener = name.at[at];
         const bool follows_name = at && (name.at[at - 1] != ':' || opener == '<');
-        const bool folds = follows_name && (opener == '<' || (opener == '(' && fold_parentheses));
+        const bool folds =
+            (follows_name && (opener == '<' || (opener == '(' && fold_parentheses))) ||
+            (opener == '{' && fold_parentheses && at && !follows_name);
+        const char closer = opener == '<' ? '>' : opener == '(' ? ')' : '}';
         const size_t length = operator_length(name, at);
         end = folds ? token_end(name, at) : at + (length ? length : 1);
         const Text token = text_from(text_head(name, end), at);
         if (folds && token.size > utf8_width(text_of(ellipsis)) + 2 &&
-            token.at[token.size - 1] == (opener == '<' ? '>' : ')'))
-            buffer_printf(buffer, "%c%s%c", opener, ellipsis, token.at[token.size - 1]);
+            token.at[token.size - 1] == closer)
+            buffer_printf(buffer, "%c%s%c", opener, ellipsis, closer);
         else
             buffer_add(buffer, token);
     }
@@ -134,7 +137,52 @@ static size_t separator_length(Text rest, bool dotted)
            !isdigit((unsigned char)rest.at[1]);
 }
 
-/* The longest ending that starts at a scope and fits, or else the last scope. */
+static bool is_rust_hash(Text scope)
+{
+    enum { DIGITS = 16 };
+    bool is_hash = scope.size == 1 + DIGITS && scope.at[0] == 'h';
+    for (size_t i = 1; is_hash && i < scope.size; i++)
+        is_hash = isxdigit((unsigned char)scope.at[i]);
+    return is_hash;
+}
+
+static Text without_rust_hash(Text name)
+{
+    const size_t colon = text_find_last(name, ':');
+    return colon != TEXT_NOT_FOUND && colon > 1 && is_rust_hash(text_from(name, colon + 1))
+               ? text_head(name, colon - 1)
+               : name;
+}
+
+/* Whether an ending starts with a scope that compilers give to many functions alike. */
+static bool is_nameless(Text rest)
+{
+    static const char *const STARTS[] = {
+        "{", "<", "_$u7b$", "$_", "operator()", "'lambda", "_FUN"
+    };
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (text_starts(rest, STARTS[i]))
+            return true;
+    const bool is_go_closure = text_starts(rest, "func") && rest.size > strlen("func") &&
+                               isdigit((unsigned char)rest.at[strlen("func")]);
+    return is_go_closure || is_rust_hash(rest);
+}
+
+/* Rust's "<Type as Trait>::method" becomes "Type::method". */
+static void add_without_trait(Buffer *buffer, Text name)
+{
+    const size_t end = text_starts(name, "<") ? token_end(name, 0) : 0;
+    if (end > 2 && text_starts(text_from(name, end), "::")) {
+        size_t at = 1;
+        while (at < end - 1 && !text_starts(text_from(name, at), " as "))
+            at = token_end(name, at);
+        buffer_add(buffer, text_from(text_head(name, MIN(at, end - 1)), 1));
+        name = text_from(name, end);
+    }
+    buffer_add(buffer, name);
+}
+
+/* The longest ending that starts at a scope with a name and fits, or else the shortest. */
 static Text inner_scopes(Text name, size_t width)
 {
     Text rest = name;
@@ -143,8 +191,8 @@ static Text inner_scopes(Text name, size_t width)
         text_find(name, "::") == TEXT_NOT_FOUND && text_find_char(name, ' ') == TEXT_NOT_FOUND;
     for (size_t at = 0; at < name.size && cells > width; at = token_end(name, at)) {
         const size_t separator = separator_length(text_from(name, at), dotted);
-        if (separator) {
-            const Text next = text_from(name, at + separator);
+        const Text next = text_from(name, at + separator);
+        if (separator && !is_nameless(next)) {
             cells -= utf8_width(text_head(rest, rest.size - next.size));
             rest = next;
         }
@@ -175,6 +223,15 @@ static bool fits(const Buffer *text, size_t width)
     return utf8_width(buffer_text(text)) <= width;
 }
 
+/* With all its scopes, but without what lies between brackets. */
+static void add_brief(Buffer *buffer, Text name, const char *ellipsis)
+{
+    Buffer plain = { 0 };
+    add_without_trait(&plain, without_rust_hash(name_without_signature(name)));
+    add_folded(buffer, buffer_text(&plain), true, ellipsis);
+    buffer_free(&plain);
+}
+
 static void add_shortened(Buffer *buffer, Text name, size_t width, const char *ellipsis)
 {
     Buffer whole = { 0 }, shorter = { 0 };
@@ -182,19 +239,18 @@ static void add_shortened(Buffer *buffer, Text name, size_t width, const char *e
     if (fits(&whole, width))
         buffer_add(&shorter, buffer_text(&whole));
     else
-        add_folded(&shorter, buffer_text(&whole), false, ellipsis);
+        add_folded(&shorter, without_rust_hash(buffer_text(&whole)), false, ellipsis);
     if (!fits(&shorter, width)) {
         buffer_cut(&shorter, 0);
-        add_folded(&shorter, name_without_signature(buffer_text(&whole)), true, ellipsis);
+        add_brief(&shorter, buffer_text(&whole), ellipsis);
     }
     Text text = buffer_text(&shorter);
     const size_t mark = utf8_width(text_of(ellipsis));
-    if (!fits(&shorter, width) && width > 2 * mark) {
-        text = inner_scopes(text, width - mark);
-        if (text.size < shorter.count) {
+    if (!fits(&shorter, width)) {
+        text = inner_scopes(text, width - MIN(mark, width));
+        /* A letter of the name tells more than the mark for its scopes. */
+        if (text.size < shorter.count && utf8_width(text) + mark <= width)
             buffer_add(buffer, text_of(ellipsis));
-            width -= mark;
-        }
     }
     add_cut(buffer, text, width, ellipsis);
     buffer_free(&whole);
@@ -215,6 +271,29 @@ void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
         add_shortened(buffer, name, width, ellipsis);
     }
     buffer_free(&place);
+}
+
+void name_label(Buffer *buffer, Text name, size_t width)
+{
+    enum { LEAST_CUT_WIDTH = 6 };
+    if (width >= LEAST_CUT_WIDTH) {
+        name_shorten(buffer, name, width, "…");
+        return;
+    }
+    const Text core = name_core(name);
+    if (utf8_width(core) <= width)
+        utf8_add_safe(buffer, core);
+}
+
+Text name_core(Text name)
+{
+    return inner_scopes(without_rust_hash(name_without_signature(name)), 0);
+}
+
+void name_add_brief(Buffer *buffer, Text name)
+{
+    add_brief(buffer, name, "…");
+    buffer_add(buffer, text_from(name, name_without_place(name).size));
 }
 
 Text name_of_original(Text name)

@@ -11,8 +11,17 @@ bool name_can_demangle(void);
 
 /* Appends `name` in at most `width` cells, safe for a terminal. A name that is too long loses, in
  * this order, its template arguments, its parameters and return type, its outer scopes, and its
- * end, but not its place. `ellipsis` marks each gap. */
+ * end, but not its place. A closure keeps the function that it is in. `ellipsis` marks the gaps. */
 void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis);
+
+/* The same for a box in a graph, which is better empty than labelled with a stub. */
+void name_label(Buffer *buffer, Text name, size_t width);
+
+/* The part of `name` that tells most: without its outer scopes and its signature. */
+Text name_core(Text name);
+
+/* Appends `name` with its scopes and place, but without signature and template arguments. */
+void name_add_brief(Buffer *buffer, Text name);
 
 /* The part of a demangled name that a user would type: no return type, parameters or place. */
 Text name_without_signature(Text name);

@@ -30,7 +30,7 @@ def test_a_trickle_and_the_trunk_leave_room_for_what_is_heavy(tracepane):
 def test_moving_the_cursor_moves_every_other_pane(shop):
     shop.press("Down").wait("shop.js parse", "62.5% load", "37.5% checkout", "JSON.parse")
     shop.press("Left", "Left").wait("▸ checkout", "80.0% total")
-    shop.press("g", "*").wait("▾ load")
+    shop.press("g", "*").wait("load › parse")
     shop.press("H").wait_cursor("total")
 
 
@@ -60,22 +60,22 @@ def test_a_filter_ignores_case_and_an_empty_result_says_what_to_do(shop):
 
 
 def test_inverting_keeps_the_function_and_survives_undo(shop):
-    shop.press("Down", "i").wait("inverted", "40.0 ms 40.0% 40.0 ms ▸ parse")
+    shop.press("Down", "i").wait("inverted", "40.0 ms 40.0 ms ▸ parse")
     shop.wait_cursor("parse")
-    shop.press("Right").wait("25.0 ms 25.0% · ▸ load")
+    shop.press("Right").wait("25.0 ms · ▸ load")
     shop.press("x").wait("60 samples")
     shop.press("u").wait("100 samples", "inverted", "▾ parse")
 
 
 def test_search_finds_closed_rows_heaviest_first(shop):
-    shop.type("/PARSE\r").wait("Match 1 of 2; together they hold 40.0%", "▾ load")
-    shop.wait_cursor("25.0%")
-    shop.press("n").wait_cursor("15.0%")
+    shop.type("/PARSE\r").wait("Match 1 of 2; together they hold 40.0%", "load › parse")
+    shop.wait_cursor("25.0 ms")
+    shop.press("n").wait_cursor("15.0 ms")
     shop.type("/nowhere\r").wait("Not found: nowhere")
 
 
 def test_functions_sort_regroup_and_lead_to_their_source(shop):
-    shop.press("2").wait("Self▾", "self 60.0 ms (60.0%), total 60.0 ms (60.0%)")
+    shop.press("2").wait("Self▾", "Total 60.0 ms 60.0% 60 samples", "Self 60.0 ms 60.0%")
     assert shop.find("%  parse")[1] < shop.find("%  main")[1]
     shop.press("o").wait("Total▾")
     shop.wait_cursor("100 ms")
@@ -107,7 +107,7 @@ def test_source_that_has_moved_can_be_located(tracepane):
 def test_the_overview_chooses_the_columns(shop):
     shop.press("7").wait("[x] [x]", "Most time in total (60.0%)", "Real interval 1.00 ms")
     shop.press("Space").wait("[x] [ ]")
-    assert "Total" not in shop.press("2").wait("Self▾")
+    assert "Total" not in shop.press("2").wait("Self▾").split("Callers")[0]
 
 
 def test_the_copied_command_gives_the_same_screen(tracepane, shop):
@@ -149,7 +149,7 @@ def test_a_wrong_first_view_is_named(tracepane, flag):
 def test_the_tree_follows_the_flame_graphs_branch(shop):
     shop.press("3").wait("self 60.0 ms total")
     shop.press("Right").wait("self 15.0 ms parse")
-    shop.press("1").wait_cursor("15.0%")
+    shop.press("1").wait_cursor("15.0 ms")
 
 
 def test_a_click_on_a_breadcrumb_goes_back_to_it(shop):
@@ -205,25 +205,25 @@ def test_two_ranges_of_one_trace_can_be_compared(shop):
 
 FIRST_SCREEN = """\
 ─ Call tree ────────── i invert  f focus  H heaviest ─┬─ Callers ───────────────
-   Total       %     Self  Function                   │ 100.0%  checkout
-  100 ms  100.0%        ·  ▾ (root)                   │
-  100 ms  100.0%        ·    ▾ main                   │
- 75.0 ms   75.0%        ·      ▾ checkout             │
- 60.0 ms   60.0%  60.0 ms          total              ├─ Callees ───────────────
- 15.0 ms   15.0%  15.0 ms          parse              │ 100.0%  (self)
- 25.0 ms   25.0%        ·      ▸ load                 │
+   Total           Self  Function                     │ 100.0%  checkout
+  100 ms ██████       ·  ▾ (root) › main              │
+ 75.0 ms ████▌        ·    ▾ checkout                 │
+ 60.0 ms ███▋   60.0 ms        total                  │
+ 15.0 ms ▉      15.0 ms        parse                  ├─ Callees ───────────────
+ 25.0 ms █▌           ·    ▸ load                     │ 100.0%  (self)
+                                                      │
                                                       │
                                                       │
                                                       │
                                                       │
 ─ Source  shop.js  total ─────────────────────────────┴─────────────────────────
-   Total     Self  Line     Source
-       ·        ·    15
-       ·        ·    16     function total() {
-       ·        ·    17      let sum = 0;
-       ·        ·    18      for (const item of basket)
- 50.0 ms  50.0 ms    19 ███   sum += price(item);
- 10.0 ms  10.0 ms    20 ▋    return round(sum);
+   Total         Self  Line  Source
+       ·            ·    15
+       ·            ·    16  function total() {
+       ·            ·    17   let sum = 0;
+       ·            ·    18   for (const item of basket)
+ 50.0 ms ████ 50.0 ms    19    sum += price(item);
+ 10.0 ms ▊    10.0 ms    20   return round(sum);
  1 Profile 2 Functions 3 Flame 4 Timeline 5 Threads 6 Source 7 Info :SQL ?Help
 """
 

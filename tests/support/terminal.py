@@ -132,8 +132,9 @@ class Terminal:
         return screen
 
     def wait(self, *texts: str) -> str:
-        """Waits until all the texts show. A run of blanks stands for any run of blanks."""
-        patterns = [re.sub(r"(\\ )+", " +", re.escape(text)) for text in texts]
+        """Waits until all the texts show. A run of blanks stands for any run of blanks, with
+        or without a bar in it."""
+        patterns = [re.sub(r"(\\ )+", " +(?:[█-▏]+ +)?", re.escape(text)) for text in texts]
         return self.until(lambda screen: all(re.search(p, screen) for p in patterns), repr(texts))
 
     def wait_gone(self, text: str) -> str:

@@ -29,11 +29,27 @@ TEST(the_signs_of_operators_are_no_brackets)
     check("Box<unsigned long, 4>::operator->()", 25, "Box<…>::operator->()");
 }
 
+TEST(a_closure_keeps_the_function_that_it_is_in)
+{
+    check("shop::basket::rank::{{closure}}::{{closure}}", 16, "…rank::{…}::{…}");
+    check("shop::Basket::sort()::{lambda(int, int)#1}::operator()(int, int) const", 26,
+          "…sort()::{…}::operator()");
+    check("example.com/shop/basket.Rank.func1", 12, "…Rank.func1");
+}
+
+TEST(a_rust_method_keeps_its_type_and_loses_its_hash)
+{
+    check("<core::str::Bytes as core::iter::Iterator>::next", 14, "…Bytes::next");
+    check("shop::basket::rank::h9629b61700da8d48", 20, "shop::basket::rank");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(template_arguments_go_first_then_parameters_then_scopes),
         cmocka_unit_test(the_signs_of_operators_are_no_brackets),
+        cmocka_unit_test(a_closure_keeps_the_function_that_it_is_in),
+        cmocka_unit_test(a_rust_method_keeps_its_type_and_loses_its_hash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

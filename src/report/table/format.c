@@ -100,7 +100,13 @@ void cell_format(const TableColumn *column, Cell cell, size_t width, bool ascii,
 void table_format(const Table *table, size_t row, size_t column, size_t width, bool ascii,
                   Buffer *text)
 {
-    cell_format(&table->columns.at[column], table_cell(table, row, column), width, ascii, text);
+    TableColumn about = table->columns.at[column];
+    Cell cell = table_cell(table, row, column);
+    if (table->shows_time && about.flags & COLUMN_TICKS) {
+        about.unit = UNIT_NANOSECONDS;
+        cell.integer = round_to_int((double)cell.integer * (double)table->interval);
+    }
+    cell_format(&about, cell, width, ascii, text);
 }
 
 /* 0 if the column is optional and has nothing to show. */

@@ -52,8 +52,8 @@ static RowStyle outline_style(const void *data, size_t row)
     const OutlineRows *rows = data;
     const BranchId id = (BranchId)row;
     return (RowStyle){ depth_of(outline_branch(rows->outline, id)),
-                       weight_columns_dim(&rows->weights, outline_self(rows->outline, id),
-                                          outline_total(rows->outline, id)) };
+                       .dim = weight_columns_dim(&rows->weights, outline_self(rows->outline, id),
+                                                 outline_total(rows->outline, id)) };
 }
 
 static Lead outline_lead(const void *data, size_t row)

@@ -2,6 +2,7 @@
  * become text only when they are shown. */
 #pragma once
 
+#include "analysis/calls/origin.h"
 #include "analysis/lead.h"
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -28,6 +29,7 @@ enum {
     COLUMN_OPTIONAL = 1 << 2,   /* the first to go where there is no room */
     COLUMN_INDENTED = 1 << 3,   /* shown indented by its row's depth */
     COLUMN_WITH_ZERO = 1 << 4,  /* an amount of 0 is a finding, and is not shown as a dot */
+    COLUMN_TICKS = 1 << 5,      /* counts samples that each stand for the table's `interval` */
 };
 
 typedef struct {
@@ -68,7 +70,8 @@ static inline Cell cell_of_text(Text text)
 
 typedef struct {
     uint32_t depth;
-    bool dim; /* such as a change that sampling noise explains */
+    bool dim;      /* such as a change that sampling noise explains */
+    Origin origin; /* of the function that it names */
 } RowStyle;
 
 typedef struct Table Table;
@@ -91,6 +94,8 @@ struct Table {
     bool reversed;
     size_t readable_rows; /* how many text shows unless it is told; 0 for the usual number */
     bool data_only;       /* text leaves the table out */
+    int64_t interval;     /* see COLUMN_TICKS; in nanoseconds */
+    bool shows_time;      /* table_format gives time for such columns */
 
     const TableSource *source;
     void *data;

@@ -4,7 +4,7 @@
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "model/units.h"
+#include "report/table/shown_weight.h"
 
 typedef enum { VALUE, SHARE, COUNT, CHANGE, GROWTH, NOISE, NOISE_MARK, RATIO } Quantity;
 
@@ -40,6 +40,12 @@ static void add(Maker *maker, WeightColumn what, const char *key, const char *ti
         [NOISE_MARK] = CELL_TEXT, [RATIO] = CELL_REAL,
     };
     const Unit unit = maker->result.tree->measures[what.measure].unit;
+    const bool is_weight = what.quantity == VALUE || what.quantity == CHANGE;
+    const int64_t interval = is_weight ? shown_interval(maker->result.tree, what.measure) : 0;
+    if (interval) {
+        maker->table->interval = interval;
+        flags |= COLUMN_TICKS;
+    }
     table_add_column(maker->table,
                      (TableColumn){ key, title, types[what.quantity],
                                     what.quantity == COUNT ? UNIT_COUNT : unit, .flags = flags });

@@ -146,8 +146,15 @@ static Cell tally_cell(const void *data, size_t row, size_t column)
 static RowStyle tally_style(const void *data, size_t row)
 {
     const TallyRows *rows = data;
-    return (RowStyle){ .dim = weight_columns_dim(&rows->weights, tally_self(&rows->tally, row),
+    RowStyle style = { .dim = weight_columns_dim(&rows->weights, tally_self(&rows->tally, row),
                                                  tally_total(&rows->tally, row)) };
+    const Grouping grouping = rows->grouping;
+    if (grouping == GROUP_FUNCTIONS || grouping == GROUP_LINES || grouping == GROUP_ADDRESSES) {
+        const FunctionInfo function =
+            call_tree_function(rows->weights.tree, rows->tally.keys.at[row].function);
+        style.origin = function_origin(&function);
+    }
+    return style;
 }
 
 static Lead tally_lead(const void *data, size_t row)

@@ -107,8 +107,11 @@ static void listing_done(Pane *pane, void *argument)
     state->pan = 0;
     if (!listing)
         return;
-    state->view =
-        (TableWidget){ listing->table, { .count = listing->rows.count }, .fixed_order = true };
+    state->view = (TableWidget){ listing->table,
+                                 { .count = listing->rows.count },
+                                 .fixed_order = true,
+                                 .is_listing = true,
+                                 .peak = MAX(work->peak, 1) };
     go_to_instruction(state, listing->code.hottest);
     go_to_address(state, work->place.address);
 }
@@ -293,9 +296,6 @@ static void draw_row(Pane *pane, Surface line, size_t position)
     if (is_instruction && code->targets.at[cursor_index(state)] == row->instruction)
         surface_tint(line, 1, 0, line.width, surface_style(line, ROLE_KEY));
     table_widget_finish_row(view, pane, line, position);
-    if (is_instruction)
-        heat_draw(view, line,
-                  heat_of(&code->weights, row->instruction, false) / MAX(work->peak, 1));
 }
 
 static void draw(Pane *pane, Surface surface)
@@ -314,7 +314,6 @@ static void draw(Pane *pane, Surface surface)
         surface_wrap(surface_part(surface, 1, 0, surface.width - 2, surface.height / 2), 0,
                      surface_style(surface, ROLE_WARNING), text_of(work->listing->warning));
     surface = surface_part(surface, 0, top, surface.width, surface.height);
-    view->gutter = heat_gutter(surface.width);
     const Surface body = table_widget_begin_until(view, surface, work->listing->shown_column);
     size_t position = view->scroll.top;
     for (int y = 0; y < body.height && position < view->scroll.count; y++, position++)

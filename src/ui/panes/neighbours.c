@@ -5,10 +5,11 @@
 #include "report/report.h"
 #include "report/table/weight_table.h"
 #include "symbols/names.h"
+#include "ui/panes/source.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/table.h"
 
-enum { CALLERS, CALLEES, SIDES, CRUMB_WIDTH = 20, NAME_NEED = 20, TITLED_WIDTH = 50 };
+enum { CALLERS, CALLEES, SIDES, CRUMB_WIDTH = 20, NAME_NEED = 20, TITLED_WIDTH = 50, FEW_ROWS = 5 };
 
 typedef struct {
     IdColumn fragment;
@@ -81,6 +82,8 @@ static void neighbours_done(Pane *pane, void *argument)
     for (int side = 0; side < SIDES; side++) {
         state->views[side].shy = state->views[side].fixed_order = true;
         state->views[side].need = NAME_NEED;
+        state->views[side].peak =
+            work->within.compared ? 0 : (double)work->within.measures[0].sum.value;
         table_widget_set(&state->views[side], work->tables[side]);
     }
 }
@@ -133,6 +136,14 @@ static NeighboursPane *state_of(Pane *pane)
 static int side_of(const Pane *pane)
 {
     return pane->type == &callers_pane ? CALLERS : CALLEES;
+}
+
+/* Without source to show, the Profile screen is the tree's. */
+static int rows(Pane *pane)
+{
+    Browser *browser = pane->browser;
+    const bool yields = browser->screen == SCREEN_PROFILE && !source_needs_room(browser);
+    return yields && pane->growth <= 0 ? FEW_ROWS : PANE_FLEXIBLE;
 }
 
 static void draw_title(Pane *pane, Surface rest)
@@ -267,6 +278,7 @@ const PaneType callers_pane = {
     .state_size = sizeof(NeighboursPane),
     .update = update,
     .close = close_neighbours,
+    .rows = rows,
     .draw_title = draw_title,
     .draw = draw,
     .act = act,
@@ -277,6 +289,7 @@ const PaneType callees_pane = {
     .name = "Callees",
     .help = "What the current function calls, each with the part of its total that went there.",
     .actions = ACTIONS,
+    .rows = rows,
     .draw_title = draw_title,
     .draw = draw,
     .act = act,

@@ -9,7 +9,7 @@
 #include "ui/widgets/heat.h"
 #include "ui/widgets/syntax.h"
 
-enum { PAN_STEP = 8, PAN_LIMIT = 4000, TEXT_NEED = 36, ROOMY_TEXT = 72 };
+enum { PAN_STEP = 8, PAN_LIMIT = 4000, TEXT_NEED = 36, ROOMY_TEXT = 72, NUMBERED_ROWS = 2 };
 
 typedef struct {
     FunctionId function;
@@ -34,8 +34,9 @@ typedef struct {
     CodeLine asked;
     bool keeps_cursor;      /* the next listing is of the same place */
     COLUMN(CodeLine) trail; /* of calls that were followed */
-    bool has_shown_lines;
-    bool has_code; /* the trace has samples, or slices that name a file */
+    bool has_shown_text;
+    int lesser_rows; /* the most that it has needed without text */
+    bool has_code;   /* the trace has samples, or slices that name a file */
     int pan;
     int height; /* as last drawn */
 } SourcePane;
@@ -85,6 +86,14 @@ static size_t telling_row(const SourceWork *work, bool compared)
     return listing->hottest_row;
 }
 
+/* For the reason, and for the hottest line if its number is known. */
+static int rows_without_text(const SourceListing *listing)
+{
+    if (listing->table && listing->table->row_count)
+        return NUMBERED_ROWS;
+    return listing->problem && strlen(listing->problem) > ROOMY_TEXT ? 2 : 1;
+}
+
 static void listing_done(Pane *pane, void *argument)
 {
     SourcePane *state = pane->state;
@@ -93,10 +102,12 @@ static void listing_done(Pane *pane, void *argument)
     Scroll *scroll = &state->view.scroll;
     const bool had_rows = state->view.table && state->view.table->row_count;
     state->view.table = listing->table;
-    state->view.fixed_order = true;
+    state->view.fixed_order = state->view.is_listing = true;
+    state->view.peak = MAX(work->peak, 1);
     state->view.need = TEXT_NEED;
     scroll->count = listing->table ? listing->table->row_count : 0;
-    state->has_shown_lines |= scroll->count > 0;
+    state->has_shown_text |= has_text(listing);
+    state->lesser_rows = MAX(state->lesser_rows, rows_without_text(listing));
     if (work->error.message[0])
         browser_complain(pane->browser, "%s", work->error.message);
     if (state->keeps_cursor && had_rows && has_text(listing) && !work->moved_to)
@@ -186,15 +197,20 @@ static void close_source(Pane *pane)
     job_free(&state->job);
 }
 
-/* Until there has been something to list it only gives the reason, and leaves the room to others.
- */
+bool source_needs_room(Browser *browser)
+{
+    const SourcePane *state = browser_pane(browser, &source_pane)->state;
+    return state->has_shown_text;
+}
+
+/* Until there has been text to list, it leaves the room to others. */
 static int rows(Pane *pane)
 {
     const SourcePane *state = pane->state;
     const bool is_main = pane->browser->screen == SCREEN_SOURCE;
     if (is_main ? disassembly_replaces_source(pane->browser) : !state->has_code)
         return PANE_ABSENT;
-    return is_main || state->has_shown_lines ? PANE_FLEXIBLE : 2;
+    return is_main || state->has_shown_text ? PANE_FLEXIBLE : MAX(state->lesser_rows, 1);
 }
 
 static void draw_title(Pane *pane, Surface rest)
@@ -241,7 +257,6 @@ static void draw_lines(Pane *pane, Surface surface)
     if (!view->scroll.height || surface.height != state->height)
         frame_function(&view->scroll, listing, (size_t)MAX(surface.height - 1, 1));
     state->height = surface.height;
-    view->gutter = heat_gutter(surface.width);
     const Surface body = table_widget_begin_until(view, surface, text_column);
     const int x = table_widget_column_x(view, text_column);
     const size_t line_count = has_text(listing) ? listing->text->line_count : 0;
@@ -255,8 +270,6 @@ static void draw_lines(Pane *pane, Surface surface)
             draw_text(&syntax, surface_part(line, x, 0, line.width, 1), state->pan,
                       listing->text->lines[row]);
         table_widget_finish_row(view, pane, line, row);
-        heat_draw(view, line,
-                  heat_of(&listing->lines, row, state->job.tree->compared) / MAX(work->peak, 1));
     }
 }
 
@@ -273,13 +286,18 @@ static void draw(Pane *pane, Surface surface)
         surface_notice(surface, "%s", remark ? remark : "The cursor is on no function.");
         return;
     }
-    Buffer text = { 0 };
+    Buffer text = { 0 }, key = { 0 };
+    keymap_describe(&pane->browser->config.keymap, ACTION_LOCATE, 1, &key);
     buffer_add(&text, text_of(remark));
-    if (listing->problem) {
-        buffer_add(&text, TEXT(" ("));
-        keymap_describe(&pane->browser->config.keymap, ACTION_LOCATE, 1, &text);
-        buffer_add(&text, TEXT(" locates it)"));
+    if (listing->problem)
+        buffer_printf(&text, " (%s locates it)", buffer_string(&key));
+    if (listing->problem &&
+        surface_wrapped_rows(buffer_text(&text), surface.width - 2) > surface.height / 2) {
+        buffer_cut(&text, 0);
+        buffer_printf(&text, "No text for %.*s (%s locates it)",
+                      TEXT_ARG(text_base_name(listing->path)), buffer_string(&key));
     }
+    buffer_free(&key);
     const int y = surface_wrap(surface_part(surface, 1, 0, surface.width - 2, surface.height / 2),
                                0, surface_style(surface, ROLE_WARNING), buffer_text(&text));
     draw_lines(pane, surface_part(surface, 0, y, surface.width, surface.height));
@@ -408,7 +426,7 @@ const PaneType source_pane = {
     .name = "Source",
     .help =
         "The current function's file. Self is spent on the line itself; Total adds what the line "
-        "calls. Bars compare lines with the function's heaviest.",
+        "calls. Bars compare the totals in sight.",
     .actions =
         (const PaneAction[]){
             { ACTION_NEXT_HOT, "hot", .shared = true },

@@ -11,5 +11,8 @@ typedef struct {
 /* Zero while the current function's lines are not shown. */
 SourceCursor source_cursor(Browser *browser);
 
+/* Whether it has had any source text to show. */
+bool source_needs_room(Browser *browser);
+
 /* Does nothing if another file is shown. */
 void source_move_cursor(Browser *browser, SourceCursor place);

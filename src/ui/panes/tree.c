@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "report/table/weight_table.h"
-#include "ui/widgets/folds.h"
+#include "ui/widgets/chain_label.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/table.h"
 #include "ui/widgets/tree_search.h"
@@ -17,8 +17,10 @@ typedef struct {
 
 typedef struct {
     Job job;
-    TableWidget view; /* its rows are BranchIds */
+    TableWidget view; /* its rows are BranchIds: of each chain, the one that has self weight */
     Folds folds;
+    FoldRows rows;           /* by position */
+    BranchId link;           /* that has the cursor, while that is on its row */
     uint64_t cursor_keys[2]; /* direct and inverted */
     bool follows_heaviest;   /* the user has not placed the cursor yet */
     int shift;               /* levels hidden at the left */
@@ -46,7 +48,10 @@ static void release_outline(void *argument)
 static BranchId cursor_branch(const TreePane *state)
 {
     const size_t row = table_widget_row(&state->view);
-    return row == NO_ID ? ROOT_BRANCH : (BranchId)row;
+    if (row == NO_ID)
+        return ROOT_BRANCH;
+    const FoldRow chain = state->rows.at[MIN(state->view.scroll.cursor, state->rows.count - 1)];
+    return folds_row_holds(&state->folds, chain, state->link) ? state->link : (BranchId)row;
 }
 
 static bool is_inverted(const TreePane *state)
@@ -59,13 +64,18 @@ static void show_branch(TreePane *state, BranchId branch)
 {
     Table *table = state->view.table;
     folds_reveal(&state->folds, branch);
-    folds_list(&state->folds, &table->order);
-    state->view.scroll.count = table->row_count = table->order.count;
-    table_widget_go_to_row(&state->view, branch);
+    folds_list(&state->folds, &state->rows);
+    column_resize(&table->order, state->rows.count);
+    state->view.scroll.count = table->row_count = state->rows.count;
+    state->link = branch;
     state->depth = 0;
-    for (size_t i = 0; i < table->order.count; i++)
-        state->depth =
-            MAX(state->depth, (int)outline_branch(state->folds.outline, table->order.at[i]).depth);
+    for (size_t at = 0; at < state->rows.count; at++) {
+        const FoldRow row = state->rows.at[at];
+        table->order.at[at] = is_inverted(state) ? row.first : row.last;
+        state->depth = MAX(state->depth, (int)row.level + 1);
+        if (folds_row_holds(&state->folds, row, branch))
+            scroll_jump(&state->view.scroll, at);
+    }
 }
 
 static void publish_cursor(Pane *pane)
@@ -104,11 +114,13 @@ static BranchId open_heaviest(TreePane *state, BranchId from)
 
 static BranchId remembered_branch(TreePane *state, FunctionId function)
 {
-    const IdColumn *rows = &state->view.table->order;
-    for (size_t i = 0; i < rows->count; i++)
-        if (folds_key(&state->folds, rows->at[i]) == state->cursor_keys[is_inverted(state)] &&
-            outline_branch(state->folds.outline, rows->at[i]).function == function)
-            return rows->at[i];
+    const Outline *outline = state->folds.outline;
+    for (const FoldRow *row = state->rows.at; row < state->rows.at + state->rows.count; row++)
+        for (BranchId link = row->last; link >= row->first;
+             link = outline_branch(outline, link).parent)
+            if (outline_branch(outline, link).function == function &&
+                folds_key(&state->folds, link) == state->cursor_keys[is_inverted(state)])
+                return link;
     return NO_ID;
 }
 
@@ -126,7 +138,7 @@ static BranchId choose_cursor(TreePane *state, const Current *current)
         return branch == NO_ID ? cursor_branch(state) : branch;
     if (branch == NO_ID)
         return open_heaviest(state, ROOT_BRANCH);
-    folds_set_open(&state->folds, branch, true);
+    folds_open_chain(&state->folds, branch);
     return branch;
 }
 
@@ -134,12 +146,11 @@ static BranchId choose_cursor(TreePane *state, const Current *current)
 static size_t trunk_rows(const TreePane *state)
 {
     const Outline *outline = state->folds.outline;
-    const IdColumn *rows = &state->view.table->order;
-    const double least = size_of(outline, rows->at[0]) * (1 - 1.0 / TRICKLE);
+    const FoldRows *rows = &state->rows;
+    const double least = size_of(outline, rows->at[0].first) * (1 - 1.0 / TRICKLE);
     size_t count = 0;
-    while (count + 1 < rows->count &&
-           outline_branch(outline, rows->at[count + 1]).parent == rows->at[count] &&
-           size_of(outline, rows->at[count + 1]) >= least)
+    while (count + 1 < rows->count && rows->at[count + 1].level > rows->at[count].level &&
+           size_of(outline, rows->at[count + 1].first) >= least)
         count++;
     return count;
 }
@@ -161,6 +172,8 @@ static void outline_done(Pane *pane, void *argument)
     folds_set_outline(&state->folds, work->outline);
     show_branch(state, ROOT_BRANCH);
     if (work->table->row_count) {
+        const Cell heaviest = table_cell(work->table, work->table->order.at[0], 0);
+        state->view.peak = MAX(fabs((double)heaviest.integer), 1);
         show_branch(state, choose_cursor(state, current));
         if (state->follows_heaviest)
             state->view.scroll.top = trunk_rows(state);
@@ -201,43 +214,42 @@ static void close_tree(Pane *pane)
     TreePane *state = pane->state;
     table_widget_free(&state->view);
     folds_free(&state->folds);
+    column_free(&state->rows);
     job_free(&state->job);
 }
 
-static void draw_name(Pane *pane, Surface field, BranchId id, int step)
+static void draw_name(Pane *pane, Surface field, size_t position, int step)
 {
     TreePane *state = pane->state;
-    const Branch branch = outline_branch(state->folds.outline, id);
-    const FunctionInfo function = call_tree_function(state->job.tree, branch.function);
+    const FoldRow row = state->rows.at[position];
     const Style faint = surface_style(field, ROLE_FAINT);
-    const int level = (int)branch.depth - 1 - state->shift;
-    int x = MIN(MAX(level, 0) * step, MAX(field.width - 2 * MARKER_WIDTH - 4, 0));
+    const int level = (int)row.level - state->shift;
+    const int x = MIN(MAX(level, 0) * step, MAX(field.width - 2 * MARKER_WIDTH - 4, 0));
     if (level < 0)
         surface_put(field, x, 0, faint, U'‹');
-    else if (branch.has_children)
-        surface_put(field, x, 0, faint, folds_is_open(&state->folds, id) ? U'▾' : U'▸');
+    else if (outline_branch(state->folds.outline, row.last).has_children)
+        surface_put(field, x, 0, faint, folds_is_open(&state->folds, row.last) ? U'▾' : U'▸');
     else if (step == 1)
         surface_put(field, x, 0, faint, U'·');
-    const Text note = branch.inlined ? TEXT(" (inl)") : TEXT("");
-    x = function_label_draw(
-        pane->browser, surface_part(field, 0, 0, field.width - (int)note.size, 1), x + MARKER_WIDTH,
-        &function, table_style(state->view.table, id).dim ? faint : PLAIN);
-    surface_text(field, x, 0, faint, note);
+    const bool has_cursor = position == state->view.scroll.cursor;
+    const BranchId own = state->view.table->order.at[position];
+    chain_label_draw(pane->browser, surface_part(field, 0, 0, field.width - TABLE_MARGIN, 1),
+                     x + MARKER_WIDTH, state->folds.outline, row,
+                     has_cursor ? cursor_branch(state) : own, has_cursor,
+                     table_style(state->view.table, own).dim ? faint : PLAIN);
 }
 
 /* Hides as few levels as leave the cursor's name most of the field, and those that no row in sight
  * is on. */
 static void follow_depth(TreePane *state, int width, int step)
 {
-    const int level = (int)outline_branch(state->folds.outline, cursor_branch(state)).depth - 1;
+    const int level = (int)state->rows.at[state->view.scroll.cursor].level;
     const int visible = MAX(width / (width < ROOMY_NAME / 2 ? 4 : 3) / step, 1);
     const Scroll *scroll = &state->view.scroll;
     int least = level;
     for (size_t at = scroll->top; at < MIN(scroll->top + (size_t)scroll->height, scroll->count);
          at++)
-        least = MIN(
-            least,
-            (int)outline_branch(state->folds.outline, state->view.table->order.at[at]).depth - 1);
+        least = MIN(least, (int)state->rows.at[at].level);
     state->shift = MAX(MIN(state->shift, level - visible / 2), MAX(level - visible, least));
 }
 
@@ -263,7 +275,7 @@ static void draw(Pane *pane, Surface surface)
         const Surface line = surface_part(body, 0, y, body.width, 1);
         const BranchId branch = view->table->order.at[position];
         table_widget_draw_cells(view, line, branch, names);
-        draw_name(pane, surface_part(line, x, 0, width, 1), branch, step);
+        draw_name(pane, surface_part(line, x, 0, width, 1), position, step);
         table_widget_finish_row(view, pane, line, position);
         function_label_draw_category(line, function_label_category(state->folds.outline, branch));
     }
@@ -275,20 +287,32 @@ static void draw_title(Pane *pane, Surface rest)
         surface_text(rest, 0, 0, surface_style(rest, ROLE_MARK), TEXT(" inverted "));
 }
 
-/* Takes the actions that open and close, and returns the branch for the cursor; else NO_ID. */
+/* Takes the actions that open, close and walk along chains, and returns the branch for the cursor;
+ * else NO_ID. */
 static BranchId fold(Pane *pane, Action action, BranchId cursor)
 {
     TreePane *state = pane->state;
     const Branch branch = outline_branch(state->folds.outline, cursor);
     const bool is_open = folds_is_open(&state->folds, cursor);
+    const FoldRow row = state->rows.at[state->view.scroll.cursor];
     switch (action) {
     case ACTION_LEFT:
+        if (cursor != row.first && (cursor != row.last || !is_open))
+            return branch.parent;
         folds_set_open(&state->folds, cursor, false);
         return is_open || branch.parent == ROOT_BRANCH ? cursor : branch.parent;
     case ACTION_RIGHT:
-        folds_set_open(&state->folds, cursor, true);
-        return is_open ? outline_children(state->folds.outline, cursor).first : cursor;
-    case ACTION_MARK: folds_set_open(&state->folds, cursor, !is_open); return cursor;
+        if (is_open)
+            return outline_children(state->folds.outline, cursor).first;
+        folds_open_chain(&state->folds, cursor);
+        return cursor;
+    case ACTION_MARK:
+        if (is_open)
+            folds_set_open(&state->folds, cursor, false);
+        else
+            folds_open_chain(&state->folds, cursor);
+        return cursor;
+    case ACTION_FIRST: return state->rows.at[0].first;
     case ACTION_OPEN_ALL:
         if (!folds_open_all(&state->folds, cursor))
             browser_say(pane->browser, "The deepest branches stay closed: there are too many");
@@ -340,6 +364,7 @@ static bool mouse(Pane *pane, Mouse event)
 const PaneType tree_pane = {
     .name = "Call tree",
     .help = "Each row is a call path, heaviest first. Total includes what it calls; Self does not. "
+            "Calls that pass all their weight on share a row; left and right walk along it. "
             "The other panes follow the cursor, and the timeline turns green where it ran. "
             "(inl) marks an inlined function, and the colour in the margin is the category.",
     .actions =

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 
-enum { LEAST_ROWS = 3, LEAST_COLUMNS = 24 };
+enum { LEAST_ROWS = 3, LEAST_COLUMNS = 24, SHALLOW_ROWS = 8, MAIN_WEIGHT = 78, FOOT_WEIGHT = 22 };
 #define GROWTH_FACTOR 1.25
 
 /* One child of a row or column, while its size is decided. */
@@ -123,6 +123,32 @@ static size_t gather_parts(Arrangement *arrangement, const Layout *layout, Part 
     return count;
 }
 
+static void place(Arrangement *arrangement, const Layout *layout, Rect rect);
+
+/* Whether none of its panes could fill a column. */
+static bool is_shallow(Arrangement *arrangement, const Layout *layout)
+{
+    bool shallow = !layout->pane || measure(arrangement, layout).wish <= SHALLOW_ROWS;
+    for (const Layout *child = layout->children; shallow && child && child->kind; child++)
+        shallow = is_shallow(arrangement, child);
+    return shallow;
+}
+
+/* Gives `main` the whole width, and lays the panes of `side` evenly along its foot. */
+static void place_at_foot(Arrangement *arrangement, Layout main, Layout side, Rect rect)
+{
+    Layout foot[MAX_SCREEN_PANES + 1] = { 0 };
+    for (size_t i = 0; side.children && side.children[i].kind; i++) {
+        foot[i] = side.children[i];
+        foot[i].weight = 1;
+    }
+    if (side.children)
+        side = (Layout){ LAYOUT_COLUMNS, .children = foot };
+    main.weight = MAIN_WEIGHT;
+    side.weight = FOOT_WEIGHT;
+    place(arrangement, &(Layout){ LAYOUT_ROWS, 1, NULL, (Layout[]){ main, side, { 0 } } }, rect);
+}
+
 static void place(Arrangement *arrangement, const Layout *layout, Rect rect)
 {
     if (layout->pane) {
@@ -133,8 +159,13 @@ static void place(Arrangement *arrangement, const Layout *layout, Rect rect)
     size_t count = gather_parts(arrangement, layout, parts);
     if (!count)
         return;
-    /* A column's size includes the divider on its right, which the last one does not need. */
     const bool in_rows = layout->kind == LAYOUT_ROWS;
+    if (!in_rows && count == 2 && parts[0].wish == PANE_FLEXIBLE &&
+        is_shallow(arrangement, parts[1].layout)) {
+        place_at_foot(arrangement, *parts[0].layout, *parts[1].layout, rect);
+        return;
+    }
+    /* A column's size includes the divider on its right, which the last one does not need. */
     const int room = in_rows ? rect.height : rect.width + 1;
     count = drop_excess(parts, count, room);
     deal(parts, count, room, in_rows);

@@ -8,7 +8,8 @@ typedef enum { LAYOUT_END, LAYOUT_PANE, LAYOUT_ROWS, LAYOUT_COLUMNS } LayoutKind
 typedef struct Layout Layout;
 
 /* Neighbours share the room by weight. A pane that needs less leaves the rest to the others, and
- * where there is too little, the lightest go. */
+ * where there is too little, the lightest go. A right column that would be nearly empty lies
+ * below the left one instead. */
 struct Layout {
     LayoutKind kind;
     int weight;

@@ -39,7 +39,7 @@
     X(RUNNABLE, "runnable", "33", "blue", "")                                            \
     X(SLEEPING, "sleeping", "244", "dim", "dim")                                         \
     X(BLOCKED, "blocked", "166", "red", "")                                              \
-    X(KERNEL, "kernel", "133", "magenta", "")                                            \
+    X(KERNEL, "kernel", "97", "magenta", "dim")                                          \
     X(KEYWORD, "keyword", "134", "magenta", "bold")                                      \
     X(TYPE, "type", "37", "cyan", "")                                                    \
     X(STRING, "string", "71", "green", "")                                               \

@@ -80,7 +80,34 @@ bool folds_open_all(Folds *folds, BranchId branch)
     return complete;
 }
 
-void folds_list(Folds *folds, IdColumn *rows)
+/* The only child, if it has all of the branch's weight; else NO_ID. */
+static BranchId next_link(Outline *outline, BranchId branch)
+{
+    const BranchRange children = outline_children(outline, branch);
+    if (children.count != 1)
+        return NO_ID;
+    for (size_t i = 0; i < outline_tree(outline)->measure_count; i++)
+        if (outline_total(outline, branch)[i].value !=
+            outline_total(outline, children.first)[i].value)
+            return NO_ID;
+    return children.first;
+}
+
+void folds_open_chain(Folds *folds, BranchId branch)
+{
+    for (; branch != NO_ID; branch = next_link(folds->outline, branch))
+        folds_set_open(folds, branch, true);
+}
+
+static BranchId chain_end(Folds *folds, BranchId branch)
+{
+    for (BranchId next;
+         folds_is_open(folds, branch) && (next = next_link(folds->outline, branch)) != NO_ID;)
+        branch = next;
+    return branch;
+}
+
+void folds_list(Folds *folds, FoldRows *rows)
 {
     COLUMN(BranchRange) unlisted = { 0 };
     rows->count = 0;
@@ -91,11 +118,20 @@ void folds_list(Folds *folds, IdColumn *rows)
             unlisted.count--;
             continue;
         }
-        const BranchId branch = siblings->first++;
+        const BranchId first = siblings->first++, last = chain_end(folds, first);
         siblings->count--;
-        column_push(rows, branch);
-        if (folds_is_open(folds, branch))
-            column_push(&unlisted, outline_children(folds->outline, branch));
+        column_push(rows, (FoldRow){ first, last, (uint32_t)unlisted.count - 1 });
+        if (folds_is_open(folds, last))
+            column_push(&unlisted, outline_children(folds->outline, last));
     }
     column_free(&unlisted);
+}
+
+/* A child's id is greater than its parent's. */
+bool folds_row_holds(const Folds *folds, FoldRow row, BranchId branch)
+{
+    BranchId link = row.last;
+    while (link > branch && link != row.first)
+        link = outline_branch(folds->outline, link).parent;
+    return link == branch;
 }

@@ -10,6 +10,14 @@ typedef struct {
     COLUMN(uint64_t) keys; /* by BranchId; 0 until needed */
 } Folds;
 
+/* A row is a chain of open branches, each of which passes all its weight to the next. */
+typedef struct {
+    BranchId first, last;
+    uint32_t level; /* the rows that it hangs from */
+} FoldRow;
+
+typedef COLUMN(FoldRow) FoldRows;
+
 void folds_set_outline(Folds *folds, Outline *outline);
 void folds_free(Folds *folds);
 
@@ -24,5 +32,10 @@ void folds_set_open(Folds *folds, BranchId branch, bool open);
 void folds_reveal(Folds *folds, BranchId branch);
 bool folds_open_all(Folds *folds, BranchId branch);
 
-/* Replaces `rows` with the branches in sight, depth first. */
-void folds_list(Folds *folds, IdColumn *rows);
+/* Opens a branch and the chain that starts there, down to its next fork. */
+void folds_open_chain(Folds *folds, BranchId branch);
+
+/* Replaces `rows` with those in sight, depth first. */
+void folds_list(Folds *folds, FoldRows *rows);
+
+bool folds_row_holds(const Folds *folds, FoldRow row, BranchId branch);

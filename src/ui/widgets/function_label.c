@@ -2,7 +2,21 @@
 #include "ui/widgets/function_label.h"
 
 #include "base/alloc.h"
+#include "report/table/function_cell.h"
 #include "symbols/names.h"
+
+int function_label_draw_text(Surface field, int x, Text shown, Origin origin, Style style)
+{
+    if (origin != ORIGIN_OWN)
+        style = style_over(surface_style(field, origin == ORIGIN_KERNEL ? ROLE_KERNEL : ROLE_FAINT),
+                           style);
+    const Text core = name_core(shown);
+    const size_t start = core.size ? (size_t)(core.at - shown.at) : 0;
+    const Style faint = style_over(surface_style(field, ROLE_FAINT), style);
+    x = surface_text(field, x, 0, faint, text_head(shown, start));
+    x = surface_text(field, x, 0, style, core);
+    return surface_text(field, x, 0, faint, text_from(shown, start + core.size));
+}
 
 int function_label_draw(const Browser *browser, Surface field, int x, const FunctionInfo *function,
                         Style style)
@@ -12,13 +26,13 @@ int function_label_draw(const Browser *browser, Surface field, int x, const Func
         style = style_with(style_over(style, style_ink(chosen)), STYLE_BOLD);
     else if (function->unknown || function->flags & LOCATION_MARK)
         style = style_over(style, surface_style(field, ROLE_FAINT));
-    else if (function->flags & LOCATION_KERNEL)
-        style = style_over(surface_style(field, ROLE_KERNEL), style);
 
-    Buffer name = { 0 };
-    name_shorten(&name, function->name, (size_t)MAX(field.width - x, 1), "…");
-    x = surface_text(field, x, 0, style, buffer_text(&name));
-    buffer_free(&name);
+    Buffer shown = { 0 };
+    name_shorten(&shown, function->name, (size_t)MAX(field.width - x, 1), "…");
+    x = function_label_draw_text(field, x, buffer_text(&shown),
+                                 chosen == DEFAULT_COLOUR ? function_origin(function) : ORIGIN_OWN,
+                                 style);
+    buffer_free(&shown);
     return x;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 
-enum { HOT_FRACTION = 50, LONGEST_BAR = 8 };
+enum { HOT_FRACTION = 50 };
 
 double heat_of(const Tally *tally, size_t row, bool compared)
 {
@@ -19,21 +19,6 @@ double heat_peak(const Tally *tally, size_t first, size_t last, bool compared)
     for (size_t row = first; row <= last && row < tally->keys.count; row++)
         peak = MAX(peak, heat_of(tally, row, compared));
     return peak;
-}
-
-int heat_gutter(int width)
-{
-    return MIN(width / 24, LONGEST_BAR);
-}
-
-void heat_draw(const TableWidget *view, Surface line, double share)
-{
-    if (!(share * HOT_FRACTION >= 1))
-        return;
-    const int x = table_widget_column_x(view, view->wide) - view->gutter - 1;
-    const Style heat = surface_style(line, share >= 0.5 ? ROLE_HOT : ROLE_WARM);
-    const Style below = surface_style_at(line, x, 0);
-    surface_bar(line, x, 0, view->gutter, style_over(below, heat), share);
 }
 
 bool heat_jump(Scroll *scroll, Browser *browser, Action action, const Tally *tally, double peak,

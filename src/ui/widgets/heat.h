@@ -1,4 +1,4 @@
-/* What listings of source and of instructions share: bars for hot rows, and jumps between them. */
+/* What listings of source and of instructions share: which rows are hot, and jumps between them. */
 #pragma once
 
 #include "analysis/calls/tally.h"
@@ -9,12 +9,6 @@ double heat_of(const Tally *tally, size_t row, bool compared);
 
 /* The greatest heat from row `first` to row `last`. */
 double heat_peak(const Tally *tally, size_t first, size_t last, bool compared);
-
-/* The gutter that a listing of this width gives to its bars. */
-int heat_gutter(int width);
-
-/* Draws a row's bar in the view's gutter, on top of any cursor. `share` is of the peak. */
-void heat_draw(const TableWidget *view, Surface line, double share);
 
 /* Takes ACTION_NEXT_HOT and ACTION_PREVIOUS_HOT. A row is hot from a fiftieth of `peak` on. */
 bool heat_jump(Scroll *scroll, Browser *browser, Action action, const Tally *tally, double peak,

@@ -1,5 +1,6 @@
-/* A Table on the screen: heading, cursor, sorting, search, marks and copying. Only visible rows are
- * formatted. A zeroed TableWidget shows nothing. */
+/* A Table on the screen: heading, cursor, sorting, search, marks and copying. The amounts by which
+ * it is sorted have bars, where there is room. Only visible rows are formatted. A zeroed
+ * TableWidget shows nothing. */
 #pragma once
 
 #include "report/table/table.h"
@@ -13,14 +14,20 @@ typedef struct {
     bool headless;    /* likewise: no row of titles */
     bool fixed_order; /* likewise: it cannot be sorted */
     bool shy;         /* likewise: the cursor shows only while the pane has the focus */
-    int gutter;       /* likewise: free cells before the wide column of table_widget_begin_until */
-    int need;         /* likewise: cells for which that column drops others; 0 for the usual */
+    bool is_listing;  /* likewise: of code, whose hot rows stand out */
+    int need;         /* likewise: cells for which the wide column drops others; 0 for the usual */
+    double peak;      /* likewise: the least that fills a bar; if unsorted, 0 for no bars */
     char *sort_key;   /* the user's choice, which outlives the table */
     bool reversed;
     COLUMN(size_t) widths; /* as last drawn */
     COLUMN(size_t) widest; /* so far */
-    size_t wide;           /* likewise */
     int heading_rows;      /* likewise */
+    struct {
+        size_t column; /* that it measures */
+        size_t after;  /* the last column on its left */
+        int width;     /* 0 if there is none */
+        double full;
+    } bar; /* likewise */
 } TableWidget;
 
 /* In cells of the screen: the room left of the first column, and the most that one value takes. */

@@ -4,16 +4,21 @@
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "model/units.h"
+#include "report/table/function_cell.h"
+#include "report/table/shown_weight.h"
 #include "symbols/names.h"
 #include "ui/panes/flame/layout.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/tree_search.h"
 
-enum { LEAST_NAMED_WIDTH = 3 };
 enum { UNCHANGED_COLOUR = 246, WORSE_COLOUR = 167, BETTER_COLOUR = 71 };
 
-static const Colour FLAME_COLOURS[] = { 173, 179, 209, 215, 180, 174, 221, 216 };
+/* The user's code is warm, and the rest muted. */
+static const Colour FLAME_COLOURS[][6] = {
+    [ORIGIN_OWN] = { 173, 179, 209, 215, 221, 216 },
+    [ORIGIN_LIBRARY] = { 138, 144, 145, 137, 247, 181 },
+    [ORIGIN_KERNEL] = { 103, 139, 146, 104, 109, 140 },
+};
 
 typedef struct {
     bool filtered;
@@ -181,7 +186,8 @@ static Colour box_colour(const Pane *pane, BranchId branch, const FunctionInfo *
     const Text category = function_label_category(state->outline, branch);
     if (category.size || browser_has_colours(browser))
         return browser_colour(browser, function->name, category);
-    return FLAME_COLOURS[(text_hash(function->name) >> 8) % COUNT_OF(FLAME_COLOURS)];
+    return FLAME_COLOURS[function_origin(function)]
+                        [(text_hash(function->name) >> 8) % COUNT_OF(*FLAME_COLOURS)];
 }
 
 static void draw_box(const Pane *pane, Surface cells, const FlameBox *box, bool has_cursor)
@@ -202,8 +208,8 @@ static void draw_box(const Pane *pane, Surface cells, const FlameBox *box, bool 
         return;
     surface_put(cells, 0, 0, style, U'▏');
     Buffer name = { 0 };
-    if (cells.width >= LEAST_NAMED_WIDTH)
-        name_shorten(&name, function.name, (size_t)cells.width - 1, "…");
+    if (cells.width > 1)
+        name_label(&name, function.name, (size_t)cells.width - 1);
     surface_text(cells, 1, 0, style, buffer_text(&name));
     buffer_free(&name);
 }
@@ -212,20 +218,19 @@ static void draw_box(const Pane *pane, Surface cells, const FlameBox *box, bool 
 static void describe_cursor(const FlamePane *state, Buffer *text)
 {
     const CallTree *tree = outline_tree(state->outline);
-    const Unit unit = tree->measures[0].unit;
     const Weight *total = outline_total(state->outline, state->cursor);
     if (tree->compared)
-        buffer_printf(text, "%s → %s  %s", units_amount(total[1].value, unit).text,
-                      units_amount(total[0].value, unit).text,
-                      units_change(wrapping_subtract(total[0].value, total[1].value), unit).text);
+        buffer_printf(text, "%s → %s  %s", shown_amount(tree, 1, total[1].value).text,
+                      shown_amount(tree, 0, total[0].value).text,
+                      shown_change(tree, wrapping_subtract(total[0].value, total[1].value)).text);
     else
-        buffer_printf(text, "%s  %s", units_amount(total->value, unit).text,
+        buffer_printf(text, "%s  %s", shown_amount(tree, 0, total->value).text,
                       units_percent(units_share(total->value, tree->measures[0].sum.value)).text);
     const int64_t self = outline_self(state->outline, state->cursor)->value;
     if (tree->compared && change_is_noise(tree, total))
         buffer_add(text, TEXT(" (noise)"));
     else if (!tree->compared && self)
-        buffer_printf(text, "  self %s", units_amount(self, unit).text);
+        buffer_printf(text, "  self %s", shown_amount(tree, 0, self).text);
 }
 
 static void draw_status(const Pane *pane, Surface row)
@@ -394,7 +399,7 @@ const PaneType flame_pane = {
     .help =
         "A frame is as wide as its total, and what it calls hangs below it, heaviest first. Frames "
         "thinner than a cell are merged into ▒; the cursor walks through those too. ↑ counts the "
-        "levels above the window. In a "
+        "levels above the window. Libraries and the kernel have muted colours. In a "
         "comparison red has grown, green has shrunk, and grey is within the noise.",
     .actions =
         (const PaneAction[]){
