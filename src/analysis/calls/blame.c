@@ -3,30 +3,78 @@
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/libraries.h"
 #include "analysis/calls/origin.h"
+#include "analysis/calls/tally.h"
+#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 
-/* What a function is, as bits. A slice that waits is idle itself, but not what it holds. */
-enum { JUDGED = 1 << 0, OWN = 1 << 1, IDLE = 1 << 2, IDLE_ITSELF = 1 << 3 };
+/* What a function is, as bits. What it calls is idle with it, up to the user's next frame. */
+enum { JUDGED = 1 << 0, OWN = 1 << 1, IDLE = 1 << 2, WAITS = 1 << 3, RESTS = 1 << 4 };
 
-bool blame_is_own(const Blame *blame, FunctionId function)
+/* What a metric counts while a thread waits. */
+typedef enum { CLOCK_NONE, CLOCK_CPU, CLOCK_WALL } Clock;
+
+/* A CPU time that stands beside the recorded metric was shared out among its samples, also among
+ * those that found their thread asleep. */
+static Clock clock_of(const CallTree *tree)
 {
-    const FunctionInfo info = call_tree_function(blame->tree, function);
-    return origin_of(info.profile, info.id) == ORIGIN_OWN;
+    const Trace *trace = tree->profile->trace;
+    const MetricId id = tree->measures[0].metric;
+    const Metric *metric = &trace->metrics.at[id];
+    if (metric->unit == UNIT_BYTES || metric->flags & METRIC_TRACED)
+        return CLOCK_NONE;
+    switch (metric->role) {
+    case MEASURES_CPU_TIME: return id == trace->facts.default_metric ? CLOCK_CPU : CLOCK_WALL;
+    case MEASURES_UNKNOWN:
+    case MEASURES_THREAD_TIME:
+    case MEASURES_WALL_TIME: return CLOCK_WALL;
+    case MEASURES_OFF_CPU_TIME: return CLOCK_NONE;
+    default: return CLOCK_CPU;
+    }
 }
 
-static uint8_t judge(const Blame *blame, FunctionId function, BlameScope scope)
+static bool is_own(const FunctionInfo *info)
 {
-    const FunctionInfo info = call_tree_function(blame->tree, function);
-    const Trace *trace = info.profile->trace;
-    const LocationId location = symbols_function(info.profile->symbols, info.id)->location;
-    const uint8_t bits = JUDGED | (blame_is_own(blame, function) ? OWN : 0);
-    if (scope != BLAME_ALL && trace_location_role(trace, location) == SLICE_IDLE)
-        return JUDGED | IDLE;
-    if (scope != BLAME_RUNNING)
+    return origin_of(info->profile, info->id) == ORIGIN_OWN;
+}
+
+static LocationId location_of(const FunctionInfo *info)
+{
+    return symbols_function(info->profile->symbols, info->id)->location;
+}
+
+static SliceRole role_of(const FunctionInfo *info)
+{
+    const Trace *trace = info->profile->trace;
+    const Location *location = &trace->locations.at[location_of(info)];
+    return location_is_slice(trace, location_of(info))
+               ? trace_role(trace, location->category, location->name)
+               : trace_location_role(trace, location_of(info));
+}
+
+static uint8_t judge(const CallTree *tree, FunctionId function, Clock clock)
+{
+    const FunctionInfo info = call_tree_function(tree, function);
+    const uint8_t bits = JUDGED | (is_own(&info) ? OWN : 0);
+    const SliceRole role = role_of(&info);
+    if (clock == CLOCK_NONE)
         return bits;
-    if (location_is_slice(trace, location))
-        return bits | (slice_name_is_waiting(info.name) ? IDLE_ITSELF : 0);
-    return name_is_waiting(info.name) ? JUDGED | IDLE : bits;
+    if (role == SLICE_IDLE || role == SLICE_REMOTE_CALL || role == SLICE_COLLECTIVE)
+        return JUDGED | IDLE;
+    if (location_is_slice(info.profile->trace, location_of(&info)))
+        return slice_name_is_waiting(info.name) ? JUDGED | IDLE : bits;
+    if (name_is_waiting(info.name))
+        return clock == CLOCK_WALL ? JUDGED | IDLE : bits | WAITS;
+    return bits | (clock == CLOCK_WALL && name_is_resting(info.name) ? RESTS : 0);
+}
+
+/* Code without a name tells less than a named caller elsewhere. */
+static bool yields_to(const CallTree *tree, FunctionId function, NodeId owner)
+{
+    const FunctionInfo info = call_tree_function(tree, function);
+    if (!info.unknown || owner == ROOT_NODE)
+        return false;
+    const FunctionInfo caller = call_tree_function(tree, tree->nodes->function.at[owner]);
+    return !caller.unknown && !text_equal(caller.object, info.object);
 }
 
 static void charge(Blame *blame, NodeId node, NodeId payer)
@@ -40,8 +88,9 @@ static void charge(Blame *blame, NodeId node, NodeId payer)
     }
 }
 
-Blame blame_new(const CallTree *tree, BlameScope scope)
+Blame blame_new(const CallTree *tree)
 {
+    const Clock clock = clock_of(tree);
     const CallNodes *nodes = tree->nodes;
     Blame blame = { .tree = tree };
     column_resize(&blame.charged, nodes->parent.count);
@@ -54,11 +103,13 @@ Blame blame_new(const CallTree *tree, BlameScope scope)
             continue;
         const FunctionId function = nodes->function.at[node];
         const NodeId parent = nodes->parent.at[node];
-        const uint8_t kind = kinds[function] ? kinds[function] : judge(&blame, function, scope);
+        const uint8_t kind = kinds[function] ? kinds[function] : judge(tree, function, clock);
         kinds[function] = kind;
-        owners[node] = kind & OWN ? node : owners[parent];
-        idle[node] = kind & IDLE || (idle[parent] && !(kind & OWN));
-        if (!idle[node] && !(kind & IDLE_ITSELF))
+        const bool owns = kind & OWN && !yields_to(tree, function, owners[parent]);
+        owners[node] = owns ? node : owners[parent];
+        /* CPU time in a call that waits is real, unless it is that of the kernel's idle loop. */
+        idle[node] = kind & IDLE || (kind & WAITS && !owners[node]) || (idle[parent] && !owns);
+        if (!idle[node] && !(kind & RESTS))
             charge(&blame, node, owners[node] ? owners[node] : node);
     }
     for (size_t i = 0; i < tree->measure_count; i++)
@@ -75,6 +126,27 @@ void blame_free(Blame *blame)
     column_free(&blame->weights);
 }
 
+static int64_t amount_of(const CallTree *tree, Weight first, const Weight *base)
+{
+    return first.value - (tree->compared ? base->value : 0);
+}
+
+int64_t blame_amount(const Blame *blame, FunctionId function)
+{
+    const Weight *weights = blame_weights(blame, function);
+    return amount_of(blame->tree, weights[0], weights + 1);
+}
+
+static bool is_note(const FunctionInfo *info)
+{
+    const Trace *trace = info->profile->trace;
+    return info->flags & LOCATION_MARK ||
+           (text_starts(info->name, "(") && text_ends(info->name, ")") &&
+            !trace->locations.at[location_of(info)].file) ||
+           (location_is_slice(trace, location_of(info)) &&
+            pattern_is_inside(TEXT("profiler"), info->name));
+}
+
 FunctionId blame_heaviest(const Blame *blame)
 {
     enum { PREFERENCE = 4 };
@@ -82,9 +154,12 @@ FunctionId blame_heaviest(const Blame *blame)
     int64_t most = 0;
     for (FunctionId function = 0; function < blame->tree->function_count; function++) {
         int64_t weight = blame_weights(blame, function)->value;
-        if (weight > most && !blame_is_own(blame, function))
+        if (weight <= most)
+            continue;
+        const FunctionInfo info = call_tree_function(blame->tree, function);
+        if (!is_own(&info))
             weight = (weight - 1) / PREFERENCE + 1;
-        if (weight > most)
+        if (weight > most && role_of(&info) == SLICE_WORK && !is_note(&info))
             best = function, most = weight;
     }
     return best;
@@ -136,16 +211,10 @@ static FunctionId callee_at(const Blame *blame, NodeId node)
     return node == payer ? NO_ID : nodes->function.at[node];
 }
 
-static int64_t amount_of(const CallTree *tree, Weight first, const Weight *base)
-{
-    return first.value - (tree->compared ? base->value : 0);
-}
-
 static void find_callee(const Blame *blame, FunctionId function, Charge *charge)
 {
     const CallTree *tree = blame->tree;
-    const Weight *weights = blame_weights(blame, function);
-    const int64_t whole = amount_of(tree, weights[0], weights + 1), sign = whole < 0 ? -1 : 1;
+    const int64_t whole = blame_amount(blame, function), sign = whole < 0 ? -1 : 1;
     const Weights *base = &tree->measures[tree->compared ? SIDE_BASE : 0].self;
     Race callees = { 0 };
     for (NodeId node = 1; node < blame->charged.count; node++) {
@@ -190,10 +259,32 @@ static void find_line(const Blame *blame, FunctionId function, Charge *charge)
     charge->line = (Frame){ function, (FileId)((uint64_t)line >> 32), (uint32_t)line, false };
 }
 
+static void find_changed_line(const Blame *blame, FunctionId function, Charge *charge)
+{
+    const int64_t sign = blame_amount(blame, function) < 0 ? -1 : 1;
+    Tally lines = tally_lines(blame->tree, function);
+    charge->line = (Frame){ .function = function };
+    for (size_t row = 0; row < lines.keys.count; row++) {
+        const TallyKey *key = &lines.keys.at[row];
+        const Weight *self = tally_self(&lines, row);
+        const int64_t change = amount_of(blame->tree, self[0], self + 1);
+        /* Only a row that the new side has is sure to hold one of its files. */
+        if (key->line && !weight_is_zero(tally_total(&lines, row)[SIDE_NEW]) &&
+            sign * change > sign * charge->at_line) {
+            charge->at_line = change;
+            charge->line = (Frame){ function, key->id, key->line, false };
+        }
+    }
+    tally_free(&lines);
+}
+
 Charge blame_charge(const Blame *blame, FunctionId function)
 {
     Charge charge = { 0 };
     find_callee(blame, function, &charge);
-    find_line(blame, function, &charge);
+    if (blame->tree->compared && !charge.is_in_callee)
+        find_changed_line(blame, function, &charge);
+    else
+        find_line(blame, function, &charge);
     return charge;
 }

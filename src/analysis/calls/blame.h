@@ -1,24 +1,19 @@
 /* Charges each weight of a tree to the user's function that was innermost in its stack, whatever
- * that had called. A stack without any is charged to its leaf. The tree must not be flat. */
+ * that had called. A stack without any is charged to its leaf. Where the weight is time,
+ * that of idle and waiting threads is left out. The tree must not be flat. */
 #pragma once
 
 #include "analysis/calls/call_tree.h"
-
-typedef enum {
-    BLAME_ALL,
-    BLAME_WORK,    /* leaves out what the model calls idle */
-    BLAME_RUNNING, /* and what waits, going by its name: for clocks that run while threads do not */
-} BlameScope;
 
 typedef struct {
     const CallTree *tree;
     IdColumn charged; /* by node: the node that is charged for its self weight; ROOT_NODE if none */
     Weights weights;  /* by function, one for each measure */
-    Weight sums[MAX_MEASURES]; /* of all that is in scope */
+    Weight sums[MAX_MEASURES]; /* of all that is not left out */
 } Blame;
 
 /* Slow. */
-Blame blame_new(const CallTree *tree, BlameScope scope);
+Blame blame_new(const CallTree *tree);
 void blame_free(Blame *blame);
 
 static inline const Weight *blame_weights(const Blame *blame, FunctionId function)
@@ -26,10 +21,12 @@ static inline const Weight *blame_weights(const Blame *blame, FunctionId functio
     return blame->weights.at + function * blame->tree->measure_count;
 }
 
-bool blame_is_own(const Blame *blame, FunctionId function);
+/* The charge of a function in the first measure; in a comparison, how much that has changed. */
+int64_t blame_amount(const Blame *blame, FunctionId function);
 
 /* The function with the most of the first measure, or NO_ID. One of the user's comes before any
- * other that is not several times as heavy. */
+ * other that is not several times as heavy. Notes such as "(root)" are passed over, and so is
+ * what has a role, of which more can be said than its weight. */
 FunctionId blame_heaviest(const Blame *blame);
 
 /* Where a function's charge lies. In a comparison the amounts are changes, and the callee is the

@@ -48,7 +48,7 @@ static const char PYTHON_MODULES[] =
     "numpy pandas scipy torch django flask";
 
 static const char NAMESPACES[] =
-    "std __gnu_cxx __cxxabiv1 boost absl Eigen core alloc hashbrown tokio v8 art";
+    "std __gnu_cxx __cxxabiv1 boost absl Eigen core alloc collections hashbrown tokio v8 art";
 
 static const char GO_PACKAGES[] =
     "archive bufio bytes cmp compress container context crypto database encoding errors fmt hash "
@@ -81,7 +81,11 @@ static const char WAITING_NAMES[] =
     "*Unsafe.park *Object.wait* *Thread.sleep* time.sleep *lock.acquire _wait_for_tstate_lock* "
     "do_idle cpu_idle* default_idle* cpuidle_enter* intel_idle* *_safe_halt mwait_idle*";
 
-static const char WAITING_WORDS[] = "wait sleep idle poll join acquire block synchroniz";
+static const char RESTING_NAMES[] =
+    "syscall syscall.*yscall* read __read __libc_read __GI___libc_read recv* __libc_recv* "
+    "XRE_InitChildProcess XREMain::XRE_main* *::ProcessNextEvent*";
+
+static const char WAITING_WORDS[] = "wait sleep idle poll .join _join acquire blocked synchroniz";
 
 static bool holds(Text text, Text part)
 {
@@ -183,6 +187,11 @@ bool name_is_kernel(Text name)
 bool name_is_waiting(Text name)
 {
     return is_among(name_without_signature(name), WAITING_NAMES);
+}
+
+bool name_is_resting(Text name)
+{
+    return is_among(name_without_signature(name), RESTING_NAMES);
 }
 
 bool slice_name_is_waiting(Text name)

@@ -23,3 +23,6 @@ bool name_is_kernel(Text name);
 /* A function in which a thread does nothing but wait; and a slice whose name says as much. */
 bool name_is_waiting(Text name);
 bool slice_name_is_waiting(Text name);
+
+/* A system call or an event loop: a thread whose stack ends in it is most likely waiting. */
+bool name_is_resting(Text name);

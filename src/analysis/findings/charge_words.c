@@ -1,13 +1,16 @@
 #include "analysis/findings/charge_words.h"
 
 #include "analysis/calls/origin.h"
+#include "symbols/names.h"
 
 const char *charged_name(Survey *survey, FunctionId function)
 {
     const FunctionInfo info = call_tree_function(survey->tree, function);
-    return info.unknown ? survey_printf(survey, "Unnamed code%s%s", info.object.size ? " in " : "",
-                                        survey_name(survey, info.object))
-                        : survey_function(survey, function);
+    const bool is_one_function = name_without_place(info.name).size < info.name.size;
+    if (!info.unknown || is_one_function)
+        return survey_function(survey, function);
+    return survey_printf(survey, "Unnamed code%s%s", info.object.size ? " in " : "",
+                         survey_name(survey, info.object));
 }
 
 /* The door by which a fault or an interrupt enters the kernel tells nothing. */
@@ -24,15 +27,30 @@ const char *charged_place(Survey *survey, const Blame *blame, const Charge *char
 {
     const Frame frame = charge->line;
     const Text file = text_base_name(symbols_file_path(survey->profile->symbols, frame.file));
-    const char *line =
-        frame.line ? survey_printf(survey, "%s:%u", survey_name(survey, file), frame.line) : "";
+    const char *line = survey_printf(survey, "%s%s%u", survey_name(survey, file),
+                                     file.size ? ":" : "line ", frame.line);
     if (charge->is_in_callee)
         return survey_printf(survey, ", mostly in %s%s%s", callee_name(survey, charge->callee),
-                             frame.line ? ", called at " : "", line);
+                             frame.line ? ", called at " : "", frame.line ? line : "");
     if (!frame.line)
         return "";
-    const bool is_most = charge->at_line > blame_weights(blame, frame.function)->value / 2;
-    return survey_printf(survey, is_most ? ", mostly at %s" : "; its heaviest line is %s", line);
+    const bool is_most = units_share(charge->at_line, blame_amount(blame, frame.function)) > 0.5;
+    return survey_printf(survey, is_most ? ", mostly at %s" : ", above all at %s", line);
+}
+
+const char *charged_whole(Survey *survey, const Blame *blame)
+{
+    const Measure *measure = &blame->tree->measures[0];
+    const Metric *metric = &survey->trace->metrics.at[measure->metric];
+    if (metric->role == MEASURES_CPU_TIME)
+        return "CPU time";
+    if (metric->flags & METRIC_SLICES)
+        return "time in slices";
+    const bool has_idle = units_share(blame->sums[0].value, measure->sum.value) < 0.99;
+    return survey_printf(survey, "%s%s", has_idle ? "busy " : "",
+                         metric->role == MEASURES_THREAD_TIME || metric->role == MEASURES_WALL_TIME
+                             ? "time"
+                             : survey_name(survey, measure->name));
 }
 
 Finding charged_finding(Survey *survey, const Blame *blame, const Charge *charge, const char *kind)

@@ -10,5 +10,8 @@ const char *charged_name(Survey *survey, FunctionId function);
 /* The end of such a sentence: ", mostly in memcpy, called at app.c:42". It may be empty. */
 const char *charged_place(Survey *survey, const Blame *blame, const Charge *charge);
 
+/* What the charges add up to, such as "CPU time". */
+const char *charged_whole(Survey *survey, const Blame *blame);
+
 /* A finding whose evidence is the line of that charge, under the metric of its tree. */
 Finding charged_finding(Survey *survey, const Blame *blame, const Charge *charge, const char *kind);
