@@ -44,7 +44,8 @@ typedef enum {
 
 typedef enum {
     THREAD_WORKER,
-    THREAD_RENDERER, /* draws the frames of an app */
+    THREAD_RENDERER,   /* draws the frames of an app */
+    THREAD_BACKGROUND, /* is there to take long tasks off an event loop */
 } ThreadRole;
 
 /* What has this category and name has the role. NO_ID stands for any. */
