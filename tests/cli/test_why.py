@@ -54,6 +54,17 @@ def test_the_widest_slice_its_cpu_waits_and_its_binder_call(tracepane, app):
     assert_parts_sum_to_their_wholes(answer)
 
 
+def test_the_verdict_names_what_took_most(tracepane, app):
+    assert tracepane.report("why", app, "--process", "com.shop")["verdict"] == (
+        "activityStart spent 15.2 ms of 30.0 ms running (8.00 ms in inflate), "
+        "and 8.10 ms asleep in a call to system_server for getPackageInfo."
+    )
+    events = [complete("a", 0, 100), complete("b", 10, 90), complete("tick", 200, 0)]
+    path = write_chrome(tracepane.directory / "t", events)
+    assert tracepane.report("why", path)["verdict"] == "a spent 90.0 us of 100 us in b."
+    assert tracepane.report("why", path, "--slice", "tick")["verdict"] == "tick took no time."
+
+
 def test_each_line_leads_to_its_event(tracepane, app):
     rows = {row["text"]: row for row in tracepane.rows("why", app)}
     call = next(row for text, row in rows.items() if text.startswith("Binder call"))

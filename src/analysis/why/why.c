@@ -357,7 +357,9 @@ static const char *advise(const Walk *walk, Why *why)
     return NULL;
 }
 
-static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer *title)
+/* The first `name_size` bytes of the title name what is asked about. */
+static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer *title,
+                  size_t name_size)
 {
     Why why = { .thread = subject.thread, .ts = from, .dur = MAX(to - from, 0) };
     why.title = arena_text(&why.strings, buffer_text(title));
@@ -366,6 +368,7 @@ static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer 
     walk->causes = causes_new(walk->trace);
     explain(walk, subject, from, to);
     causes_write(&walk->causes, &why);
+    causes_judge(&walk->causes, text_head(text_of(why.title), name_size), walk->asked, &why);
     why.advice = advise(walk, &why);
     causes_free(&walk->causes);
     map_free(&walk->replies);
@@ -386,13 +389,14 @@ Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
     if (slice_is_frame(trace, slice))
         buffer_add(&title, jank.size ? TEXT("janky frame ") : TEXT("frame "));
     buffer_add(&title, trace_text(trace, trace->slices.name.at[slice]));
+    const size_t name_size = title.count;
     if (subject.thread != NO_ID) {
         buffer_add(&title, TEXT(" on "));
         task_name_in_full(&title, trace, subject.thread, NO_ID);
     }
     Walk walk = { .trace = trace, .progress = progress, .asked = slice };
-    Why why =
-        answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice), &title);
+    Why why = answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice),
+                     &title, name_size);
     why.jank = jank.size ? arena_text(&why.strings, jank) : NULL;
     return why;
 }
@@ -405,7 +409,7 @@ Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
     const Subject subject = { ROOT_CAUSE, thread,
                               thread == NO_ID ? NO_ID : trace->threads.at[thread].track, 0 };
     Walk walk = { .trace = trace, .progress = progress, .asked = NO_ID };
-    return answer(&walk, subject, time_clamp(from), time_clamp(to), &title);
+    return answer(&walk, subject, time_clamp(from), time_clamp(to), &title, title.count);
 }
 
 void why_free(Why *why)

@@ -34,10 +34,11 @@ typedef struct {
 } WhyLine;
 
 typedef struct {
-    const char *title;  /* "activityStart on com.shop (4211)" */
-    const char *advice; /* what to record for a fuller answer, or NULL */
-    const char *jank;   /* why a frame counts as janky, or NULL */
-    ThreadId thread;    /* NO_ID for a slice of no thread */
+    const char *title;   /* "activityStart on com.shop (4211)" */
+    const char *verdict; /* one sentence on where most of the time went */
+    const char *advice;  /* what to record for a fuller answer, or NULL */
+    const char *jank;    /* why a frame counts as janky, or NULL */
+    ThreadId thread;     /* NO_ID for a slice of no thread */
     int64_t ts, dur;
     int64_t by_state[STATE_CLASS_COUNT + 1]; /* the last is unrecorded time; all sum to `dur` */
     COLUMN(WhyLine) lines;                   /* each is followed by its children, longest first */

@@ -50,3 +50,6 @@ CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame);
 
 /* Fills `lines` and `by_state`, leaving out what is too small a part of `why->dur` to matter. */
 void causes_write(const Causes *causes, Why *why);
+
+/* After that, fills `verdict`, a sentence that starts with `subject`. `asked` may be NO_ID. */
+void causes_judge(const Causes *causes, Text subject, SliceId asked, Why *why);

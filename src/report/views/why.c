@@ -119,6 +119,7 @@ static void tell_question(Report *report, const Trace *trace, const Why *why, Sl
 {
     Buffer *heading = &report->heading;
     buffer_printf(heading, "%s\n", report_tell_text(report, "title", text_of(why->title)));
+    report_tell_text(report, "verdict", text_of(why->verdict));
     report_tell(report, "slice", CELL_INTEGER, UNIT_COUNT,
                 slice == NO_ID ? MISSING_CELL : INTEGER_CELL(slice));
     report_tell(report, "tid", CELL_INTEGER, UNIT_COUNT, tid_cell(trace, why->thread));

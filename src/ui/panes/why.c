@@ -5,12 +5,14 @@
 #include "base/utf8.h"
 #include "model/units.h"
 #include "ui/widgets/scroll.h"
+#include "ui/widgets/slice_look.h"
 #include "ui/widgets/state_look.h"
 #include "ui/widgets/view_pane.h"
 
 enum {
     OPEN_FROM_PART = 10,
-    STATE_LINES = 2,
+    BAR_LINES = 2,
+    LINES_FOR_AIR = 18, /* a pane this high has blank lines around the bar */
     DURATION_CELLS = 8,
     SHARE_CELLS = 7,
     INDENT = 2,
@@ -22,6 +24,7 @@ typedef struct {
     ByteColumn closed; /* by line */
     IdColumn shown;    /* the lines that are not inside a closed one */
     Scroll scroll;
+    int heading_lines; /* as last drawn */
     Place question;
     COLUMN(Place) earlier; /* the questions that led to this one */
 } WhyPane;
@@ -107,38 +110,66 @@ static void draw_title(Pane *pane, Surface rest)
     surface_put(rest, x, 0, PLAIN, ' ');
 }
 
-/* One bar, divided among the states, and their shares in words. */
-static void draw_states(const Why *why, Surface surface)
+/* The style of a line's part of the bar. */
+static Style part_style(const Browser *browser, const WhyLine *line)
 {
-    const int width = surface.width - 2;
-    int64_t before = 0;
-    int legend = 1;
-    for (StateClass which = 0; which <= STATE_CLASS_COUNT; which++) {
-        const StateLook look = state_look(surface.theme, which);
-        const int from = (int)(units_share(before, why->dur) * width + 0.5);
-        before += why->by_state[which];
-        const int to = (int)(units_share(before, why->dur) * width + 0.5);
-        surface_fill(surface, 1 + from, 0, to - from, look.style, look.glyph);
-        if (!why->by_state[which])
+    const Theme *theme = &browser->config.theme;
+    Colour colour = state_look(theme, line->state).style.ink;
+    if (line->kind == WHY_SLICE && line->state == STATE_GONE && line->target.kind == PLACE_SLICE)
+        colour = slice_colour(browser, line->target.id);
+    return colour == DEFAULT_COLOUR || !theme->colours ? PLAIN : theme_block(theme, colour);
+}
+
+static void draw_part(const Browser *browser, const WhyLine *line, Surface part, const char *label)
+{
+    const Style style = part_style(browser, line);
+    const uint32_t bare =
+        line->state == STATE_GONE ? '_' : state_look(part.theme, line->state).glyph;
+    surface_fill(part, 0, 0, part.width, style, style.paper == DEFAULT_COLOUR ? bare : ' ');
+    surface_put(part, 0, 0, style, U'▏');
+    if (label_fits(text_of(label), part.width - 1))
+        surface_fit(part, 1, 0, part.width - 1, line->depth ? style : style_with(style, STYLE_BOLD),
+                    text_of(label));
+}
+
+/* A stacked bar of the outline's first level, above its division by the second. */
+static void draw_bar(const Browser *browser, const Why *why, Surface bar)
+{
+    int64_t before[BAR_LINES] = { 0 };
+    Buffer label = { 0 };
+    for (const WhyLine *line = why->lines.at; line < why->lines.at + why->lines.count; line++) {
+        if (line->depth >= BAR_LINES)
             continue;
-        legend = surface_put(surface, legend, 1, look.style, look.glyph);
-        legend = surface_print(surface, legend, 1, PLAIN, " %s %s  ",
-                               which == STATE_GONE ? "unknown" : state_class_name(which),
-                               units_percent(units_share(why->by_state[which], why->dur)).text);
+        const int64_t start = before[line->depth];
+        before[line->depth] += line->dur;
+        const int from = (int)(units_share(start, why->dur) * bar.width + 0.5);
+        const int to = (int)(units_share(start + line->dur, why->dur) * bar.width + 0.5);
+        const Figure share = units_percent(units_share(line->dur, why->dur));
+        const bool divides = !line->depth && has_children(why, (size_t)(line - why->lines.at));
+        buffer_cut(&label, 0);
+        buffer_add(&label, text_of(line->text));
+        if (divides && (int)(label.count + strlen(share.text)) + 2 <= to - from)
+            buffer_printf(&label, " %s", share.text);
+        draw_part(browser, line, surface_part(bar, from, (int)line->depth, to - from, 1),
+                  buffer_string(&label));
+        if (divides)
+            before[1] = start;
+        else if (!line->depth)
+            draw_part(browser, line, surface_part(bar, from, 1, to - from, 1), share.text);
     }
+    buffer_free(&label);
 }
 
-static int heading_lines(const Why *why)
+/* Returns the lines that it took. */
+static int draw_heading(const Browser *browser, const Why *why, Surface surface)
 {
-    return (why->jank != NULL) + (why_has_states(why) ? STATE_LINES : 0);
-}
-
-static void draw_heading(const Why *why, Surface surface)
-{
+    const Surface inside = surface_part(surface, 1, 0, surface.width - 2, surface.height / 2);
+    const int air = surface.height >= LINES_FOR_AIR;
+    int y = surface_wrap(inside, 0, surface_style(inside, ROLE_STRONG), text_of(why->verdict));
     if (why->jank)
-        surface_print(surface, 1, 0, surface_style(surface, ROLE_WARNING), "! %s", why->jank);
-    if (why_has_states(why))
-        draw_states(why, surface_part(surface, 0, why->jank != NULL, surface.width, STATE_LINES));
+        surface_print(inside, 0, y++, surface_style(inside, ROLE_WARNING), "! %s", why->jank);
+    draw_bar(browser, why, surface_part(inside, 0, y + air, inside.width, BAR_LINES));
+    return MIN(y + BAR_LINES + 2 * air, inside.height);
 }
 
 /* Returns whether all of its text fitted. */
@@ -177,8 +208,7 @@ static void draw(Pane *pane, Surface surface)
         surface_notice(surface, "This is an instant: it took no time.");
         return;
     }
-    draw_heading(why, surface);
-    const int top = heading_lines(why);
+    const int top = self->heading_lines = draw_heading(pane->browser, why, surface);
     const int foot_lines =
         MAX(surface_wrapped_rows(text_of(why->advice), surface.width - 2), FOOT_LINES);
     const int height = MAX(surface.height - top - foot_lines, 1);
@@ -260,8 +290,8 @@ static bool mouse(Pane *pane, Mouse event)
 {
     WhyPane *self = pane->state;
     const Why *why = why_of(self);
-    return why && event.kind == MOUSE_PRESS && event.y >= heading_lines(why) &&
-           scroll_click(&self->scroll, event.y - heading_lines(why));
+    return why && event.kind == MOUSE_PRESS && event.y >= self->heading_lines &&
+           scroll_click(&self->scroll, event.y - self->heading_lines);
 }
 
 static const PaneAction ACTIONS[] = {

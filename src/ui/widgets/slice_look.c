@@ -2,6 +2,7 @@
 #include "ui/widgets/slice_look.h"
 
 #include "base/alloc.h"
+#include "base/utf8.h"
 
 enum { EXPECTED_FRAME = 66, SMOOTH_FRAME = 71, JANKY_FRAME = 160 };
 
@@ -36,4 +37,10 @@ Colour slice_colour(const Browser *browser, SliceId slice)
     }
     const Location *frame = &trace->locations.at[trace->name_locations.at[name]];
     return browser_colour(browser, trace_text(trace, frame->name), TEXT(""));
+}
+
+bool label_fits(Text name, int cells)
+{
+    enum { TELLING_CELLS = 7 };
+    return cells >= TELLING_CELLS || (cells > 0 && utf8_width(name) <= (size_t)cells);
 }
