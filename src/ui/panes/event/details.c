@@ -45,7 +45,7 @@ void describe_title(Describer *self)
 
 void describe_time(Describer *self, const char *key, int64_t ts)
 {
-    describe(self, key, "%" PRId64, ts);
+    describe(self, key, "%" PRId64 " ns", ts)->is_time = true;
 }
 
 /* A task without a name of its own is called "tid 7" or "thread 7", which the key says already. */
@@ -75,12 +75,32 @@ void describe_process_name(Describer *self, ProcessId process)
     describe_task(self, "process", "pid")->target = (Place){ .kind = PLACE_PROCESS, .id = process };
 }
 
+static bool is_id(Text key)
+{
+    static const char *const ENDINGS[] = { "hash", ".id", "_id", " id", "Id", "ID", "idx", "Idx" };
+    for (size_t i = 0; i < COUNT_OF(ENDINGS); i++)
+        if (text_ends(key, ENDINGS[i]))
+            return true;
+    return text_is(key, "id");
+}
+
+/* A number of bytes is also given as people say it. */
+static void describe_value(Buffer *text, const Arg *arg, Text key)
+{
+    enum { KIBIBYTE = 1024 };
+    int64_t number;
+    arg_describe(arg, text);
+    if ((text_ends(key, "bytes") || text_ends(key, "Bytes")) && arg_to_int(arg, &number) &&
+        number >= KIBIBYTE)
+        buffer_printf(text, " (%s)", units_bytes(number).text);
+}
+
 static ArgClass class_of(const Trace *trace, const Arg *arg, Text key)
 {
     if (arg->type == ARG_STRING &&
         (text_starts(arg->text, "/") || arg->key == trace->facts.keys.file))
         return ARGS_PATHS;
-    return text_ends(key, "hash") ? ARGS_HASHES : ARGS_PLAIN;
+    return is_id(key) || arg->type == ARG_POINTER ? ARGS_IDS : ARGS_PLAIN;
 }
 
 void describe_some_args(Describer *self, ArgsId args, ArgClass which)
@@ -91,7 +111,7 @@ void describe_some_args(Describer *self, ArgsId args, ArgClass which)
         const Text key = trace_text(self->trace, arg.key);
         if (class_of(self->trace, &arg, key) != which || ++count > MOST_ARGS)
             continue;
-        arg_describe(&arg, &self->text);
+        describe_value(&self->text, &arg, key);
         describe_text(self, key.at + (text_starts(key, "args.") ? strlen("args.") : 0))->is_path =
             which == ARGS_PATHS;
     }
@@ -101,7 +121,7 @@ void describe_some_args(Describer *self, ArgsId args, ArgClass which)
 
 void describe_args(Describer *self, ArgsId args)
 {
-    for (ArgClass which = ARGS_PATHS; which <= ARGS_HASHES; which++)
+    for (ArgClass which = ARGS_PATHS; which <= ARGS_IDS; which++)
         describe_some_args(self, args, which);
 }
 
@@ -179,10 +199,10 @@ static void describe_state(Describer *self)
     describe_link(self, "woken by", place_waker(trace, self->place, ts), which >= STATE_SLEEPING);
     if (state & TASK_IO_KNOWN)
         describe(self, "I/O wait", "%s", state & TASK_IO_WAIT ? "yes" : "no");
-    describe_time(self, "ts", ts);
     describe_thread(self, trace->states.thread.at[row]);
     if (!task_is_main_thread(trace, trace->states.thread.at[row]))
         describe_process_name(self, task_process(trace, trace->states.thread.at[row]));
+    describe_time(self, "ts", ts);
 }
 
 static void describe_sched(Describer *self)
@@ -216,8 +236,6 @@ static void describe_process(Describer *self, ProcessId id)
     task_name_process(&self->text, trace, id, true);
     describe_title(self);
     describe(self, "threads", "%zu", threads);
-    if (process->uid != NO_NUMBER)
-        describe(self, "uid", "%" PRId64, process->uid);
     if (process->parent != NO_ID) {
         task_name_process(&self->text, trace, process->parent, true);
         describe_text(self, "parent")->target =
@@ -225,6 +243,8 @@ static void describe_process(Describer *self, ProcessId id)
     }
     if (process->command)
         describe(self, "command", "%s", trace_string(trace, process->command));
+    if (process->uid != NO_NUMBER)
+        describe(self, "uid", "%" PRId64, process->uid);
     describe(self, "", "Enter or Space folds and unfolds; H finds the longest slice")->whole_line =
         true;
 }
@@ -256,8 +276,8 @@ static void describe_counter(Describer *self)
     if (position != NO_ID && position > series.first)
         describe(self, "change", "%+.15g",
                  value - trace->counters.value.at[series_row(&series, position - 1)]);
-    describe_time(self, "ts", trace->counters.ts.at[row]);
     describe_track(self, track);
+    describe_time(self, "ts", trace->counters.ts.at[row]);
 }
 
 static void describe_log(Describer *self)

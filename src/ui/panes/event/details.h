@@ -12,6 +12,7 @@ typedef struct {
     const char *key, *value;
     bool whole_line;
     bool is_path; /* its end says most */
+    bool is_time; /* a number of nanoseconds, and that unit */
     DetailMark mark;
     uint32_t state; /* a StateClass or SampleState, for those marks */
     Place target;   /* or PLACE_NONE */
@@ -55,7 +56,7 @@ void describe_thread(Describer *self, ThreadId thread);
 void describe_process_name(Describer *self, ProcessId process);
 
 /* Arguments are shown in this order. */
-typedef enum { ARGS_PATHS, ARGS_PLAIN, ARGS_HASHES } ArgClass;
+typedef enum { ARGS_PATHS, ARGS_PLAIN, ARGS_IDS } ArgClass;
 
 void describe_some_args(Describer *self, ArgsId args, ArgClass which);
 void describe_args(Describer *self, ArgsId args);

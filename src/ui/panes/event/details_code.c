@@ -134,26 +134,26 @@ void describe_slice(Describer *self)
         describe_states(self, track->thread, time);
     describe_some_args(self, slices->args.at[slice], ARGS_PATHS);
     describe_flows(self, slice);
-    describe_time(self, "ts", time.start);
     if (slices->dur.at[slice] == UNFINISHED)
         describe(self, "dur", "did not end");
-    else
-        describe_time(self, "dur", slices->dur.at[slice]);
     if (time.start < time.end)
         describe(self, "self", "%s", units_duration(self_time(trace, slice, time)).text);
     if (slices->thread_ts.count && slices->thread_ts.at[slice] && slices->thread_dur.at[slice] >= 0)
         describe(self, "CPU time", "%s", units_duration(slices->thread_dur.at[slice]).text);
-    describe_thread(self, track->thread);
     describe_source(self, slice);
     describe_some_args(self, slices->args.at[slice], ARGS_PLAIN);
+    describe_thread(self, track->thread);
     if (!task_is_main_thread(trace, track->thread))
         describe_process_name(self, trace_track_process(trace, slices->track.at[slice]));
     if (track->name && track->name != slices->name.at[slice])
         describe(self, "track", "%s", trace_string(trace, track->name));
     if (slices->category.at[slice])
         describe(self, "category", "%s", trace_string(trace, slices->category.at[slice]));
+    describe_time(self, "ts", time.start);
+    if (slices->dur.at[slice] != UNFINISHED)
+        describe_time(self, "dur", slices->dur.at[slice]);
     describe(self, "id", "%" PRIu32, slice);
-    describe_some_args(self, slices->args.at[slice], ARGS_HASHES);
+    describe_some_args(self, slices->args.at[slice], ARGS_IDS);
 }
 
 static void describe_frame(Describer *self, LocationId location, size_t level)

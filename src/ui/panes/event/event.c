@@ -1,4 +1,4 @@
-/* The details of the event under the timeline's cursor: facts that flow into lines, and the frames
+/* The details of the event under the timeline's cursor: facts in aligned columns, and the frames
  * of a stack. Enter follows one. */
 #include "ui/panes/event/details.h"
 
@@ -10,7 +10,7 @@
 #include "ui/widgets/state_look.h"
 #include "ui/widgets/task_label.h"
 
-enum { GAP = 3, LINES_OF_FACTS = 6 };
+enum { GAP = 2, LINES_OF_FACTS = 6, COLUMN_CELLS = 26, WIDEST_KEY = 10 };
 
 static const char MAIN_HINT[] = "  Enter: go";
 
@@ -24,6 +24,7 @@ typedef struct {
     Job job;
     size_t cursor;
     int top;
+    int keys;            /* their width, as last drawn */
     COLUMN(Rect) places; /* by item, as last drawn; `y` counts from the first line */
 } EventPane;
 
@@ -102,21 +103,40 @@ static void draw_title(Pane *pane, Surface rest)
     buffer_free(&when);
 }
 
-static int width_of(const Detail *item)
+static int key_width(const Detail *item)
 {
-    const size_t cells = utf8_width(text_of(item->key)) + 1 + utf8_width(text_of(item->value));
-    return (int)MIN(cells, INT16_MAX) + (item->mark ? 2 : 0) +
+    return (int)MIN(utf8_width(text_of(item->key)), INT16_MAX) + (item->mark ? 2 : 0);
+}
+
+/* The cells that keys are padded to. A longer key pushes its own value aside. */
+static int measure_keys(const EventDetails *details)
+{
+    int widest = 0;
+    for (size_t i = 0; i < details->items.count; i++) {
+        const Detail *item = &details->items.at[i];
+        if (item->mark != MARK_FUNCTION)
+            widest = MAX(widest, MIN(key_width(item), WIDEST_KEY));
+    }
+    return widest;
+}
+
+static int width_of(const Detail *item, int keys)
+{
+    return MAX(key_width(item), keys) + 1 + (int)MIN(utf8_width(text_of(item->value)), INT16_MAX) +
            (item->is_main ? (int)strlen(MAIN_HINT) : 0);
 }
 
-/* An item that is too long for a line is cut, unless the cursor is on it. */
+/* An item takes as many columns as it needs. One that is too long for a line is cut, unless the
+ * cursor is on it. */
 static int place_items(EventPane *self, const EventDetails *details, int width, bool focused)
 {
+    const int column = width / MAX(width / COLUMN_CELLS, 1);
     self->places.count = 0;
+    self->keys = measure_keys(details);
     int x = 0, y = 0;
     for (size_t i = 0; i < details->items.count; i++) {
         const Detail *item = &details->items.at[i];
-        const int cells = width_of(item);
+        const int cells = width_of(item, self->keys);
         if (x && (item->whole_line || x + cells > width)) {
             x = 0;
             y++;
@@ -126,7 +146,7 @@ static int place_items(EventPane *self, const EventDetails *details, int width, 
         column_push(&self->places,
                     (Rect){ x, y, item->whole_line ? width : MIN(cells, width), lines });
         y += lines - 1;
-        x = item->whole_line || lines > 1 ? width : x + cells + GAP;
+        x += item->whole_line ? width : (cells + GAP + column - 1) / column * column;
     }
     return y + 1;
 }
@@ -152,7 +172,7 @@ static void draw_frame(const Pane *pane, const Detail *item, Surface field)
     buffer_free(&name);
 }
 
-static void draw_fact(const Detail *item, Surface field)
+static void draw_fact(const Detail *item, int keys, Surface field)
 {
     int x = 0;
     if (item->mark) {
@@ -162,7 +182,8 @@ static void draw_fact(const Detail *item, Surface field)
         x = surface_put(field, 0, 0, look.style, look.glyph) + 1;
     }
     if (*item->key)
-        x = surface_text(field, x, 0, surface_style(field, ROLE_HEADING), text_of(item->key)) + 1;
+        x = surface_text(field, x, 0, surface_style(field, ROLE_HEADING), text_of(item->key));
+    x = *item->key ? MAX(x, keys) + 1 : x;
     if (field.height > 1) {
         for (int line = 0; line < field.height; line++)
             surface_text(field, x - line * field.width, line, PLAIN, text_of(item->value));
@@ -194,7 +215,7 @@ static void draw(Pane *pane, Surface surface)
 {
     EventPane *self = pane->state;
     const DetailsWork *work = self->job.result;
-    const Surface inside = surface_part(surface, 1, 0, surface.width - 1, surface.height);
+    const Surface inside = surface_part(surface, 1, 0, surface.width - 2, surface.height);
     if (!work || !work->details.items.count || inside.width <= 0)
         return;
     const bool focused = pane_has_focus(pane);
@@ -214,12 +235,13 @@ static void draw(Pane *pane, Surface surface)
         if (item->mark == MARK_FUNCTION)
             draw_frame(pane, item, field);
         else
-            draw_fact(item, field);
+            draw_fact(item, self->keys, field);
         for (int line = 0; focused && i == self->cursor && line < field.height; line++)
             surface_tint(field, 0, line, field.width, pane_cursor_style(pane));
     }
     if (lines > self->top + inside.height)
-        surface_put(surface, 0, surface.height - 1, surface_style(surface, ROLE_FAINT), U'↓');
+        surface_put(surface, surface.width - 1, surface.height - 1,
+                    surface_style(surface, ROLE_FAINT), U'↓');
 }
 
 /* To the item of the line that many away that lies nearest below or above the cursor. */
@@ -230,6 +252,13 @@ static void move_by_lines(EventPane *self, int lines)
     for (size_t i = 0; i < self->places.count && self->places.at[i].y <= wanted; i++)
         if (self->places.at[i].x <= from.x)
             self->cursor = i;
+}
+
+/* A time is copied as the number that SQL takes. */
+static Text copied_text(const Detail *item)
+{
+    Text text = text_of(item->mark == MARK_FUNCTION ? item->key : item->value);
+    return item->is_time ? text_split(&text, ' ') : text;
 }
 
 static bool act(Pane *pane, Action action)
@@ -248,9 +277,7 @@ static bool act(Pane *pane, Action action)
     case ACTION_PAGE_DOWN: move_by_lines(self, PAGE); break;
     case ACTION_FIRST: self->cursor = 0; break;
     case ACTION_LAST: self->cursor = self->places.count - 1; break;
-    case ACTION_COPY:
-        browser_copy(pane->browser, text_of(item->mark == MARK_FUNCTION ? item->key : item->value));
-        break;
+    case ACTION_COPY: browser_copy(pane->browser, copied_text(item)); break;
     case ACTION_ENTER:
         if (item->has_source) {
             browser_show_source(pane->browser, item->function, item->line);
@@ -293,7 +320,7 @@ static const PaneAction ACTIONS[] = {
 const PaneType event_pane = {
     .name = "Event",
     .help = "What is under the timeline's cursor. The title counts time from the trace's start; ts "
-            "and dur are nanoseconds, as in SQL. A sample's stack has its leaf first.",
+            "is on the file's own clock, as in SQL. A sample's stack has its leaf first.",
     .actions = ACTIONS,
     .state_size = sizeof(EventPane),
     .update = update,
