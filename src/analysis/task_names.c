@@ -3,8 +3,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
-enum { COMM_BYTES = 15 };
+enum { COMM_BYTES = 15, TELLING_BYTES = 3 };
 
 /* A number is not repeated after a name that holds it, as the names of pools and streams do. */
 static void add_name(Buffer *name, Text own, const char *kind, int64_t number, bool numbered)
@@ -31,6 +32,20 @@ Text task_process_name(const Trace *trace, ProcessId process)
         return TEXT("");
     const Process *info = &trace->processes.at[process];
     return trace_text(trace, info->name ? info->name : info->alias);
+}
+
+Text task_thread_stem(const Trace *trace, ThreadId thread)
+{
+    if (thread == NO_ID)
+        return TEXT("");
+    const Text name = text_trim(trace_text(trace, trace->threads.at[thread].name));
+    size_t size = name.size;
+    /* Some pools count in hexadecimal. */
+    size -= size && name.at[size - 1] >= 'A' && name.at[size - 1] <= 'F';
+    bool is_numbered = false;
+    for (; size && strchr("0123456789 #-_:/.[]", name.at[size - 1]); size--)
+        is_numbered |= is_digit(name.at[size - 1]);
+    return is_numbered && (!size || size >= TELLING_BYTES) ? text_head(name, size) : name;
 }
 
 bool task_is_main_thread(const Trace *trace, ThreadId thread)
@@ -65,6 +80,13 @@ void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool nu
     add_name(name, own, thread == IDLE_THREAD ? "idle" : "tid", info->tid, numbered);
 }
 
+static bool is_called_by_rank(const Trace *trace, ProcessId process)
+{
+    char name[24];
+    snprintf(name, sizeof name, "rank %" PRId32, trace->processes.at[process].rank);
+    return strcasecmp(task_process_name(trace, process).at, name) == 0;
+}
+
 void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool numbered)
 {
     if (process == NO_ID) {
@@ -73,7 +95,7 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
     }
     const Process *info = &trace->processes.at[process];
     /* Without a pid it is only a producer's group of tracks, and does not stand for the rank. */
-    if (info->rank >= 0 && info->pid != NO_NUMBER)
+    if (info->rank >= 0 && info->pid != NO_NUMBER && !is_called_by_rank(trace, process))
         buffer_printf(name, "rank %" PRId32 " ", info->rank);
     const char *kind = process == IDLE_PROCESS ? "idle" : "pid";
     add_name(name, task_process_name(trace, process), kind, info->pid, numbered);

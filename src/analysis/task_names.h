@@ -22,6 +22,10 @@ static inline ProcessId task_process(const Trace *trace, ThreadId thread)
 /* Its own name, or else its alias; may be empty. */
 Text task_process_name(const Trace *trace, ProcessId process);
 
+/* What like threads have in common: "worker" of "worker-12" or "worker[3]". It is empty for a name
+ * that is only a number, and the whole name where too little would remain. */
+Text task_thread_stem(const Trace *trace, ThreadId thread);
+
 bool task_is_main_thread(const Trace *trace, ThreadId thread);
 
 /* The same for a task whenever its input is read, and almost surely for no other. */

@@ -45,11 +45,51 @@ def crowd(tracepane):
         yield screen
 
 
-def test_height_is_depth_and_a_gap_has_no_samples(tracepane):
-    samples = [(MAIN, t, 0) for t in range(0, 100, 10)]
-    samples += [(MAIN + ["a", "b"], t, 0) for t in range(200, 300, 10)]
-    with Terminal(tracepane, write_gecko(tracepane, thread("Main", 1, 1, samples, []))) as screen:
-        screen.until(lambda text: re.search("Main +▄{20,} {20,}▇{20,}", text), "two steps")
+def test_height_is_how_busy_and_a_gap_has_no_events(tracepane):
+    events = [complete("poll", 10 * i, 6) for i in range(1000)] + [complete("run", 20000, 10000)]
+    path = write_chrome(tracepane.directory / "t", [metadata("thread_name", name="Main"), *events])
+    with Terminal(tracepane, path, "--screen", "profile") as screen:
+        screen.until(lambda text: re.search("Main +▄{20,}.? {20,}.?▇{20,}", text), "two steps")
+
+
+def test_a_wait_is_drawn_apart_from_work(tracepane):
+    with Terminal(tracepane, tracepane.data / "android.pftrace", "--screen", "threads") as screen:
+        screen.until(lambda text: re.search("com.shop +.*▇▇▇.?[╍▒]{3,}.?▇▇▇", text), "a wait")
+
+
+def test_like_threads_share_a_row_until_it_is_opened(tracepane):
+    events = []
+    for tid, name in enumerate(["flusher", "worker-1", "worker-2", "worker-3", "worker-4"], 2):
+        events += [metadata("thread_name", 1, tid, name=name), complete("job", 0, 50, tid=tid)]
+    path = write_chrome(tracepane.directory / "t", events)
+    with Terminal(tracepane, path, "--screen", "profile", size=(80, 40)) as screen:
+        text = screen.wait("worker ×4", "flusher")
+        assert text.index("worker") < text.index("flusher")
+        screen.press("BTab", "*").wait("worker-1", "worker-4")
+        screen.press("j", "*").wait("worker ×4")
+        screen.press("f").wait("4 slices")
+
+
+def test_a_rank_is_one_row(tracepane):
+    for rank in 0, 1:
+        path = tracepane.directory / f"rank{rank}.json"
+        events = [complete("step", 0, 50, pid=10 + rank, tid=tid) for tid in (1, 2)]
+        path.write_text(json.dumps({"distributedInfo": {"rank": rank}, "traceEvents": events}))
+    with Terminal(tracepane, "rank0.json", "rank1.json", "--screen", "profile") as screen:
+        screen.wait("rank 0 ×2", "rank 1 ×2")
+
+
+def test_main_threads_of_one_name_are_called_after_their_processes(tracepane):
+    events = []
+    for pid, name in (1, "Browser"), (2, "Tab"), (3, "Tab"):
+        events += [
+            metadata("process_name", pid, pid, name=name),
+            metadata("thread_name", pid, pid, name="Main"),
+            complete("job", 0, 50, pid=pid, tid=pid),
+        ]
+    path = write_chrome(tracepane.directory / "t", events)
+    with Terminal(tracepane, path, "--screen", "profile") as screen:
+        screen.wait("Browser ▇", "Tab 2 ▇", "Tab 3 ▇")
 
 
 def test_green_follows_the_cursors_node(tracepane):

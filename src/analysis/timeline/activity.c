@@ -7,7 +7,12 @@
 #include "base/utf8.h"
 #include "model/index_keys.h"
 
-enum { MAX_LANES_READ = 24, LAG_PROBES = 64, LEVELS = 8 };
+enum { MAX_LANES_READ = 24, LEVELS = 8 };
+
+typedef struct {
+    float depth; /* of the deepest sample, or the mean over slices; 0 only if nothing happened */
+    float busy;  /* the share of the cell that events cover */
+} Activity;
 
 uint32_t activity_typical_sample(const Series *samples, Stretch stretch, int64_t middle)
 {
@@ -17,31 +22,16 @@ uint32_t activity_typical_sample(const Series *samples, Stretch stretch, int64_t
     return series_nearest(&within, middle);
 }
 
-static float mean_lag(const Samples *samples, Stretch stretch)
-{
-    const uint64_t count = stretch.end - stretch.first, probes = MIN(count, LAG_PROBES);
-    float sum = 0;
-    for (uint64_t i = 0; i < probes; i++)
-        sum += samples->lag.at[stretch.first + count * i / probes];
-    return sum > 0 ? sum / (float)probes : 0;
-}
-
 static void add_samples(const Series *series, TimeAxis axis, Stretch *stretches, Activity *cells)
 {
-    const Samples *samples = &series->trace->samples;
     series_cells(series, axis, stretches);
     for (int cell = 0; cell < axis.cells; cell++) {
         const Stretch stretch = stretches[cell];
         if (stretch.peak == NO_ID)
             continue;
-        const uint32_t typical =
-            activity_typical_sample(series, stretch, time_axis_middle(axis, cell));
         cells[cell] = (Activity){
             .depth = (float)MAX(sample_key(series->trace, stretch.peak), 1),
             .busy = stretch.busy,
-            .lag = samples->lag.count ? mean_lag(samples, stretch) : 0,
-            .waiting = samples->state.at[typical] >= SAMPLE_LOCK &&
-                       samples->state.at[typical] != SAMPLE_TIMED,
         };
     }
 }
@@ -81,8 +71,9 @@ static bool has_samples(const Trace *trace, MetricId metric)
     return metric != NO_ID && !(trace->metrics.at[metric].flags & METRIC_SLICES);
 }
 
-void activity_of_thread(const Trace *trace, MetricId metric, ThreadId thread, TimeAxis axis,
-                        Activity *cells)
+/* With NO_ID as the metric it shows when the thread was awake. */
+static void activity_of_thread(const Trace *trace, MetricId metric, ThreadId thread, TimeAxis axis,
+                               Activity *cells)
 {
     memset(cells, 0, (size_t)axis.cells * sizeof *cells);
     Stretch *stretches = ALLOC(Stretch, (size_t)axis.cells);

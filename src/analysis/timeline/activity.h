@@ -1,21 +1,9 @@
-/* What one thread did over time, as a single row of cells: the strip, and the summary's timeline.
+/* What one thread did over time, as a single row of cells: the summary's timeline.
  * The cost follows the number of cells, not of events. */
 #pragma once
 
 #include "analysis/selection/scope.h"
 #include "analysis/timeline/series.h"
-
-typedef struct {
-    float depth;  /* of the deepest sample, or the mean over slices; 0 only if nothing happened */
-    float busy;   /* the share of the cell that events cover */
-    float lag;    /* mean, in milliseconds */
-    bool waiting; /* most of it was spent off the CPU */
-} Activity;
-
-/* Fills a cell for each of the axis. `thread` may be NO_ID, for the slices of no thread. With NO_ID
- * as the metric it shows when the thread was awake. */
-void activity_of_thread(const Trace *trace, MetricId metric, ThreadId thread, TimeAxis axis,
-                        Activity *cells);
 
 /* Appends a row of block characters, or of ASCII, for a thread. Its
  * height is the thread's stack depth averaged over time, on a scale of the row's own. */

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/workers.h"
 
-/* The three questions that are asked of a slice's stack. */
+/* The three questions that are asked of a stack. */
 enum { ANY, KEPT, MARKED, QUESTIONS };
 
 typedef struct {
@@ -14,14 +14,14 @@ typedef struct {
     MetricId metric;
     const uint8_t *marks;
     TimeAxis axis;
-    const IdColumn *threads;
+    const ThreadRows *rows;
     const Progress *progress;
     uint8_t *changes;            /* by stack: the marks in which it differs from its parent */
     ByteColumn changes_by_depth; /* the same, for all stacks of one depth of slices */
     Coverage *cells;
 } Scan;
 
-static void cover_samples(const Scan *scan, ThreadId thread, Coverage *cells)
+static void cover_samples(const Scan *scan, ThreadId thread, double (*sums)[QUESTIONS])
 {
     const Trace *trace = scan->trace;
     const Series run = series_of_run(trace, trace_find_run(trace, scan->metric, thread),
@@ -30,16 +30,18 @@ static void cover_samples(const Scan *scan, ThreadId thread, Coverage *cells)
     series_cells(&run, scan->axis, stretches);
     for (int cell = 0; cell < scan->axis.cells && !progress_cancelled(scan->progress); cell++) {
         const Stretch stretch = stretches[cell];
-        uint32_t kept = 0, marked = 0;
+        const int64_t start = time_axis_edge(scan->axis, cell),
+                      end = time_axis_edge(scan->axis, cell + 1);
         for (uint32_t row = stretch.first; row < stretch.end; row++) {
             const uint8_t marks = scan->marks[trace->samples.stack.at[row]];
+            const double length = (double)MAX(
+                MIN(series_end(&run, row), end) - MAX(series_start(&run, row), start), 1);
+            sums[cell][ANY] += length;
             if (marks & STACK_KEPT && scope_has_sample(&scan->tree->scope, row)) {
-                kept++;
-                marked += (marks & STACK_MARKED) != 0;
+                sums[cell][KEPT] += length;
+                sums[cell][MARKED] += marks & STACK_MARKED ? length : 0;
             }
         }
-        const float all = (float)MAX(stretch.end - stretch.first, 1);
-        cells[cell] = (Coverage){ (float)kept / all, (float)marked / all };
     }
     free(stretches);
 }
@@ -94,20 +96,33 @@ static void cover_lane(const Scan *scan, const Series *lane, bool outermost,
     }
 }
 
-static void cover_slices(const Scan *scan, ThreadId thread, Coverage *cells)
+static void cover_track(const Scan *scan, TrackId track, double (*sums)[QUESTIONS])
 {
-    const Trace *trace = scan->trace;
-    double(*sums)[QUESTIONS] = alloc_zeroed((size_t)scan->axis.cells, sizeof *sums);
-    for (TrackId track = 0; track < trace->tracks.count; track++) {
-        const Track *info = &trace->tracks.at[track];
-        if (info->thread != thread || info->metric != scan->metric)
-            continue;
-        for (uint32_t depth = 0; depth < MIN(info->depths, scan->changes_by_depth.count); depth++) {
-            const Series lane = series_of_lane(trace, track, depth);
-            if ((!depth || scan->changes_by_depth.at[depth]) && !progress_cancelled(scan->progress))
-                cover_lane(scan, &lane, depth == 0, sums);
-        }
+    const size_t depths = MIN(scan->trace->tracks.at[track].depths, scan->changes_by_depth.count);
+    for (uint32_t depth = 0; depth < depths; depth++) {
+        const Series lane = series_of_lane(scan->trace, track, depth);
+        if ((!depth || scan->changes_by_depth.at[depth]) && !progress_cancelled(scan->progress))
+            cover_lane(scan, &lane, depth == 0, sums);
     }
+}
+
+static void cover_row(void *context, size_t row, unsigned worker)
+{
+    (void)worker;
+    const Scan *scan = context;
+    const ThreadId *threads = thread_rows_members(scan->rows, row);
+    const size_t count = scan->rows->rows.at[row].count;
+    double(*sums)[QUESTIONS] = alloc_zeroed((size_t)scan->axis.cells, sizeof *sums);
+    if (scan->changes) {
+        IdColumn tracks = tracks_of_threads(scan->trace, scan->metric, threads, count);
+        for (size_t i = 0; i < tracks.count; i++)
+            cover_track(scan, tracks.at[i], sums);
+        column_free(&tracks);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            cover_samples(scan, threads[i], sums);
+    }
+    Coverage *cells = scan->cells + row * (size_t)scan->axis.cells;
     for (int cell = 0; cell < scan->axis.cells; cell++) {
         const double any = MAX(sums[cell][ANY], 1);
         cells[cell].kept = (float)MAX(sums[cell][KEPT] / any, 0);
@@ -116,16 +131,8 @@ static void cover_slices(const Scan *scan, ThreadId thread, Coverage *cells)
     free(sums);
 }
 
-static void cover_thread(void *context, size_t row, unsigned worker)
-{
-    (void)worker;
-    const Scan *scan = context;
-    Coverage *cells = scan->cells + row * (size_t)scan->axis.cells;
-    (scan->changes ? cover_slices : cover_samples)(scan, scan->threads->at[row], cells);
-}
-
 Coverage *coverage_of(const CallTree *tree, const ByteColumn *marks, TimeAxis axis,
-                      const IdColumn *threads, const Progress *progress)
+                      const ThreadRows *rows, const Progress *progress)
 {
     Scan scan = {
         .tree = tree,
@@ -133,15 +140,15 @@ Coverage *coverage_of(const CallTree *tree, const ByteColumn *marks, TimeAxis ax
         .metric = tree->measures[0].metric,
         .marks = marks->at,
         .axis = axis,
-        .threads = threads,
+        .rows = rows,
         .progress = progress,
-        .cells = ALLOC(Coverage, threads->count * (size_t)axis.cells),
+        .cells = ALLOC(Coverage, rows->rows.count * (size_t)axis.cells),
     };
     if (scan.metric == NO_ID)
         return scan.cells;
     if (scan.trace->metrics.at[scan.metric].flags & METRIC_SLICES)
         find_changes(&scan);
-    workers_run(tree->profile->jobs, threads->count, cover_thread, &scan);
+    workers_run(tree->profile->jobs, rows->rows.count, cover_row, &scan);
     free(scan.changes);
     column_free(&scan.changes_by_depth);
     return scan.cells;

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "analysis/calls/call_tree.h"
+#include "analysis/timeline/thread_rows.h"
 #include "analysis/timeline/time_axis.h"
 
-/* Shares of a cell's events, or of the time that its slices cover. 0 means none at all. */
+/* Shares of the time that a cell's events cover. 0 means none at all. */
 typedef struct {
     float kept, marked;
 } Coverage;
 
-/* A row of cells for each thread, in the tree's first metric, for the caller to free. `marks` is as
+/* The cells of each row, in the tree's first metric, for the caller to free. `marks` is as
  * from call_tree_mark_stacks. `progress` may be NULL; if it is cancelled, rows are missing. */
 Coverage *coverage_of(const CallTree *tree, const ByteColumn *marks, TimeAxis axis,
-                      const IdColumn *threads, const Progress *progress);
+                      const ThreadRows *rows, const Progress *progress);

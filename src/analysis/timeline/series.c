@@ -1,6 +1,7 @@
 /* Range queries on the index's row groups and block summaries. */
 #include "analysis/timeline/series.h"
 
+#include "base/map.h"
 #include "base/sort.h"
 #include "model/index_keys.h"
 
@@ -270,6 +271,13 @@ void series_cells(const Series *series, TimeAxis axis, Stretch *cells)
         from = to;
         start = end;
     }
+}
+
+uint32_t stretch_probe(Stretch stretch, uint64_t index, uint64_t probes)
+{
+    const uint64_t count = stretch.end - stretch.first;
+    const uint64_t from = count * index / probes, to = count * (index + 1) / probes;
+    return (uint32_t)(stretch.first + from + map_hash(stretch.first + index, 0) % (to - from));
 }
 
 int64_t series_sum(const Series *series, uint32_t from, uint32_t to)

@@ -70,6 +70,10 @@ Stretch series_stretch(const Series *series, int64_t start, int64_t end);
 /* The same for each cell of the axis. */
 void series_cells(const Series *series, TimeAxis axis, Stretch *cells);
 
+/* The position of one of so many probes, which are no more than the events. Their steps are uneven,
+ * so as not to fall in with a period of the events. */
+uint32_t stretch_probe(Stretch stretch, uint64_t index, uint64_t probes);
+
 /* How long the slices from position `from` and below `to` last together. */
 int64_t series_sum(const Series *series, uint32_t from, uint32_t to);
 

@@ -4,11 +4,12 @@
 #include "analysis/task_names.h"
 #include "analysis/timeline/series.h"
 #include "base/alloc.h"
+#include "base/map.h"
 
 static const double SLIGHT = 0.002;
 
 typedef struct {
-    double process_weight, weight;
+    double process_weight, kin_weight, weight;
     bool slight;
     ProcessId process;
     ThreadId thread;
@@ -25,6 +26,8 @@ static int compare_ranked(const void *left, const void *right)
         return a->process_weight > b->process_weight ? -1 : 1;
     if (a->process != b->process)
         return a->process < b->process ? -1 : 1;
+    if (a->kin_weight != b->kin_weight)
+        return a->kin_weight > b->kin_weight ? -1 : 1;
     if (a->weight != b->weight)
         return a->weight > b->weight ? -1 : 1;
     return (a->thread > b->thread) - (a->thread < b->thread);
@@ -32,7 +35,7 @@ static int compare_ranked(const void *left, const void *right)
 
 static void rank(Ranking *ranking, const Trace *trace, ThreadId thread, double weight)
 {
-    column_push(ranking, (Ranked){ 0, weight, false, task_process(trace, thread), thread });
+    column_push(ranking, (Ranked){ 0, 0, weight, false, task_process(trace, thread), thread });
 }
 
 static Ranking weigh_threads(const Trace *trace, MetricId metric)
@@ -52,6 +55,24 @@ static Ranking weigh_threads(const Trace *trace, MetricId metric)
     return ranking;
 }
 
+/* Sums the weights of the threads that have a process and the stem of their name in common. */
+static void weigh_kin(Ranking *ranking, const Trace *trace)
+{
+    Map firsts = { 0 };
+    uint32_t *first = ALLOC(uint32_t, ranking->count);
+    for (uint32_t i = 0; i < ranking->count; i++) {
+        const Ranked *ranked = &ranking->at[i];
+        const uint64_t stem = text_hash(task_thread_stem(trace, ranked->thread));
+        first[i] = MIN(map_get(&firsts, stem, ranked->process), i);
+        map_put(&firsts, stem, ranked->process, first[i]);
+        ranking->at[first[i]].kin_weight += ranked->weight;
+    }
+    for (size_t i = 0; i < ranking->count; i++)
+        ranking->at[i].kin_weight = ranking->at[first[i]].kin_weight;
+    free(first);
+    map_free(&firsts);
+}
+
 IdColumn thread_order(const Trace *trace, MetricId metric)
 {
     Ranking ranking = weigh_threads(trace, metric);
@@ -67,6 +88,7 @@ IdColumn thread_order(const Trace *trace, MetricId metric)
         ranking.at[i].slight = ranking.at[i].weight < heaviest * SLIGHT;
     }
     free(by_process);
+    weigh_kin(&ranking, trace);
 
     if (ranking.count)
         qsort(ranking.at, ranking.count, sizeof *ranking.at, compare_ranked);

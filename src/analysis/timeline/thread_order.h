@@ -4,8 +4,8 @@
 #include "analysis/selection/scope.h"
 
 /* The threads that have events of a metric, or with NO_ID states, for the caller to free. One of
- * them may be NO_ID. A process's threads stay together; the heaviest process and thread come first,
- * and those that hardly ran follow all others. */
+ * them may be NO_ID. A process's threads stay together; the heaviest process, like threads and
+ * thread come first, and those that hardly ran follow all others. */
 IdColumn thread_order(const Trace *trace, MetricId metric);
 
 /* Moves the threads that the scope selects to the front, and returns how many they are. */

@@ -64,8 +64,9 @@ void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, 
 /* Adds to each cell how many of a heading's rows were busy in it. Any event gives more than 0. */
 void track_list_summarise(const TrackList *list, uint32_t heading, TimeAxis axis, float *cells);
 
-/* Sets a byte for each row: whether nothing happens on it along the axis. CPUs and counters always
- * have something to show. A process is idle if its threads are and no counter of it changes. */
+/* Sets a byte for each row: whether nothing happens on it along the axis. CPUs always have
+ * something to show, and so has a counter with a value other than 0. A process is idle if its
+ * threads are and no counter of it changes. */
 void track_list_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle);
 
 /* How many threads were in each state, on average. */

@@ -3,6 +3,7 @@
 #include "analysis/timeline/track_list.h"
 
 #include "base/alloc.h"
+#include "model/index_keys.h"
 
 enum { STATE_PROBES = 16 };
 
@@ -64,6 +65,14 @@ static bool has_activity(const TrackList *list, const TrackRow *row, TimeAxis ax
     return series_touches(&samples, axis) || series_stretch(&states, axis.start, axis.end).busy > 0;
 }
 
+static bool has_value(const Trace *trace, TrackId counter, TimeAxis axis)
+{
+    const Series values = series_of_counter(trace, counter);
+    const uint32_t peak = series_stretch(&values, axis.start, axis.end).peak;
+    return peak != NO_ID &&
+           (counter_value(trace, series_row(&values, peak)) != 0 || !series_is_flat(&values, axis));
+}
+
 void track_list_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle)
 {
     for (size_t i = 0; i < list->rows.count; i++) {
@@ -73,7 +82,7 @@ void track_list_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle)
             continue;
         }
         const bool active = has_activity(list, row, axis);
-        idle[i] = !active && row->kind != ROW_COUNTER;
+        idle[i] = row->kind == ROW_COUNTER ? !has_value(list->trace, row->id, axis) : !active;
         if (active && row->heading != NO_ID)
             idle[row->heading] = false;
     }

@@ -1,10 +1,11 @@
-/* Draws the strip: a row of bars for each thread, and the stack under the cursor. */
+/* Draws the strip: a row of bars for each row of threads, and the stack under the cursor. */
 #include "ui/panes/strip/strip.h"
 
 #include <math.h>
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"
+#include "base/utf8.h"
 #include "model/units.h"
 #include "symbols/names.h"
 #include "ui/widgets/task_label.h"
@@ -22,6 +23,12 @@ enum {
 static const Colour LAG_COLOURS[] = { 97, 132, 167, 160 };
 static const float LONGEST_LAG = 1000, NOTICED_LAG = 50;
 
+/* Processes keep clear of those. */
+static const Colour CALM_COLOURS[] = { 73, 143, 110, 179, 109, 144 };
+
+/* Less than this, of what fills the row, of work does not hide a wait, nor of a wait any work. */
+static const float SLIGHT = 0.125f;
+
 /* The highlight, where it is less than this share of a cell. */
 static const Colour PALE_HIGHLIGHT = 71;
 static const float MOSTLY = 0.5f;
@@ -37,14 +44,14 @@ typedef struct {
 static void run_coverage(void *data, const CallTree *tree, const Progress *progress)
 {
     CoverageWork *work = data;
-    work->cells = coverage_of(tree, &work->marks, work->sight.axis, &work->sight.threads, progress);
+    work->cells = coverage_of(tree, &work->marks, work->sight.axis, &work->sight.list, progress);
     column_free(&work->marks);
 }
 
 static void release_coverage(void *data)
 {
     CoverageWork *work = data;
-    column_free(&work->sight.threads);
+    thread_rows_free(&work->sight.list);
     column_free(&work->marks);
     free(work->cells);
 }
@@ -58,7 +65,7 @@ static void request_coverage(Pane *pane)
     if (!strip->coverage_is_due || !marks || strip->metric == NO_ID)
         return;
     CoverageWork work = { .sight.axis = strip->drawn.axis };
-    column_append(&work.sight.threads, strip->drawn.threads.at, strip->drawn.threads.count);
+    work.sight.list = thread_rows_part(&strip->drawn.list, 0, strip->drawn.list.rows.count);
     column_append(&work.marks, marks->at, marks->count);
     job_start(&strip->coverage, pane, &COVERAGE_JOB, &work);
     strip->coverage_is_due = false;
@@ -66,10 +73,11 @@ static void request_coverage(Pane *pane)
 
 /* The last result may be for another sight. What it knows of this one is used until the next result
  * comes, so that the colours do not blink. */
-static const Coverage *covered_row(const CoverageWork *work, ThreadId thread)
+static const Coverage *covered_row(const CoverageWork *work, const ThreadRows *list, size_t index)
 {
-    for (size_t row = 0; work && row < work->sight.threads.count; row++)
-        if (work->sight.threads.at[row] == thread)
+    for (size_t row = 0; work && row < work->sight.list.rows.count; row++)
+        if (*thread_rows_members(&work->sight.list, row) == *thread_rows_members(list, index) &&
+            work->sight.list.rows.at[row].count == list->rows.at[index].count)
             return work->cells + row * (size_t)work->sight.axis.cells;
     return NULL;
 }
@@ -85,61 +93,59 @@ static Coverage covered_cell(const CoverageWork *work, const Coverage *row, int6
 static void look_at(Strip *strip, const Trace *trace, size_t count)
 {
     const TimeAxis axis = time_ruler_axis(&strip->time);
-    const ThreadId *threads = strip->threads.at + strip->scroll.top;
     StripSight *drawn = &strip->drawn;
     if (axis.start == drawn->axis.start && axis.end == drawn->axis.end &&
-        axis.cells == drawn->axis.cells && count == drawn->threads.count &&
-        memcmp(threads, drawn->threads.at, count * sizeof *threads) == 0)
+        axis.cells == drawn->axis.cells && count == drawn->list.rows.count &&
+        strip->scroll.top == strip->drawn_top)
         return;
 
-    drawn->axis = axis;
-    drawn->threads.count = 0;
-    column_append(&drawn->threads, threads, count);
+    thread_rows_free(&drawn->list);
+    *drawn = (StripSight){ axis, thread_rows_part(&strip->list, strip->scroll.top, count) };
+    strip->drawn_top = strip->scroll.top;
     column_resize(&strip->cells, count * (size_t)axis.cells);
     for (size_t row = 0; row < count; row++)
-        activity_of_thread(trace, strip->metric, threads[row], axis,
-                           strip->cells.at + row * (size_t)axis.cells);
+        effort_of(trace, strip->metric, thread_rows_members(&drawn->list, row),
+                  drawn->list.rows.at[row].count, axis, strip->cells.at + row * (size_t)axis.cells);
     strip->coverage_is_due = true;
 }
 
-/* The depth that fills a row. With eight steps to a row, one very deep stack must not flatten all
- * the others. */
-static float full_depth(const Strip *strip)
+/* The threads that fill a row: as many as were ever seen at once, since those that share it may
+ * have lived one after another. */
+static float full_effort(const Effort *cells, int count)
 {
-    float deepest = 0, sum = 0, count = 0;
-    for (size_t i = 0; i < strip->cells.count; i++) {
-        const float depth = strip->cells.at[i].depth;
-        deepest = MAX(deepest, depth);
-        sum += depth;
-        count += depth > 0;
-    }
-    return MAX(MIN(deepest, 2.5f * sum / MAX(count, 1)), 1e-3f);
+    float most = 1;
+    for (int cell = 0; cell < count; cell++)
+        most = MAX(most, cells[cell].work + cells[cell].wait);
+    return most;
 }
 
 static Style process_style(const Strip *strip, Surface surface, const Trace *trace, ThreadId thread)
 {
     const ProcessId process = task_process(trace, thread);
-    if (!surface.theme->colours || process == task_process(trace, strip->threads.at[0]))
+    if (!surface.theme->colours || process == task_process(trace, strip_leader(strip, 0)))
         return surface_style(surface, ROLE_GRAPH);
-    return style_ink(theme_colour_of_number(surface.theme, task_process_key(trace, process)));
+    const uint64_t key = task_process_key(trace, process);
+    return style_ink(trace->facts.has_lag && surface.theme->colours > 8
+                         ? CALM_COLOURS[key % COUNT_OF(CALM_COLOURS)]
+                         : theme_colour_of_number(surface.theme, key));
 }
 
-static Style bar_style(Surface surface, Style own, Activity activity, Coverage coverage)
+static Style bar_style(Surface surface, Style own, Effort effort, Coverage coverage)
 {
     const bool rich = surface.theme->colours > 8;
     if (coverage.marked > 0)
         return rich && coverage.marked < MOSTLY ? style_ink(PALE_HIGHLIGHT)
                                                 : surface_style(surface, ROLE_HIGHLIGHT);
-    if (activity.lag < NOTICED_LAG)
+    if (effort.lag < NOTICED_LAG)
         return own;
     if (!rich)
         return surface.theme->colours ? surface_style(surface, ROLE_WORSE) : PLAIN;
     const size_t last = COUNT_OF(LAG_COLOURS) - 1;
-    return style_ink(LAG_COLOURS[lroundf(MIN(activity.lag / LONGEST_LAG, 1) * (float)last)]);
+    return style_ink(LAG_COLOURS[lroundf(MIN(effort.lag / LONGEST_LAG, 1) * (float)last)]);
 }
 
 /* While regions are chosen their shade tells what is selected, and the colours help to choose. */
-static bool is_lit(const Pane *pane, ThreadId thread, int cell)
+static bool is_lit(const Pane *pane, size_t index, int cell)
 {
     const Strip *strip = pane->state;
     const Scope *scope = &pane->browser->tree->scope;
@@ -147,37 +153,43 @@ static bool is_lit(const Pane *pane, ThreadId thread, int cell)
     const int64_t end = time_axis_edge(strip->drawn.axis, cell + 1);
     if (strip->time.draft.active || strip->time.regions.count)
         return true;
-    if (thread == NO_ID)
+    const ThreadId *threads = thread_rows_members(&strip->drawn.list, index);
+    if (*threads == NO_ID)
         return scope->all_threads && start < scope->bounds.end && end > scope->bounds.start;
-    return intervals_touch(scope_thread(scope, thread), start, end);
+    for (size_t i = 0; i < strip->drawn.list.rows.at[index].count; i++)
+        if (intervals_touch(scope_thread(scope, threads[i]), start, end))
+            return true;
+    return false;
 }
 
-static void draw_bars(const Pane *pane, Surface row, size_t index, float scale)
+static void draw_bars(const Pane *pane, Surface row, size_t index)
 {
     const Strip *strip = pane->state;
     const Trace *trace = pane->browser->profile->trace;
     const TimeAxis axis = strip->drawn.axis;
-    const ThreadId thread = strip->drawn.threads.at[index];
     const CoverageWork *work = strip->coverage.result;
-    const Coverage *covered = covered_row(work, thread);
+    const Coverage *covered = covered_row(work, &strip->drawn.list, index);
+    const Effort *cells = strip->cells.at + index * (size_t)axis.cells;
+    const float scale = full_effort(cells, axis.cells);
     const Style faint = surface_style(row, ROLE_FAINT);
-    const Style own = trace->facts.has_lag ? surface_style(row, ROLE_GRAPH)
-                                           : process_style(strip, row, trace, thread);
+    const Style own =
+        process_style(strip, row, trace, *thread_rows_members(&strip->drawn.list, index));
 
     for (int cell = 0; cell < axis.cells; cell++) {
-        const Activity activity = strip->cells.at[index * (size_t)axis.cells + (size_t)cell];
-        if (activity.depth <= 0)
+        const Effort effort = cells[cell];
+        if (effort.work + effort.wait <= 0)
             continue;
         const Coverage coverage = covered_cell(work, covered, time_axis_middle(axis, cell));
         const Style style =
-            is_lit(pane, thread, cell) ? bar_style(row, own, activity, coverage) : faint;
+            is_lit(pane, index, cell) ? bar_style(row, own, effort, coverage) : faint;
         const int x = strip->time.margin + cell, bottom = row.height - 1;
-        const int eighths =
-            MAX((int)lroundf(MIN(activity.depth / scale, 1) * (float)(8 * row.height - 1)), 1);
-        if (coverage.kept <= 0)
+        const int eighths = MAX((int)lroundf(effort.work / scale * (float)(8 * row.height - 1)), 1);
+        if (effort.has_events && coverage.kept <= 0)
             surface_put(row, x, bottom, faint, U'·');
-        else if (activity.waiting)
-            surface_put(row, x, bottom, style, U'╍');
+        else if (effort.work <= 0 ||
+                 (effort.work < SLIGHT * scale && effort.wait >= SLIGHT * scale))
+            surface_put(row, x, bottom, style,
+                        effort.wait * coverage.marked >= MOSTLY * scale ? U'▒' : U'╍');
         else
             for (int line = 0; line * 8 < eighths; line++)
                 surface_put(row, x, bottom - line, style, glyph_rising(eighths - 8 * line));
@@ -189,25 +201,24 @@ static void draw_bars(const Pane *pane, Surface row, size_t index, float scale)
 /* A bracket in the process's colour holds its threads together. */
 static uint32_t bracket_of(const Strip *strip, const Trace *trace, size_t row)
 {
-    const ThreadId *threads = strip->threads.at;
-    const ProcessId process = task_process(trace, threads[row]);
-    const bool above = row > 0 && task_process(trace, threads[row - 1]) == process;
-    const bool below =
-        row + 1 < strip->threads.count && task_process(trace, threads[row + 1]) == process;
+    const ProcessId process = task_process(trace, strip_leader(strip, row));
+    const bool above = row > 0 && task_process(trace, strip_leader(strip, row - 1)) == process;
+    const bool below = row + 1 < strip->list.rows.count &&
+                       task_process(trace, strip_leader(strip, row + 1)) == process;
     return above ? (below ? U'│' : U'└') : (below ? U'┌' : ' ');
 }
 
 /* A process is named on the first of its rows. */
 static void draw_process(const Strip *strip, const Trace *trace, Surface line, size_t index)
 {
-    const ThreadId *threads = strip->threads.at;
-    const ProcessId process = task_process(trace, threads[index]);
-    if (index > strip->scroll.top && task_process(trace, threads[index - 1]) == process)
+    const ProcessId process = task_process(trace, strip_leader(strip, index));
+    if (index > strip->scroll.top && task_process(trace, strip_leader(strip, index - 1)) == process)
         return;
     Buffer name = { 0 };
     task_name_process(&name, trace, process, false);
     task_label_draw(line, 1, 0, strip->process_cells - 1,
-                    process_style(strip, line, trace, threads[index]), buffer_text(&name));
+                    process_style(strip, line, trace, strip_leader(strip, index)),
+                    buffer_text(&name));
     buffer_free(&name);
 }
 
@@ -216,7 +227,7 @@ static void draw_label(const Pane *pane, Surface row, size_t index)
     const Strip *strip = pane->state;
     const Trace *trace = pane->browser->profile->trace;
     const Scope *scope = &pane->browser->tree->scope;
-    const ThreadId thread = strip->threads.at[index];
+    const ThreadId thread = strip_leader(strip, index);
     const Surface line = surface_part(row, 0, row.height - 1, strip->time.margin - 1, 1);
     const int x = strip->process_cells, width = line.width - x - 1;
     if (x)
@@ -226,10 +237,15 @@ static void draw_label(const Pane *pane, Surface row, size_t index)
 
     Buffer name = { 0 };
     const bool selected = thread == NO_ID ? scope->all_threads : scope_thread(scope, thread).count;
-    task_name_thread(&name, trace, thread,
-                     strip->threads.count > 1 && strip->widest_name <= width + 2);
-    task_label_draw(line, x + 1, 0, width, selected ? PLAIN : surface_style(row, ROLE_FAINT),
-                    buffer_text(&name));
+    Buffer times = { 0 };
+    if (strip->list.rows.at[index].count > 1)
+        buffer_printf(&times, " ×%u", strip->list.rows.at[index].count);
+    thread_rows_name(&name, trace, &strip->list, index, x > 0);
+    const int end =
+        task_label_draw(line, x + 1, 0, width - (int)utf8_width(buffer_text(&times)),
+                        selected ? PLAIN : surface_style(row, ROLE_FAINT), buffer_text(&name));
+    surface_text(line, end, 0, surface_style(row, ROLE_FAINT), buffer_text(&times));
+    buffer_free(&times);
     buffer_free(&name);
 }
 
@@ -264,7 +280,7 @@ static void draw_stack(const Pane *pane, Surface lines)
     const Figure when = units_time(strip->time.cursor - trace->facts.start, cell.end - cell.start);
     buffer_printf(&text, "%s  ", when.text);
     Buffer process = { 0 };
-    task_name_process(&process, trace, task_process(trace, strip_thread(strip)), false);
+    task_name_process(&process, trace, task_process(trace, strip_thread(strip, trace)), false);
     name_shorten(&text, buffer_text(&process), (size_t)MAX(lines.width / 6, 1), "…");
     buffer_free(&process);
     if (place.kind == PLACE_SAMPLE && trace->samples.state.at[place.id] == SAMPLE_WAIT)
@@ -303,21 +319,21 @@ static size_t fit(Pane *pane, int width)
     Strip *strip = pane->state;
     const bool tall = pane_height(pane) >= TALL_PANE;
     const int height = pane_height(pane) - stack_lines_of(pane);
-    const int spare = (int)((size_t)height / strip->threads.count);
+    const int spare = (int)((size_t)height / strip->list.rows.count);
     strip->row_height = tall ? MAX(MIN(spare, TALLEST_ROW), 1) : 1;
     strip->process_cells = tall && strip->many_processes ? MIN(width / 6, PROCESS_CELLS) : 0;
     time_ruler_fit(&strip->time, width - strip->process_cells, strip->widest_name);
     strip->time.margin += strip->process_cells;
     scroll_fit(&strip->scroll, MAX(height / strip->row_height, 1));
-    return MIN(strip->threads.count - strip->scroll.top, (size_t)(height / strip->row_height));
+    return MIN(strip->list.rows.count - strip->scroll.top, (size_t)(height / strip->row_height));
 }
 
 void strip_draw_title(Pane *pane, Surface rest)
 {
     Strip *strip = pane->state;
-    if (!strip->threads.count)
+    if (!strip->list.rows.count)
         return;
-    const size_t unseen = strip->threads.count - fit(pane, rest.left + rest.width);
+    const size_t unseen = strip->list.rows.count - fit(pane, rest.left + rest.width);
     time_ruler_draw(&strip->time, rest, pane_has_focus(pane));
     if (unseen)
         surface_print(rest, 0, 0, surface_style(rest, ROLE_FAINT), "+%zu ", unseen);
@@ -330,7 +346,7 @@ static void draw_overlays(const Pane *pane, Surface row, size_t index)
     const bool in_draft =
         index >= MIN(cursor, strip->anchor_row) && index <= MAX(cursor, strip->anchor_row);
     for (int y = 0; y < row.height; y++) {
-        time_ruler_shade(&strip->time, row, y, strip->threads.at[index], in_draft);
+        time_ruler_shade(&strip->time, row, y, strip_leader(strip, index), in_draft);
         if (index != cursor || !pane_has_focus(pane))
             continue;
         const Style style = pane_cursor_style(pane);
@@ -344,18 +360,17 @@ void strip_draw(Pane *pane, Surface surface)
 {
     Strip *strip = pane->state;
     const int stack_lines = stack_lines_of(pane), height = surface.height - stack_lines;
-    if (height <= 0 || !strip->threads.count)
+    if (height <= 0 || !strip->list.rows.count)
         return;
     const size_t count = fit(pane, surface.width), top = strip->scroll.top;
     look_at(strip, pane->browser->profile->trace, count);
     request_coverage(pane);
 
-    const float scale = full_depth(strip);
     for (size_t i = 0; i < count; i++) {
         const Surface row =
             surface_part(surface, 0, (int)i * strip->row_height, surface.width, strip->row_height);
         draw_label(pane, row, top + i);
-        draw_bars(pane, row, i, scale);
+        draw_bars(pane, row, i);
         draw_overlays(pane, row, top + i);
     }
     if (stack_lines)

@@ -1,8 +1,8 @@
-/* The strip above most screens: a row for each thread, on which time and threads are selected. */
+/* The strip above most screens: rows of threads, on which time and threads are selected. */
 #include "ui/panes/strip/strip.h"
 
 #include "analysis/task_names.h"
-#include "analysis/timeline/thread_order.h"
+#include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/narrow.h"
@@ -20,36 +20,54 @@ static bool shows_slices(const Strip *strip, const Trace *trace)
     return strip->metric != NO_ID && trace->metrics.at[strip->metric].flags & METRIC_SLICES;
 }
 
-static TrackId busiest_track(const Strip *strip, const Trace *trace)
+static TrackId busiest_track(const Strip *strip, const Trace *trace, ThreadId thread)
 {
     TrackId best = NO_ID;
     for (TrackId track = 0; track < trace->tracks.count; track++) {
         const Track *info = &trace->tracks.at[track];
-        if (info->thread == strip_thread(strip) && info->metric == strip->metric &&
+        if (info->thread == thread && info->metric == strip->metric &&
             (best == NO_ID || info->count > trace->tracks.at[best].count))
             best = track;
     }
     return best;
 }
 
-/* The cursor's row as a series: its samples, or the outermost of its slices. */
-static Series cursor_series(const Strip *strip, const Trace *trace)
+/* A thread's samples, or the outermost of its slices. */
+static Series thread_series(const Strip *strip, const Trace *trace, ThreadId thread)
 {
     if (strip->metric == NO_ID)
-        return series_of_states(trace, strip_thread(strip));
+        return series_of_states(trace, thread);
     if (shows_slices(strip, trace))
-        return series_of_lane(trace, busiest_track(strip, trace), 0);
-    return series_of_run(trace, trace_find_run(trace, strip->metric, strip_thread(strip)),
+        return series_of_lane(trace, busiest_track(strip, trace, thread), 0);
+    return series_of_run(trace, trace_find_run(trace, strip->metric, thread),
                          series_sample_interval(trace, strip->metric));
+}
+
+static const ThreadRow *cursor_row(const Strip *strip)
+{
+    return &strip->list.rows.at[strip->scroll.cursor];
+}
+
+ThreadId strip_thread(const Strip *strip, const Trace *trace)
+{
+    const Interval cell = time_ruler_cell_time(&strip->time);
+    const ThreadId *threads = thread_rows_members(&strip->list, strip->scroll.cursor);
+    for (size_t i = 0; i < cursor_row(strip)->count; i++) {
+        const Series series = thread_series(strip, trace, threads[i]);
+        if (series_touches(&series, time_axis_of(cell.start, cell.end, 1)))
+            return threads[i];
+    }
+    return threads[0];
 }
 
 Place strip_event(const Strip *strip, const Trace *trace)
 {
     const Interval cell = time_ruler_cell_time(&strip->time);
-    const Series series = cursor_series(strip, trace);
+    const ThreadId thread = strip_thread(strip, trace);
+    const Series series = thread_series(strip, trace, thread);
     const Stretch stretch = series_stretch(&series, cell.start, cell.end);
     if (stretch.peak == NO_ID)
-        return (Place){ PLACE_THREAD, strip_thread(strip), cell };
+        return (Place){ PLACE_THREAD, thread, cell };
     const uint32_t position = activity_typical_sample(&series, stretch, strip->time.cursor);
     Place place = place_in_series(&series, position);
     while (place.kind == PLACE_SLICE) {
@@ -69,37 +87,62 @@ static int measure_names(const Strip *strip, const Trace *trace)
 {
     Buffer name = { 0 };
     size_t widest = 0;
-    for (size_t row = 0; row < MIN(strip->threads.count, NAMES_MEASURED); row++) {
+    for (size_t row = 0; row < MIN(strip->list.rows.count, NAMES_MEASURED); row++) {
         buffer_cut(&name, 0);
-        task_name_thread(&name, trace, strip->threads.at[row], strip->threads.count > 1);
+        thread_rows_name(&name, trace, &strip->list, row, false);
+        if (strip->list.rows.at[row].count > 1)
+            buffer_printf(&name, " ×%u", strip->list.rows.at[row].count);
         widest = MAX(widest, utf8_width(buffer_text(&name)));
     }
     buffer_free(&name);
-    return MAX((int)MIN(widest, INT16_MAX) + 2, strip->threads.count > 1 ? ROOM_FOR_COUNT : 0);
+    return MAX((int)MIN(widest, INT16_MAX) + 2, strip->list.rows.count > 1 ? ROOM_FOR_COUNT : 0);
 }
 
-static bool spans_processes(const IdColumn *threads, const Trace *trace)
+static bool spans_processes(const Strip *strip, const Trace *trace)
 {
-    for (size_t row = 1; row < threads->count; row++)
-        if (task_process(trace, threads->at[row]) != task_process(trace, threads->at[0]))
+    for (size_t row = 1; row < strip->list.rows.count; row++)
+        if (task_process(trace, strip_leader(strip, row)) !=
+            task_process(trace, strip_leader(strip, 0)))
             return true;
     return false;
+}
+
+static void add_members(const Strip *strip, size_t row, IdColumn *threads)
+{
+    if (strip_leader(strip, row) != NO_ID)
+        column_append(threads, thread_rows_members(&strip->list, row),
+                      strip->list.rows.at[row].count);
 }
 
 static void list_threads(Strip *strip, const Browser *browser)
 {
     const Trace *trace = browser->profile->trace;
-    column_free(&strip->threads);
-    strip->threads = thread_order(trace, strip->metric);
+    ThreadRows *list = &strip->list;
+    thread_rows_free(list);
+    *list = thread_rows_new(&browser->tree->scope, strip->metric, &strip->opened);
     strip->widest_name = measure_names(strip, trace);
-    strip->many_processes = spans_processes(&strip->threads, trace);
-    strip->selected = thread_order_select(&strip->threads, &browser->tree->scope);
-    strip->scroll = (Scroll){ .count = strip->threads.count, .height = strip->scroll.height };
-    for (size_t row = 0; strip->cursor_key && row < strip->selected; row++)
-        if (task_thread_key(trace, strip->threads.at[row]) == strip->cursor_key)
-            strip->scroll.cursor = row;
+    strip->many_processes = spans_processes(strip, trace);
+    strip->scroll = (Scroll){ .count = list->rows.count, .height = strip->scroll.height };
+    for (size_t row = 0; strip->cursor_key && row < list->selected; row++)
+        for (size_t i = 0; i < list->rows.at[row].count; i++)
+            if (task_thread_key(trace, thread_rows_members(list, row)[i]) == strip->cursor_key)
+                strip->scroll.cursor = row;
     strip->anchor_row = strip->scroll.cursor;
-    strip->drawn.threads.count = 0;
+    thread_rows_free(&strip->drawn.list);
+}
+
+static void toggle_family(Pane *pane)
+{
+    Strip *strip = pane->state;
+    const uint64_t family = cursor_row(strip)->family;
+    if (!family) {
+        browser_complain(pane->browser, "No other threads are like this one");
+        return;
+    }
+    if (map_remove(&strip->opened, family, 0) == NO_ID)
+        map_put(&strip->opened, family, 0, 0);
+    strip->cursor_key = task_thread_key(trace_of(pane), strip_leader(strip, strip->scroll.cursor));
+    list_threads(strip, pane->browser);
 }
 
 static void update(Pane *pane, unsigned changes)
@@ -126,19 +169,20 @@ static void close_strip(Pane *pane)
     job_free(&strip->coverage);
     job_free(&strip->source);
     time_ruler_free(&strip->time);
-    column_free(&strip->threads);
-    column_free(&strip->drawn.threads);
+    thread_rows_free(&strip->list);
+    thread_rows_free(&strip->drawn.list);
+    map_free(&strip->opened);
     column_free(&strip->cells);
 }
 
 static int rows(Pane *pane)
 {
     const Strip *strip = pane->state;
-    if (!trace_of(pane)->facts.has_time || !strip->threads.count)
+    if (!trace_of(pane)->facts.has_time || !strip->list.rows.count)
         return PANE_ABSENT;
     if (pane_has_focus(pane))
-        return (int)MIN(strip->threads.count + 1, PANE_FLEXIBLE - 1);
-    return (int)MIN(MAX(strip->selected, 1), PANE_FLEXIBLE - 1);
+        return (int)MIN(strip->list.rows.count + 1, PANE_FLEXIBLE - 1);
+    return (int)MIN(MAX(strip->list.selected, 1), PANE_FLEXIBLE - 1);
 }
 
 /* ---- Regions ---- */
@@ -149,8 +193,7 @@ static void preview_draft(Pane *pane)
     IdColumn threads = { 0 };
     const size_t cursor = strip->scroll.cursor;
     for (size_t row = MIN(cursor, strip->anchor_row); row <= MAX(cursor, strip->anchor_row); row++)
-        if (strip->threads.at[row] != NO_ID)
-            column_push(&threads, strip->threads.at[row]);
+        add_members(strip, row, &threads);
     time_ruler_preview(&strip->time, pane->browser, time_ruler_draft_time(&strip->time), &threads);
     column_free(&threads);
 }
@@ -165,7 +208,7 @@ static void start_region(Pane *pane, bool add)
 static void after_move(Pane *pane)
 {
     Strip *strip = pane->state;
-    strip->cursor_key = task_thread_key(trace_of(pane), strip_thread(strip));
+    strip->cursor_key = task_thread_key(trace_of(pane), strip_leader(strip, strip->scroll.cursor));
     strip->time.draft.confined |=
         strip->time.draft.active && strip->scroll.cursor != strip->anchor_row;
     if (strip->time.draft.active)
@@ -189,7 +232,7 @@ static bool act_on_draft(Pane *pane, Action action)
 
 /* ---- Threads ---- */
 
-/* Adds the cursor's thread to those that the preview has marked, or takes it away. */
+/* Adds the threads of the cursor's row to those that the preview has marked, or takes them away. */
 static void mark_thread(Pane *pane)
 {
     const Strip *strip = pane->state;
@@ -200,9 +243,12 @@ static void mark_thread(Pane *pane)
 
     Scope scope = scope_resolve(trace, latest);
     IdColumn threads = { 0 };
-    for (ThreadId thread = 0; thread < trace->threads.count; thread++)
-        if ((marking && scope_thread(&scope, thread).count) != (thread == strip_thread(strip)))
-            column_push(&threads, thread);
+    for (size_t row = 0; row < strip->list.rows.count; row++) {
+        const ThreadId leader = strip_leader(strip, row);
+        if ((marking && leader != NO_ID && scope_thread(&scope, leader).count) !=
+            (row == strip->scroll.cursor))
+            add_members(strip, row, &threads);
+    }
     scope_free(&scope);
 
     Selection selection = selection_copy(latest);
@@ -222,9 +268,9 @@ static void narrow_threads(Pane *pane, bool exclude)
 {
     const Strip *strip = pane->state;
     IdColumn threads = { 0 };
-    for (size_t row = 0; row < (exclude ? strip->selected : strip->threads.count); row++)
-        if ((row == strip->scroll.cursor) != exclude && strip->threads.at[row] != NO_ID)
-            column_push(&threads, strip->threads.at[row]);
+    for (size_t row = 0; row < (exclude ? strip->list.selected : strip->list.rows.count); row++)
+        if ((row == strip->scroll.cursor) != exclude)
+            add_members(strip, row, &threads);
     if (threads.count) {
         Selection selection = selection_copy(browser_latest(pane->browser));
         selection_remove_kind(&selection, STEP_TID);
@@ -239,12 +285,17 @@ static void narrow_threads(Pane *pane, bool exclude)
 static bool row_matches(const Browser *browser, const void *context, size_t row)
 {
     const Trace *trace = browser->profile->trace;
-    const ThreadId thread = ((const Strip *)context)->threads.at[row];
+    const ThreadRows *list = &((const Strip *)context)->list;
     Buffer name = { 0 };
-    task_name_thread(&name, trace, thread, true);
-    buffer_add_char(&name, ' ');
-    task_name_process(&name, trace, task_process(trace, thread), true);
-    const bool matches = browser_matches(browser, buffer_text(&name));
+    bool matches = false;
+    for (size_t i = 0; i < list->rows.at[row].count && !matches; i++) {
+        const ThreadId thread = thread_rows_members(list, row)[i];
+        buffer_cut(&name, 0);
+        task_name_thread(&name, trace, thread, true);
+        buffer_add_char(&name, ' ');
+        task_name_process(&name, trace, task_process(trace, thread), true);
+        matches = browser_matches(browser, buffer_text(&name));
+    }
     buffer_free(&name);
     return matches;
 }
@@ -253,7 +304,7 @@ static bool row_matches(const Browser *browser, const void *context, size_t row)
 
 static void step(Strip *strip, const Trace *trace, bool forward)
 {
-    const Series series = cursor_series(strip, trace);
+    const Series series = thread_series(strip, trace, strip_thread(strip, trace));
     const uint32_t here = series_at(&series, strip->time.cursor);
     const uint32_t after = series_seek(&series, strip->time.cursor + 1);
     const uint32_t position = forward ? after : (here == NO_ID ? after : here) - 1;
@@ -284,15 +335,16 @@ static void ask_why(Pane *pane)
     const Strip *strip = pane->state;
     Browser *browser = pane->browser;
     const TimeRuler *time = &strip->time;
+    const ThreadId thread = strip_thread(strip, trace_of(pane));
     Place place = { 0 };
     if (time->regions.count)
-        place = (Place){ PLACE_THREAD, strip_thread(strip), column_last(&time->regions)->time };
+        place = (Place){ PLACE_THREAD, thread, column_last(&time->regions)->time };
     else if (pane_has_focus(pane))
         place = strip_event(strip, trace_of(pane));
     else if (shows_slices(strip, trace_of(pane)) && browser->current.function != NO_ID)
         place = place_longest_slice(browser->tree, browser->current.function);
     if (!time->regions.count && place.kind != PLACE_SLICE)
-        place = (Place){ PLACE_THREAD, strip_thread(strip), time->home };
+        place = (Place){ PLACE_THREAD, thread, time->home };
     browser_explain(browser, place);
 }
 
@@ -300,7 +352,7 @@ static bool act(Pane *pane, Action action)
 {
     Strip *strip = pane->state;
     Browser *browser = pane->browser;
-    if (!strip->threads.count)
+    if (!strip->list.rows.count)
         return false;
     if (strip->time.draft.active && act_on_draft(pane, action))
         return true;
@@ -313,6 +365,7 @@ static bool act(Pane *pane, Action action)
         browser_say(browser, "Move to the other end and press v. Up, Down or Space choose threads");
         return true;
     case ACTION_MARK: mark_thread(pane); return true;
+    case ACTION_OPEN_ALL: toggle_family(pane); return true;
     case ACTION_FOCUS:
     case ACTION_EXCLUDE: narrow_threads(pane, action == ACTION_EXCLUDE); return true;
     case ACTION_FILTER_MENU: {
@@ -346,7 +399,7 @@ static bool mouse(Pane *pane, Mouse event)
     }
     if (event.kind == MOUSE_PRESS) {
         time_ruler_end_region(time);
-        time->draft.confined = event.y >= 0 && strip->threads.count > 1;
+        time->draft.confined = event.y >= 0 && strip->list.rows.count > 1;
         strip->pressed = event.x >= time->margin;
     } else if (event.kind == MOUSE_RELEASE) {
         time_ruler_end_region(time);
@@ -368,6 +421,7 @@ static const PaneAction ACTIONS[] = {
     { ACTION_ADD_REGION, "add", .help = NULL, .shared = true },
     { ACTION_ENTER, "go", .help = "zoom into the regions; else go to the source or slice" },
     { ACTION_MARK, "thread", .help = "mark this thread; in a region: only these threads, or all" },
+    { ACTION_OPEN_ALL, "unfold", .help = "a row for each of these like threads, or one for all" },
     { ACTION_ZOOM_IN, "zoom", .help = NULL, .shared = true },
     { ACTION_ZOOM_OUT, .help = NULL, .shared = true },
     { ACTION_PAN_LEFT, .help = NULL, .shared = true },
@@ -386,10 +440,11 @@ static const PaneAction ACTIONS[] = {
 const PaneType strip_pane = {
     .name = "Timeline",
     .help =
-        "A row for each thread, coloured by process. A bar is as high as the stack is deep. "
-        "Green is where the cursor's function ran, red where the event loop lagged, and grey "
-        "what is not selected. A dashed line is time off the CPU, a dot something that a filter "
-        "dropped, and a gap has no samples.",
+        "A row for each thread, or for ×N like ones, coloured by process. A bar is as high as they "
+        "were busy, and a dashed line is a wait. Green is where the cursor's function ran or (▒) "
+        "waited, red where the event loop lagged, and grey what is not selected. A dot is "
+        "something "
+        "that a filter dropped.",
     .actions = ACTIONS,
     .state_size = sizeof(Strip),
     .update = update,
