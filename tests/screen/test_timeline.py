@@ -14,26 +14,27 @@ from trace_events import call, complete, event, metadata, record, write_chrome, 
 WALK_THROUGH = Path(__file__).resolve().parents[2] / "doc/android.md"
 
 FIRST_SIGHT = """\
-─ Tracks ───────────0s──────────10ms─────────20ms────────30ms─────────40ms─────┤
-▾CPUs                                   ╎
-  CPU 0             ▏shop   ▏kwor▏shop  ╎      ▏surfa▏com.shop          ▏
-  CPU 1             ▄                  ▏      ▏bin               ▏RenderThread
-▾CPU counters                           ╎
-  CPU 0 cpufreq               ▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇
-         max 2.40 M ████████████████████████████████████████████████████████████
-▾com.shop 4211                          ╎
-  Expected Timeline                     ╎                    ▏11.0 ms
-  Actual Timeline                       ╎                    ▏!14.0 ms
-  com.shop 4211     ━━━━━━━━┄┄┄┄┄━━━━━━··········┄┄┄┄━━━━━━━━━━━━━······━━━·····
-                     ▏activityStart                          ▏Choreograph…
-                      ▏inflate        ▏binder transa…▏onRe       ▏postAnd
-  RenderThread 4230                     ╎                        ━━━━━━━━━━━━━━━
-                                        ╎                        ▏DrawFrame
-  visible items                         ╎                    ▄▄▄▄▄▄▄▄▄▄▄▄▄▇▇▇▇▇▇
+─ Tracks ────────────0s──────────10ms────────20ms────────30ms─────────40ms─────┤
+▾ CPUs ─────────────────────────────────────────────────────────────────────────
+   CPU 0             ▏      ▏    ▏      ╎       ▏    ▏com.shop          ▏
+   CPU 1             ▃                  ▏     ▏                  ▏RenderThread
+▾ CPU counters ─────────────────────────────────────────────────────────────────
+   CPU 0 cpufreq              ▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇▇
+   └      max 2.40 M ███████████████████████████████████████████████████████████
+▾ com.shop 4211 ────────────────────────────────────────────────────────────────
+   Expected Timeline                    ╎                    ▏11.0 ms
+   Actual Timeline                      ╎                    ▏!14.0 ms
+   com.shop 4211     ━━━━━━━┄┄┄┄┄━━━━━━━·········┄┄┄┄━━━━━━━━━━━━━······━━━╸····
+   │                  ▏activityStart                         ▏Choreograph…
+   └┈┈┈┈┈┈┈┈┈┈┈┈┈┈┈┈   ▏inflate        ▏binder transa…▏          ▏postAn…
+   RenderThread 4230                    ╎                        ━━━━━━━━━━━━━━━
+   └┈┈┈┈┈┈┈┈┈┈┈┈┈┈┈┈                    ╎                        ▏DrawFrame
+   visible items                        ╎                     ▄▄▄▄▄▄▄▄▄▄▄▄▇▇▇▇▇▇
  ━━━━━━━━━━ 0.0160s  ! 1 janky    w in  s out  ] next  H longest  W why  / find
 ─ Event  activityStart  30.0 ms  at 0.001s ─────────────────────────────────────
- ━ running 15.2 ms   ┄ runnable 6.70 ms   · sleeping 8.10 ms   ts 12001000000
- dur 30000000   self 3.90 ms   thread com.shop 4211   id 0
+ ━ running  15.2 ms        ┄ runnable 6.70 ms        · sleeping 8.10 ms
+ self       3.90 ms        thread     com.shop 4211  ts         12001000000 ns
+ dur        30000000 ns    id         0
 """
 
 
@@ -67,7 +68,7 @@ def test_the_walk_through_of_an_android_trace(tracepane):
 
 
 def test_the_first_sight_has_every_kind_of_row(android):
-    assert android.text().splitlines()[1:21] == FIRST_SIGHT.splitlines()
+    assert android.text().splitlines()[1:22] == FIRST_SIGHT.splitlines()
 
 
 def test_from_a_sleep_to_its_waker_and_from_a_thread_to_its_cpu(android):
@@ -92,7 +93,7 @@ def test_rows_fold_pin_and_filter(android):
     android.press("{", "Space").wait_gone("RenderThread 4230")
     android.press("Enter").wait("RenderThread 4230")
     find(android, "RenderThread").press("p").wait("• RenderThread")
-    android.press("&").type("flinger").press("Enter").wait("&flinger", "▏compo")
+    android.press("&").type("flinger").press("Enter").wait("&flinger", "▾ surfaceflinger")
     assert "CPU 0" not in android.text().split("Event")[0]
     assert "DrawFrame" in android.text()
 
@@ -105,9 +106,9 @@ def test_filters_on_what_is_under_the_cursor(android):
 
 
 def test_why_about_a_region_and_about_a_line_of_the_answer(android):
-    android.press("v", *"lllllllll", "W").wait("Why 8.00 ms", "Binder call to system_server")
+    android.press("v", *"lllllllll", "W").wait("Why 8.14 ms", "Binder call to system_server")
     android.press("j", "W").wait("binder reply on system_server")
-    android.press("q").wait("Why 8.00 ms")
+    android.press("q").wait("Why 8.14 ms")
     android.press("j", "Enter").wait("Event binder reply")
 
 
@@ -126,7 +127,7 @@ def test_every_line_of_an_answer_can_be_entered(tracepane, android):
 def test_states_and_boxes_are_told_apart_in_plain_ascii(tracepane):
     plain = {"LC_ALL": "C", "NO_COLOR": "1"}
     with timeline_of(tracepane, tracepane.data / "android.pftrace", env=plain) as screen:
-        text = screen.wait("=====-----======..........----=====", "|inflate______")
+        text = screen.wait("=====-----=======.........----=====", "|inflate______")
         assert text.isascii()
         find(screen, "binder:").wait("==xxxxx====")
 
@@ -146,10 +147,11 @@ def crowded_machine():
     return trace
 
 
-def test_many_processes_start_as_a_list_and_idle_rows_make_room(tracepane):
+def test_of_many_processes_the_first_starts_open_and_idle_rows_make_room(tracepane):
     (tracepane.directory / "crowd").write_bytes(crowded_machine().proto())
     with timeline_of(tracepane, "crowd") as screen:
-        screen.wait("▸….department.store", "▸daemon0", "threads 22")
+        screen.wait("▾ com.example.department.store", "main thread", "Event work of")
+        screen.press("0", "{", "Space").wait("▸ …department.store", "▸ daemon0", "threads 22")
         screen.press("H", ".").wait("Event work of", "21 idle rows hidden")
         assert "daemon" not in screen.text()
         screen.press("i").wait("RenderThread", "pool 0")
@@ -171,7 +173,7 @@ def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
     (tracepane.directory / "frames").write_bytes(trace.proto())
     assert tracepane.report("why", "frames", "--process", "org.notes")["dur"] == 14_000_000
     with timeline_of(tracepane, "frames") as screen:
-        screen.wait("▾org.notes 77", "! 2 janky")
+        screen.wait("▾ org.notes 77", "! 2 janky")
         screen.press("!").wait("janky frame 1 11.0 ms", "jank App Deadline Missed", "1 of 2")
         screen.press("!").wait("janky frame 3 13.0 ms", "jank Buffer Stuffing")
         screen.press("N").wait("janky frame 1 ", "1 of 2")
@@ -201,7 +203,7 @@ def test_a_path_comes_first_and_keeps_its_end_and_a_hash_comes_last(tracepane):
     events = [record("FH", name, 5), call("read", 0, 9, fhash=5, ret=1)]
     with Terminal(tracepane, write_dftracer(tracepane.directory / "t.pfw", events)) as screen:
         text = screen.wait("Tracks", "fname …", "/shard-17.npz", "thread 1", "fhash 5")
-        assert text.index("fname") < text.index(" dur ") < text.index("ret 1") < text.index("fhash")
+        assert text.index("fname") < text.index(" ret ") < text.index(" dur ") < text.index("fhash")
 
 
 def test_slices_open_on_the_timeline_and_the_tree_has_no_empty_source(tracepane):
@@ -219,7 +221,7 @@ def test_scheduling_alone_opens_on_the_timeline_and_names_a_process_after_its_th
     trace.switch(at(5), 0, 0)
     (tracepane.directory / "sched").write_text(trace.text())
     with Terminal(tracepane, "sched") as screen:
-        screen.wait("Tracks", "▾cron 40")
+        screen.wait("Tracks", "▾ cron 40")
 
 
 def test_the_helps_introduction_scrolls_away(android):
@@ -306,7 +308,7 @@ def test_a_profile_of_sums_says_that_it_has_no_timeline(tracepane):
 
 
 def test_the_mouse_points_and_drags_a_region(android):
-    android.click(*android.find("onRe")).wait("Event onResume")
+    android.click(*android.find("binder tra")).wait("Event binder transaction")
     column, row = android.find("inflate")
     android.drag((column, row), (column + 9, row)).wait("All › [")
     android.press("Enter").wait_gone("All › [")
@@ -328,3 +330,52 @@ def test_the_longest_slice_is_one_that_ended(tracepane):
     with timeline_of(tracepane, "t.json") as screen:
         screen.wait("open")
         screen.press("{", "{", "H").wait("Event long")
+
+
+def test_a_box_of_many_calls_says_how_many(tracepane):
+    events = [complete("poll", 10 * i, 9) for i in range(200)] + [complete("solve", 2200, 1800)]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        screen.wait("▒200× poll▒▒▒", "▏solve")
+
+
+def test_only_the_cursors_row_has_captions_and_no_box_has_a_stub(tracepane):
+    events = [
+        complete("first_caption", 0, 1, tid=1), complete("second_caption", 0, 1, tid=2),
+        complete("yielding", 5000, 600, tid=3), complete("after", 5600, 4400, tid=3),
+    ]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        text = screen.wait("▏first_caption", "▏after")
+        assert "second_caption" not in text and "yie" not in text
+        screen.press("t").wait("▏second_caption")
+        screen.wait_gone("first_caption")
+
+
+def test_an_empty_counter_takes_no_line(tracepane):
+    events = [complete("work", 0, 100)]
+    events += [event("C", name, 0, args={"n": n}) for name, n in [("errors", 0), ("queue", 5)]]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        assert "errors" not in screen.wait("queue", "1 idle row hidden")
+        screen.press("i").wait("errors")
+
+
+def test_a_whole_system_opens_on_the_launch_of_an_app(tracepane):
+    trace = crowded_machine()
+    for mark, time in ("S", 12), ("F", 19):
+        trace.mark(at(time), 0, f"{mark}|100|launching: daemon1|0")
+    (tracepane.directory / "crowd").write_bytes(trace.proto())
+    with timeline_of(tracepane, "crowd") as screen:
+        screen.wait("▾ daemon1 101", "Event work of daemon1!", "─14ms─")
+
+
+def test_a_place_that_the_cursor_is_already_on_is_zoomed_to(tracepane):
+    events = [complete("slow", 0, 100), complete("end", 9990, 10)]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        screen.wait("Event slow", "─4ms─")
+        screen.press("W").wait("slow spent all of 100 us in itself.")
+        screen.press("Enter").wait("─100us─")
+
+
+def test_why_starts_with_a_verdict_and_a_bar(android):
+    lines = android.press("W").wait("in inflate").splitlines()
+    assert lines[2].startswith(" activityStart spent 15.2 ms of 30.0 ms running")
+    android.until(lambda text: re.search("▏running 50.7% +▏sleeping 27.0% ", text), "the bar")

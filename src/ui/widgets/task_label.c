@@ -3,6 +3,17 @@
 
 #include "base/utf8.h"
 
+enum { TELLING_BYTES = 6 };
+
+/* Without the stub of a word at its start, if enough remains. A path keeps its slash. */
+static Text whole_words(Text end)
+{
+    for (size_t i = 0; i + TELLING_BYTES < end.size; i++)
+        if (end.at[i] == '/' || end.at[i] == '.')
+            return text_from(end, i + (end.at[i] == '.'));
+    return end;
+}
+
 int task_label_draw_end(Surface surface, int x, int y, int width, Style style, Text name)
 {
     size_t cells = utf8_width(name);
@@ -10,11 +21,24 @@ int task_label_draw_end(Surface surface, int x, int y, int width, Style style, T
         return surface_fit(surface, x, y, width, style, name);
     while (name.size && cells >= (size_t)width)
         cells -= utf8_cells(utf8_next(&name));
+    if (name.at[-1] != '.')
+        name = whole_words(name);
     return surface_fit(surface, surface_put(surface, x, y, style, U'…'), y, width - 1, style, name);
+}
+
+/* Of "thread 7 (loader)", what is in the brackets. Any other name stays whole. */
+static Text without_number(Text name)
+{
+    const size_t open = text_find(name, " (");
+    if (open == TEXT_NOT_FOUND || !open || !is_digit(name.at[open - 1]) || !text_ends(name, ")"))
+        return name;
+    return text_from(text_head(name, name.size - 1), open + 2);
 }
 
 int task_label_draw(Surface surface, int x, int y, int width, Style style, Text name)
 {
+    if (width > 0 && utf8_width(name) > (size_t)width)
+        name = without_number(name);
     const bool qualified =
         text_find_char(name, '.') != text_find_last(name, '.') || text_starts(name, "/");
     return (qualified ? task_label_draw_end : surface_fit)(surface, x, y, width, style, name);

@@ -98,7 +98,7 @@ void time_ruler_free(TimeRuler *view)
 
 void time_ruler_fit(TimeRuler *view, int width, int widest)
 {
-    view->margin = MIN(MAX(MIN(width / 4, widest), NARROWEST_MARGIN), width / 2);
+    view->margin = MIN(MAX(MIN(width / 4 + 1, widest), NARROWEST_MARGIN), width / 2);
     view->cells = MAX(width - view->margin, 1);
 }
 
@@ -203,8 +203,8 @@ void time_ruler_present(TimeRuler *view, Interval time)
     const int64_t length = length_of(time), window = length_of(view->window);
     if (length > window)
         time_ruler_frame(view, time);
-    else if (length > 0 && length < window / LEAP_PARTS)
-        centre_window(view, time.start + length / 2, length * PAN_PARTS);
+    else if (length > 0 && length < window / PAN_PARTS)
+        centre_window(view, time.start + length / 2, length * 2);
 }
 
 void time_ruler_frame(TimeRuler *view, Interval time)

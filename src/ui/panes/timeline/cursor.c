@@ -1,11 +1,12 @@
 /* Moves the timeline's cursor: by lines, by events, along links, or to any place. */
 #include "ui/panes/timeline/cursor.h"
 
+#include "analysis/apps.h"
 #include "analysis/place_links.h"
 #include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 
-enum { PEERS_SHOWN = 32 };
+enum { PEERS_SHOWN = 32, SAMPLES_AROUND = 8 };
 
 struct TrackCursor {
     Browser *browser;
@@ -14,6 +15,7 @@ struct TrackCursor {
     Viewport *viewport;
 
     Place place;
+    bool has_told;  /* the browser, which will tell the pane */
     IdColumn peers; /* the other ends of its flows */
 };
 
@@ -61,6 +63,19 @@ Place track_cursor_place(const TrackCursor *self)
     return self->place;
 }
 
+static bool is_same(Place a, Place b)
+{
+    return a.kind == b.kind && a.id == b.id;
+}
+
+bool track_cursor_take_echo(TrackCursor *self, Place place)
+{
+    const bool has_told = self->has_told;
+    self->has_told = false;
+    return has_told && is_same(place, self->place) && place.time.start == self->place.time.start &&
+           place.time.end == self->place.time.end;
+}
+
 bool track_cursor_has_peer(const TrackCursor *self, SliceId slice)
 {
     for (size_t i = 0; i < self->peers.count; i++)
@@ -91,6 +106,7 @@ static void choose(TrackCursor *self, Place place)
         place_flows(trace_of(self), place.id, true, PEERS_SHOWN, &self->peers);
         place_flows(trace_of(self), place.id, false, PEERS_SHOWN, &self->peers);
     }
+    self->has_told = true;
     browser_set_place(self->browser, place);
 }
 
@@ -195,7 +211,37 @@ void track_cursor_go_to(TrackCursor *self, Place place)
         choose(self, place);
 }
 
-void track_cursor_start(TrackCursor *self)
+void track_cursor_present(TrackCursor *self, Place place)
+{
+    const Trace *trace = trace_of(self);
+    Interval time = place_time(trace, place);
+    if (place.kind == PLACE_SAMPLE && !sample_lasts(trace->samples.state.at[place.id]))
+        time.end += MIN(time.end - time.start, (trace->facts.end - time.start) / SAMPLES_AROUND) *
+                    SAMPLES_AROUND;
+    time_ruler_present(self->time, time);
+    Line line;
+    const uint32_t row = locate(self, place, &line);
+    if (row != NO_ID)
+        rows_fold(self->rows, row, false);
+    track_cursor_go_to(self, place);
+}
+
+/* The main thread of the app over the longest launch within the window; or PLACE_NONE. */
+static Place longest_launch(const Trace *trace, Interval window)
+{
+    Place longest = { 0 };
+    for (size_t i = 0; i < trace->launches.count; i++) {
+        const SliceId slice = trace->launches.at[i].slice;
+        const Interval time = place_time(trace, place_of(PLACE_SLICE, slice));
+        if (time.start >= window.start && time.end <= window.end &&
+            time.end - time.start > longest.time.end - longest.time.start &&
+            slice_launched_thread(trace, slice) != NO_ID)
+            longest = (Place){ PLACE_THREAD, slice_launched_thread(trace, slice), time };
+    }
+    return longest;
+}
+
+static void point_at_longest(TrackCursor *self)
 {
     const uint32_t row = rows_current(self->rows);
     const TrackId track = track_list_first_track(rows_tracks(self->rows), row_of(self));
@@ -213,6 +259,22 @@ void track_cursor_start(TrackCursor *self)
             viewport_show(self->viewport, row, (Line){ LINE_SLICES, track, 0, 0 });
     }
     track_cursor_point(self, true);
+}
+
+void track_cursor_start(TrackCursor *self)
+{
+    const bool zooms = rows_are_crowded(self->rows) && trace_of(self)->states.ts.count &&
+                       self->browser->tree->scope.all_time;
+    const Place launch = zooms && self->browser->tree->scope.all_threads
+                             ? longest_launch(trace_of(self), self->time->window)
+                             : (Place){ 0 };
+    if (launch.kind) {
+        time_ruler_frame(self->time, launch.time);
+        track_cursor_go_to(self, launch);
+    }
+    point_at_longest(self);
+    if (zooms && !launch.kind && self->place.kind == PLACE_SLICE)
+        time_ruler_reveal(self->time, place_time(trace_of(self), self->place));
 }
 
 /* ---- From event to event ---- */
@@ -264,11 +326,6 @@ static bool climb(TrackCursor *self, bool up)
         return false;
     }
     return true;
-}
-
-static bool is_same(Place a, Place b)
-{
-    return a.kind == b.kind && a.id == b.id;
 }
 
 bool track_cursor_longest(TrackCursor *self)

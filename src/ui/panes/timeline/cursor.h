@@ -14,6 +14,9 @@ void track_cursor_forget(TrackCursor *self);
 
 Place track_cursor_place(const TrackCursor *self);
 
+/* Whether the browser's new place is only what the cursor has told it since the last call. */
+bool track_cursor_take_echo(TrackCursor *self, Place place);
+
 /* Whether a flow links that slice to the cursor's. */
 bool track_cursor_has_peer(const TrackCursor *self, SliceId slice);
 
@@ -31,7 +34,12 @@ void track_cursor_follow_window(TrackCursor *self);
 void track_cursor_go_to(TrackCursor *self, Place place);
 void track_cursor_go_to_row(TrackCursor *self, uint32_t row);
 
-/* Puts the cursor on the most notable event of its row, without zooming. */
+/* For a place that is reached from elsewhere: also unfolds its row, and zooms until it stands out.
+ */
+void track_cursor_present(TrackCursor *self, Place place);
+
+/* Puts the cursor on the most notable event of its row. Only in a trace of a whole system does it
+ * zoom: to the longest launch of an app, or else until that event can be read. */
 void track_cursor_start(TrackCursor *self);
 
 /* Takes the actions that move it, zoom or pan, and complains if there is nowhere to go. */

@@ -5,9 +5,8 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-/* Up to this many, headings start open. Of more processes, the list of them is what helps to find
- * one, so only a small first one is open; unless there are only samples, which take a line a
- * thread. */
+/* Up to this many, headings start open. Of more processes, or of several ranks, only the first is
+ * open; unless there are only samples, which take a line a thread. */
 enum { FEW_PROCESSES = 8, FEW_CPUS = 16, FEW_TRACKS = 4, FEW_SAMPLED = 16, FEW_ROWS = 16 };
 
 enum { ROW_FOLDED = 1 << 0, ROW_PINNED = 1 << 1, ROW_UNSELECTED = 1 << 2 };
@@ -15,8 +14,10 @@ enum { ROW_FOLDED = 1 << 0, ROW_PINNED = 1 << 1, ROW_UNSELECTED = 1 << 2 };
 struct RowSet {
     TrackList list;
     int widest_label;
-    ByteColumn flags; /* by row */
-    Map choices;      /* the flags that the user set, by the row's key */
+    size_t processes;
+    int32_t first_rank; /* or -1 */
+    ByteColumn flags;   /* by row */
+    Map choices;        /* the flags that the user set, by the row's key */
     Buffer filter;
 
     IdColumn shown;
@@ -62,6 +63,12 @@ int rows_widest_label(const RowSet *self)
     return self->widest_label;
 }
 
+bool rows_are_crowded(const RowSet *self)
+{
+    const Trace *trace = self->list.trace;
+    return self->processes > FEW_PROCESSES && trace->slices.ts.count + trace->states.ts.count > 0;
+}
+
 bool rows_name_has(const RowSet *self, uint32_t row, const char *text)
 {
     Buffer name = { 0 };
@@ -73,9 +80,14 @@ bool rows_name_has(const RowSet *self, uint32_t row, const char *text)
 
 /* ---- Choices ---- */
 
-static bool starts_folded(const TrackList *list, const TrackRow *row, size_t processes_before,
-                          size_t processes)
+static bool is_rank(const Trace *trace, ProcessId process)
 {
+    return process != NO_ID && trace->processes.at[process].rank >= 0;
+}
+
+static bool starts_folded(const RowSet *self, const TrackRow *row, size_t processes_before)
+{
+    const TrackList *list = &self->list;
     if (row->kind == ROW_SLICES)
         return list->trace->tracks.at[row->id].kind == TRACK_EXPECTED_FRAMES &&
                list->next_copy.at[row->id] != NO_ID;
@@ -83,8 +95,10 @@ static bool starts_folded(const TrackList *list, const TrackRow *row, size_t pro
         return false;
     switch (row->section) {
     case SECTION_PROCESS:
-        return processes > FEW_PROCESSES && (processes_before > 0 || row->members > FEW_ROWS) &&
-               list->trace->slices.ts.count + list->trace->states.ts.count > 0;
+        return processes_before > 0 &&
+               (rows_are_crowded(self) ||
+                (row->members > 1 && is_rank(list->trace, row->id) &&
+                 list->trace->processes.at[row->id].rank != self->first_rank));
     case SECTION_CPUS: return row->members > FEW_CPUS;
     case SECTION_KERNEL: return true;
     default: return row->members > FEW_TRACKS && row->members + 1 < list->rows.count;
@@ -101,9 +115,15 @@ static bool is_process(const TrackRow *row)
 static uint32_t choose_folds(RowSet *self)
 {
     const TrackList *list = &self->list;
-    size_t processes = 0, before = 0;
-    for (size_t row = 0; row < list->rows.count; row++)
-        processes += is_process(&list->rows.at[row]);
+    size_t before = 0;
+    self->processes = 0;
+    self->first_rank = -1;
+    for (size_t i = 0; i < list->rows.count; i++) {
+        const TrackRow *row = &list->rows.at[i];
+        self->processes += is_process(row);
+        if (self->first_rank < 0 && is_process(row) && is_rank(list->trace, row->id))
+            self->first_rank = list->trace->processes.at[row->id].rank;
+    }
 
     uint32_t start = NO_ID, most_samples = 0;
     for (uint32_t row = 0; row < list->rows.count; row++) {
@@ -111,7 +131,7 @@ static uint32_t choose_folds(RowSet *self)
         const Series samples =
             track_list_samples(list, info->kind == ROW_THREAD ? info->id : NO_ID);
         const uint32_t count = samples.end - samples.first;
-        column_push(&self->flags, count || starts_folded(list, info, before, processes));
+        column_push(&self->flags, count || starts_folded(self, info, before));
         before += is_process(info);
         if (info->kind == ROW_THREAD && before <= 1 && (start == NO_ID || count > most_samples)) {
             start = row;
@@ -138,7 +158,7 @@ void rows_make_room(RowSet *self, int lines)
 
 static int measure_labels(const TrackList *list)
 {
-    enum { MEASURED = 256, AROUND_NAME = 3, NARROWEST = 14, WIDEST = 32 };
+    enum { MEASURED = 256, AROUND_NAME = 4, NARROWEST = 17, WIDEST = 32 };
     Buffer name = { 0 };
     size_t widest = NARROWEST;
     for (size_t row = 0; row < MIN(list->rows.count, MEASURED); row++) {
@@ -307,7 +327,7 @@ void rows_stand_on(RowSet *self, uint32_t row)
 
 static bool hides_idle(const RowSet *self)
 {
-    return !self->shows_idle && !self->filter.count && self->list.rows.count > FEW_ROWS;
+    return !self->shows_idle && !self->filter.count;
 }
 
 void rows_find_idle(RowSet *self, TimeAxis axis)
@@ -330,6 +350,8 @@ static bool is_skipped(const RowSet *self, uint32_t row)
     if (!hides_idle(self) || rows_is_pinned(self, row) || row == self->current)
         return false;
     const TrackRow *info = rows_at(self, row);
+    if (self->list.rows.count <= FEW_ROWS)
+        return info->kind == ROW_COUNTER && self->idle.at[row];
     const uint32_t heading = info->heading == NO_ID ? row : info->heading;
     if (self->idle.at[heading] && heading != self->current &&
         heading != rows_at(self, self->current)->heading)

@@ -14,6 +14,9 @@ const TrackList *rows_tracks(const RowSet *self);
 const TrackRow *rows_at(const RowSet *self, uint32_t row);
 int rows_widest_label(const RowSet *self);
 
+/* Whether there are too many processes to show them all open. */
+bool rows_are_crowded(const RowSet *self);
+
 /* Whether the row's name, with its number, contains the text in any case. */
 bool rows_name_has(const RowSet *self, uint32_t row, const char *text);
 
@@ -50,7 +53,8 @@ uint32_t rows_last(const RowSet *self);
 /* Passes over idle rows. NO_ID at either end. */
 uint32_t rows_next(const RowSet *self, uint32_t row, int direction);
 
-/* Of many rows, those on which nothing happens along the axis take no line, unless toggled. */
+/* Empty counters take no line, unless toggled. Of many rows, nor do any others on which nothing
+ * happens along the axis. */
 void rows_find_idle(RowSet *self, TimeAxis axis);
 bool rows_toggle_idle(RowSet *self);
 size_t rows_idle_under(const RowSet *self, uint32_t heading);

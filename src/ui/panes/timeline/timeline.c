@@ -54,12 +54,6 @@ FunctionId timeline_function(Browser *browser)
     return track_cursor_function(self->cursor);
 }
 
-static bool same_event(Place a, Place b)
-{
-    return a.kind == b.kind && a.id == b.id && a.time.start == b.time.start &&
-           a.time.end == b.time.end;
-}
-
 static void update(Pane *pane, unsigned changes)
 {
     Timeline *self = pane->state;
@@ -68,8 +62,8 @@ static void update(Pane *pane, unsigned changes)
         open_timeline(self, browser);
     const Trace *trace = browser->profile->trace;
     const Place asked = browser->place;
-    const bool is_asked = changes & CHANGED_PLACE && asked.kind &&
-                          !same_event(asked, track_cursor_place(self->cursor));
+    const bool is_asked =
+        changes & CHANGED_PLACE && !track_cursor_take_echo(self->cursor, asked) && asked.kind;
     time_ruler_update(&self->time, browser, changes);
     matches_update(self->matches, changes);
 
@@ -85,8 +79,7 @@ static void update(Pane *pane, unsigned changes)
         viewport_show(self->viewport, rows_apply_scope(self->rows, &browser->tree->scope),
                       viewport_line(self->viewport));
     if (is_asked) {
-        time_ruler_present(&self->time, place_time(trace, asked));
-        track_cursor_go_to(self->cursor, asked);
+        track_cursor_present(self->cursor, asked);
     } else if (first_sight) {
         track_cursor_start(self->cursor);
     } else if (changes & CHANGED_TREE) {
@@ -457,7 +450,7 @@ const PaneType timeline_pane = {
     .help =
         "A thread has a line of states (━ running, ┄ runnable, × blocked, · asleep), then its "
         "slices, and then its sampled stacks, with callers above callees. A sliver is something "
-        "narrower than a cell, ◆ an instant, ┊ many slices of one name, » a slice that never "
+        "narrower than a cell, ◆ an instant, ▒ many slices of one name, » a slice that never "
         "ended, and ! a janky frame (the key ! finds them). Grey is what the selection leaves out.",
     .actions = ACTIONS,
     .state_size = sizeof(Timeline),

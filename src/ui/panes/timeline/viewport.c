@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 
-enum { LINES_OF_CONTEXT = 3, ASSUMED_LINES = 15 /* before the first layout */ };
+enum { LINES_OF_CONTEXT = 3 };
 
 /* The lines that a sampled thread leaves to what is above its stacks. */
 enum { LINES_ABOVE_STACKS = 4, LEAST_STACK_LINES = 6 };
@@ -126,10 +126,15 @@ void viewport_show(Viewport *self, uint32_t row, Line line)
     column_free(&walker.lines);
 }
 
+/* Leaves room for the line's parents above it, and for its children below. */
+static int landing_line(int height, Line line)
+{
+    return height / 3 + (int)MIN(line.depth, (uint32_t)height / 3);
+}
+
 void viewport_go_to(Viewport *self, uint32_t row, Line line)
 {
-    const int third = (self->height ? self->height : ASSUMED_LINES) / 3;
-    self->y = third + (int)MIN(line.depth, (uint32_t)third);
+    self->y = landing_line(self->height, line);
     for (size_t y = 0; y < self->screen.count; y++) {
         const ScreenLine *spot = &self->screen.at[y];
         if (spot->row == row && (!spot->index || line_equal(spot->line, line)))
@@ -203,12 +208,23 @@ static int count_steps(const Viewport *self, int direction, int limit, Walker *w
     return steps;
 }
 
+/* The first sight starts at the top, unless that leaves little room for what is below the cursor.
+ */
+static void choose_first_sight(Viewport *self, int height)
+{
+    rows_make_room(self->rows, height);
+    viewport_show(self, rows_current(self->rows), self->line);
+    rows_find_idle(self->rows, time_ruler_axis(self->time));
+    Walker walker;
+    const int above = count_steps(self, -1, height, &walker);
+    column_free(&walker.lines);
+    self->y = above <= height * 2 / 3 ? above : landing_line(height, self->line);
+}
+
 Sight viewport_lay_out(Viewport *self, int height)
 {
-    if (!self->height) {
-        rows_make_room(self->rows, height);
-        viewport_show(self, rows_current(self->rows), self->line);
-    }
+    if (!self->height)
+        choose_first_sight(self, height);
     self->height = height;
     self->screen.count = 0;
     rows_find_idle(self->rows, time_ruler_axis(self->time));

@@ -10,7 +10,7 @@
 #include "symbols/names.h"
 #include "ui/widgets/slice_look.h"
 
-enum { UNSELECTED_COLOUR = 240, READABLE_CELLS = 5, LEAST_LETTERS = 3, LONGEST_CAPTION = 24 };
+enum { UNSELECTED_COLOUR = 240, READABLE_CELLS = 5, LONGEST_CAPTION = 24, NAME_PROBES = 256 };
 
 /* Cells that are at least this full can join a box of many events. */
 static const float CROWDED = 0.5f;
@@ -21,7 +21,8 @@ typedef struct {
     Colour colour;
     uint32_t fill; /* after the label */
     bool selected;
-    bool hollow; /* only text, for time that was not work */
+    bool hollow;   /* not a solid block, which would be one piece of work */
+    bool is_crowd; /* of many events */
 } Box;
 
 bool painter_selects(const Painter *painter, ThreadId thread, int cell)
@@ -53,17 +54,19 @@ static void put_label(const Painter *painter, int x, int width, Style style)
 {
     Buffer name = { 0 };
     if (width > 0)
-        name_shorten(&name, buffer_text(&painter->label), (size_t)width, width > 8 ? "…" : "");
+        name_shorten(&name, buffer_text(&painter->label), (size_t)width, "…");
     surface_text(surface_part(painter->row, x, 0, width, 1), 0, 0, style, buffer_text(&name));
     buffer_free(&name);
 }
 
-/* A name that does not fit in its box may follow it as a caption, where there is ample room. */
+/* On the cursor's row, a name that does not fit in its box may follow it as a caption, where there
+ * is ample room. */
 static bool label_beside(const Painter *painter, const Box *box)
 {
     const int inside = box->to - box->from - 1;
     const size_t wanted = utf8_width(buffer_text(&painter->label));
-    if (inside >= READABLE_CELLS || (size_t)inside >= wanted ||
+    if (painter->spot.row != rows_current(painter->scene.rows) ||
+        label_fits(buffer_text(&painter->label), inside) ||
         (size_t)box->room < MIN(wanted, LONGEST_CAPTION) + READABLE_CELLS)
         return false;
     put_label(painter, box->to, box->room - 1, surface_style(painter->row, ROLE_FAINT));
@@ -76,10 +79,10 @@ static void draw_box(const Painter *painter, const Box *box)
     const int width = box->to - box->from;
     /* Without colours a line shows how far a box reaches: reverse video is left to the cursor. */
     const bool is_bare = style.paper == DEFAULT_COLOUR && box->fill == ' ';
-    const size_t wanted = MIN(utf8_width(buffer_text(&painter->label)), (size_t)LEAST_LETTERS);
     surface_fill(painter->row, box->from, 0, width, style, is_bare ? '_' : box->fill);
-    surface_put(painter->row, box->from, 0, style, U'▏');
-    if (!label_beside(painter, box) && (size_t)width > wanted)
+    if (!box->is_crowd)
+        surface_put(painter->row, box->from, 0, style, U'▏');
+    if (!label_beside(painter, box) && label_fits(buffer_text(&painter->label), width - 1))
         put_label(painter, box->from + 1, width - 1, style);
 }
 
@@ -97,14 +100,18 @@ static uint32_t row_at(const Painter *painter, int cell)
 }
 
 /* What events must share to be drawn as one crowd. */
-static uint32_t kind_at(const Painter *painter, int cell)
+static uint32_t kind_of(const Painter *painter, uint32_t position)
 {
     const Trace *trace = painter->trace;
+    const uint32_t row = series_row(&painter->series, position);
     if (painter->series.kind == SERIES_SCHED)
-        return trace->sched.thread.at[row_at(painter, cell)];
-    const SliceId slice = row_at(painter, cell);
-    return trace->name_locations.at[trace->slices.name.at[slice]] * 2 +
-           slice_is_janky(trace, slice);
+        return trace->sched.thread.at[row];
+    return trace->name_locations.at[trace->slices.name.at[row]] * 2 + slice_is_janky(trace, row);
+}
+
+static uint32_t kind_at(const Painter *painter, int cell)
+{
+    return kind_of(painter, painter->cells[cell].peak);
 }
 
 static int end_of_event(const Painter *painter, int from)
@@ -131,11 +138,38 @@ static Box find_box(const Painter *painter, int from)
         to = end_of_event(painter, to);
     if (to > box.to && to - from > READABLE_CELLS) {
         box.to = to;
-        box.fill = U'┊';
+        box.fill = U'▒';
+        box.hollow = box.is_crowd = true;
     }
     while (box.to + box.room < painter->axis.cells && is_empty(painter, box.to + box.room))
         box.room++;
     return box;
+}
+
+/* Starts the label of a box. That of a crowd says how many events of its kind it has, which is
+ * estimated where they are too many to read. The name follows only if enough of it fits. */
+static void label_box(Painter *painter, const Box *box, Text name)
+{
+    Buffer *label = &painter->label;
+    buffer_cut(label, 0);
+    if (!box->is_crowd) {
+        buffer_add(label, name);
+        return;
+    }
+    const Stretch crowd = { .first = painter->cells[box->from].first,
+                            .end = painter->cells[box->to - 1].end };
+    const uint32_t kind = kind_at(painter, box->from);
+    const uint64_t all = crowd.end - crowd.first, probes = MIN(all, NAME_PROBES);
+    uint64_t alike = 0;
+    for (uint64_t i = 0; i < probes; i++)
+        alike += kind_of(painter, stretch_probe(crowd, i, probes)) == kind;
+    buffer_printf(label, "%s%s×", probes < all ? "~" : "",
+                  units_short_count((int64_t)(MAX(alike, 1) * all / probes)).text);
+    const int room = box->to - box->from - 3 - (int)utf8_width(buffer_text(label));
+    if (name.size && label_fits(name, room)) {
+        buffer_add_char(label, ' ');
+        name_shorten(label, name, (size_t)room, "…");
+    }
 }
 
 static bool is_sliver(const Painter *painter, const Box *box)
@@ -175,15 +209,15 @@ static void label_slice(Painter *painter, const Box *box, SliceId slice)
 {
     const Trace *trace = painter->trace;
     const StringId name = trace->slices.name.at[slice];
-    const bool is_one = box->fill == ' ';
+    const bool is_one = !box->is_crowd;
     const int inside = box->to - box->from - 1;
     Buffer *label = &painter->label;
-    buffer_cut(label, 0);
     if (!slice_is_frame(trace, slice)) {
         const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
-        buffer_add(label, trace_text(trace, is_one ? name : common));
+        label_box(painter, box, trace_text(trace, is_one ? name : common));
         return;
     }
+    label_box(painter, box, is_one ? TEXT("") : TEXT("frames"));
     const Text jank = slice_jank(trace, slice);
     const Figure length =
         units_duration(trace_slice_end(trace, slice) - trace->slices.ts.at[slice]);
@@ -228,8 +262,10 @@ static void draw_run(Painter *painter, Box *box)
     box->selected = painter_selects(painter, thread, box->from) ||
                     painter_selects(painter, thread, box->to - 1);
     box->room = 0;
-    buffer_cut(&painter->label, 0);
-    task_name_thread(&painter->label, trace, thread, false);
+    Buffer name = { 0 };
+    task_name_thread(&name, trace, thread, false);
+    label_box(painter, box, buffer_text(&name));
+    buffer_free(&name);
     if (is_sliver(painter, box))
         draw_slivers(painter, box, false);
     else

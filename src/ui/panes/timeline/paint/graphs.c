@@ -88,26 +88,38 @@ static void draw_column(Surface graph, int x, const Layer *layers, size_t count)
     }
 }
 
-void paint_heading(Painter *painter)
+Style painter_process_style(const Painter *painter)
 {
     const RowSet *rows = painter->scene.rows;
     const TrackRow *row = rows_at(rows, painter->spot.row);
     const Theme *theme = painter->row.theme;
+    if (row->heading != NO_ID)
+        row = rows_at(rows, row->heading);
+    if (row->kind != ROW_HEADING || row->id == NO_ID || !theme->colours)
+        return surface_style(painter->row, ROLE_GRAPH);
+    return style_ink(theme_colour_of_number(theme, task_process_key(painter->trace, row->id)));
+}
+
+void paint_heading(Painter *painter)
+{
+    const RowSet *rows = painter->scene.rows;
+    const TrackRow *row = rows_at(rows, painter->spot.row);
     float *busy = ALLOC(float, (size_t)painter->axis.cells);
     track_list_summarise(rows_tracks(rows), painter->spot.row, painter->axis, busy);
 
     float scale = row->section == SECTION_CPUS ? (float)row->members : 1;
     for (int cell = 0; cell < painter->axis.cells; cell++)
         scale = MAX(scale, busy[cell]);
-    Style style = surface_style(painter->row, ROLE_GRAPH);
-    if (row->id != NO_ID && theme->colours)
-        style = style_ink(theme_colour_of_number(theme, task_process_key(painter->trace, row->id)));
-    for (int cell = 0; cell < painter->axis.cells; cell++)
+    const Style style = painter_process_style(painter);
+    bool is_blank = true;
+    for (int cell = 0; cell < painter->axis.cells; cell++) {
         if (busy[cell] > 0)
             draw_column(painter->row, cell, &(Layer){ busy[cell] / scale, style }, 1);
-    if (row->section == SECTION_CPU_TRACKS)
-        surface_print(painter->row, 0, 0, surface_style(painter->row, ROLE_FAINT), "%u tracks",
-                      row->members);
+        is_blank &= busy[cell] <= 0;
+    }
+    if (is_blank)
+        surface_print(painter->row, 0, 0, surface_style(painter->row, ROLE_FAINT), "%u track%s",
+                      row->members, row->members == 1 ? "" : "s");
     free(busy);
 }
 

@@ -1,6 +1,7 @@
 /* Draws the lines that are in sight, their labels and the cursor. */
 #include "ui/panes/timeline/paint/painter.h"
 
+#include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/widgets/task_label.h"
@@ -17,21 +18,40 @@ static bool hides_lines(const RowSet *rows, uint32_t id)
            (samples.first < samples.end || row->kind != ROW_THREAD || track != NO_ID);
 }
 
-static void draw_label(Scene scene, Surface line, uint32_t id)
+/* The column of a row's name. Its fold marker stands two before. */
+static int indent_of(const Painter *painter)
 {
+    const TrackRow *row = rows_at(painter->scene.rows, painter->spot.row);
+    const bool under_thread = row->thread != NO_ID && row->kind != ROW_THREAD &&
+                              painter->trace->tracks.at[row->id].kind != TRACK_PAINT;
+    return row->kind == ROW_HEADING ? 2 : 3 + under_thread;
+}
+
+static bool repeats_heading(const Painter *painter, Text name)
+{
+    const TrackRow *row = rows_at(painter->scene.rows, painter->spot.row);
+    return row->kind == ROW_THREAD && row->section == SECTION_PROCESS &&
+           !rows_is_pinned(painter->scene.rows, painter->spot.row) &&
+           task_is_main_thread(painter->trace, row->id) &&
+           text_equal(name,
+                      task_process_name(painter->trace, task_process(painter->trace, row->id)));
+}
+
+static void draw_label(const Painter *painter, Surface line)
+{
+    const Scene scene = painter->scene;
+    const uint32_t id = painter->spot.row;
     const TrackList *list = rows_tracks(scene.rows);
     const TrackRow *row = rows_at(scene.rows, id);
     const bool folded = hides_lines(scene.rows, id), heading = row->kind == ROW_HEADING;
     const Style faint = surface_style(line, ROLE_FAINT);
     const Surface label =
         heading && !folded ? line : surface_part(line, 0, 0, scene.time->margin - 1, 1);
-    const bool under_thread = row->thread != NO_ID && row->kind != ROW_THREAD &&
-                              list->trace->tracks.at[row->id].kind != TRACK_PAINT;
-    const int indent = heading ? 1 : 2 + under_thread;
+    const int indent = indent_of(painter);
     if (rows_is_pinned(scene.rows, id))
         surface_put(label, 0, 0, surface_style(line, ROLE_MARK), U'•');
     if (folded || heading)
-        surface_put(label, indent - 1, 0, faint, folded ? U'▸' : U'▾');
+        surface_put(label, indent - 2, 0, faint, folded ? U'▸' : U'▾');
 
     Buffer name = { 0 };
     track_list_name(list, row, true, &name);
@@ -39,14 +59,36 @@ static void draw_label(Scene scene, Surface line, uint32_t id)
         buffer_cut(&name, 0);
         track_list_name(list, row, false, &name);
     }
-    const int end =
+    if (utf8_width(buffer_text(&name)) + (size_t)indent > (size_t)label.width &&
+        repeats_heading(painter, buffer_text(&name))) {
+        buffer_cut(&name, 0);
+        buffer_add(&name, TEXT("main thread"));
+    }
+    int end =
         task_label_draw(label, indent, 0, label.width - indent,
                         heading ? surface_style(line, ROLE_STRONG) : PLAIN, buffer_text(&name));
     buffer_free(&name);
     const size_t skipped = heading && !folded ? rows_idle_under(scene.rows, id) : 0;
     if (skipped)
-        surface_print(label, end, 0, faint, "  %zu idle row%s hidden", skipped,
-                      skipped == 1 ? "" : "s");
+        end = surface_print(label, end, 0, faint, "  %zu idle row%s hidden", skipped,
+                            skipped == 1 ? "" : "s");
+    if (heading && !folded)
+        surface_fill(label, end + 1, 0, label.width, painter_process_style(painter), U'─');
+}
+
+/* Below its name, a bracket holds the lines of a row together. */
+static void draw_bracket(const Painter *painter, Surface margin, int y)
+{
+    const Sight sight = painter->sight;
+    const Line line = painter->spot.line;
+    const bool ends = y + 1 < sight.count && sight.at[y + 1].row != painter->spot.row;
+    const int x = surface_put(margin, indent_of(painter), 0, painter_process_style(painter),
+                              ends ? U'└' : U'│');
+    if (line.kind == LINE_FRAMES && line.depth && sight.at[y - 1].line.kind == LINE_SAMPLES)
+        surface_print(margin, x, 0, surface_style(margin, ROLE_FAINT), "↑ %u caller%s", line.depth,
+                      line.depth == 1 ? "" : "s");
+    else if (ends && !line.height)
+        surface_fill(margin, x, 0, margin.width, surface_style(margin, ROLE_BORDER), U'┈');
 }
 
 /* ---- Lines ---- */
@@ -91,7 +133,7 @@ static void paint_line(Painter *painter, Surface surface, int y, bool starts_row
     }
 }
 
-/* Lights the cells of the current event that belong to it, or at least the cursor's own. */
+/* Marks the cells of the current event, which keep their colour, and the cursor's own. */
 static void draw_cursor(const Painter *painter, Surface surface, int y)
 {
     const Scene scene = painter->scene;
@@ -112,8 +154,16 @@ static void draw_cursor(const Painter *painter, Surface surface, int y)
             }
         }
     }
-    surface_tint(surface, margin + from, y, to - from, style_with(style, STYLE_BOLD));
-    surface_tint(surface, margin + cell, y, 1, style_with(PLAIN, STYLE_REVERSE));
+    const Style reverse = style_with(PLAIN, STYLE_REVERSE);
+    if (surface.theme->colours) {
+        surface_tint(surface, margin + from, y, to - from,
+                     style_with(PLAIN, STYLE_BOLD | STYLE_UNDERLINE));
+        surface_tint(surface, margin + cell, y, 1,
+                     to - from == 1 && place_is_event(place) ? reverse : style);
+    } else {
+        surface_tint(surface, margin + from, y, to - from, style_with(style, STYLE_BOLD));
+        surface_tint(surface, margin + cell, y, 1, reverse);
+    }
 }
 
 static void draw_line(Painter *painter, Surface surface, int y)
@@ -124,12 +174,9 @@ static void draw_line(Painter *painter, Surface surface, int y)
     const bool starts_row = y == 0 || sight.at[y - 1].row != spot.row;
     paint_line(painter, surface, y, starts_row);
     if (starts_row)
-        draw_label(scene, surface_part(surface, 0, y, surface.width, 1), spot.row);
-    else if (spot.line.kind == LINE_FRAMES && spot.line.depth &&
-             sight.at[y - 1].line.kind == LINE_SAMPLES)
-        surface_print(surface_part(surface, 0, y, scene.time->margin - 1, 1), 2, 0,
-                      surface_style(surface, ROLE_FAINT), "↑ %u caller%s", spot.line.depth,
-                      spot.line.depth == 1 ? "" : "s");
+        draw_label(painter, surface_part(surface, 0, y, surface.width, 1));
+    else
+        draw_bracket(painter, surface_part(surface, 0, y, scene.time->margin - 1, 1), y);
     if (painter->browser->search.count)
         surface_tint_matches(surface, y, buffer_text(&painter->browser->search),
                              surface_style(surface, ROLE_MATCH));

@@ -36,3 +36,6 @@ void paint_usage(Painter *painter, Surface graph);
 
 /* Whether the selection has the cell's time on a thread; NO_ID stands for any. */
 bool painter_selects(const Painter *painter, ThreadId thread, int cell);
+
+/* The colour of the process to which a row belongs; that of graphs if it has none. */
+Style painter_process_style(const Painter *painter);
