@@ -80,6 +80,8 @@ void survey_lead_metric(const Survey *survey, Lead *lead, MetricId metric)
 /* A cost that is no time counts as its share of the time that is selected. */
 static double weight_of(const Survey *survey, const Finding *finding)
 {
+    if (finding->is_aside)
+        return -1;
     const Interval bounds = survey->tree->scope.bounds;
     const Measure *measure = &survey->tree->measures[0];
     const int64_t time = survey->trace->facts.has_time       ? bounds.end - bounds.start
