@@ -129,7 +129,7 @@ def test_states_and_boxes_are_told_apart_in_plain_ascii(tracepane):
     with timeline_of(tracepane, tracepane.data / "android.pftrace", env=plain) as screen:
         text = screen.wait("=====-----=======.........----=====", "|inflate______")
         assert text.isascii()
-        find(screen, "binder:").wait("==xxxxx====")
+        find(screen, "binder:").wait("==xxxxx===.")
 
 
 def crowded_machine():

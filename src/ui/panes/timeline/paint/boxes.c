@@ -137,7 +137,10 @@ static Box find_box(const Painter *painter, int from)
            kind_at(painter, to) == kind_at(painter, from))
         to = end_of_event(painter, to);
     if (to > box.to && to - from > READABLE_CELLS) {
-        box.to = to;
+        /* Its last events may fill little of their cell. */
+        box.to = to + (to < painter->axis.cells && !is_empty(painter, to) &&
+                       end_of_event(painter, to) == to + 1 &&
+                       kind_at(painter, to) == kind_at(painter, from));
         box.fill = U'▒';
         box.hollow = box.is_crowd = true;
     }
