@@ -25,6 +25,7 @@ static bool filters_by_callers(const Excerpting *self, size_t index)
     case STEP_LINE:
     case STEP_ADDRESS: return self->root_steps > 0;
     case STEP_FILTER:
+    case STEP_MATCH:
     case STEP_WITH:
     case STEP_OBJECT:
     case STEP_STACK: return index < self->root_steps;

@@ -1,7 +1,6 @@
-/* The cursor, the search and the colours that all panes share. */
+/* The cursor and the colours that all panes share. */
 #include "ui/browser.h"
 
-#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/shell/refresh.h"
@@ -99,31 +98,6 @@ void browser_copy(Browser *browser, Text text)
     terminal_copy(browser->terminal, buffer_text(&safe));
     browser_say(browser, "Copied: %s", buffer_string(&safe));
     buffer_free(&safe);
-}
-
-bool browser_matches(const Browser *browser, Text text)
-{
-    return browser->search.count && pattern_is_inside(buffer_text(&browser->search), text);
-}
-
-void browser_say_no_match(Browser *browser)
-{
-    if (browser->search.count)
-        browser_complain(browser, "Not found: %s", buffer_string(&browser->search));
-    else
-        browser_say(browser, "Nothing has been searched for yet");
-}
-
-void browser_end_search(Browser *browser)
-{
-    buffer_cut(&browser->search, 0);
-}
-
-size_t browser_next_match(Browser *browser, size_t count, bool forward)
-{
-    size_t *match = &browser->match;
-    *match = *match >= count ? 0 : (*match + (forward ? 1 : count - 1)) % count;
-    return *match;
 }
 
 Colour browser_colour(const Browser *browser, Text name, Text category)

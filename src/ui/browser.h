@@ -34,10 +34,11 @@ struct Browser {
     Profile *profile;
     const CallTree *tree; /* never NULL; it lags behind the breadcrumbs while a new one is made */
     Current current;
-    Place place;    /* under the timeline's cursor, or the one that it should go to */
-    Place question; /* that the Why screen was last asked about */
-    Buffer search;  /* `/` sets it, and then offers the focused pane ACTION_NEXT_MATCH */
-    size_t match;   /* see browser_next_match */
+    Place place;            /* under the timeline's cursor, or the one that it should go to */
+    Place question;         /* that the Why screen was last asked about */
+    Buffer search;          /* `/` sets it, and then offers the focused pane ACTION_NEXT_MATCH */
+    Expression *expression; /* the search as one, or NULL */
+    size_t match;           /* see browser_next_match */
     ScreenId screen;
     Config config;
 
@@ -162,8 +163,21 @@ void browser_menu(Pane *pane, const char *title, ReplyHandler *handler);
 void browser_menu_add(Browser *browser, Reply reply, Key key, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* ---- Searching ---- */
+
+/* What the user typed as a regular expression, to be freed; NULL if it is only a text. */
+Expression *browser_expression(const Browser *browser, Text typed);
+
+/* Pushes the step for the stacks that hold such a text or expression. */
+void browser_add_filter(Browser *browser, const char *typed);
+
+void browser_begin_search(Browser *browser, Text typed);
+
 /* Whether `text` contains the search, in any case. False while there is no search. */
 bool browser_matches(const Browser *browser, Text text);
+
+/* Marks the matches in a row that is already drawn. */
+void browser_tint_matches(const Browser *browser, Surface surface, int y);
 void browser_say_no_match(Browser *browser);
 void browser_end_search(Browser *browser);
 

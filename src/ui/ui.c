@@ -141,6 +141,7 @@ static void free_browser(Browser *browser)
     crumbs_free(browser->crumbs);
     screen_flags_free(browser->flags);
     dialogs_free(browser->dialogs);
+    browser_end_search(browser);
     buffer_free(&browser->search);
     buffer_free(&browser->current.name);
     buffer_free(&browser->current.object);

@@ -5,15 +5,21 @@
 #include "analysis/selection/pattern.h"
 #include "analysis/selection/step_value.h"
 #include "base/alloc.h"
+#include "base/expression.h"
 
 static size_t node_count(const StackMap *map)
 {
     return map->nodes.parent.count;
 }
 
-static bool function_matches(const Step *step, Pattern pattern, const FunctionInfo *function)
+static bool function_matches(const Step *step, Pattern pattern, const Expression *expression,
+                             const FunctionInfo *function)
 {
     switch (step->kind) {
+    case STEP_MATCH:
+        return expression_is_in(expression, function->name) ||
+               (function->object.size && expression_is_in(expression, function->object)) ||
+               (function->category.size && expression_is_in(expression, function->category));
     case STEP_FILTER:
         return pattern_is_inside(pattern.text, function->name) ||
                pattern_is_inside(pattern.text, function->object) ||
@@ -37,10 +43,14 @@ static uint8_t *match_functions(const StackMap *map, Profile *profile, const Ste
     uint8_t *matches = ALLOC(uint8_t, map->function_count);
     for (size_t i = 0; i < count; i++) {
         const Pattern pattern = pattern_of(text_of(steps[i]->value));
+        Error ignored;
+        Expression *expression =
+            steps[i]->kind == STEP_MATCH ? expression_new(pattern.text, &ignored) : NULL;
         for (FunctionId id = 0; id < map->function_count; id++) {
             const FunctionInfo function = function_info(profile, id);
-            matches[id] |= function_matches(steps[i], pattern, &function);
+            matches[id] |= function_matches(steps[i], pattern, expression, &function);
         }
+        expression_free(expression);
     }
     return matches;
 }

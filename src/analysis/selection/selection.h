@@ -26,6 +26,7 @@ typedef enum {
 
     /* These keep or drop whole stacks, as the steps before them left them. */
     STEP_FILTER,   /* some function, object or category contains the text, in any case */
+    STEP_MATCH,    /* or holds a match of the regular expression */
     STEP_WITH,     /* FN is in the stack */
     STEP_LEAF,     /* FN is the leaf; neighbouring steps of this kind add up */
     STEP_EXCLUDE,  /* FN is not in the stack */

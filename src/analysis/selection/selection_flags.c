@@ -5,6 +5,7 @@
 #include "analysis/selection/selection.h"
 #include "analysis/selection/step_value.h"
 #include "base/alloc.h"
+#include "base/expression.h"
 #include "base/utf8.h"
 
 enum {
@@ -34,6 +35,7 @@ const Flag selection_flags[FLAG_COUNT + 1] = {
     [STEP_STATE] = { "state", 0, "STATE,...", "samples in these states: user, kernel, wait, ..." },
     [STEP_LAG] = { "jank", 0, NULL, "samples while the event loop lagged 50 ms or more" },
     [STEP_FILTER] = { "filter", 0, "TEXT", "stacks in which a name holds TEXT, in any case" },
+    [STEP_MATCH] = { "match", 0, "REGEX", "stacks in which a name matches REGEX, in any case" },
     [STEP_WITH] = { "with", 0, "FN", "stacks that hold FN" },
     [STEP_LEAF] = { "leaf", 0, "FN", "stacks that end in FN" },
     [STEP_EXCLUDE] = { "exclude", 0, "FN", "stacks that do not hold FN" },
@@ -104,6 +106,12 @@ static const char *expected_form(StepKind kind, Text value)
 
 static bool check_value(const Flag *flag, StepKind kind, const char *value, Error *error)
 {
+    if (kind == STEP_MATCH) {
+        Expression *expression = expression_new(text_of(value), error);
+        const bool is_valid = expression;
+        expression_free(expression);
+        return is_valid || fail(error, "--match %s: %s", value, error->message);
+    }
     const char *expected = expected_form(kind, text_of(value));
     return !expected || fail(error, "--%s %s: expected %s", flag->name, value, expected);
 }
@@ -245,6 +253,8 @@ void step_describe(const Step *step, Buffer *words)
         describe_region(text_of(step->value), &raw);
     } else if (step->kind == STEP_FILTER) {
         buffer_printf(&raw, "\"%s\"", step->value);
+    } else if (step->kind == STEP_MATCH) {
+        buffer_printf(&raw, "/%s/", step->value);
     } else {
         buffer_printf(&raw, "%s%s", selection_flags[step->kind].name, *step->value ? " " : "");
         const bool is_path = step->kind == STEP_FILE || step->kind == STEP_LINE;

@@ -35,9 +35,7 @@ static bool offer_to_neighbours(Browser *browser, Action action)
 static void search_entered(Pane *self, Reply reply)
 {
     Browser *browser = self->browser;
-    buffer_cut(&browser->search, 0);
-    buffer_add(&browser->search, text_of(reply.text));
-    browser->match = SIZE_MAX;
+    browser_begin_search(browser, text_of(reply.text));
     if (*reply.text && !offer_to_focus(browser, ACTION_NEXT_MATCH))
         browser_say(browser, "This pane cannot be searched");
 }

@@ -210,10 +210,16 @@ static bool has_script(const Trace *trace)
 /* As in less, an empty filter takes the earlier ones away. */
 static void filter_entered(Pane *self, Reply reply)
 {
-    if (*reply.text)
-        browser_add_step(self->browser, STEP_FILTER, reply.text);
-    else if (selection_has(browser_latest(self->browser), STEP_FILTER))
-        toggle_step(self->browser, STEP_FILTER);
+    Browser *browser = self->browser;
+    const Selection *latest = browser_latest(browser);
+    if (*reply.text) {
+        browser_add_filter(browser, reply.text);
+    } else if (selection_has(latest, STEP_FILTER) || selection_has(latest, STEP_MATCH)) {
+        Selection selection = selection_copy(latest);
+        selection_remove_kind(&selection, STEP_FILTER);
+        selection_remove_kind(&selection, STEP_MATCH);
+        browser_push(browser, selection);
+    }
 }
 
 static void travel(Browser *browser, bool forward)

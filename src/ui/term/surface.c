@@ -186,6 +186,33 @@ void surface_tint_matches(Surface surface, int y, Text needle, Style style)
     }
 }
 
+/* A byte for each cell. Lines, bars and arrows part texts as blanks do. */
+static char cell_byte(Surface surface, int x, int y)
+{
+    const Glyph *glyph = glyph_at(surface, x, y);
+    const uint32_t character = glyph ? glyph->character : ' ';
+    return character >= U'←' && character <= U'◿' ? ' '
+           : character && character < 0x7F        ? (char)character
+                                                  : 0x7F;
+}
+
+void surface_tint_expression(Surface surface, int y, const Expression *expression, Style style)
+{
+    Buffer row = { 0 };
+    for (int x = 0; x < surface.width; x++)
+        buffer_add_char(&row, cell_byte(surface, x, y));
+    for (Text rest = buffer_text(&row); (rest = text_trim(rest)).size;) {
+        const Text field = text_head(rest, text_find(rest, "  "));
+        size_t from = 0;
+        for (Text match; (match = expression_find(expression, field, from)).size;) {
+            surface_tint(surface, (int)(match.at - row.at), y, (int)match.size, style);
+            from = (size_t)(match.at - field.at) + match.size;
+        }
+        rest = text_from(rest, field.size);
+    }
+    buffer_free(&row);
+}
+
 void surface_bar(Surface surface, int x, int y, int width, Style style, double share)
 {
     if (!(share > 0) || width <= 0)

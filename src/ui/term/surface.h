@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/column.h"
+#include "base/expression.h"
 #include "base/text.h"
 #include "ui/term/theme.h"
 
@@ -73,6 +74,10 @@ void surface_tint(Surface surface, int x, int y, int width, Style style);
 
 /* Tints every occurrence of `needle`, in any case, in a row that is already drawn. */
 void surface_tint_matches(Surface surface, int y, Text needle, Style style);
+
+/* The same for an expression, to which each stretch of text between double blanks is a text of its
+ * own. */
+void surface_tint_expression(Surface surface, int y, const Expression *expression, Style style);
 
 /* A horizontal bar over `share` of `width` cells, to an eighth of a cell. */
 void surface_bar(Surface surface, int x, int y, int width, Style style, double share);

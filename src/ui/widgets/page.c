@@ -90,8 +90,7 @@ void page_draw(const Page *page, Scroll *scroll, const Pane *pane, Surface surfa
         y = MAX(next, y + 1);
     }
     for (y = 0; y < inside.height; y++)
-        surface_tint_matches(inside, y, buffer_text(&pane->browser->search),
-                             surface_style(inside, ROLE_MATCH));
+        browser_tint_matches(pane->browser, inside, y);
     if (scroll->cursor < end)
         surface_put(surface, surface.width - 1, surface.height - 1,
                     surface_style(surface, ROLE_KEY), U'↓');

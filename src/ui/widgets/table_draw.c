@@ -263,8 +263,7 @@ void table_widget_finish_row(const TableWidget *view, const Pane *pane, Surface 
     }
     if (position == view->scroll.cursor && (pane_has_focus(pane) || !view->shy))
         surface_tint(line, 0, 0, line.width, pane_cursor_style(pane));
-    surface_tint_matches(line, 0, buffer_text(&pane->browser->search),
-                         surface_style(line, ROLE_MATCH));
+    browser_tint_matches(pane->browser, line, 0);
     if (!view->is_listing && position + 1 == view->scroll.top + (size_t)view->scroll.height &&
         position + 1 < view->scroll.count)
         surface_put(line, line.width - 1, 0, surface_style(line, ROLE_KEY), U'↓');

@@ -77,8 +77,7 @@ void sql_grid_draw(SqlGrid *grid, const SqlRows *rows, const Browser *browser, S
         surface_tint(surface, 0, 1 + (int)(grid->scroll.cursor - grid->scroll.top), surface.width,
                      cursor);
     for (int y = 1; y < surface.height; y++)
-        surface_tint_matches(surface, y, buffer_text(&browser->search),
-                             surface_style(surface, ROLE_MATCH));
+        browser_tint_matches(browser, surface, y);
 }
 
 static Buffer describe_row(const SqlRows *rows, size_t row)

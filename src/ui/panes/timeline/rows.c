@@ -19,6 +19,7 @@ struct RowSet {
     ByteColumn flags;   /* by row */
     Map choices;        /* the flags that the user set, by the row's key */
     Buffer filter;
+    Expression *expression; /* the filter as one, or NULL */
 
     IdColumn shown;
     IdColumn position; /* in `shown`, by row */
@@ -42,6 +43,7 @@ void rows_free(RowSet *self)
     column_free(&self->flags);
     map_free(&self->choices);
     buffer_free(&self->filter);
+    expression_free(self->expression);
     column_free(&self->shown);
     column_free(&self->position);
     column_free(&self->idle);
@@ -69,11 +71,12 @@ bool rows_are_crowded(const RowSet *self)
     return self->processes > FEW_PROCESSES && trace->slices.ts.count + trace->states.ts.count > 0;
 }
 
-bool rows_name_has(const RowSet *self, uint32_t row, const char *text)
+bool rows_name_has(const RowSet *self, uint32_t row, const char *text, const Expression *expression)
 {
     Buffer name = { 0 };
     track_list_name(&self->list, &self->list.rows.at[row], true, &name);
-    const bool matches = *text && strcasestr(buffer_string(&name), text);
+    const bool matches = *text && (strcasestr(buffer_string(&name), text) ||
+                                   expression_is_in(expression, buffer_text(&name)));
     buffer_free(&name);
     return matches;
 }
@@ -219,13 +222,15 @@ uint32_t rows_apply_scope(RowSet *self, const Scope *scope)
     return leaves ? first_selected : self->current;
 }
 
-uint32_t rows_set_filter(RowSet *self, const char *text)
+uint32_t rows_set_filter(RowSet *self, const char *text, Expression *taken_over)
 {
     uint32_t row = *text ? 0 : self->current;
-    while (*text && row < self->list.rows.count && !rows_name_has(self, row, text))
+    while (*text && row < self->list.rows.count && !rows_name_has(self, row, text, taken_over))
         row++;
+    expression_free(row == self->list.rows.count ? taken_over : self->expression);
     if (row == self->list.rows.count)
         return NO_ID;
+    self->expression = taken_over;
     buffer_cut(&self->filter, 0);
     buffer_add(&self->filter, text_of(text));
     if (*text && rows_at(self, row)->kind == ROW_HEADING)
@@ -272,13 +277,13 @@ bool rows_is_pinned(const RowSet *self, uint32_t row)
 static void show_section(RowSet *self, uint32_t heading, uint32_t cursor)
 {
     const char *filter = buffer_string(&self->filter);
-    const bool all_match = !*filter || rows_name_has(self, heading, filter);
+    const bool all_match = !*filter || rows_name_has(self, heading, filter, self->expression);
     const bool open = !(self->flags.at[heading] & ROW_FOLDED) || !all_match;
     bool wanted = heading == cursor;
     column_push(&self->shown, heading);
     for (uint32_t row = heading + 1; row <= heading + self->list.rows.at[heading].members; row++) {
         const bool passes = !(self->flags.at[row] & ROW_UNSELECTED) &&
-                            (all_match || rows_name_has(self, row, filter));
+                            (all_match || rows_name_has(self, row, filter, self->expression));
         if (self->flags.at[row] & ROW_PINNED || (!passes && row != cursor))
             continue;
         wanted = true;

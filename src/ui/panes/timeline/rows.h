@@ -4,6 +4,7 @@
 
 #include "analysis/calls/call_tree.h"
 #include "analysis/timeline/track_list.h"
+#include "base/expression.h"
 
 typedef struct RowSet RowSet;
 
@@ -17,8 +18,10 @@ int rows_widest_label(const RowSet *self);
 /* Whether there are too many processes to show them all open. */
 bool rows_are_crowded(const RowSet *self);
 
-/* Whether the row's name, with its number, contains the text in any case. */
-bool rows_name_has(const RowSet *self, uint32_t row, const char *text);
+/* Whether the row's name, with its number, contains the text in any case, or a match of the
+ * expression, which may be NULL. */
+bool rows_name_has(const RowSet *self, uint32_t row, const char *text,
+                   const Expression *expression);
 
 /* ---- Choices, which take effect with rows_show. A row that is returned should be current. ---- */
 
@@ -27,7 +30,7 @@ uint32_t rows_list(RowSet *self, const Trace *trace, MetricId metric);
 uint32_t rows_apply_scope(RowSet *self, const Scope *scope);
 
 /* If no row has that in its name, nothing changes and the result is NO_ID. */
-uint32_t rows_set_filter(RowSet *self, const char *text);
+uint32_t rows_set_filter(RowSet *self, const char *text, Expression *taken_over);
 Text rows_filter(const RowSet *self);
 
 void rows_fold(RowSet *self, uint32_t row, bool fold);

@@ -76,7 +76,7 @@ static void find_rows(Matches *self, Home home)
     for (uint32_t row = 0; row < list->rows.count; row++) {
         const TrackRow *info = &list->rows.at[row];
         if (is_named_after_slices(list->trace, info) ||
-            !rows_name_has(self->set, row, buffer_string(&self->text)))
+            !rows_name_has(self->set, row, buffer_string(&self->text), self->browser->expression))
             continue;
         const ProcessId process = info->heading == NO_ID ? NO_ID : list->rows.at[info->heading].id;
         IdColumn *into = info->kind == ROW_HEADING

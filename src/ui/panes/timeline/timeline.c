@@ -154,11 +154,12 @@ static void toggle_pin(Timeline *self)
 static void set_filter(Pane *pane, Reply reply)
 {
     Timeline *self = pane->state;
-    const uint32_t row = rows_set_filter(self->rows, reply.text);
+    const uint32_t row = rows_set_filter(self->rows, reply.text,
+                                         browser_expression(pane->browser, text_of(reply.text)));
     if (row != NO_ID)
         track_cursor_go_to_row(self->cursor, row);
     else if (*reply.text)
-        browser_add_step(pane->browser, STEP_FILTER, reply.text);
+        browser_add_filter(pane->browser, reply.text);
 }
 
 /* ---- Search ---- */

@@ -178,8 +178,7 @@ static void draw_line(Painter *painter, Surface surface, int y)
     else
         draw_bracket(painter, surface_part(surface, 0, y, scene.time->margin - 1, 1), y);
     if (painter->browser->search.count)
-        surface_tint_matches(surface, y, buffer_text(&painter->browser->search),
-                             surface_style(surface, ROLE_MATCH));
+        browser_tint_matches(painter->browser, surface, y);
     if (starts_row && spot.row == rows_current(scene.rows))
         surface_tint(surface, 0, y, scene.time->margin - 1, pane_cursor_style(scene.pane));
     if (y == sight.cursor)
