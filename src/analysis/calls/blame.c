@@ -46,7 +46,7 @@ static SliceRole role_of(const FunctionInfo *info)
 {
     const Trace *trace = info->profile->trace;
     const Location *location = &trace->locations.at[location_of(info)];
-    return location_is_slice(trace, location_of(info))
+    return origin_is_slice(info->profile, info->id)
                ? trace_role(trace, location->category, location->name)
                : trace_location_role(trace, location_of(info));
 }
@@ -60,7 +60,7 @@ static uint8_t judge(const CallTree *tree, FunctionId function, Clock clock)
         return bits;
     if (role == SLICE_IDLE || role == SLICE_REMOTE_CALL || role == SLICE_COLLECTIVE)
         return JUDGED | IDLE;
-    if (location_is_slice(info.profile->trace, location_of(&info)))
+    if (origin_is_slice(info.profile, info.id))
         return slice_name_is_waiting(info.name) ? JUDGED | IDLE : bits;
     if (name_is_waiting(info.name))
         return clock == CLOCK_WALL ? JUDGED | IDLE : bits | WAITS;
@@ -143,8 +143,17 @@ static bool is_note(const FunctionInfo *info)
     return info->flags & LOCATION_MARK ||
            (text_starts(info->name, "(") && text_ends(info->name, ")") &&
             !trace->locations.at[location_of(info)].file) ||
-           (location_is_slice(trace, location_of(info)) &&
+           (origin_is_slice(info->profile, info->id) &&
             pattern_is_inside(TEXT("profiler"), info->name));
+}
+
+void blame_acquit(Blame *blame, FunctionId function)
+{
+    Weight *weights = blame->weights.at + function * blame->tree->measure_count;
+    for (size_t i = 0; i < blame->tree->measure_count; i++) {
+        weight_add(&blame->sums[i], (Weight){ -weights[i].value, -weights[i].count });
+        weights[i] = (Weight){ 0 };
+    }
 }
 
 FunctionId blame_heaviest(const Blame *blame)

@@ -24,6 +24,9 @@ static inline const Weight *blame_weights(const Blame *blame, FunctionId functio
 /* The charge of a function in the first measure; in a comparison, how much that has changed. */
 int64_t blame_amount(const Blame *blame, FunctionId function);
 
+/* Leaves out the charge of a function that has turned out to be waiting. */
+void blame_acquit(Blame *blame, FunctionId function);
+
 /* The function with the most of the first measure, or NO_ID. One of the user's comes before any
  * other that is not several times as heavy. Notes such as "(root)" are passed over, and so is
  * what has a role, of which more can be said than its weight. */

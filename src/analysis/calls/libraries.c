@@ -36,7 +36,7 @@ static const char LIBRARY_SOURCES[] = PACKAGES
     "*/sysroot/* */third_party/* */_deps/* */vendor/* vendor/* /rustc/* /rust/deps/* "
     "*/rustlib/* library/core/* library/std/* library/alloc/* /usr/src/rustc-* /usr/local/go/* "
     "*@v0.* *@v1.* *@v2.* *node:* internal/*.js self-hosted* native *resource://* *chrome://* "
-    "*moz-src://* *-extension://* *extensions::* *<frozen*";
+    "*moz-src://* *-extension://* *extensions::* *omni.ja!* *<frozen*";
 
 /* py-spy gives paths from the folder in which a module was found. */
 static const char PYTHON_MODULES[] =
@@ -184,14 +184,20 @@ bool name_is_kernel(Text name)
     return text_ends(name, "_[k]");
 }
 
+/* Also without the mark of its kind that a flame graph's frame may have, as "_[k]". */
+static Text bare_name(Text name)
+{
+    return name_without_signature(text_head(name, text_find(name, "_[")));
+}
+
 bool name_is_waiting(Text name)
 {
-    return is_among(name_without_signature(name), WAITING_NAMES);
+    return is_among(bare_name(name), WAITING_NAMES);
 }
 
 bool name_is_resting(Text name)
 {
-    return is_among(name_without_signature(name), RESTING_NAMES);
+    return is_among(bare_name(name), RESTING_NAMES);
 }
 
 bool slice_name_is_waiting(Text name)

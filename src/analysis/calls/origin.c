@@ -18,6 +18,7 @@ typedef enum { OWNER_USER, OWNER_SUBJECT, OWNER_OTHERS } Owner;
 struct Origins {
     const SymbolOptions *options;
     ByteColumn owners; /* by object */
+    ByteColumn slices; /* by location: whether it stands for slices */
     bool has_scripts;  /* of the user's: then the program that runs them is not the subject */
     _Atomic(Verdict *) blocks[BLOCK]; /* by function, of which there are ever more */
 };
@@ -90,6 +91,10 @@ Origins *origins_new(const Trace *trace, const SymbolOptions *options)
     origins->options = options;
     origins->has_scripts = has_own_scripts(trace);
     judge_objects(origins, trace);
+    column_resize(&origins->slices, trace->locations.count);
+    for (size_t name = 0; name < trace->name_locations.count; name++)
+        if (trace->name_locations.at[name])
+            origins->slices.at[trace->name_locations.at[name]] = true;
     return origins;
 }
 
@@ -98,6 +103,7 @@ void origins_free(Origins *origins)
     for (size_t i = 0; i < BLOCK && origins->blocks[i]; i++)
         free(origins->blocks[i]);
     column_free(&origins->owners);
+    column_free(&origins->slices);
     free(origins);
 }
 
@@ -150,7 +156,7 @@ static bool is_own(const Profile *profile, const Function *function, Text file)
     if (location->flags & LOCATION_MARK ||
         trace_location_role(trace, function->location) != SLICE_WORK)
         return false;
-    if (!file.size && location_is_slice(trace, function->location))
+    if (!file.size && profile->origins->slices.at[function->location])
         return true;
     if (owner == OWNER_OTHERS || (owner == OWNER_SUBJECT && profile->origins->has_scripts))
         return false;
@@ -196,6 +202,11 @@ Origin origin_at_hand(const Profile *profile, FunctionId function)
     const LocationId location = symbols_function(profile->symbols, function)->location;
     return symbols_is_resolved(profile->symbols, location) ? origin_of(profile, function)
                                                            : judge(profile, function, 0);
+}
+
+bool origin_is_slice(const Profile *profile, FunctionId function)
+{
+    return profile->origins->slices.at[symbols_function(profile->symbols, function)->location];
 }
 
 Frame origin_own_frame(const Profile *profile, StackId stack)

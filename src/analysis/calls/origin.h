@@ -7,13 +7,6 @@
 
 typedef enum { ORIGIN_OWN, ORIGIN_LIBRARY, ORIGIN_KERNEL } Origin;
 
-/* Whether a location stands for the slices of some name, and not for code. */
-static inline bool location_is_slice(const Trace *trace, LocationId id)
-{
-    const StringId name = trace->locations.at[id].name;
-    return name && name < trace->name_locations.count && trace->name_locations.at[name] == id;
-}
-
 /* `options` must outlive the result. */
 Origins *origins_new(const Trace *trace, const SymbolOptions *options);
 void origins_free(Origins *origins);
@@ -24,6 +17,9 @@ Origin origin_of(const Profile *profile, FunctionId function);
 /* Never waits, and so suits drawing. It gives the same answer, except that it does without the
  * source path while that is unread, as it can be under `no_inline`. */
 Origin origin_at_hand(const Profile *profile, FunctionId function);
+
+/* Whether a function stands for the slices of some name, and not for code. */
+bool origin_is_slice(const Profile *profile, FunctionId function);
 
 /* The innermost frame of a stack that is the user's own, inlined or not, with the line at which it
  * stood. Its function is NO_ID if there is none. Slow. */

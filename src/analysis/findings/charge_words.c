@@ -44,13 +44,13 @@ const char *charged_whole(Survey *survey, const Blame *blame)
     const Metric *metric = &survey->trace->metrics.at[measure->metric];
     if (metric->role == MEASURES_CPU_TIME)
         return "CPU time";
-    if (metric->flags & METRIC_SLICES)
-        return "time in slices";
-    const bool has_idle = units_share(blame->sums[0].value, measure->sum.value) < 0.99;
+    if (metric->flags & METRIC_SLICES || metric->role == MEASURES_THREAD_TIME ||
+        metric->role == MEASURES_WALL_TIME)
+        return "busy time";
+    const bool has_idle = metric->role == MEASURES_UNKNOWN &&
+                          units_share(blame->sums[0].value, measure->sum.value) < 0.99;
     return survey_printf(survey, "%s%s", has_idle ? "busy " : "",
-                         metric->role == MEASURES_THREAD_TIME || metric->role == MEASURES_WALL_TIME
-                             ? "time"
-                             : survey_name(survey, measure->name));
+                         survey_name(survey, measure->name));
 }
 
 Finding charged_finding(Survey *survey, const Blame *blame, const Charge *charge, const char *kind)

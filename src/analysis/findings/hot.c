@@ -1,8 +1,11 @@
 /* Where the CPU time goes, told at the user's own function and line. */
 #include "analysis/findings/charge_words.h"
+#include "analysis/states.h"
 
-/* The shares below which no function stands out, and below which threads did nothing but wait. */
-static const double NOTABLE = 0.1, BUSY = 0.002;
+/* The shares below which no function stands out, threads did nothing but wait, and a slice did. */
+static const double NOTABLE = 0.1, BUSY = 0.01, AT_WORK = 0.25;
+
+enum { FEW_EVENTS = 100 };
 
 static bool can_be_hot(const Metric *metric)
 {
@@ -14,6 +17,7 @@ static bool can_be_hot(const Metric *metric)
 /* The CPU's time, unless the user asked for something else that can be hot. */
 static MetricId choose_metric(const Survey *survey)
 {
+    enum { LEAST_CPU_TIME = 1000000 };
     const Metric *metrics = survey->trace->metrics.at;
     const MetricId shown = survey->tree->measures[0].metric;
     const MetricId cpu = trace_metric_that(survey->trace, MEASURES_CPU_TIME);
@@ -22,7 +26,7 @@ static MetricId choose_metric(const Survey *survey)
     const bool is_settled = survey->tree->selection.metrics.count ||
                             metrics[shown].role == MEASURES_CPU_TIME ||
                             metrics[shown].role == MEASURES_CYCLES;
-    if (!is_settled && cpu != NO_ID && metrics[cpu].total > 0)
+    if (!is_settled && cpu != NO_ID && metrics[cpu].total >= LEAST_CPU_TIME)
         return cpu;
     return can_be_hot(&metrics[shown]) ? shown : NO_ID;
 }
@@ -55,7 +59,7 @@ static bool is_worth_telling(const Blame *blame, FunctionId function)
 {
     const Measure *measure = &blame->tree->measures[0];
     const int64_t whole = blame->sums[0].value;
-    if (units_share(whole, measure->sum.value) < BUSY)
+    if (units_share(whole, measure->sum.value) < BUSY && blame->sums[0].count < FEW_EVENTS)
         return false;
     if (units_share(blame_amount(blame, function), whole) >= NOTABLE)
         return true;
@@ -65,6 +69,51 @@ static bool is_worth_telling(const Blame *blame, FunctionId function)
     return !(measure->profile->trace->metrics.at[measure->metric].flags & METRIC_SLICES);
 }
 
+/* The share of a slice for which its thread ran; 1 if the trace does not say. */
+static double running_share(const Survey *survey, Place slice)
+{
+    const Trace *trace = survey->trace;
+    const Interval time = place_time(trace, slice);
+    const ThreadId thread = place_thread(trace, slice);
+    if (slice.id < trace->slices.thread_ts.count && trace->slices.thread_ts.at[slice.id] &&
+        trace->slices.thread_dur.at[slice.id] >= 0)
+        return units_share(trace->slices.thread_dur.at[slice.id], time.end - time.start);
+    if (thread == NO_ID || !trace->states.ts.count)
+        return 1;
+    Selection region = { 0 };
+    selection_add_region(&region, trace, time.start, time.end, &thread, 1);
+    Scope scope = scope_resolve(trace, &region);
+    StateTimes times = state_times(&scope, survey->profile->jobs, survey->progress);
+    int64_t known = 0;
+    for (size_t state = 0; times.count && state < STATE_CLASS_COUNT; state++)
+        known += times.at->time[state];
+    const double share = known ? units_share(times.at->time[STATE_RUNNING], known) : 1;
+    column_free(&times);
+    scope_free(&scope);
+    selection_free(&region);
+    return share;
+}
+
+/* The heaviest slices are often those that wait, which their longest instance gives away. */
+static FunctionId heaviest_at_work(const Survey *survey, Blame *blame)
+{
+    enum { MOST_TRIES = 6 };
+    const Trace *trace = survey->trace;
+    const bool can_tell =
+        trace->metrics.at[blame->tree->measures[0].metric].flags & METRIC_SLICES &&
+        (trace->states.ts.count || trace->slices.thread_ts.count);
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        const FunctionId function = blame_heaviest(blame);
+        const Place longest = can_tell && function != NO_ID
+                                  ? place_longest_slice(blame->tree, function)
+                                  : (Place){ 0 };
+        if (!longest.kind || running_share(survey, longest) >= AT_WORK)
+            return function;
+        blame_acquit(blame, function);
+    }
+    return NO_ID;
+}
+
 void hot_rule(Survey *survey)
 {
     const MetricId metric = choose_metric(survey);
@@ -72,7 +121,7 @@ void hot_rule(Survey *survey)
     if (!tree)
         return;
     Blame blame = blame_new(tree);
-    const FunctionId function = blame_heaviest(&blame);
+    const FunctionId function = heaviest_at_work(survey, &blame);
     if (function != NO_ID && is_worth_telling(&blame, function))
         add_finding(survey, &blame, function);
     blame_free(&blame);

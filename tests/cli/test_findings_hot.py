@@ -1,0 +1,136 @@
+"""The findings on where the time goes, who holds the heap, and what changed."""
+
+import re
+
+import pprof_writer
+from binaries import compile_into
+from trace_events import complete, write_chrome
+
+MS = 1_000_000
+
+
+def found(tracepane, kind, *args):
+    return [row for row in tracepane.rows("findings", *args) if row["kind"] == kind]
+
+
+def texts(tracepane, kind, *args):
+    return [row["text"] for row in found(tracepane, kind, *args)]
+
+
+def pprof(tracepane, types, stacks, name="app.pprof"):
+    """`stacks` has a value, or one for each type, by "a;b"."""
+    path = tracepane.directory / name
+    path.write_bytes(pprof_writer.profile(types, [
+        (stack.split(";"), values if isinstance(values, list) else [values], {})
+        for stack, values in stacks.items()]))
+    return path
+
+
+def folded(tracepane, name, **counts):
+    path = tracepane.directory / f"{name}.folded"
+    path.write_text("".join(f"main;{stack.replace('__', ';')} {count}\n"
+                            for stack, count in counts.items()))
+    return path
+
+
+CPU = [("cpu", "nanoseconds")]
+SORTING = {"main.main;main.rank;sort.Slice;sort.partition": 300 * MS,
+           "main.main;main.rank;sort.Slice;runtime.memmove": 300 * MS,
+           "main.main;main.parse": 400 * MS}
+
+
+def test_library_time_is_told_at_the_line_that_called_it(tracepane):
+    [hot] = found(tracepane, "hot", pprof(tracepane, CPU, SORTING))
+    assert hot["text"] == ("main.rank takes 60.0% of the CPU time (600 ms), "
+                           "mostly in sort.Slice, called at main.go:10")
+    assert (hot["cost"], hot["unit"], hot["share"]) == (600 * MS, "nanoseconds", 0.6)
+
+
+def test_the_selection_counts(tracepane):
+    path = pprof(tracepane, CPU, SORTING)
+    assert texts(tracepane, "hot", path, "--exclude", "main.rank") == [
+        "main.parse takes 100.0% of the CPU time (400 ms), mostly at main.go:10"]
+    assert texts(tracepane, "hot", path, "--focus", "runtime.memmove")[0].startswith("runtime.mem")
+
+
+def test_an_inlined_template_is_not_the_users(tracepane):
+    tracepane.needs("libiberty")
+    source = tracepane.directory / "tally.cpp"
+    source.write_text("#include <numeric>\n"
+                      "extern \"C\" [[gnu::noinline]] int tally(int *a, int *b) {\n"
+                      "    return std::inner_product(a, b, b, 0);\n"
+                      "}\n"
+                      "int main(int n, char **) { return tally(&n, &n + n); }\n")
+    binary = compile_into(tracepane.directory / "built", source=source, compiler="g++")
+    path = binary.record([binary.at("tally", "mul|madd")])
+    assert any("inner_product" in name for name in tracepane.functions(path))
+    [text] = texts(tracepane, "hot", path)
+    assert re.fullmatch(r"tally takes .* mostly in .*inner_product.*, called at tally.cpp:3", text)
+
+
+def test_waiting_is_never_hot(tracepane):
+    waits = {"worker__pthread_cond_wait": 900, "loop__epoll_wait": 500, "serve__read": 400}
+    assert texts(tracepane, "hot", folded(tracepane, "busy", **waits, checksum=60, parse=40)) == [
+        "checksum takes 60.0% of the busy samples"]
+    assert texts(tracepane, "hot", folded(tracepane, "idle", **waits)) == []
+
+
+def test_cpu_time_in_a_call_that_waits_is_hot_unless_it_is_the_idle_loop(tracepane):
+    path = pprof(tracepane, CPU, {"spin;epoll_wait": 90 * MS, "work": 10 * MS,
+                                  "start_secondary_[k];do_idle_[k]": 900 * MS})
+    assert texts(tracepane, "hot", path)[0].startswith("spin takes 90.0% of the CPU time")
+
+
+def test_a_flat_profile_is_called_so(tracepane):
+    path = folded(tracepane, "flat", **{f"f{i}": 100 + i for i in range(20)})
+    assert texts(tracepane, "hot", path)[0].startswith("No function stands out: f19 takes 5.4%")
+
+
+def test_the_hot_slice_is_one_that_works(tracepane):
+    path = write_chrome(tracepane.directory / "app.json", [
+        complete("ProfilerStep#1", 0, 9000, tid=2), complete("WaitForJob", 0, 9000, tid=3),
+        complete("fetch", 0, 50000, tid=4, tts=1, tdur=10),
+        complete("frame", 0, 9000), complete("layout", 1000, 6000, tts=1, tdur=5900)])
+    [text] = texts(tracepane, "hot", path)
+    assert text.startswith("layout takes") and text.endswith("(6.00 ms of self time)")
+
+
+HEAP = [("alloc_space", "bytes"), ("inuse_space", "bytes")]
+
+
+def test_who_holds_the_heap_and_who_allocates(tracepane):
+    path = pprof(tracepane, HEAP, {"main.main;main.cache;bytes.Clone": [3 << 20, 3 << 20],
+                                   "main.main;main.churn": [9 << 20, 1 << 20]})
+    assert texts(tracepane, "heap", path) == [
+        "main.cache holds 75.0% of the heap in use (3.00 MiB), "
+        "mostly in bytes.Clone, called at main.go:10"]
+    assert texts(tracepane, "heap", path, "--metric", "alloc_space")[0].startswith(
+        "main.churn allocates 75.0% of all bytes (9.00 MiB)")
+    assert texts(tracepane, "hot", path) == []
+
+
+def test_a_heap_that_nobody_dominates_is_no_finding(tracepane):
+    path = pprof(tracepane, HEAP, {f"main.f{i}": [4096, 4096] for i in range(20)})
+    assert texts(tracepane, "heap", path) == []
+    assert texts(tracepane, "heap", pprof(tracepane, CPU, SORTING)) == []
+
+
+def test_a_change_is_told_at_the_users_frame(tracepane):
+    base = folded(tracepane, "base", copy=100, copy__memcpy=200, same=1000, old=300)
+    new = folded(tracepane, "new", copy=100, copy__memcpy=800, same=1020, fresh=200)
+    rows = tracepane.rows("findings", new, "--base", base)
+    assert [(row["text"], row["cost"]) for row in rows if row["kind"] == "change"] == [
+        ("copy grew from 300 to 900 samples (+200.0%), mostly in memcpy", 600),
+        ("old no longer takes 300 samples", 300),
+        ("fresh is new, with 200 samples", 200)]
+    assert texts(tracepane, "change", new, "--base", base, "--normalize")[0].startswith(
+        "copy grew from 18.7% to 42.5% of the samples")
+
+
+def test_noise_is_no_change(tracepane):
+    base = folded(tracepane, "base", few=10, many=100)
+    assert texts(tracepane, "change", folded(tracepane, "new", few=21, many=92),
+                 "--base", base) == []
+    base = folded(tracepane, "base", steady=100_000, tiny=100)
+    assert texts(tracepane, "change", folded(tracepane, "new", steady=105_000, tiny=900),
+                 "--base", base) == []
