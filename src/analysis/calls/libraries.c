@@ -176,7 +176,7 @@ bool name_is_library(Text name)
         (is_among(first, GO_PACKAGES) || is_among(first, JAVA_PACKAGES)))
         return true;
     return text_starts(name, "operator new") || text_starts(name, "operator delete") ||
-           (place == TEXT_NOT_FOUND && is_among(name, LIBRARY_NAMES));
+           (place == TEXT_NOT_FOUND && (is_among(name, LIBRARY_NAMES) || name_is_waiting(name)));
 }
 
 bool name_is_kernel(Text name)
