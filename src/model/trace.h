@@ -59,6 +59,8 @@ typedef struct {
     StringId compute_rules;
     /* How the names of the slices of a TRACK_PAINT start, in the pipeline's order, with spaces. */
     StringId paint_stages;
+    /* How the names of a garbage collector's functions start, with spaces between them. */
+    StringId collector_functions;
     bool has_time;
     bool has_time_base;
     bool has_lag;

@@ -5,9 +5,26 @@
 #define GECKO_PAINT_STAGES \
     "Vsync Refresh Scripts Styles Reflow DisplayList Rasterize Composite LayerTransaction"
 
+/* Of Go, V8, ART, HotSpot, Gecko and CPython. */
+#define COLLECTOR_FUNCTIONS                                                                       \
+    "runtime.gcBgMarkWorker runtime.gcDrain runtime.gcAssistAlloc runtime.gcStart "               \
+    "runtime.gcMark runtime.bgsweep runtime.sweepone runtime.scanobject "                         \
+    "v8::internal::Heap::CollectGarbage v8::internal::Scavenger "                                 \
+    "v8::internal::ConcurrentMarking:: "                                                          \
+    "art::gc::Heap::CollectGarbageInternal "                                                      \
+    "GCTaskThread::run GangWorker::run ConcurrentGCThread::run G1Evacuate G1CM G1Full G1ParScan " \
+    "VM_G1 VM_GenCollect VM_ParallelGC ScavengeRootsTask:: "                                      \
+    "js::GCMarker:: js::gc::GCRuntime::collect nsCycleCollector::Collect "                        \
+    "gc_collect_main"
+
+/* How the names of Chrome's and Firefox's pools and web workers start. */
+static const char *const background_threads[] = {
+    "ThreadPool", "TaskScheduler", "CompositorTileWorker", "DedicatedWorker", "DOM Worker",
+};
+
 #define ANY NULL
 
-/* The first that fits counts. A name that ends in `*` is a prefix, and needs a category. */
+/* The first that fits counts. A name may start or end with `*`, and then needs a category. */
 typedef struct {
     const char *category, *name;
     SliceRole role;
@@ -19,6 +36,8 @@ static const Rule rules[] = {
     { "STDIO", ANY, SLICE_IO_CALL },
     /* Android */
     { "binder", ANY, SLICE_REMOTE_CALL },
+    { "", "* GC", SLICE_GARBAGE_COLLECTION },
+    { "", "GC: Wait For Completion*", SLICE_GARBAGE_COLLECTION },
     /* V8 and Chrome */
     { "(garbage collector)", ANY, SLICE_GARBAGE_COLLECTION },
     { "(idle)", ANY, SLICE_IDLE },
@@ -28,12 +47,17 @@ static const Rule rules[] = {
     { "disabled-by-default-devtools.timeline", "RunTask", SLICE_TASK },
     { "toplevel", "ThreadControllerImpl::RunTask", SLICE_TASK },
     { "toplevel", "MessageLoop::RunTask", SLICE_TASK },
+    /* Node */
+    { "node,node.environment", "RunTimers", SLICE_TASK },
+    { "node,node.environment", "CheckImmediate", SLICE_TASK },
+    { "node,node.async_hooks", "*_CALLBACK", SLICE_TASK },
     /* Gecko. The first two span an incremental collection, with all that ran between its steps. */
     { "GC / CC", "GCMajor", SLICE_WORK },
     { "GC / CC", "CC", SLICE_WORK },
     { "GC / CC", ANY, SLICE_GARBAGE_COLLECTION },
     { "Idle", ANY, SLICE_IDLE },
     { "Other", "Runnable", SLICE_TASK },
+    { "Other", "LongTask", SLICE_TASK },
     /* Dart and Bazel */
     { "GC", ANY, SLICE_GARBAGE_COLLECTION },
     { "gc notification", ANY, SLICE_GARBAGE_COLLECTION },
@@ -75,14 +99,21 @@ StringId known_key(Builder *builder, const char *key)
     return id == NO_ID ? 0 : id;
 }
 
-static void add_names_that_start(Builder *builder, Meaning meaning, Text prefix)
+static bool fits(Text name, const char *pattern)
+{
+    const size_t fixed = strlen(pattern) - 1;
+    return *pattern == '*' ? text_ends(name, pattern + 1)
+                           : text_equal(text_head(name, fixed), (Text){ pattern, fixed });
+}
+
+static void add_names_that_fit(Builder *builder, Meaning meaning, const char *pattern)
 {
     Trace *trace = builder->trace;
     for (meaning.name = 0; meaning.name < trace->name_locations.count; meaning.name++)
         if (names_slices(trace, meaning.name) &&
             trace->locations.at[trace->name_locations.at[meaning.name]].category ==
                 meaning.category &&
-            text_equal(text_head(builder_text(builder, meaning.name), prefix.size), prefix))
+            fits(builder_text(builder, meaning.name), pattern))
             column_push(&trace->meanings, meaning);
 }
 
@@ -94,8 +125,8 @@ static void apply_rule(Builder *builder, const Rule *rule)
         (meaning.category = builder_find_string(builder, text_of(rule->category))) == NO_ID)
         return;
     const Text name = text_of(rule->name ? rule->name : "");
-    if (text_ends(name, "*"))
-        add_names_that_start(builder, meaning, text_head(name, name.size - 1));
+    if (text_starts(name, "*") || text_ends(name, "*"))
+        add_names_that_fit(builder, meaning, rule->name);
     else if (!rule->name ||
              names_slices(builder->trace, meaning.name = builder_find_string(builder, name)))
         column_push(&builder->trace->meanings, meaning);
@@ -116,12 +147,26 @@ static void find_source_keys(Builder *builder)
     }
 }
 
+static void find_background_threads(Builder *builder)
+{
+    for (ThreadId id = 0; id < builder->trace->threads.count; id++) {
+        Thread *thread = &builder->trace->threads.at[id];
+        for (size_t i = 0; i < COUNT_OF(background_threads); i++)
+            if (text_starts(builder_text(builder, thread->name), background_threads[i]))
+                thread->role = THREAD_BACKGROUND;
+    }
+}
+
 void conventions_apply(Builder *builder)
 {
     for (const Rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         apply_rule(builder, rule);
     find_source_keys(builder);
     builder->trace->facts.keys.subject = known_key(builder, "args.detail");
+    find_background_threads(builder);
+    if (builder->trace->samples.ts.count)
+        builder->trace->facts.collector_functions =
+            builder_string(builder, TEXT(COLLECTOR_FUNCTIONS));
     if (has_track(builder->trace, TRACK_PAINT))
         builder->trace->facts.paint_stages = builder_string(builder, TEXT(GECKO_PAINT_STAGES));
     conventions_of_android(builder);

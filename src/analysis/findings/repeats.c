@@ -1,0 +1,189 @@
+/* One pass counts the slices of each stack and notes the long ones. A second, needed only if a
+ * frequent stack has a long slice, draws those from which the usual length is told. */
+#include "analysis/findings/repeats.h"
+
+#include <stdlib.h>
+
+#include "analysis/calls/stack_map.h"
+#include "analysis/calls/weigh.h"
+#include "analysis/quantile.h"
+#include "analysis/timeline/series.h"
+#include "base/alloc.h"
+#include "base/numbers.h"
+
+enum {
+    LEAST_COUNT = 20,
+    LEAST_LENGTH = 5000000, /* of an outlier */
+    DRAWN = 256,
+    LOOK_BACK = 256,
+    MOST_SPREAD = 4, /* the 90th percentile, in medians */
+    FAR = 4,         /* an outlier, in 90th percentiles */
+};
+
+typedef struct {
+    const CallTree *tree;
+    const Trace *trace;
+    IdColumn counts;    /* by stack */
+    IdColumn positions; /* by stack: in `repeats`, plus 1 */
+    IdColumn long_slices;
+    Repeats repeats;
+} Search;
+
+/* Instants and slices that never ended have no length to compare. */
+static inline bool is_chosen(const Search *search, SliceId slice)
+{
+    const Slices *slices = &search->trace->slices;
+    const Scope *scope = &search->tree->scope;
+    const int64_t ts = slices->ts.at[slice], dur = slices->dur.at[slice];
+    return dur > 0 && ((scope->all_time && scope->all_threads) ||
+                       intervals_touch(scope_track(scope, slices->track.at[slice]), ts, ts + dur));
+}
+
+/* Slices with a role have rules of their own, or are expected to vary; so are frames. */
+static bool is_plain_work(const Search *search, SliceId slice)
+{
+    const Trace *trace = search->trace;
+    const TrackKind kind = trace->tracks.at[trace->slices.track.at[slice]].kind;
+    return (kind == TRACK_CALLS || kind == TRACK_ASYNC) &&
+           trace_slice_role(trace, slice) == SLICE_WORK &&
+           !stack_is_dropped(&search->tree->map->dropped, trace->index.slice_stack.at[slice]);
+}
+
+static void count_slices(Search *search)
+{
+    const Trace *trace = search->trace;
+    for (SliceId slice = 0; slice < trace->slices.dur.count; slice++) {
+        if (!is_chosen(search, slice))
+            continue;
+        search->counts.at[trace->index.slice_stack.at[slice]]++;
+        if (trace->slices.dur.at[slice] >= LEAST_LENGTH && is_plain_work(search, slice))
+            column_push(&search->long_slices, slice);
+    }
+    for (size_t i = 0; i < search->long_slices.count; i++) {
+        const StackId stack = trace->index.slice_stack.at[search->long_slices.at[i]];
+        if (search->counts.at[stack] >= LEAST_COUNT && !search->positions.at[stack]) {
+            column_push(&search->repeats, (Repeat){ stack, .count = search->counts.at[stack] });
+            search->positions.at[stack] = (uint32_t)search->repeats.count;
+        }
+    }
+}
+
+static Repeat *repeat_of(const Search *search, SliceId slice)
+{
+    const uint32_t position = search->positions.at[search->trace->index.slice_stack.at[slice]];
+    return position ? &search->repeats.at[position - 1] : NULL;
+}
+
+/* By a hash, because every nth could keep step with a pattern in the program. */
+static void draw_slices(Search *search)
+{
+    for (SliceId slice = 0; slice < search->trace->slices.dur.count; slice++) {
+        Repeat *repeat = repeat_of(search, slice);
+        if (repeat && map_hash(slice, 0) * repeat->count >> 32 < DRAWN && is_chosen(search, slice))
+            column_push(&repeat->usual, slice);
+    }
+}
+
+static void find_limit(Repeat *repeat, const Trace *trace)
+{
+    repeat->limit = INT64_MAX;
+    if (!repeat->usual.count)
+        return;
+    IntColumn lengths = { 0 };
+    for (size_t i = 0; i < repeat->usual.count; i++)
+        column_push(&lengths, trace->slices.dur.at[repeat->usual.at[i]]);
+    repeat->median = quantile(lengths.at, lengths.count, 50);
+    repeat->p90 = quantile(lengths.at, lengths.count, 90);
+    if (repeat->p90 / MOST_SPREAD <= repeat->median)
+        repeat->limit = MAX(saturating_multiply(repeat->p90, FAR), LEAST_LENGTH);
+    repeat->usual.count = 0;
+    for (size_t i = 0; i < lengths.count; i++)
+        if (lengths.at[i] <= repeat->p90)
+            repeat->usual.at[repeat->usual.count++] = repeat->usual.at[i];
+    column_free(&lengths);
+}
+
+/* Until its track has seen a usual one, a slice is still warming up. */
+static bool follows_usual_one(const Trace *trace, const Repeat *repeat, SliceId slice)
+{
+    const Slices *slices = &trace->slices;
+    const Series lane = series_of_lane(trace, slices->track.at[slice], slices->depth.at[slice]);
+    uint32_t position = series_find(&lane, slice);
+    for (int seen = 0; position > lane.first && seen < LOOK_BACK; seen++) {
+        const SliceId earlier = series_row(&lane, --position);
+        if (trace->index.slice_stack.at[earlier] == repeat->stack &&
+            slices->dur.at[earlier] < repeat->limit)
+            return true;
+    }
+    return false;
+}
+
+static bool is_inside_outlier(const Search *search, SliceId slice)
+{
+    const Slices *slices = &search->trace->slices;
+    while ((slice = slices->parent.at[slice]) != NO_ID) {
+        const Repeat *outer = repeat_of(search, slice);
+        if (outer && slices->dur.at[slice] >= outer->limit)
+            return true;
+    }
+    return false;
+}
+
+static void gather_outliers(Search *search)
+{
+    const int64_t *lengths = search->trace->slices.dur.at;
+    for (size_t i = 0; i < search->long_slices.count; i++) {
+        const SliceId slice = search->long_slices.at[i];
+        Repeat *repeat = repeat_of(search, slice);
+        if (!repeat || lengths[slice] < repeat->limit || is_inside_outlier(search, slice) ||
+            !follows_usual_one(search->trace, repeat, slice))
+            continue;
+        if (!repeat->outliers.count || lengths[slice] > lengths[repeat->longest])
+            repeat->longest = slice;
+        column_push(&repeat->outliers, slice);
+        repeat->excess = saturating_add(repeat->excess, lengths[slice] - repeat->median);
+    }
+}
+
+static int compare_repeats(const void *first, const void *second)
+{
+    const Repeat *a = first, *b = second;
+    return a->excess != b->excess ? (a->excess < b->excess) - (a->excess > b->excess)
+                                  : (a->stack > b->stack) - (a->stack < b->stack);
+}
+
+static void keep_those_with_outliers(Repeats *repeats)
+{
+    qsort(repeats->at, repeats->count, sizeof *repeats->at, compare_repeats);
+    for (; repeats->count && !column_last(repeats)->outliers.count; repeats->count--)
+        column_free(&column_last(repeats)->usual);
+}
+
+Repeats repeats_find(const CallTree *tree, const Progress *progress)
+{
+    Search search = { .tree = tree, .trace = tree->profile->trace };
+    column_resize(&search.counts, search.trace->stacks.parent.count);
+    column_resize(&search.positions, search.trace->stacks.parent.count);
+    count_slices(&search);
+    if (search.repeats.count) {
+        if (!progress_cancelled(progress))
+            draw_slices(&search);
+        for (size_t i = 0; i < search.repeats.count; i++)
+            find_limit(&search.repeats.at[i], search.trace);
+        gather_outliers(&search);
+        keep_those_with_outliers(&search.repeats);
+    }
+    column_free(&search.counts);
+    column_free(&search.positions);
+    column_free(&search.long_slices);
+    return search.repeats;
+}
+
+void repeats_free(Repeats *repeats)
+{
+    for (size_t i = 0; i < repeats->count; i++) {
+        column_free(&repeats->at[i].usual);
+        column_free(&repeats->at[i].outliers);
+    }
+    column_free(repeats);
+}

@@ -1,0 +1,41 @@
+/* The samples that tell what the selected threads ran, and when. */
+#pragma once
+
+#include "analysis/findings/survey.h"
+
+typedef struct {
+    const Trace *trace;
+    const CallTree *tree; /* not flat; NULL if there are no such samples */
+    MetricId metric;
+    int64_t interval; /* the time for which a sample stands, unless its weight is time */
+    ByteColumn roles; /* SliceRole by StackId */
+} Running;
+
+/* Slow the first time. */
+Running running_open(Survey *survey);
+void running_free(Running *running);
+
+typedef struct {
+    uint32_t first, end;
+} Rows;
+
+/* The rows of Trace.samples of one thread: all, or those taken during a time. */
+Rows running_rows(const Running *running, ThreadId thread);
+Rows running_rows_during(const Running *running, ThreadId thread, Interval time);
+
+/* Whether the selection keeps a row of that thread. */
+bool running_has(const Running *running, ThreadId thread, uint32_t row);
+
+/* For how long a row stands. */
+int64_t running_time(const Running *running, uint32_t row);
+
+static inline SliceRole running_role(const Running *running, uint32_t row)
+{
+    return running->roles.at[running->trace->samples.stack.at[row]];
+}
+
+/* The thread in a sentence. */
+const char *thread_in_words(Survey *survey, ThreadId thread);
+
+/* A lead to a stretch of a thread's time, and to a function, which may be NO_ID. */
+Lead lead_to_stretch(const Trace *trace, ThreadId thread, Interval time, FunctionId function);

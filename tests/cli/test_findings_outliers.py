@@ -1,0 +1,82 @@
+"""The few slices of a kind that take far longer than the rest."""
+
+import pytest
+from timed_stacks import MS, findings
+from trace_events import complete, event, write_chrome
+
+
+def requests(extra, child="reload", **fields):
+    """A hundred requests of 2 ms. `extra` has the microseconds that some spend in a child."""
+    now = 0
+    for number in range(100):
+        more = extra.get(number, 0)
+        yield complete("request", now, 2000 + more)
+        yield complete("parse", now + 100, 1500)
+        if more:
+            yield complete(child, now + 1800, more, **fields)
+        now += 2500 + more
+
+
+@pytest.fixture
+def outliers(tracepane, tmp_path):
+    def find(events, *args):
+        return findings(tracepane, "outliers", write_chrome(tmp_path / "a.json", events), *args)
+
+    return find
+
+
+def test_names_the_child_that_only_outliers_have(outliers):
+    (row,) = outliers(requests({40: 60_000, 70: 30_000}))
+    assert row["text"] == (
+        "request usually takes 2.00 ms, but 2 of 100 take up to 62.0 ms, mostly in reload"
+    )
+    assert row["cost"] == 90 * MS
+
+
+def test_an_outlier_inside_another_is_told_once(outliers):
+    extra = {number: 150 for number in range(100)} | {40: 60_000}
+    (row,) = outliers(requests(extra))
+    assert row["text"].startswith("request ") and row["text"].endswith("in reload")
+
+
+def test_names_the_state_of_the_thread(tracepane, tmp_path):
+    def line(ms, text):
+        return f"app-7 (7) [000] .... {1 + ms / 1000:.6f}: {text}\n"
+
+    def switch(ms, old, state, new):
+        return line(
+            ms,
+            f"sched_switch: prev_comm=app prev_pid={old} prev_prio=120 prev_state={state} ==> "
+            f"next_comm=app next_pid={new} next_prio=120",
+        )
+
+    text = "# tracer: nop\n" + switch(0, 0, "R", 7)
+    for ms in range(0, 3000, 100):
+        text += line(ms, "tracing_mark_write: B|7|draw")
+        if ms == 1500:
+            text += switch(ms + 1, 7, "R", 8) + switch(ms + 79, 8, "S", 7)
+        text += line(ms + (80 if ms == 1500 else 2), "tracing_mark_write: E|7")
+    (tmp_path / "a.txt").write_text(text)
+    (row,) = findings(tracepane, "outliers", tmp_path / "a.txt")
+    assert row["text"].endswith("1 of 30 takes 80.0 ms, mostly waiting for a CPU")
+
+
+def test_warming_up_is_no_outlier(outliers):
+    assert not outliers(requests({0: 90_000, 1: 60_000}))
+
+
+def test_idle_time_is_no_outlier(outliers):
+    assert not outliers(requests({40: 60_000}, "wait", cat="Idle"))
+
+
+def test_a_slice_that_never_ended_is_no_outlier(outliers):
+    late = [event("B", "request", 300_000), complete("other", 900_000, 1, tid=2)]
+    assert not outliers([*requests({}), *late])
+
+
+def test_lengths_that_vary_anyway(outliers):
+    assert not outliers(requests({n: int(1.12**n * 10) for n in range(100)}))
+
+
+def test_the_selection_counts(outliers):
+    assert not outliers(requests({70: 60_000}), "--time", "0..150ms")
