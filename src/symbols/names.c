@@ -101,16 +101,28 @@ Text name_without_signature(Text name)
     return has_return_type ? bare : text_head(name, parameters);
 }
 
-/* Appends `name` with the content of its template arguments, and of parentheses and closures if so
- * asked, replaced by the ellipsis. */
-static void add_folded(Buffer *buffer, Text name, bool fold_parentheses, const char *ellipsis)
+/* Brackets whose content can be replaced by the ellipsis. Each level includes those before it. */
+typedef enum { FOLD_TEMPLATES, FOLD_PARENTHESES, FOLD_CLOSURES } Folding;
+
+static bool is_folded(Text name, size_t at, Folding folding)
+{
+    if (!at)
+        return false;
+    const char before = name.at[at - 1];
+    if (name.at[at] == '{')
+        return folding == FOLD_CLOSURES && before == ':';
+    /* Go writes a method's type in parentheses, which tells more than its package. */
+    if (name.at[at] == '(')
+        return folding != FOLD_TEMPLATES && before != ':' &&
+               (folding != FOLD_CLOSURES || before != '.');
+    return name.at[at] == '<';
+}
+
+static void add_folded(Buffer *buffer, Text name, Folding folding, const char *ellipsis)
 {
     for (size_t at = 0, end; at < name.size; at = end) {
         const char opener = name.at[at];
-        const bool follows_name = at && (name.at[at - 1] != ':' || opener == '<');
-        const bool folds =
-            (follows_name && (opener == '<' || (opener == '(' && fold_parentheses))) ||
-            (opener == '{' && fold_parentheses && at && !follows_name);
+        const bool folds = is_folded(name, at, folding);
         const char closer = opener == '<' ? '>' : opener == '(' ? ')' : '}';
         const size_t length = operator_length(name, at);
         end = folds ? token_end(name, at) : at + (length ? length : 1);
@@ -182,8 +194,9 @@ static void add_without_trait(Buffer *buffer, Text name)
     buffer_add(buffer, name);
 }
 
-/* The longest ending that starts at a scope with a name and fits, or else the shortest. */
-static Text inner_scopes(Text name, size_t width)
+/* The longest ending that starts at a scope and fits, or else the shortest. If it is to be
+ * telling, that scope has a name. */
+static Text inner_scopes(Text name, size_t width, bool telling)
 {
     Text rest = name;
     size_t cells = utf8_width(name);
@@ -192,7 +205,7 @@ static Text inner_scopes(Text name, size_t width)
     for (size_t at = 0; at < name.size && cells > width; at = token_end(name, at)) {
         const size_t separator = separator_length(text_from(name, at), dotted);
         const Text next = text_from(name, at + separator);
-        if (separator && !is_nameless(next)) {
+        if (separator && !(telling && is_nameless(next))) {
             cells -= utf8_width(text_head(rest, rest.size - next.size));
             rest = next;
         }
@@ -228,36 +241,43 @@ static void add_brief(Buffer *buffer, Text name, const char *ellipsis)
 {
     Buffer plain = { 0 };
     add_without_trait(&plain, without_rust_hash(name_without_signature(name)));
-    add_folded(buffer, buffer_text(&plain), true, ellipsis);
+    add_folded(buffer, buffer_text(&plain), FOLD_CLOSURES, ellipsis);
     buffer_free(&plain);
 }
 
-static void add_shortened(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+static void add_shortened(Buffer *buffer, Text name, size_t width, const char *ellipsis,
+                          bool telling)
 {
-    Buffer whole = { 0 }, shorter = { 0 };
-    utf8_add_safe(&whole, name);
-    if (fits(&whole, width))
-        buffer_add(&shorter, buffer_text(&whole));
+    Buffer safe = { 0 }, shorter = { 0 };
+    utf8_add_safe(&safe, name);
+    const Text whole = buffer_text(&safe);
+    if (fits(&safe, width))
+        buffer_add(&shorter, whole);
     else
-        add_folded(&shorter, without_rust_hash(buffer_text(&whole)), false, ellipsis);
+        add_folded(&shorter, telling ? without_rust_hash(whole) : whole, FOLD_TEMPLATES, ellipsis);
     if (!fits(&shorter, width)) {
         buffer_cut(&shorter, 0);
-        add_brief(&shorter, buffer_text(&whole), ellipsis);
+        if (telling)
+            add_brief(&shorter, whole, ellipsis);
+        else
+            add_folded(&shorter, name_without_signature(whole), FOLD_PARENTHESES, ellipsis);
     }
     Text text = buffer_text(&shorter);
     const size_t mark = utf8_width(text_of(ellipsis));
-    if (!fits(&shorter, width)) {
-        text = inner_scopes(text, width - MIN(mark, width));
+    if (!fits(&shorter, width) && width > 2 * mark) {
+        text = inner_scopes(text, width - mark, telling);
         /* A letter of the name tells more than the mark for its scopes. */
-        if (text.size < shorter.count && utf8_width(text) + mark <= width)
+        if (text.size < shorter.count && (!telling || utf8_width(text) + mark <= width)) {
             buffer_add(buffer, text_of(ellipsis));
+            width -= mark;
+        }
     }
     add_cut(buffer, text, width, ellipsis);
-    buffer_free(&whole);
+    buffer_free(&safe);
     buffer_free(&shorter);
 }
 
-void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+static void shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis, bool telling)
 {
     enum { LEAST_NAME_WIDTH = 6 };
     const Text bare = name_without_place(name);
@@ -265,12 +285,22 @@ void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
     utf8_add_safe(&place, text_from(name, bare.size));
     const size_t cells = utf8_width(buffer_text(&place));
     if (cells + LEAST_NAME_WIDTH <= width) {
-        add_shortened(buffer, bare, width - cells, ellipsis);
+        add_shortened(buffer, bare, width - cells, ellipsis, telling);
         buffer_add(buffer, buffer_text(&place));
     } else {
-        add_shortened(buffer, name, width, ellipsis);
+        add_shortened(buffer, name, width, ellipsis, telling);
     }
     buffer_free(&place);
+}
+
+void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+{
+    shorten(buffer, name, width, ellipsis, true);
+}
+
+void name_shorten_literally(Buffer *buffer, Text name, size_t width, const char *ellipsis)
+{
+    shorten(buffer, name, width, ellipsis, false);
 }
 
 void name_label(Buffer *buffer, Text name, size_t width)
@@ -287,7 +317,7 @@ void name_label(Buffer *buffer, Text name, size_t width)
 
 Text name_core(Text name)
 {
-    return inner_scopes(without_rust_hash(name_without_signature(name)), 0);
+    return inner_scopes(without_rust_hash(name_without_signature(name)), 0, true);
 }
 
 void name_add_brief(Buffer *buffer, Text name)

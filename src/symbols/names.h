@@ -14,7 +14,10 @@ bool name_can_demangle(void);
  * end, but not its place. A closure keeps the function that it is in. `ellipsis` marks the gaps. */
 void name_shorten(Buffer *buffer, Text name, size_t width, const char *ellipsis);
 
-/* The same for a box in a graph, which is better empty than labelled with a stub. */
+/* The same for printed tables: closures, hashes and traits are scopes like any other. */
+void name_shorten_literally(Buffer *buffer, Text name, size_t width, const char *ellipsis);
+
+/* name_shorten for a box in a graph, which is better empty than labelled with a stub. */
 void name_label(Buffer *buffer, Text name, size_t width);
 
 /* The part of `name` that tells most: without its outer scopes and its signature. */

@@ -2,6 +2,7 @@
 
 import re
 
+from shop_profile import write_shop
 from terminal import Terminal
 
 CHAIN = "clone3;start_thread;worker"
@@ -44,11 +45,11 @@ def test_a_function_with_weight_of_its_own_ends_a_chain(tracepane):
         screen.wait("400 ▾ a › b\n", "600 c › d\n")
 
 
-def test_a_long_chain_keeps_its_ends_and_the_cursor(tracepane):
+def test_a_long_chain_keeps_its_end_and_the_cursor(tracepane):
     stack = ";".join(f"function{i}" for i in range(40))
     with Terminal(tracepane, folded(tracepane, f"{stack} 500")) as screen:
-        screen.wait("function0 › … › function38 › function39")
-        screen.press(*["Left"] * 19).wait("… › function19 › function20 › … › function39")
+        screen.wait("… › function37 › function38 › function39")
+        screen.press(*["Left"] * 19).wait("… › function20 › … › function38 › function39")
 
 
 def test_a_nearly_empty_side_leaves_the_width_to_the_flame_graph(tracepane):
@@ -62,3 +63,19 @@ def test_a_thin_frame_has_its_whole_name_or_none(tracepane):
     path = folded(tracepane, "main;wide 900", "main;yielding 50", "main;io::put 50")
     with Terminal(tracepane, path, "--screen", "flame") as screen:
         assert "▏y" not in screen.wait("▏put")
+
+
+def test_the_lines_of_other_functions_share_the_scale_of_the_source(tracepane):
+    path = write_shop(tracepane.directory)
+    with Terminal(tracepane, path, "--screen", "source", "--function", "parse") as screen:
+        text = screen.wait("JSON.parse", "sum += price")
+        lines = ("sum += price", "return JSON", "return round")
+        assert [bar(text, re.escape(line)) for line in lines] == [21, 17, 4]  # 32 is 75 ms
+
+
+def test_closures_are_told_apart_on_screen(tracepane):
+    scopes = "shop::warehouse::inventory::seasonal::discounts"
+    names = ("rank_by_price", "drop_expired")
+    path = folded(tracepane, *(f"main;{scopes}::{name}::{{{{closure}}}} 300" for name in names))
+    with Terminal(tracepane, path, "--screen", "functions") as screen:
+        screen.wait("rank_by_price::{…}", "drop_expired::{…}")

@@ -192,7 +192,7 @@ def test_panes_maximise_fold_and_grow(shop):
 def test_a_comparison_shows_changes_in_every_pane(tracepane):
     old, new = write_shop(tracepane.directory, "old", 20), write_shop(tracepane.directory, "new")
     with Terminal(tracepane, "diff", old, new, size=(120, 30)) as screen:
-        screen.wait("old → new", "20.0 ms 60.0 ms +40.0 ms", "+40.0 ms checkout", "sum += price")
+        screen.wait("old → new", "200.0% 20.0 ms 60.0 ms", "+40.0 ms checkout", "sum += price")
         screen.press("3").wait("20.0 ms → 60.0 ms +40.0 ms total")
         screen.press("D", "n").wait("normalised", "33.3 ms → 60.0 ms")
 

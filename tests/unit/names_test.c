@@ -35,6 +35,7 @@ TEST(a_closure_keeps_the_function_that_it_is_in)
     check("shop::Basket::sort()::{lambda(int, int)#1}::operator()(int, int) const", 26,
           "…sort()::{…}::operator()");
     check("example.com/shop/basket.Rank.func1", 12, "…Rank.func1");
+    check("example.com/btree.(*node).iterate", 17, "…(*node).iterate");
 }
 
 TEST(a_rust_method_keeps_its_type_and_loses_its_hash)

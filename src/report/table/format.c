@@ -69,7 +69,7 @@ void cell_format(const TableColumn *column, Cell cell, size_t width, bool ascii,
     switch (column->type) {
     case CELL_TEXT:
     case CELL_PATH: format_text(cell.text, column->type == CELL_PATH, width, ellipsis, text); break;
-    case CELL_NAME: name_shorten(text, cell.text, width, ellipsis); break;
+    case CELL_NAME: name_shorten_literally(text, cell.text, width, ellipsis); break;
     case CELL_INTEGER: buffer_printf(text, "%" PRId64, cell.integer); break;
     case CELL_ADDRESS: buffer_printf(text, "0x%" PRIx64, (uint64_t)cell.integer); break;
     case CELL_AMOUNT:
@@ -102,11 +102,14 @@ void table_format(const Table *table, size_t row, size_t column, size_t width, b
 {
     TableColumn about = table->columns.at[column];
     Cell cell = table_cell(table, row, column);
-    if (table->shows_time && about.flags & COLUMN_TICKS) {
+    if (table->on_screen && about.flags & COLUMN_TICKS) {
         about.unit = UNIT_NANOSECONDS;
         cell.integer = round_to_int((double)cell.integer * (double)table->interval);
     }
-    cell_format(&about, cell, width, ascii, text);
+    if (table->on_screen && about.type == CELL_NAME && !cell.missing)
+        name_shorten(text, cell.text, width, "…");
+    else
+        cell_format(&about, cell, width, ascii, text);
 }
 
 /* 0 if the column is optional and has nothing to show. */

@@ -95,7 +95,7 @@ struct Table {
     size_t readable_rows; /* how many text shows unless it is told; 0 for the usual number */
     bool data_only;       /* text leaves the table out */
     int64_t interval;     /* see COLUMN_TICKS; in nanoseconds */
-    bool shows_time;      /* table_format gives time for such columns */
+    bool on_screen; /* table_format gives time for those, and keeps the telling part of names */
 
     const TableSource *source;
     void *data;

@@ -167,7 +167,6 @@ static void outline_done(Pane *pane, void *argument)
     }
     state->view.table = work->table;
     state->view.fixed_order = true;
-    state->view.need = state->job.tree->compared ? LEGIBLE_NAME + MARKER_WIDTH : 0;
     state->view.scroll.cursor = 0;
     folds_set_outline(&state->folds, work->outline);
     show_branch(state, ROOT_BRANCH);
@@ -266,6 +265,7 @@ static void draw(Pane *pane, Surface surface)
     size_t names = 0;
     while (!(view->table->columns.at[names].flags & COLUMN_INDENTED))
         names++;
+    view->need = state->job.tree->compared ? surface.width * 2 / 5 : 0;
     const Surface body = table_widget_begin_until(view, surface, names);
     const int x = table_widget_column_x(view, names), width = body.width - x;
     const int step = width >= MIN(2 * (state->depth - 1) + LEGIBLE_NAME, ROOMY_NAME) ? 2 : 1;

@@ -14,6 +14,7 @@ enum { ROOMY_NAME = 60 }; /* beyond this, a signature is in the way */
 typedef struct {
     BranchId branch;
     int width; /* 0 while it is left out */
+    bool is_cut;
 } Link;
 
 typedef struct {
@@ -52,18 +53,21 @@ static bool admit(Chain *chain, size_t at, bool always)
     buffer_free(&name);
     if (core > room && !always)
         return false;
+    chain->links.at[at].is_cut = core > room;
     chain->links.at[at].width = MAX(MIN(core, room), 1);
     chain->room = room - chain->links.at[at].width;
     return true;
 }
 
-static size_t last_own(const Chain *chain)
+/* The user's own links, from the innermost outwards, for as long as they fit. */
+static void admit_own(Chain *chain, bool inverted)
 {
-    size_t at = chain->links.count - 1;
-    for (FunctionInfo info;
-         at && (info = function_at(chain, at), function_origin(&info) != ORIGIN_OWN);)
-        at--;
-    return at;
+    for (size_t step = 0, count = chain->links.count; step < count; step++) {
+        const size_t at = inverted ? step : count - 1 - step;
+        const FunctionInfo function = function_at(chain, at);
+        if (function_origin(&function) == ORIGIN_OWN && !admit(chain, at, false))
+            return;
+    }
 }
 
 /* What is left goes to a link's scopes. */
@@ -78,16 +82,15 @@ static void widen(Chain *chain, size_t at)
     chain->room -= MAX(MIN(more, chain->room), 0);
 }
 
-/* After the chosen link come the user's last one, the ends, and the nearest. */
+/* After the chosen link come the innermost, the user's own, and then the nearest. */
 static void choose(Chain *chain, size_t chosen)
 {
     const size_t count = chain->links.count;
+    const bool inverted = outline_tree(chain->outline)->selection.invert;
     admit(chain, chosen, true);
-    admit(chain, last_own(chain), false);
-    admit(chain, count - 1, false);
-    if (chosen)
-        admit(chain, chosen - 1, false);
-    admit(chain, 0, false);
+    admit(chain, inverted ? 0 : count - 1, false);
+    admit_own(chain, inverted);
+    admit(chain, inverted ? count - 1 : 0, false);
     for (size_t at = chosen; at-- > 0 && admit(chain, at, false);)
         continue;
     for (size_t at = chosen + 1; at < count && admit(chain, at, false);)
@@ -103,8 +106,8 @@ static int draw_link(const Browser *browser, Surface field, int x, const Chain *
 {
     const FunctionInfo function = function_at(chain, at);
     const int width = chain->links.at[at].width;
-    const Text note = note_at(chain, at);
-    const Surface part = surface_part(field, 0, 0, x + MAX(width - (int)note.size, 1), 1);
+    const Text note = chain->links.at[at].is_cut ? TEXT("") : note_at(chain, at);
+    const Surface part = surface_part(field, 0, 0, x + width - (int)note.size, 1);
     x = function_label_draw(browser, part, x, &function, style);
     return surface_text(field, x, 0, surface_style(field, ROLE_FAINT), note);
 }

@@ -42,7 +42,7 @@ static Surface fit_rows(TableWidget *view, Surface surface)
         !view->headless && (surface.height > 2 || view->table->row_count < (size_t)surface.height);
     const Surface body =
         surface_part(surface, 0, view->heading_rows, surface.width, surface.height);
-    view->table->shows_time = true;
+    view->table->on_screen = true;
     view->scroll.count = view->table->row_count;
     scroll_fit(&view->scroll, body.height);
     column_resize(&view->widths, view->table->columns.count);
@@ -239,8 +239,9 @@ static void draw_bar(const TableWidget *view, Surface line, size_t row)
     if (role == ROLE_TEXT)
         role = !view->is_listing ? ROLE_GRAPH : share >= 0.5 ? ROLE_HOT : ROLE_WARM;
     const int x = table_widget_column_x(view, view->bar.after + 1) - view->bar.width - 1;
+    const Style style = style_over(surface_style_at(line, x, 0), surface_style(line, role));
     if (share * SLIVER >= 1)
-        surface_bar(line, x, 0, view->bar.width, surface_style(line, role), share);
+        surface_bar(line, x, 0, view->bar.width, style, share);
 }
 
 void table_widget_draw_cells(const TableWidget *view, Surface line, size_t row, size_t count)
@@ -250,7 +251,7 @@ void table_widget_draw_cells(const TableWidget *view, Surface line, size_t row, 
         if (width)
             draw_cell(view, surface_part(line, x, 0, width, 1), row, column);
     }
-    if (view->bar.width)
+    if (view->bar.width && !view->is_listing)
         draw_bar(view, line, row);
 }
 
@@ -264,6 +265,9 @@ void table_widget_finish_row(const TableWidget *view, const Pane *pane, Surface 
     if (position == view->scroll.cursor && (pane_has_focus(pane) || !view->shy))
         surface_tint(line, 0, 0, line.width, pane_cursor_style(pane));
     browser_tint_matches(pane->browser, line, 0);
+    /* A hot line stays red under the cursor. */
+    if (view->bar.width && view->is_listing)
+        draw_bar(view, line, table_row(view->table, position));
     if (!view->is_listing && position + 1 == view->scroll.top + (size_t)view->scroll.height &&
         position + 1 < view->scroll.count)
         surface_put(line, line.width - 1, 0, surface_style(line, ROLE_KEY), U'↓');
