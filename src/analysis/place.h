@@ -54,5 +54,10 @@ ThreadId place_thread(const Trace *trace, Place place);
 ProcessId place_process(const Trace *trace, Place place);
 int place_cpu_number(const Trace *trace, Place place);
 
+/* As the value of --place: KIND:ID, then perhaps @START..END in nanoseconds from the trace's start.
+ * The second gives PLACE_NONE for what is malformed, or not in the trace. */
+void place_print(const Trace *trace, Place place, Buffer *value);
+Place place_parse(const Trace *trace, Text value);
+
 /* The longest slice in the selection whose frame is that function; or PLACE_NONE. */
 Place place_longest_slice(const CallTree *tree, FunctionId function);

@@ -26,5 +26,6 @@ void profile_free(Profile *profile)
     origins_free(profile->origins);
     symbols_free(profile->symbols);
     trace_free(profile->trace);
+    free(profile->command);
     free(profile);
 }

@@ -13,6 +13,7 @@ struct Profile {
     Trace *trace;
     Symbols *symbols;
     Profile *base; /* what this one is compared with, or NULL; it is freed with this one */
+    char *command; /* that opens it, quoted for a shell; or NULL. It is freed with the profile. */
     unsigned jobs;
     StackMapCache *maps;
     Origins *origins;

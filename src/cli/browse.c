@@ -46,37 +46,9 @@ static bool load_files(void *context, Feed *feed, Progress *progress, Error *err
             return false;
         }
     }
+    profile->command = options_command(options, files->paths, files->count);
     feed_deliver(feed, profile);
     return true;
-}
-
-static void add_word(Buffer *command, const char *flag, const char *value)
-{
-    buffer_printf(command, " %s%s", flag, *flag ? " " : value[0] == '-' && value[1] ? "./" : "");
-    flag_quote(command, text_of(value));
-}
-
-/* The command line without its selection. */
-static void print_command(const Options *options, const Files *files, Buffer *command)
-{
-    const SymbolOptions *symbols = &options->load.symbols;
-    buffer_add(command, TEXT("tracepane"));
-    for (size_t i = 0; i < files->count; i++) {
-        char *path =
-            alloc_printf("%s%s", command_find(files->paths[i]) ? "./" : "", files->paths[i]);
-        add_word(command, "", path);
-        free(path);
-    }
-    for (size_t i = 0; i < options->base.count; i++)
-        add_word(command, "--base", options->base.at[i]);
-    for (size_t i = 0; i < symbols->roots.count; i++)
-        add_word(command, "--symfs", symbols->roots.at[i]);
-    for (size_t i = 0; i < symbols->source_maps.count; i++)
-        add_word(command, "--source-map", symbols->source_maps.at[i]);
-    if (symbols->kallsyms)
-        add_word(command, "--kallsyms", symbols->kallsyms);
-    if (flag_value(&options->flags, "cut"))
-        add_word(command, "--cut", flag_value(&options->flags, "cut"));
 }
 
 static void add_title(Buffer *title, const char *const *paths, size_t count)
@@ -94,13 +66,12 @@ static Status run_browser(const Options *options, TraceSource source, const File
     const char *screen = flag_value(&options->flags, "screen"), *no_colour = getenv("NO_COLOR");
     if (screen && ui_screen_named(text_of(screen)) < 0)
         return command_fail(STATUS_USAGE, "--screen: no screen is named '%s'; see --help", screen);
-    Buffer command = { 0 };
-    print_command(options, files, &command);
+    char *command = options_command(options, files->paths, files->count);
     UiOptions ui = {
         .source = source,
         .selection = &options->selection,
         .flags = &options->flags,
-        .command = buffer_string(&command),
+        .command = command,
         .ascii = options->style.ascii,
         .no_colour = options->color == COLOR_NEVER ||
                      (options->color == COLOR_AUTO && no_colour && *no_colour),
@@ -110,7 +81,7 @@ static Status run_browser(const Options *options, TraceSource source, const File
     Error error;
     const bool ran = ui_run(&ui, &error);
     column_free(&ui.inputs);
-    buffer_free(&command);
+    free(command);
     return ran ? STATUS_OK : command_fail(STATUS_BAD_INPUT, "%s", error.message);
 }
 

@@ -92,6 +92,37 @@ Trace *options_load_trace(const Options *options, const char *const *paths, size
     return trace;
 }
 
+static void add_word(Buffer *command, const char *flag, const char *value)
+{
+    buffer_printf(command, " %s%s", flag, *flag ? " " : value[0] == '-' && value[1] ? "./" : "");
+    flag_quote(command, text_of(value));
+}
+
+char *options_command(const Options *options, const char *const *paths, size_t count)
+{
+    Buffer text = { 0 }, *command = &text;
+    const SymbolOptions *symbols = &options->load.symbols;
+    buffer_add(command, TEXT("tracepane"));
+    for (size_t i = 0; i < count; i++) {
+        char *path = alloc_printf("%s%s", command_find(paths[i]) ? "./" : "", paths[i]);
+        add_word(command, "", path);
+        free(path);
+    }
+    for (size_t i = 0; i < options->base.count; i++)
+        add_word(command, "--base", options->base.at[i]);
+    for (size_t i = 0; i < symbols->roots.count; i++)
+        add_word(command, "--symfs", symbols->roots.at[i]);
+    for (size_t i = 0; i < symbols->source_maps.count; i++)
+        add_word(command, "--source-map", symbols->source_maps.at[i]);
+    if (symbols->kallsyms)
+        add_word(command, "--kallsyms", symbols->kallsyms);
+    if (flag_value(&options->flags, "cut"))
+        add_word(command, "--cut", flag_value(&options->flags, "cut"));
+    char *copy = alloc_string(buffer_string(command));
+    buffer_free(command);
+    return copy;
+}
+
 static Profile *load_profile(const Options *options, const char *const *paths, size_t count)
 {
     Trace *trace = options_load_trace(options, paths, count);
@@ -118,7 +149,9 @@ Profile *options_load(Options *options, const char *const *paths, size_t count)
         profile_free(profile);
         return NULL;
     }
-    if (profile)
+    if (profile) {
         restore_view(&options->selection, profile->trace);
+        profile->command = options_command(options, paths, count);
+    }
     return profile;
 }

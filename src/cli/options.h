@@ -40,3 +40,6 @@ InputNames options_input_names(const Options *options, const char *const *paths,
  * empty selection. */
 Trace *options_load_trace(const Options *options, const char *const *paths, size_t count);
 Profile *options_load(Options *options, const char *const *paths, size_t count);
+
+/* The command that browses these inputs, without a selection. The caller frees it. */
+char *options_command(const Options *options, const char *const *paths, size_t count);

@@ -27,8 +27,11 @@ static Profile *profile_on_demand(void *context)
 {
     Subject *subject = context;
     const LoadOptions *load = &subject->options->load;
-    if (!subject->profile)
+    if (!subject->profile) {
         subject->profile = profile_new(subject->trace, &load->symbols, load->jobs);
+        subject->profile->command = options_command(subject->options, subject->options->operands.at,
+                                                    subject->options->operands.count);
+    }
     return subject->profile;
 }
 

@@ -111,7 +111,7 @@ void report_advise_on_samples(Report *report, const CallTree *tree)
                         units_percent(bare).text);
 }
 
-static void advise_on_symbols(Report *report, const CallTree *tree)
+void report_advise_on_symbols(Report *report, const CallTree *tree)
 {
     Table *missing = missing_symbol_table(tree);
     const size_t total = table_find_column(missing, "total");
@@ -194,7 +194,7 @@ void report_add_tree_advice(Report *report, const CallTree *tree)
         advise_on_emptiness(report, tree);
     else
         report_advise_on_samples(report, tree);
-    advise_on_symbols(report, tree);
+    report_advise_on_symbols(report, tree);
     advise_on_mangling(report, tree);
     advise_on_debug_info(report, tree);
     report_advise_on_base(report, tree);

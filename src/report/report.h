@@ -71,8 +71,9 @@ void report_add_tree_advice(Report *report, const CallTree *tree);
 void report_advise_on_inputs(Report *report, const Trace *trace, MetricId metric);
 void report_advise_on_base(Report *report, const CallTree *tree);
 
-/* Only the part of that which is about the samples themselves. */
+/* Only the parts of that which are about the samples themselves, and about missing symbols. */
 void report_advise_on_samples(Report *report, const CallTree *tree);
+void report_advise_on_symbols(Report *report, const CallTree *tree);
 
 /* The same for one function, such as callers that are unsure. Slow. */
 void report_add_function_advice(Report *report, const CallTree *tree, FunctionId function);

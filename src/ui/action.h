@@ -21,6 +21,7 @@
     X(SCREEN_THREADS, "threads", "5", "Threads screen") \
     X(SCREEN_SOURCE, "source", "6", "Source screen") \
     X(SCREEN_INFO, "info", "7", "Info screen") \
+    X(SCREEN_FINDINGS, "findings", "8", "Findings screen") \
     X(SCREEN_REPORT, "report", "9", "any report as a table") \
     X(SCREEN_SQL, "sql", ":", "SQL console") \
     X(MAXIMISE, "maximise", "z", "maximise this pane, or restore it") \

@@ -14,6 +14,7 @@ typedef enum {
     SCREEN_THREADS,
     SCREEN_SOURCE,
     SCREEN_INFO,
+    SCREEN_FINDINGS,
     SCREEN_SQL,
     SCREEN_WHY,
     SCREEN_REPORT,
@@ -51,7 +52,9 @@ struct Browser {
     struct Windows *windows;
     struct Dialogs *dialogs;
     struct ScreenFlags *flags;
-    Pane self; /* owns the browser's own jobs, prompts and menus */
+    Pane self;           /* owns the browser's own jobs, prompts and menus */
+    bool wants_findings; /* above the panes */
+    bool has_had_input;
     bool leaving;
 };
 

@@ -11,7 +11,7 @@
 
 static const Screen SCREENS[SCREEN_COUNT] = {
     [SCREEN_PROFILE] = {
-        "Profile", ACTION_SCREEN_PROFILE, &tree_pane,
+        "Profile", ACTION_SCREEN_PROFILE, &tree_pane, .shows_findings = true,
         .narrow = ROWS(1, STRIP,
                           COLUMNS(47, PANE(68, tree), ROWS(32, PANE(40, callers), PANE(60, callees))),
                           PANE(32, source)),
@@ -33,11 +33,11 @@ static const Screen SCREENS[SCREEN_COUNT] = {
                                            ROWS(30, PANE(65, flame_table), PANE(35, details)))),
     },
     [SCREEN_TIMELINE] = {
-        "Timeline", ACTION_SCREEN_TIMELINE, &timeline_pane,
+        "Timeline", ACTION_SCREEN_TIMELINE, &timeline_pane, .shows_findings = true,
         .narrow = ROWS(1, PANE(77, timeline), PANE(23, event)),
     },
     [SCREEN_THREADS] = {
-        "Threads", ACTION_SCREEN_THREADS, &threads_pane,
+        "Threads", ACTION_SCREEN_THREADS, &threads_pane, .shows_findings = true,
         .narrow = ROWS(1, STRIP, PANE(26, threads), PANE(20, processes), PANE(18, breakdown),
                           PANE(30, slices), PANE(64, io)),
     },
@@ -51,6 +51,10 @@ static const Screen SCREENS[SCREEN_COUNT] = {
         .narrow = ROWS(1, PANE(28, overview), PANE(44, selection), PANE(28, recording)),
         .wide = ROWS(1, STRIP, COLUMNS(79, ROWS(50, PANE(45, overview), PANE(55, selection)),
                                            PANE(50, recording))),
+    },
+    [SCREEN_FINDINGS] = {
+        "Findings", ACTION_SCREEN_FINDINGS, &findings_pane,
+        .narrow = ROWS(1, PANE(100, findings)),
     },
     [SCREEN_SQL] = {
         "SQL", ACTION_SCREEN_SQL, &sql_pane,
@@ -70,6 +74,18 @@ static const Screen SCREENS[SCREEN_COUNT] = {
 const Screen *screen_get(ScreenId id)
 {
     return &SCREENS[id];
+}
+
+Spot screens_spot_of(Evidence evidence)
+{
+    static const Spot SPOTS[] = {
+        [EVIDENCE_CALLS] = { SCREEN_PROFILE, &tree_pane },
+        [EVIDENCE_TIME] = { SCREEN_TIMELINE, &timeline_pane },
+        [EVIDENCE_THREADS] = { SCREEN_THREADS, &threads_pane },
+        [EVIDENCE_IO] = { SCREEN_THREADS, &io_pane },
+        [EVIDENCE_RECORDING] = { SCREEN_INFO, &recording_pane },
+    };
+    return SPOTS[evidence];
 }
 
 static const PaneType *find_taker(const Layout *layout, Action action)

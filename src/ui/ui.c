@@ -14,6 +14,7 @@
 #include "ui/shell/screen_flags.h"
 #include "ui/shell/windows.h"
 #include "ui/term/terminal.h"
+#include "ui/verdict.h"
 
 /* Milliseconds. */
 enum {
@@ -74,14 +75,28 @@ static void take_input(Browser *browser, Canvas *canvas)
             frame_draw(browser, canvas);
         }
         frame_arrange(browser);
+        if (input.kind != INPUT_NONE)
+            verdict_leave_alone(browser);
         dispatch_input(browser, &input);
+        browser->has_had_input |= input.kind != INPUT_NONE;
         frame_arrange(browser);
         before = input;
     }
 }
 
+/* Once the whole trace is on the screen, so that they delay no frame. Returns whether it is. */
+static bool seek_findings(Browser *browser)
+{
+    if (browser->profile->trace->facts.partial || refresh_status(browser).is_live)
+        return false;
+    verdict_seek_first(browser, !browser->has_had_input && !screen_flags_have_chosen(browser));
+    return true;
+}
+
 static void browse(Browser *browser, Canvas *canvas)
 {
+    browser->wants_findings = !browser_take_flag(browser, "no-findings");
+    bool has_sought = !browser->wants_findings;
     settle(browser, terminal_clock() + WORKING_DELAY);
     while (!browser->leaving && !terminal_ending_signal()) {
         int patience = jobs_judge_lateness(browser->jobs);
@@ -90,6 +105,8 @@ static void browse(Browser *browser, Canvas *canvas)
             patience = 5 * LOADING_TICK;
         frame_draw(browser, canvas);
         terminal_show(browser->terminal, canvas);
+        if (!has_sought && (has_sought = seek_findings(browser)))
+            patience = WORKING_DELAY;
         terminal_wait(browser->terminal, true, patience);
         take_input(browser, canvas);
         settle(browser, terminal_clock() + FRAME_TIME);

@@ -224,7 +224,7 @@ FIRST_SCREEN = """\
        ·            ·    18   for (const item of basket)
  50.0 ms ████ 50.0 ms    19    sum += price(item);
  10.0 ms ▊    10.0 ms    20   return round(sum);
- 1 Profile 2 Functions 3 Flame 4 Timeline 5 Threads 6 Source 7 Info :SQL ?Help
+ 1 Profile 2 Functions 3 Flame 4 Timeline 5 Threads 6 Source 7 Info 8 Findings ?
 """
 
 

@@ -38,7 +38,7 @@ def test_screen(tracepane, name):
     file, keys = SCREENS[name]
     path = EXPECTED / f"{name}.txt"
     with Terminal(tracepane, tracepane.data / file) as screen:
-        screen.wait("?Help")
+        screen.wait("8 Findings")
         if keys:
             screen.press(*keys.split())
         if os.environ.get("RENEW_SCREENS"):

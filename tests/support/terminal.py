@@ -39,7 +39,8 @@ def short_path(tracepane: Any, arg: object) -> str:
 class Terminal:
     """Runs the program of the `tracepane` fixture with `args`, or else the command line `shell`.
 
-    When that ends, the line "exit STATUS" is printed.
+    The browser opens on the whole trace unless `findings` is set.
+    When it ends, the line "exit STATUS" is printed.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Terminal:
         size: tuple[int, int] = (80, 24),
         env: Mapping[str, str] | None = None,
         shell: str | None = None,
+        findings: bool = False,
     ) -> None:
         if not shutil.which("tmux"):
             pytest.skip("tmux is not installed")
@@ -56,6 +58,8 @@ class Terminal:
         self.env = {name: value for name, value in tracepane.env.items() if name != "TMUX"}
         self.env["TRACEPANE_TYPE_AHEAD"] = "10000"
         words = [short_path(tracepane, arg) for arg in args]
+        if not findings and words[:1] not in (["record"], ["top"]):
+            words.append("--no-findings")
         command = shell or shlex.join([str(tracepane.program), *words])
         settings = [f"{name}={value}" for name, value in (env or {}).items()]
         script = f'{command}; echo "exit $?"; cat > /dev/null'

@@ -9,7 +9,8 @@
 typedef enum {
     EVIDENCE_CALLS,   /* the call tree and the source of its lead's function */
     EVIDENCE_TIME,    /* the timeline, at its lead's place */
-    EVIDENCE_THREADS, /* the tables of threads, slices and I/O */
+    EVIDENCE_THREADS, /* the tables of threads and slices */
+    EVIDENCE_IO,
     EVIDENCE_RECORDING,
 } Evidence;
 

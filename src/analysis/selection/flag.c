@@ -1,6 +1,7 @@
 /* Looks up flags, and quotes their values for a shell. */
 #include "analysis/selection/flag.h"
 
+#include "analysis/selection/pattern.h"
 #include "base/utf8.h"
 
 #define PLAIN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.,:/@%+"
@@ -92,4 +93,18 @@ bool flag_unquote(Text *rest, Buffer *word)
     }
     *rest = text_from(line, i);
     return line.size > 0;
+}
+
+/* A name wins over what it matches as a glob, so it needs escapes only to be printable. */
+void flag_print_function(Text name, Buffer *flags)
+{
+    Buffer word = { 0 };
+    utf8_add_safe(&word, name);
+    if (!text_equal(buffer_text(&word), name)) {
+        buffer_cut(&word, 0);
+        pattern_escape(&word, name);
+    }
+    buffer_add(flags, TEXT(" --function "));
+    flag_quote(flags, buffer_text(&word));
+    buffer_free(&word);
 }

@@ -27,3 +27,6 @@ void flag_quote(Buffer *buffer, Text word);
 
 /* Takes the next word off a line of such words. False at the end. */
 bool flag_unquote(Text *rest, Buffer *word);
+
+/* Appends, after a blank, the --function that gives exactly this name. */
+void flag_print_function(Text name, Buffer *flags);

@@ -5,10 +5,12 @@
 #include "model/units.h"
 #include "report/table/weight_table.h"
 #include "report/view.h"
+#include "report/views/findings.h"
 #include "report/write/text.h"
 #include "symbols/names.h"
 
 enum {
+    TOP_FINDINGS = 3,
     TOP_THREADS = 4,
     TOP_FUNCTIONS = 7,
     TOP_SHARES = 5,
@@ -324,6 +326,7 @@ static bool build_summary(const ViewRequest *request, Report *report, Error *err
         functions->row_count
             ? weight_table_tally(functions)->keys.at[table_row(functions, 0)].function
             : NO_ID;
+    findings_add_first(request, report, TOP_FINDINGS);
     add_threads(&self);
     add_heaviest_path(&self);
     if (hottest != NO_ID && self.trace->samples.stack.count)
@@ -341,5 +344,6 @@ static bool build_summary(const ViewRequest *request, Report *report, Error *err
     return true;
 }
 
-const View summary_view = { "summary", "one screen: threads over time, top functions, hot line",
+const View summary_view = { "summary",
+                            "one screen: findings, threads over time, top functions, hot line",
                             .build = build_summary };

@@ -13,7 +13,7 @@
 
 enum { DEFAULT_WIDTH = 100 };
 
-static size_t line_width(const OutputStyle *style)
+size_t text_width(const OutputStyle *style)
 {
     return style->width ? style->width : DEFAULT_WIDTH;
 }
@@ -115,7 +115,7 @@ void table_write_text(const Table *table, const OutputStyle *style, FILE *file)
                                                 : USUAL_TEXT_ROWS;
     const size_t count = MIN(limit, table_position_count(table));
     size_t *widths = ALLOC(size_t, table->columns.count);
-    table_layout(table, 0, count, line_width(style), widths);
+    table_layout(table, 0, count, text_width(style), widths);
     write_titles(table, widths, style, file);
     size_t deepest = 0;
     for (size_t position = 0; position < count; position++) {
@@ -145,7 +145,7 @@ static void write_facts(const Report *report, const OutputStyle *style, FILE *fi
         utf8_add_safe(&line, text_of(fact->column.title));
         text_pad(&line, 0, widest + TABLE_GAP);
         const bool is_count = fact->column.type == CELL_AMOUNT && fact->column.unit == UNIT_COUNT;
-        const size_t room = line_width(style) - MIN(line_width(style), widest + TABLE_GAP);
+        const size_t room = text_width(style) - MIN(text_width(style), widest + TABLE_GAP);
         if (is_count)
             buffer_printf(&line, "%s", units_count(fact->cell.integer).text);
         else
@@ -155,23 +155,31 @@ static void write_facts(const Report *report, const OutputStyle *style, FILE *fi
     buffer_free(&line);
 }
 
+void text_wrap(Buffer *lines, Text text, size_t indent, size_t width)
+{
+    Buffer safe = { 0 };
+    utf8_add_safe(&safe, text);
+    size_t used = indent;
+    for (Text rest = buffer_text(&safe), word; (word = text_word(&rest)).size;) {
+        if (used > indent && used + 1 + utf8_width(word) > width) {
+            buffer_printf(lines, "\n%*s", (int)indent, "");
+            used = indent;
+        }
+        buffer_add(lines, used > indent ? TEXT(" ") : TEXT(""));
+        buffer_add(lines, word);
+        used += (used > indent) + utf8_width(word);
+    }
+    buffer_add_char(lines, '\n');
+    buffer_free(&safe);
+}
+
 static void write_note(Text note, const OutputStyle *style, FILE *file)
 {
-    Buffer safe = { 0 }, line = { 0 };
-    utf8_add_safe(&safe, note);
-    buffer_add_char(&line, '!');
-    for (Text rest = buffer_text(&safe), word; (word = text_word(&rest)).size;) {
-        if (line.count > 1 &&
-            utf8_width(buffer_text(&line)) + 1 + utf8_width(word) > line_width(style)) {
-            write_line(&line, NULL, style, file);
-            buffer_add_char(&line, ' ');
-        }
-        buffer_add_char(&line, ' ');
-        buffer_add(&line, word);
-    }
-    write_line(&line, NULL, style, file);
-    buffer_free(&safe);
-    buffer_free(&line);
+    Buffer lines = { 0 };
+    buffer_add(&lines, TEXT("! "));
+    text_wrap(&lines, note, lines.count, text_width(style));
+    fputs(buffer_string(&lines), file);
+    buffer_free(&lines);
 }
 
 void report_write_text(const Report *report, const OutputStyle *style, FILE *file)

@@ -1,6 +1,8 @@
 /* The stack of selections. */
 #include "ui/shell/crumbs.h"
 
+#include "base/alloc.h"
+
 void crumbs_init(Crumbs *crumbs, const Selection *first)
 {
     *crumbs = (Crumbs){ .depth = first->steps.count };
@@ -53,6 +55,14 @@ static void show_like(Selection *crumb, const Selection *model)
     *crumb = mixed;
 }
 
+static void add_crumb(Crumbs *crumbs, Selection selection)
+{
+    crumbs_end_preview(crumbs, false);
+    truncate_stack(crumbs, ++crumbs->depth);
+    column_push(&crumbs->stack, selection);
+    crumbs->chosen = crumbs->chosen < crumbs->depth ? crumbs->chosen : 0;
+}
+
 void crumbs_push(Crumbs *crumbs, Selection selection)
 {
     if (narrows_alike(&selection, crumbs_top(crumbs))) {
@@ -64,9 +74,18 @@ void crumbs_push(Crumbs *crumbs, Selection selection)
         crumbs->stack.at[crumbs->depth] = selection;
         return;
     }
-    crumbs_end_preview(crumbs, false);
-    truncate_stack(crumbs, ++crumbs->depth);
-    column_push(&crumbs->stack, selection);
+    add_crumb(crumbs, selection);
+}
+
+void crumbs_push_choice(Crumbs *crumbs, Selection selection)
+{
+    const Selection before = { .metrics = crumbs_top(crumbs)->metrics };
+    if (selection_equal(&before, &(Selection){ .metrics = selection.metrics })) {
+        crumbs_push(crumbs, selection);
+        return;
+    }
+    add_crumb(crumbs, selection);
+    crumbs->chosen = crumbs->depth;
 }
 
 void crumbs_preview(Crumbs *crumbs, Selection selection)
@@ -90,7 +109,10 @@ bool crumbs_end_preview(Crumbs *crumbs, bool keep)
 
 static void move_to(Crumbs *crumbs, size_t depth)
 {
-    show_like(&crumbs->stack.at[depth], crumbs_top(crumbs));
+    Selection model = *crumbs_top(crumbs);
+    if (crumbs->chosen == MAX(depth, crumbs->depth))
+        model.metrics = crumbs->stack.at[depth].metrics;
+    show_like(&crumbs->stack.at[depth], &model);
     crumbs->depth = depth;
 }
 

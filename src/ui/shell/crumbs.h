@@ -9,6 +9,7 @@
 typedef struct Crumbs {
     COLUMN(Selection) stack; /* never empty; those above `depth` can be redone */
     size_t depth;
+    size_t chosen; /* the crumb that also brought its metric, for undo to take back; or 0 */
     Selection preview;
     bool has_preview;
 } Crumbs;
@@ -25,6 +26,9 @@ const Selection *crumbs_shown(const Crumbs *crumbs);
  * changes how things are shown. */
 void crumbs_push(Crumbs *crumbs, Selection selection);
 void crumbs_preview(Crumbs *crumbs, Selection selection);
+
+/* A push that is a crumb of its own even if it only changes the metric. */
+void crumbs_push_choice(Crumbs *crumbs, Selection selection);
 
 /* These return whether there was anything to do. Undo drops the preview first. */
 bool crumbs_end_preview(Crumbs *crumbs, bool keep);

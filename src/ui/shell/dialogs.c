@@ -50,12 +50,6 @@ void browser_complain(Browser *browser, const char *format, ...)
     va_end(arguments);
 }
 
-void dialogs_notify(Browser *browser, Text text)
-{
-    browser_say(browser, "%.*s", TEXT_ARG(text));
-    browser->dialogs->message_role = ROLE_NOTICE;
-}
-
 void browser_ask(Pane *pane, Question question)
 {
     prompt_open(&pane->browser->dialogs->prompt, pane, question);

@@ -8,9 +8,6 @@ typedef struct Dialogs Dialogs;
 Dialogs *dialogs_new(void);
 void dialogs_free(Dialogs *dialogs);
 
-/* A message that the user did not ask for. */
-void dialogs_notify(Browser *browser, Text text);
-
 /* For the menus and pages that need more than browser_menu gives. */
 Popup *dialogs_popup(const Browser *browser);
 

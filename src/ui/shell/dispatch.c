@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "ui/shell/actions.h"
+#include "ui/shell/banner.h"
 #include "ui/shell/bars.h"
 #include "ui/shell/dialogs.h"
 #include "ui/shell/windows.h"
@@ -87,6 +88,8 @@ static void click_bar(Browser *browser, Mouse mouse)
         perform(browser, key_bar_click(browser, width, mouse.x));
     else if (mouse.y == 0)
         perform(browser, header_click(browser, width, mouse.x));
+    else
+        banner_click(browser, width, height, mouse.y - 1);
 }
 
 static void point(Browser *browser, Mouse mouse)

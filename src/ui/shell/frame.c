@@ -1,6 +1,7 @@
 /* One frame: the bars, each pane under its title, and whatever lies on top of them. */
 #include "ui/shell/frame.h"
 
+#include "ui/shell/banner.h"
 #include "ui/shell/bars.h"
 #include "ui/shell/dialogs.h"
 #include "ui/shell/windows.h"
@@ -8,17 +9,18 @@
 
 enum { LEAST_HEIGHT_FOR_BARS = 6 };
 
-static Rect pane_area(int width, int height)
+static Rect pane_area(Browser *browser, int width, int height)
 {
     const int bar = height >= LEAST_HEIGHT_FOR_BARS;
-    return (Rect){ 0, bar, width, height - 2 * bar };
+    const int top = bar ? bar + banner_rows(browser, width, height) : 0;
+    return (Rect){ 0, top, width, height - top - bar };
 }
 
 void frame_arrange(Browser *browser)
 {
     int width, height;
     terminal_size(browser->terminal, &width, &height);
-    windows_arrange(browser, pane_area(width, height));
+    windows_arrange(browser, pane_area(browser, width, height));
 }
 
 /* The part of a title row that still shows nothing but its rule. */
@@ -85,7 +87,7 @@ void frame_draw(Browser *browser, Canvas *canvas)
     int width, height;
     terminal_size(browser->terminal, &width, &height);
     const Surface screen = canvas_begin(canvas, &browser->config.theme, width, height);
-    const Surface area = part_at(screen, pane_area(width, height));
+    const Surface area = part_at(screen, pane_area(browser, width, height));
     const Surface last_row = surface_part(screen, 0, height - 1, width, 1);
     if (!arrangement->focus)
         surface_notice(area, "This trace has nothing for this screen to show.");
@@ -96,6 +98,7 @@ void frame_draw(Browser *browser, Canvas *canvas)
         draw_divider(arrangement, screen, arrangement->dividers[i]);
     if (height >= LEAST_HEIGHT_FOR_BARS) {
         header_draw(browser, surface_part(screen, 0, 0, width, 1));
+        banner_draw(browser, surface_part(screen, 0, 1, width, area.top - 1));
         key_bar_draw(browser, last_row);
     }
     dialogs_draw(browser, area, last_row);

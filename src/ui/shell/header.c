@@ -128,6 +128,10 @@ static int draw_steps(const Browser *browser, Surface row, int x, size_t first, 
     const Style bar = surface_style(row, ROLE_BAR), strong = surface_style(row, ROLE_BAR_KEY);
     Buffer words = { 0 };
     x = surface_text(row, x, 0, bar, first ? TEXT("…") : TEXT("All"));
+    if (!first && browser->crumbs->chosen && browser->crumbs->chosen <= browser->crumbs->depth &&
+        shown->metrics.count)
+        x = surface_fit(row, surface_text(row, x, 0, bar, TEXT(" › ")), 0, CRUMB_LIMIT, strong,
+                        text_of(shown->metrics.at[0].name));
     for (size_t i = first, next; i < end; i = next) {
         next = crumb_end(shown, i);
         const bool previewed = next > browser_selection(browser)->steps.count;

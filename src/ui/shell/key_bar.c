@@ -20,7 +20,7 @@ static int draw_key(const Browser *browser, Surface row, int x, Action action, c
 }
 
 /* The items of the key bar are the screens up to SQL, then the help. Returns the item's end. */
-enum { BAR_ITEMS = SCREEN_SQL + 2, FULL_BAR_WIDTH = 80 };
+enum { BAR_ITEMS = SCREEN_SQL + 2, LEAST_NAMED_WIDTH = 80, FULL_BAR_WIDTH = 91 };
 
 static Action item_action(int item)
 {
@@ -32,8 +32,13 @@ static int draw_item(const Browser *browser, Surface row, int x, int item)
     const bool is_help = item > SCREEN_SQL, is_current = !is_help && item == (int)browser->screen;
     const Style styles[] = { surface_style(row, is_current ? ROLE_BAR_CURRENT : ROLE_BAR_KEY),
                              surface_style(row, is_current ? ROLE_BAR_CURRENT : ROLE_BAR) };
-    const bool named = row.width >= FULL_BAR_WIDTH || is_current;
-    const char *name = is_help ? "Help" : named ? screen_get((ScreenId)item)->name : "";
+    const bool is_tight = row.width >= LEAST_NAMED_WIDTH && row.width < FULL_BAR_WIDTH;
+    if (is_tight && item == SCREEN_SQL)
+        return x;
+    const bool named = row.width >= LEAST_NAMED_WIDTH || is_current;
+    const char *name = is_help ? (is_tight ? "" : "Help")
+                       : named ? screen_get((ScreenId)item)->name
+                               : "";
     const int end = draw_key(browser, row, x, item_action(item), name, styles);
     if (!is_current)
         return end + (row.width >= FULL_BAR_WIDTH + BAR_ITEMS);

@@ -1,6 +1,7 @@
 /* Screens as nested rows and columns of panes, and where that puts each pane in a window. */
 #pragma once
 
+#include "analysis/findings/findings.h"
 #include "ui/browser.h"
 
 typedef enum { LAYOUT_END, LAYOUT_PANE, LAYOUT_ROWS, LAYOUT_COLUMNS } LayoutKind;
@@ -25,9 +26,18 @@ typedef struct {
     const PaneType *first_focus;
     Layout narrow;
     Layout wide; /* from WIDE_COLUMNS on; LAYOUT_END if it is the same */
+    bool shows_findings;
 } Screen;
 
 const Screen *screen_get(ScreenId id);
+
+typedef struct {
+    ScreenId screen;
+    const PaneType *pane;
+} Spot;
+
+/* Where that kind of evidence is shown. */
+Spot screens_spot_of(Evidence evidence);
 
 /* The pane, of any screen, that takes an action everywhere; or NULL. */
 const PaneType *screens_find_taker(Action action);

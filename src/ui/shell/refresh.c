@@ -6,9 +6,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
-#include "report/report.h"
 #include "ui/shell/crumbs.h"
-#include "ui/shell/dialogs.h"
 #include "ui/shell/screen_flags.h"
 #include "ui/shell/windows.h"
 #include "ui/term/terminal.h"
@@ -33,7 +31,6 @@ typedef struct {
     CallTree *tree;
     FunctionId hottest;
     Error error;
-    Report advice; /* for the first tree only */
 } TreeWork;
 
 typedef struct {
@@ -59,16 +56,11 @@ static void make_tree(void *argument, const CallTree *old_tree, const Progress *
     if (!work->tree)
         return;
     work->hottest = hottest_function(work->tree);
-    if (work->is_first)
-        report_add_advice(&work->advice, work->tree);
-    if (work->is_first && !work->advice.notes.count && work->hottest != NO_ID)
-        report_add_function_advice(&work->advice, work->tree, work->hottest);
 }
 
 static void release_tree(void *argument)
 {
     TreeWork *work = argument;
-    report_free(&work->advice);
     if (work->tree)
         call_tree_free(work->tree);
     selection_free(&work->selection);
@@ -89,15 +81,6 @@ static void find_current_again(Browser *browser, bool ids_hold, FunctionId hotte
     current->path.count = 0;
     browser_set_function(browser, function == NO_ID ? hottest : function, line);
     current->is_suggested = function == NO_ID || was_suggested;
-}
-
-static void greet(Browser *browser, const Report *advice)
-{
-    Text problems = buffer_text(&browser->config.problems);
-    const Text problem = problems.size         ? text_split(&problems, '\n')
-                         : advice->notes.count ? advice->notes.at[0]
-                                               : TEXT("");
-    dialogs_notify(browser, problem);
 }
 
 static void adopt_tree(Browser *browser, Snapshot *snapshot, FunctionId hottest)
@@ -124,10 +107,8 @@ static void tree_done(Pane *self, void *argument)
     if (work->tree) {
         adopt_tree(browser, snapshot_of_tree(work->owner, work->tree), work->hottest);
         work->tree = NULL;
-        if (work->is_first) {
-            greet(browser, &work->advice);
+        if (work->is_first)
             screen_flags_place_cursor(browser);
-        }
     } else if (refresh->shown) {
         browser_complain(browser, "%s", work->error.message);
         crumbs_push(browser->crumbs, selection_copy(&browser->tree->selection));

@@ -1,10 +1,8 @@
 /* Reads the first screen and its cursor from flags, and prints the present ones. */
 #include "ui/shell/screen_flags.h"
 
-#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "base/arena.h"
-#include "base/utf8.h"
 #include "ui/shell/crumbs.h"
 #include "ui/shell/windows.h"
 #include "ui/ui.h"
@@ -16,14 +14,18 @@ typedef struct {
 struct ScreenFlags {
     COLUMN(WaitingFlag) waiting; /* for a pane to take them */
     Arena strings;
+    bool has_chosen;
 };
 
 const Flag ui_flags[] = {
     { "screen", 0, "NAME",
-      "start on profile, functions, flame, timeline, threads, source, info, report or sql" },
+      "start on profile, functions, flame, timeline, threads, source, info, findings, report or "
+      "sql" },
     { "report", 0, "VIEW", "show that view on the screen of reports" },
     { "branch", 0, "1.1.2", "put the cursor on that row of the tree, counting children from 1" },
     { "cursor-line", 0, "N", "put the source's cursor on that line" },
+    { "place", 0, "KIND:ID", "put the timeline's cursor there, as in slice:42" },
+    { "no-findings", 0, NULL, "open on the whole trace, without findings above the panes" },
     { "by", 0, "WHAT", "list by function, line, file, object or category" },
     { "flame-root", 0, "DEPTH", "zoom the flame graph to the cursor's caller at that depth" },
     { 0 },
@@ -93,6 +95,24 @@ static ScreenId first_screen(const Profile *profile, bool is_live)
     return has_events && !trace->runs.count && !profile->base ? SCREEN_TIMELINE : SCREEN_PROFILE;
 }
 
+static bool names_a_view(const ScreenFlags *flags)
+{
+    for (size_t i = 0; i < flags->waiting.count; i++) {
+        const char *name = flags->waiting.at[i].name;
+        bool places = strcmp(name, "function") == 0;
+        for (const Flag *flag = ui_flags; flag->name; flag++)
+            places |= strcmp(name, flag->name) == 0;
+        if (places)
+            return true;
+    }
+    return false;
+}
+
+bool screen_flags_have_chosen(const Browser *browser)
+{
+    return browser->flags->has_chosen;
+}
+
 /* The command line decides the first view; where it is silent, a share file does. */
 void screen_flags_read(Browser *browser, const Profile *profile)
 {
@@ -109,6 +129,7 @@ void screen_flags_read(Browser *browser, const Profile *profile)
     }
     for (size_t i = 0; given && i < given->count; i++)
         add_flag(flags, text_of(given->at[i].flag->name), text_of(given->at[i].value));
+    flags->has_chosen = !selection_equal(&first, &(Selection){ 0 }) || names_a_view(flags);
     crumbs_init(browser->crumbs, &first);
     selection_free(&first);
     windows_set_first_screen(browser, first_screen(profile, browser->options->source.save));
@@ -140,6 +161,12 @@ void screen_flags_place_cursor(Browser *browser)
     const char *name = browser_take_flag(browser, "function");
     const char *ranks = browser_take_flag(browser, "branch");
     const char *number = browser_take_flag(browser, "cursor-line");
+    const char *spot = browser_take_flag(browser, "place");
+    const Place place = place_parse(browser->profile->trace, text_of(spot));
+    if (place.kind)
+        browser_set_place(browser, place);
+    else if (spot)
+        browser_complain(browser, "--place %s: the trace has no such place", spot);
     FunctionId function = browser->current.function;
     int64_t line = 0;
     if (name &&
@@ -176,30 +203,21 @@ static void print_branch(const Browser *browser, Buffer *flags)
     outline_free(outline);
 }
 
-/* A name wins over what it matches as a glob, so it needs escapes only to be printable. */
-static void print_function(Text name, Buffer *flags)
-{
-    Buffer word = { 0 };
-    utf8_add_safe(&word, name);
-    if (!text_equal(buffer_text(&word), name)) {
-        buffer_cut(&word, 0);
-        pattern_escape(&word, name);
-    }
-    buffer_add(flags, TEXT(" --function "));
-    flag_quote(flags, buffer_text(&word));
-    buffer_free(&word);
-}
-
 void screen_flags_print(Browser *browser, Buffer *flags)
 {
     const Arrangement *arrangement = windows_arrangement(browser);
-    if (browser->screen != windows_first_screen(browser) && browser->screen != SCREEN_WHY)
+    if (browser->screen != SCREEN_WHY &&
+        browser->screen != first_screen(browser->profile, browser->options->source.save))
         buffer_printf(flags, " --screen %s",
                       action_info(screen_get(browser->screen)->action)->name);
     if (browser->current.function != NO_ID)
-        print_function(buffer_text(&browser->current.name), flags);
+        flag_print_function(buffer_text(&browser->current.name), flags);
     if (browser->current.path.count)
         print_branch(browser, flags);
+    if (browser->screen == SCREEN_TIMELINE && browser->place.kind) {
+        buffer_add(flags, TEXT(" --place "));
+        place_print(browser->profile->trace, browser->place, flags);
+    }
     uint32_t line = browser->current.line;
     for (size_t i = 0; i < arrangement->count; i++) {
         Pane *pane = arrangement->panes[i].pane;

@@ -13,4 +13,7 @@ void screen_flags_free(ScreenFlags *flags);
 void screen_flags_read(Browser *browser, const Profile *profile);
 void screen_flags_place_cursor(Browser *browser);
 
+/* Whether flags, or a share file, chose the first selection, screen or cursor. */
+bool screen_flags_have_chosen(const Browser *browser);
+
 void screen_flags_print(Browser *browser, Buffer *flags);

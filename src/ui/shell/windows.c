@@ -180,11 +180,6 @@ void windows_set_first_screen(Browser *browser, ScreenId screen)
     browser->screen = browser->windows->first_screen = screen;
 }
 
-ScreenId windows_first_screen(const Browser *browser)
-{
-    return browser->windows->first_screen;
-}
-
 void browser_show(Browser *browser, ScreenId screen)
 {
     Windows *windows = browser->windows;

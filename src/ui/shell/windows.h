@@ -12,7 +12,6 @@ void windows_free(Windows *windows);
 
 /* The screen that the browser opens on, and to which `q` leads at last. */
 void windows_set_first_screen(Browser *browser, ScreenId screen);
-ScreenId windows_first_screen(const Browser *browser);
 
 /* Tells every pane of CHANGED_ flags: see PaneType.update. */
 void windows_announce(Browser *browser, unsigned changes);

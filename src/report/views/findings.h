@@ -1,0 +1,11 @@
+/* The findings, for the summary and for the browser. */
+#pragma once
+
+#include "analysis/findings/findings.h"
+#include "report/view.h"
+
+/* Adds the table of a tree's first findings, without doubts, and their sentences to the heading. */
+void findings_add_first(const ViewRequest *request, Report *report, size_t count);
+
+/* Those of a report of the view of findings; the Nth is row N of its table. */
+const Findings *findings_of_report(const Report *report);
