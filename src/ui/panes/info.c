@@ -2,7 +2,7 @@
  * symbols. */
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
-#include "model/units.h"
+#include "report/table/shown_weight.h"
 #include "report/table/weight_table.h"
 #include "report/view.h"
 #include "ui/widgets/page_pane.h"
@@ -65,15 +65,15 @@ static void add_selection(PageWork *work, const CallTree *tree)
     Page *page = &work->page;
     const Measure *measure = &tree->measures[0];
     const TraceFacts *facts = &tree->profile->trace->facts;
-    const bool is_count = measure->sum.value == measure->sum.count;
+    const bool is_count = measure->sum.value == measure->sum.count && !shown_interval(tree, 0);
 
     page_add(page, ROLE_TEXT, measure->name, "%s%s%s, %s of the whole",
-             is_count ? "" : units_amount(measure->sum.value, measure->unit).text,
-             is_count ? "" : " in ", page_event_count(measure, measure->sum.count).text,
+             is_count ? "" : shown_amount(tree, 0, measure->sum.value).text, is_count ? "" : " in ",
+             page_event_count(measure, measure->sum.count).text,
              units_percent(units_share(measure->sum.value, measure->whole.value)).text);
     if (tree->compared)
         page_add(page, ROLE_TEXT, TEXT("Base"), "%s in %s%s",
-                 units_amount(measure[1].sum.value, measure->unit).text,
+                 shown_amount(tree, 1, measure[1].sum.value).text,
                  page_event_count(&measure[1], measure[1].sum.count).text,
                  measure[1].is_normalized ? ", scaled to the same total" : "");
     if (facts->has_time)
@@ -105,9 +105,8 @@ static void add_breakdown(Page *page, const CallTree *tree, Grouping grouping, c
         const Text name = tally->keys.at[row].name;
         if (!value)
             continue;
-        PageLine *line =
-            page_add(page, ROLE_TEXT, name.size ? name : TEXT("(none)"), "%9s %6s",
-                     units_amount(value, measure->unit).text, units_percent(share).text);
+        PageLine *line = page_add(page, ROLE_TEXT, name.size ? name : TEXT("(none)"), "%9s %6s",
+                                  shown_amount(tree, 0, value).text, units_percent(share).text);
         line->share = share;
         if (grouping == GROUP_CATEGORIES)
             line->category = line->label;

@@ -1,7 +1,7 @@
 /* The header: what the trace is, the breadcrumbs, and whether work or warnings are pending. */
 #include "base/alloc.h"
 #include "base/utf8.h"
-#include "model/units.h"
+#include "report/table/shown_weight.h"
 #include "ui/shell/bars.h"
 #include "ui/shell/crumbs.h"
 #include "ui/shell/jobs.h"
@@ -36,8 +36,8 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
     if (browser->tree->compared) {
         const int64_t base = browser->tree->measures[1].sum.value;
 
-        buffer_printf(&facts[FACT_COUNT], "%s → %s", units_amount(base, measure->unit).text,
-                      units_amount(measure->sum.value, measure->unit).text);
+        buffer_printf(&facts[FACT_COUNT], "%s → %s", shown_amount(browser->tree, 1, base).text,
+                      shown_amount(browser->tree, 0, measure->sum.value).text);
         if (base != measure->sum.value)
             buffer_printf(&facts[FACT_SUM], "%s",
                           units_growth(units_growth_of(measure->sum.value - base, base)).text);
@@ -52,9 +52,9 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
         return;
     }
     buffer_printf(&facts[FACT_COUNT], "%s", page_event_count(measure, measure->sum.count).text);
-    if (measure->sum.value != measure->sum.count)
+    if (measure->sum.value != measure->sum.count || shown_interval(browser->tree, 0))
         buffer_printf(&facts[FACT_SUM], "%s%s",
-                      units_amount(measure->sum.value, measure->unit).text,
+                      shown_amount(browser->tree, 0, measure->sum.value).text,
                       of_slices ? " summed" : "");
 }
 
