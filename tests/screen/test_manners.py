@@ -55,7 +55,7 @@ def test_suspending_gives_the_shell_its_terminal(tracepane):
 
 def test_keys_work_when_the_trace_comes_on_standard_input(tracepane):
     with Terminal(tracepane, shell=f"echo 'a;b 3' | {tracepane.program} -") as screen:
-        assert "─ Timeline" not in screen.wait("stdin", "▾ a")
+        assert "─ Timeline" not in screen.wait("stdin", "a › b")
         screen.press("i").wait("▸ b")
 
 

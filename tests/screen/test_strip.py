@@ -113,7 +113,7 @@ def test_lag_fades_to_red_and_a_filter_leaves_dots(tracepane):
 def test_a_range_is_a_preview_until_enter(tracepane):
     with Terminal(tracepane, write_shop(tracepane.directory)) as screen:
         screen.wait("100 samples")
-        screen.press("v", *"hhhhhh").wait("All › [", "100.0% · ▾ checkout", "total ‹ checkout")
+        screen.press("v", *"hhhhhh").wait("All › [", "11.0 ms 11.0 ms", "total ‹ checkout")
         screen.press("Escape").wait_gone("All ›")
         screen.press("v", *"hhhhhh", "v", "Enter").wait("All › 0.0")
         screen.wait_gone("─0s─")
@@ -160,7 +160,7 @@ def test_the_tall_strip_names_processes_and_finds_one_of_thousands(crowd):
 def test_threads_processes_and_categories_narrow_the_selection(tracepane):
     (tracepane.directory / "page").write_text(json.dumps(page()))
     with Terminal(tracepane, "page", "--screen", "threads") as screen:
-        screen.wait("13 54.2% 9 Compositor", "9 37.5% JavaScript")
+        screen.wait("130 ms 54.2% 9 Compositor", "90.0 ms 37.5% JavaScript")
         screen.press("x").wait("11 samples")
         screen.press("u", "Tab", "j").wait("24 samples")
         screen.press("j", "Enter").wait("9 samples", "JavaScript")
