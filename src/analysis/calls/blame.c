@@ -1,14 +1,20 @@
 #include "analysis/calls/blame.h"
 
 #include "analysis/calls/comparison.h"
-#include "analysis/calls/libraries.h"
 #include "analysis/calls/origin.h"
 #include "analysis/calls/tally.h"
-#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
+#include "formats/common/libraries.h"
 
 /* What a function is, as bits. What it calls is idle with it, up to the user's next frame. */
-enum { JUDGED = 1 << 0, OWN = 1 << 1, IDLE = 1 << 2, WAITS = 1 << 3, RESTS = 1 << 4 };
+enum {
+    JUDGED = 1 << 0,
+    OWN = 1 << 1,
+    IDLE = 1 << 2,
+    WAITS = 1 << 3,
+    RESTS = 1 << 4,
+    UNNAMED = 1 << 5
+};
 
 /* What a metric counts while a thread waits. */
 typedef enum { CLOCK_NONE, CLOCK_CPU, CLOCK_WALL } Clock;
@@ -54,7 +60,7 @@ static SliceRole role_of(const FunctionInfo *info)
 static uint8_t judge(const CallTree *tree, FunctionId function, Clock clock)
 {
     const FunctionInfo info = call_tree_function(tree, function);
-    const uint8_t bits = JUDGED | (is_own(&info) ? OWN : 0);
+    const uint8_t bits = JUDGED | (is_own(&info) ? OWN : 0) | (info.unknown ? UNNAMED : 0);
     const SliceRole role = role_of(&info);
     if (clock == CLOCK_NONE)
         return bits;
@@ -62,19 +68,17 @@ static uint8_t judge(const CallTree *tree, FunctionId function, Clock clock)
         return JUDGED | IDLE;
     if (origin_is_slice(info.profile, info.id))
         return slice_name_is_waiting(info.name) ? JUDGED | IDLE : bits;
-    if (name_is_waiting(info.name))
+    if (!(bits & OWN) && name_is_waiting(info.name))
         return clock == CLOCK_WALL ? JUDGED | IDLE : bits | WAITS;
     return bits | (clock == CLOCK_WALL && name_is_resting(info.name) ? RESTS : 0);
 }
 
 /* Code without a name tells less than a named caller elsewhere. */
-static bool yields_to(const CallTree *tree, FunctionId function, NodeId owner)
+static bool yields_to(const CallTree *tree, FunctionId unnamed, NodeId owner)
 {
-    const FunctionInfo info = call_tree_function(tree, function);
-    if (!info.unknown || owner == ROOT_NODE)
-        return false;
     const FunctionInfo caller = call_tree_function(tree, tree->nodes->function.at[owner]);
-    return !caller.unknown && !text_equal(caller.object, info.object);
+    return owner != ROOT_NODE && !caller.unknown &&
+           !text_equal(caller.object, call_tree_function(tree, unnamed).object);
 }
 
 static void charge(Blame *blame, NodeId node, NodeId payer)
@@ -105,7 +109,8 @@ Blame blame_new(const CallTree *tree)
         const NodeId parent = nodes->parent.at[node];
         const uint8_t kind = kinds[function] ? kinds[function] : judge(tree, function, clock);
         kinds[function] = kind;
-        const bool owns = kind & OWN && !yields_to(tree, function, owners[parent]);
+        const bool owns =
+            kind & OWN && !(kind & UNNAMED && yields_to(tree, function, owners[parent]));
         owners[node] = owns ? node : owners[parent];
         /* CPU time in a call that waits is real, unless it is that of the kernel's idle loop. */
         idle[node] = kind & IDLE || (kind & WAITS && !owners[node]) || (idle[parent] && !owns);
@@ -143,8 +148,7 @@ static bool is_note(const FunctionInfo *info)
     return info->flags & LOCATION_MARK ||
            (text_starts(info->name, "(") && text_ends(info->name, ")") &&
             !trace->locations.at[location_of(info)].file) ||
-           (origin_is_slice(info->profile, info->id) &&
-            pattern_is_inside(TEXT("profiler"), info->name));
+           (origin_is_slice(info->profile, info->id) && slice_name_is_profilers(info->name));
 }
 
 void blame_acquit(Blame *blame, FunctionId function)

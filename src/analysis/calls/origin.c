@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "analysis/calls/libraries.h"
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
+#include "formats/common/libraries.h"
 
 enum { BLOCK_BITS = 16, BLOCK = 1 << BLOCK_BITS };
 

@@ -1,9 +1,8 @@
 /* Each list has blanks between its words. A `*` at an end of a word stands for any text there. */
-#include "analysis/calls/libraries.h"
+#include "formats/common/libraries.h"
 
 #include <ctype.h>
 
-#include "analysis/selection/pattern.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
 
@@ -85,7 +84,8 @@ static const char RESTING_NAMES[] =
     "syscall syscall.*yscall* read __read __libc_read __GI___libc_read recv* __libc_recv* "
     "XRE_InitChildProcess XREMain::XRE_main* *::ProcessNextEvent*";
 
-static const char WAITING_WORDS[] = "wait sleep idle poll .join _join acquire blocked synchroniz";
+static const char WAITING_SLICES[] =
+    "*wait* *sleep* *idle* *poll* *.join* *_join* *acquire* *blocked* *synchroniz*";
 
 static bool holds(Text text, Text part)
 {
@@ -110,11 +110,15 @@ static bool word_fits(Text word, Text text)
     return text.size >= word.size && text_equal(text_from(text, text.size - word.size), word);
 }
 
+/* Profiles have functions by the hundred thousand, so most words fail at their first byte. */
 static bool is_among(Text text, const char *list)
 {
-    for (Text rest = text_of(list); rest.size;)
-        if (word_fits(text_split(&rest, ' '), text))
+    for (const char *end; text.size && *list; list = end + (*end == ' ')) {
+        end = strchrnul(list, ' ');
+        if ((*list == '*' || *list == text.at[0]) &&
+            word_fits((Text){ list, (size_t)(end - list) }, text))
             return true;
+    }
     return false;
 }
 
@@ -162,11 +166,19 @@ static Text without_impl(Text name)
     return text_from(name, end);
 }
 
+/* As the names of compiled scripts do: "JS:*read node:fs:12:3". */
+static bool holds_address(Text name)
+{
+    const size_t colon = text_find_char(name, ':');
+    return colon != TEXT_NOT_FOUND && (text_find_char(name, '/') != TEXT_NOT_FOUND ||
+                                       !text_starts(text_from(name, colon), "::"));
+}
+
 bool name_is_library(Text name)
 {
     const size_t place = text_find(name, " (");
-    if (source_is_library(place == TEXT_NOT_FOUND ? name : text_from(name, place + 2)) &&
-        (place != TEXT_NOT_FOUND || text_find_char(name, ':') != TEXT_NOT_FOUND))
+    if (place != TEXT_NOT_FOUND ? source_is_library(text_from(name, place + 2))
+                                : holds_address(name) && source_is_library(name))
         return true;
     name = without_impl(name_without_signature(name));
     const Text first = first_identifier(name), rest = text_from(name, first.size);
@@ -184,10 +196,10 @@ bool name_is_kernel(Text name)
     return text_ends(name, "_[k]");
 }
 
-/* Also without the mark of its kind that a flame graph's frame may have, as "_[k]". */
+/* Without parameters, and without the mark that a flame graph's frame may have, as "_[k]". */
 static Text bare_name(Text name)
 {
-    return name_without_signature(text_head(name, text_find(name, "_[")));
+    return text_trim(text_head(name, MIN(text_find_char(name, '('), text_find(name, "_["))));
 }
 
 bool name_is_waiting(Text name)
@@ -200,10 +212,21 @@ bool name_is_resting(Text name)
     return is_among(bare_name(name), RESTING_NAMES);
 }
 
+static bool is_among_in_any_case(Text name, const char *list)
+{
+    char lower[256];
+    name = text_head(name, sizeof lower);
+    for (size_t i = 0; i < name.size; i++)
+        lower[i] = (char)tolower((unsigned char)name.at[i]);
+    return is_among((Text){ lower, name.size }, list);
+}
+
 bool slice_name_is_waiting(Text name)
 {
-    for (Text rest = text_of(WAITING_WORDS); rest.size;)
-        if (pattern_is_inside(text_word(&rest), name))
-            return true;
-    return false;
+    return is_among_in_any_case(name, WAITING_SLICES);
+}
+
+bool slice_name_is_profilers(Text name)
+{
+    return is_among_in_any_case(name, "*profiler*");
 }
