@@ -114,6 +114,13 @@ char *options_command(const Options *options, const char *const *paths, size_t c
         add_word(command, "--symfs", symbols->roots.at[i]);
     for (size_t i = 0; i < symbols->source_maps.count; i++)
         add_word(command, "--source-map", symbols->source_maps.at[i]);
+    for (size_t i = 0; i < options->flags.count; i++) {
+        const FlagValue *given = &options->flags.at[i];
+        if (strcmp(given->flag->name, "mine") == 0)
+            add_word(command, "--mine", given->value);
+        else if (strcmp(given->flag->name, "not-mine") == 0)
+            add_word(command, "--not-mine", given->value);
+    }
     if (symbols->kallsyms)
         add_word(command, "--kallsyms", symbols->kallsyms);
     if (flag_value(&options->flags, "cut"))

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/load_flags.h"
 #include "cli/spelling.h"
+#include "ui/config.h"
 
 enum { WIDTH_OF_A_PIPE = 100, LEAST_WIDTH = 20, MOST_WIDTH = 10000 };
 
@@ -25,6 +26,8 @@ typedef enum {
     FLAG_SYMFS,
     FLAG_KALLSYMS,
     FLAG_SOURCE_MAP,
+    FLAG_MINE,
+    FLAG_NOT_MINE,
     FLAG_JOBS,
     FLAG_NO_CACHE,
     FLAG_HELP,
@@ -44,6 +47,8 @@ const Flag common_flags[FLAG_COUNT + 1] = {
     [FLAG_SYMFS] = { "symfs", 'u', "DIR", "look for binaries and debug files in this tree" },
     [FLAG_KALLSYMS] = { "kallsyms", 0, "FILE", "the recording machine's /proc/kallsyms" },
     [FLAG_SOURCE_MAP] = { "source-map", 0, "OLD=NEW", "source under OLD is now under NEW" },
+    [FLAG_MINE] = { "mine", 0, "GLOB", "this function, object, file or folder is your code" },
+    [FLAG_NOT_MINE] = { "not-mine", 0, "GLOB", "and this is not" },
     [FLAG_JOBS] = { "jobs", 'j', "N", "use N threads; the default is all cores" },
     [FLAG_NO_CACHE] = { "no-cache", 0, NULL, "neither read nor write the cache" },
     [FLAG_HELP] = { "help", 'h', NULL, "print this" },
@@ -176,6 +181,11 @@ static bool apply_common_flag(Options *options, const Flag *flag, const char *va
     case FLAG_SOURCE_MAP:
         valid = strchr(value, '=') || fail(error, "--source-map %s: expected OLD=NEW", value);
         column_push(&options->load.symbols.source_maps, value);
+        break;
+    case FLAG_MINE:
+    case FLAG_NOT_MINE:
+        origin_rules_add(&options->load.symbols.origin_rules, text_of(value),
+                         flag == &common_flags[FLAG_MINE]);
         break;
     case FLAG_JOBS:
         valid = parse_number(flag, value, 1, INT64_MAX, &number, error);
@@ -340,6 +350,7 @@ static void look_at_terminal(Options *options)
 bool options_parse(Options *options, int count, char **words, Error *error)
 {
     *options = (Options){ .command = command_default(), .load.jobs = workers_available() };
+    options->load.symbols.origin_rules = config_origin_rules();
     int command_word = next_operand(options, count, words, 0), view_word = count;
     options->command_given = command_word < count && command_find(words[command_word]);
     if (options->command_given)
@@ -380,6 +391,7 @@ void options_free(Options *options)
     column_free(&options->base);
     column_free(&options->load.symbols.roots);
     column_free(&options->load.symbols.source_maps);
+    origin_rules_free(&options->load.symbols.origin_rules);
     selection_free(&options->selection);
 }
 

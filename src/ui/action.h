@@ -66,6 +66,8 @@
     X(FOCUS, "focus", "f", "focus on this") \
     X(EXCLUDE, "exclude", "x", "exclude this") \
     X(MERGE, "merge", "m", "merge this function into its callers") \
+    X(MY_CODE, "my-code", "#", "my code: fold libraries and the kernel, or show them") \
+    X(FOLD_OBJECT, "fold-object", "X", "fold this load object into its callers") \
     X(COLLAPSE_RECURSION, "collapse-recursion", "r", "collapse recursion") \
     X(FILTER_MENU, "filter-by", "F", "more filters on what is under the cursor") \
     X(FILTER_LIST, "filters", "L", "list the filters, to switch off or remove one") \

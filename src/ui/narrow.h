@@ -34,6 +34,6 @@ Subject subject_of_function(const CallTree *tree, FunctionId function);
  * what does not last. */
 Subject subject_of_place(const CallTree *tree, Place place, FunctionId function, Interval window);
 
-/* Takes ACTION_FOCUS, ACTION_EXCLUDE, ACTION_MERGE, ACTION_FILTER_MENU and ACTION_COLOUR. A pane
- * that leaves them gets them applied to the current function. */
+/* Takes ACTION_FOCUS, ACTION_EXCLUDE, ACTION_MERGE, ACTION_FOLD_OBJECT, ACTION_FILTER_MENU and
+ * ACTION_COLOUR. A pane that leaves them gets them applied to the current function. */
 bool narrow_act(Browser *browser, Action action, const Subject *subject);

@@ -1,6 +1,7 @@
 /* Turns what is under the cursor into steps of a Selection. */
 #include "ui/narrow.h"
 
+#include "analysis/calls/origin.h"
 #include "analysis/selection/pattern.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
@@ -170,12 +171,21 @@ static void open_filter_menu(Browser *browser, const Subject *subject)
                              "%s", QUESTIONS[i].item);
 }
 
+static void fold_object(Browser *browser, const Subject *subject)
+{
+    if (subject->object.size)
+        browser_add_name(browser, STEP_FOLD_OBJECT, subject->object);
+    else
+        browser_say(browser, "The cursor is on no load object");
+}
+
 bool narrow_act(Browser *browser, Action action, const Subject *subject)
 {
     StepKind kind;
     switch (action) {
     case ACTION_FILTER_MENU: open_filter_menu(browser, subject); return true;
     case ACTION_COLOUR: colour_menu_open(browser, subject->function); return true;
+    case ACTION_FOLD_OBJECT: fold_object(browser, subject); return true;
     case ACTION_FOCUS: kind = STEP_FOCUS; break;
     case ACTION_EXCLUDE: kind = STEP_EXCLUDE; break;
     case ACTION_MERGE: kind = STEP_MERGE; break;
@@ -203,6 +213,14 @@ static bool has_script(const Trace *trace)
 {
     for (size_t i = 0; i < trace->locations.count; i++)
         if (trace->locations.at[i].language == LANGUAGE_JAVASCRIPT)
+            return true;
+    return false;
+}
+
+static bool has_own_code(const Profile *profile)
+{
+    for (FunctionId id = 0; id < symbols_function_count(profile->symbols); id++)
+        if (origin_at_hand(profile, id) == ORIGIN_OWN)
             return true;
     return false;
 }
@@ -242,6 +260,12 @@ bool narrow_act_on_current(Browser *browser, Action action)
     case ACTION_COLLAPSE_RECURSION: toggle_step(browser, STEP_COLLAPSE_RECURSION); return true;
     case ACTION_FILTER:
         browser_ask(&browser->self, (Question){ "&", .handler = filter_entered });
+        return true;
+    case ACTION_MY_CODE:
+        if (selection_has(browser_latest(browser), STEP_MY_CODE) || has_own_code(browser->profile))
+            toggle_step(browser, STEP_MY_CODE);
+        else
+            browser_say(browser, "No code here looks like yours: say which is with --mine");
         return true;
     case ACTION_SCRIPT_ONLY:
         if (has_script(browser->profile->trace))
