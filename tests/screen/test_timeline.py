@@ -338,6 +338,19 @@ def test_a_box_of_many_calls_says_how_many(tracepane):
         screen.wait("▒200× poll▒▒▒", "▏solve")
 
 
+def test_a_short_run_of_calls_is_no_solid_box(tracepane):
+    events = [complete("poll", i, 1) for i in range(190)] + [complete("solve", 2000, 2000)]
+    with timeline_of(tracepane, write_chrome(tracepane.directory / "t", events)) as screen:
+        screen.wait("tid 1 ▒▒▒")
+
+
+def test_a_long_name_of_a_thread_keeps_what_is_in_its_brackets(tracepane):
+    events = [metadata("thread_name", 1, 4037, name="thread 4037 (python3.8)")]
+    path = write_chrome(tracepane.directory / "t", [*events, complete("a", 0, 9, tid=4037)])
+    with timeline_of(tracepane, path) as screen:
+        screen.wait("python3.8 4037 ▏a")
+
+
 def test_only_the_cursors_row_has_captions_and_no_box_has_a_stub(tracepane):
     events = [
         complete("first_caption", 0, 1, tid=1), complete("second_caption", 0, 1, tid=2),

@@ -20,8 +20,13 @@ static bool shows_slices(const Strip *strip, const Trace *trace)
     return strip->metric != NO_ID && trace->metrics.at[strip->metric].flags & METRIC_SLICES;
 }
 
-static TrackId busiest_track(const Strip *strip, const Trace *trace, ThreadId thread)
+/* A thread's own track if it has slices of the metric, or else its busiest. */
+static TrackId main_track(const Strip *strip, const Trace *trace, ThreadId thread)
 {
+    const TrackId own = thread == NO_ID ? NO_ID : trace->threads.at[thread].track;
+    if (own != NO_ID && trace->tracks.at[own].metric == strip->metric &&
+        trace->tracks.at[own].count)
+        return own;
     TrackId best = NO_ID;
     for (TrackId track = 0; track < trace->tracks.count; track++) {
         const Track *info = &trace->tracks.at[track];
@@ -38,7 +43,7 @@ static Series thread_series(const Strip *strip, const Trace *trace, ThreadId thr
     if (strip->metric == NO_ID)
         return series_of_states(trace, thread);
     if (shows_slices(strip, trace))
-        return series_of_lane(trace, busiest_track(strip, trace, thread), 0);
+        return series_of_lane(trace, main_track(strip, trace, thread), 0);
     return series_of_run(trace, trace_find_run(trace, strip->metric, thread),
                          series_sample_interval(trace, strip->metric));
 }

@@ -182,14 +182,28 @@ static bool is_sliver(const Painter *painter, const Box *box)
            (width == 2 && painter->cells[box->from].busy + painter->cells[box->from + 1].busy < 1);
 }
 
+/* Whether a cell is full of slices, of which even the longest fills less than half. */
+static bool is_packed(const Painter *painter, int cell)
+{
+    const Stretch stretch = painter->cells[cell];
+    const int64_t longest =
+        series_end(&painter->series, stretch.peak) - series_start(&painter->series, stretch.peak);
+    return stretch.busy >= CROWDED && stretch.end - stretch.first > 2 &&
+           longest <
+               (time_axis_edge(painter->axis, cell + 1) - time_axis_edge(painter->axis, cell)) / 2;
+}
+
 static void draw_slivers(const Painter *painter, const Box *box, bool instant)
 {
     for (int cell = box->from; cell < box->to; cell++) {
         const int eighths = MAX((int)lroundf(painter->cells[cell].busy * 7), 1);
-        const uint32_t glyph = instant ? U'◆'
-                               : painter->series.kind == SERIES_SCHED
-                                   ? glyph_rising(eighths)
-                                   : U'█' + 8 - (uint32_t)eighths;
+        uint32_t glyph = U'█' + 8 - (uint32_t)eighths;
+        if (instant)
+            glyph = U'◆';
+        else if (painter->series.kind == SERIES_SCHED)
+            glyph = glyph_rising(eighths);
+        else if (is_packed(painter, cell))
+            glyph = U'▒';
         surface_put(painter->row, cell, 0, ink_of(painter, box), glyph);
     }
     if (painter->series.kind == SERIES_SLICES)
