@@ -21,6 +21,14 @@ typedef struct {
     Coverage *cells;
 } Scan;
 
+/* Only a wait is worth clipping to its cell: other samples all weigh the same. */
+static int64_t sample_length(const Series *run, uint32_t row, int64_t start, int64_t end)
+{
+    if (!sample_lasts(run->trace->samples.state.at[row]))
+        return MIN(run->interval, end - start);
+    return MAX(MIN(series_end(run, row), end) - MAX(series_start(run, row), start), 1);
+}
+
 static void cover_samples(const Scan *scan, ThreadId thread, double (*sums)[QUESTIONS])
 {
     const Trace *trace = scan->trace;
@@ -34,8 +42,7 @@ static void cover_samples(const Scan *scan, ThreadId thread, double (*sums)[QUES
                       end = time_axis_edge(scan->axis, cell + 1);
         for (uint32_t row = stretch.first; row < stretch.end; row++) {
             const uint8_t marks = scan->marks[trace->samples.stack.at[row]];
-            const double length = (double)MAX(
-                MIN(series_end(&run, row), end) - MAX(series_start(&run, row), start), 1);
+            const double length = (double)sample_length(&run, row, start, end);
             sums[cell][ANY] += length;
             if (marks & STACK_KEPT && scope_has_sample(&scan->tree->scope, row)) {
                 sums[cell][KEPT] += length;
