@@ -63,6 +63,8 @@ def test_the_verdict_names_what_took_most(tracepane, app):
     path = write_chrome(tracepane.directory / "t", events)
     assert tracepane.report("why", path)["verdict"] == "a spent 90.0 us of 100 us in b."
     assert tracepane.report("why", path, "--slice", "tick")["verdict"] == "tick took no time."
+    write_chrome(tracepane.directory / "t", [complete("a", 0, 5000), complete("b", 10, 1)])
+    assert tracepane.report("why", path)["verdict"] == "a spent nearly all of 5.00 ms in itself."
 
 
 def test_each_line_leads_to_its_event(tracepane, app):

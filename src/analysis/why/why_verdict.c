@@ -115,8 +115,9 @@ void causes_judge(const Causes *causes, Text subject, SliceId asked, Why *why)
     Buffer text = { 0 };
     add_name(&text, "", subject);
     if (first) {
-        buffer_printf(&text, " spent %s of %s ", second ? units_duration(first->dur).text : "all",
-                      units_duration(why->dur).text);
+        const Figure part = units_duration(first->dur), all = units_duration(why->dur);
+        const char *amount = strcmp(part.text, all.text) == 0 ? "nearly all" : part.text;
+        buffer_printf(&text, " spent %s of %s ", second ? amount : "all", all.text);
         add_part(&text, causes, first, asked);
     } else {
         buffer_add(&text, TEXT(" took no time"));
