@@ -27,6 +27,7 @@ typedef enum {
     MEASURES_OFF_CPU_TIME,
     MEASURES_THREAD_TIME, /* on and off the CPU, which the samples' states tell apart */
     MEASURES_WALL_TIME,   /* the same, with nothing to tell them apart */
+    MEASURES_SYNC_TIME,   /* only the waits for locks, conditions and the like */
     MEASURES_CYCLES,
     MEASURES_INSTRUCTIONS,
     MEASURES_CACHE_REFERENCES,

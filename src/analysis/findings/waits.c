@@ -1,6 +1,121 @@
+/* Waits that hold up work. Those for a CPU are starvation.c's, and barriers straggler.c's. */
+#include "analysis/waits/waits.h"
+
 #include "analysis/findings/survey.h"
+#include "base/alloc.h"
+
+enum { MOST_FINDINGS = 3, LEAST_TIME = 10 * 1000 * 1000, LONG_SLEEP = 100 * 1000 * 1000 };
+
+static const double LEAST_OF_WORK = 0.1, LEAST_OF_ELAPSED = 0.05;
+
+static const struct {
+    const char *what, *remedy;
+} WORDS[WAIT_KINDS] = {
+    [WAIT_LOCK] = { "for a lock", "hold the lock for less time, or split what it guards" },
+    [WAIT_DISK] = { "for the disk", "read, write or sync less often, in larger pieces" },
+    [WAIT_NETWORK] = { "for the network", "make fewer round trips, or several at once" },
+    [WAIT_TIMER] = { "for a timer", "wait for the event itself, or sleep for less" },
+    [WAIT_CHILD] = { "for child processes", "record the children too, to see what they do" },
+};
+
+/* The time in which threads ran, or would have but for a stall. */
+static int64_t work_time(const WaitTimes *waits)
+{
+    int64_t time = waits->all.running;
+    for (WaitKind kind = 0; wait_stalls(kind); kind++)
+        time = wrapping_add(time, waits->all.time[kind]);
+    return time;
+}
+
+static bool sees_one_process(const Trace *trace, ThreadId of)
+{
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        if (id != IDLE_THREAD && trace->threads.at[id].process != trace->threads.at[of].process)
+            return false;
+    return true;
+}
+
+/* A read from a socket, a sleep or a wait for a child is as often a thread's way of being idle. It
+ * counts only if the program as a whole does little else. */
+static bool matters(const Survey *survey, const WaitTimes *waits, const WaitSite *site)
+{
+    const Interval bounds = survey->tree->scope.bounds;
+    const int64_t time = site->sum.time;
+    const double of_elapsed =
+        survey->trace->facts.has_time ? units_share(time, bounds.end - bounds.start) : 1;
+    const int64_t other_work = work_time(waits) - (wait_stalls(site->kind) ? time : 0);
+    if (time < LEAST_TIME || of_elapsed < LEAST_OF_ELAPSED)
+        return false;
+    const bool dominates = of_elapsed >= 1.0 / 3 && time > other_work;
+    switch (site->kind) {
+    case WAIT_LOCK:
+    case WAIT_DISK: return units_share(time, work_time(waits)) >= LEAST_OF_WORK;
+    case WAIT_NETWORK: return dominates;
+    case WAIT_TIMER:
+        return dominates && !waits->is_sampled && time / site->sum.count >= LONG_SLEEP &&
+               time / 10 > other_work - waits->threads.at[site->threads.at[0]].running &&
+               waits->all.time[WAIT_IDLE] < time / 10;
+    case WAIT_CHILD:
+        return dominates && site->sum.count > 1 &&
+               sees_one_process(survey->trace, site->threads.at[0]);
+    default: return false;
+    }
+}
+
+static const char *where(Survey *survey, Frame caller)
+{
+    if (caller.function == NO_ID)
+        return "";
+    const char *function = survey_function(survey, caller.function);
+    const Text file = text_base_name(symbols_file_path(survey->profile->symbols, caller.file));
+    return file.size && caller.line ? survey_printf(survey, " in %s (%s:%u)", function,
+                                                    survey_name(survey, file), caller.line)
+                                    : survey_printf(survey, " in %s", function);
+}
+
+static const char *how_often(Survey *survey, const WaitTimes *waits, const WaitSum *sum)
+{
+    if (waits->is_sampled || sum->count < 2 || !sum->longest.kind)
+        return "";
+    return survey_printf(survey, ": %s times, for up to %s", units_count(sum->count).text,
+                         units_duration(sum->longest_time).text);
+}
+
+static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
+{
+    const int64_t time = site->sum.time;
+    Finding finding = {
+        .kind = wait_kind_name(site->kind),
+        .remedy = WORDS[site->kind].remedy,
+        .cost = time,
+        .unit = UNIT_NANOSECONDS,
+        .share = units_share(time, work_time(waits) + (wait_stalls(site->kind) ? 0 : time)),
+        .samples = waits->is_sampled ? site->sum.count : 0,
+        .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
+        .lead = wait_site_lead(waits, site),
+    };
+    if (!finding.lead.has_code && site->sum.longest.kind)
+        finding.lead.place = site->sum.longest;
+    Buffer who = { 0 };
+    wait_threads_name(&who, survey->trace, &site->threads);
+    survey_add(survey, finding, "%s wait%s %s %s%s%s",
+               who.count ? survey_name(survey, buffer_text(&who)) : "The program",
+               site->threads.count > 1 ? "" : "s", units_duration(time).text,
+               WORDS[site->kind].what, where(survey, site->caller),
+               how_often(survey, waits, &site->sum));
+    buffer_free(&who);
+}
 
 void waits_rule(Survey *survey)
 {
-    (void)survey;
+    if (!trace_tells_waits(survey->trace))
+        return;
+    WaitTimes waits = wait_times(survey->tree, survey->progress);
+    for (size_t i = 0, told = 0; i < waits.sites.count && told < MOST_FINDINGS; i++) {
+        if (matters(survey, &waits, &waits.sites.at[i])) {
+            tell(survey, &waits, &waits.sites.at[i]);
+            told++;
+        }
+    }
+    wait_times_free(&waits);
 }

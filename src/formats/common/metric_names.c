@@ -8,6 +8,7 @@ static const char *const names[] = {
     [MEASURES_OFF_CPU_TIME] = "off-cpu offcpu-time",
     [MEASURES_THREAD_TIME] = "thread-time wall",
     [MEASURES_WALL_TIME] = "running-time",
+    [MEASURES_SYNC_TIME] = "sync-wait delay",
     [MEASURES_CYCLES] = "cycles cpu-cycles",
     [MEASURES_INSTRUCTIONS] = "instructions insts",
     [MEASURES_CACHE_REFERENCES] = "cache-references",

@@ -1,0 +1,210 @@
+#include "analysis/waits/wait_scan.h"
+
+#include "analysis/calls/stack_map.h"
+#include "analysis/calls/weigh.h"
+#include "base/alloc.h"
+#include "base/workers.h"
+#include "model/task_state.h"
+
+typedef struct {
+    const CallTree *tree;
+    MetricId metric;
+    bool states_tell; /* a sample whose state is no wait was running */
+    const Progress *progress;
+    WaitPieces *threads;
+} WaitScan;
+
+typedef struct {
+    const Trace *trace;
+    Intervals intervals;
+    Series states;
+    uint32_t position; /* in `states`: those before it have ended */
+    Map known;
+    WaitPieces pieces;
+} ThreadScan;
+
+MetricId wait_scan_metric(const Trace *trace)
+{
+    static const MetricRole best_first[] = { MEASURES_THREAD_TIME, MEASURES_OFF_CPU_TIME,
+                                             MEASURES_SYNC_TIME, MEASURES_WALL_TIME };
+    for (size_t i = 0; i < COUNT_OF(best_first); i++) {
+        const MetricId id = trace_metric_that(trace, best_first[i]);
+        if (id != NO_ID && trace->metrics.at[id].unit == UNIT_NANOSECONDS &&
+            trace->metrics.at[id].run_count)
+            return id;
+    }
+    /* Profilers of elapsed time give it no name that says so. */
+    for (MetricId id = 0; id < trace->metrics.count && !trace->states.ts.count; id++) {
+        const Metric *metric = &trace->metrics.at[id];
+        if (metric->role == MEASURES_UNKNOWN && metric->unit == UNIT_NANOSECONDS &&
+            metric->run_count && trace_metric_that(trace, MEASURES_CPU_TIME) == NO_ID)
+            return id;
+    }
+    return NO_ID;
+}
+
+void wait_sum_add(WaitSum *sum, const WaitSum *more)
+{
+    sum->time = wrapping_add(sum->time, more->time);
+    sum->count = wrapping_add(sum->count, more->count);
+    if (more->longest_time > sum->longest_time) {
+        sum->longest_time = more->longest_time;
+        sum->longest = more->longest;
+    }
+}
+
+static void add(ThreadScan *scan, Seen seen, uint32_t where, int64_t time, int64_t count,
+                Place place)
+{
+    if (time <= 0)
+        return;
+    where = seen == SEEN_RUNNING ? 0 : where;
+    uint32_t index = map_get(&scan->known, where, seen);
+    if (index == NO_ID) {
+        map_put(&scan->known, where, seen, index = (uint32_t)scan->pieces.count);
+        column_push(&scan->pieces, (WaitPiece){ .seen = seen, .where = where });
+    }
+    wait_sum_add(&scan->pieces.at[index].sum, &(WaitSum){ time, count, time, place });
+}
+
+static Seen seen_in_state(TaskState state)
+{
+    switch (task_state_class(state)) {
+    case STATE_RUNNING: return SEEN_RUNNING;
+    case STATE_RUNNABLE: return SEEN_RUNNABLE;
+    default: return state & TASK_IO_WAIT ? SEEN_ON_DISK : SEEN_OFF_CPU;
+    }
+}
+
+static void scan_states(ThreadScan *scan)
+{
+    const ThreadStates *states = &scan->trace->states;
+    const Series *series = &scan->states;
+    uint32_t position = series_seek(series, scan->intervals.at[0].start + 1);
+    const uint32_t end = series_seek(series, scan->intervals.at[scan->intervals.count - 1].end);
+    for (position -= position > series->first; position < end; position++) {
+        const uint32_t row = series_row(series, position);
+        const TaskState state = states->state.at[row];
+        if (task_state_class(state) == STATE_GONE)
+            continue;
+        const Seen seen = seen_in_state(state);
+        add(scan, seen, seen == SEEN_RUNNABLE ? NO_ID : states->detail.at[row],
+            intervals_overlap(scan->intervals, states->ts.at[row], series_end(series, position)), 1,
+            place_of(PLACE_STATE, row));
+    }
+}
+
+/* A wait lasts until its thread runs again. The thread's states tell which part of that was for a
+ * CPU. The switch comes a moment after the sample, which goes with the first part. */
+static void add_wait(ThreadScan *scan, uint32_t row, int64_t start, int64_t end)
+{
+    const Series *series = &scan->states;
+    while (scan->position < series->end && series_end(series, scan->position) <= start)
+        scan->position++;
+    int64_t runnable = 0;
+    Seen rest = SEEN_RUNNABLE;
+    for (uint32_t at = scan->position; at < series->end && series_start(series, at) < end; at++) {
+        const Seen seen = seen_in_state(scan->trace->states.state.at[series_row(series, at)]);
+        if (seen == SEEN_RUNNABLE)
+            runnable += intervals_overlap(scan->intervals, MAX(start, series_start(series, at)),
+                                          MIN(end, series_end(series, at)));
+        else if (seen != SEEN_RUNNING)
+            rest = seen;
+    }
+    const int64_t time = intervals_overlap(scan->intervals, start, end);
+    const StackId stack = scan->trace->samples.stack.at[row];
+    if (rest == SEEN_RUNNABLE) {
+        add(scan, runnable ? SEEN_RUNNABLE : SEEN_OFF_CPU, stack, time, 1,
+            place_of(PLACE_SAMPLE, row));
+    } else {
+        add(scan, rest, stack, time - runnable, 1, place_of(PLACE_SAMPLE, row));
+        add(scan, SEEN_RUNNABLE, stack, runnable, 1, place_of(PLACE_SAMPLE, row));
+    }
+}
+
+static Seen seen_in_sample(SampleState state)
+{
+    switch (state) {
+    case SAMPLE_TEXT_FAULT:
+    case SAMPLE_DATA_FAULT:
+    case SAMPLE_KERNEL_FAULT: return SEEN_ON_DISK;
+    case SAMPLE_LOCK: return SEEN_ON_LOCK;
+    case SAMPLE_CPU_WAIT: return SEEN_RUNNABLE;
+    case SAMPLE_SLEEP:
+    case SAMPLE_STOPPED:
+    case SAMPLE_WAIT: return SEEN_OFF_CPU;
+    default: return SEEN_EITHER;
+    }
+}
+
+static void scan_run(const WaitScan *all, ThreadScan *scan, const SampleRun *run)
+{
+    const Samples *samples = &scan->trace->samples;
+    const Scope *scope = &all->tree->scope;
+    const MetricRole role = scan->trace->metrics.at[all->metric].role;
+    const Seen otherwise = role == MEASURES_OFF_CPU_TIME || role == MEASURES_SYNC_TIME
+                               ? SEEN_OFF_CPU
+                           : all->states_tell ? SEEN_RUNNING
+                                              : SEEN_EITHER;
+    for (uint32_t row = run->first; row < run->first + run->count; row++) {
+        const SampleState state = samples->state.at[row];
+        const int64_t start = samples->ts.at[row], weight = samples->weight.at[row];
+        const int64_t end =
+            sample_lasts(state) && weight > 0 ? start + MIN(weight, TIME_LIMIT) : start;
+        if (!scope_has_sample(scope, row) ||
+            stack_is_dropped(&all->tree->map->dropped, samples->stack.at[row]) ||
+            (!scope->all_time && !intervals_touch(scan->intervals, start, end)))
+            continue;
+        if (state == SAMPLE_WAIT && scan->states.first < scan->states.end) {
+            add_wait(scan, row, start, end);
+            continue;
+        }
+        const Seen seen = seen_in_sample(state);
+        add(scan, seen == SEEN_EITHER ? otherwise : seen, samples->stack.at[row],
+            end > start && !scope->all_time ? intervals_overlap(scan->intervals, start, end)
+                                            : weight,
+            samples->repeats.count ? wrapping_add(samples->repeats.at[row], 1) : 1,
+            place_of(PLACE_SAMPLE, scan->trace->facts.has_time ? row : NO_ID));
+    }
+}
+
+static void scan_thread(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const WaitScan *all = context;
+    const Trace *trace = all->tree->profile->trace;
+    const ThreadId thread = (ThreadId)index;
+    ThreadScan scan = { trace, scope_thread(&all->tree->scope, thread),
+                        .states = series_of_states(trace, thread) };
+    if (!scan.intervals.count || progress_cancelled(all->progress))
+        return;
+    scan.position = scan.states.first;
+    const SampleRun *run = all->metric == NO_ID ? NULL : trace_find_run(trace, all->metric, thread);
+    if (run)
+        scan_run(all, &scan, run);
+    else if (all->metric == NO_ID && scan.states.first < scan.states.end)
+        scan_states(&scan);
+    map_free(&scan.known);
+    all->threads[thread] = scan.pieces;
+}
+
+static bool has_waiting_sample(const Trace *trace, const Metric *metric)
+{
+    for (size_t i = 0; i < metric->run_count; i++) {
+        const SampleRun *run = &trace->runs.at[metric->first_run + i];
+        for (size_t row = run->first; row < run->first + run->count; row++)
+            if (seen_in_sample(trace->samples.state.at[row]) != SEEN_EITHER)
+                return true;
+    }
+    return false;
+}
+
+WaitPieces *wait_scan(const CallTree *tree, MetricId metric, const Progress *progress)
+{
+    const Trace *trace = tree->profile->trace;
+    WaitScan scan = { tree, metric,
+                      metric != NO_ID && has_waiting_sample(trace, &trace->metrics.at[metric]),
+                      progress, ALLOC(WaitPieces, trace->threads.count) };
+    workers_run(tree->profile->jobs, trace->threads.count, scan_thread, &scan);
+    return scan.threads;
+}
