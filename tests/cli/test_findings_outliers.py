@@ -80,3 +80,22 @@ def test_lengths_that_vary_anyway(outliers):
 
 def test_the_selection_counts(outliers):
     assert not outliers(requests({70: 60_000}), "--time", "0..150ms")
+
+
+def test_names_the_sampled_function_that_only_outliers_ran(outliers):
+    names = ["(root)", "serve", "recompile"]
+    nodes = [
+        {"id": n + 1, "parent": n, "callFrame": {"functionName": name, "url": "app.js" * bool(n)}}
+        for n, name in enumerate(names)
+    ]
+    del nodes[0]["parent"]
+    events, samples = [], []
+    for number in range(50):
+        stacks = [2, 2] + [3] * 60 * (number == 30)
+        events.append(complete("request", 1000 * len(samples) + 1000, 1000 * len(stacks)))
+        samples += stacks
+    chunk = {"cpuProfile": {"nodes": nodes, "samples": samples}, "timeDeltas": [1000] * 160}
+    events.append(event("P", "Profile", 0, id="0x1", args={"data": {"startTime": 0}}))
+    events.append(event("P", "ProfileChunk", 1, id="0x1", args={"data": chunk}))
+    (row,) = outliers(events)
+    assert row["text"].endswith("1 of 50 takes 62.0 ms, mostly in recompile")

@@ -51,6 +51,8 @@ static bool gather_samples(Search *search)
     const Rows rows = running_rows(running, search->thread);
     search->rows.count = search->leaves.count = 0;
     search->thread_time = 0;
+    column_reserve(&search->rows, rows.end - rows.first);
+    column_reserve(&search->leaves, rows.end - rows.first);
     for (uint32_t row = rows.first; row < rows.end; row++) {
         const SliceRole role = running_role(running, row);
         if (role == SLICE_IDLE)
@@ -59,7 +61,7 @@ static bool gather_samples(Search *search)
             continue;
         column_push(&search->rows, row);
         column_push(&search->leaves,
-                    call_tree_stack_node(running->tree, running->trace->samples.stack.at[row]));
+                    running->tree->map->stack_nodes.at[running->trace->samples.stack.at[row]]);
         search->thread_time = saturating_add(search->thread_time, running_time(running, row));
     }
     return search->rows.count >= LEAST_SAMPLES + 2 * LEAST_SURROUNDINGS;

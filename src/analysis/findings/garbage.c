@@ -1,6 +1,4 @@
 /* What garbage collection costs, and whose allocations bring it about. */
-#include "analysis/calls/stack_map.h"
-#include "analysis/calls/weigh.h"
 #include "analysis/findings/culprit.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"

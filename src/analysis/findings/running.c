@@ -1,7 +1,5 @@
 #include "analysis/findings/running.h"
 
-#include "analysis/calls/stack_map.h"
-#include "analysis/calls/weigh.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/sort.h"
@@ -93,24 +91,6 @@ Rows running_rows_during(const Running *running, ThreadId thread, Interval time)
     const Rows all = running_rows(running, thread);
     const size_t first = sort_lower_bound(ts, all.first, all.end, time.start);
     return (Rows){ (uint32_t)first, (uint32_t)sort_lower_bound(ts, first, all.end, time.end) };
-}
-
-bool running_has(const Running *running, ThreadId thread, uint32_t row)
-{
-    const Scope *scope = &running->tree->scope;
-    const Samples *samples = &running->trace->samples;
-    const Intervals intervals = scope_thread(scope, thread);
-    const int64_t ts = samples->ts.at[row];
-    return (scope->all_time ? intervals.count > 0 : intervals_touch(intervals, ts, ts)) &&
-           scope_has_sample(scope, row) &&
-           !stack_is_dropped(&running->tree->map->dropped, samples->stack.at[row]);
-}
-
-int64_t running_time(const Running *running, uint32_t row)
-{
-    return running->tree->measures[0].unit == UNIT_NANOSECONDS
-               ? MAX(running->trace->samples.weight.at[row], 0)
-               : running->interval;
 }
 
 const char *thread_in_words(Survey *survey, ThreadId thread)

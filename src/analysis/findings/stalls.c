@@ -1,7 +1,5 @@
 #include "analysis/findings/stalls.h"
 
-#include "analysis/calls/stack_map.h"
-#include "analysis/calls/weigh.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
