@@ -47,7 +47,7 @@ static const char PYTHON_MODULES[] =
     "numpy pandas scipy torch django flask";
 
 static const char NAMESPACES[] =
-    "std __gnu_cxx __cxxabiv1 boost absl Eigen core alloc collections hashbrown tokio v8 art";
+    "std __* boost absl Eigen core alloc collections hashbrown tokio v8 art";
 
 static const char GO_PACKAGES[] =
     "archive bufio bytes cmp compress container context crypto database encoding errors fmt hash "
