@@ -73,6 +73,8 @@ def test_waiting_is_never_hot(tracepane):
     assert texts(tracepane, "hot", folded(tracepane, "busy", **waits, checksum=60, parse=40)) == [
         "checksum takes 60.0% of the busy samples"]
     assert texts(tracepane, "hot", folded(tracepane, "idle", **waits)) == []
+    blocked = pprof(tracepane, [("delay", "nanoseconds")], {"main.f;sync.(*Mutex).Lock": MS})
+    assert texts(tracepane, "hot", blocked) == []
 
 
 def test_cpu_time_in_a_call_that_waits_is_hot_unless_it_is_the_idle_loop(tracepane):

@@ -33,7 +33,8 @@ static Clock clock_of(const CallTree *tree)
     case MEASURES_UNKNOWN:
     case MEASURES_THREAD_TIME:
     case MEASURES_WALL_TIME: return CLOCK_WALL;
-    case MEASURES_OFF_CPU_TIME: return CLOCK_NONE;
+    case MEASURES_OFF_CPU_TIME:
+    case MEASURES_SYNC_TIME: return CLOCK_NONE;
     default: return CLOCK_CPU;
     }
 }

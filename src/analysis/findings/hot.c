@@ -10,8 +10,8 @@ enum { FEW_EVENTS = 100 };
 static bool can_be_hot(const Metric *metric)
 {
     return metric->count && metric->unit != UNIT_BYTES && !(metric->flags & METRIC_TRACED) &&
-           metric->role != MEASURES_OFF_CPU_TIME && metric->role != MEASURES_ALLOCATED_OBJECTS &&
-           metric->role != MEASURES_LIVE_OBJECTS;
+           metric->role != MEASURES_OFF_CPU_TIME && metric->role != MEASURES_SYNC_TIME &&
+           metric->role != MEASURES_ALLOCATED_OBJECTS && metric->role != MEASURES_LIVE_OBJECTS;
 }
 
 /* The CPU's time, unless the user asked for something else that can be hot. */
