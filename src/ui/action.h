@@ -9,6 +9,7 @@
 /* clang-format off */
 #define GENERAL_ACTIONS(X) \
     X(HELP, "help", "? F1", "help for this pane") \
+    X(PALETTE, "palette", "; C-p", "find any action, view or metric by typing") \
     X(BACK, "back", "q", "back, then quit") \
     X(CANCEL, "cancel", "Esc C-c", "stop what is running or being selected") \
     X(QUIT, "quit", "Q", "quit") \

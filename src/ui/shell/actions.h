@@ -11,6 +11,10 @@ bool saving_act(Browser *browser, Action action);
 /* False if no file is being written. */
 bool saving_cancel(Browser *browser);
 
+/* False for those that only a live recording has, when this is none. */
+bool action_is_offered(const Browser *browser, Action action);
+
 void help_open(Browser *browser);
+void palette_open(Browser *browser);
 void filter_list_open(Browser *browser);
 void colour_menu_open(Browser *browser, Text name);

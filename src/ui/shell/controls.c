@@ -30,6 +30,7 @@ bool controls_act(Browser *browser, Action action)
 {
     switch (action) {
     case ACTION_HELP: help_open(browser); return true;
+    case ACTION_PALETTE: palette_open(browser); return true;
     case ACTION_BACK: browser->leaving = !windows_go_back(browser); return true;
     case ACTION_CANCEL: cancel(browser); return true;
     case ACTION_QUIT: browser->leaving = true; return true;

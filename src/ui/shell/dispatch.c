@@ -65,10 +65,12 @@ static bool (*const TAKERS[])(Browser *, Action) = {
     offer_to_other_screens,
 };
 
-static void perform(Browser *browser, Action action)
+bool dispatch_action(Browser *browser, Action action)
 {
-    for (size_t i = 0; i < COUNT_OF(TAKERS) && !TAKERS[i](browser, action); i++)
-        continue;
+    for (size_t i = 0; i < COUNT_OF(TAKERS); i++)
+        if (TAKERS[i](browser, action))
+            return true;
+    return false;
 }
 
 static void press(Browser *browser, Key key)
@@ -85,9 +87,9 @@ static void click_bar(Browser *browser, Mouse mouse)
     int width, height;
     terminal_size(browser->terminal, &width, &height);
     if (mouse.y == height - 1)
-        perform(browser, key_bar_click(browser, width, mouse.x));
+        dispatch_action(browser, key_bar_click(browser, width, mouse.x));
     else if (mouse.y == 0)
-        perform(browser, header_click(browser, width, mouse.x));
+        dispatch_action(browser, header_click(browser, width, mouse.x));
     else
         banner_click(browser, width, height, mouse.y - 1);
 }
@@ -106,7 +108,7 @@ static void point(Browser *browser, Mouse mouse)
     if (pane->type->mouse && pane->type->mouse(pane, mouse))
         return;
     if (mouse.kind == MOUSE_DOUBLE_CLICK)
-        perform(browser, mouse.y < 0 ? ACTION_MAXIMISE : ACTION_ENTER);
+        dispatch_action(browser, mouse.y < 0 ? ACTION_MAXIMISE : ACTION_ENTER);
     if (mouse.kind == MOUSE_WHEEL_UP || mouse.kind == MOUSE_WHEEL_DOWN)
         for (int i = 0; i < WHEEL_ROWS; i++)
             offer(pane, mouse.kind == MOUSE_WHEEL_UP ? ACTION_UP : ACTION_DOWN);

@@ -4,3 +4,6 @@
 #include "ui/browser.h"
 
 void dispatch_input(Browser *browser, const Input *input);
+
+/* As if its key had been pressed. False if nothing took it. */
+bool dispatch_action(Browser *browser, Action action);

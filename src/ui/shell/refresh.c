@@ -109,6 +109,7 @@ static void tree_done(Pane *self, void *argument)
         work->tree = NULL;
         if (work->is_first)
             screen_flags_place_cursor(browser);
+        screen_flags_arrive(browser);
     } else if (refresh->shown) {
         browser_complain(browser, "%s", work->error.message);
         crumbs_push(browser->crumbs, selection_copy(&browser->tree->selection));

@@ -193,18 +193,24 @@ bool saving_cancel(Browser *browser)
     return true;
 }
 
+bool action_is_offered(const Browser *browser, Action action)
+{
+    return browser->options->source.save || (action != ACTION_FREEZE && action != ACTION_SAVE);
+}
+
 bool saving_act(Browser *browser, Action action)
 {
-    const bool is_live = browser->options->source.save;
+    if (!action_is_offered(browser, action))
+        return false;
     if (action == ACTION_COPY_COMMAND)
         copy_command(browser);
     else if (action == ACTION_COPY && browser->current.function != NO_ID)
         browser_copy(browser, buffer_text(&browser->current.name));
     else if (action == ACTION_EXPORT)
         open_export_menu(browser);
-    else if (action == ACTION_FREEZE && is_live)
+    else if (action == ACTION_FREEZE)
         refresh_toggle_freeze(browser);
-    else if (action == ACTION_SAVE && is_live)
+    else if (action == ACTION_SAVE)
         ask_for_path(browser_pane(browser, &WRITER), (Reply){ .value = LIVE_RECORDING });
     else
         return false;

@@ -13,6 +13,7 @@ typedef struct {
 
 struct ScreenFlags {
     COLUMN(WaitingFlag) waiting; /* for a pane to take them */
+    Buffer destination;          /* for screen_flags_arrive */
     Arena strings;
     bool has_chosen;
 };
@@ -47,6 +48,7 @@ ScreenFlags *screen_flags_new(void)
 void screen_flags_free(ScreenFlags *flags)
 {
     column_free(&flags->waiting);
+    buffer_free(&flags->destination);
     arena_free(&flags->strings);
     free(flags);
 }
@@ -182,6 +184,41 @@ void screen_flags_place_cursor(Browser *browser)
         browser_set_function(browser, function, (uint32_t)line);
     if (ranks)
         go_to_branch(browser, ranks);
+}
+
+void screen_flags_go(Browser *browser, Text flags)
+{
+    Selection selection = { 0 };
+    Error error;
+    if (!selection_parse(&selection, flags, &error)) {
+        browser_complain(browser, "%s", error.message);
+        selection_free(&selection);
+        return;
+    }
+    const bool has_tree = selection_equal(&selection, &browser->tree->selection);
+    buffer_cut(&browser->flags->destination, 0);
+    buffer_add(&browser->flags->destination, flags);
+    browser_push(browser, selection);
+    if (has_tree)
+        screen_flags_arrive(browser);
+}
+
+void screen_flags_arrive(Browser *browser)
+{
+    ScreenFlags *flags = browser->flags;
+    const Text destination = buffer_text(&flags->destination);
+    Selection selection = { 0 };
+    if (destination.size && selection_parse(&selection, destination, &(Error){ 0 }) &&
+        selection_equal(&selection, &browser->tree->selection)) {
+        add_saved_flags(flags, destination);
+        const int screen = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
+        if (screen >= 0)
+            browser_show(browser, (ScreenId)screen);
+        screen_flags_place_cursor(browser);
+        windows_announce(browser, CHANGED_TREE);
+    }
+    selection_free(&selection);
+    buffer_cut(&flags->destination, 0);
 }
 
 /* Nothing, where the function's name alone leads to the cursor's branch. */

@@ -16,4 +16,9 @@ void screen_flags_place_cursor(Browser *browser);
 /* Whether flags, or a share file, chose the first selection, screen or cursor. */
 bool screen_flags_have_chosen(const Browser *browser);
 
+/* Makes the selection of these flags a breadcrumb, and shows their screen once its tree is there.
+ * The second is told of every new tree. */
+void screen_flags_go(Browser *browser, Text flags);
+void screen_flags_arrive(Browser *browser);
+
 void screen_flags_print(Browser *browser, Buffer *flags);
