@@ -3,7 +3,6 @@
 
 #include "base/utf8.h"
 #include "cli/command.h"
-#include "cli/gate.h"
 #include "export/export.h"
 
 static const Flag flags[] = {
@@ -68,9 +67,7 @@ static Status run(Options *options)
                               .no_source = flag_value(&options->flags, "no-source") != NULL,
                               .force = flag_value(&options->flags, "force") != NULL };
     Error error;
-    const bool written = (gate_check_export(profile, &options->selection, exporter, &error) ||
-                          fail(&error, "nothing was written: %s", error.message)) &&
-                         export_file(exporter, &request, path, &error);
+    const bool written = export_file(exporter, &request, path, &error);
     if (written)
         fprintf(stderr, "tracepane: wrote %s\n", buffer_string(&contents));
     if (written && export_omission(exporter, &request))

@@ -11,6 +11,7 @@
 #include "base/utf8.h"
 #include "export/destination.h"
 #include "export/secrets.h"
+#include "export/selected.h"
 #include "model/builder.h"
 #include "model/units.h"
 
@@ -239,6 +240,8 @@ static bool write_tree(const Exporter *exporter, const ExportRequest *request, c
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error)
 {
+    if (!selects_for_export(request->profile, request->selection, exporter->has_events, error))
+        return fail(error, "nothing was written: %s", error->message);
     if (!destination_spares_inputs(request, path, error))
         return false;
     if (!request->force && !destination_is_stream(path) &&

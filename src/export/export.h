@@ -51,8 +51,9 @@ const Exporter *exporter_at(size_t index);
 const Exporter *exporter_find(const char *name);
 const Exporter *exporter_for_path(const char *path);
 
-/* Replaces `path` only once the new file is whole, and only as destination.h allows. "-"
- * is standard output. Errors name the path. Slow, and may be called from any thread. */
+/* Replaces `path` only once the new file is whole, and only as destination.h allows. A selection
+ * that holds nothing is refused. "-" is standard output. Errors name the path. Slow, and may be
+ * called from any thread. */
 bool export_file(const Exporter *exporter, const ExportRequest *request, const char *path,
                  Error *error);
 

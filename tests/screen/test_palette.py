@@ -53,3 +53,8 @@ def test_typing_replaces_a_suggestion_and_moving_keeps_it(screen):
     screen.press("E", "1").type("mine.folded\r").wait("Wrote mine.folded")
     screen.press("E", "1", "Home").type("my-\r").wait("Wrote my-profile.folded")
     screen.press("E", "1", "BSpace").type("b\r").wait("Wrote b:")
+
+
+def test_a_selection_that_holds_nothing_is_not_exported(screen, tracepane):
+    screen.type("&nothing\rE1\r").wait("nothing was written: --filter nothing selects nothing")
+    assert not (tracepane.directory / "profile.folded").exists()
