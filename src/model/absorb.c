@@ -227,6 +227,7 @@ static void absorb_metrics_and_facts(Absorber *absorber)
     facts->has_lag |= from->facts.has_lag;
     facts->is_shared |= from->facts.is_shared;
     UPDATE(facts->saved_view, string(absorber, from->facts.saved_view), 0);
+    UPDATE(facts->saved_bookmarks, string(absorber, from->facts.saved_bookmarks), 0);
     for (Lack lack = 0; lack < LACK_COUNT; lack++)
         UPDATE(facts->remedies[lack], string(absorber, from->facts.remedies[lack]), 0);
     UPDATE(facts->arch, from->facts.arch, ARCH_UNKNOWN);

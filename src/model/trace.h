@@ -50,6 +50,7 @@ typedef struct {
     MetricId default_metric;       /* NO_ID only if there is no metric */
     StringId format;               /* of the first input */
     StringId saved_view;           /* the flags that restore the view in which it was shared */
+    StringId saved_bookmarks;      /* of a share file: lines of flags, a tab and a note */
     uint32_t arch;                 /* Arch */
     uint32_t cpu_count;            /* one more than the highest CPU in `sched` */
     StringId remedies[LACK_COUNT]; /* 0 where none is known */

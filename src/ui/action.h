@@ -115,6 +115,8 @@
 #define TAKE_ACTIONS(X) \
     X(COPY, "copy", "y", "copy this row") \
     X(COPY_COMMAND, "copy-command", "Y", "copy the command that gives this screen") \
+    X(BOOKMARK, "bookmark", "B", "bookmark this screen, with a note") \
+    X(BOOKMARKS, "bookmarks", "'", "list the bookmarks, to go to or remove one") \
     X(EXPORT, "export", "E", "export the selection") \
     X(COLOUR, "colour", "c", "colour this function; legend") \
     X(FREEZE, "freeze", "P", "freeze a live view, or let it run") \

@@ -108,3 +108,11 @@ void flag_print_function(Text name, Buffer *flags)
     flag_quote(flags, buffer_text(&word));
     buffer_free(&word);
 }
+
+bool flag_find(Text line, const char *name, Buffer *value)
+{
+    while (flag_unquote(&line, value))
+        if (text_starts(buffer_text(value), "--") && strcmp(value->at + 2, name) == 0)
+            return flag_unquote(&line, value);
+    return false;
+}

@@ -30,3 +30,6 @@ bool flag_unquote(Text *rest, Buffer *word);
 
 /* Appends, after a blank, the --function that gives exactly this name. */
 void flag_print_function(Text name, Buffer *flags);
+
+/* Sets `value` to the word after the first --NAME in such a line. False if there is none. */
+bool flag_find(Text line, const char *name, Buffer *value);

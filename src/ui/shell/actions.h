@@ -1,12 +1,16 @@
 /* The actions that no pane took. Each `act` returns whether the action is one of its file's. */
 #pragma once
 
+#include "analysis/bookmarks.h"
 #include "ui/browser.h"
 
 bool controls_act(Browser *browser, Action action);
 bool narrow_act_on_current(Browser *browser, Action action);
 bool display_options_act(Browser *browser, Action action);
 bool saving_act(Browser *browser, Action action);
+bool bookmark_list_act(Browser *browser, Action action);
+
+const Bookmarks *bookmark_list(Browser *browser);
 
 /* False if no file is being written. */
 bool saving_cancel(Browser *browser);

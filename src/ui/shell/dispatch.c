@@ -49,7 +49,7 @@ static bool offer_to_browser(Browser *browser, Action action)
     }
     return controls_act(browser, action) || windows_act(browser, action) ||
            narrow_act_on_current(browser, action) || display_options_act(browser, action) ||
-           saving_act(browser, action);
+           saving_act(browser, action) || bookmark_list_act(browser, action);
 }
 
 static bool offer_to_other_screens(Browser *browser, Action action)

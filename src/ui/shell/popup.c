@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-enum { PADDING = 2, LEAST_MARGIN = 4, SWATCH_WIDTH = 3, WHEEL_ROWS = 3 };
+enum { PADDING = 2, LEAST_MARGIN = 4, SWATCH_WIDTH = 3, LEAST_ASIDE = 20, WHEEL_ROWS = 3 };
 
 /* These boxes keep their size while the user types. */
 enum { PAGE_WIDTH = 180, FINDER_WIDTH = 88, FINDER_HEIGHT = 22 };
@@ -69,8 +69,10 @@ static int wanted_width(const Popup *popup)
     int width = MAX(width_of(popup->title), width_of(popup->footer)) + PADDING;
     for (size_t i = 0; i < popup->lines.count; i++) {
         const PopupLine *line = &popup->lines.at[i];
-        width = MAX(width, width_of(line->text) + (line->label ? indent : 0) +
-                               (line->swatch == DEFAULT_COLOUR ? 0 : SWATCH_WIDTH));
+        width =
+            MAX(width, width_of(line->text) + (line->aside ? PADDING + width_of(line->aside) : 0) +
+                           (line->label ? indent : 0) +
+                           (line->swatch == DEFAULT_COLOUR ? 0 : SWATCH_WIDTH));
     }
     return width + 2 * PADDING;
 }
@@ -103,7 +105,7 @@ static void draw_line(const PopupLine *line, Surface row, int indent)
     x += swatch;
     x = surface_fit(row, x, 0, row.width - x - 1, surface_style(row, line->role),
                     text_of(line->text));
-    if (line->aside && x + PADDING + width_of(line->aside) < row.width)
+    if (line->aside && x + PADDING + MIN(width_of(line->aside), LEAST_ASIDE) < row.width)
         surface_fit_right(row, x + PADDING, 0, row.width - 1 - x - PADDING,
                           surface_style(row, ROLE_FAINT), text_of(line->aside));
 }
