@@ -9,7 +9,13 @@
 
 /* With the repetitions written out. Each wildcard after a loop can double the automaton's states,
  * and each anchor or empty alternative the work of compiling. */
-enum { MAX_ATOMS = 500, MAX_WILDCARDS_WITH_LOOP = 12, MAX_EMPTY_WAYS = 8, MAX_DEPTH = 8 };
+enum {
+    MAX_ATOMS = 500,
+    MAX_WILDCARDS_WITH_LOOP = 12,
+    MAX_EMPTY_WAYS = 8,
+    MAX_DEPTH = 8,
+    FEW_CHOICES = 6
+};
 
 struct Expression {
     regex_t plain, test;
@@ -17,7 +23,8 @@ struct Expression {
 
 typedef struct {
     int64_t atoms, wildcards, empty_ways;
-    bool may_be_empty, loops;
+    int64_t choices; /* alternatives, and copies that may be left out */
+    bool may_be_empty;
 } Cost;
 
 typedef struct {
@@ -60,7 +67,7 @@ static void add_cost(Cost *sum, Cost more)
     sum->atoms += more.atoms;
     sum->wildcards += more.wildcards;
     sum->empty_ways += more.empty_ways;
-    sum->loops |= more.loops;
+    sum->choices += more.choices;
 }
 
 static Cost scan_alternatives(Scan *scan, int depth);
@@ -122,7 +129,9 @@ static Cost scan_piece(Scan *scan, int depth)
         return atom;
     const int64_t copies = most < 0 ? least + 1 : MAX(most, 1);
     const Cost piece = { atom.atoms * copies, atom.wildcards * copies, atom.empty_ways * copies,
-                         .may_be_empty = !least, .loops = atom.loops || most < 0 };
+                         .may_be_empty = !least,
+                         .choices = atom.choices * copies +
+                                    (most < 0 ? MAX_ATOMS : MAX(most - least, 0)) };
     if (atom.may_be_empty || take_repetition(scan, &least, &most))
         scan->fault = "it repeats a repetition, or what may be empty";
     else if (piece.atoms > MAX_ATOMS)
@@ -136,6 +145,7 @@ static Cost scan_alternatives(Scan *scan, int depth)
     bool is_empty = true;
     while (!scan->fault && scan->rest.size && !text_starts(scan->rest, ")")) {
         if (take(scan, '|')) {
+            cost.choices++;
             cost.may_be_empty |= is_empty;
             cost.empty_ways += is_empty;
             is_empty = true;
@@ -149,6 +159,12 @@ static Cost scan_alternatives(Scan *scan, int depth)
     return cost;
 }
 
+/* Many choices of length cost as much as a loop. */
+static bool loops(Cost cost)
+{
+    return cost.choices > FEW_CHOICES;
+}
+
 static bool judge(Text source, Cost *cost, Error *error)
 {
     Scan scan = { .rest = source };
@@ -156,7 +172,7 @@ static bool judge(Text source, Cost *cost, Error *error)
     if (scan.fault || scan.rest.size)
         return fail(error, "%s", scan.fault ? scan.fault : "a ) has no (");
     return (cost->atoms <= MAX_ATOMS && cost->empty_ways <= MAX_EMPTY_WAYS &&
-            (!cost->loops || cost->wildcards <= MAX_WILDCARDS_WITH_LOOP)) ||
+            (!loops(*cost) || cost->wildcards <= MAX_WILDCARDS_WITH_LOOP)) ||
            fail(error, "%s", TOO_COMPLEX);
 }
 
@@ -180,7 +196,7 @@ Expression *expression_new(Text source, Error *error)
     if (judge(source, &cost, error) &&
         compile(&self->plain, alloc_printf("%.*s", TEXT_ARG(source)), 0, error)) {
         /* regexec starts anew at each byte, which a loop would make quadratic. */
-        char *test = alloc_printf("%s(%.*s)", cost.loops ? "^.*" : "", TEXT_ARG(source));
+        char *test = alloc_printf("%s(%.*s)", loops(cost) ? "^.*" : "", TEXT_ARG(source));
         if (compile(&self->test, test, REG_NOSUB, error))
             return self;
         regfree(&self->plain);

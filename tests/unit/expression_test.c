@@ -43,6 +43,7 @@ static void refuses_what_is_malformed_or_costly(void **state)
                                     "a{99999999999}",
                                     "((((((((((a+)+)+)+)+)+)+)+)+)+",
                                     ".*[a-m].{40}x",
+                                    ".{0,200}[a-m].{200}x",
                                     "(^|a){40}",
                                     "^(a?|b?)(a?|b?)(a?|b?)(a?|b?)(a?|b?)",
                                     "\\d" };
