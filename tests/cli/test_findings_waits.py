@@ -76,7 +76,7 @@ def test_a_lock_comes_first_although_threads_are_idle_for_longer(tracepane):
     assert first["text"] == ("2 worker threads wait 400 ms for a lock in lookup: "
                              "10 times, for up to 40.0 ms")
     assert (first["kind"], first["cost"]) == ("lock", 400 * MS)
-    assert "--metric off-cpu" in first["command"]
+    assert "--metric off-cpu" in first["command"] and "--thread worker" in first["command"]
     assert len(alarms(tracepane, path)) == 1
 
 

@@ -43,7 +43,8 @@ static bool matters(const Survey *survey, const WaitTimes *waits, const WaitSite
     const int64_t time = site->sum.time;
     const double of_elapsed =
         survey->trace->facts.has_time ? units_share(time, bounds.end - bounds.start) : 1;
-    const int64_t other_work = work_time(waits) - (wait_stalls(site->kind) ? time : 0);
+    const int64_t other_work =
+        wrapping_subtract(work_time(waits), wait_stalls(site->kind) ? time : 0);
     if (time < LEAST_TIME || of_elapsed < LEAST_OF_ELAPSED)
         return false;
     const bool dominates = of_elapsed >= 1.0 / 3 && time > other_work;
@@ -81,6 +82,24 @@ static const char *how_often(Survey *survey, const WaitTimes *waits, const WaitS
                          units_duration(sum->longest_time).text);
 }
 
+/* Other threads' idleness would dwarf the evidence, so they are left out where a name can do it. */
+static Lead lead_of(const Survey *survey, const WaitTimes *waits, const WaitSite *site)
+{
+    const Trace *trace = survey->trace;
+    Lead lead = wait_site_lead(waits, site);
+    if (!lead.has_code) {
+        lead.place = site->sum.longest.kind ? site->sum.longest : lead.place;
+        return lead;
+    }
+    const StringId name = wait_shared_name(trace, &site->threads);
+    bool narrows = false;
+    for (ThreadId id = 0; name && id < trace->threads.count; id++)
+        narrows |= waits->threads.at[id].time[WAIT_IDLE] && trace->threads.at[id].name != name;
+    if (narrows)
+        selection_add_name(&lead.narrowing, STEP_THREAD, trace_text(trace, name));
+    return lead;
+}
+
 static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
 {
     const int64_t time = site->sum.time;
@@ -89,13 +108,12 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
         .remedy = WORDS[site->kind].remedy,
         .cost = time,
         .unit = UNIT_NANOSECONDS,
-        .share = units_share(time, work_time(waits) + (wait_stalls(site->kind) ? 0 : time)),
+        .share =
+            units_share(time, wrapping_add(work_time(waits), wait_stalls(site->kind) ? 0 : time)),
         .samples = waits->is_sampled ? site->sum.count : 0,
         .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
-        .lead = wait_site_lead(waits, site),
+        .lead = lead_of(survey, waits, site),
     };
-    if (!finding.lead.has_code && site->sum.longest.kind)
-        finding.lead.place = site->sum.longest;
     Buffer who = { 0 };
     wait_threads_name(&who, survey->trace, &site->threads);
     survey_add(survey, finding, "%s wait%s %s %s%s%s",

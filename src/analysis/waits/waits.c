@@ -117,7 +117,7 @@ static void add_to_site(Gathering *self, ThreadId thread, WaitKind kind, Frame c
     if (!site->threads.count || *column_last(&site->threads) != thread)
         column_push(&site->threads, thread);
     self->waits.threads.at[thread].time[kind] += sum->time;
-    self->waits.all.time[kind] += sum->time;
+    self->waits.all.time[kind] = wrapping_add(self->waits.all.time[kind], sum->time);
 }
 
 static bool ran(Gathering *self, const WaitPiece *piece)
@@ -134,11 +134,9 @@ static void preview_thread(Gathering *self, ThreadId thread, const WaitPieces *p
         const WaitPiece *piece = &pieces->at[i];
         const Awaited awaited = reading_of(self, piece).awaited;
         *server_flag(self, thread) |= awaited == AWAITS_CLIENT;
-        waits->joins |= awaited == AWAITS_THREAD;
         waits->running += ran(self, piece) ? piece->sum.time : 0;
     }
-    self->waits.all.running += waits->running;
-    self->waits.all.joins |= waits->joins;
+    self->waits.all.running = wrapping_add(self->waits.all.running, waits->running);
 }
 
 static void gather_thread(Gathering *self, ThreadId thread, const WaitPieces *pieces)
@@ -233,6 +231,14 @@ Lead wait_site_lead(const WaitTimes *waits, const WaitSite *site)
     return lead;
 }
 
+StringId wait_shared_name(const Trace *trace, const IdColumn *threads)
+{
+    StringId name = trace->threads.at[threads->at[0]].name;
+    for (size_t i = 1; i < threads->count; i++)
+        name = trace->threads.at[threads->at[i]].name == name ? name : 0;
+    return name;
+}
+
 void wait_threads_name(Buffer *text, const Trace *trace, const IdColumn *threads)
 {
     if (threads->count == 1) {
@@ -241,9 +247,7 @@ void wait_threads_name(Buffer *text, const Trace *trace, const IdColumn *threads
             task_name_thread(text, trace, threads->at[0], false);
         return;
     }
-    StringId name = trace->threads.at[threads->at[0]].name;
-    for (size_t i = 1; i < threads->count; i++)
-        name = trace->threads.at[threads->at[i]].name == name ? name : 0;
+    const StringId name = wait_shared_name(trace, threads);
     buffer_printf(text, "%zu %s%sthreads", threads->count, trace_string(trace, name),
                   name ? " " : "");
 }

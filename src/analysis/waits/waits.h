@@ -43,7 +43,6 @@ typedef struct {
 typedef struct {
     int64_t running;
     int64_t time[WAIT_KINDS];
-    bool joins;
 } ThreadWaits;
 
 typedef struct {
@@ -64,6 +63,9 @@ void wait_times_free(WaitTimes *waits);
 
 /* To the site's function and line under the waits' metric; without a function, to its thread. */
 Lead wait_site_lead(const WaitTimes *waits, const WaitSite *site);
+
+/* 0 if their names differ. */
+StringId wait_shared_name(const Trace *trace, const IdColumn *threads);
 
 /* Appends "worker" or "4 worker threads", or "4 threads" if their names differ; and
  * nothing where the profile tells no threads apart. */
