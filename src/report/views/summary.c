@@ -73,7 +73,8 @@ static void add_thread_name(Summary *self, const TallyKey *key, Buffer *text)
 {
     const int64_t tid = key->id == NO_ID ? NO_NUMBER : self->trace->threads.at[key->id].tid;
     char number[24] = "";
-    if (tid != NO_NUMBER)
+    int64_t named;
+    if (tid != NO_NUMBER && !(text_to_int(key->name, &named) && named == tid))
         snprintf(number, sizeof number, "%s%lld", key->name.size ? " " : "", (long long)tid);
     const Text name = key->name.size || *number ? key->name : TEXT("(no name)");
     const size_t start = text->count;
