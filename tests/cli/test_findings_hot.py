@@ -46,6 +46,11 @@ def test_library_time_is_told_at_the_line_that_called_it(tracepane):
     assert (hot["cost"], hot["unit"], hot["share"]) == (600 * MS, "nanoseconds", 0.6)
 
 
+def test_a_long_package_path_is_left_out(tracepane):
+    path = pprof(tracepane, CPU, {"example.org/shop/internal/cart.Total;net/http.Get": MS})
+    assert re.match("cart.Total takes .* in net/http.Get,", texts(tracepane, "hot", path)[0])
+
+
 def test_the_selection_counts(tracepane):
     path = pprof(tracepane, CPU, SORTING)
     assert texts(tracepane, "hot", path, "--exclude", "main.rank") == [

@@ -3,12 +3,26 @@
 #include "analysis/calls/origin.h"
 #include "symbols/names.h"
 
+/* A sentence has room for two names only without the long paths of Go's and Java's packages. */
+static const char *short_name(Survey *survey, FunctionId function)
+{
+    enum { SHORT = 32 };
+    const FunctionInfo info = call_tree_function(survey->tree, function);
+    const size_t slash = text_find_last(text_head(info.name, text_find_char(info.name, ' ')), '/');
+    const Text rest = slash == TEXT_NOT_FOUND ? TEXT("") : text_from(info.name, slash + 1);
+    return info.name.size > SHORT && text_find_char(rest, '.') != TEXT_NOT_FOUND &&
+                   text_find_char(rest, ' ') == TEXT_NOT_FOUND &&
+                   !origin_is_slice(info.profile, info.id)
+               ? survey_name(survey, rest)
+               : survey_function(survey, function);
+}
+
 const char *charged_name(Survey *survey, FunctionId function)
 {
     const FunctionInfo info = call_tree_function(survey->tree, function);
     const bool is_one_function = name_without_place(info.name).size < info.name.size;
     if (!info.unknown || is_one_function)
-        return survey_function(survey, function);
+        return short_name(survey, function);
     return survey_printf(survey, "Unnamed code%s%s", info.object.size ? " in " : "",
                          survey_name(survey, info.object));
 }
@@ -20,7 +34,7 @@ static const char *callee_name(Survey *survey, FunctionId callee)
     if (origin_of(info.profile, info.id) == ORIGIN_KERNEL)
         return "the kernel";
     return info.unknown && info.object.size ? survey_name(survey, info.object)
-                                            : survey_function(survey, callee);
+                                            : short_name(survey, callee);
 }
 
 const char *charged_place(Survey *survey, const Blame *blame, const Charge *charge)
