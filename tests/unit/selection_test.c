@@ -63,6 +63,7 @@ TEST(every_flag_is_printed_as_it_was_parsed)
         " --cpu 0,2-5 --state user --jank --filter 'it'\\''s' --with f --leaf g --exclude h --off"
         " --object libc.so.6 --category GC --stack 'a;b' --source-file a.c --line a.c:3"
         " --address 0x10 --focus f --subtree 'f;g' --merge m --collapse-recursion --js-only"
+        " --my-code --fold-object libc --match a"
         " --invert --no-inline --show-hidden --base-time 0%..50% --normalize";
     Selection selection = { 0 };
     Error error;
