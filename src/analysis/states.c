@@ -11,6 +11,15 @@ typedef struct {
     ThreadTimes *threads;
 } Summing;
 
+int64_t state_end(const Trace *trace, uint32_t row)
+{
+    const ThreadStates *states = &trace->states;
+    if (states->dur.at[row] >= 0)
+        return MIN(states->ts.at[row] + states->dur.at[row], trace->facts.end);
+    const Series series = series_of_states(trace, states->thread.at[row]);
+    return MIN(series_end(&series, series_find(&series, row)), trace->facts.end);
+}
+
 static void add_state(const Scope *scope, uint32_t row, int64_t length, ThreadTimes *times)
 {
     const ThreadStates *states = &scope->trace->states;
@@ -52,11 +61,28 @@ static void sum_thread(void *context, size_t index, unsigned worker)
     summing->threads[index] = times;
 }
 
+/* In the order of the rows, which is several times quicker than thread by thread. */
+static void sum_whole_threads(const Scope *scope, ThreadTimes *threads)
+{
+    const Trace *trace = scope->trace;
+    for (ThreadId id = 0; id < trace->threads.count; id++)
+        threads[id] = (ThreadTimes){ .thread = id, .longest_wait_row = NO_ID };
+    for (uint32_t row = 0; row < trace->states.ts.count; row++) {
+        const ThreadId thread = trace->states.thread.at[row];
+        const int64_t length = state_end(trace, row) - trace->states.ts.at[row];
+        if (length > 0 && scope_thread(scope, thread).count)
+            add_state(scope, row, length, &threads[thread]);
+    }
+}
+
 StateTimes state_times(const Scope *scope, unsigned jobs, const Progress *progress)
 {
     StateTimes all = { 0 };
     column_resize(&all, scope->trace->threads.count);
-    workers_run(jobs, all.count, sum_thread, &(Summing){ scope, progress, all.at });
+    if (scope->all_time)
+        sum_whole_threads(scope, all.at);
+    else
+        workers_run(jobs, all.count, sum_thread, &(Summing){ scope, progress, all.at });
 
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++) {

@@ -5,6 +5,9 @@
 #include "base/progress.h"
 #include "model/task_state.h"
 
+/* Where a row of Trace.states ends in views. */
+int64_t state_end(const Trace *trace, uint32_t row);
+
 typedef struct {
     ThreadId thread;
     int64_t time[STATE_CLASS_COUNT];

@@ -2,6 +2,7 @@
 
 import perf_data as perf
 import pytest
+from experiment_writer import tool
 from perf_data import Event, PerfData
 from perfetto_writer import SystemTrace
 from trace_events import complete, metadata, write_chrome
@@ -152,6 +153,26 @@ def test_starvation_names_who_had_the_cpu(tracepane):
     assert found["text"] == ("player runs for 210 ms but waits 700 ms for a CPU; "
                              "indexer held it for 100.0% of that")
     assert not alarms(tracepane, machine(tracepane, 2))
+
+
+def test_the_disk_is_told_by_thread_states_alone(tracepane):
+    trace = SystemTrace()
+    trace.process(10, "player")
+    for now in range(1000 * MS, 2000 * MS, 100 * MS):
+        trace.switch(now, 0, 10)
+        trace.switch(now + 10 * MS, 0, 0, "D")
+        trace.blocked(now + 100 * MS, 0, 10, "folio_wait_bit_common", 1)
+        trace.wake(now + 100 * MS, 0, 10)
+    path = tracepane.directory / "disk.pftrace"
+    path.write_bytes(trace.proto())
+    [found] = alarms(tracepane, path)
+    assert found["text"] == "player waits 900 ms for the disk: 10 times, for up to 90.0 ms"
+
+
+def test_a_lock_is_told_by_microstates(tracepane):
+    tracepane.needs("expat")
+    [found] = alarms(tracepane, tool().write(tracepane.directory / "t.er"))
+    assert (found["kind"], found["cost"]) == ("lock", 30 * MS)
 
 
 def test_a_thread_that_holds_up_a_join(tracepane):

@@ -2,6 +2,8 @@
 #include "analysis/waits/waits.h"
 
 #include "analysis/findings/survey.h"
+#include "analysis/states.h"
+#include "analysis/waits/wait_scan.h"
 #include "base/alloc.h"
 
 enum { MOST_FINDINGS = 3, LEAST_TIME = 10 * 1000 * 1000, LONG_SLEEP = 100 * 1000 * 1000 };
@@ -124,9 +126,32 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
     buffer_free(&who);
 }
 
+/* Without stacks only the states that name their cause can matter, and most traces have few. */
+static bool may_matter(const Survey *survey)
+{
+    const Trace *trace = survey->trace;
+    if (wait_scan_metric(trace) != NO_ID)
+        return true;
+    const Interval bounds = survey->tree->scope.bounds;
+    const double least = LEAST_OF_ELAPSED * (double)(bounds.end - bounds.start);
+    int64_t *times = ALLOC(int64_t, trace->threads.count);
+    bool enough = false;
+    for (uint32_t row = 0; row < trace->states.ts.count && !enough; row++) {
+        const TaskState state = trace->states.state.at[row];
+        if (task_state_class(state) != STATE_BLOCKED ||
+            !(state & TASK_IO_WAIT || trace->states.detail.at[row] != NO_ID))
+            continue;
+        int64_t *time = &times[trace->states.thread.at[row]];
+        *time += state_end(trace, row) - trace->states.ts.at[row];
+        enough = (double)*time >= least;
+    }
+    free(times);
+    return enough;
+}
+
 void waits_rule(Survey *survey)
 {
-    if (!trace_tells_waits(survey->trace))
+    if (!may_matter(survey))
         return;
     WaitTimes waits = wait_times(survey->tree, survey->progress);
     for (size_t i = 0, told = 0; i < waits.sites.count && told < MOST_FINDINGS; i++) {

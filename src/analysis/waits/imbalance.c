@@ -183,7 +183,8 @@ Imbalance imbalance_of_threads(const CallTree *tree, MetricId metric, const Prog
         if (!slowest || workers.at[i].work > slowest->work)
             slowest = &workers.at[i];
     Imbalance found = { 0 };
-    if (slowest && slowest->function != NO_ID && slowest->samples >= LEAST_SAMPLES)
+    if (slowest && slowest->samples >= LEAST_SAMPLES && slowest->function != NO_ID &&
+        !symbols_function(tree->profile->symbols, slowest->function)->unknown)
         found = compare_with_peers(&self, &workers, slowest);
     column_free(&workers);
     wait_reader_free(&self.reader);

@@ -2,7 +2,9 @@
 
 #include "analysis/calls/stack_map.h"
 #include "analysis/calls/weigh.h"
+#include "analysis/states.h"
 #include "base/alloc.h"
+#include "base/sort.h"
 #include "base/workers.h"
 #include "model/task_state.h"
 
@@ -76,22 +78,30 @@ static Seen seen_in_state(TaskState state)
     }
 }
 
-static void scan_states(ThreadScan *scan)
+/* In the order of the rows, which is several times quicker than thread by thread. */
+static void scan_states(const WaitScan *all)
 {
-    const ThreadStates *states = &scan->trace->states;
-    const Series *series = &scan->states;
-    uint32_t position = series_seek(series, scan->intervals.at[0].start + 1);
-    const uint32_t end = series_seek(series, scan->intervals.at[scan->intervals.count - 1].end);
-    for (position -= position > series->first; position < end; position++) {
-        const uint32_t row = series_row(series, position);
-        const TaskState state = states->state.at[row];
-        if (task_state_class(state) == STATE_GONE)
+    const Scope *scope = &all->tree->scope;
+    const Trace *trace = scope->trace;
+    const ThreadStates *states = &trace->states;
+    ThreadScan *scans = ALLOC(ThreadScan, trace->threads.count);
+    const size_t rows = sort_lower_bound(states->ts.at, 0, states->ts.count, scope->bounds.end);
+    for (uint32_t row = 0; row < rows; row++) {
+        const ThreadId thread = states->thread.at[row];
+        const Intervals intervals = scope_thread(scope, thread);
+        if (!intervals.count || task_state_class(states->state.at[row]) == STATE_GONE)
             continue;
-        const Seen seen = seen_in_state(state);
-        add(scan, seen, seen == SEEN_RUNNABLE ? NO_ID : states->detail.at[row],
-            intervals_overlap(scan->intervals, states->ts.at[row], series_end(series, position)), 1,
+        const Seen seen = seen_in_state(states->state.at[row]);
+        const int64_t start = states->ts.at[row], end = state_end(trace, row);
+        add(&scans[thread], seen, seen == SEEN_RUNNABLE ? NO_ID : states->detail.at[row],
+            scope->all_time ? end - start : intervals_overlap(intervals, start, end), 1,
             place_of(PLACE_STATE, row));
     }
+    for (ThreadId id = 0; id < trace->threads.count; id++) {
+        map_free(&scans[id].known);
+        all->threads[id] = scans[id].pieces;
+    }
+    free(scans);
 }
 
 /* A wait lasts until its thread runs again. The thread's states tell which part of that was for a
@@ -179,11 +189,9 @@ static void scan_thread(void *context, size_t index, unsigned worker)
     if (!scan.intervals.count || progress_cancelled(all->progress))
         return;
     scan.position = scan.states.first;
-    const SampleRun *run = all->metric == NO_ID ? NULL : trace_find_run(trace, all->metric, thread);
+    const SampleRun *run = trace_find_run(trace, all->metric, thread);
     if (run)
         scan_run(all, &scan, run);
-    else if (all->metric == NO_ID && scan.states.first < scan.states.end)
-        scan_states(&scan);
     map_free(&scan.known);
     all->threads[thread] = scan.pieces;
 }
@@ -205,6 +213,9 @@ WaitPieces *wait_scan(const CallTree *tree, MetricId metric, const Progress *pro
     WaitScan scan = { tree, metric,
                       metric != NO_ID && has_waiting_sample(trace, &trace->metrics.at[metric]),
                       progress, ALLOC(WaitPieces, trace->threads.count) };
-    workers_run(tree->profile->jobs, trace->threads.count, scan_thread, &scan);
+    if (metric == NO_ID)
+        scan_states(&scan);
+    else
+        workers_run(tree->profile->jobs, trace->threads.count, scan_thread, &scan);
     return scan.threads;
 }
