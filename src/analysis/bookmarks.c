@@ -112,6 +112,15 @@ Bookmarks bookmarks_load(const Trace *trace, const char *const *inputs, size_t c
     return self;
 }
 
+Bookmarks bookmarks_copy(const Bookmarks *bookmarks)
+{
+    Bookmarks copy = { 0 };
+    for (size_t i = 0; i < bookmarks->list.count; i++)
+        column_push(&copy.list, (Bookmark){ alloc_string(bookmarks->list.at[i].flags),
+                                            alloc_string(bookmarks->list.at[i].note) });
+    return copy;
+}
+
 void bookmarks_free(Bookmarks *bookmarks)
 {
     for (size_t i = 0; i < bookmarks->list.count; i++)

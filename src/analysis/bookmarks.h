@@ -19,6 +19,7 @@ typedef struct {
 
 /* `inputs` are the paths that the user named. */
 Bookmarks bookmarks_load(const Trace *trace, const char *const *inputs, size_t count);
+Bookmarks bookmarks_copy(const Bookmarks *bookmarks); /* of the list only */
 void bookmarks_free(Bookmarks *bookmarks);
 
 /* Both change the list even if they fail to save that. Bookmarks with the same flags and note are

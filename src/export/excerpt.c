@@ -46,7 +46,7 @@ static void borrow_code(Trace *to, const Trace *from)
 static TraceFacts facts_within(TraceFacts facts, Interval bounds)
 {
     facts.indexed = false;
-    facts.saved_view = 0;
+    facts.saved_view = facts.saved_bookmarks = 0;
     if (facts.has_time) {
         facts.start = MIN(bounds.start, facts.end);
         facts.end = MIN(bounds.end, facts.end);
@@ -74,15 +74,16 @@ static Scope scope_of_both_sides(const CallTree *tree)
 }
 
 /* A region counts from the trace's start, and may number threads; both have changed. */
-static void add_region(const Excerpting *self, const char *value, Selection *view)
+void excerpt_add_region(const Excerpt *excerpt, const Trace *from, const char *value,
+                        Selection *view)
 {
-    Region region = region_resolve(self->from, value);
+    Region region = region_resolve(from, value);
     IdColumn threads = { 0 };
     for (ThreadId id = 0; id < region.threads.count; id++)
-        if (region.threads.at[id] && self->threads.at[id] != NO_ID)
-            column_push(&threads, self->threads.at[id]);
+        if (region.threads.at[id] && excerpt->threads.at[id] != NO_ID)
+            column_push(&threads, excerpt->threads.at[id]);
     const bool is_empty = region.threads.count && !threads.count;
-    selection_add_region(view, self->to, region.time.start,
+    selection_add_region(view, excerpt->trace, region.time.start,
                          is_empty ? region.time.start : region.time.end, threads.at, threads.count);
     column_free(&threads);
     column_free(&region.threads);
@@ -91,7 +92,7 @@ static void add_region(const Excerpting *self, const char *value, Selection *vie
 static char *restated_region(const Excerpting *self, const char *value)
 {
     Selection region = { 0 };
-    add_region(self, value, &region);
+    excerpt_add_region(self->excerpt, self->from, value, &region);
     char *restated = alloc_string(region.steps.at[0].value);
     selection_free(&region);
     return restated;
@@ -136,7 +137,7 @@ static Selection view_of(const Excerpting *self, bool compares)
     for (size_t i = 0; i < selection->steps.count; i++) {
         const Step *step = &selection->steps.at[i];
         if (!step->off && step->kind == STEP_TIME && compares)
-            add_region(self, step->value, &view);
+            excerpt_add_region(self->excerpt, self->from, step->value, &view);
         else if (!step->off && (int)step->kind >= FIRST_STACK_STEP && step->kind != STEP_EXCLUDE)
             excerpt_restate_step(self, i, &view);
     }
@@ -164,11 +165,10 @@ static void take_selection(Excerpt *excerpt, const CallTree *tree, bool compares
     excerpt_events(&self);
     excerpt_tasks(&self);
     excerpt_texts(&self);
+    excerpt->threads = self.threads;
+    excerpt->processes = self.processes;
+    excerpt->tracks = self.tracks;
     excerpt->view = view_of(&self, compares);
-
-    column_free(&self.threads);
-    column_free(&self.processes);
-    column_free(&self.tracks);
     scope_free(&both);
 }
 
@@ -200,5 +200,8 @@ void excerpt_free(Excerpt *excerpt)
     trace_free(excerpt->trace);
     column_free(&excerpt->slice_stacks);
     column_free(&excerpt->first_levels);
+    column_free(&excerpt->threads);
+    column_free(&excerpt->processes);
+    column_free(&excerpt->tracks);
     selection_free(&excerpt->view);
 }

@@ -15,6 +15,7 @@ typedef struct {
     /* The name of slices that stand for the children that a step dropped, so that their time does
      * not pass to the parent. NO_ID if there are none. */
     StringId stand_in;
+    IdColumn threads, processes, tracks; /* by the original's id: ours, or NO_ID; empty if whole */
     Selection view; /* which shows in `trace` what the selection shows in the original */
 } Excerpt;
 
@@ -36,3 +37,7 @@ static inline uint32_t excerpt_first_level(const Excerpt *excerpt, StackId stack
 {
     return excerpt->first_levels.count ? excerpt->first_levels.at[stack] : 0;
 }
+
+/* Adds a STEP_TIME of the original to a selection of the excerpt. */
+void excerpt_add_region(const Excerpt *excerpt, const Trace *from, const char *value,
+                        Selection *view);

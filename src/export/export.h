@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "analysis/bookmarks.h"
 #include "export/excerpt.h"
 
 /* The paths that the user named for a profile and for its base; none for a live recording. */
@@ -14,11 +15,12 @@ typedef struct {
     InputNames inputs;
     const Selection *selection;
     const char *view; /* flags beyond the selection's that restore the screen; may be NULL */
-    bool no_source;   /* leave source files out of a share file */
-    bool whole;       /* all events and source, with what secrets.h would leave out */
-    Buffer *contents; /* a printable phrase on what went in is appended; may be NULL */
-    bool force;       /* replace any file but an input */
-    const Progress *progress; /* may be NULL */
+    const Bookmarks *bookmarks; /* NULL for those that are kept for the inputs */
+    bool no_source;             /* leave source files out of a share file */
+    bool whole;                 /* all events and source, with what secrets.h would leave out */
+    Buffer *contents;           /* a printable phrase on what went in is appended; may be NULL */
+    bool force;                 /* replace any file but an input */
+    const Progress *progress;   /* may be NULL */
 } ExportRequest;
 
 /* What a writer is given. It need not check its writes to `file`. */

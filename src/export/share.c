@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "export/destination.h"
+#include "export/restate.h"
 #include "export/share_schema.h"
 #include "export/share_writer.h"
 #include "formats/share/file.h"
@@ -79,10 +80,8 @@ static void write_fact(ShareWriter *writer, const char *name, SqlValue value)
 static void write_info(ShareWriter *writer)
 {
     const TraceFacts *facts = &writer->trace->facts;
-    const ExportRequest *request = writer->export->request;
     Buffer view = { 0 };
-    selection_print(&writer->export->excerpt->view, &view);
-    buffer_printf(&view, " %s", request->view ? request->view : "");
+    restate_view(writer->export, &view);
     write_fact(writer, "view", sql_known_text(text_trim(buffer_text(&view))));
     buffer_free(&view);
 
@@ -100,6 +99,28 @@ static void write_info(ShareWriter *writer)
         write_fact(writer, "start_ts", sql_integer(facts->start));
         write_fact(writer, "end_ts", sql_integer(facts->end));
     }
+}
+
+static void write_bookmarks(ShareWriter *writer)
+{
+    const Export *export = writer->export;
+    const ExportRequest *request = export->request;
+    Bookmarks kept = request->bookmarks ? (Bookmarks){ 0 }
+                                        : bookmarks_load(request->profile->trace,
+                                                         request->inputs.at, request->inputs.count);
+    const Bookmarks *all = request->bookmarks ? request->bookmarks : &kept;
+    Buffer flags = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < all->list.count; i++, buffer_cut(&flags, 0))
+        if (restate_bookmark(export, text_of(all->list.at[i].flags), &flags))
+            share_insert(writer, "bookmark", sql_integer((int64_t)count++),
+                         sql_text(text_trim(buffer_text(&flags))),
+                         sql_text(text_of(all->list.at[i].note)));
+    if (all->list.count)
+        buffer_printf(export->remarks, ", %zu of %zu bookmark%s", count, all->list.count,
+                      all->list.count == 1 ? "" : "s");
+    buffer_free(&flags);
+    bookmarks_free(&kept);
 }
 
 static void write_tasks(ShareWriter *writer)
@@ -178,6 +199,7 @@ static void fill(ShareWriter *writer, const char *path)
     for (const char *const *sql = share_tables; *sql; sql++)
         run(writer, *sql);
     write_info(writer);
+    write_bookmarks(writer);
     write_tasks(writer);
     write_tracks(writer);
     write_events(writer);

@@ -7,6 +7,7 @@ const char *const share_tables[] = {
     "CREATE TABLE share.info (name TEXT PRIMARY KEY, value)",
     "CREATE TABLE share.metadata (name TEXT, str_value TEXT, file TEXT)",
     "CREATE TABLE share.stats (name TEXT, severity TEXT, value INTEGER)",
+    "CREATE TABLE share.bookmark (id INTEGER PRIMARY KEY, flags TEXT, note TEXT)",
 
     "CREATE TABLE share.host (id INTEGER PRIMARY KEY, name TEXT)",
     "CREATE TABLE share.process (\n"

@@ -2,6 +2,7 @@
 
 import pytest
 from terminal import Terminal
+from trace_events import complete, write_chrome
 
 
 @pytest.fixture
@@ -41,3 +42,33 @@ def test_a_bookmark_that_cannot_be_saved_says_so(tracepane, profile):
         screen.wait_cursor("parse")
         screen.type("Bhere\r").wait("Bookmarked only until you quit")
         screen.type("'").wait("1 here")
+
+
+def test_a_share_file_keeps_the_events_inside_it_under_their_new_ids(tracepane):
+    events = [complete("early", 0, 100), complete("other", 1000, 50, tid=2),
+              complete("again", 2000, 100), complete("late", 3000, 100)]
+    trace = write_chrome(tracepane.directory / "t.json", events)
+    with Terminal(tracepane, trace, "--no-findings") as screen:
+        screen.wait("Event")
+        for name in ["early", "other", "late"]:
+            screen.type(f"/{name}\r").wait(f"Event {name}")
+            screen.type(f"Bsee {name}\r").wait("Bookmarked")
+        screen.type("WBwhy\r").wait("Bookmarked")
+    said = tracepane.run("export", trace, "--time", "1.5ms..", "-o", "part.sqlite").stderr
+    assert "2 of 4 bookmarks" in said
+    with Terminal(tracepane, "part.sqlite") as screen:
+        screen.wait("Event again")
+        assert "early" not in screen.type("'").wait("1 see late", "2 why")
+        screen.type("1").wait("Event late")
+        screen.type("'2").wait("─ Why", "late")
+    assert "4 of 4" in tracepane.run("export", trace, "--whole", "-o", "all.sqlite").stderr
+    assert "1 of 4" in tracepane.run("export", "all.sqlite", "--tid", "2", "-o", "b.sqlite").stderr
+
+
+def test_a_share_file_names_no_function_that_it_lacks(tracepane, profile):
+    with Terminal(tracepane, profile) as screen:
+        screen.wait_cursor("parse")
+        screen.type("Bsecret\rx").wait_cursor("fill")
+        screen.type("Bfilling\rE6\r").wait("1 of 2 bookmarks")
+    stored = (tracepane.directory / "profile.sqlite").read_bytes()
+    assert b"filling" in stored and b"secret" not in stored and b"parse" not in stored

@@ -1,5 +1,6 @@
 /* Share files, which `export --to sqlite` writes: detection, and the facts about the recording. */
 #include "base/alloc.h"
+#include "base/utf8.h"
 #include "formats/share/reader.h"
 
 #define SQLITE_MAGIC "SQLite format 3"
@@ -60,6 +61,31 @@ static void read_warning(void *context)
                       share_text(file, MESSAGE));
 }
 
+typedef struct {
+    ShareFile *file;
+    Buffer lines;
+} BookmarkLines;
+
+static void read_bookmark(void *context)
+{
+    enum { FLAGS, NOTE };
+    BookmarkLines *self = context;
+    utf8_add_safe(&self->lines, share_text(self->file, FLAGS));
+    buffer_add_char(&self->lines, '\t');
+    utf8_add_safe(&self->lines, share_text(self->file, NOTE));
+    buffer_add_char(&self->lines, '\n');
+}
+
+static void read_bookmarks(ShareReader *reader)
+{
+    BookmarkLines bookmarks = { .file = &reader->file };
+    if (share_file_has_column(&reader->file, "bookmark", "note"))
+        share_file_scan(&reader->file, "bookmark", "flags, note", read_bookmark, &bookmarks);
+    reader->trace->facts.saved_bookmarks =
+        builder_string(reader->builder, buffer_text(&bookmarks.lines));
+    buffer_free(&bookmarks.lines);
+}
+
 static bool read_tables(ShareReader *reader, Error *error)
 {
     ShareFile *file = &reader->file;
@@ -72,6 +98,7 @@ static bool read_tables(ShareReader *reader, Error *error)
                                                    : "this share file is damaged or cut off");
     share_file_scan(file, "metadata", "name, str_value", read_setting, reader);
     share_file_scan(file, "stats", "name, severity, value", read_warning, reader);
+    read_bookmarks(reader);
     share_read_tasks(reader);
     share_read_args(reader);
     share_read_samples(reader);

@@ -67,6 +67,10 @@ static void ask_for_note(Browser *browser)
                       action_info(screen_get(browser->screen)->action)->name);
     if (browser->screen == SCREEN_FUNCTIONS && !strstr(flags->at, " --by "))
         buffer_add(flags, TEXT(" --by function"));
+    if (browser->screen == SCREEN_WHY && browser->question.kind) {
+        buffer_add(flags, TEXT(" --place "));
+        place_print(browser->profile->trace, browser->question, flags);
+    }
     browser_ask(pane, (Question){ "Note for this bookmark: ", .handler = note_entered });
 }
 

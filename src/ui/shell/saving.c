@@ -14,6 +14,7 @@ typedef struct {
     const UiOptions *options;
     char *path;
     char *view;
+    Bookmarks bookmarks;
     bool whole;
 
     bool written;
@@ -56,6 +57,7 @@ static void write_file(void *argument, const CallTree *tree, const Progress *pro
                                     .inputs = work->options->inputs,
                                     .selection = &tree->selection,
                                     .view = work->view,
+                                    .bookmarks = &work->bookmarks,
                                     .whole = work->whole,
                                     .contents = &work->contents,
                                     .force = true, /* the user was asked */
@@ -84,6 +86,7 @@ static void release_write(void *argument)
     WriteWork *work = argument;
     free(work->path);
     free(work->view);
+    bookmarks_free(&work->bookmarks);
     buffer_free(&work->contents);
 }
 
@@ -97,6 +100,7 @@ static void start_writing(Pane *self, Reply reply)
     const WriteWork request = { .exporter = chosen_exporter(reply),
                                 .whole = reply.value == WHOLE_SHARE_FILE,
                                 .options = self->browser->options,
+                                .bookmarks = bookmarks_copy(bookmark_list(self->browser)),
                                 .path = alloc_string(reply.text),
                                 .view = alloc_string(buffer_string(&view)) };
     buffer_free(&view);

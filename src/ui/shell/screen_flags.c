@@ -215,6 +215,8 @@ void screen_flags_arrive(Browser *browser)
         if (screen >= 0)
             browser_show(browser, (ScreenId)screen);
         screen_flags_place_cursor(browser);
+        if (screen == SCREEN_WHY)
+            browser_explain(browser, browser->place);
         windows_announce(browser, CHANGED_TREE);
     }
     selection_free(&selection);
