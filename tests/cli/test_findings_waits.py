@@ -200,3 +200,33 @@ def test_a_rank_that_comes_late(tracepane, late, count):
     found = alarms(tracepane, write_chrome(tracepane.directory / "ranks.json", events))
     assert [(row["text"].split()[0], row["cost"]) for row in found] == [
         ("solver2", 300 * MS)] * count
+
+
+def test_the_view_puts_idle_threads_last(tracepane):
+    path = convoy(tracepane)
+    report = tracepane.report("waits", path)
+    assert [(row["kind"], row["name"], row["time"] // MS, row["threads"])
+            for row in report["rows"]] == [
+        ("lock", "lookup", 400, 2), ("idle", "next_job", 1000, 2), ("idle", "main", 720, 1)]
+    assert {row["kind"]: row["time"] // MS for row in report["kinds"]} == {
+        "lock": 400, "idle": 1720}
+    assert report["total"] == tracepane.report("functions", path, "--metric", "off-cpu")["total"]
+    assert tracepane.sql(path, "SELECT name FROM selection_wait WHERE kind = 'lock'") == [
+        ["lookup"]]
+
+
+def test_the_view_cuts_waits_at_the_ends_of_a_range(tracepane):
+    rows = tracepane.rows("waits", convoy(tracepane), "--time", "112ms..122ms")
+    assert [(row["name"], row["time"]) for row in rows] == [("lookup", 20 * MS), ("main", 10 * MS)]
+
+
+def test_the_view_of_thread_states_alone(tracepane):
+    report = tracepane.report("waits", machine(tracepane, 70), "--process", "player")
+    assert [(row["kind"], row["who"]) for row in report["rows"]][0] == ("preempted", "player")
+    assert report["rows"][0]["time"] == 700 * MS
+    assert "Without stacks" in report["notes"][0]
+
+
+def test_the_view_says_what_a_recording_lacks(tracepane):
+    path = write_chrome(tracepane.directory / "slices.json", [complete("step", 0, 10)])
+    assert "no time off the CPU" in tracepane.error("report", "waits", path)

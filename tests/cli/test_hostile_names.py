@@ -12,7 +12,8 @@ from hostile import NAMES, UNSAFE, hostile_chrome, hostile_profile, speedscope
 from perf_data import PerfData
 
 VIEWS = ["summary", "info", "functions", "objects", "files", "lines", "categories", "threads",
-         "processes", "tree", "callers", "source", "disasm", "slices", "states", "why", "io"]
+         "processes", "tree", "callers", "source", "disasm", "slices", "states", "why", "io",
+         "waits"]
 
 
 @pytest.mark.parametrize("write", [hostile_chrome, hostile_profile])
