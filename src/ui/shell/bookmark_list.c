@@ -1,5 +1,6 @@
 /* Setting bookmarks, and the list from which one is visited or removed. */
 #include "base/alloc.h"
+#include "model/units.h"
 #include "ui/shell/actions.h"
 #include "ui/shell/dialogs.h"
 #include "ui/shell/screen_flags.h"
@@ -99,10 +100,21 @@ static bool act_on_bookmark(Pane *pane, Action action, size_t index)
     return true;
 }
 
-/* As the header would show it: the screen, then the breadcrumbs, then the function. */
-static void describe(const Bookmark *bookmark, Buffer *words)
+static void describe_place(const Trace *trace, Place place, Buffer *words)
 {
-    Buffer screen = { 0 }, function = { 0 };
+    if (!place_is_event(place))
+        return;
+    buffer_printf(
+        words, ", at %s",
+        units_amount(place_time(trace, place).start - trace->facts.start, UNIT_NANOSECONDS).text);
+    if (place.kind == PLACE_SLICE)
+        buffer_printf(words, " %s", trace_string(trace, trace->slices.name.at[place.id]));
+}
+
+/* As the header would show it: the screen, then the breadcrumbs, then the cursor. */
+static void describe(const Trace *trace, const Bookmark *bookmark, Buffer *words)
+{
+    Buffer screen = { 0 }, cursor = { 0 };
     Selection selection = { 0 };
     Error ignored;
     selection_parse(&selection, text_of(bookmark->flags), &ignored);
@@ -112,12 +124,13 @@ static void describe(const Bookmark *bookmark, Buffer *words)
         buffer_add(words, TEXT(" › "));
         step_describe(&selection.steps.at[i], words);
     }
-    if (!text_is(buffer_text(&screen), "timeline") &&
-        flag_find(text_of(bookmark->flags), "function", &function))
-        buffer_printf(words, ", at %s", buffer_string(&function));
+    if (flag_find(text_of(bookmark->flags), "place", &cursor))
+        describe_place(trace, place_parse(trace, buffer_text(&cursor)), words);
+    else if (flag_find(text_of(bookmark->flags), "function", &cursor))
+        buffer_printf(words, ", at %s", buffer_string(&cursor));
     selection_free(&selection);
     buffer_free(&screen);
-    buffer_free(&function);
+    buffer_free(&cursor);
 }
 
 static void open_list(Browser *browser)
@@ -135,7 +148,7 @@ static void open_list(Browser *browser)
     for (size_t i = 0; i < bookmarks->list.count; i++, buffer_cut(&words, 0)) {
         const Bookmark *bookmark = &bookmarks->list.at[i];
         Popup *popup = dialogs_popup(browser);
-        describe(bookmark, &words);
+        describe(browser->profile->trace, bookmark, &words);
         browser_menu_add(browser, (Reply){ .value = i }, i < 9 ? '1' + (Key)i : 0, "%s",
                          *bookmark->note ? bookmark->note : buffer_string(&words));
         if (*bookmark->note)
