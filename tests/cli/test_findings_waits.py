@@ -74,7 +74,7 @@ def convoy(tracepane):
 def test_a_lock_comes_first_although_threads_are_idle_for_longer(tracepane):
     path = convoy(tracepane)
     first = tracepane.rows("findings", path)[0]
-    assert first["text"] == ("2 worker threads wait 400 ms for a lock in lookup: "
+    assert first["text"] == ("lookup waits 400 ms for a lock on 2 worker threads: "
                              "10 times, for up to 40.0 ms")
     assert (first["kind"], first["cost"]) == ("lock", 400 * MS)
     assert "--metric off-cpu" in first["command"] and "--thread worker" in first["command"]

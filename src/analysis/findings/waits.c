@@ -65,15 +65,29 @@ static bool matters(const Survey *survey, const WaitTimes *waits, const WaitSite
     }
 }
 
-static const char *where(Survey *survey, Frame caller)
+static const char *function_and_line(Survey *survey, Frame caller)
 {
-    if (caller.function == NO_ID)
-        return "";
     const char *function = survey_function(survey, caller.function);
     const Text file = text_base_name(symbols_file_path(survey->profile->symbols, caller.file));
-    return file.size && caller.line ? survey_printf(survey, " in %s (%s:%u)", function,
+    return file.size && caller.line ? survey_printf(survey, "%s (%s:%u)", function,
                                                     survey_name(survey, file), caller.line)
-                                    : survey_printf(survey, " in %s", function);
+                                    : function;
+}
+
+/* It never begins with a number of threads, which would run into the finding's own. */
+static const char *who_waits(Survey *survey, const WaitSite *site)
+{
+    const char *wait = survey_printf(survey, "waits %s %s", units_duration(site->sum.time).text,
+                                     WORDS[site->kind].what);
+    Buffer name = { 0 };
+    wait_threads_name(&name, survey->trace, &site->threads);
+    const char *who = name.count ? survey_name(survey, buffer_text(&name)) : "The program";
+    buffer_free(&name);
+    if (site->caller.function == NO_ID)
+        return survey_printf(survey, "%s %s", who, wait);
+    const char *where = function_and_line(survey, site->caller);
+    return site->threads.count > 1 ? survey_printf(survey, "%s %s on %s", where, wait, who)
+                                   : survey_printf(survey, "%s %s in %s", who, wait, where);
 }
 
 static const char *how_often(Survey *survey, const WaitTimes *waits, const WaitSum *sum)
@@ -116,14 +130,8 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
         .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
         .lead = lead_of(survey, waits, site),
     };
-    Buffer who = { 0 };
-    wait_threads_name(&who, survey->trace, &site->threads);
-    survey_add(survey, finding, "%s wait%s %s %s%s%s",
-               who.count ? survey_name(survey, buffer_text(&who)) : "The program",
-               site->threads.count > 1 ? "" : "s", units_duration(time).text,
-               WORDS[site->kind].what, where(survey, site->caller),
+    survey_add(survey, finding, "%s%s", who_waits(survey, site),
                how_often(survey, waits, &site->sum));
-    buffer_free(&who);
 }
 
 /* Without stacks only the states that name their cause can matter, and most traces have few. */
