@@ -1,4 +1,4 @@
-/* The command palette: every action, report and metric, found by a few typed letters. */
+/* The command palette: every action, pane, report and metric, found by a few typed letters. */
 #include <ctype.h>
 
 #include "analysis/selection/pattern.h"
@@ -13,7 +13,7 @@
 #include "ui/shell/windows.h"
 
 /* The value of a reply is an Action, or one of these; its text is the name. */
-enum { CHOOSE_VIEW = ACTION_COUNT, CHOOSE_METRIC };
+enum { CHOOSE_VIEW = ACTION_COUNT, CHOOSE_METRIC, CHOOSE_PANE };
 
 /* How well an item goes with a typed word, the best first. */
 typedef enum { FIT_NAME, FIT_NAME_START, FIT_WORD_START, FIT_INSIDE, FIT_LETTERS, FIT_NONE } Fit;
@@ -114,6 +114,36 @@ static void offer_views_and_metrics(const Listing *listing)
     buffer_free(&text);
 }
 
+static const PaneType *find_pane(const Layout *layout, const char *name)
+{
+    if (layout->pane)
+        return strcmp(layout->pane->name, name) == 0 ? layout->pane : NULL;
+    const PaneType *found = NULL;
+    for (const Layout *child = layout->children; !found && child->kind; child++)
+        found = find_pane(child, name);
+    return found;
+}
+
+/* This screen if it has a pane of that name, or else the first that does. */
+static ScreenId screen_with(const Browser *browser, const char *name)
+{
+    ScreenId screen = browser->screen;
+    for (ScreenId next = 0; !find_pane(&screen_get(screen)->narrow, name); next++)
+        screen = next;
+    return screen;
+}
+
+/* A pane that is named as its screen is has that screen's action. */
+static void offer_panes(const Listing *listing, ScreenId id, const Layout *layout)
+{
+    const Screen *screen = screen_get(id);
+    const char *name = layout->pane ? layout->pane->name : NULL;
+    if (name && strcmp(name, screen->name) != 0 && screen_with(listing->browser, name) == id)
+        offer(listing, (Reply){ CHOOSE_PANE, name }, screen->action, name, "pane");
+    for (const Layout *child = layout->children; child && child->kind; child++)
+        offer_panes(listing, id, child);
+}
+
 /* Scattered letters are the last resort. */
 static void fill(Pane *self, Text typed)
 {
@@ -122,6 +152,8 @@ static void fill(Pane *self, Text typed)
         const Listing listing = { self->browser, typed, fit };
         offer_actions(&listing);
         offer_views_and_metrics(&listing);
+        for (ScreenId screen = 0; screen < SCREEN_COUNT; screen++)
+            offer_panes(&listing, screen, &screen_get(screen)->narrow);
     }
 }
 
@@ -168,6 +200,9 @@ static void item_chosen(Pane *self, Reply reply)
         buffer_printf(&flags, " --screen report --report %s", reply.text);
         screen_flags_go(browser, buffer_text(&flags));
         buffer_free(&flags);
+    } else if (reply.value == CHOOSE_PANE) {
+        browser_show(browser, screen_with(browser, reply.text));
+        browser_focus(browser, find_pane(&screen_get(browser->screen)->narrow, reply.text));
     } else {
         run_action(browser, (Action)reply.value);
     }
