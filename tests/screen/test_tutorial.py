@@ -18,7 +18,7 @@ def steps():
 
 def test_the_tutorial_can_be_followed(tracepane):
     assert len(list(steps())) > 20
-    with Terminal(tracepane, ROOT / "contrib/demo.sqlite") as screen:
+    with Terminal(tracepane, ROOT / "contrib/demo.sqlite", findings=True) as screen:
         for keys, expected in steps():
             for key in keys:
                 (screen.press if key in KEY_NAMES else screen.type)(key)

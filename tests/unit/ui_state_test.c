@@ -69,11 +69,29 @@ TEST(a_preview_is_replaced_dropped_or_kept)
     crumbs_free(&crumbs);
 }
 
+static void undo_takes_back_a_metric_that_a_finding_chose(void **state)
+{
+    (void)state;
+    Crumbs crumbs;
+    crumbs_init(&crumbs, &(Selection){ 0 });
+    Selection chosen = { 0 };
+    selection_set_metric(&chosen, "off-cpu");
+    crumbs_push_choice(&crumbs, chosen);
+    crumbs_push(&crumbs, with_focus(&crumbs, "a"));
+
+    assert_true(crumbs_undo(&crumbs) && crumbs_top(&crumbs)->metrics.count == 1);
+    assert_true(crumbs_undo(&crumbs) && crumbs_top(&crumbs)->metrics.count == 0);
+    assert_true(crumbs_redo(&crumbs));
+    assert_string_equal(crumbs_top(&crumbs)->metrics.at[0].name, "off-cpu");
+    crumbs_free(&crumbs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wrong_line_is_named_and_the_rest_applies),
         cmocka_unit_test(undo_takes_back_steps_but_not_the_way_they_are_shown),
+        cmocka_unit_test(undo_takes_back_a_metric_that_a_finding_chose),
         cmocka_unit_test(a_preview_is_replaced_dropped_or_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
