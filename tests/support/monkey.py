@@ -29,7 +29,7 @@ SEARCH, QUIT = "\x1b[20~", "\x1b[24~"
 CHARACTERS = [chr(code) for code in range(32, 126) if chr(code) not in "/q"]
 CONTROLS = [chr(code) for code in range(1, 32) if chr(code) not in "\x03\x1a\x1c"]
 MOVES = [f"\x1b[{end}" for end in ("A", "B", "C", "D", "H", "F", "Z", "3~", "5~", "6~")]
-COMMON = [*"\r\r\r\t\t\x7f\x1bq ", *"1234567", *"wsadvW[]ifz*", SEARCH]
+COMMON = [*"\r\r\r\t\t\x7f\x1bq ", *"123456789", *"wsadvW[]ifz*", SEARCH]
 PHRASES = [
     "main\r", "a\r", "*\r", "[\r", "漢字\r", "\x1b[200~one\ntwo\x1b[201~", "\x1b[999;999;999x",
     ":select * from slice;\r", ":select * from thread_state;\r", ":select nonsense(\r",
