@@ -99,3 +99,16 @@ def test_names_the_sampled_function_that_only_outliers_ran(outliers):
     events.append(event("P", "ProfileChunk", 1, id="0x1", args={"data": chunk}))
     (row,) = outliers(events)
     assert row["text"].endswith("1 of 50 takes 62.0 ms, mostly in recompile")
+
+
+def test_an_outlier_among_very_many_slices(tracepane, tmp_path):
+    count = 600000
+    lengths = (90000 if i == count // 2 else 10 for i in range(count))
+    path = tmp_path / "many.json"
+    path.write_text("[" + ",".join(
+        f'{{"ph":"X","name":"tick","pid":1,"tid":1,"ts":{20 * i + 90000 * (2 * i > count)},'
+        f'"dur":{dur}}}' for i, dur in enumerate(lengths)) + ',{"ph":"X","name":"rebuild","pid":1,'
+        f'"tid":1,"ts":{10 * count + 1},"dur":80000}}]')
+    texts = [row["text"] for row in tracepane.rows("findings", path) if row["kind"] == "outliers"]
+    assert texts == [
+        "tick usually takes 10.0 us, but 1 of 600,000 takes 90.0 ms, mostly in rebuild"]

@@ -1,5 +1,5 @@
-/* One pass counts the slices of each stack and notes the long ones. A second, needed only if a
- * frequent stack has a long slice, draws those from which the usual length is told. */
+/* One pass gathers the slices of the stacks that are worth a look, and notes the long ones. Those
+ * from which the usual length is told are then drawn from the first. */
 #include "analysis/findings/repeats.h"
 
 #include <stdlib.h>
@@ -18,11 +18,17 @@ enum {
     LOOK_BACK = 256,
     MOST_SPREAD = 4, /* the 90th percentile, in medians */
     FAR = 4,         /* an outlier, in 90th percentiles */
+
+    /* With more slices than this, only the stacks of about so many of the longest get a look. */
+    MANY_SLICES = 1 << 19,
+    LONGEST_SLICES = 512,
 };
 
 typedef struct {
     const CallTree *tree;
     const Trace *trace;
+    ByteColumn wanted;  /* by stack */
+    IdColumn chosen;    /* the selected slices of those */
     IdColumn counts;    /* by stack */
     IdColumn positions; /* by stack: in `repeats`, plus 1 */
     IdColumn long_slices;
@@ -49,13 +55,45 @@ static bool is_plain_work(const Search *search, SliceId slice)
            !stack_is_dropped(&search->tree->map->dropped, trace->index.slice_stack.at[slice]);
 }
 
+/* The index knows the longest of each block of slices, and of each block of those. */
+static void want_longest(Search *search)
+{
+    const TraceIndex *index = &search->trace->index;
+    const Peak *blocks = index->lanes.peaks.tree.at;
+    const size_t count = (index->lanes.rows.count + PEAK_BLOCK - 1) / PEAK_BLOCK;
+    IntColumn keys = { 0 };
+    for (size_t i = 0; i < count / PEAK_BLOCK; i++)
+        column_push(&keys, (int64_t)blocks[count + i].key);
+    const unsigned percent = (unsigned)MAX(100 * (size_t)LONGEST_SLICES / keys.count, 1);
+    const int64_t key = quantile(keys.at, keys.count, 100 - percent);
+    const uint64_t least = (uint64_t)MAX(key, LEAST_LENGTH);
+    for (size_t i = 0; i < count; i++)
+        if (blocks[i].key >= least)
+            search->wanted.at[index->slice_stack.at[index->lanes.rows.at[blocks[i].position]]] =
+                true;
+    column_free(&keys);
+}
+
+static void want_stacks(Search *search)
+{
+    const Scope *scope = &search->tree->scope;
+    column_resize(&search->wanted, search->trace->stacks.parent.count);
+    if (search->trace->slices.dur.count > MANY_SLICES && scope->all_time && scope->all_threads)
+        want_longest(search);
+    else
+        memset(search->wanted.at, true, search->wanted.count);
+}
+
 static void count_slices(Search *search)
 {
     const Trace *trace = search->trace;
-    for (SliceId slice = 0; slice < trace->slices.dur.count; slice++) {
-        if (!is_chosen(search, slice))
+    const uint32_t *stacks = trace->index.slice_stack.at;
+    const uint8_t *wanted = search->wanted.at;
+    for (SliceId slice = 0, end = (SliceId)trace->slices.dur.count; slice < end; slice++) {
+        if (!wanted[stacks[slice]] || !is_chosen(search, slice))
             continue;
-        search->counts.at[trace->index.slice_stack.at[slice]]++;
+        column_push(&search->chosen, slice);
+        search->counts.at[stacks[slice]]++;
         if (trace->slices.dur.at[slice] >= LEAST_LENGTH && is_plain_work(search, slice))
             column_push(&search->long_slices, slice);
     }
@@ -77,9 +115,10 @@ static Repeat *repeat_of(const Search *search, SliceId slice)
 /* By a hash, because every nth could keep step with a pattern in the program. */
 static void draw_slices(Search *search)
 {
-    for (SliceId slice = 0; slice < search->trace->slices.dur.count; slice++) {
+    for (size_t i = 0; i < search->chosen.count; i++) {
+        const SliceId slice = search->chosen.at[i];
         Repeat *repeat = repeat_of(search, slice);
-        if (repeat && map_hash(slice, 0) * repeat->count >> 32 < DRAWN && is_chosen(search, slice))
+        if (repeat && map_hash(slice, 0) * repeat->count >> 32 < DRAWN)
             column_push(&repeat->usual, slice);
     }
 }
@@ -164,6 +203,7 @@ Repeats repeats_find(const CallTree *tree, const Progress *progress)
     Search search = { .tree = tree, .trace = tree->profile->trace };
     column_resize(&search.counts, search.trace->stacks.parent.count);
     column_resize(&search.positions, search.trace->stacks.parent.count);
+    want_stacks(&search);
     count_slices(&search);
     if (search.repeats.count) {
         if (!progress_cancelled(progress))
@@ -173,6 +213,8 @@ Repeats repeats_find(const CallTree *tree, const Progress *progress)
         gather_outliers(&search);
         keep_those_with_outliers(&search.repeats);
     }
+    column_free(&search.wanted);
+    column_free(&search.chosen);
     column_free(&search.counts);
     column_free(&search.positions);
     column_free(&search.long_slices);
