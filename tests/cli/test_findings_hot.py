@@ -1,10 +1,11 @@
 """The findings on where the time goes, who holds the heap, and what changed."""
 
+import json
 import re
 
 import pprof_writer
 from binaries import compile_into
-from trace_events import complete, write_chrome
+from trace_events import call, complete, event, write_chrome, write_dftracer
 
 MS = 1_000_000
 
@@ -141,3 +142,75 @@ def test_noise_is_no_change(tracepane):
     base = folded(tracepane, "base", steady=100_000, tiny=100)
     assert texts(tracepane, "change", folded(tracepane, "new", steady=105_000, tiny=900),
                  "--base", base) == []
+
+
+def test_a_slice_that_never_ended_is_not_hot(tracepane):
+    path = write_chrome(tracepane.directory / "app.json", [
+        event("B", "loop", 0), complete("layout", 1000, 6000), complete("paint", 90000, 2000),
+        event("B", "layout", 0, tid=2)])
+    assert texts(tracepane, "hot", path) == [
+        "layout takes 75.0% of the busy time (6.00 ms of self time)"]
+
+
+def test_an_asynchronous_slice_is_hot_only_among_its_like(tracepane):
+    download = [event(ph, "download", ts, cat="net", id=1) for ph, ts in (("b", 0), ("e", 90000))]
+    both = write_chrome(tracepane.directory / "both.json", [*download, complete("draw", 0, 6000)])
+    assert texts(tracepane, "hot", both)[0].startswith("draw takes 100.0%")
+    alone = write_chrome(tracepane.directory / "alone.json", download)
+    assert texts(tracepane, "hot", alone)[0].startswith("download takes 100.0%")
+
+
+def test_a_profile_of_events_has_a_hot_function(tracepane):
+    steps = [("O", 0, 0), ("O", 1, 1), ("C", 1, 9), ("C", 0, 10)]
+    path = tracepane.directory / "app.speedscope.json"
+    path.write_text(json.dumps({
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": {"frames": [{"name": "outer"}, {"name": "inner"}]},
+        "profiles": [{"type": "evented", "name": "app", "unit": "milliseconds", "startValue": 0,
+                      "endValue": 10,
+                      "events": [{"type": t, "frame": f, "at": at} for t, f, at in steps]}]}))
+    assert texts(tracepane, "hot", path)[0].startswith("inner takes 80.0%")
+
+
+def test_a_program_that_only_waits_is_called_so(tracepane):
+    assert texts(tracepane, "idle", folded(tracepane, "idle", nap__usleep=995, work=5)) == [
+        "The threads hardly run: they wait 99.5% of the time, above all in usleep, called by nap"]
+    assert texts(tracepane, "idle", folded(tracepane, "busy", nap__usleep=900, work=100)) == []
+
+
+def test_io_that_is_a_small_part_of_the_run_is_called_so(tracepane):
+    def job(length):
+        return write_dftracer(tracepane.directory / f"{length}.pfw", [
+            call("open", 0, length, fname="/a"), call("close", 999_000, 1000, fname="/a")])
+    assert texts(tracepane, "little-io", job(9000)) == [
+        "I/O is not what takes the time: its calls add up to 10.0 ms in 1.00 s, "
+        "above all open (9.00 ms)"]
+    assert texts(tracepane, "little-io", job(900_000)) == []
+
+
+def test_without_a_hot_slice_the_busiest_process_is_named(tracepane):
+    path = tracepane.directory / "machine.txt"
+    switches = [(0, "swapper", 0, "encoder", 7), (30, "encoder", 7, "shell", 8),
+                (40, "shell", 8, "swapper", 0)]
+    path.write_text("# tracer: nop\n" + "".join(
+        f"{old}-{tid} ({tid}) [000] d..2 1.{ms:03}000: sched_switch: prev_comm={old} "
+        f"prev_pid={tid} prev_prio=120 prev_state=S ==> next_comm={new} next_pid={to} "
+        "next_prio=120\n" for ms, old, tid, new, to in switches))
+    assert texts(tracepane, "busiest", path) == ["encoder takes 75.0% of the CPU time (30.0 ms)"]
+
+
+def test_a_request_is_not_hot(tracepane):
+    path = write_chrome(tracepane.directory / "app.json", [
+        complete("GET https://example.org/a", 0, 90000, tid=2), complete("draw", 0, 6000)])
+    assert texts(tracepane, "hot", path)[0].startswith("draw takes 100.0%")
+
+
+def test_tasks_that_do_not_say_what_they_ran(tracepane):
+    def tasks(inner):
+        return write_chrome(tracepane.directory / f"{inner}.json", [
+            complete("ThreadControllerImpl::RunTask", 0, 10000, cat="toplevel"),
+            complete("layout", 0, inner)])
+    assert texts(tracepane, "untraced", tasks(500)) == [
+        "ThreadControllerImpl::RunTask takes 95.0% of the busy time (9.50 ms), "
+        "and no slice in it says for what"]
+    assert texts(tracepane, "untraced", tasks(9000)) == []

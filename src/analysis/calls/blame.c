@@ -3,6 +3,7 @@
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/origin.h"
 #include "analysis/calls/tally.h"
+#include "analysis/selection/slice_choice.h"
 #include "base/alloc.h"
 #include "formats/common/libraries.h"
 
@@ -26,7 +27,9 @@ static Clock clock_of(const CallTree *tree)
     const Trace *trace = tree->profile->trace;
     const MetricId id = tree->measures[0].metric;
     const Metric *metric = &trace->metrics.at[id];
-    if (metric->unit == UNIT_BYTES || metric->flags & METRIC_TRACED)
+    const bool is_clock =
+        metric->role == MEASURES_THREAD_TIME || metric->role == MEASURES_WALL_TIME;
+    if (metric->unit == UNIT_BYTES || (metric->flags & METRIC_TRACED && !is_clock))
         return CLOCK_NONE;
     switch (metric->role) {
     case MEASURES_CPU_TIME: return id == trace->facts.default_metric ? CLOCK_CPU : CLOCK_WALL;
@@ -159,6 +162,56 @@ void blame_acquit(Blame *blame, FunctionId function)
         weight_add(&blame->sums[i], (Weight){ -weights[i].value, -weights[i].count });
         weights[i] = (Weight){ 0 };
     }
+}
+
+static void adjust_for_slice(Blame *blame, SliceId slice, int64_t amount)
+{
+    const CallTree *tree = blame->tree;
+    const NodeId node =
+        call_tree_stack_node(tree, tree->profile->trace->index.slice_stack.at[slice]);
+    if (node == NO_ID || blame->charged.at[node] == ROOT_NODE)
+        return;
+    const FunctionId payer = tree->nodes->function.at[blame->charged.at[node]];
+    weight_add(&blame->weights.at[payer * tree->measure_count], (Weight){ amount, 0 });
+    weight_add(&blame->sums[0], (Weight){ amount, 0 });
+}
+
+static bool has_calls(const CallTree *tree)
+{
+    const Trace *trace = tree->profile->trace;
+    for (TrackId id = 0; id < trace->tracks.count; id++) {
+        const Track *track = &trace->tracks.at[id];
+        if (track->kind == TRACK_CALLS && track->count &&
+            track->metric == tree->measures[0].metric && scope_track(&tree->scope, id).count)
+            return true;
+    }
+    return false;
+}
+
+void blame_acquit_doubtful_slices(Blame *blame)
+{
+    const CallTree *tree = blame->tree;
+    const Trace *trace = tree->profile->trace;
+    const Slices *slices = &trace->slices;
+    const SliceChoice choice = { .trace = trace, .scope = tree->scope };
+    const bool doubts_async = has_calls(tree);
+    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
+        const Track *track = &trace->tracks.at[slices->track.at[slice]];
+        const SliceId parent = slices->parent.at[slice];
+        const bool is_async = doubts_async && track->kind != TRACK_CALLS;
+        if (track->metric != tree->measures[0].metric)
+            continue;
+        if (is_async || slices->dur.at[slice] == UNFINISHED)
+            adjust_for_slice(blame, slice, -slice_choice_length(&choice, slice));
+        if (parent != NO_ID && (is_async || slices->dur.at[parent] == UNFINISHED))
+            adjust_for_slice(blame, parent, slice_choice_length(&choice, slice));
+    }
+}
+
+SliceRole blame_role(const Blame *blame, FunctionId function)
+{
+    const FunctionInfo info = call_tree_function(blame->tree, function);
+    return role_of(&info);
 }
 
 FunctionId blame_heaviest(const Blame *blame)

@@ -27,6 +27,12 @@ int64_t blame_amount(const Blame *blame, FunctionId function);
 /* Leaves out the charge of a function that has turned out to be waiting. */
 void blame_acquit(Blame *blame, FunctionId function);
 
+/* Leaves out the self time of slices that do not show work: those that never ended, whose length
+ * is not known, and asynchronous ones, unless there are no others. Slow. */
+void blame_acquit_doubtful_slices(Blame *blame);
+
+SliceRole blame_role(const Blame *blame, FunctionId function);
+
 /* The function with the most of the first measure, or NO_ID. One of the user's comes before any
  * other that is not several times as heavy. Notes such as "(root)" are passed over, and so is
  * what has a role, of which more can be said than its weight. */

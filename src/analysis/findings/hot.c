@@ -1,5 +1,5 @@
 /* Where the CPU time goes, told at the user's own function and line. */
-#include "analysis/findings/charge_words.h"
+#include "analysis/findings/nothing_hot.h"
 #include "analysis/states.h"
 
 /* The shares below which no function stands out, threads did nothing but wait, and a slice did. */
@@ -9,7 +9,8 @@ enum { FEW_EVENTS = 100 };
 
 static bool can_be_hot(const Metric *metric)
 {
-    return metric->count && metric->unit != UNIT_BYTES && !(metric->flags & METRIC_TRACED) &&
+    const bool counts_calls = metric->flags & METRIC_TRACED && metric->flags & METRIC_DERIVED;
+    return metric->count && metric->unit != UNIT_BYTES && !counts_calls &&
            metric->role != MEASURES_OFF_CPU_TIME && metric->role != MEASURES_SYNC_TIME &&
            metric->role != MEASURES_ALLOCATED_OBJECTS && metric->role != MEASURES_LIVE_OBJECTS;
 }
@@ -36,7 +37,7 @@ static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
     const Metric *metric = &survey->trace->metrics.at[blame->tree->measures[0].metric];
     const Charge charge = blame_charge(blame, function);
     Finding finding = charged_finding(survey, blame, &charge, "hot");
-    if (!(metric->flags & METRIC_SLICES))
+    if (!(metric->flags & (METRIC_SLICES | METRIC_TRACED)))
         finding.samples = blame_weights(blame, function)->count;
     const bool is_self_time = metric->flags & METRIC_SLICES && charge.callee == NO_ID;
     const char *amount = finding.unit == UNIT_NANOSECONDS
@@ -118,11 +119,21 @@ void hot_rule(Survey *survey)
 {
     const MetricId metric = choose_metric(survey);
     const CallTree *tree = metric == NO_ID ? NULL : survey_tree(survey, metric);
-    if (!tree)
+    if (!tree) {
+        if (!survey->trace->samples.ts.count)
+            tell_of_busiest_process(survey);
         return;
+    }
+    const bool of_slices = survey->trace->metrics.at[metric].flags & METRIC_SLICES;
     Blame blame = blame_new(tree);
+    if (of_slices)
+        blame_acquit_doubtful_slices(&blame);
     const FunctionId function = heaviest_at_work(survey, &blame);
     if (function != NO_ID && is_worth_telling(&blame, function))
         add_finding(survey, &blame, function);
+    else if (!of_slices)
+        tell_of_idling(survey, &blame);
+    else if (!tell_of_little_io(survey, &blame) && !tell_of_opaque_tasks(survey, &blame))
+        tell_of_busiest_process(survey);
     blame_free(&blame);
 }

@@ -84,8 +84,10 @@ static const char RESTING_NAMES[] =
     "syscall syscall.*yscall* read __read __libc_read __GI___libc_read recv* __libc_recv* "
     "XRE_InitChildProcess XREMain::XRE_main* *::ProcessNextEvent*";
 
+/* A slice that is named after a URL waits for the answer. */
 static const char WAITING_SLICES[] =
-    "*wait* *sleep* *idle* *poll* *.join* *_join* *acquire* *blocked* *synchroniz*";
+    "*wait* *sleep* *idle* *poll* *.join* *_join* *acquire* *blocked* *synchroniz* "
+    "*http://* *https://*";
 
 static bool holds(Text text, Text part)
 {
