@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "base/wrap.h"
 #include "model/units.h"
 
 #define BOLD "\033[1m"
@@ -155,12 +156,22 @@ static void write_facts(const Report *report, const OutputStyle *style, FILE *fi
     buffer_free(&line);
 }
 
+/* A word, or a number with its unit. */
+static Text unbroken_words(Text *rest)
+{
+    const Text all = *rest;
+    Text words = text_word(rest);
+    if (words.size && wrap_is_within_amount(all, (size_t)(words.at - all.at) + words.size))
+        words.size += 1 + text_word(rest).size;
+    return words;
+}
+
 void text_wrap(Buffer *lines, Text text, size_t indent, size_t width)
 {
     Buffer safe = { 0 };
     utf8_add_safe(&safe, text);
     size_t used = indent;
-    for (Text rest = buffer_text(&safe), word; (word = text_word(&rest)).size;) {
+    for (Text rest = buffer_text(&safe), word; (word = unbroken_words(&rest)).size;) {
         if (used > indent && used + 1 + utf8_width(word) > width) {
             buffer_printf(lines, "\n%*s", (int)indent, "");
             used = indent;

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "base/wrap.h"
 
 Surface canvas_begin(Canvas *canvas, const Theme *theme, int width, int height)
 {
@@ -230,8 +231,8 @@ static int wrap(Surface surface, int y, int end, Style style, Text text)
         do {
             int cells;
             Text head = head_within(line, MAX(surface.width, 2), &cells);
-            const size_t blank = text_find_last(text_head(line, head.size + 1), ' ');
-            const bool at_blank = head.size < line.size && blank != TEXT_NOT_FOUND && blank > 0;
+            const size_t blank = wrap_last_break(line, head.size);
+            const bool at_blank = head.size < line.size && blank != TEXT_NOT_FOUND;
             if (at_blank)
                 head.size = blank;
             surface_text(surface, 0, y++, style, head);
