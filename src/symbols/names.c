@@ -236,13 +236,52 @@ static bool fits(const Buffer *text, size_t width)
     return utf8_width(buffer_text(text)) <= width;
 }
 
-/* With all its scopes, but without what lies between brackets. */
+/* Without the scopes that nobody writes. */
+static void add_as_written(Buffer *buffer, Text name)
+{
+    static const char *const UNWRITTEN[] = { "(anonymous namespace)::", "__cxx11::", "__1::",
+                                             "__ndk1::" };
+    for (size_t at = 0, end; at < name.size; at = end) {
+        end = at;
+        for (size_t i = 0; i < COUNT_OF(UNWRITTEN) && (!at || name.at[at - 1] == ':'); i++)
+            if (text_starts(text_from(name, at), UNWRITTEN[i]))
+                end = at + strlen(UNWRITTEN[i]);
+        if (end == at)
+            buffer_add_char(buffer, name.at[end++]);
+    }
+}
+
+/* With the scopes that tell something, but without what lies between brackets. */
 static void add_brief(Buffer *buffer, Text name, const char *ellipsis)
 {
-    Buffer plain = { 0 };
+    Buffer plain = { 0 }, written = { 0 };
     add_without_trait(&plain, without_rust_hash(name_without_signature(name)));
-    add_folded(buffer, buffer_text(&plain), FOLD_CLOSURES, ellipsis);
+    add_as_written(&written, buffer_text(&plain));
+    add_folded(buffer, buffer_text(&written), FOLD_CLOSURES, ellipsis);
     buffer_free(&plain);
+    buffer_free(&written);
+}
+
+/* A scope tells more than the marks of template arguments. A constructor becomes "Type()". */
+static void drop_template_marks(Buffer *name, const char *ellipsis)
+{
+    Buffer bare = { 0 }, mark = { 0 };
+    buffer_printf(&mark, "<%s>", ellipsis);
+    for (Text rest = buffer_text(name); rest.size;) {
+        const Text part = text_head(rest, text_find(rest, buffer_string(&mark)));
+        buffer_add(&bare, part);
+        rest = text_from(rest, part.size + mark.count);
+    }
+    const Text all = buffer_text(&bare), last = inner_scopes(all, 0, false);
+    const Text type = text_head(all, all.size - MIN(all.size, last.size + strlen("::")));
+    const bool constructs = type.size && is_word_character(last.at[0]) &&
+                            text_ends(text_head(all, all.size - last.size), "::") &&
+                            text_equal(inner_scopes(type, 0, false), last);
+    buffer_cut(name, 0);
+    buffer_add(name, constructs ? type : all);
+    buffer_add(name, constructs ? TEXT("()") : TEXT(""));
+    buffer_free(&bare);
+    buffer_free(&mark);
 }
 
 static void add_shortened(Buffer *buffer, Text name, size_t width, const char *ellipsis,
@@ -262,6 +301,8 @@ static void add_shortened(Buffer *buffer, Text name, size_t width, const char *e
         else
             add_folded(&shorter, name_without_signature(whole), FOLD_PARENTHESES, ellipsis);
     }
+    if (telling && !fits(&shorter, width))
+        drop_template_marks(&shorter, ellipsis);
     Text text = buffer_text(&shorter);
     const size_t mark = utf8_width(text_of(ellipsis));
     if (!fits(&shorter, width) && width > 2 * mark) {

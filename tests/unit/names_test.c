@@ -17,7 +17,7 @@ TEST(template_arguments_go_first_then_parameters_then_scopes)
     check(name, 50, name);
     check(name, 40, "geo::Grid<…>::scale(double, double)");
     check(name, 20, "geo::Grid<…>::scale");
-    check(name, 15, "…Grid<…>::scale");
+    check(name, 15, "…Grid::scale");
 }
 
 TEST(the_signs_of_operators_are_no_brackets)
@@ -44,6 +44,13 @@ TEST(a_rust_method_keeps_its_type_and_loses_its_hash)
     check("shop::basket::rank::h9629b61700da8d48", 20, "shop::basket::rank");
 }
 
+TEST(scopes_that_were_written_come_before_marks)
+{
+    check("(anonymous namespace)::Sorter::run()", 20, "Sorter::run");
+    check("std::vector<int, Pool>::emplace_back<int const&>", 21, "…vector::emplace_back");
+    check("std::__cxx11::basic_string<char>::basic_string<Pool>", 21, "std::basic_string()");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -51,6 +58,7 @@ int main(void)
         cmocka_unit_test(the_signs_of_operators_are_no_brackets),
         cmocka_unit_test(a_closure_keeps_the_function_that_it_is_in),
         cmocka_unit_test(a_rust_method_keeps_its_type_and_loses_its_hash),
+        cmocka_unit_test(scopes_that_were_written_come_before_marks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "report/table/weight_table.h"
+#include "ui/verdict.h"
 #include "ui/widgets/chain_label.h"
 #include "ui/widgets/function_label.h"
 #include "ui/widgets/table.h"
@@ -23,6 +24,7 @@ typedef struct {
     BranchId link;           /* that has the cursor, while that is on its row */
     uint64_t cursor_keys[2]; /* direct and inverted */
     bool follows_heaviest;   /* the user has not placed the cursor yet */
+    bool is_arranged;        /* by the user, whose open rows a finding then leaves alone */
     int shift;               /* levels hidden at the left */
     int depth;               /* of the deepest row */
 } TreePane;
@@ -155,6 +157,31 @@ static size_t trunk_rows(const TreePane *state)
     return count;
 }
 
+/* While the browser is on a finding's function, only the way to that is open. */
+static bool show_finding(Pane *pane)
+{
+    TreePane *state = pane->state;
+    const Current *current = &pane->browser->current;
+    const Findings *findings = verdict_findings(pane->browser);
+    const size_t opened = verdict_opened(pane->browser);
+    if (state->is_arranged || !findings || opened == NO_ID)
+        return false;
+    const Lead *lead = &findings->list.at[opened].lead;
+    const BranchId branch =
+        lead->has_code && lead->function == current->function
+            ? call_path_find(&current->path, state->folds.outline, current->function)
+            : NO_ID;
+    if (branch == NO_ID)
+        return false;
+    state->follows_heaviest = false;
+    map_free(&state->folds.open);
+    show_branch(state, branch);
+    state->view.scroll.top =
+        MIN(trunk_rows(state), state->view.scroll.cursor - !!state->view.scroll.cursor);
+    publish_cursor(pane);
+    return true;
+}
+
 static void outline_done(Pane *pane, void *argument)
 {
     TreePane *state = pane->state;
@@ -173,6 +200,8 @@ static void outline_done(Pane *pane, void *argument)
     if (work->table->row_count) {
         const Cell heaviest = table_cell(work->table, work->table->order.at[0], 0);
         state->view.peak = MAX(fabs((double)heaviest.integer), 1);
+        if (show_finding(pane))
+            return;
         show_branch(state, choose_cursor(state, current));
         if (state->follows_heaviest)
             state->view.scroll.top = trunk_rows(state);
@@ -185,6 +214,8 @@ static void follow_current(Pane *pane)
     TreePane *state = pane->state;
     const Current *current = &pane->browser->current;
     Outline *outline = state->folds.outline;
+    if (show_finding(pane))
+        return;
     const BranchId cursor = cursor_branch(state);
     if (!current->path.count && outline_branch(outline, cursor).function == current->function)
         return;
@@ -343,6 +374,7 @@ static bool act(Pane *pane, Action action)
              !function_label_narrow(browser, action, state->folds.outline, cursor))
         return false;
     state->follows_heaviest = false;
+    state->is_arranged = true;
     if (cursor_branch(state) != cursor)
         publish_cursor(pane);
     return true;
@@ -357,6 +389,7 @@ static bool mouse(Pane *pane, Mouse event)
     if (!table_widget_mouse(&state->view, event))
         return false;
     state->follows_heaviest = false;
+    state->is_arranged = true;
     publish_cursor(pane);
     return true;
 }

@@ -59,6 +59,18 @@ static bool admit(Chain *chain, size_t at, bool always)
     return true;
 }
 
+/* The innermost of the user's own links, or else `otherwise`. */
+static size_t innermost_own(const Chain *chain, bool inverted, size_t otherwise)
+{
+    for (size_t step = 0, count = chain->links.count; step < count; step++) {
+        const size_t at = inverted ? step : count - 1 - step;
+        const FunctionInfo function = function_at(chain, at);
+        if (function_origin(&function) == ORIGIN_OWN)
+            return at;
+    }
+    return otherwise;
+}
+
 /* The user's own links, from the innermost outwards, for as long as they fit. */
 static void admit_own(Chain *chain, bool inverted)
 {
@@ -82,12 +94,16 @@ static void widen(Chain *chain, size_t at)
     chain->room -= MAX(MIN(more, chain->room), 0);
 }
 
-/* After the chosen link come the innermost, the user's own, and then the nearest. */
-static void choose(Chain *chain, size_t chosen)
+/* After the cursor's link come the user's innermost, the innermost of all, the user's others, and
+ * then the nearest. */
+static void choose(Chain *chain, size_t chosen, bool has_cursor)
 {
     const size_t count = chain->links.count;
     const bool inverted = outline_tree(chain->outline)->selection.invert;
+    const size_t own = innermost_own(chain, inverted, chosen);
+    chosen = has_cursor ? chosen : own;
     admit(chain, chosen, true);
+    admit(chain, own, false);
     admit(chain, inverted ? 0 : count - 1, false);
     admit_own(chain, inverted);
     admit(chain, inverted ? count - 1 : 0, false);
@@ -122,7 +138,7 @@ void chain_label_draw(const Browser *browser, Surface field, int x, const Outlin
     BranchId branch = row.last;
     for (size_t at = chain.links.count; at-- > 0; branch = outline_branch(outline, branch).parent)
         chain.links.at[at] = (Link){ .branch = branch };
-    choose(&chain, outline_branch(outline, chosen).depth - top);
+    choose(&chain, outline_branch(outline, chosen).depth - top, has_cursor);
     if (row.first == row.last)
         chain.links.at[0].width = MAX(chain.links.at[0].width, MIN(field.width - x, ROOMY_NAME));
 

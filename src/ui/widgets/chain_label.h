@@ -4,7 +4,8 @@
 #include "ui/browser.h"
 #include "ui/widgets/folds.h"
 
-/* Draws as many of the row's functions as fit from column `x` on, and always `chosen`, which is
- * underlined if the cursor is on it and there are others. */
+/* Draws as many of the row's functions as fit from column `x` on. With the cursor, `chosen` is
+ * among them, underlined if there are others; without, the user's innermost is, or else `chosen`.
+ */
 void chain_label_draw(const Browser *browser, Surface field, int x, const Outline *outline,
                       FoldRow row, BranchId chosen, bool has_cursor, Style style);
