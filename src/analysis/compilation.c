@@ -45,7 +45,7 @@ static Text template_of(Text name)
     return text_head(name, end);
 }
 
-static Text subject_of(const Trace *trace, SliceId slice)
+Text slice_subject(const Trace *trace, SliceId slice)
 {
     Arg arg;
     const bool found =
@@ -60,7 +60,7 @@ static void describe_chunk(void *context, size_t chunk, unsigned worker)
     const Trace *trace = spans->choice->trace;
     for (size_t i = chunk * CHUNK; i < MIN((chunk + 1) * CHUNK, spans->slices.count); i++) {
         const SliceId slice = spans->slices.at[i];
-        const Text subject = subject_of(trace, slice);
+        const Text subject = slice_subject(trace, slice);
         const Text name =
             trace_slice_role(trace, slice) == SLICE_HEADER ? subject : template_of(subject);
         spans->at[i] =

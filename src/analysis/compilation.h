@@ -27,3 +27,6 @@ typedef struct {
 } Compilations;
 
 Compilations compilations_of(const SliceChoice *choice, unsigned jobs);
+
+/* What a compiler's slice worked on, such as a header's path or a template; may be empty. */
+Text slice_subject(const Trace *trace, SliceId slice);

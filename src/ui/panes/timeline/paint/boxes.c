@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/compilation.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
@@ -221,6 +222,22 @@ static bool slice_is_selected(const Painter *painter, SliceId slice)
            (!in_tree || call_tree_stack_node(tree, trace->index.slice_stack.at[slice]) != NO_ID);
 }
 
+/* A compiler gives thousands of slices one name; their subjects tell them apart. */
+static Text telling_name(const Trace *trace, SliceId slice)
+{
+    const SliceRole role = trace_slice_role(trace, slice);
+    const Text subject = role == SLICE_HEADER || role == SLICE_INSTANTIATION
+                             ? slice_subject(trace, slice)
+                             : TEXT("");
+    if (!subject.size)
+        return trace_text(trace, trace->slices.name.at[slice]);
+    if (role == SLICE_INSTANTIATION)
+        return subject;
+    const Text base = text_base_name(subject);
+    const size_t backslash = text_find_last(base, '\\');
+    return backslash == TEXT_NOT_FOUND ? base : text_from(base, backslash + 1);
+}
+
 /* A frame's name is a mere token, so it shows its jank or its length, and only where that fits. */
 static void label_slice(Painter *painter, const Box *box, SliceId slice)
 {
@@ -231,7 +248,7 @@ static void label_slice(Painter *painter, const Box *box, SliceId slice)
     Buffer *label = &painter->label;
     if (!slice_is_frame(trace, slice)) {
         const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
-        label_box(painter, box, trace_text(trace, is_one ? name : common));
+        label_box(painter, box, is_one ? telling_name(trace, slice) : trace_text(trace, common));
         return;
     }
     label_box(painter, box, is_one ? TEXT("") : TEXT("frames"));
