@@ -90,22 +90,31 @@ static Coverage covered_cell(const CoverageWork *work, const Coverage *row, int6
 
 /* ---- Bars ---- */
 
+/* A row may stand for hundreds of threads, so those that stay in sight keep their cells. */
 static void look_at(Strip *strip, const Trace *trace, size_t count)
 {
     const TimeAxis axis = time_ruler_axis(&strip->time);
     StripSight *drawn = &strip->drawn;
-    if (axis.start == drawn->axis.start && axis.end == drawn->axis.end &&
-        axis.cells == drawn->axis.cells && count == drawn->list.rows.count &&
-        strip->scroll.top == strip->drawn_top)
+    const bool same_time = axis.start == drawn->axis.start && axis.end == drawn->axis.end &&
+                           axis.cells == drawn->axis.cells;
+    const size_t known = same_time ? drawn->list.rows.count : 0, width = (size_t)axis.cells;
+    if (same_time && count == known && strip->scroll.top == strip->drawn_top)
         return;
 
     thread_rows_free(&drawn->list);
     *drawn = (StripSight){ axis, thread_rows_part(&strip->list, strip->scroll.top, count) };
+    Effort *cells = ALLOC(Effort, count * width);
+    for (size_t row = 0; row < count; row++) {
+        const size_t old = strip->scroll.top + row - strip->drawn_top;
+        if (old < known)
+            memcpy(cells + row * width, strip->cells + old * width, width * sizeof *cells);
+        else
+            effort_of(trace, strip->metric, thread_rows_members(&drawn->list, row),
+                      drawn->list.rows.at[row].count, axis, cells + row * width);
+    }
+    free(strip->cells);
+    strip->cells = cells;
     strip->drawn_top = strip->scroll.top;
-    column_resize(&strip->cells, count * (size_t)axis.cells);
-    for (size_t row = 0; row < count; row++)
-        effort_of(trace, strip->metric, thread_rows_members(&drawn->list, row),
-                  drawn->list.rows.at[row].count, axis, strip->cells.at + row * (size_t)axis.cells);
     strip->coverage_is_due = true;
 }
 
@@ -169,7 +178,7 @@ static void draw_bars(const Pane *pane, Surface row, size_t index)
     const TimeAxis axis = strip->drawn.axis;
     const CoverageWork *work = strip->coverage.result;
     const Coverage *covered = covered_row(work, &strip->drawn.list, index);
-    const Effort *cells = strip->cells.at + index * (size_t)axis.cells;
+    const Effort *cells = strip->cells + index * (size_t)axis.cells;
     const float scale = full_effort(cells, axis.cells);
     const Style faint = surface_style(row, ROLE_FAINT);
     const Style own =

@@ -177,7 +177,7 @@ static void close_strip(Pane *pane)
     thread_rows_free(&strip->list);
     thread_rows_free(&strip->drawn.list);
     map_free(&strip->opened);
-    column_free(&strip->cells);
+    free(strip->cells);
 }
 
 static int rows(Pane *pane)

@@ -28,7 +28,7 @@ typedef struct {
 
     StripSight drawn;
     size_t drawn_top;
-    COLUMN(Effort) cells; /* of `drawn` */
+    Effort *cells; /* of `drawn` */
     bool coverage_is_due;
     Job coverage;
     Job source;
