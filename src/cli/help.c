@@ -70,13 +70,11 @@ static void print_help(const Command *command, const View *view, FILE *file)
     print_flags("Selection (FN is a function's name, or a glob)", selection_flags, file);
     print_flags("Common options", common_flags, file);
     print_flags("Loading", load_flags, file);
+    fputs("\nExit status: 0; 1 for input that cannot be used; 2 for a wrong call; 3 when\n"
+          "report --fail-above is exceeded. `tracepane help COMMAND` and the manual say more.\n",
+          file);
     if (command && command->exit_status)
-        fprintf(file, "\nExit status: %s.\n", command->exit_status);
-    else
-        fputs(
-            "\nExit status: 0; 1 for input that cannot be used; 2 for a wrong call; 3 when\n"
-            "report --fail-above is exceeded. `tracepane help COMMAND` and the manual say more.\n",
-            file);
+        fprintf(file, "For `%s`, %s.\n", command->name, command->exit_status);
 }
 
 void help_print(const Options *options, FILE *file)

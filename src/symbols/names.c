@@ -378,3 +378,11 @@ Text name_of_original(Text name)
     }
     return text_ends(name, " [clone ") ? text_head(name, name.size - strlen(" [clone ")) : name;
 }
+
+bool name_has_expression(Text name, const Expression *expression)
+{
+    if (!expression || expression_is_in(expression, name))
+        return expression;
+    const Text typed = name_without_signature(name);
+    return typed.size < name.size && expression_is_in(expression, typed);
+}

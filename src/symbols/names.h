@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/expression.h"
 
 /* Appends the readable form of a C++, Rust or D name. False, with nothing added, for any other. */
 bool name_demangle(Buffer *buffer, Text name);
@@ -28,6 +29,9 @@ void name_add_brief(Buffer *buffer, Text name);
 
 /* The part of a demangled name that a user would type: no return type, parameters or place. */
 Text name_without_signature(Text name);
+
+/* Whether an expression is in a name, or in that part of it, which `^` and `$` then anchor. */
+bool name_has_expression(Text name, const Expression *expression);
 
 /* Without the " (in FILE)" or " (at ADDRESS)" that tells a function from others of its name. */
 Text name_without_place(Text name);

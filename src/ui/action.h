@@ -46,10 +46,10 @@
     X(LAST, "last", "G End", "to the end")
 
 #define FIND_ACTIONS(X) \
-    X(SEARCH, "search", "/", "search") \
+    X(SEARCH, "search", "/", "search: text or regular expression (regex)") \
     X(NEXT_MATCH, "next-match", "n", "next match") \
     X(PREVIOUS_MATCH, "previous-match", "N", "previous match") \
-    X(FILTER, "filter", "&", "keep only what contains a text")
+    X(FILTER, "filter", "&", "keep only what contains a text or regex")
 
 #define TABLE_ACTIONS(X) \
     X(ENTER, "enter", "Enter", "go to what is under the cursor") \
@@ -67,7 +67,7 @@
     X(FOCUS, "focus", "f", "focus on this") \
     X(EXCLUDE, "exclude", "x", "exclude this") \
     X(MERGE, "merge", "m", "merge this function into its callers") \
-    X(MY_CODE, "my-code", "#", "my code: fold libraries and the kernel, or show them") \
+    X(MY_CODE, "my-code", "#", "my code: hide library and kernel frames, or show them") \
     X(FOLD_OBJECT, "fold-object", "X", "fold this load object into its callers") \
     X(COLLAPSE_RECURSION, "collapse-recursion", "r", "collapse recursion") \
     X(FILTER_MENU, "filter-by", "F", "more filters on what is under the cursor") \
@@ -77,7 +77,7 @@
     X(RUNTIME_FRAMES, "runtime-frames", "R", "show a runtime's own frames, or hide them") \
     X(METRIC, "metric", "M", "choose the metric") \
     X(COMPARE, "compare", "D", "compare two time ranges; normalise a comparison") \
-    X(UNDO, "undo", "u Backspace", "undo the last breadcrumb") \
+    X(UNDO, "undo", "u Backspace", "undo a breadcrumb, back to the whole trace") \
     X(REDO, "redo", "U", "redo it")
 
 #define TIME_ACTIONS(X) \

@@ -1,6 +1,7 @@
 /* What is typed after `/` and `&`. Names are full of the characters that expressions use, so a text
  * that some name holds stays a text. */
 #include "analysis/selection/pattern.h"
+#include "symbols/names.h"
 #include "ui/browser.h"
 
 /* As in a glob, "[kernel]" is no character class. */
@@ -78,7 +79,7 @@ void browser_end_search(Browser *browser)
 bool browser_matches(const Browser *browser, Text text)
 {
     return browser->search.count && (pattern_is_inside(buffer_text(&browser->search), text) ||
-                                     expression_is_in(browser->expression, text));
+                                     name_has_expression(text, browser->expression));
 }
 
 void browser_tint_matches(const Browser *browser, Surface surface, int y)

@@ -39,3 +39,9 @@ def test_the_summary_starts_with_findings_and_keeps_doubts_for_its_notes(tracepa
     summary = tracepane.report("summary", path)
     assert [row["kind"] for row in summary["findings"]] == ["hot"]
     assert "only 60 samples" in summary["notes"][0]
+
+
+def test_an_expression_anchors_on_a_name_without_its_parameters(tracepane):
+    path = tracepane.directory / "stacks"
+    path.write_text("main;valid(int) 3\nmain;invalid(int) 5\n")
+    assert tracepane.report("functions", path, "--match", "^valid$")["total"] == 3

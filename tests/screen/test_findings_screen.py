@@ -35,6 +35,15 @@ def test_the_evidence_is_a_place_and_its_command_gives_the_same_screen(tracepane
         screen.wait("Event request 150 ms")
 
 
+def test_the_banner_starts_with_the_finding_that_is_shown(tracepane):
+    path = write_requests(tracepane)
+    second = tracepane.rows("findings", path)[1]["text"]
+    with Terminal(tracepane, path, findings=True) as screen:
+        screen.wait(" 1 request usually takes", "2 findings")
+        screen.press("8", "Down", "Enter")
+        screen.until(lambda text: text.splitlines()[1].startswith(f" 2 {second[:30]}"), second)
+
+
 def test_a_flag_wins_and_other_selections_have_their_own_findings(tracepane):
     path = write_shop(tracepane.directory)
     with Terminal(tracepane, path, "--function", "parse", findings=True) as screen:

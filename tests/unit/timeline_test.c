@@ -296,12 +296,13 @@ static void check_coverage(Profile *profile, const char *metric, uint64_t *rando
     CallTree *tree = call_tree_new(profile, &selection, NULL, &error);
     ByteColumn marks =
         call_tree_mark_stacks(tree, call_tree_find_function(tree, TEXT("c"), TEXT("")));
-    IdColumn threads = { 0 };
-    column_push(&threads, 2);
+    ThreadRows rows = { 0 };
+    column_push(&rows.threads, 2);
+    column_push(&rows.rows, (ThreadRow){ .count = 1 });
 
     for (int round = 0; round < 8; round++) {
         const TimeAxis axis = random_axis(profile->trace, random);
-        Coverage *cells = coverage_of(tree, &marks, axis, &threads, NULL);
+        Coverage *cells = coverage_of(tree, &marks, axis, &rows, NULL);
         for (int cell = 0; cell < CELLS; cell++)
             assert_int_equal(cells[cell].marked > 0,
                              marked_by_scan(profile->trace, tree->measures[0].metric, 2, &marks,
@@ -309,7 +310,7 @@ static void check_coverage(Profile *profile, const char *metric, uint64_t *rando
                                             time_axis_edge(axis, cell + 1)));
         free(cells);
     }
-    column_free(&threads);
+    thread_rows_free(&rows);
     column_free(&marks);
     call_tree_free(tree);
     selection_free(&selection);

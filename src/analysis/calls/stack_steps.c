@@ -6,6 +6,7 @@
 #include "analysis/selection/step_value.h"
 #include "base/alloc.h"
 #include "base/expression.h"
+#include "symbols/names.h"
 
 static size_t node_count(const StackMap *map)
 {
@@ -17,7 +18,7 @@ static bool function_matches(const Step *step, Pattern pattern, const Expression
 {
     switch (step->kind) {
     case STEP_MATCH:
-        return expression_is_in(expression, function->name) ||
+        return name_has_expression(function->name, expression) ||
                (function->object.size && expression_is_in(expression, function->object)) ||
                (function->category.size && expression_is_in(expression, function->category));
     case STEP_FILTER:

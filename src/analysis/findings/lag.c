@@ -73,18 +73,22 @@ static bool report(Survey *survey, const Running *running, const Stalls *stalls)
     if (cause.function == NO_ID && stalls->task != NO_ID)
         cause = traced_cause(survey, stalls);
     const Interval bounds = survey->tree->scope.bounds;
+    const bool shows_calls = stalls->task == NO_ID || cause.is_sampled;
+    const Place task = place_of(PLACE_SLICE, stalls->task);
+    /* A task on a track of its process would vanish from a selection of one thread. */
+    const ThreadId thread = shows_calls ? stalls->thread : place_thread(survey->trace, task);
     Finding finding = {
         .kind = "lag",
         .remedy = "split the work into shorter tasks, or move it to a worker",
         .cost = stalls->time,
         .unit = UNIT_NANOSECONDS,
         .share = units_share(stalls->time, bounds.end - bounds.start),
-        .evidence = stalls->task == NO_ID || cause.is_sampled ? EVIDENCE_CALLS : EVIDENCE_TIME,
-        .lead = lead_to_stretch(survey->trace, stalls->thread, stalls->longest, cause.function),
+        .evidence = shows_calls ? EVIDENCE_CALLS : EVIDENCE_TIME,
+        .lead = lead_to_stretch(survey->trace, thread, stalls->longest, cause.function),
     };
-    if (stalls->task != NO_ID)
-        finding.lead.place = place_of(PLACE_SLICE, stalls->task);
-    if (finding.evidence == EVIDENCE_CALLS)
+    if (task.kind)
+        finding.lead.place = task;
+    if (shows_calls)
         survey_lead_metric(survey, &finding.lead, running->metric);
     const char *stall = stall_in_words(survey, stalls, cause);
     if (stalls->count == 1)

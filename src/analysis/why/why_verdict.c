@@ -52,7 +52,10 @@ static void add_cause(Buffer *text, const Trace *trace, const Blame *blame, Slic
     if (blame->kind == WHY_SLICE && blame->target.kind != PLACE_SLICE) {
         buffer_add(text, TEXT("outside any slice"));
     } else if (blame->kind == WHY_SLICE && blame->target.id == asked) {
-        buffer_add(text, TEXT("in itself"));
+        const bool has_thread = place_thread(trace, blame->target) != NO_ID;
+        buffer_add(text, has_thread ? TEXT("in itself")
+                                    : TEXT("in no slice of its own track; what threads did "
+                                           "meanwhile is not tied to it"));
     } else if (blame->kind == WHY_SLICE) {
         add_name(text, "in ", name);
     } else if (blame->kind == WHY_REMOTE) {

@@ -228,7 +228,8 @@ static bool explain_range(const ViewRequest *request, const Scope *scope, Report
     const Trace *trace = scope->trace;
     const ThreadId thread = chosen_thread(scope);
     if (thread == NO_ID)
-        return fail(error, "choose one thread with --tid, or one slice with --slice");
+        return fail(error, "the selection has no thread, or several: choose one thread with --tid, "
+                           "or one slice with --slice");
     const Intervals time = scope_thread(scope, thread);
     add_answer(report, trace,
                why_range(trace, thread, time.at[0].start, MIN(time.at[0].end, trace->facts.end),

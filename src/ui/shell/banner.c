@@ -1,4 +1,4 @@
-/* The first finding is told whole, and the next ones get a row each. */
+/* The finding whose evidence is shown is told whole, and the others get a row each. */
 #include "ui/shell/banner.h"
 
 #include "base/alloc.h"
@@ -22,10 +22,21 @@ static const Findings *shown_findings(Browser *browser)
                : NULL;
 }
 
-static int rows_of(const Findings *findings, size_t index, int width)
+/* The finding at a position: the opened one, and then the rest. A doubt that spoils it stays first.
+ */
+static size_t finding_at(Browser *browser, const Findings *findings, size_t position)
 {
-    const Text text = text_of(findings->list.at[index].text);
-    return index ? 1 : MIN(surface_wrapped_rows(text, width - MARGIN - 1), FIRST_FINDING_ROWS);
+    const size_t opened = verdict_opened(browser);
+    const size_t first = finding_is_doubt(&findings->list.at[0]);
+    if (opened == NO_ID || opened < first || position < first || position > opened)
+        return position;
+    return position == first ? opened : position - 1;
+}
+
+static int rows_of(Browser *browser, const Findings *findings, size_t position, int width)
+{
+    const Text text = text_of(findings->list.at[finding_at(browser, findings, position)].text);
+    return position ? 1 : MIN(surface_wrapped_rows(text, width - MARGIN - 1), FIRST_FINDING_ROWS);
 }
 
 static int problem_rows(const Browser *browser, int width)
@@ -40,7 +51,7 @@ int banner_rows(Browser *browser, int width, int height)
     const int most = MIN(height / ROWS_FOR_EACH, MOST_ROWS);
     int rows = 0;
     for (size_t i = 0; findings && i < findings->list.count && rows < most; i++)
-        rows += rows_of(findings, i, width);
+        rows += rows_of(browser, findings, i, width);
     return MIN(MIN(rows, most) + problem_rows(browser, width), height / 3);
 }
 
@@ -79,8 +90,9 @@ void banner_draw(Browser *browser, Surface rows)
 
     const Findings *findings = shown_findings(browser);
     for (size_t i = 0; findings && i < findings->list.count && y < rows.height; i++) {
-        const int height = rows_of(findings, i, rows.width);
-        draw_finding(browser, findings, i, surface_part(rows, 0, y, rows.width, height));
+        const int height = rows_of(browser, findings, i, rows.width);
+        draw_finding(browser, findings, finding_at(browser, findings, i),
+                     surface_part(rows, 0, y, rows.width, height));
         y += height;
     }
 }
@@ -91,6 +103,12 @@ void banner_click(Browser *browser, int width, int height, int y)
         y < banner_rows(browser, width, height) ? shown_findings(browser) : NULL;
     y -= problem_rows(browser, width);
     for (size_t i = 0; findings && y >= 0 && i < findings->list.count; i++)
-        if ((y -= rows_of(findings, i, width)) < 0)
-            verdict_open(browser, i);
+        if ((y -= rows_of(browser, findings, i, width)) < 0)
+            verdict_open(browser, finding_at(browser, findings, i));
+}
+
+size_t banner_finding_count(Browser *browser)
+{
+    const Findings *findings = shown_findings(browser);
+    return findings ? findings->list.count : 0;
 }

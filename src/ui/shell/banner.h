@@ -11,3 +11,6 @@ void banner_draw(Browser *browser, Surface rows);
 
 /* Opens the finding on row `y` of the banner, if there is one. */
 void banner_click(Browser *browser, int width, int height, int y);
+
+/* Of all the findings whose first ones it shows. */
+size_t banner_finding_count(Browser *browser);

@@ -3,7 +3,7 @@
 
 #include "ui/browser.h"
 
-void header_draw(const Browser *browser, Surface row);
+void header_draw(Browser *browser, Surface row);
 void key_bar_draw(const Browser *browser, Surface row);
 
 /* These take a click at column `x` of a row of that width, and give the action that it asks for, or

@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/table/shown_weight.h"
+#include "ui/shell/banner.h"
 #include "ui/shell/bars.h"
 #include "ui/shell/crumbs.h"
 #include "ui/shell/jobs.h"
@@ -71,7 +72,7 @@ static void describe_liveness(const Browser *browser, Buffer *status)
     buffer_free(&key);
 }
 
-static void describe_status(const Browser *browser, Buffer *status)
+static void describe_status(Browser *browser, Buffer *status)
 {
     const Trace *trace = browser->profile->trace;
     const FeedStatus feed = refresh_status(browser);
@@ -88,6 +89,9 @@ static void describe_status(const Browser *browser, Buffer *status)
     size_t losses = 0;
     for (size_t i = 0; i < trace->warnings.count; i++)
         losses += trace->warnings.at[i].severity != WARNING_NOTE;
+    const size_t findings = banner_finding_count(browser);
+    if (findings > 1)
+        buffer_printf(status, " %zu findings", findings);
     if (losses)
         buffer_printf(status, " %zu warning%s", losses, losses == 1 ? "" : "s");
     if (status->count)
@@ -184,7 +188,7 @@ typedef struct {
     int status_x;
 } HeaderPlaces;
 
-static HeaderPlaces draw_parts(const Browser *browser, Surface row)
+static HeaderPlaces draw_parts(Browser *browser, Surface row)
 {
     Buffer facts[FACTS] = { 0 }, status = { 0 };
     describe_facts(browser, facts);
@@ -219,7 +223,7 @@ static HeaderPlaces draw_parts(const Browser *browser, Surface row)
     return places;
 }
 
-void header_draw(const Browser *browser, Surface row)
+void header_draw(Browser *browser, Surface row)
 {
     draw_parts(browser, row);
 }
@@ -235,7 +239,7 @@ Action header_click(Browser *browser, int width, int x)
            x >= draw_steps(browser, ruler, places.crumbs_x, places.first_step, steps))
         steps = crumb_end(browser_latest(browser), steps);
     if (x >= places.status_x)
-        return ACTION_SCREEN_INFO;
+        return banner_finding_count(browser) > 1 ? ACTION_SCREEN_FINDINGS : ACTION_SCREEN_INFO;
     if (steps == count) {
         browser_end_preview(browser, true);
     } else if (x >= places.crumbs_x && steps < count) {
