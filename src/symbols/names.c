@@ -104,7 +104,7 @@ Text name_without_signature(Text name)
 /* Brackets whose content can be replaced by the ellipsis. Each level includes those before it. */
 typedef enum { FOLD_TEMPLATES, FOLD_PARENTHESES, FOLD_CLOSURES } Folding;
 
-static bool is_folded(Text name, size_t at, Folding folding)
+static bool is_folded(Text name, size_t at, Folding folding, bool telling)
 {
     if (!at)
         return false;
@@ -115,14 +115,16 @@ static bool is_folded(Text name, size_t at, Folding folding)
     if (name.at[at] == '(')
         return folding != FOLD_TEMPLATES && before != ':' &&
                (folding != FOLD_CLOSURES || before != '.');
-    return name.at[at] == '<';
+    /* Java's constructors are called <init>. */
+    return name.at[at] == '<' && !(telling && before == '.');
 }
 
-static void add_folded(Buffer *buffer, Text name, Folding folding, const char *ellipsis)
+static void add_folded(Buffer *buffer, Text name, Folding folding, const char *ellipsis,
+                       bool telling)
 {
     for (size_t at = 0, end; at < name.size; at = end) {
         const char opener = name.at[at];
-        const bool folds = is_folded(name, at, folding);
+        const bool folds = is_folded(name, at, folding, telling);
         const char closer = opener == '<' ? '>' : opener == '(' ? ')' : '}';
         const size_t length = operator_length(name, at);
         end = folds ? token_end(name, at) : at + (length ? length : 1);
@@ -257,7 +259,7 @@ static void add_brief(Buffer *buffer, Text name, const char *ellipsis)
     Buffer plain = { 0 }, written = { 0 };
     add_without_trait(&plain, without_rust_hash(name_without_signature(name)));
     add_as_written(&written, buffer_text(&plain));
-    add_folded(buffer, buffer_text(&written), FOLD_CLOSURES, ellipsis);
+    add_folded(buffer, buffer_text(&written), FOLD_CLOSURES, ellipsis, true);
     buffer_free(&plain);
     buffer_free(&written);
 }
@@ -293,13 +295,14 @@ static void add_shortened(Buffer *buffer, Text name, size_t width, const char *e
     if (fits(&safe, width))
         buffer_add(&shorter, whole);
     else
-        add_folded(&shorter, telling ? without_rust_hash(whole) : whole, FOLD_TEMPLATES, ellipsis);
+        add_folded(&shorter, telling ? without_rust_hash(whole) : whole, FOLD_TEMPLATES, ellipsis,
+                   telling);
     if (!fits(&shorter, width)) {
         buffer_cut(&shorter, 0);
         if (telling)
             add_brief(&shorter, whole, ellipsis);
         else
-            add_folded(&shorter, name_without_signature(whole), FOLD_PARENTHESES, ellipsis);
+            add_folded(&shorter, name_without_signature(whole), FOLD_PARENTHESES, ellipsis, false);
     }
     if (telling && !fits(&shorter, width))
         drop_template_marks(&shorter, ellipsis);

@@ -46,6 +46,7 @@ TEST(a_rust_method_keeps_its_type_and_loses_its_hash)
 
 TEST(scopes_that_were_written_come_before_marks)
 {
+    check("com.example.shop.Basket.<init>", 15, "…Basket.<init>");
     check("(anonymous namespace)::Sorter::run()", 20, "Sorter::run");
     check("std::vector<int, Pool>::emplace_back<int const&>", 21, "…vector::emplace_back");
     check("std::__cxx11::basic_string<char>::basic_string<Pool>", 21, "std::basic_string()");
