@@ -39,11 +39,12 @@ def test_a_number_stays_with_its_unit(tracepane, length):
 
 def test_a_compilers_slices_show_their_subjects(tracepane):
     path = write_chrome(tracepane.directory / "a.json", [
-        complete("ExecuteCompiler", 0, 1000),
+        complete("ExecuteCompiler", 0, 1500),
+        complete("ParseClass", 1000, 500, args={"detail": "Grid"}),
         complete("Source", 0, 500, args={"detail": "/src/include/all.h"}),
         complete("InstantiateClass", 500, 500, args={"detail": "Matrix<float>"})])
     with Terminal(tracepane, path, "--screen", "timeline") as screen:
-        screen.wait("▏all.h", "▏Matrix<float>")
+        screen.wait("▏all.h", "▏Matrix<float>", "▏ParseClass Grid")
 
 
 def test_the_strips_rows_keep_their_bars_when_it_scrolls(tracepane):

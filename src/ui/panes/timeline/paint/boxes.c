@@ -238,6 +238,18 @@ static Text telling_name(const Trace *trace, SliceId slice)
     return backslash == TEXT_NOT_FOUND ? base : text_from(base, backslash + 1);
 }
 
+/* For slices whose name tells more, the subject follows if all of it fits. */
+static void add_subject(Painter *painter, SliceId slice, int cells)
+{
+    const SliceRole role = trace_slice_role(painter->trace, slice);
+    const Text subject = role == SLICE_WORK && painter->trace->facts.keys.subject
+                             ? slice_subject(painter->trace, slice)
+                             : TEXT("");
+    if (subject.size &&
+        (int)(utf8_width(buffer_text(&painter->label)) + utf8_width(subject)) < cells)
+        buffer_printf(&painter->label, " %.*s", TEXT_ARG(subject));
+}
+
 /* A frame's name is a mere token, so it shows its jank or its length, and only where that fits. */
 static void label_slice(Painter *painter, const Box *box, SliceId slice)
 {
@@ -249,6 +261,8 @@ static void label_slice(Painter *painter, const Box *box, SliceId slice)
     if (!slice_is_frame(trace, slice)) {
         const StringId common = trace->locations.at[trace->name_locations.at[name]].name;
         label_box(painter, box, is_one ? telling_name(trace, slice) : trace_text(trace, common));
+        if (is_one)
+            add_subject(painter, slice, inside);
         return;
     }
     label_box(painter, box, is_one ? TEXT("") : TEXT("frames"));
