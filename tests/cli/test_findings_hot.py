@@ -196,7 +196,9 @@ def test_without_a_hot_slice_the_busiest_process_is_named(tracepane):
         f"{old}-{tid} ({tid}) [000] d..2 1.{ms:03}000: sched_switch: prev_comm={old} "
         f"prev_pid={tid} prev_prio=120 prev_state=S ==> next_comm={new} next_pid={to} "
         "next_prio=120\n" for ms, old, tid, new, to in switches))
-    assert texts(tracepane, "busiest", path) == ["encoder takes 75.0% of the CPU time (30.0 ms)"]
+    [busiest] = found(tracepane, "busiest", path)
+    assert busiest["text"] == "encoder takes 75.0% of the CPU time (30.0 ms)"
+    assert "--pid 7" in busiest["command"]
 
 
 def test_a_request_is_not_hot(tracepane):

@@ -118,14 +118,16 @@ static void tell_usage(Survey *survey, Usage usage, int64_t whole)
     const Trace *trace = survey->trace;
     const ThreadId thread = usage.busiest->thread;
     const int64_t ran = usage.busiest->time[STATE_RUNNING];
-    const Finding finding = { .kind = "busiest",
-                              .cost = usage.time,
-                              .unit = UNIT_NANOSECONDS,
-                              .share = units_share(usage.time, whole),
-                              .is_aside = true,
-                              .evidence = EVIDENCE_THREADS };
+    const ProcessId id = task_process(trace, thread);
+    Finding finding = { .kind = "busiest",
+                        .cost = usage.time,
+                        .unit = UNIT_NANOSECONDS,
+                        .share = units_share(usage.time, whole),
+                        .is_aside = true,
+                        .evidence = EVIDENCE_THREADS };
+    selection_add_processes(&finding.lead.narrowing, trace, &id, 1);
     Buffer process = { 0 }, name = { 0 };
-    task_name_process(&process, trace, task_process(trace, thread), false);
+    task_name_process(&process, trace, id, false);
     task_name_thread(&name, trace, thread, false);
     const char *part = task_is_main_thread(trace, thread) ? "its main thread"
                                                           : survey_name(survey, buffer_text(&name));
