@@ -182,14 +182,15 @@ void thread_rows_name(Buffer *name, const Trace *trace, const ThreadRows *rows, 
 IdColumn tracks_of_threads(const Trace *trace, MetricId metric, const ThreadId *threads,
                            size_t count)
 {
-    Map wanted = { 0 };
+    const size_t nobody = trace->threads.count;
+    bool *wanted = ALLOC(bool, nobody + 1);
     for (size_t i = 0; i < count; i++)
-        map_put(&wanted, threads[i], 0, 0);
+        wanted[MIN(threads[i], nobody)] = true;
     IdColumn tracks = { 0 };
     for (TrackId track = 0; track < trace->tracks.count; track++)
         if (trace->tracks.at[track].metric == metric &&
-            map_get(&wanted, trace->tracks.at[track].thread, 0) != NO_ID)
+            wanted[MIN(trace->tracks.at[track].thread, nobody)])
             column_push(&tracks, track);
-    map_free(&wanted);
+    free(wanted);
     return tracks;
 }
