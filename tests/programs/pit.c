@@ -29,7 +29,7 @@ __attribute__((noinline)) void descend(int depth, long milliseconds)
 
 int main(int argc, char **argv)
 {
-    const long page = sysconf(_SC_PAGESIZE);
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     for (long left = argc > 3 ? atol(argv[3]) : 0; left > 0; left--)
         *(char *)mmap(NULL, page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
     descend(atoi(argv[1]), atol(argv[2]));

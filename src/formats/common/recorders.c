@@ -1,29 +1,33 @@
 /* Each remedy is a clause that follows the name of a lack and a colon. */
 #include "formats/common/recorders.h"
 
-#define PERF_SAMPLING                                                                        \
-    [LACK_SAMPLES] = "sample more often (-F)",                                               \
-    [LACK_STACKS] = "record with -g, or with --call-graph dwarf if the program lacks frame " \
-                    "pointers"
+static const char PERF_STACKS[] =
+    "record with -g, or with --call-graph dwarf if the program lacks frame pointers";
+static const char OUR_WAIT_STACKS[] =
+    "record as root, or with kernel.perf_event_paranoid at 1 or less, "
+    "and leave --waits and --call-graph at their defaults";
+static const char TRACED_BLOCKED_FUNCTIONS[] =
+    "on Android, add sched/sched_blocked_reason to ftrace_events, and set symbolize_ksyms";
 
 static const char *const REMEDIES[][LACK_COUNT] = {
     [RECORDER_TRACEPANE] = {
         [LACK_SAMPLES] = "sample more often (-F)",
         [LACK_STACKS] = "record without --call-graph none",
         [LACK_CALLERS] = "record without -g or --call-graph fp",
-        [LACK_WAIT_STACKS] = "record as root, or with kernel.perf_event_paranoid at 1 or less, "
- "and leave --waits and --call-graph at their defaults",
+        [LACK_WAIT_STACKS] = OUR_WAIT_STACKS,
         [LACK_SCHEDULING] = "record without --waits none",
     },
     [RECORDER_PERF] = {
-        PERF_SAMPLING,
+        [LACK_SAMPLES] = "sample more often (-F)",
+        [LACK_STACKS] = PERF_STACKS,
         [LACK_CALLERS] = "record with --call-graph dwarf",
         [LACK_WAIT_STACKS] = "as root, run perf record with -g -e cpu-clock -e sched:sched_switch",
         [LACK_SCHEDULING] = "run perf record with --switch-events",
         [LACK_WAKERS] = "as root, run perf record with -a -e sched:sched_switch -e sched:sched_waking",
     },
     [RECORDER_PERF_SCRIPT] = {
-        PERF_SAMPLING,
+        [LACK_SAMPLES] = "sample more often (-F)",
+        [LACK_STACKS] = PERF_STACKS,
         [LACK_SCHEDULING] = "run perf record with --switch-events, and open its perf.data",
     },
     [RECORDER_SIMPLEPERF] = {
@@ -40,8 +44,7 @@ static const char *const REMEDIES[][LACK_COUNT] = {
     [RECORDER_TRACED] = {
         [LACK_SCHEDULING] = "add sched/sched_switch and sched/sched_waking to ftrace_events",
         [LACK_WAKERS] = "add sched/sched_waking to ftrace_events",
-        [LACK_BLOCKED_FUNCTIONS] = "on Android, add sched/sched_blocked_reason to ftrace_events, "
-                                   "and set symbolize_ksyms",
+        [LACK_BLOCKED_FUNCTIONS] = TRACED_BLOCKED_FUNCTIONS,
     },
     [RECORDER_TRACED_PERF] = {
         [LACK_SAMPLES] = "raise the timebase's frequency",
