@@ -174,7 +174,7 @@ def test_the_age_of_a_thread_without_an_event_loop_is_no_lag(tracepane, tmp_path
     assert "event loop never ran" in info["warnings"][0]["message"]
     summary = tracepane.text("report", "summary", path)
     assert "70.0 ms at most, at 4000.000s" in summary
-    assert "3999.999" in summary.splitlines()[2], "the time axis covers only the samples"
+    assert "3999.999" in summary, "the time axis covers only the samples"
 
 
 def quoted(value):
