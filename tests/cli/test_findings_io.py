@@ -94,3 +94,8 @@ def test_a_file_that_is_only_larger_is_not_slow(findings):
     rows = findings([*(read(10 * n, 10, f"/ssd/{n}") for n in range(9)),
                      read(100, 500, "/ssd/large", 50 << 20)])
     assert [row["kind"] for row in rows] == ["io"]
+
+
+def test_io_comes_before_the_computation_that_takes_longer(tracepane, tmp_path):
+    path = write_dftracer(tmp_path / "job.pfw", [compute(300, 700), read(0, 300)])
+    assert [row["kind"] for row in tracepane.report("findings", path)["rows"]] == ["io", "hot"]

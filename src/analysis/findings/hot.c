@@ -1,5 +1,6 @@
 /* Where the CPU time goes, told at the user's own function and line. */
 #include "analysis/findings/nothing_hot.h"
+#include "analysis/io/io.h"
 #include "analysis/states.h"
 
 /* The shares below which no function stands out, threads did nothing but wait, and a slice did. */
@@ -39,6 +40,8 @@ static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
     Finding finding = charged_finding(survey, blame, &charge, "hot");
     if (!(metric->flags & (METRIC_SLICES | METRIC_TRACED)))
         finding.samples = blame_weights(blame, function)->count;
+    /* Whoever traced I/O came for that, however much there is of the rest. */
+    finding.is_aside = metric->flags & METRIC_SLICES && io_present(survey->trace);
     const bool is_self_time = metric->flags & METRIC_SLICES && charge.callee == NO_ID;
     const char *amount = finding.unit == UNIT_NANOSECONDS
                              ? survey_printf(survey, " (%s%s)", units_duration(finding.cost).text,
