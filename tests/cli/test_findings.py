@@ -5,10 +5,10 @@ import shlex
 from shop_profile import write_shop
 
 
-def write_samples(tracepane, count, frame="work (/opt/app)"):
+def write_samples(tracepane, count, frame="work (/opt/app)", event="cpu-clock"):
     path = tracepane.directory / "script.txt"
     path.write_text("".join(
-        f"app 7 {1 + i / 1000:.6f}: 1000000 cpu-clock:\n\t10 {frame}\n\t20 main (/opt/app)\n\n"
+        f"app 7 {1 + i / 1000:.6f}: 1000000 {event}:\n\t10 {frame}\n\t20 main (/opt/app)\n\n"
         for i in range(count)))
     return path
 
@@ -22,6 +22,11 @@ def test_a_finding_has_its_fields_and_a_command_that_runs(tracepane):
     assert " ".join(first["text"].split()[:4]) in tracepane.text(*words[1:])
     assert tracepane.sql(path, "SELECT command FROM selection_finding", "--time", "0..90ms")[0] == [
         first["command"]]
+
+
+def test_an_event_with_terms_measures_what_it_does_without(tracepane):
+    path = write_samples(tracepane, 200, event="cpu-clock/freq=999/u")
+    assert "100.0% of the CPU time" in tracepane.rows("findings", path)[0]["text"]
 
 
 def test_few_samples_come_first_only_where_they_spoil_the_answer(tracepane):

@@ -77,14 +77,6 @@ static const Rule rules[] = {
     { ANY, "MPI_Alltoallv", SLICE_COLLECTIVE },
 };
 
-bool is_listed(Text word, const char *list)
-{
-    for (Text rest = text_of(list); rest.size;)
-        if (text_equal(text_word(&rest), word))
-            return true;
-    return false;
-}
-
 bool has_track(const Trace *trace, TrackKind kind)
 {
     for (TrackId track = 0; track < trace->tracks.count; track++)

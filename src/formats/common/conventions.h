@@ -13,9 +13,6 @@ void conventions_of_android(Builder *builder);
 void conventions_of_io(Builder *builder);
 void conventions_of_metrics(Builder *builder);
 
-/* Whether a word is among those of `list`, which spaces separate. */
-bool is_listed(Text word, const char *list);
-
 bool has_track(const Trace *trace, TrackKind kind);
 
 /* For KnownKeys. */

@@ -43,7 +43,7 @@ static void classify(Builder *builder, StringId name)
 {
     const Text function = plain_name(builder_text(builder, name));
     for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (is_listed(function, functions[i].names))
+        if (text_is_among(function, functions[i].names))
             column_push(&builder->trace->io_functions,
                         (IoFunction){ name, functions[i].kind, functions[i].sizing });
 }

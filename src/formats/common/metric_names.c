@@ -24,12 +24,15 @@ static const char *const names[] = {
     [MEASURES_LEAKED_BYTES] = "leak-bytes",
 };
 
-/* Modifiers follow a colon, as in "cycles:u". */
+/* Modifiers follow a colon, as in "cycles:u", and terms a slash, as in "cpu-clock/freq=99/". But
+ * "cpu/cycles/" names a PMU. */
 static MetricRole role_of(Text name)
 {
-    const Text event = text_split(&name, ':');
+    if (text_starts(name, "cpu/"))
+        name = text_from(name, strlen("cpu/"));
+    const Text event = text_head(name, MIN(text_find_char(name, ':'), text_find_char(name, '/')));
     for (MetricRole role = 0; role < COUNT_OF(names); role++)
-        if (is_listed(event, names[role]))
+        if (text_is_among(event, names[role]))
             return role;
     return MEASURES_UNKNOWN;
 }
