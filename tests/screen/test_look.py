@@ -4,6 +4,7 @@ import re
 
 from shop_profile import write_shop
 from terminal import Terminal
+from trace_events import call, metadata, write_chrome
 
 CHAIN = "clone3;start_thread;worker"
 
@@ -79,3 +80,13 @@ def test_closures_are_told_apart_on_screen(tracepane):
     path = folded(tracepane, *(f"main;{scopes}::{name}::{{{{closure}}}} 300" for name in names))
     with Terminal(tracepane, path, "--screen", "functions") as screen:
         screen.wait("rank_by_price::{…}", "drop_expired::{…}")
+
+
+def test_names_that_only_spell_the_tid_take_no_column(tracepane):
+    def titles(name):
+        events = [metadata("thread_name", 1, 4711, name=name), call("f", 0, 9, tid=4711)]
+        with Terminal(tracepane, write_chrome(tracepane.directory / "t.json", events)) as screen:
+            return re.search("TID.*\n.*█", screen.press("5").wait("TID"))[0]
+
+    assert "Thread" in titles("4712")
+    assert "Thread" not in titles("4711")

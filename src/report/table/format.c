@@ -134,6 +134,30 @@ static size_t natural_width(const Table *table, size_t column, size_t first, siz
     return MAX(MAX(widest, title), 1);
 }
 
+/* Whether a column of names only spells the numbers before it, as some tracers name threads. */
+static bool repeats_numbers(const Table *table, size_t column, size_t first, size_t last)
+{
+    if (!column || first == last || table->columns.at[column].type != CELL_TEXT ||
+        table->columns.at[column - 1].type != CELL_INTEGER)
+        return false;
+    for (size_t position = first; position < last; position++) {
+        const size_t row = table_row(table, position);
+        const Cell name = table_cell(table, row, column);
+        const Cell number = table_cell(table, row, column - 1);
+        int64_t spelt;
+        if (name.missing || number.missing || !text_to_int(name.text, &spelt) ||
+            spelt != number.integer)
+            return false;
+    }
+    return true;
+}
+
+bool table_leaves_out(const Table *table, size_t column, size_t first, size_t last)
+{
+    return table->columns.at[column].flags & COLUMN_DATA_ONLY ||
+           (table->on_screen && repeats_numbers(table, column, first, last));
+}
+
 /* The cells that a row takes if no text is wider than `text_limit`. */
 static size_t row_width(const Table *table, const size_t *widths, size_t text_limit)
 {
@@ -152,7 +176,7 @@ void table_layout(const Table *table, size_t first, size_t count, size_t width, 
     const size_t positions = table_position_count(table), columns = table->columns.count;
     const size_t last = first + MIN(count, positions - MIN(first, positions));
     for (size_t column = 0; column < columns; column++)
-        widths[column] = table->columns.at[column].flags & COLUMN_DATA_ONLY
+        widths[column] = table_leaves_out(table, column, first, last)
                              ? 0
                              : natural_width(table, column, first, last, width);
 

@@ -170,6 +170,10 @@ void table_format(const Table *table, size_t row, size_t column, size_t width, b
 
 void cell_format(const TableColumn *column, Cell cell, size_t width, bool ascii, Buffer *text);
 
+/* Whether a column is not shown for the positions from `first` and below `last`, whatever the room.
+ */
+bool table_leaves_out(const Table *table, size_t column, size_t first, size_t last);
+
 /* Sets a width for each column, from its title and the `count` positions from `first`, so that all
  * fit in `width` cells with TABLE_GAP between them. A column that is not to be shown gets 0. Text
  * is aligned left and numbers right. */

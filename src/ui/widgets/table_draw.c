@@ -107,13 +107,14 @@ static bool cuts_text(const TableWidget *view, size_t column)
 /* Whether a column that matters is gone, or has text that is cut too short. */
 static bool is_cramped(const TableWidget *view)
 {
-    const size_t count = view->widths.count;
+    const size_t count = view->widths.count, top = view->scroll.top;
     for (size_t column = 0; column < count; column++) {
         const TableColumn *about = table_widget_column(view, column);
         const size_t cells = view->widths.at[column];
         const bool is_cut =
             cell_is_text(about->type) && cells < WIDE_COLUMN_NEED && cuts_text(view, column);
-        if (!(about->flags & (COLUMN_OPTIONAL | COLUMN_DATA_ONLY)) && (!cells || is_cut))
+        if (!(about->flags & COLUMN_OPTIONAL) && (!cells || is_cut) &&
+            !table_leaves_out(view->table, column, top, top + visible_rows(view)))
             return true;
     }
     return !view->widths.at[view->bar.column];
