@@ -59,7 +59,7 @@ static void add_origin(Page *page, const FunctionInfo *info)
     const Frame definition = symbols_definition(symbols, info->id);
     const bool is_named_alike = text_equal(text_base_name(text_of(object.path)), info->object);
     if (definition.file)
-        page_add(page, ROLE_TEXT, TEXT("Source"), "%s:%u",
+        page_add(page, ROLE_TEXT, TEXT("Source"), definition.line ? "%s:%u" : "%s",
                  symbols_file_path(symbols, definition.file).at, definition.line);
     page_add(page, ROLE_TEXT, TEXT("Name"), "%.*s", TEXT_ARG(info->name));
     if (info->category.size)
