@@ -4,6 +4,7 @@
 #include "analysis/calls/origin.h"
 #include "analysis/calls/tally.h"
 #include "analysis/selection/slice_choice.h"
+#include "analysis/timeline/series.h"
 #include "base/alloc.h"
 #include "formats/common/libraries.h"
 
@@ -188,23 +189,36 @@ static bool has_calls(const CallTree *tree)
     return false;
 }
 
+/* A slice that never ended is the last of its lane, and its children are the last of theirs. */
+static void acquit_lane(Blame *blame, Series lane, bool doubts_all)
+{
+    const Slices *slices = &lane.trace->slices;
+    const SliceChoice choice = { .trace = lane.trace, .scope = blame->tree->scope };
+    for (uint32_t position = lane.end; position-- > lane.first;) {
+        const SliceId slice = series_row(&lane, position), parent = slices->parent.at[slice];
+        const bool doubts_slice = doubts_all || slices->dur.at[slice] == UNFINISHED;
+        const bool doubts_parent =
+            parent != NO_ID && (doubts_all || slices->dur.at[parent] == UNFINISHED);
+        if (!doubts_slice && !doubts_parent)
+            break;
+        if (doubts_slice)
+            adjust_for_slice(blame, slice, -slice_choice_length(&choice, slice));
+        if (doubts_parent)
+            adjust_for_slice(blame, parent, slice_choice_length(&choice, slice));
+    }
+}
+
 void blame_acquit_doubtful_slices(Blame *blame)
 {
-    const CallTree *tree = blame->tree;
-    const Trace *trace = tree->profile->trace;
-    const Slices *slices = &trace->slices;
-    const SliceChoice choice = { .trace = trace, .scope = tree->scope };
-    const bool doubts_async = has_calls(tree);
-    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
-        const Track *track = &trace->tracks.at[slices->track.at[slice]];
-        const SliceId parent = slices->parent.at[slice];
-        const bool is_async = doubts_async && track->kind != TRACK_CALLS;
-        if (track->metric != tree->measures[0].metric)
+    const Trace *trace = blame->tree->profile->trace;
+    const bool doubts_async = has_calls(blame->tree);
+    for (TrackId id = 0; id < trace->tracks.count; id++) {
+        const Track *track = &trace->tracks.at[id];
+        if (track->metric != blame->tree->measures[0].metric)
             continue;
-        if (is_async || slices->dur.at[slice] == UNFINISHED)
-            adjust_for_slice(blame, slice, -slice_choice_length(&choice, slice));
-        if (parent != NO_ID && (is_async || slices->dur.at[parent] == UNFINISHED))
-            adjust_for_slice(blame, parent, slice_choice_length(&choice, slice));
+        for (uint32_t depth = 0; depth < track->depths; depth++)
+            acquit_lane(blame, series_of_lane(trace, id, depth),
+                        doubts_async && track->kind != TRACK_CALLS);
     }
 }
 
