@@ -42,8 +42,10 @@ def record(bench: Bench) -> Iterator[str]:
     require("perf")
     program = bench.program("bench/fixed_work.c", "-fno-omit-frame-pointer", "-pthread")
     alone, contenders = Contender([]), {}
+    sampling = ["record", "-e", "cpu-clock:u", "-F", FREQUENCY]
+    contenders["default, tracepane"] = Contender([bench.tracepane, *sampling, "--waits", "times"])
     for stacks in "fp", "dwarf,8192":
-        same = ["record", "-e", "cpu-clock:u", "-F", FREQUENCY, "--call-graph", stacks]
+        same = [*sampling, "--call-graph", stacks]
         contenders[f"{stacks}, tracepane"] = Contender([bench.tracepane, *same, "--waits", "times"])
         contenders[f"{stacks}, perf"] = Contender(
             ["perf", *same, "--switch-events", "--sample-cpu", "-N"])
