@@ -10,10 +10,12 @@
 #include "analysis/timeline/series.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "base/workers.h"
 
 enum {
     LEAST_COUNT = 20,
     LEAST_LENGTH = 5000000, /* of an outlier */
+    PIECE = 1 << 18,
     DRAWN = 256,
     LOOK_BACK = 256,
     MOST_SPREAD = 4, /* the 90th percentile, in medians */
@@ -25,15 +27,30 @@ enum {
 };
 
 typedef struct {
+    SliceId slice;
+    StackId stack;
+} Instance;
+
+/* What a stretch of the slices holds of the wanted stacks, in the selection. */
+typedef struct {
+    COLUMN(Instance) chosen, long_ones;
+} Piece;
+
+typedef struct {
     const CallTree *tree;
     const Trace *trace;
     ByteColumn wanted;  /* by stack */
-    IdColumn chosen;    /* the selected slices of those */
     IdColumn counts;    /* by stack */
     IdColumn positions; /* by stack: in `repeats`, plus 1 */
-    IdColumn long_slices;
+    Piece *pieces, all;
     Repeats repeats;
 } Search;
+
+static void piece_free(Piece *piece)
+{
+    column_free(&piece->chosen);
+    column_free(&piece->long_ones);
+}
 
 /* Instants and slices that never ended have no length to compare. */
 static inline bool is_chosen(const Search *search, SliceId slice)
@@ -84,21 +101,44 @@ static void want_stacks(Search *search)
         memset(search->wanted.at, true, search->wanted.count);
 }
 
-static void count_slices(Search *search)
+static void scan_piece(void *context, size_t index, unsigned worker)
 {
+    (void)worker;
+    const Search *search = context;
     const Trace *trace = search->trace;
     const uint32_t *stacks = trace->index.slice_stack.at;
     const uint8_t *wanted = search->wanted.at;
-    for (SliceId slice = 0, end = (SliceId)trace->slices.dur.count; slice < end; slice++) {
+    const SliceId end = (SliceId)MIN((index + 1) * PIECE, trace->slices.dur.count);
+    Piece piece = { 0 };
+    for (SliceId slice = (SliceId)(index * PIECE); slice < end; slice++) {
         if (!wanted[stacks[slice]] || !is_chosen(search, slice))
             continue;
-        column_push(&search->chosen, slice);
-        search->counts.at[stacks[slice]]++;
+        column_push(&piece.chosen, ((Instance){ slice, stacks[slice] }));
         if (trace->slices.dur.at[slice] >= LEAST_LENGTH && is_plain_work(search, slice))
-            column_push(&search->long_slices, slice);
+            column_push(&piece.long_ones, *column_last(&piece.chosen));
     }
-    for (size_t i = 0; i < search->long_slices.count; i++) {
-        const StackId stack = trace->index.slice_stack.at[search->long_slices.at[i]];
+    search->pieces[index] = piece;
+}
+
+static void scan_slices(Search *search)
+{
+    const size_t count = (search->trace->slices.dur.count + PIECE - 1) / PIECE;
+    search->pieces = ALLOC(Piece, count);
+    workers_run(search->tree->profile->jobs, count, scan_piece, search);
+    for (Piece *piece = search->pieces; piece < search->pieces + count; piece++) {
+        column_append(&search->all.chosen, piece->chosen.at, piece->chosen.count);
+        column_append(&search->all.long_ones, piece->long_ones.at, piece->long_ones.count);
+        piece_free(piece);
+    }
+    free(search->pieces);
+}
+
+static void count_slices(Search *search)
+{
+    for (size_t i = 0; i < search->all.chosen.count; i++)
+        search->counts.at[search->all.chosen.at[i].stack]++;
+    for (size_t i = 0; i < search->all.long_ones.count; i++) {
+        const StackId stack = search->all.long_ones.at[i].stack;
         if (search->counts.at[stack] >= LEAST_COUNT && !search->positions.at[stack]) {
             column_push(&search->repeats, (Repeat){ stack, .count = search->counts.at[stack] });
             search->positions.at[stack] = (uint32_t)search->repeats.count;
@@ -106,18 +146,18 @@ static void count_slices(Search *search)
     }
 }
 
-static Repeat *repeat_of(const Search *search, SliceId slice)
+static Repeat *repeat_of(const Search *search, StackId stack)
 {
-    const uint32_t position = search->positions.at[search->trace->index.slice_stack.at[slice]];
+    const uint32_t position = search->positions.at[stack];
     return position ? &search->repeats.at[position - 1] : NULL;
 }
 
 /* By a hash, because every nth could keep step with a pattern in the program. */
 static void draw_slices(Search *search)
 {
-    for (size_t i = 0; i < search->chosen.count; i++) {
-        const SliceId slice = search->chosen.at[i];
-        Repeat *repeat = repeat_of(search, slice);
+    for (size_t i = 0; i < search->all.chosen.count; i++) {
+        const SliceId slice = search->all.chosen.at[i].slice;
+        Repeat *repeat = repeat_of(search, search->all.chosen.at[i].stack);
         if (repeat && map_hash(slice, 0) * repeat->count >> 32 < DRAWN)
             column_push(&repeat->usual, slice);
     }
@@ -161,7 +201,7 @@ static bool is_inside_outlier(const Search *search, SliceId slice)
 {
     const Slices *slices = &search->trace->slices;
     while ((slice = slices->parent.at[slice]) != NO_ID) {
-        const Repeat *outer = repeat_of(search, slice);
+        const Repeat *outer = repeat_of(search, search->trace->index.slice_stack.at[slice]);
         if (outer && slices->dur.at[slice] >= outer->limit)
             return true;
     }
@@ -171,11 +211,11 @@ static bool is_inside_outlier(const Search *search, SliceId slice)
 static void gather_outliers(Search *search)
 {
     const int64_t *lengths = search->trace->slices.dur.at;
-    for (size_t i = 0; i < search->long_slices.count; i++) {
-        const SliceId slice = search->long_slices.at[i];
-        Repeat *repeat = repeat_of(search, slice);
-        if (!repeat || lengths[slice] < repeat->limit || is_inside_outlier(search, slice) ||
-            !follows_usual_one(search->trace, repeat, slice))
+    for (size_t i = 0; i < search->all.long_ones.count; i++) {
+        const SliceId slice = search->all.long_ones.at[i].slice;
+        Repeat *repeat = repeat_of(search, search->all.long_ones.at[i].stack);
+        if (!repeat || repeat->limit == INT64_MAX || lengths[slice] < repeat->limit ||
+            is_inside_outlier(search, slice) || !follows_usual_one(search->trace, repeat, slice))
             continue;
         if (!repeat->outliers.count || lengths[slice] > lengths[repeat->longest])
             repeat->longest = slice;
@@ -204,6 +244,7 @@ Repeats repeats_find(const CallTree *tree, const Progress *progress)
     column_resize(&search.counts, search.trace->stacks.parent.count);
     column_resize(&search.positions, search.trace->stacks.parent.count);
     want_stacks(&search);
+    scan_slices(&search);
     count_slices(&search);
     if (search.repeats.count) {
         if (!progress_cancelled(progress))
@@ -214,10 +255,9 @@ Repeats repeats_find(const CallTree *tree, const Progress *progress)
         keep_those_with_outliers(&search.repeats);
     }
     column_free(&search.wanted);
-    column_free(&search.chosen);
     column_free(&search.counts);
     column_free(&search.positions);
-    column_free(&search.long_slices);
+    piece_free(&search.all);
     return search.repeats;
 }
 
