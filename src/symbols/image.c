@@ -281,9 +281,7 @@ static char *describe_missing(const Image *image)
         return alloc_printf("no names for the generated code in %s: have the runtime write a perf "
                             "map%s",
                             name, flags_of(image).for_names);
-    default:
-        return alloc_printf("the binary %s was not found: name a folder that has it with --symfs",
-                            name);
+    default: return alloc_printf("%s was not found: name a folder that has it with --symfs", name);
     }
 }
 
