@@ -83,7 +83,7 @@ static StringId intern(StringPool *pool, Text *text, uint64_t hash)
         id = (StringId)pool->texts.count;
         if (id == MAX_STRINGS)
             exhausted("a trace can hold at most %d distinct strings", MAX_STRINGS);
-        column_push(&pool->texts, (Text){ arena_text(&pool->bytes, *text), text->size });
+        column_push(&pool->texts, arena_keep(&pool->bytes, *text));
         map_put(&pool->ids, hash, collisions, id);
     }
     *text = pool->texts.at[id];

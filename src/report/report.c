@@ -60,7 +60,7 @@ void report_add_note(Report *report, const char *format, ...)
     va_start(arguments, format);
     buffer_vprintf(&note, format, arguments);
     va_end(arguments);
-    const Text kept = { arena_text(&report->strings, buffer_text(&note)), note.count };
+    const Text kept = arena_keep(&report->strings, buffer_text(&note));
     column_push(&report->notes, kept);
     buffer_free(&note);
 }

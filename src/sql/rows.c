@@ -4,11 +4,6 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-static Text keep(SqlRows *rows, Text text)
-{
-    return (Text){ arena_text(&rows->strings, text), text.size };
-}
-
 static size_t width_of(SqlRows *rows, SqlValue value)
 {
     buffer_cut(&rows->scratch, 0);
@@ -22,9 +17,9 @@ SqlRows sql_rows_for(const SqlScript *script)
     for (size_t i = 0; i < sql_script_column_count(script); i++) {
         const SqlOrigin origin = sql_script_origin(script, i);
         SqlResultColumn column = { .is_numeric = true };
-        column.name = keep(&rows, text_of(sql_script_column_name(script, i)));
-        column.origin_table = keep(&rows, text_of(origin.table));
-        column.origin_column = keep(&rows, text_of(origin.column));
+        column.name = arena_keep(&rows.strings, text_of(sql_script_column_name(script, i)));
+        column.origin_table = arena_keep(&rows.strings, text_of(origin.table));
+        column.origin_column = arena_keep(&rows.strings, text_of(origin.column));
         column.width = width_of(&rows, sql_text(column.name));
         column_push(&rows.columns, column);
     }
@@ -46,7 +41,7 @@ void sql_rows_add(SqlRows *rows, const SqlScript *script)
         SqlResultColumn *column = &rows->columns.at[i];
         SqlValue value = sql_script_value(script, i);
         if (value.type == SQL_TEXT || value.type == SQL_BLOB) {
-            value.text = keep(rows, value.text);
+            value.text = arena_keep(&rows->strings, value.text);
             column->is_numeric = false;
         }
         const size_t width = width_of(rows, value);
@@ -65,7 +60,7 @@ void sql_rows_append(SqlRows *rows, const SqlRows *more)
     for (size_t i = 0; i < more->values.count; i++) {
         SqlValue value = more->values.at[i];
         if (value.type == SQL_TEXT || value.type == SQL_BLOB)
-            value.text = keep(rows, value.text);
+            value.text = arena_keep(&rows->strings, value.text);
         column_push(&rows->values, value);
     }
     rows->count += more->count;

@@ -67,7 +67,7 @@ void function_table_set_place(FunctionTable *table, FunctionId id, Text place)
     buffer_add(&name, text_head(place, UINT16_MAX));
     Function *renamed = arena_alloc(&table->names, sizeof *renamed);
     *renamed = slot->first;
-    renamed->name = (Text){ arena_text(&table->names, buffer_text(&name)), name.count };
+    renamed->name = arena_keep(&table->names, buffer_text(&name));
     renamed->place_size = (uint16_t)(name.count - slot->first.name.size);
     atomic_store_explicit(&slot->renamed, renamed, memory_order_release);
     buffer_free(&name);

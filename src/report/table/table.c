@@ -67,7 +67,7 @@ void table_set_source(Table *table, const TableSource *source, void *data, size_
 
 Text table_keep(Table *table, Text text)
 {
-    return (Text){ arena_text(&table->strings, text), text.size };
+    return arena_keep(&table->strings, text);
 }
 
 Text table_printf(Table *table, const char *format, ...)

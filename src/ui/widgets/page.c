@@ -6,14 +6,9 @@
 
 enum { LABEL_LIMIT = 24, GAP = 2, BAR_WIDTH = 30 };
 
-static Text keep(Page *page, Text text)
-{
-    return (Text){ arena_text(&page->strings, text), text.size };
-}
-
 void page_heading(Page *page, const char *heading)
 {
-    page->heading = keep(page, text_of(heading));
+    page->heading = arena_keep(&page->strings, text_of(heading));
 }
 
 PageLine *page_add(Page *page, Role role, Text label, const char *format, ...)
@@ -29,7 +24,8 @@ PageLine *page_add(Page *page, Role role, Text label, const char *format, ...)
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    const PageLine line = { keep(page, label), keep(page, buffer_text(&text)), .role = role };
+    const PageLine line = { arena_keep(&page->strings, label),
+                            arena_keep(&page->strings, buffer_text(&text)), .role = role };
     buffer_free(&text);
     column_push(&page->lines, line);
     return column_last(&page->lines);
