@@ -63,11 +63,10 @@ static void backlog_free(Backlog *backlog)
     free(backlog);
 }
 
-Backlog *backlog_start(const PerfEvents *events, Binaries *binaries, const SymbolOptions *options,
-                       Error *error)
+Backlog *backlog_start(ChainMaker maker, Error *error)
 {
     Backlog *backlog = ALLOC(Backlog, 1);
-    backlog->maker = chain_maker_open(events, binaries, options);
+    backlog->maker = maker;
     pthread_mutex_init(&backlog->lock, NULL);
     pthread_cond_init(&backlog->changed, NULL);
     if (host_start_thread(&backlog->thread, work, backlog, error))

@@ -7,9 +7,8 @@
 
 typedef struct Backlog Backlog;
 
-/* The first three arguments are those of chain_maker_open. */
-Backlog *backlog_start(const PerfEvents *events, Binaries *binaries, const SymbolOptions *options,
-                       Error *error);
+/* Takes over the maker. */
+Backlog *backlog_start(ChainMaker maker, Error *error);
 void backlog_stop(Backlog *backlog);
 
 /* Gives the buffer to append records to. It waits only if that holds very many. */

@@ -8,18 +8,21 @@
 #include "record/emit.h"
 #include "record/host.h"
 
-enum { WORD = 8, WORDS_BEFORE_TIME = 3 /* of RECORDED_FIELDS */ };
+enum { WORD = 8 };
 
 typedef struct {
     COLUMN(PerfRecord) records;
     IntColumn times;
 } Batch;
 
-ChainMaker chain_maker_open(const PerfEvents *events, Binaries *binaries,
-                            const SymbolOptions *options)
+ChainMaker chain_maker_open(const PerfEvents *events, Binaries *binaries, const Probes *probes,
+                            const RecordSettings *settings)
 {
     return (ChainMaker){
-        .events = events, .maps = { .unwinder = unwinder_new(options, 0, 1), .binaries = binaries }
+        .events = events,
+        .probes = probes,
+        .unwinds = settings->call_graph == CALL_GRAPH_UNWIND,
+        .maps = { .unwinder = unwinder_new(settings->symbols, 0, 1), .binaries = binaries },
     };
 }
 
@@ -31,21 +34,13 @@ void chain_maker_close(ChainMaker *maker)
 }
 
 /* A chain has return addresses, which lie just behind the calls. */
-static void emit_user_frames(ChainMaker *maker, const PerfEvent *event, const PerfSample *sample,
-                             Buffer *out)
+void chain_emit_user_frames(Maps *maps, int32_t pid, UnwindSample state, Buffer *out)
 {
-    const UnwindSample state = {
-        .arch = HOST_ARCH,
-        .is_32_bit = sample->register_abi == REGISTERS_32_BIT,
-        .register_mask = event->register_mask,
-        .registers = sample->registers,
-        .stack = sample->stack,
-        .stack_limit = event->stack_size,
-        .lookup = maps_find,
-        .context = maps_of(&maker->maps, sample->pid),
-    };
+    state.arch = HOST_ARCH;
+    state.lookup = maps_find;
+    state.context = maps_of(maps, pid);
     UnwoundStack stack;
-    unwind(maker->maps.unwinder, 0, &state, &stack);
+    unwind(maps->unwinder, 0, &state, &stack);
     for (size_t i = 1; i < stack.count; i++)
         stack.addresses[i]++;
     emit_u64(out, CONTEXT_USER);
@@ -54,30 +49,46 @@ static void emit_user_frames(ChainMaker *maker, const PerfEvent *event, const Pe
         emit_u64(out, stack.end);
 }
 
-/* The kernel's part of the chain is the last field before the registers. */
-static void add_sample(ChainMaker *maker, const PerfRecord *record, Buffer *out)
+void chain_emit_sample_frames(Maps *maps, const Sighting *seen, Buffer *out)
 {
-    const PerfEvent *event = perf_events_of_sample(maker->events, &record->body);
-    PerfSample sample;
-    if (!event || !perf_sample_parse(&sample, event, &record->body))
-        return;
-    const size_t start = out->count,
-                 chain = start + (size_t)((const char *)sample.chain.at - record->whole.at);
-    buffer_add(out, text_head(record->whole, chain - start + cursor_left(&sample.chain)));
-    if (sample.registers.size)
-        emit_user_frames(maker, event, &sample, out);
+    const PerfSample *sample = seen->sample;
+    const UnwindSample state = {
+        .is_32_bit = sample->register_abi == REGISTERS_32_BIT,
+        .register_mask = seen->event->register_mask,
+        .registers = sample->registers,
+        .stack = sample->stack,
+        .stack_limit = seen->event->stack_size,
+    };
+    if (sample->registers.size)
+        chain_emit_user_frames(maps, sample->pid, state, out);
+}
+
+/* The kernel's part of the chain is the last field before the registers. */
+static void add_unwound(ChainMaker *maker, const Sighting *seen, Buffer *out)
+{
+    const Text whole = seen->record.whole;
+    const Cursor kernel = seen->sample->chain;
+    const size_t start = out->count, chain = start + (size_t)((const char *)kernel.at - whole.at);
+    buffer_add(out, text_head(whole, chain - start + cursor_left(&kernel)));
+    chain_emit_sample_frames(&maker->maps, seen, out);
     const uint64_t length = (out->count - chain) / WORD;
     memcpy(out->at + chain - WORD, &length, sizeof length);
     emit_end(out, start);
 }
 
-static int64_t time_of(const ChainMaker *maker, const PerfRecord *record)
+static void add_record(ChainMaker *maker, const PerfRecord *record, Buffer *out)
 {
-    Cursor body = record->body;
-    if (record->type != RECORD_SAMPLE)
-        return perf_events_origin(maker->events, &body).time;
-    cursor_skip(&body, (size_t)WORDS_BEFORE_TIME * WORD);
-    return (int64_t)cursor_u64(&body);
+    Sighting seen = { .record = *record };
+    PerfSample sample;
+    if (!sighting_read(&seen, maker->events, &sample))
+        return;
+    maps_apply(&maker->maps, record);
+    if (probes_follow(maker->probes, &seen, &maker->maps, out))
+        return;
+    if (maker->unwinds && seen.sample && seen.event->fields & FIELD_STACK)
+        add_unwound(maker, &seen, out);
+    else
+        buffer_add(out, record->whole);
 }
 
 /* Returns their latest time. */
@@ -86,7 +97,7 @@ static int64_t gather(const ChainMaker *maker, Text records, Batch *batch)
     int64_t latest = 0;
     Cursor bytes = cursor_on(records, HOST_IS_BIG_ENDIAN);
     for (PerfRecord record; perf_record_take(&bytes, &record);) {
-        const int64_t time = time_of(maker, &record);
+        const int64_t time = record_time(maker->events, &record);
         column_push(&batch->records, record);
         column_push(&batch->times, time);
         latest = MAX(latest, time);
@@ -106,14 +117,10 @@ void chain_maker_run(ChainMaker *maker, Text records, size_t settled, Buffer *ou
     IdColumn order = sort_order(batch.times.at, batch.times.count, 1);
     for (size_t i = 0; i < order.count; i++) {
         const PerfRecord *record = &batch.records.at[order.at[i]];
-        if (batch.times.at[order.at[i]] > MAX(latest_held, latest_settled)) {
+        if (batch.times.at[order.at[i]] > MAX(latest_held, latest_settled))
             buffer_add(&maker->held, record->whole);
-        } else if (record->type == RECORD_SAMPLE) {
-            add_sample(maker, record, out);
-        } else {
-            maps_apply(&maker->maps, record);
-            buffer_add(out, record->whole);
-        }
+        else
+            add_record(maker, record, out);
     }
     column_free(&order);
     column_free(&batch.records);

@@ -12,7 +12,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
+
 enum { STATUS_NOT_RUN = 127, STATUS_SIGNALLED = 128 };
+
+void environment_prepend(Environment *environment, const char *name, const char *value,
+                         char separator)
+{
+    const size_t size = strlen(name);
+    const char *old = getenv(name);
+    for (size_t i = 0; i < environment->count; i++)
+        if (strncmp(environment->at[i], name, size) == 0 && environment->at[i][size] == '=')
+            old = environment->at[i] + size + 1;
+    char *setting = old && *old ? alloc_printf("%s=%s%c%s", name, value, separator, old)
+                                : alloc_printf("%s=%s", name, value);
+    column_push(environment, setting);
+}
+
+void environment_free(Environment *environment)
+{
+    for (size_t i = 0; i < environment->count; i++)
+        free(environment->at[i]);
+    column_free(environment);
+}
 
 static void leave_terminal(void)
 {
@@ -24,8 +46,11 @@ static void leave_terminal(void)
             dup2(nothing, fd);
 }
 
-static _Noreturn void run_when_released(int socket, const char *const *words, bool detached)
+static _Noreturn void run_when_released(int socket, const char *const *words,
+                                        const Environment *added, bool detached)
 {
+    for (size_t i = 0; i < added->count; i++)
+        putenv(added->at[i]);
     if (detached)
         leave_terminal();
     char go;
@@ -37,7 +62,8 @@ static _Noreturn void run_when_released(int socket, const char *const *words, bo
     _exit(STATUS_NOT_RUN);
 }
 
-bool child_fork(Child *child, const char *const *words, bool detached, Error *error)
+bool child_fork(Child *child, const char *const *words, const Environment *added, bool detached,
+                Error *error)
 {
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
@@ -46,7 +72,7 @@ bool child_fork(Child *child, const char *const *words, bool detached, Error *er
     const int code = errno;
     close(sockets[pid == 0 ? 0 : 1]);
     if (pid == 0)
-        run_when_released(sockets[1], words, detached);
+        run_when_released(sockets[1], words, added, detached);
     if (pid < 0) {
         close(sockets[0]);
         return fail(error, "cannot start %s: %s", words[0], strerror(code));

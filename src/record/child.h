@@ -4,7 +4,17 @@
 
 #include <sys/types.h>
 
+#include "base/column.h"
 #include "base/error.h"
+
+/* Settings such as "NAME=value", which it owns. */
+typedef COLUMN(char *) Environment;
+
+/* Puts `value` ahead of what the variable holds for the command, if anything, and `separator`
+ * between them. */
+void environment_prepend(Environment *environment, const char *name, const char *value,
+                         char separator);
+void environment_free(Environment *environment);
 
 typedef struct {
     pid_t pid; /* 0 once it has been waited for */
@@ -15,7 +25,8 @@ typedef struct {
 } Child;
 
 /* `words` end with NULL. A detached child is kept away from the terminal, and ends with us. */
-bool child_fork(Child *child, const char *const *words, bool detached, Error *error);
+bool child_fork(Child *child, const char *const *words, const Environment *added, bool detached,
+                Error *error);
 
 /* Lets it call exec, and fails if that does. */
 bool child_release(Child *child, Error *error);

@@ -266,9 +266,24 @@ bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Er
     for (size_t i = 0; i < settings->event_count; i++)
         if (!add_choice(set, settings, settings->events[i], error))
             return false;
+    set->chosen = set->events.count;
     if (settings->waits == WAITS_STACKS && settings->call_graph != CALL_GRAPH_NONE)
         add_wait_stacks(set, settings);
     return true;
+}
+
+struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, uint64_t config)
+{
+    const EventKind kind = { .type = type, .config = config };
+    const RecordSettings plain = { .period = 1 };
+    struct perf_event_attr attr = describe(set, &plain, (EventChoice){ .kind = &kind });
+    attr.enable_on_exec = set->events.at[0].attr.enable_on_exec;
+    return attr;
+}
+
+bool event_set_add(EventSet *set, struct perf_event_attr attr, const char *name, Error *error)
+{
+    return add_event(set, attr, name, false, error);
 }
 
 void event_set_enable(const EventSet *set, bool enabled)

@@ -23,13 +23,21 @@ typedef struct {
     NumberList processes; /* the one that was named, and then those that it had started */
     NumberList threads;
     size_t own_threads;   /* how many of those are the first process's */
-    bool has_wait_stacks; /* the last event was added for them */
+    size_t chosen;        /* how many of the events, the first ones, the user is sampling */
+    bool has_wait_stacks; /* the next event was added for them */
 } EventSet;
 
 /* Opens them for a process, with whatever the kernel offers and permits. They are disabled until
  * event_set_enable; or, if settings->pid is 0, until the process calls exec. Close them either way.
  */
 bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error);
+
+/* For a probe: an event like the first, that samples each occurrence, with no stack. */
+struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, uint64_t config);
+
+/* Opens one more event, on all threads and CPUs. */
+bool event_set_add(EventSet *set, struct perf_event_attr attr, const char *name, Error *error);
+
 void event_set_enable(const EventSet *set, bool enabled);
 void event_set_close(EventSet *set);
 

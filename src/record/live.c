@@ -43,9 +43,9 @@ static void *sample(void *context)
     host_hurry();
     for (bool is_running = true; is_running && !live->stopping;) {
         is_running = sampler_wait(&live->target.sampler, -1, SAMPLER_PATIENCE_MILLISECONDS);
-        while (sampler_drain(&live->target.sampler, &records))
-            continue;
-        if (!is_running)
+        if (is_running)
+            sampler_drain(&live->target.sampler, &records);
+        else
             sampler_finish(&live->target.sampler, &records);
         hand_over(live, &records, !is_running);
     }

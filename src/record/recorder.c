@@ -138,16 +138,13 @@ static bool publish_file(Recorder *recorder, Error *error)
     return renamed;
 }
 
-static bool write_round(Recorder *recorder)
+static bool write_records(Recorder *recorder)
 {
-    const uint64_t before = recorder->writer.size;
-    for (bool more = true; more;) {
-        more = sampler_drain(&recorder->target.sampler, &recorder->records);
-        if (!perf_writer_add(&recorder->writer, buffer_text(&recorder->records)))
-            return false;
-        buffer_cut(&recorder->records, 0);
-    }
-    return recorder->writer.size == before || perf_writer_end_round(&recorder->writer);
+    const Text records = buffer_text(&recorder->records);
+    const bool written = !records.size || (perf_writer_add(&recorder->writer, records) &&
+                                           perf_writer_end_round(&recorder->writer));
+    buffer_cut(&recorder->records, 0);
+    return written;
 }
 
 /* ---- Recording ---- */
@@ -165,7 +162,7 @@ static void notify(Recorder *recorder, RecordStage stage)
     if (sampler->set.events.count)
         memcpy(totals.event, sampler->set.events.at[0].name, sizeof totals.event);
     const RecordSettings *settings = recorder->job->settings;
-    for (size_t i = 0; i + sampler->set.has_wait_stacks < sampler->set.events.count; i++) {
+    for (size_t i = 0; i < sampler->set.chosen; i++) {
         const uint64_t rate = sampler->set.events.at[i].attr.sample_period;
         if (rate != (settings->period ? settings->period : settings->frequency))
             totals.granted = rate;
@@ -185,7 +182,8 @@ static bool sample_until_stopped(Recorder *recorder)
     for (int64_t left; (left = time_left(recorder)) > 0 && !recorder->interrupted;) {
         const int patience = (int)MIN(left / MILLISECOND + 1, SAMPLER_PATIENCE_MILLISECONDS);
         const bool is_running = sampler_wait(&target->sampler, recorder->signal_fd, patience);
-        if (!write_round(recorder))
+        sampler_drain(&target->sampler, &recorder->records);
+        if (!write_records(recorder))
             return false;
         read_signals(recorder);
         if (!is_running || (target->is_command && !target->child.pid))
@@ -194,10 +192,8 @@ static bool sample_until_stopped(Recorder *recorder)
             notify(recorder, RECORD_RUNNING);
     }
     event_set_enable(&target->sampler.set, false);
-    if (!write_round(recorder))
-        return false;
     sampler_finish(&target->sampler, &recorder->records);
-    return write_round(recorder) && perf_writer_finish(&recorder->writer);
+    return write_records(recorder) && perf_writer_finish(&recorder->writer);
 }
 
 static void await_command(Recorder *recorder)

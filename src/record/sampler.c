@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "formats/perf/notes.h"
 #include "formats/perf/records.h"
 #include "formats/perf/sample.h"
 #include "record/emit.h"
@@ -23,7 +24,7 @@ enum {
     BUFFERED_WAITS = 1024,
     UNKNOWN_RATE = 20000, /* samples a second, at a period of events or at every switch */
     SECOND = 1000000000,
-    DRAIN_SIZE = 256 << 10, /* stays in the processor's cache until it is written */
+    DRAIN_SIZE = 256 << 10,
     WORD = 8,
 };
 
@@ -90,8 +91,8 @@ static bool share_rings(const Sampler *sampler, Error *error)
 
 static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
-    *sampler = (Sampler){ .binaries = binaries_new() };
-    if (!event_set_open(&sampler->set, settings, pid, error))
+    if (!event_set_open(&sampler->set, settings, pid, error) ||
+        !probes_add_events(sampler->probes, &sampler->set, error))
         return false;
     for (size_t i = 0; i < sampler->set.events.count; i++) {
         const OpenEvent *event = &sampler->set.events.at[i];
@@ -125,7 +126,7 @@ static bool fit_copies(RecordSettings *settings, const Sampler *sampler)
 {
     const size_t ring_size = sampler->rings.at[0].size;
     uint64_t rate = 0;
-    for (size_t i = 0; i + sampler->set.has_wait_stacks < sampler->events.list.count; i++)
+    for (size_t i = 0; i < sampler->set.chosen; i++)
         rate += rate_of(&sampler->events.list.at[i]);
     const uint32_t tight = largest_copy(ring_size, rate / TIGHTLY_BUFFERED_PER_SECOND);
     const uint32_t size =
@@ -157,14 +158,15 @@ static bool open_fitted(Sampler *sampler, RecordSettings settings, pid_t pid, Er
 
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
-    if (settings->call_graph != CALL_GRAPH_UNWIND)
-        return open_rings(sampler, settings, pid, error);
-    if (!open_fitted(sampler, *settings, pid, error))
+    const bool unwinds = settings->call_graph == CALL_GRAPH_UNWIND;
+    if (unwinds ? !open_fitted(sampler, *settings, pid, error)
+                : !open_rings(sampler, settings, pid, error))
         return false;
     /* From here on, the set describes the samples as they leave the sampler. */
-    for (size_t i = 0; i < sampler->set.events.count; i++)
+    for (size_t i = 0; unwinds && i < sampler->set.events.count; i++)
         sampler->set.events.at[i].attr.sample_type &= ~(uint64_t)(FIELD_REGISTERS | FIELD_STACK);
-    sampler->backlog = backlog_start(&sampler->events, sampler->binaries, settings->symbols, error);
+    sampler->backlog = backlog_start(
+        chain_maker_open(&sampler->events, sampler->binaries, sampler->probes, settings), error);
     return sampler->backlog != NULL;
 }
 
@@ -172,8 +174,6 @@ void sampler_close(Sampler *sampler)
 {
     if (sampler->backlog)
         backlog_stop(sampler->backlog);
-    if (sampler->binaries)
-        binaries_free(sampler->binaries);
     for (size_t i = 0; i < sampler->rings.count; i++)
         ring_unmap(&sampler->rings.at[i]);
     event_set_close(&sampler->set);
@@ -182,7 +182,7 @@ void sampler_close(Sampler *sampler)
     column_free(&sampler->polled_threads);
     perf_events_free(&sampler->events);
     buffer_free(&sampler->snapshot);
-    *sampler = (Sampler){ 0 };
+    *sampler = (Sampler){ .binaries = sampler->binaries, .probes = sampler->probes };
 }
 
 /* Every counter of a ring is woken with it, so one is enough to watch, until its thread and that
@@ -206,17 +206,16 @@ bool sampler_wait(Sampler *sampler, int fd, int milliseconds)
 }
 
 /* The stack is the last field: its size, the bytes, and how many of them are valid. */
-static void add_sample(const PerfEvent *event, const PerfRecord *record, Buffer *records)
+static void add_sample(const Sighting *seen, Buffer *records)
 {
-    PerfSample sample;
-    if (!event || !(event->fields & FIELD_STACK) ||
-        !perf_sample_parse(&sample, event, &record->body) || !sample.has_stack) {
+    const PerfRecord *record = &seen->record;
+    const Text stack = seen->sample->stack;
+    if (!seen->sample->has_stack) {
         buffer_add(records, record->whole);
         return;
     }
-    const size_t start = records->count,
-                 before_stack = (size_t)(sample.stack.at - record->whole.at);
-    const uint64_t valid = sample.stack.size, kept = MAX((valid + WORD - 1) / WORD * WORD, WORD);
+    const size_t start = records->count, before_stack = (size_t)(stack.at - record->whole.at);
+    const uint64_t valid = stack.size, kept = MAX((valid + WORD - 1) / WORD * WORD, WORD);
     buffer_add(records, text_head(record->whole, before_stack + (size_t)kept));
     buffer_add(records, (Text){ (const char *)&valid, sizeof valid });
     const uint16_t size = (uint16_t)(records->count - start);
@@ -227,66 +226,68 @@ static void add_sample(const PerfEvent *event, const PerfRecord *record, Buffer 
 static void add_record(Sampler *sampler, Text bytes, Buffer *records)
 {
     Cursor cursor = cursor_on(bytes, HOST_IS_BIG_ENDIAN);
-    PerfRecord record;
-    if (!perf_record_take(&cursor, &record))
+    Sighting seen = { 0 };
+    PerfSample sample;
+    if (!perf_record_take(&cursor, &seen.record) ||
+        !sighting_read(&seen, &sampler->events, &sample))
         return;
-    Cursor body = record.body;
+    Cursor body = seen.record.body;
     const uint64_t id = cursor_u64(&body);
-    if (record.type == RECORD_SAMPLE) {
-        const PerfEvent *event = perf_events_by_id(&sampler->events, id);
-        sampler->samples +=
-            !(sampler->set.has_wait_stacks && event == column_last(&sampler->events.list));
-        add_sample(event, &record, records);
-        return;
-    }
     MapRecord map;
-    if (map_record_read(&map, &record))
+    if (map_record_read(&map, &seen.record))
         binaries_note(sampler->binaries, &map);
-    else if (record.type == RECORD_LOST)
+    else if (seen.record.type == RECORD_LOST)
         sampler->lost += cursor_u64(&body);
-    else if (record.type == RECORD_LOST_SAMPLES)
+    else if (seen.record.type == RECORD_LOST_SAMPLES)
         sampler->lost += id;
-    buffer_add(records, bytes);
+    if (seen.sample) {
+        sampler->samples += seen.event < sampler->events.list.at + sampler->set.chosen;
+        add_sample(&seen, records);
+    } else {
+        buffer_add(records, bytes);
+    }
+    if (!perf_record_is_note(&seen.record))
+        probes_see(sampler->probes, &seen, records);
 }
 
-static bool drain_some(Sampler *sampler, Buffer *records)
+static void drain_snapshot(Sampler *sampler, Buffer *records)
 {
     Cursor snapshot = cursor_on(buffer_text(&sampler->snapshot), HOST_IS_BIG_ENDIAN);
     for (PerfRecord record; perf_record_take(&snapshot, &record);)
         add_record(sampler, record.whole, records);
     buffer_free(&sampler->snapshot);
-    const size_t limit = records->count + DRAIN_SIZE;
-    for (; sampler->draining < sampler->rings.count; sampler->draining++) {
-        Ring *ring = &sampler->rings.at[sampler->draining];
-        if (ring->tail == ring->head)
-            ring_acquire(ring);
-        for (Text record; records->count < limit && ring_next(ring, &record);)
-            add_record(sampler, record, records);
-        ring_release(ring);
-        if (ring->tail != ring->head)
-            return true;
+}
+
+/* The kernel gets its room back bit by bit. */
+static void drain_rings(Sampler *sampler, Buffer *records)
+{
+    for (size_t cpu = 0; cpu < sampler->rings.count; cpu++) {
+        Ring *ring = &sampler->rings.at[cpu];
+        ring_acquire(ring);
+        while (ring->tail != ring->head) {
+            const uint64_t tail = ring->tail;
+            for (Text record; ring->tail - tail < DRAIN_SIZE && ring_next(ring, &record);)
+                add_record(sampler, record, records);
+            ring_release(ring);
+        }
     }
-    sampler->draining = 0;
-    return false;
 }
 
-static void drain_all(Sampler *sampler, Buffer *records)
+/* Whatever led up to a record of the first pass is in some ring before the second begins. */
+static void run_round(Sampler *sampler, bool is_last, Buffer *records)
 {
-    while (drain_some(sampler, records))
-        continue;
-}
-
-/* Whatever led up to a record of the first round is in some ring before the second begins. */
-bool sampler_drain(Sampler *sampler, Buffer *records)
-{
-    if (!sampler->backlog)
-        return drain_some(sampler, records);
     Buffer *waiting = backlog_begin_round(sampler->backlog);
-    drain_all(sampler, waiting);
+    drain_snapshot(sampler, waiting);
+    probes_poll(sampler->probes, is_last, waiting);
+    drain_rings(sampler, waiting);
     const size_t settled = waiting->count;
-    drain_all(sampler, waiting);
+    drain_rings(sampler, waiting);
     backlog_end_round(sampler->backlog, settled, records);
-    return false;
+}
+
+void sampler_drain(Sampler *sampler, Buffer *records)
+{
+    run_round(sampler, false, records);
 }
 
 /* The kernel tells of a loss only with the next record that fits. */
@@ -305,7 +306,8 @@ static void add_last_losses(Sampler *sampler, Buffer *records)
 
 void sampler_finish(Sampler *sampler, Buffer *records)
 {
-    if (sampler->backlog)
-        backlog_flush(sampler->backlog, records);
+    run_round(sampler, true, records);
+    backlog_flush(sampler->backlog, records);
+    probes_finish(sampler->probes, records);
     add_last_losses(sampler, records);
 }

@@ -7,17 +7,19 @@
 #include "record/event_set.h"
 #include "record/ring.h"
 
+/* Start with the first two fields, which must outlive it. */
 typedef struct {
+    Binaries *binaries;
+    const Probes *probes;
+
     EventSet set;
     PerfEvents events; /* as the kernel writes them */
-    Binaries *binaries;
-    Backlog *backlog;   /* if stacks are unwound here */
+    Backlog *backlog;
     Buffer snapshot;    /* records of what was there before, to go ahead of the kernel's */
     COLUMN(Ring) rings; /* by CPU */
     COLUMN(struct pollfd) polled; /* for each ring, a thread that still runs; then the caller's */
     IdColumn polled_threads;
-    size_t draining;  /* the ring that sampler_drain has come to */
-    uint64_t samples; /* not counting those at context switches */
+    uint64_t samples; /* of the events that were chosen */
     uint64_t lost;
 } Sampler;
 
@@ -33,11 +35,10 @@ enum { SAMPLER_PATIENCE_MILLISECONDS = 20 };
  * once all recorded threads have ended. */
 bool sampler_wait(Sampler *sampler, int fd, int milliseconds);
 
-/* Appends new records, with each copy of the stack cut to its valid part, or unwound; those come
- * a call or two later. Returns true if it stopped after some hundred kilobytes, and must be called
- * again to complete the round over the CPUs. */
-bool sampler_drain(Sampler *sampler, Buffer *records);
+/* Empties the kernel's buffers, and appends the records that are ready: those of a call or two ago,
+ * in time order, with each copy of the stack cut to its valid part, or unwound. */
+void sampler_drain(Sampler *sampler, Buffer *records);
 
-/* After the last round, appends what was still being unwound, and a record of the losses that the
- * kernel had no chance to tell. */
+/* The last round. It appends all the rest, and a record of the losses that the kernel had no chance
+ * to tell. */
 void sampler_finish(Sampler *sampler, Buffer *records);

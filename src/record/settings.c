@@ -141,6 +141,10 @@ static bool apply_flag(RecordSettings *settings, Text name, Text value, Error *e
         return parse_waits(settings, value, error);
     if (text_is(name, "frame-pointers")) {
         settings->call_graph = CALL_GRAPH_FP;
+    } else if (text_is(name, "syscalls")) {
+        settings->system_calls = true;
+    } else if (text_is(name, "allocations")) {
+        settings->allocations = true;
     } else if (text_is(name, "pid")) {
         valid = parse_number(value, "-p", INT32_MAX, &number, error);
         settings->pid = (pid_t)number;

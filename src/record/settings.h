@@ -39,6 +39,7 @@ typedef struct {
     uint32_t stack_size, wait_stack_size; /* of a copy; 0: as much as the buffers allow */
     const SymbolOptions *symbols;         /* for unwinding; may be NULL */
     WaitDetail waits;
+    bool system_calls, allocations;
     size_t ring_pages; /* 0: as many as are useful and allowed */
     pid_t pid;         /* 0: a command is started */
 } RecordSettings;
@@ -53,6 +54,8 @@ typedef struct {
     { "call-graph", 0, "HOW", "unwind[,BYTES] (default), dwarf[,BYTES], fp or none" },       \
     { "frame-pointers", 'g', NULL, "the same as --call-graph fp" },                          \
     { "waits", 0, "WHAT", "record stacks (default, where permitted), times or none" },       \
+    { "syscalls", 0, NULL, "record each system call, with its result and file" },            \
+    { "allocations", 0, NULL, "sample a command's allocations and frees" },                  \
     { "pages", 'm', "N", "pages in each CPU's buffer: a power of two" }
 /* clang-format on */
 

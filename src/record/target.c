@@ -4,23 +4,36 @@
 bool target_open(Target *target, const RecordSettings *settings, const char *const *command,
                  bool detached, Error *error)
 {
-    *target = (Target){ .is_command = !settings->pid, .take_snapshot = snapshot_for(settings) };
-    if (target->is_command)
-        return child_fork(&target->child, command, detached, error) &&
-               sampler_open(&target->sampler, settings, target->child.pid, error);
-    const int64_t process = host_status(settings->pid, "Tgid");
+    *target = (Target){
+        .is_command = !settings->pid,
+        .take_snapshot = snapshot_for(settings),
+        .binaries = binaries_new(),
+    };
+    const ProbeSetup setup = { settings, target->is_command ? command : NULL, &target->environment,
+                               target->binaries };
+    if (!probes_open(&target->probes, &setup, error) ||
+        (target->is_command &&
+         !child_fork(&target->child, command, &target->environment, detached, error)))
+        return false;
+    const int64_t process =
+        target->is_command ? target->child.pid : host_status(settings->pid, "Tgid");
+    target->sampler = (Sampler){ .binaries = target->binaries, .probes = &target->probes };
     return sampler_open(&target->sampler, settings, process > 0 ? (pid_t)process : settings->pid,
                         error);
 }
 
 bool target_start(Target *target, Error *error)
 {
-    if (target->is_command)
-        return child_release(&target->child, error);
     Sampler *sampler = &target->sampler;
-    event_set_enable(&sampler->set, true);
-    for (size_t i = 0; i < sampler->set.processes.count; i++)
-        target->take_snapshot(&sampler->snapshot, sampler->set.processes.at[i]);
+    if (target->is_command) {
+        if (!child_release(&target->child, error))
+            return false;
+    } else {
+        event_set_enable(&sampler->set, true);
+        for (size_t i = 0; i < sampler->set.processes.count; i++)
+            target->take_snapshot(&sampler->snapshot, sampler->set.processes.at[i]);
+    }
+    probes_start(&target->probes, &sampler->set, &sampler->snapshot);
     return true;
 }
 
@@ -28,4 +41,9 @@ void target_close(Target *target)
 {
     sampler_close(&target->sampler);
     child_end(&target->child);
+    probes_close(&target->probes);
+    environment_free(&target->environment);
+    if (target->binaries)
+        binaries_free(target->binaries);
+    target->binaries = NULL;
 }

@@ -9,6 +9,9 @@
 typedef struct {
     bool is_command;
     SnapshotFunction *take_snapshot;
+    Environment environment;
+    Binaries *binaries;
+    Probes probes;
     Child child;
     Sampler sampler;
 } Target;

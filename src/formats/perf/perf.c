@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "formats/common/recorders.h"
+#include "formats/perf/notes.h"
 #include "formats/perf/samples.h"
 
 typedef struct {
@@ -188,7 +189,7 @@ static bool survey(Recording *recording, Error *error)
             plan->has_switches = true;
         } else if (record.type == RECORD_CALLCHAIN_DEFERRED) {
             deferred_chains_add(&plan->deferred, &recording->header.events, record.body);
-        } else if (record.type != RECORD_SAMPLE) {
+        } else if (record.type != RECORD_SAMPLE && !perf_record_is_note(&record)) {
             perf_header_record(&recording->header, &record);
             perf_machine_hold(&recording->machine, &record, number);
             count_omissions(recording, &record);

@@ -5,11 +5,12 @@
 #include "base/alloc.h"
 #include "base/workers.h"
 #include "formats/perf/jit_history.h"
+#include "formats/perf/notes.h"
 #include "formats/perf/scheduling.h"
 #include "formats/perf/stack_cache.h"
 #include "formats/perf/stacks.h"
 
-/* A sample, or a context switch if it has no event. */
+/* A sample; or, if it has no event, a note or a context switch. */
 typedef struct {
     const PerfEvent *event;
     Moment moment;
@@ -18,7 +19,8 @@ typedef struct {
     int32_t pid, tid, cpu;
     uint16_t misc;
     uint8_t unwind_end;
-    Cursor body; /* if it needs_details */
+    bool is_note, has_stack;
+    Cursor body; /* of a note, or if it needs_details */
 } Decoded;
 
 typedef struct {
@@ -28,7 +30,7 @@ typedef struct {
     uint64_t malformed, never_walked;
     ByteColumn joined_chain;
     RawFrames frames;
-    COLUMN(PendingStack) stacks; /* one for each sample */
+    COLUMN(PendingStack) stacks; /* one for each that has_stack */
 } Piece;
 
 typedef struct {
@@ -53,6 +55,7 @@ typedef struct {
     Map counter_index;
     COLUMN(uint64_t) counter_values;
     Scheduling scheduling;
+    PerfNotes notes;
     int64_t latest;
     uint64_t unwind_ends[UNWIND_END_COUNT];
 } Reading;
@@ -145,9 +148,38 @@ static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord
                                      .cpu = sample.cpu,
                                      .misc = record->misc,
                                      .unwind_end = (uint8_t)end,
+                                     .has_stack = true,
                                  });
     if (needs_details(event))
         column_last(&piece->decoded)->body = record->body;
+}
+
+static void decode_note(const Reading *reading, Piece *piece, const PerfRecord *record,
+                        uint64_t number, unsigned worker)
+{
+    static const PerfEvent unwound = { .fields = FIELD_CHAIN, .register_mask = 1 };
+    NoteHead head;
+    Cursor chain, body;
+    if (!note_parse(record->body, &head, &chain, &body)) {
+        piece->malformed++;
+        return;
+    }
+    Decoded note = {
+        .moment = perf_machine_moment(reading->machine, head.time, number),
+        .pid = head.pid,
+        .tid = head.tid,
+        .is_note = true,
+        .has_stack = cursor_left(&chain) > 0,
+        .body = record->body,
+    };
+    if (note.has_stack) {
+        PerfSample sample = {
+            .time = (uint64_t)head.time, .pid = head.pid, .tid = head.tid, .chain = chain
+        };
+        const StackRequest request = { &sample, &unwound, MISC_USER, note.moment, worker };
+        note.unwind_end = (uint8_t)add_stack(reading, piece, &sample, &request);
+    }
+    column_push(&piece->decoded, note);
 }
 
 static void decode_switch(const Reading *reading, Piece *piece, PerfRecord *record, uint64_t number)
@@ -187,6 +219,8 @@ static void decode(void *context, void *opaque, unsigned worker)
             decode_sample(reading, piece, &record, number, worker);
         else if (record.type == RECORD_SWITCH || record.type == RECORD_SWITCH_CPU_WIDE)
             decode_switch(reading, piece, &record, number);
+        else if (perf_record_is_note(&record))
+            decode_note(reading, piece, &record, number, worker);
     }
 }
 
@@ -272,7 +306,6 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
         add_sample(reading, event, &sample);
     if (reading->scheduling.is_recorded)
         scheduling_add_sample(&reading->scheduling, event, &sample, &details, decoded->moment);
-    reading->unwind_ends[decoded->unwind_end]++;
 }
 
 static void settle_stacks(Reading *reading)
@@ -287,6 +320,7 @@ static void settle_stacks(Reading *reading)
         if (move->kind != MOVE_IN && move->kind != MOVE_OUT)
             move->stack = stacks.at[move->stack];
     }
+    perf_notes_settle(&reading->notes, &stacks);
     reading->settled_samples = samples->count;
     reading->settled_moves = waits->moves.count;
     column_free(&stacks);
@@ -303,10 +337,15 @@ static bool commit(void *context, void *opaque)
         const ThreadId thread =
             perf_machine_thread(reading->machine, decoded->pid, decoded->tid, decoded->moment);
         if (decoded->event)
-            commit_sample(reading, decoded, thread, ticket++);
+            commit_sample(reading, decoded, thread, ticket);
+        else if (decoded->is_note)
+            perf_notes_hold(&reading->notes, decoded->body, decoded->moment, thread,
+                            decoded->has_stack ? ticket : NO_ID);
         else
             scheduling_add_switch(&reading->scheduling, decoded->ts, thread, decoded->cpu,
                                   decoded->misc);
+        ticket += decoded->has_stack;
+        reading->unwind_ends[decoded->unwind_end] += decoded->has_stack;
     }
     if (stack_batch_is_full(&reading->stack_cache.batch))
         settle_stacks(reading);
@@ -349,9 +388,12 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .settled_samples = builder->trace->samples.stack.count,
         .scheduling = scheduling_begin(machine, plan->has_switches),
     };
+    reading.notes =
+        (PerfNotes){ .machine = machine, .builder = builder, .waits = &reading.scheduling.waits };
     pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
                  input->jobs);
     settle_stacks(&reading);
+    perf_notes_finish(&reading.notes);
     scheduling_finish(&reading.scheduling, input->jobs);
     stack_source_warn(&reading.stack_source, reading.unwind_ends);
 

@@ -1,0 +1,4 @@
+/* Adds nothing yet. */
+#include "record/probe.h"
+
+const Probe locks_probe = { 0 };
