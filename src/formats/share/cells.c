@@ -4,9 +4,9 @@
 #include "base/alloc.h"
 #include "formats/share/reader.h"
 
-int64_t share_duration(const ShareFile *file, int column, int64_t ts)
+int64_t share_duration(const DbFile *file, int column, int64_t ts)
 {
-    const int64_t dur = share_bounded(file, column, INT64_MAX, UNFINISHED);
+    const int64_t dur = db_bounded(file, column, INT64_MAX, UNFINISHED);
     return MIN(dur, TIME_LIMIT - ts);
 }
 
@@ -20,7 +20,7 @@ static int64_t value_of_word(const StoredColumn *column, Text word)
 
 static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at, size_t row)
 {
-    ShareFile *file = &reader->file;
+    DbFile *file = &reader->file;
     const bool is_optional = column->flags & COL_OPTIONAL;
     switch (column->type) {
     case HOLDS_TIME:
@@ -29,16 +29,16 @@ static int64_t read_cell(ShareReader *reader, const StoredColumn *column, int at
         return time == NO_NUMBER && is_optional ? 0 : time;
     }
     case HOLDS_CPU_TIME: return share_duration(file, at, reader->trace->slices.thread_ts.at[row]);
-    case HOLDS_AMOUNT: return share_bounded(file, at, TIME_LIMIT, 0);
+    case HOLDS_AMOUNT: return db_bounded(file, at, TIME_LIMIT, 0);
     case HOLDS_UNSIGNED:
-        return share_bounded(file, at, MIN(INT32_MAX, (INT64_C(1) << 8 * column->size) - 1), 0);
-    case HOLDS_WORD: return value_of_word(column, share_text(file, at));
-    case HOLDS_CPU: return share_bounded(file, at, MAX_CPU, NO_CPU);
-    case HOLDS_STRING: return share_string_id(file, at);
-    case HOLDS_ARGS: return share_reference(file, at, &reader->arg_sets, 0);
-    case HOLDS_THREAD: return share_reference(file, at, &reader->threads, IDLE_THREAD);
-    case HOLDS_PROCESS: return share_reference(file, at, &reader->processes, IDLE_PROCESS);
-    case HOLDS_INTEGER: return share_integer(file, at, 0);
+        return db_bounded(file, at, MIN(INT32_MAX, (INT64_C(1) << 8 * column->size) - 1), 0);
+    case HOLDS_WORD: return value_of_word(column, db_text(file, at));
+    case HOLDS_CPU: return db_bounded(file, at, MAX_CPU, NO_CPU);
+    case HOLDS_STRING: return db_string_id(file, at);
+    case HOLDS_ARGS: return db_reference(file, at, &reader->arg_sets, 0);
+    case HOLDS_THREAD: return db_reference(file, at, &reader->threads, IDLE_THREAD);
+    case HOLDS_PROCESS: return db_reference(file, at, &reader->processes, IDLE_PROCESS);
+    case HOLDS_INTEGER: return db_integer(file, at, 0);
     default: return 0; /* the others are among their table's `own` */
     }
 }
@@ -61,7 +61,7 @@ void share_read_rest(ShareReader *reader, size_t row)
             continue;
         if (column->type == HOLDS_REAL)
             stored_put_real(reader->trace, column, row,
-                            share_real(&reader->file, at, column->flags & COL_OPTIONAL ? 0 : NAN));
+                            db_real(&reader->file, at, column->flags & COL_OPTIONAL ? 0 : NAN));
         else
             stored_put(reader->trace, column, row, read_cell(reader, column, at, row));
     }
@@ -89,12 +89,12 @@ void share_scan_events(ShareReader *reader, TraceTable table, const char *own,
     EACH_COLUMN (column, table) {
         if (!column->name || column->flags & COL_NESTS || is_listed(own, column->name) ||
             (column->flags & COL_OPTIONAL &&
-             !share_file_has_column(&reader->file, name, column->name)))
+             !db_file_has_column(&reader->file, name, column->name)))
             continue;
         buffer_printf(&columns, ", %s", column->name);
         column_push(&reader->rest, column);
     }
-    share_file_scan(&reader->file, name, columns.at, visit, context);
+    db_file_scan(&reader->file, name, columns.at, visit, context);
     column_free(&reader->rest);
     buffer_free(&columns);
 }

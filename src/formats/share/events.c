@@ -23,30 +23,30 @@ static void read_arg(void *context)
 {
     enum { SET, KEY, TYPE, INTEGER, REAL, STRING };
     ArgsReader *self = context;
-    ShareFile *file = &self->reader->file;
-    if (share_integer(file, SET, NO_NUMBER) != self->set)
+    DbFile *file = &self->reader->file;
+    if (db_integer(file, SET, NO_NUMBER) != self->set)
         end_set(self);
-    self->set = share_integer(file, SET, NO_NUMBER);
-    const StringId key = share_string_id(file, KEY);
-    const ArgType type = share_value(share_arg_types, share_text(file, TYPE));
+    self->set = db_integer(file, SET, NO_NUMBER);
+    const StringId key = db_string_id(file, KEY);
+    const ArgType type = share_value(share_arg_types, db_text(file, TYPE));
     if (!key)
         file->bad_references++;
     else if (type == ARG_NULL)
         args_put_null(&self->packed, key);
     else if (type == ARG_REAL)
-        args_put_real(&self->packed, key, share_real(file, REAL, NAN));
+        args_put_real(&self->packed, key, db_real(file, REAL, NAN));
     else if (type == ARG_STRING)
-        args_put_string(&self->packed, key, share_string_id(file, STRING));
+        args_put_string(&self->packed, key, db_string_id(file, STRING));
     else
-        args_put_number(&self->packed, key, type, share_integer(file, INTEGER, 0));
+        args_put_number(&self->packed, key, type, db_integer(file, INTEGER, 0));
 }
 
 void share_read_args(ShareReader *reader)
 {
     ArgsReader self = { .reader = reader, .set = NO_NUMBER };
-    share_file_scan(&reader->file, "args",
-                    "arg_set_id, key, value_type, int_value, real_value, string_value", read_arg,
-                    &self);
+    db_file_scan(&reader->file, "args",
+                 "arg_set_id, key, value_type, int_value, real_value, string_value", read_arg,
+                 &self);
     end_set(&self);
     column_free(&self.packed);
 }
@@ -63,7 +63,7 @@ typedef struct {
 
 static TrackId track_of_kind(ShareReader *reader, int column, bool counter)
 {
-    const TrackId id = share_reference(&reader->file, column, &reader->tracks, NO_ID);
+    const TrackId id = db_reference(&reader->file, column, &reader->tracks, NO_ID);
     return id != NO_ID && (reader->trace->tracks.at[id].kind == TRACK_COUNTER) == counter ? id
                                                                                           : NO_ID;
 }
@@ -81,21 +81,21 @@ static void read_slice(void *context)
     enum { ID, TS, DUR, TRACK, CATEGORY, NAME, PARENT, ARGS };
     SliceReader *self = context;
     ShareReader *reader = self->reader;
-    ShareFile *file = &reader->file;
+    DbFile *file = &reader->file;
     const SliceEvent event = { .ts = share_time(file, TS),
                                .track = track_of_kind(reader, TRACK, false),
-                               .name = share_string_id(file, NAME),
-                               .category = share_string_id(file, CATEGORY),
-                               .args = share_reference(file, ARGS, &reader->arg_sets, 0) };
+                               .name = db_string_id(file, NAME),
+                               .category = db_string_id(file, CATEGORY),
+                               .args = db_reference(file, ARGS, &reader->arg_sets, 0) };
     if (event.ts == NO_NUMBER || event.track == NO_ID) {
         reader->orphans++;
         return;
     }
     const int64_t dur = share_duration(file, DUR, event.ts);
-    close_down_to(self, event.track, share_reference(file, PARENT, &reader->slices, NO_ID));
+    close_down_to(self, event.track, db_reference(file, PARENT, &reader->slices, NO_ID));
     const SliceId slice = builder_begin(reader->builder, &event);
     column_put(&self->ends, slice, dur == UNFINISHED ? NO_NUMBER : event.ts + dur);
-    share_define(file, ID, &reader->slices, slice);
+    db_define(file, ID, &reader->slices, slice);
     share_read_rest(reader, slice);
 }
 
@@ -103,8 +103,8 @@ static void read_flow(void *context)
 {
     enum { OUT, IN };
     ShareReader *reader = context;
-    const SliceId out = share_reference(&reader->file, OUT, &reader->slices, NO_ID);
-    const SliceId in = share_reference(&reader->file, IN, &reader->slices, NO_ID);
+    const SliceId out = db_reference(&reader->file, OUT, &reader->slices, NO_ID);
+    const SliceId in = db_reference(&reader->file, IN, &reader->slices, NO_ID);
     if (out != NO_ID && in != NO_ID)
         builder_flow(reader->builder, (FlowEnd){ .id = out, .binding = FLOW_AT_SLICE },
                      (FlowEnd){ .id = in, .binding = FLOW_AT_SLICE });
@@ -133,7 +133,7 @@ static bool is_placed(ShareReader *reader, int64_t ts, uint32_t owner)
 
 static ThreadId thread_in(ShareReader *reader, int column)
 {
-    return share_reference(&reader->file, column, &reader->threads, NO_ID);
+    return db_reference(&reader->file, column, &reader->threads, NO_ID);
 }
 
 static void read_counter(void *context)
@@ -144,13 +144,13 @@ static void read_counter(void *context)
     const TrackId track = track_of_kind(reader, OWNER, true);
     if (!is_placed(reader, ts, track))
         return;
-    builder_counter(reader->builder, track, ts, share_real(&reader->file, VALUE, NAN));
+    builder_counter(reader->builder, track, ts, db_real(&reader->file, VALUE, NAN));
     share_read_rest(reader, reader->trace->counters.ts.count - 1);
 }
 
-static TaskState state_in(ShareFile *file, int column)
+static TaskState state_in(DbFile *file, int column)
 {
-    const Text letters = share_text(file, column);
+    const Text letters = db_text(file, column);
     TaskState state;
     return letters.size && task_state_parse(letters, &state) ? state : TASK_UNKNOWN;
 }
@@ -159,10 +159,10 @@ static void read_sched(void *context)
 {
     enum { DUR = FIRST_DETAIL, CPU, END_STATE, PRIORITY };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
+    DbFile *file = &reader->file;
     Sched *sched = &reader->trace->sched;
-    const int64_t ts = share_time(file, TIME), cpu = share_bounded(file, CPU, MAX_CPU, NO_CPU);
-    const int64_t priority = share_integer(file, PRIORITY, NO_PRIORITY);
+    const int64_t ts = share_time(file, TIME), cpu = db_bounded(file, CPU, MAX_CPU, NO_CPU);
+    const int64_t priority = db_integer(file, PRIORITY, NO_PRIORITY);
     const ThreadId thread = thread_in(reader, OWNER);
     if (!is_placed(reader, ts, cpu == NO_CPU ? NO_ID : thread))
         return;
@@ -179,7 +179,7 @@ static void read_state(void *context)
 {
     enum { DUR = FIRST_DETAIL, STATE, CPU, IO_WAIT, BLOCKED_IN, WAKER, FROM_INTERRUPT };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
+    DbFile *file = &reader->file;
     const int64_t ts = share_time(file, TIME);
     const ThreadId thread = thread_in(reader, OWNER);
     if (!is_placed(reader, ts, thread))
@@ -187,13 +187,13 @@ static void read_state(void *context)
     TaskState state = state_in(file, STATE);
     uint32_t detail;
     if (task_state_class(state) == STATE_RUNNING) {
-        detail = (uint32_t)share_bounded(file, CPU, MAX_CPU, NO_ID);
+        detail = (uint32_t)db_bounded(file, CPU, MAX_CPU, NO_ID);
     } else if (task_state_class(state) == STATE_RUNNABLE) {
         detail = thread_in(reader, WAKER);
-        state |= share_integer(file, FROM_INTERRUPT, 0) ? TASK_FROM_INTERRUPT : 0;
+        state |= db_integer(file, FROM_INTERRUPT, 0) ? TASK_FROM_INTERRUPT : 0;
     } else {
-        const int64_t io_wait = share_bounded(file, IO_WAIT, true, NO_NUMBER);
-        const StringId function = share_string_id(file, BLOCKED_IN);
+        const int64_t io_wait = db_bounded(file, IO_WAIT, true, NO_NUMBER);
+        const StringId function = db_string_id(file, BLOCKED_IN);
         detail = function ? function : NO_ID;
         state |= io_wait == NO_NUMBER ? 0 : io_wait ? TASK_IO_KNOWN | TASK_IO_WAIT : TASK_IO_KNOWN;
     }

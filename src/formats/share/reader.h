@@ -1,12 +1,12 @@
 /* What the parts of the share reader have in common: the file, and what its ids became. */
 #pragma once
 
-#include "formats/share/file.h"
+#include "formats/common/db_file.h"
 #include "formats/share/words.h"
 #include "model/tables.h"
 
 typedef struct {
-    ShareFile file;
+    DbFile file;
     Builder *builder;
     Trace *trace;
     uint32_t version;
@@ -25,7 +25,7 @@ void share_read_args(ShareReader *reader);
 void share_read_samples(ShareReader *reader);
 void share_read_events(ShareReader *reader);
 
-/* As share_file_scan. `visit` reads the columns that are listed in `own`, adds a row, and has
+/* As db_file_scan. `visit` reads the columns that are listed in `own`, adds a row, and has
  * share_read_rest fill in all others that the table's descriptor names. Ids of tracks,
  * stacks and slices, durations and the scheduler's values can only be among `own`. */
 void share_scan_events(ShareReader *reader, TraceTable table, const char *own,
@@ -33,11 +33,11 @@ void share_scan_events(ShareReader *reader, TraceTable table, const char *own,
 void share_read_rest(ShareReader *reader, size_t row);
 
 /* From the start to an end within the limits of time, or UNFINISHED. */
-int64_t share_duration(const ShareFile *file, int column, int64_t ts);
+int64_t share_duration(const DbFile *file, int column, int64_t ts);
 
 /* A time, or NO_NUMBER. */
-static inline int64_t share_time(const ShareFile *file, int column)
+static inline int64_t share_time(const DbFile *file, int column)
 {
-    const int64_t ts = share_integer(file, column, NO_NUMBER);
+    const int64_t ts = db_integer(file, column, NO_NUMBER);
     return ts == NO_NUMBER ? ts : time_clamp(ts);
 }

@@ -3,13 +3,10 @@
 #include "base/utf8.h"
 #include "formats/share/reader.h"
 
-#define SQLITE_MAGIC "SQLite format 3"
-
 /* Any database is taken, so that one of another kind gets a clear refusal. */
 static Match detect(Text head)
 {
-    return text_equal(text_head(head, sizeof SQLITE_MAGIC), TEXT(SQLITE_MAGIC "\0")) ? MATCH_SURE
-                                                                                     : MATCH_NO;
+    return db_file_detect(head) ? MATCH_SURE : MATCH_NO;
 }
 
 static void include_time(TraceFacts *facts, int64_t ts)
@@ -22,47 +19,46 @@ static void read_fact(void *context)
 {
     enum { NAME, VALUE };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
+    DbFile *file = &reader->file;
     TraceFacts *facts = &reader->trace->facts;
-    const Text name = share_text(file, NAME);
+    const Text name = db_text(file, NAME);
     if (text_is(name, "view"))
-        facts->saved_view = share_string_id(file, VALUE);
+        facts->saved_view = db_string_id(file, VALUE);
     else if (text_is(name, "default_metric"))
-        reader->default_metric = share_string_id(file, VALUE);
+        reader->default_metric = db_string_id(file, VALUE);
     else if (text_is(name, "architecture"))
-        facts->arch = share_value(share_architectures, share_text(file, VALUE));
+        facts->arch = share_value(share_architectures, db_text(file, VALUE));
     else if (text_is(name, "recorded_at"))
-        facts->recorded_at = share_bounded(file, VALUE, TIME_LIMIT, 0);
+        facts->recorded_at = db_bounded(file, VALUE, TIME_LIMIT, 0);
     else if (text_is(name, "has_lag"))
-        facts->has_lag |= share_integer(file, VALUE, 0) != 0;
+        facts->has_lag |= db_integer(file, VALUE, 0) != 0;
     else if (text_is(name, "start_ts") || text_is(name, "end_ts"))
         include_time(facts, share_time(file, VALUE));
     else if (text_is(name, "original_file"))
-        builder_setting(reader->builder, "original file", share_text(file, VALUE));
+        builder_setting(reader->builder, "original file", db_text(file, VALUE));
     else if (text_is(name, "original_format"))
-        builder_setting(reader->builder, "original format", share_text(file, VALUE));
+        builder_setting(reader->builder, "original format", db_text(file, VALUE));
 }
 
 static void read_setting(void *context)
 {
     enum { NAME, VALUE };
     ShareReader *reader = context;
-    builder_setting(reader->builder, share_text(&reader->file, NAME).at,
-                    share_text(&reader->file, VALUE));
+    builder_setting(reader->builder, db_text(&reader->file, NAME).at,
+                    db_text(&reader->file, VALUE));
 }
 
 static void read_warning(void *context)
 {
     enum { MESSAGE, SEVERITY, COUNT };
     ShareReader *reader = context;
-    ShareFile *file = &reader->file;
-    builder_warn_text(reader->builder, share_value(share_severities, share_text(file, SEVERITY)),
-                      (uint64_t)share_bounded(file, COUNT, INT64_MAX, 1),
-                      share_text(file, MESSAGE));
+    DbFile *file = &reader->file;
+    builder_warn_text(reader->builder, share_value(share_severities, db_text(file, SEVERITY)),
+                      (uint64_t)db_bounded(file, COUNT, INT64_MAX, 1), db_text(file, MESSAGE));
 }
 
 typedef struct {
-    ShareFile *file;
+    DbFile *file;
     Buffer lines;
 } BookmarkLines;
 
@@ -70,17 +66,17 @@ static void read_bookmark(void *context)
 {
     enum { FLAGS, NOTE };
     BookmarkLines *self = context;
-    utf8_add_safe(&self->lines, share_text(self->file, FLAGS));
+    utf8_add_safe(&self->lines, db_text(self->file, FLAGS));
     buffer_add_char(&self->lines, '\t');
-    utf8_add_safe(&self->lines, share_text(self->file, NOTE));
+    utf8_add_safe(&self->lines, db_text(self->file, NOTE));
     buffer_add_char(&self->lines, '\n');
 }
 
 static void read_bookmarks(ShareReader *reader)
 {
     BookmarkLines bookmarks = { .file = &reader->file };
-    if (share_file_has_column(&reader->file, "bookmark", "note"))
-        share_file_scan(&reader->file, "bookmark", "flags, note", read_bookmark, &bookmarks);
+    if (db_file_has_column(&reader->file, "bookmark", "note"))
+        db_file_scan(&reader->file, "bookmark", "flags, note", read_bookmark, &bookmarks);
     reader->trace->facts.saved_bookmarks =
         builder_string(reader->builder, buffer_text(&bookmarks.lines));
     buffer_free(&bookmarks.lines);
@@ -88,16 +84,16 @@ static void read_bookmarks(ShareReader *reader)
 
 static bool read_tables(ShareReader *reader, Error *error)
 {
-    ShareFile *file = &reader->file;
-    const uint32_t version = reader->version = share_version(buffer_text(&file->image));
+    DbFile *file = &reader->file;
+    const uint32_t version = reader->version = db_user_version(buffer_text(&file->image));
     builder_warn(reader->builder, WARNING_ERROR, version > SHARE_VERSION,
                  "the share file has version %u, and this tracepane knows %d: update it to see all",
                  version, SHARE_VERSION);
-    if (!share_file_scan(file, "info", "name, value", read_fact, reader))
+    if (!db_file_scan(file, "info", "name, value", read_fact, reader))
         return fail(error, version > SHARE_VERSION ? "this share file needs a newer tracepane"
                                                    : "this share file is damaged or cut off");
-    share_file_scan(file, "metadata", "name, str_value", read_setting, reader);
-    share_file_scan(file, "stats", "name, severity, value", read_warning, reader);
+    db_file_scan(file, "metadata", "name, str_value", read_setting, reader);
+    db_file_scan(file, "stats", "name, severity, value", read_warning, reader);
     read_bookmarks(reader);
     share_read_tasks(reader);
     share_read_args(reader);
@@ -113,7 +109,7 @@ static bool read_tables(ShareReader *reader, Error *error)
 static bool read_share(Input *input, Error *error)
 {
     input->builder->trace->facts.is_shared = true;
-    if (share_application_id(stream_peek(input->stream, SHARE_HEADER_SIZE)) != SHARE_APPLICATION_ID)
+    if (db_application_id(stream_peek(input->stream, DB_HEADER_SIZE)) != SHARE_APPLICATION_ID)
         return fail(
             error,
             "this SQLite database is no share file; `tracepane export --to sqlite` writes those");
@@ -121,8 +117,9 @@ static bool read_share(Input *input, Error *error)
                            .trace = input->builder->trace,
                            .host = input->host,
                            .first_track = (TrackId)input->builder->trace->tracks.count };
-    const bool read = share_file_open(&reader.file, input, error) && read_tables(&reader, error);
-    share_file_close(&reader.file);
+    const bool read =
+        db_file_open(&reader.file, input, "share file", error) && read_tables(&reader, error);
+    db_file_close(&reader.file);
     Map *maps[] = { &reader.hosts,  &reader.processes, &reader.threads,
                     &reader.tracks, &reader.arg_sets,  &reader.slices };
     for (size_t i = 0; i < COUNT_OF(maps); i++)

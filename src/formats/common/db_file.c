@@ -1,5 +1,5 @@
 /* Follows SQLite's advice for databases of unknown origin. */
-#include "formats/share/file.h"
+#include "formats/common/db_file.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -17,18 +17,24 @@ enum {
 
 enum { ROLLBACK_JOURNAL = 1, LEAST_ROW_SIZE = 4, MAX_DEFINITION_SIZE = 100000 };
 
+bool db_file_detect(Text head)
+{
+    const Text magic = TEXT("SQLite format 3\0");
+    return text_equal(text_head(head, magic.size), magic);
+}
+
 static uint32_t header_field(Text header, size_t offset)
 {
     Cursor cursor = cursor_on(text_from(header, offset), true);
     return cursor_u32(&cursor);
 }
 
-uint32_t share_application_id(Text header)
+uint32_t db_application_id(Text header)
 {
     return header_field(header, APPLICATION_ID);
 }
 
-uint32_t share_version(Text header)
+uint32_t db_user_version(Text header)
 {
     return header_field(header, USER_VERSION);
 }
@@ -55,14 +61,14 @@ static void restrict_connection(sqlite3 *connection, size_t size)
     sqlite3_limit(connection, SQLITE_LIMIT_ATTACHED, 0);
 }
 
-bool share_file_open(ShareFile *file, const Input *input, Error *error)
+bool db_file_open(DbFile *file, const Input *input, const char *kind, Error *error)
 {
-    *file = (ShareFile){ .builder = input->builder, .progress = input->progress };
+    *file = (DbFile){ .builder = input->builder, .progress = input->progress };
     Buffer *image = &file->image;
     if (!stream_read_all(input->stream, SIZE_MAX / 4, image, error))
         return false;
-    if (image->count < SHARE_HEADER_SIZE)
-        return fail(error, "this share file is cut off");
+    if (image->count < DB_HEADER_SIZE)
+        return fail(error, "this %s is cut off", kind);
     file->budget = image->count;
 
     /* An image has no write-ahead log. Without a page count, one that was cut off is read as far as
@@ -84,12 +90,12 @@ bool share_file_open(ShareFile *file, const Input *input, Error *error)
                               NULL, NULL, NULL);
     }
     if (checked(status) == SQLITE_NOMEM)
-        return fail(error, "this share file is damaged: it claims an absurd size");
-    return status == SQLITE_OK || fail(error, "this share file is damaged or cut off: %s",
-                                       sqlite3_errmsg(file->connection));
+        return fail(error, "this %s is damaged: it claims an absurd size", kind);
+    return status == SQLITE_OK ||
+           fail(error, "this %s is damaged or cut off: %s", kind, sqlite3_errmsg(file->connection));
 }
 
-void share_file_close(ShareFile *file)
+void db_file_close(DbFile *file)
 {
     sqlite3_close(file->connection);
     buffer_free(&file->image);
@@ -105,7 +111,7 @@ static int stop_at_computed_column(void *context, int count, char **values, char
 }
 
 /* A generated column would run the file's own SQL for every row. */
-static bool is_plain(const ShareFile *file, const char *table)
+static bool is_plain(const DbFile *file, const char *table)
 {
     char *sql = alloc_printf("PRAGMA table_xinfo(%s)", table);
     const int status = sqlite3_exec(file->connection, sql, stop_at_computed_column, NULL, NULL);
@@ -113,7 +119,7 @@ static bool is_plain(const ShareFile *file, const char *table)
     return checked(status) != SQLITE_ABORT;
 }
 
-bool share_file_has_column(const ShareFile *file, const char *table, const char *column)
+bool db_file_has_column(const DbFile *file, const char *table, const char *column)
 {
     char *sql = alloc_printf("SELECT %s FROM %s", column, table);
     sqlite3_stmt *statement;
@@ -123,13 +129,13 @@ bool share_file_has_column(const ShareFile *file, const char *table, const char 
     return checked(status) == SQLITE_OK;
 }
 
-static void spend(ShareFile *file, size_t bytes)
+static void spend(DbFile *file, size_t bytes)
 {
     file->budget -= MIN(file->budget, bytes);
 }
 
 /* Why it stopped early, or NULL. Damaged pages can lead to the same rows again and again. */
-static const char *visit_rows(ShareFile *file, void (*visit)(void *context), void *context)
+static const char *visit_rows(DbFile *file, void (*visit)(void *context), void *context)
 {
     while (file->budget && !progress_cancelled(file->progress)) {
         const int status = checked(sqlite3_step(file->row));
@@ -141,8 +147,8 @@ static const char *visit_rows(ShareFile *file, void (*visit)(void *context), voi
     return "it holds more than the file has room for";
 }
 
-bool share_file_scan(ShareFile *file, const char *table, const char *columns,
-                     void (*visit)(void *context), void *context)
+bool db_file_scan(DbFile *file, const char *table, const char *columns,
+                  void (*visit)(void *context), void *context)
 {
     char *sql = alloc_printf("SELECT %s FROM %s NOT INDEXED", columns, table);
     const char *problem;
@@ -163,26 +169,26 @@ bool share_file_scan(ShareFile *file, const char *table, const char *columns,
     return !problem;
 }
 
-int64_t share_integer(const ShareFile *file, int column, int64_t if_null)
+int64_t db_integer(const DbFile *file, int column, int64_t if_null)
 {
     sqlite3_value *value = sqlite3_column_value(file->row, column);
     return sqlite3_value_type(value) == SQLITE_INTEGER ? sqlite3_value_int64(value) : if_null;
 }
 
-int64_t share_bounded(const ShareFile *file, int column, int64_t most, int64_t if_null)
+int64_t db_bounded(const DbFile *file, int column, int64_t most, int64_t if_null)
 {
-    const int64_t value = share_integer(file, column, -1);
+    const int64_t value = db_integer(file, column, -1);
     return value >= 0 && value <= most ? value : if_null;
 }
 
-double share_real(const ShareFile *file, int column, double if_null)
+double db_real(const DbFile *file, int column, double if_null)
 {
     const int type = sqlite3_column_type(file->row, column);
     return type == SQLITE_FLOAT || type == SQLITE_INTEGER ? sqlite3_column_double(file->row, column)
                                                           : if_null;
 }
 
-Text share_text(ShareFile *file, int column)
+Text db_text(DbFile *file, int column)
 {
     sqlite3_value *value = sqlite3_column_value(file->row, column);
     if (sqlite3_value_type(value) != SQLITE_TEXT)
@@ -195,19 +201,19 @@ Text share_text(ShareFile *file, int column)
     return (Text){ text, size };
 }
 
-StringId share_string_id(ShareFile *file, int column)
+StringId db_string_id(DbFile *file, int column)
 {
-    return builder_string(file->builder, share_text(file, column));
+    return builder_string(file->builder, db_text(file, column));
 }
 
-void share_define(const ShareFile *file, int column, Map *ids, uint32_t ours)
+void db_define(const DbFile *file, int column, Map *ids, uint32_t ours)
 {
-    map_put(ids, (uint64_t)share_integer(file, column, NO_NUMBER), 0, ours);
+    map_put(ids, (uint64_t)db_integer(file, column, NO_NUMBER), 0, ours);
 }
 
-uint32_t share_reference(ShareFile *file, int column, const Map *ids, uint32_t if_null)
+uint32_t db_reference(DbFile *file, int column, const Map *ids, uint32_t if_null)
 {
-    const int64_t id = share_integer(file, column, NO_NUMBER);
+    const int64_t id = db_integer(file, column, NO_NUMBER);
     const uint32_t ours = id == NO_NUMBER ? NO_ID : map_get(ids, (uint64_t)id, 0);
     file->bad_references += id != NO_NUMBER && ours == NO_ID;
     return ours == NO_ID ? if_null : ours;
