@@ -10,7 +10,7 @@ LAYERS = "cli ui record export sql report analysis load formats symbols model pr
 
 LIBRARIES = {
     r"n?curses|term\.h": {"ui"},
-    r"sqlite3": {"sql", "export", "formats/share"},
+    r"sqlite3": {"sql", "export", "formats/share", "formats/common/db_file"},
     r"protobuf-c|proto/": {"proto", "formats", "export"},
     r"elfutils/|libelf|gelf|dwarf\.h|demangle|capstone": {"symbols"},
     r"zlib|zstd|lzma|isa-l/": {"base"},
