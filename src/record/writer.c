@@ -17,7 +17,7 @@ static bool put(PerfWriter *writer, Text bytes)
 static void emit_header(const PerfWriter *writer, uint64_t data_size, uint64_t features,
                         Buffer *out)
 {
-    const uint64_t entries_size = writer->events->events.count * ENTRY_SIZE;
+    const uint64_t entries_size = writer->stored.count * ENTRY_SIZE;
     buffer_add(out, text_of(HOST_IS_BIG_ENDIAN ? PERF_MAGIC_BIG_ENDIAN : PERF_MAGIC));
     emit_u64(out, FILE_HEADER_SIZE);
     emit_u64(out, ENTRY_SIZE);
@@ -30,12 +30,28 @@ static void emit_header(const PerfWriter *writer, uint64_t data_size, uint64_t f
     emit_padded(out, TEXT(""), FILE_HEADER_SIZE - out->count);
 }
 
-bool perf_writer_begin(PerfWriter *writer)
+/* Probes turn the samples of tracepoints into notes. But a record of a loss has the id of whichever
+ * event came next, and perf must know that: so their ids go to the first event. */
+static void list_stored_events(PerfWriter *writer)
 {
-    Buffer ids = { 0 }, entries = { 0 }, header = { 0 };
     for (size_t i = 0; i < writer->events->events.count; i++) {
         const OpenEvent *event = &writer->events->events.at[i];
-        const Text own_ids = { (const char *)event->ids.at, event->ids.count * sizeof(uint64_t) };
+        const bool is_stored = event->attr.type != PERF_TYPE_TRACEPOINT;
+        if (is_stored)
+            column_push(&writer->stored, (StoredEvent){ .event = event });
+        StoredEvent *owner = is_stored ? column_last(&writer->stored) : writer->stored.at;
+        for (size_t k = 0; k < event->ids.count; k++)
+            emit_u64(&owner->ids, event->ids.at[k]);
+    }
+}
+
+bool perf_writer_begin(PerfWriter *writer)
+{
+    list_stored_events(writer);
+    Buffer ids = { 0 }, entries = { 0 }, header = { 0 };
+    for (size_t i = 0; i < writer->stored.count; i++) {
+        const OpenEvent *event = writer->stored.at[i].event;
+        const Text own_ids = buffer_text(&writer->stored.at[i].ids);
         buffer_add(&entries, (Text){ (const char *)&event->attr, sizeof event->attr });
         emit_u64(&entries, FILE_HEADER_SIZE + ids.count);
         emit_u64(&entries, own_ids.size);
@@ -89,5 +105,8 @@ bool perf_writer_finish(PerfWriter *writer)
 
 void perf_writer_free(PerfWriter *writer)
 {
+    for (size_t i = 0; i < writer->stored.count; i++)
+        buffer_free(&writer->stored.at[i].ids);
+    column_free(&writer->stored);
     buffer_free(&writer->packed);
 }

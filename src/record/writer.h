@@ -6,6 +6,11 @@
 #include "record/binaries.h"
 #include "record/event_set.h"
 
+typedef struct {
+    const OpenEvent *event;
+    Buffer ids;
+} StoredEvent;
+
 /* Start with the first five fields. None of them is freed with the writer. */
 typedef struct {
     int fd;
@@ -14,6 +19,7 @@ typedef struct {
     const char *const *command; /* ends with NULL; may be NULL */
     Compressor *compressor;     /* may be NULL */
 
+    COLUMN(StoredEvent) stored; /* the events that the file names: all but tracepoints */
     uint64_t data_offset;
     uint64_t size;       /* of the file so far */
     uint64_t plain_size; /* of the records before compression */

@@ -67,15 +67,15 @@ static void emit_command(const PerfWriter *writer, Buffer *out)
 
 static void emit_event_names(const PerfWriter *writer, Buffer *out)
 {
-    emit_u32(out, (uint32_t)writer->events->events.count);
+    emit_u32(out, (uint32_t)writer->stored.count);
     emit_u32(out, sizeof(struct perf_event_attr));
-    for (size_t i = 0; i < writer->events->events.count; i++) {
-        const OpenEvent *event = &writer->events->events.at[i];
+    for (size_t i = 0; i < writer->stored.count; i++) {
+        const OpenEvent *event = writer->stored.at[i].event;
+        const Text ids = buffer_text(&writer->stored.at[i].ids);
         buffer_add(out, (Text){ (const char *)&event->attr, sizeof event->attr });
-        emit_u32(out, (uint32_t)event->ids.count);
+        emit_u32(out, (uint32_t)(ids.size / sizeof(uint64_t)));
         emit_string(out, event->name);
-        for (size_t k = 0; k < event->ids.count; k++)
-            emit_u64(out, event->ids.at[k]);
+        buffer_add(out, ids);
     }
 }
 

@@ -22,45 +22,62 @@ static uint32_t take_number(Text *line)
     return text_to_int(part, &number) ? (uint32_t)number : 0;
 }
 
-/* A line such as "field:pid_t next_pid; offset:56; size:4; signed:1;". */
-static void read_field(SchedulerFields *fields, Text line)
+/* Takes lines off `format` up to the next with that key, and gives the rest of it. */
+static Text take_value(Text *format, const char *key)
 {
-    const Text declaration = text_split(&line, ';');
-    RawField field = { .offset = take_number(&line) };
-    field.size = take_number(&line);
-    if (text_ends(declaration, " common_flags"))
-        fields->flags = field;
-    else if (text_ends(declaration, " common_pid"))
-        fields->own_tid = field;
-    else if (text_ends(declaration, " prev_state"))
-        fields->state = field;
-    else if (text_ends(declaration, " next_pid") || text_ends(declaration, " pid"))
-        fields->other_tid = field;
-    else if (text_ends(declaration, " next_prio"))
-        fields->other_priority = field;
+    while (format->size) {
+        Text line = text_split(format, '\n');
+        if (text_is(text_trim(text_split(&line, ':')), key))
+            return text_trim(line);
+    }
+    return TEXT("");
+}
+
+int64_t tracepoint_id(Text format)
+{
+    int64_t id;
+    return text_to_int(take_value(&format, "ID"), &id) ? id : -1;
+}
+
+/* In a line such as "field:pid_t next_pid; offset:56; size:4; signed:1;". */
+RawField tracepoint_field(Text format, const char *name)
+{
+    while (format.size) {
+        Text line = take_value(&format, "field");
+        Text type = text_split(&line, ';');
+        if (text_drop_suffix(&type, name) && (*name == '_' || text_ends(type, " "))) {
+            const uint32_t offset = take_number(&line);
+            return (RawField){ offset, take_number(&line) };
+        }
+    }
+    return (RawField){ 0 };
+}
+
+SchedulerFields tracepoint_scheduler_fields(Text format)
+{
+    const RawField next = tracepoint_field(format, "next_pid");
+    return (SchedulerFields){
+        .flags = tracepoint_field(format, "common_flags"),
+        .own_tid = tracepoint_field(format, "common_pid"),
+        .state = tracepoint_field(format, "prev_state"),
+        .other_tid = next.size ? next : tracepoint_field(format, "pid"),
+        .other_priority = tracepoint_field(format, "next_prio"),
+    };
 }
 
 static void read_format(Tracepoints *tracepoints, Text system, Text format, Builder *builder)
 {
-    Tracepoint tracepoint = { 0 };
-    int64_t id = -1;
-    while (format.size) {
-        Text line = text_split(&format, '\n');
-        const Text key = text_trim(text_split(&line, ':'));
-        if (text_is(key, "name")) {
-            Buffer name = { 0 };
-            buffer_printf(&name, "%.*s:%.*s", TEXT_ARG(text_head(system, UINT8_MAX)),
-                          TEXT_ARG(text_trim(line)));
-            tracepoint.name = builder_string(builder, buffer_text(&name));
-            buffer_free(&name);
-        } else if (text_is(key, "ID")) {
-            text_to_int(text_trim(line), &id);
-        } else if (text_is(key, "field")) {
-            read_field(&tracepoint.fields, line);
-        }
-    }
-    map_put(&tracepoints->by_id, (uint64_t)id, 0, (uint32_t)tracepoints->list.count);
-    column_push(&tracepoints->list, tracepoint);
+    Text rest = format;
+    const Text own_name = take_value(&rest, "name");
+    Buffer name = { 0 };
+    if (own_name.size)
+        buffer_printf(&name, "%.*s:%.*s", TEXT_ARG(text_head(system, UINT8_MAX)),
+                      TEXT_ARG(own_name));
+    map_put(&tracepoints->by_id, (uint64_t)tracepoint_id(format), 0,
+            (uint32_t)tracepoints->list.count);
+    column_push(&tracepoints->list, (Tracepoint){ builder_string(builder, buffer_text(&name)),
+                                                  tracepoint_scheduler_fields(format) });
+    buffer_free(&name);
 }
 
 static void read_system(Tracepoints *tracepoints, Text system, Cursor *data, Builder *builder)
