@@ -333,6 +333,18 @@ static void copy_logs_and_sums(Excerpting *self)
             column_push(&self->to->call_sums, from->call_sums.at[i]);
 }
 
+static void copy_lock_waits(Excerpting *self)
+{
+    for (size_t i = 0; i < self->from->lock_waits.count; i++) {
+        const LockWait *wait = &self->from->lock_waits.at[i];
+        if (!take_instant(self, wait->thread, wait->ts))
+            continue;
+        column_push(&self->to->lock_waits, *wait);
+        if (wait->holder != NO_ID)
+            self->threads.at[wait->holder] = true;
+    }
+}
+
 /* Where steps choose single events, counters go with the tasks and CPUs of those. */
 static bool wants_counter(const Excerpting *self, const Track *track)
 {
@@ -366,7 +378,8 @@ static void copy_counters(Excerpting *self)
 void excerpt_events(Excerpting *self)
 {
     void (*const steps[])(Excerpting *) = { copy_samples, copy_slices,        copy_sched,
-                                            copy_states,  copy_logs_and_sums, copy_counters };
+                                            copy_states,  copy_logs_and_sums, copy_lock_waits,
+                                            copy_counters };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         steps[i](self);
         column_free(&self->rows);

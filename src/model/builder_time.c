@@ -21,6 +21,8 @@ void builder_sort_events(Builder *builder, unsigned jobs)
         trace->logs.at[i].ts = time_clamp(trace->logs.at[i].ts);
     for (size_t i = 0; i < trace->call_sums.count; i++)
         trace->call_sums.at[i].ts = time_clamp(trace->call_sums.at[i].ts);
+    for (size_t i = 0; i < trace->lock_waits.count; i++)
+        trace->lock_waits.at[i].ts = time_clamp(trace->lock_waits.at[i].ts);
     for (TraceTable table = TRACE_COUNTERS; table < TRACE_EVENT_TABLES; table++) {
         builder_next_id(stored_row_count(trace, table), "events");
         stored_pad(trace, table);
@@ -57,6 +59,8 @@ void builder_include_times(const Trace *trace, TraceFacts *facts)
         include_time(facts, time_clamp(trace->logs.at[i].ts));
     for (size_t i = 0; i < trace->call_sums.count; i++)
         include_time(facts, time_clamp(trace->call_sums.at[i].ts));
+    for (size_t i = 0; i < trace->lock_waits.count; i++)
+        include_time(facts, time_clamp(trace->lock_waits.at[i].ts));
 
     const Samples *samples = &trace->samples;
     for (size_t i = 0; i < samples->ts.count; i++) {

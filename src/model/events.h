@@ -172,3 +172,23 @@ typedef struct {
     StringId category;
     ArgsId args;
 } CallSum;
+
+typedef enum {
+    LOCK_UNCERTAIN, /* a word that may be a lock or a condition: the stack tells */
+    LOCK_MUTEX,
+    LOCK_READ_WRITE,
+    LOCK_THREAD, /* no lock, but a wait for `holder` to end */
+} LockKind;
+
+/* A thread that was found waiting for a lock. These are samples: a long wait has many, and most
+ * short ones have none. */
+typedef struct {
+    int64_t ts;
+    int64_t period; /* since the thread was last looked at */
+    int64_t address;
+    ThreadId thread;
+    ThreadId holder;      /* NO_ID if the lock does not say, or the thread is not in the trace */
+    StringId name;        /* of the variable; 0 if it is none */
+    uint8_t kind;         /* LockKind */
+    uint8_t is_abandoned; /* its holder has exited */
+} LockWait;

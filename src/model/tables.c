@@ -93,6 +93,21 @@ static const StoredColumn call_sums[] = {
     { IN(call_sums, args), HOLDS_ARGS, "arg_set_id" },
 };
 
+static const char *const lock_kinds[] = {
+    [LOCK_MUTEX] = "mutex", [LOCK_READ_WRITE] = "rwlock", [LOCK_THREAD] = "join"
+};
+
+static const StoredColumn lock_waits[] = {
+    { IN(lock_waits, ts), HOLDS_TIME, "ts", COL_ORDERS },
+    { IN(lock_waits, period), HOLDS_AMOUNT, "period" },
+    { IN(lock_waits, thread), HOLDS_THREAD, "utid" },
+    { IN(lock_waits, address), HOLDS_INTEGER, "address" },
+    { IN(lock_waits, name), HOLDS_STRING, "name" },
+    { IN(lock_waits, kind), HOLDS_WORD, "kind", 0, WORDS(lock_kinds) },
+    { IN(lock_waits, holder), HOLDS_THREAD, "holder_utid", COL_OR_NONE },
+    { IN(lock_waits, is_abandoned), HOLDS_UNSIGNED, "is_abandoned" },
+};
+
 static const StoredColumn runs[] = {
     { IN(runs, metric), HOLDS_METRIC },
     { IN(runs, thread), HOLDS_THREAD },
@@ -154,6 +169,7 @@ const StoredTable stored_tables[TRACE_TABLE_COUNT] = {
     [TRACE_STATES] = { "thread_state", ALL(states) },
     [TRACE_LOGS] = { "android_logs", ALL(logs) },
     [TRACE_CALL_SUMS] = { "call_sum", ALL(call_sums) },
+    [TRACE_LOCK_WAITS] = { "lock_wait", ALL(lock_waits) },
     [TRACE_RUNS] = { NULL, ALL(runs) },
     [TRACE_METRICS] = { NULL, ALL(metrics) },
     [TRACE_PROCESSES] = { NULL, ALL(processes) },

@@ -74,6 +74,7 @@ typedef enum {
     TRACE_STATES,
     TRACE_LOGS,
     TRACE_CALL_SUMS,
+    TRACE_LOCK_WAITS,
     TRACE_EVENT_TABLES,
     /* Of these, only the ids are described. */
     TRACE_RUNS = TRACE_EVENT_TABLES,

@@ -106,6 +106,7 @@ struct Trace {
     COLUMN(Flow) flows;
     COLUMN(LogLine) logs;
     COLUMN(CallSum) call_sums;
+    COLUMN(LockWait) lock_waits;
 
     COLUMN(Meaning) meanings; /* the first that fits counts */
     COLUMN(IoFunction) io_functions;

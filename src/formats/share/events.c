@@ -228,6 +228,20 @@ static void read_call_sum(void *context)
     share_read_rest(reader, reader->trace->call_sums.count - 1);
 }
 
+static void read_lock_wait(void *context)
+{
+    enum { HOLDER = OWNER + 1 };
+    ShareReader *reader = context;
+    const LockWait wait = { .ts = share_time(&reader->file, TIME),
+                            .thread = thread_in(reader, OWNER),
+                            .holder =
+                                db_reference(&reader->file, HOLDER, &reader->threads, NO_ID) };
+    if (!is_placed(reader, wait.ts, wait.thread))
+        return;
+    column_push(&reader->trace->lock_waits, wait);
+    share_read_rest(reader, reader->trace->lock_waits.count - 1);
+}
+
 void share_read_events(ShareReader *reader)
 {
     read_slices(reader);
@@ -241,4 +255,7 @@ void share_read_events(ShareReader *reader)
         reader);
     share_scan_events(reader, TRACE_LOGS, "ts, utid", read_log_line, reader);
     share_scan_events(reader, TRACE_CALL_SUMS, "ts, utid", read_call_sum, reader);
+    if (db_file_has_column(&reader->file, stored_tables[TRACE_LOCK_WAITS].name, "ts"))
+        share_scan_events(reader, TRACE_LOCK_WAITS, "ts, utid, holder_utid", read_lock_wait,
+                          reader);
 }

@@ -74,6 +74,11 @@ static const SqlColumn call_sum_columns[] = {
     { DESCRIBED(TRACE_CALL_SUMS) },
 };
 
+static const SqlColumn lock_wait_columns[] = {
+    { ROW_NUMBER("id") },
+    { DESCRIBED(TRACE_LOCK_WAITS) },
+};
+
 static const SqlColumn bounds_columns[] = {
     { COMPUTED("start_ts", SQL_INTEGER, start) },
     { COMPUTED("end_ts", SQL_INTEGER, end) },
@@ -111,6 +116,10 @@ const SqlSchema sql_trace_tables[] = {
       "calls that the tracer summed instead of recording each",
       { COLUMNS(call_sum_columns) },
       ROWS_OF(call_sums) },
+    { "lock_wait",
+      "threads that were found waiting for a lock",
+      { COLUMNS(lock_wait_columns) },
+      ROWS_OF(lock_waits) },
     { "trace_bounds", "the first and last time", { COLUMNS(bounds_columns) }, .open = one_row },
     { "stats", "what was skipped, lost or guessed", { COLUMNS(stats_columns) }, ROWS_OF(warnings) },
     { "metrics", "what samples and slices measure", { COLUMNS(metric_columns) }, ROWS_OF(metrics) },
