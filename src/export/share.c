@@ -10,7 +10,6 @@
 #include "export/restate.h"
 #include "export/share_schema.h"
 #include "export/share_writer.h"
-#include "formats/common/db_file.h"
 #include "formats/share/words.h"
 #include "sql/database.h"
 
@@ -254,7 +253,7 @@ static bool write_share(const Export *export, Error *error)
 
 static bool is_share(Text head)
 {
-    return head_surely_is(head, "share") && db_application_id(head) == SHARE_APPLICATION_ID;
+    return head_surely_is(head, "share");
 }
 
 const Exporter share_exporter = {

@@ -7,6 +7,7 @@
     X(perf)             \
     X(simpleperf_proto) \
     X(share)            \
+    X(nsys)             \
     X(gprofng)          \
     X(gecko)            \
     X(speedscope)       \

@@ -28,6 +28,9 @@ static const struct {
     MAGIC(0, "--- contention", OLD_PPROF),
     MAGIC(0, "--- heapz", OLD_PPROF),
     MAGIC(0, "\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0", OLD_PPROF),
+    MAGIC(
+        0, "NVIDIA Tegra Profiler Report",
+        "this is Nsight Systems' closed format; convert it with `nsys export --type sqlite FILE`"),
     MAGIC(0, "version https://git-lfs", "this is only a Git LFS pointer; run `git lfs pull`"),
 };
 

@@ -193,17 +193,23 @@ void builder_store(Builder *builder)
 }
 
 /* The reader's choice if it has samples, else the first metric that has, else the first slices that
- * take any time. */
+ * take any time, else a minor one. */
 static MetricId choose_default_metric(const Trace *trace)
 {
     const MetricId chosen = trace->facts.default_metric;
     if (chosen != NO_ID && trace->metrics.at[chosen].count)
         return chosen;
+    MetricId minor = NO_ID;
     for (MetricId id = 0; id < trace->metrics.count; id++) {
         const Metric *metric = &trace->metrics.at[id];
-        if (metric->flags & METRIC_SLICES ? metric->total : metric->count)
+        if (!(metric->flags & METRIC_SLICES ? metric->total : metric->count))
+            continue;
+        if (!(metric->flags & METRIC_MINOR))
             return id;
+        minor = MIN(minor, id);
     }
+    if (minor != NO_ID)
+        return minor;
     return chosen == NO_ID && trace->metrics.count ? 0 : chosen;
 }
 

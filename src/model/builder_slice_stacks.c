@@ -77,6 +77,21 @@ void builder_name_source(Builder *builder, StringId name, StringId file, uint32_
     column_push(&builder->state->source_locations, location);
 }
 
+/* "aten::mm, op_id = 7, sizes = [[2]]" is a name, and then settings of which the first is a number.
+ */
+static Text without_settings(Text name)
+{
+    Text rest = name;
+    const Text first = text_split(&rest, ',');
+    if (!first.size || !text_starts(rest, " "))
+        return name;
+    text_word(&rest);
+    if (!text_is(text_word(&rest), "="))
+        return name;
+    int64_t number;
+    return text_to_int(text_trim(text_split(&rest, ',')), &number) ? first : name;
+}
+
 /* "doFrame 123" and "Step#7" lose their numbers, which would make every call a function of its own;
  * "open64" keeps its digits. */
 static Text without_numbers(Text name)
@@ -108,7 +123,8 @@ void builder_name_slices(Builder *builder)
         Location frame = trace->locations.at[source == NO_ID ? 0 : source];
         const bool is_frame = slice_is_frame(trace, (SliceId)slice);
         frame.name = builder_string(
-            builder, is_frame ? TEXT("(frame)") : without_numbers(builder_text(builder, name)));
+            builder, is_frame ? TEXT("(frame)")
+                              : without_numbers(without_settings(builder_text(builder, name))));
         frame.category = trace->slices.category.at[slice];
         trace->name_locations.at[name] = builder_location(builder, &frame);
     }

@@ -21,6 +21,7 @@ enum {
     METRIC_SLICES = 1 << 0,  /* weighs the slices of the tracks that name it; it has no samples */
     METRIC_DERIVED = 1 << 1, /* its samples were computed from others, not recorded */
     METRIC_TRACED = 1 << 2,  /* every event was recorded, so few of them are still exact */
+    METRIC_MINOR = 1 << 3,   /* the default only if no other has events */
 };
 
 typedef struct {

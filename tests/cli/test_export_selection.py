@@ -97,7 +97,7 @@ def test_a_share_file_has_the_weights_of_its_selection(tracepane, name, selectio
     assert stored(tracepane, "PRAGMA foreign_key_check") == []
 
 
-def test_a_db_file_opens_though_its_metric_has_no_slices_left(tracepane, tmp_path):
+def test_a_share_file_opens_though_its_metric_has_no_slices_left(tracepane, tmp_path):
     path = write_chrome(tmp_path / "t.json", [
         complete("serve", 0, 100), event("C", "stock", 30, pid=2, args={"n": 1})])
     exported(tracepane, "sqlite", path, "--metric", "slices", "--pid", 2)

@@ -3,10 +3,10 @@
 #include "base/utf8.h"
 #include "formats/share/reader.h"
 
-/* Any database is taken, so that one of another kind gets a clear refusal. */
 static Match detect(Text head)
 {
-    return db_file_detect(head) ? MATCH_SURE : MATCH_NO;
+    return db_file_detect(head) && db_application_id(head) == SHARE_APPLICATION_ID ? MATCH_SURE
+                                                                                   : MATCH_NO;
 }
 
 static void include_time(TraceFacts *facts, int64_t ts)
@@ -109,10 +109,6 @@ static bool read_tables(ShareReader *reader, Error *error)
 static bool read_share(Input *input, Error *error)
 {
     input->builder->trace->facts.is_shared = true;
-    if (db_application_id(stream_peek(input->stream, DB_HEADER_SIZE)) != SHARE_APPLICATION_ID)
-        return fail(
-            error,
-            "this SQLite database is no share file; `tracepane export --to sqlite` writes those");
     ShareReader reader = { .builder = input->builder,
                            .trace = input->builder->trace,
                            .host = input->host,
