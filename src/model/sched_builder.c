@@ -45,8 +45,8 @@ static uint32_t open_row(const SchedBuilder *sched, int32_t cpu)
     return cpu >= 0 && (size_t)cpu < sched->open_rows.count ? sched->open_rows.at[cpu] : 0;
 }
 
-void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
-                         TaskState state)
+static void close_row(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
+                      TaskState state)
 {
     const uint32_t row = open_row(sched, cpu);
     if (row) {
@@ -59,6 +59,12 @@ void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
         }
         sched->open_rows.at[cpu] = 0;
     }
+}
+
+void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
+                         TaskState state)
+{
+    close_row(sched, ts, cpu, thread, state);
     if (thread == IDLE_THREAD)
         return;
 
@@ -92,6 +98,12 @@ void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
     known->latest =
         begin_state(states, ts, thread, TASK_RUNNING, is_cpu(cpu) ? (uint32_t)cpu : NO_ID);
     known->waiting = 0;
+}
+
+void sched_builder_move(SchedBuilder *sched, int64_t ts, int32_t from, int32_t to, ThreadId thread)
+{
+    close_row(sched, ts, from, thread, TASK_RUNNABLE);
+    sched_builder_enter(sched, ts, to, thread, NO_PRIORITY);
 }
 
 static void wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker,

@@ -31,6 +31,9 @@ void sched_builder_leave(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
 void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId thread,
                          int16_t priority);
 
+/* A thread that runs on is on another CPU from now on. Either may be NO_CPU. */
+void sched_builder_move(SchedBuilder *sched, int64_t ts, int32_t from, int32_t to, ThreadId thread);
+
 /* Makes a thread runnable unless it already is, or runs. `waker` may be NO_ID. */
 void sched_builder_wake(SchedBuilder *sched, int64_t ts, ThreadId thread, ThreadId waker);
 

@@ -64,13 +64,13 @@ void chain_emit_sample_frames(Maps *maps, const Sighting *seen, Buffer *out)
 }
 
 /* The kernel's part of the chain is the last field before the registers. */
-static void add_unwound(ChainMaker *maker, const Sighting *seen, Buffer *out)
+void chain_emit_unwound(Maps *maps, const Sighting *seen, Buffer *out)
 {
     const Text whole = seen->record.whole;
     const Cursor kernel = seen->sample->chain;
     const size_t start = out->count, chain = start + (size_t)((const char *)kernel.at - whole.at);
     buffer_add(out, text_head(whole, chain - start + cursor_left(&kernel)));
-    chain_emit_sample_frames(&maker->maps, seen, out);
+    chain_emit_sample_frames(maps, seen, out);
     const uint64_t length = (out->count - chain) / WORD;
     memcpy(out->at + chain - WORD, &length, sizeof length);
     emit_end(out, start);
@@ -86,7 +86,7 @@ static void add_record(ChainMaker *maker, const PerfRecord *record, Buffer *out)
     if (probes_follow(maker->probes, &seen, &maker->maps, out))
         return;
     if (maker->unwinds && seen.sample && seen.event->fields & FIELD_STACK)
-        add_unwound(maker, &seen, out);
+        chain_emit_unwound(&maker->maps, &seen, out);
     else
         buffer_add(out, record->whole);
 }

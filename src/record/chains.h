@@ -24,6 +24,9 @@ void chain_emit_user_frames(Maps *maps, int32_t pid, UnwindSample state, Buffer 
 /* The same for a sample's own registers and copy of the stack, if it has any. */
 void chain_emit_sample_frames(Maps *maps, const Sighting *seen, Buffer *out);
 
+/* The whole sample, with those frames in place of its registers and its copy. */
+void chain_emit_unwound(Maps *maps, const Sighting *seen, Buffer *out);
+
 /* Appends records to `out` in the order of their times, for a sample may need a map that another
  * CPU reported. Every CPU's buffer must have been emptied into `records` again since its first
  * `settled` bytes were taken. Records later than all of those wait for the next call. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "formats/perf/events.h"
 #include "record/refusal.h"
 
 enum {
@@ -20,6 +21,9 @@ enum {
     /* The kernel's timer skips the periods that it is late for, and their time is in no sample. In
      * a virtual machine, that begins a little above this frequency. */
     FASTEST_CLOCK = 10000,
+    USER_CLOCK_PERIOD = SECOND / 499,
+    THIN_PERIOD = 31,  /* a prime, so as not to beat with a program's cycle of waits */
+    SPARE_FILES = 512, /* for binaries, /proc and the output */
 };
 
 static void describe_stacks(struct perf_event_attr *attr, const RecordSettings *settings)
@@ -108,8 +112,10 @@ static int open_on_thread(const EventSet *set, OpenEvent *event, pid_t tid)
     for (size_t i = 0; i < set->cpus.count; i++) {
         const int fd = (int)syscall(SYS_perf_event_open, &event->attr, tid, set->cpus.at[i], -1,
                                     PERF_FLAG_FD_CLOEXEC);
-        if (fd < 0) {
-            const int code = errno;
+        if (fd < 0 || fd > set->highest_fd) {
+            const int code = fd < 0 ? errno : EMFILE;
+            if (fd >= 0)
+                close(fd);
             while (event->fds.count > before)
                 close(event->fds.at[--event->fds.count]);
             event->ids.count = before;
@@ -161,8 +167,9 @@ static bool concede(struct perf_event_attr *attr, int code, bool may_leave_kerne
     return true;
 }
 
-static bool add_event(EventSet *set, struct perf_event_attr attr, const char *name,
-                      bool may_leave_kernel, Error *error)
+/* Returns 0, or an errno that `error` explains. */
+static int add_event(EventSet *set, struct perf_event_attr attr, const char *name,
+                     bool may_leave_kernel, Error *error)
 {
     OpenEvent event = { .attr = attr };
     int code;
@@ -179,7 +186,7 @@ static bool add_event(EventSet *set, struct perf_event_attr attr, const char *na
         /* The limit that the kernel used, by which a reader knows a chain that was cut. */
         event.attr.sample_max_stack = (uint16_t)host_setting("perf_event_max_stack", 0);
         column_push(&set->events, event);
-        return true;
+        return 0;
     }
     close_event(&event);
     Refusal refusal = {
@@ -190,7 +197,8 @@ static bool add_event(EventSet *set, struct perf_event_attr attr, const char *na
         .pid = set->processes.at[0],
     };
     refusal_investigate(&refusal);
-    return refusal_explain(&refusal, error);
+    refusal_explain(&refusal, error);
+    return code;
 }
 
 static bool happens_in_kernel(const struct perf_event_attr *attr)
@@ -203,13 +211,24 @@ static bool add_choice(EventSet *set, const RecordSettings *settings, EventChoic
                        Error *error)
 {
     const struct perf_event_attr attr = describe(set, settings, choice);
-    return add_event(set, attr, choice.kind->name, !choice.only_kernel && !happens_in_kernel(&attr),
-                     error);
+    return !add_event(set, attr, choice.kind->name,
+                      !choice.only_kernel && !happens_in_kernel(&attr), error);
 }
 
 static EventChoice choice_named(const char *name)
 {
     return (EventChoice){ .kind = event_kind_find(text_of(name)) };
+}
+
+/* `purpose` is what the recording lacks without it. */
+static bool add_optional(EventSet *set, struct perf_event_attr attr, const char *name,
+                         const char *purpose)
+{
+    Error ignored;
+    const int code = add_event(set, attr, name, false, &ignored);
+    if (code == EMFILE || code == ENFILE)
+        set->lacking = purpose;
+    return !code;
 }
 
 /* A sample at every context switch holds the stack at which the wait began. Unlike the scheduler's
@@ -224,17 +243,45 @@ static void add_wait_stacks(EventSet *set, const RecordSettings *settings)
     attr.freq = 0;
     attr.sample_period = 1;
     attr.sample_stack_user = record_copies_stacks(settings) ? settings->wait_stack_size : 0;
-    Error ignored;
-    set->has_wait_stacks = add_event(set, attr, choice.kind->name, false, &ignored);
+    set->has_wait_stacks = add_optional(set, attr, choice.kind->name, "the stacks of most waits");
+
+    /* A new period would not reach the threads that have inherited an event, so it takes two. */
+    attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+    attr.sample_period = THIN_PERIOD;
+    attr.enable_on_exec = 0;
+    attr.config2 = AUXILIARY_EVENT;
+    set->has_thin_stacks =
+        set->has_wait_stacks &&
+        add_optional(set, attr, choice.kind->name, "the stacks of very frequent waits");
+    column_last(&set->events)->is_spare = set->has_thin_stacks;
 }
 
-static void allow_many_files(void)
+/* A counter that leaves out the kernel does not tell how much time it has left out. A clock does.
+ */
+static void add_user_clock(EventSet *set)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
+    for (size_t i = 0; i < set->chosen; i++) {
+        const struct perf_event_attr *attr = &set->events.at[i].attr;
+        if (!attr->exclude_kernel || is_clock(&(EventKind){ NULL, attr->type, attr->config }))
+            return;
     }
+    struct perf_event_attr attr =
+        event_set_describe(set, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    attr.sample_period = USER_CLOCK_PERIOD;
+    attr.exclude_kernel = attr.exclude_hv = 1;
+    attr.config2 = AUXILIARY_EVENT;
+    add_optional(set, attr, "cpu-clock", "the kernel's part of wall time");
+}
+
+/* Returns the highest descriptor that leaves enough for the rest of the recorder. */
+static int allow_many_files(void)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    const int most = (int)MIN(limit.rlim_max, INT32_MAX);
+    return most - MIN(most / 4, SPARE_FILES);
 }
 
 static void list_threads(EventSet *set)
@@ -258,7 +305,7 @@ bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Er
     else
         column_push(&set->processes, pid);
     list_threads(set);
-    allow_many_files();
+    set->highest_fd = allow_many_files();
 
     if (!settings->event_count && !add_choice(set, settings, choice_named("cycles"), error) &&
         !add_choice(set, settings, choice_named("cpu-clock"), error))
@@ -269,6 +316,8 @@ bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Er
     set->chosen = set->events.count;
     if (settings->waits == WAITS_STACKS && settings->call_graph != CALL_GRAPH_NONE)
         add_wait_stacks(set, settings);
+    if (settings->waits != WAITS_NONE)
+        add_user_clock(set);
     return true;
 }
 
@@ -283,15 +332,22 @@ struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, ui
 
 bool event_set_add(EventSet *set, struct perf_event_attr attr, const char *name, Error *error)
 {
-    return add_event(set, attr, name, false, error);
+    return !add_event(set, attr, name, false, error);
 }
 
+void open_event_enable(const OpenEvent *event, bool enabled)
+{
+    for (size_t i = 0; i < event->fds.count; i++)
+        ioctl(event->fds.at[i], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* The first event, whose switches the others need, is on for the longest. */
 void event_set_enable(const EventSet *set, bool enabled)
 {
     for (size_t i = 0; i < set->events.count; i++) {
-        const NumberList *fds = &set->events.at[i].fds;
-        for (size_t k = 0; k < fds->count; k++)
-            ioctl(fds->at[k], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+        const OpenEvent *event = &set->events.at[enabled ? i : set->events.count - 1 - i];
+        if (!enabled || !event->is_spare)
+            open_event_enable(event, enabled);
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     char name[32];
     NumberList fds; /* by thread, then by CPU */
     COLUMN(uint64_t) ids;
+    bool is_spare; /* it is off until open_event_enable */
 } OpenEvent;
 
 typedef struct {
@@ -25,6 +26,9 @@ typedef struct {
     size_t own_threads;   /* how many of those are the first process's */
     size_t chosen;        /* how many of the events, the first ones, the user is sampling */
     bool has_wait_stacks; /* the next event was added for them */
+    bool has_thin_stacks; /* and the one after it, a spare, takes only some of those */
+    const char *lacking;  /* what was left out for want of descriptors, or NULL */
+    int highest_fd;       /* that an event may have */
 } EventSet;
 
 /* Opens them for a process, with whatever the kernel offers and permits. They are disabled until
@@ -38,6 +42,7 @@ struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, ui
 /* Opens one more event, on all threads and CPUs. */
 bool event_set_add(EventSet *set, struct perf_event_attr attr, const char *name, Error *error);
 
+void open_event_enable(const OpenEvent *event, bool enabled);
 void event_set_enable(const EventSet *set, bool enabled);
 void event_set_close(EventSet *set);
 

@@ -15,7 +15,9 @@
 #include "export/destination.h"
 #include "record/keep.h"
 #include "record/snapshot.h"
+#include "record/switch_sums.h"
 #include "record/target.h"
+#include "record/warning.h"
 #include "record/writer.h"
 
 enum { NOTIFY_MILLISECONDS = 250, MILLISECOND = 1000000 };
@@ -27,11 +29,11 @@ typedef struct {
     PerfWriter writer;
     char *path, *old_path; /* with links followed; the latter only if a file is to be kept */
     char *temporary_path;  /* until the command has started */
-    Buffer records;
+    Buffer records, warnings;
     int signal_fd;
     sigset_t old_mask;
     bool interrupted;
-    int64_t start, notified;
+    int64_t start, notified, round_start;
 } Recorder;
 
 /* ---- Signals ---- */
@@ -138,11 +140,34 @@ static bool publish_file(Recorder *recorder, Error *error)
     return renamed;
 }
 
+static void gather_warnings(Buffer *warnings, Text records)
+{
+    enum { MOST_BYTES = 2048 };
+    Cursor bytes = cursor_on(records, HOST_IS_BIG_ENDIAN);
+    for (PerfRecord record; warnings->count < MOST_BYTES && perf_record_take(&bytes, &record);) {
+        const Text sentence = warning_of(&record);
+        if (sentence.size &&
+            !memmem(buffer_string(warnings), warnings->count, sentence.at, sentence.size))
+            buffer_printf(warnings, "%.*s\n", TEXT_ARG(sentence));
+    }
+}
+
+/* perf sorts a record in only if it is late by less than a round. */
+static bool end_round_if_due(Recorder *recorder)
+{
+    const int64_t now = host_now();
+    if (now - recorder->round_start < INT64_C(3) * SWITCH_SUMS_LONGEST_WINDOW)
+        return true;
+    recorder->round_start = now;
+    return perf_writer_end_round(&recorder->writer);
+}
+
 static bool write_records(Recorder *recorder)
 {
     const Text records = buffer_text(&recorder->records);
+    gather_warnings(&recorder->warnings, records);
     const bool written = !records.size || (perf_writer_add(&recorder->writer, records) &&
-                                           perf_writer_end_round(&recorder->writer));
+                                           end_round_if_due(recorder));
     buffer_cut(&recorder->records, 0);
     return written;
 }
@@ -158,6 +183,7 @@ static void notify(Recorder *recorder, RecordStage stage)
         .lost = sampler->lost,
         .bytes = recorder->writer.size,
         .elapsed = recorder->notified - recorder->start,
+        .warnings = buffer_text(&recorder->warnings),
     };
     if (sampler->set.events.count)
         memcpy(totals.event, sampler->set.events.at[0].name, sizeof totals.event);
@@ -216,7 +242,7 @@ static bool record(Recorder *recorder, Error *error)
     if (!create_file(recorder, error) || !target_start(target, error) ||
         !publish_file(recorder, error))
         return false;
-    recorder->start = recorder->notified = host_now();
+    recorder->start = recorder->notified = recorder->round_start = host_now();
     recorder->writer.binaries = target->sampler.binaries;
 
     const int niceness = host_hurry();
@@ -263,5 +289,6 @@ bool recorder_run(const RecordJob *job, RecordOutcome *outcome, Error *error)
     compressor_free(recorder.writer.compressor);
     perf_writer_free(&recorder.writer);
     buffer_free(&recorder.records);
+    buffer_free(&recorder.warnings);
     return recorded;
 }

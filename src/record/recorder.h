@@ -9,6 +9,7 @@ typedef struct {
     int64_t elapsed;
     char event[32];
     uint64_t granted; /* the frequency or period, if it is slower than was asked */
+    Text warnings;    /* what the recording lacks, a line each */
 } RecordTotals;
 
 typedef enum {

@@ -29,6 +29,8 @@ static const char *const NAMES[AWAITS_COUNT] = {
         "pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock "
         "pthread_mutex_lock_full "
         "pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_timedrdlock "
+        "pthread_rwlock_clockrdlock pthread_rwlock_clockwrlock "
+        "LWLockAcquire LWLockAcquireOrWait LWLockWaitForVar ProcSleep "
         "pthread_rwlock_timedwrlock lll_lock_wait lll_lock_wait_private mtx_lock psynch_mutexwait "
         "futex_lock_pi mutex_lock mutex_lock_slowpath rwsem_down_read_slowpath "
         "rwsem_down_write_slowpath rwsem_down_read_failed rwsem_down_write_failed flock lockf "

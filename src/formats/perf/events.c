@@ -23,7 +23,7 @@ static uint64_t read_options(Cursor *attr)
 
 void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
 {
-    enum { WAKEUP_TO_CONFIG2 = 24, REGISTERS_TO_AUX_WATERMARK = 12 };
+    enum { WAKEUP_TO_CONFIG1 = 16, REGISTERS_TO_AUX_WATERMARK = 12 };
     PerfEvent event = { .type = cursor_u32(&attr), .metric = NO_ID, .whole = NO_ID };
     cursor_skip(&attr, sizeof(uint32_t));
     event.config = cursor_u64(&attr);
@@ -31,7 +31,8 @@ void perf_events_add(PerfEvents *events, Cursor attr, Cursor ids)
     event.fields = cursor_u64(&attr);
     event.read_format = cursor_u64(&attr);
     event.options = read_options(&attr);
-    cursor_skip(&attr, WAKEUP_TO_CONFIG2);
+    cursor_skip(&attr, WAKEUP_TO_CONFIG1);
+    event.is_auxiliary = cursor_u64(&attr) == AUXILIARY_EVENT && event.type == EVENT_SOFTWARE;
     event.branch_type = cursor_u64(&attr);
     event.register_mask = cursor_u64(&attr);
     event.stack_size = cursor_u32(&attr);
@@ -243,22 +244,38 @@ static Map count_parts(const PerfEvents *events, Builder *builder)
     return parts;
 }
 
+/* A sample of some of the switches counts as one of all of them would. */
+static void declare_auxiliary(PerfEvent *event, const PerfEvent *stop)
+{
+    if (perf_event_is_clock(event)) {
+        event->role = ROLE_USER_TIME;
+    } else if (stop) {
+        event->role = ROLE_STOP;
+        event->metric = stop->metric;
+        event->period = 1;
+    }
+}
+
 void perf_events_declare(PerfEvents *events, Builder *builder)
 {
     const PerfEvent *clock = NULL;
     for (size_t i = events->list.count; i-- > 0;)
-        if (perf_event_is_clock(&events->list.at[i]))
+        if (perf_event_is_clock(&events->list.at[i]) && !events->list.at[i].is_auxiliary)
             clock = &events->list.at[i];
 
     Map parts = count_parts(events, builder);
-    bool has_stop = false;
+    const PerfEvent *stop = NULL;
     for (size_t i = 0; i < events->list.count; i++) {
         PerfEvent *event = &events->list.at[i];
+        if (event->is_auxiliary) {
+            declare_auxiliary(event, stop);
+            continue;
+        }
         const Text name = builder_text(builder, event->name);
         event->role = event == clock ? ROLE_CLOCK : role_of(event, name, clock != NULL);
-        if (event->role == ROLE_STOP && has_stop)
+        if (event->role == ROLE_STOP && stop)
             event->role = ROLE_NONE;
-        has_stop |= event->role == ROLE_STOP;
+        stop = event->role == ROLE_STOP ? event : stop;
         if (is_software(event, SOFTWARE_DUMMY))
             continue;
         const StringId whole = hybrid_whole_name(builder, name);

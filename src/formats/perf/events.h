@@ -17,12 +17,17 @@ typedef struct {
 
 typedef enum {
     ROLE_NONE,
-    ROLE_CLOCK,   /* its periods are the time on the CPU */
-    ROLE_COUNTER, /* with no clock recorded, its samples stand for the time on the CPU */
-    ROLE_STOP,    /* sampled as a thread leaves the CPU */
-    ROLE_WAKE,    /* sampled as a thread wakes another */
-    ROLE_WAIT,    /* its periods are waits that the kernel measured */
+    ROLE_CLOCK,     /* its periods are the time on the CPU */
+    ROLE_COUNTER,   /* with no clock recorded, its samples stand for the time on the CPU */
+    ROLE_STOP,      /* sampled as a thread leaves the CPU */
+    ROLE_WAKE,      /* sampled as a thread wakes another */
+    ROLE_WAIT,      /* its periods are waits that the kernel measured */
+    ROLE_USER_TIME, /* our recorder's clock, which tells how much time a counter's samples are of */
 } EventRole;
+
+/* In `config2` of a software event, which the kernel ignores: our recorder added it for the sake of
+ * waits, and it is no metric of its own. */
+enum { AUXILIARY_EVENT = 0x74706178 };
 
 typedef struct {
     uint32_t type;
@@ -33,6 +38,7 @@ typedef struct {
     uint64_t options;
     uint64_t branch_type;
     uint64_t register_mask;
+    bool is_auxiliary;   /* see AUXILIARY_EVENT */
     bool is_monotonic;   /* the clock of its times */
     uint32_t stack_size; /* the most bytes that a sample copies */
     uint16_t max_frames; /* in a chain; 0 for the kernel's own limit */

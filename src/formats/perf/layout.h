@@ -123,6 +123,7 @@ enum {
     ATTR_SAMPLE_ID_ALL = 1 << 18,
     ATTR_EXCLUDE_GUEST = 1 << 20,
     ATTR_USE_CLOCK_ID = 1 << 25,
+    ATTR_CONTEXT_SWITCH = 1 << 26,
 };
 
 enum {

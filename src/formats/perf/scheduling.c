@@ -2,10 +2,17 @@
  * are looked up last. */
 #include "formats/perf/scheduling.h"
 
+#include "base/alloc.h"
 #include "model/sched_builder.h"
 
 /* In a tracepoint's common flags. */
 enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10 };
+
+static int64_t period_of_clock(const PerfEvent *clock)
+{
+    const int64_t rate = (int64_t)MAX(MIN(clock->period, BILLION * UINT64_C(1000)), 1);
+    return clock->options & ATTR_FREQUENCY ? MAX(BILLION / rate, 1) : rate;
+}
 
 Scheduling scheduling_begin(const PerfMachine *machine, bool has_switches)
 {
@@ -15,10 +22,19 @@ Scheduling scheduling_begin(const PerfMachine *machine, bool has_switches)
         .is_recorded = has_switches,
         .era = kernel_era_of(builder_text(header->builder, header->release), KERNEL_SINCE_4_14),
         .waits.keeps_order = header->is_simpleperf,
+        .waits.counts_open_waits = !header->is_simpleperf,
     };
     for (size_t i = 0; i < header->events.list.count; i++) {
-        const EventRole role = header->events.list.at[i].role;
-        scheduling.is_recorded |= role == ROLE_STOP || role == ROLE_WAIT;
+        const PerfEvent *event = &header->events.list.at[i];
+        scheduling.is_recorded |= event->role == ROLE_STOP || event->role == ROLE_WAIT ||
+                                  event->options & ATTR_CONTEXT_SWITCH;
+        if ((event->role == ROLE_CLOCK || event->role == ROLE_USER_TIME) &&
+            event->options & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)) {
+            scheduling.waits.hides_kernel = event->options & ATTR_EXCLUDE_KERNEL;
+            scheduling.waits.hidden_period = period_of_clock(event);
+        }
+        if (event->role == ROLE_STOP)
+            scheduling.waits.stops = &event->metric;
     }
     return scheduling;
 }
@@ -69,7 +85,7 @@ void scheduling_add_sample(Scheduling *scheduling, const PerfEvent *event, const
 {
     static const MoveKind kinds[] = {
         [ROLE_CLOCK] = MOVE_TICK, [ROLE_COUNTER] = MOVE_SAMPLE, [ROLE_STOP] = MOVE_STOP,
-        [ROLE_WAKE] = MOVE_WAKE,  [ROLE_WAIT] = MOVE_WAIT,
+        [ROLE_WAKE] = MOVE_WAKE,  [ROLE_WAIT] = MOVE_WAIT,      [ROLE_USER_TIME] = MOVE_USER_TIME,
     };
     if (event->role == ROLE_NONE || sample->ts == NO_NUMBER)
         return;

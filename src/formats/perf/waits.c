@@ -1,9 +1,11 @@
-/* Follows each thread on and off the CPU. */
+/* Follows each thread on and off the CPU, as far as the moves tell. Where they tell all of it,
+ * lives.c does. */
 #include "formats/perf/waits.h"
 
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/sort.h"
+#include "formats/perf/lives.h"
 #include "model/sched_builder.h"
 
 typedef enum { PLACE_UNKNOWN, PLACE_ON_CPU, PLACE_OFF_CPU } Place;
@@ -23,7 +25,7 @@ typedef struct {
     Builder *builder;
     SchedBuilder sched;
     ThreadProgress *threads;
-    bool has[MOVE_EXIT + 1];
+    bool has[MOVE_KINDS];
     bool has_switches;
     MetricId off_cpu, wall;
     StackId sleeping, preempted; /* for waits that have no stack */
@@ -45,6 +47,14 @@ void waits_add(Waits *waits, int64_t time, const Move *move)
 {
     column_push(&waits->moves, *move);
     column_push(&waits->times, time);
+}
+
+void waits_add_found(Waits *waits, int64_t time, ThreadId thread, StackId stack, TaskState state)
+{
+    Move move = waits_move(thread, NO_CPU, MOVE_FOUND);
+    move.stack = stack;
+    move.task_state = state;
+    waits_add(waits, time, &move);
 }
 
 static bool is_followed(const Walk *walk, ThreadId thread)
@@ -115,7 +125,7 @@ static bool begins_interval(const Walk *walk, const Move *move)
 
 /* A wait lasts from its stop until the thread is next seen on the CPU. Without stops, it starts at
  * the switch. Counters other than clocks say nothing of time, so their samples last until the next
- * too. What is pending when the recording ends has no known length, and is dropped. */
+ * too. */
 static void weigh(Walk *walk, const Move *move, int64_t now)
 {
     ThreadProgress *thread = &walk->threads[move->thread];
@@ -128,6 +138,18 @@ static void weigh(Walk *walk, const Move *move, int64_t now)
     if (!is_measured) {
         thread->pending = move;
         thread->since = now;
+    }
+}
+
+/* The last switch of a thread that has exited begins no wait. */
+static void close_open_waits(Walk *walk, int64_t end)
+{
+    for (size_t i = 0; i < walk->builder->trace->threads.count; i++) {
+        ThreadProgress *thread = &walk->threads[i];
+        if (thread->pending && is_wait(thread->pending) && thread->since < end &&
+            !thread->has_exited && walk->builder->trace->threads.at[i].tid >= 0 &&
+            !(thread->pending->task_state & (TASK_EXITED | TASK_ZOMBIE | TASK_DEAD)))
+            close_pending(walk, thread, end);
     }
 }
 
@@ -198,7 +220,7 @@ static void schedule(Walk *walk, const Move *move, int64_t now)
         if (thread->place == PLACE_ON_CPU)
             leave(walk, move->thread, now, thread->cpu, TASK_EXITED);
         break;
-    case MOVE_WAIT: break;
+    default: break;
     }
 }
 
@@ -227,16 +249,13 @@ static void survey(Walk *walk, const Waits *waits)
     walk->has_switches = walk->has[MOVE_IN] || walk->has[MOVE_OUT];
 }
 
-static void walk_moves(Walk *walk, const Waits *waits, unsigned jobs)
+static void walk_moves(Walk *walk, const Waits *waits, IdColumn order)
 {
     const bool has_schedule = walk->has_switches || walk->has[MOVE_STOP];
-    walk->off_cpu = derived_metric(walk->builder, TEXT("off-cpu"));
-    walk->wall = derived_metric(walk->builder, TEXT("wall"));
     if (!walk->has[MOVE_STOP]) {
         walk->sleeping = marked_stack(walk->builder, TEXT("[sleeping]"));
         walk->preempted = marked_stack(walk->builder, TEXT("[preempted]"));
     }
-    IdColumn order = sort_order(waits->times.at, waits->times.count, jobs);
     for (size_t i = 0; i < order.count; i++) {
         const size_t turn = waits->keeps_order ? i : order.at[i];
         const Move *move = &waits->moves.at[turn];
@@ -247,7 +266,16 @@ static void walk_moves(Walk *walk, const Waits *waits, unsigned jobs)
         if (has_schedule)
             schedule(walk, &waits->moves.at[order.at[i]], waits->times.at[order.at[i]]);
     }
-    column_free(&order);
+    if (waits->counts_open_waits)
+        close_open_waits(walk, waits->times.at[*column_last(&order)]);
+}
+
+/* What a clock that leaves out the kernel has missed, the switches still show. */
+static bool tells_whole_lives(const Walk *walk, const Waits *waits)
+{
+    return waits->has_span || walk->has[MOVE_FOUND] ||
+           (waits->hides_kernel && walk->has_switches && walk->has[MOVE_TICK] &&
+            !walk->has[MOVE_STOP] && !walk->has[MOVE_WAIT] && waits->counts_open_waits);
 }
 
 void waits_finish(Waits *waits, Builder *builder, unsigned jobs)
@@ -258,8 +286,17 @@ void waits_finish(Waits *waits, Builder *builder, unsigned jobs)
         .threads = ALLOC(ThreadProgress, builder->trace->threads.count),
     };
     survey(&walk, waits);
-    if (walk.has_switches || walk.has[MOVE_STOP] || walk.has[MOVE_WAIT])
-        walk_moves(&walk, waits, jobs);
+    const bool is_whole = tells_whole_lives(&walk, waits);
+    if (is_whole || walk.has_switches || walk.has[MOVE_STOP] || walk.has[MOVE_WAIT]) {
+        walk.off_cpu = derived_metric(builder, TEXT("off-cpu"));
+        walk.wall = derived_metric(builder, TEXT("wall"));
+        IdColumn order = sort_order(waits->times.at, waits->times.count, jobs);
+        if (is_whole)
+            lives_account(waits, order, builder, walk.wall, walk.off_cpu);
+        else
+            walk_moves(&walk, waits, order);
+        column_free(&order);
+    }
     sched_builder_free(&walk.sched);
     free(walk.threads);
     column_free(&waits->moves);
