@@ -34,6 +34,23 @@ Text task_process_name(const Trace *trace, ProcessId process)
     return trace_text(trace, info->name ? info->name : info->alias);
 }
 
+Text task_process_label(const Trace *trace, ProcessId process)
+{
+    const StringId label = process == NO_ID ? 0 : trace->processes.at[process].label;
+    return label ? trace_text(trace, label) : task_process_name(trace, process);
+}
+
+Text task_thread_label(const Trace *trace, ThreadId thread)
+{
+    if (thread == NO_ID)
+        return TEXT("");
+    const Thread *info = &trace->threads.at[thread];
+    const bool is_namesake =
+        task_is_main_thread(trace, thread) && trace->processes.at[info->process].name == info->name;
+    const StringId label = is_namesake ? trace->processes.at[info->process].label : 0;
+    return trace_text(trace, label ? label : info->name);
+}
+
 Text task_thread_stem(const Trace *trace, ThreadId thread)
 {
     if (thread == NO_ID)
@@ -61,7 +78,7 @@ void task_name_thread(Buffer *name, const Trace *trace, ThreadId thread, bool nu
         return;
     }
     const Thread *info = &trace->threads.at[thread];
-    Text own = trace_text(trace, info->name);
+    Text own = task_thread_label(trace, thread);
     if (task_is_main_thread(trace, thread)) {
         /* The kernel keeps 15 bytes of a name, which for an Android app are the last ones. */
         const Text whole = task_process_name(trace, info->process);
@@ -98,7 +115,7 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
     if (info->rank >= 0 && info->pid != NO_NUMBER && !is_called_by_rank(trace, process))
         buffer_printf(name, "rank %" PRId32 " ", info->rank);
     const char *kind = process == IDLE_PROCESS ? "idle" : "pid";
-    add_name(name, task_process_name(trace, process), kind, info->pid, numbered);
+    add_name(name, task_process_label(trace, process), kind, info->pid, numbered);
     if (info->rank >= 0 && info->pid == NO_NUMBER)
         buffer_printf(name, " of rank %" PRId32, info->rank);
     /* Host 0 is the unnamed one. */
@@ -109,7 +126,7 @@ void task_name_process(Buffer *name, const Trace *trace, ProcessId process, bool
 void task_name_in_full(Buffer *text, const Trace *trace, ThreadId thread, ProcessId known)
 {
     const ProcessId process = task_process(trace, thread);
-    Text name = task_process_name(trace, process);
+    Text name = task_process_label(trace, process);
     if (text_starts(name, "/"))
         name = text_base_name(name);
     if (name.size && task_is_main_thread(trace, thread)) {

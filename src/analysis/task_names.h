@@ -22,6 +22,11 @@ static inline ProcessId task_process(const Trace *trace, ThreadId thread)
 /* Its own name, or else its alias; may be empty. */
 Text task_process_name(const Trace *trace, ProcessId process);
 
+/* What people are shown: "cc1plus parser.cpp" in a process tree, and elsewhere that name. A main
+ * thread has its process's label unless it has named itself. */
+Text task_process_label(const Trace *trace, ProcessId process);
+Text task_thread_label(const Trace *trace, ThreadId thread);
+
 /* What like threads have in common: "worker" of "worker-12" or "worker[3]". It is empty for a name
  * that is only a number, and the whole name where too little would remain. */
 Text task_thread_stem(const Trace *trace, ThreadId thread);

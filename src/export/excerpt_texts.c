@@ -45,6 +45,7 @@ static void filter_tasks(Censor *self)
         process->name = filtered(self, secrets_filter_name, process->name);
         process->alias = filtered(self, secrets_filter_name, process->alias);
         process->command = filtered(self, secrets_filter_command, process->command);
+        process->label = 0;
     }
     for (ThreadId id = 0; id < to->threads.count; id++)
         to->threads.at[id].name = filtered(self, secrets_filter_name, to->threads.at[id].name);

@@ -58,7 +58,8 @@ bool setting_is_public(Text key)
         "abi androidbuild androidbuildtype androidsdkversion androidversion architecture build "
         "channel collector cpu cpus debugbuild event features intervalms intervalus kernel "
         "kernelversion nativestacks originalformat period platform processor producer recorded "
-        "recorder recorderversion revision schemaversion simpleperfversion system toolkit version");
+        "recorder recorderversion revision schemaversion simpleperfversion system toolkit "
+        "usablecpus version");
     buffer_free(&bare);
     return is_public;
 }

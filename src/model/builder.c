@@ -229,6 +229,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     if (builder->interpret)
         builder->interpret(builder);
     builder_find_aliases(builder);
+    builder_label_processes(builder);
 
     trace->facts.default_metric = choose_default_metric(trace);
     if (trace->inputs.count)

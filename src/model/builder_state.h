@@ -75,3 +75,4 @@ void builder_find_bounds(Builder *builder);
 void builder_weigh_slices(Builder *builder);
 void builder_name_slices(Builder *builder);
 void builder_find_aliases(Builder *builder);
+void builder_label_processes(Builder *builder);

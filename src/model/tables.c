@@ -119,6 +119,7 @@ static const StoredColumn processes[] = {
     { IN(processes, name), HOLDS_STRING },
     { IN(processes, alias), HOLDS_STRING },
     { IN(processes, command), HOLDS_STRING },
+    { IN(processes, label), HOLDS_STRING },
     { IN(processes, host), HOLDS_HOST },
     { IN(processes, parent), HOLDS_PROCESS, .flags = COL_OR_NONE },
 };

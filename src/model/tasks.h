@@ -11,6 +11,7 @@ typedef struct {
     StringId name;
     StringId alias; /* a guess, where no name was recorded; only for showing */
     StringId command;
+    StringId label; /* in a process tree, its program and what tells it apart; from `command` */
     HostId host;
     ProcessId parent;
     int32_t rank;       /* in a parallel job, or -1 */

@@ -167,8 +167,10 @@ static void replay_comm(PerfMachine *machine, const PerfRecord *record, Moment n
 
     /* When another thread calls exec, the main one exits and lends it its tid. */
     if (record->misc & MISC_COMM_EXEC) {
+        const ProcessId process = thread_at(machine, thread)->process;
         thread_at(machine, thread)->end = NO_NUMBER;
-        process_at(machine, thread_at(machine, thread)->process)->end = NO_NUMBER;
+        process_at(machine, process)->end = NO_NUMBER;
+        column_push(&machine->execs, (Exec){ now.time, process });
     }
 }
 
@@ -412,6 +414,7 @@ void perf_machine_free(PerfMachine *machine)
     histories_free(&machine->processes);
     histories_free(&machine->threads);
     column_free(&machine->births);
+    column_free(&machine->execs);
     column_free(&machine->spaces);
     column_free(&machine->mappings);
     column_free(&machine->modules);

@@ -63,6 +63,11 @@ typedef struct {
     ThreadId child, parent;
 } Birth;
 
+typedef struct {
+    int64_t time;
+    ProcessId process;
+} Exec;
+
 /* A process maps its jitdump to tell the recorder of it. */
 typedef struct {
     int64_t time; /* 0 if that was before the recording */
@@ -82,6 +87,7 @@ typedef struct {
 
     Histories processes, threads;
     COLUMN(Birth) births;
+    COLUMN(Exec) execs; /* in time order */
     Spaces spaces;
     COLUMN(Mapping) mappings;
     History modules;

@@ -34,7 +34,7 @@ static bool repeats_heading(const Painter *painter, Text name)
            !rows_is_pinned(painter->scene.rows, painter->spot.row) &&
            task_is_main_thread(painter->trace, row->id) &&
            text_equal(name,
-                      task_process_name(painter->trace, task_process(painter->trace, row->id)));
+                      task_process_label(painter->trace, task_process(painter->trace, row->id)));
 }
 
 static void draw_label(const Painter *painter, Surface line)
