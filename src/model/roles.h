@@ -41,6 +41,8 @@ typedef enum {
     MEASURES_LIVE_BYTES, /* when the profile was taken */
     MEASURES_LIVE_OBJECTS,
     MEASURES_LEAKED_BYTES, /* never freed during the recording */
+    MEASURES_PEAK_BYTES,   /* in use when the heap was at its largest */
+    MEASURES_LOST_BYTES,   /* never freed, and nothing pointed to them when their process ended */
 } MetricRole;
 
 typedef enum {

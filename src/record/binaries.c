@@ -24,6 +24,7 @@ struct Binaries {
     StringPool *strings;
     Map by_name;
     COLUMN(MappedFile) files;
+    const char *offered;
 };
 
 Binaries *binaries_new(void)
@@ -44,6 +45,11 @@ void binaries_free(Binaries *binaries)
     string_pool_free(binaries->strings);
     pthread_mutex_destroy(&binaries->lock);
     free(binaries);
+}
+
+void binaries_offer(Binaries *binaries, const char *place)
+{
+    binaries->offered = place;
 }
 
 static Text lasting(Binaries *binaries, Text text)
@@ -78,6 +84,9 @@ static bool try_to_hold(Binaries *binaries, MappedFile *file, const MapRecord *m
 /* Only root may follow the links in map_files. */
 static void seek(Binaries *binaries, MappedFile *file, const MapRecord *map)
 {
+    if (binaries->offered && text_starts(map->path, "/memfd:") &&
+        try_to_hold(binaries, file, map, alloc_string(binaries->offered)))
+        return;
     if (!try_to_hold(binaries, file, map, alloc_string(map->path.at)) &&
         !try_to_hold(binaries, file, map,
                      alloc_printf("/proc/%d/root%s", map->pid, map->path.at)) &&

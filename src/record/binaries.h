@@ -19,6 +19,10 @@ typedef struct Binaries Binaries;
 Binaries *binaries_new(void);
 void binaries_free(Binaries *binaries);
 
+/* Says where a file is that no path of a map leads to. Call it before any is noted; `place` must
+ * outlive the Binaries' use. */
+void binaries_offer(Binaries *binaries, const char *place);
+
 /* The map's file, which is sought if it is not yet held. */
 MappedFile binaries_note(Binaries *binaries, const MapRecord *map);
 

@@ -17,7 +17,8 @@
 static const char INSTALLED_OBJECTS[] = PACKAGES
     "/usr/lib* /usr/bin/* /usr/sbin/* /usr/share/* /usr/local/lib* /usr/local/cuda* /lib/* "
     "/lib32/* /lib64/* /bin/* /sbin/* /snap/* /system/* /system_ext/* /apex/* /vendor/* /product/* "
-    "/odm/* /data/dalvik-cache/* /data/misc/apexdata/* *:\\Windows\\* *:\\Program*";
+    "/odm/* /data/dalvik-cache/* /data/misc/apexdata/* *:\\Windows\\* *:\\Program* "
+    "/memfd:/*";
 
 static const char NOT_PROGRAMS[] =
     "*.so *.so.* *.dylib *.dll *.node *.ko *.oat *.odex *.vdex *.dex *.art *.jar *.apk [*";

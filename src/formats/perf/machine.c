@@ -63,6 +63,8 @@ bool perf_path_is_anonymous(Text path)
     static const char *const prefixes[] = {
         "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon:", "[heap]", "[stack",
     };
+    if (text_starts(path, "/memfd:/")) /* a library that was loaded from memory */
+        return false;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts(path, prefixes[i]))
             return true;
