@@ -2,6 +2,7 @@
  * serve in memory and in a mapped cache file. It does not change once it is built and indexed. */
 #pragma once
 
+#include "model/app_roles.h"
 #include "model/code.h"
 #include "model/events.h"
 #include "model/index.h"
@@ -111,6 +112,7 @@ struct Trace {
     COLUMN(Meaning) meanings; /* the first that fits counts */
     COLUMN(IoFunction) io_functions;
     COLUMN(Launch) launches;
+    AppMarks apps;
 
     COLUMN(InputFile) inputs;
     COLUMN(Setting) settings;
