@@ -24,6 +24,7 @@ typedef struct {
     double share;    /* of the whole that the cost is part of, from 0 to 1 */
     int64_t samples; /* on which it rests; 0 if it was measured exactly */
     bool is_aside;   /* a circumstance of the run: it follows all others, whatever its cost */
+    bool is_fatal;   /* the program cannot go on: it precedes all others */
     Evidence evidence;
     Lead lead; /* its narrowing may name a metric, and applies on top of the selection */
 } Finding;

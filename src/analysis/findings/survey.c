@@ -1,6 +1,8 @@
 /* Runs the rules, and ranks what they find. */
 #include "analysis/findings/survey.h"
 
+#include <math.h>
+
 #include "base/alloc.h"
 #include "symbols/names.h"
 
@@ -82,6 +84,8 @@ static double weight_of(const Survey *survey, const Finding *finding)
 {
     if (finding->is_aside)
         return -1;
+    if (finding->is_fatal)
+        return INFINITY;
     const Interval bounds = survey->tree->scope.bounds;
     const Measure *measure = &survey->tree->measures[0];
     const int64_t time = survey->trace->facts.has_time       ? bounds.end - bounds.start

@@ -10,6 +10,7 @@
 
 #include "formats/perf/machine.h"
 #include "formats/perf/waits.h"
+#include "symbols/options.h"
 
 enum { NOTE_MARK = 0x7470, NOTE_HEADER_SIZE = RECORD_HEADER_SIZE + 24 };
 
@@ -53,10 +54,11 @@ typedef struct {
 
 typedef COLUMN(Note) NoteColumn;
 
-/* Start with the first three fields. */
+/* Start with the first four fields. */
 typedef struct {
     const PerfMachine *machine;
     Builder *builder;
+    const SymbolOptions *symbols;
     Waits *waits; /* not yet finished, so a reader may add moves */
 
     NoteColumn by_kind[NOTE_KINDS];

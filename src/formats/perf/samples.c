@@ -388,8 +388,10 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .settled_samples = builder->trace->samples.stack.count,
         .scheduling = scheduling_begin(machine, plan->has_switches),
     };
-    reading.notes =
-        (PerfNotes){ .machine = machine, .builder = builder, .waits = &reading.scheduling.waits };
+    reading.notes = (PerfNotes){ .machine = machine,
+                                 .builder = builder,
+                                 .symbols = input->symbols,
+                                 .waits = &reading.scheduling.waits };
     pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
                  input->jobs);
     settle_stacks(&reading);
