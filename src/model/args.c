@@ -3,19 +3,9 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "base/varint.h"
 
-enum { TYPE_BITS = 3, LONGEST_VARINT = 10 };
-
-/* Zigzag encoding keeps small negative numbers short. */
-static uint64_t zigzag(int64_t value)
-{
-    return (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
-}
-
-static int64_t unzigzag(uint64_t value)
-{
-    return (int64_t)(value >> 1 ^ (0 - (value & 1)));
-}
+enum { TYPE_BITS = 3 };
 
 /* Leaves an interned string unresolved. */
 static bool take_arg(Cursor *bytes, Arg *arg)
@@ -97,14 +87,6 @@ void arg_describe(const Arg *arg, Buffer *buffer)
     case ARG_REAL: buffer_printf(buffer, "%.15g", arg->real); break;
     default: buffer_add(buffer, arg->text); break;
     }
-}
-
-static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at++ = (uint8_t)value;
-    return at;
 }
 
 /* Writes the tag, and returns where a varint and `size` more bytes may follow it. */

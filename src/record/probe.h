@@ -46,7 +46,7 @@ typedef struct {
     void (*close)(void *state);
 } Probe;
 
-#define PROBES(X) X(processes) X(waits) X(stacks) X(locks) X(system_calls) X(heap)
+#define PROBES(X) X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap)
 
 #define DECLARE_PROBE(name) extern const Probe name##_probe;
 PROBES(DECLARE_PROBE)

@@ -6,6 +6,8 @@ static const char PERF_STACKS[] =
 static const char OUR_WAIT_STACKS[] =
     "record as root, or with kernel.perf_event_paranoid at 1 or less, "
     "and leave --waits and --call-graph at their defaults";
+static const char OUR_WAKERS[] =
+    "those among the recorded threads are seen by root, with --waits at its default";
 static const char TRACED_BLOCKED_FUNCTIONS[] =
     "on Android, add sched/sched_blocked_reason to ftrace_events, and set symbolize_ksyms";
 
@@ -16,6 +18,7 @@ static const char *const REMEDIES[][LACK_COUNT] = {
         [LACK_CALLERS] = "record without -g or --call-graph fp",
         [LACK_WAIT_STACKS] = OUR_WAIT_STACKS,
         [LACK_SCHEDULING] = "record without --waits none",
+        [LACK_WAKERS] = OUR_WAKERS,
     },
     [RECORDER_PERF] = {
         [LACK_SAMPLES] = "sample more often (-F)",

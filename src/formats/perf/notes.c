@@ -11,6 +11,7 @@ static NoteReader *const readers[NOTE_KINDS] = {
     [NOTE_LOCK] = read_lock_notes,
     [NOTE_SYSTEM_CALLS] = read_system_call_notes,
     [NOTE_HEAP] = read_heap_notes,
+    [NOTE_WAKERS] = read_waker_notes,
 };
 
 bool note_parse(Cursor bytes, NoteHead *head, Cursor *chain, Cursor *body)
