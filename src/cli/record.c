@@ -67,6 +67,11 @@ static void show_status(void *context, RecordStage stage, const RecordTotals *to
             buffer_printf(&line, "; %s to %" PRIu64 " for the kernel to keep up",
                           settings->period ? "-c was raised" : "-F was lowered", totals->granted);
         buffer_add_char(&line, '\n');
+        for (Text warnings = totals->warnings; warnings.size;) {
+            buffer_add(&line, TEXT("tracepane: "));
+            utf8_add_safe(&line, text_split(&warnings, '\n'));
+            buffer_add_char(&line, '\n');
+        }
     } else if (stage == RECORD_WAITING) {
         buffer_add(&line, TEXT("tracepane: recording is over; waiting for the command to end\n"));
     }

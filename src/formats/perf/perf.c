@@ -145,14 +145,16 @@ static void count_omissions(Recording *recording, const PerfRecord *record)
     }
 }
 
-/* Our recorder samples every context switch, whatever the rate. */
+/* Our recorder takes stacks at context switches, whatever the rate. */
 static const char *fewer_samples(const PerfHeader *header)
 {
     const PerfEvents *events = &header->events;
-    const PerfEvent *last = events->list.count > 1 ? column_last(&events->list) : NULL;
-    if (header->is_tracepane && last && last->type == EVENT_SOFTWARE &&
-        last->config == SOFTWARE_CONTEXT_SWITCHES && last->period == 1)
-        return "--waits times, a lower rate";
+    for (size_t i = 1; header->is_tracepane && i < events->list.count; i++) {
+        const PerfEvent *event = &events->list.at[i];
+        if (event->type == EVENT_SOFTWARE && event->config == SOFTWARE_CONTEXT_SWITCHES &&
+            event->period == 1)
+            return "--waits times, a lower rate";
+    }
     if (events->list.count && !(events->list.at[0].options & ATTR_FREQUENCY))
         return "a higher -c";
     return header->is_simpleperf ? "a lower -f" : "a lower -F";
