@@ -21,10 +21,11 @@ typedef struct {
     const char *remedy; /* a clause; NULL if none is known */
     int64_t cost;
     Unit unit;
-    double share;    /* of the whole that the cost is part of, from 0 to 1 */
-    int64_t samples; /* on which it rests; 0 if it was measured exactly */
-    bool is_aside;   /* a circumstance of the run: it follows all others, whatever its cost */
-    bool is_fatal;   /* the program cannot go on: it precedes all others */
+    double share;     /* of the whole that the cost is part of, from 0 to 1 */
+    int64_t samples;  /* on which it rests; 0 if it was measured exactly */
+    bool is_aside;    /* a circumstance of the run: it follows all others, whatever its cost */
+    bool is_fatal;    /* the program cannot go on: it precedes all others */
+    bool is_overview; /* it tells of the run as a whole, and comes next */
     Evidence evidence;
     Lead lead; /* its narrowing may name a metric, and applies on top of the selection */
 } Finding;

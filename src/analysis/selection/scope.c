@@ -158,7 +158,8 @@ static void choose_processes(const Trace *trace, const Step *step, uint8_t *chos
     for (size_t id = 0; id < trace->processes.count; id++) {
         const Process *process = &trace->processes.at[id];
         if (step->kind == STEP_PROCESS)
-            chosen[id] = pattern_matches(pattern, task_process_name(trace, (ProcessId)id));
+            chosen[id] = pattern_matches(pattern, task_process_name(trace, (ProcessId)id)) ||
+                         pattern_matches(pattern, task_process_label(trace, (ProcessId)id));
         else if (step->kind == STEP_HOST)
             chosen[id] =
                 pattern_matches(pattern, trace_text(trace, trace->hosts.at[process->host]));
@@ -176,7 +177,8 @@ static void add_tasks(Resolver *self, const Step *step, IntervalSpan whole, Inte
     if (step->kind == STEP_TID)
         task_list_parse(pattern.text, trace, TASK_THREADS, threads);
     for (size_t id = 0; step->kind == STEP_THREAD && id < trace->threads.count; id++)
-        threads[id] = pattern_matches(pattern, trace_text(trace, trace->threads.at[id].name));
+        threads[id] = pattern_matches(pattern, trace_text(trace, trace->threads.at[id].name)) ||
+                      pattern_matches(pattern, task_thread_label(trace, (ThreadId)id));
     choose_processes(trace, step, processes);
 
     for (size_t owner = 0; owner < self->owner_count; owner++) {

@@ -20,8 +20,10 @@ typedef enum {
     LABEL_PID,
     LABEL_TID,
     LABEL_THREAD,
+    LABEL_SHOWN_THREAD,
     LABEL_PROCESS,
     LABEL_OWN_PROCESS,
+    LABEL_SHOWN_PROCESS,
     LABEL_HOST,
     LABEL_RANK,
     LABEL_RELATION,
@@ -39,9 +41,11 @@ static const TableColumn LABELS[] = {
     [LABEL_ADDRESS] = { "address", "Address", .type = CELL_ADDRESS },
     [LABEL_PID] = { "pid", "PID", CELL_INTEGER, .flags = COLUMN_OPTIONAL },
     [LABEL_TID] = { "tid", "TID", CELL_INTEGER, .flags = COLUMN_OPTIONAL },
-    [LABEL_THREAD] = { "name", "Thread", .type = CELL_TEXT },
+    [LABEL_THREAD] = { "name", "Thread", CELL_TEXT, .flags = COLUMN_DATA_ONLY },
+    [LABEL_SHOWN_THREAD] = { "label", "Thread", CELL_TEXT, .flags = COLUMN_SHOWN_ONLY },
     [LABEL_PROCESS] = { "process", "Process", CELL_TEXT, .flags = COLUMN_OPTIONAL },
-    [LABEL_OWN_PROCESS] = { "name", "Process", .type = CELL_TEXT },
+    [LABEL_OWN_PROCESS] = { "name", "Process", CELL_TEXT, .flags = COLUMN_DATA_ONLY },
+    [LABEL_SHOWN_PROCESS] = { "label", "Process", CELL_TEXT, .flags = COLUMN_SHOWN_ONLY },
     [LABEL_HOST] = { "host", "Host", CELL_TEXT, .flags = COLUMN_OPTIONAL },
     [LABEL_RANK] = { "rank", "Rank", CELL_INTEGER, .flags = COLUMN_OPTIONAL },
     [LABEL_RELATION] = { "relation", "", .type = CELL_TEXT },
@@ -57,7 +61,7 @@ static Tally tally_all_addresses(const CallTree *tree)
     return tally_addresses(tree, NO_ID);
 }
 
-enum { MAX_LABELS = 7 };
+enum { MAX_LABELS = 8 };
 
 static const struct {
     Tally (*tally)(const CallTree *tree);
@@ -76,11 +80,12 @@ static const struct {
     [GROUP_CATEGORIES] = { tally_categories, LAYOUT_FLAT, { LABEL_CATEGORY } },
     [GROUP_THREADS] = { tally_threads,
                         LAYOUT_TOTAL,
-                        { LABEL_TID, LABEL_THREAD, LABEL_PID, LABEL_PROCESS, LABEL_RANK,
-                          LABEL_HOST } },
+                        { LABEL_TID, LABEL_THREAD, LABEL_SHOWN_THREAD, LABEL_PID, LABEL_PROCESS,
+                          LABEL_RANK, LABEL_HOST } },
     [GROUP_PROCESSES] = { tally_processes,
                           LAYOUT_TOTAL,
-                          { LABEL_PID, LABEL_OWN_PROCESS, LABEL_RANK, LABEL_HOST } },
+                          { LABEL_PID, LABEL_OWN_PROCESS, LABEL_SHOWN_PROCESS, LABEL_RANK,
+                            LABEL_HOST } },
     [GROUP_STATES] = { tally_states, LAYOUT_TOTAL, { LABEL_STATE } },
     [GROUP_NEIGHBOURS] = { NULL, LAYOUT_TOTAL, { LABEL_FUNCTION } },
     [GROUP_RELATIONS] = { NULL, LAYOUT_TREE, { LABEL_RELATION, LABEL_FUNCTION, LABEL_OBJECT } },
@@ -123,6 +128,13 @@ static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
     case LABEL_LINE: return key->line ? INTEGER_CELL(key->line) : MISSING_CELL;
     case LABEL_ADDRESS: return INTEGER_CELL((int64_t)key->address);
     case LABEL_RELATION: return TEXT_CELL(text_of(relations[key->id]));
+    case LABEL_SHOWN_THREAD:
+    case LABEL_SHOWN_PROCESS:
+        /* A comparison goes by names, whatever the arguments. */
+        if (tree->profile->base)
+            return TEXT_CELL(key->name);
+        return TEXT_CELL((label == LABEL_SHOWN_THREAD ? task_thread_label : task_process_label)(
+            tree->profile->trace, key->id));
     case LABEL_PID:
     case LABEL_TID:
     case LABEL_PROCESS:

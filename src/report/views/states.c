@@ -14,7 +14,8 @@ static const TableColumn columns[] = {
     { "longest_wait", "Max wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
     { "tid", "TID", CELL_INTEGER, UNIT_COUNT, 0, 0 },
-    { "name", "Thread", CELL_TEXT, UNIT_COUNT, 0, 0 },
+    { "name", "Thread", CELL_TEXT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
+    { "label", "Thread", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY, 0 },
     { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
     { "process", "Process", CELL_TEXT, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
 };
@@ -60,7 +61,8 @@ static Table *states_table(const Trace *trace, StateTimes times)
         const Thread *thread = &trace->threads.at[row->thread];
         const Process *process =
             thread->process == NO_ID ? NULL : &trace->processes.at[thread->process];
-        const bool is_main = task_is_main_thread(trace, row->thread);
+        const StringId name =
+            !thread->name && task_is_main_thread(trace, row->thread) ? process->name : thread->name;
         table_add_row(
             table, (Cell[]){
                        INTEGER_CELL(row->time[STATE_RUNNING]),
@@ -73,7 +75,9 @@ static Table *states_table(const Trace *trace, StateTimes times)
                        cell_of_number(row->longest_wait ? trace->states.ts.at[row->longest_wait_row]
                                                         : NO_NUMBER),
                        cell_of_number(thread->tid),
-                       name_cell(trace, !thread->name && is_main ? process->name : thread->name),
+                       name_cell(trace, name),
+                       name == thread->name ? cell_of_text(task_thread_label(trace, row->thread))
+                                            : name_cell(trace, name),
                        cell_of_number(process ? process->pid : NO_NUMBER),
                        name_cell(trace, process ? process->name : 0),
                    });
