@@ -11,7 +11,7 @@ enum {
     SHORTEST_WINDOW = 10 * 1000 * 1000,
     WINDOW_A_THREAD = 2 * 1000 * 1000, /* so more threads do not make more notes */
     QUIET_WAITS = 3,                   /* in a window */
-    PREEMPTED = 12,                    /* past the class of the longest window */
+    CLASSES = 12,                      /* of waits up to the longest window */
 };
 
 /* As in the note. */
@@ -29,7 +29,7 @@ struct SummedThread {
     bool is_preempted;
     int64_t example; /* the time of what tells this wait's stack, or 0 */
     Buffer stop, out;
-    Sum sums[PREEMPTED + 1];
+    Sum sums[2 * CLASSES];
 };
 
 SwitchSums switch_sums_new(void)
@@ -126,7 +126,7 @@ static void begin_window(SwitchSums *sums, int64_t now, Buffer *out)
 static void sum_wait(SummedThread *thread, int64_t now, Buffer *out)
 {
     const int64_t length = now - thread->went_out;
-    Sum *sum = &thread->sums[thread->is_preempted ? PREEMPTED : wait_class(length)];
+    Sum *sum = &thread->sums[2 * wait_class(length) + thread->is_preempted];
     sum->count++;
     sum->time += (uint32_t)length;
     sum->is_preempted = thread->is_preempted;

@@ -66,7 +66,8 @@ static void add(ThreadScan *scan, Seen seen, uint32_t where, int64_t time, int64
         map_put(&scan->known, where, seen, index = (uint32_t)scan->pieces.count);
         column_push(&scan->pieces, (WaitPiece){ .seen = seen, .where = where });
     }
-    wait_sum_add(&scan->pieces.at[index].sum, &(WaitSum){ time, count, time, place });
+    wait_sum_add(&scan->pieces.at[index].sum,
+                 &(WaitSum){ time, count, time / MAX(count, 1), place });
 }
 
 static Seen seen_in_state(TaskState state)
@@ -106,7 +107,7 @@ static void scan_states(const WaitScan *all)
 
 /* A wait lasts until its thread runs again. The thread's states tell which part of that was for a
  * CPU. The switch comes a moment after the sample, which goes with the first part. */
-static void add_wait(ThreadScan *scan, uint32_t row, int64_t start, int64_t end)
+static void add_wait(ThreadScan *scan, uint32_t row, int64_t start, int64_t end, int64_t count)
 {
     const Series *series = &scan->states;
     while (scan->position < series->end && series_end(series, scan->position) <= start)
@@ -124,11 +125,11 @@ static void add_wait(ThreadScan *scan, uint32_t row, int64_t start, int64_t end)
     const int64_t time = intervals_overlap(scan->intervals, start, end);
     const StackId stack = scan->trace->samples.stack.at[row];
     if (rest == SEEN_RUNNABLE) {
-        add(scan, runnable ? SEEN_RUNNABLE : SEEN_OFF_CPU, stack, time, 1,
+        add(scan, runnable ? SEEN_RUNNABLE : SEEN_OFF_CPU, stack, time, count,
             place_of(PLACE_SAMPLE, row));
     } else {
-        add(scan, rest, stack, time - runnable, 1, place_of(PLACE_SAMPLE, row));
-        add(scan, SEEN_RUNNABLE, stack, runnable, 1, place_of(PLACE_SAMPLE, row));
+        add(scan, rest, stack, time - runnable, count, place_of(PLACE_SAMPLE, row));
+        add(scan, SEEN_RUNNABLE, stack, runnable, count, place_of(PLACE_SAMPLE, row));
     }
 }
 
@@ -165,16 +166,17 @@ static void scan_run(const WaitScan *all, ThreadScan *scan, const SampleRun *run
             stack_is_dropped(&all->tree->map->dropped, samples->stack.at[row]) ||
             (!scope->all_time && !intervals_touch(scan->intervals, start, end)))
             continue;
+        const int64_t count =
+            samples->repeats.count ? wrapping_add(samples->repeats.at[row], 1) : 1;
         if (state == SAMPLE_WAIT && scan->states.first < scan->states.end) {
-            add_wait(scan, row, start, end);
+            add_wait(scan, row, start, end, count);
             continue;
         }
         const Seen seen = seen_in_sample(state);
         add(scan, seen == SEEN_EITHER ? otherwise : seen, samples->stack.at[row],
             end > start && !scope->all_time ? intervals_overlap(scan->intervals, start, end)
                                             : weight,
-            samples->repeats.count ? wrapping_add(samples->repeats.at[row], 1) : 1,
-            place_of(PLACE_SAMPLE, scan->trace->facts.has_time ? row : NO_ID));
+            count, place_of(PLACE_SAMPLE, scan->trace->facts.has_time ? row : NO_ID));
     }
 }
 

@@ -302,7 +302,7 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
         perf_sample_parse(&details, event, &decoded->body);
     if (event->fields & FIELD_READ)
         add_group(reading, event, &details, sample);
-    else
+    else if (event->role != ROLE_USER_TIME)
         add_sample(reading, event, &sample);
     if (reading->scheduling.is_recorded)
         scheduling_add_sample(&reading->scheduling, event, &sample, &details, decoded->moment);

@@ -5,24 +5,28 @@
 
 #include "base/alloc.h"
 
-enum { PREEMPTED_CLASS = 64, LONGEST_SHORT_WAIT = 10 * 1000 * 1000 };
+enum { LONGEST_SHORT_WAIT = 10 * 1000 * 1000 };
 
-/* Where a thread is preempted has nothing to do with how long for. */
 static unsigned class_of(const Wait *wait)
 {
-    return wait->cause.state & TASK_PREEMPTED ? PREEMPTED_CLASS
-                                              : wait_class(wait->length / MAX(wait->count, 1));
+    return wait_class(wait->length / MAX(wait->count, 1));
+}
+
+/* Waits for a CPU have examples of their own. */
+static uint64_t group_of(const Wait *wait)
+{
+    return (uint64_t)wait->thread << 1 | !!(wait->cause.state & TASK_PREEMPTED);
 }
 
 /* The short waits of one place spread over several classes, but a long one may be a hang. */
 static uint32_t find_example(const Map *examples, const Wait *wait)
 {
     const unsigned own = class_of(wait), last = wait_class(LONGEST_SHORT_WAIT);
-    uint32_t example = map_get(examples, wait->thread, own);
+    uint32_t example = map_get(examples, group_of(wait), own);
     if (example == NO_ID && own < last)
-        example = map_get(examples, wait->thread, own + 1);
+        example = map_get(examples, group_of(wait), own + 1);
     if (example == NO_ID && own && own <= last)
-        example = map_get(examples, wait->thread, own - 1);
+        example = map_get(examples, group_of(wait), own - 1);
     return example;
 }
 
@@ -31,11 +35,11 @@ void wait_list_borrow(WaitList *list)
     Map examples = { 0 };
     for (size_t i = 0; i < list->count; i++)
         if (list->at[i].cause.is_known)
-            map_intern(&examples, list->at[i].thread, class_of(&list->at[i]), i);
+            map_intern(&examples, group_of(&list->at[i]), class_of(&list->at[i]), i);
     for (uint32_t i = 0; i < list->count; i++) {
         Wait *wait = &list->at[i];
         if (wait->cause.is_known) {
-            map_put(&examples, wait->thread, class_of(wait), i);
+            map_put(&examples, group_of(wait), class_of(wait), i);
         } else if (wait->cause.state & (TASK_SLEEPING | TASK_PREEMPTED)) {
             const uint32_t example = find_example(&examples, wait);
             wait->cause = example == NO_ID ? wait->cause : list->at[example].cause;

@@ -130,8 +130,9 @@ static void follow_exec(WaitsProbe *self, const Sighting *seen, Buffer *out)
         cursor_skip(&body, sizeof(uint32_t));
         self->names.count = self->starting.used ? self->names.count : 0;
         map_put(&self->starting, pid, 0, (uint32_t)self->names.count);
-        ProgramName *name = column_reach(&self->names, self->names.count);
-        memcpy(name->text, body.at, MIN(cursor_left(&body), NAME_SIZE - 1));
+        ProgramName name = { 0 };
+        memcpy(name.text, body.at, MIN(cursor_left(&body), NAME_SIZE - 1));
+        column_push(&self->names, name);
     } else if (record->type == RECORD_LOST) {
         map_free(&self->starting);
     } else if (record->type == RECORD_MMAP2 || record->type == RECORD_EXIT) {

@@ -1,0 +1,86 @@
+"""Each thread's time in files that say when the recorder was watching."""
+
+import perf_data as perf
+import pytest
+from perf_data import Event
+from test_perf import APP, PID, metrics, recording, save, states
+
+WATCHING, BLOCKED, SUMS = range(3)
+MS = 10**6
+
+
+def note(data, time, variant, body=b"", pid=PID):
+    pid = 0 if variant == WATCHING else pid
+    head = data.pack("iiQBBHI", pid, pid, time, 1, variant, 0, len(body))
+    data.add(65, head + body + bytes(-len(body) % 8), 0x7470)
+
+
+def watched(start, end, *events):
+    data = recording(*events or [Event(fields=perf.USUAL | perf.CPU)])
+    note(data, start, WATCHING)
+    note(data, end, WATCHING)
+    return data
+
+
+def sums(data, time, length, *each):
+    body = data.pack("IiHH", length, 0, len(each), 16)
+    note(data, time, SUMS, body + b"".join(data.pack("IIII", *fields) for fields in each))
+
+
+def totals(tracepane, data, metric):
+    rows = tracepane.rows("functions", save(tracepane, data), "--metric", metric)
+    return {row["name"]: row["self"] for row in rows if row["self"]}
+
+
+def test_an_open_wait_lasts_until_the_last_record_but_a_dead_threads_does_not(tracepane):
+    data = recording(Event(fields=perf.USUAL | perf.CPU))
+    data.switch(1000, PID, perf.OUT)
+    data.exit(1500, PID + 1)
+    data.switch(2000, PID + 1, perf.OUT)
+    data.sample(9000, PID + 2, [APP], 500)
+    assert metrics(tracepane, data)["off-cpu"] == 8000
+
+
+def test_a_life_spans_the_recording(tracepane):
+    data = watched(1000, 9000)
+    data.switch(1500, PID)
+    data.sample(2000, PID, [APP], 400)
+    data.switch(2200, PID, perf.OUT)
+    assert metrics(tracepane, data) == {"cpu-clock": 400, "off-cpu": 7300, "wall": 8000}
+    assert states(tracepane, data, PID) == [[1000, "S"], [1500, "Running"], [2200, "S"]]
+
+
+def test_a_lost_switch_is_no_time_on_the_cpu(tracepane):
+    data = watched(1000, 9000)
+    data.switch(1000, PID)
+    data.switch(8000, PID)
+    assert totals(tracepane, data, "wall") == {"[records lost]": 7000, "[not sampled]": 1000}
+
+
+def test_rare_long_waits_keep_their_stack_among_many_short_ones(tracepane):
+    fields = perf.USUAL | perf.IDENTIFIER | perf.CPU
+    data = watched(MS, 21 * MS, Event(fields=fields), Event("context-switches", 1, 3, fields, 1))
+    data.switch(MS, PID)
+    data.sample(2 * MS, PID, [APP + 0x100], 1, event=1)
+    data.sample(3 * MS, PID, [APP + 0x200], 1, event=1)
+    note(data, 3 * MS, BLOCKED, b"\1\2io")
+    sums(data, MS, 10 * MS, (1000, 3 * MS, MS, 0), (1, 2 * MS, 2 * MS, 0))
+    sums(data, 11 * MS, 10 * MS, (500, MS, 0, 0), (2, 5 * MS, 0, 0), (3, 900, 0, 1))
+    assert metrics(tracepane, data)["wall"] == 20 * MS
+    assert metrics(tracepane, data)["context-switches"] == 1506
+    path = save(tracepane, data)
+    assert sorted(tracepane.sql(path, """select state, blocked_function, sum(dur) from thread_state
+                                         where state != 'Running' and dur group by 1""")) == [
+        ["D", "io", 7 * MS], ["R+", None, 900], ["S", None, 4 * MS]]
+    rows = tracepane.rows("waits", path)
+    assert [(row["time"], row["count"], row["longest"])
+            for row in rows if row["kind"] == "disk"] == [(7 * MS, 3, 2.5 * MS)]
+
+
+@pytest.mark.parametrize("each", [[], [(0, 5, 0, 0)], [(1, 2000, 0, 0)], [(1, 5, 1000, 0)]])
+def test_impossible_sums_are_refused(tracepane, each):
+    data = watched(1000, 9000)
+    data.switch(1000, PID)
+    sums(data, 1000, 1000, *each)
+    assert tracepane.warnings(save(tracepane, data))["notes on waits are malformed"] == 1
+    assert metrics(tracepane, data)["wall"] == 8000
