@@ -57,6 +57,13 @@ def test_a_lost_switch_is_no_time_on_the_cpu(tracepane):
     assert totals(tracepane, data, "wall") == {"[records lost]": 7000, "[not sampled]": 1000}
 
 
+def test_a_sample_does_not_stand_for_many_that_are_missing(tracepane):
+    data = watched(1000, 91000)
+    data.switch(1000, PID)
+    data.sample(91000, PID, [APP], 1000)
+    assert totals(tracepane, data, "wall")["[not sampled]"] == 89000
+
+
 def test_rare_long_waits_keep_their_stack_among_many_short_ones(tracepane):
     fields = perf.USUAL | perf.IDENTIFIER | perf.CPU
     data = watched(MS, 21 * MS, Event(fields=fields), Event("context-switches", 1, 3, fields, 1))
@@ -75,6 +82,18 @@ def test_rare_long_waits_keep_their_stack_among_many_short_ones(tracepane):
     rows = tracepane.rows("waits", path)
     assert [(row["time"], row["count"], row["longest"])
             for row in rows if row["kind"] == "disk"] == [(7 * MS, 3, 2.5 * MS)]
+
+
+def test_rivals_whose_cpus_are_unknown_are_not_called_unrecorded(tracepane):
+    data = watched(MS, 401 * MS)
+    for pid in PID, PID + 1:
+        data.switch(MS, pid)
+        data.sample(2 * MS, pid, [APP], MS)
+        body = data.pack("IiHHIIII", 400 * MS, 0, 1, 16, 9000, 200 * MS, 0, 1)
+        note(data, MS, SUMS, body, pid)
+    text, = [row["text"] for row in tracepane.rows("findings", save(tracepane, data))
+             if row["kind"] == "starvation"]
+    assert "waits 200 ms for a CPU" in text and "not recorded" not in text
 
 
 @pytest.mark.parametrize("each", [[], [(0, 5, 0, 0)], [(1, 2000, 0, 0)], [(1, 5, 1000, 0)]])

@@ -90,6 +90,17 @@ static bool starves(const Survey *survey, const ThreadTimes *times)
            units_share(waited, waited + times->time[STATE_RUNNING]) >= LEAST_OF_WANTED;
 }
 
+/* Where switches were summed, threads ran on CPUs that are not known, and may be the rivals. */
+static int64_t time_on_unknown_cpus(const Trace *trace)
+{
+    const ThreadStates *states = &trace->states;
+    int64_t time = 0;
+    for (uint32_t row = 0; row < states->ts.count; row++)
+        if (states->state.at[row] == TASK_RUNNING && states->detail.at[row] == NO_ID)
+            time = wrapping_add(time, MAX(states->dur.at[row], 0));
+    return time;
+}
+
 static const char *blame(Survey *survey, ThreadId thread, Rivals rivals, Finding *finding)
 {
     const Trace *trace = survey->trace;
@@ -100,10 +111,14 @@ static const char *blame(Survey *survey, ThreadId thread, Rivals rivals, Finding
     }
     if (!trace->facts.cpu_count)
         return "";
-    if (rivals.recorded < 0.5) {
+    if (rivals.recorded + units_share(time_on_unknown_cpus(trace), finding->cost) < 0.5) {
         finding->remedy = "record on a quieter machine, or raise a container's CPU quota";
         finding->is_aside = true;
         return ", mostly behind work that was not recorded";
+    }
+    if (rivals.recorded < 0.5) {
+        finding->is_aside = true;
+        return "";
     }
     if (rivals.share >= 0.5 && rivals.process == task_process(trace, thread)) {
         finding->remedy = "run fewer threads at once, or give them more CPUs";

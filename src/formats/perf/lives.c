@@ -9,6 +9,8 @@
 /* Time that has no samples is laid down in pieces, so that a range gets its part. */
 enum { SHORTEST_PIECE = 10 * 1000 * 1000, MOST_PIECES = 64 };
 
+enum { MOST_MISSED_TICKS = 20 };
+
 typedef enum { LIFE_UNSEEN, LIFE_RUNNABLE_AT_START, LIFE_RUNNING, LIFE_WAITING, LIFE_OVER } Stage;
 
 typedef struct {
@@ -96,15 +98,19 @@ static void run_until(Account *self, Life *life, int64_t now)
     }
 }
 
+/* A tick stands for the time since the one before, unless many between them are missing. */
 static void weigh_seen(Account *self, Life *life)
 {
-    const int64_t weight = self->period ? MIN(life->credit, life->unweighed) : life->unweighed;
     const Move *sample = life->last_sample;
+    const int64_t weight = self->period ? MIN(life->credit, life->unweighed) : life->unweighed;
     life->credit -= MIN(weight, life->credit);
+    int64_t seen = sample ? weight : 0;
+    if (sample && sample->kind == MOVE_TICK && weight / MOST_MISSED_TICKS > sample->weight)
+        seen = sample->weight;
+    if (weight > seen)
+        weigh(self, life, weight - seen, mark(self, "[not sampled]"), SAMPLE_USER);
     if (sample)
-        weigh(self, life, weight, sample->stack, sample->sample_state);
-    else if (weight > 0)
-        weigh(self, life, weight, mark(self, "[not sampled]"), SAMPLE_USER);
+        weigh(self, life, seen, sample->stack, sample->sample_state);
 }
 
 /* ---- Off the CPU ---- */

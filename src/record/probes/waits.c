@@ -14,7 +14,7 @@ enum {
     WATCHING_INTERVAL = 100 * 1000 * 1000,
     /* A stack costs the program some microseconds, and takes much room in the kernel's buffer. */
     STACKS_BURST = 5000,
-    STACKS_RATE = 10000,
+    STACKS_RATE = 5000,
     NAME_SIZE = 16,
 };
 
@@ -103,7 +103,7 @@ static void poll_probe(void *state, bool is_last, Buffer *out)
     self->has_ended = is_last;
     if (is_last || now >= self->next_watching)
         say_watching(self, now, out);
-    if (allowance_used(&self->stacks, now) < STACKS_BURST - STACKS_RATE / 20)
+    if (allowance_used(&self->stacks, now) < STACKS_BURST / 2)
         thin_stacks(self, false);
 }
 
