@@ -5,7 +5,8 @@
 #include "base/alloc.h"
 #include "base/cursor.h"
 #include "base/string_pool.h"
-#include "symbols/frame_state.h"
+#include "symbols/frame_search.h"
+#include "symbols/unwind_ranges.h"
 
 struct UnwindFile {
     uint32_t id;
@@ -15,6 +16,8 @@ struct UnwindFile {
     Binary binary;
     DwarfFile dwarf;
     Cfi cfi;
+    bool has_functions;
+    RangeTable functions;
 };
 
 /* How to get from one address to its caller. */
@@ -67,6 +70,7 @@ void unwinder_free(Unwinder *unwinder)
     for (size_t i = 0; i < unwinder->files.count; i++) {
         UnwindFile *file = unwinder->files.at[i];
         cfi_close(&file->cfi);
+        column_free(&file->functions);
         dwarf_file_close(&file->dwarf);
         binary_close(&file->binary);
         pthread_mutex_destroy(&file->lock);
@@ -132,7 +136,8 @@ static StepKind step_without_rules(const ElfFile *file, uint64_t address)
     return file->has_code ? STEP_FRAME_POINTER : STEP_UNKNOWN;
 }
 
-static Step find_step(Unwinder *unwinder, UnwindFile *file, uint64_t offset, Arch arch)
+/* The caller holds its lock. */
+static void open_file(Unwinder *unwinder, UnwindFile *file)
 {
     if (!file->opened) {
         binary_open(&file->binary, &unwinder->locator, file->name);
@@ -140,6 +145,11 @@ static Step find_step(Unwinder *unwinder, UnwindFile *file, uint64_t offset, Arc
             binary_fetch(&file->binary);
         file->opened = true;
     }
+}
+
+static Step find_step(Unwinder *unwinder, UnwindFile *file, uint64_t offset, Arch arch)
+{
+    open_file(unwinder, file);
     const ElfFile *layout = binary_layout(&file->binary);
     uint64_t address;
     if (!layout || elf_file_arch(layout) != arch || !elf_file_address(layout, offset, &address))
@@ -296,19 +306,48 @@ static UnwindEnd why_copy_ended(const UnwindSample *sample)
                : UNWIND_STACK_SHORT;
 }
 
-/* `stack` has its leaf. The stack pointer must rise with each step, except from a frame that was
- * interrupted, which may have no stack of its own yet, and across a signal. */
-static UnwindEnd walk(Unwinder *unwinder, StepCache *cache, const UnwindSample *sample,
-                      FrameState *state, UnwoundStack *stack)
+static bool lacks_register(const FrameState *state, Step step)
 {
+    uint64_t value;
+    const Registers *registers = &state->registers;
+    if (step.kind != STEP_RULES || state->ran_out)
+        return false;
+    const Rule *cfa = &step.rules->cfa, *caller = &step.rules->return_address;
+    return (caller->kind == RULE_REGISTER && !registers_get(registers, caller->source, &value)) ||
+           (!(cfa->kind == RULE_REGISTER && cfa->source != state->set->frame) &&
+            !registers_get(registers, state->set->frame, &value));
+}
+
+static UnwindEnd why_step_failed(const UnwindSample *sample, const FrameState *state, Step step,
+                                 const UnwindMap *map)
+{
+    if (step.kind == STEP_UNKNOWN || (step.kind == STEP_FRAME_POINTER && map->file))
+        return UNWIND_NO_RULES;
+    return lacks_register(state, step) ? UNWIND_NO_FRAME
+           : state->ran_out            ? why_copy_ended(sample)
+                                       : UNWIND_BROKEN;
+}
+
+typedef struct {
+    Unwinder *unwinder;
+    StepCache *cache;
+    const UnwindSample *sample;
+} Walker;
+
+/* Goes on from the last address of `stack`. The stack pointer must rise with each step, except from
+ * a frame that was interrupted, which may have no stack of its own yet, and across a signal. */
+static UnwindEnd walk(void *context, FrameState *state, UnwoundStack *stack)
+{
+    const Walker *walker = context;
+    const UnwindSample *sample = walker->sample;
     const Arch arch = process_arch(sample);
     const uint64_t *stack_pointer = &state->registers.values[state->set->stack];
     UnwindMap map = { 0 };
-    if (!find_map(sample, stack->addresses[0], &map))
+    if (!find_map(sample, stack->addresses[stack->count - 1], &map))
         return UNWIND_BROKEN;
     for (bool interrupted = true; stack->count < UNWIND_MAX_FRAMES;) {
         uint64_t *address = &stack->addresses[stack->count - 1];
-        const Step step = step_at(unwinder, cache, &map, *address, arch);
+        const Step step = step_at(walker->unwinder, walker->cache, &map, *address, arch);
         const bool is_signal =
             step.kind == STEP_ARM64_SIGNAL || (step.rules && step.rules->is_signal_frame);
         const uint64_t below = *stack_pointer;
@@ -318,10 +357,7 @@ static UnwindEnd walk(Unwinder *unwinder, StepCache *cache, const UnwindSample *
         if (step.kind == STEP_ARM_TABLES)
             return UNWIND_ARM_TABLES;
         if (!take_step(state, step, arch))
-            return step.kind == STEP_UNKNOWN || (step.kind == STEP_FRAME_POINTER && map.file)
-                       ? UNWIND_NO_RULES
-                   : state->ran_out ? why_copy_ended(sample)
-                                    : UNWIND_BROKEN;
+            return why_step_failed(sample, state, step, &map);
         const uint64_t pc = plain_address(state->registers.pc, arch);
         if (!pc && step.kind == STEP_RULES)
             return UNWIND_COMPLETE;
@@ -334,6 +370,36 @@ static UnwindEnd walk(Unwinder *unwinder, StepCache *cache, const UnwindSample *
     return UNWIND_STACK_SHORT;
 }
 
+static bool find_function(UnwindFile *file, uint64_t offset, uint64_t address, X86Function *found)
+{
+    const ElfFile *code = file->binary.code;
+    uint64_t linked;
+    if (!code || !elf_file_address(code, offset, &linked))
+        return false;
+    if (!file->has_functions)
+        unwind_ranges_read(code, &file->functions);
+    file->has_functions = true;
+    const Range *range = ranges_find(&file->functions, linked);
+    if (range)
+        *found = (X86Function){ address - (linked - range->start),
+                                text_head(elf_file_bytes_at(code, range->start),
+                                          (size_t)(range->end - range->start)) };
+    return range != NULL;
+}
+
+static bool function_at(void *context, uint64_t address, X86Function *function)
+{
+    const Walker *walker = context;
+    UnwindMap map = { 0 };
+    if (!find_map(walker->sample, address, &map) || !map.file)
+        return false;
+    pthread_mutex_lock(&map.file->lock);
+    open_file(walker->unwinder, map.file);
+    const bool found = find_function(map.file, address - map.start + map.offset, address, function);
+    pthread_mutex_unlock(&map.file->lock);
+    return found;
+}
+
 void unwind(Unwinder *unwinder, unsigned worker, const UnwindSample *sample, UnwoundStack *stack)
 {
     const Arch arch = process_arch(sample);
@@ -343,6 +409,12 @@ void unwind(Unwinder *unwinder, unsigned worker, const UnwindSample *sample, Unw
     if (!state.set || !load_registers(&state, sample, arch))
         return;
     stack->addresses[stack->count++] = plain_address(state.registers.pc, arch);
-    if (registers_get(&state.registers, state.set->stack, &state.stack_start))
-        stack->end = walk(unwinder, &unwinder->caches[worker], sample, &state, stack);
+    if (!registers_get(&state.registers, state.set->stack, &state.stack_start))
+        return;
+    Walker walker = { unwinder, &unwinder->caches[worker], sample };
+    stack->end = walk(&walker, &state, stack);
+    if (stack->end == UNWIND_NO_FRAME && arch == ARCH_X86_64 &&
+        frame_search(&(FrameSearch){ &walker, function_at, walk }, &state,
+                     stack->addresses[stack->count - 1]))
+        stack->end = walk(&walker, &state, stack);
 }

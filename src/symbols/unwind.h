@@ -53,6 +53,7 @@ typedef enum {
     UNWIND_BROKEN,      /* an unmapped address, a missing register, or no progress */
     UNWIND_UNREADABLE,  /* the copy ended early, at a page that was not in memory */
     UNWIND_TOO_DEEP,    /* there are more frames than the kernel follows */
+    UNWIND_NO_FRAME, /* the sample lacks the register that leads on, and the stack leaves doubt */
     UNWIND_END_COUNT,
 } UnwindEnd;
 
