@@ -26,15 +26,43 @@ typedef struct {
     bool shows_progress; /* a command has the terminal to itself */
 } StatusLine;
 
+/* A thread stands for its process. What pgrep has found may have ended since, or be ourselves. If
+ * none is left the first stays, for the recorder to refuse. */
+static void choose_processes(RecordSettings *settings)
+{
+    NumberList *pids = &settings->pids, chosen = { 0 }, gone = { 0 };
+    Map seen = { 0 };
+    for (size_t i = 0; i < pids->count; i++) {
+        const int64_t pid = host_status(pids->at[i], "Tgid");
+        if (pid <= 0)
+            column_push(&gone, pids->at[i]);
+        else if (pid != getpid() &&
+                 map_intern(&seen, (uint64_t)pid, 0, chosen.count) == chosen.count)
+            column_push(&chosen, (int)pid);
+    }
+    for (size_t i = 0; chosen.count && i < gone.count; i++)
+        command_fail(STATUS_OK, "there is no process %d; going on with the others", gone.at[i]);
+    if (chosen.count) {
+        column_free(pids);
+        *pids = chosen;
+        settings->pid = pids->at[0];
+    }
+    column_free(&gone);
+    map_free(&seen);
+}
+
 bool record_read_options(const Options *options, RecordSettings *settings, WordList *command,
                          Error *error)
 {
     if (!record_settings_parse(settings, &options->flags, error))
         return false;
     settings->symbols = &options->load.symbols;
-    if ((options->operands.count > 0) == (settings->pid != 0))
+    if ((options->operands.count > 0) == (settings->pid != 0)) {
+        record_settings_free(settings);
         return fail(error, "%s needs either a command, as in `tracepane %s -- ./app`, or -p PID",
                     options->command->name, options->command->name);
+    }
+    choose_processes(settings);
     column_append(command, options->operands.at, options->operands.count);
     column_push(command, NULL);
     return true;
@@ -125,6 +153,7 @@ static Status run_record(Options *options)
         return command_fail(STATUS_USAGE, "%s", error.message);
     job.command = command.at;
     const Status status = record_and_browse(options, job);
+    record_settings_free(&settings);
     column_free(&command);
     return status;
 }

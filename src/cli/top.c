@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
@@ -33,7 +32,6 @@ static const Flag top_flags[] = {
  * if it was frozen long ago. */
 typedef struct {
     Live *live;
-    const LoadOptions *load;
     pthread_mutex_t lock; /* for the rest */
     Feed *feed;
     int latest_fd, earlier_fd;
@@ -58,25 +56,11 @@ static void deliver(Top *top, Feed *feed, Profile *profile, int fd)
 
 static bool refresh(Top *top, Feed *feed, Error *error)
 {
-    const int fd = memfd_create("window", MFD_CLOEXEC);
-    Trace *trace = NULL;
-    if (fd >= 0 && live_write(top->live, fd)) {
-        char *path = alloc_printf("/proc/self/fd/%d", fd);
-        const LoadOptions options = {
-            .jobs = top->load->jobs,
-            .no_cache = true,
-            .symbols = top->load->symbols,
-        };
-        trace = load_trace((const char *const *)&path, 1, &options, error);
-        free(path);
-    } else {
-        fail(error, "cannot copy the latest samples: %s", strerror(errno));
-    }
-    if (trace)
-        deliver(top, feed, profile_new(trace, &top->load->symbols, top->load->jobs), fd);
-    else
-        close_window(fd);
-    return trace != NULL;
+    int fd;
+    Profile *profile = live_load(top->live, &fd, error);
+    if (profile)
+        deliver(top, feed, profile, fd);
+    return profile != NULL;
 }
 
 static bool refresh_until_cancelled(void *context, Feed *feed, Progress *progress, Error *error)
@@ -119,14 +103,23 @@ static bool save_window(void *context, const char *path, Error *error)
     const bool copied = copy_file(shown, fileno(draft.file)) ||
                         fail(error, "cannot write %s: %s", path, strerror(errno));
     pthread_mutex_unlock(&top->lock);
-    if (copied)
-        return draft_commit(&draft, error);
-    draft_discard(&draft);
-    return false;
+    if (!copied) {
+        draft_discard(&draft);
+        return false;
+    }
+    live_keep_binaries(top->live);
+    return draft_commit(&draft, error);
 }
 
-static Status watch(Options *options, const RecordSettings *settings, const char *const *command,
-                    int64_t window)
+static char *title_of(const RecordSettings *settings, const char *const *command)
+{
+    if (settings->pids.count > 1)
+        return alloc_printf("pid %d and %zu more", settings->pid, settings->pids.count - 1);
+    return settings->pid ? alloc_printf("pid %d", settings->pid)
+                         : alloc_string(text_base_name(text_of(command[0])).at);
+}
+
+static Status watch(Options *options, const RecordSettings *settings, const char *const *command)
 {
     if (!isatty(STDOUT_FILENO))
         return command_fail(STATUS_USAGE,
@@ -134,16 +127,14 @@ static Status watch(Options *options, const RecordSettings *settings, const char
                             "`tracepane record --duration 5s` and `tracepane report`");
     Error error;
     Top top = {
-        .live = live_start(settings, command, window, &error),
-        .load = &options->load,
+        .live = live_start(settings, command, &options->load, &error),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .latest_fd = -1,
         .earlier_fd = -1,
     };
     if (!top.live)
         return command_fail(STATUS_BAD_INPUT, "%s", error.message);
-    char *title = settings->pid ? alloc_printf("pid %d", settings->pid)
-                                : alloc_string(text_base_name(text_of(command[0])).at);
+    char *title = title_of(settings, command);
     const Status status =
         browse_source(options, (TraceSource){ &top, title, refresh_until_cancelled, save_window });
     live_stop(top.live);
@@ -162,7 +153,9 @@ static Status run_top(Options *options)
     if (!record_parse_duration(&options->flags, "window", &window, &error) ||
         !record_read_options(options, &settings, &command, &error))
         return command_fail(STATUS_USAGE, "%s", error.message);
-    const Status status = watch(options, &settings, command.at, window);
+    settings.window = window;
+    const Status status = watch(options, &settings, command.at);
+    record_settings_free(&settings);
     column_free(&command);
     return status;
 }

@@ -9,18 +9,23 @@
 #include "formats/perf/layout.h"
 #include "model/code.h"
 
-/* The registers that unwinding needs, or 0 where it is not supported. */
+/* The registers that unwinding needs, or 0 where it is not supported; and the two of them that
+ * /proc gives. */
 #if defined(__x86_64__)
 #define HOST_REGISTER_MASK REGISTER_MASK_X86_64
+#define HOST_SP_AND_PC (UINT64_C(1) << 7 | UINT64_C(1) << 8)
 #define HOST_ARCH ARCH_X86_64
 #elif defined(__aarch64__)
 #define HOST_REGISTER_MASK REGISTER_MASK_ARM64
+#define HOST_SP_AND_PC (UINT64_C(1) << 31 | UINT64_C(1) << 32)
 #define HOST_ARCH ARCH_ARM64
 #elif defined(__arm__)
 #define HOST_REGISTER_MASK REGISTER_MASK_ARM
+#define HOST_SP_AND_PC (UINT64_C(1) << 13 | UINT64_C(1) << 15)
 #define HOST_ARCH ARCH_ARM
 #else
 #define HOST_REGISTER_MASK UINT64_C(0)
+#define HOST_SP_AND_PC UINT64_C(0)
 #define HOST_ARCH ARCH_UNKNOWN
 #endif
 
@@ -34,6 +39,9 @@ int64_t host_setting(const char *name, int64_t fallback);
 
 /* The value of a line of /proc/PID/status, or -1. */
 int64_t host_status(pid_t pid, const char *key);
+
+/* The pid that a process has in its own namespace; `pid` if that is unknown. */
+pid_t host_inner_pid(pid_t pid);
 
 /* The caller frees these. */
 NumberList host_online_cpus(void);

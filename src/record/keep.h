@@ -7,3 +7,6 @@
 
 /* Does what it can, and says nothing of the rest. */
 void keep_binaries(Binaries *binaries, const LoadOptions *options);
+
+/* Where it puts that file, to be freed; NULL if it leaves it out. */
+char *keep_place(const MappedFile *file, const SymbolOptions *options);

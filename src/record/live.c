@@ -4,8 +4,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
+#include "record/keep.h"
 #include "record/snapshot.h"
 #include "record/target.h"
 #include "record/window.h"
@@ -16,6 +19,8 @@ enum { WINDOW_BYTES = 96 << 20 };
 struct Live {
     Target target;
     const char *const *command;
+    const LoadOptions *load;
+    SymbolOptions symbols; /* the user's, and the binaries that are held open */
     Buffer kernel;
     pthread_t thread;
     _Atomic bool stopping, ended;
@@ -41,8 +46,9 @@ static void *sample(void *context)
     Live *live = context;
     Buffer records = { 0 };
     host_hurry();
-    for (bool is_running = true; is_running && !live->stopping;) {
-        is_running = sampler_wait(&live->target.sampler, -1, SAMPLER_PATIENCE_MILLISECONDS);
+    for (bool is_running = true; is_running;) {
+        is_running = sampler_wait(&live->target.sampler, -1, SAMPLER_PATIENCE_MILLISECONDS) &&
+                     !live->stopping;
         if (is_running)
             sampler_drain(&live->target.sampler, &records);
         else
@@ -63,17 +69,20 @@ static void live_free(Live *live)
     free(live);
 }
 
-Live *live_start(const RecordSettings *settings, const char *const *command, int64_t length,
-                 Error *error)
+Live *live_start(const RecordSettings *settings, const char *const *command,
+                 const LoadOptions *load, Error *error)
 {
     Live *live = ALLOC(Live, 1);
     live->command = command;
-    live->window = (Window){ .length = length,
+    live->load = load;
+    live->symbols = load->symbols;
+    live->window = (Window){ .length = settings->window,
                              .limit = WINDOW_BYTES,
                              .take_snapshot = snapshot_for(settings) };
     pthread_mutex_init(&live->lock, NULL);
     if (target_open(&live->target, settings, command, true, error) &&
         target_start(&live->target, error)) {
+        live->symbols.held = (HeldFiles){ binaries_descriptor, live->target.binaries };
         const NumberList *processes = &live->target.sampler.set.processes;
         window_watch(&live->window, processes->at, processes->count, host_now());
         if (event_set_sees_kernel(&live->target.sampler.set))
@@ -85,10 +94,15 @@ Live *live_start(const RecordSettings *settings, const char *const *command, int
     return NULL;
 }
 
+void live_finish(Live *live)
+{
+    if (!atomic_exchange(&live->stopping, true))
+        pthread_join(live->thread, NULL);
+}
+
 void live_stop(Live *live)
 {
-    live->stopping = true;
-    pthread_join(live->thread, NULL);
+    live_finish(live);
     live_free(live);
 }
 
@@ -102,7 +116,8 @@ static bool write_records(void *writer, Text records)
     return perf_writer_add(writer, records);
 }
 
-bool live_write(Live *live, int fd)
+/* Fails with errno set. */
+static bool write_window(Live *live, int fd)
 {
     PerfWriter writer = { .fd = fd,
                           .events = &live->target.sampler.set,
@@ -118,4 +133,28 @@ bool live_write(Live *live, int fd)
     perf_writer_free(&writer);
     errno = code;
     return written;
+}
+
+Profile *live_load(Live *live, int *fd, Error *error)
+{
+    *fd = memfd_create("window", MFD_CLOEXEC);
+    Trace *trace = NULL;
+    if (*fd >= 0 && write_window(live, *fd)) {
+        char *path = alloc_printf("/proc/self/fd/%d", *fd);
+        const LoadOptions options = { .jobs = live->load->jobs,
+                                      .no_cache = true,
+                                      .symbols = live->symbols };
+        trace = load_trace((const char *const *)&path, 1, &options, error);
+        free(path);
+    } else {
+        fail(error, "cannot copy the latest samples: %s", strerror(errno));
+    }
+    if (!trace && *fd >= 0)
+        close(*fd);
+    return trace ? profile_new(trace, &live->symbols, live->load->jobs) : NULL;
+}
+
+void live_keep_binaries(Live *live)
+{
+    keep_binaries(live->target.binaries, live->load);
 }

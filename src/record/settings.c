@@ -90,6 +90,24 @@ static bool parse_number(Text text, const char *what, int64_t most, int64_t *num
                 TEXT_ARG(text));
 }
 
+/* As people, pidof and pgrep write them. */
+static bool add_pids(RecordSettings *settings, Text list, Error *error)
+{
+    const size_t before = settings->pids.count;
+    for (size_t size; list.size; list = text_from(list, size + 1)) {
+        int64_t number;
+        size = strcspn(list.at, ", \t\r\n");
+        if (size && !parse_number(text_head(list, size), "-p", INT32_MAX, &number, error))
+            return false;
+        if (size)
+            column_push(&settings->pids, (int)number);
+    }
+    if (settings->pids.count == before)
+        return fail(error, "-p names no process");
+    settings->pid = settings->pids.at[0];
+    return true;
+}
+
 static bool parse_call_graph(RecordSettings *settings, Text value, Error *error)
 {
     Text size = value;
@@ -135,6 +153,8 @@ static bool apply_flag(RecordSettings *settings, Text name, Text value, Error *e
     bool valid = true;
     if (text_is(name, "event"))
         return add_events(settings, value, error);
+    if (text_is(name, "pid"))
+        return add_pids(settings, value, error);
     if (text_is(name, "call-graph"))
         return parse_call_graph(settings, value, error);
     if (text_is(name, "waits"))
@@ -145,9 +165,6 @@ static bool apply_flag(RecordSettings *settings, Text name, Text value, Error *e
         settings->system_calls = true;
     } else if (text_is(name, "allocations")) {
         settings->allocations = true;
-    } else if (text_is(name, "pid")) {
-        valid = parse_number(value, "-p", INT32_MAX, &number, error);
-        settings->pid = (pid_t)number;
     } else if (text_is(name, "frequency")) {
         valid = parse_number(value, "-F", INT32_MAX, &number, error);
         settings->frequency = (uint64_t)number;
@@ -169,11 +186,18 @@ bool record_settings_parse(RecordSettings *settings, const FlagValues *flags, Er
         .call_graph = HOST_REGISTER_MASK ? CALL_GRAPH_UNWIND : CALL_GRAPH_FP,
         .waits = WAITS_STACKS,
     };
-    for (size_t i = 0; i < flags->count; i++)
-        if (!apply_flag(settings, text_of(flags->at[i].flag->name), text_of(flags->at[i].value),
-                        error))
-            return false;
-    return true;
+    bool valid = true;
+    for (size_t i = 0; valid && i < flags->count; i++)
+        valid = apply_flag(settings, text_of(flags->at[i].flag->name), text_of(flags->at[i].value),
+                           error);
+    if (!valid)
+        record_settings_free(settings);
+    return valid;
+}
+
+void record_settings_free(RecordSettings *settings)
+{
+    column_free(&settings->pids);
 }
 
 bool record_parse_duration(const FlagValues *flags, const char *name, int64_t *duration,

@@ -5,6 +5,7 @@
 
 #include "analysis/selection/flag.h"
 #include "base/error.h"
+#include "record/host.h"
 #include "symbols/options.h"
 
 typedef enum {
@@ -41,13 +42,15 @@ typedef struct {
     WaitDetail waits;
     bool system_calls, allocations;
     size_t ring_pages; /* 0: as many as are useful and allowed */
-    pid_t pid;         /* 0: a command is started */
+    int64_t window;    /* how long records are kept, in nanoseconds; 0 for ever */
+    NumberList pids;   /* the processes to attach to */
+    pid_t pid;         /* the first of them; 0: a command is started */
 } RecordSettings;
 
 /* The flags that record_settings_parse reads, for the start of a list of Flags. */
 /* clang-format off */
 #define RECORD_FLAGS                                                                          \
-    { "pid", 'p', "PID", "record a running process, with its threads and new children" },    \
+    { "pid", 'p', "PID,PID", "record running processes, with their threads and children" }, \
     { "event", 'e', "NAME", "sample this event (default: cycles, else cpu-clock)" },         \
     { "frequency", 'F', "HZ", "samples a second on each busy thread (default: 999)" },       \
     { "count", 'c', "N", "take a sample every N events instead" },                           \
@@ -64,7 +67,9 @@ static inline bool record_copies_stacks(const RecordSettings *settings)
     return settings->call_graph == CALL_GRAPH_DWARF || settings->call_graph == CALL_GRAPH_UNWIND;
 }
 
+/* Free them if it succeeds. */
 bool record_settings_parse(RecordSettings *settings, const FlagValues *flags, Error *error);
+void record_settings_free(RecordSettings *settings);
 
 /* Reads "5", "1.5s", "200ms" or "2m" under that flag, if it was given, as nanoseconds. */
 bool record_parse_duration(const FlagValues *flags, const char *name, int64_t *duration,

@@ -4,9 +4,12 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/alloc.h"
 #include "record/emit.h"
 #include "record/host.h"
+#include "record/mapped_file.h"
 #include "symbols/build_id.h"
 
 static void end_record(Buffer *records, size_t start, Text name, pid_t pid, pid_t tid)
@@ -39,6 +42,25 @@ static uint64_t decimal(Text text)
     return value;
 }
 
+static void emit_build_id(Buffer *records, Text build_id)
+{
+    emit_padded(records, (Text){ &(char){ (char)build_id.size }, 1 }, sizeof(uint32_t));
+    emit_padded(records, build_id, BUILD_ID_SIZE);
+}
+
+/* A path alone tells neither which container's file it is, nor which version. */
+static void read_build_id(MapRecord map, Buffer *id)
+{
+    char *path = alloc_printf("%.*s", TEXT_ARG(map.path));
+    map.path = text_of(path);
+    const int fd = map.inode ? mapped_file_open(&map, id) : -1;
+    if (fd >= 0)
+        close(fd);
+    if (id->count > BUILD_ID_SIZE)
+        buffer_cut(id, 0);
+    free(path);
+}
+
 /* A line such as "7f01-7f09 r-xp 00026000 fe:00 1234   /lib/libc.so.6". */
 static void add_map(Buffer *records, pid_t pid, Text line, bool with_tables)
 {
@@ -47,21 +69,34 @@ static void add_map(Buffer *records, pid_t pid, Text line, bool with_tables)
     const bool is_code = text_find_char(permissions, 'x') != TEXT_NOT_FOUND;
     if (!is_code && !(with_tables && text_is(permissions, "r--p")))
         return;
-    const size_t start = begin_record(
-        records, RECORD_MMAP2, MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA), pid, pid);
-    const uint64_t first = hex(text_split(&range, '-'));
-    emit_u64(records, first);
-    emit_u64(records, hex(range) - first);
-    emit_u64(records, hex(text_word(&line)));
+    MapRecord map = { .pid = pid, .start = hex(text_split(&range, '-')) };
+    map.size = hex(range) - map.start;
+    map.offset = hex(text_word(&line));
     Text device = text_word(&line);
-    emit_u32(records, (uint32_t)hex(text_split(&device, ':')));
-    emit_u32(records, (uint32_t)hex(device));
-    emit_u64(records, decimal(text_word(&line)));
-    emit_u64(records, 0);
+    map.inode = decimal(text_word(&line));
+    map.path = text_trim(line);
+    Buffer id = { 0 };
+    read_build_id(map, &id);
+    const size_t start = begin_record(records, RECORD_MMAP2,
+                                      MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA) |
+                                          (id.count ? MISC_MMAP_BUILD_ID : 0),
+                                      pid, pid);
+    emit_u64(records, map.start);
+    emit_u64(records, map.size);
+    emit_u64(records, map.offset);
+    if (id.count) {
+        emit_build_id(records, buffer_text(&id));
+        text_drop_suffix(&map.path, " (deleted)");
+    } else {
+        emit_u32(records, (uint32_t)hex(text_split(&device, ':')));
+        emit_u32(records, (uint32_t)hex(device));
+        emit_u64(records, map.inode);
+        emit_u64(records, 0);
+    }
     emit_u32(records, PROT_READ | (is_code ? PROT_EXEC : 0));
     emit_u32(records, MAP_PRIVATE);
-    const Text path = text_trim(line);
-    end_record(records, start, path.size ? path : TEXT("//anon"), pid, pid);
+    end_record(records, start, map.path.size ? map.path : TEXT("//anon"), pid, pid);
+    buffer_free(&id);
 }
 
 static bool add_process(Buffer *records, pid_t pid, bool with_tables)
@@ -113,8 +148,7 @@ static void add_kernel_map(Buffer *records, uint64_t first, uint64_t size, uint6
     emit_u64(records, size);
     emit_u64(records, offset);
     if (has_id) {
-        emit_padded(records, (Text){ &(char){ (char)build_id.size }, 1 }, sizeof(uint32_t));
-        emit_padded(records, build_id, BUILD_ID_SIZE);
+        emit_build_id(records, build_id);
         emit_u32(records, PROT_READ | PROT_EXEC);
         emit_u32(records, MAP_PRIVATE);
     }

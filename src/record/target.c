@@ -15,11 +15,9 @@ bool target_open(Target *target, const RecordSettings *settings, const char *con
         (target->is_command &&
          !child_fork(&target->child, command, &target->environment, detached, error)))
         return false;
-    const int64_t process =
-        target->is_command ? target->child.pid : host_status(settings->pid, "Tgid");
     target->sampler = (Sampler){ .binaries = target->binaries, .probes = &target->probes };
-    return sampler_open(&target->sampler, settings, process > 0 ? (pid_t)process : settings->pid,
-                        error);
+    return sampler_open(&target->sampler, settings,
+                        target->is_command ? target->child.pid : settings->pid, error);
 }
 
 bool target_start(Target *target, Error *error)

@@ -15,7 +15,6 @@
 #include "symbols/debuginfod.h"
 #include "symbols/elf_symbols.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
 #define MINI_DEBUG_LIMIT ((size_t)256 << 20)
 
 /* What must hold of a candidate when no build id can decide. */
@@ -166,11 +165,6 @@ static void try_own_vdso(Binary *binary)
     binary->changed = false; /* another kernel's vDSO is missing, not rebuilt */
 }
 
-static char *debug_file_by_id(const char *root, const char *build_id)
-{
-    return alloc_printf("%s/.build-id/%.2s/%s.debug", root, build_id, build_id + 2);
-}
-
 static void try_by_name(Binary *binary)
 {
     const char *path = binary->name.path;
@@ -191,7 +185,7 @@ static void try_by_name(Binary *binary)
 
 static void try_by_id(Binary *binary)
 {
-    try_path(binary, PROOF_NONE, debug_file_by_id(DEBUG_ROOT, binary->build_id));
+    try_path(binary, PROOF_NONE, build_id_debug_path(DEBUG_ROOT, binary->build_id));
     if (is_complete(binary))
         return;
     PathList paths = { 0 };
@@ -202,9 +196,14 @@ static void try_by_id(Binary *binary)
         note_failure(binary, binary->locator->options->roots.at[i], "no file has its build id");
     path_list_free(&paths);
 
-    char *kept = build_id_kept_path(binary->locator->options, binary->build_id);
+    char *kept = build_id_kept_path(binary->locator->options, binary->build_id, false);
     if (kept)
         try_path(binary, PROOF_NONE, kept);
+    kept = build_id_kept_path(binary->locator->options, binary->build_id, true);
+    if (kept && access(kept, F_OK) == 0)
+        try_path(binary, PROOF_NONE, kept);
+    else
+        free(kept);
 
     char *cached = locator_perf_cache(text_of(binary->build_id));
     if (file_is_directory(cached)) {
@@ -231,6 +230,17 @@ static void try_debug_link(Binary *binary, const char *beside)
                               TEXT_ARG(name)));
 }
 
+static void try_held(Binary *binary, bool of_debug_file)
+{
+    const HeldFiles *held = &binary->locator->options->held;
+    const int fd = held->descriptor
+                       ? held->descriptor(held->context, binary->name.path, binary->build_id,
+                                          binary->name.inode, of_debug_file)
+                       : -1;
+    if (fd >= 0)
+        try_path(binary, PROOF_NONE, alloc_printf("/proc/self/fd/%d", fd));
+}
+
 void binary_open(Binary *binary, Locator *locator, BinaryName name)
 {
     *binary = (Binary){ .locator = locator, .name = name };
@@ -240,6 +250,9 @@ void binary_open(Binary *binary, Locator *locator, BinaryName name)
     try_by_name(binary);
     if (strlen(binary->build_id) > 2)
         try_by_id(binary);
+    if (!binary->code)
+        try_held(binary, false);
+    try_held(binary, true);
     if (binary->code)
         try_debug_link(binary, binary->code->path);
     if (binary->code && strcmp(binary->code->path, name.path) != 0)
@@ -316,7 +329,7 @@ ElfFile *binary_open_supplement(Binary *binary, const char *link, const char *bu
     const Text folder = link[0] == '/' ? TEXT("") : text_directory(text_of(real));
     PathList paths = { 0 };
     column_push(&paths, alloc_printf("%.*s%s", TEXT_ARG(folder), link));
-    column_push(&paths, debug_file_by_id(DEBUG_ROOT, build_id));
+    column_push(&paths, build_id_debug_path(DEBUG_ROOT, build_id));
     locator_find(binary->locator, text_of(build_id), &paths);
     free(real);
 

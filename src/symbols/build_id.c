@@ -4,8 +4,6 @@
 #include <elfutils/libdwelf.h>
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/cursor.h"
@@ -28,21 +26,20 @@ static void find_in_notes(Text notes, Buffer *id)
     }
 }
 
-void build_id_of_file(const char *path, uint64_t inode, Buffer *id)
+static Elf *open_elf(int fd)
 {
-    const int fd = file_open_regular(path);
-    if (fd < 0)
-        return;
-    struct stat status;
     elf_version(EV_CURRENT);
-    Elf *elf =
-        fstat(fd, &status) == 0 && status.st_ino == inode ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
+    return elf_begin(fd, ELF_C_READ, NULL);
+}
+
+void build_id_of_file(int fd, Buffer *id)
+{
+    Elf *elf = open_elf(fd);
     const void *bytes;
     const ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
     if (size > 0)
         buffer_add(id, (Text){ bytes, (size_t)size });
     elf_end(elf);
-    close(fd);
 }
 
 void build_id_of_kernel(Buffer *id)
@@ -67,8 +64,23 @@ void build_id_of_vdso(Buffer *id)
     }
 }
 
-char *build_id_kept_path(const SymbolOptions *options, const char *digits)
+void build_id_debug_link(int fd, Buffer *name)
+{
+    Elf *elf = open_elf(fd);
+    GElf_Word checksum;
+    buffer_add(name, text_of(elf ? dwelf_elf_gnu_debuglink(elf, &checksum) : NULL));
+    elf_end(elf);
+}
+
+char *build_id_debug_path(const char *root, const char *digits)
+{
+    return alloc_printf("%s/.build-id/%.2s/%s.debug", root, digits, digits + 2);
+}
+
+char *build_id_kept_path(const SymbolOptions *options, const char *digits, bool of_debug_file)
 {
     const char *directory = options->cache_directory;
-    return directory ? alloc_printf("%s/binary-%s" CACHE_SUFFIX, directory, digits) : NULL;
+    return directory ? alloc_printf("%s/binary-%s%s" CACHE_SUFFIX, directory, digits,
+                                    of_debug_file ? "-debug" : "")
+                     : NULL;
 }

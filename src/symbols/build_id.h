@@ -5,11 +5,18 @@
 #include "base/buffer.h"
 #include "symbols/options.h"
 
-/* A file with another inode has replaced the one that is meant, and gives nothing. */
-void build_id_of_file(const char *path, uint64_t inode, Buffer *id);
+#define DEBUG_ROOT "/usr/lib/debug"
+
+void build_id_of_file(int fd, Buffer *id);
 void build_id_of_kernel(Buffer *id);
 void build_id_of_vdso(Buffer *id);
 
-/* Where the recorder keeps its copy of the binary with this hexadecimal id, to be freed; NULL if
- * there is no cache. */
-char *build_id_kept_path(const SymbolOptions *options, const char *digits);
+/* Appends the name in the file's .gnu_debuglink, if it has one. */
+void build_id_debug_link(int fd, Buffer *name);
+
+/* Where a tree of debug files has the one with this hexadecimal id, to be freed. */
+char *build_id_debug_path(const char *root, const char *digits);
+
+/* Where the recorder keeps its copy of the binary with this id, or of its debug file, to be freed;
+ * NULL if there is no cache. */
+char *build_id_kept_path(const SymbolOptions *options, const char *digits, bool of_debug_file);

@@ -259,7 +259,7 @@ static int64_t inner_pid(uint64_t pid)
 static void try_container(JitCode *jit, const Locator *locator, uint64_t pid, const char *dump)
 {
     const int64_t inner = jit->path || !locator->recorded_here ? 0 : inner_pid(pid);
-    if (!inner || (uint64_t)inner == pid)
+    if (!inner)
         return;
     if (dump[0])
         try_file(jit, alloc_printf("/proc/%" PRIu64 "/root%s", pid, dump), locator->recorded_at);

@@ -97,7 +97,7 @@ static void tell(Buffer *lines, const Table *table, size_t row, const OutputStyl
     enum { INDENT = 3 };
     const size_t width = text_width(style);
     const Cell remedy = table_value(table, row, "remedy");
-    buffer_printf(lines, "%s%-*zu", in_full || !row ? "\n" : "", INDENT, row + 1);
+    buffer_printf(lines, "%s%-*zu", in_full || (!row && lines->count) ? "\n" : "", INDENT, row + 1);
     text_wrap(lines, table_value(table, row, "text").text, INDENT, width);
     if (!in_full)
         return;
@@ -110,13 +110,31 @@ static void tell(Buffer *lines, const Table *table, size_t row, const OutputStyl
     buffer_add_char(lines, '\n');
 }
 
-void findings_add_first(const ViewRequest *request, Report *report, size_t count)
+static void add_to_heading(const ViewRequest *request, Report *report, Findings found, size_t count)
 {
-    Table *table =
-        table_of("findings", findings_of(report->tree, request->progress), report->tree, count);
+    Table *table = table_of("findings", found, report->tree, count);
     report_add_table(report, table);
     for (size_t row = 0; row < table->row_count; row++)
         tell(&report->heading, table, row, &request->style, false);
+}
+
+void findings_add_first(const ViewRequest *request, Report *report, size_t count)
+{
+    add_to_heading(request, report, findings_of(report->tree, request->progress), count);
+}
+
+void findings_add_kinds(const ViewRequest *request, Report *report, const char *kinds)
+{
+    Findings found = findings_of(report->tree, request->progress);
+    size_t count = 0;
+    for (size_t i = 0; i < found.list.count; i++) {
+        if (text_is_among(text_of(found.list.at[i].kind), kinds))
+            found.list.at[count++] = found.list.at[i];
+        else
+            lead_free(&found.list.at[i].lead);
+    }
+    found.list.count = count;
+    add_to_heading(request, report, found, count);
 }
 
 static bool build(const ViewRequest *request, Report *report, Error *error)
