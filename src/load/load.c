@@ -103,7 +103,7 @@ static Trace *build_trace(const Cache *cache, Error *error)
     if (!builder)
         return NULL;
     builder->trace->facts.is_cut = options->cut.active;
-    builder->interpret = conventions_apply;
+    conventions_adopt(builder);
     Trace *trace = builder_finish(builder, options->jobs);
     if (trace_check_sums(trace, error))
         return trace;

@@ -112,7 +112,7 @@ void read_show_partial(Builder *builder, const LoadOptions *options)
 {
     if (!builder)
         return;
-    builder->interpret = conventions_apply;
+    conventions_adopt(builder);
     Trace *trace = builder_finish(builder, options->jobs);
     trace->facts.partial = true;
     trace->warnings.count = 0; /* they would only say that it is cut off */

@@ -16,6 +16,9 @@ typedef struct Builder {
     Trace *trace;
     StringPool *strings;
     BuilderState *state;
+    /* If set, builder_finish calls it to add the samples, flows and tracks that follow from slices.
+     * Those then have their final ids and their `name_locations`. */
+    void (*derive)(struct Builder *builder);
     /* If set, builder_finish calls it to fill in what roles.h describes. Slices then have their
      * final ids and their `name_locations`. */
     void (*interpret)(struct Builder *builder);

@@ -64,7 +64,7 @@ bool input_has_metric(const Trace *trace, const InputFile *input, MetricId id)
     const Text name = trace_text(trace, metric->name);
     for (Text lines = trace_text(trace, input->metrics); lines.size;) {
         const Text line = text_split(&lines, '\n');
-        if (metric->flags & METRIC_SLICES
+        if (metric->flags & (METRIC_SLICES | METRIC_DEVICE)
                 ? !line.size
                 : line_is_metric(line, name, metric->unit) ||
                       (metric->unit == UNIT_BILLIONTHS && line_is_metric(line, name, UNIT_COUNT)))

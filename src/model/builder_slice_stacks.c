@@ -5,7 +5,7 @@
 
 static bool holds_calls(const Track *track, TrackId id)
 {
-    return track->kind == TRACK_CALLS && track->first == id;
+    return (track->kind == TRACK_CALLS || track->kind == TRACK_STREAM) && track->first == id;
 }
 
 /* Counts each track's slices and depths. Returns the time that each track's slices cover. */

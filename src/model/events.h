@@ -22,6 +22,7 @@ enum {
     METRIC_DERIVED = 1 << 1, /* its samples were computed from others, not recorded */
     METRIC_TRACED = 1 << 2,  /* every event was recorded, so few of them are still exact */
     METRIC_MINOR = 1 << 3,   /* the default only if no other has events */
+    METRIC_DEVICE = 1 << 4,  /* the time of a device, at the moment and stack of each launch */
 };
 
 typedef struct {

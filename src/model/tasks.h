@@ -35,6 +35,8 @@ typedef enum {
     TRACK_ACTUAL_FRAMES,   /* when they were */
     TRACK_PAINT,           /* the stages of a painting pipeline */
     TRACK_COUNTER,
+    TRACK_DEVICE, /* see devices.h */
+    TRACK_STREAM, /* a queue of work of the device that is its parent */
 } TrackKind;
 
 /* A track belongs to its thread if it has one, else to its process, else to its CPU, else to

@@ -9,7 +9,7 @@
 #define UNDESCRIBED_COLUMNS(X)                                                       \
     X(string_bytes) X(string_offsets) X(args) X(name_locations) X(sources) X(hosts)  \
     X(inputs) X(settings) X(warnings) X(hashed_names)                                \
-    X(meanings) X(io_functions) X(launches) APP_COLUMNS(X) INDEX_COLUMNS(X)
+    X(meanings) X(io_functions) X(launches) APP_COLUMNS(X) DEVICE_COLUMNS(X) INDEX_COLUMNS(X)
 /* clang-format on */
 
 #define DESCRIBE(member) { offsetof(Trace, member), sizeof *((Trace *)NULL)->member.at },
@@ -81,6 +81,14 @@ const SampleRun *trace_find_run(const Trace *trace, MetricId metric, ThreadId th
     const size_t end = run + owner->run_count;
     BISECT(run, end, trace->runs.at[run].thread < thread);
     return run < end && trace->runs.at[run].thread == thread ? &trace->runs.at[run] : NULL;
+}
+
+bool trace_has_samples(const Trace *trace)
+{
+    for (MetricId id = 0; id < trace->metrics.count; id++)
+        if (trace->metrics.at[id].run_count && !(trace->metrics.at[id].flags & METRIC_DEVICE))
+            return true;
+    return false;
 }
 
 ProcessId trace_track_process(const Trace *trace, TrackId track)

@@ -4,6 +4,7 @@
 
 #include "model/app_roles.h"
 #include "model/code.h"
+#include "model/devices.h"
 #include "model/events.h"
 #include "model/index.h"
 #include "model/remedy.h"
@@ -113,6 +114,7 @@ struct Trace {
     COLUMN(IoFunction) io_functions;
     COLUMN(Launch) launches;
     AppMarks apps;
+    Devices devices;
 
     COLUMN(InputFile) inputs;
     COLUMN(Setting) settings;
@@ -173,6 +175,15 @@ bool trace_may_have(const Trace *trace, SliceRole role);
 
 /* The first one, or NO_ID. */
 MetricId trace_metric_that(const Trace *trace, MetricRole role);
+
+/* Whether code was sampled. Device time is samples too, but only restates slices. */
+bool trace_has_samples(const Trace *trace);
+
+/* Only for a trace that has devices. */
+static inline HostRole slice_host_role(const Trace *trace, SliceId slice)
+{
+    return trace->devices.host_roles.at[trace->name_locations.at[trace->slices.name.at[slice]]];
+}
 
 static inline bool slice_is_sum(const Trace *trace, SliceId slice)
 {

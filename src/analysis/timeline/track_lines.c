@@ -146,6 +146,7 @@ void track_lines(const TrackList *list, const TrackRow *row, const LineRequest *
     switch (row->kind) {
     case ROW_HEADING: add_lines(lines, LINE_HEADING, row->id, 1, 0); return;
     case ROW_USAGE: add_lines(lines, LINE_USAGE, row->id, height, height); return;
+    case ROW_DEVICE: add_lines(lines, LINE_DEVICE, row->id, height, height); return;
     case ROW_COUNTER: {
         const Series values = series_of_counter(list->trace, row->id);
         const uint32_t needed = series_is_flat(&values, request->axis) ? 1 : height;

@@ -15,6 +15,7 @@ typedef enum {
     LINE_FRAMES,  /* one depth of their stacks */
     LINE_LEAVES,  /* the top of their stacks, for a folded row */
     LINE_COUNTER,
+    LINE_DEVICE,
     LINE_LEGEND,
 } LineKind;
 

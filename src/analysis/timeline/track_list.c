@@ -21,6 +21,7 @@ enum {
     BY_PID,
     BY_PROCESS,
     BY_ROLE,
+    BY_DEVICE,
     BY_THREAD_WISH,
     BY_THREAD_WEIGHT,
     BY_TID,
@@ -30,7 +31,17 @@ enum {
     CRITERIA,
 };
 
-enum { ROLE_FRAMES, ROLE_MAIN, ROLE_RENDERER, ROLE_TRACED, ROLE_ASYNC, ROLE_SCHEDULED, ROLE_GRAPH };
+enum {
+    ROLE_DEVICE,
+    ROLE_FRAMES,
+    ROLE_MAIN,
+    ROLE_RENDERER,
+    ROLE_TRACED,
+    ROLE_ASYNC,
+    ROLE_SCHEDULED,
+    ROLE_GRAPH,
+    ROLE_GUEST, /* of another process under the same heading */
+};
 
 typedef struct {
     TrackRow row;
@@ -43,13 +54,23 @@ typedef struct {
     COLUMN(Entry) entries;
     double *traced;     /* by thread: its share of the slices plus that of the samples */
     double *by_process; /* likewise, with a little for scheduling */
+    ProcessId *homes;   /* by process: the one under whose heading its rows stand */
+    uint32_t *devices;  /* by the track of a device: its position in their list */
 } Listing;
+
+static bool is_sampled(const Metric *metric)
+{
+    return metric->run_count && !(metric->flags & METRIC_DEVICE);
+}
 
 MetricId track_list_sample_metric(const Trace *trace, MetricId metric)
 {
-    if (metric != NO_ID && trace->metrics.at[metric].run_count)
+    if (metric != NO_ID && is_sampled(&trace->metrics.at[metric]))
         return metric;
-    return trace->runs.count ? trace->runs.at[0].metric : NO_ID;
+    for (metric = 0; metric < trace->metrics.count; metric++)
+        if (is_sampled(&trace->metrics.at[metric]))
+            return metric;
+    return NO_ID;
 }
 
 Series track_list_samples(const TrackList *list, ThreadId thread)
@@ -116,6 +137,30 @@ static void weigh_threads(Listing *listing)
     }
 }
 
+/* A rank is one heading: its program takes in its devices, and the groups that have no pid. */
+static void find_homes(Listing *listing)
+{
+    const Trace *trace = listing->list->trace;
+    ProcessId *programs = ALLOC(ProcessId, trace->hosts.count);
+    for (ProcessId id = 0; id < trace->processes.count; id++)
+        listing->homes[id] = id;
+    for (uint32_t i = 0; i < trace->devices.list.count; i++) {
+        const Device *device = &trace->devices.list.at[i];
+        listing->devices[device->track] = i;
+        if (device->process == NO_ID)
+            continue;
+        programs[trace->processes.at[device->process].host] = device->process;
+        if (trace->tracks.at[device->track].process != NO_ID)
+            listing->homes[trace->tracks.at[device->track].process] = device->process;
+    }
+    for (ProcessId id = 0; id < trace->processes.count; id++) {
+        const Process *group = &trace->processes.at[id];
+        if (group->pid == NO_NUMBER && programs[group->host])
+            listing->homes[id] = programs[group->host];
+    }
+    free(programs);
+}
+
 static bool is_kernel_process(const Trace *trace, ProcessId process)
 {
     const ProcessId parent = trace->processes.at[process].parent;
@@ -156,12 +201,34 @@ static void place_thread(const Listing *listing, Entry *entry)
     entry->place[BY_THREAD] = id;
 }
 
+/* Each device comes before the threads, with its streams below it. */
+static void place_device(const Listing *listing, Entry *entry)
+{
+    const Track *tracks = listing->list->trace->tracks.at;
+    const TrackId track = entry->row.kind == ROW_DEVICE
+                              ? entry->row.id
+                              : track_list_first_track(listing->list, &entry->row);
+    if (track == NO_ID ||
+        (tracks[track].kind != TRACK_DEVICE && tracks[track].kind != TRACK_STREAM))
+        return;
+    const bool is_stream = tracks[track].kind == TRACK_STREAM;
+    entry->place[BY_ROLE] = ROLE_DEVICE;
+    entry->place[BY_DEVICE] =
+        2 * (int64_t)listing->devices[is_stream ? tracks[track].parent : track] + is_stream;
+}
+
 static void add(Listing *listing, Entry entry)
 {
+    const ProcessId own = entry.process;
+    if (own != NO_ID)
+        entry.process = listing->homes[own];
     if (entry.row.section == SECTION_PROCESS)
         place_process(listing, &entry);
     if (entry.row.thread != NO_ID && entry.place[BY_ROLE] != ROLE_FRAMES)
         place_thread(listing, &entry);
+    if (own != NO_ID && listing->homes[own] != own)
+        entry.place[BY_ROLE] = ROLE_GUEST;
+    place_device(listing, &entry);
     entry.place[BY_SECTION] = entry.row.section;
     entry.place[BY_ID] = entry.row.id;
     column_push(&listing->entries, entry);
@@ -196,6 +263,13 @@ static void add_threads(Listing *listing)
     }
 }
 
+static RowKind row_kind_of(const Track *track)
+{
+    return track->kind == TRACK_COUNTER  ? ROW_COUNTER
+           : track->kind == TRACK_DEVICE ? ROW_DEVICE
+                                         : ROW_SLICES;
+}
+
 static void add_track(Listing *listing, TrackId track)
 {
     const Trace *trace = listing->list->trace;
@@ -207,9 +281,8 @@ static void add_track(Listing *listing, TrackId track)
                                              : SECTION_GLOBAL;
     const uint64_t key = task_thread_key(trace, info->thread) + task_process_key(trace, process) +
                          text_hash(trace_text(trace, info->name)) + (uint64_t)info->cpu;
-    const RowKind kind = info->kind == TRACK_COUNTER ? ROW_COUNTER : ROW_SLICES;
 
-    Entry entry = { row_of(kind, section, track, info->thread, key), process, { 0 } };
+    Entry entry = { row_of(row_kind_of(info), section, track, info->thread, key), process, { 0 } };
     entry.place[BY_ROLE] = info->kind == TRACK_COUNTER                              ? ROLE_GRAPH
                            : info->kind == TRACK_CALLS || info->kind == TRACK_ASYNC ? ROLE_ASYNC
                                                                                     : ROLE_FRAMES;
@@ -233,7 +306,8 @@ static void add_rows(Listing *listing)
     for (TrackId track = 0; track < trace->tracks.count; track++) {
         const Track *info = &trace->tracks.at[track];
         const bool is_own = info->thread != NO_ID && trace->threads.at[info->thread].track == track;
-        if (info->first == track && !is_own && has_events(list, track))
+        if (info->kind == TRACK_DEVICE ||
+            (info->first == track && !is_own && has_events(list, track)))
             add_track(listing, track);
     }
 }
@@ -295,7 +369,10 @@ TrackList track_list_new(const Trace *trace, MetricId metric)
         .list = &list,
         .traced = ALLOC(double, trace->threads.count),
         .by_process = ALLOC(double, trace->processes.count),
+        .homes = ALLOC(ProcessId, trace->processes.count),
+        .devices = ALLOC(uint32_t, trace->tracks.count),
     };
+    find_homes(&listing);
     weigh_slices(&listing);
     weigh_threads(&listing);
     add_rows(&listing);
@@ -305,6 +382,8 @@ TrackList track_list_new(const Trace *trace, MetricId metric)
     column_free(&listing.entries);
     free(listing.traced);
     free(listing.by_process);
+    free(listing.homes);
+    free(listing.devices);
     return list;
 }
 
@@ -337,7 +416,7 @@ uint32_t track_list_find_track(const TrackList *list, TrackId track)
     const Track *info = &trace->tracks.at[first];
     if (info->thread != NO_ID && trace->threads.at[info->thread].track == first)
         return track_list_find(list, ROW_THREAD, info->thread);
-    return track_list_find(list, info->kind == TRACK_COUNTER ? ROW_COUNTER : ROW_SLICES, first);
+    return track_list_find(list, row_kind_of(info), first);
 }
 
 uint32_t track_list_find_process(const TrackList *list, ProcessId process)

@@ -10,6 +10,7 @@ typedef enum {
     ROW_THREAD, /* its states, its own slices and its samples */
     ROW_SLICES, /* `id` is a track, which stands for its copies too */
     ROW_COUNTER,
+    ROW_DEVICE, /* how busy it was; `id` is its track */
 } RowKind;
 
 /* In the order in which they are shown. */
@@ -61,8 +62,12 @@ TrackId track_list_first_track(const TrackList *list, const TrackRow *row);
 /* Appends the file's own bytes. */
 void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, Buffer *name);
 
-/* Adds to each cell how many of a heading's rows were busy in it. Any event gives more than 0. */
+/* Adds to each cell how many of a heading's rows were busy in it; with devices, how many computed.
+ * Any event gives more than 0. */
 void track_list_summarise(const TrackList *list, uint32_t heading, TimeAxis axis, float *cells);
+
+/* The share of a cell that a device's spans cover. Any of them gives more than 0. */
+float device_share(const Trace *trace, RowRange spans, TimeAxis axis, int cell);
 
 /* Sets a byte for each row: whether nothing happens on it along the axis. CPUs always have
  * something to show, and so has a counter with a value other than 0. A process is idle if its

@@ -23,8 +23,32 @@ static Series main_series(const TrackList *list, const TrackRow *row)
     return series_of_lane(list->trace, track_list_first_track(list, row), 0);
 }
 
+float device_share(const Trace *trace, RowRange spans, TimeAxis axis, int cell)
+{
+    const int64_t start = time_axis_edge(axis, cell), end = time_axis_edge(axis, cell + 1);
+    return (float)devices_covered(&trace->devices, spans, start, end) / (float)(end - start);
+}
+
+/* False if there are none. Ranks differ in these, while their threads all look busy. */
+static bool summarise_devices(const TrackList *list, const TrackRow *heading, TimeAxis axis,
+                              float *cells)
+{
+    bool found = false;
+    for (const TrackRow *row = heading + 1; row <= heading + heading->members; row++) {
+        if (row->kind != ROW_DEVICE)
+            continue;
+        const Device *device = devices_find(&list->trace->devices, row->id);
+        for (int cell = 0; cell < axis.cells; cell++)
+            cells[cell] += device_share(list->trace, device->spans[WORK_COMPUTE], axis, cell);
+        found = true;
+    }
+    return found;
+}
+
 void track_list_summarise(const TrackList *list, uint32_t heading, TimeAxis axis, float *cells)
 {
+    if (summarise_devices(list, &list->rows.at[heading], axis, cells))
+        return;
     Stretch *stretches = ALLOC(Stretch, (size_t)axis.cells);
     const TrackRow *rows = &list->rows.at[heading];
     const bool has_states = list->trace->states.ts.count > 0;

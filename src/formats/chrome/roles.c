@@ -12,9 +12,8 @@ typedef struct {
 static const Rule rules[] = {
     /* LLVM's "Total NAME", each on a made-up thread */
     { "", "Total ", "args.avg ms", SLICE_SUM },
-    /* PyTorch: the profiler's own span, and a named range repeated on the device with its gaps */
+    /* PyTorch: the profiler's own span */
     { "Trace", "PyTorch Profiler", NULL, SLICE_SUM },
-    { "gpu_user_annotation", "", NULL, SLICE_SUM },
     /* Bazel repeats the actions of other threads */
     { "critical path component", "", NULL, SLICE_SUM },
 };

@@ -69,6 +69,7 @@ static const Rule rules[] = {
     /* PyTorch's kernels, and MPI */
     { "kernel", "nccl*", SLICE_COLLECTIVE },
     { "kernel", "rccl*", SLICE_COLLECTIVE },
+    { "Kernel", "nccl*", SLICE_COLLECTIVE },
     { ANY, "MPI_Barrier", SLICE_COLLECTIVE },
     { ANY, "MPI_Allreduce", SLICE_COLLECTIVE },
     { ANY, "MPI_Allgather", SLICE_COLLECTIVE },
@@ -164,4 +165,11 @@ void conventions_apply(Builder *builder)
     conventions_of_android(builder);
     conventions_of_io(builder);
     conventions_of_metrics(builder);
+}
+
+void conventions_adopt(Builder *builder)
+{
+    conventions_of_gpu_sums(builder);
+    builder->derive = conventions_of_gpus;
+    builder->interpret = conventions_apply;
 }

@@ -4,12 +4,17 @@
 
 #include "model/builder.h"
 
+/* Prepares a builder that has all its inputs for builder_finish. */
+void conventions_adopt(Builder *builder);
+
 /* A Builder.interpret. It looks at distinct names, and at no event of other producers. */
 void conventions_apply(Builder *builder);
 
 /* ---- Its parts ---- */
 
 void conventions_of_android(Builder *builder);
+void conventions_of_gpu_sums(Builder *builder);
+void conventions_of_gpus(Builder *builder); /* a Builder.derive */
 void conventions_of_io(Builder *builder);
 void conventions_of_metrics(Builder *builder);
 

@@ -28,6 +28,9 @@ const ShareWord share_track_kinds[] = {
     { "actual_frames", TRACK_ACTUAL_FRAMES },
     { "paint", TRACK_PAINT },
     { "counter", TRACK_COUNTER },
+    /* These are told anew from the slices whenever a file is read. */
+    { "async", TRACK_DEVICE },
+    { "calls", TRACK_STREAM },
     { NULL, TRACK_ASYNC },
 };
 

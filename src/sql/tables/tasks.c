@@ -78,6 +78,8 @@ static SqlValue track_type(const SqlCell *cell)
         [TRACK_ACTUAL_FRAMES] = "actual_frames",
         [TRACK_PAINT] = "paint",
         [TRACK_COUNTER] = "counter",
+        [TRACK_DEVICE] = "device",
+        [TRACK_STREAM] = "stream",
     };
     const uint32_t kind = cell->trace->tracks.at[cell->row].kind;
     return sql_known_text(text_of(kind < COUNT_OF(names) ? names[kind] : NULL));

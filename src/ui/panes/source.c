@@ -162,7 +162,7 @@ void source_move_cursor(Browser *browser, SourceCursor line)
 
 static bool has_code(const Trace *trace)
 {
-    bool found = trace->runs.count || !trace->slices.ts.count;
+    bool found = trace_has_samples(trace) || !trace->slices.ts.count;
     for (size_t i = 0; !found && i < trace->locations.count; i++)
         found = trace->locations.at[i].file;
     return found;

@@ -94,7 +94,8 @@ static ScreenId first_screen(const Profile *profile, bool is_live)
     const bool is_whole = !is_live && !trace->facts.partial;
     const bool has_events = trace->slices.ts.count ||
                             (is_whole && (trace->states.ts.count || trace->counters.ts.count));
-    return has_events && !trace->runs.count && !profile->base ? SCREEN_TIMELINE : SCREEN_PROFILE;
+    return has_events && !trace_has_samples(trace) && !profile->base ? SCREEN_TIMELINE
+                                                                     : SCREEN_PROFILE;
 }
 
 static bool names_a_view(const ScreenFlags *flags)

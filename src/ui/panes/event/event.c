@@ -79,7 +79,7 @@ static int rows(Pane *pane)
     const Trace *trace = pane->browser->profile->trace;
     if (!trace->facts.has_time)
         return PANE_ABSENT;
-    return trace->runs.count || pane_has_focus(pane) ? PANE_FLEXIBLE : LINES_OF_FACTS;
+    return trace_has_samples(trace) || pane_has_focus(pane) ? PANE_FLEXIBLE : LINES_OF_FACTS;
 }
 
 static void draw_title(Pane *pane, Surface rest)

@@ -174,6 +174,27 @@ void paint_counter(Painter *painter, Surface graph)
     buffer_printf(&painter->label, "max %s", counter_figure(most).text);
 }
 
+/* A column is solid as far as the device computed, and pale for its other work. */
+void paint_device(Painter *painter, Surface graph)
+{
+    const Trace *trace = painter->trace;
+    const Device *device = devices_find(&trace->devices, painter->spot.line.id);
+    const TimeAxis axis = painter->axis;
+    const Style solid = surface_style(graph, ROLE_GRAPH);
+    const Style pale = graph.theme->colours > 8 ? style_ink(RANGE_COLOUR) : solid;
+    for (int cell = 0; cell < axis.cells; cell++) {
+        const Layer layers[] = {
+            { device_share(trace, device->spans[WORK_COMPUTE], axis, cell), solid },
+            { device_share(trace, device->spans[COVER_ALL], axis, cell), pale }
+        };
+        if (layers[1].top > 0)
+            draw_column(graph, cell, layers, COUNT_OF(layers));
+    }
+    const int64_t busy =
+        devices_covered(&trace->devices, device->spans[COVER_ALL], axis.start, axis.end);
+    buffer_printf(&painter->label, "%.0f%% busy", 100 * units_share(busy, axis.end - axis.start));
+}
+
 void paint_usage(Painter *painter, Surface graph)
 {
     Usage *cells = ALLOC(Usage, (size_t)painter->axis.cells);

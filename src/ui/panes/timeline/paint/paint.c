@@ -22,9 +22,12 @@ static bool hides_lines(const RowSet *rows, uint32_t id)
 static int indent_of(const Painter *painter)
 {
     const TrackRow *row = rows_at(painter->scene.rows, painter->spot.row);
+    const TrackId track = track_list_first_track(rows_tracks(painter->scene.rows), row);
     const bool under_thread = row->thread != NO_ID && row->kind != ROW_THREAD &&
                               painter->trace->tracks.at[row->id].kind != TRACK_PAINT;
-    return row->kind == ROW_HEADING ? 2 : 3 + under_thread;
+    const bool under_device =
+        track != NO_ID && painter->trace->tracks.at[track].kind == TRACK_STREAM;
+    return row->kind == ROW_HEADING ? 2 : 3 + (under_thread || under_device);
 }
 
 static bool repeats_heading(const Painter *painter, Text name)
@@ -100,7 +103,9 @@ static void paint_graph(Painter *painter, Surface surface, int y)
     const Surface graph =
         surface_part(surface, margin, y, painter->axis.cells, (int)(line.height - line.depth));
     buffer_cut(&painter->label, 0);
-    (line.kind == LINE_COUNTER ? paint_counter : paint_usage)(painter, graph);
+    (line.kind == LINE_COUNTER  ? paint_counter
+     : line.kind == LINE_DEVICE ? paint_device
+                                : paint_usage)(painter, graph);
     if (graph.height > 1)
         surface_fit_right(surface, 0, y + 1, margin - 1, surface_style(surface, ROLE_FAINT),
                           buffer_text(&painter->label));
@@ -122,6 +127,7 @@ static void paint_line(Painter *painter, Surface surface, int y, bool starts_row
             paint_heading(painter);
         break;
     case LINE_USAGE:
+    case LINE_DEVICE:
     case LINE_COUNTER: paint_graph(painter, surface, y); break;
     case LINE_CPU: paint_cpu(painter); break;
     case LINE_STATES: paint_states(painter); break;

@@ -32,6 +32,7 @@ void paint_heading(Painter *painter);
 
 /* These paint all lines of a graph, on a surface of that height, and put its scale in `label`. */
 void paint_counter(Painter *painter, Surface graph);
+void paint_device(Painter *painter, Surface graph);
 void paint_usage(Painter *painter, Surface graph);
 
 /* Whether the selection has the cell's time on a thread; NO_ID stands for any. */
