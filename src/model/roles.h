@@ -43,6 +43,7 @@ typedef enum {
     MEASURES_LEAKED_BYTES, /* never freed during the recording */
     MEASURES_PEAK_BYTES,   /* in use when the heap was at its largest */
     MEASURES_LOST_BYTES,   /* never freed, and nothing pointed to them when their process ended */
+    MEASURES_LEAKED_OBJECTS,
 } MetricRole;
 
 typedef enum {

@@ -28,6 +28,7 @@ PRODUCERS_WORDS = re.compile(
 
 # The files that may have such words, and why.
 SPEAKERS = (
+    "model/heap_builder.c",  # the names of the metrics that it derives
     "record/",  # the kernel's events
     "report/views/why.c",  # the released name of a kind of row, in JSON
     "sql/tables/slices.c",  # Perfetto's tables of frames, whose columns are arguments

@@ -91,6 +91,9 @@ static double weight_of(const Survey *survey, const Finding *finding)
     const int64_t time = survey->trace->facts.has_time       ? bounds.end - bounds.start
                          : measure->unit == UNIT_NANOSECONDS ? measure->sum.value
                                                              : 1;
+    /* Where memory is shown, what else was found follows, in its own order. */
+    if (measure->unit == UNIT_BYTES && finding->unit == UNIT_NANOSECONDS)
+        return -1 / (2 + (double)MAX(finding->cost, 0));
     return finding->unit == UNIT_NANOSECONDS ? (double)finding->cost
                                              : finding->share * (double)time;
 }
