@@ -1,6 +1,7 @@
 /* Runs the rules, and ranks what they find. */
 #include "analysis/findings/survey.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/alloc.h"
@@ -86,6 +87,8 @@ static double weight_of(const Survey *survey, const Finding *finding)
         return -1;
     if (finding->is_fatal)
         return INFINITY;
+    if (finding->is_overview)
+        return DBL_MAX;
     const Interval bounds = survey->tree->scope.bounds;
     const Measure *measure = &survey->tree->measures[0];
     const int64_t time = survey->trace->facts.has_time       ? bounds.end - bounds.start

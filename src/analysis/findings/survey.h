@@ -23,7 +23,8 @@ typedef struct {
     X(hot) X(heap) \
     X(waits) X(starvation) X(straggler) \
     X(burst) X(outliers) X(lag) X(garbage) \
-    X(io) X(compilation)
+    X(io) X(compilation) \
+    X(steps)
 /* clang-format on */
 
 #define DECLARE_RULE(name) void name##_rule(Survey *survey);
