@@ -18,6 +18,7 @@ typedef enum {
     SLICE_HEADER,             /* a compiler parses an included file */
     SLICE_INSTANTIATION,      /* a compiler instantiates a template */
     SLICE_COLLECTIVE,         /* a barrier, or another operation that waits for all ranks */
+    SLICE_SYSTEM_CALL,        /* one that is no I/O call */
 } SliceRole;
 
 /* What a metric measures. */
