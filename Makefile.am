@@ -17,15 +17,36 @@ tracepane_LDADD = libtracepane.a
 
 noinst_LIBRARIES = libtracepane.a
 libtracepane_a_SOURCES = $(library_sources)
-nodist_libtracepane_a_SOURCES = $(proto_outputs)
+nodist_libtracepane_a_SOURCES = $(proto_outputs) src/record/preload_bytes.c
 
 BUILT_SOURCES = $(proto_outputs)
-CLEANFILES = $(proto_outputs) $(proto_outputs:.c=.h)
+CLEANFILES = $(proto_outputs) $(proto_outputs:.c=.h) preload.so src/record/preload_bytes.c
 SUFFIXES = .proto .pb-c.c
 
 .proto.pb-c.c:
 	$(AM_V_GEN)$(MKDIR_P) src/proto && \
 	    $(PROTOC_C) -I$(srcdir)/src --c_out=src $(srcdir)/src/proto/$(<F)
+
+# The library of --allocations runs inside other programs, so it takes none of the user's flags,
+# such as sanitizers or -static. Without the C library it names no versions of symbols, and loads
+# on systems older than this one.
+PRELOAD_FLAGS = -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -fno-sanitize=all -fno-stack-protector \
+	-fno-builtin -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -shared -nostdlib \
+	-Wl,--build-id,-z,now,-z,noexecstack,--no-as-needed
+preload_headers = src/record/preload/channel.h src/record/preload/preload.h \
+	src/formats/perf/notes/heap.h
+
+preload.so: $(preload_sources) $(preload_headers)
+	$(AM_V_CCLD)$(CC) $(AM_CFLAGS) $(PRELOAD_FLAGS) -I$(srcdir)/src -o $@ \
+	    $(srcdir)/src/record/preload/*.c $(PRELOAD_LIBS) -lgcc
+
+src/record/preload_bytes.c: preload.so
+	$(AM_V_GEN)$(MKDIR_P) src/record && { \
+	    echo '#include "record/preload_image.h"'; \
+	    echo 'const unsigned char preload_image[] = {'; \
+	    od -An -v -tu1 preload.so | sed 's/[0-9][0-9]*/&,/g'; \
+	    echo '};'; \
+	    echo 'const size_t preload_image_size = sizeof preload_image;'; } >$@.tmp && mv $@.tmp $@
 
 dist_man_MANS = $(manual_pages)
 dist_doc_DATA = README
@@ -37,7 +58,8 @@ fishcompletion_DATA = contrib/completions/tracepane.fish
 referencedir = $(docdir)
 nobase_reference_DATA = $(documents)
 
-EXTRA_DIST = LICENSE README.md contrib $(proto_sources) $(documents) $(python_tests) $(test_files)
+EXTRA_DIST = LICENSE README.md contrib $(proto_sources) $(preload_sources) \
+	$(documents) $(python_tests) $(test_files)
 
 TESTS =
 TEST_EXTENSIONS = .py

@@ -82,6 +82,8 @@ AS_IF([test -n "$missing"], [
 AC_SUBST([OPTIONAL_CFLAGS])
 AC_SEARCH_LIBS([dlopen], [dl])
 LIBS="$REQUIRED_LIBS $OPTIONAL_LIBS -lm $LIBS"
+dnl Before glibc 2.34, dlsym was in a library of its own, which later ones keep as a stub.
+AS_IF([test -f "$($CC -print-file-name=libdl.so.2)"], [AC_SUBST([PRELOAD_LIBS], [-l:libdl.so.2])])
 AC_CHECK_FUNC([sqlite3_column_origin_name], [],
               [AC_DEFINE([NO_COLUMN_METADATA], [1], [Define if SQLite was built without it.])])
 

@@ -40,6 +40,7 @@ def test_counters_waits_and_leaks(tracepane, tmp_path):
         "allocs": 3,
         "leak-bytes": 40,
         "leaks": 1,
+        "peak-bytes": 40,
     }
 
 

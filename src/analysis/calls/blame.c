@@ -62,13 +62,20 @@ static SliceRole role_of(const FunctionInfo *info)
                : trace_location_role(trace, location_of(info));
 }
 
+static bool weighs_heap(const CallTree *tree)
+{
+    const Metric *metric = &tree->profile->trace->metrics.at[tree->measures[0].metric];
+    return metric->unit == UNIT_BYTES || metric->role == MEASURES_ALLOCATED_OBJECTS ||
+           metric->role == MEASURES_LEAKED_OBJECTS;
+}
+
 static uint8_t judge(const CallTree *tree, FunctionId function, Clock clock)
 {
     const FunctionInfo info = call_tree_function(tree, function);
     const uint8_t bits = JUDGED | (is_own(&info) ? OWN : 0) | (info.unknown ? UNNAMED : 0);
     const SliceRole role = role_of(&info);
     if (clock == CLOCK_NONE)
-        return bits;
+        return weighs_heap(tree) && name_is_allocator(info.name) ? JUDGED : bits;
     if (role == SLICE_IDLE || role == SLICE_REMOTE_CALL || role == SLICE_COLLECTIVE)
         return JUDGED | IDLE;
     if (origin_is_slice(info.profile, info.id))

@@ -85,6 +85,10 @@ static const char RESTING_NAMES[] =
     "syscall syscall.*yscall* read __read __libc_read __GI___libc_read recv* __libc_recv* "
     "XRE_InitChildProcess XREMain::XRE_main* *::ProcessNextEvent*";
 
+static const char ALLOCATING_NAMES[] = "*malloc* *calloc* *realloc* *Malloc* *Calloc* *Realloc* "
+                                       "*memalign* *strdup* *strndup* *memdup* "
+                                       "xalloc zalloc xzalloc *_zalloc palloc* *alloc_or_die";
+
 /* A slice that is named after a URL waits for the answer. */
 static const char WAITING_SLICES[] =
     "*wait* *sleep* *idle* *poll* *.join* *_join* *acquire* *blocked* *synchroniz* "
@@ -208,6 +212,11 @@ static Text bare_name(Text name)
 bool name_is_waiting(Text name)
 {
     return is_among(bare_name(name), WAITING_NAMES);
+}
+
+bool name_is_allocator(Text name)
+{
+    return is_among(bare_name(name), ALLOCATING_NAMES) || text_starts(name, "operator new");
 }
 
 bool name_is_resting(Text name)

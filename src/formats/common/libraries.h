@@ -27,5 +27,8 @@ bool slice_name_is_waiting(Text name);
 /* A system call or an event loop: a thread whose stack ends in it is most likely waiting. */
 bool name_is_resting(Text name);
 
+/* A wrapper such as xmalloc, which allocates for whoever calls it. */
+bool name_is_allocator(Text name);
+
 /* A span that a profiler drew around its own work, or around all that it saw. */
 bool slice_name_is_profilers(Text name);

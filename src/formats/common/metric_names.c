@@ -18,10 +18,13 @@ static const char *const names[] = {
     [MEASURES_L1_LOADS] = "L1-dcache-loads",
     [MEASURES_L1_LOAD_MISSES] = "L1-dcache-load-misses",
     [MEASURES_ALLOCATED_BYTES] = "alloc_space alloc-bytes",
-    [MEASURES_ALLOCATED_OBJECTS] = "alloc_objects",
+    [MEASURES_ALLOCATED_OBJECTS] = "alloc_objects allocs",
     [MEASURES_LIVE_BYTES] = "inuse_space heap-bytes",
     [MEASURES_LIVE_OBJECTS] = "inuse_objects",
     [MEASURES_LEAKED_BYTES] = "leak-bytes",
+    [MEASURES_PEAK_BYTES] = "peak-bytes",
+    [MEASURES_LOST_BYTES] = "lost-bytes",
+    [MEASURES_LEAKED_OBJECTS] = "leaks",
 };
 
 /* Modifiers follow a colon, as in "cycles:u", and terms a slash, as in "cpu-clock/freq=99/". But

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/sort.h"
+#include "model/heap_builder.h"
 
 enum { HEAP_MALLOC, HEAP_FREE, HEAP_REALLOC };
 enum { CALL_READ, CALL_WRITE, CALL_OPEN, CALL_CLOSE, CALL_OTHER, CALL_FAILED };
@@ -27,39 +28,27 @@ static void weigh(Builder *builder, Sample sample, MetricId metric, uint64_t wei
     builder_sample(builder, &sample);
 }
 
-/* A leak is an allocation that no later call frees. */
-void traces_add_heap(Builder *builder, TracedCalls *calls)
+void traces_add_heap(Builder *builder, const TracedCalls *calls)
 {
-    const MetricId bytes = traced_metric(builder, TEXT("alloc-bytes"), UNIT_BYTES, 0);
-    const MetricId count = traced_metric(builder, TEXT("allocs"), UNIT_COUNT, METRIC_DERIVED);
-    const MetricId leaked_bytes =
-        traced_metric(builder, TEXT("leak-bytes"), UNIT_BYTES, METRIC_DERIVED);
-    const MetricId leaks = traced_metric(builder, TEXT("leaks"), UNIT_COUNT, METRIC_DERIVED);
-    SORT_BY(calls, i, calls->at[i].ended, 1);
-    Map freed_later = { 0 };
+    HeapBuilder heap = { .builder = builder };
     uint64_t reallocs = 0;
     bool any_names_block = false;
-    for (size_t i = calls->count; i--;) {
+    for (size_t i = 0; i < calls->count; i++) {
         const TracedCall *call = &calls->at[i];
+        const Sample where = at_return(call);
         if (call->type == HEAP_FREE)
-            map_put(&freed_later, call->subject, 0, 0);
-        if (call->type != HEAP_MALLOC && call->type != HEAP_REALLOC)
-            continue;
-        weigh(builder, at_return(call), bytes, call->size);
-        weigh(builder, at_return(call), count, 1);
-        if (call->subject && map_remove(&freed_later, call->subject, 0) == NO_ID) {
-            weigh(builder, at_return(call), leaked_bytes, call->size);
-            weigh(builder, at_return(call), leaks, 1);
-        }
+            heap_free(&heap, call->ended, call->thread, call->subject, 1);
         if (call->type == HEAP_REALLOC) {
-            map_put(&freed_later, call->earlier_subject, 0, 0);
+            heap_free(&heap, call->ended, call->thread, call->earlier_subject, 1);
             reallocs++;
             any_names_block |= call->earlier_subject != 0;
         }
+        if (call->type == HEAP_MALLOC || call->type == HEAP_REALLOC)
+            heap_allocate(&heap, &where, call->subject, call->size, 1);
     }
+    heap_finish(&heap);
     builder_warn(builder, WARNING_LOSS, any_names_block ? 0 : reallocs,
                  "no call of realloc names the block that it replaced, so leaks may be too high");
-    map_free(&freed_later);
 }
 
 static StringId file_of(Map *open_files, const TracedCall *call)

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef COLUMN(TracedCall) TracedCalls;
 
-/* Both sort the calls. */
-void traces_add_heap(Builder *builder, TracedCalls *calls);
+void traces_add_heap(Builder *builder, const TracedCalls *calls);
+
+/* Sorts the calls. */
 void traces_add_io(Builder *builder, TracedCalls *calls);

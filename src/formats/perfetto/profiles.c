@@ -5,6 +5,7 @@
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
 #include "formats/perfetto/readings.h"
+#include "model/heap_builder.h"
 
 enum {
     SAMPLE_CPU = 1,
@@ -54,7 +55,7 @@ static const char *const COUNTERS[] = {
 typedef struct {
     uint64_t iid;
     uint32_t callstack;
-    int64_t allocated, kept, count;
+    HeapSums sums;
 } HeapSample;
 
 /* The latest dump of one heap of one process. Its numbers are totals since profiling began. */
@@ -71,7 +72,8 @@ struct Profiles {
     IntColumn totals; /* of the sample being read */
     Map heap_ids;     /* (name, pid) */
     COLUMN(Heap) heaps;
-    IdColumn unresolved; /* heaps */
+    IdColumn unresolved;   /* heaps */
+    COLUMN(HeapSums) sums; /* a SampleDetail without a metric has its position here as weight */
 };
 
 Profiles *profiles_new(void)
@@ -259,6 +261,17 @@ static void intern_entries(Reader *reader, Sequence *sequence, InternedTable tab
                         (Text){ (const char *)entries[i].data, entries[i].len });
 }
 
+static HeapSums sums_of(const Perfetto__HeapProfile__Sample *sample)
+{
+    const uint64_t allocated = sample->has_at_peak ? sample->at_peak : sample->allocated;
+    const uint64_t count = sample->has_at_peak ? sample->count_at_peak : sample->alloc_count;
+    const int64_t kept = time_clamp((int64_t)(allocated - sample->freed));
+    return (HeapSums){ .allocated = time_clamp((int64_t)allocated),
+                       .allocations = (int64_t)MIN(count, UINT32_MAX),
+                       .leaked = sample->has_at_peak ? 0 : kept,
+                       .at_peak = sample->has_at_peak ? kept : 0 };
+}
+
 static void read_dump(Reader *reader, const Payload *payload,
                       const Perfetto__HeapProfile__Dump *dump)
 {
@@ -280,14 +293,7 @@ static void read_dump(Reader *reader, const Payload *payload,
 
     for (size_t i = 0; i < dump->n_samples; i++) {
         const Perfetto__HeapProfile__Sample *sample = dump->samples[i];
-        const uint64_t allocated = sample->has_at_peak ? sample->at_peak : sample->allocated;
-        const uint64_t count = sample->has_at_peak ? sample->count_at_peak : sample->alloc_count;
-        column_push(&heap->samples,
-                    (HeapSample){ .iid = sample->callstack_id,
-                                  .callstack = NO_ID,
-                                  .allocated = time_clamp((int64_t)allocated),
-                                  .kept = time_clamp((int64_t)(allocated - sample->freed)),
-                                  .count = (int64_t)MIN(count, UINT32_MAX) });
+        column_push(&heap->samples, (HeapSample){ sample->callstack_id, NO_ID, sums_of(sample) });
     }
     builder_warn(reader->builder, WARNING_LOSS, dump->buffer_overran || dump->buffer_corrupted,
                  "heap dumps are incomplete: raise shmem_size_bytes in heapprofd_config");
@@ -326,20 +332,19 @@ void heap_profile_read(Reader *reader, const Payload *payload)
 
 static void emit_heap(Reader *reader, const Heap *heap)
 {
-    const MetricId allocated = builder_metric(reader->builder, TEXT("alloc-bytes"), UNIT_BYTES);
-    const MetricId kept = builder_metric(reader->builder, TEXT("leak-bytes"), UNIT_BYTES);
+    Profiles *profiles = reader->profiles;
     const SystemEvent event = {
         .ts = heap->ts, .kind = EVENT_SAMPLE, .tid = heap->pid, .pid = heap->pid
     };
     for (size_t i = 0; i < heap->samples.count; i++) {
         const HeapSample *sample = &heap->samples.at[i];
-        SampleDetail detail = { sample->allocated, (uint32_t)MAX(sample->count, 1),
-                                sample->callstack, allocated, 0 };
-        if (detail.weight > 0)
-            event_add_detailed(&reader->events, event, &detail, sizeof detail);
-        detail = (SampleDetail){ sample->kept, 1, sample->callstack, kept, 0 };
-        if (detail.weight > 0)
-            event_add_detailed(&reader->events, event, &detail, sizeof detail);
+        if (sample->sums.allocated <= 0 && sample->sums.leaked <= 0)
+            continue;
+        const SampleDetail detail = { .weight = (int64_t)profiles->sums.count,
+                                      .callstack = sample->callstack,
+                                      .metric = NO_ID };
+        column_push(&profiles->sums, sample->sums);
+        event_add_detailed(&reader->events, event, &detail, sizeof detail);
     }
     reader->missing_interned += heap->samples.count - heap->resolved;
 }
@@ -361,6 +366,7 @@ void profiles_finish(Reader *reader)
     map_free(&profiles->heap_ids);
     column_free(&profiles->heaps);
     column_free(&profiles->unresolved);
+    column_free(&profiles->sums);
     free(profiles);
 }
 
@@ -382,6 +388,8 @@ void sample_play(Reader *reader, const SystemEvent *event)
     };
     if (detail.counter)
         readings_add(&reader->profiles->readings, reader->builder, detail.counter - 1, &sample);
+    else if (sample.thread != NO_ID && detail.metric == NO_ID)
+        heap_add_sums(reader->builder, sample, reader->profiles->sums.at[detail.weight]);
     else if (sample.thread != NO_ID)
         builder_sample(reader->builder, &sample);
 }
