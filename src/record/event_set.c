@@ -222,12 +222,11 @@ static EventChoice choice_named(const char *name)
 
 /* `purpose` is what the recording lacks without it. */
 static bool add_optional(EventSet *set, struct perf_event_attr attr, const char *name,
-                         const char *purpose)
+                         const char *purpose, Error *error)
 {
-    Error ignored;
-    const int code = add_event(set, attr, name, false, &ignored);
-    if (code == EMFILE || code == ENFILE)
-        set->lacking = purpose;
+    const int code = add_event(set, attr, name, false, error);
+    if ((code == EMFILE || code == ENFILE) && !*set->lacking)
+        snprintf(set->lacking, sizeof set->lacking, "%s", purpose);
     return !code;
 }
 
@@ -243,7 +242,9 @@ static void add_wait_stacks(EventSet *set, const RecordSettings *settings)
     attr.freq = 0;
     attr.sample_period = 1;
     attr.sample_stack_user = record_copies_stacks(settings) ? settings->wait_stack_size : 0;
-    set->has_wait_stacks = add_optional(set, attr, choice.kind->name, "the stacks of most waits");
+    Error ignored;
+    set->has_wait_stacks =
+        add_optional(set, attr, choice.kind->name, "the stacks of most waits", &ignored);
 
     /* A new period would not reach the threads that have inherited an event, so it takes two. */
     attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
@@ -252,7 +253,7 @@ static void add_wait_stacks(EventSet *set, const RecordSettings *settings)
     attr.config2 = AUXILIARY_EVENT;
     set->has_thin_stacks =
         set->has_wait_stacks &&
-        add_optional(set, attr, choice.kind->name, "the stacks of very frequent waits");
+        add_optional(set, attr, choice.kind->name, "the stacks of very frequent waits", &ignored);
     column_last(&set->events)->is_spare = set->has_thin_stacks;
 }
 
@@ -270,7 +271,8 @@ static void add_user_clock(EventSet *set)
     attr.sample_period = USER_CLOCK_PERIOD;
     attr.exclude_kernel = attr.exclude_hv = 1;
     attr.config2 = AUXILIARY_EVENT;
-    add_optional(set, attr, "cpu-clock", "the kernel's part of wall time");
+    Error ignored;
+    add_optional(set, attr, "cpu-clock", "the kernel's part of wall time", &ignored);
 }
 
 /* Returns the highest descriptor that leaves enough for the rest of the recorder. */
@@ -332,7 +334,7 @@ struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, ui
 
 bool event_set_add(EventSet *set, struct perf_event_attr attr, const char *name, Error *error)
 {
-    return !add_event(set, attr, name, false, error);
+    return add_optional(set, attr, name, name, error);
 }
 
 void open_event_enable(const OpenEvent *event, bool enabled)

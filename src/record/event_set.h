@@ -27,7 +27,7 @@ typedef struct {
     size_t chosen;        /* how many of the events, the first ones, the user is sampling */
     bool has_wait_stacks; /* the next event was added for them */
     bool has_thin_stacks; /* and the one after it, a spare, takes only some of those */
-    const char *lacking;  /* what was left out for want of descriptors, or NULL */
+    char lacking[40];     /* the first thing that was left out for want of descriptors */
     int highest_fd;       /* that an event may have */
 } EventSet;
 
@@ -39,7 +39,7 @@ bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Er
 /* For a probe: an event like the first, that samples each occurrence, with no stack. */
 struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, uint64_t config);
 
-/* Opens one more event, on all threads and CPUs. */
+/* Opens one more event, on all threads and CPUs. If descriptors run out, the recording says so. */
 bool event_set_add(EventSet *set, struct perf_event_attr attr, const char *name, Error *error);
 
 void open_event_enable(const OpenEvent *event, bool enabled);

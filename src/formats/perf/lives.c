@@ -66,11 +66,16 @@ static void weigh(Account *self, Life *life, int64_t weight, StackId stack, Samp
 
 static void weigh_hidden(Account *self, Life *life, int64_t weight)
 {
-    const bool in_kernel = self->waits->hides_kernel;
-    if (weight > 0)
-        weigh(self, life, weight,
-              mark(self, in_kernel ? "[kernel, not sampled]" : "[user mode, not sampled]"),
-              in_kernel ? SAMPLE_KERNEL : SAMPLE_USER);
+    if (weight <= 0)
+        return;
+    if (!self->waits->hides_kernel) {
+        weigh(self, life, weight, mark(self, "[user mode, not sampled]"), SAMPLE_USER);
+        return;
+    }
+    const Location kernel = { .name = builder_string(self->builder, TEXT("[kernel, not sampled]")),
+                              .flags = LOCATION_MARK | LOCATION_KERNEL };
+    const LocationId location = builder_location(self->builder, &kernel);
+    weigh(self, life, weight, builder_stack(self->builder, EMPTY_STACK, location), SAMPLE_KERNEL);
 }
 
 /* Where waits were summed, they are taken to be spread evenly. */

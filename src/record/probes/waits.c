@@ -78,7 +78,7 @@ static void start(void *state, const EventSet *set, Buffer *out)
 {
     const int64_t now = host_now();
     say_watching(state, now, out);
-    if (set->lacking)
+    if (*set->lacking)
         emit_warning(out, now,
                      "there were too few file descriptors to record %s: raise the hard limit of "
                      "`ulimit -n`, which takes root",
