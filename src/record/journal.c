@@ -46,8 +46,8 @@ void journal_add(Journal *journal, const JournalEntry *entry, Buffer *out)
 void journal_flush(Journal *journal, Buffer *out)
 {
     if (journal->entries.count)
-        emit_note(out, (NoteHead){ .time = journal->first_time, .kind = journal->kind }, TEXT(""),
-                  buffer_text(&journal->entries));
+        emit_note(out, (NoteHead){ .time = journal->first_time, .kind = (uint8_t)journal->kind },
+                  TEXT(""), buffer_text(&journal->entries));
     buffer_cut(&journal->entries, 0);
 }
 
@@ -58,7 +58,7 @@ void journal_free(Journal *journal)
 
 void journal_remind(NoteKind kind, Buffer *out)
 {
-    emit_note(out, (NoteHead){ .time = host_now(), .kind = kind }, TEXT(""), TEXT(""));
+    emit_note(out, (NoteHead){ .time = host_now(), .kind = (uint8_t)kind }, TEXT(""), TEXT(""));
 }
 
 bool journal_follow(Journal *journal, const Sighting *seen, Buffer *out)

@@ -5,17 +5,28 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "record/allowance.h"
 #include "record/journal.h"
 #include "record/tracefs.h"
 
-/* The nanoseconds within which a like sample is the other thread's, of the same wake. */
-enum { ECHO = 3000 };
+enum {
+    ECHO = 3000, /* nanoseconds within which a like sample is the other thread's, of one wake */
+    /* While threads switch more often than this allows, their wakers are not asked for. */
+    SWITCHES_BURST = 10000,
+    SWITCHES_RATE = 10000,
+};
 
 typedef struct {
     Tracefs tracefs;
     int64_t waking;
     int64_t switching; /* only in a pid namespace, else -1 */
     SchedulerFields fields;
+
+    /* For `see` and `poll`. */
+    const EventSet *set;
+    size_t first_event, end_event; /* ours */
+    Allowance switches;
+    bool is_paused, has_ended;
 
     /* For `follow`. */
     Journal journal;
@@ -46,6 +57,7 @@ static bool open_wakers(void **state, const ProbeSetup *setup, Error *error)
         return true;
     Wakers *self = *state = ALLOC(Wakers, 1);
     *self = (Wakers){ .tracefs = tracefs, .journal.kind = NOTE_WAKERS };
+    self->switches = (Allowance){ SWITCHES_BURST, SWITCHES_RATE, 0 };
     Buffer format = { 0 };
     self->switching = is_in_pid_namespace() ? hold(self, "sched/sched_switch", &format) : -1;
     self->waking = hold(self, "sched/sched_waking", &format);
@@ -67,16 +79,40 @@ static void add_tracepoint(EventSet *set, int64_t id, const char *name)
 static bool add_events(void *state, EventSet *set, Error *error)
 {
     (void)error;
-    const Wakers *self = state;
+    Wakers *self = state;
+    self->set = set;
+    self->first_event = set->events.count;
     add_tracepoint(set, self->waking, "sched:sched_waking");
     add_tracepoint(set, self->switching, "sched:sched_switch");
+    self->end_event = set->events.count;
     return true;
+}
+
+static void set_paused(Wakers *self, bool is_paused)
+{
+    if (self->is_paused == is_paused || self->has_ended)
+        return;
+    self->is_paused = is_paused;
+    for (size_t i = self->first_event; i < self->end_event; i++)
+        open_event_enable(&self->set->events.at[i], !is_paused);
 }
 
 static void poll_wakers(void *state, bool is_last, Buffer *out)
 {
-    (void)state, (void)is_last;
+    Wakers *self = state;
+    self->has_ended = is_last;
+    if (allowance_used(&self->switches, host_now()) < SWITCHES_BURST - SWITCHES_RATE / 20)
+        set_paused(self, false);
     journal_remind(NOTE_WAKERS, out);
+}
+
+static void see(void *state, const Sighting *seen, Buffer *out)
+{
+    (void)out;
+    Wakers *self = state;
+    if (seen->record.type == RECORD_SWITCH && seen->record.misc & MISC_SWITCH_OUT &&
+        !allowance_take(&self->switches, seen->time))
+        set_paused(self, true);
 }
 
 static void add_wake(Wakers *self, const Sighting *seen, Buffer *out)
@@ -137,6 +173,7 @@ const Probe wakers_probe = {
     .open = open_wakers,
     .add_events = add_events,
     .poll = poll_wakers,
+    .see = see,
     .follow = follow,
     .finish = finish,
     .close = close_wakers,
