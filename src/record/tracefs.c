@@ -7,6 +7,7 @@
 #include <linux/magic.h>
 #include <linux/mount.h>
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -78,7 +79,7 @@ Text tracefs_format(const Tracefs *tracefs, const char *name, Buffer *format)
     return buffer_text(format);
 }
 
-bool tracefs_hold(Tracefs *tracefs, int64_t id)
+static bool add_idle_event(Tracefs *tracefs, int64_t id)
 {
     const struct perf_event_attr idle = {
         .type = PERF_TYPE_TRACEPOINT,
@@ -92,6 +93,22 @@ bool tracefs_hold(Tracefs *tracefs, int64_t id)
     if (fd >= 0)
         column_push(&tracefs->held, fd);
     return fd >= 0;
+}
+
+/* While the kernel lets go of an earlier recording's tracepoints, opening an event waits its turn.
+ * So would each new thread of the recorded program, which inherits events: wait until that is over.
+ */
+bool tracefs_hold(Tracefs *tracefs, int64_t id)
+{
+    enum { SLOW = 5 * 1000 * 1000, MOST_HELD = 64 };
+    for (int turn = 0;; turn++) {
+        const int64_t start = host_now();
+        if (!add_idle_event(tracefs, id))
+            return turn > 0;
+        if (host_now() - start < SLOW || tracefs->held.count > MOST_HELD)
+            return true;
+        poll(NULL, 0, 1);
+    }
 }
 
 static void send_descriptors(int socket, const NumberList *fds)

@@ -8,7 +8,7 @@
 typedef struct {
     bool is_open;
     int root;
-    NumberList held; /* an idle event for each tracepoint that was found */
+    NumberList held; /* idle events, at least one for each tracepoint */
 } Tracefs;
 
 /* Where tracefs is not mounted, this makes a mount that is attached nowhere and ends with the
