@@ -13,7 +13,10 @@ enum {
     MANY_CALLS = 1000,
     SLOWER = 4,        /* times than the other files */
     CALLS_A_FILE = 10, /* from which metadata calls are repeats */
+    PIECES_A_FILE = 2, /* below which it is the files that are small */
 };
+
+static const char FEWER_FILES[] = "keep the data in fewer, larger files";
 
 typedef struct {
     Survey *survey;
@@ -67,8 +70,10 @@ static int64_t find_small_transfers(const Case *io)
     if (small.calls < MANY_CALLS || finding.cost < io->least)
         return 0;
     const bool reads = small.kind == IO_READ;
-    finding.remedy = reads ? "read larger blocks, and take the pieces from memory"
-                           : "gather the pieces in memory, and write larger blocks";
+    const bool files_are_small = small.calls < (int64_t)io->cost.files.count * PIECES_A_FILE;
+    finding.remedy = files_are_small ? FEWER_FILES
+                     : reads         ? "read larger blocks, and take the pieces from memory"
+                                     : "gather the pieces in memory, and write larger blocks";
     selection_add_name(&finding.lead.narrowing, STEP_DURING, small.name);
     survey_add(io->survey, finding, "Small %s cost %s: %s calls of %s move %s each on average",
                reads ? "reads" : "writes", tell_cost(io, &finding), units_count(small.calls).text,
@@ -85,7 +90,7 @@ static const char *metadata_remedy(const Case *io, const IoPart *top)
         return NULL;
     return top->calls / (int64_t)files >= CALLS_A_FILE
                ? "keep files open and remember the answers, instead of asking again"
-               : "keep the data in fewer, larger files";
+               : FEWER_FILES;
 }
 
 static int64_t find_metadata_storm(const Case *io)
