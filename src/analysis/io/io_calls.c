@@ -71,8 +71,10 @@ bool io_is_stream(Text file, int64_t bytes)
         return bytes > 0 && bytes <= PIPE_BYTES;
     if (text_starts(file, "/dev/"))
         return text_starts(file, "/dev/tty") || text_starts(file, "/dev/pts/") ||
-               text_starts(file, "/dev/std");
-    return text_starts(file, "pipe:") || text_starts(file, "socket:");
+               text_starts(file, "/dev/std") || text_starts(file, "/dev/fd/") ||
+               text_is(file, "/dev/ptmx");
+    return text_starts(file, "pipe:") || text_starts(file, "socket:") ||
+           text_starts(file, "anon_inode:");
 }
 
 void io_select_file(Selection *selection, const Trace *trace, Text file)

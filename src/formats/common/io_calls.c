@@ -2,6 +2,7 @@
  * DFAnalyzer's, but names must match whole: readlink is not a read. */
 #include "base/alloc.h"
 #include "formats/common/conventions.h"
+#include "formats/common/system_calls.h"
 
 static const struct {
     IoClass kind;
@@ -48,6 +49,26 @@ static void classify(Builder *builder, StringId name)
                         (IoFunction){ name, functions[i].kind, functions[i].sizing });
 }
 
+/* Only some system calls are I/O. */
+static void classify_system_calls(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    const StringId category = builder_find_string(builder, TEXT(SYSTEM_CALL_CATEGORY));
+    if (category == NO_ID)
+        return;
+    for (StringId name = 0; name < trace->name_locations.count; name++) {
+        if (!names_slices(trace, name) ||
+            trace->locations.at[trace->name_locations.at[name]].category != category)
+            continue;
+        const IoClass kind = system_call_named(builder_text(builder, name)).io;
+        if (kind != IO_OTHER) {
+            column_push(&trace->meanings, (Meaning){ category, name, SLICE_IO_CALL });
+            column_push(&trace->io_functions, (IoFunction){ name, kind, IO_SIZE_IN_RESULT });
+        }
+    }
+    column_push(&trace->meanings, (Meaning){ category, NO_ID, SLICE_SYSTEM_CALL });
+}
+
 static void classify_functions(Builder *builder)
 {
     const Trace *trace = builder->trace;
@@ -73,6 +94,7 @@ void conventions_of_io(Builder *builder)
     Trace *trace = builder->trace;
     KnownKeys *known = &trace->facts.keys;
     known->file = known_key(builder, "args.fname");
+    classify_system_calls(builder);
     if (!trace_may_have(trace, SLICE_IO_CALL))
         return;
     for (IoNumber number = 0; number < IO_NUMBERS; number++) {
