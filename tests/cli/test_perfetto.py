@@ -304,6 +304,12 @@ def test_the_last_heap_dump_counts(tracepane, save):
     assert tracepane.functions(path, "--metric", "leak-bytes")["parse"] == (50, 50)
 
 
+def test_a_heap_dump_at_its_maximum_is_no_leak(tracepane, save):
+    path = save(packet({37: {5: {1: 10, 9: 10, 2: {1: 1, 8: 70, 9: 2}}}, 12: STACKS}, 10))
+    assert tracepane.functions(path, "--metric", "peak-bytes")["parse"] == (70, 70)
+    assert "leak-bytes" not in tracepane.text("report", "info", path)
+
+
 def test_chromes_sampler(tracepane, save):
     path = save(
         packet({44: {1: 10, 2: 11, 6: 100}}), packet({54: {1: [1, 1], 2: [5, 5]}, 12: STACKS})

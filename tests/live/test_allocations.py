@@ -40,12 +40,21 @@ def test_new_counts_once_with_any_allocator(tracepane, recorder, library):
     name = ctypes.util.find_library(library)
     if not name:
         pytest.skip(f"lib{library} is not installed")
-    recorder.how["env"] = dict(tracepane.env, LD_PRELOAD=name, ASAN_OPTIONS="verify_asan_link_order=0")
-    program = build("pantry_new.cpp", *WITHOUT_FRAMES)
-    done = recorder.run("--allocations", "--", "sh", "-c", f"{program} && echo $LD_PRELOAD")
-    assert done.stdout.strip().endswith(f":{name}")
+    program = build("pantry_new.cpp", *WITHOUT_FRAMES, "-Wl,--no-as-needed", f"-l:{name}")
+    recorder.run("--allocations", "--", program)
     assert selves(tracepane, recorder, "alloc-bytes")["by_new"] == 300 + 1024 + 20 + 2048
     assert selves(tracepane, recorder, "leak-bytes")["by_new"] == 20 + 2048
+
+
+def test_the_users_own_preload_is_kept(tracepane, recorder):
+    recorder.how["env"] = dict(tracepane.env, LD_PRELOAD="libm.so.6",
+                               ASAN_OPTIONS="verify_asan_link_order=0")
+    assert "libm.so.6" in recorder.run("--allocations", "--", "cat", "/proc/self/maps").stdout
+
+
+def test_a_sanitized_program_runs(tracepane, recorder):
+    recorder.run("--allocations", "--", build("pantry.c", "-fsanitize=address"), "child")
+    assert selves(tracepane, recorder, "alloc-bytes")["in_child"] == 7000
 
 
 def test_a_plugin_keeps_its_own_new(tracepane, recorder):
@@ -57,7 +66,7 @@ def test_a_plugin_keeps_its_own_new(tracepane, recorder):
 def test_estimates_and_what_is_lost(tracepane, recorder):
     recorder.run("--allocations", "--", pantry(), "lose")
     assert selves(tracepane, recorder, "allocs")["churn"] == pytest.approx(1000000, rel=0.05)
-    assert selves(tracepane, recorder, "lost-bytes")["spill"] == pytest.approx(4e6, rel=0.1)
+    assert selves(tracepane, recorder, "lost-bytes")["xmalloc"] == pytest.approx(4e6, rel=0.1)
     assert tracepane.report("functions", recorder.file)["total"] == pytest.approx(4e6, rel=0.1)
     first = tracepane.rows("findings", recorder.file)[0]
     assert first["kind"] == "leak" and first["text"].startswith("spill leaks")

@@ -55,9 +55,17 @@ KEEP void stock(int i)
     shelf[i] = malloc(JAR);
 }
 
+KEEP void *xmalloc(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        abort();
+    return block;
+}
+
 KEEP void spill(void)
 {
-    last = malloc(JAR);
+    last = xmalloc(JAR);
 }
 
 KEEP void churn(int times)

@@ -85,9 +85,9 @@ static const char RESTING_NAMES[] =
     "syscall syscall.*yscall* read __read __libc_read __GI___libc_read recv* __libc_recv* "
     "XRE_InitChildProcess XREMain::XRE_main* *::ProcessNextEvent*";
 
-static const char ALLOCATING_NAMES[] = "*malloc* *calloc* *realloc* *Malloc* *Calloc* *Realloc* "
-                                       "*memalign* *strdup* *strndup* *memdup* "
-                                       "xalloc zalloc xzalloc *_zalloc palloc* *alloc_or_die";
+static const char ALLOCATING_NAMES[] =
+    "*malloc* *calloc* *Malloc* *Calloc* *Realloc* xrealloc* zrealloc* ztryrealloc* *_realloc "
+    "*sysrealloc *memalign *strdup *strndup *memdup xalloc zalloc xzalloc *_zalloc palloc*";
 
 /* A slice that is named after a URL waits for the answer. */
 static const char WAITING_SLICES[] =
