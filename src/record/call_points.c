@@ -56,6 +56,7 @@ bool call_points_open(CallPoints *points, Error *error)
 /* The registers tell a 32-bit program, whose calls have other numbers. */
 bool call_points_add_events(const CallPoints *points, EventSet *set, Error *error)
 {
+    tracefs_settle(&points->tracefs);
     const size_t affordable =
         MIN(MOST_FOR_A_THREAD, MOST_IN_ALL / set->threads.count) / set->cpus.count;
     for (size_t i = 0; i < MIN(points->list.count, MAX(affordable, NEEDED_POINTS)); i++) {

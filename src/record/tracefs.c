@@ -79,7 +79,7 @@ Text tracefs_format(const Tracefs *tracefs, const char *name, Buffer *format)
     return buffer_text(format);
 }
 
-static bool add_idle_event(Tracefs *tracefs, int64_t id)
+static int open_idle_event(int64_t id)
 {
     const struct perf_event_attr idle = {
         .type = PERF_TYPE_TRACEPOINT,
@@ -89,24 +89,29 @@ static bool add_idle_event(Tracefs *tracefs, int64_t id)
         .sample_type = PERF_SAMPLE_RAW,
         .disabled = 1,
     };
-    const int fd = (int)syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd >= 0)
-        column_push(&tracefs->held, fd);
-    return fd >= 0;
+    return (int)syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* While the kernel lets go of an earlier recording's tracepoints, opening an event waits its turn.
- * So would each new thread of the recorded program, which inherits events: wait until that is over.
- */
 bool tracefs_hold(Tracefs *tracefs, int64_t id)
 {
-    enum { SLOW = 5 * 1000 * 1000, MOST_HELD = 64 };
-    for (int turn = 0;; turn++) {
+    const int fd = open_idle_event(id);
+    if (fd < 0)
+        return false;
+    column_push(&tracefs->held, fd);
+    tracefs->any_id = id;
+    return true;
+}
+
+void tracefs_settle(const Tracefs *tracefs)
+{
+    enum { SLOW = 5 * 1000 * 1000, MOST_TURNS = 40 };
+    for (int turn = 0; turn < MOST_TURNS && tracefs->held.count; turn++) {
         const int64_t start = host_now();
-        if (!add_idle_event(tracefs, id))
-            return turn > 0;
-        if (host_now() - start < SLOW || tracefs->held.count > MOST_HELD)
-            return true;
+        const int fd = open_idle_event(tracefs->any_id);
+        if (fd >= 0)
+            close(fd);
+        if (host_now() - start < SLOW)
+            return;
         poll(NULL, 0, 1);
     }
 }

@@ -80,6 +80,7 @@ static bool add_events(void *state, EventSet *set, Error *error)
 {
     (void)error;
     Wakers *self = state;
+    tracefs_settle(&self->tracefs);
     self->set = set;
     self->first_event = set->events.count;
     add_tracepoint(set, self->waking, "sched:sched_waking");
