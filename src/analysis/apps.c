@@ -1,7 +1,6 @@
 #include "analysis/apps.h"
 
 #include "analysis/task_names.h"
-#include "analysis/timeline/series.h"
 #include "model/args.h"
 
 static const Track *track_of(const Trace *trace, SliceId slice)
@@ -26,35 +25,6 @@ size_t count_janky_frames(const Trace *trace)
     return count;
 }
 
-static Text launched_app(const Trace *trace, SliceId slice)
-{
-    for (size_t i = 0; i < trace->launches.count; i++)
-        if (trace->launches.at[i].slice == slice)
-            return trace_text(trace, trace->launches.at[i].app);
-    return TEXT("");
-}
-
-/* An app that was started several times has a process for each; the busiest one is meant. */
-ThreadId slice_launched_thread(const Trace *trace, SliceId slice)
-{
-    const Text app = launched_app(trace, slice);
-    const int64_t start = trace->slices.ts.at[slice], end = trace_slice_end(trace, slice);
-    ThreadId best = NO_ID;
-    uint32_t most = 0;
-    for (ThreadId id = 0; app.size && id < trace->threads.count; id++) {
-        if (!task_is_main_thread(trace, id) ||
-            !text_equal(task_process_name(trace, task_process(trace, id)), app))
-            continue;
-        const Series states = series_of_states(trace, id);
-        const uint32_t changes = series_seek(&states, end) - series_seek(&states, start);
-        if (changes >= most) {
-            best = id;
-            most = changes;
-        }
-    }
-    return best;
-}
-
 /* Whether the frame's token is the second word, as in "Choreographer#doFrame 191058", "DrawFrames
  * 191058" and SurfaceFlinger's "commit 191057 vsyncIn 10.18ms". */
 static bool names_frame(Text name, Text token)
@@ -63,27 +33,29 @@ static bool names_frame(Text name, Text token)
     return text_equal(text_word(&name), token);
 }
 
-/* The first slice on a thread of the frame's process that names it and is under way during it; or
- * NO_ID. The render thread's comes later than that of the thread which hands it the frame. */
-static SliceId first_work_on(const Trace *trace, SliceId frame)
+/* The longest slice on a thread of the frame's process that names it and is under way during it; or
+ * NO_ID. */
+static SliceId longest_work_on(const Trace *trace, SliceId frame)
 {
-    const Text token = trace_text(trace, trace->slices.name.at[frame]);
+    const Slices *slices = &trace->slices;
+    const Text token = trace_text(trace, slices->name.at[frame]);
     const ProcessId process = track_of(trace, frame)->process;
-    const int64_t start = trace->slices.ts.at[frame], end = trace_slice_end(trace, frame);
-    for (SliceId slice = 0; slice < trace->slices.ts.count && trace->slices.ts.at[slice] <= end;
-         slice++) {
+    const int64_t start = slices->ts.at[frame], end = trace_slice_end(trace, frame);
+    SliceId longest = NO_ID;
+    for (SliceId slice = 0; slice < slices->ts.count && slices->ts.at[slice] <= end; slice++) {
         const ThreadId thread = track_of(trace, slice)->thread;
         if (thread != NO_ID && trace_slice_end(trace, slice) > start &&
             trace->threads.at[thread].process == process &&
-            names_frame(trace_text(trace, trace->slices.name.at[slice]), token))
-            return slice;
+            names_frame(trace_text(trace, slices->name.at[slice]), token) &&
+            (longest == NO_ID || slices->dur.at[slice] > slices->dur.at[longest]))
+            longest = slice;
     }
-    return NO_ID;
+    return longest;
 }
 
 static ThreadId drawing_thread(const Trace *trace, SliceId frame)
 {
-    const SliceId work = first_work_on(trace, frame);
+    const SliceId work = longest_work_on(trace, frame);
     if (work != NO_ID)
         return track_of(trace, work)->thread;
     const ProcessId process = track_of(trace, frame)->process;

@@ -1,7 +1,7 @@
 /* The frames that apps drew, the launches of apps, and the threads behind both. */
 #pragma once
 
-#include "model/trace.h"
+#include "analysis/android/launches.h"
 
 static inline bool slice_is_janky(const Trace *trace, SliceId slice)
 {
@@ -13,9 +13,7 @@ Text slice_jank(const Trace *trace, SliceId slice);
 
 size_t count_janky_frames(const Trace *trace);
 
-/* The main thread of the app whose launch the system timed with this slice, or NO_ID. */
-ThreadId slice_launched_thread(const Trace *trace, SliceId slice);
-
-/* The thread whose work a slice stands for: its own, the one that drew the frame (failing
- * that, the app's main thread), or the main thread of the app that was launched. NO_ID if none. */
+/* The thread whose work a slice stands for: its own, the one that worked longest on the frame
+ * (failing that, the app's main thread), or the main thread of the app that was launched. NO_ID if
+ * none. */
 ThreadId slice_thread_behind(const Trace *trace, SliceId slice);

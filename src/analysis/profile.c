@@ -1,6 +1,7 @@
 /* Prepares a Trace for analysis. */
 #include "analysis/profile.h"
 
+#include "analysis/android/tables.h"
 #include "analysis/calls/origin.h"
 #include "analysis/calls/stack_map.h"
 #include "base/alloc.h"
@@ -14,6 +15,7 @@ Profile *profile_new(Trace *trace, const SymbolOptions *options, unsigned jobs)
     profile->jobs = jobs;
     profile->maps = stack_map_cache_new();
     profile->origins = origins_new(trace, options);
+    profile->apps = app_tables_new();
     return profile;
 }
 
@@ -24,6 +26,7 @@ void profile_free(Profile *profile)
     profile_free(profile->base);
     stack_map_cache_free(profile->maps);
     origins_free(profile->origins);
+    app_tables_free(profile->apps);
     symbols_free(profile->symbols);
     trace_free(profile->trace);
     free(profile->command);

@@ -8,6 +8,7 @@
 typedef struct Profile Profile;
 typedef struct StackMapCache StackMapCache;
 typedef struct Origins Origins;
+typedef struct AppTables AppTables;
 
 struct Profile {
     Trace *trace;
@@ -17,6 +18,7 @@ struct Profile {
     unsigned jobs;
     StackMapCache *maps;
     Origins *origins;
+    AppTables *apps;
 };
 
 /* Takes over the trace, indexes it and reads symbol tables. `options` must outlive the result. */

@@ -200,9 +200,10 @@ TEST(the_conventions_of_android_hold_in_json_too)
         "{\"ph\":\"i\",\"pid\":1,\"tid\":2,\"ts\":4,\"name\":\"launchingActivity#70:completed:b\"},"
         "{\"ph\":\"i\",\"pid\":1,\"tid\":2,\"ts\":5,\"name\":\"launchingActivity#7:completed:a\"}"
         "]");
-    assert_int_equal(trace->launches.count, 1);
-    assert_int_equal(trace->launches.at[0].slice, 0);
-    assert_string_equal(trace_string(trace, trace->launches.at[0].app), "a");
+    assert_int_equal(trace->apps.slices.count, 1);
+    assert_int_equal(trace->apps.slices.at[0].slice, 0);
+    assert_int_equal(trace->apps.slices.at[0].role, APP_LAUNCH);
+    assert_string_equal(trace_string(trace, trace->apps.slices.at[0].subject), "a");
     for (ThreadId id = 0; id < trace->threads.count; id++)
         assert_int_equal(trace->threads.at[id].role == THREAD_RENDERER,
                          trace->threads.at[id].tid == 2);

@@ -1,6 +1,7 @@
-/* The names and arguments that SurfaceFlinger and the activity manager give their slices. */
+/* Lists the slices that have an AppRole, and completes what their names alone do not tell. */
 #include "formats/common/android.h"
 
+#include "base/alloc.h"
 #include "formats/common/conventions.h"
 
 static TrackKind kind_of(const Trace *trace, SliceId slice)
@@ -43,85 +44,142 @@ static void name_drawer(Builder *builder, SliceId frame, StringId layer_key)
             builder_string(builder, drawer_of(text_argument(builder, frame, layer_key)));
 }
 
-/* Readers mark missed frames, but a share file of version 1 has only their arguments. */
-static bool may_lack_marks(Builder *builder)
-{
-    for (size_t i = 0; i < builder->trace->inputs.count; i++)
-        if (text_is(builder_text(builder, builder->trace->inputs.at[i].format), "share"))
-            return true;
-    return false;
-}
-
-static void interpret_frames(Builder *builder)
+static AppSlice interpret_frame(Builder *builder, SliceId slice, StringId layer_key)
 {
     Trace *trace = builder->trace;
-    const StringId jank_key = trace->facts.keys.jank = known_key(builder, ANDROID_JANK);
-    const StringId layer_key = known_key(builder, ANDROID_LAYER);
-    const bool marks = may_lack_marks(builder);
-    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
-        if (kind_of(trace, slice) != TRACK_ACTUAL_FRAMES)
-            continue;
-        name_drawer(builder, slice, layer_key);
-        if (marks && android_is_jank(text_argument(builder, slice, jank_key))) {
-            column_resize(&trace->slices.role, trace->slices.ts.count);
-            builder_slice_role(builder, slice, SLICE_MISSED_FRAME);
-        }
-    }
+    AppSlice frame = { .role = APP_EXPECTED_FRAME };
+    if (!text_to_int(builder_text(builder, trace->slices.name.at[slice]), &frame.number) ||
+        frame.number <= 0)
+        frame.number = NO_NUMBER;
+    if (kind_of(trace, slice) == TRACK_EXPECTED_FRAMES)
+        return frame;
+    name_drawer(builder, slice, layer_key);
+    frame.role = APP_ACTUAL_FRAME;
+    frame.detail = android_frame_outcome(text_argument(builder, slice, trace->facts.keys.jank));
+    column_resize(&trace->slices.role, trace->slices.ts.count);
+    trace->slices.role.at[slice] =
+        frame.detail >= FRAME_OTHER_JANK ? SLICE_MISSED_FRAME : SLICE_WORK;
+    return frame;
 }
 
-/* "launching: PACKAGE" names it. For "launchingActivity#7", an instant at its end does:
- * "launchingActivity#7:completed-cold:PACKAGE". `rest` are the later candidates. */
-static Text launched_package(Builder *builder, Text name, const SliceId *rest, const SliceId *end)
-{
-    if (text_starts(name, "launching: "))
-        return text_from(name, strlen("launching: "));
-    for (; text_starts(name, "launchingActivity#") && rest < end; rest++) {
-        const Text other = builder_text(builder, builder->trace->slices.name.at[*rest]);
-        if (text_starts(other, name.at) && text_starts(text_from(other, name.size), ":completed"))
-            return text_from(other, text_find_last(other, ':') + 1);
-    }
-    return TEXT("");
-}
+/* What the distinct names mean. */
+typedef struct {
+    COLUMN(AppSlice) all;
+    IdColumn by_name; /* one more than the position in `all` */
+    Map completions;  /* by the number of a launch */
+} Glossary;
 
-static IdColumn slices_about_launching(Builder *builder)
+static Glossary read_names(Builder *builder)
 {
     const Trace *trace = builder->trace;
-    ByteColumn is_about = { 0 };
-    for (StringId name = 0; name < trace->name_locations.count; name++)
-        if (names_slices(trace, name) && text_starts(builder_text(builder, name), "launching"))
-            column_put(&is_about, name, true);
-    IdColumn slices = { 0 };
-    for (SliceId slice = 0; is_about.count && slice < trace->slices.ts.count; slice++)
-        if (trace->slices.name.at[slice] < is_about.count &&
-            is_about.at[trace->slices.name.at[slice]])
-            column_push(&slices, slice);
-    column_free(&is_about);
-    return slices;
+    Glossary glossary = { 0 };
+    for (StringId name = 0; name < trace->name_locations.count; name++) {
+        AppSlice meaning;
+        if (!names_slices(trace, name))
+            continue;
+        if (android_name_meaning(builder, name, &meaning))
+            column_put(&glossary.by_name, name, (uint32_t)glossary.all.count + 1);
+        else if (android_launch_completion(builder, name, &meaning))
+            map_put(&glossary.completions, (uint64_t)meaning.number, 0,
+                    (uint32_t)glossary.all.count);
+        else
+            continue;
+        column_push(&glossary.all, meaning);
+    }
+    return glossary;
 }
 
-static void find_launches(Builder *builder)
+static bool interpret_name(const Trace *trace, const Glossary *glossary, SliceId slice,
+                           AppSlice *mark)
+{
+    const StringId name = trace->slices.name.at[slice];
+    if (name >= glossary->by_name.count || !glossary->by_name.at[name])
+        return false;
+    *mark = glossary->all.at[glossary->by_name.at[name] - 1];
+    if (mark->role != APP_LAUNCH)
+        return kind_of(trace, slice) == TRACK_CALLS &&
+               trace->tracks.at[trace->slices.track.at[slice]].thread != NO_ID &&
+               (mark->role != APP_WHOLE_FRAME || !trace->slices.depth.at[slice]);
+    const uint32_t completion = map_get(&glossary->completions, (uint64_t)mark->number, 0);
+    if (mark->number != NO_NUMBER && completion != NO_ID)
+        *mark = glossary->all.at[completion];
+    return kind_of(trace, slice) == TRACK_ASYNC;
+}
+
+static void list_slices(Builder *builder, const Glossary *glossary)
 {
     Trace *trace = builder->trace;
-    IdColumn slices = slices_about_launching(builder);
-    for (size_t i = 0; i < slices.count; i++) {
-        if (kind_of(trace, slices.at[i]) != TRACK_ASYNC)
+    const StringId layer_key = known_key(builder, ANDROID_LAYER);
+    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
+        AppSlice mark;
+        if (slice_is_frame(trace, slice))
+            mark = interpret_frame(builder, slice, layer_key);
+        else if (!interpret_name(trace, glossary, slice, &mark))
             continue;
-        const Text name = builder_text(builder, trace->slices.name.at[slices.at[i]]);
-        const Text app =
-            launched_package(builder, name, slices.at + i + 1, slices.at + slices.count);
-        if (app.size)
-            column_push(&trace->launches, (Launch){ slices.at[i], builder_string(builder, app) });
+        mark.slice = slice;
+        column_push(&trace->apps.slices, mark);
     }
-    column_free(&slices);
+}
+
+/* Android 10 to 12 name the package only in a second slice, which starts inside the numbered one.
+ */
+static void name_launches(Trace *trace)
+{
+    AppSlice *numbered = NULL;
+    for (size_t i = 0; i < trace->apps.slices.count; i++) {
+        AppSlice *launch = &trace->apps.slices.at[i];
+        if (launch->role == APP_LAUNCH && launch->number != NO_NUMBER)
+            numbered = launch;
+        else if (launch->role == APP_LAUNCH && numbered && !numbered->subject &&
+                 trace->slices.ts.at[launch->slice] < trace_slice_end(trace, numbered->slice))
+            numbered->subject = launch->subject;
+    }
+}
+
+/* NO_ID unless there is just one: several belong to different displays or devices. */
+static TrackId only_counter(Builder *builder, const char *name)
+{
+    const Trace *trace = builder->trace;
+    const StringId id = builder_find_string(builder, text_of(name));
+    TrackId found = NO_ID;
+    for (TrackId track = 0; track < trace->tracks.count; track++) {
+        if (trace->tracks.at[track].kind != TRACK_COUNTER || trace->tracks.at[track].name != id)
+            continue;
+        if (found != NO_ID)
+            return NO_ID;
+        found = track;
+    }
+    return found;
+}
+
+/* The counter flips at each vsync. */
+static void list_vsyncs(Builder *builder)
+{
+    Trace *trace = builder->trace;
+    TrackId track = only_counter(builder, "VSYNC-app");
+    if (track == NO_ID)
+        track = only_counter(builder, "VSYNC");
+    for (size_t row = 0; track != NO_ID && row < trace->counters.ts.count; row++)
+        if (trace->counters.track.at[row] == track)
+            column_push(&trace->apps.vsyncs, trace->counters.ts.at[row]);
 }
 
 void conventions_of_android(Builder *builder)
 {
     Trace *trace = builder->trace;
-    if (has_track(trace, TRACK_ACTUAL_FRAMES))
-        interpret_frames(builder);
-    if (has_track(trace, TRACK_ASYNC))
-        find_launches(builder);
+    const bool has_timeline = has_track(trace, TRACK_ACTUAL_FRAMES);
+    Glossary glossary = read_names(builder);
+    if (has_timeline)
+        trace->facts.keys.jank = known_key(builder, ANDROID_JANK);
+    if (has_timeline || glossary.by_name.count)
+        list_slices(builder, &glossary);
+    if (!has_timeline && trace->apps.slices.count)
+        list_vsyncs(builder);
+    name_launches(trace);
+    column_free(&glossary.all);
+    column_free(&glossary.by_name);
+    map_free(&glossary.completions);
+
     const StringId renderer = builder_find_string(builder, TEXT("RenderThread"));
     for (ThreadId id = 0; id < trace->threads.count; id++)
         if (trace->threads.at[id].name == renderer)

@@ -1,13 +1,17 @@
-/* The keys of the arguments that SurfaceFlinger's frames have. */
+/* The keys of the arguments that SurfaceFlinger's frames have, and what Android's names mean. */
 #pragma once
 
-#include "base/text.h"
+#include "model/builder.h"
 
 #define ANDROID_JANK "Jank type"
 #define ANDROID_LAYER "Layer name"
 
-/* Whether a value of ANDROID_JANK says that the frame was missed. */
-static inline bool android_is_jank(Text type)
-{
-    return type.size && !text_is(type, "None") && !text_is(type, "Unspecified");
-}
+/* What a value of ANDROID_JANK says. */
+FrameOutcome android_frame_outcome(Text jank);
+
+/* Whether slices of that name have an AppRole. If so, fills all that the name tells of `meaning`.
+ */
+bool android_name_meaning(Builder *builder, StringId name, AppSlice *meaning);
+
+/* Reads the name of the instant that ends a launch into the fields of that launch. */
+bool android_launch_completion(Builder *builder, StringId name, AppSlice *launch);

@@ -54,12 +54,7 @@ static void put_string(Reader *reader, const char *key, Text value)
                     reader_intern(reader, value));
 }
 
-typedef struct {
-    uint64_t cookie;
-    SliceRole role;
-} FrameDetail;
-
-static SliceRole put_outcome(Reader *reader, const WireField *fields, const Layout *layout)
+static void put_outcome(Reader *reader, const WireField *fields, const Layout *layout)
 {
     const uint64_t present = fields[layout->present_type].value;
     put_string(reader, "Present type",
@@ -72,9 +67,7 @@ static SliceRole put_outcome(Reader *reader, const WireField *fields, const Layo
         if (fields[layout->jank_type].value >> bit & 1)
             buffer_printf(&jank, "%s%s", jank.count ? ", " : "", JANK_TYPES[bit]);
     put_string(reader, ANDROID_JANK, jank.count ? buffer_text(&jank) : TEXT("Unspecified"));
-    const bool missed = android_is_jank(buffer_text(&jank));
     buffer_free(&jank);
-    return missed ? SLICE_MISSED_FRAME : SLICE_WORK;
 }
 
 static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireField *fields)
@@ -88,8 +81,8 @@ static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireFiel
     }
     put_number(reader, "Display frame token",
                &fields[is_surface ? SURFACE_DISPLAY_TOKEN : FRAME_TOKEN]);
-    const FrameDetail detail = { fields[FRAME_COOKIE].value,
-                                 is_actual ? put_outcome(reader, fields, layout) : SLICE_WORK };
+    if (is_actual)
+        put_outcome(reader, fields, layout);
 
     char token[24];
     snprintf(token, sizeof token, "%" PRId64, (int64_t)fields[FRAME_TOKEN].value);
@@ -102,8 +95,7 @@ static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireFiel
         .name = reader_intern(reader, text_of(token)),
         .args = builder_args(reader->builder, &reader->args),
     };
-    event_add_detailed(&reader->events, event, &detail,
-                       offsetof(FrameDetail, role) + sizeof detail.role);
+    event_add_detailed(&reader->events, event, &fields[FRAME_COOKIE].value, sizeof(uint64_t));
 }
 
 void frame_read(Reader *reader, const Payload *payload)
@@ -132,14 +124,14 @@ void frame_read(Reader *reader, const Payload *payload)
 static void play_begin(Reader *reader, const SystemEvent *event)
 {
     Builder *builder = reader->builder;
-    FrameDetail detail;
-    player_detail(&reader->player, &detail);
+    uint64_t cookie;
+    player_detail(&reader->player, &cookie);
     const ProcessId process = task_table_process(&reader->player.tasks, event->tid);
 
     /* An app's expectation comes once for each of its layers. */
     if (!event->flag && event->place) {
         if (map_get(&reader->expected_frames, event->name, process) != NO_ID) {
-            map_put(&reader->frame_tracks, detail.cookie, 0, REPEATED_FRAME);
+            map_put(&reader->frame_tracks, cookie, 0, REPEATED_FRAME);
             return;
         }
         map_put(&reader->expected_frames, event->name, process, 0);
@@ -148,11 +140,11 @@ static void play_begin(Reader *reader, const SystemEvent *event)
         builder, process, event->flag ? TRACK_ACTUAL_FRAMES : TRACK_EXPECTED_FRAMES,
         reader_intern(reader, event->flag ? TEXT("Actual Timeline") : TEXT("Expected Timeline")));
     const SliceEvent slice = { .ts = event->ts,
-                               .track = builder_async_track(builder, track, detail.cookie, true),
+                               .track = builder_async_track(builder, track, cookie, true),
                                .name = event->name,
                                .args = event->args };
-    builder_slice_role(builder, builder_begin(builder, &slice), detail.role);
-    map_put(&reader->frame_tracks, detail.cookie, 0, slice.track);
+    builder_begin(builder, &slice);
+    map_put(&reader->frame_tracks, cookie, 0, slice.track);
 }
 
 void frame_play(Reader *reader, const SystemEvent *event)
