@@ -1,5 +1,4 @@
 /* Uses the heap in the way that its argument names. */
-#define _GNU_SOURCE
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -90,7 +89,8 @@ static void relatives(const char *self)
     makecontext(&there, in_coroutine, 0);
     swapcontext(&here, &there);
     if (fork() == 0) {
-        close_range(0, ~0U, 0);
+        for (int fd = 0; fd < 1024; fd++)
+            close(fd);
         before_exec();
         execl(self, self, "child", NULL);
     }

@@ -101,7 +101,7 @@ static bool has_gathered(const Trace *trace, ProcessId process, double bytes)
 }
 
 /* The survivors in a full cache are of all ages too, so the heap itself must grow. */
-static bool grows(const Survey *survey, const Piece *pieces, size_t count)
+static bool grows(const Survey *survey, const Piece *pieces, size_t count, bool is_lost)
 {
     enum { MARKS = 5 }; /* when 10%, 30%, 50%, 70% and 90% had come */
     const ProcessId process = pieces->process;
@@ -125,17 +125,18 @@ static bool grows(const Survey *survey, const Piece *pieces, size_t count)
            heap_size_at(survey->trace, process, last) -
                    heap_size_at(survey->trace, process, first) >=
                bytes / 2 &&
-           !has_gathered(survey->trace, process, bytes);
+           (is_lost || !has_gathered(survey->trace, process, bytes));
 }
 
-static bool keeps_growing(const Survey *survey, const Blame *blame, FunctionId function)
+static bool keeps_growing(const Survey *survey, const Blame *blame, FunctionId function,
+                          bool is_lost)
 {
     Pieces pieces = pieces_of(blame, function);
     bool found = false;
     for (size_t first = 0, end = 0; first < pieces.count && !found; first = end) {
         while (end < pieces.count && pieces.at[end].process == pieces.at[first].process)
             end++;
-        found = grows(survey, pieces.at + first, end - first);
+        found = grows(survey, pieces.at + first, end - first, is_lost);
     }
     column_free(&pieces);
     return found;
@@ -161,7 +162,7 @@ static int64_t amount_of(const Blame *blame, FunctionId function)
                                                                  : 0;
 }
 
-static bool is_lost(const Inquiry *inquiry, FunctionId function)
+static bool loses_many(const Inquiry *inquiry, FunctionId function)
 {
     const int64_t lost = amount_of(&inquiry->lost, function);
     const double share = units_share(lost, amount_of(&inquiry->leaked, function));
@@ -172,12 +173,11 @@ static bool is_lost(const Inquiry *inquiry, FunctionId function)
 static bool judge(const Inquiry *inquiry, FunctionId function)
 {
     Survey *survey = inquiry->survey;
-    const bool is_growing = keeps_growing(survey, &inquiry->leaked, function);
-    const bool has_lost = is_lost(inquiry, function);
-    if (!is_growing && !has_lost)
-        return false;
     const bool is_mostly_lost =
-        has_lost && amount_of(&inquiry->lost, function) > amount_of(&inquiry->leaked, function) / 2;
+        amount_of(&inquiry->lost, function) > amount_of(&inquiry->leaked, function) / 2;
+    const bool is_growing = keeps_growing(survey, &inquiry->leaked, function, is_mostly_lost);
+    if (!is_growing && !loses_many(inquiry, function))
+        return false;
     const bool tells_loss = is_mostly_lost || !is_growing;
     const Blame *blame = tells_loss ? &inquiry->lost : &inquiry->leaked;
     const Charge charge = blame_charge(blame, function);
@@ -196,7 +196,8 @@ void tell_of_leaks(Survey *survey)
 {
     const Trace *trace = survey->trace;
     const MetricId leaked = trace_metric_that(trace, MEASURES_LEAKED_BYTES);
-    if (leaked == NO_ID || trace->metrics.at[leaked].total < LEAST_BYTES || !heap_is_paired(trace))
+    if (leaked == NO_ID || !trace->facts.has_time ||
+        trace->metrics.at[leaked].total < LEAST_BYTES || !heap_is_paired(trace))
         return;
     Inquiry inquiry = { survey, blame_for(survey, MEASURES_LEAKED_BYTES),
                         blame_for(survey, MEASURES_LEAKED_OBJECTS),

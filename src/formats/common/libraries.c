@@ -17,8 +17,7 @@
 static const char INSTALLED_OBJECTS[] = PACKAGES
     "/usr/lib* /usr/bin/* /usr/sbin/* /usr/share/* /usr/local/lib* /usr/local/cuda* /lib/* "
     "/lib32/* /lib64/* /bin/* /sbin/* /snap/* /system/* /system_ext/* /apex/* /vendor/* /product/* "
-    "/odm/* /data/dalvik-cache/* /data/misc/apexdata/* *:\\Windows\\* *:\\Program* "
-    "/memfd:/*";
+    "/odm/* /data/dalvik-cache/* /data/misc/apexdata/* *:\\Windows\\* *:\\Program*";
 
 static const char NOT_PROGRAMS[] =
     "*.so *.so.* *.dylib *.dll *.node *.ko *.oat *.odex *.vdex *.dex *.art *.jar *.apk [*";
@@ -28,7 +27,8 @@ static const char RUNTIMES[] =
     "app_process* linker linker64 dyld ld-* ld.so* libc.* libc-* libm.* libm-* libpthread* "
     "libdl.* libstdc++* libc++* libgcc_s* libgomp* libomp* libasan* libtsan* libjemalloc* "
     "libtcmalloc* libstd-* libpython* libjvm.* libjava.* libjli.* libart.* libnode.* libruby* "
-    "libcoreclr.* libsystem_* libdyld* libobjc* ntdll.* kernel32.* [vdso* [vsyscall]";
+    "libcoreclr.* libsystem_* libdyld* libobjc* ntdll.* kernel32.* [vdso* [vsyscall] "
+    "libtracepane-*";
 
 static const char LIBRARY_SOURCES[] = PACKAGES
     "/usr/include/* /usr/lib* /usr/share/* /usr/local/include/* /usr/local/lib* /usr/local/cuda* "

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,6 +73,9 @@ static bool open_heap(void **state, const ProbeSetup *setup, Error *error)
                            "only when a program starts");
     if (!MESSAGE_REGISTER_MASK)
         return fail(error, "--allocations works only on x86-64 and aarch64");
+    if (getauxval(AT_SECURE))
+        return fail(error, "--allocations needs a tracepane without privileges of its own, whose "
+                           "files in /proc the command may open: use a plain copy, or sudo");
     if (!preloading_check(setup->command[0], error))
         return false;
     Heap *heap = *state = ALLOC(Heap, 1);
