@@ -17,7 +17,7 @@ def syscalls(bench: Bench) -> Iterator[str]:
     path, log = bench.scratch / "calls.data", bench.scratch / "calls.log"
     ours = [bench.tracepane, "record", "--no-cache", "--syscalls", "-o", path, "--"]
     programs: dict[str, list[object]] = {
-        "find": ["find", "/usr", "-xdev", "-size", "+1T"],
+        "find": ["find", "/usr", "-xdev", "-size", "+999G"],
         "dd": ["dd", "if=/dev/zero", "of=/dev/null", "bs=512", f"count={BLOCKS}"],
     }
     for name, work in programs.items():
