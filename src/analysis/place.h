@@ -31,6 +31,11 @@ static inline bool place_is_event(Place place)
     return place.kind != PLACE_NONE && place.kind < PLACE_TRACK;
 }
 
+static inline bool place_is_device(const Trace *trace, Place place)
+{
+    return place.kind == PLACE_TRACK && trace->tracks.at[place.id].kind == TRACK_DEVICE;
+}
+
 /* PLACE_NONE for NO_ID. */
 static inline Place place_of(PlaceKind kind, uint32_t id)
 {

@@ -76,9 +76,26 @@ static Place first_peer(const Trace *trace, SliceId slice, bool forward)
     return peer;
 }
 
+/* The longest piece of work that was launched inside a slice. */
+static Place launched_work(const Trace *trace, SliceId slice)
+{
+    const Slices *slices = &trace->slices;
+    SliceId longest = NO_ID;
+    for (size_t i = 0; i < trace->devices.work.count; i++) {
+        const DeviceWork *work = &trace->devices.work.at[i];
+        if (work->launch != NO_ID && work->launch >= slice &&
+            slices->track.at[work->launch] == slices->track.at[slice] &&
+            slices->ts.at[work->launch] < trace_slice_end(trace, slice) &&
+            (longest == NO_ID || slices->dur.at[work->slice] > slices->dur.at[longest]))
+            longest = work->slice;
+    }
+    return place_of(PLACE_SLICE, longest);
+}
+
 Place place_flow(const Trace *trace, Place place, bool forward)
 {
-    Place peer = { 0 };
+    Place peer =
+        forward && place.kind == PLACE_SLICE ? launched_work(trace, place.id) : (Place){ 0 };
     for (int tries = 0; place.kind == PLACE_SLICE && !peer.kind && tries < ANCESTORS_TRIED;
          tries++) {
         peer = first_peer(trace, place.id, forward);

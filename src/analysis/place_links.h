@@ -15,7 +15,8 @@ Place place_longest_child(const Trace *trace, Place place);
 /* Appends up to `limit` slices to which flows lead from this one, or from which they lead here. */
 void place_flows(const Trace *trace, SliceId slice, bool forward, size_t limit, IdColumn *peers);
 
-/* The first of those, for the slice or else for its nearest ancestor that has any. */
+/* The first of those, for the slice or else for its nearest ancestor that has any. From a slice
+ * that launched work on a device, it leads to the longest piece. */
 Place place_flow(const Trace *trace, Place place, bool forward);
 
 /* The thread that ended the wait in which the event's thread is at `ts`, or its last wait; with the

@@ -39,7 +39,7 @@ static const Screen SCREENS[SCREEN_COUNT] = {
     [SCREEN_THREADS] = {
         "Threads", ACTION_SCREEN_THREADS, &threads_pane, .shows_findings = true,
         .narrow = ROWS(1, STRIP, PANE(26, threads), PANE(20, processes), PANE(18, breakdown),
-                          PANE(30, slices), PANE(64, io)),
+                          PANE(64, gpu), PANE(30, slices), PANE(64, io)),
     },
     [SCREEN_SOURCE] = {
         "Source", ACTION_SCREEN_SOURCE, &source_pane,

@@ -118,12 +118,23 @@ static FunctionId heaviest_at_work(const Survey *survey, Blame *blame)
     return NO_ID;
 }
 
+/* The slices of a GPU's host mostly wait for it or for each other, so what the rule for devices
+ * found says more, unless the user asked for them. */
+static bool is_left_to_devices(const Survey *survey)
+{
+    const Selection *selection = &survey->tree->selection;
+    return survey->trace->devices.list.count && survey->findings.list.count &&
+           !selection->metrics.count && survey->tree->scope.all_threads;
+}
+
 void hot_rule(Survey *survey)
 {
+    if (is_left_to_devices(survey))
+        return;
     const MetricId metric = choose_metric(survey);
     const CallTree *tree = metric == NO_ID ? NULL : survey_tree(survey, metric);
     if (!tree) {
-        if (!survey->trace->samples.ts.count)
+        if (!trace_has_samples(survey->trace))
             tell_of_busiest_process(survey);
         return;
     }

@@ -20,7 +20,7 @@ typedef struct {
 /* clang-format off */
 #define RULES(X) \
     X(change) \
-    X(hot) X(heap) \
+    X(gpu) X(hot) X(heap) \
     X(waits) X(starvation) X(straggler) \
     X(burst) X(outliers) X(lag) X(garbage) \
     X(io) X(compilation) \

@@ -2,10 +2,13 @@
 #include "analysis/why/why.h"
 
 #include "analysis/apps.h"
+#include "analysis/gpu/gpu.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/series.h"
 #include "analysis/why/why_causes.h"
+#include "analysis/why/why_device.h"
 #include "base/alloc.h"
+#include "model/units.h"
 
 enum { MAX_HOPS = 6 };
 
@@ -357,19 +360,38 @@ static const char *advise(const Walk *walk, Why *why)
     return NULL;
 }
 
+static const char *tell_of_lag(Why *why, int64_t at_start, int64_t at_end)
+{
+    if (!at_start && !at_end)
+        return NULL;
+    Buffer text = { 0 };
+    buffer_add(&text, TEXT("This is its time on the GPU, which "));
+    if (at_start)
+        buffer_printf(&text, "began %s later and ", units_duration(at_start).text);
+    buffer_printf(&text, "ended %s later.", units_duration(at_end).text);
+    const char *advice = arena_text(&why->strings, buffer_text(&text));
+    buffer_free(&text);
+    return advice;
+}
+
 /* The first `name_size` bytes of the title name what is asked about. */
 static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer *title,
                   size_t name_size)
 {
-    Why why = { .thread = subject.thread, .ts = from, .dur = MAX(to - from, 0) };
+    walk->causes = causes_new(walk->trace);
+    Interval time = { from, to };
+    const bool by_device = walk->asked != NO_ID &&
+                           explain_by_device(&walk->causes, walk->asked, &time, walk->progress);
+    if (!by_device)
+        explain(walk, subject, from, to);
+
+    Why why = { .thread = subject.thread, .ts = time.start, .dur = MAX(time.end - time.start, 0) };
     why.title = arena_text(&why.strings, buffer_text(title));
     buffer_free(title);
-
-    walk->causes = causes_new(walk->trace);
-    explain(walk, subject, from, to);
     causes_write(&walk->causes, &why);
     causes_judge(&walk->causes, text_head(text_of(why.title), name_size), walk->asked, &why);
-    why.advice = advise(walk, &why);
+    why.advice =
+        by_device ? tell_of_lag(&why, time.start - from, time.end - to) : advise(walk, &why);
     causes_free(&walk->causes);
     map_free(&walk->replies);
     return why;
@@ -410,6 +432,23 @@ Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
                               thread == NO_ID ? NO_ID : trace->threads.at[thread].track, 0 };
     Walk walk = { .trace = trace, .progress = progress, .asked = NO_ID };
     return answer(&walk, subject, time_clamp(from), time_clamp(to), &title, title.count);
+}
+
+Why why_device(const Trace *trace, TrackId device, Interval time, const Progress *progress)
+{
+    time = (Interval){ time_clamp(time.start), time_clamp(time.end) };
+    Why why = { .thread = NO_ID, .ts = time.start, .dur = MAX(time.end - time.start, 0) };
+    Buffer title = { 0 };
+    gpu_name(&title, trace, devices_find(&trace->devices, device));
+    why.title = arena_text(&why.strings, buffer_text(&title));
+    buffer_free(&title);
+    Causes causes = causes_new(trace);
+    if (why.dur)
+        explain_device(&causes, device, time, progress);
+    causes_write(&causes, &why);
+    causes_judge(&causes, TEXT("The program"), NO_ID, &why);
+    causes_free(&causes);
+    return why;
 }
 
 void why_free(Why *why)

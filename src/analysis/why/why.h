@@ -1,7 +1,7 @@
 /* Why a slice, or a stretch of one thread's time, took as long as it did: an outline whose first
  * level is the thread's states, and whose deeper levels name what each was spent on, following
  * remote calls and wakers into other threads. Where no state is known, the outline starts with the
- * slices. It needs an indexed trace. */
+ * slices; for a slice that used a GPU, with what that did. It needs an indexed trace. */
 #pragma once
 
 #include "analysis/place.h"
@@ -18,6 +18,7 @@ typedef enum {
     WHY_REMOTE,   /* the server's side of a remote call */
     WHY_WAKER,    /* the thread, or interrupt, that ended a wait */
     WHY_FUNCTION, /* the kernel function that blocked */
+    WHY_DEVICE,   /* what a GPU did, on which stream, or what it waited for */
     WHY_REST,     /* smaller causes, together */
 } WhyKind;
 
@@ -54,6 +55,7 @@ static inline bool why_has_states(const Why *why)
 Why why_slice(const Trace *trace, SliceId slice, const Progress *progress);
 Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
               const Progress *progress);
+Why why_device(const Trace *trace, TrackId device, Interval time, const Progress *progress);
 void why_free(Why *why);
 
 /* Whether a slice, which may be NO_ID, is one side of a remote call. */

@@ -13,7 +13,7 @@ enum {
     ALWAYS_SHOWN = 3, /* under the thread's own states, however small they are */
     NEAR_DEPTH =
         3, /* down to the states of the first thread that was waited for, and their causes */
-    KIND_BITS = 3,
+    KIND_BITS = 4,
 };
 
 /* The percentage of the whole that a cause needs to be shown, and to be followed into another
@@ -119,6 +119,16 @@ static void describe_waker(Buffer *text, const Trace *trace, const Blame *blame)
         buffer_printf(text, "; waited in %s", trace_string(trace, blame->name));
 }
 
+void blame_describe_device(Buffer *text, const Trace *trace, const Blame *blame)
+{
+    buffer_printf(text, "%s%s%s", blame->before ? blame->before : "",
+                  trace_string(trace, blame->name), blame->after ? blame->after : "");
+    if (blame->thread == NO_ID)
+        return;
+    buffer_add(text, blame->before ? TEXT(", on ") : TEXT("on "));
+    task_name_in_full(text, trace, blame->thread, blame->known);
+}
+
 static void describe(Buffer *text, const Trace *trace, const Cause *cause)
 {
     const Blame *blame = &cause->longest;
@@ -129,6 +139,7 @@ static void describe(Buffer *text, const Trace *trace, const Cause *cause)
     case WHY_CPU: describe_cpu(text, trace, cause); break;
     case WHY_REMOTE: describe_call(text, trace, cause); break;
     case WHY_WAKER: describe_waker(text, trace, blame); break;
+    case WHY_DEVICE: blame_describe_device(text, trace, blame); break;
     case WHY_SLICE:
         if (blame->target.kind == PLACE_SLICE)
             buffer_printf(text, "in %s", *name ? name : "an unnamed slice");
@@ -175,14 +186,17 @@ static size_t count_shown(const CauseList *children, const Cause *parent, uint32
         ((kind == WHY_WAKER || kind == WHY_REMOTE) && parent->dur < least_followed))
         return 0;
     const Blame *first = &children->at[0]->longest;
-    const bool says_nothing = first->kind == WHY_UNKNOWN ||
-                              (first->kind == WHY_SLICE && first->target.kind != PLACE_SLICE);
+    const bool says_nothing =
+        first->kind == WHY_UNKNOWN ||
+        (kind == WHY_DEVICE && first->kind == WHY_SLICE && first->name == parent->longest.name) ||
+        (first->kind == WHY_SLICE && first->target.kind != PLACE_SLICE);
     if (children->count == 1)
         return !says_nothing || children->at[0]->first_child;
 
     if (depth == 1 && kind == WHY_UNKNOWN && parent->dur == whole)
         return children->count <= MOST_ALONE + 1 ? children->count : MOST_ALONE;
-    size_t shown = depth == 1 ? MIN(children->count, ALWAYS_SHOWN) : 0;
+    const bool is_much_of_device = kind == WHY_DEVICE && parent->dur >= least_followed;
+    size_t shown = depth == 1 || is_much_of_device ? MIN(children->count, ALWAYS_SHOWN) : 0;
     while (shown < MIN(children->count, MOST_CAUSES) && children->at[shown]->dur >= least_shown)
         shown++;
     return shown + (shown && shown + 1 == children->count);

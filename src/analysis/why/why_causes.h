@@ -25,6 +25,9 @@ typedef struct {
     uint32_t cpu;      /* of WHY_CPU */
     bool by_interrupt; /* of WHY_WAKER */
     bool for_io;       /* of WHY_FUNCTION */
+
+    /* Of WHY_DEVICE: the words around `name`, or NULL. Its thread follows them. */
+    const char *before, *after;
 } Blame;
 
 typedef struct {
@@ -47,6 +50,9 @@ Causes causes_new(const Trace *trace);
 void causes_free(Causes *causes);
 
 CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame);
+
+/* Appends the words of a WHY_DEVICE. */
+void blame_describe_device(Buffer *text, const Trace *trace, const Blame *blame);
 
 /* Fills `lines` and `by_state`, leaving out what is too small a part of `why->dur` to matter. */
 void causes_write(const Causes *causes, Why *why);

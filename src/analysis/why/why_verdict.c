@@ -97,10 +97,28 @@ static void add_state(Buffer *text, const Causes *causes, const Cause *state, Sl
     buffer_free(&words);
 }
 
+/* A stream tells less than the kernel on it. */
+static void add_device(Buffer *text, const Causes *causes, const Cause *doing)
+{
+    buffer_add(text, TEXT("with "));
+    blame_describe_device(text, causes->trace, &doing->longest);
+    const Cause *cause = longest_child(causes, doing, NULL);
+    const bool is_idle = doing->longest.target.kind != PLACE_SLICE;
+    cause = is_idle ? cause : longest_child(causes, cause, NULL);
+    const Blame *blame = &cause->longest;
+    buffer_printf(text, " (%s %s", units_duration(cause->dur).text,
+                  is_idle ? blame->before : "in ");
+    if (blame->name)
+        add_name(text, "", name_without_signature(trace_text(causes->trace, blame->name)));
+    buffer_add_char(text, ')');
+}
+
 static void add_part(Buffer *text, const Causes *causes, const Cause *part, SliceId asked)
 {
     if (part->longest.kind == WHY_STATE || part->longest.kind == WHY_UNKNOWN)
         add_state(text, causes, part, asked);
+    else if (part->longest.kind == WHY_DEVICE)
+        add_device(text, causes, part);
     else
         add_cause(text, causes->trace, &part->longest, asked);
 }

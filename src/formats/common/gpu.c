@@ -121,22 +121,21 @@ static ProcessId process_of(const Search *self, const Party *party)
 }
 
 /* By ProcessId: within what the numbers of calls are unique. That is the process, but the whole
- * file where devices have processes of their own; and each such file is a host. */
+ * file where a device stands for a process, with its number as the pid. Such a file is a host. */
 static uint32_t *find_scopes(const Search *self)
 {
     const Trace *trace = self->trace;
-    bool *calls = ALLOC(bool, trace->processes.count), *shares = ALLOC(bool, trace->hosts.count);
-    for (size_t i = 0; i < self->parties.count; i++)
-        if (self->parties.at[i].work == NO_ID)
-            calls[process_of(self, &self->parties.at[i])] = true;
+    bool *shares = ALLOC(bool, trace->hosts.count);
     for (size_t i = 0; i < self->parties.count; i++) {
-        const ProcessId process = process_of(self, &self->parties.at[i]);
-        shares[trace->processes.at[process].host] |= !calls[process];
+        const Party *party = &self->parties.at[i];
+        const Process *process = &trace->processes.at[process_of(self, party)];
+        if (party->work != NO_ID &&
+            (process->pid == NO_NUMBER || process->pid == self->found.at[party->work].device))
+            shares[process->host] = true;
     }
     uint32_t *scopes = ALLOC(uint32_t, trace->processes.count);
     for (ProcessId id = 0; id < trace->processes.count; id++)
         scopes[id] = shares[trace->processes.at[id].host] ? ~trace->processes.at[id].host : id;
-    free(calls);
     free(shares);
     return scopes;
 }

@@ -50,8 +50,8 @@ static Cell tid_cell(const Trace *trace, ThreadId thread)
 
 static Cell answer_cell(const void *data, size_t row, size_t column)
 {
-    static const char *const kinds[] = { "state",  "unknown", "slice",    "cpu",
-                                         "binder", "waker",   "function", "rest" };
+    static const char *const kinds[] = { "state", "unknown",  "slice",  "cpu", "binder",
+                                         "waker", "function", "device", "rest" };
     static const char *const tables[] = {
         [PLACE_SLICE] = "slice", [PLACE_STATE] = "thread_state", [PLACE_SCHED] = "sched"
     };
@@ -274,6 +274,8 @@ static bool explain_place(const ViewRequest *request, Place place, Report *repor
     const Interval time = place_time(trace, place);
     if (place.kind == PLACE_SLICE)
         add_answer(report, trace, why_slice(trace, place.id, request->progress), place.id);
+    else if (place_is_device(trace, place))
+        add_answer(report, trace, why_device(trace, place.id, time, request->progress), NO_ID);
     else
         add_answer(
             report, trace,

@@ -74,7 +74,7 @@ static void ask(Pane *pane, Place question)
     self->question = question;
     self->scroll.count = self->shown.count = 0;
     const Interval time = place_time(trace, question);
-    if (question.kind == PLACE_SLICE ||
+    if (question.kind == PLACE_SLICE || place_is_device(trace, question) ||
         (place_thread(trace, question) != NO_ID && time.start < time.end))
         job_start(&self->job, pane, &WHY_JOB, &(ViewWork){ &why_view, .place = question });
 }
@@ -115,7 +115,8 @@ static Style part_style(const Browser *browser, const WhyLine *line)
 {
     const Theme *theme = &browser->config.theme;
     Colour colour = state_look(theme, line->state).style.ink;
-    if (line->kind == WHY_SLICE && line->state == STATE_GONE && line->target.kind == PLACE_SLICE)
+    if ((line->kind == WHY_SLICE || line->kind == WHY_DEVICE) && line->state == STATE_GONE &&
+        line->target.kind == PLACE_SLICE)
         colour = slice_colour(browser, line->target.id);
     return colour == DEFAULT_COLOUR || !theme->colours ? PLAIN : theme_block(theme, colour);
 }
@@ -307,8 +308,8 @@ const PaneType why_pane = {
     .name = "Why",
     .help = "The time is split by what the thread did: it ran, waited for a CPU (runnable), slept, "
             "or was blocked in the kernel. Below each is the cause: who held the CPU, who woke the "
-            "thread and what that one was doing, or the server of a Binder call. The lines below a "
-            "line add up to it.",
+            "thread and what that one was doing, or the server of a Binder call. A slice that used "
+            "a GPU is split by what that did. The lines below a line add up to it.",
     .actions = ACTIONS,
     .state_size = sizeof(WhyPane),
     .update = update,

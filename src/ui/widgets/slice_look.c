@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/utf8.h"
 
-enum { EXPECTED_FRAME = 66, SMOOTH_FRAME = 71, JANKY_FRAME = 160 };
+enum { EXPECTED_FRAME = 66, SMOOTH_FRAME = 71, JANKY_FRAME = 160, NO_WORK = 244 };
 
 PaintStage paint_stage(const Trace *trace, size_t index)
 {
@@ -32,6 +32,10 @@ Colour slice_colour(const Browser *browser, SliceId slice)
         for (size_t i = 0; (stage = paint_stage(trace, i)).name.size; i++)
             if (text_equal(text_head(trace_text(trace, name), stage.name.size), stage.name))
                 return stage.colour;
+        break;
+    case TRACK_STREAM:
+        if (slice_is_sum(trace, slice))
+            return NO_WORK;
         break;
     default: break;
     }

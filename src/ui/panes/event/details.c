@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/gpu/gpu.h"
 #include "analysis/place_links.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/track_list.h"
@@ -249,12 +250,25 @@ static void describe_process(Describer *self, ProcessId id)
         true;
 }
 
+/* Over the whole of its work, as `report gpu` has it. */
+static void describe_device(Describer *self, const Device *device)
+{
+    static const char *const keys[GPU_MEASURES] = { "span",          "idle",   "compute",
+                                                    "communication", "copies", "exposed" };
+    const GpuUse use = gpu_whole_use(self->trace, device);
+    for (GpuMeasure measure = 0; measure < GPU_MEASURES; measure++)
+        if (use.time[measure])
+            describe(self, keys[measure], "%s", units_duration(use.time[measure]).text);
+}
+
 static void describe_track(Describer *self, TrackId track)
 {
     const Trace *trace = self->trace;
     const Track *info = &trace->tracks.at[track];
     task_name_track(&self->text, trace, track);
     describe_title(self);
+    if (info->kind == TRACK_DEVICE)
+        describe_device(self, devices_find(&trace->devices, track));
     if (info->parent != NO_ID) {
         task_name_track(&self->text, trace, info->parent);
         describe_text(self, "under");

@@ -282,23 +282,26 @@ static void enter(Pane *pane)
         time_ruler_frame(&self->time, place_time(trace, place));
 }
 
-/* About the region that the cursor is in, else its event, else its thread in the window. A track
- * stands for its longest slice, and a process for that of its main thread. */
+/* About the region that the cursor is in, else its event, else its thread or device in the
+ * window. A track stands for its longest slice, and a process for that of its main thread. */
 static void ask_why(Timeline *self)
 {
     const PlaceKind kind = track_cursor_place(self->cursor).kind;
-    if (kind == PLACE_PROCESS || kind == PLACE_TRACK)
+    const bool is_device =
+        place_is_device(self->browser->profile->trace, track_cursor_place(self->cursor));
+    if (kind == PLACE_PROCESS || (kind == PLACE_TRACK && !is_device))
         track_cursor_longest(self->cursor);
     Place question = track_cursor_place(self->cursor);
     const ThreadId thread = place_thread(self->browser->profile->trace, question);
-    if (question.kind == PLACE_THREAD || question.kind == PLACE_SAMPLE)
-        question = (Place){ PLACE_THREAD, thread, self->time.window };
+    const Place whose = is_device ? question : (Place){ .kind = PLACE_THREAD, .id = thread };
+    if (is_device || question.kind == PLACE_THREAD || question.kind == PLACE_SAMPLE)
+        question = (Place){ whose.kind, whose.id, self->time.window };
     for (size_t i = 0; i < self->time.regions.count; i++) {
         const Interval time = self->time.regions.at[i].time;
         if (self->time.cursor >= time.start && self->time.cursor < time.end)
-            question = (Place){ PLACE_THREAD, thread, time };
+            question = (Place){ whose.kind, whose.id, time };
     }
-    if (question.kind == PLACE_SLICE || thread != NO_ID)
+    if (question.kind == PLACE_SLICE || is_device || thread != NO_ID)
         browser_explain(self->browser, question);
     else
         browser_complain(self->browser, "Put the cursor on a slice or a thread");

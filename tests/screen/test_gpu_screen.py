@@ -1,0 +1,30 @@
+"""Replays the walk-through of doc/gpu.md, and looks at many ranks."""
+
+import re
+from pathlib import Path
+
+from gpu_trace import training
+from terminal import Terminal
+
+PAGE = Path(__file__).resolve().parents[2] / "doc/gpu.md"
+
+
+def test_the_walk_through_can_be_followed(tracepane):
+    table = PAGE.read_text().split("| press | look for | |\n|---|---|---|\n")[1].split("\n\n")[0]
+    assert len(table.splitlines()) > 5
+    with Terminal(tracepane, tracepane.data / "train-step.json.gz", findings=True) as screen:
+        for row in table.splitlines():
+            keys, expected = (re.findall("`(.+?)`", cell) for cell in row.split("|")[1:3])
+            for key in keys:
+                (screen.press if key in ("Enter", "Tab", "Down") else screen.type)(key)
+            screen.wait(*expected)
+
+
+def test_a_rank_is_one_row_and_the_pane_has_the_outliers(tracepane):
+    for rank in range(12):
+        training(rank, loading=50000 * (rank == 5)).write(tracepane.directory / "job")
+    with Terminal(tracepane, "job", size=(100, 40)) as screen:
+        lines = screen.wait("▾ rank 0", "GPU 0", "▸ rank 11").splitlines()
+        rows = [number for number, line in enumerate(lines) if "▸ rank" in line]
+        assert rows == list(range(rows[0], rows[0] + 11))
+        screen.press("5").wait("median", "GPU 5 of rank 5")
