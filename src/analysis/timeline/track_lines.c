@@ -153,6 +153,8 @@ void track_lines(const TrackList *list, const TrackRow *row, const LineRequest *
         add_lines(lines, LINE_COUNTER, row->id, needed, needed);
         return;
     }
+    case ROW_PATH: add_lines(lines, LINE_PATH, row->id, 1, 0); return;
+    case ROW_LIFE: add_lines(lines, LINE_LIFE, row->id, 1, 0); return;
     case ROW_CPU: add_lines(lines, LINE_CPU, row->id, 1, 0); return;
     case ROW_SLICES: add_slices(list, track, request, lines); break;
     case ROW_THREAD: {

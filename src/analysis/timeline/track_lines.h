@@ -8,6 +8,8 @@
 typedef enum {
     LINE_HEADING,
     LINE_USAGE,
+    LINE_PATH,
+    LINE_LIFE,
     LINE_CPU,
     LINE_STATES,
     LINE_SLICES,  /* one depth of a track */
@@ -21,7 +23,7 @@ typedef enum {
 
 typedef struct {
     LineKind kind;
-    uint32_t id;     /* the CPU, thread, track or metric */
+    uint32_t id;     /* the CPU, thread, track, metric or node */
     uint32_t depth;  /* in a graph, lines from its top */
     uint32_t height; /* of a graph */
 } Line;

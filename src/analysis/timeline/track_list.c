@@ -291,6 +291,17 @@ static void add_track(Listing *listing, TrackId track)
     add(listing, entry);
 }
 
+static void add_tree(Listing *listing)
+{
+    const ProcessTree *tree = &listing->list->steps.tree;
+    if (tree->nodes.count)
+        add(listing, (Entry){ row_of(ROW_PATH, SECTION_TREE, 0, NO_ID, 0), 0, { [BY_ROLE] = -1 } });
+    for (uint32_t node = 0; node < tree->nodes.count; node++) {
+        const uint64_t key = task_process_key(listing->list->trace, tree->nodes.at[node].process);
+        add(listing, (Entry){ .row = row_of(ROW_LIFE, SECTION_TREE, node, NO_ID, key) });
+    }
+}
+
 static void add_rows(Listing *listing)
 {
     const TrackList *list = listing->list;
@@ -302,6 +313,7 @@ static void add_rows(Listing *listing)
     for (uint32_t cpu = 0; cpu < trace->facts.cpu_count; cpu++)
         if (series_size(series_of_cpu(trace, cpu)))
             add(listing, (Entry){ .row = row_of(ROW_CPU, SECTION_CPUS, cpu, NO_ID, cpu) });
+    add_tree(listing);
     add_threads(listing);
     for (TrackId track = 0; track < trace->tracks.count; track++) {
         const Track *info = &trace->tracks.at[track];
@@ -364,6 +376,7 @@ TrackList track_list_new(const Trace *trace, MetricId metric)
     if (list.metric != NO_ID)
         list.interval = series_sample_interval(trace, list.metric);
     link_copies(&list);
+    list.steps = steps_new(trace, (Interval){ trace->facts.start, trace->facts.end + 1 });
 
     Listing listing = {
         .list = &list,
@@ -391,6 +404,7 @@ void track_list_free(TrackList *list)
 {
     column_free(&list->rows);
     column_free(&list->next_copy);
+    steps_free(&list->steps);
 }
 
 uint32_t track_list_first_thread(const TrackList *list, uint32_t heading)
@@ -434,9 +448,8 @@ uint32_t track_list_find_process(const TrackList *list, ProcessId process)
 void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, Buffer *name)
 {
     static const char *const HEADINGS[] = {
-        [SECTION_CPUS] = "CPUs",
-        [SECTION_CPU_TRACKS] = "CPU counters",
-        [SECTION_GLOBAL] = "Global tracks",
+        [SECTION_TREE] = "Process tree",       [SECTION_CPUS] = "CPUs",
+        [SECTION_CPU_TRACKS] = "CPU counters", [SECTION_GLOBAL] = "Global tracks",
         [SECTION_KERNEL] = "Kernel threads",
     };
     switch (row->kind) {
@@ -447,6 +460,10 @@ void track_list_name(const TrackList *list, const TrackRow *row, bool numbered, 
             buffer_add(name, text_of(HEADINGS[row->section]));
         break;
     case ROW_USAGE: buffer_add(name, TEXT("Utilisation")); break;
+    case ROW_PATH: buffer_add(name, TEXT("Critical path")); break;
+    case ROW_LIFE:
+        task_name_process(name, list->trace, list->steps.tree.nodes.at[row->id].process, false);
+        break;
     case ROW_CPU: buffer_printf(name, "CPU %u", row->id); break;
     case ROW_THREAD: task_name_thread(name, list->trace, row->id, numbered); break;
     default:

@@ -1,11 +1,14 @@
 /* The rows of the timeline: every CPU, thread and track that has events, under headings. */
 #pragma once
 
+#include "analysis/steps/steps.h"
 #include "analysis/timeline/series.h"
 
 typedef enum {
     ROW_HEADING, /* `id` is the ProcessId, in SECTION_PROCESS */
     ROW_USAGE,   /* all sampled threads together */
+    ROW_PATH,    /* the critical path of a process tree */
+    ROW_LIFE,    /* `id` is a node of that tree */
     ROW_CPU,
     ROW_THREAD, /* its states, its own slices and its samples */
     ROW_SLICES, /* `id` is a track, which stands for its copies too */
@@ -16,6 +19,7 @@ typedef enum {
 /* In the order in which they are shown. */
 typedef enum {
     SECTION_TOP, /* has no heading */
+    SECTION_TREE,
     SECTION_CPUS,
     SECTION_CPU_TRACKS,
     SECTION_GLOBAL,
@@ -37,6 +41,7 @@ typedef struct {
     const Trace *trace;
     MetricId metric; /* whose samples threads show, or NO_ID */
     int64_t interval;
+    Steps steps;
     COLUMN(TrackRow) rows;
     IdColumn next_copy; /* by track; NO_ID after the last */
 } TrackList;

@@ -236,18 +236,23 @@ static void describe_process(Describer *self, ProcessId id)
         threads += trace->threads.at[thread].process == id;
     task_name_process(&self->text, trace, id, true);
     describe_title(self);
+    if (process->command)
+        describe(self, "command", "%s", trace_string(trace, process->command));
+    if (process->start != NO_NUMBER && process->end >= process->start)
+        describe(self, "life", "%s",
+                 units_duration(wrapping_subtract(process->end, process->start)).text);
     describe(self, "threads", "%zu", threads);
     if (process->parent != NO_ID) {
         task_name_process(&self->text, trace, process->parent, true);
         describe_text(self, "parent")->target =
             (Place){ .kind = PLACE_PROCESS, .id = process->parent };
     }
-    if (process->command)
-        describe(self, "command", "%s", trace_string(trace, process->command));
     if (process->uid != NO_NUMBER)
         describe(self, "uid", "%" PRId64, process->uid);
-    describe(self, "", "Enter or Space folds and unfolds; H finds the longest slice")->whole_line =
-        true;
+    describe(self, "",
+             process->label ? "Enter goes to its threads; Space folds and unfolds"
+                            : "Enter or Space folds and unfolds; H finds the longest slice")
+        ->whole_line = true;
 }
 
 /* Over the whole of its work, as `report gpu` has it. */

@@ -4,6 +4,7 @@
 #include "analysis/apps.h"
 #include "analysis/place_links.h"
 #include "analysis/timeline/activity.h"
+#include "analysis/timeline/tree_rows.h"
 #include "base/alloc.h"
 
 enum { PEERS_SHOWN = 32, SAMPLES_AROUND = 8 };
@@ -110,6 +111,12 @@ static void choose(TrackCursor *self, Place place)
     browser_set_place(self->browser, place);
 }
 
+/* The process of the tree that the cursor is on, or NULL. */
+static const ProcessNode *node_of(const TrackCursor *self)
+{
+    return tree_rows_node(rows_tracks(self->rows), row_of(self), time_ruler_cell_time(self->time));
+}
+
 /* What stands for a row where the cursor is on none of its events. */
 static Place row_event(const TrackCursor *self)
 {
@@ -119,6 +126,10 @@ static Place row_event(const TrackCursor *self)
     case ROW_HEADING:
         return row->id == NO_ID ? (Place){ 0 } : (Place){ PLACE_PROCESS, row->id, cell };
     case ROW_USAGE: return (Place){ PLACE_THREAD, NO_ID, cell };
+    case ROW_PATH:
+    case ROW_LIFE:
+        return node_of(self) ? (Place){ PLACE_PROCESS, node_of(self)->process, cell }
+                             : (Place){ 0 };
     case ROW_CPU: return (Place){ 0 };
     case ROW_THREAD: return (Place){ PLACE_THREAD, row->id, cell };
     default: return (Place){ PLACE_TRACK, row->id, cell };
@@ -175,7 +186,10 @@ static uint32_t locate(const TrackCursor *self, Place place, Line *line)
     *line = FIRST_LINE;
     switch (place.kind) {
     case PLACE_NONE: return NO_ID;
-    case PLACE_PROCESS: return track_list_find_process(list, place.id);
+    case PLACE_PROCESS: {
+        const uint32_t in_tree = tree_rows_find(list, place.id);
+        return in_tree != NO_ID ? in_tree : track_list_find_process(list, place.id);
+    }
     case PLACE_TRACK: return track_list_find_track(list, place.id);
     case PLACE_COUNTER: return track_list_find_track(list, trace->counters.track.at[place.id]);
     case PLACE_SCHED:
@@ -204,6 +218,8 @@ void track_cursor_go_to(TrackCursor *self, Place place)
         if (hidden && rows_is_folded(self->rows, row))
             rows_fold(self->rows, row, false);
         viewport_go_to(self->viewport, row, line);
+        if (row_of(self)->kind == ROW_LIFE && !time.start && !time.end)
+            time_ruler_reveal(self->time, (Interval){ node_of(self)->start, node_of(self)->end });
     }
     if (is_place)
         track_cursor_point(self, false);
@@ -277,7 +293,45 @@ void track_cursor_start(TrackCursor *self)
         time_ruler_reveal(self->time, place_time(trace_of(self), self->place));
 }
 
+bool track_cursor_enter_process(TrackCursor *self)
+{
+    const ProcessNode *node = node_of(self);
+    if (!node)
+        return false;
+    const TrackList *list = rows_tracks(self->rows);
+    const uint32_t heading = track_list_find_process(list, node->process);
+    const uint32_t row = row_of(self)->kind == ROW_PATH ? tree_rows_find(list, node->process)
+                         : heading == NO_ID             ? NO_ID
+                                                        : track_list_first_thread(list, heading);
+    if (row == NO_ID)
+        return false;
+    time_ruler_reveal(self->time, (Interval){ node->start, node->end });
+    rows_fold(self->rows, row, false);
+    track_cursor_go_to_row(self, row);
+    return true;
+}
+
 /* ---- From event to event ---- */
+
+/* Passes over the pieces that are narrower than a cell. */
+static bool step_on_path(TrackCursor *self, bool forward)
+{
+    const Steps *steps = &rows_tracks(self->rows)->steps;
+    const Interval cell = time_ruler_cell_time(self->time);
+    const PathPiece *piece = tree_rows_piece(rows_tracks(self->rows), cell);
+    if (!piece)
+        return false;
+    size_t at = (size_t)(piece - steps->path.at);
+    do
+        at += forward ? 1 : (size_t)-1;
+    while (at < steps->path.count &&
+           interval_length(steps->path.at[at].time) < interval_length(cell));
+    if (at >= steps->path.count)
+        return false;
+    time_ruler_follow(self->time, steps->path.at[at].time);
+    track_cursor_point(self, false);
+    return true;
+}
 
 /* An idle CPU has nothing to look at. */
 static bool is_worth_a_stop(const Series *series, uint32_t position)
@@ -288,6 +342,8 @@ static bool is_worth_a_stop(const Series *series, uint32_t position)
 
 static bool step(TrackCursor *self, bool forward)
 {
+    if (row_of(self)->kind == ROW_PATH)
+        return step_on_path(self, forward);
     const Series series = series_of(self);
     const uint32_t direction = forward ? 1 : (uint32_t)-1;
     uint32_t position = series_seek(&series, self->time->cursor) - forward;
@@ -311,7 +367,10 @@ static bool climb(TrackCursor *self, bool up)
     const uint32_t row = rows_current(self->rows), heading = row_of(self)->heading;
     const Place slice = (up ? place_parent : place_first_child)(trace_of(self), self->place);
     const int64_t cursor = self->time->cursor;
-    if (slice.kind) {
+    const TrackList *list = rows_tracks(self->rows);
+    if (up ? tree_rows_parent(list, row) != NO_ID : tree_rows_below(list, row) > 0) {
+        track_cursor_go_to_row(self, up ? tree_rows_parent(list, row) : row + 1);
+    } else if (slice.kind) {
         track_cursor_go_to(self, slice);
         time_ruler_return(self->time, cursor, place_time(trace_of(self), slice));
     } else if (up ? line_of(self).kind == LINE_FRAMES
@@ -334,6 +393,8 @@ bool track_cursor_longest(TrackCursor *self)
     const Interval window = self->time->window;
     if (line_of(self).kind == LINE_HEADING)
         climb(self, false);
+    while (track_cursor_enter_process(self))
+        continue;
     const TrackId track = track_list_first_track(rows_tracks(self->rows), row_of(self));
     Series series = series_of(self);
     if (line_of(self).kind == LINE_STATES && track != NO_ID && trace->tracks.at[track].count)
@@ -392,7 +453,12 @@ static bool act_on_event(TrackCursor *self, Action action)
         return follow(self, place_flow(trace, place, true), "No flow leads on");
     case ACTION_WAKER: return follow(self, place_waker(trace, place, ts), "No waker was recorded");
     case ACTION_CPU: return follow(self, place_cpu(trace, place, ts), "No thread runs here");
-    case ACTION_ZOOM_EVENT: time_ruler_frame(self->time, place_time(trace, place)); return true;
+    case ACTION_ZOOM_EVENT: {
+        const ProcessNode *node = node_of(self);
+        time_ruler_frame(self->time,
+                         node ? (Interval){ node->start, node->end } : place_time(trace, place));
+        return true;
+    }
     case ACTION_PREVIOUS_EVENT:
     case ACTION_NEXT_EVENT:
         return or_complain(self, step(self, action == ACTION_NEXT_EVENT),

@@ -42,6 +42,9 @@ void track_cursor_present(TrackCursor *self, Place place);
  * zoom: to the longest launch of an app, or else until that event can be read. */
 void track_cursor_start(TrackCursor *self);
 
+/* From the critical path to the process's bar, and from that to its threads. False elsewhere. */
+bool track_cursor_enter_process(TrackCursor *self);
+
 /* Takes the actions that move it, zoom or pan, and complains if there is nowhere to go. */
 bool track_cursor_act(TrackCursor *self, Action action);
 

@@ -2,6 +2,7 @@
 #include "ui/panes/timeline/rows.h"
 
 #include "analysis/task_names.h"
+#include "analysis/timeline/tree_rows.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 
@@ -102,10 +103,19 @@ static bool starts_folded(const RowSet *self, const TrackRow *row, size_t proces
                (rows_are_crowded(self) ||
                 (row->members > 1 && is_rank(list->trace, row->id) &&
                  list->trace->processes.at[row->id].rank != self->first_rank));
+    case SECTION_TREE: return false;
     case SECTION_CPUS: return row->members > FEW_CPUS;
     case SECTION_KERNEL: return true;
     default: return row->members > FEW_TRACKS && row->members + 1 < list->rows.count;
     }
+}
+
+/* However far down a process tree goes, its critical path and its use of the CPUs stay in sight. */
+static uint8_t first_flags(const RowSet *self, const TrackRow *row, bool is_folded)
+{
+    if (self->list.steps.tree.nodes.count && (row->kind == ROW_PATH || row->kind == ROW_USAGE))
+        return ROW_PINNED | ROW_FOLDED;
+    return is_folded ? ROW_FOLDED : 0;
 }
 
 static bool is_process(const TrackRow *row)
@@ -114,7 +124,8 @@ static bool is_process(const TrackRow *row)
 }
 
 /* Stacks are tall, so of a few sampled threads only the busiest starts open, and of many none.
- * Returns that one, or else the first thread or its folded heading, as the place for the cursor. */
+ * Returns that one, or else the first thread or its folded heading, as the place for the cursor;
+ * but in a process tree its root. */
 static uint32_t choose_folds(RowSet *self)
 {
     const TrackList *list = &self->list;
@@ -134,7 +145,8 @@ static uint32_t choose_folds(RowSet *self)
         const Series samples =
             track_list_samples(list, info->kind == ROW_THREAD ? info->id : NO_ID);
         const uint32_t count = samples.end - samples.first;
-        column_push(&self->flags, count || starts_folded(self, info, before));
+        column_push(&self->flags,
+                    first_flags(self, info, count || starts_folded(self, info, before)));
         before += is_process(info);
         if (info->kind == ROW_THREAD && before <= 1 && (start == NO_ID || count > most_samples)) {
             start = row;
@@ -143,6 +155,8 @@ static uint32_t choose_folds(RowSet *self)
     }
     if (most_samples && list->trace->metrics.at[list->metric].run_count <= FEW_SAMPLED)
         self->flags.at[start] = 0;
+    if (list->steps.tree.nodes.count)
+        return track_list_find(list, ROW_LIFE, 0);
     if (start == NO_ID)
         return 0;
     const uint32_t heading = list->rows.at[start].heading;
@@ -167,7 +181,8 @@ static int measure_labels(const TrackList *list)
     for (size_t row = 0; row < MIN(list->rows.count, MEASURED); row++) {
         buffer_cut(&name, 0);
         track_list_name(list, &list->rows.at[row], true, &name);
-        widest = MAX(widest, utf8_width(buffer_text(&name)) + AROUND_NAME);
+        const int indent = tree_rows_indent(list, &list->rows.at[row]);
+        widest = MAX(widest, utf8_width(buffer_text(&name)) + AROUND_NAME + (size_t)indent);
     }
     buffer_free(&name);
     return (int)MIN(widest, WIDEST);
@@ -289,6 +304,8 @@ static void show_section(RowSet *self, uint32_t heading, uint32_t cursor)
         wanted = true;
         if (open)
             column_push(&self->shown, row);
+        if (all_match && self->flags.at[row] & ROW_FOLDED)
+            row += tree_rows_below(&self->list, row);
     }
     self->shown.count -= !wanted;
 }
@@ -299,6 +316,9 @@ bool rows_show(RowSet *self, uint32_t row)
     if (rows[row].heading != NO_ID && !(self->flags.at[row] & ROW_PINNED) &&
         self->flags.at[rows[row].heading] & ROW_FOLDED)
         rows_fold(self, rows[row].heading, false);
+    for (uint32_t above = row; (above = tree_rows_parent(&self->list, above)) != NO_ID;)
+        if (rows_is_folded(self, above))
+            rows_fold(self, above, false);
 
     IdColumn before = self->shown;
     self->shown = (IdColumn){ 0 };
@@ -342,6 +362,7 @@ void rows_find_idle(RowSet *self, TimeAxis axis)
         return;
     self->idle_window = (Interval){ axis.start, axis.end };
     track_list_find_idle(&self->list, axis, self->idle.at);
+    tree_rows_find_idle(&self->list, axis, self->idle.at);
 }
 
 bool rows_toggle_idle(RowSet *self)

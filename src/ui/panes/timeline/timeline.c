@@ -268,7 +268,7 @@ static void enter(Pane *pane)
     const Trace *trace = pane->browser->profile->trace;
     const Place place = track_cursor_place(self->cursor);
     const bool on_heading = viewport_line(self->viewport).kind == LINE_HEADING;
-    if (browser_end_preview(pane->browser, true))
+    if (browser_end_preview(pane->browser, true) || track_cursor_enter_process(self->cursor))
         return;
     if (!on_heading &&
         track_cursor_follow(self->cursor, place_main_link(trace, place, self->time.cursor)))

@@ -2,6 +2,7 @@
 #include "ui/panes/timeline/paint/painter.h"
 
 #include "analysis/task_names.h"
+#include "analysis/timeline/tree_rows.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "ui/widgets/task_label.h"
@@ -11,6 +12,8 @@
 static bool hides_lines(const RowSet *rows, uint32_t id)
 {
     const TrackRow *row = rows_at(rows, id);
+    if (row_is_of_tree(row))
+        return rows_is_folded(rows, id) && tree_rows_below(rows_tracks(rows), id);
     const TrackId track = track_list_first_track(rows_tracks(rows), row);
     const Series samples =
         track_list_samples(rows_tracks(rows), row->kind == ROW_THREAD ? row->id : NO_ID);
@@ -22,6 +25,8 @@ static bool hides_lines(const RowSet *rows, uint32_t id)
 static int indent_of(const Painter *painter)
 {
     const TrackRow *row = rows_at(painter->scene.rows, painter->spot.row);
+    if (row_is_of_tree(row))
+        return 3 + tree_rows_indent(rows_tracks(painter->scene.rows), row);
     const TrackId track = track_list_first_track(rows_tracks(painter->scene.rows), row);
     const bool under_thread = row->thread != NO_ID && row->kind != ROW_THREAD &&
                               painter->trace->tracks.at[row->id].kind != TRACK_PAINT;
@@ -53,6 +58,8 @@ static void draw_label(const Painter *painter, Surface line)
     const int indent = indent_of(painter);
     if (rows_is_pinned(scene.rows, id))
         surface_put(label, 0, 0, surface_style(line, ROLE_MARK), U'•');
+    else if (paints_critical_step(painter))
+        surface_put(label, 0, 0, surface_style(line, ROLE_WARM), '*');
     if (folded || heading)
         surface_put(label, indent - 2, 0, faint, folded ? U'▸' : U'▾');
 
@@ -72,7 +79,10 @@ static void draw_label(const Painter *painter, Surface line)
                         heading ? surface_style(line, ROLE_STRONG) : PLAIN, buffer_text(&name));
     buffer_free(&name);
     const size_t skipped = heading && !folded ? rows_idle_under(scene.rows, id) : 0;
-    if (skipped)
+    if (skipped && row->section == SECTION_TREE)
+        end = surface_print(label, end, 0, faint, "  %zu more: shorter, or outside the window",
+                            skipped);
+    else if (skipped)
         end = surface_print(label, end, 0, faint, "  %zu idle row%s hidden", skipped,
                             skipped == 1 ? "" : "s");
     if (heading && !folded)
@@ -129,6 +139,8 @@ static void paint_line(Painter *painter, Surface surface, int y, bool starts_row
     case LINE_USAGE:
     case LINE_DEVICE:
     case LINE_COUNTER: paint_graph(painter, surface, y); break;
+    case LINE_PATH: paint_path(painter); break;
+    case LINE_LIFE: paint_life(painter); break;
     case LINE_CPU: paint_cpu(painter); break;
     case LINE_STATES: paint_states(painter); break;
     case LINE_SLICES: paint_slices(painter); break;

@@ -1,4 +1,5 @@
-/* Paints single lines of the timeline: boxes in boxes.c, graphs in graphs.c. */
+/* Paints single lines of the timeline: boxes in boxes.c, graphs in graphs.c, and processes in
+ * lives.c. */
 #pragma once
 
 #include "ui/panes/timeline/paint/paint.h"
@@ -25,6 +26,12 @@ void paint_slices(Painter *painter);
 void paint_cpu(Painter *painter);
 void paint_frames(Painter *painter);
 void paint_legend(Painter *painter);
+
+void paint_life(Painter *painter);
+void paint_path(Painter *painter);
+
+/* Whether the row is of a process that spends much of its life on the critical path. */
+bool paints_critical_step(const Painter *painter);
 
 void paint_states(Painter *painter);
 void paint_sample_states(Painter *painter);
