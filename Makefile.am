@@ -31,12 +31,12 @@ SUFFIXES = .proto .pb-c.c
 # such as sanitizers or -static. Without the C library it names no versions of symbols, and loads
 # on systems older than this one.
 PRELOAD_FLAGS = -O2 -D_GNU_SOURCE -U_FORTIFY_SOURCE -fno-sanitize=all -fno-stack-protector \
-	-fno-builtin -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -shared -nostdlib \
-	-Wl,--build-id,-z,now,-z,noexecstack,--no-as-needed
+	-fno-builtin -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -fno-omit-frame-pointer \
+	-shared -nostdlib -Wl,--build-id,-z,now,-z,noexecstack,--no-as-needed
 preload_headers = src/record/preload/channel.h src/record/preload/preload.h \
 	src/formats/perf/notes/heap.h
 
-preload.so: $(preload_sources) $(preload_headers)
+preload.so: $(preload_sources) $(preload_headers) Makefile
 	$(AM_V_CCLD)$(CC) $(AM_CFLAGS) $(PRELOAD_FLAGS) -I$(srcdir)/src -o $@ \
 	    $(srcdir)/src/record/preload/*.c $(PRELOAD_LIBS) -lgcc
 

@@ -261,8 +261,8 @@ static __attribute__((constructor)) void start(void)
         NEWS(FIND_NEW)
         DELETES(FIND_DELETE)
     }
-    dlerror();
-    dlerror();
+    while (dlerror()) /* the second call frees the message */
+        continue;
     sampling_start();
     errno = saved;
 }
