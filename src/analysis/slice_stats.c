@@ -18,12 +18,12 @@ typedef struct {
     IntColumn durations;
 } Survey;
 
-/* An expected frame is a deadline, and would spoil the durations of the actual ones. */
+/* Frames of all processes would share one row; they have a view of their own. */
 static bool is_counted(const SliceChoice *choice, SliceId slice)
 {
     const Trace *trace = choice->trace;
     return slice_choice_has(choice, slice) && !slice_is_sum(trace, slice) &&
-           trace->tracks.at[trace->slices.track.at[slice]].kind != TRACK_EXPECTED_FRAMES;
+           !slice_is_frame(trace, slice);
 }
 
 static uint8_t duration_bin(int64_t duration)

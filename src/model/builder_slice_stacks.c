@@ -41,7 +41,8 @@ static void add_slice_metric(Builder *builder, Text name, bool calls, const int6
     MetricId id = NO_ID;
     for (TrackId i = 0; i < trace->tracks.count; i++) {
         Track *track = &trace->tracks.at[i];
-        if (!track->depths || of_sums[i] || holds_calls(track, i) != calls)
+        if (!track->depths || of_sums[i] || track->kind == TRACK_EXPECTED_FRAMES ||
+            holds_calls(track, i) != calls)
             continue;
         if (id == NO_ID) {
             /* Not builder_metric: an input's own metric of the same name must stay apart. */

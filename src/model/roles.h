@@ -59,12 +59,6 @@ typedef struct {
     uint32_t role; /* SliceRole */
 } Meaning;
 
-/* A slice with which the system timed the start of an app. */
-typedef struct {
-    SliceId slice;
-    StringId app; /* the name of its process */
-} Launch;
-
 typedef enum { IO_READ, IO_WRITE, IO_SYNC, IO_METADATA, IO_OTHER } IoClass;
 
 /* What tells how many bytes a read or write moved. */

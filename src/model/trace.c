@@ -9,7 +9,7 @@
 #define UNDESCRIBED_COLUMNS(X)                                                       \
     X(string_bytes) X(string_offsets) X(args) X(name_locations) X(sources) X(hosts)  \
     X(inputs) X(settings) X(warnings) X(hashed_names)                                \
-    X(meanings) X(io_functions) X(launches) APP_COLUMNS(X) DEVICE_COLUMNS(X) INDEX_COLUMNS(X)
+    X(meanings) X(io_functions) APP_COLUMNS(X) DEVICE_COLUMNS(X) INDEX_COLUMNS(X)
 /* clang-format on */
 
 #define DESCRIBE(member) { offsetof(Trace, member), sizeof *((Trace *)NULL)->member.at },

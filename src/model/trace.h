@@ -112,7 +112,6 @@ struct Trace {
 
     COLUMN(Meaning) meanings; /* the first that fits counts */
     COLUMN(IoFunction) io_functions;
-    COLUMN(Launch) launches;
     AppMarks apps;
     Devices devices;
 

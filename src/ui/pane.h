@@ -95,4 +95,5 @@ extern const PaneType tree_pane, callers_pane, callees_pane, source_pane, disass
     details_pane, functions_pane, flame_pane, flame_table_pane, overview_pane, selection_pane,
     recording_pane;
 extern const PaneType strip_pane, timeline_pane, event_pane, threads_pane, processes_pane,
-    breakdown_pane, slices_pane, io_pane, gpu_pane, why_pane, sql_pane, report_pane, findings_pane;
+    breakdown_pane, slices_pane, io_pane, gpu_pane, why_pane, sql_pane, report_pane, findings_pane,
+    launches_pane, frames_pane;

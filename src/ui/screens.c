@@ -38,7 +38,8 @@ static const Screen SCREENS[SCREEN_COUNT] = {
     },
     [SCREEN_THREADS] = {
         "Threads", ACTION_SCREEN_THREADS, &threads_pane, .shows_findings = true,
-        .narrow = ROWS(1, STRIP, PANE(26, threads), PANE(20, processes), PANE(18, breakdown),
+        .narrow = ROWS(1, STRIP, PANE(26, launches), PANE(26, frames),
+                          PANE(26, threads), PANE(20, processes), PANE(18, breakdown),
                           PANE(64, gpu), PANE(30, slices), PANE(64, io)),
     },
     [SCREEN_SOURCE] = {

@@ -176,7 +176,7 @@ def test_a_sampled_program_lists_its_processes_and_states(tracepane):
 def test_a_slice_name_selects_the_time_inside_it(tracepane):
     (tracepane.directory / "app").write_bytes(app_start().proto())
     with Terminal(tracepane, "app", "--screen", "threads") as screen:
-        screen.wait("23.3 ms 6.80 ms 17.9 ms", "14.0 ms (frame)")
+        screen.wait("23.3 ms 6.80 ms 17.9 ms", "Frames by app")
         screen.press("Tab", "/").type("inflate").press("Enter", "z").wait("From Below Count")
         screen.press("z", "Enter").wait("during inflate", "8.00 ms 4.00 ms · · 4.00 ms")
         screen.press("W").wait("inflate on com.shop", "CPU 0 ran kworker/0:1")

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from gecko_profiles import page
@@ -10,8 +9,6 @@ from perfetto_writer import SystemTrace, app_start, at
 from shop_profile import write_shop
 from terminal import Terminal
 from trace_events import call, complete, event, metadata, record, write_chrome, write_dftracer
-
-WALK_THROUGH = Path(__file__).resolve().parents[2] / "doc/android.md"
 
 FIRST_SIGHT = """\
 ─ Tracks ────────────0s──────────10ms────────20ms────────30ms─────────40ms─────┤
@@ -54,17 +51,17 @@ def android(tracepane):
         yield screen
 
 
-def test_the_walk_through_of_an_android_trace(tracepane):
-    steps = [
-        [re.findall("`(.*?)`", cell) for cell in line.split(" | ")[:2]]
-        for line in WALK_THROUGH.read_text().splitlines()
-        if line.startswith("| `")
-    ]
-    assert len(steps) > 10
-    with Terminal(tracepane, tracepane.data / "android.pftrace") as screen:
-        screen.wait("Tracks")
-        for keys, sights in steps:
-            screen.press(*keys).wait(*sights)
+def test_from_a_slice_to_its_server_and_from_a_thread_to_who_had_its_cpu(android):
+    find(android, "com.shop").wait("threads 2")
+    android.press("H").wait("activityStart 30.0 ms")
+    android.press("W").wait("running 50.7%", "runnable 22.3%", "sleeping 27.0%")
+    android.press("q", "H").wait("inflate 12.0 ms")
+    find(android, "binder transaction").wait("waited for 7.60 ms in system_server")
+    android.press("Enter").wait("binder reply 7.60 ms", "blocked 4.00 ms")
+    android.press("(", "W").wait("Binder call to system_server", "folio_wait_bit, for I/O")
+    android.press("5", "o").wait("Runnable▾", "6.80 ms")
+    android.press("H").wait("runnable (R+) 4.00 ms", "which ran kworker/0:1")
+    android.press("Enter").wait("CPU 0: kworker/0:1 4.00 ms")
 
 
 def test_the_first_sight_has_every_kind_of_row(android):
@@ -167,7 +164,7 @@ def test_why_without_scheduling_says_so(tracepane):
 
 def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
     trace = SystemTrace()
-    for token, jank in enumerate([1, 64, 1, 128, 1]):
+    for token, jank in enumerate([1, 64, 128, 8, 1]):
         time = range(at(20 * token), at(20 * token + 10 + token))
         trace.frame(77, token, time, time, jank, "TX - org.notes/org.notes.Main#3")
     (tracepane.directory / "frames").write_bytes(trace.proto())
@@ -175,7 +172,7 @@ def test_janky_frames_are_found_in_an_app_that_only_its_layer_names(tracepane):
     with timeline_of(tracepane, "frames") as screen:
         screen.wait("▾ org.notes 77", "! 2 janky")
         screen.press("!").wait("janky frame 1 11.0 ms", "jank App Deadline Missed", "1 of 2")
-        screen.press("!").wait("janky frame 3 13.0 ms", "jank Buffer Stuffing")
+        screen.press("!").wait("janky frame 3 13.0 ms", "jank Display HAL")
         screen.press("N").wait("janky frame 1 ", "1 of 2")
         screen.press("n").wait("janky frame 3 ", "2 of 2")
         screen.press("Escape").wait("! 2 janky")

@@ -1,4 +1,5 @@
 /* Where the CPU time goes, told at the user's own function and line. */
+#include "analysis/android/tables.h"
 #include "analysis/findings/nothing_hot.h"
 #include "analysis/io/io.h"
 #include "analysis/states.h"
@@ -40,8 +41,10 @@ static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
     Finding finding = charged_finding(survey, blame, &charge, "hot");
     if (!(metric->flags & (METRIC_SLICES | METRIC_TRACED)))
         finding.samples = blame_weights(blame, function)->count;
-    /* Whoever traced I/O came for that, however much there is of the rest. */
-    finding.is_aside = metric->flags & METRIC_SLICES && io_present(survey->trace);
+    /* Whoever traced I/O or an app came for that, however much there is of the rest. */
+    finding.is_aside = metric->flags & METRIC_SLICES &&
+                       (io_present(survey->trace) || profile_launches(survey->profile)->count ||
+                        profile_frames(survey->profile)->by_slice.used);
     const bool is_self_time = metric->flags & METRIC_SLICES && charge.callee == NO_ID;
     const char *amount = finding.unit == UNIT_NANOSECONDS
                              ? survey_printf(survey, " (%s%s)", units_duration(finding.cost).text,

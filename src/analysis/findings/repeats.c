@@ -1,6 +1,7 @@
 /* One pass gathers the slices of the stacks that are worth a look, and notes the long ones. Those
  * from which the usual length is told are then drawn from the first. */
 #include "analysis/findings/repeats.h"
+#include "analysis/android/marks.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,7 @@ static bool is_plain_work(const Search *search, SliceId slice)
     const Trace *trace = search->trace;
     const TrackKind kind = trace->tracks.at[trace->slices.track.at[slice]].kind;
     return (kind == TRACK_CALLS || kind == TRACK_ASYNC) &&
-           trace_slice_role(trace, slice) == SLICE_WORK &&
+           trace_slice_role(trace, slice) == SLICE_WORK && !slice_is_within_frame(trace, slice) &&
            !stack_is_dropped(&search->tree->map->dropped, trace->index.slice_stack.at[slice]);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     X(gpu) X(hot) X(heap) \
     X(waits) X(starvation) X(straggler) \
     X(burst) X(outliers) X(lag) X(garbage) \
+    X(launch) X(jank) X(main_thread) \
     X(io) X(compilation) \
     X(steps)
 /* clang-format on */

@@ -18,7 +18,7 @@ struct Layout {
     const Layout *children; /* up to one of kind LAYOUT_END */
 };
 
-enum { MAX_SCREEN_PANES = 8 };
+enum { MAX_SCREEN_PANES = 12 };
 
 typedef struct {
     const char *name; /* in the key bar and --screen */

@@ -1,6 +1,7 @@
 /* Colours for frames, for the stages of painting, and for all other slices. */
 #include "ui/widgets/slice_look.h"
 
+#include "analysis/android/tables.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 
@@ -25,6 +26,8 @@ Colour slice_colour(const Browser *browser, SliceId slice)
     const Trace *trace = browser->profile->trace;
     const StringId name = trace->slices.name.at[slice];
     PaintStage stage;
+    if (frames_janky_at(profile_frames(browser->profile), slice))
+        return JANKY_FRAME;
     switch (kind_of(trace, slice)) {
     case TRACK_EXPECTED_FRAMES: return EXPECTED_FRAME;
     case TRACK_ACTUAL_FRAMES: return slice_is_janky(trace, slice) ? JANKY_FRAME : SMOOTH_FRAME;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/android/jank.h"
 #include "analysis/place_links.h"
 #include "analysis/task_names.h"
 #include "analysis/why/why.h"
@@ -105,6 +106,22 @@ static void describe_launch(Describer *self, SliceId slice)
     describe_states(self, app, item->target.time);
 }
 
+static void describe_jank(Describer *self, SliceId slice)
+{
+    const Profile *profile = self->tree->profile;
+    const AppFrame *frame = frames_janky_at(profile_frames(profile), slice);
+    if (slice_is_janky(self->trace, slice))
+        describe(self, "jank", "%.*s", TEXT_ARG(slice_jank(self->trace, slice)))->whole_line = true;
+    if (!frame || frame->outcome != FRAME_APP_LATE)
+        return;
+    const JankCause cause = jank_cause_of(profile, frame);
+    jank_describe(self->trace, &cause, SIZE_MAX, &self->text);
+    if (frame->overrun > 0)
+        buffer_printf(&self->text, "; the frame ended %s late",
+                      units_duration(frame->overrun).text);
+    describe_text(self, "cause")->whole_line = true;
+}
+
 static int64_t self_time(const Trace *trace, SliceId slice, Interval time)
 {
     const Series children =
@@ -127,8 +144,7 @@ void describe_slice(Describer *self)
     buffer_add(&self->text, trace_text(trace, slices->name.at[slice]));
     describe_title(self);
 
-    if (slice_is_janky(trace, slice))
-        describe(self, "jank", "%.*s", TEXT_ARG(slice_jank(trace, slice)))->whole_line = true;
+    describe_jank(self, slice);
     describe_launch(self, slice);
     if (track->kind == TRACK_CALLS && time.start < time.end)
         describe_states(self, track->thread, time);

@@ -1,7 +1,7 @@
 /* Moves the timeline's cursor: by lines, by events, along links, or to any place. */
 #include "ui/panes/timeline/cursor.h"
 
-#include "analysis/apps.h"
+#include "analysis/android/tables.h"
 #include "analysis/place_links.h"
 #include "analysis/timeline/activity.h"
 #include "analysis/timeline/tree_rows.h"
@@ -243,16 +243,15 @@ void track_cursor_present(TrackCursor *self, Place place)
 }
 
 /* The main thread of the app over the longest launch within the window; or PLACE_NONE. */
-static Place longest_launch(const Trace *trace, Interval window)
+static Place longest_launch(const AppLaunches *launches, Interval window)
 {
     Place longest = { 0 };
-    for (size_t i = 0; i < trace->launches.count; i++) {
-        const SliceId slice = trace->launches.at[i].slice;
-        const Interval time = place_time(trace, place_of(PLACE_SLICE, slice));
+    for (size_t i = 0; i < launches->count; i++) {
+        const AppLaunch *launch = &launches->at[i];
+        const Interval time = { launch->ts, launch->ts + launch->dur };
         if (time.start >= window.start && time.end <= window.end &&
-            time.end - time.start > longest.time.end - longest.time.start &&
-            slice_launched_thread(trace, slice) != NO_ID)
-            longest = (Place){ PLACE_THREAD, slice_launched_thread(trace, slice), time };
+            launch->dur > longest.time.end - longest.time.start && launch->thread != NO_ID)
+            longest = (Place){ PLACE_THREAD, launch->thread, time };
     }
     return longest;
 }
@@ -281,9 +280,10 @@ void track_cursor_start(TrackCursor *self)
 {
     const bool zooms = rows_are_crowded(self->rows) && trace_of(self)->states.ts.count &&
                        self->browser->tree->scope.all_time;
-    const Place launch = zooms && self->browser->tree->scope.all_threads
-                             ? longest_launch(trace_of(self), self->time->window)
-                             : (Place){ 0 };
+    const Place launch =
+        zooms && self->browser->tree->scope.all_threads
+            ? longest_launch(profile_launches(self->browser->profile), self->time->window)
+            : (Place){ 0 };
     if (launch.kind) {
         time_ruler_frame(self->time, launch.time);
         track_cursor_go_to(self, launch);

@@ -2,10 +2,12 @@
  * each kind first those of the cursor's thread, then of its process, then the others. */
 #include "ui/panes/timeline/search.h"
 
+#include "analysis/android/tables.h"
 #include "analysis/apps.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/track_lines.h"
 #include "base/alloc.h"
+#include "base/sort.h"
 
 #define JANKY_FRAME_WORDS "janky frame"
 
@@ -117,17 +119,21 @@ static void find_janky_frames(Matches *self, Home home)
 {
     const Trace *trace = self->browser->profile->trace;
     const bool all = self->seeks_jank || browser_matches(self->browser, TEXT(JANKY_FRAME_WORDS));
+    const AppFrames *frames = profile_frames(self->browser->profile);
     Found found = { 0 };
-    for (SliceId slice = 0; self->janky_frames && slice < trace->slices.ts.count; slice++) {
-        const Text jank = slice_jank(trace, slice);
+    for (size_t row = 0; row < frames->all.count; row++) {
+        const SliceId slice = frames->all.at[row].slice;
         const TrackId track = trace->slices.track.at[slice];
-        if (!jank.size || !(all || browser_matches(self->browser, jank)) ||
+        if (!frame_is_janky(&frames->all.at[row]) ||
+            !(all || browser_matches(self->browser, slice_jank(trace, slice))) ||
             !scope_track(&self->browser->tree->scope, track).count)
             continue;
         IdColumn *into =
             &found.by_distance[distance_of(home, NO_ID, trace_track_process(trace, track))];
         column_push(into, slice);
     }
+    for (IdColumn *some = found.by_distance; some < found.by_distance + DISTANCES; some++)
+        SORT_BY(some, i, some->at[i], 1);
     append_found(&self->slices, &found);
 }
 
@@ -261,7 +267,7 @@ void matches_free(Matches *self)
 void matches_update(Matches *self, unsigned changes)
 {
     if (changes & CHANGED_PROFILE)
-        self->janky_frames = count_janky_frames(self->browser->profile->trace);
+        self->janky_frames = profile_frames(self->browser->profile)->by_slice.used;
     if (changes & CHANGED_TREE)
         forget(self);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/android/tables.h"
 #include "analysis/compilation.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
@@ -100,6 +101,12 @@ static uint32_t row_at(const Painter *painter, int cell)
     return series_row(&painter->series, painter->cells[cell].peak);
 }
 
+static bool is_janky(const Painter *painter, SliceId slice)
+{
+    return slice_is_janky(painter->trace, slice) ||
+           frames_janky_at(profile_frames(painter->browser->profile), slice);
+}
+
 /* What events must share to be drawn as one crowd. */
 static uint32_t kind_of(const Painter *painter, uint32_t position)
 {
@@ -107,7 +114,7 @@ static uint32_t kind_of(const Painter *painter, uint32_t position)
     const uint32_t row = series_row(&painter->series, position);
     if (painter->series.kind == SERIES_SCHED)
         return trace->sched.thread.at[row];
-    return trace->name_locations.at[trace->slices.name.at[row]] * 2 + slice_is_janky(trace, row);
+    return trace->name_locations.at[trace->slices.name.at[row]] * 2 + is_janky(painter, row);
 }
 
 static uint32_t kind_at(const Painter *painter, int cell)
@@ -282,7 +289,7 @@ static void draw_slice(Painter *painter, Box *box)
     const Trace *trace = painter->trace;
     const SliceId slice = row_at(painter, box->from);
     const int64_t dur = trace->slices.dur.at[slice];
-    const bool janky = slice_is_janky(trace, slice);
+    const bool janky = is_janky(painter, slice);
     box->colour = slice_colour(painter->browser, slice);
     box->selected = slice_is_selected(painter, slice);
 
