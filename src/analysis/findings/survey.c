@@ -73,6 +73,15 @@ const char *survey_function(Survey *survey, FunctionId function)
     return survey_name(survey, info.unknown ? info.name : name_without_signature(info.name));
 }
 
+const char *survey_line(Survey *survey, Frame frame)
+{
+    const char *function = survey_function(survey, frame.function);
+    const Text file = text_base_name(symbols_file_path(survey->profile->symbols, frame.file));
+    return file.size && frame.line ? survey_printf(survey, "%s (%s:%u)", function,
+                                                   survey_name(survey, file), frame.line)
+                                   : function;
+}
+
 void survey_lead_metric(const Survey *survey, Lead *lead, MetricId metric)
 {
     if (metric != survey->tree->measures[0].metric)

@@ -21,7 +21,7 @@ typedef struct {
 #define RULES(X) \
     X(change) \
     X(gpu) X(hot) X(heap) \
-    X(waits) X(starvation) X(straggler) \
+    X(waits) X(locks) X(starvation) X(straggler) \
     X(burst) X(outliers) X(lag) X(garbage) \
     X(launch) X(jank) X(main_thread) \
     X(io) X(compilation) \
@@ -47,6 +47,9 @@ const char *survey_printf(Survey *survey, const char *format, ...)
 /* A name from the trace, or that of a function, short enough for a sentence. */
 const char *survey_name(Survey *survey, Text name);
 const char *survey_function(Survey *survey, FunctionId function);
+
+/* "parse (json.c:42)", or just the function if the line is unknown. */
+const char *survey_line(Survey *survey, Frame frame);
 
 /* Makes a lead's evidence appear under that metric, unless it is the selection's own. */
 void survey_lead_metric(const Survey *survey, Lead *lead, MetricId metric);

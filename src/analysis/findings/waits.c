@@ -20,15 +20,6 @@ static const struct {
     [WAIT_CHILD] = { "for child processes", "record the children too, to see what they do" },
 };
 
-/* The time in which threads ran, or would have but for a stall. */
-static int64_t work_time(const WaitTimes *waits)
-{
-    int64_t time = waits->all.running;
-    for (WaitKind kind = 0; wait_stalls(kind); kind++)
-        time = wrapping_add(time, waits->all.time[kind]);
-    return time;
-}
-
 static bool sees_one_process(const Trace *trace, ThreadId of)
 {
     for (ThreadId id = 0; id < trace->threads.count; id++)
@@ -46,13 +37,13 @@ static bool matters(const Survey *survey, const WaitTimes *waits, const WaitSite
     const double of_elapsed =
         survey->trace->facts.has_time ? units_share(time, bounds.end - bounds.start) : 1;
     const int64_t other_work =
-        wrapping_subtract(work_time(waits), wait_stalls(site->kind) ? time : 0);
+        wrapping_subtract(wait_work_time(waits), wait_stalls(site->kind) ? time : 0);
     if (time < LEAST_TIME || of_elapsed < LEAST_OF_ELAPSED)
         return false;
     const bool dominates = of_elapsed >= 1.0 / 3 && time > other_work;
     switch (site->kind) {
     case WAIT_LOCK:
-    case WAIT_DISK: return units_share(time, work_time(waits)) >= LEAST_OF_WORK;
+    case WAIT_DISK: return units_share(time, wait_work_time(waits)) >= LEAST_OF_WORK;
     case WAIT_NETWORK: return dominates;
     case WAIT_TIMER:
         return dominates && !waits->is_sampled && time / site->sum.count >= LONG_SLEEP &&
@@ -63,15 +54,6 @@ static bool matters(const Survey *survey, const WaitTimes *waits, const WaitSite
                sees_one_process(survey->trace, site->threads.at[0]);
     default: return false;
     }
-}
-
-static const char *function_and_line(Survey *survey, Frame caller)
-{
-    const char *function = survey_function(survey, caller.function);
-    const Text file = text_base_name(symbols_file_path(survey->profile->symbols, caller.file));
-    return file.size && caller.line ? survey_printf(survey, "%s (%s:%u)", function,
-                                                    survey_name(survey, file), caller.line)
-                                    : function;
 }
 
 /* It never begins with a number of threads, which would run into the finding's own. */
@@ -85,7 +67,7 @@ static const char *who_waits(Survey *survey, const WaitSite *site)
     buffer_free(&name);
     if (site->caller.function == NO_ID)
         return survey_printf(survey, "%s %s", who, wait);
-    const char *where = function_and_line(survey, site->caller);
+    const char *where = survey_line(survey, site->caller);
     return site->threads.count > 1 ? survey_printf(survey, "%s %s on %s", where, wait, who)
                                    : survey_printf(survey, "%s %s in %s", who, wait, where);
 }
@@ -124,8 +106,8 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
         .remedy = WORDS[site->kind].remedy,
         .cost = time,
         .unit = UNIT_NANOSECONDS,
-        .share =
-            units_share(time, wrapping_add(work_time(waits), wait_stalls(site->kind) ? 0 : time)),
+        .share = units_share(
+            time, wrapping_add(wait_work_time(waits), wait_stalls(site->kind) ? 0 : time)),
         .samples = waits->is_sampled ? site->sum.count : 0,
         .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
         .lead = lead_of(survey, waits, site),

@@ -216,6 +216,14 @@ void wait_times_free(WaitTimes *waits)
     column_free(&waits->threads);
 }
 
+int64_t wait_work_time(const WaitTimes *waits)
+{
+    int64_t time = waits->all.running;
+    for (WaitKind kind = 0; wait_stalls(kind); kind++)
+        time = wrapping_add(time, waits->all.time[kind]);
+    return time;
+}
+
 Lead wait_site_lead(const WaitTimes *waits, const WaitSite *site)
 {
     const Trace *trace = waits->tree->profile->trace;

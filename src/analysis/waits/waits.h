@@ -61,6 +61,9 @@ bool trace_tells_waits(const Trace *trace);
 WaitTimes wait_times(const CallTree *tree, const Progress *progress);
 void wait_times_free(WaitTimes *waits);
 
+/* The time in which threads ran, or would have but for a stall. */
+int64_t wait_work_time(const WaitTimes *waits);
+
 /* To the site's function and line under the waits' metric; without a function, to its thread. */
 Lead wait_site_lead(const WaitTimes *waits, const WaitSite *site);
 

@@ -10,6 +10,7 @@ static const char *const NAMES[AWAITS_COUNT] = {
         "pthread_cond_timedwait pthread_cond_clockwait pthread_cond_wait_common sem_wait "
         "sem_timedwait sem_clockwait new_sem_wait_slow psynch_cvwait mach_msg_trap mach_msg2_trap "
         "condition_variable::wait Condvar::wait Condvar::wait_timeout thread::park "
+        "Thread::park Thread::park_timeout Parker::park "
         "poll ppoll select pselect epoll_wait epoll_pwait epoll_pwait2 kevent do_sys_poll "
         "do_select ep_poll io_cqring_wait pipe_read anon_pipe_read pipe_wait eventfd_read "
         "n_tty_read inotify_read signalfd_read unix_stream_read_generic unix_dgram_recvmsg "
