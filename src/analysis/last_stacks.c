@@ -1,7 +1,6 @@
 /* A thread is where its latest sample of wall time says. */
 #include "analysis/last_stacks.h"
 
-#include "analysis/states.h"
 #include "base/alloc.h"
 #include "base/sort.h"
 
@@ -35,29 +34,36 @@ static uint32_t last_sample(const CallTree *tree, ThreadId thread, int64_t time)
     return end > run->first ? (uint32_t)end - 1 : NO_ID;
 }
 
-/* That of each thread's wait at the time of its sample, for the caller to free. */
-static TaskState *states_at(const Trace *trace, const uint32_t *rows)
+typedef struct {
+    bool is_there; /* it is selected, and has not ended */
+    bool has_state;
+    TaskState state; /* at the time of its sample */
+    uint32_t sample; /* or NO_ID */
+} Latest;
+
+static void read_states(const Trace *trace, int64_t time, Latest *threads)
 {
-    TaskState *found = ALLOC(TaskState, trace->threads.count);
-    for (uint32_t row = 0; row < trace->states.ts.count; row++) {
-        const ThreadId thread = trace->states.thread.at[row];
-        if (rows[thread] != NO_ID && trace->states.ts.at[row] <= trace->samples.ts.at[rows[thread]])
-            found[thread] = trace->states.state.at[row];
+    const ThreadStates *states = &trace->states;
+    for (size_t row = 0; row < states->ts.count && states->ts.at[row] <= time; row++) {
+        Latest *thread = &threads[states->thread.at[row]];
+        if (thread->sample == NO_ID || states->ts.at[row] <= trace->samples.ts.at[thread->sample]) {
+            thread->has_state = true;
+            thread->state = states->state.at[row];
+        }
     }
-    return found;
 }
 
 /* NULL for a thread that has work to do, whether or not it has a CPU for it. */
-static const char *name_of_wait(const Trace *trace, uint32_t row, TaskState state)
+static const char *name_of_wait(const Trace *trace, Latest latest)
 {
-    const StateClass which = task_state_class(state);
-    if (trace->samples.state.at[row] != SAMPLE_WAIT)
+    const StateClass which = latest.has_state ? task_state_class(latest.state) : STATE_SLEEPING;
+    if (which == STATE_RUNNABLE ||
+        (latest.sample == NO_ID ? which == STATE_RUNNING
+                                : trace->samples.state.at[latest.sample] != SAMPLE_WAIT))
         return NULL;
-    if (state & (TASK_STOPPED | TASK_TRACED))
+    if (latest.state & (TASK_STOPPED | TASK_TRACED))
         return "stopped";
-    if (which == STATE_BLOCKED)
-        return "blocked";
-    return which == STATE_RUNNABLE && trace->states.ts.count ? NULL : "sleeping";
+    return which == STATE_BLOCKED ? "blocked" : "sleeping";
 }
 
 /* The tree's path says which frames the selection keeps, and the stack has their lines. */
@@ -68,72 +74,108 @@ static void read_lines(const CallTree *tree, StackId stack, bool with_kernel, St
     NodeId node = call_tree_stack_node(tree, stack);
     for (; stack != EMPTY_STACK && node != ROOT_NODE; stack = trace->stacks.parent.at[stack]) {
         const LocationId location = trace->stacks.location.at[stack];
-        const bool is_wanted =
-            with_kernel || !(trace->locations.at[location].flags & LOCATION_KERNEL);
+        const bool is_kernel = trace->locations.at[location].flags & LOCATION_KERNEL;
         size_t level = tree->selection.no_inline ? 1 : symbols_frame_count(symbols, location);
         while (level-- && node != ROOT_NODE) {
             const Frame frame = symbols_frame(symbols, location, level);
             if (frame.function != tree->nodes->function.at[node])
                 continue;
             node = tree->nodes->parent.at[node];
-            if (is_wanted)
-                column_push(&group->lines, (StackLine){ frame, location });
+            if (is_kernel && !with_kernel)
+                continue;
+            group->kernel_count += is_kernel && group->kernel_count == group->lines.count;
+            column_push(&group->lines, frame);
         }
     }
 }
 
+/* Of all but the kernel's frames. */
 static uint64_t hash_of(const StackGroup *group)
 {
     uint64_t hash = text_hash(text_of(group->state));
-    for (size_t i = 0; i < group->lines.count; i++) {
-        const Frame frame = group->lines.at[i].frame;
+    for (size_t i = group->kernel_count; i < group->lines.count; i++) {
+        const Frame frame = group->lines.at[i];
         const uint64_t parts[] = { hash, frame.function, frame.file, frame.line };
         hash = text_hash((Text){ (const char *)parts, sizeof parts });
     }
     return hash;
 }
 
+/* A sample of a switch goes on into the scheduler, where /proc has stopped. */
+static bool kernels_agree(const StackGroup *a, const StackGroup *b)
+{
+    for (size_t i = 1; i <= MIN(a->kernel_count, b->kernel_count); i++)
+        if (a->lines.at[a->kernel_count - i].function != b->lines.at[b->kernel_count - i].function)
+            return false;
+    return true;
+}
+
+/* Takes over a group that has no threads yet, and gives the one that it has joined. */
+static StackGroup *intern(LastStacks *stacks, Map *known, StackGroup group)
+{
+    const uint64_t hash = hash_of(&group);
+    for (uint32_t twin = 0;; twin++) {
+        const uint32_t id = map_intern(known, hash, twin, stacks->groups.count);
+        if (id == stacks->groups.count) {
+            column_push(&stacks->groups, group);
+            return column_last(&stacks->groups);
+        }
+        if (kernels_agree(&stacks->groups.at[id], &group)) {
+            column_free(&group.lines);
+            return &stacks->groups.at[id];
+        }
+    }
+}
+
+/* Threads are watched from their first states on, which may be a little after a trace starts. */
+static LastPlace place_of_wait(const Trace *trace, ThreadId thread, uint32_t row, int64_t time)
+{
+    const int64_t start = trace->samples.ts.at[row];
+    const int64_t first = trace->states.ts.count ? trace->states.ts.at[0] : trace->facts.start;
+    const bool lasts = trace->samples.weight.at[row] >= time - start;
+    return (LastPlace){ thread, lasts ? time - start : NO_NUMBER, lasts && start <= first };
+}
+
 /* The kernel's frames of a thread that was preempted show only the interrupt that did it. */
 static void add_thread(LastStacks *stacks, Map *known, const CallTree *tree, ThreadId thread,
-                       uint32_t row, TaskState state)
+                       Latest latest)
 {
     const Trace *trace = tree->profile->trace;
-    const Samples *samples = &trace->samples;
-    const char *wait = name_of_wait(trace, row, state);
+    const uint32_t row = latest.sample;
+    const StackId stack = row == NO_ID ? EMPTY_STACK : trace->samples.stack.at[row];
+    if (call_tree_stack_node(tree, stack) == NO_ID)
+        return;
+    const char *wait = name_of_wait(trace, latest);
     StackGroup group = { .state = wait ? wait : "running" };
-    read_lines(tree, samples->stack.at[row], wait || samples->state.at[row] != SAMPLE_WAIT, &group);
-    const uint32_t id = map_intern(known, hash_of(&group), 0, stacks->groups.count);
-    if (id == stacks->groups.count)
-        column_push(&stacks->groups, group);
-    else
-        column_free(&group.lines);
-    const int64_t start = samples->ts.at[row];
-    const LastPlace place = { thread,
-                              wait ? MIN(samples->weight.at[row], stacks->time - start) : NO_NUMBER,
-                              wait && start <= trace->facts.start };
-    column_push(&stacks->groups.at[id].threads, place);
+    if (row != NO_ID)
+        read_lines(tree, stack, wait || trace->samples.state.at[row] != SAMPLE_WAIT, &group);
+    StackGroup *joined = intern(stacks, known, group);
+    column_push(&joined->threads, wait && row != NO_ID
+                                      ? place_of_wait(trace, thread, row, stacks->time)
+                                      : (LastPlace){ thread, .waited = NO_NUMBER });
 }
 
 LastStacks last_stacks_of(const CallTree *tree)
 {
     const Trace *trace = tree->profile->trace;
-    LastStacks stacks = { .time = MIN(tree->scope.bounds.end - 1, trace->facts.end) };
-    uint32_t *rows = ALLOC(uint32_t, trace->threads.count);
+    LastStacks stacks = { .time = MIN(tree->scope.bounds.end, trace->facts.end + 1) - 1 };
+    Latest *threads = ALLOC(Latest, trace->threads.count);
     for (ThreadId thread = 0; thread < trace->threads.count; thread++) {
         const int64_t end = trace->threads.at[thread].end;
-        const bool is_there =
+        threads[thread].is_there =
             scope_thread(&tree->scope, thread).count && (end == NO_NUMBER || end > stacks.time);
-        rows[thread] = is_there ? last_sample(tree, thread, stacks.time) : NO_ID;
+        threads[thread].sample = last_sample(tree, thread, stacks.time);
     }
-    TaskState *states = states_at(trace, rows);
+    read_states(trace, stacks.time, threads);
     Map known = { 0 };
-    for (ThreadId thread = 0; thread < trace->threads.count; thread++)
-        if (rows[thread] != NO_ID &&
-            call_tree_stack_node(tree, trace->samples.stack.at[rows[thread]]) != NO_ID)
-            add_thread(&stacks, &known, tree, thread, rows[thread], states[thread]);
+    for (ThreadId thread = 0; thread < trace->threads.count; thread++) {
+        const Latest latest = threads[thread];
+        const bool lives = latest.has_state && task_state_class(latest.state) != STATE_GONE;
+        if (latest.is_there && (latest.sample != NO_ID || lives))
+            add_thread(&stacks, &known, tree, thread, latest);
+    }
     map_free(&known);
-    free(states);
-    free(rows);
+    free(threads);
     return stacks;
 }
 

@@ -5,19 +5,15 @@
 #include "model/task_state.h"
 
 typedef struct {
-    Frame frame;
-    LocationId location;
-} StackLine;
-
-typedef struct {
     ThreadId thread;
-    int64_t waited;    /* up to that moment; NO_NUMBER for a thread that runs */
+    int64_t waited;    /* up to that moment; NO_NUMBER unless its wait lasts until then */
     bool began_before; /* its wait is older than the recording */
 } LastPlace;
 
 typedef struct {
-    const char *state;       /* "running", "sleeping", "blocked" or "stopped" */
-    COLUMN(StackLine) lines; /* from the leaf on */
+    const char *state;   /* "running", "sleeping", "blocked" or "stopped" */
+    COLUMN(Frame) lines; /* from the leaf on */
+    size_t kernel_count; /* the first so many are the kernel's */
     COLUMN(LastPlace) threads;
 } StackGroup;
 

@@ -5,11 +5,12 @@
 #include "base/utf8.h"
 
 extern const Command browse_command, report_command, query_command, diff_command, export_command,
-    record_command, top_command, index_command, complete_command, help_command;
+    record_command, top_command, stacks_command, index_command, complete_command, help_command;
 
 static const Command *const COMMANDS[] = {
-    &browse_command, &report_command, &query_command, &diff_command,     &export_command,
-    &record_command, &top_command,    &index_command, &complete_command, &help_command,
+    &browse_command, &report_command,   &query_command, &diff_command,
+    &export_command, &record_command,   &top_command,   &stacks_command,
+    &index_command,  &complete_command, &help_command,
 };
 
 const Command *command_at(size_t index)

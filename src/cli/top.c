@@ -69,7 +69,7 @@ static bool refresh_until_cancelled(void *context, Feed *feed, Progress *progres
     for (int64_t due = host_now() + FIRST_DELAY; !progress_cancelled(progress);) {
         const bool is_last = live_has_ended(top->live);
         const int64_t start = host_now();
-        if (!feed_is_hungry(feed) || (!is_last && start < due)) {
+        if (!feed_is_hungry(feed) || (!is_last && (start < due || !live_has_begun(top->live)))) {
             poll(NULL, 0, CHECK_MILLISECONDS);
             continue;
         }

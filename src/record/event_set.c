@@ -141,6 +141,7 @@ static int open_everywhere(const EventSet *set, OpenEvent *event)
         const int code = open_on_thread(set, event, set->threads.at[i]);
         const bool is_off_limits = i >= set->own_threads && is_denial(code);
         if (code && code != ESRCH && !is_off_limits) {
+            event->refuser = set->threads.at[i];
             close_event(event);
             return code;
         }
@@ -194,7 +195,7 @@ static int add_event(EventSet *set, struct perf_event_attr attr, const char *nam
         .event = event.name,
         .is_hardware = attr.type != PERF_TYPE_SOFTWARE,
         .needs_kernel = !event.attr.exclude_kernel,
-        .pid = set->processes.at[0],
+        .pid = event.refuser ? event.refuser : set->processes.at[0],
     };
     refusal_investigate(&refusal);
     refusal_explain(&refusal, error);
@@ -286,15 +287,15 @@ static int allow_many_files(void)
     return most - MIN(most / 4, SPARE_FILES);
 }
 
-static void list_threads(EventSet *set)
+static void list_threads(EventSet *set, size_t named)
 {
     for (size_t i = 0; i < set->processes.count; i++) {
         NumberList threads = host_threads(set->processes.at[i]);
         if (!threads.count)
             column_push(&threads, set->processes.at[i]);
         column_append(&set->threads, threads.at, threads.count);
-        if (i == 0)
-            set->own_threads = threads.count;
+        if (i < named)
+            set->own_threads = set->threads.count;
         column_free(&threads);
     }
 }
@@ -303,10 +304,10 @@ bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Er
 {
     *set = (EventSet){ .cpus = host_online_cpus() };
     if (settings->pid)
-        set->processes = host_family(pid);
+        set->processes = host_family(&settings->pids);
     else
         column_push(&set->processes, pid);
-    list_threads(set);
+    list_threads(set, MAX(settings->pids.count, 1));
     set->highest_fd = allow_many_files();
 
     if (!settings->event_count && !add_choice(set, settings, choice_named("cycles"), error) &&

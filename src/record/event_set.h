@@ -13,6 +13,7 @@
 typedef struct {
     struct perf_event_attr attr;
     char name[32];
+    pid_t refuser;  /* the thread on which it could not be opened, or 0 */
     NumberList fds; /* by thread, then by CPU */
     COLUMN(uint64_t) ids;
     bool is_spare; /* it is off until open_event_enable */
@@ -21,9 +22,9 @@ typedef struct {
 typedef struct {
     COLUMN(OpenEvent) events; /* the first also reports maps, threads and context switches */
     NumberList cpus;
-    NumberList processes; /* the one that was named, and then those that it had started */
+    NumberList processes; /* those that were named, and then those that they had started */
     NumberList threads;
-    size_t own_threads;   /* how many of those are the first process's */
+    size_t own_threads;   /* how many of those belong to the named processes */
     size_t chosen;        /* how many of the events, the first ones, the user is sampling */
     bool has_wait_stacks; /* the next event was added for them */
     bool has_thin_stacks; /* and the one after it, a spare, takes only some of those */

@@ -47,6 +47,19 @@ int64_t host_status(pid_t pid, const char *key)
     return value;
 }
 
+pid_t host_inner_pid(pid_t pid)
+{
+    Buffer buffer = { 0 };
+    const Text status = host_read(&buffer, "/proc/%d/status", pid);
+    Text rest = text_from(status, text_find(status, "\nNSpid:"));
+    text_split(&rest, ':');
+    int64_t inner = pid;
+    for (Text pids = text_split(&rest, '\n'); pids.size;)
+        text_to_int(text_word(&pids), &inner);
+    buffer_free(&buffer);
+    return (pid_t)inner;
+}
+
 NumberList host_online_cpus(void)
 {
     NumberList cpus = { 0 };
@@ -92,14 +105,16 @@ NumberList host_threads(pid_t pid)
     return threads;
 }
 
-NumberList host_family(pid_t pid)
+NumberList host_family(const NumberList *named)
 {
     NumberList all = numbered_entries("/proc"), parents = { 0 }, family = { 0 };
     for (size_t i = 0; i < all.count; i++) {
-        const bool may_join = all.at[i] != pid && all.at[i] != getpid();
+        bool may_join = all.at[i] != getpid();
+        for (size_t k = 0; k < named->count; k++)
+            may_join &= all.at[i] != named->at[k];
         column_push(&parents, may_join ? (int)host_status(all.at[i], "PPid") : -1);
     }
-    column_push(&family, pid);
+    column_append(&family, named->at, named->count);
     for (size_t member = 0; member < family.count; member++)
         for (size_t i = 0; i < all.count; i++)
             if (parents.at[i] == family.at[member])

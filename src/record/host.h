@@ -47,8 +47,8 @@ pid_t host_inner_pid(pid_t pid);
 NumberList host_online_cpus(void);
 NumberList host_threads(pid_t pid);
 
-/* The process, and then all its descendants but the caller. */
-NumberList host_family(pid_t pid);
+/* Those processes, which differ, and then all their descendants but the caller. */
+NumberList host_family(const NumberList *named);
 
 /* Nanoseconds on the clock that samples use. */
 int64_t host_now(void);

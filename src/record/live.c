@@ -11,6 +11,7 @@
 #include "record/keep.h"
 #include "record/snapshot.h"
 #include "record/target.h"
+#include "record/unsampled.h"
 #include "record/window.h"
 #include "record/writer.h"
 
@@ -23,7 +24,7 @@ struct Live {
     SymbolOptions symbols; /* the user's, and the binaries that are held open */
     Buffer kernel;
     pthread_t thread;
-    _Atomic bool stopping, ended;
+    _Atomic bool stopping, begun, ended;
     pthread_mutex_t lock; /* for the window */
     Window window;
 };
@@ -38,6 +39,8 @@ static void hand_over(Live *live, Buffer *records, bool must)
         return;
     window_add(&live->window, buffer_text(records), host_now());
     pthread_mutex_unlock(&live->lock);
+    if (records->count)
+        live->begun = true;
     buffer_cut(records, 0);
 }
 
@@ -47,8 +50,8 @@ static void *sample(void *context)
     Buffer records = { 0 };
     host_hurry();
     for (bool is_running = true; is_running;) {
-        is_running = sampler_wait(&live->target.sampler, -1, SAMPLER_PATIENCE_MILLISECONDS) &&
-                     !live->stopping;
+        is_running = sampler_wait(&live->target.sampler, -1, SAMPLER_PATIENCE_MILLISECONDS);
+        is_running = (is_running || !live_has_samples(live)) && !live->stopping;
         if (is_running)
             sampler_drain(&live->target.sampler, &records);
         else
@@ -104,6 +107,16 @@ void live_stop(Live *live)
 {
     live_finish(live);
     live_free(live);
+}
+
+bool live_has_samples(const Live *live)
+{
+    return !sampler_is_unsampled(&live->target.sampler);
+}
+
+bool live_has_begun(const Live *live)
+{
+    return live->begun;
 }
 
 bool live_has_ended(const Live *live)

@@ -20,6 +20,12 @@ void live_stop(Live *live);
 
 /* These may be called from any thread. */
 
+/* False if only /proc is read. live_start has then left the kernel's refusal in its `error`. */
+bool live_has_samples(const Live *live);
+
+/* Whether the first records have reached the window. */
+bool live_has_begun(const Live *live);
+
 /* Whether the program has ended. The window then stays as it is. */
 bool live_has_ended(const Live *live);
 

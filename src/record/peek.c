@@ -105,6 +105,7 @@ bool peek_thread(Peek *peek, pid_t pid, pid_t tid, size_t stack_limit, bool with
 {
     const Status before = read_status(pid, tid);
     peek->time = host_now();
+    peek->switches = before.switches;
     keep_only_state(peek, before.state, false);
     if (!before.state || before.state == 'R')
         return before.state;

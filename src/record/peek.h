@@ -10,10 +10,11 @@
 /* A zeroed Peek is ready for use. */
 typedef struct {
     Whereabouts where;
-    int64_t time;    /* at which all of this was true */
-    uint64_t sp, pc; /* 0 if they may not be read */
-    Buffer stack;    /* from `sp` up */
-    Buffer kernel;   /* the text of /proc/TID/stack */
+    int64_t time;     /* at which all of this was true */
+    int64_t switches; /* of the thread, until then */
+    uint64_t sp, pc;  /* 0 if they may not be read */
+    Buffer stack;     /* from `sp` up */
+    Buffer kernel;    /* the text of /proc/TID/stack */
 } Peek;
 
 /* Reads all of it, with up to `stack_limit` bytes of stack. A thread that runs, or ran meanwhile,

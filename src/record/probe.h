@@ -46,7 +46,8 @@ typedef struct {
     void (*close)(void *state);
 } Probe;
 
-#define PROBES(X) X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap)
+#define PROBES(X) \
+    X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap) X(copies)
 
 #define DECLARE_PROBE(name) extern const Probe name##_probe;
 PROBES(DECLARE_PROBE)

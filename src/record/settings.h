@@ -41,10 +41,11 @@ typedef struct {
     const SymbolOptions *symbols;         /* for unwinding; may be NULL */
     WaitDetail waits;
     bool system_calls, allocations;
-    size_t ring_pages; /* 0: as many as are useful and allowed */
-    int64_t window;    /* how long records are kept, in nanoseconds; 0 for ever */
-    NumberList pids;   /* the processes to attach to */
-    pid_t pid;         /* the first of them; 0: a command is started */
+    size_t ring_pages;     /* 0: as many as are useful and allowed */
+    int64_t window;        /* how long records are kept, in nanoseconds; 0 for ever */
+    bool needs_no_samples; /* if the kernel refuses them, /proc alone will do */
+    NumberList pids;       /* the processes to attach to */
+    pid_t pid;             /* the first of them; 0: a command is started */
 } RecordSettings;
 
 /* The flags that record_settings_parse reads, for the start of a list of Flags. */

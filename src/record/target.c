@@ -1,6 +1,8 @@
 /* Brings a sampler and its process together in the right order. */
 #include "record/target.h"
 
+#include "record/unsampled.h"
+
 bool target_open(Target *target, const RecordSettings *settings, const char *const *command,
                  bool detached, Error *error)
 {
@@ -16,8 +18,11 @@ bool target_open(Target *target, const RecordSettings *settings, const char *con
          !child_fork(&target->child, command, &target->environment, detached, error)))
         return false;
     target->sampler = (Sampler){ .binaries = target->binaries, .probes = &target->probes };
-    return sampler_open(&target->sampler, settings,
-                        target->is_command ? target->child.pid : settings->pid, error);
+    if (sampler_open(&target->sampler, settings,
+                     target->is_command ? target->child.pid : settings->pid, error))
+        return true;
+    sampler_close(&target->sampler);
+    return settings->needs_no_samples && unsampled_open(&target->sampler, settings);
 }
 
 bool target_start(Target *target, Error *error)

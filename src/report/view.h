@@ -46,7 +46,7 @@ typedef struct {
 #define VIEWS(X) \
     X(summary) X(findings) X(info) X(functions) X(objects) X(files) X(lines) X(addresses) X(categories) \
     X(threads) X(processes) X(breakdown) X(tree) X(callers) X(source) X(disasm) X(filters) \
-    X(slices) X(states) X(why) X(waits) X(launches) X(frames) X(locks) X(io) X(steps) X(gpu)
+    X(slices) X(states) X(why) X(waits) X(launches) X(frames) X(locks) X(stacks) X(io) X(steps) X(gpu)
 /* clang-format on */
 
 #define DECLARE_VIEW(name) extern const View name##_view;

@@ -12,6 +12,7 @@ static NoteReader *const readers[NOTE_KINDS] = {
     [NOTE_SYSTEM_CALLS] = read_system_call_notes,
     [NOTE_HEAP] = read_heap_notes,
     [NOTE_WAKERS] = read_waker_notes,
+    [NOTE_COPY] = read_copy_notes,
 };
 
 bool note_parse(Cursor bytes, NoteHead *head, Cursor *chain, Cursor *body)

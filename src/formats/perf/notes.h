@@ -23,6 +23,7 @@ typedef enum {
     NOTE_SYSTEM_CALLS,
     NOTE_HEAP,
     NOTE_WAKERS,
+    NOTE_COPY,
     NOTE_KINDS
 } NoteKind;
 
@@ -83,4 +84,4 @@ Cursor perf_notes_body(const PerfNotes *notes, const Note *note);
 typedef void NoteReader(const PerfNotes *notes, const Note *list, size_t count);
 
 NoteReader read_process_notes, read_wait_notes, read_stack_notes, read_lock_notes,
-    read_system_call_notes, read_heap_notes, read_waker_notes;
+    read_system_call_notes, read_heap_notes, read_waker_notes, read_copy_notes;

@@ -21,15 +21,16 @@ enum {
 };
 
 typedef struct {
-    pid_t pid, tid; /* 0 once it has ended */
-    int64_t looked_at;
-    bool is_sampled; /* the kernel has the stack of the switch that comes next */
+    pid_t pid, tid;              /* 0 once it has ended */
+    int64_t looked_at, found_at; /* the start and the end of the latest look */
+    int64_t switches;            /* as it was then; -1 if it ran */
+    bool is_sampled;             /* the kernel has the stack of the switch that comes next */
     bool is_due;
 } Watched;
 
 typedef struct {
     const RecordSettings *settings;
-    bool wants_stacks, sees_kernel;
+    bool wants_stacks, sees_kernel, sees_switches;
 
     COLUMN(Watched) threads;
     IdColumn vacant, due;
@@ -84,6 +85,8 @@ static void look(Watcher *watcher, Watched *thread, size_t copy_size, Buffer *ou
         peek_thread(&peek, thread->pid, thread->tid, watcher->wants_stacks ? copy_size : 0,
                     watcher->wants_stacks && watcher->sees_kernel);
     thread->looked_at = start;
+    thread->found_at = peek.time;
+    thread->switches = peek.where.state == 'R' ? -1 : peek.switches;
     watcher->credit -= host_now() - start;
     if (!exists || (peek.where.state == 'R' && watcher->now)) {
         peek_free(&peek);
@@ -135,6 +138,7 @@ static void start(void *state, const EventSet *set, Buffer *out)
 {
     Watcher *watcher = state;
     watcher->sees_kernel = event_set_sees_kernel(set);
+    watcher->sees_switches = set->events.at[0].fds.count;
     const size_t share = FIRST_COPIES / MAX(set->threads.count, 1);
     for (size_t i = 0; watcher->settings->pid && i < set->processes.count; i++) {
         NumberList threads = host_threads(set->processes.at[i]);
@@ -158,6 +162,26 @@ static void renew(Watcher *watcher)
         postpone(watcher, &watcher->threads.at[i]);
 }
 
+/* Where the kernel reports no switches, a wait must not seem to have lasted unless it has. */
+static void end_broken_waits(const Watcher *watcher, Buffer *out)
+{
+    for (size_t i = 0; i < watcher->threads.count; i++) {
+        const Watched *thread = &watcher->threads.at[i];
+        Peek peek = { 0 };
+        const bool exists = peek_thread(&peek, thread->pid, thread->tid, 0, false);
+        if (thread->switches >= 0 &&
+            (!exists || peek.where.state == 'R' || peek.switches != thread->switches)) {
+            const size_t record = emit_begin(out, RECORD_SWITCH, 0);
+            emit_u32(out, (uint32_t)thread->pid);
+            emit_u32(out, (uint32_t)thread->tid);
+            emit_u64(out, (uint64_t)thread->found_at + 1);
+            emit_padded(out, TEXT(""), 2 * sizeof(uint64_t));
+            emit_end(out, record);
+        }
+        peek_free(&peek);
+    }
+}
+
 static void poll_due(void *state, bool is_last, Buffer *out)
 {
     Watcher *watcher = state;
@@ -166,6 +190,8 @@ static void poll_due(void *state, bool is_last, Buffer *out)
     watcher->credit = is_last ? 0 : MIN(credit, LARGEST_CREDIT);
     watcher->now = now;
     renew(watcher);
+    if (is_last && !watcher->sees_switches)
+        end_broken_waits(watcher, out);
     size_t kept = 0;
     for (size_t i = 0; i < watcher->due.count; i++) {
         Watched *thread = &watcher->threads.at[watcher->due.at[i]];

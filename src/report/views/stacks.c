@@ -1,4 +1,5 @@
 /* `report stacks`, and so `tracepane stacks`: where each thread is, and which locks hold it up. */
+#include "analysis/calls/origin.h"
 #include "analysis/last_stacks.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
@@ -37,11 +38,6 @@ typedef struct {
     LastStacks stacks;
 } Shown;
 
-static bool is_kernel(const CallTree *tree, StackLine line)
-{
-    return tree->profile->trace->locations.at[line.location].flags & LOCATION_KERNEL;
-}
-
 static Cell name_cell(const CallTree *tree, Frame frame)
 {
     const Function *function = symbols_function(tree->profile->symbols, frame.function);
@@ -61,15 +57,11 @@ static Cell line_cell(Frame frame)
 /* The innermost of the user's own, or else the innermost outside the kernel. */
 static Frame telling_frame(const CallTree *tree, const StackGroup *group)
 {
-    Frame found = { .function = NO_ID };
-    for (size_t i = 0; i < group->lines.count; i++) {
-        const StackLine line = group->lines.at[i];
-        if (origin_of(tree->profile, line.frame.function) == ORIGIN_OWN)
-            return line.frame;
-        if (found.function == NO_ID && !is_kernel(tree, line))
-            found = line.frame;
-    }
-    return found;
+    for (size_t i = group->kernel_count; i < group->lines.count; i++)
+        if (origin_of(tree->profile, group->lines.at[i].function) == ORIGIN_OWN)
+            return group->lines.at[i];
+    return group->kernel_count < group->lines.count ? group->lines.at[group->kernel_count]
+                                                    : (Frame){ .function = NO_ID };
 }
 
 /* "worker 12, 13, 14, logger 15 and 9 more" */
@@ -87,7 +79,8 @@ static void name_threads(Buffer *text, const Trace *trace, const StackGroup *gro
         last = thread->name;
     }
     if (group->threads.count > NAMED_THREADS)
-        buffer_printf(text, " and %zu more", group->threads.count - NAMED_THREADS);
+        buffer_printf(text, " and %s more",
+                      units_count((int64_t)group->threads.count - NAMED_THREADS).text);
 }
 
 /* ---- Tables ---- */
@@ -139,13 +132,12 @@ static void add_group(Table *table, const CallTree *tree, const StackGroup *grou
 static void add_frames(Table *table, const CallTree *tree, const StackGroup *group, Cell number)
 {
     for (size_t i = 0; i < group->lines.count; i++) {
-        const Frame frame = group->lines.at[i].frame;
-        table_add_row(table,
-                      (Cell[]){ number, INTEGER_CELL((int64_t)i), name_cell(tree, frame),
-                                file_cell(tree, frame), line_cell(frame),
-                                cell_of_text(call_tree_function(tree, frame.function).object),
-                                INTEGER_CELL(frame.inlined),
-                                INTEGER_CELL(is_kernel(tree, group->lines.at[i])) });
+        const Frame frame = group->lines.at[i];
+        table_add_row(
+            table, (Cell[]){ number, INTEGER_CELL((int64_t)i), name_cell(tree, frame),
+                             file_cell(tree, frame), line_cell(frame),
+                             cell_of_text(call_tree_function(tree, frame.function).object),
+                             INTEGER_CELL(frame.inlined), INTEGER_CELL(i < group->kernel_count) });
     }
 }
 
@@ -198,21 +190,19 @@ static void tell_title(Buffer *out, const Trace *trace, const StackGroup *group,
     buffer_free(&title);
 }
 
-/* They are many and mostly alike, so they share lines. Returns their number. */
-static size_t tell_kernel(Buffer *out, const CallTree *tree, const StackGroup *group, size_t width)
+/* They are many and mostly alike, so they share lines. */
+static void tell_kernel(Buffer *out, const CallTree *tree, const StackGroup *group, size_t width)
 {
     Buffer names = { 0 };
-    size_t count = 0;
-    for (; count < group->lines.count && is_kernel(tree, group->lines.at[count]); count++) {
-        buffer_add(&names, text_of(count ? " < " : "kernel: "));
-        buffer_add(&names, name_cell(tree, group->lines.at[count].frame).text);
+    for (size_t i = 0; i < group->kernel_count; i++) {
+        buffer_add(&names, text_of(i ? " < " : "kernel: "));
+        buffer_add(&names, name_cell(tree, group->lines.at[i]).text);
     }
-    if (count) {
+    if (names.count) {
         buffer_printf(out, "%*s", INDENT, "");
         text_wrap(out, buffer_text(&names), INDENT, width);
     }
     buffer_free(&names);
-    return count;
 }
 
 /* Names are never cut: they get pasted into searches and reports. */
@@ -243,12 +233,13 @@ static bool is_same(Frame a, Frame b)
 
 static void tell_group(Buffer *out, const CallTree *tree, const StackGroup *group, size_t width)
 {
-    const StackLine *lines = group->lines.at;
+    const Frame *lines = group->lines.at;
     tell_title(out, tree->profile->trace, group, width);
-    for (size_t i = tell_kernel(out, tree, group, width), end; i < group->lines.count; i = end) {
-        for (end = i + 1; end < group->lines.count && is_same(lines[end].frame, lines[i].frame);)
+    tell_kernel(out, tree, group, width);
+    for (size_t i = group->kernel_count, end; i < group->lines.count; i = end) {
+        for (end = i + 1; end < group->lines.count && is_same(lines[end], lines[i]);)
             end++;
-        tell_frame(out, tree, lines[i].frame, end - i);
+        tell_frame(out, tree, lines[i], end - i);
     }
 }
 

@@ -1,0 +1,53 @@
+/* A file must describe one event, by which its other records are read. */
+#include "record/unsampled.h"
+
+#include <time.h>
+
+#include "record/peek.h"
+
+static bool may_read(const NumberList *pids)
+{
+    bool may = true;
+    for (size_t i = 0; may && i < pids->count; i++) {
+        Peek peek = { 0 };
+        peek_call(&peek, pids->at[i], pids->at[i]);
+        may = !peek.where.is_denied && host_status(pids->at[i], "Tgid") > 0;
+    }
+    return may;
+}
+
+bool unsampled_open(Sampler *sampler, const RecordSettings *settings)
+{
+    if (!may_read(&settings->pids))
+        return false;
+    OpenEvent event = {
+        .attr = { .type = PERF_TYPE_SOFTWARE,
+                  .size = sizeof event.attr,
+                  .config = PERF_COUNT_SW_CPU_CLOCK,
+                  .sample_period = 1,
+                  .sample_type = RECORDED_FIELDS,
+                  .exclude_kernel = 1,
+                  .sample_id_all = 1,
+                  .use_clockid = 1,
+                  .context_switch = 1,
+                  .clockid = CLOCK_MONOTONIC },
+        .name = "cpu-clock",
+    };
+    column_push(&event.ids, 0);
+    perf_events_add(
+        &sampler->events,
+        cursor_on((Text){ (const char *)&event.attr, sizeof event.attr }, HOST_IS_BIG_ENDIAN),
+        cursor_on(TEXT(""), HOST_IS_BIG_ENDIAN));
+    sampler->set = (EventSet){ .cpus = host_online_cpus(),
+                               .processes = host_family(&settings->pids),
+                               .chosen = 1 };
+    column_append(&sampler->set.threads, settings->pids.at, settings->pids.count);
+    column_push(&sampler->set.events, event);
+    column_push(&sampler->polled, (struct pollfd){ .fd = -1 });
+    Error ignored;
+    if (probes_add_events(sampler->probes, &sampler->set, &ignored))
+        sampler->backlog = backlog_start(
+            chain_maker_open(&sampler->events, sampler->binaries, sampler->probes, settings),
+            &ignored);
+    return sampler->backlog != NULL;
+}
