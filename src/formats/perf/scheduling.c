@@ -3,10 +3,8 @@
 #include "formats/perf/scheduling.h"
 
 #include "base/alloc.h"
+#include "formats/perf/tracepoints.h"
 #include "model/sched_builder.h"
-
-/* In a tracepoint's common flags. */
-enum { IN_HARD_INTERRUPT = 0x08, IN_SOFT_INTERRUPT = 0x10 };
 
 static int64_t period_of_clock(const PerfEvent *clock)
 {
@@ -76,7 +74,7 @@ static void read_tracepoint(Scheduling *scheduling, Move *move, const SchedulerF
         move->task_state = task_state_from_kernel((uint64_t)state, scheduling->era);
     move->priority = (int16_t)perf_sample_field(details, fields->other_priority, NO_PRIORITY);
     if (move->kind == MOVE_WAKE &&
-        perf_sample_field(details, fields->flags, 0) & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT))
+        perf_sample_field(details, fields->flags, 0) & TRACEPOINT_IN_INTERRUPT)
         move->kind = MOVE_INTERRUPT;
 }
 
