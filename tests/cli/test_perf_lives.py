@@ -7,6 +7,7 @@ from test_perf import APP, PID, metrics, recording, save, states
 
 WATCHING, BLOCKED, SUMS = range(3)
 MS = 10**6
+USER_ONLY = perf.SAMPLE_ID_ALL | 1 << 5
 
 
 def note(data, time, variant, body=b"", pid=PID):
@@ -103,3 +104,15 @@ def test_impossible_sums_are_refused(tracepane, each):
     sums(data, 1000, 1000, *each)
     assert tracepane.warnings(save(tracepane, data))["notes on waits are malformed"] == 1
     assert metrics(tracepane, data)["wall"] == 8000
+
+
+@pytest.mark.parametrize("ticks, fires", [(10, True), (70, False)])
+def test_the_time_that_a_clock_of_user_mode_missed_is_the_kernels(tracepane, ticks, fires):
+    data = recording(Event("cpu-clock:u", 1, 0, perf.USUAL | perf.CPU, MS, USER_ONLY))
+    data.switch(MS, PID)
+    for tick in range(ticks):
+        data.sample((2 + tick) * MS, PID, [APP], MS)
+    data.switch(131 * MS, PID, perf.OUT)
+    assert totals(tracepane, data, "wall")["[kernel, not sampled]"] == (130 - ticks) * MS
+    kinds = [row["kind"] for row in tracepane.rows("findings", save(tracepane, data))]
+    assert (kinds[0] == "kernel") == ("kernel" in kinds) == fires
