@@ -26,30 +26,35 @@ static double share_of(const Steps *steps, int64_t time)
     return units_share(time, interval_length(steps->time));
 }
 
-/* A program's runs stay together unless one of them stands out. */
+/* A program's runs stay together, unless a few long ones have most of its time. */
+static void add_parts(Parts *parts, const Steps *steps, const Program *program)
+{
+    const StringId name = steps_process(steps, program->longest)->name;
+    const size_t before = parts->count;
+    int64_t in_long_runs = 0;
+    for (uint32_t node = 0; node < steps->times.count; node++) {
+        const int64_t time = steps->times.at[node].critical;
+        if (steps_process(steps, node)->name == name && share_of(steps, time) >= SLIGHT) {
+            column_push(parts, (Part){ node, 1, time });
+            in_long_runs += time;
+        }
+    }
+    const int64_t longest = steps->times.at[program->longest].critical;
+    if (share_of(steps, longest) < 2 * NOTABLE &&
+        (longest < program->critical / 4 || in_long_runs <= program->critical / 4 * 3)) {
+        parts->count = before;
+        column_push(parts, (Part){ program->longest, program->critical_runs, program->critical });
+    }
+}
+
+/* At least one, and the longest first. */
 static Parts parts_of(const Steps *steps)
 {
     Parts parts = { 0 };
     Programs programs = steps_by_program(steps);
-    for (size_t i = 0; i < programs.count; i++) {
-        const Program *program = &programs.at[i];
-        if (share_of(steps, program->critical) < SLIGHT)
-            break;
-        const int64_t longest = steps->times.at[program->longest].critical;
-        if (longest < program->critical / 4) {
-            column_push(&parts,
-                        (Part){ program->longest, program->critical_runs, program->critical });
-            continue;
-        }
-        const StringId name = steps_process(steps, program->longest)->name;
-        for (uint32_t node = 0; node < steps->times.count; node++)
-            if (steps_process(steps, node)->name == name &&
-                share_of(steps, steps->times.at[node].critical) >= SLIGHT)
-                column_push(&parts, (Part){ node, 1, steps->times.at[node].critical });
-    }
-    if (!parts.count && programs.count)
-        column_push(&parts, (Part){ programs.at->longest, programs.at->critical_runs,
-                                    programs.at->critical });
+    for (size_t i = 0; i < programs.count; i++)
+        if (i == 0 || share_of(steps, programs.at[i].critical) >= SLIGHT)
+            add_parts(&parts, steps, &programs.at[i]);
     column_free(&programs);
     SORT_BY(&parts, i, -parts.at[i].time, 1);
     return parts;
@@ -150,7 +155,7 @@ static const char *remedy_of(const Steps *steps, Part first)
     if (steps->knows_cpu && first.runs == 1 && own->busy < interval_length(own->life) / 4)
         return "that step mostly waits: shorten its wait, or run other steps meanwhile";
     if (is_crowded_out(steps))
-        return "its steps often wait for a CPU that they could have had: run less beside it";
+        return "other programs often held the CPUs that its steps wanted: run less beside it";
     if (are_cpus_full(steps))
         return "only less work or more cores will shorten it: begin with the longest steps";
     if (first.runs == 1 && share_of(steps, first.time) >= MOST)
@@ -188,6 +193,9 @@ static void tell(Survey *survey, const Steps *steps, const Parts *parts)
     const Part first = parts->at[0];
     const double share = share_of(steps, first.time);
     const bool is_aside = gives_way(survey, first.runs == 1 && share >= MOST);
+    /* To show a short step, the timeline would have to zoom in and lose the whole. */
+    const uint32_t shown =
+        share_of(steps, steps->times.at[first.node].critical) >= NOTABLE ? first.node : 0;
     const Finding finding = {
         .kind = "critical-path",
         .remedy = remedy_of(steps, first),
@@ -197,7 +205,7 @@ static void tell(Survey *survey, const Steps *steps, const Parts *parts)
         .is_aside = is_aside,
         .is_overview = !is_aside,
         .evidence = EVIDENCE_TIME,
-        .lead = { .place = place_of(PLACE_PROCESS, steps->tree.nodes.at[first.node].process) },
+        .lead = { .place = place_of(PLACE_PROCESS, steps->tree.nodes.at[shown].process) },
     };
     survey_add(survey, finding, "%s", sentence_of(survey, steps, parts));
 }
