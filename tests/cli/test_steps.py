@@ -95,6 +95,7 @@ def test_labels(tracepane, tmp_path):
         "/usr/bin/python3 tools/generate.py words": "python3 generate.py words",
         "/usr/bin/x86_64-linux-gnu-gcc-12 -Wall -Wextra -c a.c": "x86_64-linux-gnu-gcc-12 a.c",
         "/bin/sh -c cd lib && cc -c util.c": "sh util.c",
+        "as --64 -o /tmp/ccA1b2.o /tmp/ccC3d4.s": "as",
         "tool --only-options --and-more-of-them": "tool",
     }
     tree = Tree("make", 100)

@@ -1,4 +1,5 @@
 /* `report summary`: where the time went, on one screen. */
+#include "analysis/task_names.h"
 #include "analysis/timeline/activity.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
@@ -76,7 +77,8 @@ static void add_thread_name(Summary *self, const TallyKey *key, Buffer *text)
     int64_t named;
     if (tid != NO_NUMBER && !(text_to_int(key->name, &named) && named == tid))
         snprintf(number, sizeof number, "%s%lld", key->name.size ? " " : "", (long long)tid);
-    const Text name = key->name.size || *number ? key->name : TEXT("(no name)");
+    const Text label = key->id == NO_ID ? key->name : task_thread_label(self->trace, key->id);
+    const Text name = label.size || *number ? label : TEXT("(no name)");
     const size_t start = text->count;
     cell_format(&(TableColumn){ .type = CELL_TEXT }, TEXT_CELL(name), THREAD_WIDTH - strlen(number),
                 self->ascii, text);
