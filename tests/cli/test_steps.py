@@ -166,6 +166,13 @@ def test_nor_has_a_program_that_runs_a_few_helpers(tracepane, tmp_path):
     assert not finding(tracepane, tree.write(tmp_path))
 
 
+def test_nor_has_one_program_in_a_wrapper(tracepane, tmp_path):
+    tree = Tree("sh run.sh", 1000)
+    tree.run("dirname run.sh", 1, 3)
+    tree.run("app", 5, 999)
+    assert not finding(tracepane, tree.write(tmp_path))
+
+
 def test_one_program_has_no_steps(tracepane, tmp_path):
     tree = Tree("env app", 1000)
     tree.run("app", 1, 999)

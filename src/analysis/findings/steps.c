@@ -8,10 +8,10 @@
 #include "base/sort.h"
 #include "base/utf8.h"
 
-enum { LEAST_TIME = 20 * 1000 * 1000, SENTENCE_CELLS = 150, MOST_PARTS = 3 };
+enum { LEAST_TIME = 20 * 1000 * 1000, SENTENCE_CELLS = 150, MOST_PARTS = 3, MANY_STEPS = 100 };
 
 /* Shares of the path. */
-static const double SLIGHT = 0.05, NOTABLE = 0.1, MOST = 0.5, NEARLY_ALL = 0.85;
+static const double TRIFLING = 0.02, SLIGHT = 0.05, NOTABLE = 0.1, MOST = 0.5, NEARLY_ALL = 0.85;
 
 /* One process, or all runs of a program. */
 typedef struct {
@@ -75,16 +75,22 @@ static bool is_pool(const Steps *steps, uint32_t node)
     return alike > 1;
 }
 
-/* Not if the time goes to the first program itself or its workers, whatever else they start. */
+/* Not if the time goes to the first program itself or its workers, whatever else they start; nor if
+ * all the others only wrap one step. */
 static bool is_made_of_steps(const Steps *steps)
 {
     int64_t in_steps = 0;
+    double all = 0, longest = 0;
     for (uint32_t node = 1; node < steps->times.count; node++) {
         const ProcessNode *own = &steps->tree.nodes.at[node];
         in_steps += own->is_step ? steps->times.at[node].critical : 0;
+        all += share_of(steps, steps->times.at[node].alone);
+        longest = MAX(longest, share_of(steps, steps->times.at[node].alone));
     }
+    if (all - longest < TRIFLING)
+        return false;
     const double share = share_of(steps, in_steps);
-    return share >= MOST || (share >= NOTABLE && steps->tree.steps >= 100);
+    return share >= MOST || (share >= NOTABLE && steps->tree.steps >= MANY_STEPS);
 }
 
 /* A leak matters more than the order of steps. So does a fault or hot line of the
