@@ -72,7 +72,7 @@ static void grow(ProcessTree *tree, const Trace *trace, const Family *family, Pr
 /* Those that are known only by their number, as a waker from outside is, do not count. */
 static bool is_known(const Trace *trace, ProcessId id)
 {
-    return id != IDLE_PROCESS && trace->processes.at[id].name;
+    return id != IDLE_PROCESS && (trace->processes.at[id].name || trace->processes.at[id].alias);
 }
 
 ProcessTree process_tree_new(const Trace *trace)
@@ -81,6 +81,8 @@ ProcessTree process_tree_new(const Trace *trace)
     size_t known = 0, born = 0;
     for (ProcessId id = 0; id < trace->processes.count; id++) {
         const Process *process = &trace->processes.at[id];
+        if (process->rank >= 0)
+            return tree;
         known += is_known(trace, id);
         born += process->parent != NO_ID && process->start != NO_NUMBER;
     }

@@ -28,7 +28,8 @@ typedef struct {
 } ProcessTree;
 
 /* It has no nodes unless most processes descend from one and began during the recording, and at
- * least two are steps. So one program, a server with workers and a whole system have none. */
+ * least two are steps. So one program, a server with workers and a whole system have none; nor has
+ * a parallel job, whose ranks stand side by side. */
 ProcessTree process_tree_new(const Trace *trace);
 void process_tree_free(ProcessTree *tree);
 

@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -56,7 +57,8 @@ static void hurry(void)
         int32_t nice;
         uint32_t priority;
         uint64_t runtime, deadline, period;
-    } attr = { sizeof attr, SCHED_OTHER, .nice = host_hurry(), .runtime = SHORTEST_SLICE };
+    } attr = { sizeof attr, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+               .runtime = SHORTEST_SLICE };
     syscall(SYS_sched_setattr, 0, &attr, 0);
     host_hurry();
     pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
