@@ -142,6 +142,15 @@ def test_many_short_steps_count_by_program(tracepane, tmp_path):
     assert "(400 shorter pieces)" in tracepane.text("report", "steps", file)
 
 
+def test_a_long_run_does_not_hide_the_others(tracepane, tmp_path):
+    tree = Tree("make", 1000)
+    tree.run("cc big.c", 0, 700)
+    for i in range(10):
+        tree.run(f"cc {i}.c", 700 + 30 * i, 730 + 30 * i)
+    assert finding(tracepane, tree.write(tmp_path))["text"].startswith(
+        "cc big.c takes 700 ms of the 1.00 s critical path, cc (10 more) 300 ms;")
+
+
 def test_full_cores_are_not_called_idle(tracepane, tmp_path):
     tree = Tree("make -j2", 1000, cpus=2)
     for i in range(10):

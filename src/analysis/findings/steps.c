@@ -13,10 +13,11 @@ enum { LEAST_TIME = 20 * 1000 * 1000, SENTENCE_CELLS = 150, MOST_PARTS = 3, MANY
 /* Shares of the path. */
 static const double TRIFLING = 0.02, SLIGHT = 0.05, NOTABLE = 0.1, MOST = 0.5, NEARLY_ALL = 0.85;
 
-/* One process, or all runs of a program. */
+/* One process, or the runs of a program. */
 typedef struct {
     uint32_t node, runs;
     int64_t time;
+    bool is_rest; /* without its long runs, which are parts of their own */
 } Part;
 
 typedef COLUMN(Part) Parts;
@@ -35,15 +36,20 @@ static void add_parts(Parts *parts, const Steps *steps, const Program *program)
     for (uint32_t node = 0; node < steps->times.count; node++) {
         const int64_t time = steps->times.at[node].critical;
         if (steps_process(steps, node)->name == name && share_of(steps, time) >= SLIGHT) {
-            column_push(parts, (Part){ node, 1, time });
+            column_push(parts, (Part){ node, 1, time, false });
             in_long_runs += time;
         }
     }
     const int64_t longest = steps->times.at[program->longest].critical;
-    if (share_of(steps, longest) < 2 * NOTABLE &&
-        (longest < program->critical / 4 || in_long_runs <= program->critical / 4 * 3)) {
+    const Part rest = { program->longest,
+                        program->critical_runs - (uint32_t)(parts->count - before),
+                        program->critical - in_long_runs, true };
+    if (longest < program->critical / 4 || longest <= rest.time) {
         parts->count = before;
-        column_push(parts, (Part){ program->longest, program->critical_runs, program->critical });
+        column_push(parts,
+                    (Part){ program->longest, program->critical_runs, program->critical, false });
+    } else if (share_of(steps, rest.time) >= SLIGHT) {
+        column_push(parts, rest);
     }
 }
 
@@ -116,10 +122,10 @@ static bool gives_way(const Survey *survey, bool has_main_program)
 static const char *name_of(Survey *survey, const Steps *steps, Part part)
 {
     const ProcessId id = steps->tree.nodes.at[part.node].process;
-    if (part.runs > 1)
-        return survey_printf(survey, "%s (%s runs)",
+    if (part.runs > 1 || part.is_rest)
+        return survey_printf(survey, "%s (%s %s)",
                              survey_name(survey, task_process_name(steps->trace, id)),
-                             units_count(part.runs).text);
+                             units_count(part.runs).text, part.is_rest ? "more" : "runs");
     Buffer name = { 0 };
     task_name_process(&name, steps->trace, id, false);
     const char *kept = survey_printf(survey, "%s%s", survey_name(survey, buffer_text(&name)),
@@ -186,7 +192,7 @@ static const char *sentence_of(Survey *survey, const Steps *steps, const Parts *
                                  units_duration(part.time).text);
         else if (part.runs > 1)
             more = survey_printf(survey, "%s (longest: %s, %s)", text,
-                                 name_of(survey, steps, (Part){ part.node, 1, 0 }),
+                                 name_of(survey, steps, (Part){ .node = part.node, .runs = 1 }),
                                  units_duration(steps->times.at[part.node].critical).text);
         if (utf8_width(text_of(more)) + strlen(idle) <= SENTENCE_CELLS)
             text = more;
