@@ -120,7 +120,8 @@ Interval activity_span(const Trace *trace, MetricId metric, Interval whole)
     Interval sampled = { whole.end, whole.start };
     for (size_t i = 0; i < trace->runs.count && trace->facts.has_time; i++) {
         const SampleRun *run = &trace->runs.at[i];
-        if (run->metric != metric || !run->count)
+        const bool is_wait = trace->metrics.at[run->metric].role == MEASURES_OFF_CPU_TIME;
+        if ((run->metric != metric && !is_wait) || !run->count)
             continue;
         sampled.start = MIN(sampled.start, trace->samples.ts.at[run->first]);
         const uint32_t last = run->first + run->count - 1;

@@ -13,6 +13,7 @@ void activity_describe(Buffer *row, const Trace *trace, MetricId metric, ThreadI
 /* The sample that was in progress in the middle of a cell, or else the nearest in it. */
 uint32_t activity_typical_sample(const Series *samples, Stretch stretch, int64_t middle);
 
-/* The time that is worth drawing: all of `whole`, unless the metric's samples fill only a small
- * part of it, as when a ring buffer has dropped the older ones and other events remain. */
+/* The time that is worth drawing: all of `whole`, unless the metric's samples and the waits fill
+ * only a small part of it, as when a ring buffer has dropped the older ones and other events
+ * remain. */
 Interval activity_span(const Trace *trace, MetricId metric, Interval whole);
