@@ -47,7 +47,8 @@ static Text shown_part(Text word)
         word.size--;
     while (word.size && strchr("'\"(", word.at[0]))
         word = text_from(word, 1);
-    if (text_starts(word, "-") || text_is_among(word, "if for test cd set echo"))
+    if (text_starts(word, "-") ||
+        text_is_among(word, "if then else fi for while in do done test cd set echo"))
         return TEXT("");
     for (size_t i = 0; i < word.size; i++)
         if ((uint8_t)word.at[i] < ' ' || strchr("=$&|<>{}[]`\\;*^%#!", word.at[i]))
@@ -87,7 +88,7 @@ static int merit(Text word, Text before, bool rare)
         dot != TEXT_NOT_FOUND &&
         text_is_among(text_from(name, dot + 1), "c cc cpp cxx C m mm cu rs go zig swift java kt "
                                                 "scala hs ml f f90 S py pl rb js ts sh tex proto");
-    if (!name.size || (!is_source && text_ends(text_directory(word), "/tmp/")))
+    if (name.size < 2 || (!is_source && text_ends(text_directory(word), "/tmp/")))
         return 0;
     const bool follows_option = text_starts(before, "-");
     return 1 + FOR_SOURCE * is_source + FOR_RARE * rare + FOR_OUTPUT * text_is(before, "-o") +

@@ -4,12 +4,24 @@
 #include "base/alloc.h"
 #include "base/sort.h"
 
-enum { LEAST_STEPS = 2, MOST_CPUS = 1 << 16 };
+enum { LEAST_STEPS = 2, MOST_ANCESTORS = 16, MOST_CPUS = 1 << 16 };
 
 /* Lists of children, the latest first. */
 typedef struct {
     IdColumn first, next;
 } Family;
+
+/* An ancestor's line was read, yet nothing is known of it but its name. A window in memory keeps
+ * such remains of the processes that ended before it. */
+static bool is_bygone(const Trace *trace, ProcessId id)
+{
+    const Process *process = &trace->processes.at[id];
+    if (process->start != NO_NUMBER || process->end != NO_NUMBER || process->command)
+        return false;
+    for (int up = 0; up < MOST_ANCESTORS && process->parent != NO_ID && !process->command; up++)
+        process = &trace->processes.at[process->parent];
+    return process->command;
+}
 
 static Family family_of(const Trace *trace)
 {
@@ -18,7 +30,7 @@ static Family family_of(const Trace *trace)
     for (ProcessId id = 0; id < trace->processes.count; id++) {
         column_push(&family.first, NO_ID);
         column_push(&family.next, NO_ID);
-        if (trace->processes.at[id].parent != NO_ID)
+        if (trace->processes.at[id].parent != NO_ID && !is_bygone(trace, id))
             column_push(&order, id);
     }
     SORT_BY(&order, i, trace->processes.at[order.at[i]].start, 1);
@@ -72,7 +84,8 @@ static void grow(ProcessTree *tree, const Trace *trace, const Family *family, Pr
 /* Those that are known only by their number, as a waker from outside is, do not count. */
 static bool is_known(const Trace *trace, ProcessId id)
 {
-    return id != IDLE_PROCESS && (trace->processes.at[id].name || trace->processes.at[id].alias);
+    return id != IDLE_PROCESS && !is_bygone(trace, id) &&
+           (trace->processes.at[id].name || trace->processes.at[id].alias);
 }
 
 ProcessTree process_tree_new(const Trace *trace)

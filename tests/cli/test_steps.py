@@ -151,6 +151,17 @@ def test_a_long_run_does_not_hide_the_others(tracepane, tmp_path):
         "cc big.c takes 700 ms of the 1.00 s critical path, cc (10 more) 300 ms;")
 
 
+def test_what_ended_before_the_window_of_top_is_not_running(tracepane, tmp_path):
+    tree = Tree("make", 1000)
+    for pid in range(200, 210):
+        tree.data.side(7, tree.data.pack("iiiiQ", pid, ROOT, pid, ROOT, 0), 0, MS, ROOT, ROOT)
+        tree.rename(pid, -500, "gone")
+    tree.run("cc a.c", 0, 400)
+    tree.run("cc b.c", 400, 900)
+    assert path_of(tracepane, tree.write(tmp_path)) == [
+        ("cc a.c", 400), ("cc b.c", 500), ("make", 100)]
+
+
 def test_full_cores_are_not_called_idle(tracepane, tmp_path):
     tree = Tree("make -j2", 1000, cpus=2)
     for i in range(10):

@@ -58,6 +58,12 @@ const ProcessNode *tree_rows_node(const TrackList *list, const TrackRow *row, In
     return piece ? &list->steps.tree.nodes.at[piece->node] : NULL;
 }
 
+/* A shell or driver around a compiler lives longer than that, and says less. */
+static int64_t own_time(const StepTimes *times, Interval window)
+{
+    return MIN(overlap(times->life, window), times->alone);
+}
+
 void tree_rows_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle)
 {
     const Steps *steps = &list->steps;
@@ -71,7 +77,7 @@ void tree_rows_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle)
         if (overlap(steps->times.at[node].life, window) >= 0)
             column_push(&seen, node);
     }
-    SORT_BY(&seen, i, -overlap(steps->times.at[seen.at[i]].life, window), 1);
+    SORT_BY(&seen, i, -own_time(&steps->times.at[seen.at[i]], window), 1);
     for (size_t i = 0; i < MIN(seen.count, MOST_SHOWN); i++)
         for (uint32_t node = seen.at[i]; node != NO_ID && idle[node];
              node = steps->tree.nodes.at[node].parent)

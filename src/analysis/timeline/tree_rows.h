@@ -25,6 +25,6 @@ const PathPiece *tree_rows_piece(const TrackList *list, Interval time);
 /* The node that a row of the tree shows at that time, or NULL. */
 const ProcessNode *tree_rows_node(const TrackList *list, const TrackRow *row, Interval time);
 
-/* Marks as idle all but the processes that live longest along the axis, so that a thousand short
- * ones appear only as the window closes in on them. */
+/* Marks as idle all but the processes that live longest along the axis, and their ancestors, so
+ * that a thousand short ones appear only as the window closes in on them. */
 void tree_rows_find_idle(const TrackList *list, TimeAxis axis, uint8_t *idle);
