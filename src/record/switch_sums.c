@@ -34,7 +34,7 @@ struct SummedThread {
 
 SwitchSums switch_sums_new(void)
 {
-    return (SwitchSums){ .allowance = { ALLOWED_BURST, ALLOWED_RATE } };
+    return (SwitchSums){ .allowance = { .burst = ALLOWED_BURST, .rate = ALLOWED_RATE } };
 }
 
 static void free_thread(SummedThread *thread)

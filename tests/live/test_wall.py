@@ -72,6 +72,12 @@ def started(user, *steps):
             process.kill()
 
 
+def test_the_threads_of_a_running_process_live_throughout(tracepane, anyone):  # noqa: F811
+    with started(anyone, "crowd=2", "spin=100000") as pid:
+        anyone.run("-p", pid, "--duration", "100ms")
+    assert_whole(tracepane, anyone.file, 3)
+
+
 def test_a_killed_recorder_has_said_how_long_it_watched(tracepane, recorder):  # noqa: F811
     def duration():
         done = subprocess.run([recorder.program, "query", recorder.file, "--no-cache", "--format",

@@ -43,7 +43,7 @@ static bool open_probe(void **state, const ProbeSetup *setup, Error *error)
     (void)error;
     WaitsProbe *self = *state = ALLOC(WaitsProbe, 1);
     self->unwinds = setup->settings->call_graph == CALL_GRAPH_UNWIND;
-    self->stacks = (Allowance){ STACKS_BURST, STACKS_RATE, 0 };
+    self->stacks = (Allowance){ .burst = STACKS_BURST, .rate = STACKS_RATE };
     self->sums = switch_sums_new();
     return true;
 }
