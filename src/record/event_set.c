@@ -59,9 +59,9 @@ static void describe_rate(struct perf_event_attr *attr, const RecordSettings *se
     }
 }
 
-static void describe_changes(struct perf_event_attr *attr, const RecordSettings *settings)
+static void describe_changes(struct perf_event_attr *attr, const RecordSettings *settings,
+                             size_t ring_size)
 {
-    const size_t ring_size = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->build_id = 1;
     attr->mmap_data = settings->call_graph == CALL_GRAPH_DWARF; /* see snapshot_for */
     attr->context_switch = settings->waits != WAITS_NONE;
@@ -93,7 +93,7 @@ static struct perf_event_attr describe(const EventSet *set, const RecordSettings
     describe_rate(&attr, settings, choice.kind);
     describe_stacks(&attr, settings);
     if (!set->events.count)
-        describe_changes(&attr, settings);
+        describe_changes(&attr, settings, set->ring_size);
     return attr;
 }
 
@@ -300,9 +300,10 @@ static void list_threads(EventSet *set, size_t named)
     }
 }
 
-bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error)
+bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, size_t ring_size,
+                    Error *error)
 {
-    *set = (EventSet){ .cpus = host_online_cpus() };
+    *set = (EventSet){ .cpus = host_online_cpus(), .ring_size = ring_size };
     if (settings->pid)
         set->processes = host_family(&settings->pids);
     else
@@ -372,7 +373,7 @@ uint64_t event_set_losses(const EventSet *set)
         struct {
             uint64_t value, lost;
         } counter;
-        for (size_t k = 0; k < fds->count; k++)
+        for (size_t k = 0; k < fds->count && !set->events.at[i].is_expendable; k++)
             if (read(fds->at[k], &counter, sizeof counter) == sizeof counter)
                 sum += counter.lost;
     }

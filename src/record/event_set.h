@@ -16,7 +16,8 @@ typedef struct {
     pid_t refuser;  /* the thread on which it could not be opened, or 0 */
     NumberList fds; /* by thread, then by CPU */
     COLUMN(uint64_t) ids;
-    bool is_spare; /* it is off until open_event_enable */
+    bool is_spare;      /* it is off until open_event_enable */
+    bool is_expendable; /* it has buffers of its own, and what does not fit there is no loss */
 } OpenEvent;
 
 typedef struct {
@@ -29,13 +30,15 @@ typedef struct {
     bool has_wait_stacks; /* the next event was added for them */
     bool has_thin_stacks; /* and the one after it, a spare, takes only some of those */
     char lacking[40];     /* the first thing that was left out for want of descriptors */
+    size_t ring_size;     /* that each buffer will have at least; 0 if that is not known */
     int highest_fd;       /* that an event may have */
 } EventSet;
 
 /* Opens them for a process, with whatever the kernel offers and permits. They are disabled until
  * event_set_enable; or, if settings->pid is 0, until the process calls exec. Close them either way.
  */
-bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, Error *error);
+bool event_set_open(EventSet *set, const RecordSettings *settings, pid_t pid, size_t ring_size,
+                    Error *error);
 
 /* For a probe: an event like the first, that samples each occurrence, with no stack. */
 struct perf_event_attr event_set_describe(const EventSet *set, uint32_t type, uint64_t config);

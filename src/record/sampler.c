@@ -1,4 +1,4 @@
-/* All events of one CPU share a ring, which is emptied into whole perf.data records. */
+/* The events of one CPU share a ring, which is emptied into whole perf.data records. */
 #include "record/sampler.h"
 
 #include <errno.h>
@@ -48,17 +48,20 @@ static size_t useful_ring_size(const Sampler *sampler)
     return size;
 }
 
-/* Returns 0 or an errno. */
-static int map_rings(Sampler *sampler, size_t pages)
+/* Adds a ring for each CPU, on that event. Returns 0 or an errno. */
+static int map_rings(Sampler *sampler, size_t event, size_t pages)
 {
-    const NumberList *fds = &sampler->set.events.at[0].fds;
-    for (size_t cpu = 0; cpu < sampler->rings.count; cpu++) {
-        if (!ring_map(&sampler->rings.at[cpu], fds->at[cpu], pages)) {
+    const NumberList *fds = &sampler->set.events.at[event].fds;
+    const size_t before = sampler->rings.count;
+    for (size_t cpu = 0; cpu < sampler->set.cpus.count; cpu++) {
+        Ring ring;
+        if (!ring_map(&ring, fds->at[cpu], pages)) {
             const int code = errno;
-            while (cpu)
-                ring_unmap(&sampler->rings.at[--cpu]);
+            while (sampler->rings.count > before)
+                ring_unmap(&sampler->rings.at[--sampler->rings.count]);
             return code;
         }
+        column_push(&sampler->rings, ring);
     }
     return 0;
 }
@@ -69,29 +72,45 @@ static bool map_largest_rings(Sampler *sampler, const RecordSettings *settings, 
     const bool chosen = settings->ring_pages != 0;
     size_t pages = chosen ? settings->ring_pages : useful_ring_size(sampler) / page;
     int code;
-    while ((code = map_rings(sampler, pages)) && !chosen && pages * page > SMALLEST_RING)
+    while ((code = map_rings(sampler, 0, pages)) && !chosen && pages * page > SMALLEST_RING)
         pages /= 2;
     if (code == EPERM)
         return refusal_explain_memory((pages + 1) * page, chosen, error);
     return !code || fail(error, "cannot map the kernel's buffers: %s", strerror(code));
 }
 
+/* A storm of switches can fill a ring with stacks before we wake. In rings of their own, only some
+ * of those are lost, which other waits make up for, and no switch or sample is. */
+static void map_wait_rings(Sampler *sampler, const RecordSettings *settings)
+{
+    EventSet *set = &sampler->set;
+    const size_t pages = sampler->rings.at[0].size / (size_t)sysconf(_SC_PAGESIZE) / 2;
+    if (!set->has_wait_stacks || settings->ring_pages || map_rings(sampler, set->chosen, pages))
+        return;
+    for (size_t i = 0; i <= set->has_thin_stacks; i++)
+        set->events.at[set->chosen + i].is_expendable = true;
+}
+
 static bool share_rings(const Sampler *sampler, Error *error)
 {
-    const size_t cpus = sampler->rings.count;
-    const NumberList *owners = &sampler->set.events.at[0].fds;
-    for (size_t i = 0; i < sampler->set.events.count; i++) {
-        const NumberList *fds = &sampler->set.events.at[i].fds;
-        for (size_t k = i ? 0 : cpus; k < fds->count; k++)
-            if (ioctl(fds->at[k], PERF_EVENT_IOC_SET_OUTPUT, owners->at[k % cpus]) < 0)
+    const EventSet *set = &sampler->set;
+    const size_t cpus = set->cpus.count;
+    for (size_t i = 0; i < set->events.count; i++) {
+        const OpenEvent *event = &set->events.at[i];
+        const OpenEvent *owner = &set->events.at[event->is_expendable ? set->chosen : 0];
+        for (size_t k = event == owner ? cpus : 0; k < event->fds.count; k++)
+            if (ioctl(event->fds.at[k], PERF_EVENT_IOC_SET_OUTPUT, owner->fds.at[k % cpus]) < 0)
                 return fail(error, "cannot share the kernel's buffers: %s", strerror(errno));
     }
     return true;
 }
 
-static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
+/* `hoped` is a size without which the rings will not be kept, or 0. */
+static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t pid, size_t hoped,
+                       Error *error)
 {
-    if (!event_set_open(&sampler->set, settings, pid, error) ||
+    const size_t chosen = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
+    if (!event_set_open(&sampler->set, settings, pid, chosen ? chosen : hoped, error) ||
         !probes_add_events(sampler->probes, &sampler->set, error))
         return false;
     for (size_t i = 0; i < sampler->set.events.count; i++) {
@@ -103,12 +122,11 @@ static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t p
     }
     const OpenEvent *first = sampler->set.events.at;
     const size_t cpus = sampler->set.cpus.count;
-    column_resize(&sampler->rings, cpus);
     column_resize(&sampler->polled_threads, cpus);
     for (size_t cpu = 0; cpu <= cpus; cpu++)
         column_push(&sampler->polled, (struct pollfd){ .fd = cpu < cpus ? first->fds.at[cpu] : -1,
                                                        .events = POLLIN });
-    return map_largest_rings(sampler, settings, error) && share_rings(sampler, error);
+    return map_largest_rings(sampler, settings, error);
 }
 
 /* A copy takes its whole size in a ring, however shallow the stack. */
@@ -145,22 +163,27 @@ static bool fit_copies(RecordSettings *settings, const Sampler *sampler)
 static bool open_fitted(Sampler *sampler, RecordSettings settings, pid_t pid, Error *error)
 {
     if (settings.stack_size)
-        return open_rings(sampler, &settings, pid, error);
+        return open_rings(sampler, &settings, pid, 0, error);
     settings.stack_size = UNWIND_LARGEST_COPY;
     settings.wait_stack_size = LARGEST_RING / BUFFERED_WAITS;
-    if (!open_rings(sampler, &settings, pid, error))
+    const uint64_t rate = settings.period ? 0 : settings.frequency;
+    const size_t hoped = MIN(rate * UNWIND_LARGEST_COPY / BUFFERED_PER_SECOND, LARGEST_RING / 2);
+    if (!open_rings(sampler, &settings, pid, hoped, error))
         return false;
     if (!fit_copies(&settings, sampler))
         return true;
     sampler_close(sampler);
-    return open_rings(sampler, &settings, pid, error);
+    return open_rings(sampler, &settings, pid, 0, error);
 }
 
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
     const bool unwinds = settings->call_graph == CALL_GRAPH_UNWIND;
     if (unwinds ? !open_fitted(sampler, *settings, pid, error)
-                : !open_rings(sampler, settings, pid, error))
+                : !open_rings(sampler, settings, pid, 0, error))
+        return false;
+    map_wait_rings(sampler, settings);
+    if (!share_rings(sampler, error))
         return false;
     /* From here on, the set describes the samples as they leave the sampler. */
     for (size_t i = 0; unwinds && i < sampler->set.events.count; i++)
@@ -189,7 +212,7 @@ void sampler_close(Sampler *sampler)
  * thread's descendants have ended. */
 bool sampler_wait(Sampler *sampler, int fd, int milliseconds)
 {
-    const size_t cpus = sampler->rings.count;
+    const size_t cpus = sampler->set.cpus.count;
     const NumberList *fds = &sampler->set.events.at[0].fds;
     sampler->polled.at[cpus].fd = fd;
     const bool has_news = poll(sampler->polled.at, sampler->polled.count, milliseconds) > 0;
@@ -258,19 +281,61 @@ static void drain_snapshot(Sampler *sampler, Buffer *records)
     buffer_free(&sampler->snapshot);
 }
 
-/* The kernel gets its room back bit by bit. */
+static PerfRecord record_in(Text bytes)
+{
+    Cursor cursor = cursor_on(bytes, HOST_IS_BIG_ENDIAN);
+    PerfRecord record = { 0 };
+    perf_record_take(&cursor, &record);
+    return record;
+}
+
+/* Returns the time of the first that is left, or INT64_MAX. */
+static int64_t drain_stacks(Sampler *sampler, Ring *ring, int64_t until, Buffer *records)
+{
+    for (Text bytes; ring_next(ring, &bytes); ring_release(ring)) {
+        const PerfRecord record = record_in(bytes);
+        const int64_t time = record_time(&sampler->events, &record);
+        if (time > until) {
+            ring->tail -= bytes.size;
+            return time;
+        }
+        if (record.type != RECORD_LOST)
+            add_record(sampler, bytes, records);
+    }
+    return INT64_MAX;
+}
+
+/* The kernel gets its room back bit by bit. A wait's stack comes ahead of its switch, as it would
+ * in one ring. */
+static void drain_cpu(Sampler *sampler, Ring *ring, Ring *stacks, Buffer *records)
+{
+    ring_acquire(ring);
+    if (stacks)
+        ring_acquire(stacks);
+    int64_t next_stack = 0;
+    while (ring->tail != ring->head) {
+        const uint64_t tail = ring->tail;
+        for (Text bytes; ring->tail - tail < DRAIN_SIZE && ring_next(ring, &bytes);) {
+            const PerfRecord record = record_in(bytes);
+            const int64_t time =
+                record.type == RECORD_SWITCH ? record_time(&sampler->events, &record) : -1;
+            if (stacks && time >= next_stack)
+                next_stack = drain_stacks(sampler, stacks, time, records);
+            add_record(sampler, bytes, records);
+        }
+        ring_release(ring);
+    }
+    if (stacks)
+        drain_stacks(sampler, stacks, INT64_MAX, records);
+}
+
 static void drain_rings(Sampler *sampler, Buffer *records)
 {
-    for (size_t cpu = 0; cpu < sampler->rings.count; cpu++) {
-        Ring *ring = &sampler->rings.at[cpu];
-        ring_acquire(ring);
-        while (ring->tail != ring->head) {
-            const uint64_t tail = ring->tail;
-            for (Text record; ring->tail - tail < DRAIN_SIZE && ring_next(ring, &record);)
-                add_record(sampler, record, records);
-            ring_release(ring);
-        }
-    }
+    const size_t cpus = sampler->set.cpus.count;
+    Ring *rings = sampler->rings.at;
+    for (size_t cpu = 0; cpu < cpus; cpu++)
+        drain_cpu(sampler, &rings[cpu], sampler->rings.count > cpus ? &rings[cpus + cpu] : NULL,
+                  records);
 }
 
 /* Whatever led up to a record of the first pass is in some ring before the second begins. */

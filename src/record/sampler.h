@@ -16,7 +16,7 @@ typedef struct {
     PerfEvents events; /* as the kernel writes them */
     Backlog *backlog;
     Buffer snapshot;    /* records of what was there before, to go ahead of the kernel's */
-    COLUMN(Ring) rings; /* by CPU */
+    COLUMN(Ring) rings; /* by CPU; then perhaps again, for the stacks of waits */
     COLUMN(struct pollfd) polled; /* for each ring, a thread that still runs; then the caller's */
     IdColumn polled_threads;
     uint64_t samples; /* of the events that were chosen */

@@ -11,8 +11,8 @@ typedef struct {
 
 static void read_watching(Waits *waits, int64_t time)
 {
-    waits->start = waits->has_span ? waits->start : time;
-    waits->end = time;
+    waits->start = waits->has_span ? MIN(waits->start, time) : time;
+    waits->end = MAX(waits->end, time);
     waits->has_span = true;
 }
 
@@ -117,4 +117,9 @@ void read_wait_notes(const PerfNotes *notes, const Note *list, size_t count)
     for (size_t i = 0; i < count; i++)
         if (!read_note(notes, &list[i]))
             builder_warn(notes->builder, WARNING_ERROR, 1, "notes on waits are malformed");
+
+    /* Counters may be read a moment before the first of these notes. */
+    const IntColumn *counted = &notes->builder->trace->counters.ts;
+    for (size_t i = 0; notes->waits->has_span && i < counted->count; i++)
+        read_watching(notes->waits, counted->at[i]);
 }
