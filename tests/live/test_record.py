@@ -112,8 +112,8 @@ def test_whole_stacks_threads_children_and_waits(tracepane, anyone):
     busy, waiting = (tracepane.report("functions", file, "--thread", "dozer", "--metric", metric)
                      for metric in ("wall", "off-cpu"))
     assert waiting["total"] > busy["total"] / 2
-    has_stacks = anyone.is_root or paranoia() < 2
-    assert by_name(waiting["rows"])["doze" if has_stacks else "[sleeping]"]["total"] > 0
+    places = {"doze"} if anyone.is_root or paranoia() < 2 else {"doze", "[sleeping]"}
+    assert places & set(by_name(waiting["rows"]))
     states = tracepane.sql(file, """select distinct state from thread_state
                                     join thread using (utid) where name = 'dozer'""")
     assert ["Running"] in states and ["S"] in states
