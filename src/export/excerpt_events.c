@@ -333,6 +333,16 @@ static void copy_logs_and_sums(Excerpting *self)
             column_push(&self->to->call_sums, from->call_sums.at[i]);
 }
 
+/* Which apps someone has is no part of a selection. */
+static void copy_system_facts(Excerpting *self)
+{
+    for (size_t i = 0; i < self->from->system_facts.count; i++) {
+        const SystemFact *fact = &self->from->system_facts.at[i];
+        if (fact->kind != FACT_PACKAGE)
+            column_push(&self->to->system_facts, *fact);
+    }
+}
+
 static void copy_lock_waits(Excerpting *self)
 {
     for (size_t i = 0; i < self->from->lock_waits.count; i++) {
@@ -377,9 +387,9 @@ static void copy_counters(Excerpting *self)
 
 void excerpt_events(Excerpting *self)
 {
-    void (*const steps[])(Excerpting *) = { copy_samples, copy_slices,        copy_sched,
-                                            copy_states,  copy_logs_and_sums, copy_lock_waits,
-                                            copy_counters };
+    void (*const steps[])(Excerpting *) = { copy_samples,      copy_slices,        copy_sched,
+                                            copy_states,       copy_logs_and_sums, copy_lock_waits,
+                                            copy_system_facts, copy_counters };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         steps[i](self);
         column_free(&self->rows);

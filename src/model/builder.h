@@ -213,4 +213,7 @@ void builder_flow(Builder *builder, FlowEnd out, FlowEnd in);
 
 void builder_counter(Builder *builder, TrackId track, int64_t ts, double value);
 
+/* Takes the arguments as builder_args does; `packed` may be NULL. */
+void builder_system_fact(Builder *builder, SystemFact fact, ByteColumn *packed);
+
 /* `sched`, `states`, `logs`, `call_sums` and `sources` are appended to directly. */

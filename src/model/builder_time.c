@@ -14,6 +14,12 @@ void builder_counter(Builder *builder, TrackId track, int64_t ts, double value)
     builder->trace->tracks.at[track].count++;
 }
 
+void builder_system_fact(Builder *builder, SystemFact fact, ByteColumn *packed)
+{
+    fact.args = packed ? builder_args(builder, packed) : 0;
+    column_push(&builder->trace->system_facts, fact);
+}
+
 void builder_sort_events(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;

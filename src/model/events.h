@@ -194,3 +194,20 @@ typedef struct {
     uint8_t kind;         /* LockKind */
     uint8_t is_abandoned; /* its holder has exited */
 } LockWait;
+
+typedef enum {
+    FACT_PACKAGE = 1, /* `number` is its uid */
+    FACT_CPU,
+    FACT_GPU, /* `name` is that of the track above its own */
+    FACT_INTERRUPT,
+    FACT_COUNTER, /* the arguments describe the counters of that name */
+} SystemFactKind;
+
+/* Something that a system said of itself. */
+typedef struct {
+    int64_t number;
+    StringId name;
+    ArgsId args;
+    uint32_t kind; /* SystemFactKind */
+    uint32_t unused;
+} SystemFact;

@@ -93,6 +93,18 @@ static const StoredColumn call_sums[] = {
     { IN(call_sums, args), HOLDS_ARGS, "arg_set_id" },
 };
 
+static const char *const fact_kinds[] = {
+    [FACT_PACKAGE] = "package",     [FACT_CPU] = "cpu",         [FACT_GPU] = "gpu",
+    [FACT_INTERRUPT] = "interrupt", [FACT_COUNTER] = "counter",
+};
+
+static const StoredColumn system_facts[] = {
+    { IN(system_facts, number), HOLDS_INTEGER, "number", COL_ORDERS },
+    { IN(system_facts, kind), HOLDS_WORD, "kind", 0, WORDS(fact_kinds) },
+    { IN(system_facts, name), HOLDS_STRING, "name" },
+    { IN(system_facts, args), HOLDS_ARGS, "arg_set_id" },
+};
+
 static const char *const lock_kinds[] = {
     [LOCK_MUTEX] = "mutex", [LOCK_READ_WRITE] = "rwlock", [LOCK_THREAD] = "join"
 };
@@ -170,6 +182,7 @@ const StoredTable stored_tables[TRACE_TABLE_COUNT] = {
     [TRACE_STATES] = { "thread_state", ALL(states) },
     [TRACE_LOGS] = { "android_logs", ALL(logs) },
     [TRACE_CALL_SUMS] = { "call_sum", ALL(call_sums) },
+    [TRACE_SYSTEM_FACTS] = { "system_fact", ALL(system_facts) },
     [TRACE_LOCK_WAITS] = { "lock_wait", ALL(lock_waits) },
     [TRACE_RUNS] = { NULL, ALL(runs) },
     [TRACE_METRICS] = { NULL, ALL(metrics) },

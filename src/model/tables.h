@@ -75,6 +75,7 @@ typedef enum {
     TRACE_LOGS,
     TRACE_CALL_SUMS,
     TRACE_LOCK_WAITS,
+    TRACE_SYSTEM_FACTS,
     TRACE_EVENT_TABLES,
     /* Of these, only the ids are described. */
     TRACE_RUNS = TRACE_EVENT_TABLES,

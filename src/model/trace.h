@@ -109,6 +109,7 @@ struct Trace {
     COLUMN(LogLine) logs;
     COLUMN(CallSum) call_sums;
     COLUMN(LockWait) lock_waits;
+    COLUMN(SystemFact) system_facts;
 
     COLUMN(Meaning) meanings; /* the first that fits counts */
     COLUMN(IoFunction) io_functions;

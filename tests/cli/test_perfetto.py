@@ -386,6 +386,9 @@ def test_what_chrome_interns(tracepane, save):
                 track_event(5, INSTANT, 1, "task", more))
     assert tracepane.sql(path, "select category from slice") == [["toplevel,ipc"]]
     assert dict(tracepane.sql(path, "select key, display_value from args")) == {
+        "track_event.log_message.file_name": "timer.cc",
+        "track_event.log_message.function_name": "Fire",
+        "track_event.log_message.line_number": "31",
         "debug.url": "about:blank",
         "task.posted_from.file_name": "timer.cc",
         "task.posted_from.function_name": "Fire",

@@ -27,6 +27,10 @@ typedef enum {
     EVENT_BINDER_SEND,    /* tid, transaction, a BinderDetail; flag: a reply */
     EVENT_BINDER_RECEIVE, /* tid, transaction */
     EVENT_BINDER_FAILURE, /* tid */
+    EVENT_TASK_COUNTER,   /* tid, name, a TaskValue, and a CounterUnit as `place` */
+    EVENT_SYSTEM_CALL,    /* tid, its number as integer; flag: it begins */
+    EVENT_INTERRUPT,      /* the CPU as `place`; name, or 0 as it ends; flag: it is soft */
+    EVENT_SUSPEND_STEP,   /* name; flag: it begins */
 
     /* atrace markers. All have tid and pid, and all but the end a name. */
     EVENT_MARK_BEGIN,
@@ -39,6 +43,7 @@ typedef enum {
 
     /* From here on, events do not pass through the kernel's buffers. */
     EVENT_COUNTER,       /* pid, name, a double as its detail, and a CounterUnit as `place` */
+    EVENT_GPU_COUNTER,   /* name, a GpuValue, the GPU as `place`; flag: it is of the time before */
     EVENT_THREAD,        /* tid, name, pid, and a NameSource as `place` */
     EVENT_PROCESS,       /* pid, name, a ProcessDetail */
     EVENT_DETAIL,        /* part number `place` of the detail of the event that follows */
@@ -95,6 +100,20 @@ typedef struct {
     int32_t parent, uid; /* -1 if unknown */
     StringId command;
 } ProcessDetail;
+
+/* Whose the memory is that a thread has changed. */
+typedef enum { MEMORY_PRESUMED_OWN, MEMORY_OWN, MEMORY_FOREIGN } MemoryOwner;
+
+typedef struct {
+    double value;
+    uint32_t memory; /* numbers an address space, unless it is presumed to be the thread's own */
+    uint32_t owner;  /* MemoryOwner */
+} TaskValue;
+
+typedef struct {
+    double value;
+    StringId unit;
+} GpuValue;
 
 typedef COLUMN(SystemEvent) EventList;
 

@@ -22,6 +22,9 @@ void player_init(Player *player, Builder *builder, HostId host, const Progress *
         .sched = { .trace = builder->trace },
         .binder = { .builder = builder, .strings = strings },
         .calls = { .builder = builder },
+        .slices = { .builder = builder },
+        .counters = { .builder = builder },
+        .gpus = { .builder = builder },
         .era = KERNEL_BEFORE_4_8,
         .started = INT64_MIN,
         .complete = INT64_MIN,
@@ -170,6 +173,8 @@ static void play_mark(Player *player, const SystemEvent *event)
         .track = builder_thread_track(player->builder, thread),
         .name = event->name,
     };
+    if (event->kind != EVENT_MARK_INSTANT && player->slices.open_calls.count)
+        kernel_slices_end_call(&player->slices, thread, event->ts);
     if (event->kind == EVENT_MARK_END) {
         builder_end(player->builder, &slice);
     } else if (event->kind == EVENT_MARK_BEGIN) {
@@ -228,6 +233,20 @@ static void play_counter(Player *player, const SystemEvent *event)
     builder_counter(player->builder, track, event->ts, value);
 }
 
+static void play_task_counter(Player *player, const SystemEvent *event)
+{
+    TaskValue value;
+    player_detail(player, &value);
+    task_counters_play(&player->counters, event, &value, player_thread(player, event));
+}
+
+static void play_gpu_counter(Player *player, const SystemEvent *event)
+{
+    GpuValue value;
+    player_detail(player, &value);
+    gpu_tracks_play_counter(&player->gpus, event, &value);
+}
+
 /* ---- The replay ---- */
 
 static void play_binder(Player *player, const SystemEvent *event)
@@ -272,6 +291,13 @@ static void play(Player *player, const SystemEvent *event)
     case EVENT_BINDER_SEND:
     case EVENT_BINDER_RECEIVE:
     case EVENT_BINDER_FAILURE: play_binder(player, event); break;
+    case EVENT_TASK_COUNTER: play_task_counter(player, event); break;
+    case EVENT_GPU_COUNTER: play_gpu_counter(player, event); break;
+    case EVENT_SYSTEM_CALL:
+    case EVENT_INTERRUPT:
+    case EVENT_SUSPEND_STEP:
+        kernel_slices_play(&player->slices, event, task_table_find(tasks, event->tid, NO_PID));
+        break;
     case EVENT_MARK_BEGIN:
     case EVENT_MARK_END:
     case EVENT_MARK_INSTANT: play_mark(player, event); break;
@@ -352,6 +378,9 @@ void player_run(Player *player, EventQueue *queue, unsigned jobs)
     kernel_calls_finish(&player->calls);
     binder_finish(&player->binder);
     task_table_finish(&player->tasks);
+    task_counters_finish(&player->counters);
+    kernel_slices_free(&player->slices);
+    gpu_tracks_free(&player->gpus);
     sched_builder_free(&player->sched);
     column_free(&player->cpus);
     column_free(&player->stacks);

@@ -4,7 +4,10 @@
 
 #include "base/progress.h"
 #include "formats/ftrace/binder.h"
+#include "formats/ftrace/gpu_tracks.h"
 #include "formats/ftrace/kernel_calls.h"
+#include "formats/ftrace/kernel_slices.h"
+#include "formats/ftrace/task_counters.h"
 #include "formats/ftrace/task_table.h"
 #include "model/sched_builder.h"
 #include "model/task_state.h"
@@ -35,6 +38,9 @@ typedef struct {
     SchedBuilder sched;
     Binder binder;
     KernelCalls calls;
+    KernelSlices slices;
+    TaskCounters counters;
+    GpuTracks gpus;
 
     /* The reader sets these before the replay. */
     KernelTally tally;

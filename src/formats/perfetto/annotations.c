@@ -272,6 +272,12 @@ static const char *const TASK_KEYS[SOURCE_FIELDS] = {
     [SOURCE_LINE] = "task.posted_from.line_number",
 };
 
+static const char *const LOG_KEYS[SOURCE_FIELDS] = {
+    [SOURCE_FILE] = "track_event.log_message.file_name",
+    [SOURCE_FUNCTION] = "track_event.log_message.function_name",
+    [SOURCE_LINE] = "track_event.log_message.line_number",
+};
+
 static void put_location(Reader *reader, Text location, const char *const *keys)
 {
     WireField fields[SOURCE_FIELDS] = { 0 };
@@ -323,6 +329,7 @@ void annotations_read_log(Reader *reader, const Sequence *sequence, Text log)
     WireField fields[LOG_FIELDS] = { 0 };
     fields_gather(log, fields, LOG_FIELDS);
     put_interned_location(reader, sequence, fields[LOG_SOURCE].value, SOURCE_KEYS);
+    put_interned_location(reader, sequence, fields[LOG_SOURCE].value, LOG_KEYS);
     args_put_string(&reader->args, reader_intern(reader, TEXT("track_event.log_message.message")),
                     reader_interned(reader, sequence, INTERNED_LOG_BODY, fields[LOG_BODY].value));
 }

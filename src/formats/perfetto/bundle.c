@@ -1,6 +1,7 @@
 /* Decodes a bundle of one CPU's ftrace events. */
 #include "formats/ftrace/atrace.h"
 #include "formats/perfetto/fields.h"
+#include "formats/perfetto/kernel_schema.h"
 #include "formats/perfetto/packets.h"
 
 enum {
@@ -197,6 +198,7 @@ static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fiel
 
 static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Text body)
 {
+    const NamedEvent named = { .ts = event.ts, .cpu = event.place, .tid = event.tid };
     WireField fields[EVENT_FIELDS] = { 0 };
     if (!fields_gather(body, fields, EVENT_FIELDS))
         decoder->piece->tally.malformed++;
@@ -206,7 +208,7 @@ static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Tex
         decode_binder_send(decoder, event, fields);
     else if (decode_simple(decoder, kind, fields, &event))
         event_add(&decoder->piece->events, event);
-    else
+    else if (!kernel_schema_decode(kind, body, named, decoder->strings, &decoder->piece->events))
         decoder->piece->tally.unknown++;
 }
 

@@ -168,6 +168,14 @@ static PayloadReader *const READERS[] = {
     [PACKET_PERF_SAMPLE] = perf_sample_read,
     [PACKET_SERVICE_EVENT] = service_event_read,
     [PACKET_FRAME] = frame_read,
+    [PACKET_BATTERY] = battery_read,
+    [PACKET_POWER_RAILS] = power_rails_read,
+    [PACKET_PACKAGES] = packages_read,
+    [PACKET_GPU_COUNTERS] = gpu_counters_read,
+    [PACKET_RENDER_STAGE] = render_stage_read,
+    [PACKET_CPUS] = cpus_read,
+    [PACKET_TRANSLATIONS] = translations_read,
+    [PACKET_INTERRUPTS] = interrupts_read,
 };
 
 /* False if the packet depends on state that was lost. */
@@ -192,6 +200,8 @@ static bool is_from_system(const Packet *packet)
     case PACKET_SYSTEM_STATS:
     case PACKET_SERVICE_EVENT:
     case PACKET_TRACE_STATS:
+    case PACKET_BATTERY:
+    case PACKET_POWER_RAILS:
     case PACKET_FRAME: return true;
     default: return false;
     }
@@ -307,6 +317,7 @@ static void play(void *context, const SystemEvent *event)
     switch (event->kind) {
     case EVENT_FRAME_BEGIN:
     case EVENT_FRAME_END: frame_play(reader, event); break;
+    case EVENT_RENDER_STAGE: render_stage_play(reader, event); break;
     case EVENT_LOG: log_play(reader, event); break;
     case EVENT_STREAMED_STACK:
     case EVENT_SAMPLE: sample_play(reader, event); break;
@@ -393,6 +404,13 @@ static void reader_free(Reader *reader)
     descriptors_free(&reader->descriptors);
     callstacks_free(reader->callstacks);
     track_replay_free(&reader->replay);
+    map_free(&reader->hardware.rails);
+    column_free(&reader->hardware.gpu_counters);
+    map_free(&reader->hardware.gpu_counter_ids);
+    column_free(&reader->hardware.queues);
+    column_free(&reader->hardware.stages);
+    map_free(&reader->slice_translations);
+    map_free(&reader->track_translations);
     map_free(&reader->frame_tracks);
     map_free(&reader->expected_frames);
 }
@@ -400,10 +418,14 @@ static void reader_free(Reader *reader)
 static bool read_perfetto(Input *input, Error *error)
 {
     Load load = { .splitter.stream = input->stream };
+    const Trace *trace = input->builder->trace;
+    const SliceId first_slice = (SliceId)trace->slices.ts.count;
+    const TrackId first_track = (TrackId)trace->tracks.count;
     reader_init(&load.reader, input);
     pipeline_run(&(Pipeline){ &load, sizeof(Piece), fill, decode, commit, release }, input->jobs);
     end_reading(&load);
     player_run(&load.reader.player, &load.queue, input->jobs);
+    translations_apply(&load.reader, first_slice, first_track);
     profiles_finish(&load.reader);
     report(&load);
     if (load.reader.is_system_trace)

@@ -24,11 +24,12 @@ enum {
     EVENT_STREAMED_STACK, /* a SampleDetail */
     EVENT_THREAD_TIME,    /* integer: at the begin, end or instant just played */
     EVENT_FLOW,           /* integer: an id; `place`: FlowActions for the slice just played */
-    EVENT_FRAME_BEGIN, /* tid: a pid; name, args, the cookie as detail; flag: actual; place: an app
-                        */
-    EVENT_FRAME_END,   /* integer: the cookie */
-    EVENT_LOG,         /* tid, pid, name: the tag; `place`: priority; a StringId as detail */
-    EVENT_SAMPLE,      /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
+    EVENT_FRAME_BEGIN,  /* tid: a pid; name, args, the cookie as detail; flag: actual; place: an app
+                         */
+    EVENT_FRAME_END,    /* integer: the cookie */
+    EVENT_RENDER_STAGE, /* name, args, a StageDetail; `place`: the GPU */
+    EVENT_LOG,          /* tid, pid, name: the tag; `place`: priority; a StringId as detail */
+    EVENT_SAMPLE,       /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
 };
 
 /* What a slice does with a flow's id. All but the first apply only to an id that is in use. */
@@ -57,6 +58,27 @@ typedef struct {
     MetricId metric;
     uint32_t counter; /* plus one: the running total of which `weight` is a reading; or 0 */
 } SampleDetail;
+
+typedef struct {
+    int64_t dur;
+    StringId queue;
+} StageDetail;
+
+/* One of a GPU's counters, as it was described. */
+typedef struct {
+    StringId name, unit;
+    int32_t gpu;
+    bool looks_back;
+} GpuCounter;
+
+/* What later packets about the hardware refer to. */
+typedef struct {
+    Map rails; /* by (session, index): the name of its counter */
+    COLUMN(GpuCounter) gpu_counters;
+    Map gpu_counter_ids; /* by (id, 0 or the meaning of an interned descriptor) */
+    uint32_t gpu_descriptors;
+    IdColumn queues, stages; /* the names that old drivers list once */
+} Hardware;
 
 typedef struct Annotations Annotations;
 typedef struct TrackEvents TrackEvents;
@@ -96,6 +118,8 @@ typedef struct {
     Profiles *profiles;
     TrackReplay replay;
     Map frame_tracks, expected_frames;
+    Hardware hardware;
+    Map slice_translations, track_translations; /* by name */
 
     /* Of the event being read. */
     ByteColumn args;
@@ -138,6 +162,19 @@ static inline StringId reader_interned(Reader *reader, const Sequence *sequence,
     return string == NO_ID ? 0 : string;
 }
 
+/* These add to `args`. A text that is NULL adds nothing. */
+static inline void reader_put_text(Reader *reader, const char *key, const char *text)
+{
+    if (text)
+        args_put_string(&reader->args, reader_intern(reader, text_of(key)),
+                        reader_intern(reader, text_of(text)));
+}
+
+static inline void reader_put_integer(Reader *reader, const char *key, int64_t value)
+{
+    args_put_number(&reader->args, reader_intern(reader, text_of(key)), ARG_INT, value);
+}
+
 /* annotations.c: these add to `args`. */
 Annotations *annotations_new(void);
 void annotations_free(Annotations *annotations);
@@ -159,7 +196,17 @@ void track_replay_free(TrackReplay *replay);
 PayloadReader frame_read;
 void frame_play(Reader *reader, const SystemEvent *event);
 
+/* power.c, gpu.c and inventory.c */
+PayloadReader battery_read, power_rails_read, gpu_counters_read, render_stage_read;
+PayloadReader packages_read, interrupts_read, cpus_read, translations_read;
+void render_stage_play(Reader *reader, const SystemEvent *event);
+
+/* After the replay: renames the slices and tracks from these on. */
+void translations_apply(Reader *reader, SliceId first_slice, TrackId first_track);
+
 /* system.c */
+void counter_emit(Reader *reader, int64_t ts, int32_t pid, StringId name, CounterUnit unit,
+                  double value);
 PayloadReader process_tree_read, process_stats_read, system_stats_read, system_info_read, log_read;
 PayloadReader clock_snapshot_read, service_event_read, trace_stats_read, ftrace_stats_read;
 void log_play(Reader *reader, const SystemEvent *event);

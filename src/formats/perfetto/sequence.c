@@ -43,6 +43,8 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
     case INTERNED_FRAME:
     case INTERNED_CALLSTACK:
     case INTERNED_MAPPING:
+    case INTERNED_GPU_COUNTERS:
+    case INTERNED_GPU_KERNEL:
         map_put(&state->interned, iid, table, (uint32_t)state->messages.count);
         column_push(&state->messages,
                     (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
@@ -59,6 +61,8 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
     case INTERNED_PATH:
     case INTERNED_SOURCE_PATH:
     case INTERNED_LOG_BODY:
+    case INTERNED_RENDER_STAGE:
+    case INTERNED_GPU_ARGUMENT:
     case INTERNED_KERNEL_SYMBOL:
     case INTERNED_ANNOTATION_VALUE:
         map_put(&state->interned, iid, table,

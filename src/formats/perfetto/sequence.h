@@ -19,8 +19,12 @@ typedef enum {
     INTERNED_SOURCE_PATH = 18,
     INTERNED_MAPPING = 19,
     INTERNED_LOG_BODY = 20,
+    INTERNED_RENDER_STAGE = 24,
     INTERNED_KERNEL_SYMBOL = 26,
     INTERNED_ANNOTATION_VALUE = 29,
+    INTERNED_GPU_COUNTERS = 47,
+    INTERNED_GPU_KERNEL = 1000,
+    INTERNED_GPU_ARGUMENT = 1001,
 } InternedTable;
 
 /* An entry that is a message. It may name entries that come later, so it is read on first use. */

@@ -108,16 +108,21 @@ void process_tree_read(Reader *reader, const Payload *payload)
     }
 }
 
+void counter_emit(Reader *reader, int64_t ts, int32_t pid, StringId name, CounterUnit unit,
+                  double value)
+{
+    const SystemEvent event = {
+        .ts = ts, .kind = EVENT_COUNTER, .place = EVENT_PLACE(unit), .name = name, .pid = pid
+    };
+    event_add_detailed(&reader->events, event, &value, sizeof value);
+}
+
+/* Sizes come in kilobytes. */
 static void emit_counter(Reader *reader, int64_t ts, int32_t pid, const char *name,
                          CounterUnit unit, int64_t number)
 {
-    const double value = (double)number * (unit == COUNTER_BYTES ? KILOBYTE : 1);
-    const SystemEvent event = { .ts = ts,
-                                .kind = EVENT_COUNTER,
-                                .place = EVENT_PLACE(unit),
-                                .name = reader_intern(reader, text_of(name)),
-                                .pid = pid };
-    event_add_detailed(&reader->events, event, &value, sizeof value);
+    counter_emit(reader, ts, pid, reader_intern(reader, text_of(name)), unit,
+                 (double)number * (unit == COUNTER_BYTES ? KILOBYTE : 1));
 }
 
 void process_stats_read(Reader *reader, const Payload *payload)
@@ -152,6 +157,18 @@ void system_stats_read(Reader *reader, const Payload *payload)
                                                   .kind = EVENT_CPU_FREQUENCY,
                                                   .place = EVENT_PLACE(cpu),
                                                   .integer = stats->cpufreq_khz[cpu] });
+    for (size_t i = 0; stats && i < stats->n_thermal_zones; i++)
+        emit_counter(reader, payload->ts, NO_PID, stats->thermal_zones[i]->type, COUNTER_PLAIN,
+                     (int64_t)stats->thermal_zones[i]->temp);
+    for (size_t gpu = 0; stats && gpu < stats->n_gpufreq_mhz; gpu++) {
+        const SystemEvent event = { .ts = payload->ts,
+                                    .kind = EVENT_GPU_COUNTER,
+                                    .place = EVENT_PLACE(gpu),
+                                    .name = reader_intern(reader, TEXT("gpufreq")) };
+        const GpuValue value = { (double)stats->gpufreq_mhz[gpu],
+                                 reader_intern(reader, TEXT("MHz")) };
+        event_add_detailed(&reader->events, event, &value, sizeof value);
+    }
 }
 
 static Arch arch_of(Text machine)

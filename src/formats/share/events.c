@@ -228,6 +228,14 @@ static void read_call_sum(void *context)
     share_read_rest(reader, reader->trace->call_sums.count - 1);
 }
 
+static void read_system_fact(void *context)
+{
+    ShareReader *reader = context;
+    column_push(&reader->trace->system_facts,
+                (SystemFact){ .number = db_integer(&reader->file, 0, 0) });
+    share_read_rest(reader, reader->trace->system_facts.count - 1);
+}
+
 static void read_lock_wait(void *context)
 {
     enum { HOLDER = OWNER + 1 };
@@ -255,6 +263,8 @@ void share_read_events(ShareReader *reader)
         reader);
     share_scan_events(reader, TRACE_LOGS, "ts, utid", read_log_line, reader);
     share_scan_events(reader, TRACE_CALL_SUMS, "ts, utid", read_call_sum, reader);
+    if (db_file_has_column(&reader->file, stored_tables[TRACE_SYSTEM_FACTS].name, "number"))
+        share_scan_events(reader, TRACE_SYSTEM_FACTS, "number", read_system_fact, reader);
     if (db_file_has_column(&reader->file, stored_tables[TRACE_LOCK_WAITS].name, "ts"))
         share_scan_events(reader, TRACE_LOCK_WAITS, "ts, utid, holder_utid", read_lock_wait,
                           reader);

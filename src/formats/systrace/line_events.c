@@ -1,5 +1,8 @@
 /* Decodes the text of the ftrace events that are shown. */
+#include <stdio.h>
+
 #include "formats/ftrace/atrace.h"
+#include "formats/ftrace/named_events.h"
 #include "formats/systrace/line.h"
 
 enum { CLONE_THREAD_FLAG = 0x10000, CLONE_VM_FLAG = 0x100, CLONE_SIGHAND_FLAG = 0x800 };
@@ -246,6 +249,21 @@ static void decode_marker(Decoder *decoder)
         mark->pid = line->pid;
 }
 
+/* A size may end in B, for bytes. */
+static bool find_field(const void *line, const char *name, FieldValue *value)
+{
+    char key[32];
+    snprintf(key, sizeof key, "%s=", name);
+    Text rest = after(((const FtraceLine *)line)->fields, key);
+    if (!rest.at)
+        return false;
+    value->text = text_split(&rest, ' ');
+    if (!text_to_int(text_head(value->text, value->text.size - text_ends(value->text, "B")),
+                     &value->number))
+        value->number = 0;
+    return true;
+}
+
 #define NAME(literal)               \
     {                               \
         literal, sizeof literal - 1 \
@@ -292,5 +310,6 @@ bool ftrace_line_decode(const FtraceLine *line, StringCache *strings, EventList 
             return true;
         }
     }
-    return false;
+    const NamedEvent event = { line->event, line->ts, line->cpu, line->tid, find_field, line };
+    return named_event_decode(&event, strings, events);
 }

@@ -79,6 +79,12 @@ static uint32_t to_call_sum_args(SqlData *data, uint32_t row)
     return trace->call_sums.at[row].args ? (uint32_t)arg_set_of_call_sum(trace, row) : NO_ID;
 }
 
+static uint32_t to_system_fact_args(SqlData *data, uint32_t row)
+{
+    const Trace *trace = data->trace;
+    return trace->system_facts.at[row].args ? (uint32_t)arg_set_of_system_fact(trace, row) : NO_ID;
+}
+
 /* Where the engine can read the cells itself, which is the fastest. */
 static SqlStorage storage_of(const StoredColumn *column)
 {
@@ -114,7 +120,9 @@ static void choose_reading(SqlColumn *shown, TraceTable table)
         break;
     case HOLDS_ARGS:
         shown->storage = STORED_ROW;
-        shown->via = table == TRACE_SLICES ? to_slice_args : to_call_sum_args;
+        shown->via = table == TRACE_SLICES      ? to_slice_args
+                     : table == TRACE_CALL_SUMS ? to_call_sum_args
+                                                : to_system_fact_args;
         break;
     default:
         shown->storage = storage_of(column);

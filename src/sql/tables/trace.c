@@ -74,6 +74,11 @@ static const SqlColumn call_sum_columns[] = {
     { DESCRIBED(TRACE_CALL_SUMS) },
 };
 
+static const SqlColumn system_fact_columns[] = {
+    { ROW_NUMBER("id") },
+    { DESCRIBED(TRACE_SYSTEM_FACTS) },
+};
+
 static const SqlColumn lock_wait_columns[] = {
     { ROW_NUMBER("id") },
     { DESCRIBED(TRACE_LOCK_WAITS) },
@@ -116,6 +121,10 @@ const SqlSchema sql_trace_tables[] = {
       "calls that the tracer summed instead of recording each",
       { COLUMNS(call_sum_columns) },
       ROWS_OF(call_sums) },
+    { "system_fact",
+      "what the system said of its packages, CPUs and interrupts",
+      { COLUMNS(system_fact_columns) },
+      ROWS_OF(system_facts) },
     { "lock_wait",
       "threads that were found waiting for a lock",
       { COLUMNS(lock_wait_columns) },
