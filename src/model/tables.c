@@ -99,7 +99,7 @@ static const char *const fact_kinds[] = {
 };
 
 static const StoredColumn system_facts[] = {
-    { IN(system_facts, number), HOLDS_INTEGER, "number", COL_ORDERS },
+    { IN(system_facts, number), HOLDS_INTEGER, "number" },
     { IN(system_facts, kind), HOLDS_WORD, "kind", 0, WORDS(fact_kinds) },
     { IN(system_facts, name), HOLDS_STRING, "name" },
     { IN(system_facts, args), HOLDS_ARGS, "arg_set_id" },
