@@ -42,8 +42,10 @@ def gpu(bench: Bench) -> Iterator[str]:
     for name, write, compute in (("one-rank", write_long_run, long_run),
                                  (f"{RANKS}-ranks", write_ranks, RANKS * 50 * 20_000_000)):
         path = bench.made(f"gpu-{name}", write)
-        load = bench.best(bench.tracepane, "query", path, "--no-cache", "SELECT count(*) FROM slice")
-        report = bench.best(bench.tracepane, "report", "gpu", path, "--no-cache", "--format", "json")
+        load = bench.best(bench.tracepane, "query", path, "--no-cache",
+                          "SELECT count(*) FROM slice")
+        report = bench.best(bench.tracepane, "report", "gpu", path, "--no-cache",
+                            "--format", "json")
         expect(name, sum(row["compute"] for row in json.loads(report.output)["rows"]), compute)
         ratio = report.seconds / load.seconds
         yield f"{name}: report gpu {report}; loading {load}; {ratio:.1f} times as long"

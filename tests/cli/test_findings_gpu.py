@@ -4,7 +4,7 @@ import pytest
 from gpu_trace import Rank, training
 
 ALARMS = {"gpu-idle", "communication", "straggler", "tiny-kernels", "blocking-copies",
-          "transfers"}
+          "transfers", "gpu-queued"}
 
 
 def alarms(tracepane, *args):
@@ -95,3 +95,11 @@ def test_a_device_that_is_merely_touched_is_not_starved(tracepane, tmp_path):
     for _ in range(20):
         job.operator("aten::mm", "gemm", 1000)
     assert not alarms(tracepane, job.write(tmp_path))
+
+
+def test_work_that_starts_long_after_its_launch_is_not_the_hosts_fault(tracepane, tmp_path):
+    job = Rank()
+    for _ in range(4):
+        job.operator("aten::mm", "gemm", 1000)
+        job.free[7] += 3000
+    assert list(alarms(tracepane, job.write(tmp_path))) == ["gpu-queued"]

@@ -83,6 +83,15 @@ def test_the_metric_puts_work_under_its_launch(tracepane, tmp_path):
     assert chosen["total"] == 2000000
 
 
+def test_python_lines_have_the_work_that_they_launched(tracepane, tmp_path):
+    job = Rank()
+    with job.inside("model.py(12): forward", "python_function"):
+        job.operator("aten::mm", "gemm", 30)
+    rows = tracepane.rows("lines", job.write(tmp_path), "--metric", "gpu")
+    assert [(row["file"], row["total"]) for row in rows if row["line"] == 12] == [
+        ("model.py", 30000)]
+
+
 def test_ranks_reuse_the_numbers_of_calls_and_devices(tracepane, tmp_path):
     for rank, name in enumerate(["aten::mm", "aten::add"]):
         job = Rank(rank)

@@ -83,6 +83,22 @@ static void find_starved(Survey *survey, const GpuUse *use, const GpuIdle *idle)
                worst->name ? sum_name(survey, worst) : "");
 }
 
+/* The trace does not say what such work waits for, so it follows the findings that know a cause. */
+static void find_queued(Survey *survey, const GpuUse *use, const GpuIdle *idle)
+{
+    const int64_t cost = idle->by_cause[IDLE_QUEUED];
+    if (!matters(use, cost - idle->before_tiny, STARVED) || work_count(use) < LEAST_WORK)
+        return;
+    Finding finding = finding_of("gpu-queued", use, cost,
+                                 gpu_sums_largest(&idle->by_code, 1 << IDLE_QUEUED)->longest);
+    finding.is_aside = true;
+    finding.remedy = "look for waits on another stream or device, for another process on this one, "
+                     "and for work that the profiler dropped";
+    survey_add(survey, finding, "%s is idle for %s of %s although its next work has been launched",
+               device_name(survey, use), units_duration(cost).text,
+               units_duration(use->time[GPU_SPAN]).text);
+}
+
 static void find_tiny(Survey *survey, const GpuUse *use, const GpuIdle *idle)
 {
     const Trace *trace = survey->trace;
@@ -241,6 +257,7 @@ static void find_hot(Survey *survey, const Gpu *gpu)
         Finding finding = finding_of("hot", use, most->time, (Place){ 0 });
         finding.share = units_share(most->time, sums.total);
         finding.evidence = EVIDENCE_CALLS;
+        finding.is_aside = survey->findings.list.count; /* it is no fault, as those are */
         finding.lead = lead_to_code(
             call_tree_find_function(survey->tree, trace_text(survey->trace, most->name), TEXT("")),
             0);
@@ -265,8 +282,9 @@ static void judge(Survey *survey, const Gpu *gpu)
     find_tiny(survey, use, &idle);
     if (!find_blocking_copies(survey, gpu, use, &idle))
         find_transfers(survey, extreme(gpu, GPU_MEMORY, 1));
-    gpu_sums_free(&idle.by_code);
     find_communication(survey, gpu);
+    find_queued(survey, use, &idle);
+    gpu_sums_free(&idle.by_code);
     find_hot(survey, gpu);
 }
 

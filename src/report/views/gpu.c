@@ -293,11 +293,12 @@ static void add_heading(Report *report, const Gpu *gpu)
     buffer_printf(&report->heading, "%s GPU%s, ",
                   report_tell(report, "devices", CELL_AMOUNT, UNIT_COUNT, count),
                   count.integer == 1 ? "" : "s");
-    buffer_printf(&report->heading, "idle for %s of the time",
-                  report_tell(report, "idle_share", CELL_SHARE, UNIT_COUNT, idle));
-    const char *share = report_tell(report, "exposed_share", CELL_SHARE, UNIT_COUNT, exposed);
+    report_tell(report, "idle_share", CELL_SHARE, UNIT_COUNT, idle);
+    report_tell(report, "exposed_share", CELL_SHARE, UNIT_COUNT, exposed);
+    buffer_printf(&report->heading, "idle for %s of the time", units_percent(idle.real).text);
     if (sums[GPU_EXPOSED])
-        buffer_printf(&report->heading, ", and only communicating for %s", share);
+        buffer_printf(&report->heading, ", and only communicating for %s",
+                      units_percent(exposed.real).text);
     buffer_add_char(&report->heading, '\n');
 }
 
