@@ -4,33 +4,38 @@
 #include "base/alloc.h"
 #include "base/sort.h"
 
-enum { LEAST_STEPS = 2, MOST_ANCESTORS = 16, MOST_CPUS = 1 << 16 };
+enum { LEAST_STEPS = 2, MOST_CPUS = 1 << 16 };
 
 /* Lists of children, the latest first. */
 typedef struct {
     IdColumn first, next;
 } Family;
 
-/* An ancestor's line was read, yet nothing is known of it but its name. A window in memory keeps
- * such remains of the processes that ended before it. */
-static bool is_bygone(const Trace *trace, ProcessId id)
+static bool has_commands(const Trace *trace)
 {
-    const Process *process = &trace->processes.at[id];
-    if (process->start != NO_NUMBER || process->end != NO_NUMBER || process->command)
-        return false;
-    for (int up = 0; up < MOST_ANCESTORS && process->parent != NO_ID && !process->command; up++)
-        process = &trace->processes.at[process->parent];
-    return process->command;
+    for (ProcessId id = 0; id < trace->processes.count; id++)
+        if (trace->processes.at[id].command)
+            return true;
+    return false;
 }
 
-static Family family_of(const Trace *trace)
+/* Where lines were read, one of which only the name is known has ended before the recording: a
+ * window in memory keeps such remains. */
+static bool is_bygone(const Process *process, bool has_lines)
+{
+    return has_lines && !process->command && process->start == NO_NUMBER &&
+           process->end == NO_NUMBER;
+}
+
+static Family family_of(const Trace *trace, bool has_lines)
 {
     Family family = { 0 };
     IdColumn order = { 0 };
     for (ProcessId id = 0; id < trace->processes.count; id++) {
         column_push(&family.first, NO_ID);
         column_push(&family.next, NO_ID);
-        if (trace->processes.at[id].parent != NO_ID && !is_bygone(trace, id))
+        if (trace->processes.at[id].parent != NO_ID &&
+            !is_bygone(&trace->processes.at[id], has_lines))
             column_push(&order, id);
     }
     SORT_BY(&order, i, trace->processes.at[order.at[i]].start, 1);
@@ -84,25 +89,25 @@ static void grow(ProcessTree *tree, const Trace *trace, const Family *family, Pr
 /* Those that are known only by their number, as a waker from outside is, do not count. */
 static bool is_known(const Trace *trace, ProcessId id)
 {
-    return id != IDLE_PROCESS && !is_bygone(trace, id) &&
-           (trace->processes.at[id].name || trace->processes.at[id].alias);
+    return id != IDLE_PROCESS && (trace->processes.at[id].name || trace->processes.at[id].alias);
 }
 
 ProcessTree process_tree_new(const Trace *trace)
 {
     ProcessTree tree = { 0 };
+    const bool has_lines = has_commands(trace);
     size_t known = 0, born = 0;
     for (ProcessId id = 0; id < trace->processes.count; id++) {
         const Process *process = &trace->processes.at[id];
         if (process->rank >= 0)
             return tree;
-        known += is_known(trace, id);
+        known += is_known(trace, id) && !is_bygone(process, has_lines);
         born += process->parent != NO_ID && process->start != NO_NUMBER;
     }
     if (!trace->facts.has_time || born < LEAST_STEPS || 2 * born < known)
         return tree;
 
-    Family family = family_of(trace);
+    Family family = family_of(trace, has_lines);
     for (ProcessId id = 0; id < trace->processes.count; id++)
         column_push(&tree.node_of, NO_ID);
     bool is_found = false;

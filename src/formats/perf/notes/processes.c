@@ -132,7 +132,8 @@ static void start_command(Reading *self)
         return;
     const Exec first = machine->execs.at[0];
     Process *process = &self->trace->processes.at[first.process];
-    if (process->start == NO_NUMBER && !self->images.at[first.process].command)
+    if (process->start == NO_NUMBER && process->parent == NO_ID &&
+        !self->images.at[first.process].command)
         process->start = first.time;
 }
 
