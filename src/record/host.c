@@ -47,19 +47,6 @@ int64_t host_status(pid_t pid, const char *key)
     return value;
 }
 
-pid_t host_inner_pid(pid_t pid)
-{
-    Buffer buffer = { 0 };
-    const Text status = host_read(&buffer, "/proc/%d/status", pid);
-    Text rest = text_from(status, text_find(status, "\nNSpid:"));
-    text_split(&rest, ':');
-    int64_t inner = pid;
-    for (Text pids = text_split(&rest, '\n'); pids.size;)
-        text_to_int(text_word(&pids), &inner);
-    buffer_free(&buffer);
-    return (pid_t)inner;
-}
-
 NumberList host_online_cpus(void)
 {
     NumberList cpus = { 0 };

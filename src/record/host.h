@@ -40,9 +40,6 @@ int64_t host_setting(const char *name, int64_t fallback);
 /* The value of a line of /proc/PID/status, or -1. */
 int64_t host_status(pid_t pid, const char *key);
 
-/* The pid that a process has in its own namespace; `pid` if that is unknown. */
-pid_t host_inner_pid(pid_t pid);
-
 /* The caller frees these. */
 NumberList host_online_cpus(void);
 NumberList host_threads(pid_t pid);

@@ -32,7 +32,8 @@ static bool read_task_file(Buffer *text, pid_t pid, pid_t tid, const char *name)
 }
 
 typedef struct {
-    char state; /* 0 if the thread has ended */
+    char state;      /* 0 if the thread has ended */
+    bool has_memory; /* without any, as it exits, its files belong to root */
     int64_t switches;
 } Status;
 
@@ -47,6 +48,8 @@ static Status read_status(pid_t pid, pid_t tid)
         int64_t count;
         if (text_is(key, "State") && value.size && !text_is_among(value, "Z X"))
             status.state = value.at[0];
+        else if (text_is(key, "VmSize"))
+            status.has_memory = true;
         else if (text_ends(key, "ctxt_switches") && text_to_int(value, &count))
             status.switches += count;
     }
@@ -126,6 +129,7 @@ bool peek_thread(Peek *peek, pid_t pid, pid_t tid, size_t stack_limit, bool with
     const Status after = read_status(pid, tid);
     if (!has_stayed || after.state != before.state || after.switches != before.switches)
         keep_only_state(peek, 'R', false);
+    peek->where.is_denied &= after.has_memory;
     return after.state;
 }
 

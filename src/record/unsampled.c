@@ -5,21 +5,25 @@
 
 #include "record/peek.h"
 
-static bool may_read(const NumberList *pids)
+/* A main thread may have ended before the others. */
+static bool may_read(pid_t pid)
 {
-    bool may = true;
-    for (size_t i = 0; may && i < pids->count; i++) {
-        Peek peek = { 0 };
-        peek_call(&peek, pids->at[i], pids->at[i]);
-        may = !peek.where.is_denied && host_status(pids->at[i], "Tgid") > 0;
-    }
-    return may;
+    NumberList threads = host_threads(pid);
+    Peek peek = { 0 };
+    bool lives = false;
+    for (size_t i = 0; !lives && i < threads.count; i++)
+        if ((lives = peek_thread(&peek, pid, threads.at[i], 0, false)))
+            peek_call(&peek, pid, threads.at[i]);
+    peek_free(&peek);
+    column_free(&threads);
+    return lives && !peek.where.is_denied;
 }
 
 bool unsampled_open(Sampler *sampler, const RecordSettings *settings)
 {
-    if (!may_read(&settings->pids))
-        return false;
+    for (size_t i = 0; i < settings->pids.count; i++)
+        if (!may_read(settings->pids.at[i]))
+            return false;
     OpenEvent event = {
         .attr = { .type = PERF_TYPE_SOFTWARE,
                   .size = sizeof event.attr,

@@ -236,8 +236,7 @@ static void try_everywhere(JitCode *jit, const Locator *locator, const char *pat
     try_file(jit, alloc_string(path), locator->recorded_at);
 }
 
-/* The pid that a running process has in its own namespace, or 0. */
-static int64_t inner_pid(uint64_t pid)
+int64_t jit_inner_pid(uint64_t pid)
 {
     enum { STATUS_LIMIT = 1 << 20 };
     char *path = alloc_printf("/proc/%" PRIu64 "/status", pid);
@@ -258,7 +257,7 @@ static int64_t inner_pid(uint64_t pid)
 /* A process in a container has a /tmp of its own, and names its map after the pid that it sees. */
 static void try_container(JitCode *jit, const Locator *locator, uint64_t pid, const char *dump)
 {
-    const int64_t inner = jit->path || !locator->recorded_here ? 0 : inner_pid(pid);
+    const int64_t inner = jit->path || !locator->recorded_here ? 0 : jit_inner_pid(pid);
     if (!inner)
         return;
     if (dump[0])

@@ -40,6 +40,9 @@ void jit_open(JitCode *jit, const Locator *locator, uint64_t pid, const char *du
               SymbolTable *table);
 void jit_close(JitCode *jit);
 
+/* The pid that a running process has in its own namespace, by which it names its map; or 0. */
+int64_t jit_inner_pid(uint64_t pid);
+
 /* For an address in that load: itself if the table finds the load there, else its alias. */
 uint64_t jit_address(const JitCode *jit, const SymbolTable *table, size_t load, uint64_t address);
 

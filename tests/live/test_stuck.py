@@ -108,9 +108,8 @@ def test_top_remembers_a_wait_that_is_older_than_its_window(tracepane, recorder)
         tracepane, "top", "-p", child.pid, "--window", "300ms", "--metric", "off-cpu",
         "--with", "idle"
     ) as terminal:
-        terminal.wait("idle")
-        time.sleep(1.1)
-        terminal.wait("stuck.c")
+        first = terminal.wait("hang").splitlines()[0]
+        terminal.until(lambda later: "hang" in later and first not in later, "the next window")
 
 
 def test_several_processes_however_they_are_listed(recorder):

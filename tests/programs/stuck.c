@@ -1,14 +1,14 @@
 /* Threads that wait for ever, each in a frame of another shape, and one that spins. The main thread
  * says when they are under way, and ends with its input. */
-#define _GNU_SOURCE
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#define KEEP __attribute__((noinline, noclone))
+#define KEEP __attribute__((noinline))
 
 static volatile long sink, small = 16, large = 3000;
 static int never[2];
@@ -142,7 +142,7 @@ typedef struct {
 KEEP void *play(void *context)
 {
     const Part *part = context;
-    pthread_setname_np(pthread_self(), part->name);
+    prctl(PR_SET_NAME, part->name);
     pthread_barrier_wait(&ready);
     part->run();
     return (void *)sink;

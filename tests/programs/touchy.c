@@ -1,7 +1,6 @@
 /* Notices any harm. It catches every signal, and waits in calls that fail with EINTR after a stop
  * or the attaching of a debugger. It says "ready", and at the end of its input what it has noticed.
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -48,7 +47,7 @@ int main(void)
     pthread_create(&thread, NULL, poll_nothing, (void *)3L);
     pthread_create(&thread, NULL, contend, NULL);
     pthread_create(&thread, NULL, contend, NULL);
-    printf("ready %d\n", getpid());
+    puts("ready");
     fflush(stdout);
     char byte;
     for (ssize_t size; (size = read(STDIN_FILENO, &byte, 1));)

@@ -11,6 +11,7 @@
 #include "record/mapped_file.h"
 #include "record/note.h"
 #include "record/probe.h"
+#include "symbols/jit.h"
 
 enum { MOST_RUNTIMES = 128 };
 
@@ -41,7 +42,7 @@ static bool open_probe(void **state, const ProbeSetup *setup, Error *error)
 static void add_runtime(Copies *copies, pid_t pid)
 {
     char *path = alloc_printf("/proc/%d/root/tmp", pid);
-    const Runtime runtime = { pid, host_inner_pid(pid),
+    const Runtime runtime = { pid, (pid_t)jit_inner_pid((uint64_t)pid),
                               open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) };
     free(path);
     if (runtime.folder < 0)

@@ -76,6 +76,15 @@ static void emit_whereabouts(Buffer *out, NoteHead head, Text chain, const Where
     buffer_free(&body);
 }
 
+static void forget(Watcher *watcher, pid_t tid)
+{
+    const uint32_t id = map_remove(&watcher->by_tid, (uint32_t)tid, 0);
+    if (id != NO_ID) {
+        watcher->threads.at[id].tid = 0;
+        column_push(&watcher->vacant, id);
+    }
+}
+
 /* That a thread runs is news only at first: later, its switches say so. */
 static void look(Watcher *watcher, Watched *thread, size_t copy_size, Buffer *out)
 {
@@ -88,6 +97,8 @@ static void look(Watcher *watcher, Watched *thread, size_t copy_size, Buffer *ou
     thread->found_at = peek.time;
     thread->switches = peek.where.state == 'R' ? -1 : peek.switches;
     watcher->credit -= host_now() - start;
+    if (!exists)
+        forget(watcher, thread->tid);
     if (!exists || (peek.where.state == 'R' && watcher->now)) {
         peek_free(&peek);
         return;
@@ -107,19 +118,11 @@ static Watched *watch(Watcher *watcher, pid_t pid, pid_t tid)
         id = watcher->vacant.count ? watcher->vacant.at[--watcher->vacant.count]
                                    : (uint32_t)watcher->threads.count;
         Watched *fresh = column_reach(&watcher->threads, id);
-        *fresh = (Watched){ pid, tid, .is_due = fresh->is_due };
+        *fresh = (Watched){ .tid = tid, .is_due = fresh->is_due };
         map_put(&watcher->by_tid, (uint32_t)tid, 0, id);
     }
+    watcher->threads.at[id].pid = pid;
     return &watcher->threads.at[id];
-}
-
-static void forget(Watcher *watcher, pid_t tid)
-{
-    const uint32_t id = map_remove(&watcher->by_tid, (uint32_t)tid, 0);
-    if (id != NO_ID) {
-        watcher->threads.at[id].tid = 0;
-        column_push(&watcher->vacant, id);
-    }
 }
 
 static void postpone(Watcher *watcher, Watched *thread)
@@ -169,7 +172,7 @@ static void end_broken_waits(const Watcher *watcher, Buffer *out)
         const Watched *thread = &watcher->threads.at[i];
         Peek peek = { 0 };
         const bool exists = peek_thread(&peek, thread->pid, thread->tid, 0, false);
-        if (thread->switches >= 0 &&
+        if (thread->tid && thread->switches >= 0 &&
             (!exists || peek.where.state == 'R' || peek.switches != thread->switches)) {
             const size_t record = emit_begin(out, RECORD_SWITCH, 0);
             emit_u32(out, (uint32_t)thread->pid);

@@ -245,6 +245,22 @@ static void tell_group(Buffer *out, const CallTree *tree, const StackGroup *grou
 
 /* ---- The view ---- */
 
+/* The reader's mere notes matter where a stack has a gap, for they say why. */
+static void add_warnings(Report *report, const CallTree *tree, const LastStacks *stacks)
+{
+    const Trace *trace = tree->profile->trace;
+    bool has_gap = false;
+    for (size_t i = 0; i < stacks->groups.count; i++) {
+        const StackGroup *group = &stacks->groups.at[i];
+        has_gap |=
+            !group->lines.count ||
+            call_tree_function(tree, column_last(&group->lines)->function).flags & LOCATION_MARK;
+    }
+    for (size_t i = 0; i < trace->warnings.count; i++)
+        if (has_gap || trace->warnings.at[i].severity != WARNING_NOTE)
+            report_add_note(report, "%s", trace_string(trace, trace->warnings.at[i].message));
+}
+
 static bool has_wall_time(const Trace *trace, Error *error)
 {
     return trace_metric_that(trace, MEASURES_THREAD_TIME) != NO_ID ||
@@ -272,7 +288,10 @@ static bool build(const ViewRequest *request, Report *report, Error *error)
          i++)
         tell_group(&report->heading, tree, &stacks.groups.at[i], text_width(&request->style));
     if (!stacks.groups.count)
-        report_add_note(report, "no thread is left at the end: choose a moment with --time ..END");
+        report_add_note(
+            report,
+            "all threads have ended; in a recording, --time ..END chooses an earlier moment");
+    add_warnings(report, tree, &stacks);
     report_advise_on_symbols(report, tree);
     return true;
 }
