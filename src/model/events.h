@@ -192,7 +192,7 @@ typedef struct {
     ThreadId holder;      /* NO_ID if the lock does not say, or the thread is not in the trace */
     StringId name;        /* of the variable; 0 if it is none */
     uint8_t kind;         /* LockKind */
-    uint8_t is_abandoned; /* its holder has exited */
+    uint8_t is_abandoned; /* its holder has exited, or was left behind by a fork */
 } LockWait;
 
 typedef enum {

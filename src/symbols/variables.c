@@ -78,15 +78,15 @@ static const Variable *variable_at(const VariableFile *file, uint64_t address)
     return variable && address - variable->start < variable->size ? variable : NULL;
 }
 
-/* A mapping starts at the page before its segment, where a linker may have put the end of another:
- * so the last segment that starts in the page counts, and only one of code. */
-static bool linked_address(const ElfFile *file, uint64_t offset, uint64_t *address)
+/* A mapping starts with the page in which its segment does, and several segments may share that. */
+static bool linked_address(const ElfFile *file, const DataAddress *data, uint64_t *address)
 {
+    const uint64_t offset = data->offset;
     size_t count = 0;
     elf_getphdrnum(file->elf, &count);
     GElf_Phdr segment;
     for (size_t i = 0; i < count && gelf_getphdr(file->elf, (int)i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X || !data->is_code) &&
             segment.p_offset / SMALLEST_PAGE == offset / SMALLEST_PAGE) {
             *address = segment.p_vaddr - segment.p_offset + offset;
             return true;
@@ -263,7 +263,7 @@ void variables_name_lock(Variables *variables, const DataAddress *lock, Buffer *
         file_of(variables, (BinaryName){ lock->path, lock->build_id, "", lock->inode });
     const ElfFile *layout = binary_layout(&file->binary);
     uint64_t address;
-    if (!layout || !linked_address(layout, lock->offset, &address))
+    if (!layout || !linked_address(layout, lock, &address))
         return;
     address += lock->distance;
     const Variable *variable = variable_at(file, address);

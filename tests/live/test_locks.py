@@ -22,9 +22,9 @@ def started(anyone, fault, *flags):
             child.kill()
 
 
-def attach(anyone, fault, duration="400ms", flags=()):
+def attach(anyone, fault, duration="400ms", flags=(), options=()):
     with started(anyone, fault, *flags) as child:
-        anyone.run("-p", child.pid, "--duration", duration)
+        anyone.run("-p", child.pid, "--duration", duration, *options)
         assert child.poll() is None
     return anyone.file
 
@@ -54,7 +54,7 @@ def test_a_deadlock_is_the_first_finding_and_survives_sharing(tracepane, anyone)
               "and eve for `tables[0].lock`, each held by the next"),
     ("rwlock", "reprint waits for `oven`, held by order, which waits for `menu`, held by reprint"),
     ("again", "heat waits for the lock `oven`, which its own thread already holds"),
-    ("exited", "heat waits for the lock `oven`, which another thread held when it exited"),
+    ("exited", "heat waits for the lock `oven`, whose holder no longer exists"),
     ("join", "main waits for the end of heat, which waits for `oven`, held by main"),
     ("ownerless", "ann in pay waits for `safe` and bob for `till`, "
                   "and no thread is left to release them"),
@@ -64,8 +64,14 @@ def test_each_kind_of_deadlock_is_told(tracepane, ordinary, fault, text):
     assert [without_lines(row["text"]) for row in found] == [f"Deadlock: {text}"]
 
 
+def test_a_lock_that_was_held_at_a_fork_stays_locked(tracepane, recorder):
+    finding, = alarms(tracepane, attach(recorder, "fork"))
+    assert finding["text"].endswith("held when this process was forked")
+    assert finding["kind"] == "deadlock" and "pthread_atfork" in finding["remedy"]
+
+
 def test_without_dwarf_a_lock_is_told_by_its_offset(tracepane, recorder):
-    file = attach(recorder, "three", flags=["-g0"])
+    file = attach(recorder, "three", flags=["-g0"], options=["--call-graph", "dwarf"])
     names = {row["lock"] for row in tracepane.rows("locks", file)}
     assert len(names) == 3 and all(name.startswith("tables+0x") for name in names)
 

@@ -1,10 +1,14 @@
 /* Misuses locks in the way that its argument names, says "ready", and goes on until it is ended. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -174,6 +178,10 @@ static pthread_t begin(const char *fault)
         return pthread_join(spawn(heat, "quitter", 0), NULL), spawn(heat, "baker", 0);
     if (strcmp(fault, "join") == 0 || strcmp(fault, "again") == 0)
         return heat(NULL), fault[0] == 'j' ? spawn(heat, "baker", 0) : 0;
+    if (strcmp(fault, "fork") == 0 && !heat(NULL) && fork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        return spawn(heat, "baker", 0);
+    }
     if (strcmp(fault, "convoy") == 0 || strcmp(fault, "ownerless-convoy") == 0) {
         for (int i = 0; i < 3; i++)
             spawn(cook, "cook", fault[0] == 'o');

@@ -1,5 +1,6 @@
 #include "analysis/findings/lock_words.h"
 
+#include "analysis/task_names.h"
 #include "base/alloc.h"
 
 enum { MOST_TOLD = 3 /* of the threads in a deadlock */ };
@@ -30,6 +31,27 @@ static const char *lock_words(Survey *survey, const LockWait *seen, bool noun)
     buffer_free(&name);
     return seen->name ? survey_printf(survey, "%s`%s`", noun ? "the lock " : "", shown)
                       : survey_printf(survey, "the lock at %s", shown);
+}
+
+static bool is_in_parent(const Trace *trace, ThreadId holder, ThreadId waiter)
+{
+    return holder != NO_ID && task_process(trace, holder) != task_process(trace, waiter);
+}
+
+static const char *abandonment_words(Survey *survey, ThreadId holder, ThreadId waiter)
+{
+    if (holder == NO_ID)
+        return "whose holder no longer exists";
+    return survey_printf(survey, "which %s held when %s", threads_words(survey, &holder, 1),
+                         is_in_parent(survey->trace, holder, waiter) ? "this process was forked"
+                                                                     : "it exited");
+}
+
+static const char *abandonment_remedy(const Trace *trace, ThreadId holder, ThreadId waiter)
+{
+    return is_in_parent(trace, holder, waiter)
+               ? "take the lock around fork (pthread_atfork), or only call exec after it"
+               : "unlock it on every path by which a thread can end";
 }
 
 /* ---- Deadlocks ---- */
@@ -104,7 +126,7 @@ static void tell_waits(Survey *survey, const WaiterList *core, Buffer *text)
 const char *deadlock_words(Survey *survey, const Deadlock *deadlock)
 {
     const WaiterList *core = &deadlock->core;
-    const ThreadId holder = core->at[0]->holder;
+    const LockWait *first = core->at[0]->seen;
     Buffer text = { 0 };
     buffer_printf(&text,
                   deadlock->kind == DEADLOCK_SUSPECTED ? "Perhaps a deadlock: " : "Deadlock: ");
@@ -113,8 +135,7 @@ const char *deadlock_words(Survey *survey, const Deadlock *deadlock)
     if (deadlock->kind == DEADLOCK_CYCLE && !is_chain)
         buffer_printf(&text, ", each held by the %s", core->count > 2 ? "next" : "other");
     else if (deadlock->kind == DEADLOCK_ABANDONED)
-        buffer_printf(&text, ", which %s held when it exited",
-                      holder == NO_ID ? "another thread" : threads_words(survey, &holder, 1));
+        buffer_printf(&text, ", %s", abandonment_words(survey, first->holder, first->thread));
     else if (deadlock->kind == DEADLOCK_ALL_WAIT)
         buffer_printf(&text, ", and no thread is left to release %s",
                       core->count > 1 ? "them" : "it");
@@ -126,13 +147,13 @@ const char *deadlock_words(Survey *survey, const Deadlock *deadlock)
     return keep(survey, &text);
 }
 
-const char *deadlock_remedy(const Deadlock *deadlock)
+const char *deadlock_remedy(const Trace *trace, const Deadlock *deadlock)
 {
     const WaiterList *core = &deadlock->core;
     if (has_join(core))
         return "release the lock before joining the thread";
     if (deadlock->kind == DEADLOCK_ABANDONED)
-        return "unlock it on every path by which a thread can end";
+        return abandonment_remedy(trace, core->at[0]->holder, core->at[0]->seen->thread);
     return core->count > 1 ? "take these locks in the same order everywhere"
                            : "release the lock before taking it again";
 }
@@ -142,14 +163,17 @@ const char *deadlock_remedy(const Deadlock *deadlock)
 static const char *holder_words(Survey *survey, const Lock *lock)
 {
     const IdColumn *holders = &lock->holders;
-    const char *name =
-        holders->count ? threads_words(survey, holders->at, holders->count) : "a thread";
+
     if (lock->holding == HOLDING_EXITED)
-        return survey_printf(survey, "; %s held it when it exited", name);
+        return survey_printf(
+            survey, ", %s",
+            abandonment_words(survey, holders->count ? holders->at[0] : NO_ID, lock->seen->thread));
     if (!holders->count)
         return lock->is_unreleased ? ", until the recording ends" : "";
     Buffer text = { 0 };
-    buffer_printf(&text, "; %s %s it", lock_is_held_in_turn(lock) ? "they" : name,
+    buffer_printf(&text, "; %s %s it",
+                  lock_is_held_in_turn(lock) ? "they"
+                                             : threads_words(survey, holders->at, holders->count),
                   holders->count > 1 ? "take turns to hold" : "holds");
     if (lock->held_in != NO_ID)
         buffer_printf(&text, " in %s", survey_function(survey, lock->held_in));
@@ -160,7 +184,7 @@ static const char *holder_words(Survey *survey, const Lock *lock)
     return keep(survey, &text);
 }
 
-const char *contention_remedy(const Lock *lock)
+const char *contention_remedy(const Trace *trace, const Lock *lock)
 {
     switch (lock->holding) {
     case HOLDING_UNKNOWN:
@@ -169,7 +193,9 @@ const char *contention_remedy(const Lock *lock)
         return "run fewer threads than there are free CPUs, or split what the lock guards";
     case HOLDING_AWAITS_LOCK:
         return "take the other lock first, or have that one held for less time";
-    case HOLDING_EXITED: return "unlock it on every path by which a thread can end";
+    case HOLDING_EXITED:
+        return abandonment_remedy(trace, lock->holders.count ? lock->holders.at[0] : NO_ID,
+                                  lock->seen->thread);
     default: return "release the lock before anything that blocks";
     }
 }

@@ -6,7 +6,7 @@
 #include "analysis/locks/locks.h"
 
 const char *deadlock_words(Survey *survey, const Deadlock *deadlock);
-const char *deadlock_remedy(const Deadlock *deadlock);
+const char *deadlock_remedy(const Trace *trace, const Deadlock *deadlock);
 
 const char *contention_words(Survey *survey, const Lock *lock);
-const char *contention_remedy(const Lock *lock);
+const char *contention_remedy(const Trace *trace, const Lock *lock);

@@ -91,7 +91,7 @@ static void tell_deadlock(Survey *survey, const WaitTimes *waits, const Deadlock
         column_push(&all.threads, core->at[i]->seen->thread);
     Finding finding = finding_of(survey, waits, &all);
     finding.kind = "deadlock";
-    finding.remedy = deadlock_remedy(deadlock);
+    finding.remedy = deadlock_remedy(survey->trace, deadlock);
     finding.is_fatal = deadlock->kind != DEADLOCK_SUSPECTED;
     survey_add(survey, finding, "%s", deadlock_words(survey, deadlock));
     column_free(&all.sites);
@@ -136,7 +136,7 @@ static bool is_contended(const Survey *survey, const WaitTimes *waits, const Loc
 static void tell_lock(Survey *survey, const WaitTimes *waits, const Lock *lock)
 {
     Finding finding = finding_of(survey, waits, lock);
-    finding.remedy = contention_remedy(lock);
+    finding.remedy = contention_remedy(survey->trace, lock);
     survey_add(survey, finding, "%s", contention_words(survey, lock));
 }
 

@@ -45,7 +45,8 @@ static bool is_final(const Trace *trace, const LockWaiter *waiter)
 static ThreadId stuck_holder(const Search *self, ThreadId thread)
 {
     const LockWait *seen = self->nodes[thread].waiter->seen;
-    const LockWaiter *holder = seen->holder == NO_ID ? NULL : self->nodes[seen->holder].waiter;
+    const LockWaiter *holder =
+        seen->holder == NO_ID || seen->is_abandoned ? NULL : self->nodes[seen->holder].waiter;
     return holder && holder->wait.start <= seen->ts && seen->ts <= holder->wait.end ? seen->holder
                                                                                     : NO_ID;
 }

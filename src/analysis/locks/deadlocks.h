@@ -5,7 +5,7 @@
 
 typedef enum {
     DEADLOCK_CYCLE, /* each waits for the next, and the last for the first; there may be just one */
-    DEADLOCK_ABANDONED, /* the lock's holder has exited */
+    DEADLOCK_ABANDONED, /* the lock's holder has exited, or was left behind by a fork */
     DEADLOCK_ALL_WAIT,  /* the locks name no holder, but no thread is left that could release one */
     DEADLOCK_SUSPECTED, /* likewise, but other threads go on; the waits are for several locks */
 } DeadlockKind;

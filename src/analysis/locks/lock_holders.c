@@ -100,7 +100,12 @@ static Activity activity_of(LockWaiters *waiters, const LockWaiter *waiter)
         return (Activity){ class == STATE_RUNNING ? HOLDING_RUNS : HOLDING_UNKNOWN,
                            running_stack(trace, waiter, waiter->seen->ts) };
     const StackId stack = samples->stack.at[wait];
-    const Holding holding = holding_of(wait_of_stack(&waiters->reader, stack, true).awaited);
+    const StackWait reading = wait_of_stack(&waiters->reader, stack, true);
+    const Holding holding = holding_of(reading.awaited);
+    /* It cannot wait for what it holds: the lock has changed hands, or the stack is a guess. */
+    if (holding == HOLDING_AWAITS_LOCK && class != STATE_RUNNABLE &&
+        is_same_line(wait_caller(&waiters->reader, reading), waiter->caller))
+        return (Activity){ HOLDING_UNKNOWN, EMPTY_STACK };
     if (class != STATE_RUNNABLE)
         return (Activity){ holding, stack };
     /* It has been given the lock, or another, and has yet to run. */

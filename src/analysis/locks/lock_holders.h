@@ -11,5 +11,10 @@ typedef struct {
 
 typedef COLUMN(Share) Shares;
 
+static inline bool is_same_line(Frame a, Frame b)
+{
+    return a.function == b.function && a.file == b.file && a.line == b.line;
+}
+
 /* Sets the fields of `lock` that tell of its holders. */
 void lock_find_holders(Lock *lock, LockWaiters *waiters, const Shares *shares);

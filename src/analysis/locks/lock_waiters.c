@@ -250,8 +250,8 @@ LockWaiters lock_waiters(const Profile *profile, const Progress *progress)
             continue;
         /* Forked processes have their variables, and what memory they share, at one address. */
         const ProcessId process = task_process(trace, seen->thread);
-        const bool may_be_shared =
-            seen->holder != NO_ID && task_process(trace, seen->holder) != process;
+        const bool may_be_shared = !seen->is_abandoned && seen->holder != NO_ID &&
+                                   task_process(trace, seen->holder) != process;
         waiter.lock = map_intern(&locks, (uint64_t)seen->address, may_be_shared ? NO_ID : process,
                                  locks.used);
         const uint32_t earlier = map_get(&latest, seen->thread, 0);

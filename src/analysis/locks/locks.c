@@ -9,11 +9,6 @@
 #include "base/alloc.h"
 #include "base/sort.h"
 
-static bool is_same_line(Frame a, Frame b)
-{
-    return a.function == b.function && a.file == b.file && a.line == b.line;
-}
-
 static int64_t selected_time(const CallTree *tree, const LockWaiter *waiter)
 {
     const Scope *scope = &tree->scope;
@@ -166,7 +161,7 @@ const char *holding_words(Holding holding)
         [HOLDING_AWAITS_CPU] = "waiting for a CPU",
         [HOLDING_AWAITS_EVENT] = "waiting for an event",
         [HOLDING_AWAITS_OTHER] = "waiting",
-        [HOLDING_EXITED] = "exited",
+        [HOLDING_EXITED] = "gone",
     };
     return words[holding];
 }

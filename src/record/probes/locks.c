@@ -99,12 +99,14 @@ static void see(void *state, const Sighting *seen, Buffer *out)
 
 /* ---- Who holds the lock ---- */
 
-/* The tid by which a thread knows itself; 0 if it has exited. A main thread lingers as a zombie. */
-static int32_t own_tid(Watch *watch, int32_t tid)
+/* The tid by which a thread knows itself; 0 if the process has no such thread. A main thread that
+ * has exited lingers as a zombie. */
+static int32_t own_tid(Watch *watch, int32_t pid, int32_t tid)
 {
     int64_t own = tid;
     bool is_alive = false;
-    for (Text lines = host_read(&watch->scratch, "/proc/%d/status", tid); lines.size;) {
+    for (Text lines = host_read(&watch->scratch, "/proc/%d/task/%d/status", pid, tid);
+         lines.size;) {
         Text line = text_split(&lines, '\n');
         const Text key = text_split(&line, ':');
         if (text_is(key, "State"))
@@ -124,7 +126,7 @@ static int32_t outer_tid(Watch *watch, int32_t pid, int32_t inner)
     int32_t found = 0;
     NumberList threads = host_threads(pid);
     for (size_t i = 0; i < threads.count && !found; i++)
-        found = own_tid(watch, threads.at[i]) == inner ? threads.at[i] : 0;
+        found = own_tid(watch, pid, threads.at[i]) == inner ? threads.at[i] : 0;
     column_free(&threads);
     map_put(&watch->outer_tids, (uint64_t)inner, (uint32_t)pid, (uint32_t)found);
     return found;
@@ -133,9 +135,9 @@ static int32_t outer_tid(Watch *watch, int32_t pid, int32_t inner)
 /* The holder of a lock that processes share may be in a namespace that we do not see. */
 static void name_holder(Watch *watch, const Watched *waiter, const FutexLock *lock, LockNote *note)
 {
-    const bool is_contained = own_tid(watch, waiter->tid) != waiter->tid;
+    const bool is_contained = own_tid(watch, waiter->pid, waiter->tid) != waiter->tid;
     note->holder = is_contained ? outer_tid(watch, waiter->pid, lock->holder) : lock->holder;
-    if (!lock->is_shared && (!note->holder || !own_tid(watch, note->holder)))
+    if (!lock->is_shared && (!note->holder || !own_tid(watch, waiter->pid, note->holder)))
         note->flags |= LOCK_NOTE_ABANDONED;
 }
 

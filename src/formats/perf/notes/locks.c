@@ -15,19 +15,26 @@ typedef struct {
     Map names; /* by address and Space */
 } Naming;
 
-/* Only code is mapped in a recording, and a binary's variables follow its code. */
-static const Mapping *binary_below(const PerfMachine *machine, Space space, uint64_t address)
+/* A binary's variables follow its code, which is mostly all that a recording has mapped of it.
+ * Returns the lowest mapping of the nearest file below the address, or NULL. */
+static const Mapping *binary_below(const PerfMachine *machine, Space space, uint64_t address,
+                                   bool *has_several)
 {
+    const Mapping *lowest = NULL;
     for (uint64_t at = address; address - at < FARTHEST_VARIABLE;) {
         const SpaceBlock block = spaces_find(&machine->spaces, space, at);
         const Mapping *mapping = block.mapping ? &machine->mappings.at[block.mapping - 1] : NULL;
-        if (mapping && mapping->kind == MAPPING_FILE)
-            return mapping;
+        if (mapping && mapping->kind == MAPPING_FILE) {
+            if (lowest && mapping->path != lowest->path)
+                break;
+            *has_several |= lowest && mapping != lowest;
+            lowest = mapping;
+        }
         if (!block.first)
             break;
         at = block.first - 1;
     }
-    return NULL;
+    return lowest;
 }
 
 static StringId name_of(Naming *self, const Note *note, uint64_t address)
@@ -36,13 +43,16 @@ static StringId name_of(Naming *self, const Note *note, uint64_t address)
     StringId name = map_get(&self->names, address, space);
     if (name != NO_ID)
         return name;
-    const Mapping *mapping = binary_below(self->machine, space, address);
+    bool has_several = false;
+    const Mapping *mapping = binary_below(self->machine, space, address, &has_several);
     Buffer text = { 0 };
     if (mapping) {
         const DataAddress lock = { builder_text(self->builder, mapping->path).at,
                                    builder_text(self->builder, mapping->build_id).at,
-                                   mapping->build_id ? 0 : mapping->inode, mapping->offset,
-                                   address - mapping->start };
+                                   mapping->build_id ? 0 : mapping->inode,
+                                   mapping->offset,
+                                   address - mapping->start,
+                                   !has_several };
         variables_name_lock(self->variables, &lock, &text);
     }
     name = builder_string(self->builder, buffer_text(&text));

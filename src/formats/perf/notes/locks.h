@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { LOCK_NOTE_ABANDONED = 1 << 0 /* the holder has exited */ };
+enum { LOCK_NOTE_ABANDONED = 1 << 0 /* the holder is no thread of the process, or no longer */ };
 
 typedef struct {
     uint64_t address;
