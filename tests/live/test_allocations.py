@@ -103,6 +103,14 @@ def test_a_program_that_leaves_the_library_behind(tracepane, recorder):
     assert any("did not pass on the library" in text for text in tracepane.warnings(recorder.file))
 
 
+@pytest.mark.parametrize("how", ["prctl", "syscall"])
+def test_a_sandbox_does_not_kill_for_the_library(tracepane, recorder, how):
+    recorder.run("--allocations", "--", pantry(), "confined", how)
+    assert "stock" in selves(tracepane, recorder, "alloc-bytes")
+    assert not tracepane.report("functions", recorder.file, "--metric", "leak-bytes")["total"]
+    assert any("seccomp" in message for message in tracepane.warnings(recorder.file))
+
+
 def test_refusals(tracepane, recorder):
     static = build("pantry.c", "-static")
     assert "statically" in recorder.run("--allocations", "--", static, status=1).stderr

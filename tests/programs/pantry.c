@@ -1,9 +1,14 @@
 /* Uses the heap in the way that its argument names. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -102,6 +107,22 @@ static void relatives(const char *self)
         continue;
 }
 
+/* A sandbox that does not expect a program to ask who it is. */
+static void confine(const char *how)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_gettid, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = { sizeof rules / sizeof *rules, rules };
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) ||
+        (!strcmp(how, "prctl") ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)
+                               : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter)))
+        exit(1);
+}
+
 static void await_line(void)
 {
     char line;
@@ -123,6 +144,13 @@ int main(int argc, char **argv)
     if (!strcmp(way, "keep") || !strcmp(way, "lose")) {
         churn(1000000);
         usleep(100000);
+    }
+    if (!strcmp(way, "confined")) {
+        stock(0);
+        confine(argv[2]);
+        free(shelf[0]);
+        churn(10);
+        execl(argv[0], argv[0], "child", NULL);
     }
     if (!strcmp(way, "wait")) {
         await_line();

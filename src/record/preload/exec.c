@@ -1,6 +1,6 @@
 /* A program inherits LD_PRELOAD, and its loader complains if the library cannot be opened: after a
- * change of user or root, or once the recorder has gone. So then the library is struck from the
- * environment before a program is started. All this may run in the child of a vfork. */
+ * change of user or root, or once the recorder has gone. So then, and in a sandbox, the library is
+ * struck from the environment before a program is started. This may run in the child of a vfork. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <spawn.h>
@@ -48,7 +48,7 @@ static void before_start(char *const *environment)
     static const char PRELOAD[] = "LD_PRELOAD=";
     const int saved = errno;
     prepare();
-    const bool is_in_reach = channel && !channel->is_closed && sender_is_in_reach();
+    const bool is_in_reach = sender_is_open() && sender_is_in_reach();
     bool is_followed = false;
     for (; environment && *environment; environment++) {
         if (strncmp(*environment, PRELOAD, sizeof PRELOAD - 1) != 0)
@@ -57,7 +57,7 @@ static void before_start(char *const *environment)
             strike_from(*environment);
         is_followed = strstr(*environment, own_path) != NULL;
     }
-    if (channel && !is_followed)
+    if (sender_is_open() && !is_followed)
         atomic_fetch_add(&channel->missed[MISSED_PROGRAMS], 1);
     errno = saved;
 }

@@ -161,7 +161,7 @@ static void report_lost(Search *search)
 static __attribute__((destructor)) void find_lost_blocks(void)
 {
     const int saved = errno;
-    if (sampling_bytes_in_use() >= LEAST_BYTES && !channel->is_closed) {
+    if (sampling_bytes_in_use() >= LEAST_BYTES && sender_is_open()) {
         Search *search = mmap(NULL, sizeof *search, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (search != MAP_FAILED) {

@@ -20,6 +20,12 @@ extern Channel *channel;
 
 bool sender_connect(void);
 
+/* Whether messages are read, and may be sent. While not, the library makes no system call. */
+bool sender_is_open(void);
+
+/* For the rest of this process and its children. What it has allocated is then no leak. */
+void sender_fall_silent(void);
+
 /* Nanoseconds on the clock of the recording. */
 int64_t sender_now(void);
 

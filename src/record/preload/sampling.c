@@ -97,7 +97,7 @@ static void give_up_way(size_t bucket, unsigned way)
 static __attribute__((noinline)) void take_sample(void *block, size_t size, uint32_t site,
                                                   uint32_t run, Budget *budget)
 {
-    if (!block || atomic_load_explicit(&channel->is_closed, RELAXED))
+    if (!block || !sender_is_open())
         return;
     const int saved = errno;
     const size_t bucket = bucket_of(block);
@@ -141,7 +141,7 @@ static __attribute__((noinline)) void search_bucket(void *block, size_t bucket, 
                                   .address = (uintptr_t)block,
                                   .count = most_at_once(kept) };
         const int saved = errno;
-        if (!sender_send(message))
+        if (sender_is_open() && !sender_send(message))
             atomic_fetch_add(&channel->missed[MISSED_FREES], 1);
         errno = saved;
         count_in_use(kept, -1);

@@ -24,6 +24,7 @@ extern void *__libc_stack_end __attribute__((weak));
 Channel *channel;
 static char path[64];
 static uint64_t inode;
+static _Atomic bool is_silent;
 
 /* The path is in /proc, and may be another process's once the recorder has gone. System calls are
  * made directly: the wrappers are points of cancellation, or missing in older C libraries. */
@@ -37,7 +38,7 @@ bool sender_is_in_reach(void)
 
 bool sender_connect(void)
 {
-    const char *value = getenv(CHANNEL_VARIABLE);
+    const char *value = is_silent ? NULL : getenv(CHANNEL_VARIABLE);
     for (inode = 0; value && *value >= '0' && *value <= '9'; value++)
         inode = inode * 10 + (uint64_t)(*value - '0');
     if (!value || *value++ != ':' || strlen(value) >= sizeof path)
@@ -54,6 +55,19 @@ bool sender_connect(void)
     madvise(shared, channel_size(), MADV_DONTDUMP);
     channel = shared;
     return true;
+}
+
+bool sender_is_open(void)
+{
+    return channel && !is_silent && !atomic_load_explicit(&channel->is_closed, RELAXED);
+}
+
+void sender_fall_silent(void)
+{
+    const bool was_open = sender_is_open();
+    is_silent = true;
+    if (was_open && !sender_send((Message){ .variant = HEAP_NOTE_SANDBOX }))
+        atomic_fetch_add(&channel->missed[MISSED_FREES], 1);
 }
 
 /* ---- Slots ---- */

@@ -17,6 +17,10 @@ static void warn_of_missed(Builder *builder, HeapVariant variant, uint64_t count
         builder_warn(builder, WARNING_NOTE, count,
                      "attempts to start a program did not pass on the library that samples "
                      "allocations: the user, the root directory or the environment had changed");
+    else if (variant == HEAP_NOTE_SANDBOX)
+        builder_warn(builder, WARNING_LOSS, 1,
+                     "the allocations of a process were sampled only until it installed a seccomp "
+                     "filter, which might have killed it for that: turn its sandbox off");
 }
 
 void read_heap_notes(const PerfNotes *notes, const Note *list, size_t count)
@@ -35,7 +39,7 @@ void read_heap_notes(const PerfNotes *notes, const Note *list, size_t count)
         };
         if (body.failed)
             builder_warn(builder, WARNING_ERROR, 1, "malformed notes of allocations skipped");
-        else if (note->variant == HEAP_NOTE_START)
+        else if (note->variant == HEAP_NOTE_START || note->variant == HEAP_NOTE_SANDBOX)
             heap_replace(&heap, note->time, note->thread);
         else if (note->variant == HEAP_NOTE_ALLOCATION)
             heap_allocate(&heap, &where, address, size, blocks);
@@ -43,8 +47,7 @@ void read_heap_notes(const PerfNotes *notes, const Note *list, size_t count)
             heap_free(&heap, note->time, note->thread, address, blocks);
         else if (note->variant == HEAP_NOTE_LOST)
             heap_lose(&heap, note->time, note->thread, address);
-        else
-            warn_of_missed(builder, note->variant, number);
+        warn_of_missed(builder, note->variant, number);
         has_started |= note->variant == HEAP_NOTE_START;
         has_blocks |= note->variant == HEAP_NOTE_ALLOCATION;
         heap.lacks_frees |= note->variant == HEAP_NOTE_MISSED_FREES;

@@ -17,4 +17,6 @@ typedef enum {
     HEAP_NOTE_MISSED_PROGRAMS,
     /* Allocations were asked for. */
     HEAP_NOTE_REQUEST,
+    /* The process installs a seccomp filter, and nothing more is known of its heap. */
+    HEAP_NOTE_SANDBOX,
 } HeapVariant;
