@@ -22,6 +22,7 @@ struct Live {
     const char *const *command;
     const LoadOptions *load;
     SymbolOptions symbols; /* the user's, and the binaries that are held open */
+    NumberList cpus;       /* for the file, where none is sampled */
     Buffer kernel;
     pthread_t thread;
     _Atomic bool stopping, begun, ended;
@@ -68,6 +69,7 @@ static void live_free(Live *live)
     target_close(&live->target);
     window_free(&live->window);
     buffer_free(&live->kernel);
+    column_free(&live->cpus);
     pthread_mutex_destroy(&live->lock);
     free(live);
 }
@@ -78,6 +80,7 @@ Live *live_start(const RecordSettings *settings, const char *const *command,
     Live *live = ALLOC(Live, 1);
     live->command = command;
     live->load = load;
+    live->cpus = host_online_cpus();
     live->symbols = load->symbols;
     live->window = (Window){ .length = settings->window,
                              .limit = WINDOW_BYTES,
@@ -132,8 +135,11 @@ static bool write_records(void *writer, Text records)
 /* Fails with errno set. */
 static bool write_window(Live *live, int fd)
 {
+    EventSet set = live->target.sampler.set;
+    if (!live_has_samples(live))
+        set.cpus = live->cpus;
     PerfWriter writer = { .fd = fd,
-                          .events = &live->target.sampler.set,
+                          .events = &set,
                           .binaries = live->target.sampler.binaries,
                           .command = live->command };
     bool written =

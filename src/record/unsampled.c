@@ -1,4 +1,4 @@
-/* A file must describe one event, by which its other records are read. */
+/* Its one event is open on no CPU. A file must describe it, for the other records to be read. */
 #include "record/unsampled.h"
 
 #include <time.h>
@@ -42,10 +42,7 @@ bool unsampled_open(Sampler *sampler, const RecordSettings *settings)
         &sampler->events,
         cursor_on((Text){ (const char *)&event.attr, sizeof event.attr }, HOST_IS_BIG_ENDIAN),
         cursor_on(TEXT(""), HOST_IS_BIG_ENDIAN));
-    sampler->set = (EventSet){ .cpus = host_online_cpus(),
-                               .processes = host_family(&settings->pids),
-                               .chosen = 1 };
-    column_append(&sampler->set.threads, settings->pids.at, settings->pids.count);
+    sampler->set = (EventSet){ .processes = host_family(&settings->pids), .chosen = 1 };
     column_push(&sampler->set.events, event);
     column_push(&sampler->polled, (struct pollfd){ .fd = -1 });
     Error ignored;
