@@ -75,15 +75,15 @@ static Glossary read_names(Builder *builder)
     Glossary glossary = { 0 };
     for (StringId name = 0; name < trace->name_locations.count; name++) {
         AppSlice meaning;
-        if (!names_slices(trace, name))
+        const NameKind kind =
+            names_slices(trace, name) ? android_name_meaning(builder, name, &meaning) : NAME_PLAIN;
+        if (kind == NAME_PLAIN)
             continue;
-        if (android_name_meaning(builder, name, &meaning))
+        if (kind == NAME_MARKS)
             column_put(&glossary.by_name, name, (uint32_t)glossary.all.count + 1);
-        else if (android_launch_completion(builder, name, &meaning))
+        else
             map_put(&glossary.completions, (uint64_t)meaning.number, 0,
                     (uint32_t)glossary.all.count);
-        else
-            continue;
         column_push(&glossary.all, meaning);
     }
     return glossary;

@@ -9,9 +9,11 @@
 /* What a value of ANDROID_JANK says. */
 FrameOutcome android_frame_outcome(Text jank);
 
-/* Whether slices of that name have an AppRole. If so, fills all that the name tells of `meaning`.
- */
-bool android_name_meaning(Builder *builder, StringId name, AppSlice *meaning);
+typedef enum {
+    NAME_PLAIN,
+    NAME_MARKS,            /* its slices have an AppRole */
+    NAME_COMPLETES_LAUNCH, /* an instant that tells about the launch with the same number */
+} NameKind;
 
-/* Reads the name of the instant that ends a launch into the fields of that launch. */
-bool android_launch_completion(Builder *builder, StringId name, AppSlice *launch);
+/* Unless the name is plain, fills all that it tells of `meaning`. */
+NameKind android_name_meaning(Builder *builder, StringId name, AppSlice *meaning);

@@ -2,8 +2,6 @@
 #include "base/alloc.h"
 #include "formats/common/android.h"
 
-#define LAUNCH_PREFIX "launchingActivity#"
-
 /* Takes the prefix off, if the text has it. */
 static bool take_prefix(Text *text, const char *prefix)
 {
@@ -71,7 +69,7 @@ static LockSite read_site(Builder *builder, Text site)
 
 /* "THREAD (N) at SITE waiters=N blocking from SITE". The runtime does not always know the first
  * site, and the kernel cuts long names off. */
-static uint32_t add_monitor(Builder *builder, Text rest)
+static NameKind read_monitor(Builder *builder, Text rest, AppSlice *meaning)
 {
     Text holder = take_until(&rest, " waiters=");
     Text thread = take_until(&holder, ") at ");
@@ -82,93 +80,50 @@ static uint32_t add_monitor(Builder *builder, Text rest)
     monitor.owner = builder_string(builder, text_trim(name));
     monitor.holding = read_site(builder, holder);
     monitor.waiting = read_site(builder, rest);
+    meaning->subject = (uint32_t)builder->trace->apps.monitors.count;
     column_push(&builder->trace->apps.monitors, monitor);
-    return (uint32_t)builder->trace->apps.monitors.count - 1;
+    return NAME_MARKS;
 }
 
-/* "Choreographer#doFrame 12" and "DrawFrames 12". Before Android 12 they have no token. */
-static bool read_frame(Text name, AppSlice *meaning)
+/* "a monitor lock (owner tid: 12)" */
+static NameKind read_lock(Builder *builder, Text rest, AppSlice *meaning)
 {
-    const Text word = text_word(&name), token = text_word(&name);
-    if (text_is(word, "Choreographer#doFrame"))
-        meaning->role = APP_UI_FRAME;
-    else if (text_is_among(word, "DrawFrame DrawFrames"))
-        meaning->role = APP_RENDER_FRAME;
-    else
-        return false;
-    const int64_t number = number_of(token);
-    meaning->number = number > 0 ? number : NO_NUMBER;
-    return !token.size || number != NO_NUMBER;
+    (void)builder;
+    take_until(&rest, "(owner tid: ");
+    meaning->number = number_of(take_until(&rest, ")"));
+    return NAME_MARKS;
+}
+
+/* " 12", and perhaps more words. Before Android 12 there is no token. */
+static NameKind read_token(Builder *builder, Text rest, AppSlice *meaning)
+{
+    (void)builder;
+    if (!rest.size)
+        return NAME_MARKS;
+    const int64_t token = take_prefix(&rest, " ") ? number_of(text_word(&rest)) : NO_NUMBER;
+    meaning->number = token > 0 ? token : NO_NUMBER;
+    return token == NO_NUMBER ? NAME_PLAIN : NAME_MARKS;
 }
 
 /* "java::IActivityManager::finish::server", where the language may be missing. */
-static bool read_served_call(Builder *builder, Text name, AppSlice *meaning)
+static NameKind read_served_call(Builder *builder, Text rest, AppSlice *meaning)
 {
-    if (!text_drop_suffix(&name, "::server") && !text_drop_suffix(&name, "::cppServer"))
-        return false;
-    Text rest = name;
-    if (text_is_among(take_until(&rest, "::"), "java cpp ndk rust"))
-        name = rest;
-    meaning->role = APP_SERVED_CALL;
-    meaning->subject = builder_string(builder, name);
-    return true;
+    if (!text_drop_suffix(&rest, "::server") && !text_drop_suffix(&rest, "::cppServer"))
+        return NAME_PLAIN;
+    Text method = rest;
+    const bool has_language = text_is_among(take_until(&method, "::"), "java cpp ndk rust");
+    meaning->subject = builder_string(builder, has_language ? method : rest);
+    return NAME_MARKS;
 }
 
-static bool read_plain(Text name, AppSlice *meaning)
+static NameKind read_package(Builder *builder, Text rest, AppSlice *meaning)
 {
-    static const struct {
-        Text name;
-        AppRole role;
-    } names[] = {
-#define NAME(literal) { literal, sizeof(literal) - 1 }
-        { NAME("performTraversals"), APP_WHOLE_FRAME },
-        { NAME("PostFork"), APP_PROCESS_START },
-        { NAME("ZygoteInit"), APP_PROCESS_START },
-        { NAME("ActivityThreadMain"), APP_PROCESS_START },
-        { NAME("bindApplication"), APP_BIND },
-        { NAME("activityStart"), APP_ACTIVITY_START },
-        { NAME("activityResume"), APP_ACTIVITY_RESUME },
-#undef NAME
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_equal(name, names[i].name)) {
-            meaning->role = names[i].role;
-            return true;
-        }
-    }
-    return false;
+    meaning->subject = builder_string(builder, rest);
+    return NAME_MARKS;
 }
 
-bool android_name_meaning(Builder *builder, StringId id, AppSlice *meaning)
-{
-    Text name = builder_text(builder, id);
-    *meaning = (AppSlice){ .number = NO_NUMBER };
-    if (take_prefix(&name, LAUNCH_PREFIX)) {
-        meaning->role = APP_LAUNCH;
-        return (meaning->number = number_of(name)) != NO_NUMBER;
-    }
-    if (take_prefix(&name, "launching: ")) {
-        meaning->role = APP_LAUNCH;
-        meaning->subject = builder_string(builder, name);
-    } else if (take_prefix(&name, "monitor contention with owner ")) {
-        meaning->role = APP_MONITOR_WAIT;
-        meaning->subject = add_monitor(builder, name);
-    } else if (take_prefix(&name, "Lock contention on ")) {
-        take_until(&name, "(owner tid: ");
-        meaning->role = APP_LOCK_WAIT;
-        meaning->number = number_of(take_until(&name, ")"));
-    } else if (text_starts(name, "reportFullyDrawn")) {
-        meaning->role = APP_FULLY_DRAWN;
-    } else if (take_prefix(&name, "AIDL::") || take_prefix(&name, "HIDL::")) {
-        return read_served_call(builder, name, meaning);
-    } else {
-        return read_plain(name, meaning) || read_frame(name, meaning);
-    }
-    return true;
-}
-
-/* "launchingActivity#7:completed-cold:PACKAGE"; the kind came with Android 14. */
-bool android_launch_completion(Builder *builder, StringId id, AppSlice *launch)
+/* "7"; and at its end "7:completed:PACKAGE" or "7:completed-cold:PACKAGE". */
+static NameKind read_launch(Builder *builder, Text rest, AppSlice *meaning)
 {
     static const char *const kinds[] = {
         [LAUNCH_UNKNOWN] = "",
@@ -177,16 +132,56 @@ bool android_launch_completion(Builder *builder, StringId id, AppSlice *launch)
         [LAUNCH_COLD] = "-cold",
         [LAUNCH_WITHIN_APP] = "-same-process",
     };
-    Text name = builder_text(builder, id);
-    if (!take_prefix(&name, LAUNCH_PREFIX))
-        return false;
-    *launch = (AppSlice){ .role = APP_LAUNCH, .number = number_of(text_split(&name, ':')) };
-    if (!take_prefix(&name, "completed"))
-        return false;
-    const Text kind = text_split(&name, ':');
+    if ((meaning->number = number_of(text_split(&rest, ':'))) == NO_NUMBER)
+        return NAME_PLAIN;
+    if (!take_prefix(&rest, "completed"))
+        return rest.size ? NAME_PLAIN : NAME_MARKS;
+    const Text kind = text_split(&rest, ':');
     for (uint32_t i = 0; i < COUNT_OF(kinds); i++)
         if (text_is(kind, kinds[i]))
-            launch->detail = i;
-    launch->subject = builder_string(builder, name);
-    return true;
+            meaning->detail = i;
+    meaning->subject = builder_string(builder, rest);
+    return NAME_COMPLETES_LAUNCH;
+}
+
+/* The first with which a name starts counts. */
+static const struct {
+    const char *start;
+    AppRole role;
+    bool is_whole_name;
+    NameKind (*read)(Builder *builder, Text rest, AppSlice *meaning);
+} NAMES[] = {
+    { "Choreographer#doFrame", APP_UI_FRAME, .read = read_token },
+    { "DrawFrames", APP_RENDER_FRAME, .read = read_token },
+    { "DrawFrame", APP_RENDER_FRAME, .read = read_token },
+    { "performTraversals", APP_WHOLE_FRAME, .is_whole_name = true },
+    { "launchingActivity#", APP_LAUNCH, .read = read_launch },
+    { "launching: ", APP_LAUNCH, .read = read_package },
+    { "PostFork", APP_PROCESS_START, .is_whole_name = true },
+    { "ZygoteInit", APP_PROCESS_START, .is_whole_name = true },
+    { "ActivityThreadMain", APP_PROCESS_START, .is_whole_name = true },
+    { "bindApplication", APP_BIND, .is_whole_name = true },
+    { "activityStart", APP_ACTIVITY_START, .is_whole_name = true },
+    { "activityResume", APP_ACTIVITY_RESUME, .is_whole_name = true },
+    { "reportFullyDrawn", APP_FULLY_DRAWN, .is_whole_name = false },
+    { "monitor contention with owner ", APP_MONITOR_WAIT, .read = read_monitor },
+    { "Lock contention on ", APP_LOCK_WAIT, .read = read_lock },
+    { "AIDL::", APP_SERVED_CALL, .read = read_served_call },
+    { "HIDL::", APP_SERVED_CALL, .read = read_served_call },
+};
+
+NameKind android_name_meaning(Builder *builder, StringId id, AppSlice *meaning)
+{
+    enum { HEAD = 4 };
+    Text name = builder_text(builder, id);
+    for (size_t i = 0; name.size >= HEAD && i < COUNT_OF(NAMES); i++) {
+        /* Every name of every trace comes here, and nearly all fail on their first letters. */
+        if (memcmp(name.at, NAMES[i].start, HEAD) != 0 || !take_prefix(&name, NAMES[i].start))
+            continue;
+        *meaning = (AppSlice){ NO_NUMBER, .role = NAMES[i].role };
+        if (NAMES[i].read)
+            return NAMES[i].read(builder, name, meaning);
+        return NAMES[i].is_whole_name && name.size ? NAME_PLAIN : NAME_MARKS;
+    }
+    return NAME_PLAIN;
 }
