@@ -17,14 +17,6 @@ Text slice_jank(const Trace *trace, SliceId slice)
                : TEXT("");
 }
 
-size_t count_janky_frames(const Trace *trace)
-{
-    size_t count = 0;
-    for (SliceId slice = 0; slice < trace->slices.role.count; slice++)
-        count += slice_is_janky(trace, slice);
-    return count;
-}
-
 /* Whether the frame's token is the second word, as in "Choreographer#doFrame 191058", "DrawFrames
  * 191058" and SurfaceFlinger's "commit 191057 vsyncIn 10.18ms". */
 static bool names_frame(Text name, Text token)

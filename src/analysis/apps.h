@@ -11,8 +11,6 @@ static inline bool slice_is_janky(const Trace *trace, SliceId slice)
 /* Why a frame missed its deadline, as "App Deadline Missed". Empty for any other slice. */
 Text slice_jank(const Trace *trace, SliceId slice);
 
-size_t count_janky_frames(const Trace *trace);
-
 /* The thread whose work a slice stands for: its own, the one that worked longest on the frame
  * (failing that, the app's main thread), or the main thread of the app that was launched. NO_ID if
  * none. */

@@ -57,7 +57,8 @@ def test_a_launched_process_is_found_under_another_name(tracepane, name):
     phone = Phone(name)
     phone.launch(0, 400)
     cold_start(phone)
-    assert pick(tracepane.rows("launches", save(tracepane, phone)), "pid", "kind") == [(APP, "cold")]
+    rows = tracepane.rows("launches", save(tracepane, phone))
+    assert pick(rows, "pid", "kind") == [(APP, "cold")]
 
 
 def test_another_app_is_not_taken_for_the_launched_one(tracepane):
@@ -99,8 +100,8 @@ def test_each_app_has_its_own_frames_though_they_share_tokens(tracepane):
         ("org.notes", 1, 1, 4 * MS, MS, None, None, "SurfaceFlinger CPU Deadline Missed"),
     ]
     assert pick(tracepane.rows("frames", path, "--process", "org.notes"), "pid") == [(77,)]
-    assert pick(tracepane.rows("frames", path, "--tid", RENDER, "--time", "0..500ms"), "frames") == [
-        (3,)]
+    early = tracepane.rows("frames", path, "--tid", RENDER, "--time", "0..500ms")
+    assert pick(early, "frames") == [(3,)]
     assert "(frame)" not in [row["name"] for row in tracepane.rows("slices", path)]
 
 
@@ -122,6 +123,15 @@ def test_every_stage_of_a_frame_can_be_its_cause(tracepane):
         (5, -11 * MS, None, None),
     ]
     assert pick(report["rows"], "janky", "queued") == [(4, 1)]
+
+
+@pytest.mark.parametrize("name, start", [("Choreographer#doFrame 1", 0), ("DrawFrames 1", 38)])
+def test_a_short_slice_is_not_blamed_for_the_untraced_rest_of_its_frame(tracepane, name, start):
+    phone = Phone()
+    with phone.thread(APP, start):
+        phone.work(name, 2)
+    phone.trace.frame(APP, 1, range(at(0), at(16)), range(at(0), at(40)), APP_LATE)
+    assert pick(tracepane.report("frames", save(tracepane, phone))["frames"], "stage") == [("app",)]
 
 
 def test_a_frame_that_waits_behind_another_is_not_blamed_on_the_ui_thread(tracepane):
@@ -176,7 +186,8 @@ def test_short_waits_and_those_of_other_threads_are_no_findings(tracepane, tid, 
     with phone.thread(tid, 0):
         phone.call("query", length)
         phone.contend(length)
-    assert findings(tracepane, phone, "remote-call") + findings(tracepane, phone, "contention") == []
+    for kind in "remote-call", "contention":
+        assert findings(tracepane, phone, kind) == []
 
 
 @pytest.mark.parametrize("name", [MONITOR[:size] for size in (36, 39, 46, 70)] + [
@@ -200,4 +211,5 @@ def test_the_tables_survive_the_cache_and_a_share_file(tracepane):
 
 @pytest.mark.parametrize("view", ["launches", "frames"])
 def test_other_recordings_are_told_what_to_record(tracepane, view):
-    assert "atrace" in tracepane.run("report", view, tracepane.data / "sdk.pftrace", status=1).stderr
+    done = tracepane.run("report", view, tracepane.data / "sdk.pftrace", status=1)
+    assert "atrace" in done.stderr

@@ -31,7 +31,7 @@ def test_without_a_timeline_the_slow_slice_of_a_frame_is_the_janky_one(tracepane
     (tracepane.directory / "old").write_text(phone.text())
     with Terminal(tracepane, "old", "--screen", "timeline") as screen:
         screen.wait("! 2 janky")
-        screen.press("!").wait("Event DrawFrame 20.0 ms", "1 of 2",
+        screen.press("!").wait("Event DrawFrame 20.0 ms", "!DrawF", "1 of 2",
                                "flush commands on the render thread; the frame ended 6.00 ms late")
         screen.press("!").wait("Event Choreographer#doFrame", "layout on the UI thread", "2 of 2")
 

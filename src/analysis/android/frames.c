@@ -171,7 +171,7 @@ static void judge_by_vsync(const Trace *trace, AppFrames *frames, AppFrame *fram
         frames->assumes_refresh_rate = true;
     }
     if (frame->dur != NO_NUMBER)
-        frame->overrun = MAX(frame->late_start, 0) + frame->dur - refresh;
+        frame->overrun = saturating_add(MAX(frame->late_start, 0), frame->dur) - refresh;
     frame->outcome = frame->overrun > 0 ? FRAME_APP_LATE : FRAME_ON_TIME;
 }
 

@@ -41,22 +41,26 @@ static int64_t queued_since(const Trace *trace, const AppFrame *frame)
     return busy != NO_ID && mark_of(trace, series_row(&drawings, busy)) ? MIN(since, start) : start;
 }
 
-static void consider_slices(const Trace *trace, const AppFrame *frame, Loss *worst)
+static void consider_slices(const Trace *trace, const AppFrame *frame, Interval time, Loss *worst)
 {
     const ThreadId ui = slice_own_thread(trace, frame->ui);
+    Interval ui_time = place_time(trace, place_of(PLACE_SLICE, frame->ui));
     if (frame->render == NO_ID) {
-        consider(worst,
-                 (Loss){ STAGE_UI, ui, place_time(trace, place_of(PLACE_SLICE, frame->ui)) });
+        consider(worst, (Loss){ STAGE_UI, ui, ui_time });
+        consider(worst, (Loss){ STAGE_APP, NO_ID, { ui_time.end, time.end } });
         return;
     }
-    const int64_t start = trace->slices.ts.at[frame->render], end = MAX(frame->render_end, start);
-    if (ui != NO_ID) {
-        const int64_t done = MIN(queued_since(trace, frame), trace_slice_end(trace, frame->ui));
-        consider(worst, (Loss){ STAGE_UI, ui, { trace->slices.ts.at[frame->ui], done } });
-        consider(worst, (Loss){ STAGE_QUEUE, NO_ID, { done, start } });
+    const int64_t start = trace->slices.ts.at[frame->render];
+    const int64_t end = MAX(frame->render_end, trace_slice_end(trace, frame->render));
+    if (ui == NO_ID) {
+        consider(worst, (Loss){ STAGE_APP, NO_ID, { time.start, start } });
+    } else {
+        ui_time.end = MIN(ui_time.end, queued_since(trace, frame));
+        consider(worst, (Loss){ STAGE_UI, ui, ui_time });
+        consider(worst, (Loss){ STAGE_QUEUE, NO_ID, { ui_time.end, start } });
     }
     consider(worst, (Loss){ STAGE_RENDER, slice_own_thread(trace, frame->render), { start, end } });
-    consider(worst, (Loss){ STAGE_GPU, NO_ID, { end, frame->ts + MAX(frame->dur, 0) } });
+    consider(worst, (Loss){ STAGE_GPU, NO_ID, { end, time.end } });
 }
 
 static ThreadId main_thread_of(const Trace *trace, ProcessId process)
@@ -85,7 +89,7 @@ static Loss loss_of(const Trace *trace, const AppFrame *frame)
     const Interval time = { frame->ts, frame->ts + MAX(frame->dur, 0) };
     Loss worst = { STAGE_APP, .thread = NO_ID };
     if (frame->ui != NO_ID || frame->render != NO_ID)
-        consider_slices(trace, frame, &worst);
+        consider_slices(trace, frame, time, &worst);
     else if (is_filled(trace, ui, time))
         worst = (Loss){ STAGE_UI, ui, time };
     else

@@ -254,3 +254,9 @@ void spent_capitalize(const Spent *spent, Buffer *words)
     if (words->count && !(spent->name && is_work(spent->kind)))
         words->at[0] = (char)toupper((unsigned char)words->at[0]);
 }
+
+size_t spent_room(size_t taken)
+{
+    enum { SENTENCE = 144, LEAST = 20, MOST = 48 };
+    return MIN(SENTENCE - MIN(taken, SENTENCE - LEAST), MOST);
+}

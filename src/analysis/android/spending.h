@@ -61,3 +61,6 @@ void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer
 
 /* Makes a phrase begin a sentence, unless it begins with the name of that part. */
 void spent_capitalize(const Spent *spent, Buffer *words);
+
+/* The `width` at which a sentence fits two lines, if the rest of it has so many cells. */
+size_t spent_room(size_t taken);

@@ -5,7 +5,7 @@
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 
-enum { MOST_FINDINGS = 3, NAME_CELLS = 36 };
+enum { MOST_FINDINGS = 3, LONGEST_STAGE = 34 };
 
 static const char *remedy_for(const JankCause *cause)
 {
@@ -33,6 +33,24 @@ static int64_t count_frames(const Survey *survey, const Janks *janks, ProcessId 
     return count;
 }
 
+static void describe_effect(Survey *survey, const Janks *janks, const JankCause *cause,
+                            Buffer *words)
+{
+    const int64_t frames = count_frames(survey, janks, cause->process);
+    if (frames == 1)
+        buffer_add(words, TEXT("makes the only frame"));
+    else
+        buffer_printf(words, "makes %s of %s frames", units_count(cause->count).text,
+                      units_count(frames).text);
+    Buffer app = { 0 };
+    task_name_process(&app, survey->trace, cause->process, false);
+    buffer_printf(words, " of %s janky", survey_name(survey, buffer_text(&app)));
+    buffer_free(&app);
+    if (cause->worst->overrun > 0)
+        buffer_printf(words, ", %s%s late", cause->count > 1 ? "up to " : "",
+                      units_duration(cause->worst->overrun).text);
+}
+
 static void report(Survey *survey, const Janks *janks, const JankCause *cause)
 {
     const Interval bounds = survey->tree->scope.bounds;
@@ -45,23 +63,13 @@ static void report(Survey *survey, const Janks *janks, const JankCause *cause)
         .evidence = EVIDENCE_TIME,
         .lead = frame_lead(survey->trace, cause->worst),
     };
-    Buffer words = { 0 }, app = { 0 };
-    jank_describe(survey->trace, cause, NAME_CELLS, &words);
+    Buffer words = { 0 }, effect = { 0 };
+    describe_effect(survey, janks, cause, &effect);
+    jank_describe(survey->trace, cause, spent_room(effect.count + LONGEST_STAGE), &words);
     spent_capitalize(jank_is_explained(cause) ? &cause->spent : &(Spent){ 0 }, &words);
-    task_name_process(&app, survey->trace, cause->process, false);
-    const int64_t frames = count_frames(survey, janks, cause->process);
-    if (frames == 1)
-        buffer_add(&words, TEXT(" makes the only frame"));
-    else
-        buffer_printf(&words, " makes %s of %s frames", units_count(cause->count).text,
-                      units_count(frames).text);
-    buffer_printf(&words, " of %s janky", survey_name(survey, buffer_text(&app)));
-    if (cause->worst->overrun > 0)
-        buffer_printf(&words, ", %s%s late", cause->count > 1 ? "up to " : "",
-                      units_duration(cause->worst->overrun).text);
-    survey_add(survey, finding, "%s", buffer_string(&words));
+    survey_add(survey, finding, "%s %s", buffer_string(&words), buffer_string(&effect));
     buffer_free(&words);
-    buffer_free(&app);
+    buffer_free(&effect);
 }
 
 void jank_rule(Survey *survey)

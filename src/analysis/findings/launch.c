@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/sort.h"
 
-enum { NOTICEABLE = 100 * 1000 * 1000, MOST_FINDINGS = 2, NAME_CELLS = 40 };
+enum { NOTICEABLE = 100 * 1000 * 1000, MOST_FINDINGS = 2, OTHER_WORDS = 50 };
 
 static const char *remedy_for(SpentKind kind)
 {
@@ -41,7 +41,7 @@ static void report(Survey *survey, const AppLaunch *launch)
         return;
     }
     Buffer part = { 0 };
-    spent_describe(survey->trace, &largest, NAME_CELLS, &part);
+    spent_describe(survey->trace, &largest, spent_room(strlen(start) + OTHER_WORDS), &part);
     spent_capitalize(&largest, &part);
     finding.lead.place = largest.place;
     survey_add(survey, finding, "%s takes %s of the %s %s", buffer_string(&part),

@@ -119,7 +119,7 @@ static Finding finding_of(Survey *survey, const Waits *waits, SliceId longest)
 }
 
 /* What the server mostly did during the call, if a slice or a wait tells. */
-static const char *served_in_words(Survey *survey, const Transaction *call)
+static const char *served_in_words(Survey *survey, const Transaction *call, size_t taken)
 {
     const Interval time = place_time(survey->trace, place_of(PLACE_SLICE, call->reply));
     Spending spending = { .profile = survey->profile };
@@ -129,7 +129,8 @@ static const char *served_in_words(Survey *survey, const Transaction *call)
     if (largest.time < (time.end - time.start) / 3 || !spent_is_telling(&largest))
         return "";
     Buffer words = { 0 };
-    spent_describe(survey->trace, &largest, NAME_CELLS, &words);
+    spent_describe(survey->trace, &largest, spent_room(taken + strlen("; the server is in ")),
+                   &words);
     const char *kept =
         survey_printf(survey, "; the server is %s%s", largest.kind <= SPENT_IN_SLICE ? "in " : "",
                       buffer_string(&words));
@@ -152,11 +153,14 @@ static void report_calls(Tally *tally)
     finding.kind = "remote-call";
     finding.remedy = "make the call on another thread, or keep its answer";
     const bool is_one = waits.count == 1;
-    survey_add(survey, finding, "%s Binder %s to %s %s the main thread of %s for %s%s",
-               is_one ? "A" : units_count(waits.count).text, is_one ? "call" : "calls",
-               process_of(survey, longest->server), is_one ? "blocks" : "block",
-               process_of(survey, waits.thread), units_duration(waits.time).text,
-               waits.longest_time > waits.time / 2 ? served_in_words(survey, longest) : "");
+    const char *wait =
+        survey_printf(survey, "%s Binder %s to %s %s the main thread of %s for %s",
+                      is_one ? "A" : units_count(waits.count).text, is_one ? "call" : "calls",
+                      process_of(survey, longest->server), is_one ? "blocks" : "block",
+                      process_of(survey, waits.thread), units_duration(waits.time).text);
+    const bool is_mostly_one = waits.longest_time > waits.time / 2;
+    survey_add(survey, finding, "%s%s", wait,
+               is_mostly_one ? served_in_words(survey, longest, strlen(wait)) : "");
 }
 
 static const char *owner_in_words(Survey *survey, const Contention *wait)

@@ -270,6 +270,10 @@ static void label_slice(Painter *painter, const Box *box, SliceId slice)
         label_box(painter, box, is_one ? telling_name(trace, slice) : trace_text(trace, common));
         if (is_one)
             add_subject(painter, slice, inside);
+        if (is_one && is_janky(painter, slice)) {
+            buffer_cut(label, 0);
+            buffer_printf(label, "!%s", trace_string(trace, name));
+        }
         return;
     }
     label_box(painter, box, is_one ? TEXT("") : TEXT("frames"));
