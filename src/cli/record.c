@@ -57,6 +57,7 @@ bool record_read_options(const Options *options, RecordSettings *settings, WordL
     if (!record_settings_parse(settings, &options->flags, error))
         return false;
     settings->symbols = &options->load.symbols;
+    settings->may_cache = !options->load.no_cache;
     if ((options->operands.count > 0) == (settings->pid != 0)) {
         record_settings_free(settings);
         return fail(error, "%s needs either a command, as in `tracepane %s -- ./app`, or -p PID",

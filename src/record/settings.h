@@ -39,6 +39,7 @@ typedef struct {
     CallGraph call_graph;
     uint32_t stack_size, wait_stack_size; /* of a copy; 0: as much as the buffers allow */
     const SymbolOptions *symbols;         /* for unwinding; may be NULL */
+    bool may_cache;                       /* in the directory of those */
     WaitDetail waits;
     bool system_calls, allocations;
     size_t ring_pages;     /* 0: as many as are useful and allowed */
