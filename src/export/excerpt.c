@@ -160,6 +160,7 @@ static void take_selection(Excerpt *excerpt, const CallTree *tree, bool compares
     column_resize(&self.tracks, from->tracks.count);
     borrow_code(self.to, from);
     self.to->facts = facts_within(from->facts, self.scope->bounds);
+    self.to->facts.implied_flows = 0;
 
     excerpt_callers(&self);
     excerpt_events(&self);

@@ -46,9 +46,10 @@ typedef struct {
 } HashedName;
 
 typedef struct {
-    int64_t start, end;  /* of all events; `end` is inclusive. Both are 0 without a time axis. */
-    int64_t recorded_at; /* Unix seconds by which the recording had ended, or 0 */
-    int64_t time_base;   /* the Unix time of time 0, up to TIME_LIMIT, if `has_time_base` */
+    int64_t start, end;     /* of all events; `end` is inclusive. Both are 0 without a time axis. */
+    int64_t recorded_at;    /* Unix seconds by which the recording had ended, or 0 */
+    int64_t time_base;      /* the Unix time of time 0, up to TIME_LIMIT, if `has_time_base` */
+    uint32_t implied_flows; /* the last ones, which no input has: SQL leaves them out */
     MetricId default_metric;       /* NO_ID only if there is no metric */
     StringId format;               /* of the first input */
     StringId saved_view;           /* the flags that restore the view in which it was shared */

@@ -104,16 +104,19 @@ def test_ranks_reuse_the_numbers_of_calls_and_devices(tracepane, tmp_path):
     assert [row["rank"] for row in tracepane.rows("gpu", tmp_path / "job", "--rank", 1)] == [1]
 
 
-def test_a_launch_has_one_flow_to_each_piece_of_work(tracepane, tmp_path):
+def test_work_without_a_flow_has_a_launch_but_no_row_in_sql(tracepane, tmp_path):
     job = Rank()
     job.call("cudaGraphLaunch")
     job.on_device("first", 10, 5)
     job.on_device("second", 20, 5, stream=NCCL_STREAM)
     job.events += [event("s", "ac2g", 0, id=1, pid=PID, tid=PID),
                    event("f", "ac2g", 10, id=1, pid=0, tid=7, bp="e")]
-    assert tracepane.sql(job.write(tmp_path), "select a.name, b.name from flow join slice a on "
+    path = job.write(tmp_path)
+    assert tracepane.functions(path, "--metric", "gpu")["cudaGraphLaunch"] == (0, 10000)
+    assert tracepane.sql(path, "select count(*) from sample") == [[0]]
+    assert tracepane.sql(path, "select a.name, b.name from flow join slice a on "
                          "a.id = slice_out join slice b on b.id = slice_in order by 2") == [
-        ["cudaGraphLaunch", "first"], ["cudaGraphLaunch", "second"]]
+        ["cudaGraphLaunch", "first"]]
 
 
 def test_runs_are_compared_by_device_time(tracepane, tmp_path):

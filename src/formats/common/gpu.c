@@ -180,8 +180,10 @@ static void match_numbers(Search *self)
             continue;
         work->launch =
             map_get(&calls, (uint64_t)party->correlation, scopes[process_of(self, party)]);
-        if (work->launch != NO_ID)
-            column_push(&self->trace->flows, (Flow){ work->launch, work->slice });
+        if (work->launch == NO_ID)
+            continue;
+        column_push(&self->trace->flows, (Flow){ work->launch, work->slice });
+        self->trace->facts.implied_flows++;
     }
     map_free(&calls);
     free(scopes);

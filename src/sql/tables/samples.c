@@ -44,6 +44,12 @@ static bool is_recorded(SqlData *data, uint32_t row)
     return !(data->trace->metrics.at[to_metric(data, row)].flags & METRIC_DERIVED);
 }
 
+/* Those of a device only restate slices. */
+static bool is_own_event(SqlData *data, uint32_t row)
+{
+    return !(data->trace->metrics.at[to_metric(data, row)].flags & METRIC_DEVICE);
+}
+
 static SqlValue cpu_mode(const SqlCell *cell)
 {
     static const char *const modes[SAMPLE_STATE_COUNT] = {
@@ -79,8 +85,13 @@ static void mark_sampled(SqlData *data)
         return;
     column_resize(&data->sampled_stacks, trace->stacks.parent.count);
     column_resize(&data->sampled_locations, trace->locations.count);
-    for (size_t row = 0; row < trace->samples.stack.count; row++)
-        data->sampled_stacks.at[trace->samples.stack.at[row]] = true;
+    for (size_t i = 0; i < trace->runs.count; i++) {
+        const SampleRun *run = &trace->runs.at[i];
+        if (trace->metrics.at[run->metric].flags & METRIC_DEVICE)
+            continue;
+        for (size_t row = run->first; row < run->first + run->count; row++)
+            data->sampled_stacks.at[trace->samples.stack.at[row]] = true;
+    }
     for (size_t stack = data->sampled_stacks.count - 1; stack > EMPTY_STACK; stack--) {
         if (data->sampled_stacks.at[stack]) {
             data->sampled_stacks.at[trace->stacks.parent.at[stack]] = true;
@@ -198,6 +209,7 @@ const SqlSchema sql_sample_tables[] = {
       "the same, and those of derived metrics such as off-cpu",
       { COLUMNS(sample_columns) },
       .open = open_samples,
+      .keep = is_own_event,
       .place = PLACE_SAMPLE },
     { "stack_profile_callsite",
       "the stacks of samples, as a tree",

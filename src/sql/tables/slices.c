@@ -113,6 +113,12 @@ static const SqlColumn start_argument[] = {
     { .name = "start_id", .type = SQL_INTEGER, .flags = SQL_HIDDEN | SQL_ARGUMENT },
 };
 
+static size_t open_flows(SqlData *data, const SqlSchema *schema)
+{
+    (void)schema;
+    return data->trace->flows.count - data->trace->facts.implied_flows;
+}
+
 static const SqlColumn flow_columns[] = {
     { ROW_NUMBER("id") },
     { DESCRIBED(TRACE_FLOWS) },
@@ -158,6 +164,6 @@ const SqlSchema sql_slice_tables[] = {
       { COLUMNS(slice_columns), COLUMNS(frame_columns), COLUMNS(jank_columns) },
       SLICES,
       .keep = is_actual_frame },
-    { "flow", "arrows from one slice to another", { COLUMNS(flow_columns) }, ROWS_OF(flows) },
+    { "flow", "arrows from one slice to another", { COLUMNS(flow_columns) }, .open = open_flows },
     { 0 },
 };
