@@ -2,10 +2,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "formats/common/wait_calls.h"
 #include "formats/perf/notes/waits.h"
+#include "record/host.h"
 #include "record/note.h"
 
 /* Besides those that wait for the disk. */
@@ -71,7 +74,7 @@ static BlockingFunction *function_before(const BlockingFunctions *functions, uin
 }
 
 /* A function ends where any other symbol begins, and those of modules are in no order. */
-BlockingFunctions blocking_functions_find(Text symbols)
+static BlockingFunctions find_among(Text symbols)
 {
     BlockingFunctions functions = { 0 };
     COLUMN(uint64_t) starts = { 0 };
@@ -102,6 +105,83 @@ BlockingFunctions blocking_functions_find(Text symbols)
     column_free(&starts);
     return functions;
 }
+
+/* ---- In the cache ---- */
+
+/* The addresses hold until the next boot, or until the modules change. */
+static uint64_t key_of_kernel(void)
+{
+    Buffer facts = { 0 }, modules = { 0 };
+    host_read(&facts, "/proc/sys/kernel/random/boot_id");
+    buffer_add(&facts, TEXT(PACKAGE_VERSION));
+    for (Text lines = host_read(&modules, "/proc/modules"); lines.size;) {
+        Text line = text_split(&lines, '\n');
+        buffer_add(&facts, text_word(&line));
+        buffer_add(&facts, text_from(line, text_find(line, " 0x")));
+    }
+    const uint64_t key = text_hash(buffer_text(&facts));
+    buffer_free(&facts);
+    buffer_free(&modules);
+    return key;
+}
+
+/* The file is the key, and then the functions as they are in memory. */
+static BlockingFunctions recall(const char *path, uint64_t key)
+{
+    enum { LARGEST_FILE = 1 << 20 };
+    BlockingFunctions functions = { 0 };
+    Buffer file = { 0 };
+    Error ignored;
+    if (file_read(path, LARGEST_FILE, &file, &ignored) &&
+        file.count % sizeof *functions.at == sizeof key && memcmp(file.at, &key, sizeof key) == 0) {
+        for (size_t at = sizeof key; at < file.count; at += sizeof *functions.at) {
+            BlockingFunction function;
+            memcpy(&function, file.at + at, sizeof function);
+            function.name[sizeof function.name - 1] = '\0';
+            column_push(&functions, function);
+        }
+    }
+    buffer_free(&file);
+    return functions;
+}
+
+static void remember(const char *path, uint64_t key, const BlockingFunctions *functions)
+{
+    Draft draft;
+    Error ignored;
+    if (draft_open(&draft, path, S_IRUSR | S_IWUSR, &ignored)) {
+        fwrite(&key, sizeof key, 1, draft.file);
+        fwrite(functions->at, sizeof *functions->at, functions->count, draft.file);
+        draft_commit(&draft, &ignored);
+    }
+}
+
+static BlockingFunctions ask_kernel(void)
+{
+    Buffer symbols = { 0 };
+    const BlockingFunctions functions = find_among(host_read(&symbols, "/proc/kallsyms"));
+    buffer_free(&symbols);
+    return functions;
+}
+
+BlockingFunctions blocking_functions_find(const char *cache_directory)
+{
+    if (!cache_directory)
+        return ask_kernel();
+    char *path = alloc_printf("%s/blocking-functions" CACHE_SUFFIX, cache_directory);
+    const uint64_t key = key_of_kernel();
+    BlockingFunctions functions = recall(path, key);
+    if (!functions.count) {
+        functions = ask_kernel();
+        Error ignored;
+        if (functions.count && file_make_directories(cache_directory, &ignored))
+            remember(path, key, &functions);
+    }
+    free(path);
+    return functions;
+}
+
+/* ---- In a sample ---- */
 
 /* A return address may lie just past its function. */
 const BlockingFunction *blocking_function_in(const BlockingFunctions *functions, Cursor chain)

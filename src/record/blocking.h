@@ -13,8 +13,9 @@ typedef struct {
 
 typedef COLUMN(BlockingFunction) BlockingFunctions;
 
-/* `symbols` is the text of /proc/kallsyms. The caller frees the result. */
-BlockingFunctions blocking_functions_find(Text symbols);
+/* Of the running kernel. It is slow to list its symbols, so they are kept in the cache, unless
+ * `cache_directory` is NULL. The caller frees the result. */
+BlockingFunctions blocking_functions_find(const char *cache_directory);
 
 /* The innermost one in a sample's chain, but one for the disk before any other; or NULL. */
 const BlockingFunction *blocking_function_in(const BlockingFunctions *functions, Cursor chain);

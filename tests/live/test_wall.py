@@ -92,8 +92,10 @@ def test_a_killed_recorder_has_said_how_long_it_watched(tracepane, recorder):  #
     assert_whole(tracepane, recorder.file, 1)
 
 
-def test_a_wait_for_the_disk_is_blocked(tracepane, recorder):  # noqa: F811
-    recorder.run("--", gossip(), "flush=30")
+@pytest.mark.parametrize("options", [["--no-cache"], []])
+def test_a_wait_for_the_disk_is_blocked(tracepane, recorder, options):  # noqa: F811
+    """The fixture's own recording has put the kernel's functions in the cache."""
+    recorder.run(*options, "--", gossip(), "flush=30")
     kind = subprocess.check_output(["stat", "-fc%T", recorder.folder], text=True).strip()
     if not recorder.is_root or kind == "tmpfs":
         pytest.skip("it takes root, and a disk for temporary files")

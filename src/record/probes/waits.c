@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const EventSet *set;
     bool has_switches, unwinds;
+    const char *cache_directory; /* or NULL */
     BlockingFunctions blocking;
 
     /* Of the thread that empties the buffers. */
@@ -43,6 +44,8 @@ static bool open_probe(void **state, const ProbeSetup *setup, Error *error)
     (void)error;
     WaitsProbe *self = *state = ALLOC(WaitsProbe, 1);
     self->unwinds = setup->settings->call_graph == CALL_GRAPH_UNWIND;
+    if (setup->settings->may_cache)
+        self->cache_directory = setup->settings->symbols->cache_directory;
     self->stacks = (Allowance){ .burst = STACKS_BURST, .rate = STACKS_RATE };
     self->sums = switch_sums_new();
     return true;
@@ -55,11 +58,8 @@ static bool add_events(void *state, EventSet *set, Error *error)
     WaitsProbe *self = state;
     self->set = set;
     self->has_switches = set->events.at[0].attr.context_switch;
-    if (set->has_wait_stacks && !self->blocking.count) {
-        Buffer file = { 0 };
-        self->blocking = blocking_functions_find(host_read(&file, "/proc/kallsyms"));
-        buffer_free(&file);
-    }
+    if (set->has_wait_stacks && !self->blocking.count)
+        self->blocking = blocking_functions_find(self->cache_directory);
     return true;
 }
 
