@@ -64,9 +64,8 @@ void journal_remind(NoteKind kind, Buffer *out)
 bool journal_follow(Journal *journal, const Sighting *seen, Buffer *out)
 {
     NoteHead head;
-    Cursor chain, body;
-    if (!perf_record_is_note(&seen->record) ||
-        !note_parse(seen->record.body, &head, &chain, &body) || head.kind != journal->kind)
+    Cursor body;
+    if (!sighting_is_note(seen, journal->kind, &head, &body))
         return false;
     journal_flush(journal, out);
     return !cursor_left(&body);

@@ -2,7 +2,6 @@
 #include "record/probe.h"
 
 #include "base/alloc.h"
-#include "formats/perf/notes.h"
 
 bool probes_open(Probes *probes, const ProbeSetup *setup, Error *error)
 {
@@ -84,6 +83,13 @@ int64_t record_time(const PerfEvents *events, const PerfRecord *record)
         return perf_events_origin(events, &body).time;
     cursor_skip(&body, (is_note ? 1 : WORDS_BEFORE_TIME) * sizeof(uint64_t));
     return (int64_t)cursor_u64(&body);
+}
+
+bool sighting_is_note(const Sighting *seen, NoteKind kind, NoteHead *head, Cursor *body)
+{
+    Cursor chain;
+    return perf_record_is_note(&seen->record) &&
+           note_parse(seen->record.body, head, &chain, body) && head->kind == kind;
 }
 
 bool sighting_read(Sighting *seen, const PerfEvents *events, PerfSample *sample)

@@ -2,6 +2,7 @@
  * Each is a file in `probes/`, and serves `record` and `top` alike. */
 #pragma once
 
+#include "formats/perf/notes.h"
 #include "formats/perf/sample.h"
 #include "record/child.h"
 #include "record/event_set.h"
@@ -74,6 +75,14 @@ void probes_close(Probes *probes);
 /* Fills all of `seen` from its record; `sample` is the room for one. False for a sample that is
  * malformed or of no event. */
 bool sighting_read(Sighting *seen, const PerfEvents *events, PerfSample *sample);
+
+/* Whether it is a note of that kind; if so, fills in the rest. */
+bool sighting_is_note(const Sighting *seen, NoteKind kind, NoteHead *head, Cursor *body);
+
+static inline bool sighting_is_switch_out(const Sighting *seen)
+{
+    return seen->record.type == RECORD_SWITCH && seen->record.misc & MISC_SWITCH_OUT;
+}
 
 /* The time of any record. */
 int64_t record_time(const PerfEvents *events, const PerfRecord *record);

@@ -174,9 +174,10 @@ static bool go_out(SwitchSums *sums, const Sighting *seen, int32_t tid, Buffer *
 static void see_note(SwitchSums *sums, const Sighting *seen)
 {
     NoteHead head;
-    Cursor chain, body;
-    note_parse(seen->record.body, &head, &chain, &body);
-    SummedThread *thread = head.kind == NOTE_STACK ? summed_thread(sums, head.tid) : NULL;
+    Cursor body;
+    if (!sighting_is_note(seen, NOTE_STACK, &head, &body))
+        return;
+    SummedThread *thread = summed_thread(sums, head.tid);
     if (thread && thread->went_out && !thread->is_preempted && !thread->example)
         thread->example = head.time;
 }
@@ -203,7 +204,7 @@ bool switch_sums_follow(SwitchSums *sums, const Sighting *seen, Buffer *out)
     }
     if (record->type == RECORD_EXIT)
         flush_thread(summed_thread(sums, task_record_read(record).tid), out);
-    else if (perf_record_is_note(record))
+    else
         see_note(sums, seen);
     return false;
 }

@@ -213,10 +213,8 @@ static Text unwind_caller(Heap *heap, Maps *maps, int32_t pid, Text state)
 static bool follow_record(void *state, const Sighting *seen, Maps *maps, Buffer *out)
 {
     NoteHead head;
-    Cursor chain, body;
-    if (!perf_record_is_note(&seen->record) ||
-        !note_parse(seen->record.body, &head, &chain, &body) || head.kind != NOTE_HEAP ||
-        head.variant != HEAP_NOTE_ALLOCATION)
+    Cursor body;
+    if (!sighting_is_note(seen, NOTE_HEAP, &head, &body) || head.variant != HEAP_NOTE_ALLOCATION)
         return false;
     const Text bytes = { (const char *)body.at, cursor_left(&body) };
     emit_note(out, head, unwind_caller(state, maps, head.pid, text_from(bytes, BODY_SIZE)),

@@ -51,7 +51,7 @@ static bool open_probe(void **state, const ProbeSetup *setup, Error *error)
     return true;
 }
 
-/* The kernel is slow to list its symbols, so that is over before the program is timed. */
+/* Finding the functions may be slow, so that is over before the program is timed. */
 static bool add_events(void *state, EventSet *set, Error *error)
 {
     (void)error;
@@ -111,16 +111,13 @@ static void see(void *state, const Sighting *seen, Buffer *out)
 {
     (void)out;
     WaitsProbe *self = state;
-    const PerfRecord *record = &seen->record;
-    if (record->type == RECORD_SWITCH && record->misc & MISC_SWITCH_OUT &&
-        !allowance_take(&self->stacks, seen->time))
+    if (sighting_is_switch_out(seen) && !allowance_take(&self->stacks, seen->time))
         thin_stacks(self, true);
 }
 
 /* ---- On the thread that unwinds ---- */
 
-/* At the exec of a program that gains privileges, the kernel takes our events away as at an exit.
- */
+/* When a program gains privileges by exec, the kernel takes our events away as at an exit. */
 static void follow_exec(WaitsProbe *self, const Sighting *seen, Buffer *out)
 {
     const PerfRecord *record = &seen->record;

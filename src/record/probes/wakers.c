@@ -111,8 +111,7 @@ static void see(void *state, const Sighting *seen, Buffer *out)
 {
     (void)out;
     Wakers *self = state;
-    if (seen->record.type == RECORD_SWITCH && seen->record.misc & MISC_SWITCH_OUT &&
-        !allowance_take(&self->switches, seen->time))
+    if (sighting_is_switch_out(seen) && !allowance_take(&self->switches, seen->time))
         set_paused(self, true);
 }
 
