@@ -165,6 +165,8 @@ static bool apply_flag(RecordSettings *settings, Text name, Text value, Error *e
         settings->system_calls = true;
     } else if (text_is(name, "allocations")) {
         settings->allocations = true;
+    } else if (text_is(name, "no-runtimes")) {
+        settings->no_runtimes = true;
     } else if (text_is(name, "frequency")) {
         valid = parse_number(value, "-F", INT32_MAX, &number, error);
         settings->frequency = (uint64_t)number;

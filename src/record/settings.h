@@ -42,6 +42,7 @@ typedef struct {
     bool may_cache;                       /* in the directory of those */
     WaitDetail waits;
     bool system_calls, allocations;
+    bool no_runtimes;      /* Python, Java and Node are recorded like any other program */
     size_t ring_pages;     /* 0: as many as are useful and allowed */
     int64_t window;        /* how long records are kept, in nanoseconds; 0 for ever */
     bool needs_no_samples; /* if the kernel refuses them, /proc alone will do */
@@ -61,6 +62,7 @@ typedef struct {
     { "waits", 0, "WHAT", "record stacks (default, where permitted), times or none" },       \
     { "syscalls", 0, NULL, "record each system call, with its result and file" },            \
     { "allocations", 0, NULL, "sample a command's allocations and frees" },                  \
+    { "no-runtimes", 0, NULL, "leave out the frames of Python, Java and Node" },             \
     { "pages", 'm', "N", "pages in each CPU's buffer: a power of two" }
 /* clang-format on */
 

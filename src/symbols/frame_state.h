@@ -9,7 +9,7 @@ typedef struct {
     uint64_t pc;
 } Registers;
 
-typedef struct {
+typedef struct FrameState {
     const RegisterSet *set;
     Registers registers;
     Text stack;

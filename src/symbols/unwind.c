@@ -347,6 +347,8 @@ static UnwindEnd walk(void *context, FrameState *state, UnwoundStack *stack)
         return UNWIND_BROKEN;
     for (bool interrupted = true; stack->count < UNWIND_MAX_FRAMES;) {
         uint64_t *address = &stack->addresses[stack->count - 1];
+        if (sample->visit && !sample->visit(sample->visitor, *address, state))
+            return UNWIND_COMPLETE;
         const Step step = step_at(walker->unwinder, walker->cache, &map, *address, arch);
         const bool is_signal =
             step.kind == STEP_ARM64_SIGNAL || (step.rules && step.rules->is_signal_frame);

@@ -13,6 +13,7 @@ enum {
 
 typedef struct Unwinder Unwinder;
 typedef struct UnwindFile UnwindFile;
+typedef struct FrameState FrameState;
 
 /* `options` must outlive the result. `recorded_at` is as in TraceFacts. */
 Unwinder *unwinder_new(const SymbolOptions *options, int64_t recorded_at, unsigned jobs);
@@ -32,6 +33,9 @@ typedef struct {
 /* Finds the map that holds `address` in the sample's process, at the sample's time. */
 typedef bool UnwindLookup(void *context, uint64_t address, UnwindMap *map);
 
+/* Is shown each frame from the leaf on, with its registers, for as long as it returns true. */
+typedef bool UnwindVisitor(void *context, uint64_t address, const FrameState *state);
+
 typedef struct {
     Arch arch;              /* of the recording machine */
     bool is_32_bit;         /* the sample's register ABI: a 32-bit process, on any kernel */
@@ -42,6 +46,8 @@ typedef struct {
     uint32_t stack_limit;   /* how many were asked for, or 0 */
     UnwindLookup *lookup;
     void *context;
+    UnwindVisitor *visit; /* may be NULL */
+    void *visitor;
 } UnwindSample;
 
 /* Recordings hold these numbers: add new ones at the end. */

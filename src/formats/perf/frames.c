@@ -199,6 +199,8 @@ LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
 {
     enum { MOST_REMEMBERED = 1 << 20 }; /* each mmap makes a space, so there is no end to them */
     enum { SPARSENESS = 4, MOST_SPARSE = 1 << 16 };
+    if (frame->space == NAMED_SPACE)
+        return (LocationId)frame->address;
     const PerfMachine *machine = resolver->machine;
     const MappingId mapping =
         frame->flags & LOCATION_KERNEL

@@ -6,8 +6,15 @@
 typedef struct {
     uint64_t address;
     Space space;
-    uint32_t flags; /* LOCATION_KERNEL or LOCATION_LEAF_ONLY */
+    uint32_t flags; /* LOCATION_KERNEL, LOCATION_LEAF_ONLY or LOCATION_HIDDEN */
 } RawFrame;
+
+enum { NAMED_SPACE = (1 << 29) - 1 }; /* in which an address is a LocationId */
+
+static inline RawFrame named_frame(LocationId location)
+{
+    return (RawFrame){ location, NAMED_SPACE, 0 };
+}
 
 /* What a location is to Android's runtime. */
 typedef enum { FRAME_NATIVE, FRAME_JAVA, FRAME_JAVA_JIT, FRAME_ART, FRAME_JNI_BRIDGE } FrameKind;
@@ -24,7 +31,8 @@ typedef struct {
 /* Packs a Space or MappingId with a frame's flags. */
 static inline uint32_t frame_context(uint32_t place, uint32_t flags)
 {
-    return place << 2 | (flags & LOCATION_KERNEL ? 2 : 0) | (flags & LOCATION_LEAF_ONLY ? 1 : 0);
+    return place << 3 | (flags & LOCATION_HIDDEN ? 4 : 0) | (flags & LOCATION_KERNEL ? 2 : 0) |
+           (flags & LOCATION_LEAF_ONLY ? 1 : 0);
 }
 
 LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame);

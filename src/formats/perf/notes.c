@@ -35,7 +35,7 @@ void perf_notes_hold(PerfNotes *notes, Cursor bytes, Moment moment, ThreadId thr
 {
     NoteHead head;
     Cursor chain, body;
-    if (!note_parse(bytes, &head, &chain, &body) || head.kind >= NOTE_KINDS)
+    if (!note_parse(bytes, &head, &chain, &body) || head.kind >= NOTE_KINDS || !readers[head.kind])
         return;
     const Note note = {
         .moment = moment,

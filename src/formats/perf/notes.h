@@ -24,6 +24,7 @@ typedef enum {
     NOTE_HEAP,
     NOTE_WAKERS,
     NOTE_COPY,
+    NOTE_RUNTIME, /* see runtime_stacks.h; it has no reader here */
     NOTE_KINDS
 } NoteKind;
 

@@ -191,7 +191,9 @@ static bool survey(Recording *recording, Error *error)
             plan->has_switches = true;
         } else if (record.type == RECORD_CALLCHAIN_DEFERRED) {
             deferred_chains_add(&plan->deferred, &recording->header.events, record.body);
-        } else if (record.type != RECORD_SAMPLE && !perf_record_is_note(&record)) {
+        } else if (perf_record_is_note(&record)) {
+            runtime_stacks_add(&plan->runtimes, recording->input->builder, record.body);
+        } else if (record.type != RECORD_SAMPLE) {
             perf_header_record(&recording->header, &record);
             perf_machine_hold(&recording->machine, &record, number);
             count_omissions(recording, &record);
@@ -269,6 +271,7 @@ static bool read_perf(Input *input, Error *error)
     column_free(&recording.plan.parts);
     column_free(&recording.plan.batches);
     deferred_chains_free(&recording.plan.deferred);
+    runtime_stacks_free(&recording.plan.runtimes);
     perf_machine_free(&recording.machine);
     perf_header_free(&recording.header);
     for (size_t i = 0; i < recording.streams.count; i++)

@@ -109,9 +109,11 @@ static UnwindEnd add_stack(const Reading *reading, Piece *piece, PerfSample *sam
         deferred_chains_join(&reading->plan->deferred, sample, &piece->joined_chain);
     piece->never_walked += !joined;
     const size_t first = piece->frames.count;
-    const UnwindEnd end = stack_source_walk(&reading->stack_source, request, &piece->frames);
+    UnwindEnd end = stack_source_walk(&reading->stack_source, request, &piece->frames);
     if (reading->jit_history.processes.count)
         jit_history_apply(&reading->jit_history, sample, &piece->frames, first);
+    if (runtime_stacks_merge(&reading->plan->runtimes, sample, &piece->frames, first))
+        end = UNWIND_COMPLETE;
     column_push(&piece->stacks,
                 pending_stack(reading->header, piece->frames.at, first, piece->frames.count,
                               !joined || end != UNWIND_COMPLETE));

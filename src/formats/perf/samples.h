@@ -4,6 +4,7 @@
 #include "formats/format.h"
 #include "formats/perf/deferred.h"
 #include "formats/perf/machine.h"
+#include "formats/perf/runtime_stacks.h"
 
 /* Whole records that lie together in a file. `number` counts the records before them. */
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     bool repacked;
     bool has_switches;
     DeferredChains deferred;
+    RuntimeStacks runtimes;
     Progress *progress; /* advances by half the size of the parts in each pass */
 } PerfPlan;
 

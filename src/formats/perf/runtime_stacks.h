@@ -1,0 +1,55 @@
+/* The frames of a language's runtime, which the recorder gives beside the native ones, in a
+ * NOTE_RUNTIME. They are stored in any order, and its variants are
+ *
+ *     a frame: u32 runtime, id, line, first_line, flags; the name and the file, each with a NUL
+ *     a stack: u32 runtime, flags; u64 engine[2], loop[2]; u32 count, frames[count]
+ *
+ * A stack belongs to the sample or note that has its thread and its very time. Its frames are ids,
+ * from the leaf on. */
+#pragma once
+
+#include "formats/perf/stacks.h"
+
+/* These numbers are stored. */
+typedef enum { RUNTIME_PYTHON, RUNTIME_JVM, RUNTIME_NODE } RuntimeKind;
+enum { RUNTIME_NOTE_FRAME, RUNTIME_NOTE_STACK };
+enum { RUNTIME_FRAME_MARK = 1 << 0 /* it is no code */ };
+enum { RUNTIME_STACK_JOINED = 1 << 0 /* it is of the same moment as the native stack */ };
+
+/* Added to the id of the outermost frame that one call of the loop runs. */
+#define RUNTIME_ENTRY (UINT32_C(1) << 31)
+
+typedef struct {
+    uint64_t start, end;
+} CodeRange;
+
+static inline bool code_range_holds(CodeRange range, uint64_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
+/* Where a runtime's own code lies in a process. */
+typedef struct {
+    CodeRange engine; /* all of it: its frames are hidden */
+    CodeRange loop;   /* the function that interprets; may be empty */
+} RuntimeCode;
+
+/* A zeroed value has none. */
+typedef struct {
+    Map frames;  /* locations, by id and runtime */
+    Map by_time; /* and tid: an index of `starts` */
+    COLUMN(size_t) starts;
+    ByteColumn bodies;
+    bool swapped;
+    LocationId gap; /* stands between frames of different moments */
+} RuntimeStacks;
+
+/* Keeps a NOTE_RUNTIME, and ignores any other note. `note` is the record's body. */
+void runtime_stacks_add(RuntimeStacks *stacks, Builder *builder, Cursor note);
+
+/* Puts the sample's stack, if it has one, among its native frames, which are those from `first` on.
+ * Returns whether it did. For any thread. */
+bool runtime_stacks_merge(const RuntimeStacks *stacks, const PerfSample *sample, RawFrames *frames,
+                          size_t first);
+
+void runtime_stacks_free(RuntimeStacks *stacks);
