@@ -52,7 +52,16 @@ typedef enum {
 
 enum { EVENT_PLACES = 1 << 25, DETAIL_PART = 12, MAX_DETAIL = 3 * DETAIL_PART, NO_PID = -1 };
 
-typedef enum { COUNTER_PLAIN, COUNTER_BYTES } CounterUnit;
+typedef enum {
+    COUNTER_PLAIN,
+    COUNTER_BYTES,
+    COUNTER_ENERGY,
+    COUNTER_POWER,
+    COUNTER_CHARGE,
+    COUNTER_CURRENT,
+    COUNTER_VOLTAGE,
+    COUNTER_PERCENT
+} CounterUnit;
 
 typedef union {
     QueuedEvent queued;

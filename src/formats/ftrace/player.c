@@ -1,5 +1,6 @@
 /* Replays a system trace's events into a builder. */
 #include "formats/ftrace/player.h"
+#include "model/counter_units.h"
 
 /* A thread that keeps beginning slices for this long under one that never ends has probably lost
  * an end marker. */
@@ -224,12 +225,18 @@ static void play_async_mark(Player *player, const SystemEvent *event)
 
 static void play_counter(Player *player, const SystemEvent *event)
 {
+    static const char *const units[] = {
+        [COUNTER_BYTES] = "bytes", [COUNTER_ENERGY] = ENERGY_USED_UNIT,
+        [COUNTER_POWER] = "mW",    [COUNTER_CHARGE] = "uAh",
+        [COUNTER_CURRENT] = "uA",  [COUNTER_VOLTAGE] = "uV",
+        [COUNTER_PERCENT] = "%",
+    };
     double value;
     player_detail(player, &value);
     const TrackId track = process_track(player, event, TRACK_COUNTER, event->name);
-    if (event->place == COUNTER_BYTES)
-        player->builder->trace->tracks.at[track].unit =
-            string_cache_intern(player->strings, TEXT("bytes"));
+    StringId *unit = &player->builder->trace->tracks.at[track].unit;
+    if (event->place != COUNTER_PLAIN && event->place < COUNT_OF(units) && !*unit)
+        *unit = string_cache_intern(player->strings, text_of(units[event->place]));
     builder_counter(player->builder, track, event->ts, value);
 }
 

@@ -5,13 +5,12 @@
 enum { MICRO = 1000000, MILLISECOND = 1000000, PICOWATTS_A_MILLIWATT = 1000000000 };
 
 static void emit_battery(Reader *reader, int64_t ts, const Perfetto__Battery *battery,
-                         const char *quantity, double value)
+                         const char *quantity, CounterUnit unit, double value)
 {
     const Text which = text_of(battery->name);
     Buffer name = { 0 };
     buffer_printf(&name, "batt.%.*s%s%s", TEXT_ARG(which), which.size ? "." : "", quantity);
-    counter_emit(reader, ts, NO_PID, reader_intern(reader, buffer_text(&name)), COUNTER_PLAIN,
-                 value);
+    counter_emit(reader, ts, NO_PID, reader_intern(reader, buffer_text(&name)), unit, value);
     buffer_free(&name);
 }
 
@@ -31,19 +30,23 @@ void battery_read(Reader *reader, const Payload *payload)
     const struct {
         bool is_known;
         const char *name;
+        CounterUnit unit;
         double value;
     } quantities[] = {
-        { battery->has_charge_uah || derives_charge, "charge_uah", (double)charge },
-        { battery->has_capacity_percent, "capacity_pct", (double)battery->capacity_percent },
-        { battery->has_current_ua, "current_ua", (double)battery->current_ua },
-        { battery->has_current_avg_ua, "current.avg_ua", (double)battery->current_avg_ua },
-        { battery->has_voltage_uv, "voltage_uv", (double)battery->voltage_uv },
-        { battery->has_current_ua && battery->has_voltage_uv, "power_mw",
+        { battery->has_charge_uah || derives_charge, "charge_uah", COUNTER_CHARGE, (double)charge },
+        { battery->has_capacity_percent, "capacity_pct", COUNTER_PERCENT,
+          (double)battery->capacity_percent },
+        { battery->has_current_ua, "current_ua", COUNTER_CURRENT, (double)battery->current_ua },
+        { battery->has_current_avg_ua, "current.avg_ua", COUNTER_CURRENT,
+          (double)battery->current_avg_ua },
+        { battery->has_voltage_uv, "voltage_uv", COUNTER_VOLTAGE, (double)battery->voltage_uv },
+        { battery->has_current_ua && battery->has_voltage_uv, "power_mw", COUNTER_POWER,
           (double)MAX(power, -power) },
     };
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         if (quantities[i].is_known)
-            emit_battery(reader, payload->ts, battery, quantities[i].name, quantities[i].value);
+            emit_battery(reader, payload->ts, battery, quantities[i].name, quantities[i].unit,
+                         quantities[i].value);
 }
 
 /* What the rails of Pixel phones feed, by the ends of their names; or NULL. */
@@ -124,6 +127,6 @@ void power_rails_read(Reader *reader, const Payload *payload)
                 : payload->ts;
         reader->missing_interned += name == NO_ID;
         if (name != NO_ID)
-            counter_emit(reader, ts, NO_PID, name, COUNTER_PLAIN, (double)value->energy);
+            counter_emit(reader, ts, NO_PID, name, COUNTER_ENERGY, (double)value->energy);
     }
 }
