@@ -117,6 +117,14 @@ static Cell task_cell(const TallyRows *rows, const TallyKey *key, Label label)
                                          : task_process_name(trace, id));
 }
 
+static Text thread_label(const Trace *trace, ThreadId thread)
+{
+    const Text label = task_thread_label(trace, thread);
+    return label.size || thread == NO_ID        ? label
+           : task_is_main_thread(trace, thread) ? TEXT("(main thread)")
+                                                : TEXT("(unnamed)");
+}
+
 static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
 {
     static const char *const relations[] = { "caller", "function", "callee" };
@@ -133,7 +141,7 @@ static Cell label_cell(const TallyRows *rows, const TallyKey *key, Label label)
         /* A comparison goes by names, whatever the arguments. */
         if (tree->profile->base)
             return TEXT_CELL(key->name);
-        return TEXT_CELL((label == LABEL_SHOWN_THREAD ? task_thread_label : task_process_label)(
+        return TEXT_CELL((label == LABEL_SHOWN_THREAD ? thread_label : task_process_label)(
             tree->profile->trace, key->id));
     case LABEL_PID:
     case LABEL_TID:
