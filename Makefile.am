@@ -17,10 +17,11 @@ tracepane_LDADD = libtracepane.a
 
 noinst_LIBRARIES = libtracepane.a
 libtracepane_a_SOURCES = $(library_sources)
-nodist_libtracepane_a_SOURCES = $(proto_outputs) src/record/preload_bytes.c
+nodist_libtracepane_a_SOURCES = $(proto_outputs) src/record/preload_bytes.c src/sql/module_bytes.c
 
 BUILT_SOURCES = $(proto_outputs)
-CLEANFILES = $(proto_outputs) $(proto_outputs:.c=.h) preload.so src/record/preload_bytes.c
+CLEANFILES = $(proto_outputs) $(proto_outputs:.c=.h) preload.so src/record/preload_bytes.c \
+	src/sql/module_bytes.c
 SUFFIXES = .proto .pb-c.c
 
 .proto.pb-c.c:
@@ -48,6 +49,10 @@ src/record/preload_bytes.c: preload.so
 	    echo '};'; \
 	    echo 'const size_t preload_image_size = sizeof preload_image;'; } >$@.tmp && mv $@.tmp $@
 
+src/sql/module_bytes.c: $(sql_modules) contrib/embed-modules Makefile
+	$(AM_V_GEN)$(MKDIR_P) src/sql && \
+	    (cd $(srcdir) && $(SHELL) contrib/embed-modules) >$@.tmp && mv $@.tmp $@
+
 dist_man_MANS = $(manual_pages)
 dist_doc_DATA = README
 bashcompletion_DATA = contrib/completions/tracepane
@@ -58,7 +63,7 @@ fishcompletion_DATA = contrib/completions/tracepane.fish
 referencedir = $(docdir)
 nobase_reference_DATA = $(documents)
 
-EXTRA_DIST = LICENSE README.md contrib $(proto_sources) $(preload_sources) \
+EXTRA_DIST = LICENSE README.md contrib $(proto_sources) $(preload_sources) $(sql_modules) \
 	$(documents) $(python_tests) $(test_files)
 
 TESTS =

@@ -78,15 +78,13 @@ static Status find_sql(Options *options, Buffer *sql)
     return read_sql_file("-", sql);
 }
 
-static Status report_failure(const SqlFailure *failure, Text sql)
+static Status report_failure(const SqlFailure *failure)
 {
-    size_t line = 1;
-    for (size_t i = 0; i < failure->offset; i++)
-        line += sql.at[i] == '\n';
     fflush(stdout);
-    command_fail(STATUS_BAD_INPUT, "SQL line %zu: %s", line, failure->error.message);
+    command_fail(STATUS_BAD_INPUT, "%s line %zu: %s", *failure->path ? failure->path : "SQL",
+                 failure->line, failure->error.message);
     Buffer place = { 0 };
-    sql_output_place(sql, failure->offset, &place);
+    sql_output_place(failure, &place);
     fputs(buffer_string(&place), stderr);
     buffer_free(&place);
     return STATUS_BAD_INPUT;
@@ -118,7 +116,7 @@ static Status run_sql(Subject *subject, Text sql)
     SqlScript *script = sql_script_open(database, sql);
     sql_output_script(script, &style, stdout);
     const SqlFailure *failure = sql_script_failure(script);
-    const Status status = failure ? report_failure(failure, sql) : STATUS_OK;
+    const Status status = failure ? report_failure(failure) : STATUS_OK;
     sql_script_close(script);
     sql_database_close(database);
     return status;

@@ -3,6 +3,8 @@
 
 #include "sql/engine/functions.h"
 #include "sql/engine/module.h"
+#include "sql/front/front.h"
+#include "sql/planner.h"
 
 enum {
     STEPS_BETWEEN_CHECKS = 10000,
@@ -14,6 +16,7 @@ struct SqlDatabase {
     SqlData data;
     COLUMN(SqlTable *) tables;
     SqlRoutines routines;
+    SqlFront front;
 };
 
 static int is_cancelled(void *context)
@@ -21,8 +24,15 @@ static int is_cancelled(void *context)
     return progress_cancelled(((const SqlDatabase *)context)->data.progress);
 }
 
+static sqlite3_stmt *plan_body(void *database, sqlite3_stmt *written)
+{
+    return sql_plan_statement(database, written);
+}
+
 static int configure(SqlDatabase *database)
 {
+    database->routines = (SqlRoutines){ database->connection, plan_body, .context = database };
+    database->front.database = database;
 #ifdef SQLITE_DBCONFIG_DQS_DML
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
@@ -68,8 +78,10 @@ void sql_database_close(SqlDatabase *database)
 {
     if (!database)
         return;
-    sql_routines_free(&database->routines);
+    sql_routines_rest(&database->routines);
     sqlite3_close(database->connection);
+    sql_routines_free(&database->routines);
+    sql_front_free(&database->front);
     for (size_t i = 0; i < database->tables.count; i++)
         sql_table_free(database->tables.at[i]);
     column_free(&database->tables);
@@ -109,4 +121,14 @@ sqlite3 *sql_database_connection(const SqlDatabase *database)
 SqlRoutines *sql_database_routines(SqlDatabase *database)
 {
     return &database->routines;
+}
+
+SqlFront *sql_database_front(SqlDatabase *database)
+{
+    return &database->front;
+}
+
+SqlData *sql_database_data(SqlDatabase *database)
+{
+    return &database->data;
 }

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "analysis/selection/selection.h"
+#include "sql/engine/data.h"
 #include "sql/engine/routine.h"
-#include "sql/source.h"
 
 typedef struct SqlDatabase SqlDatabase;
+typedef struct SqlFront SqlFront;
 
 /* The trace and whatever else the source points to must outlive the result. NULL on failure. */
 SqlDatabase *sql_database_open(const SqlSource *source, Error *error);
@@ -21,3 +22,5 @@ void sql_database_watch(SqlDatabase *database, const Progress *progress);
 const Progress *sql_database_progress(const SqlDatabase *database);
 sqlite3 *sql_database_connection(const SqlDatabase *database);
 SqlRoutines *sql_database_routines(SqlDatabase *database);
+SqlFront *sql_database_front(SqlDatabase *database);
+SqlData *sql_database_data(SqlDatabase *database);

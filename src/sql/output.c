@@ -12,7 +12,6 @@
 enum {
     FLUSH_SIZE = 64 << 10,
     READABLE_ROWS = 1000, /* of text, which has to know every width before its first line */
-    PLACE_CONTEXT = 60,   /* bytes shown either side of an error */
 };
 
 static void add_integer(Buffer *out, int64_t value)
@@ -165,12 +164,11 @@ void sql_output_script(SqlScript *script, const OutputStyle *style, FILE *file)
     }
 }
 
-void sql_output_place(Text sql, size_t offset, Buffer *lines)
+void sql_output_place(const SqlFailure *failure, Buffer *lines)
 {
-    Text before = text_head(sql, offset), after = text_from(sql, offset);
-    before = text_from(before, text_find_last(before, '\n') + 1);
-    before = text_from(before, before.size - MIN(before.size, (size_t)PLACE_CONTEXT));
-    after = text_head(text_split(&after, '\n'), PLACE_CONTEXT);
+    const Text excerpt = text_of(failure->excerpt);
+    const Text before = text_head(excerpt, failure->caret),
+               after = text_from(excerpt, failure->caret);
     const size_t start = lines->count;
     utf8_add_safe(lines, before);
     const int indent = (int)utf8_width(text_from(buffer_text(lines), start));

@@ -8,5 +8,5 @@
  * is one object. Stops early, without a failure, if the file can take no more. */
 void sql_output_script(SqlScript *script, const OutputStyle *style, FILE *file);
 
-/* Appends the line of `sql` that holds `offset`, and below it a caret at that place. */
-void sql_output_place(Text sql, size_t offset, Buffer *lines);
+/* Appends the line that is at fault, and below it a caret at the place. */
+void sql_output_place(const SqlFailure *failure, Buffer *lines);

@@ -6,10 +6,19 @@
 
 typedef struct SqlScript SqlScript;
 
+enum { SQL_EXCERPT_REACH = 60 };
+
 typedef struct {
     Error error;
     size_t offset; /* in the text: the place at fault, or else the start of the statement */
     bool cancelled;
+
+    /* The place may lie in a module of the user's, which has a path, or in an earlier script. */
+    bool is_elsewhere;
+    char path[256];
+    size_t line;
+    char excerpt[2 * SQL_EXCERPT_REACH + 1]; /* of that line */
+    size_t caret;                            /* an offset in the excerpt */
 } SqlFailure;
 
 /* The text is copied. A database has one script open at a time. */

@@ -3,22 +3,47 @@
 
 #include <sqlite3.h>
 
-#include "base/column.h"
-#include "base/error.h"
-#include "base/text.h"
+#include "base/file.h"
 
-/* Those of one connection. Zeroed, there are none. */
+/* It owns its strings and lists. */
 typedef struct {
-    COLUMN(struct SqlRoutine *) all;
-    unsigned depth; /* of the calls that are running */
+    char *name;
+    PathList parameters;
+    PathList columns; /* none if the result is the first value of the body */
+    char *body;       /* a SELECT that names the parameters as $name */
+    const char *place;
+} SqlSignature;
+
+/* The position of the parameter that `$name` stands for; or else their count. */
+size_t sql_signature_find(const SqlSignature *signature, const char *used);
+void sql_signature_free(SqlSignature *signature);
+
+typedef struct SqlRoutine SqlRoutine;
+
+/* Those of one connection. With the first three fields set, and the rest zeroed, there are none. */
+typedef struct {
+    sqlite3 *connection;
+    sqlite3_stmt *(*plan)(void *context, sqlite3_stmt *written); /* a quicker form, or NULL */
+    void *context;
+
+    COLUMN(SqlRoutine *) all;
+    COLUMN(SqlRoutine *) used;
+    unsigned depth;        /* of the calls that are running */
+    const char *failed_at; /* unless it is set already, a call that fails puts its `place` here */
 } SqlRoutines;
 
-/* `body` is a SELECT that names the parameters as $name; its first value is the result. */
-bool sql_routine_define(SqlRoutines *routines, sqlite3 *connection, Text name,
-                        const Text *parameters, size_t count, Text body, Error *error);
+/* Takes the signature. The routine hides any with the same name and number of parameters. */
+bool sql_routine_define(SqlRoutines *routines, SqlSignature signature, Error *error);
+
+/* Removes the last one, which must not have been called. */
+void sql_routine_retract(SqlRoutines *routines);
 
 /* Whether one has taken any of these names, which blanks separate. */
 bool sql_routines_define_any(const SqlRoutines *routines, const char *names);
 
-/* The connection cannot close before this, and must run nothing after it. */
+/* Forgets the prepared bodies. It must come between statements, and before the connection closes.
+ */
+void sql_routines_rest(SqlRoutines *routines);
+
+/* After the connection has closed. */
 void sql_routines_free(SqlRoutines *routines);
