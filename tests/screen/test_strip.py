@@ -206,3 +206,9 @@ def test_a_low_histogram_joins_its_bars_and_loses_no_slice(tracepane):
         text = screen.wait("Durations of step", "0 ns 1 ns 13")
         assert sum(map(int, re.findall(r"│.*s +(\d+)", text))) == 24
         assert re.search(r"us +0 ns +2.05 ms", text), "the median is zero"
+
+
+def test_a_wait_is_never_in_the_green_of_running(tracepane):
+    with Terminal(tracepane, tracepane.data / "android.pftrace", "--screen", "profile") as screen:
+        screen.until(lambda styled: re.search("38;5;172m[╍▒]", styled), "a wait", screen.styled)
+        assert not re.search(f"{GREEN}[^\x1b]*[╍▒]", screen.styled())

@@ -153,6 +153,15 @@ static Style bar_style(Surface surface, Style own, Effort effort, Coverage cover
     return style_ink(LAG_COLOURS[lroundf(MIN(effort.lag / LONGEST_LAG, 1) * (float)last)]);
 }
 
+/* Green would say that the thread ran. */
+static Style wait_style(Surface surface, Style own, Effort effort, Coverage coverage)
+{
+    if (coverage.marked > 0)
+        return surface_style(surface, ROLE_WARM);
+    return effort.lag < NOTICED_LAG ? surface_style(surface, ROLE_SLEEPING)
+                                    : bar_style(surface, own, effort, coverage);
+}
+
 /* While regions are chosen their shade tells what is selected, and the colours help to choose. */
 static bool is_lit(const Pane *pane, size_t index, int cell)
 {
@@ -189,14 +198,16 @@ static void draw_bars(const Pane *pane, Surface row, size_t index)
         if (effort.work + effort.wait <= 0)
             continue;
         const Coverage coverage = covered_cell(work, covered, time_axis_middle(axis, cell));
-        const Style style =
-            is_lit(pane, index, cell) ? bar_style(row, own, effort, coverage) : faint;
+        const bool waits =
+            effort.work <= 0 || (effort.work < SLIGHT * scale && effort.wait >= SLIGHT * scale);
+        const Style style = is_lit(pane, index, cell)
+                                ? (waits ? wait_style : bar_style)(row, own, effort, coverage)
+                                : faint;
         const int x = strip->time.margin + cell, bottom = row.height - 1;
         const int eighths = MAX((int)lroundf(effort.work / scale * (float)(8 * row.height - 1)), 1);
         if (effort.has_events && coverage.kept <= 0)
             surface_put(row, x, bottom, faint, U'·');
-        else if (effort.work <= 0 ||
-                 (effort.work < SLIGHT * scale && effort.wait >= SLIGHT * scale))
+        else if (waits)
             surface_put(row, x, bottom, style,
                         effort.wait * coverage.marked >= MOSTLY * scale ? U'▒' : U'╍');
         else

@@ -446,8 +446,9 @@ const PaneType strip_pane = {
     .name = "Timeline",
     .help =
         "A row for each thread, or for ×N like ones, coloured by process. A bar is as high as they "
-        "were busy, and a dashed line is a wait. Green is where the cursor's function ran or (▒) "
-        "waited, red where the event loop lagged, and grey what is not selected. A dot is "
+        "were busy, and a dashed line is a wait. Green is where the cursor's function ran, "
+        "orange where it waited, red where the event loop lagged, and grey what is not selected. A "
+        "dot is "
         "something "
         "that a filter dropped.",
     .actions = ACTIONS,
