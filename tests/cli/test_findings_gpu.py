@@ -103,3 +103,24 @@ def test_work_that_starts_long_after_its_launch_is_not_the_hosts_fault(tracepane
         job.operator("aten::mm", "gemm", 1000)
         job.free[7] += 3000
     assert list(alarms(tracepane, job.write(tmp_path))) == ["gpu-queued"]
+
+
+def test_of_like_ranks_the_worst_is_named_beside_its_peer(tracepane, tmp_path):
+    for rank, reducing in enumerate([9000, 10000]):
+        training(rank, reducing=reducing).write(tmp_path / "j")
+    text = alarms(tracepane, tmp_path / "j")["communication"]["text"]
+    assert "hides 40.0 ms" in text and "of rank 1 (its peer: 36.0 ms)" in text
+
+
+@pytest.mark.parametrize("copying, waits", [(99990, True), (30000, False), (200000, False)])
+def test_a_slow_launch_that_ends_with_a_copy_waits_for_it(tracepane, tmp_path, copying, waits):
+    job = Rank()
+    for number in range(100):
+        if number == 50:
+            job.upload(copying, blocking=False)
+        with job.inside("aten::einsum", "cpu_op"):
+            job.call("cudaLaunchKernelExC", 100000 if number == 50 else 200)
+    path = job.write(tmp_path)
+    found, = (row for row in tracepane.rows("findings", path) if row["kind"] == "outliers")
+    verdict = tracepane.report("why", path, "--slice", "aten::einsum")["verdict"]
+    assert ("waiting for Memcpy HtoD" in found["text"]) == ("Memcpy HtoD" in verdict) == waits

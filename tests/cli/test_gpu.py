@@ -214,3 +214,30 @@ def test_why_tells_the_work_of_an_operator_from_what_was_queued(tracepane, tmp_p
     assert [(row["text"], row["dur"]) for row in rows if not row["depth"]][:2] == [
         ("GPU 0 busy with other work", 900000), ("GPU 0 computing", 100000)]
     assert "GPU" not in tracepane.report("why", path, "--slice", "aten::view")["verdict"]
+
+
+def test_a_step_counts_only_for_its_selected_time(tracepane, tmp_path):
+    report = tracepane.report("gpu", training().write(tmp_path), "--time", "10ms..50ms")
+    assert [step["selected"] for step in report["steps"]] == ["part", None, "part"]
+    assert sum(step["span"] for step in report["steps"]) == report["rows"][0]["span"]
+
+
+def test_the_shares_of_the_heading_make_a_whole(tracepane, tmp_path):
+    job = Rank()
+    job.upload(9000)
+    job.operator("aten::mm", "gemm", 1000)
+    report = tracepane.report("gpu", job.write(tmp_path))
+    shares = [report[f"{key}_share"] for key in ("compute", "copying", "idle", "exposed")]
+    assert shares == pytest.approx([0.1, 0.9, 0, 0], abs=0.01)
+
+
+def test_kernels_and_operators_have_telling_names(tracepane, tmp_path):
+    job = Rank()
+    for size in 32, 128:
+        job.operator("aten::norm", f"void dnn::norm<float, dnn::pair, {size}>({'int, ' * 40})", 9)
+    with job.inside("c10d::allreduce_", "cpu_op"), job.inside("record_param_comms", "cpu_op"):
+        job.all_reduce(500)
+    path = job.write(tmp_path)
+    text = tracepane.run("report", "gpu", path, "--width", "80").stdout
+    assert "norm<...32>" in text and "norm<...128>" in text
+    assert tracepane.report("gpu", path)["operators"][0]["name"] == "c10d::allreduce_"

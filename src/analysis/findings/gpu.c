@@ -1,15 +1,16 @@
 /* What keeps a GPU from computing; and if nothing does, what it computes. */
 #include "analysis/gpu/gpu.h"
 #include "analysis/findings/survey.h"
+#include "analysis/quantile.h"
 #include "base/alloc.h"
 #include "symbols/names.h"
 
-enum { LEAST_TIME = 1000 * 1000, LEAST_WORK = 3, MANY_KERNELS = 200 };
+enum { LEAST_TIME = 1000 * 1000, LEAST_WORK = 3, MANY_KERNELS = 200, MINOR_PART = 10 };
 
 /* Shares of a device's span. */
 static const double STARVED = 0.2, NOTABLE = 0.1, BUSY = 0.5;
 
-static const double NEARLY_ALL = 0.95;
+static const double NEARLY_ALL = 0.95, ALIKE = 0.8;
 
 static const char *device_name(Survey *survey, const GpuUse *use)
 {
@@ -52,7 +53,7 @@ static const GpuUse *extreme(const Gpu *gpu, GpuMeasure measure, int sign)
     const GpuUse *end = gpu->devices.at + gpu->devices.count, *found = gpu->devices.at;
     for (const GpuUse *use = found; use < end; use++)
         found = work_count(use) > work_count(found) ? use : found;
-    const uint32_t least_work = work_count(found) / 10;
+    const uint32_t least_work = work_count(found) / MINOR_PART;
     for (const GpuUse *use = gpu->devices.at; use < end; use++)
         if (work_count(use) >= least_work && use->time[measure] &&
             (!found->time[measure] || sign * use->time[measure] > sign * found->time[measure]))
@@ -60,7 +61,24 @@ static const GpuUse *extreme(const Gpu *gpu, GpuMeasure measure, int sign)
     return found;
 }
 
-static void find_starved(Survey *survey, const GpuUse *use, const GpuIdle *idle)
+/* What the other devices have of a measure, so that one is not taken to be alone with it. */
+static const char *peers_in_words(Survey *survey, const Gpu *gpu, const GpuUse *use,
+                                  GpuMeasure measure)
+{
+    IntColumn times = { 0 };
+    for (const GpuUse *peer = gpu->devices.at; peer < gpu->devices.at + gpu->devices.count; peer++)
+        if (peer != use && work_count(peer) >= work_count(use) / MINOR_PART)
+            column_push(&times, peer->time[measure]);
+    const char *words =
+        !times.count
+            ? ""
+            : survey_printf(survey, " (%s: %s)", times.count > 1 ? "its median peer" : "its peer",
+                            units_duration(quantile(times.at, times.count, 50)).text);
+    column_free(&times);
+    return words;
+}
+
+static void find_starved(Survey *survey, const Gpu *gpu, const GpuUse *use, const GpuIdle *idle)
 {
     const int64_t cost = idle->by_cause[IDLE_LATE] + idle->by_cause[IDLE_SYNC];
     if (!matters(use, cost, STARVED) || work_count(use) < LEAST_WORK)
@@ -77,10 +95,10 @@ static void find_starved(Survey *survey, const GpuUse *use, const GpuIdle *idle)
     const char *part = units_share(worst->time, cost) >= NEARLY_ALL
                            ? ""
                            : survey_printf(survey, "%s of that ", units_duration(worst->time).text);
-    survey_add(survey, finding, "%s is idle for %s of %s: it waits %s for the host, %s%s%s",
+    survey_add(survey, finding, "%s is idle for %s of %s%s: it waits %s for the host, %s%s%s",
                device_name(survey, use), units_duration(use->time[GPU_IDLE]).text,
-               units_duration(use->time[GPU_SPAN]).text, units_duration(cost).text, part, where,
-               worst->name ? sum_name(survey, worst) : "");
+               units_duration(use->time[GPU_SPAN]).text, peers_in_words(survey, gpu, use, GPU_IDLE),
+               units_duration(cost).text, part, where, worst->name ? sum_name(survey, worst) : "");
 }
 
 /* The trace does not say what such work waits for, so it follows the findings that know a cause. */
@@ -144,13 +162,16 @@ static int64_t exposed_time(const Trace *trace, const GpuUse *use, const DeviceW
                end - start - devices_covered(&trace->devices, hiding, start, end));
 }
 
-/* What a rank has above the least is its wait for the others. */
+/* What a rank has above the least is its wait for the others. So the worst is named only if all
+ * are alike. */
 static void find_communication(Survey *survey, const Gpu *gpu)
 {
     const Trace *trace = survey->trace;
-    const GpuUse *use = extreme(gpu, GPU_EXPOSED, -1);
-    if (!matters(use, use->time[GPU_EXPOSED], NOTABLE))
+    const GpuUse *least = extreme(gpu, GPU_EXPOSED, -1), *worst = extreme(gpu, GPU_EXPOSED, 1);
+    if (!matters(least, least->time[GPU_EXPOSED], NOTABLE))
         return;
+    const GpuUse *use =
+        units_share(least->time[GPU_EXPOSED], worst->time[GPU_EXPOSED]) >= ALIKE ? worst : least;
     GpuSums sums = { 0 };
     for (uint32_t i = use->device->work.first; i < use->device->work.end; i++) {
         const DeviceWork *work = &trace->devices.work.at[i];
@@ -163,11 +184,11 @@ static void find_communication(Survey *survey, const Gpu *gpu)
         Finding finding = finding_of("communication", use, use->time[GPU_EXPOSED], most->longest);
         finding.remedy = "overlap it with computation, or send less; it includes any wait for "
                          "ranks that come later";
-        survey_add(survey, finding,
-                   "No computation hides %s of %s of communication on %s, most in %s",
-                   units_duration(finding.cost).text,
-                   units_duration(use->time[GPU_COMMUNICATION]).text, device_name(survey, use),
-                   survey_name(survey, name_without_signature(trace_text(trace, most->name))));
+        survey_add(
+            survey, finding, "No computation hides %s of %s of communication on %s%s, most in %s",
+            units_duration(finding.cost).text, units_duration(use->time[GPU_COMMUNICATION]).text,
+            device_name(survey, use), peers_in_words(survey, gpu, use, GPU_EXPOSED),
+            survey_name(survey, name_without_signature(trace_text(trace, most->name))));
     }
     gpu_sums_free(&sums);
 }
@@ -278,7 +299,7 @@ static void judge(Survey *survey, const Gpu *gpu)
     const GpuUse *use = extreme(gpu, GPU_IDLE, 1);
     GpuIdle idle = { 0 };
     gpu_sum_idle(gpu, use, &idle);
-    find_starved(survey, use, &idle);
+    find_starved(survey, gpu, use, &idle);
     find_tiny(survey, use, &idle);
     if (!find_blocking_copies(survey, gpu, use, &idle))
         find_transfers(survey, extreme(gpu, GPU_MEMORY, 1));

@@ -2,8 +2,10 @@
 #include "analysis/findings/culprit.h"
 #include "analysis/findings/repeats.h"
 #include "analysis/findings/stalls.h"
+#include "analysis/gpu/host.h"
 #include "base/alloc.h"
 #include "model/task_state.h"
+#include "symbols/names.h"
 
 enum { MOST_FINDINGS = 2, MOST_EXAMINED = 8, LEAST_SAMPLES = 5, LEAST_BARE_MEDIAN = 100000 };
 
@@ -131,6 +133,16 @@ static const char *cause_in_words(Survey *survey, Cause cause)
                          survey_function(survey, cause.function));
 }
 
+static const char *wait_in_words(Survey *survey, SliceId slice)
+{
+    const Trace *trace = survey->trace;
+    const SliceId work = gpu_awaited_work(trace, slice);
+    if (work == NO_ID)
+        return "";
+    const Text name = name_without_signature(trace_text(trace, trace->slices.name.at[work]));
+    return survey_printf(survey, ", waiting for %s on the GPU", survey_name(survey, name));
+}
+
 static void report(Survey *survey, const Running *running, const Repeat *repeat, Cause cause)
 {
     const Trace *trace = survey->trace;
@@ -150,12 +162,12 @@ static void report(Survey *survey, const Running *running, const Repeat *repeat,
         survey_lead_metric(survey, &finding.lead, running->metric);
     const StringId name = trace_name_stem(trace, trace->slices.name.at[repeat->longest]);
     const bool is_alone = repeat->outliers.count == 1;
-    survey_add(survey, finding, "%s usually takes %s, but %s of %s %s %s%s",
+    survey_add(survey, finding, "%s usually takes %s, but %s of %s %s %s%s%s",
                survey_name(survey, trace_text(trace, name)), units_duration(repeat->median).text,
                units_count((int64_t)repeat->outliers.count).text, units_count(repeat->count).text,
                is_alone ? "takes" : "take up to",
                units_duration(trace->slices.dur.at[repeat->longest]).text,
-               cause_in_words(survey, cause));
+               cause_in_words(survey, cause), wait_in_words(survey, repeat->longest));
 }
 
 static bool matters(const Survey *survey, const Repeat *repeat)

@@ -22,6 +22,17 @@ static void add_time(const Devices *devices, GpuUse *use, int64_t start, int64_t
     use->time[GPU_EXPOSED] += covered[COVER_KERNELS] - covered[WORK_COMPUTE];
 }
 
+/* Counts the time within its bounds that is selected. Returns whether it touches any. */
+static bool add_selected_time(const Devices *devices, GpuUse *use, Intervals selected)
+{
+    const Interval bounds = use->bounds;
+    const Intervals touched = intervals_touching(selected, bounds.start, bounds.end);
+    for (size_t i = 0; i < touched.count; i++)
+        add_time(devices, use, MAX(touched.at[i].start, bounds.start),
+                 MIN(touched.at[i].end, bounds.end));
+    return touched.count;
+}
+
 /* ---- Devices ---- */
 
 /* By TrackId of a device, then by ProcessId: the time of the first selected stream, or thread. */
@@ -58,12 +69,8 @@ GpuUse gpu_whole_use(const Trace *trace, const Device *device)
 static void add_device(Gpu *gpu, const Device *device, Intervals selected)
 {
     const Devices *devices = &gpu->trace->devices;
-    const Interval bounds = bounds_of(devices, device);
-    GpuUse use = { device, bounds, selected, .step = NO_ID };
-    const Intervals touched = intervals_touching(selected, bounds.start, bounds.end);
-    for (const Interval *each = touched.at; each < touched.at + touched.count; each++)
-        add_time(devices, &use, MAX(each->start, bounds.start), MIN(each->end, bounds.end));
-    if (touched.count)
+    GpuUse use = { device, bounds_of(devices, device), selected, .step = NO_ID };
+    if (add_selected_time(devices, &use, selected))
         column_push(&gpu->devices, use);
 }
 
@@ -161,10 +168,12 @@ static void add_steps(const Gpu *gpu, const GpuUse *whole, const IdColumn *slice
                        { times.at[2 * i], times.at[2 * i + 1] },
                        .step = slices->at[i],
                        .round = map_intern(rounds, name, earlier, rounds->used) };
-        add_time(&trace->devices, &use, use.bounds.start, use.bounds.end);
-        if (use.time[GPU_IDLE] < use.time[GPU_SPAN] &&
-            intervals_touch(whole->selected, use.bounds.start, use.bounds.end))
-            column_push(steps, use);
+        const Interval time = use.bounds;
+        if (!devices_covered(&trace->devices, use.device->spans[COVER_ALL], time.start, time.end) ||
+            !add_selected_time(&trace->devices, &use, whole->selected))
+            continue;
+        use.is_cut = use.time[GPU_SPAN] < time.end - time.start;
+        column_push(steps, use);
     }
     map_free(&seen);
     column_free(&times);

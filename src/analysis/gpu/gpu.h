@@ -24,6 +24,7 @@ typedef struct {
     int64_t time[GPU_MEASURES];
     SliceId step;   /* or NO_ID */
     uint32_t round; /* the same for the steps that ranks take together */
+    bool is_cut;    /* a step of which only a part is selected, and counted */
 } GpuUse;
 
 typedef COLUMN(GpuUse) GpuUses;

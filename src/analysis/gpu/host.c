@@ -8,6 +8,9 @@
 /* A launch takes microseconds. A call that takes this long is itself the news. */
 enum { SLOW_CALL = 1000 * 1000 };
 
+/* So much of a call may be its own work, if it is to count as a wait. */
+enum { SLACK_PART = 20 };
+
 /* A thread during the pass. */
 typedef struct {
     IdColumn open;     /* the slices that are its code, the innermost last */
@@ -205,6 +208,54 @@ RowRange gpu_host_blocks(const GpuHost *host, TrackId track, Interval time)
     uint32_t end = first;
     BISECT(end, count, host->trace->slices.ts.at[blocks[end].call] < time.end);
     return (RowRange){ first, end };
+}
+
+static SliceId work_that_held(const Trace *trace, const Device *device, SliceId call)
+{
+    const int64_t start = trace->slices.ts.at[call], end = trace_slice_end(trace, call);
+    const int64_t slack = (end - start) / SLACK_PART;
+    if (devices_covered(&trace->devices, device->spans[COVER_ALL], start, end) <
+        end - start - slack)
+        return NO_ID;
+    SliceId longest = NO_ID;
+    int64_t most = 0;
+    bool releases = false;
+    for (uint32_t i = device->work.first; i < device->work.end; i++) {
+        const SliceId work = trace->devices.work.at[i].slice;
+        const int64_t done = trace_slice_end(trace, work);
+        const int64_t time = done - MAX(trace->slices.ts.at[work], start);
+        if (done > end || time <= 0)
+            continue;
+        releases |= done >= end - slack;
+        longest = time > most ? work : longest;
+        most = MAX(most, time);
+    }
+    return releases ? longest : NO_ID;
+}
+
+/* The slow call of the runtime that takes most of a slice, or NO_ID. */
+static SliceId dominant_call(const Trace *trace, SliceId slice)
+{
+    const Slices *slices = &trace->slices;
+    const int64_t half = (trace_slice_end(trace, slice) - slices->ts.at[slice]) / 2;
+    for (SliceId inner = slice;
+         inner < slices->ts.count && slices->ts.at[inner] <= slices->ts.at[slice] + half; inner++)
+        if (slices->track.at[inner] == slices->track.at[slice] &&
+            slices->dur.at[inner] >= MAX(half, SLOW_CALL) && is_call(slice_host_role(trace, inner)))
+            return inner;
+    return NO_ID;
+}
+
+SliceId gpu_awaited_work(const Trace *trace, SliceId slice)
+{
+    const Devices *devices = &trace->devices;
+    const ProcessId process = trace_track_process(trace, trace->slices.track.at[slice]);
+    const SliceId call = devices->list.count ? dominant_call(trace, slice) : NO_ID;
+    SliceId work = NO_ID;
+    for (size_t i = 0; call != NO_ID && work == NO_ID && i < devices->list.count; i++)
+        if (devices->list.at[i].process == process)
+            work = work_that_held(trace, &devices->list.at[i], call);
+    return work;
 }
 
 SliceId gpu_operator_of(const Trace *trace, SliceId call, bool outermost)

@@ -43,5 +43,10 @@ SliceId gpu_host_code(const GpuHost *host, TrackId track, int64_t ts, int64_t *u
 /* The positions in a thread's blocks of those that meet the time, or end at its start. */
 RowRange gpu_host_blocks(const GpuHost *host, TrackId track, Interval time);
 
+/* The work that a slice of the host spent most of its time waiting for, or NO_ID. A launch waits
+ * too, behind a copy or a full queue: it is slow, its device is busy meanwhile, and it returns as
+ * some work ends. Of several pieces, this is the one that ran longest during the call. */
+SliceId gpu_awaited_work(const Trace *trace, SliceId slice);
+
 /* The innermost or outermost operator around a call; without one, its parent or else itself. */
 SliceId gpu_operator_of(const Trace *trace, SliceId call, bool outermost);

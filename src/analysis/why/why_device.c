@@ -261,7 +261,8 @@ bool explain_by_device(Causes *causes, SliceId asked, Interval *time, const Prog
     GpuHost host = gpu_host_new(trace);
     const RowRange blocks =
         gpu_host_blocks(&host, self.track, (Interval){ self.time.start + 1, self.time.end });
-    const bool crosses = launches || blocks.first < blocks.end;
+    const bool crosses =
+        launches || blocks.first < blocks.end || gpu_awaited_work(trace, asked) != NO_ID;
     if (launches && slice_host_role(trace, asked) == HOST_STEP)
         self.time = gpu_step_time(trace, self.device, asked);
     if (crosses) {

@@ -196,7 +196,8 @@ static HostRole host_role(Sort sort, Text name)
 {
     if (sort == IS_CALL)
         return contains(name, "Synchronize") ? HOST_SYNC : HOST_CALL;
-    if (sort != IS_RANGE && sort != IS_OPERATOR)
+    /* That one only notes the arguments of the collective around it. */
+    if ((sort != IS_RANGE && sort != IS_OPERATOR) || text_is(name, "record_param_comms"))
         return HOST_OTHER;
     if (text_is_among(name, STEP_NAMES))
         return HOST_STEP;

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "model/units.h"
+#include "report/table/template_labels.h"
 
 enum { MOST_OUTLIERS = 10, MOST_OF_STEP = 3, READABLE_SUMS = 10 };
 
@@ -29,6 +30,11 @@ static const TableColumn use_columns[] = {
     { "rank", "Rank", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
     { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
     { "ts", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 },
+};
+
+static const TableColumn step_columns[] = {
+    { "step", "Step", CELL_TEXT, UNIT_COUNT, 0, 0 },
+    { "selected", "", CELL_TEXT, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
 };
 
 typedef struct {
@@ -69,9 +75,11 @@ static void add_use(Table *table, const Trace *trace, const GpuUse *use)
     Buffer name = { 0 };
     if (device)
         gpu_name(&name, trace, device);
-    Cell cells[1 + COUNT_OF(use_columns)], *cell = cells;
-    if (use->step != NO_ID)
+    Cell cells[2 + COUNT_OF(use_columns)], *cell = cells;
+    if (use->step != NO_ID) {
         *cell++ = TEXT_CELL(trace_text(trace, trace->slices.name.at[use->step]));
+        *cell++ = use->is_cut ? TEXT_CELL(TEXT("part")) : MISSING_CELL;
+    }
     *cell++ = TEXT_CELL(device ? table_keep(table, buffer_text(&name)) : TEXT("median"));
     for (GpuMeasure measure = 0; measure < GPU_MEASURES; measure++)
         *cell++ = INTEGER_CELL(use->time[measure]);
@@ -94,7 +102,7 @@ static Table *add_uses(Report *report, const Trace *trace, Table *table, GpuUses
     *rows = (UseRows){ trace, uses };
     table_set_source(table, &source, rows, 0);
     if (of_steps)
-        table_add_column(table, (TableColumn){ "step", "Step", .type = CELL_TEXT });
+        table_add_columns(table, step_columns, COUNT_OF(step_columns));
     table_add_columns(table, use_columns, COUNT_OF(use_columns));
     table_set_origin(table, trace->facts.start);
     for (size_t i = 0; i < uses.count; i++)
@@ -210,28 +218,36 @@ static Cell name_cell(const Trace *trace, const SumKind *kind, const GpuSum *sum
 static void add_sums(Report *report, const Trace *trace, const SumKind *kind, GpuSums sums)
 {
     static const TableSource source = { .release = release_sums, .lead = sum_lead };
+    const bool is_labelled = kind == &KERNELS;
     const TableColumn columns[] = {
         TIME_COLUMN("total", "Total", 0),
         { "share", "%", CELL_SHARE, UNIT_COUNT, 0, 0 },
         { "count", kind->count, CELL_AMOUNT, UNIT_COUNT, 0, 0 },
         TIME_COLUMN("mean", "Mean", COLUMN_WITH_ZERO | COLUMN_OPTIONAL),
         kind->group,
-        { "name", kind->name, CELL_NAME, UNIT_COUNT, 0, 0 },
+        { "name", kind->name, CELL_NAME, UNIT_COUNT, is_labelled ? COLUMN_DATA_ONLY : 0, 0 },
+        { "label", kind->name, CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY, 0 },
     };
     SumRows *rows = ALLOC(SumRows, 1);
     *rows = (SumRows){ trace, kind, sums };
     Table *table = table_new(kind->key, kind->title);
     table_set_source(table, &source, rows, 0);
-    table_add_columns(table, columns, COUNT_OF(columns));
+    table_add_columns(table, columns, COUNT_OF(columns) - !is_labelled);
     table->readable_rows = READABLE_SUMS;
+    Text *labels = ALLOC(Text, sums.rows.count);
+    for (size_t i = 0; i < sums.rows.count; i++)
+        labels[i] = trace_text(trace, sums.rows.at[i].name);
+    if (is_labelled)
+        template_labels_make(labels, sums.rows.count, &table->strings);
     for (size_t i = 0; i < sums.rows.count; i++) {
         const GpuSum *sum = &sums.rows.at[i];
         table_add_row(
-            table,
-            (Cell[]){ INTEGER_CELL(sum->time), REAL_CELL(units_share(sum->time, sums.total)),
-                      INTEGER_CELL(sum->count), INTEGER_CELL(sum->time / MAX(sum->count, 1)),
-                      TEXT_CELL(text_of(kind->groups[sum->group])), name_cell(trace, kind, sum) });
+            table, (Cell[]){ INTEGER_CELL(sum->time), REAL_CELL(units_share(sum->time, sums.total)),
+                             INTEGER_CELL(sum->count), INTEGER_CELL(sum->time / MAX(sum->count, 1)),
+                             TEXT_CELL(text_of(kind->groups[sum->group])),
+                             name_cell(trace, kind, sum), TEXT_CELL(labels[i]) });
     }
+    free(labels);
     table_sort(table, 0, false);
     report_add_table(report, table);
 }
@@ -288,17 +304,26 @@ static void add_heading(Report *report, const Gpu *gpu)
         for (GpuMeasure measure = 0; measure < GPU_MEASURES; measure++)
             sums[measure] = saturating_add(sums[measure], gpu->devices.at[i].time[measure]);
     const Cell count = INTEGER_CELL((int64_t)gpu->devices.count);
-    const Cell idle = REAL_CELL(units_share(sums[GPU_IDLE], sums[GPU_SPAN]));
-    const Cell exposed = REAL_CELL(units_share(sums[GPU_EXPOSED], sums[GPU_SPAN]));
-    buffer_printf(&report->heading, "%s GPU%s, ",
+    const struct {
+        const char *key, *words;
+        int64_t time;
+    } parts[] = {
+        { "compute_share", "computing", sums[GPU_COMPUTE] },
+        { "idle_share", "idle", sums[GPU_IDLE] },
+        { "exposed_share", "only communicating", sums[GPU_EXPOSED] },
+        { "copying_share", "only copying",
+          sums[GPU_SPAN] - sums[GPU_IDLE] - sums[GPU_COMPUTE] - sums[GPU_EXPOSED] },
+    };
+    buffer_printf(&report->heading, "%s GPU%s",
                   report_tell(report, "devices", CELL_AMOUNT, UNIT_COUNT, count),
                   count.integer == 1 ? "" : "s");
-    report_tell(report, "idle_share", CELL_SHARE, UNIT_COUNT, idle);
-    report_tell(report, "exposed_share", CELL_SHARE, UNIT_COUNT, exposed);
-    buffer_printf(&report->heading, "idle for %s of the time", units_percent(idle.real).text);
-    if (sums[GPU_EXPOSED])
-        buffer_printf(&report->heading, ", and only communicating for %s",
-                      units_percent(exposed.real).text);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const double share = units_share(parts[i].time, sums[GPU_SPAN]);
+        report_tell(report, parts[i].key, CELL_SHARE, UNIT_COUNT, REAL_CELL(share));
+        if (!i || parts[i].time)
+            buffer_printf(&report->heading, "%s %s %s", i ? "," : ":", units_percent(share).text,
+                          parts[i].words);
+    }
     buffer_add_char(&report->heading, '\n');
 }
 
