@@ -120,7 +120,7 @@ def test_every_stage_of_a_frame_can_be_its_cause(tracepane):
         (2, 15 * MS, "render", "flush commands on the render thread"),
         (3, 9 * MS, "gpu", "waiting for the GPU"),
         (4, 7 * MS, "late-start", "calling system_server before the frame"),
-        (5, -11 * MS, None, None),
+        (5, -11 * MS, None, "not janky: queued behind other frames"),
     ]
     assert pick(report["rows"], "janky", "queued") == [(4, 1)]
 
@@ -163,8 +163,9 @@ def test_without_a_timeline_a_frame_is_due_at_the_next_vsync(tracepane, period, 
 
 def test_janky_frames_are_found_by_cause_and_smooth_ones_are_not(tracepane):
     assert findings(tracepane, shop(), "jank") == [
-        "bindRow on the UI thread makes 2 of 13 frames of com.shop janky, up to 15.0 ms late",
-        "flush commands on the render thread makes 1 of 13 frames of com.shop janky, 4.00 ms late",
+        "bindRow on the UI thread makes 2 of 13 frames of com.shop janky, overrun up to 15.0 ms",
+        "flush commands on the render thread makes 1 of 13 frames of com.shop janky, "
+        "overrun 4.00 ms",
     ]
     smooth = Phone()
     for token in range(1, 9):
@@ -213,3 +214,21 @@ def test_the_tables_survive_the_cache_and_a_share_file(tracepane):
 def test_other_recordings_are_told_what_to_record(tracepane, view):
     done = tracepane.run("report", view, tracepane.data / "sdk.pftrace", status=1)
     assert "atrace" in done.stderr
+
+
+def test_frames_are_ranked_by_overrun_and_smooth_ones_say_why_they_are(tracepane):
+    phone = Phone()
+    phone.frame(1, 100, ui=15, jank=APP_LATE)
+    phone.frame(2, 200, late=60, jank=STUFFED)
+    report = tracepane.report("frames", save(tracepane, phone))
+    assert pick(report["frames"], "token", "cause") == [
+        (2, "not janky: queued behind other frames"), (1, "layout on the UI thread")]
+    assert "Buffer Stuffing" in tracepane.run("report", "frames", "phone").stdout
+
+
+def test_a_slice_that_is_named_for_its_sleep_needs_no_more_words(tracepane):
+    phone = Phone()
+    with phone.thread(APP, 100), phone.slice("Thread.sleep"):
+        phone.rest(59)
+    phone.frame(1, 100, late=60, jank=APP_LATE)
+    assert findings(tracepane, phone, "jank")[0].startswith("Thread.sleep before the frame")

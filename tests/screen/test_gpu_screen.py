@@ -28,3 +28,12 @@ def test_a_rank_is_one_row_and_the_pane_has_the_outliers(tracepane):
         rows = [number for number, line in enumerate(lines) if "▸ rank" in line]
         assert rows == list(range(rows[0], rows[0] + 11))
         screen.press("5").wait("median", "GPU 5 of rank 5")
+
+
+def test_every_table_is_reached_from_the_report_and_the_palette(tracepane):
+    with Terminal(tracepane, tracepane.data / "train-step.json.gz", "--report", "gpu") as screen:
+        screen.wait("─ Report", "Exposed", "By launching operator")
+        screen.press("b").wait("gpu By step")
+        screen.press("Enter").wait("Report By step", "ProfilerStep#2")
+        screen.type(";operator").wait("GPU by operator")
+        screen.press("Enter").wait("─ GPU by operator", "aten::conv2d")

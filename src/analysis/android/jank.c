@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "model/task_state.h"
 #include "model/units.h"
+#include "symbols/names.h"
 
 /* A stage of one frame, and the thread whose doings explain it, if any. */
 typedef struct {
@@ -80,12 +81,17 @@ static bool is_filled(const Trace *trace, ThreadId thread, Interval time)
     return series_stretch(&slices, time.start, time.end).busy >= 0.5f;
 }
 
+ThreadId frame_ui_thread(const Trace *trace, const AppFrame *frame)
+{
+    return frame->ui == NO_ID ? main_thread_of(trace, frame->process)
+                              : slice_own_thread(trace, frame->ui);
+}
+
 static Loss loss_of(const Trace *trace, const AppFrame *frame)
 {
     if (frame->outcome != FRAME_APP_LATE)
         return (Loss){ STAGE_SYSTEM, .thread = NO_ID };
-    const ThreadId ui = frame->ui == NO_ID ? main_thread_of(trace, frame->process)
-                                           : slice_own_thread(trace, frame->ui);
+    const ThreadId ui = frame_ui_thread(trace, frame);
     const Interval time = { frame->ts, frame->ts + MAX(frame->dur, 0) };
     Loss worst = { STAGE_APP, .thread = NO_ID };
     if (frame->ui != NO_ID || frame->render != NO_ID)
@@ -99,11 +105,30 @@ static Loss loss_of(const Trace *trace, const AppFrame *frame)
     return worst;
 }
 
-static JankCause cause_of_loss(const Profile *profile, const AppFrame *frame, Loss loss)
+static bool are_alike(const JankCause *a, const JankCause *b)
+{
+    return a->process == b->process && a->stage == b->stage && a->spent.kind == b->spent.kind &&
+           text_equal(a->jank, b->jank);
+}
+
+static void name_after_group(JankCause *cause, const Spending *spending, const JankCause *group)
+{
+    const Spent *shared = spending_work_named(spending, group->spent.name);
+    if (!shared || shared->name == cause->spent.name || shared->time < cause->stage_time / 3)
+        return;
+    if (jank_is_explained(cause) && spent_lies_in(spending->profile->trace, &cause->spent, shared))
+        cause->within = shared->name;
+    else
+        cause->spent = *shared;
+}
+
+/* `groups` may be NULL. */
+static JankCause cause_of_loss(const Profile *profile, const AppFrame *frame, Loss loss,
+                               const Janks *groups)
 {
     Spending spending = { .profile = profile };
     spending_add(&spending, loss.thread, loss.time);
-    const JankCause cause = {
+    JankCause cause = {
         .process = frame->process,
         .stage = loss.stage,
         .spent = spending_largest(&spending),
@@ -113,13 +138,24 @@ static JankCause cause_of_loss(const Profile *profile, const AppFrame *frame, Lo
         .time = saturating_add(MAX(frame->late_start, 0), MAX(frame->dur, 0)),
         .worst = frame,
     };
+    for (size_t i = 0; groups && i < groups->causes.count; i++)
+        if (are_alike(&cause, &groups->causes.at[i]))
+            name_after_group(&cause, &spending, &groups->causes.at[i]);
     spending_free(&spending);
     return cause;
 }
 
-JankCause jank_cause_of(const Profile *profile, const AppFrame *frame)
+JankCause jank_cause_of(const Profile *profile, const Janks *janks, const AppFrame *frame)
 {
-    return cause_of_loss(profile, frame, loss_of(profile->trace, frame));
+    return cause_of_loss(profile, frame, loss_of(profile->trace, frame), janks);
+}
+
+JankCause jank_cause_in(const Profile *profile, const Scope *scope, const AppFrame *frame)
+{
+    Janks janks = janks_find(profile, scope, NULL);
+    const JankCause cause = jank_cause_of(profile, &janks, frame);
+    janks_free(&janks);
+    return cause;
 }
 
 typedef struct {
@@ -132,7 +168,7 @@ typedef struct {
 static void add_janky(Grouping *self, const AppFrame *frame)
 {
     const Loss loss = loss_of(self->profile->trace, frame);
-    const JankCause own = cause_of_loss(self->profile, frame, loss);
+    const JankCause own = cause_of_loss(self->profile, frame, loss, NULL);
     const uint64_t key = text_hash(own.jank) << 16 | own.stage << 8 | own.spent.kind;
     const uint32_t at = map_intern(&self->positions, key, frame->process, self->spendings.count);
     if (at == self->spendings.count) {
@@ -147,8 +183,7 @@ static void add_janky(Grouping *self, const AppFrame *frame)
     spending_add(&self->spendings.at[at], loss.thread, loss.time);
 }
 
-/* A frame goes with the threads that drew it, and with its process. */
-static bool is_selected(const Scope *scope, const AppFrame *frame)
+bool frame_is_selected(const Scope *scope, const AppFrame *frame)
 {
     const SliceId slices[] = { frame->slice, frame->ui, frame->render };
     for (size_t i = 0; i < COUNT_OF(slices); i++)
@@ -164,7 +199,7 @@ Janks janks_find(const Profile *profile, const Scope *scope, const Progress *pro
     const AppFrames *frames = profile_frames(profile);
     Grouping self = { .profile = profile };
     for (uint32_t row = 0; row < frames->all.count && !progress_cancelled(progress); row++) {
-        if (!is_selected(scope, &frames->all.at[row]))
+        if (!frame_is_selected(scope, &frames->all.at[row]))
             continue;
         column_push(&self.janks.frames, row);
         if (frame_is_janky(&frames->all.at[row]))
@@ -210,6 +245,10 @@ void jank_describe(const Trace *trace, const JankCause *cause, size_t width, Buf
     const Spent *spent = &cause->spent;
     if (jank_is_explained(cause)) {
         spent_describe(trace, spent, width, words);
+        if (cause->within) {
+            buffer_add(words, TEXT(" in "));
+            name_shorten(words, trace_text(trace, cause->within), width, "...");
+        }
         buffer_add(words, text_of(STAGES[cause->stage].place));
         return;
     }

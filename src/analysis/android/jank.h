@@ -18,7 +18,8 @@ typedef enum {
 typedef struct {
     ProcessId process;
     JankStage stage;
-    Spent spent; /* what best explains that stage of them all; its time is 0 if unknown */
+    Spent spent;     /* what best explains that stage of them all; its time is 0 if unknown */
+    StringId within; /* of one frame: the slice around `spent` that names its group; or 0 */
     int64_t stage_time;
     Text jank; /* of STAGE_SYSTEM */
     int64_t count;
@@ -34,8 +35,18 @@ typedef struct {
 Janks janks_find(const Profile *profile, const Scope *scope, const Progress *progress);
 void janks_free(Janks *janks);
 
-/* That of one janky frame. */
-JankCause jank_cause_of(const Profile *profile, const AppFrame *frame);
+/* A frame goes with the threads that drew it, and with its process. */
+bool frame_is_selected(const Scope *scope, const AppFrame *frame);
+
+/* That of one janky frame. It names what its group among `janks` is blamed on, if that is true of
+ * this frame too. */
+JankCause jank_cause_of(const Profile *profile, const Janks *janks, const AppFrame *frame);
+
+/* The same among the frames of a selection, which are all examined. */
+JankCause jank_cause_in(const Profile *profile, const Scope *scope, const AppFrame *frame);
+
+/* The thread on which a frame should have begun, or NO_ID. */
+ThreadId frame_ui_thread(const Trace *trace, const AppFrame *frame);
 
 /* Whether `spent` is so much of the stage that it can be called the cause. */
 static inline bool jank_is_explained(const JankCause *cause)

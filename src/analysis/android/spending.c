@@ -208,6 +208,20 @@ Spent spending_largest(const Spending *self)
     return work ? *work : largest;
 }
 
+const Spent *spending_work_named(const Spending *self, StringId name)
+{
+    const uint32_t at = map_get(&self->positions, name, SPENT_KINDS);
+    return at == NO_ID || !name ? NULL : &self->work.at[at];
+}
+
+bool spent_lies_in(const Trace *trace, const Spent *spent, const Spent *outer)
+{
+    SliceId slice = spent->place.kind == PLACE_SLICE ? spent->place.id : NO_ID;
+    while (slice != NO_ID && name_of(trace, slice) != outer->name)
+        slice = trace->slices.parent.at[slice];
+    return slice != NO_ID;
+}
+
 const char *spent_kind_name(SpentKind kind)
 {
     static const char *const names[SPENT_KINDS] = {
@@ -217,6 +231,14 @@ const char *spent_kind_name(SpentKind kind)
         [SPENT_IDLE] = "idle",         [SPENT_UNSEEN] = "unknown",
     };
     return names[kind];
+}
+
+/* Whether the slice's name is the whole phrase. */
+static bool name_says_all(const Trace *trace, const Spent *spent)
+{
+    return spent->name &&
+           (is_work(spent->kind) || (spent->kind == SPENT_SLEEPING &&
+                                     strcasestr(trace_string(trace, spent->name), "sleep")));
 }
 
 void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer *words)
@@ -243,15 +265,16 @@ void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer
         task_name_process(&name, trace, task_process(trace, spent->other), false);
     else
         task_name_thread(&name, trace, spent->other, false);
-    buffer_add(words,
-               text_of(name.count ? phrases[spent->kind].named : phrases[spent->kind].plain));
+    if (!name_says_all(trace, spent))
+        buffer_add(words,
+                   text_of(name.count ? phrases[spent->kind].named : phrases[spent->kind].plain));
     name_shorten(words, buffer_text(&name), width, "...");
     buffer_free(&name);
 }
 
-void spent_capitalize(const Spent *spent, Buffer *words)
+void spent_capitalize(const Trace *trace, const Spent *spent, Buffer *words)
 {
-    if (words->count && !(spent->name && is_work(spent->kind)))
+    if (words->count && !name_says_all(trace, spent))
         words->at[0] = (char)toupper((unsigned char)words->at[0]);
 }
 

@@ -45,6 +45,12 @@ void spending_free(Spending *spending);
  * innermost slice that has a third of it, or else a fifth. Its time is 0 if nothing was spent. */
 Spent spending_largest(const Spending *spending);
 
+/* The work in and below the slices of a name, or NULL. */
+const Spent *spending_work_named(const Spending *spending, StringId name);
+
+/* Whether the longest stretch of some work is inside a slice with the name of `outer`. */
+bool spent_lies_in(const Trace *trace, const Spent *spent, const Spent *outer);
+
 /* Whether it says more than that the thread worked, or had nothing to do. */
 static inline bool spent_is_telling(const Spent *spent)
 {
@@ -60,7 +66,7 @@ const char *spent_kind_name(SpentKind kind);
 void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer *words);
 
 /* Makes a phrase begin a sentence, unless it begins with the name of that part. */
-void spent_capitalize(const Spent *spent, Buffer *words);
+void spent_capitalize(const Trace *trace, const Spent *spent, Buffer *words);
 
 /* The `width` at which a sentence fits two lines, if the rest of it has so many cells. */
 size_t spent_room(size_t taken);

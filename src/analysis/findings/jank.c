@@ -47,7 +47,7 @@ static void describe_effect(Survey *survey, const Janks *janks, const JankCause 
     buffer_printf(words, " of %s janky", survey_name(survey, buffer_text(&app)));
     buffer_free(&app);
     if (cause->worst->overrun > 0)
-        buffer_printf(words, ", %s%s late", cause->count > 1 ? "up to " : "",
+        buffer_printf(words, ", overrun %s%s", cause->count > 1 ? "up to " : "",
                       units_duration(cause->worst->overrun).text);
 }
 
@@ -66,7 +66,8 @@ static void report(Survey *survey, const Janks *janks, const JankCause *cause)
     Buffer words = { 0 }, effect = { 0 };
     describe_effect(survey, janks, cause, &effect);
     jank_describe(survey->trace, cause, spent_room(effect.count + LONGEST_STAGE), &words);
-    spent_capitalize(jank_is_explained(cause) ? &cause->spent : &(Spent){ 0 }, &words);
+    spent_capitalize(survey->trace, jank_is_explained(cause) ? &cause->spent : &(Spent){ 0 },
+                     &words);
     survey_add(survey, finding, "%s %s", buffer_string(&words), buffer_string(&effect));
     buffer_free(&words);
     buffer_free(&effect);

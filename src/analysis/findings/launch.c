@@ -42,7 +42,7 @@ static void report(Survey *survey, const AppLaunch *launch)
     }
     Buffer part = { 0 };
     spent_describe(survey->trace, &largest, spent_room(strlen(start) + OTHER_WORDS), &part);
-    spent_capitalize(&largest, &part);
+    spent_capitalize(survey->trace, &largest, &part);
     finding.lead.place = largest.place;
     survey_add(survey, finding, "%s takes %s of the %s %s", buffer_string(&part),
                units_duration(largest.time).text, units_duration(launch->dur).text, start);

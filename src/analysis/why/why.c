@@ -1,6 +1,7 @@
 /* Walks a thread's time, state by state, and blames each stretch on what it was spent on. */
 #include "analysis/why/why.h"
 
+#include "analysis/android/jank.h"
 #include "analysis/apps.h"
 #include "analysis/gpu/gpu.h"
 #include "analysis/task_names.h"
@@ -397,12 +398,32 @@ static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer 
     return why;
 }
 
-Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
+static const char *tell_of_jank(const Trace *trace, Why *why, const JankCause *cause)
 {
+    Buffer text = { 0 };
+    jank_describe(trace, cause, SIZE_MAX, &text);
+    if (cause->stage == STAGE_LATE_START)
+        buffer_printf(&text, "; its late start of %s is included here",
+                      units_duration(cause->worst->late_start).text);
+    const char *words = arena_text(&why->strings, buffer_text(&text));
+    buffer_free(&text);
+    return words;
+}
+
+Why why_slice(const Profile *profile, const Scope *scope, SliceId slice, const Progress *progress)
+{
+    const Trace *trace = profile->trace;
+    const AppFrame *frame = frames_janky_at(profile_frames(profile), slice);
+    const JankCause cause = frame && frame->outcome == FRAME_APP_LATE
+                                ? jank_cause_in(profile, scope, frame)
+                                : (JankCause){ 0 };
+    const bool began_late = cause.count && cause.stage == STAGE_LATE_START;
     const TrackId own = trace->slices.track.at[slice];
     const Track *track = &trace->tracks.at[own];
     Subject subject = { ROOT_CAUSE, slice_thread_behind(trace, slice), own, 0 };
-    if (subject.thread != NO_ID && track->kind != TRACK_CALLS &&
+    if (began_late && frame_ui_thread(trace, frame) != NO_ID)
+        subject.thread = frame_ui_thread(trace, frame);
+    if (subject.thread != NO_ID && (track->kind != TRACK_CALLS || began_late) &&
         trace->threads.at[subject.thread].track != NO_ID)
         subject.track = trace->threads.at[subject.thread].track;
 
@@ -417,9 +438,10 @@ Why why_slice(const Trace *trace, SliceId slice, const Progress *progress)
         task_name_in_full(&title, trace, subject.thread, NO_ID);
     }
     Walk walk = { .trace = trace, .progress = progress, .asked = slice };
-    Why why = answer(&walk, subject, trace->slices.ts.at[slice], trace_slice_end(trace, slice),
-                     &title, name_size);
+    const int64_t from = began_late ? frame->ts - frame->late_start : trace->slices.ts.at[slice];
+    Why why = answer(&walk, subject, from, trace_slice_end(trace, slice), &title, name_size);
     why.jank = jank.size ? arena_text(&why.strings, jank) : NULL;
+    why.cause = cause.count ? tell_of_jank(trace, &why, &cause) : NULL;
     return why;
 }
 

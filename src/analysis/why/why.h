@@ -5,6 +5,8 @@
 #pragma once
 
 #include "analysis/place.h"
+#include "analysis/profile.h"
+#include "analysis/selection/scope.h"
 #include "base/arena.h"
 #include "base/progress.h"
 #include "model/task_state.h"
@@ -39,6 +41,7 @@ typedef struct {
     const char *verdict; /* one sentence on where most of the time went */
     const char *advice;  /* what to record for a fuller answer, or NULL */
     const char *jank;    /* why a frame counts as janky, or NULL */
+    const char *cause;   /* of a frame that its app made janky, or NULL */
     ThreadId thread;     /* NO_ID for a slice of no thread */
     int64_t ts, dur;
     int64_t by_state[STATE_CLASS_COUNT + 1]; /* the last is unrecorded time; all sum to `dur` */
@@ -51,8 +54,10 @@ static inline bool why_has_states(const Why *why)
     return why->by_state[STATE_GONE] < why->dur;
 }
 
-/* `progress` may be NULL. If it is cancelled, the answer is incomplete. */
-Why why_slice(const Trace *trace, SliceId slice, const Progress *progress);
+/* `progress` may be NULL. If it is cancelled, the answer is incomplete. A frame that was janky for
+ * its late start is explained from when it should have begun; `scope` has the frames beside which
+ * its cause is named. */
+Why why_slice(const Profile *profile, const Scope *scope, SliceId slice, const Progress *progress);
 Why why_range(const Trace *trace, ThreadId thread, int64_t from, int64_t to,
               const Progress *progress);
 Why why_device(const Trace *trace, TrackId device, Interval time, const Progress *progress);

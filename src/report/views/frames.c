@@ -19,7 +19,7 @@ static const TableColumn columns[] = {
     { "queued", "Queued", CELL_AMOUNT, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
     { "median", "Median", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
     { "overrun", "Overrun", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-    { "late_start", "Late", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "late_start", "Late start", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "ui_time", "UI", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "render_time", "Render", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "pid", "PID", CELL_INTEGER, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
@@ -42,7 +42,7 @@ static const TableColumn frame_columns[] = {
     { "ts", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
     { "dur", "Time", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
     { "overrun", "Overrun", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
-    { "late_start", "Late", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "late_start", "Late start", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "ui_time", "UI", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "render_time", "Render", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "janky", "Janky", CELL_BOOL, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
@@ -88,8 +88,9 @@ static Table *new_table(const Trace *trace, const char *key, const char *title)
     return table;
 }
 
-/* Every table ends with the frame's process and a cause, which may be NULL. */
-static void add_row(Table *table, Cell *cells, const AppFrame *frame, const JankCause *cause)
+/* Every table ends with the frame's process and a cause, or without one the `excuse`. */
+static void add_row(Table *table, Cell *cells, const AppFrame *frame, const JankCause *cause,
+                    const char *excuse)
 {
     Targets *targets = table->data;
     const Trace *trace = targets->trace;
@@ -102,6 +103,8 @@ static void add_row(Table *table, Cell *cells, const AppFrame *frame, const Jank
     buffer_cut(&words, 0);
     if (cause)
         jank_describe(trace, cause, SIZE_MAX, &words);
+    else
+        buffer_add(&words, text_of(excuse));
     last[2] = cell_of_text(table_keep(table, buffer_text(&words)));
     buffer_free(&words);
     table_add_row(table, cells);
@@ -147,7 +150,7 @@ static void add_app(Table *table, const Janks *janks, const AppFrame *const *fra
         cell_of_number(most.ui_time),
         cell_of_number(most.render_time),
     };
-    add_row(table, cells, worst, cause);
+    add_row(table, cells, worst, cause, "");
     column_free(&durations);
 }
 
@@ -177,15 +180,23 @@ static Table *causes_table(const Trace *trace, const Janks *janks)
             cell_of_number(cause->worst->overrun),
             TEXT_CELL(text_of(jank_stage_name(cause->stage))),
         };
-        add_row(table, cells, cause->worst, cause);
+        add_row(table, cells, cause->worst, cause, "");
     }
     return table;
 }
 
-static void add_frame(Table *table, const Profile *profile, const AppFrame *frame)
+static const char *excuse_of(const AppFrame *frame)
+{
+    return frame->outcome == FRAME_QUEUED ? "not janky: queued behind other frames"
+           : frame->overrun > 0           ? "not janky: shown in time"
+                                          : "";
+}
+
+static void add_frame(Table *table, const Profile *profile, const Janks *janks,
+                      const AppFrame *frame)
 {
     const bool is_janky = frame_is_janky(frame);
-    const JankCause cause = is_janky ? jank_cause_of(profile, frame) : (JankCause){ 0 };
+    const JankCause cause = is_janky ? jank_cause_of(profile, janks, frame) : (JankCause){ 0 };
     Cell cells[COUNT_OF(frame_columns)] = {
         cell_of_number(frame->token),
         INTEGER_CELL(frame->ts),
@@ -197,25 +208,33 @@ static void add_frame(Table *table, const Profile *profile, const AppFrame *fram
         INTEGER_CELL(is_janky),
         is_janky ? TEXT_CELL(text_of(jank_stage_name(cause.stage))) : MISSING_CELL,
     };
-    add_row(table, cells, frame, is_janky ? &cause : NULL);
+    add_row(table, cells, frame, is_janky ? &cause : NULL, excuse_of(frame));
 }
 
-/* The janky ones come first, and among both those with the most overrun. */
-static Table *frames_table(const Profile *profile, FrameList *frames)
+/* By overrun; but a janky frame comes before all smooth ones that met their deadlines. */
+static Table *frames_table(const Profile *profile, const Janks *janks, FrameList *frames)
 {
     Table *table = new_table(profile->trace, "frames", "Frames, the worst first");
     table_add_columns(table, frame_columns, COUNT_OF(frame_columns));
     table_set_origin(table, profile->trace->facts.start);
     SORT_BY(frames, i, ~frames->at[i]->overrun, 1);
-    SORT_BY(frames, i, !frame_is_janky(frames->at[i]), 1);
+    SORT_BY(frames, i, !frame_is_janky(frames->at[i]) && frames->at[i]->overrun <= 0, 1);
     for (size_t i = 0; i < frames->count; i++)
-        add_frame(table, profile, frames->at[i]);
+        add_frame(table, profile, janks, frames->at[i]);
     return table;
 }
 
-static void add_notes(Report *report, const AppFrames *all, size_t selected)
+static void add_notes(Report *report, const AppFrames *all, const FrameList *selected)
 {
-    if (!selected)
+    int64_t queued = 0;
+    for (size_t i = 0; i < selected->count; i++)
+        queued += selected->at[i]->outcome == FRAME_QUEUED;
+    if (queued)
+        report_add_note(report,
+                        "Queued frames (%s) waited behind others to be shown (Buffer Stuffing). "
+                        "That delays input but skips no refresh, so they are not janky.",
+                        units_count(queued).text);
+    if (!selected->count)
         report_add_note(report, "No frame was drawn in the selection.");
     else if (all->assumes_refresh_rate)
         report_add_note(report, "Without a frame timeline or vsyncs, a frame is taken to be due "
@@ -245,10 +264,10 @@ static bool build(const ViewRequest *request, Report *report, Error *error)
         column_push(&frames, &all->all.at[janks.frames.at[i]]);
     report_add_table(report, apps_table(trace, &janks, &frames));
     report_add_table(report, causes_table(trace, &janks));
-    report_add_table(report, frames_table(request->profile, &frames));
+    report_add_table(report, frames_table(request->profile, &janks, &frames));
     for (size_t i = 0; i < report->tables.count; i++)
         table_hide_empty_columns(report->tables.at[i]);
-    add_notes(report, all, frames.count);
+    add_notes(report, all, &frames);
     column_free(&frames);
     janks_free(&janks);
     scope_free(&scope);

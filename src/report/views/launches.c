@@ -112,10 +112,12 @@ static void add_parts(Table *table, const AppLaunch *launch, const Spending *spe
     Targets *targets = table->data;
     for (size_t i = 0; i < spending->parts.count; i++) {
         const Spent *part = &spending->parts.at[i];
+        const bool is_bare = part->kind == SPENT_RUNNING && !part->name;
         table_add_row(table, (Cell[]){ INTEGER_CELL(launch->id), INTEGER_CELL(part->time),
                                        REAL_CELL(units_share(part->time, launch->dur)),
                                        TEXT_CELL(text_of(spent_kind_name(part->kind))),
-                                       words_cell(table, targets->trace, part) });
+                                       is_bare ? TEXT_CELL(TEXT("outside any slice"))
+                                               : words_cell(table, targets->trace, part) });
         column_push(&targets->by_row, (Target){ launch, part->place });
     }
 }

@@ -131,6 +131,9 @@ static void tell_question(Report *report, const Trace *trace, const Why *why, Sl
     const char *jank =
         report_tell(report, "jank", CELL_TEXT, UNIT_COUNT, cell_of_text(text_of(why->jank)));
     buffer_printf(heading, "%s%s\n", *jank ? "\njank: " : "", jank);
+    if (why->cause)
+        buffer_printf(heading, "cause: %s\n",
+                      report_tell_text(report, "cause", text_of(why->cause)));
     for (StateClass which = 0; which < STATE_CLASS_COUNT; which++) {
         const char *time = tell_time(report, state_class_name(which), why->by_state[which]);
         if (why_has_states(why))
@@ -252,7 +255,8 @@ static bool explain_choice(const ViewRequest *request, const SliceChoice *choice
     if (slice == NO_ID)
         return explain_range(request, &choice->scope, report, error);
 
-    add_answer(report, trace, why_slice(trace, slice, request->progress), slice);
+    add_answer(report, trace, why_slice(request->profile, &choice->scope, slice, request->progress),
+               slice);
     if (!name)
         report_add_note(
             report,
@@ -272,8 +276,10 @@ static bool explain_place(const ViewRequest *request, Place place, Report *repor
 {
     const Trace *trace = request->profile->trace;
     const Interval time = place_time(trace, place);
+    Scope scope = scope_resolve(trace, request->selection);
     if (place.kind == PLACE_SLICE)
-        add_answer(report, trace, why_slice(trace, place.id, request->progress), place.id);
+        add_answer(report, trace, why_slice(request->profile, &scope, place.id, request->progress),
+                   place.id);
     else if (place_is_device(trace, place))
         add_answer(report, trace, why_device(trace, place.id, time, request->progress), NO_ID);
     else
@@ -281,6 +287,7 @@ static bool explain_place(const ViewRequest *request, Place place, Report *repor
             report, trace,
             why_range(trace, place_thread(trace, place), time.start, time.end, request->progress),
             NO_ID);
+    scope_free(&scope);
     return true;
 }
 

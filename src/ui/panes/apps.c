@@ -39,7 +39,8 @@ static const ViewChoice FRAME_CHOICES[] = {
 const PaneType frames_pane = {
     .name = "Frames",
     .help = "The frames that apps drew. Overrun is how long after its deadline a frame ended, Late "
-            "how late it began, and UI and Render its time on those threads; an app's row has the "
+            "start how late it began, and UI and Render its time on those threads; an app's row "
+            "has the "
             "highest of each. Queued frames were smooth, but waited behind others to be shown.",
     .actions =
         (const PaneAction[]){

@@ -166,7 +166,13 @@ static int draw_heading(const Browser *browser, const Why *why, Surface surface)
 {
     const Surface inside = surface_part(surface, 1, 0, surface.width - 2, surface.height / 2);
     const int air = surface.height >= LINES_FOR_AIR;
-    int y = surface_wrap(inside, 0, surface_style(inside, ROLE_STRONG), text_of(why->verdict));
+    Buffer cause = { 0 };
+    if (why->cause)
+        buffer_printf(&cause, "Cause: %s.", why->cause);
+    const Style strong = surface_style(inside, ROLE_STRONG);
+    int y = why->cause ? surface_wrap(inside, 0, strong, buffer_text(&cause)) : 0;
+    buffer_free(&cause);
+    y = surface_wrap(inside, y, why->cause ? PLAIN : strong, text_of(why->verdict));
     if (why->jank)
         surface_print(inside, 0, y++, surface_style(inside, ROLE_WARNING), "! %s", why->jank);
     draw_bar(browser, why, surface_part(inside, 0, y + air, inside.width, BAR_LINES));

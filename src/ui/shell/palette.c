@@ -1,7 +1,9 @@
-/* The command palette: every action, pane, report and metric, found by a few typed letters. */
+/* The command palette: every action, pane, table, report, metric and counter, found by a few typed
+ * letters. */
 #include <ctype.h>
 
 #include "analysis/selection/pattern.h"
+#include "analysis/timeline/counters.h"
 #include "base/alloc.h"
 #include "model/units.h"
 #include "report/view.h"
@@ -11,9 +13,11 @@
 #include "ui/shell/frame.h"
 #include "ui/shell/screen_flags.h"
 #include "ui/shell/windows.h"
+#include "ui/widgets/view_pane.h"
 
-/* The value of a reply is an Action, or one of these; its text is the name. */
-enum { CHOOSE_VIEW = ACTION_COUNT, CHOOSE_METRIC, CHOOSE_PANE };
+/* The value of a reply is an Action, or one of these; its text is the name. The last is
+ * followed by one for each further choice of a pane. */
+enum { CHOOSE_VIEW = ACTION_COUNT, CHOOSE_METRIC, CHOOSE_PANE, CHOOSE_COUNTER, CHOOSE_TABLE };
 
 /* How well an item goes with a typed word, the best first. */
 typedef enum { FIT_NAME, FIT_NAME_START, FIT_WORD_START, FIT_INSIDE, FIT_LETTERS, FIT_NONE } Fit;
@@ -114,6 +118,48 @@ static void offer_views_and_metrics(const Listing *listing)
     buffer_free(&text);
 }
 
+static bool is_counter_with_values(const Track *track)
+{
+    return track->kind == TRACK_COUNTER && track->count;
+}
+
+/* They may be hundreds, so they wait until something is typed. */
+static void offer_counters(const Listing *listing)
+{
+    const Trace *trace = listing->browser->profile->trace;
+    Map seen = { 0 };
+    Buffer text = { 0 };
+    for (TrackId id = 0; listing->typed.size && id < trace->tracks.count; id++) {
+        const Track *track = &trace->tracks.at[id];
+        if (!is_counter_with_values(track) || map_intern(&seen, track->name, 0, id) != id)
+            continue;
+        const char *name = trace_string(trace, track->name), *topic = counter_topic(trace, id);
+        buffer_cut(&text, 0);
+        buffer_printf(&text, "%s%s%s", topic, *topic ? ": " : "", name);
+        offer(listing, (Reply){ CHOOSE_COUNTER, name }, ACTION_SCREEN_TIMELINE, text.at, "counter");
+    }
+    buffer_free(&text);
+    map_free(&seen);
+}
+
+/* Of several with that name, one in the selection is preferred. */
+static void show_counter(Browser *browser, const char *name)
+{
+    const Trace *trace = browser->profile->trace;
+    const Scope *scope = &browser->tree->scope;
+    TrackId found = NO_ID;
+    for (TrackId id = 0; id < trace->tracks.count; id++)
+        if (is_counter_with_values(&trace->tracks.at[id]) &&
+            text_is(trace_text(trace, trace->tracks.at[id].name), name) &&
+            (found == NO_ID || (scope_track(scope, id).count && !scope_track(scope, found).count)))
+            found = id;
+    const Series values = series_of_counter(trace, found);
+    const uint32_t position =
+        series_nearest(&values, scope->bounds.start / 2 + scope->bounds.end / 2);
+    if (position != NO_ID)
+        browser_show_place(browser, place_of(PLACE_COUNTER, series_row(&values, position)));
+}
+
 static const PaneType *find_pane(const Layout *layout, const char *name)
 {
     if (layout->pane)
@@ -133,6 +179,19 @@ static ScreenId screen_with(const Browser *browser, const char *name)
     return screen;
 }
 
+static void offer_tables(const Listing *listing, const Screen *screen, const PaneType *pane)
+{
+    const ViewChoice *choices = view_pane_choices(pane);
+    Buffer text = { 0 };
+    for (size_t i = 0; choices && choices[i].view; i++, buffer_cut(&text, 0)) {
+        if (!choices[i].label || !view_choice_is_offered(listing->browser, &choices[i]))
+            continue;
+        buffer_printf(&text, "%s by %s", pane->name, choices[i].label);
+        offer(listing, (Reply){ CHOOSE_TABLE + i, pane->name }, screen->action, text.at, "table");
+    }
+    buffer_free(&text);
+}
+
 /* A pane that is named as its screen is has that screen's action. */
 static void offer_panes(const Listing *listing, ScreenId id, const Layout *layout)
 {
@@ -140,6 +199,8 @@ static void offer_panes(const Listing *listing, ScreenId id, const Layout *layou
     const char *name = layout->pane ? layout->pane->name : NULL;
     if (name && strcmp(name, screen->name) != 0 && screen_with(listing->browser, name) == id)
         offer(listing, (Reply){ CHOOSE_PANE, name }, screen->action, name, "pane");
+    if (name && screen_with(listing->browser, name) == id)
+        offer_tables(listing, screen, layout->pane);
     for (const Layout *child = layout->children; child && child->kind; child++)
         offer_panes(listing, id, child);
 }
@@ -154,6 +215,7 @@ static void fill(Pane *self, Text typed)
         offer_views_and_metrics(&listing);
         for (ScreenId screen = 0; screen < SCREEN_COUNT; screen++)
             offer_panes(&listing, screen, &screen_get(screen)->narrow);
+        offer_counters(&listing);
     }
 }
 
@@ -187,6 +249,21 @@ static void run_action(Browser *browser, Action action)
     browser_say(browser, "There is nothing here for '%s' to act on", action_info(action)->name);
 }
 
+static void show_pane(Browser *browser, const char *name)
+{
+    browser_show(browser, screen_with(browser, name));
+    browser_focus(browser, find_pane(&screen_get(browser->screen)->narrow, name));
+}
+
+static void show_table(Browser *browser, const char *name, size_t choice)
+{
+    show_pane(browser, name);
+    frame_arrange(browser);
+    Pane *focus = windows_arrangement(browser)->focus;
+    if (focus && strcmp(focus->type->name, name) == 0)
+        view_pane_choose(focus, choice);
+}
+
 static void item_chosen(Pane *self, Reply reply)
 {
     Browser *browser = self->browser;
@@ -201,8 +278,11 @@ static void item_chosen(Pane *self, Reply reply)
         screen_flags_go(browser, buffer_text(&flags));
         buffer_free(&flags);
     } else if (reply.value == CHOOSE_PANE) {
-        browser_show(browser, screen_with(browser, reply.text));
-        browser_focus(browser, find_pane(&screen_get(browser->screen)->narrow, reply.text));
+        show_pane(browser, reply.text);
+    } else if (reply.value == CHOOSE_COUNTER) {
+        show_counter(browser, reply.text);
+    } else if (reply.value >= CHOOSE_TABLE) {
+        show_table(browser, reply.text, reply.value - CHOOSE_TABLE);
     } else {
         run_action(browser, (Action)reply.value);
     }

@@ -111,6 +111,25 @@ static bool names_a_view(const ScreenFlags *flags)
     return false;
 }
 
+/* That of --screen, or else the one on which a flag that was given takes effect; or -1. */
+static int take_screen(Browser *browser)
+{
+    static const struct {
+        const char *flag;
+        ScreenId screen;
+    } homes[] = { { "report", SCREEN_REPORT },
+                  { "flame-root", SCREEN_FLAME },
+                  { "by", SCREEN_FUNCTIONS },
+                  { "place", SCREEN_TIMELINE } };
+    const int named = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
+    const ScreenFlags *flags = browser->flags;
+    for (size_t home = 0; named < 0 && home < COUNT_OF(homes); home++)
+        for (size_t i = 0; i < flags->waiting.count; i++)
+            if (strcmp(flags->waiting.at[i].name, homes[home].flag) == 0)
+                return (int)homes[home].screen;
+    return named;
+}
+
 bool screen_flags_have_chosen(const Browser *browser)
 {
     return browser->flags->has_chosen;
@@ -136,7 +155,7 @@ void screen_flags_read(Browser *browser, const Profile *profile)
     crumbs_init(browser->crumbs, &first);
     selection_free(&first);
     windows_set_first_screen(browser, first_screen(profile, browser->options->source.save));
-    const int screen = ui_screen_named(text_of(browser_take_flag(browser, "screen")));
+    const int screen = take_screen(browser);
     if (screen >= 0)
         browser_show(browser, (ScreenId)screen);
 }

@@ -71,7 +71,13 @@ void view_pane_show(Pane *pane, ViewChoice choice)
     }
 }
 
-static bool is_offered(const Browser *browser, const ViewChoice *choice)
+const ViewChoice *view_pane_choices(const PaneType *type)
+{
+    const bool goes_through = type->act == view_pane_act && pane_action(type, ACTION_GROUP).action;
+    return goes_through ? ((const ViewPaneKind *)type->detail)->choices : NULL;
+}
+
+bool view_choice_is_offered(const Browser *browser, const ViewChoice *choice)
 {
     Error error;
     return view_applies(choice->view, browser->profile->trace, &error) &&
@@ -89,7 +95,7 @@ void view_pane_choose(Pane *pane, size_t index)
     self->absent = true;
     for (size_t tried = 0; self->absent && tried < count; tried++) {
         self->index = (index + tried) % count;
-        self->absent = !is_offered(pane->browser, &choices[self->index]);
+        self->absent = !view_choice_is_offered(pane->browser, &choices[self->index]);
     }
     if (!self->absent)
         view_pane_show(pane, choices[self->index]);

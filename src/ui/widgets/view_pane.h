@@ -46,6 +46,10 @@ typedef struct {
     int heading_rows; /* as last drawn */
 } ViewPane;
 
+/* The choices of a type of pane that goes through them with ACTION_GROUP; else NULL. */
+const ViewChoice *view_pane_choices(const PaneType *type);
+bool view_choice_is_offered(const Browser *browser, const ViewChoice *choice);
+
 /* Asks for one of the kind's choices, or for any other. */
 void view_pane_choose(Pane *pane, size_t index);
 void view_pane_show(Pane *pane, ViewChoice choice);

@@ -6,6 +6,7 @@
 #include "analysis/gpu/gpu.h"
 #include "analysis/place_links.h"
 #include "analysis/task_names.h"
+#include "analysis/timeline/counters.h"
 #include "analysis/timeline/track_list.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
@@ -289,9 +290,15 @@ static void describe_counter(Describer *self)
     const uint32_t row = self->place.id;
     const TrackId track = trace->counters.track.at[row];
     const double value = trace->counters.value.at[row];
-    describe(self, "value", "%.15g %s", value, trace_string(trace, trace->tracks.at[track].unit));
     uint32_t position;
     const Series series = place_series(trace, self->place, &position);
+    if (position != NO_ID && position + 1 < series.end && counter_is_energy(trace, track)) {
+        const Energy energy =
+            counter_energy(&series, series_start(&series, position), series_end(&series, position));
+        counter_print(&self->text, energy_milliwatts(energy), TEXT("mW"));
+        describe_text(self, "power");
+    }
+    describe(self, "value", "%.15g %s", value, trace_string(trace, trace->tracks.at[track].unit));
     if (position != NO_ID && position > series.first)
         describe(self, "change", "%+.15g",
                  value - trace->counters.value.at[series_row(&series, position - 1)]);

@@ -114,12 +114,13 @@ static void describe_jank(Describer *self, SliceId slice)
         describe(self, "jank", "%.*s", TEXT_ARG(slice_jank(self->trace, slice)))->whole_line = true;
     if (!frame || frame->outcome != FRAME_APP_LATE)
         return;
-    const JankCause cause = jank_cause_of(profile, frame);
+    const JankCause cause = jank_cause_in(profile, &self->tree->scope, frame);
     jank_describe(self->trace, &cause, SIZE_MAX, &self->text);
-    if (frame->overrun > 0)
-        buffer_printf(&self->text, "; the frame ended %s late",
-                      units_duration(frame->overrun).text);
     describe_text(self, "cause")->whole_line = true;
+    if (frame->overrun > 0)
+        describe(self, "overrun", "%s", units_duration(frame->overrun).text);
+    if (frame->late_start > 0)
+        describe(self, "late start", "%s", units_duration(frame->late_start).text);
 }
 
 static int64_t self_time(const Trace *trace, SliceId slice, Interval time)

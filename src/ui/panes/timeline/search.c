@@ -2,7 +2,7 @@
  * each kind first those of the cursor's thread, then of its process, then the others. */
 #include "ui/panes/timeline/search.h"
 
-#include "analysis/android/tables.h"
+#include "analysis/android/jank.h"
 #include "analysis/apps.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/track_lines.h"
@@ -114,6 +114,11 @@ static void find_slices(Matches *self, Home home, bool exact)
     free(names);
 }
 
+static bool is_selected_jank(const Matches *self, const AppFrame *frame)
+{
+    return frame_is_janky(frame) && frame_is_selected(&self->browser->tree->scope, frame);
+}
+
 /* By the kind of their jank, or by the words that their details call them. */
 static void find_janky_frames(Matches *self, Home home)
 {
@@ -124,9 +129,8 @@ static void find_janky_frames(Matches *self, Home home)
     for (size_t row = 0; row < frames->all.count; row++) {
         const SliceId slice = frames->all.at[row].slice;
         const TrackId track = trace->slices.track.at[slice];
-        if (!frame_is_janky(&frames->all.at[row]) ||
-            !(all || browser_matches(self->browser, slice_jank(trace, slice))) ||
-            !scope_track(&self->browser->tree->scope, track).count)
+        if (!is_selected_jank(self, &frames->all.at[row]) ||
+            !(all || browser_matches(self->browser, slice_jank(trace, slice))))
             continue;
         IdColumn *into =
             &found.by_distance[distance_of(home, NO_ID, trace_track_process(trace, track))];
@@ -266,10 +270,13 @@ void matches_free(Matches *self)
 
 void matches_update(Matches *self, unsigned changes)
 {
-    if (changes & CHANGED_PROFILE)
-        self->janky_frames = profile_frames(self->browser->profile)->by_slice.used;
-    if (changes & CHANGED_TREE)
-        forget(self);
+    if (!(changes & CHANGED_TREE))
+        return;
+    forget(self);
+    const AppFrames *frames = profile_frames(self->browser->profile);
+    self->janky_frames = 0;
+    for (size_t row = 0; row < frames->all.count; row++)
+        self->janky_frames += is_selected_jank(self, &frames->all.at[row]);
 }
 
 bool matches_seek_jank(Matches *self, bool on)

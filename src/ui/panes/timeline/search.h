@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     size_t current, count; /* 0 while nothing is being visited */
-    size_t janky_frames;   /* in the whole trace */
+    size_t janky_frames;   /* in the selection */
 } MatchCount;
 
 typedef struct Matches Matches;

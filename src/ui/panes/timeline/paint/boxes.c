@@ -288,6 +288,21 @@ static void label_slice(Painter *painter, const Box *box, SliceId slice)
         buffer_printf(label, " %.*s", TEXT_ARG(jank));
 }
 
+/* A caption below the next slice of the line above would be taken for a child of that. */
+static int room_for_caption(const Painter *painter, const Box *box, SliceId slice)
+{
+    const Slices *slices = &painter->trace->slices;
+    if (!slices->depth.at[slice])
+        return box->room;
+    const Series above =
+        series_of_lane(painter->trace, slices->track.at[slice], slices->depth.at[slice] - 1u);
+    const uint32_t next = series_seek(&above, slices->ts.at[slice] + 1);
+    if (next == above.end || series_start(&above, next) >= painter->axis.end)
+        return box->room;
+    return MIN(box->room,
+               MAX(time_axis_cell(painter->axis, series_start(&above, next)) - box->to, 0));
+}
+
 static void draw_slice(Painter *painter, Box *box)
 {
     const Trace *trace = painter->trace;
@@ -296,6 +311,7 @@ static void draw_slice(Painter *painter, Box *box)
     const bool janky = is_janky(painter, slice);
     box->colour = slice_colour(painter->browser, slice);
     box->selected = slice_is_selected(painter, slice);
+    box->room = room_for_caption(painter, box, slice);
 
     label_slice(painter, box, slice);
     if (is_sliver(painter, box))

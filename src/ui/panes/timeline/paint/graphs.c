@@ -6,8 +6,10 @@
 
 #include "analysis/task_names.h"
 #include "analysis/timeline/activity.h"
+#include "analysis/timeline/counters.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "model/counter_units.h"
 #include "model/index_keys.h"
 #include "model/units.h"
 #include "ui/widgets/state_look.h"
@@ -128,21 +130,45 @@ static double value_at(const Painter *painter, uint32_t position)
     return counter_value(painter->trace, series_row(&painter->series, position));
 }
 
-static Figure counter_figure(double value)
-{
-    return fabs(value) < 1000 && value != round(value) ? units_real(value)
-                                                       : units_short_count(round_to_int(value));
-}
-
-static void paint_flat_counter(Painter *painter, Surface graph, double value)
+/* The label goes on the line, since such a row has no second one. */
+static void paint_flat_counter(Painter *painter, Surface graph)
 {
     int x = 0;
     while (x < painter->axis.cells && painter->cells[x].peak == NO_ID)
         x++;
     surface_fill(graph, x, 0, graph.width - x, surface_style(graph, ROLE_GRAPH), U'─');
-    const Figure figure = counter_figure(value);
-    surface_print(graph, MIN(x + 1, graph.width - (int)strlen(figure.text) - 2), 0,
-                  surface_style(graph, ROLE_FAINT), " %s ", figure.text);
+    surface_print(graph, MIN(x + 1, graph.width - (int)painter->label.count - 2), 0,
+                  surface_style(graph, ROLE_FAINT), " %s ", buffer_string(&painter->label));
+    buffer_cut(&painter->label, 0);
+}
+
+static double power_in(const Painter *painter, int cell)
+{
+    return energy_milliwatts(counter_energy(&painter->series, time_axis_edge(painter->axis, cell),
+                                            time_axis_edge(painter->axis, cell + 1)));
+}
+
+/* The label has the energy that was used in the window, and the highest power. */
+static void paint_power(Painter *painter, Surface graph)
+{
+    const TimeAxis axis = painter->axis;
+    double most = 0;
+    for (int cell = 0; cell < axis.cells; cell++)
+        most = MAX(most, power_in(painter, cell));
+    counter_print(&painter->label,
+                  counter_energy(&painter->series, axis.start, axis.end).microjoules,
+                  TEXT(ENERGY_USED_UNIT));
+    buffer_add(&painter->label, TEXT(" max "));
+    counter_print(&painter->label, most, TEXT("mW"));
+    if (series_is_flat(&painter->series, axis)) {
+        paint_flat_counter(painter, graph);
+        return;
+    }
+    for (int cell = 0; cell < axis.cells; cell++) {
+        const double power = power_in(painter, cell);
+        if (power > 0)
+            draw_column(graph, cell, &(Layer){ power / most, surface_style(graph, ROLE_GRAPH) }, 1);
+    }
 }
 
 /* A column reaches the highest value in its cell, and is paler above the lowest. */
@@ -152,9 +178,16 @@ void paint_counter(Painter *painter, Surface graph)
     const Stretch all = series_stretch(series, painter->axis.start, painter->axis.end);
     if (all.peak == NO_ID)
         return;
+    const TrackId track = painter->spot.line.id;
+    if (counter_is_energy(painter->trace, track)) {
+        paint_power(painter, graph);
+        return;
+    }
+    const Text unit = trace_text(painter->trace, painter->trace->tracks.at[track].unit);
     const double most = value_at(painter, all.peak);
     if (series_is_flat(series, painter->axis)) {
-        paint_flat_counter(painter, graph, most);
+        counter_print(&painter->label, most, unit);
+        paint_flat_counter(painter, graph);
         return;
     }
     const double floor = MIN(value_at(painter, series_trough(series, all)), 0);
@@ -171,7 +204,12 @@ void paint_counter(Painter *painter, Surface graph)
         };
         draw_column(graph, cell, layers, COUNT_OF(layers));
     }
-    buffer_printf(&painter->label, "max %s", counter_figure(most).text);
+    if (floor < 0) {
+        counter_print_range(&painter->label, floor, most, unit);
+    } else {
+        buffer_add(&painter->label, TEXT("max "));
+        counter_print(&painter->label, most, unit);
+    }
 }
 
 /* A column is solid as far as the device computed, and pale for its other work. */
