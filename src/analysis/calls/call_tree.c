@@ -232,6 +232,12 @@ CallTree *call_tree_new_flat(Profile *profile, const Selection *selection, const
                      progress, error);
 }
 
+CallTree *call_tree_new_uncompared(Profile *profile, const Selection *selection,
+                                   const Progress *progress, Error *error)
+{
+    return make_tree((CallTree){ .profile = profile }, selection, progress, error);
+}
+
 CallTree *call_tree_new_alone(Profile *profile, const Selection *selection, Error *error)
 {
     return make_tree((CallTree){ profile, .flat = true }, selection, NULL, error);

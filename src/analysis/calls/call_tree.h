@@ -55,7 +55,11 @@ void call_tree_free(CallTree *tree);
 CallTree *call_tree_new_flat(Profile *profile, const Selection *selection, const Progress *progress,
                              Error *error);
 
-/* A tree that is as flat as it can be, and compares nothing, whatever base there is. */
+/* A whole tree that compares nothing, whatever base there is. */
+CallTree *call_tree_new_uncompared(Profile *profile, const Selection *selection,
+                                   const Progress *progress, Error *error);
+
+/* The same, as flat as it can be. */
 CallTree *call_tree_new_alone(Profile *profile, const Selection *selection, Error *error);
 
 /* The FunctionIds of a tree are those of its profile's Symbols, and in a comparison, after them,

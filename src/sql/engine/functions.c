@@ -1,20 +1,12 @@
-/* extract_arg, the bounds of the trace, percentiles, and functions on times and text. */
+/* Functions on the trace, totals and functions on times; and the list of all functions. */
 #include "sql/engine/functions.h"
 
+#include "sql/engine/generator.h"
 #include "sql/engine/module.h"
-#include "sql/engine/regexp.h"
-
-static bool any_is_null(int count, sqlite3_value **values)
-{
-    for (int i = 0; i < count; i++)
-        if (sqlite3_value_type(values[i]) == SQLITE_NULL)
-            return true;
-    return false;
-}
 
 static void extract_arg(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    if (any_is_null(count, values))
+    if (sql_any_is_null(count, values))
         return;
     SqlData *data = sqlite3_user_data(context);
     const int64_t set = sqlite3_value_int64(values[0]);
@@ -45,54 +37,58 @@ static void trace_dur(sqlite3_context *context, int count, sqlite3_value **value
     sqlite3_result_int64(context, facts_of(context)->end - facts_of(context)->start);
 }
 
-static void str_split(sqlite3_context *context, int count, sqlite3_value **values)
+static void slice_is_ancestor(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    if (any_is_null(count, values))
+    if (sql_any_is_null(count, values))
         return;
-    Text rest = sql_text_in(values[0]);
-    const Text separator = sql_text_in(values[1]);
-    int64_t index = sqlite3_value_int64(values[2]);
-    if (separator.size == 0 || index < 0) {
-        sqlite3_result_error(context, "str_split needs a separator, and an index from 0", -1);
+    const IdColumn *parents = &((const SqlData *)sqlite3_user_data(context))->trace->slices.parent;
+    const int64_t above = sqlite3_value_int64(values[0]);
+    const uint64_t below = (uint64_t)sqlite3_value_int64(values[1]);
+    SliceId slice = below < parents->count ? parents->at[below] : NO_ID;
+    while (slice != NO_ID && slice != above)
+        slice = parents->at[slice];
+    sqlite3_result_int(context, slice != NO_ID);
+}
+
+typedef struct {
+    sqlite3_value *last;
+    int64_t count; /* of the frame's values that are not NULL */
+} LastValue;
+
+static void add_to_last(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    if (sql_any_is_null(count, values))
         return;
+    LastValue *state = sqlite3_aggregate_context(context, sizeof *state);
+    if (state) {
+        sqlite3_value_free(state->last);
+        *state = (LastValue){ sqlite3_value_dup(values[0]), state->count + 1 };
     }
-    size_t end = text_find(rest, separator.at);
-    for (; index > 0 && end != TEXT_NOT_FOUND; index--) {
-        rest = text_from(rest, end + separator.size);
-        end = text_find(rest, separator.at);
-    }
-    if (index == 0)
-        sql_module_result(context, sql_text(text_head(rest, end)), false);
+    if (!state || !state->last)
+        sqlite3_result_error_nomem(context);
 }
 
-static void free_expression(void *expression)
+/* Rows leave in the order in which they came, so the last value is the last to go. */
+static void remove_from_last(sqlite3_context *context, int count, sqlite3_value **values)
 {
-    regfree(expression);
-    free(expression);
+    LastValue *state = sqlite3_aggregate_context(context, 0);
+    if (state && !sql_any_is_null(count, values))
+        state->count--;
 }
 
-static regex_t *compile_expression(sqlite3_context *context, const char *pattern)
+static void give_last(sqlite3_context *context)
 {
-    regex_t *expression = ALLOC(regex_t, 1);
-    Error error;
-    if (sql_regexp_compile(expression, pattern, &error))
-        return expression;
-    sqlite3_result_error(context, error.message, -1);
-    free(expression);
-    return NULL;
+    const LastValue *state = sqlite3_aggregate_context(context, 0);
+    if (state && state->count && state->last)
+        sqlite3_result_value(context, state->last);
 }
 
-static void regexp(sqlite3_context *context, int count, sqlite3_value **values)
+static void finish_last(sqlite3_context *context)
 {
-    if (any_is_null(count, values))
-        return;
-    regex_t *kept = sqlite3_get_auxdata(context, 0);
-    regex_t *expression = kept ? kept : compile_expression(context, sql_text_in(values[0]).at);
-    if (!expression)
-        return;
-    sqlite3_result_int(context, regexec(expression, sql_text_in(values[1]).at, 0, NULL, 0) == 0);
-    if (!kept)
-        sqlite3_set_auxdata(context, 0, expression, free_expression);
+    give_last(context);
+    const LastValue *state = sqlite3_aggregate_context(context, 0);
+    if (state)
+        sqlite3_value_free(state->last);
 }
 
 typedef struct {
@@ -111,7 +107,7 @@ static void add_to_percentile(sqlite3_context *context, int count, sqlite3_value
     state->percent = count > 1 ? sqlite3_value_double(values[1]) : MEDIAN;
     if (state->percent < 0 || state->percent > 100)
         sqlite3_result_error(context, "percentile needs a percentage from 0 to 100", -1);
-    else if (!any_is_null(count, values))
+    else if (!sql_any_is_null(count, values))
         column_push(&state->values, sqlite3_value_double(values[0]));
 }
 
@@ -136,17 +132,45 @@ static void finish_percentile(sqlite3_context *context)
     column_free(&state->values);
 }
 
-typedef struct {
-    const char *to, *from;
-    int64_t nanoseconds;
-} TimeUnit;
+/* Both are SQL's `/` and `*`: integers stay integers. */
+static void time_to(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    const int64_t unit = *(const int64_t *)sqlite3_user_data(context);
+    if (sqlite3_value_numeric_type(values[0]) == SQLITE_INTEGER)
+        sqlite3_result_int64(context, sqlite3_value_int64(values[0]) / unit);
+    else if (!sql_any_is_null(count, values))
+        sqlite3_result_double(context, sqlite3_value_double(values[0]) / (double)unit);
+}
 
-#define TIME_UNIT(name, nanoseconds)                    \
-    {                                                   \
-        "time_to_" name, "time_from_" name, nanoseconds \
+static void time_from(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    const int64_t unit = *(const int64_t *)sqlite3_user_data(context);
+    int64_t product;
+    if (sqlite3_value_numeric_type(values[0]) == SQLITE_INTEGER &&
+        !__builtin_mul_overflow(sqlite3_value_int64(values[0]), unit, &product))
+        sqlite3_result_int64(context, product);
+    else if (!sql_any_is_null(count, values))
+        sqlite3_result_double(context, sqlite3_value_double(values[0]) * (double)unit);
+}
+
+#define TIME_UNIT(name, nanoseconds)                                            \
+    { "time_to_" name, 1, time_to, .detail = &(const int64_t){ nanoseconds } }, \
+    {                                                                           \
+        "time_from_" name, 1, time_from, .detail = &(const int64_t)             \
+        {                                                                       \
+            nanoseconds                                                         \
+        }                                                                       \
     }
 
-static const TimeUnit time_units[] = {
+static const SqlFunction functions[] = {
+    { "extract_arg", 2, .run = extract_arg },
+    { "trace_start", 0, .run = trace_start },
+    { "trace_end", 0, .run = trace_end },
+    { "trace_dur", 0, .run = trace_dur },
+    { "slice_is_ancestor", 2, .run = slice_is_ancestor },
+    { "percentile", 2, .run = add_to_percentile, .finish = finish_percentile },
+    { "median", 1, .run = add_to_percentile, .finish = finish_percentile },
+    { "last_non_null", 1, add_to_last, finish_last, .peek = give_last, .undo = remove_from_last },
     TIME_UNIT("ns", 1),
     TIME_UNIT("us", 1000),
     TIME_UNIT("ms", 1000000),
@@ -154,74 +178,46 @@ static const TimeUnit time_units[] = {
     TIME_UNIT("min", 60000000000),
     TIME_UNIT("hours", 3600000000000),
     TIME_UNIT("days", 86400000000000),
+    { 0 },
 };
 
-/* Both are SQL's `/` and `*`: integers stay integers. */
-static void time_to(sqlite3_context *context, int count, sqlite3_value **values)
+/* NULL beyond the last. */
+static const SqlFunction *function_at(size_t index)
 {
-    const int64_t unit = ((const TimeUnit *)sqlite3_user_data(context))->nanoseconds;
-    if (sqlite3_value_numeric_type(values[0]) == SQLITE_INTEGER)
-        sqlite3_result_int64(context, sqlite3_value_int64(values[0]) / unit);
-    else if (!any_is_null(count, values))
-        sqlite3_result_double(context, sqlite3_value_double(values[0]) / (double)unit);
-}
-
-static void time_from(sqlite3_context *context, int count, sqlite3_value **values)
-{
-    const int64_t unit = ((const TimeUnit *)sqlite3_user_data(context))->nanoseconds;
-    int64_t product;
-    if (sqlite3_value_numeric_type(values[0]) == SQLITE_INTEGER &&
-        !__builtin_mul_overflow(sqlite3_value_int64(values[0]), unit, &product))
-        sqlite3_result_int64(context, product);
-    else if (!any_is_null(count, values))
-        sqlite3_result_double(context, sqlite3_value_double(values[0]) * (double)unit);
-}
-
-typedef struct {
-    const char *name;
-    int arguments;
-    void (*run)(sqlite3_context *context, int count, sqlite3_value **values);
-    void (*finish)(sqlite3_context *context); /* makes it an aggregate, of which `run` is a step */
-    const TimeUnit *unit;                     /* its user data, in place of the SqlData */
-} SqlFunction;
-
-static const SqlFunction functions[] = {
-    { "extract_arg", 2, .run = extract_arg },
-    { "trace_start", 0, .run = trace_start },
-    { "trace_end", 0, .run = trace_end },
-    { "trace_dur", 0, .run = trace_dur },
-    { "str_split", 3, .run = str_split },
-    { "regexp", 2, .run = regexp },
-    { "percentile", 2, .run = add_to_percentile, .finish = finish_percentile },
-    { "median", 1, .run = add_to_percentile, .finish = finish_percentile },
-};
-
-/* Without a name beyond the last. */
-static SqlFunction function_at(size_t index)
-{
-    if (index < COUNT_OF(functions))
-        return functions[index];
-    index -= COUNT_OF(functions);
-    if (index / 2 >= COUNT_OF(time_units))
-        return (SqlFunction){ 0 };
-    const TimeUnit *unit = &time_units[index / 2];
-    return index % 2 ? (SqlFunction){ unit->from, 1, time_from, .unit = unit }
-                     : (SqlFunction){ unit->to, 1, time_to, .unit = unit };
+    static const SqlFunction *const lists[] = {
+        functions,
+        sql_text_functions,
+        sql_gathering_functions,
+        sql_metric_functions,
+    };
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (const SqlFunction *function = lists[list]; function->name; function++)
+            if (index-- == 0)
+                return function;
+    return NULL;
 }
 
 const char *sql_function_name(size_t index)
 {
-    return function_at(index).name;
+    const SqlFunction *it;
+    for (size_t i = 0; (it = function_at(i)); i++)
+        if (it->name[0] != '_' && index-- == 0)
+            return it->name;
+    return NULL;
 }
 
 int sql_functions_register(sqlite3 *connection, SqlData *data)
 {
-    int status = SQLITE_OK;
-    SqlFunction it;
-    for (size_t i = 0; status == SQLITE_OK && (it = function_at(i)).name; i++)
-        status = sqlite3_create_function(
-            connection, it.name, it.arguments, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-            it.unit ? (void *)it.unit : data, it.finish ? NULL : it.run, it.finish ? it.run : NULL,
-            it.finish);
+    enum { FLAGS = SQLITE_UTF8 | SQLITE_DETERMINISTIC };
+    int status = sql_generators_register(connection, data);
+    const SqlFunction *it;
+    for (size_t i = 0; status == SQLITE_OK && (it = function_at(i)); i++) {
+        void *context = it->detail ? (void *)it->detail : data;
+        status = it->finish ? sqlite3_create_window_function(connection, it->name, it->arguments,
+                                                             FLAGS, context, it->run, it->finish,
+                                                             it->peek, it->undo, NULL)
+                            : sqlite3_create_function(connection, it->name, it->arguments, FLAGS,
+                                                      context, it->run, NULL, NULL);
+    }
     return status;
 }
