@@ -37,7 +37,7 @@ static bool list_frames(Generation *generation)
                  generated_id(slice_own_thread(trace, frame->render)),
                  sql_integer(frame->actual_count), sql_integer(frame->render_count),
                  sql_integer(frame->late_start), sql_integer(frame->ui_time),
-                 sql_integer(frame->render_time));
+                 sql_integer(frame->render_time), sql_integer(frame->overrun));
     }
     return true;
 }
@@ -100,7 +100,7 @@ const Generator sql_app_generators[] = {
     { "_launches", "id, ts, dur, package, kind, resumed_utid", .fill = list_launches },
     { "_frames",
       "token, ts, dur, upid, ui_id, render_id, actual_id, expected_id, ui_utid, render_utid, "
-      "actual_count, render_count, late_start, ui_time, render_time",
+      "actual_count, render_count, late_start, ui_time, render_time, overrun",
       .fill = list_frames },
     { "_frame_slices", "id, kind, token, ts, dur, utid, upid", .fill = list_frame_slices },
     { "_transactions", "call_id, reply_id, client_utid, server_utid, method, is_sync",

@@ -1,4 +1,5 @@
 /* What follows from the nesting of slices, in one pass over them. */
+#include "base/alloc.h"
 #include "sql/engine/generator.h"
 
 static bool find_self_times(Generation *generation)

@@ -1,0 +1,2 @@
+-- Time on CPUs with its thread and process. sched_with_thread_process is built in, so there is
+-- nothing to add.

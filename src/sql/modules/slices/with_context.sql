@@ -1,0 +1,2 @@
+-- Slices with their thread and process. thread_slice, process_slice and thread_or_process_slice
+-- are built in, so there is nothing to add.

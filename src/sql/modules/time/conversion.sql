@@ -1,0 +1,1 @@
+-- Units of time. time_to_ms, time_from_ms and their kin are built in, so there is nothing to add.
