@@ -58,6 +58,15 @@ void pages_set_budget(size_t bytes, const char *directory)
     unlock_pages();
 }
 
+size_t pages_spare(void)
+{
+    lock_pages();
+    const size_t quarter = pages.budget / 4;
+    const size_t spare = 3 * quarter - MIN(pages.anonymous, 2 * quarter);
+    unlock_pages();
+    return spare;
+}
+
 /* The number that is word `index` of a small file, or SIZE_MAX. */
 static size_t number_in_file(const char *path, unsigned index)
 {

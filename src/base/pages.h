@@ -19,5 +19,9 @@ void *pages_map(int fd, size_t size);
  * it is first needed. Without this call nothing spills. */
 void pages_set_budget(size_t bytes, const char *directory);
 
+/* What the budget leaves for memory that cannot spill: a quarter of it, or more while few blocks
+ * are in memory. */
+size_t pages_spare(void);
+
 /* What the machine, the cgroup and the resource limits allow this process. */
 size_t pages_allowance(void);

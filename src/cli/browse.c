@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "sql/front/library.h"
 #include "ui/ui.h"
 
 typedef struct {
@@ -61,11 +62,22 @@ static void add_title(Buffer *title, const char *const *paths, size_t count)
         buffer_printf(title, " +%zu", count - 1);
 }
 
+static bool check_module_folders(const Options *options, Error *error)
+{
+    PathList folders = { 0 };
+    const bool are_there = sql_library_find_folders(&options->flags, &folders, error);
+    path_list_free(&folders);
+    return are_there;
+}
+
 static Status run_browser(const Options *options, TraceSource source, const Files *files)
 {
     const char *screen = flag_value(&options->flags, "screen"), *no_colour = getenv("NO_COLOR");
     if (screen && ui_screen_named(text_of(screen)) < 0)
         return command_fail(STATUS_USAGE, "--screen: no screen is named '%s'; see --help", screen);
+    Error error;
+    if (!check_module_folders(options, &error))
+        return command_fail(STATUS_USAGE, "%s", error.message);
     char *command = options_command(options, files->paths, files->count);
     UiOptions ui = {
         .source = source,
@@ -78,7 +90,6 @@ static Status run_browser(const Options *options, TraceSource source, const File
     };
     if (files->count)
         ui.inputs = options_input_names(options, files->paths, files->count);
-    Error error;
     const bool ran = ui_run(&ui, &error);
     column_free(&ui.inputs);
     free(command);

@@ -5,6 +5,7 @@
 #include "base/stream.h"
 #include "cli/command.h"
 #include "model/units.h"
+#include "sql/front/library.h"
 #include "sql/output.h"
 
 #define MAX_SQL_SIZE ((size_t)256 << 20)
@@ -13,6 +14,8 @@ static const Flag flags[] = {
     { "file", 'f', "FILE.sql", "read the SQL from a file; - is standard input" },
     { "query-file", 'q', "FILE.sql", "the same, as trace_processor spells it" },
     { "query-string", 'Q', "SQL", "the SQL, when it is not the last word" },
+    SQL_MODULES_FLAG,
+    { "list-modules", 0, NULL, "list the modules, or the items of those named instead of FILE" },
     { 0 },
 };
 
@@ -101,18 +104,20 @@ static void report_losses(const Trace *trace)
     }
 }
 
-static Status run_sql(Subject *subject, Text sql)
+static Status run_sql(Subject *subject, Text sql, OutputFormat usual_format)
 {
     const Options *options = subject->options;
     const SqlSource source = { subject->trace, options->load.jobs, profile_on_demand, subject };
     Error error;
     SqlDatabase *database = sql_database_open(&source, &error);
-    if (!database)
+    if (!database || !sql_database_find_modules(database, &options->flags, &error)) {
+        sql_database_close(database);
         return command_fail(STATUS_BAD_INPUT, "%s", error.message);
+    }
     sql_database_select(database, &options->selection);
 
     OutputStyle style = options->style;
-    style.format = options->format_given ? style.format : OUTPUT_CSV;
+    style.format = options->format_given ? style.format : usual_format;
     SqlScript *script = sql_script_open(database, sql);
     sql_output_script(script, &style, stdout);
     const SqlFailure *failure = sql_script_failure(script);
@@ -129,7 +134,7 @@ static Status load_and_run(Options *options, Text sql)
     if (!subject.trace)
         return STATUS_BAD_INPUT;
     report_losses(subject.trace);
-    const Status status = run_sql(&subject, sql);
+    const Status status = run_sql(&subject, sql, OUTPUT_CSV);
     if (subject.profile)
         profile_free(subject.profile);
     else
@@ -137,8 +142,43 @@ static Status load_and_run(Options *options, Text sql)
     return status;
 }
 
+static bool select_items(const Options *options, Buffer *sql, Error *error)
+{
+    PathList folders = { 0 }, names = { 0 };
+    bool is_fine = sql_library_find_folders(&options->flags, &folders, error);
+    for (size_t i = 0; is_fine && i < options->operands.count; i++)
+        is_fine = sql_library_match(&folders, text_of(options->operands.at[i]), &names, error);
+    buffer_add(sql, TEXT("SELECT * FROM module_items WHERE module IN (''"));
+    for (size_t i = 0; i < names.count; i++) {
+        char *quoted = sqlite3_mprintf("%Q", names.at[i]);
+        buffer_printf(sql, ", %s", quoted);
+        sqlite3_free(quoted);
+    }
+    buffer_add_char(sql, ')');
+    path_list_free(&folders);
+    path_list_free(&names);
+    return is_fine;
+}
+
+static Status list_modules(const Options *options)
+{
+    Trace none = { 0 };
+    Subject subject = { options, .trace = &none };
+    if (!options->operands.count)
+        return run_sql(&subject, TEXT("SELECT name, summary FROM modules"), OUTPUT_TEXT);
+    Buffer sql = { 0 };
+    Error error;
+    const Status status = select_items(options, &sql, &error)
+                              ? run_sql(&subject, buffer_text(&sql), OUTPUT_TEXT)
+                              : command_fail(STATUS_BAD_INPUT, "%s", error.message);
+    buffer_free(&sql);
+    return status;
+}
+
 static Status run(Options *options)
 {
+    if (flag_value(&options->flags, "list-modules"))
+        return list_modules(options);
     Buffer sql = { 0 };
     Status status = find_sql(options, &sql);
     if (status == STATUS_OK)

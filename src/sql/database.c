@@ -1,14 +1,18 @@
 /* Opens a connection and gives it the tables and functions. */
 #include "sql/database.h"
 
+#include "base/pages.h"
 #include "sql/engine/functions.h"
 #include "sql/engine/module.h"
 #include "sql/front/front.h"
+#include "sql/front/library.h"
+#include "sql/front/listing_tables.h"
 #include "sql/planner.h"
 
 enum {
     STEPS_BETWEEN_CHECKS = 10000,
     SORT_MEMORY_KIB = 64 << 10, /* for each sort, before it uses temporary files */
+    MOST_TABLE_KIB = 1 << 30,
 };
 
 struct SqlDatabase {
@@ -39,7 +43,12 @@ static int configure(SqlDatabase *database)
 #endif
     /* With it, a statement can hand SQLite any number as a pointer. */
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-    char *pragmas = alloc_printf("PRAGMA cache_size = -%d", SORT_MEMORY_KIB);
+    /* The database is a temporary file, which is made only if its tables outgrow their share. */
+    const size_t spare_kib = pages_spare() >> 10;
+    char *pragmas =
+        alloc_printf("PRAGMA cache_size = -%zu; PRAGMA cache_spill = -%zu; "
+                     "PRAGMA main.secure_delete = off",
+                     MIN(spare_kib / 16, SORT_MEMORY_KIB), MIN(spare_kib / 4, MOST_TABLE_KIB));
     const int status = sqlite3_exec(database->connection, pragmas, NULL, NULL, NULL);
     free(pragmas);
     return status;
@@ -47,7 +56,7 @@ static int configure(SqlDatabase *database)
 
 static int add_tables(SqlDatabase *database)
 {
-    int status = SQLITE_OK;
+    int status = sql_listing_tables_register(database->connection, &database->front.folders);
     for (size_t i = 0; status == SQLITE_OK && sql_schema_at(i); i++) {
         SqlTable *table = sql_table_new(sql_schema_at(i), &database->data);
         column_push(&database->tables, table);
@@ -58,15 +67,12 @@ static int add_tables(SqlDatabase *database)
 
 SqlDatabase *sql_database_open(const SqlSource *source, Error *error)
 {
-    /* Counting memory takes a lock for each allocation. This has no effect once SQLite is in use.
-     */
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-
     SqlDatabase *database = ALLOC(SqlDatabase, 1);
     database->data = (SqlData){ .source = *source, .trace = source->trace, .jobs = source->jobs };
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(":memory:", &database->connection, flags, NULL) == SQLITE_OK &&
+    if (sqlite3_open_v2("", &database->connection, flags, NULL) == SQLITE_OK &&
         configure(database) == SQLITE_OK && add_tables(database) == SQLITE_OK &&
+        sql_planner_register(database->connection) == SQLITE_OK &&
         sql_functions_register(database->connection, &database->data) == SQLITE_OK)
         return database;
     fail(error, "cannot start SQLite: %s", sqlite3_errmsg(database->connection));
@@ -87,6 +93,11 @@ void sql_database_close(SqlDatabase *database)
     column_free(&database->tables);
     sql_data_free(&database->data);
     free(database);
+}
+
+bool sql_database_find_modules(SqlDatabase *database, const FlagValues *flags, Error *error)
+{
+    return sql_library_find_folders(flags, &database->front.folders, error);
 }
 
 void sql_database_select(SqlDatabase *database, const Selection *selection)
@@ -131,4 +142,12 @@ SqlFront *sql_database_front(SqlDatabase *database)
 SqlData *sql_database_data(SqlDatabase *database)
 {
     return &database->data;
+}
+
+SqlTable *sql_database_table(const SqlDatabase *database, const SqlSchema *schema)
+{
+    for (size_t i = 0; i < database->tables.count; i++)
+        if (database->tables.at[i]->schema == schema)
+            return database->tables.at[i];
+    return NULL;
 }

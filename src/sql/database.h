@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/selection/selection.h"
-#include "sql/engine/data.h"
 #include "sql/engine/routine.h"
+#include "sql/engine/schema.h"
 
 typedef struct SqlDatabase SqlDatabase;
 typedef struct SqlFront SqlFront;
@@ -12,6 +12,9 @@ typedef struct SqlFront SqlFront;
 /* The trace and whatever else the source points to must outlive the result. NULL on failure. */
 SqlDatabase *sql_database_open(const SqlSource *source, Error *error);
 void sql_database_close(SqlDatabase *database);
+
+/* Adds the user's modules to those that are built in; see sql/front/library.h. */
+bool sql_database_find_modules(SqlDatabase *database, const FlagValues *flags, Error *error);
 
 /* Sets what the selection_* tables show; at first, the whole trace. No script may be open. */
 void sql_database_select(SqlDatabase *database, const Selection *selection);
@@ -24,3 +27,6 @@ sqlite3 *sql_database_connection(const SqlDatabase *database);
 SqlRoutines *sql_database_routines(SqlDatabase *database);
 SqlFront *sql_database_front(SqlDatabase *database);
 SqlData *sql_database_data(SqlDatabase *database);
+
+/* The database's own table for one of the built-in schemas. */
+SqlTable *sql_database_table(const SqlDatabase *database, const SqlSchema *schema);

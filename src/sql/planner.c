@@ -17,3 +17,9 @@ sqlite3_stmt *sql_plan_statement(SqlDatabase *database, sqlite3_stmt *written)
     best = newer(best, sql_totals_rewrite(best ? best : written, sql_database_routines(database)));
     return newer(best, sql_overlap_rewrite(best ? best : written));
 }
+
+int sql_planner_register(sqlite3 *connection)
+{
+    (void)connection;
+    return SQLITE_OK;
+}

@@ -42,6 +42,7 @@ void sql_rows_add(SqlRows *rows, const SqlScript *script)
         SqlValue value = sql_script_value(script, i);
         if (value.type == SQL_TEXT || value.type == SQL_BLOB) {
             value.text = arena_keep(&rows->strings, value.text);
+            rows->bytes += value.text.size;
             column->is_numeric = false;
         }
         const size_t width = width_of(rows, value);
@@ -64,4 +65,5 @@ void sql_rows_append(SqlRows *rows, const SqlRows *more)
         column_push(&rows->values, value);
     }
     rows->count += more->count;
+    rows->bytes += more->bytes;
 }

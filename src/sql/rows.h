@@ -15,6 +15,7 @@ typedef struct {
     COLUMN(SqlResultColumn) columns;
     COLUMN(SqlValue) values;
     size_t count;
+    size_t bytes; /* of the strings in values */
     Arena strings;
     Buffer scratch;
 } SqlRows;

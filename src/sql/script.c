@@ -2,7 +2,9 @@
 #include "sql/script.h"
 
 #include "base/alloc.h"
+#include "base/pages.h"
 #include "sql/front/front.h"
+#include "sql/guard.h"
 
 struct SqlScript {
     SqlDatabase *database;
@@ -10,6 +12,7 @@ struct SqlScript {
     Text statement;
     Text rest;
     SqlQuery query;
+    size_t memory; /* that it may use */
     bool has_rows; /* perhaps */
     bool failed;
     SqlFailure failure;
@@ -57,6 +60,7 @@ static bool fail_with(SqlScript *script, const SqlFault *fault)
     const SqlUserText *source = sql_catalog_text_at(catalog, place);
     SqlFailure *failure = &script->failure;
     failure->error = fault->error;
+    sql_guard_explain(&failure->error);
     failure->cancelled = progress_cancelled(sql_database_progress(script->database));
     failure->is_elsewhere = source->text.at != script->text.at;
     failure->offset =
@@ -67,18 +71,26 @@ static bool fail_with(SqlScript *script, const SqlFault *fault)
     return false;
 }
 
+static bool begin_statement(SqlScript *script)
+{
+    sql_query_free(&script->query);
+    do
+        script->statement = sql_statement_take(&script->rest);
+    while (!script->statement.size);
+    SqlFault fault;
+    script->memory = pages_spare();
+    sql_guard_begin(script->memory);
+    script->has_rows = sql_front_begin(sql_database_front(script->database), script->statement,
+                                       &script->query, &fault);
+    sql_guard_end();
+    return script->has_rows || fail_with(script, &fault);
+}
+
 bool sql_script_next_result(SqlScript *script)
 {
     while (!script->failed && !sql_script_is_at_last(script)) {
-        sql_query_free(&script->query);
-        do
-            script->statement = sql_statement_take(&script->rest);
-        while (!script->statement.size);
-        SqlFault fault;
-        script->has_rows = sql_front_begin(sql_database_front(script->database), script->statement,
-                                           &script->query, &fault);
-        if (!script->has_rows)
-            return fail_with(script, &fault);
+        if (!begin_statement(script))
+            return false;
         if (sql_script_column_count(script))
             return true;
         while (sql_script_next_row(script))
@@ -92,7 +104,9 @@ bool sql_script_next_row(SqlScript *script)
     if (!script->has_rows)
         return false;
     SqlFault fault;
+    sql_guard_begin(script->memory);
     const SqlStep step = sql_query_step(&script->query, &fault);
+    sql_guard_end();
     script->has_rows = step == STEP_ROW;
     return step == STEP_FAILED ? fail_with(script, &fault) : script->has_rows;
 }

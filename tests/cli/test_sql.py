@@ -122,7 +122,7 @@ def test_samples_lead_to_their_stacks(tracepane, tmp_path):
 
 
 def test_every_table_is_readable_and_documented(tracepane, shop):
-    manual = (tracepane.data.parents[1] / "doc/sql.md").read_text()
+    manual = "".join(page.read_text() for page in tracepane.data.parents[1].glob("doc/sql*.md"))
     tables = tracepane.sql(shop, "SELECT name, columns FROM tables")
     for name, columns in tables:
         for word in [name, *columns.split(", ")]:

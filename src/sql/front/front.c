@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "sql/front/create.h"
 #include "sql/front/library.h"
+#include "sql/front/listing.h"
 #include "sql/front/macro.h"
 
 enum { MAX_DEPTH = 100 };
@@ -184,14 +185,8 @@ static bool include_one(SqlFront *front, Text name, const char *place, SqlFault 
 static bool include(SqlFront *front, Text pattern, const char *place, SqlFault *fault)
 {
     PathList names = { 0 };
-    sql_library_list(&front->folders, pattern, &names);
-    bool is_fine = names.count;
-    if (!is_fine) {
-        char *nearest = sql_library_nearest(&front->folders, pattern);
-        fail_at(fault, place, "no module '%.*s'%s%s", TEXT_ARG(pattern),
-                nearest ? ": the nearest is " : "", nearest ? nearest : "");
-        free(nearest);
-    }
+    fault->place = place;
+    bool is_fine = sql_library_match(&front->folders, pattern, &names, &fault->error);
     for (size_t i = 0; is_fine && i < names.count; i++)
         is_fine = include_one(front, text_of(names.at[i]), place, fault);
     path_list_free(&names);
@@ -236,6 +231,8 @@ static bool begin_expanded(SqlFront *front, SqlQuery *query, SqlFault *fault)
 static bool begin(SqlFront *front, SqlQuote quote, SqlQuery *query, SqlFault *fault)
 {
     query->database = front->database;
+    if (progress_cancelled(sql_database_progress(front->database)))
+        return fail_at(fault, sql_quote_place(quote, quote.text.at), "interrupted");
     /* The body of a macro is expanded when it is called. */
     SqlStatement statement;
     const bool is_parsed = parse(quote, &statement, fault);
@@ -246,11 +243,33 @@ static bool begin(SqlFront *front, SqlQuote quote, SqlQuery *query, SqlFault *fa
            begin_expanded(front, query, fault);
 }
 
+static void name_missing_module(const SqlFront *front, Error *error)
+{
+    const Text message = text_of(error->message);
+    if (!text_starts(message, "no such ") || text_starts(message, "no such column"))
+        return;
+    Text name = text_from(message, text_find_last(message, ' ') + 1);
+    name = text_from(name, text_find_last(name, '.') + 1);
+    SqlListing listing = { 0 };
+    sql_listing_add_modules(&listing, &front->folders);
+    const SqlListedItem *item = sql_listing_find(&listing, name);
+    if (item && !sql_catalog_find(&front->catalog, NAMES_MODULES, item->module))
+        fail(error, "%s; it needs INCLUDE PERFETTO MODULE %.*s", error->message,
+             TEXT_ARG(item->module));
+    else if (item && *item->opening)
+        fail(error, "%s; it is a %.*s, used as %.*s%s%.*s)", error->message, TEXT_ARG(item->kind),
+             TEXT_ARG(item->name), item->opening, TEXT_ARG(item->parameters));
+    sql_listing_free(&listing);
+}
+
 bool sql_front_begin(SqlFront *front, Text statement, SqlQuery *query, SqlFault *fault)
 {
     sql_routines_rest(sql_database_routines(front->database));
-    return include_one(front, TEXT(SQL_PRELUDE), statement.at, fault) &&
-           begin(front, (SqlQuote){ statement, NULL }, query, fault);
+    if (include_one(front, TEXT(SQL_PRELUDE), statement.at, fault) &&
+        begin(front, (SqlQuote){ statement, NULL }, query, fault))
+        return true;
+    name_missing_module(front, &fault->error);
+    return false;
 }
 
 void sql_front_free(SqlFront *front)

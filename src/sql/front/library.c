@@ -13,7 +13,26 @@ typedef struct Visit {
     struct stat status;
 } Visit;
 
-static bool matches(Text pattern, Text name)
+bool sql_library_find_folders(const FlagValues *flags, PathList *folders, Error *error)
+{
+    for (size_t i = 0; flags && i < flags->count; i++) {
+        const char *folder = flags->at[i].value;
+        if (strcmp(flags->at[i].flag->name, "modules") != 0)
+            continue;
+        if (!file_is_directory(folder))
+            return fail(error, "--modules %s: expected a folder of .sql files", folder);
+        Text plain = text_of(folder);
+        text_drop_suffix(&plain, "/");
+        column_push(folders, alloc_printf("%.*s", TEXT_ARG(plain)));
+    }
+    char *config = file_user_directory(USER_CONFIG);
+    if (config)
+        column_push(folders, alloc_printf("%s/modules", config));
+    free(config);
+    return true;
+}
+
+bool sql_module_matches(Text pattern, Text name)
 {
     if (text_is(pattern, "*"))
         return true;
@@ -80,7 +99,8 @@ void sql_library_list(const PathList *folders, Text pattern, PathList *names)
     if (all.count)
         qsort(all.at, all.count, sizeof *all.at, compare_names);
     for (size_t i = 0; i < all.count; i++)
-        if (matches(pattern, text_of(all.at[i])) && (!i || strcmp(all.at[i - 1], all.at[i]) != 0))
+        if (sql_module_matches(pattern, text_of(all.at[i])) &&
+            (!i || strcmp(all.at[i - 1], all.at[i]) != 0))
             column_push(names, alloc_string(all.at[i]));
     path_list_free(&all);
 }
@@ -137,16 +157,19 @@ static double likeness(Text a, Text b)
     return (double)shared / (double)(a.size + b.size);
 }
 
-char *sql_library_nearest(const PathList *folders, Text name)
+bool sql_library_match(const PathList *folders, Text pattern, PathList *names, Error *error)
 {
+    const size_t before = names->count;
+    sql_library_list(folders, pattern, names);
+    if (names->count > before)
+        return true;
     PathList all = { 0 };
     sql_library_list(folders, TEXT("*"), &all);
-    const char *best = NULL;
+    const char *best = SQL_PRELUDE;
     for (size_t i = 0; i < all.count; i++)
-        if (strcmp(all.at[i], SQL_PRELUDE) != 0 &&
-            (!best || likeness(name, text_of(all.at[i])) > likeness(name, text_of(best))))
+        if (likeness(pattern, text_of(all.at[i])) > likeness(pattern, text_of(best)))
             best = all.at[i];
-    char *nearest = best ? alloc_string(best) : NULL;
+    fail(error, "no module '%.*s': the nearest is %s", TEXT_ARG(pattern), best);
     path_list_free(&all);
-    return nearest;
+    return false;
 }

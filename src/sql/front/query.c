@@ -1,9 +1,10 @@
 #include "sql/front/query.h"
 
+#include "sql/guard.h"
 #include "sql/planner.h"
 
-/* SQLite searches a list for each, and recurses where one reads another. */
-enum { MAX_WITH_TABLES = 1000 };
+/* SQLite searches a list of them for each name, and cannot be stopped meanwhile. */
+enum { MAX_WITH_TABLES = 10000 };
 
 /* Counts `AS (`, which also begins windows and generated columns. */
 static bool check_size(const SqlExpansion *sql, SqlFault *fault)
@@ -62,7 +63,10 @@ bool sql_query_check(SqlQuery *query, SqlFault *fault)
     if (!check_size(&query->sql, fault))
         return false;
     const char *tail;
-    if (sqlite3_prepare_v2(connection, sql.at, -1, &query->written, &tail) != SQLITE_OK)
+    sql_guard_watch(sql_database_progress(query->database));
+    const int status = sqlite3_prepare_v2(connection, sql.at, -1, &query->written, &tail);
+    sql_guard_watch(NULL);
+    if (status != SQLITE_OK)
         return fail_at(fault, sql_expansion_place(&query->sql, place_of_error(connection, sql)),
                        "%s", sqlite3_errmsg(connection));
     query->running = query->written;

@@ -1,20 +1,24 @@
 /* The SQL console: an editor above, the rows below. The keys go to one or the other. */
 #include "base/alloc.h"
 #include "model/units.h"
+#include "sql/front/library.h"
 #include "sql/locate.h"
+#include "sql/output.h"
 #include "sql/parse/assist.h"
+#include "ui/panes/sql/directory.h"
 #include "ui/panes/sql/grid.h"
 #include "ui/panes/sql/history.h"
 #include "ui/panes/sql/runner.h"
 #include "ui/panes/sql/text.h"
-
-#define LIST_TABLES "SELECT name, summary FROM tables"
+#include "ui/ui.h"
 
 /* While the rows have the keys, these begin the next statement. */
 #define FIRST_LETTERS "sSwWcCiIdDep"
 
-enum { PROMPT_WIDTH = 3, LEAST_EDITOR_ROWS = 2, MOST_ERROR_ROWS = 4, TABLE_NOTE_ROWS = 3 };
+enum { PROMPT_WIDTH = 3, LEAST_EDITOR_ROWS = 2, MOST_ERROR_ROWS = 4, LIST_NOTE_ROWS = 5 };
 enum { MICROSECOND = 1000 };
+
+typedef enum { LISTS_NOTHING, LISTS_TABLES, LISTS_MODULES, LISTS_ITEMS } Listed;
 
 typedef struct {
     LineEditor editor;
@@ -22,9 +26,11 @@ typedef struct {
     SqlRunner runner;
     SqlGrid grid;
     Buffer choices; /* what the last key, if it was Tab, could not choose among */
+    Buffer scripts; /* that have run, for the names that they define */
+    SqlListing listing;
     bool in_rows;
-    bool lists_tables; /* the rows are not the answer to the editor's text */
-    bool edited;       /* since the query began */
+    Listed listed; /* in place of the answer to the editor's text */
+    bool edited;   /* since the query began */
     bool was_drawn;
     int grid_top; /* as last drawn */
 } Console;
@@ -35,9 +41,23 @@ static size_t fault_of(const Console *console)
     return shown ? console->runner.failure.offset : TEXT_NOT_FOUND;
 }
 
+/* Anew each time, since the user may be writing a module. */
+static void read_listing(Pane *pane)
+{
+    Console *console = pane->state;
+    PathList folders = { 0 };
+    Error ignored;
+    sql_library_find_folders(pane->browser->options->flags, &folders, &ignored);
+    sql_listing_free(&console->listing);
+    sql_listing_add_modules(&console->listing, &folders);
+    path_list_free(&folders);
+}
+
 static void answered(Pane *pane)
 {
     Console *console = pane->state;
+    if (sql_directory_needs_listing(&console->runner.rows))
+        read_listing(pane);
     console->grid = (SqlGrid){ 0 };
     if (fault_of(console) != TEXT_NOT_FOUND)
         console->editor.caret = MIN(fault_of(console), console->editor.text.count);
@@ -49,14 +69,17 @@ static void run(Console *console)
 {
     const Text sql = buffer_text(&console->editor.text);
     sql_history_add(&console->history, text_trim(sql));
-    console->edited = console->lists_tables = false;
+    buffer_printf(&console->scripts, "%.*s\n;", TEXT_ARG(sql));
+    console->edited = false;
+    console->listed = LISTS_NOTHING;
     sql_runner_start(&console->runner, sql);
 }
 
-static void list_tables(Console *console)
+static void list(Console *console, Listed listed, Text sql)
 {
-    console->edited = console->lists_tables = true;
-    sql_runner_start(&console->runner, TEXT(LIST_TABLES));
+    console->edited = true;
+    console->listed = listed;
+    sql_runner_start(&console->runner, sql);
 }
 
 static void start_afresh(Console *console)
@@ -75,6 +98,7 @@ static void update(Pane *pane, unsigned changes)
         sql_history_load(&console->history);
     } else if (changes & CHANGED_PROFILE) {
         sql_runner_disconnect(&console->runner);
+        buffer_cut(&console->scripts, 0);
     }
 }
 
@@ -85,6 +109,8 @@ static void close_console(Pane *pane)
     sql_history_free(&console->history);
     line_editor_free(&console->editor);
     buffer_free(&console->choices);
+    buffer_free(&console->scripts);
+    sql_listing_free(&console->listing);
 }
 
 /* ---- Drawing ---- */
@@ -93,10 +119,15 @@ static void describe_run(const Console *console, Buffer *text)
 {
     const SqlRunner *runner = &console->runner;
     const Figure count = units_count((int64_t)runner->rows.count);
-    if (console->lists_tables)
-        buffer_add(text, TEXT("Tables"));
-    else if (runner->state == RUN_FAILED)
+    static const char *const TITLES[] = {
+        [LISTS_TABLES] = "Tables", [LISTS_MODULES] = "Modules", [LISTS_ITEMS] = "In the module"
+    };
+    if (runner->state == RUN_FAILED)
         buffer_add(text, TEXT("Error"));
+    else if (console->listed)
+        buffer_add(text, text_of(TITLES[console->listed]));
+    else if (runner->state == RUN_FULL)
+        buffer_printf(text, "%s rows: no more fit in --memory", count.text);
     else if (runner->state == RUN_STOPPED)
         buffer_add(text, TEXT("Stopped"));
     else if (runner->state == RUN_WORKING && runner->elapsed == 0)
@@ -112,8 +143,14 @@ static void describe_run(const Console *console, Buffer *text)
 
 static const char *hints(const Console *console)
 {
-    if (console->runner.state == RUN_WORKING && !console->lists_tables)
+    if (console->runner.state == RUN_WORKING && !console->listed)
         return "C-c stop";
+    if (console->listed == LISTS_TABLES)
+        return console->in_rows ? "Enter show  Tab edit  : new query  C-t modules"
+                                : "Enter run  Tab complete  Up history  C-t modules  Esc back";
+    if (console->listed && console->in_rows)
+        return console->listed == LISTS_MODULES ? "Enter show  Tab edit  : new query  C-t tables"
+                                                : "Enter use  Tab edit  : new query  C-t modules";
     if (console->in_rows)
         return "Enter go there  Tab edit  : new query  C-t tables";
     return "Enter run  C-n new line  Tab complete  Up history  Esc back";
@@ -140,9 +177,7 @@ static void describe_row(const Console *console, const Trace *trace, Buffer *not
     if (row >= rows->count)
         return;
     const int64_t ts = sql_row_number(rows, row, "ts"), dur = sql_row_number(rows, row, "dur");
-    const SqlSchema *table = sql_locate_table(rows, row);
-    if (table)
-        sql_schema_list_columns(table, note);
+    sql_directory_describe(&console->listing, rows, row, note);
     if (ts >= trace->facts.start && ts <= trace->facts.end)
         buffer_printf(note, "at %s  ", units_time(ts - trace->facts.start, MICROSECOND).text);
     if (dur != NO_NUMBER)
@@ -155,9 +190,7 @@ static Surface draw_note(const Pane *pane, Surface surface)
     const Console *console = pane->state;
     Buffer note = { 0 };
     describe_row(console, pane->browser->profile->trace, &note);
-    const int wanted = !note.count || !console->in_rows ? 0
-                       : console->lists_tables          ? TABLE_NOTE_ROWS
-                                                        : 1;
+    const int wanted = !note.count || !console->in_rows ? 0 : console->listed ? LIST_NOTE_ROWS : 1;
     const int top = surface.height - MIN(wanted, surface.height / 3);
     surface_wrap(surface_part(surface, 1, top, surface.width - 2, surface.height), 0,
                  surface_style(surface, ROLE_FAINT), buffer_text(&note));
@@ -165,12 +198,32 @@ static Surface draw_note(const Pane *pane, Surface surface)
     return surface_part(surface, 0, 0, surface.width, top);
 }
 
+/* A place in the editor's text is marked there. Returns the number of rows. */
+static int draw_failure(const SqlFailure *failure, Surface surface)
+{
+    Buffer text = { 0 };
+    if (*failure->path)
+        buffer_printf(&text, "%s line %zu: ", failure->path, failure->line);
+    else if (failure->is_elsewhere)
+        buffer_add(&text, TEXT("in an earlier query: "));
+    buffer_add(&text, text_of(failure->error.message));
+    int y = surface_wrap(surface_part(surface, 0, 0, surface.width, MOST_ERROR_ROWS), 0,
+                         surface_style(surface, ROLE_HOT), buffer_text(&text));
+    buffer_cut(&text, 0);
+    if (failure->is_elsewhere)
+        sql_output_place(failure, &text);
+    for (Text rest = buffer_text(&text); rest.size;)
+        surface_text(surface, 0, y++, surface_style(surface, ROLE_TEXT), text_split(&rest, '\n'));
+    buffer_free(&text);
+    return y;
+}
+
 static void draw(Pane *pane, Surface surface)
 {
     Console *console = pane->state;
     SqlRunner *runner = &console->runner;
     if (!console->was_drawn)
-        list_tables(console);
+        list(console, LISTS_TABLES, TEXT(LIST_TABLES));
     console->was_drawn = true;
 
     const int needed = sql_text_rows(&console->editor, surface.width - PROMPT_WIDTH);
@@ -186,8 +239,8 @@ static void draw(Pane *pane, Surface surface)
                           text_trim(buffer_text(&console->choices)));
     draw_divider(console, surface_part(surface, 0, y++, surface.width, 1));
     if (runner->state == RUN_FAILED)
-        y += surface_wrap(surface_part(surface, 1, y, surface.width - 2, MOST_ERROR_ROWS), 0,
-                          surface_style(surface, ROLE_HOT), text_of(runner->failure.error.message));
+        y += draw_failure(&runner->failure,
+                          surface_part(surface, 1, y, surface.width - 2, surface.height));
 
     console->grid_top = y;
     const Style cursor =
@@ -200,36 +253,71 @@ static void draw(Pane *pane, Surface surface)
 
 /* ---- Editing ---- */
 
-/* Replaces the word before the caret, in capitals if it is a keyword that was begun in them. */
-static void replace_word(LineEditor *editor, size_t start, Text word, bool is_keyword)
+static void splice(LineEditor *editor, size_t start, size_t end, Text fresh)
 {
     const Text sql = buffer_text(&editor->text);
-    const bool capitals =
-        is_keyword && start < editor->caret && sql.at[start] >= 'A' && sql.at[start] <= 'Z';
+    const size_t caret = editor->caret - end + start + fresh.size;
     Buffer text = { 0 };
     buffer_add(&text, text_head(sql, start));
+    buffer_add(&text, fresh);
+    buffer_add(&text, text_from(sql, end));
+    line_editor_set(editor, buffer_text(&text));
+    editor->caret = caret;
+    buffer_free(&text);
+}
+
+/* A keyword goes on in capitals if it was begun in them, or follows a word in them. */
+static void complete_keyword(LineEditor *editor, size_t start, Text word)
+{
+    Text before = text_head(buffer_text(&editor->text), editor->caret);
+    const Text model = start < before.size
+                           ? text_from(before, start)
+                           : text_from(text_trim(before), text_trim(before).size - 1);
+    const bool capitals = model.size && model.at[0] >= 'A' && model.at[0] <= 'Z';
+    Buffer text = { 0 };
     for (size_t i = 0; i < word.size; i++)
         buffer_add_char(&text, capitals ? (char)(word.at[i] - 'a' + 'A') : word.at[i]);
-    buffer_add(&text, text_from(sql, editor->caret));
-    line_editor_set(editor, buffer_text(&text));
-    editor->caret = start + word.size;
+    splice(editor, start, editor->caret, buffer_text(&text));
     buffer_free(&text);
+}
+
+/* A module's item brings its INCLUDE along, and shows what it takes and gives. */
+static void complete_name(Console *console, size_t start, Text word)
+{
+    LineEditor *editor = &console->editor;
+    splice(editor, start, editor->caret, word);
+    const SqlListedItem *item = sql_listing_find(&console->listing, word);
+    if (!item || sql_schema_find(word))
+        return;
+    sql_item_describe(item, &console->choices);
+    if (!text_starts(text_from(buffer_text(&editor->text), editor->caret), item->opening))
+        line_editor_insert(editor, text_of(item->opening));
+    char *line = alloc_printf("INCLUDE PERFETTO MODULE %.*s;\n", TEXT_ARG(item->module));
+    if (sql_item_needs_include(item) && !sql_includes(buffer_text(&editor->text), item->module))
+        splice(editor, 0, 0, text_of(line));
+    free(line);
 }
 
 /* As in a shell, Tab adds what is certain and lists the choices, so that typing can go on. With
  * nothing to complete, it moves to the rows. */
-static void complete(Console *console)
+static void complete(Pane *pane)
 {
+    Console *console = pane->state;
     LineEditor *editor = &console->editor;
-    SqlCompletion completion = sql_complete(buffer_text(&editor->text), editor->caret);
+    read_listing(pane);
+    sql_listing_add_script(&console->listing, buffer_text(&console->scripts));
+    sql_listing_add_script(&console->listing, buffer_text(&editor->text));
+    SqlCompletion completion =
+        sql_complete(&console->listing, buffer_text(&editor->text), editor->caret);
     const Text *words = completion.words.at;
     if (completion.words.count == 0)
         console->in_rows = true;
+    else if (completion.words.count == 1 && sql_is_keyword((SqlToken){ TOKEN_WORD, words[0] }))
+        complete_keyword(editor, completion.start, words[0]);
     else if (completion.words.count == 1)
-        replace_word(editor, completion.start, words[0],
-                     sql_is_keyword((SqlToken){ TOKEN_WORD, words[0] }));
+        complete_name(console, completion.start, words[0]);
     else if (completion.common > editor->caret - completion.start)
-        replace_word(editor, completion.start, text_head(words[0], completion.common), false);
+        splice(editor, completion.start, editor->caret, text_head(words[0], completion.common));
     for (size_t i = 0; completion.words.count > 1 && i < completion.words.count; i++)
         buffer_printf(&console->choices, "%.*s  ", TEXT_ARG(words[i]));
     column_free(&completion.words);
@@ -273,7 +361,7 @@ static bool edit(Pane *pane, const Input *input)
     else if (key == CONTROL('N'))
         line_editor_insert(&console->editor, TEXT("\n"));
     else if (key == KEY_TAB)
-        complete(console);
+        complete(pane);
     else if (key == KEY_PAGE_DOWN || key == KEY_BACK_TAB)
         console->in_rows = true;
     else if (!line_editor_input(&console->editor, input) && !recall(console, key))
@@ -288,7 +376,10 @@ static bool take_input(Pane *pane, const Input *input)
     const Key key = input->kind == INPUT_KEY ? input->key : 0;
     buffer_cut(&console->choices, 0);
     if (key == CONTROL('T')) {
-        list_tables(console);
+        if (console->listed == LISTS_TABLES || console->listed == LISTS_ITEMS)
+            list(console, LISTS_MODULES, TEXT(LIST_MODULES));
+        else
+            list(console, LISTS_TABLES, TEXT(LIST_TABLES));
         return true;
     }
     const bool begins =
@@ -319,12 +410,25 @@ static bool go_to_code(Browser *browser, SqlCode code)
     return true;
 }
 
-static void query_table(Console *console, const SqlSchema *schema)
+/* False if the row is of no list. */
+static bool follow_list(Console *console, size_t row)
 {
-    char *sql = alloc_printf("SELECT * FROM %s%s", schema->name, schema->select ? "(0)" : "");
-    line_editor_set(&console->editor, text_of(sql));
-    free(sql);
-    run(console);
+    Buffer sql = { 0 };
+    const SqlLead lead = sql_directory_follow(&console->listing, &console->runner.rows, row, &sql);
+    if (lead == LEADS_TO_LIST)
+        list(console, LISTS_ITEMS, buffer_text(&sql));
+    else if (lead)
+        line_editor_set(&console->editor, buffer_text(&sql));
+    if (lead == LEADS_TO_QUERY)
+        run(console);
+    if (lead == LEADS_TO_DRAFT) {
+        sql_directory_describe(&console->listing, &console->runner.rows, row, &console->choices);
+        console->editor.caret = sql.count - 1;
+        console->in_rows = false;
+        console->edited = true;
+    }
+    buffer_free(&sql);
+    return lead;
 }
 
 static void go_to_row(Pane *pane)
@@ -333,13 +437,8 @@ static void go_to_row(Pane *pane)
     Browser *browser = pane->browser;
     const SqlRows *rows = &console->runner.rows;
     const size_t row = console->grid.scroll.cursor;
-    if (row >= rows->count)
+    if (row >= rows->count || follow_list(console, row))
         return;
-    const SqlSchema *table = sql_locate_table(rows, row);
-    if (table) {
-        query_table(console, table);
-        return;
-    }
     if (console->runner.is_stale) {
         browser_complain(browser, "the trace has changed since this query: run it again");
         return;
@@ -392,7 +491,8 @@ static const PaneAction actions[] = {
 const PaneType sql_pane = {
     .name = "SQL",
     .help = "SQLite over the trace, with Perfetto's tables. Type or paste a query and press Enter; "
-            "C-n begins a new line, Up and Down recall earlier queries, and C-t lists the tables. "
+            "C-n begins a new line, Up and Down recall earlier queries, and C-t lists the tables, "
+            "then the modules. "
             "The selection_* tables follow the breadcrumbs; the others hold the whole trace. "
             "Typing SELECT, WITH or CREATE on the rows begins the next query.",
     .actions = actions,

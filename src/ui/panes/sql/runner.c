@@ -4,6 +4,8 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/pages.h"
+#include "ui/ui.h"
 
 enum {
     FIRST_BATCH = 100,
@@ -16,6 +18,7 @@ typedef struct {
     SqlRunner *runner;
     char *sql; /* NULL to go on with the open script */
     size_t limit;
+    const FlagValues *flags;
 
     SqlRows rows;
     RunState state;
@@ -30,13 +33,21 @@ static int64_t now(void)
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
+/* The rows so far, the next batch and SQLite share what is spare. */
+static size_t room_for_rows(void)
+{
+    return pages_spare() / 8;
+}
+
 /* Whether there may be more. */
 static bool fetch(Batch *batch, size_t limit, int64_t deadline)
 {
     SqlScript *script = batch->runner->script;
     sql_rows_free(&batch->rows);
     batch->rows = sql_rows_for(script);
-    while (batch->rows.count < limit && (!batch->rows.count || now() < deadline)) {
+    const size_t room = room_for_rows();
+    while (batch->rows.count < limit && batch->rows.bytes < room &&
+           (!batch->rows.count || now() < deadline)) {
         if (!sql_script_next_row(script))
             return false;
         sql_rows_add(&batch->rows, script);
@@ -59,16 +70,24 @@ static bool begin_script(Batch *batch, const Selection *selection)
     return false;
 }
 
+static bool connect(Batch *batch, Profile *profile)
+{
+    const SqlSource source = sql_source_of(profile);
+    SqlDatabase *database = sql_database_open(&source, &batch->failure.error);
+    if (database && sql_database_find_modules(database, batch->flags, &batch->failure.error))
+        batch->runner->database = database;
+    else
+        sql_database_close(database);
+    return batch->runner->database;
+}
+
 static void run_batch(void *work, const CallTree *tree, const Progress *progress)
 {
     Batch *batch = work;
     SqlRunner *runner = batch->runner;
     const int64_t start = now();
-    const SqlSource source = sql_source_of(tree->profile);
-    if (!runner->database)
-        runner->database = sql_database_open(&source, &batch->failure.error);
     batch->state = RUN_FAILED;
-    if (!runner->database)
+    if (!runner->database && !connect(batch, tree->profile))
         return;
 
     sql_database_watch(runner->database, progress);
@@ -118,6 +137,10 @@ static void go_on_if_wanted(SqlRunner *runner)
 {
     if (runner->state != RUN_PAUSED || runner->rows.count >= runner->wanted)
         return;
+    if (runner->rows.bytes >= room_for_rows()) {
+        runner->state = RUN_FULL;
+        return;
+    }
     runner->state = RUN_WORKING;
     job_start(&runner->job, runner->pane, &batch_job,
               &(Batch){ .runner = runner, .limit = runner->wanted - runner->rows.count });
@@ -129,7 +152,8 @@ void sql_runner_start(SqlRunner *runner, Text sql)
     runner->elapsed = 0;
     runner->wanted = ROWS_AHEAD;
     job_start(&runner->job, runner->pane, &batch_job,
-              &(Batch){ runner, alloc_printf("%.*s", TEXT_ARG(sql)), .limit = FIRST_BATCH });
+              &(Batch){ runner, alloc_printf("%.*s", TEXT_ARG(sql)), .limit = FIRST_BATCH,
+                        .flags = runner->pane->browser->options->flags });
 }
 
 void sql_runner_stop(SqlRunner *runner)

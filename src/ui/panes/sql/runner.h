@@ -9,6 +9,7 @@ typedef enum {
     RUN_DONE,
     RUN_WORKING,
     RUN_PAUSED, /* there are more rows than anyone has scrolled to */
+    RUN_FULL,   /* there are more rows than fit in memory */
     RUN_STOPPED,
     RUN_FAILED,
 } RunState;

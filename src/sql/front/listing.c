@@ -1,0 +1,177 @@
+#include "sql/front/listing.h"
+
+#include "base/alloc.h"
+#include "sql/front/library.h"
+
+static const char *const KINDS[] = {
+    [STATEMENT_PLAIN] = "table",       [STATEMENT_TABLE] = "table",
+    [STATEMENT_VIEW] = "view",         [STATEMENT_SPAN_JOIN] = "table",
+    [STATEMENT_FUNCTION] = "function", [STATEMENT_TABLE_FUNCTION] = "table function",
+    [STATEMENT_MACRO] = "macro",
+};
+
+static Text keep(SqlListing *listing, Buffer *text)
+{
+    const Text kept = arena_keep(&listing->arena, buffer_text(text));
+    buffer_free(text);
+    return kept;
+}
+
+static size_t count_lines(const char *from, const char *to)
+{
+    size_t count = 0;
+    for (; from < to; from++)
+        count += *from == '\n';
+    return count;
+}
+
+/* Takes comments off `rest` up to an empty line. The result is empty at anything else. */
+static Text take_paragraph(Text *rest)
+{
+    Text paragraph = text_head(*rest, 0), ahead = *rest;
+    for (SqlToken token; (token = sql_token_or_comment(&ahead)).kind == TOKEN_COMMENT;) {
+        if (!paragraph.size)
+            paragraph.at = token.text.at;
+        else if (count_lines(rest->at - 1, token.text.at) > 1)
+            break;
+        paragraph.size = (size_t)(ahead.at - paragraph.at);
+        *rest = ahead;
+    }
+    return paragraph;
+}
+
+static Text first_sentence(SqlListing *listing, Text comments)
+{
+    Buffer sentence = { 0 };
+    for (bool has_ended = false; !has_ended && comments.size;) {
+        Text line = text_trim(text_split(&comments, '\n'));
+        text_drop_suffix(&line, "*/");
+        while (line.size && strchr("-/*", line.at[0]))
+            line = text_from(line, 1);
+        has_ended = sentence.count && !line.size;
+        for (Text word; !has_ended && (word = text_word(&line)).size;) {
+            has_ended = !text_is_among(word, "e.g. i.e. ...") && text_drop_suffix(&word, ".");
+            buffer_printf(&sentence, "%s%.*s", sentence.count ? " " : "", TEXT_ARG(word));
+        }
+    }
+    return keep(listing, &sentence);
+}
+
+static Text names_in(SqlListing *listing, Text list)
+{
+    Buffer names = { 0 };
+    while (sql_list_has_more(list)) {
+        const Text name = sql_list_take_name(&list);
+        buffer_printf(&names, "%s%.*s", names.count ? ", " : "", TEXT_ARG(name));
+    }
+    return keep(listing, &names);
+}
+
+static SqlListedItem item_of(SqlListing *listing, Text module, const SqlStatement *statement,
+                             Text comment)
+{
+    const bool is_macro = statement->kind == STATEMENT_MACRO;
+    const bool is_scalar = statement->kind == STATEMENT_FUNCTION;
+    return (SqlListedItem){
+        .module = module,
+        .name = arena_keep(&listing->arena, statement->name),
+        .kind = text_of(KINDS[statement->kind]),
+        .summary = first_sentence(listing, comment),
+        .parameters = names_in(listing, statement->parameters),
+        .columns = names_in(listing, statement->columns),
+        .opening = is_macro                                                   ? "!("
+                   : is_scalar || statement->kind == STATEMENT_TABLE_FUNCTION ? "("
+                                                                              : "",
+        .is_table =
+            is_macro ? sql_is_same_name(statement->type, TEXT("TableOrSubquery")) : !is_scalar,
+    };
+}
+
+static void add_items(SqlListing *listing, Text module, Text rest)
+{
+    while (sql_list_has_more(rest)) {
+        Text comment = TEXT("");
+        for (Text paragraph; (paragraph = take_paragraph(&rest)).size;)
+            comment = paragraph;
+        SqlStatement statement;
+        SqlFault ignored;
+        if (!sql_statement_parse(sql_statement_take(&rest), &statement, &ignored) ||
+            statement.kind == STATEMENT_INCLUDE || !statement.name.size)
+            continue;
+        const SqlListedItem item = item_of(listing, module, &statement, comment);
+        column_push(&listing->items, item);
+    }
+}
+
+static void add_module(SqlListing *listing, Text name, const char *path, Text text)
+{
+    if (text_starts(text, "\xEF\xBB\xBF"))
+        text = text_from(text, 3);
+    name = arena_keep(&listing->arena, name);
+    const size_t first = listing->items.count;
+    add_items(listing, name, text);
+    Buffer contents = { 0 };
+    for (size_t i = first; i < listing->items.count; i++)
+        if (sql_item_is_public(&listing->items.at[i]))
+            buffer_printf(&contents, "%s%.*s", contents.count ? ", " : "",
+                          TEXT_ARG(listing->items.at[i].name));
+    const SqlListedModule module = { name, first_sentence(listing, take_paragraph(&text)),
+                                     keep(listing, &contents),
+                                     arena_keep(&listing->arena, text_of(path)) };
+    column_push(&listing->modules, module);
+}
+
+void sql_listing_add_modules(SqlListing *listing, const PathList *folders)
+{
+    PathList names = { 0 };
+    sql_library_list(folders, TEXT("*"), &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const Text name = text_of(names.at[i]);
+        char *path = sql_library_path(folders, name);
+        Buffer file = { 0 };
+        Error ignored;
+        if (!path || sql_library_read(path, &file, &ignored))
+            add_module(listing, name, path, path ? buffer_text(&file) : sql_library_built_in(name));
+        buffer_free(&file);
+        free(path);
+    }
+    path_list_free(&names);
+}
+
+void sql_listing_add_script(SqlListing *listing, Text script)
+{
+    add_items(listing, TEXT(""), script);
+}
+
+const SqlListedItem *sql_listing_find(const SqlListing *listing, Text name)
+{
+    for (size_t i = listing->items.count; i-- > 0;)
+        if (sql_is_same_name(listing->items.at[i].name, name))
+            return &listing->items.at[i];
+    return NULL;
+}
+
+void sql_item_describe(const SqlListedItem *item, Buffer *text)
+{
+    if (*item->opening)
+        buffer_printf(text, "%.*s%s%.*s)%s", TEXT_ARG(item->name), item->opening,
+                      TEXT_ARG(item->parameters), item->columns.size ? ": " : "");
+    buffer_add(text, item->columns);
+}
+
+bool sql_item_is_public(const SqlListedItem *item)
+{
+    return !item->module.size || !text_starts(item->name, "_");
+}
+
+bool sql_item_needs_include(const SqlListedItem *item)
+{
+    return item->module.size && !text_is(item->module, SQL_PRELUDE);
+}
+
+void sql_listing_free(SqlListing *listing)
+{
+    arena_free(&listing->arena);
+    column_free(&listing->modules);
+    column_free(&listing->items);
+}
