@@ -26,8 +26,8 @@ def test_a_build(tracepane, tmp_path):
         "cc1plus parser.cpp", 690 * MS, 80 << 20)
     assert (report["programs"][0]["name"], report["programs"][0]["runs"]) == ("cc1plus", 3)
     assert tracepane.rows("findings", file)[0]["text"] == (
-        "cc1plus parser.cpp takes 690 ms of the 1.00 s critical path, cc1plus lexer.cpp 190 ms, "
-        "ld app 100 ms; 2.7 of 4 cores are idle on average")
+        "`cc1plus parser.cpp` takes 690 ms of the 1.00 s critical path, "
+        "`cc1plus lexer.cpp` 190 ms, `ld app` 100 ms; 2.7 of 4 cores are idle on average")
 
 
 def test_selections(tracepane, tmp_path):
@@ -56,7 +56,7 @@ def test_an_export_has_arguments_only_if_it_is_whole(tracepane, tmp_path):
         tracepane.run("export", file, "--to", kind, "-o", tmp_path / f"plain.{kind}")
         data = (tmp_path / f"plain.{kind}").read_bytes()
         assert b"cc1plus" in data and b"hunter2" not in data and b"parser" not in data
-    assert finding(tracepane, tmp_path / "plain.sqlite")["text"].startswith("cc1plus takes 690")
+    assert finding(tracepane, tmp_path / "plain.sqlite")["text"].startswith("`cc1plus` takes 690")
     tracepane.run("export", file, "--whole", "--to", "sqlite", "-o", tmp_path / "whole.db")
     assert finding(tracepane, tmp_path / "whole.db")["text"] == finding(
         tracepane, file)["text"]
@@ -137,7 +137,7 @@ def test_many_short_steps_count_by_program(tracepane, tmp_path):
         tree.run("sed p", 10 * i + 8, 10 * i + 10)
     file = tree.write(tmp_path)
     found = finding(tracepane, file)
-    assert found["text"].startswith("cc1 (200 runs) takes 1.60 s of the 2.00 s critical path")
+    assert found["text"].startswith("`cc1` (200 runs) takes 1.60 s of the 2.00 s critical path")
     assert "one at a time" in found["remedy"]
     assert "(400 shorter pieces)" in tracepane.text("report", "steps", file)
 
@@ -148,7 +148,7 @@ def test_a_long_run_does_not_hide_the_others(tracepane, tmp_path):
     for i in range(10):
         tree.run(f"cc {i}.c", 700 + 30 * i, 730 + 30 * i)
     assert finding(tracepane, tree.write(tmp_path))["text"].startswith(
-        "cc big.c takes 700 ms of the 1.00 s critical path, cc (10 more) 300 ms;")
+        "`cc big.c` takes 700 ms of the 1.00 s critical path, `cc` (10 more) 300 ms;")
 
 
 def test_what_ended_before_the_window_of_top_is_not_running(tracepane, tmp_path):

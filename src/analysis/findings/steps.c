@@ -123,12 +123,12 @@ static const char *name_of(Survey *survey, const Steps *steps, Part part)
 {
     const ProcessId id = steps->tree.nodes.at[part.node].process;
     if (part.runs > 1 || part.is_rest)
-        return survey_printf(survey, "%s (%s %s)",
+        return survey_printf(survey, "`%s` (%s %s)",
                              survey_name(survey, task_process_name(steps->trace, id)),
                              units_count(part.runs).text, part.is_rest ? "more" : "runs");
     Buffer name = { 0 };
     task_name_process(&name, steps->trace, id, false);
-    const char *kept = survey_printf(survey, "%s%s", survey_name(survey, buffer_text(&name)),
+    const char *kept = survey_printf(survey, "`%s`%s", survey_name(survey, buffer_text(&name)),
                                      steps->tree.nodes.at[part.node].size > 1 ? " itself" : "");
     buffer_free(&name);
     return kept;
