@@ -85,7 +85,9 @@ void help_print(const Options *options, FILE *file)
 static Status run_help(Options *options)
 {
     const char *topic = options->operands.count ? options->operands.at[0] : NULL;
-    const View *view = topic ? view_find(topic) : NULL;
+    const char *last = topic ? *column_last(&options->operands) : NULL;
+    const bool is_command = topic && command_find(topic) && last == topic;
+    const View *view = topic && !is_command ? view_find(last) : NULL;
     const Command *command = topic ? command_find(view ? "report" : topic) : NULL;
     if (topic && !command)
         return command_fail(STATUS_USAGE, "%s is no command or view; try tracepane --help", topic);

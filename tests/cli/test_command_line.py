@@ -156,3 +156,8 @@ def test_the_manual_has_every_command_view_and_flag(tracepane):
     words = set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", helps, re.MULTILINE)) | set(topics)
     assert {word for word in words if not re.search(rf"{word}(?![a-z-])", manual)} == set()
     assert re.fullmatch(r"tracepane \S+\n(built without:.*\n)?", tracepane.text("--version"))
+
+
+def test_help_prefers_a_command_to_the_view_of_that_name(tracepane):
+    assert "--pid PID,PID" in tracepane.text("help", "stacks").partition("Selection")[0]
+    assert tracepane.text("help", "report", "stacks").startswith("Usage: tracepane report")
