@@ -9,6 +9,7 @@
 enum { ENOUGH_SAMPLES = 100, OBJECTS_NAMED = 3, WARNINGS_NAMED = 3 };
 
 #define NOTABLE_SHARE 0.01
+#define NEARLY_ALL 0.9
 
 static bool is_sampled(const CallTree *tree)
 {
@@ -24,6 +25,15 @@ static bool is_traced(const CallTree *tree)
 static bool is_derived(const Trace *trace, const Measure *measure)
 {
     return trace->metrics.at[measure->metric].flags & METRIC_DERIVED;
+}
+
+/* Waits between switches are measured, so their shares are right however few they are. */
+static bool is_measured(const Trace *trace, const Measure *measure)
+{
+    const MetricId off_cpu = trace_metric_that(trace, MEASURES_OFF_CPU_TIME);
+    return is_derived(trace, measure) && off_cpu != NO_ID && measure->unit == UNIT_NANOSECONDS &&
+           units_share(trace->metrics.at[off_cpu].total,
+                       trace->metrics.at[measure->metric].total) >= NEARLY_ALL;
 }
 
 static void advise_on_emptiness(Report *report, const CallTree *tree)
@@ -56,10 +66,12 @@ static void advise_on_emptiness(Report *report, const CallTree *tree)
 static void advise_on_few_samples(Report *report, const Trace *trace, const Measure *measure)
 {
     const bool has_more = measure->whole.count >= ENOUGH_SAMPLES;
+    const Text name = trace->metrics.count > 1 ? measure->name : TEXT("");
     const StringId remedy =
         has_more || is_derived(trace, measure) ? 0 : trace->facts.remedies[LACK_SAMPLES];
-    report_add_note(report, "only %s sample%s, too few for reliable shares: %s%s%s",
+    report_add_note(report, "only %s sample%s%s%.*s, too few for reliable shares: %s%s%s",
                     units_count(measure->sum.count).text, measure->sum.count == 1 ? "" : "s",
+                    name.size ? " of " : "", TEXT_ARG(name),
                     has_more ? "select more time" : "record for longer", remedy ? ", or " : "",
                     trace_string(trace, remedy));
 }
@@ -95,7 +107,8 @@ void report_advise_on_samples(Report *report, const CallTree *tree)
     const Trace *trace = tree->profile->trace;
     if (!is_sampled(tree) || !measure->sum.count)
         return;
-    if (trace->facts.has_time && !is_traced(tree) && measure->sum.count < ENOUGH_SAMPLES &&
+    if (trace->facts.has_time && !is_traced(tree) && !is_measured(trace, measure) &&
+        measure->sum.count < ENOUGH_SAMPLES &&
         (measure->sum.count == measure->whole.count || !tree->scope.all_time))
         advise_on_few_samples(report, trace, measure);
 
@@ -129,8 +142,9 @@ void report_advise_on_symbols(Report *report, const CallTree *tree)
     }
     const size_t named = MIN(notable, OBJECTS_NAMED);
     if (notable && missing->row_count > named)
-        report_add_note(report, "%zu more objects lack symbols: `report info` lists them all",
-                        missing->row_count - named);
+        report_add_note(report, "%zu more %s symbols: `report info` lists them all",
+                        missing->row_count - named,
+                        missing->row_count - named > 1 ? "objects lack" : "object lacks");
     table_free(missing);
 }
 
@@ -175,8 +189,8 @@ static void repeat_warnings(Report *report, const Trace *trace, const char *pref
             report_add_note(report, "%s%s", prefix, message);
     }
     if (serious > WARNINGS_NAMED)
-        report_add_note(report, "%s%zu more warnings: `report info` lists them all", prefix,
-                        serious - WARNINGS_NAMED);
+        report_add_note(report, "%s%zu more warning%s: `report info` lists them all", prefix,
+                        serious - WARNINGS_NAMED, serious - WARNINGS_NAMED > 1 ? "s" : "");
 }
 
 void report_add_advice(Report *report, const CallTree *tree)

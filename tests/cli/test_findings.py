@@ -50,3 +50,11 @@ def test_an_expression_anchors_on_a_name_without_its_parameters(tracepane):
     path = tracepane.directory / "stacks"
     path.write_text("main;valid(int) 3\nmain;invalid(int) 5\n")
     assert tracepane.report("functions", path, "--match", "^valid$")["total"] == 3
+
+
+def test_few_samples_of_one_metric_among_several_are_called_so(tracepane):
+    path = write_samples(tracepane, 12)
+    few = path.read_text()
+    path.write_text(few + write_samples(tracepane, 200, event="page-faults").read_text())
+    texts = [row["text"] for row in tracepane.rows("findings", path, "--metric", "cpu-clock")]
+    assert texts[0].startswith("only 12 samples of cpu-clock,")

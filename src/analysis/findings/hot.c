@@ -34,6 +34,16 @@ static MetricId choose_metric(const Survey *survey)
     return can_be_hot(&metrics[shown]) ? shown : NO_ID;
 }
 
+/* The doubt about too few samples covers only the metric that is shown. */
+static const char *basis_of(Survey *survey, const Blame *blame, const Finding *finding)
+{
+    const int64_t all = blame->sums[0].count;
+    if (!finding->samples || !finding->lead.narrowing.metrics.count || all >= FEW_EVENTS)
+        return "";
+    return survey_printf(survey, "; %s of only %s sample%s", units_count(finding->samples).text,
+                         units_count(all).text, all == 1 ? "" : "s");
+}
+
 static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
 {
     const Metric *metric = &survey->trace->metrics.at[blame->tree->measures[0].metric];
@@ -46,10 +56,11 @@ static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
                        (io_present(survey->trace) || profile_launches(survey->profile)->count ||
                         profile_frames(survey->profile)->by_slice.used);
     const bool is_self_time = metric->flags & METRIC_SLICES && charge.callee == NO_ID;
-    const char *amount = finding.unit == UNIT_NANOSECONDS
-                             ? survey_printf(survey, " (%s%s)", units_duration(finding.cost).text,
-                                             is_self_time ? " of self time" : "")
-                             : "";
+    const char *amount =
+        finding.unit == UNIT_NANOSECONDS
+            ? survey_printf(survey, " (%s%s)", units_duration(finding.cost).text,
+                            is_self_time ? " of self time" : basis_of(survey, blame, &finding))
+            : "";
     const char *name = charged_name(survey, function), *whole = charged_whole(survey, blame);
     if (finding.share < NOTABLE)
         survey_add(survey, finding, "No function stands out: %s takes %s of the %s%s", name,
