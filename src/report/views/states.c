@@ -2,6 +2,7 @@
 #include "analysis/states.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
+#include "model/units.h"
 #include "report/view.h"
 
 static const TableColumn columns[] = {
@@ -11,7 +12,7 @@ static const TableColumn columns[] = {
     { "blocked", "Blocked", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "io_wait", "For I/O", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_DATA_ONLY, 0 },
     { "runs", "Runs", CELL_AMOUNT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
-    { "longest_wait", "Max wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
+    { "longest_wait", "Max CPU wait", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "longest_wait_at", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
     { "tid", "TID", CELL_INTEGER, UNIT_COUNT, 0, 0 },
     { "name", "Thread", CELL_TEXT, UNIT_COUNT, COLUMN_DATA_ONLY, 0 },
@@ -103,6 +104,24 @@ static bool has_states(const Trace *trace, Error *error)
                     : "");
 }
 
+/* A CPU clock runs from before a switch's record until after the next. */
+static void advise_on_clock(Report *report, const Trace *trace, const StateTimes *times)
+{
+    enum { LEAST_RUNS = 1000, NOTABLE_PART = 8 };
+    const MetricId cpu = trace_metric_that(trace, MEASURES_CPU_TIME);
+    int64_t running = 0, runs = 0;
+    for (size_t i = 0; i < times->count; i++) {
+        running = wrapping_add(running, times->at[i].time[STATE_RUNNING]);
+        runs = wrapping_add(runs, times->at[i].runs);
+    }
+    if (cpu != NO_ID && runs >= LEAST_RUNS && trace->metrics.at[cpu].total > running &&
+        trace->metrics.at[cpu].total - MAX(running, 0) > running / NOTABLE_PART)
+        report_add_note(report,
+                        "Samples add up to %s: unlike Running, they include the cost of "
+                        "switching %s times.",
+                        units_duration(trace->metrics.at[cpu].total).text, units_count(runs).text);
+}
+
 static bool build_states(const ViewRequest *request, Report *report, Error *error)
 {
     const Trace *trace = request->profile->trace;
@@ -113,6 +132,8 @@ static bool build_states(const ViewRequest *request, Report *report, Error *erro
                     times.count ? "Runnable is time spent waiting for a CPU; --sort runnable puts "
                                   "the starved threads first."
                                 : "The selection holds no thread state.");
+    if (scope.all_time && scope.all_threads)
+        advise_on_clock(report, trace, &times);
     scope_free(&scope);
     return !progress_cancelled(request->progress) || fail(error, "cancelled");
 }
