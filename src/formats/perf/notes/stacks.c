@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/alloc.h"
+#include "formats/common/system_calls.h"
 #include "formats/common/wait_calls.h"
 #include "formats/perf/notes.h"
 
@@ -18,16 +20,29 @@ bool whereabouts_read(Whereabouts *where, Cursor body)
     return !body.failed;
 }
 
-static TaskState state_of(const Whereabouts *where, const Map *calls)
+typedef struct {
+    Map waits;
+    SystemCall by_number[SYSTEM_CALL_NUMBERS];
+} Calls;
+
+/* Each file system blocks in functions of its own, but all do so in the same system calls. */
+static bool is_for_disk(const Whereabouts *where, const Calls *calls)
+{
+    const Awaited awaited = wait_calls_find(&calls->waits, text_of(where->channel));
+    return awaited ? awaited == AWAITS_DISK
+                   : (uint64_t)where->call < SYSTEM_CALL_NUMBERS &&
+                         calls->by_number[where->call].io != IO_OTHER;
+}
+
+static TaskState state_of(const Whereabouts *where, const Calls *calls)
 {
     switch (where->state) {
     case 'R': return TASK_RUNNABLE;
     case 'T': return TASK_STOPPED;
     case 't': return TASK_TRACED;
     case 'D':
-        return wait_calls_find(calls, text_of(where->channel)) == AWAITS_DISK
-                   ? TASK_UNINTERRUPTIBLE | TASK_IO_KNOWN | TASK_IO_WAIT
-                   : TASK_UNINTERRUPTIBLE;
+        return is_for_disk(where, calls) ? TASK_UNINTERRUPTIBLE | TASK_IO_KNOWN | TASK_IO_WAIT
+                                         : TASK_UNINTERRUPTIBLE;
     default: return TASK_SLEEPING;
     }
 }
@@ -35,16 +50,19 @@ static TaskState state_of(const Whereabouts *where, const Map *calls)
 void read_stack_notes(const PerfNotes *notes, const Note *list, size_t count)
 {
     uint64_t denied = 0;
-    Map calls = wait_calls_new();
+    Calls *calls = ALLOC(Calls, 1);
+    calls->waits = wait_calls_new();
+    system_calls_number(notes->builder->trace->facts.arch, calls->by_number);
     for (size_t i = 0; i < count; i++) {
         Whereabouts where;
         if (!whereabouts_read(&where, perf_notes_body(notes, &list[i])))
             continue;
         denied += where.is_denied;
         waits_add_found(notes->waits, list[i].time, list[i].thread, list[i].stack,
-                        state_of(&where, &calls));
+                        state_of(&where, calls));
     }
-    map_free(&calls);
+    map_free(&calls->waits);
+    free(calls);
     if (denied)
         builder_warn_text(notes->builder, WARNING_NOTE, denied,
                           TEXT("waits have no stacks because the process could not be read: record "
