@@ -1,19 +1,31 @@
 """Findings on contended locks and deadlocks, in recordings of tests/programs/locks.c."""
 
+import functools
 import re
+import shutil
 import subprocess
 from contextlib import contextmanager
 
 import pytest
-from recording import build, perf
+from recording import ROOT, build, perf, shared_folder
+from terminal import Terminal
 from test_record import anyone, ordinary, recorder
 
 # flake8: noqa: F401,F811
 
 
+@functools.cache
+def in_rust():
+    if not shutil.which("rustc"):
+        pytest.skip("rustc is not installed")
+    program = shared_folder() / "locks-in-rust"
+    subprocess.run(["rustc", "-g", "-O", ROOT / "tests/programs/locks.rs", "-o", program], check=True)
+    return program
+
+
 @contextmanager
-def started(anyone, fault, *flags):
-    with subprocess.Popen([build("locks.c", "-O1", *flags), fault], stdout=subprocess.PIPE,
+def started(anyone, fault, program=None):
+    with subprocess.Popen([program or build("locks.c", "-O1"), fault], stdout=subprocess.PIPE,
                           **anyone.how) as child:
         try:
             assert child.stdout.readline() == "ready\n"
@@ -22,8 +34,8 @@ def started(anyone, fault, *flags):
             child.kill()
 
 
-def attach(anyone, fault, duration="400ms", flags=(), options=()):
-    with started(anyone, fault, *flags) as child:
+def attach(anyone, fault, duration="400ms", program=None, options=()):
+    with started(anyone, fault, program) as child:
         anyone.run("-p", child.pid, "--duration", duration, *options)
         assert child.poll() is None
     return anyone.file
@@ -34,7 +46,7 @@ def alarms(tracepane, *args):
 
 
 def without_lines(text):
-    return re.sub(r" \(locks.c:\d+\)", "", text)
+    return re.sub(r" \(locks\.(c|rs):\d+\)", "", text)
 
 
 def test_a_deadlock_is_the_first_finding_and_survives_sharing(tracepane, anyone):
@@ -56,8 +68,7 @@ def test_a_deadlock_is_the_first_finding_and_survives_sharing(tracepane, anyone)
     ("again", "heat waits for the lock `oven`, which its own thread already holds"),
     ("exited", "heat waits for the lock `oven`, whose holder no longer exists"),
     ("join", "main waits for the end of heat, which waits for `oven`, held by main"),
-    ("ownerless", "ann in pay waits for `safe` and bob for `till`, "
-                  "and no thread is left to release them"),
+    ("ownerless", "ann in pay waits for `safe` and bob for `till`, most likely each held by the other"),
 ])
 def test_each_kind_of_deadlock_is_told(tracepane, ordinary, fault, text):
     found = alarms(tracepane, attach(ordinary, fault))
@@ -71,7 +82,8 @@ def test_a_lock_that_was_held_at_a_fork_stays_locked(tracepane, recorder):
 
 
 def test_without_dwarf_a_lock_is_told_by_its_offset(tracepane, recorder):
-    file = attach(recorder, "three", flags=["-g0"], options=["--call-graph", "dwarf"])
+    file = attach(recorder, "three", program=build("locks.c", "-O1", "-g0"),
+                  options=["--call-graph", "dwarf"])
     names = {row["lock"] for row in tracepane.rows("locks", file)}
     assert len(names) == 3 and all(name.startswith("tables+0x") for name in names)
 
@@ -82,7 +94,10 @@ def test_a_convoy_is_blamed_on_the_holder(tracepane, anyone, fault, lock):
     finding, = alarms(tracepane, file)
     assert finding["text"].startswith("cook waits ")
     assert f"for the lock `{lock}` on 3 cook threads; cleaner holds it in scrub" in finding["text"]
-    assert "--thread cook" in finding["command"] and "--function cook" in finding["command"]
+    assert "holds it in scrub (locks.c:" in finding["text"] or "(called by" in finding["text"]
+    assert "--function cook" in finding["command"]
+    tids = re.search(r"--tid (\S+)", finding["command"])[1]
+    assert {row["name"] for row in tracepane.rows("states", file, "--tid", tids)} == {"cook", "cleaner"}
     row = tracepane.rows("locks", file)[0]
     assert (row["lock"], row["name"], row["holder"], row["held_in"], row["is_inferred"]) == (
         lock, "cook", "cleaner", "scrub", fault != "convoy")
@@ -93,3 +108,26 @@ def test_a_convoy_is_blamed_on_the_holder(tracepane, anyone, fault, lock):
 @pytest.mark.parametrize("way", ["idle", "queue"])
 def test_idle_workers_are_no_finding(tracepane, recorder, way):
     assert alarms(tracepane, attach(recorder, way)) == []
+
+
+def test_a_hang_needs_no_more_samples(tracepane, recorder):
+    rows = tracepane.rows("findings", attach(recorder, "cycle"), "--metric", "off-cpu")
+    assert rows[0]["kind"] == "deadlock" and not any("too few" in row["text"] for row in rows)
+
+
+def test_the_code_of_a_lock_is_not_named_as_its_waiter(tracepane, recorder):
+    finding, = alarms(tracepane, attach(recorder, "convoy", options=["--call-graph", "fp"]))
+    assert re.match(r"(The program|cook) waits .* `oven` on 3 cook threads", finding["text"])
+
+
+def test_a_deadlock_in_rust(tracepane, recorder):
+    finding, = alarms(tracepane, attach(recorder, "cycle", program=in_rust()))
+    assert without_lines(finding["text"]) == (
+        "Deadlock: locks::bake waits for `MENU` and locks::serve for `OVEN`, "
+        "most likely each held by the other")
+
+
+def test_a_convoy_in_rust(tracepane, recorder):
+    finding, = alarms(tracepane, attach(recorder, "convoy", "800ms", program=in_rust()))
+    assert finding["text"].startswith("locks::cook waits ")
+    assert "`OVEN` on 3 cook threads; cleaner holds it in locks::scrub" in finding["text"]

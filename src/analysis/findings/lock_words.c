@@ -1,5 +1,6 @@
 #include "analysis/findings/lock_words.h"
 
+#include "analysis/calls/origin.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 
@@ -33,6 +34,14 @@ static const char *lock_words(Survey *survey, const LockWait *seen, bool noun)
                       : survey_printf(survey, "the lock at %s", shown);
 }
 
+/* NO_ID where a stack ends inside the library's code for locking, whose name tells nothing. */
+static FunctionId waiting_function(const Survey *survey, Frame caller)
+{
+    return caller.function != NO_ID && origin_of(survey->profile, caller.function) == ORIGIN_OWN
+               ? caller.function
+               : NO_ID;
+}
+
 static bool is_in_parent(const Trace *trace, ThreadId holder, ThreadId waiter)
 {
     return holder != NO_ID && task_process(trace, holder) != task_process(trace, waiter);
@@ -60,7 +69,7 @@ static const char *abandonment_remedy(const Trace *trace, ThreadId holder, Threa
 static const char *who(Survey *survey, const WaiterList *core, size_t index, bool is_new)
 {
     const LockWaiter *waiter = core->at[index];
-    const FunctionId function = waiter->caller.function;
+    const FunctionId function = waiting_function(survey, waiter->caller);
     bool is_shared = false;
     for (size_t i = 0; i < core->count; i++)
         is_shared |= i != index && core->at[i]->caller.function == function;
@@ -136,6 +145,8 @@ const char *deadlock_words(Survey *survey, const Deadlock *deadlock)
         buffer_printf(&text, ", each held by the %s", core->count > 2 ? "next" : "other");
     else if (deadlock->kind == DEADLOCK_ABANDONED)
         buffer_printf(&text, ", %s", abandonment_words(survey, first->holder, first->thread));
+    else if (deadlock->kind == DEADLOCK_ALL_WAIT && core->count == 2 && !deadlock->behind.count)
+        buffer_printf(&text, ", most likely each held by the other");
     else if (deadlock->kind == DEADLOCK_ALL_WAIT)
         buffer_printf(&text, ", and no thread is left to release %s",
                       core->count > 1 ? "them" : "it");
@@ -175,8 +186,10 @@ static const char *holder_words(Survey *survey, const Lock *lock)
                   lock_is_held_in_turn(lock) ? "they"
                                              : threads_words(survey, holders->at, holders->count),
                   holders->count > 1 ? "take turns to hold" : "holds");
-    if (lock->held_in != NO_ID)
-        buffer_printf(&text, " in %s", survey_function(survey, lock->held_in));
+    if (lock->held_in.function != NO_ID)
+        buffer_printf(&text, " in %s",
+                      lock->held_by == NO_ID ? survey_line(survey, lock->held_in)
+                                             : survey_function(survey, lock->held_in.function));
     if (lock->held_by != NO_ID)
         buffer_printf(&text, " (called by %s)", survey_function(survey, lock->held_by));
     if (lock->holding > HOLDING_RUNS)
@@ -203,15 +216,15 @@ const char *contention_remedy(const Trace *trace, const Lock *lock)
 /* It never begins with a number of threads, which would run into the finding's own. */
 const char *contention_words(Survey *survey, const Lock *lock)
 {
-    const FunctionId function = lock->sites.at[0].caller.function;
+    const FunctionId function = waiting_function(survey, lock->sites.at[0].caller);
     double elsewhere = 0;
     for (const LockLine *site = lock->sites.at; site < lock->sites.at + lock->sites.count; site++)
         if (site->caller.function != function && site->caller.function != NO_ID)
             elsewhere += units_share(site->time, lock->time);
-    return survey_printf(survey, "%s %s %s for %s on %s%s",
-                         function == NO_ID ? "The program" : survey_function(survey, function),
-                         elsewhere > LEAST_ELSEWHERE ? "and others wait" : "waits",
-                         units_duration(lock->time).text, lock_words(survey, lock->seen, true),
-                         threads_words(survey, lock->threads.at, lock->threads.count),
-                         holder_words(survey, lock));
+    return survey_printf(
+        survey, "%s %s %s for %s on %s%s",
+        function == NO_ID ? "The program" : survey_function(survey, function),
+        function != NO_ID && elsewhere > LEAST_ELSEWHERE ? "and others wait" : "waits",
+        units_duration(lock->time).text, lock_words(survey, lock->seen, true),
+        threads_words(survey, lock->threads.at, lock->threads.count), holder_words(survey, lock));
 }

@@ -60,7 +60,10 @@ static Finding finding_of(const Survey *survey, const WaitTimes *waits, const Lo
         .lead = lock_lead(waits, lock, 0),
     };
     finding.evidence = finding.lead.has_code ? EVIDENCE_CALLS : EVIDENCE_TIME;
-    narrow_to(survey->trace, waits, &lock->threads, &finding.lead);
+    IdColumn involved = lock_involved(lock);
+    narrow_to(survey->trace, waits, involved.count <= MOST_CHOSEN ? &involved : &lock->threads,
+              &finding.lead);
+    column_free(&involved);
     return finding;
 }
 
@@ -122,7 +125,8 @@ static bool matters(const Survey *survey, const WaitTimes *waits, int64_t time)
 static bool is_idle_queue(const Lock *lock)
 {
     return lock->holding == HOLDING_AWAITS_EVENT &&
-           (lock->held_in == lock->sites.at[0].caller.function || lock_is_held_in_turn(lock));
+           (lock->held_in.function == lock->sites.at[0].caller.function ||
+            lock_is_held_in_turn(lock));
 }
 
 /* On a machine that is short of CPUs, any lock's holder may lose its own: that counts for less. */

@@ -165,12 +165,29 @@ static void find_functions(Lock *lock, const Profile *profile, const Tally *stac
                 path.at[kept++] = path.at[k];
         if (kept > most) {
             most = kept;
-            lock->held_in = path.at[0];
+            lock->held_in.function = path.at[0];
             lock->held_by = kept > 2 ? path.at[1] : NO_ID;
         }
         column_free(&path);
     }
     tally_free(&functions);
+}
+
+/* The line of that function at which most stacks stand, if they call nothing else of the user's. */
+static void find_line(Frame *frame, const Profile *profile, const Tally *stacks)
+{
+    Tally lines = { 0 };
+    for (size_t i = 0; i < stacks->ids.count; i++) {
+        const Frame own = origin_own_frame(profile, stacks->ids.at[i]);
+        lines.total += own.function == NO_ID ? 0 : stacks->weights.at[i];
+        if (own.function == NO_ID || own.function != frame->function)
+            continue;
+        tally_add(&lines, own.line, stacks->weights.at[i]);
+        if (has_most(&lines, map_get(&lines.positions, own.line, 0)))
+            *frame = own;
+    }
+    frame->line = tally_majority(&lines) == frame->line ? frame->line : 0;
+    tally_free(&lines);
 }
 
 /* `holder` is NO_ID for any. */
@@ -193,8 +210,10 @@ static void find_activity(Lock *lock, LockWaiters *waiters, const Shares *shares
     lock->starved = starved == NO_ID ? 0 : holdings.weights.at[starved] / holdings.total;
     const uint32_t holding = tally_majority(&holdings);
     lock->holding = holding == NO_ID ? HOLDING_UNKNOWN : holding;
-    if (samples >= LEAST_SAMPLES)
+    if (samples >= LEAST_SAMPLES) {
         find_functions(lock, waiters->profile, &stacks);
+        find_line(&lock->held_in, waiters->profile, &stacks);
+    }
     tally_free(&stacks);
     tally_free(&holdings);
 }
@@ -215,7 +234,7 @@ void lock_find_holders(Lock *lock, LockWaiters *waiters, const Shares *shares)
         holders.total += weight;
         inferred += waiter->is_inferred ? weight : 0;
     }
-    lock->held_in = lock->held_by = NO_ID;
+    lock->held_in.function = lock->held_by = NO_ID;
     lock->is_unreleased = unreleased >= MOST * time;
     if (holders.total >= LEAST_KNOWN * time) {
         const ThreadId holder = tally_majority(&holders);
@@ -228,7 +247,8 @@ void lock_find_holders(Lock *lock, LockWaiters *waiters, const Shares *shares)
     }
     if (abandoned >= MOST * time) {
         lock->holding = HOLDING_EXITED;
-        lock->held_in = lock->held_by = NO_ID;
+        lock->held_in = (Frame){ .function = NO_ID };
+        lock->held_by = NO_ID;
     }
     tally_free(&holders);
 }

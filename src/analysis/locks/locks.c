@@ -139,6 +139,16 @@ bool lock_is_held_in_turn(const Lock *lock)
     return lock->holders.count > 1;
 }
 
+IdColumn lock_involved(const Lock *lock)
+{
+    IdColumn threads = { 0 };
+    for (size_t i = 0; i < lock->threads.count; i++)
+        add_thread(&threads, lock->threads.at[i]);
+    for (size_t i = 0; i < lock->holders.count; i++)
+        add_thread(&threads, lock->holders.at[i]);
+    return threads;
+}
+
 Lead lock_lead(const WaitTimes *waits, const Lock *lock, size_t site)
 {
     return wait_site_lead(waits, &(WaitSite){ .kind = WAIT_LOCK,

@@ -41,7 +41,7 @@ typedef struct {
     IdColumn holders;
     bool is_inferred;
     bool is_unreleased; /* the waits outlast the recording */
-    FunctionId held_in; /* or NO_ID */
+    Frame held_in;      /* its function may be NO_ID, and its line 0 */
     FunctionId held_by; /* which called that, unless it is where the thread began; or NO_ID */
     Holding holding;
 } Lock;
@@ -54,6 +54,9 @@ void locks_free(Locks *locks);
 
 /* Whether several hold it, all of which also wait for it. */
 bool lock_is_held_in_turn(const Lock *lock);
+
+/* Its waiters and holders, each once. The caller frees them. */
+IdColumn lock_involved(const Lock *lock);
 
 /* To one of its sites, under the waits' metric. */
 Lead lock_lead(const WaitTimes *waits, const Lock *lock, size_t site);

@@ -81,7 +81,7 @@ static void add_row(Table *table, const Profile *profile, const Lock *lock, cons
                              cell_of_number(caller.line ? caller.line : NO_NUMBER),
                              kept_cell(table, &who),
                              kept_cell(table, &holder),
-                             function_cell(profile, lock->held_in),
+                             function_cell(profile, lock->held_in.function),
                              cell_of_text(text_of(holding_words(lock->holding))),
                              INTEGER_CELL(lock->is_inferred),
                              INTEGER_CELL(site->sightings),

@@ -95,6 +95,8 @@ void read_lock_notes(const PerfNotes *notes, const Note *list, size_t count)
         };
         column_push(&trace->lock_waits, wait);
     }
+    /* A wait lasts at least until it was last seen, which decides on a deadlock. */
+    notes->waits->end = MAX(notes->waits->end, list[count - 1].time);
     variables_free(naming.variables);
     map_free(&naming.names);
 }
