@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "sql/front/library.h"
 #include "ui/shell/crumbs.h"
 #include "ui/shell/windows.h"
 #include "ui/ui.h"
@@ -29,6 +30,7 @@ const Flag ui_flags[] = {
     { "no-findings", 0, NULL, "open on the whole trace, without findings above the panes" },
     { "by", 0, "WHAT", "list by function, line, file, object or category" },
     { "flame-root", 0, "DEPTH", "zoom the flame graph to the cursor's caller at that depth" },
+    SQL_MODULES_FLAG,
     { 0 },
 };
 
