@@ -10,5 +10,7 @@ typedef enum {
     LACK_SCHEDULING,
     LACK_WAKERS,
     LACK_BLOCKED_FUNCTIONS,
+    LACK_SYSTEM_CALLS,
+    LACK_LOCKS, /* only a recorder that looks for them has a remedy */
     LACK_COUNT,
 } Lack;

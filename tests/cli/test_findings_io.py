@@ -64,8 +64,15 @@ def test_waiting_for_input_is_no_finding(findings, name):
 def test_small_transfers_on_many_cores(findings):
     [row] = findings([call("write", 20 * n, 10, fname="/log", ret=16) for n in range(40000)])
     assert row["text"] == ("Small writes cost 400 ms of 1.00 s: 40,000 calls of write move 16 B "
-                           "each on average")
+                           "each on average, mostly on log")
     assert row["kind"] == "small-io"
+
+
+def test_small_transfers_are_not_blamed_on_the_file_with_the_large_ones(findings):
+    small = [call("write", 200 * n, 100, fname=f"/log{n % 3}", ret=16) for n in range(2000)]
+    rows = findings([*small, call("write", 500_000, 400_000, fname="/big", ret=1 << 20)])
+    [row] = [row for row in rows if row["kind"] == "small-io"]
+    assert row["text"].endswith("move 16 B each on average")
 
 
 def test_small_transfers_that_cost_nothing_are_not_blamed(findings):

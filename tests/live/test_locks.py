@@ -98,6 +98,7 @@ def test_a_convoy_is_blamed_on_the_holder(tracepane, anyone, fault, lock):
     assert "--function cook" in finding["command"]
     tids = re.search(r"--tid (\S+)", finding["command"])[1]
     assert {row["name"] for row in tracepane.rows("states", file, "--tid", tids)} == {"cook", "cleaner"}
+    assert "timer" in [row["kind"] for row in tracepane.rows("waits", file) if row["name"] == "scrub"]
     row = tracepane.rows("locks", file)[0]
     assert (row["lock"], row["name"], row["holder"], row["held_in"], row["is_inferred"]) == (
         lock, "cook", "cleaner", "scrub", fault != "convoy")
@@ -108,6 +109,11 @@ def test_a_convoy_is_blamed_on_the_holder(tracepane, anyone, fault, lock):
 @pytest.mark.parametrize("way", ["idle", "queue"])
 def test_idle_workers_are_no_finding(tracepane, recorder, way):
     assert alarms(tracepane, attach(recorder, way)) == []
+
+
+def test_a_recording_without_locks_has_an_empty_list(tracepane, recorder):
+    recorder.run("--", "true")
+    assert tracepane.rows("locks", recorder.file) == []
 
 
 def test_a_hang_needs_no_more_samples(tracepane, recorder):

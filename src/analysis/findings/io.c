@@ -61,6 +61,20 @@ static bool is_most_of(const IoPart *part, const IoPart *whole)
     return part->exposed > whole->exposed / 2;
 }
 
+/* Such as ", mostly on a.log"; nothing unless one file has most of that part, whatever the other
+ * parts of `all` do with it. */
+static const char *tell_main_file(const Case *io, const IoParts *files, const IoPart *part,
+                                  const IoParts *all)
+{
+    IoPart file = costliest(files);
+    for (size_t i = 0; i < all->count; i++)
+        file.exposed -= text_equal(all->at[i].name, part->name) ? 0 : all->at[i].exposed;
+    return is_most_of(&file, part)
+               ? survey_printf(io->survey, ", mostly on %s",
+                               survey_name(io->survey, text_base_name(file.name)))
+               : "";
+}
+
 /* Each of these three returns what its finding costs, or 0 if it has none. */
 
 static int64_t find_small_transfers(const Case *io)
@@ -75,9 +89,10 @@ static int64_t find_small_transfers(const Case *io)
                      : reads         ? "read larger blocks, and take the pieces from memory"
                                      : "gather the pieces in memory, and write larger blocks";
     selection_add_name(&finding.lead.narrowing, STEP_DURING, small.name);
-    survey_add(io->survey, finding, "Small %s cost %s: %s calls of %s move %s each on average",
+    survey_add(io->survey, finding, "Small %s cost %s: %s calls of %s move %s each on average%s",
                reads ? "reads" : "writes", tell_cost(io, &finding), units_count(small.calls).text,
-               survey_name(io->survey, small.name), units_bytes(small.bytes / small.calls).text);
+               survey_name(io->survey, small.name), units_bytes(small.bytes / small.calls).text,
+               tell_main_file(io, &io->cost.small_files, &small, &io->cost.small));
     return finding.cost;
 }
 
@@ -172,11 +187,8 @@ static const char *tell_process(const Case *io)
 
 static const char *tell_files(const Case *io)
 {
-    const IoPart file = costliest(&io->cost.files);
-    if (is_most_of(&file, &io->cost.whole))
-        return survey_printf(io->survey, ", mostly on %s,",
-                             survey_name(io->survey, text_base_name(file.name)));
-    return "";
+    const char *file = tell_main_file(io, &io->cost.files, &io->cost.whole, &(IoParts){ 0 });
+    return *file ? survey_printf(io->survey, "%s,", file) : "";
 }
 
 static void tell_exposure(const Case *io)

@@ -2,6 +2,7 @@
 #include "analysis/waits/waits.h"
 
 #include "analysis/findings/survey.h"
+#include "analysis/io/io.h"
 #include "analysis/states.h"
 #include "analysis/waits/wait_scan.h"
 #include "base/alloc.h"
@@ -56,11 +57,22 @@ static bool matters(const Survey *survey, const WaitTimes *waits, const WaitSite
     }
 }
 
-/* It never begins with a number of threads, which would run into the finding's own. */
-static const char *who_waits(Survey *survey, const WaitSite *site)
+/* Whether its threads had many more waits of which nothing is known, as short ones without root. */
+static bool may_be_more(const WaitTimes *waits, const WaitSite *site)
 {
-    const char *wait = survey_printf(survey, "waits %s %s", units_duration(site->sum.time).text,
-                                     WORDS[site->kind].what);
+    enum { NEGLIGIBLE_PART = 10 };
+    int64_t unknown = 0;
+    for (size_t i = 0; i < site->threads.count; i++)
+        unknown = wrapping_add(unknown, waits->threads.at[site->threads.at[i]].unexplained);
+    return unknown > site->sum.time / NEGLIGIBLE_PART;
+}
+
+/* It never begins with a number of threads, which would run into the finding's own. */
+static const char *who_waits(Survey *survey, const WaitTimes *waits, const WaitSite *site)
+{
+    const char *wait =
+        survey_printf(survey, "waits %s%s %s", may_be_more(waits, site) ? "at least " : "",
+                      units_duration(site->sum.time).text, WORDS[site->kind].what);
     Buffer name = { 0 };
     wait_threads_name(&name, survey->trace, &site->threads);
     const char *who = name.count ? survey_name(survey, buffer_text(&name)) : "The program";
@@ -72,9 +84,10 @@ static const char *who_waits(Survey *survey, const WaitSite *site)
                                    : survey_printf(survey, "%s %s in %s", who, wait, where);
 }
 
-static const char *how_often(Survey *survey, const WaitTimes *waits, const WaitSum *sum)
+static const char *how_often(Survey *survey, const WaitTimes *waits, const WaitSite *site)
 {
-    if (waits->is_sampled || sum->count < 2 || !sum->longest.kind)
+    const WaitSum *sum = &site->sum;
+    if (waits->is_sampled || sum->count < 2 || !sum->longest.kind || may_be_more(waits, site))
         return "";
     return survey_printf(survey, ": %s times, for up to %s", units_count(sum->count).text,
                          units_duration(sum->longest_time).text);
@@ -98,12 +111,25 @@ static Lead lead_of(const Survey *survey, const WaitTimes *waits, const WaitSite
     return lead;
 }
 
+static const char *remedy_of(Survey *survey, const WaitSite *site)
+{
+    const WaitKind kind = site->kind;
+    if (site->caller.function != NO_ID &&
+        wait_call_takes_interpreter(call_tree_function(survey->tree, site->caller.function).name))
+        return "the interpreter runs one thread at a time: compute in processes instead";
+    const Trace *trace = survey->trace;
+    if (kind != WAIT_DISK || !trace->facts.remedies[LACK_SYSTEM_CALLS] || io_present(trace))
+        return WORDS[kind].remedy;
+    return survey_printf(survey, "%s; to see the files%s%s", WORDS[kind].remedy,
+                         REMEDY_ARG(trace, LACK_SYSTEM_CALLS));
+}
+
 static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
 {
     const int64_t time = site->sum.time;
     Finding finding = {
         .kind = wait_kind_name(site->kind),
-        .remedy = WORDS[site->kind].remedy,
+        .remedy = remedy_of(survey, site),
         .cost = time,
         .unit = UNIT_NANOSECONDS,
         .share = units_share(
@@ -112,8 +138,8 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
         .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
         .lead = lead_of(survey, waits, site),
     };
-    survey_add(survey, finding, "%s%s", who_waits(survey, site),
-               how_often(survey, waits, &site->sum));
+    survey_add(survey, finding, "%s%s", who_waits(survey, waits, site),
+               how_often(survey, waits, site));
 }
 
 /* Without stacks only the states that name their cause can matter, and most traces have few. */

@@ -122,7 +122,7 @@ void io_part_add(IoPart *sum, const IoPart *more)
     sum->exposed = saturating_add(sum->exposed, more->exposed);
 }
 
-typedef enum { BY_OPERATION, BY_SMALL_OPERATION, BY_FILE, LISTS } List;
+typedef enum { BY_OPERATION, BY_SMALL_OPERATION, BY_FILE, BY_SMALL_FILE, LISTS } List;
 
 typedef struct {
     StringId id;
@@ -181,8 +181,11 @@ static void blame_calls(Blame *blame, const Trace *trace, StringId name, ArgsId 
     add_to(blame, BY_OPERATION, trace_text(trace, name), name, &calls);
     if (args.file.size)
         add_to(blame, BY_FILE, args.file, args.file_id, &calls);
-    if (calls.bytes && calls.bytes / MAX(calls.calls, 1) < IO_SMALL_BYTES)
-        add_to(blame, BY_SMALL_OPERATION, trace_text(trace, name), name, &calls);
+    if (!calls.bytes || calls.bytes / MAX(calls.calls, 1) >= IO_SMALL_BYTES)
+        return;
+    add_to(blame, BY_SMALL_OPERATION, trace_text(trace, name), name, &calls);
+    if (args.file.size)
+        add_to(blame, BY_SMALL_FILE, args.file, args.file_id, &calls);
 }
 
 static void blame_chunk(void *context, size_t chunk, unsigned worker)
@@ -237,6 +240,7 @@ static void assign_blame(Job *job, IoCost *cost, unsigned jobs)
         absorb(all, &job->blames[i]);
     cost->operations = all->lists[BY_OPERATION];
     cost->small = all->lists[BY_SMALL_OPERATION];
+    cost->small_files = all->lists[BY_SMALL_FILE];
     cost->files = all->lists[BY_FILE];
     for (size_t i = 0; i < cost->operations.count; i++)
         io_part_add(&cost->whole, &cost->operations.at[i]);
@@ -263,6 +267,7 @@ void io_cost_free(IoCost *cost)
     column_free(&cost->operations);
     column_free(&cost->files);
     column_free(&cost->small);
+    column_free(&cost->small_files);
 }
 
 int64_t io_cost_of_part(const IoCost *cost, const IoPart *part)

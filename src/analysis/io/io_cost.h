@@ -28,7 +28,7 @@ typedef struct {
 
     IoPart whole;
     IoParts operations, files;
-    IoParts small; /* by operation: the transfers below IO_SMALL_BYTES */
+    IoParts small, small_files; /* by operation and by file: transfers below IO_SMALL_BYTES */
 } IoCost;
 
 /* If `time` is below `least`, the parts are left empty. */

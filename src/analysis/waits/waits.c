@@ -1,13 +1,14 @@
 /* Gives each piece of a thread's time its kind, and gathers the pieces by calling line. */
 #include "analysis/waits/waits.h"
 
+#include "analysis/locks/lock_waiters.h"
 #include "analysis/task_names.h"
 #include "analysis/waits/wait_scan.h"
 #include "base/alloc.h"
 #include "base/sort.h"
 
-/* A polling loop sleeps again and again, and does little else. */
-enum { POLLING_SLEEPS = 5, POLLING_SLEEP_TO_WORK = 10 };
+/* A polling loop sleeps again and again, and does little else. Nobody waits for it. */
+enum { POLLING_SLEEPS = 5, POLLING_SLEEP_TO_WORK = 10, NEGLIGIBLE_PART = 10 };
 
 typedef struct {
     Awaited awaited;
@@ -21,6 +22,8 @@ typedef struct {
     WaitReader reader;
     Map known_readings, known_sites;
     COLUMN(Reading) readings;
+    Map holding_stacks; /* positions in `held_up`, by a lock's holder and the stack of its wait */
+    IntColumn held_up;  /* for how long others waited meanwhile */
     ByteColumn servers; /* by ProcessId, and one for threads without: it waits for clients */
 } Gathering;
 
@@ -139,12 +142,39 @@ static void preview_thread(Gathering *self, ThreadId thread, const WaitPieces *p
     self->waits.all.running = wrapping_add(self->waits.all.running, waits->running);
 }
 
+static void find_holders(Gathering *self, const Profile *profile, const Progress *progress)
+{
+    LockWaiters waiters = lock_waiters(profile, progress);
+    for (size_t i = 0; i < waiters.list.count; i++) {
+        const LockWaiter *waiter = &waiters.list.at[i];
+        const uint32_t wait =
+            waiter->holder == NO_ID || waiter->seen->kind == LOCK_THREAD
+                ? NO_ID
+                : lock_waiters_wait_at(&waiters, waiter->holder, waiter->seen->ts);
+        if (wait == NO_ID)
+            continue;
+        const uint32_t at = map_intern(&self->holding_stacks, waiter->holder,
+                                       self->trace->samples.stack.at[wait], self->held_up.count);
+        int64_t *time = column_reach(&self->held_up, at);
+        *time = wrapping_add(*time, waiter->part.end - waiter->part.start);
+    }
+    lock_waiters_free(&waiters);
+}
+
+/* A holder may be blamed by mistake now and then, so a little waiting does not count. */
+static bool is_harmless_sleep(Gathering *self, ThreadId thread, const WaitPiece *piece)
+{
+    const uint32_t at = map_get(&self->holding_stacks, thread, piece->where);
+    return reading_of(self, piece).awaited == AWAITS_TIME &&
+           (at == NO_ID || self->held_up.at[at] < piece->sum.time / NEGLIGIBLE_PART);
+}
+
 static void gather_thread(Gathering *self, ThreadId thread, const WaitPieces *pieces)
 {
     const int64_t running = self->waits.threads.at[thread].running;
     int64_t longest_sleep = 0;
     for (size_t i = 0; i < pieces->count; i++)
-        if (reading_of(self, &pieces->at[i]).awaited == AWAITS_TIME)
+        if (is_harmless_sleep(self, thread, &pieces->at[i]))
             longest_sleep = MAX(longest_sleep, pieces->at[i].sum.time);
     for (size_t i = 0; i < pieces->count; i++) {
         const WaitPiece *piece = &pieces->at[i];
@@ -156,6 +186,8 @@ static void gather_thread(Gathering *self, ThreadId thread, const WaitPieces *pi
                            piece->sum.count >= POLLING_SLEEPS &&
                            piece->sum.time / POLLING_SLEEP_TO_WORK > running;
         add_to_site(self, thread, polls ? WAIT_IDLE : kind, reading.caller, &piece->sum);
+        if (kind == WAIT_OTHER && self->has_stacks && reading.caller.function == NO_ID)
+            self->waits.threads.at[thread].unexplained += piece->sum.time;
     }
 }
 
@@ -188,6 +220,8 @@ WaitTimes wait_times(const CallTree *tree, const Progress *progress)
     choose_metric(&self.waits, trace, metric);
     column_resize(&self.waits.threads, trace->threads.count);
     column_resize(&self.servers, trace->processes.count + 1);
+    if (trace_has_lock_waits(trace))
+        find_holders(&self, tree->profile, progress);
 
     WaitPieces *pieces = wait_scan(tree, metric, progress);
     for (ThreadId id = 0; id < trace->threads.count && !progress_cancelled(progress); id++)
@@ -203,6 +237,8 @@ WaitTimes wait_times(const CallTree *tree, const Progress *progress)
     wait_reader_free(&self.reader);
     map_free(&self.known_readings);
     map_free(&self.known_sites);
+    map_free(&self.holding_stacks);
+    column_free(&self.held_up);
     column_free(&self.readings);
     column_free(&self.servers);
     return self.waits;

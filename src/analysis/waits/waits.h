@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
     int64_t running;
     int64_t time[WAIT_KINDS];
+    int64_t unexplained; /* the part of WAIT_OTHER that has no stack, where other waits have one */
 } ThreadWaits;
 
 typedef struct {

@@ -19,6 +19,8 @@ static const char *const REMEDIES[][LACK_COUNT] = {
         [LACK_WAIT_STACKS] = OUR_WAIT_STACKS,
         [LACK_SCHEDULING] = "record without --waits none",
         [LACK_WAKERS] = OUR_WAKERS,
+        [LACK_LOCKS] = "with --waits at its default, each thread is looked at 50 times a second",
+        [LACK_SYSTEM_CALLS] = "record as root with --syscalls",
     },
     [RECORDER_PERF] = {
         [LACK_SAMPLES] = "sample more often (-F)",

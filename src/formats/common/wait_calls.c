@@ -116,6 +116,11 @@ Map wait_calls_new(void)
     return calls;
 }
 
+bool wait_call_takes_interpreter(Text name)
+{
+    return text_is(plain_name(name), "take_gil");
+}
+
 Awaited wait_calls_find(const Map *calls, Text name)
 {
     const uint32_t awaited = map_get(calls, key_of(plain_name(name)), 0);

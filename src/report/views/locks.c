@@ -108,9 +108,9 @@ static Table *table_of(LockRows *rows, const Profile *profile)
 
 static bool has_locks(const Trace *trace, Error *error)
 {
-    return trace_has_lock_waits(trace) ||
-           fail(error,
-                "no thread was found waiting for a lock; only `tracepane record` looks for that");
+    return trace_has_lock_waits(trace) || trace->facts.remedies[LACK_LOCKS] ||
+           fail(error, "this file lists no waits for locks: `report waits` tells them by line, and "
+                       "`tracepane record` by lock");
 }
 
 static bool build(const ViewRequest *request, Report *report, Error *error)
@@ -127,7 +127,8 @@ static bool build(const ViewRequest *request, Report *report, Error *error)
     rows->locks = locks_of(&waiters, &rows->waits);
     lock_waiters_free(&waiters);
     if (!rows->locks.count)
-        report_add_note(report, "Nothing in the selection was found waiting for a lock.");
+        report_add_note(report, "no selected thread was found waiting for a lock%s%s",
+                        REMEDY_ARG(tree->profile->trace, LACK_LOCKS));
     report_add_table(report, table_of(rows, tree->profile));
     return !progress_cancelled(request->progress) || fail(error, "cancelled");
 }
