@@ -87,7 +87,7 @@ static void take_input(Browser *browser, Canvas *canvas)
 /* Once the whole trace is on the screen, so that they delay no frame. Returns whether it is. */
 static bool seek_findings(Browser *browser)
 {
-    if (browser->profile->trace->facts.partial || refresh_status(browser).is_live)
+    if (browser->profile->trace->facts.partial)
         return false;
     verdict_seek_first(browser, !browser->has_had_input && !screen_flags_have_chosen(browser));
     return true;
@@ -110,6 +110,10 @@ static void browse(Browser *browser, Canvas *canvas)
         terminal_wait(browser->terminal, true, patience);
         take_input(browser, canvas);
         settle(browser, terminal_clock() + FRAME_TIME);
+        if (browser->wants_findings && refresh_status(browser).is_live) {
+            verdict_seek(browser);
+            settle(browser, terminal_clock() + FRAME_TIME);
+        }
     }
 }
 

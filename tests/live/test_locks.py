@@ -121,6 +121,13 @@ def test_a_hang_needs_no_more_samples(tracepane, recorder):
     assert rows[0]["kind"] == "deadlock" and not any("too few" in row["text"] for row in rows)
 
 
+def test_top_opens_on_a_deadlock_and_keeps_it(tracepane, recorder):
+    with started(recorder, "cycle") as child, Terminal(tracepane, "top", "-p", child.pid) as screen:
+        first = screen.wait("Deadlock: bake", "pthread_mutex_lock(&tray)").splitlines()[0]
+        later = screen.until(lambda text: first not in text and "waits" in text, "the next window")
+        assert "Deadlock: bake" in later
+
+
 def test_the_code_of_a_lock_is_not_named_as_its_waiter(tracepane, recorder):
     finding, = alarms(tracepane, attach(recorder, "convoy", options=["--call-graph", "fp"]))
     assert re.match(r"(The program|cook) waits .* `oven` on 3 cook threads", finding["text"])

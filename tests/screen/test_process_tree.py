@@ -9,7 +9,7 @@ def test_it_opens_on_the_longest_step_of_the_critical_path(tracepane, tmp_path):
         screen.wait("Critical path", "▏cc1plus parser.cpp 690 ms", "/usr/lib/gcc/cc1plus -quiet")
         screen.wait_cursor("cc1plus")
         screen.press("Up", "Space").wait_gone("▏cc1plus parser.cpp  690 ms")
-        screen.press("Space", "Down", "Enter").wait("mem.rss")
+        screen.press("Space", "Down", "Enter").wait("mem.rss", "80.0 MiB")
 
 
 def test_it_shows_all_of_the_time_though_only_the_start_has_samples(tracepane, tmp_path):

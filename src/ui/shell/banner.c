@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "report/doubts.h"
 #include "ui/shell/layout.h"
+#include "ui/shell/refresh.h"
 #include "ui/verdict.h"
 
 enum { MARGIN = 3, ROWS_FOR_EACH = 11, MOST_ROWS = 4, FIRST_FINDING_ROWS = 2 };
@@ -15,11 +16,14 @@ static Text first_problem(const Browser *browser)
     return browser->has_had_input ? TEXT("") : text_split(&problems, '\n');
 }
 
+static bool shows_findings(const Browser *browser)
+{
+    return screen_get(browser->screen)->shows_findings && browser->wants_findings;
+}
+
 static const Findings *shown_findings(Browser *browser)
 {
-    return screen_get(browser->screen)->shows_findings && browser->wants_findings
-               ? verdict_findings(browser)
-               : NULL;
+    return shows_findings(browser) ? verdict_findings(browser) : NULL;
 }
 
 /* The finding at a position: the opened one, and then the rest. A doubt that spoils it stays first.
@@ -52,6 +56,9 @@ int banner_rows(Browser *browser, int width, int height)
     int rows = 0;
     for (size_t i = 0; findings && i < findings->list.count && rows < most; i++)
         rows += rows_of(browser, findings, i, width);
+    /* The panes must not jump whenever a live window's findings are sought again. */
+    if (shows_findings(browser) && refresh_status(browser).is_live)
+        rows = FIRST_FINDING_ROWS;
     return MIN(MIN(rows, most) + problem_rows(browser, width), height / 3);
 }
 

@@ -113,6 +113,10 @@ static void found(Pane *owner, void *work)
     (void)work;
     Verdict *self = owner->state;
     const Findings *findings = self->opens_first ? verdict_findings(owner->browser) : NULL;
+    /* What leads in a running program may change any second, unless it has come to a halt. */
+    if (refresh_status(owner->browser).is_live &&
+        !(findings && findings->list.count && findings->list.at[0].is_fatal))
+        return;
     self->opens_first = false;
     for (size_t i = 0; findings && i < findings->list.count; i++) {
         if (!finding_is_doubt(&findings->list.at[i])) {

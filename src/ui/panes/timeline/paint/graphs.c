@@ -171,6 +171,15 @@ static void paint_power(Painter *painter, Surface graph)
     }
 }
 
+/* A counter ends with its process, unless it has later values. */
+static int64_t counter_end(const Painter *painter)
+{
+    const ProcessId process = trace_track_process(painter->trace, painter->spot.line.id);
+    const int64_t end = process == NO_ID ? NO_NUMBER : painter->trace->processes.at[process].end;
+    return end == NO_NUMBER ? INT64_MAX
+                            : MAX(end, series_start(&painter->series, painter->series.end - 1));
+}
+
 /* A column reaches the highest value in its cell, and is paler above the lowest. */
 void paint_counter(Painter *painter, Surface graph)
 {
@@ -194,9 +203,10 @@ void paint_counter(Painter *painter, Surface graph)
     const double range = most / 2 > floor / 2 ? most / 2 - floor / 2 : 1;
     const Style solid = surface_style(graph, ROLE_GRAPH);
     const Style pale = graph.theme->colours > 8 ? style_ink(RANGE_COLOUR) : solid;
+    const int64_t end = counter_end(painter);
     for (int cell = 0; cell < painter->axis.cells; cell++) {
         const Stretch stretch = painter->cells[cell];
-        if (stretch.peak == NO_ID)
+        if (stretch.peak == NO_ID || time_axis_edge(painter->axis, cell) > end)
             continue;
         const Layer layers[] = {
             { (value_at(painter, series_trough(series, stretch)) / 2 - floor / 2) / range, solid },
