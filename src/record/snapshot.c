@@ -45,7 +45,7 @@ static uint64_t decimal(Text text)
 static void emit_build_id(Buffer *records, Text build_id)
 {
     emit_padded(records, (Text){ &(char){ (char)build_id.size }, 1 }, sizeof(uint32_t));
-    emit_padded(records, build_id, BUILD_ID_SIZE);
+    emit_padded(records, build_id, PERF_BUILD_ID_SIZE);
 }
 
 /* A path alone tells neither which container's file it is, nor which version. */
@@ -56,7 +56,7 @@ static void read_build_id(MapRecord map, Buffer *id)
     const int fd = map.inode ? mapped_file_open(&map, id) : -1;
     if (fd >= 0)
         close(fd);
-    if (id->count > BUILD_ID_SIZE)
+    if (id->count > PERF_BUILD_ID_SIZE)
         buffer_cut(id, 0);
     free(path);
 }
@@ -141,7 +141,7 @@ SnapshotFunction *snapshot_for(const RecordSettings *settings)
 static void add_kernel_map(Buffer *records, uint64_t first, uint64_t size, uint64_t offset,
                            Text name, Text build_id)
 {
-    const bool has_id = build_id.size && build_id.size <= BUILD_ID_SIZE;
+    const bool has_id = build_id.size && build_id.size <= PERF_BUILD_ID_SIZE;
     const size_t start = begin_record(records, has_id ? RECORD_MMAP2 : RECORD_MMAP,
                                       MISC_KERNEL | (has_id ? MISC_MMAP_BUILD_ID : 0), -1, 0);
     emit_u64(records, first);

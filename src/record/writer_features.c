@@ -29,10 +29,10 @@ static void emit_string(Buffer *out, const char *string)
 /* Empties `id`. */
 static void emit_build_id(Buffer *out, uint16_t mode, Text path, Buffer *id)
 {
-    if (id->count && id->count <= BUILD_ID_SIZE) {
+    if (id->count && id->count <= PERF_BUILD_ID_SIZE) {
         const size_t start = emit_begin(out, 0, mode | MISC_BUILD_ID_SIZE);
         emit_u32(out, UINT32_MAX);
-        emit_padded(out, buffer_text(id), BUILD_ID_SIZE);
+        emit_padded(out, buffer_text(id), PERF_BUILD_ID_SIZE);
         emit_padded(out, (Text){ &(char){ (char)id->count }, 1 }, sizeof(uint32_t));
         emit_padded(out, path, emit_string_size(path));
         emit_end(out, start);

@@ -9,7 +9,7 @@
 
 enum { MOST_FINDINGS = 3, LEAST_TIME = 10 * 1000 * 1000, LONG_SLEEP = 100 * 1000 * 1000 };
 
-static const double LEAST_OF_WORK = 0.1, LEAST_OF_ELAPSED = 0.05;
+static const double LEAST_OF_WORK = 0.1, LEAST_OF_ELAPSED = 0.05, LEAST_GIL_OF_WORK = 0.2;
 
 static const struct {
     const char *what, *remedy;
@@ -142,6 +142,38 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
                how_often(survey, waits, site));
 }
 
+/* A thread may have to hand the GIL over at any line, so those waits are told as one. */
+static void tell_of_gil(Survey *survey, const WaitTimes *waits)
+{
+    const Interval bounds = survey->tree->scope.bounds;
+    const int64_t time = waits->all.time[WAIT_GIL];
+    const double share = units_share(time, wait_work_time(waits));
+    if (time < LEAST_TIME || share < LEAST_GIL_OF_WORK ||
+        (survey->trace->facts.has_time &&
+         units_share(time, bounds.end - bounds.start) < LEAST_GIL_OF_WORK))
+        return;
+    const WaitSite *site = waits->sites.at;
+    while (site->kind != WAIT_GIL)
+        site++;
+    size_t threads = 0;
+    for (size_t i = 0; i < waits->threads.count; i++)
+        threads += waits->threads.at[i].time[WAIT_GIL] > time / 100;
+    const Finding finding = {
+        .kind = wait_kind_name(WAIT_GIL),
+        .remedy = "move the work to processes, or to code that releases the GIL",
+        .cost = time,
+        .unit = UNIT_NANOSECONDS,
+        .share = share,
+        .samples = waits->is_sampled ? site->sum.count : 0,
+        .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
+        .lead = lead_of(survey, waits, site),
+    };
+    survey_add(survey, finding, "Only one thread runs Python at a time: %s %s for the GIL%s%s",
+               threads == 1 ? "another waits" : survey_printf(survey, "%zu threads wait", threads),
+               units_duration(time).text, site->caller.function == NO_ID ? "" : ", longest in ",
+               site->caller.function == NO_ID ? "" : survey_line(survey, site->caller));
+}
+
 /* Without stacks only the states that name their cause can matter, and most traces have few. */
 static bool may_matter(const Survey *survey)
 {
@@ -176,5 +208,6 @@ void waits_rule(Survey *survey)
             told++;
         }
     }
+    tell_of_gil(survey, &waits);
     wait_times_free(&waits);
 }

@@ -52,7 +52,7 @@ StackWait wait_of_stack(WaitReader *reader, StackId stack, bool is_off_cpu)
             /* A sleep may be made of a futex or a poll, but not the other way round. */
             wait = (StackWait){ MAX(wait.awaited, awaited), stack };
             room = LONGEST_GAP;
-        } else if (!(trace->locations.at[location].flags & LOCATION_KERNEL)) {
+        } else if (!(trace->locations.at[location].flags & (LOCATION_KERNEL | LOCATION_HIDDEN))) {
             has_gap = true;
             room--;
         }

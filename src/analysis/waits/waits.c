@@ -30,7 +30,7 @@ typedef struct {
 const char *wait_kind_name(WaitKind kind)
 {
     static const char *const names[WAIT_KINDS] = {
-        "lock", "disk", "network", "barrier", "timer", "child", "preempted", "idle", "other",
+        "lock", "gil", "disk", "network", "barrier", "timer", "child", "preempted", "idle", "other",
     };
     return names[kind];
 }
@@ -96,6 +96,7 @@ static WaitKind kind_of(const Gathering *self, ThreadId thread, Seen seen, Await
     case AWAITS_TIME: return WAIT_TIMER;
     case AWAITS_CPU: return WAIT_PREEMPTED;
     case AWAITS_LOCK: return WAIT_LOCK;
+    case AWAITS_GIL: return WAIT_GIL;
     case AWAITS_DISK: return WAIT_DISK;
     case AWAITS_MESSAGE: return *server_flag(self, thread) ? WAIT_IDLE : WAIT_NETWORK;
     case AWAITS_PEER: return WAIT_NETWORK;

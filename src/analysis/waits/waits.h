@@ -6,6 +6,7 @@
 
 typedef enum {
     WAIT_LOCK,
+    WAIT_GIL,
     WAIT_DISK,
     WAIT_NETWORK,
     WAIT_BARRIER,

@@ -35,13 +35,14 @@ static const char *const NAMES[AWAITS_COUNT] = {
         "pthread_rwlock_timedwrlock lll_lock_wait lll_lock_wait_private mtx_lock psynch_mutexwait "
         "futex_lock_pi mutex_lock mutex_lock_slowpath rwsem_down_read_slowpath "
         "rwsem_down_write_slowpath rwsem_down_read_failed rwsem_down_write_failed flock lockf "
-        "locks_lock_inode_wait fcntl_setlk take_gil GOMP_critical_start GOMP_critical_name_start "
+        "locks_lock_inode_wait fcntl_setlk GOMP_critical_start GOMP_critical_name_start "
         "omp_set_lock Mutex::lock_contended RwLock::read_contended RwLock::write_contended "
         "RawMutex::lock_slow RawRwLock::lock_shared_slow RawRwLock::lock_exclusive_slow "
         "Mutex::LockSlow Mutex::ExclusiveLock Monitor::Lock ObjectMonitor::enter "
         "RtlEnterCriticalSection RtlAcquireSRWLockExclusive "
         "sync.(*Mutex).Lock sync.(*Mutex).Unlock sync.(*RWMutex).Lock sync.(*RWMutex).RLock "
         "sync.(*RWMutex).Unlock sync.(*RWMutex).RUnlock",
+    [AWAITS_GIL] = "take_gil",
     [AWAITS_DISK] =
         "io_schedule io_schedule_timeout folio_wait_bit_common wait_on_page_bit "
         "wait_on_page_bit_common wait_on_page_bit_killable lock_page_killable lock_page_or_retry "
@@ -123,6 +124,8 @@ bool wait_call_takes_interpreter(Text name)
 
 Awaited wait_calls_find(const Map *calls, Text name)
 {
+    if (text_is(name, GIL_WAIT_NAME))
+        return AWAITS_GIL;
     const uint32_t awaited = map_get(calls, key_of(plain_name(name)), 0);
     return awaited == NO_ID ? AWAITS_NOTHING : awaited;
 }

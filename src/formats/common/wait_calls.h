@@ -5,6 +5,9 @@
 #include "base/map.h"
 #include "base/text.h"
 
+/* The frame by which our recorder marks such a wait, whether or not its functions have names. */
+#define GIL_WAIT_NAME "[waiting for the GIL]"
+
 typedef enum {
     AWAITS_NOTHING,
 
@@ -14,6 +17,7 @@ typedef enum {
 
     AWAITS_CPU,
     AWAITS_LOCK,
+    AWAITS_GIL, /* the lock that lets one thread run Python */
     AWAITS_DISK,
     AWAITS_MESSAGE, /* from a socket: a reply, or the next request */
     AWAITS_PEER,    /* a connection, a name's address, a reply, or room to send */

@@ -95,7 +95,7 @@ static void read_event_names(PerfHeader *header, Cursor *section)
 StringId perf_build_id(Builder *builder, Text bytes)
 {
     Buffer digits = { 0 };
-    buffer_add_hex(&digits, text_head(bytes, BUILD_ID_SIZE));
+    buffer_add_hex(&digits, text_head(bytes, PERF_BUILD_ID_SIZE));
     const StringId id = builder_string(builder, buffer_text(&digits));
     buffer_free(&digits);
     return id;
@@ -106,7 +106,7 @@ void perf_header_build_id(PerfHeader *header, const PerfRecord *record)
     static const char padding[4] = { 0 };
     Cursor body = record->body;
     cursor_skip(&body, sizeof(int32_t));
-    Text id = cursor_bytes(&body, BUILD_ID_SIZE);
+    Text id = cursor_bytes(&body, PERF_BUILD_ID_SIZE);
     const size_t size = cursor_u8(&body);
     cursor_skip(&body, sizeof padding - 1);
     const Text path = cursor_string(&body);

@@ -60,6 +60,10 @@ void runtime_stacks_add(RuntimeStacks *stacks, Builder *builder, Cursor note)
         add_frame(stacks, builder, body);
     else if (head.variant == RUNTIME_NOTE_STACK)
         add_stack(stacks, builder, head, body);
+    else if (head.variant == RUNTIME_NOTE_TORN)
+        builder_warn(builder, WARNING_NOTE, cursor_u64(&body),
+                     "reads of a runtime's stack were dropped, as it changed meanwhile: "
+                     "their samples have the next read");
 }
 
 void runtime_stacks_free(RuntimeStacks *stacks)
@@ -144,6 +148,15 @@ static void add_own(Merge *merge, bool stops_at_entry)
     }
 }
 
+static void add_tip(Merge *merge)
+{
+    size_t end = merge->next;
+    while (end < merge->inner && !is_in(merge, end, merge->code.engine))
+        end++;
+    add_native(merge, end, false);
+    column_push(merge->frames, named_frame(location_of(merge, cursor_u32(&merge->ids))));
+}
+
 /* A native function that called back into the runtime stays between the frames around it. */
 static void interleave(Merge *merge)
 {
@@ -165,6 +178,8 @@ bool runtime_stacks_merge(const RuntimeStacks *stacks, const PerfSample *sample,
     if (!read_stack(&merge, index))
         return false;
     find_loops(&merge);
+    if (merge.flags & RUNTIME_STACK_TIPPED)
+        add_tip(&merge);
     if (!(merge.flags & RUNTIME_STACK_JOINED)) {
         add_native(&merge, MIN(merge.outer + 1, merge.outside), true);
         column_push(frames, named_frame(stacks->gap));

@@ -3,6 +3,7 @@
  *
  *     a frame: u32 runtime, id, line, first_line, flags; the name and the file, each with a NUL
  *     a stack: u32 runtime, flags; u64 engine[2], loop[2]; u32 count, frames[count]
+ *     torn:    u64 reads that were dropped since the last such note
  *
  * A stack belongs to the sample or note that has its thread and its very time. Its frames are ids,
  * from the leaf on. */
@@ -12,9 +13,12 @@
 
 /* These numbers are stored. */
 typedef enum { RUNTIME_PYTHON, RUNTIME_JVM, RUNTIME_NODE } RuntimeKind;
-enum { RUNTIME_NOTE_FRAME, RUNTIME_NOTE_STACK };
+enum { RUNTIME_NOTE_FRAME, RUNTIME_NOTE_STACK, RUNTIME_NOTE_TORN };
 enum { RUNTIME_FRAME_MARK = 1 << 0 /* it is no code */ };
-enum { RUNTIME_STACK_JOINED = 1 << 0 /* it is of the same moment as the native stack */ };
+enum {
+    RUNTIME_STACK_JOINED = 1 << 0, /* it is of the same moment as the native stack */
+    RUNTIME_STACK_TIPPED = 1 << 1, /* its first frame says what the runtime's innermost one does */
+};
 
 /* Added to the id of the outermost frame that one call of the loop runs. */
 #define RUNTIME_ENTRY (UINT32_C(1) << 31)

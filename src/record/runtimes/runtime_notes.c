@@ -80,7 +80,8 @@ void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *
     Buffer *body = &notes->scratch;
     buffer_cut(body, 0);
     emit_u32(body, notes->runtime);
-    emit_u32(body, stack->is_joined ? RUNTIME_STACK_JOINED : 0);
+    emit_u32(body, (stack->is_joined ? RUNTIME_STACK_JOINED : 0) |
+                       (stack->is_tipped ? RUNTIME_STACK_TIPPED : 0));
     emit_u64(body, stack->code.engine.start);
     emit_u64(body, stack->code.engine.end);
     emit_u64(body, stack->code.loop.start);
@@ -90,4 +91,11 @@ void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *
     head.kind = NOTE_RUNTIME;
     head.variant = RUNTIME_NOTE_STACK;
     emit_note(out, head, TEXT(""), buffer_text(body));
+}
+
+void runtime_notes_emit_torn(int64_t time, uint64_t count, Buffer *out)
+{
+    const NoteHead head = { .time = time, .kind = NOTE_RUNTIME, .variant = RUNTIME_NOTE_TORN };
+    if (count)
+        emit_note(out, head, TEXT(""), (Text){ (const char *)&count, sizeof count });
 }

@@ -17,6 +17,7 @@ typedef struct {
     bool is_joined;         /* else all native frames that lie inside the runtime's are hidden */
     const uint32_t *frames; /* from the leaf on, each perhaps with RUNTIME_ENTRY */
     size_t depth;
+    bool is_tipped; /* see RUNTIME_STACK_TIPPED */
 } RuntimeStack;
 
 typedef struct {
@@ -38,3 +39,6 @@ uint32_t runtime_notes_frame(RuntimeNotes *notes, const RuntimeFrame *frame);
 
 /* Gives the stack to the sample or note with the pid, tid and time of `head`. */
 void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *stack, Buffer *out);
+
+/* Counts reads that were dropped, if there are any. */
+void runtime_notes_emit_torn(int64_t time, uint64_t count, Buffer *out);
