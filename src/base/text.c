@@ -28,9 +28,13 @@ static size_t offset_of(Text text, const char *found)
 
 size_t text_find(Text text, const char *needle)
 {
-    if (!text.size)
-        return *needle ? TEXT_NOT_FOUND : 0;
-    return offset_of(text, memmem(text.at, text.size, needle, strlen(needle)));
+    if (!*needle)
+        return 0;
+    /* Setting up memmem costs more than all of a short text, which often lacks the first byte. */
+    const size_t first = text_find_char(text, *needle);
+    if (first == TEXT_NOT_FOUND)
+        return first;
+    return offset_of(text, memmem(text.at + first, text.size - first, needle, strlen(needle)));
 }
 
 size_t text_find_char(Text text, char wanted)

@@ -44,11 +44,16 @@ static void group_work(Builder *builder, const FoundWork *found, size_t count)
 {
     Trace *trace = builder->trace;
     Devices *devices = &trace->devices;
+    const TrackId *tracks = trace->slices.track.at;
     Map known = { 0 };
     IdColumn owners = { 0 };
     for (const FoundWork *each = found; each < found + count; each++) {
-        const uint32_t owner = map_intern(&known, (uint64_t)each->device,
-                                          process_of(trace, each->work.slice), devices->list.count);
+        const bool goes_on = each > found && each->device == each[-1].device &&
+                             tracks[each->work.slice] == tracks[each[-1].work.slice];
+        const uint32_t owner =
+            goes_on ? *column_last(&owners)
+                    : map_intern(&known, (uint64_t)each->device,
+                                 process_of(trace, each->work.slice), devices->list.count);
         if (owner == devices->list.count) {
             const Device device = { each->device, device_track(builder, each), .process = NO_ID };
             column_push(&devices->list, device);
@@ -122,6 +127,21 @@ static RowRange add_spans(Trace *trace, const Device *device, unsigned cover)
         }
     }
     return (RowRange){ first, builder_next_id(devices->spans.count, "kernels") };
+}
+
+/* Without communication, or without copies, two covers are the same and share their spans. */
+static void cover_work(Trace *trace, Device *device)
+{
+    bool has[WORK_KINDS] = { 0 };
+    for (uint32_t i = device->work.first; i < device->work.end; i++)
+        has[trace->devices.work.at[i].kind] = true;
+    RowRange *spans = device->spans;
+    for (WorkKind kind = 0; kind < WORK_KINDS; kind++)
+        spans[kind] = has[kind] ? add_spans(trace, device, kind) : (RowRange){ 0 };
+    spans[COVER_KERNELS] =
+        has[WORK_COMMUNICATION] ? add_spans(trace, device, COVER_KERNELS) : spans[WORK_COMPUTE];
+    spans[COVER_ALL] =
+        has[WORK_MEMORY] ? add_spans(trace, device, COVER_ALL) : spans[COVER_KERNELS];
 }
 
 /* ---- The metric ---- */
@@ -203,10 +223,7 @@ void builder_devices(Builder *builder, const FoundWork *found, size_t count)
     settle_owners(trace);
     SORT_BY(&devices->list, i, devices->list.at[i].number, 1);
     SORT_BY(&devices->list, i, place_of_device(trace, &devices->list.at[i]), 1);
-    for (size_t i = 0; i < devices->list.count; i++) {
-        Device *device = &devices->list.at[i];
-        for (unsigned cover = 0; cover < COVERS; cover++)
-            device->spans[cover] = add_spans(trace, device, cover);
-    }
+    for (size_t i = 0; i < devices->list.count; i++)
+        cover_work(trace, &devices->list.at[i]);
     add_samples(builder, found, count);
 }

@@ -72,11 +72,14 @@ typedef struct {
 static Glossary read_names(Builder *builder)
 {
     const Trace *trace = builder->trace;
+    const NameSieve sieve = android_name_sieve();
     Glossary glossary = { 0 };
     for (StringId name = 0; name < trace->name_locations.count; name++) {
         AppSlice meaning;
-        const NameKind kind =
-            names_slices(trace, name) ? android_name_meaning(builder, name, &meaning) : NAME_PLAIN;
+        const Text text = names_slices(trace, name) ? builder_text(builder, name) : TEXT("");
+        const NameKind kind = name_sieve_passes(&sieve, text)
+                                  ? android_name_meaning(builder, text, &meaning)
+                                  : NAME_PLAIN;
         if (kind == NAME_PLAIN)
             continue;
         if (kind == NAME_MARKS)

@@ -15,5 +15,18 @@ typedef enum {
     NAME_COMPLETES_LAUNCH, /* an instant that tells about the launch with the same number */
 } NameKind;
 
+/* Every name of every trace is tested, so nearly all must be turned away by their first two bytes.
+ */
+typedef struct {
+    uint8_t seconds[256]; /* by the first byte: a bit for the low three bits of the second */
+} NameSieve;
+
+NameSieve android_name_sieve(void);
+
+static inline bool name_sieve_passes(const NameSieve *sieve, Text name)
+{
+    return name.size > 1 && sieve->seconds[(uint8_t)name.at[0]] >> (name.at[1] & 7) & 1;
+}
+
 /* Unless the name is plain, fills all that it tells of `meaning`. */
-NameKind android_name_meaning(Builder *builder, StringId name, AppSlice *meaning);
+NameKind android_name_meaning(Builder *builder, Text name, AppSlice *meaning);

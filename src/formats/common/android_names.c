@@ -170,12 +170,18 @@ static const struct {
     { "HIDL::", APP_SERVED_CALL, .read = read_served_call },
 };
 
-NameKind android_name_meaning(Builder *builder, StringId id, AppSlice *meaning)
+NameSieve android_name_sieve(void)
+{
+    NameSieve sieve = { 0 };
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        sieve.seconds[(uint8_t)NAMES[i].start[0]] |= (uint8_t)(1 << (NAMES[i].start[1] & 7));
+    return sieve;
+}
+
+NameKind android_name_meaning(Builder *builder, Text name, AppSlice *meaning)
 {
     enum { HEAD = 4 };
-    Text name = builder_text(builder, id);
     for (size_t i = 0; name.size >= HEAD && i < COUNT_OF(NAMES); i++) {
-        /* Every name of every trace comes here, and nearly all fail on their first letters. */
         if (memcmp(name.at, NAMES[i].start, HEAD) != 0 || !take_prefix(&name, NAMES[i].start))
             continue;
         *meaning = (AppSlice){ NO_NUMBER, .role = NAMES[i].role };

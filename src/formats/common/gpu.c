@@ -36,6 +36,9 @@ void conventions_of_gpu_sums(Builder *builder)
             builder_slice_role(builder, slice, SLICE_SUM);
 }
 
+/* What the name of some work says. */
+enum { IS_READ = 1, COMMUNICATES = 2, TRANSFERS = 4 };
+
 /* A slice that is work or a call. */
 typedef struct {
     int64_t correlation; /* or NO_NUMBER */
@@ -47,7 +50,8 @@ typedef struct {
     Builder *builder;
     Trace *trace;
     StringId device_key, correlation_key;
-    ByteColumn sorts; /* by category */
+    ByteColumn sorts;  /* by category */
+    ByteColumn traits; /* by name */
     COLUMN(FoundWork) found;
     COLUMN(Party) parties; /* in the order of the slices */
     IdColumn party_of;     /* by SliceId: one more than its position there, or 0 */
@@ -72,17 +76,31 @@ static bool find_categories(Search *self)
     return has_work;
 }
 
-static DeviceWork work_of(const Search *self, SliceId slice, Sort sort)
+/* A few names recur for all work, so each is read once. */
+static unsigned traits_of(Search *self, StringId id)
 {
-    const Text name = builder_text(self->builder, self->trace->slices.name.at[slice]);
-    const bool communicates = text_starts(name, "nccl") || text_starts(name, "rccl");
+    uint8_t *traits = column_reach(&self->traits, id);
+    if (!*traits) {
+        const Text name = builder_text(self->builder, id);
+        *traits = IS_READ;
+        if (text_starts(name, "nccl") || text_starts(name, "rccl"))
+            *traits |= COMMUNICATES;
+        if (contains(name, "HtoD") || contains(name, "DtoH"))
+            *traits |= TRANSFERS;
+    }
+    return *traits;
+}
+
+static DeviceWork work_of(Search *self, SliceId slice, Sort sort)
+{
+    const unsigned traits = traits_of(self, self->trace->slices.name.at[slice]);
     return (DeviceWork){
         .slice = slice,
         .launch = NO_ID,
-        .kind = sort != IS_KERNEL ? WORK_MEMORY
-                : communicates    ? WORK_COMMUNICATION
-                                  : WORK_COMPUTE,
-        .is_transfer = sort == IS_COPY && (contains(name, "HtoD") || contains(name, "DtoH")),
+        .kind = sort != IS_KERNEL       ? WORK_MEMORY
+                : traits & COMMUNICATES ? WORK_COMMUNICATION
+                                        : WORK_COMPUTE,
+        .is_transfer = sort == IS_COPY && traits & TRANSFERS,
     };
 }
 
@@ -245,6 +263,7 @@ void conventions_of_gpus(Builder *builder)
     if (search.device_key && find_categories(&search))
         find_work(&search);
     column_free(&search.sorts);
+    column_free(&search.traits);
     column_free(&search.found);
     column_free(&search.parties);
     column_free(&search.party_of);
