@@ -233,8 +233,7 @@ const char *spent_kind_name(SpentKind kind)
     return names[kind];
 }
 
-/* Whether the slice's name is the whole phrase. */
-static bool name_says_all(const Trace *trace, const Spent *spent)
+bool spent_is_only_named(const Trace *trace, const Spent *spent)
 {
     return spent->name &&
            (is_work(spent->kind) || (spent->kind == SPENT_SLEEPING &&
@@ -265,7 +264,7 @@ void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer
         task_name_process(&name, trace, task_process(trace, spent->other), false);
     else
         task_name_thread(&name, trace, spent->other, false);
-    if (!name_says_all(trace, spent))
+    if (!spent_is_only_named(trace, spent))
         buffer_add(words,
                    text_of(name.count ? phrases[spent->kind].named : phrases[spent->kind].plain));
     name_shorten(words, buffer_text(&name), width, "...");
@@ -274,7 +273,7 @@ void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer
 
 void spent_capitalize(const Trace *trace, const Spent *spent, Buffer *words)
 {
-    if (words->count && !name_says_all(trace, spent))
+    if (words->count && !spent_is_only_named(trace, spent))
         words->at[0] = (char)toupper((unsigned char)words->at[0]);
 }
 

@@ -65,6 +65,9 @@ const char *spent_kind_name(SpentKind kind);
  * `width` cells. */
 void spent_describe(const Trace *trace, const Spent *spent, size_t width, Buffer *words);
 
+/* Whether that phrase is just the name of a slice. */
+bool spent_is_only_named(const Trace *trace, const Spent *spent);
+
 /* Makes a phrase begin a sentence, unless it begins with the name of that part. */
 void spent_capitalize(const Trace *trace, const Spent *spent, Buffer *words);
 

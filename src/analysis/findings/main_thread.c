@@ -131,9 +131,9 @@ static const char *served_in_words(Survey *survey, const Transaction *call, size
     Buffer words = { 0 };
     spent_describe(survey->trace, &largest, spent_room(taken + strlen("; the server is in ")),
                    &words);
-    const char *kept =
-        survey_printf(survey, "; the server is %s%s", largest.kind <= SPENT_IN_SLICE ? "in " : "",
-                      buffer_string(&words));
+    const char *kept = survey_printf(survey, "; the server is %s%s",
+                                     spent_is_only_named(survey->trace, &largest) ? "in " : "",
+                                     buffer_string(&words));
     buffer_free(&words);
     return kept;
 }

@@ -131,9 +131,10 @@ static void tell_question(Report *report, const Trace *trace, const Why *why, Sl
     const char *jank =
         report_tell(report, "jank", CELL_TEXT, UNIT_COUNT, cell_of_text(text_of(why->jank)));
     buffer_printf(heading, "%s%s\n", *jank ? "\njank: " : "", jank);
-    if (why->cause)
-        buffer_printf(heading, "cause: %s\n",
-                      report_tell_text(report, "cause", text_of(why->cause)));
+    const char *cause =
+        report_tell(report, "cause", CELL_TEXT, UNIT_COUNT, cell_of_text(text_of(why->cause)));
+    if (*cause)
+        buffer_printf(heading, "cause: %s\n", cause);
     for (StateClass which = 0; which < STATE_CLASS_COUNT; which++) {
         const char *time = tell_time(report, state_class_name(which), why->by_state[which]);
         if (why_has_states(why))
