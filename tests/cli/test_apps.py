@@ -4,6 +4,7 @@ import pytest
 from android_stories import (APP, APP_LATE, FLINGER, FLINGER_LATE, LOADER, MONITOR, ON_TIME, RENDER,
                              STUFFED, Phone, cold_start, shop)
 from perfetto_writer import MS, at
+from trace_events import complete, write_chrome
 
 PHASES = "system", "process", "bind", "start", "resume", "first_frame"
 
@@ -232,3 +233,9 @@ def test_a_slice_that_is_named_for_its_sleep_needs_no_more_words(tracepane):
         phone.rest(59)
     phone.frame(1, 100, late=60, jank=APP_LATE)
     assert findings(tracepane, phone, "jank")[0].startswith("Thread.sleep before the frame")
+
+
+def test_threads_without_names_are_labelled_in_text(tracepane):
+    write_chrome(tracepane.directory / "t", [complete("a", 0, 5, pid=7, tid=tid) for tid in (7, 8)])
+    text = tracepane.run("report", "threads", "t").stdout
+    assert "(main thread)" in text and "(unnamed)" in text
