@@ -137,13 +137,16 @@ static size_t natural_width(const Table *table, size_t column, size_t first, siz
 /* Whether a column of names only spells the numbers before it, as some tracers name threads. */
 static bool repeats_numbers(const Table *table, size_t column, size_t first, size_t last)
 {
-    if (!column || first == last || table->columns.at[column].type != CELL_TEXT ||
-        table->columns.at[column - 1].type != CELL_INTEGER)
+    size_t shown = column; /* one more than the column that is shown before it */
+    while (shown && table->columns.at[shown - 1].flags & COLUMN_DATA_ONLY)
+        shown--;
+    if (!shown || first == last || table->columns.at[column].type != CELL_TEXT ||
+        table->columns.at[shown - 1].type != CELL_INTEGER)
         return false;
     for (size_t position = first; position < last; position++) {
         const size_t row = table_row(table, position);
         const Cell name = table_cell(table, row, column);
-        const Cell number = table_cell(table, row, column - 1);
+        const Cell number = table_cell(table, row, shown - 1);
         int64_t spelt;
         if (name.missing || number.missing || !text_to_int(name.text, &spelt) ||
             spelt != number.integer)
