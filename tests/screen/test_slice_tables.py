@@ -44,4 +44,4 @@ def test_any_view_is_a_pane_whose_rows_lead_on(tracepane):
         screen.press("Y").wait("--report slices")
         screen.press("Enter").wait("All › during")
         screen.press("u", "b").wait("the weight of each thread")
-        screen.press("g", "Down", "Enter").wait("Report by function")
+        screen.press("g", "Down", "Down", "Enter").wait("Report by function")
