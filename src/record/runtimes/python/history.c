@@ -1,0 +1,151 @@
+/* A sample of a thread that holds the GIL gets the nearest reading, whether it vouches for it or
+ * not: to prefer those that it does would favour the lines that are slow in native code. */
+#include "record/runtimes/python/history.h"
+
+#include "base/alloc.h"
+#include "base/sort.h"
+
+enum {
+    MEMORY = 100 * 1000 * 1000, /* how far from its sample a reading may be, if that vouches */
+    INTERVALS_APART = 10,       /* and if it does not */
+    MOST_CANDIDATES = 256,
+};
+
+typedef enum { ANY_STATE, WITH_GIL, WITHOUT_GIL } GilState;
+
+static bool is_same(const PythonStack *a, const PythonStack *b)
+{
+    return a->instruction == b->instruction && a->frames.count == b->frames.count &&
+           (!a->frames.count ||
+            memcmp(a->frames.at, b->frames.at, a->frames.count * sizeof *a->frames.at) == 0);
+}
+
+static void forget(PythonHistory *history, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        column_free(&history->at[i].stack.frames);
+    history->count -= count;
+    if (count)
+        memmove(history->at, history->at + count, history->count * sizeof *history->at);
+}
+
+/* The first that lasted until then. */
+static size_t first_from(const PythonHistory *history, int64_t time)
+{
+    size_t low = 0;
+    BISECT(low, history->count, history->at[low].until < time);
+    return low;
+}
+
+void python_history_add(PythonHistory *history, const PythonReading *reading, int64_t needed_from)
+{
+    PythonReading *last = history->count ? column_last(history) : NULL;
+    if (last && !last->holds_gil && !reading->holds_gil && is_same(&last->stack, &reading->stack)) {
+        last->until = reading->until;
+        return;
+    }
+    const size_t stale = first_from(history, needed_from - MEMORY);
+    if (stale > history->count / 2)
+        forget(history, stale);
+    PythonReading copy = *reading;
+    copy.stack.frames = (IdColumn){ 0 };
+    column_append(&copy.stack.frames, reading->stack.frames.at, reading->stack.frames.count);
+    column_push(history, copy);
+}
+
+void python_history_free(PythonHistory *history)
+{
+    forget(history, history->count);
+    column_free(history);
+}
+
+const PythonStack *python_history_around(const PythonHistory *history, int64_t time)
+{
+    const size_t index = first_from(history, time);
+    return index < history->count && history->at[index].since <= time ? &history->at[index].stack
+                                                                      : NULL;
+}
+
+static bool is_vouched_for(const PythonReading *reading, const PythonQuestion *question)
+{
+    const uint64_t instruction = reading->stack.instruction;
+    return instruction &&
+           witness_has(question->witness, instruction, instruction + question->longest_call);
+}
+
+static int64_t distance(const PythonReading *reading, int64_t time)
+{
+    return MAX(MAX(reading->since - time, time - reading->until), 0);
+}
+
+static PythonReading *nearest(const PythonHistory *history, const PythonQuestion *question,
+                              GilState state, bool needs_witness)
+{
+    const int64_t time = question->time;
+    const int64_t reach = needs_witness ? MEMORY : INTERVALS_APART * question->interval;
+    size_t before = first_from(history, time), after = before;
+    while (after - before < MIN(history->count, MOST_CANDIDATES)) {
+        const bool looks_back =
+            after == history->count || (before && distance(&history->at[before - 1], time) <
+                                                      distance(&history->at[after], time));
+        PythonReading *reading = &history->at[looks_back ? --before : after++];
+        if (distance(reading, time) > reach)
+            break;
+        if ((state == ANY_STATE || reading->holds_gil == (state == WITH_GIL)) &&
+            (!needs_witness || is_vouched_for(reading, question)))
+            return reading;
+    }
+    return NULL;
+}
+
+/* A call of a few microseconds is seldom read as it is sampled. One of the next readings may be of
+ * the same instruction, though, and if the two change places then each still counts once. */
+static void exchange(PythonHistory *history, PythonReading *own, const PythonQuestion *question)
+{
+    const int64_t end = question->time + INTERVALS_APART * question->interval;
+    for (PythonReading *other = own + 1; other <= column_last(history) && other->since < end;
+         other++) {
+        if (other->holds_gil && !other->was_moved && is_vouched_for(other, question)) {
+            const PythonStack stack = own->stack;
+            own->stack = other->stack;
+            other->stack = stack;
+            own->was_moved = other->was_moved = true;
+            return;
+        }
+    }
+}
+
+static PythonAnswer joined(const PythonReading *reading)
+{
+    return (PythonAnswer){ reading ? &reading->stack : NULL, true };
+}
+
+/* A wait that matters lasts until the next reading. */
+static PythonAnswer ask_of_wait(const PythonHistory *history, const PythonQuestion *question)
+{
+    const size_t next = first_from(history, question->time);
+    const PythonReading *reading = next < history->count ? &history->at[next] : NULL;
+    if (reading && (question->witness->has_registers ? is_vouched_for(reading, question)
+                                                     : !reading->holds_gil))
+        return joined(reading);
+    return joined(nearest(history, question, ANY_STATE, true));
+}
+
+PythonAnswer python_history_ask(PythonHistory *history, const PythonQuestion *question)
+{
+    const Witness *witness = question->witness;
+    if (question->is_wait)
+        return ask_of_wait(history, question);
+    PythonReading *reading =
+        witness->is_outside ? nearest(history, question, WITHOUT_GIL, true) : NULL;
+    if (reading)
+        return joined(reading);
+    reading = nearest(history, question, WITH_GIL, false);
+    if (!reading && !witness->has_registers)
+        reading = nearest(history, question, ANY_STATE, false);
+    if (!reading)
+        return joined(nearest(history, question, ANY_STATE, true));
+    if (witness->is_outside && !reading->was_moved && !is_vouched_for(reading, question))
+        exchange(history, reading, question);
+    return (PythonAnswer){ &reading->stack, is_vouched_for(reading, question) };
+}

@@ -1,0 +1,95 @@
+/* Unwinds as far as the loop. The stack inside it is not searched, for it is full of what earlier
+ * calls have left there. */
+#include "record/runtimes/witness.h"
+
+#include "base/alloc.h"
+#include "symbols/frame_state.h"
+
+enum { WORD = 8, LARGEST_FRAME = 2048, FIRST_ARGUMENT = HOST_ARCH == ARCH_X86_64 ? 5 : 0 };
+
+typedef struct {
+    Witness *witness;
+    RuntimeCode code;
+    uint64_t loop_stack; /* the stack pointer in the loop */
+} Visit;
+
+static void add_variables(const Visit *visit, const FrameState *state, uint64_t end)
+{
+    Cursor stack = cursor_on(state->stack, state->swapped);
+    cursor_skip(&stack, (size_t)(visit->loop_stack - state->stack_start));
+    for (uint64_t at = visit->loop_stack; at < MIN(end, visit->loop_stack + LARGEST_FRAME);
+         at += WORD)
+        column_push(&visit->witness->words, cursor_u64(&stack));
+}
+
+/* A compiler may have moved a part of the loop elsewhere, so the registers of all the runtime's
+ * frames count until the loop is found. */
+static bool visit_frame(void *context, uint64_t address, const FrameState *state)
+{
+    Visit *visit = context;
+    Witness *witness = visit->witness;
+    const Registers *registers = &state->registers;
+    const uint64_t stack = registers->values[state->set->stack];
+    if (witness->has_loop) {
+        add_variables(visit, state, stack);
+        return false;
+    }
+    if (!witness->has_registers)
+        witness->argument = registers->values[FIRST_ARGUMENT];
+    witness->has_registers = true;
+    if (!code_range_holds(visit->code.engine, address)) {
+        witness->is_outside = true;
+        return true;
+    }
+    witness->has_loop = code_range_holds(visit->code.loop, address);
+    visit->loop_stack = stack;
+    for (unsigned i = 0; i < CFI_REGISTERS; i++)
+        if (registers->known >> i & 1)
+            column_push(&witness->words, registers->values[i]);
+    witness->registers = witness->words.count;
+    witness->site = address;
+    return true;
+}
+
+void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCode code)
+{
+    const PerfSample *sample = seen->sample;
+    witness->words.count = 0;
+    witness->has_registers = witness->has_loop = false;
+    witness->is_outside = (seen->record.misc & MISC_MODE_MASK) == MISC_KERNEL;
+    witness->argument = 0;
+    Visit visit = { .witness = witness, .code = code };
+    const UnwindSample state = {
+        .arch = HOST_ARCH,
+        .register_mask = seen->event->register_mask,
+        .registers = sample->registers,
+        .stack = sample->stack,
+        .lookup = maps_find,
+        .context = maps_of(maps, sample->pid),
+        .visit = visit_frame,
+        .visitor = &visit,
+    };
+    UnwoundStack stack;
+    if (sample->registers.size)
+        unwind(maps->unwinder, 0, &state, &stack);
+}
+
+bool witness_has(Witness *witness, uint64_t least, uint64_t most)
+{
+    for (size_t i = 0; i < witness->words.count; i++) {
+        if (witness->words.at[i] - least > most - least)
+            continue;
+        if (i >= witness->registers)
+            return map_get(&witness->keeps_register, witness->site, 0) == NO_ID;
+        if (witness->has_loop)
+            map_put(&witness->keeps_register, witness->site, 0, 0);
+        return true;
+    }
+    return false;
+}
+
+void witness_free(Witness *witness)
+{
+    column_free(&witness->words);
+    map_free(&witness->keeps_register);
+}
