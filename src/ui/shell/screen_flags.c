@@ -106,7 +106,7 @@ static bool names_a_view(const ScreenFlags *flags)
         const char *name = flags->waiting.at[i].name;
         bool places = strcmp(name, "function") == 0;
         for (const Flag *flag = ui_flags; flag->name; flag++)
-            places |= strcmp(name, flag->name) == 0;
+            places |= strcmp(name, flag->name) == 0 && strcmp(name, "modules") != 0;
         if (places)
             return true;
     }
