@@ -48,7 +48,7 @@ typedef struct {
 } Probe;
 
 #define PROBES(X) \
-    X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap) X(copies)
+    X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap) X(python) X(copies)
 
 #define DECLARE_PROBE(name) extern const Probe name##_probe;
 PROBES(DECLARE_PROBE)
