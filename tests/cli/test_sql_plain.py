@@ -10,6 +10,7 @@ import random
 import pytest
 
 from perfetto_writer import random_machine
+from sql_plans import Planned
 from sql_queries import Column, Generator, Query, Table
 from trace_events import complete, event, write_chrome
 
@@ -18,6 +19,12 @@ TABLE_FUNCTIONS = ("ancestor_slice", "descendant_slice")
 NAMES = ["a", "A", "a ", "b", "ab", "aB", "5", "5.0", "05", " 5", "1e1", "0.3", "50%", "é", "É",
          "a\0b"]
 ARGUMENTS = [*NAMES, 0, 5, 10, 2.5, 5.0, 1e30, 2**63 - 1, -2**63, 1 - 2**63, 2**53 + 1, None, True]
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    """Small tables are then planned too, and are passed over in many pieces."""
+    monkeypatch.setenv("TRACEPANE_SQL_PIECE", "7")
 
 
 def awkward_trace(path, seed):
@@ -48,7 +55,8 @@ def answers(tracepane, path, setup, statements):
     found = []
     while len(found) < len(statements):
         script = "\n;".join([setup, *statements[len(found):]])
-        done = tracepane.run("query", path, "--format", "json", stdin=script, status=None)
+        done = tracepane.run("query", path, "--format", "json", "--jobs", "3", stdin=script,
+                             status=None)
         assert done.returncode in (0, 1), done.stderr
         found += [json.loads(part)["rows"] for part in done.stdout.split("\n\n") if part]
         if done.returncode:
@@ -104,6 +112,16 @@ def test_random_queries(tracepane, trace, seed):
     queries = [generator.query() for _ in range(500)]
     queries += [Generator(seed, [table]).query() for table in tables]
     found = compare(tracepane, trace, tables, queries, f"PRAGMA case_sensitive_like = {seed % 2}")
+    assert not [answer for answer in found if isinstance(answer, str)]
+    assert sum(any(map(any, rows)) for rows in found) > len(queries) / 3
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_plans(tracepane, trace, seed):
+    tables = describe_tables(tracepane, trace)
+    generator = Planned((seed, trace.name), [table for table in tables if table.rows])
+    queries = [generator.query() for _ in range(250)]
+    found = compare(tracepane, trace, tables, queries)
     assert not [answer for answer in found if isinstance(answer, str)]
     assert sum(any(map(any, rows)) for rows in found) > len(queries) / 3
 

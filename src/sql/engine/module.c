@@ -176,6 +176,17 @@ static int cursor_is_at_end(sqlite3_vtab_cursor *base)
     return cursor->row == cursor->end;
 }
 
+SqlValue sql_value_in(sqlite3_value *value)
+{
+    switch (sqlite3_value_type(value)) {
+    case SQLITE_INTEGER: return sql_integer(sqlite3_value_int64(value));
+    case SQLITE_FLOAT: return sql_real(sqlite3_value_double(value));
+    case SQLITE_TEXT: return sql_text(sql_text_in(value));
+    case SQLITE_BLOB: return (SqlValue){ SQL_BLOB, .text = sql_text_in(value) };
+    default: return sql_null();
+    }
+}
+
 void sql_module_result(sqlite3_context *context, SqlValue value, bool lasts)
 {
     if (value.type == SQL_INTEGER)
