@@ -1,8 +1,8 @@
 /* SQLite's virtual table interface, over plan.h and scan.h. */
 #include "sql/engine/module.h"
 
-#include "sql/engine/merge.h"
 #include "sql/engine/plan.h"
+#include "sql/engine/scan.h"
 
 typedef struct {
     sqlite3_vtab base;
@@ -16,9 +16,7 @@ typedef struct {
     const uint32_t *row, *end; /* in `batch` */
     const SqlField *fields;
     int64_t argument;
-    bool merges;
     SqlScan scan;
-    SqlMerge merge;
     uint32_t batch[SQL_BATCH];
 } VirtualCursor;
 
@@ -105,7 +103,6 @@ static int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
 static int cursor_close(sqlite3_vtab_cursor *base)
 {
     sql_scan_free(&((VirtualCursor *)base)->scan);
-    sql_merge_free(&((VirtualCursor *)base)->merge);
     free(base);
     return SQLITE_OK;
 }
@@ -113,9 +110,7 @@ static int cursor_close(sqlite3_vtab_cursor *base)
 static __attribute__((noinline)) int next_batch(VirtualCursor *cursor)
 {
     cursor->row = cursor->batch;
-    cursor->end = cursor->batch +
-                  (cursor->merges ? sql_merge_next(&cursor->merge, &cursor->scan, cursor->batch)
-                                  : sql_scan_next(&cursor->scan, cursor->batch));
+    cursor->end = cursor->batch + sql_scan_next(&cursor->scan, cursor->batch);
     const SqlPattern *pattern = &cursor->scan.pattern;
     if (!pattern->failure)
         return SQLITE_OK;
@@ -141,16 +136,11 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int flags, const char *steps
     VirtualCursor *cursor = (VirtualCursor *)base;
     SqlScan *scan = &cursor->scan;
     sql_scan_reset(scan, flags & PLAN_BACKWARD);
-    cursor->merges = false;
     for (int i = 0; i < count; i++) {
         SqlField *field = &scan->table->fields.at[steps[2 * i] - PLAN_FIRST_FIELD];
         const int op = (unsigned char)steps[2 * i + 1];
         if (op == PLAN_ARGUMENT) {
             cursor->argument = sql_scan_select(scan, field, values[i]);
-        } else if (op == PLAN_MERGE) {
-            cursor->merges = true;
-            cursor->argument = sqlite3_value_int64(values[i]);
-            sql_merge_reset(&cursor->merge, (uint64_t)cursor->argument);
         } else if (op == PLAN_COLLATED) {
             sql_scan_require_alike(scan, field, values[i]);
         } else if (op == PLAN_IN_LIST) {
@@ -204,14 +194,9 @@ static __attribute__((noinline)) int any_column(const VirtualCursor *cursor,
                                                 sqlite3_context *context, const SqlField *field)
 {
     const SqlColumn *column = field->column;
-    SqlValue value;
-    if (column->flags & (SQL_ARGUMENT | SQL_MERGE_KEYS))
-        value = sql_integer(cursor->argument);
-    else if (column->flags & SQL_MERGED && cursor->merges)
-        value =
-            sql_integer(cursor->merge.current[cursor->row - cursor->batch].parts[column->field]);
-    else
-        value = sql_table_value(cursor->scan.table, field, *cursor->row);
+    const SqlValue value = column->flags & SQL_ARGUMENT
+                               ? sql_integer(cursor->argument)
+                               : sql_table_value(cursor->scan.table, field, *cursor->row);
     sql_module_result(context, value, column->storage == STORED_STRING);
     return SQLITE_OK;
 }

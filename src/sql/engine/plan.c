@@ -95,10 +95,6 @@ static void consider(Plan *plan, int i)
         }
         return;
     }
-    if (column->flags & SQL_MERGE_KEYS && op == SQLITE_INDEX_CONSTRAINT_EQ) {
-        take(plan, i, PLAN_MERGE, true);
-        return;
-    }
     switch (op) {
     case SQLITE_INDEX_CONSTRAINT_EQ:
         if (has_keys(plan, i) && !is_list(plan, i))

@@ -14,7 +14,7 @@ enum { PLAN_BACKWARD = 1 };
 enum { PLAN_FIRST_FIELD = 'A' };
 
 /* Operators beside SQLITE_INDEX_CONSTRAINT_*. */
-enum { PLAN_IN_LIST = '(', PLAN_COLLATED = '~', PLAN_ARGUMENT = '$', PLAN_MERGE = '+' };
+enum { PLAN_IN_LIST = '(', PLAN_COLLATED = '~', PLAN_ARGUMENT = '$' };
 
 /* Answers xBestIndex for an open table. SQLITE_MISUSE means that a table function was called
  * without its argument. */
