@@ -317,15 +317,6 @@ void sql_routine_retract(SqlRoutines *routines)
     free_routine(last);
 }
 
-bool sql_routines_define_any(const SqlRoutines *routines, const char *names)
-{
-    for (size_t i = 0; i < routines->all.count; i++)
-        if (sql_token_is_any((SqlToken){ TOKEN_WORD, text_of(routines->all.at[i]->signature.name) },
-                             names))
-            return true;
-    return false;
-}
-
 void sql_routines_rest(SqlRoutines *routines)
 {
     while (routines->used.count) {

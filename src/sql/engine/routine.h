@@ -38,9 +38,6 @@ bool sql_routine_define(SqlRoutines *routines, SqlSignature signature, Error *er
 /* Removes the last one, which must not have been called. */
 void sql_routine_retract(SqlRoutines *routines);
 
-/* Whether one has taken any of these names, which blanks separate. */
-bool sql_routines_define_any(const SqlRoutines *routines, const char *names);
-
 /* Forgets the prepared bodies. It must come between statements, and before the connection closes.
  */
 void sql_routines_rest(SqlRoutines *routines);

@@ -35,14 +35,10 @@ enum {
     SQL_END = 1 << 1,         /* ts + dur, so that lower bounds on it find overlapping rows */
     SQL_HIDDEN = 1 << 2,      /* left out of `*` */
     SQL_ARGUMENT = 1 << 3,    /* of a table function */
-    SQL_MERGE_KEYS = 1 << 4,  /* equality with a set of fields, as bits, merges rows by those */
-    SQL_MERGED = 1 << 5,      /* a total of a merged row; `field` is its TotalPart */
-    SQL_NO_AFFINITY = 1 << 6, /* text that it is compared with does not become a number */
-    SQL_ANY_INTEGER = 1 << 7, /* may hold INT64_MIN, which as an exact key would mean NULL */
-    SQL_DESCRIBED = 1 << 8,   /* stands for the named columns of the TraceTable in `field` */
+    SQL_NO_AFFINITY = 1 << 4, /* text that it is compared with does not become a number */
+    SQL_ANY_INTEGER = 1 << 5, /* may hold INT64_MIN, which as an exact key would mean NULL */
+    SQL_DESCRIBED = 1 << 6,   /* stands for the named columns of the TraceTable in `field` */
 };
-
-typedef enum { TOTAL_ROWS, TOTAL_SUM, TOTAL_MIN, TOTAL_MAX, TOTAL_PART_COUNT } TotalPart;
 
 struct SqlColumn {
     const char *name;
@@ -96,8 +92,7 @@ struct SqlSchema {
     size_t detail; /* for `open`, where tables share one */
 };
 
-/* The hidden columns that overlap.h and totals.h put in a query. */
-#define SQL_MERGE_COLUMN "_merge_by"
+/* The hidden column that planner/hints.h puts in a query. */
 #define SQL_END_COLUMN "_ts_plus_dur"
 
 #define COLUMNS(array)           \
@@ -160,13 +155,8 @@ SqlValue sql_end_of_row(const SqlCell *cell);
     COMPUTED(title, SQL_INTEGER, sql_end_of_row), .source = offsetof(Trace, events.ts), \
                                                   .field = offsetof(Trace, events.dur)
 
-/* The hidden columns of a table whose rows have a `ts` and a `dur`. */
-#define MERGED(title, part)                                              \
-    {                                                                    \
-        .name = (title), .flags = SQL_HIDDEN | SQL_MERGED, .field = part \
+/* The hidden column of a table whose rows have a `ts` and a `dur`. */
+#define HIDDEN_COLUMNS(events)                                                          \
+    {                                                                                   \
+        END_OF(SQL_END_COLUMN, events), .flags = SQL_HIDDEN | SQL_END | SQL_NO_AFFINITY \
     }
-#define HIDDEN_COLUMNS(events)                                                                     \
-    { END_OF(SQL_END_COLUMN, events), .flags = SQL_HIDDEN | SQL_END | SQL_NO_AFFINITY },           \
-        { .name = SQL_MERGE_COLUMN, .flags = SQL_HIDDEN | SQL_MERGE_KEYS },                        \
-        MERGED("_rows", TOTAL_ROWS), MERGED("_sum_dur", TOTAL_SUM), MERGED("_min_dur", TOTAL_MIN), \
-        MERGED("_max_dur", TOTAL_MAX)
