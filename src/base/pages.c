@@ -15,6 +15,9 @@
  * or buffers that are written over and over. */
 #define SMALLEST_SPILL ((size_t)16 << 20)
 
+/* About what the code and the libraries keep resident. */
+#define PROGRAM_SIZE ((size_t)8 << 20)
+
 enum { BUSY_WATCH_US = 2000, IDLE_WATCH_US = 256000 };
 
 typedef struct Spill {
@@ -61,8 +64,11 @@ void pages_set_budget(size_t bytes, const char *directory)
 size_t pages_spare(void)
 {
     lock_pages();
+    size_t taken = PROGRAM_SIZE + pages.anonymous;
+    for (const Spill *spill = pages.spills; spill && !pages.watching; spill = spill->next)
+        taken += spill->size;
     const size_t quarter = pages.budget / 4;
-    const size_t spare = 3 * quarter - MIN(pages.anonymous, 2 * quarter);
+    const size_t spare = 3 * quarter - MIN(taken, 2 * quarter);
     unlock_pages();
     return spare;
 }

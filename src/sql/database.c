@@ -7,6 +7,7 @@
 #include "sql/front/front.h"
 #include "sql/front/library.h"
 #include "sql/front/listing_tables.h"
+#include "sql/guard.h"
 #include "sql/planner.h"
 
 enum {
@@ -23,9 +24,10 @@ struct SqlDatabase {
     SqlFront front;
 };
 
-static int is_cancelled(void *context)
+static int must_stop(void *context)
 {
-    return progress_cancelled(((const SqlDatabase *)context)->data.progress);
+    return sql_guard_has_refused() ||
+           progress_cancelled(((const SqlDatabase *)context)->data.progress);
 }
 
 static sqlite3_stmt *plan_body(void *database, sqlite3_stmt *written)
@@ -37,6 +39,7 @@ static int configure(SqlDatabase *database)
 {
     database->routines = (SqlRoutines){ database->connection, plan_body, .context = database };
     database->front.database = database;
+    sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS, must_stop, database);
 #ifdef SQLITE_DBCONFIG_DQS_DML
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
@@ -115,8 +118,6 @@ void sql_database_select(SqlDatabase *database, const Selection *selection)
 void sql_database_watch(SqlDatabase *database, const Progress *progress)
 {
     database->data.progress = progress;
-    sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS,
-                             progress ? is_cancelled : NULL, database);
 }
 
 const Progress *sql_database_progress(const SqlDatabase *database)

@@ -4,8 +4,6 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-#include "base/text.h"
-
 /* An eighth of a usual stack, as some of SQLite's passes over a statement allocate nothing. */
 enum { MAX_STACK = 1 << 20 };
 
@@ -101,13 +99,18 @@ void sql_guard_watch(const Progress *progress)
     guard.progress = progress;
 }
 
+bool sql_guard_has_refused(void)
+{
+    return guard.stack_top && guard.refusal;
+}
+
 void sql_guard_explain(Error *error)
 {
     if (guard.refusal == REFUSED_DEPTH)
         fail(error, "views, WITH tables or calls are nested too deeply");
     else if (guard.refusal == REFUSED_CANCELLED)
         fail(error, "interrupted");
-    else if (guard.refusal && text_ends(text_of(error->message), "out of memory"))
+    else if (guard.refusal == REFUSED_SIZE)
         fail(error, "this needs more than the %zu MB that --memory leaves for a query",
              guard.limit >> 20);
 }

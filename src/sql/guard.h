@@ -16,5 +16,8 @@ void sql_guard_end(void);
  * statement. NULL ends that. */
 void sql_guard_watch(const Progress *progress);
 
-/* If an error comes of an allocation that the last guard refused, says why it did. */
+/* Some functions, such as group_concat, would go on to their last row after that. */
+bool sql_guard_has_refused(void);
+
+/* If the last guard refused an allocation, replaces the error by the reason for that. */
 void sql_guard_explain(Error *error);

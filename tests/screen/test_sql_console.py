@@ -119,3 +119,49 @@ def test_any_size_is_drawn(console):
     for size in [(20, 6), (3, 3), (200, 4), (80, 24)]:
         console.resize(*size).press("Down", "Right", "Left")
     console.wait("3 rows", "wide 日本語")
+
+
+@pytest.fixture
+def shop_module(tracepane):
+    folder = tracepane.directory / ".xdg/config/tracepane/modules"
+    folder.mkdir(parents=True)
+    (folder / "aaa_shop.sql").write_text("""-- The shop's reads.
+
+-- Slices that read.
+CREATE PERFETTO VIEW shop_read(moment LONG, lasted LONG) AS
+SELECT ts AS moment, dur AS lasted FROM slice WHERE name = 'pread';
+-- Twice as much.
+CREATE PERFETTO MACRO shop_twice(amount Expr) RETURNS Expr AS 2 * $amount;
+CREATE PERFETTO VIEW shop_broken AS SELECT absent;
+""")
+
+
+def test_the_list_of_modules_leads_to_their_items(shop_module, console):
+    console.press("C-t").wait("Modules", "aaa_shop The shop's reads")
+    console.press("Tab").wait("shop_read, shop_twice")
+    console.press("Enter").wait("shop_twice macro Twice as much", "moment, lasted")
+    console.press("Down", "Enter").wait("MODULE aaa_shop;", "SELECT shop_twice!()", "(amount)")
+    console.type("21\r").wait("1 row ", "42")
+
+
+def test_completion_of_modules(shop_module, console):
+    console.type("select 1 from shop_r\t r where r.las\t > shop_t\t")
+    console.wait("INCLUDE PERFETTO MODULE aaa_shop;", "r.lasted > shop_twice!(", "(amount)")
+    console.type("500000)\r").wait("1 row ")
+    console.type("INC\t \t \t slices.with_c\t").wait("INCLUDE PERFETTO MODULE slices.with_context")
+    console.press("C-c").type("create table mine as select 1\r").wait("Done")
+    console.type("select * from min\t\r").wait("from mine", "1 row ")
+
+
+def test_an_error_elsewhere_is_shown_with_its_line(shop_module, console):
+    console.type("include perfetto module aaa_shop; select * from shop_broken\r")
+    console.wait("Error", "8:", "AS SELECT absent;", "^")
+    console.press("C-c").type("create perfetto macro m() returns expr as 1 + nil\r").wait("Done")
+    console.type("select m!()\r").wait("in an earlier query: no such column: nil", "as 1 + nil")
+
+
+def test_wide_rows_stop_at_the_memory(tracepane, trace):
+    with Terminal(tracepane, trace, "--memory", "32M") as screen:
+        screen.wait("Tracks")
+        screen.press(":").paste(ENDLESS + "SELECT zeroblob(100000) FROM n").press("Enter")
+        screen.wait("no more fit in --memory")

@@ -9,6 +9,7 @@
 #include "load/cache.h"
 #include "support/fuzz_analysis.h"
 #include "support/fuzz_config.h"
+#include "support/fuzz_sql.h"
 
 /* Parts an experiment's files, which stand in the order of EXPERIMENT_FILES. */
 #define NEXT_FILE "\n--next file--\n"
@@ -193,7 +194,7 @@ static Trace *load_cached(Text bytes)
 
 /* ---- The list ---- */
 
-static const char *const OTHER_TARGETS[] = { "cache", "config" };
+static const char *const OTHER_TARGETS[] = { "cache", "config", "sql" };
 
 const char *fuzz_target_name(size_t index)
 {
@@ -232,6 +233,8 @@ bool fuzz_target_run(const char *target, Text bytes, bool thorough)
 {
     if (strcmp(target, "config") == 0)
         return fuzz_config(bytes);
+    if (strcmp(target, "sql") == 0)
+        return fuzz_sql(bytes);
     Trace *trace = load(target, bytes);
     if (!trace)
         return false;

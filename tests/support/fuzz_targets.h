@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 
-/* There is one target for each format, one for the cache and one for the config. NULL beyond the
- * last. */
+/* There is one target for each format, and one each for the cache, the config and SQL. NULL beyond
+ * the last. */
 const char *fuzz_target_name(size_t index);
 
 /* Whatever loads is analysed: in every way if `thorough`, else in one way that the bytes choose.

@@ -6,9 +6,9 @@
 
 enum {
     MAX_DEPTH = 200,
-    MAX_MEGABYTES = 64, /* that the calls of one statement may copy, which bounds their time too */
-    MAX_RESULT = 4 << 20,
-    CALL_COST = 64,
+    MAX_GROWTH = 2 << 20, /* bytes, beyond a multiple of the statement's own size */
+    MAX_COPIES = 4,       /* of that size, which bounds the time */
+    CALL_COST = 128,
 };
 
 #define APPLY "__intrinsic_token_apply"
@@ -50,7 +50,7 @@ static bool spend(Expander *expander, size_t size, const SqlExpansion *result, c
     expander->cost += size + CALL_COST;
     if (progress_cancelled(expander->progress))
         return fail_at(expander->fault, place, "interrupted");
-    return (expander->cost >> 20 < MAX_MEGABYTES + (expander->allowed >> 16) &&
+    return (expander->cost < MAX_COPIES * expander->allowed &&
             expander->held + size_of(result) + size < expander->allowed) ||
            fail_at(expander->fault, place, "macros make this statement too long");
 }
@@ -248,6 +248,6 @@ static bool expand(Expander *expander, SqlQuote quote, const Call *caller, SqlEx
 bool sql_macros_expand(const SqlCatalog *catalog, SqlQuote quote, const Progress *progress,
                        SqlExpansion *result, SqlFault *fault)
 {
-    Expander expander = { catalog, progress, fault, .allowed = MAX_RESULT + 16 * quote.text.size };
+    Expander expander = { catalog, progress, fault, .allowed = MAX_GROWTH + 32 * quote.text.size };
     return expand(&expander, quote, NULL, result);
 }

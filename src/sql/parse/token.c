@@ -22,9 +22,9 @@ static SqlToken first_token(Text text)
     if (text.size == 0)
         return (SqlToken){ TOKEN_END, text };
     const char first = text.at[0];
-    if (text_starts(text, "--"))
+    if (first == '-' && text_starts(text, "--"))
         return (SqlToken){ TOKEN_COMMENT, text_head(text, size_through(text, 2, "\n")) };
-    if (text_starts(text, "/*"))
+    if (first == '/' && text_starts(text, "/*"))
         return (SqlToken){ TOKEN_COMMENT, text_head(text, size_through(text, 2, "*/")) };
     /* A doubled quote makes two tokens of one, which serves as well. */
     if (first == '\'' || first == '"' || first == '`' || first == '[') {
@@ -71,8 +71,9 @@ size_t sql_token_close(Text *rest)
 {
     size_t depth = 1, items = 1;
     for (SqlToken token; depth && (token = sql_token_next(rest)).kind;) {
-        depth = depth + sql_token_is(token, "(") - sql_token_is(token, ")");
-        items += depth == 1 && sql_token_is(token, ",");
+        const char first = token.text.at[0];
+        depth = depth + (first == '(') - (first == ')');
+        items += depth == 1 && first == ',';
     }
     return depth ? 0 : items;
 }
