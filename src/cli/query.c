@@ -4,6 +4,7 @@
 
 #include "base/stream.h"
 #include "cli/command.h"
+#include "cli/module_manual.h"
 #include "model/units.h"
 #include "sql/front/library.h"
 #include "sql/output.h"
@@ -15,7 +16,7 @@ static const Flag flags[] = {
     { "query-file", 'q', "FILE.sql", "the same, as trace_processor spells it" },
     { "query-string", 'Q', "SQL", "the SQL, when it is not the last word" },
     SQL_MODULES_FLAG,
-    { "list-modules", 0, NULL, "list the modules, or the items of those named instead of FILE" },
+    { "list-modules", 0, NULL, "list the modules, or describe those that follow" },
     { 0 },
 };
 
@@ -142,22 +143,30 @@ static Status load_and_run(Options *options, Text sql)
     return status;
 }
 
-static bool select_items(const Options *options, Buffer *sql, Error *error)
+static Status list_items(Subject *subject, const PathList *modules)
 {
-    PathList folders = { 0 }, names = { 0 };
-    bool is_fine = sql_library_find_folders(&options->flags, &folders, error);
-    for (size_t i = 0; is_fine && i < options->operands.count; i++)
-        is_fine = sql_library_match(&folders, text_of(options->operands.at[i]), &names, error);
-    buffer_add(sql, TEXT("SELECT * FROM module_items WHERE module IN (''"));
-    for (size_t i = 0; i < names.count; i++) {
-        char *quoted = sqlite3_mprintf("%Q", names.at[i]);
-        buffer_printf(sql, ", %s", quoted);
-        sqlite3_free(quoted);
+    Buffer sql = { 0 };
+    buffer_add(&sql, TEXT("SELECT * FROM module_items WHERE module IN (''"));
+    for (size_t i = 0; i < modules->count; i++) {
+        buffer_add(&sql, TEXT(", CAST(x'"));
+        buffer_add_hex(&sql, text_of(modules->at[i]));
+        buffer_add(&sql, TEXT("' AS TEXT)"));
     }
-    buffer_add_char(sql, ')');
-    path_list_free(&folders);
-    path_list_free(&names);
-    return is_fine;
+    buffer_add_char(&sql, ')');
+    const Status status = run_sql(subject, buffer_text(&sql), OUTPUT_CSV);
+    buffer_free(&sql);
+    return status;
+}
+
+static void print_manuals(const PathList *folders, const PathList *modules, size_t width)
+{
+    SqlListing listing = { 0 };
+    sql_listing_add_modules(&listing, folders);
+    for (size_t i = 0; i < modules->count; i++) {
+        fputs(i ? "\n" : "", stdout);
+        module_manual_print(&listing, text_of(modules->at[i]), width, stdout);
+    }
+    sql_listing_free(&listing);
 }
 
 static Status list_modules(const Options *options)
@@ -166,12 +175,20 @@ static Status list_modules(const Options *options)
     Subject subject = { options, .trace = &none };
     if (!options->operands.count)
         return run_sql(&subject, TEXT("SELECT name, summary FROM modules"), OUTPUT_TEXT);
-    Buffer sql = { 0 };
+    PathList folders = { 0 }, modules = { 0 };
     Error error;
-    const Status status = select_items(options, &sql, &error)
-                              ? run_sql(&subject, buffer_text(&sql), OUTPUT_TEXT)
-                              : command_fail(STATUS_BAD_INPUT, "%s", error.message);
-    buffer_free(&sql);
+    bool are_known = sql_library_find_folders(&options->flags, &folders, &error);
+    for (size_t i = 0; are_known && i < options->operands.count; i++)
+        are_known = sql_library_match(&folders, text_of(options->operands.at[i]), &modules, &error);
+    Status status = STATUS_OK;
+    if (!are_known)
+        status = command_fail(STATUS_BAD_INPUT, "%s", error.message);
+    else if (options->style.format == OUTPUT_TEXT)
+        print_manuals(&folders, &modules, options->style.width);
+    else
+        status = list_items(&subject, &modules);
+    path_list_free(&folders);
+    path_list_free(&modules);
     return status;
 }
 

@@ -7,7 +7,7 @@ import sqlite3
 
 import pytest
 
-from capped import MIB, is_sanitized, run_capped
+from capped import MIB, run_capped
 from trace_events import complete, write_chrome
 
 MACRO = "CREATE PERFETTO MACRO "
@@ -52,6 +52,7 @@ def failure(tracepane, trace, sql, *flags):
      "__intrinsic_token_apply_prefix!(pair, (), ()))", [[3, 1]]),
     (MACRO + "m(a Expr) RETURNS Expr AS id != $a; SELECT __intrinsic_stringify!(x'00' y), name "
      "FROM slice WHERE __intrinsic_token_apply_and!(m, (0, 1))", [["x'00' y", "c"]]),
+    ("SELECT IMPORT('slices.self_dur'); SELECT max(self_dur) FROM slice_self_dur", [[5000]]),
     (UP_TO + "SELECT * FROM up_to(2)", [[1, 1], [2, 4]]),
     (UP_TO + "SELECT name, max(square) FROM slice LEFT JOIN up_to(id) GROUP BY name",
      [["a", None], ["b", 1], ["c", 4]]),
@@ -163,6 +164,9 @@ def test_modules_are_listed_without_a_trace(tracepane, tmp_path):
     items = tracepane.text("query", "--list-modules", "shop.*", "--modules=mine", "--format=json")
     assert json.loads(items)["rows"] == [
         ["shop.count", "up_to", "table function", "Numbers from 1", "n", "i, square"]]
+    assert tracepane.text("query", "--list-modules", "shop.count", "--modules=mine") == (
+        "shop.count\n    Counting, e.g. of squares. More.\n\n"
+        "    table function up_to(n)\n        Numbers from 1.\n        i, square\n")
     assert "the nearest is" in tracepane.error("query", "--list-modules", "shop.count")
 
 
@@ -181,14 +185,14 @@ def chain(count, first, step):
 
 
 @pytest.mark.parametrize("sql, message", [
-    (chain(30000, "WITH t0 AS (SELECT 1)", ", t{} AS (SELECT * FROM t{})") + "SELECT * FROM t30000",
-     "WITH tables"),
-    (chain(30, MACRO + "m0(a Expr) RETURNS Expr AS $a + $a;",
-           MACRO + "m{0}(a Expr) RETURNS Expr AS m{1}!(m{1}!($a));") + "SELECT m30!(1)", "too long"),
+    *((chain(n, "WITH t0 AS (SELECT 1)", ", t{} AS (SELECT * FROM t{})") + f"SELECT * FROM t{n}",
+       message) for n, message in [(30000, "at most"), (9000, "nested too deeply")]),
+    (chain(9, MACRO + "m0(a Expr) RETURNS Expr AS $a + $a;",
+           MACRO + "m{0}(a Expr) RETURNS Expr AS m{1}!(m{1}!($a));") + "SELECT m9!(1)", "too long"),
     (chain(60, MACRO + "m0() RETURNS Expr AS 1;" + MACRO + "no(a Expr, b Expr) RETURNS Expr AS 1;",
            MACRO + "m{0}() RETURNS Expr AS no!(m{1}!(), m{1}!());") + "SELECT m60!()", "too long"),
     ("SELECT " + "cast_int!(" * 300 + "1" + ")" * 300, "nested more than"),
-], ids=["chain of tables", "long macro", "slow macro", "deep arguments"])
+], ids=["many tables", "chain of tables", "long macro", "slow macro", "deep arguments"])
 def test_what_would_not_end_is_refused(tracepane, trace, sql, message):
     assert message in failure(tracepane, trace, sql)[0]
 
@@ -198,8 +202,7 @@ def test_a_query_stays_within_the_memory(tracepane, trace):
     assert "--memory" in failure(tracepane, trace, sql, "--memory", "32M")[0]
     sql = (f"CREATE PERFETTO TABLE t AS {ENDLESS} SELECT zeroblob(100000) AS b FROM n LIMIT 1000;"
            "SELECT sum(length(b)) FROM t")
-    room = 1024 * MIB if is_sanitized(tracepane.program) else 256 * MIB
-    done = run_capped(tracepane, "query", trace, sql, "--memory", "32M", memory=room)
+    done = run_capped(tracepane, "query", trace, sql, "--memory", "32M", memory=96 * MIB)
     assert done.stdout.split()[1:] == ["100000000"], done.stderr
 
 

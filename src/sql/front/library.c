@@ -107,6 +107,9 @@ void sql_library_list(const PathList *folders, Text pattern, PathList *names)
 
 char *sql_library_path(const PathList *folders, Text name)
 {
+    for (Text rest = name; rest.size;)
+        if (!is_word(text_split(&rest, '.')))
+            return NULL;
     for (size_t i = 0; i < folders->count; i++) {
         char *path = alloc_printf("%s/%.*s.sql", folders->at[i], TEXT_ARG(name));
         char *inner = path + strlen(folders->at[i]) + 1;

@@ -40,21 +40,36 @@ static Text take_paragraph(Text *rest)
     return paragraph;
 }
 
-static Text first_sentence(SqlListing *listing, Text comments)
+static Text prose_of(SqlListing *listing, Text comments)
 {
-    Buffer sentence = { 0 };
-    for (bool has_ended = false; !has_ended && comments.size;) {
+    Buffer prose = { 0 };
+    while (comments.size) {
         Text line = text_trim(text_split(&comments, '\n'));
         text_drop_suffix(&line, "*/");
         while (line.size && strchr("-/*", line.at[0]))
             line = text_from(line, 1);
-        has_ended = sentence.count && !line.size;
-        for (Text word; !has_ended && (word = text_word(&line)).size;) {
-            has_ended = !text_is_among(word, "e.g. i.e. ...") && text_drop_suffix(&word, ".");
-            buffer_printf(&sentence, "%s%.*s", sentence.count ? " " : "", TEXT_ARG(word));
-        }
+        for (Text word; (word = text_word(&line)).size;)
+            buffer_printf(&prose, "%s%.*s", prose.count ? " " : "", TEXT_ARG(word));
     }
-    return keep(listing, &sentence);
+    return keep(listing, &prose);
+}
+
+/* Without its full stop. */
+static Text first_sentence(Text prose)
+{
+    Text rest = prose;
+    for (Text word; (word = text_word(&rest)).size;)
+        if (!text_is_among(word, "e.g. i.e. ...") && text_drop_suffix(&word, "."))
+            return text_head(prose, (size_t)(word.at - prose.at) + word.size);
+    return prose;
+}
+
+static bool mentions(Text prose, Text name)
+{
+    for (Text word; (word = text_word(&prose)).size;)
+        if (text_equal(sql_token_next(&word).text, name))
+            return true;
+    return false;
 }
 
 static Text names_in(SqlListing *listing, Text list)
@@ -76,7 +91,8 @@ static SqlListedItem item_of(SqlListing *listing, Text module, const SqlStatemen
         .module = module,
         .name = arena_keep(&listing->arena, statement->name),
         .kind = text_of(KINDS[statement->kind]),
-        .summary = first_sentence(listing, comment),
+        .comment = comment,
+        .summary = first_sentence(comment),
         .parameters = names_in(listing, statement->parameters),
         .columns = names_in(listing, statement->columns),
         .opening = is_macro                                                   ? "!("
@@ -87,7 +103,8 @@ static SqlListedItem item_of(SqlListing *listing, Text module, const SqlStatemen
     };
 }
 
-static void add_items(SqlListing *listing, Text module, Text rest)
+/* For a script, the module has no name. */
+static void add_items(SqlListing *listing, const SqlListedModule *module, Text rest)
 {
     while (sql_list_has_more(rest)) {
         Text comment = TEXT("");
@@ -98,7 +115,9 @@ static void add_items(SqlListing *listing, Text module, Text rest)
         if (!sql_statement_parse(sql_statement_take(&rest), &statement, &ignored) ||
             statement.kind == STATEMENT_INCLUDE || !statement.name.size)
             continue;
-        const SqlListedItem item = item_of(listing, module, &statement, comment);
+        SqlListedItem item = item_of(listing, module->name, &statement, prose_of(listing, comment));
+        item.is_public = !module->name.size || !text_starts(item.name, "_") ||
+                         mentions(module->comment, item.name);
         column_push(&listing->items, item);
     }
 }
@@ -107,18 +126,21 @@ static void add_module(SqlListing *listing, Text name, const char *path, Text te
 {
     if (text_starts(text, "\xEF\xBB\xBF"))
         text = text_from(text, 3);
-    name = arena_keep(&listing->arena, name);
+    Text opening = text;
+    SqlListedModule module = { .name = arena_keep(&listing->arena, name),
+                               .comment = prose_of(listing, take_paragraph(&opening)),
+                               .path = arena_keep(&listing->arena, text_of(path)) };
+    module.summary = first_sentence(module.comment);
     const size_t first = listing->items.count;
-    add_items(listing, name, text);
+    add_items(listing, &module, text);
     Buffer contents = { 0 };
     for (size_t i = first; i < listing->items.count; i++)
-        if (sql_item_is_public(&listing->items.at[i]))
+        if (listing->items.at[i].is_public)
             buffer_printf(&contents, "%s%.*s", contents.count ? ", " : "",
                           TEXT_ARG(listing->items.at[i].name));
-    const SqlListedModule module = { name, first_sentence(listing, take_paragraph(&text)),
-                                     keep(listing, &contents),
-                                     arena_keep(&listing->arena, text_of(path)) };
-    column_push(&listing->modules, module);
+    module.contents = keep(listing, &contents);
+    if (module.contents.size || first == listing->items.count)
+        column_push(&listing->modules, module);
 }
 
 void sql_listing_add_modules(SqlListing *listing, const PathList *folders)
@@ -140,7 +162,7 @@ void sql_listing_add_modules(SqlListing *listing, const PathList *folders)
 
 void sql_listing_add_script(SqlListing *listing, Text script)
 {
-    add_items(listing, TEXT(""), script);
+    add_items(listing, &(SqlListedModule){ .name = TEXT("") }, script);
 }
 
 const SqlListedItem *sql_listing_find(const SqlListing *listing, Text name)
@@ -151,17 +173,20 @@ const SqlListedItem *sql_listing_find(const SqlListing *listing, Text name)
     return NULL;
 }
 
+const SqlListedModule *sql_listing_find_module(const SqlListing *listing, Text name)
+{
+    for (size_t i = 0; i < listing->modules.count; i++)
+        if (text_equal(listing->modules.at[i].name, name))
+            return &listing->modules.at[i];
+    return NULL;
+}
+
 void sql_item_describe(const SqlListedItem *item, Buffer *text)
 {
     if (*item->opening)
         buffer_printf(text, "%.*s%s%.*s)%s", TEXT_ARG(item->name), item->opening,
                       TEXT_ARG(item->parameters), item->columns.size ? ": " : "");
     buffer_add(text, item->columns);
-}
-
-bool sql_item_is_public(const SqlListedItem *item)
-{
-    return !item->module.size || !text_starts(item->name, "_");
 }
 
 bool sql_item_needs_include(const SqlListedItem *item)

@@ -8,20 +8,23 @@
 
 typedef struct {
     Text name;
-    Text summary;  /* the first sentence of the comment with which it opens */
-    Text contents; /* the names of its items, with commas between them */
+    Text comment;  /* with which it opens, as one line */
+    Text summary;  /* the first sentence of that */
+    Text contents; /* the names of its public items, with commas between them */
     Text path;     /* empty if it is built in */
 } SqlListedModule;
 
 typedef struct {
     Text module; /* empty for what a script defines */
     Text name;
-    Text kind;       /* table, view, function, table function or macro */
-    Text summary;    /* the first sentence of the comment above it */
+    Text kind;    /* table, view, function, table function or macro */
+    Text comment; /* above it */
+    Text summary;
     Text parameters; /* these two are names with commas between them */
     Text columns;
     const char *opening; /* what follows the name where it is used: "", "(" or "!(" */
     bool is_table;       /* it stands after FROM */
+    bool is_public; /* a module's name that begins with `_` is not, unless its comment has it */
 } SqlListedItem;
 
 typedef struct {
@@ -30,7 +33,7 @@ typedef struct {
     COLUMN(SqlListedItem) items;
 } SqlListing;
 
-/* Adds every module. What cannot be read is left out. */
+/* Adds every module. What cannot be read is left out, and so is one that has only private items. */
 void sql_listing_add_modules(SqlListing *listing, const PathList *folders);
 
 void sql_listing_add_script(SqlListing *listing, Text script);
@@ -38,11 +41,10 @@ void sql_listing_add_script(SqlListing *listing, Text script);
 /* In any case. Of several, the last that was added. NULL if there is none. */
 const SqlListedItem *sql_listing_find(const SqlListing *listing, Text name);
 
+const SqlListedModule *sql_listing_find_module(const SqlListing *listing, Text name);
+
 /* Appends its columns, after its name and parameters if it takes any. */
 void sql_item_describe(const SqlListedItem *item, Buffer *text);
-
-/* A module's names that begin with `_` are for its own use. */
-bool sql_item_is_public(const SqlListedItem *item);
 
 /* Whether a script has to include its module. */
 bool sql_item_needs_include(const SqlListedItem *item);

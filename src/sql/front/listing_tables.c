@@ -74,7 +74,7 @@ static int move_to(ListCursor *cursor, size_t row)
 {
     cursor->row = row;
     while (cursor->table->is_of_items && !cursor_is_at_end(&cursor->base) &&
-           !sql_item_is_public(&cursor->listing.items.at[cursor->row]))
+           !cursor->listing.items.at[cursor->row].is_public)
         cursor->row++;
     return SQLITE_OK;
 }

@@ -81,9 +81,16 @@ static bool stringify(Expander *expander, const Call *call, SqlExpansion *result
     const Text text = sql_expansion_text(call->arguments.at);
     if (!spend(expander, text.size, result, call->place))
         return false;
-    char *quoted = sqlite3_mprintf("%Q", text.at);
-    sql_expansion_add(result, (SqlQuote){ text_of(quoted), call->place });
-    sqlite3_free(quoted);
+    Buffer quoted = { 0 };
+    buffer_add_char(&quoted, '\'');
+    for (size_t i = 0; i < text.size; i++) {
+        buffer_add(&quoted, text.at[i] == '\'' ? TEXT("''") : (Text){ &text.at[i], 1 });
+        /* As in trace_processor, a quote that is doubled already stands for one. */
+        i += text_starts(text_from(text, i), "''");
+    }
+    buffer_add_char(&quoted, '\'');
+    sql_expansion_add(result, (SqlQuote){ buffer_text(&quoted), call->place });
+    buffer_free(&quoted);
     return true;
 }
 

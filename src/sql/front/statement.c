@@ -279,6 +279,18 @@ static bool parse_include(Parser *parser)
     return expect_end(parser);
 }
 
+/* Older guides write INCLUDE as SELECT IMPORT('name'). */
+static void parse_import(Text text, SqlStatement *statement)
+{
+    if (!take_if(&text, "select") || !take_if(&text, "import") || !take_if(&text, "("))
+        return;
+    const SqlToken name = sql_token_next(&text);
+    if (name.kind == TOKEN_QUOTED && take_if(&text, ")") && !sql_list_has_more(text)) {
+        statement->kind = STATEMENT_INCLUDE;
+        statement->name = sql_unquoted(name);
+    }
+}
+
 bool sql_statement_parse(Text text, SqlStatement *statement, SqlFault *fault)
 {
     const Text none = text_head(text, 0);
@@ -294,5 +306,6 @@ bool sql_statement_parse(Text text, SqlStatement *statement, SqlFault *fault)
         return parse_include(&parser);
     if (take_if(&parser.rest, "drop") && take_if(&parser.rest, "perfetto"))
         return expect(&parser, "INDEX") && parse_index(&parser);
+    parse_import(text, statement);
     return true;
 }

@@ -85,7 +85,7 @@ static void offer_items(Search *search, bool are_tables)
 {
     for (size_t i = 0; i < search->listing->items.count; i++) {
         const SqlListedItem *item = &search->listing->items.at[i];
-        if (item->is_table == are_tables && (sql_item_is_public(item) || search->begun.size))
+        if (item->is_table == are_tables && (item->is_public || search->begun.size))
             offer(search, item->name);
     }
 }

@@ -191,7 +191,10 @@ static Surface draw_note(const Pane *pane, Surface surface)
     Buffer note = { 0 };
     describe_row(console, pane->browser->profile->trace, &note);
     const int wanted = !note.count || !console->in_rows ? 0 : console->listed ? LIST_NOTE_ROWS : 1;
-    const int top = surface.height - MIN(wanted, surface.height / 3);
+    int top = surface.height - MIN(wanted, surface.height / 3);
+    /* A short list leaves the note more room. */
+    if (wanted && console->listed)
+        top = (int)MIN((size_t)top, console->runner.rows.count + 2);
     surface_wrap(surface_part(surface, 1, top, surface.width - 2, surface.height), 0,
                  surface_style(surface, ROLE_FAINT), buffer_text(&note));
     buffer_free(&note);

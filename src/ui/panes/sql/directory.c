@@ -29,16 +29,17 @@ bool sql_directory_needs_listing(const SqlRows *rows)
 
 static const SqlListedModule *module_in(const SqlListing *listing, const SqlRows *rows, size_t row)
 {
-    const Text name = name_in(rows, row, SQL_MODULES_TABLE);
-    for (size_t i = 0; i < listing->modules.count; i++)
-        if (text_equal(listing->modules.at[i].name, name))
-            return &listing->modules.at[i];
-    return NULL;
+    return sql_listing_find_module(listing, name_in(rows, row, SQL_MODULES_TABLE));
 }
 
 static const SqlListedItem *item_in(const SqlListing *listing, const SqlRows *rows, size_t row)
 {
     return sql_listing_find(listing, name_in(rows, row, SQL_ITEMS_TABLE));
+}
+
+static void add_comment(Buffer *note, Text comment)
+{
+    buffer_printf(note, "%s%.*s", note->count && comment.size ? "\n" : "", TEXT_ARG(comment));
 }
 
 void sql_directory_describe(const SqlListing *listing, const SqlRows *rows, size_t row,
@@ -50,13 +51,11 @@ void sql_directory_describe(const SqlListing *listing, const SqlRows *rows, size
     if (table) {
         sql_schema_list_columns(table, note);
     } else if (item) {
-        if (item->summary.size)
-            buffer_printf(note, "%.*s.\n", TEXT_ARG(item->summary));
         sql_item_describe(item, note);
+        add_comment(note, item->comment);
     } else if (module) {
-        if (module->summary.size)
-            buffer_printf(note, "%.*s.\n", TEXT_ARG(module->summary));
         buffer_add(note, module->contents);
+        add_comment(note, module->comment);
     }
 }
 
@@ -85,6 +84,10 @@ SqlLead sql_directory_follow(const SqlListing *listing, const SqlRows *rows, siz
         return follow_item(item, sql);
     if (!module)
         return LEADS_NOWHERE;
+    if (!module->contents.size) {
+        buffer_printf(sql, "INCLUDE PERFETTO MODULE %.*s;", TEXT_ARG(module->name));
+        return LEADS_TO_QUERY;
+    }
     buffer_printf(sql, "SELECT name, kind, summary FROM " SQL_ITEMS_TABLE " WHERE module = '%.*s'",
                   TEXT_ARG(module->name));
     return LEADS_TO_LIST;

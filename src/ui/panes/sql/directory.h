@@ -11,7 +11,7 @@
 /* Whether the rows are of modules or their items, for which the functions below need a listing. */
 bool sql_directory_needs_listing(const SqlRows *rows);
 
-/* Appends a table's columns, a module's items, or how to call a function. */
+/* Appends a table's columns, a module's items, or how to call a function; and its comment. */
 void sql_directory_describe(const SqlListing *listing, const SqlRows *rows, size_t row,
                             Buffer *note);
 
