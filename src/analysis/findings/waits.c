@@ -111,12 +111,8 @@ static Lead lead_of(const Survey *survey, const WaitTimes *waits, const WaitSite
     return lead;
 }
 
-static const char *remedy_of(Survey *survey, const WaitSite *site)
+static const char *remedy_of(Survey *survey, WaitKind kind)
 {
-    const WaitKind kind = site->kind;
-    if (site->caller.function != NO_ID &&
-        wait_call_takes_interpreter(call_tree_function(survey->tree, site->caller.function).name))
-        return "the interpreter runs one thread at a time: compute in processes instead";
     const Trace *trace = survey->trace;
     if (kind != WAIT_DISK || !trace->facts.remedies[LACK_SYSTEM_CALLS] || io_present(trace))
         return WORDS[kind].remedy;
@@ -129,7 +125,7 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
     const int64_t time = site->sum.time;
     Finding finding = {
         .kind = wait_kind_name(site->kind),
-        .remedy = remedy_of(survey, site),
+        .remedy = remedy_of(survey, site->kind),
         .cost = time,
         .unit = UNIT_NANOSECONDS,
         .share = units_share(

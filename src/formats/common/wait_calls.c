@@ -117,11 +117,6 @@ Map wait_calls_new(void)
     return calls;
 }
 
-bool wait_call_takes_interpreter(Text name)
-{
-    return text_is(plain_name(name), "take_gil");
-}
-
 Awaited wait_calls_find(const Map *calls, Text name)
 {
     if (text_is(name, GIL_WAIT_NAME))

@@ -39,6 +39,3 @@ Map wait_calls_new(void);
 
 /* `name` is demangled, and may have a signature. */
 Awaited wait_calls_find(const Map *calls, Text name);
-
-/* Whether it takes the lock that lets one thread at a time run an interpreter's code. */
-bool wait_call_takes_interpreter(Text name);
