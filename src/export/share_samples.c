@@ -166,7 +166,9 @@ static void write_metrics(ShareWriter *writer)
                          sql_known_text(text_of(share_word(share_units, metric->unit))),
                          share_number(metric->interval, 0),
                          sql_integer((metric->flags & METRIC_DERIVED) != 0),
-                         sql_integer((metric->flags & METRIC_TRACED) != 0));
+                         sql_integer(metric->flags & METRIC_UNFOLDED
+                                         ? 2
+                                         : (metric->flags & METRIC_TRACED) != 0));
     }
 }
 

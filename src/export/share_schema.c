@@ -43,7 +43,7 @@ const char *const share_tables[] = {
     "  path TEXT PRIMARY KEY, text TEXT -- lines that were left out are empty\n)",
     "CREATE TABLE share.metric (\n"
     "  id INTEGER PRIMARY KEY, name TEXT, unit TEXT, interval INTEGER, is_derived INTEGER,\n"
-    "  is_traced INTEGER -- every event was recorded\n)",
+    "  is_traced INTEGER -- every event was recorded; 2 if only as costs of calls\n)",
     "CREATE TABLE share.slice_source (slice_name TEXT PRIMARY KEY, file TEXT, line INTEGER)",
     "CREATE TABLE share.args (\n"
     "  id INTEGER PRIMARY KEY, arg_set_id INTEGER, -- the rows of a set are neighbours\n"

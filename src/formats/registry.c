@@ -8,6 +8,7 @@
     X(simpleperf_proto) \
     X(share)            \
     X(nsys)             \
+    X(pstats)           \
     X(gprofng)          \
     X(gecko)            \
     X(speedscope)       \
@@ -16,6 +17,7 @@
     X(systrace)         \
     X(perfetto)         \
     X(pprof)            \
+    X(callgrind)        \
     X(perf_script)      \
     X(gecko_text)       \
     X(folded)

@@ -18,11 +18,12 @@ enum { BILLION = 1000000000 };
 #define WEIGHT_LIMIT ((INT64_C(1) << 62) - 1)
 
 enum {
-    METRIC_SLICES = 1 << 0,  /* weighs the slices of the tracks that name it; it has no samples */
-    METRIC_DERIVED = 1 << 1, /* its samples were computed from others, not recorded */
-    METRIC_TRACED = 1 << 2,  /* every event was recorded, so few of them are still exact */
-    METRIC_MINOR = 1 << 3,   /* the default only if no other has events */
-    METRIC_DEVICE = 1 << 4,  /* the time of a device, at the moment and stack of each launch */
+    METRIC_SLICES = 1 << 0,   /* weighs the slices of the tracks that name it; it has no samples */
+    METRIC_DERIVED = 1 << 1,  /* its samples were computed from others, not recorded */
+    METRIC_TRACED = 1 << 2,   /* every event was recorded, so few of them are still exact */
+    METRIC_MINOR = 1 << 3,    /* the default only if no other has events */
+    METRIC_DEVICE = 1 << 4,   /* the time of a device, at the moment and stack of each launch */
+    METRIC_UNFOLDED = 1 << 5, /* its samples and stacks were made up to fit the costs of calls */
 };
 
 typedef struct {

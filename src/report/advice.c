@@ -208,6 +208,9 @@ void report_add_tree_advice(Report *report, const CallTree *tree)
         advise_on_emptiness(report, tree);
     else
         report_advise_on_samples(report, tree);
+    if (measure_is_unfolded(tree->measures))
+        report_add_note(report,
+                        "the file has no stacks: paths of three or more functions are estimates");
     report_advise_on_symbols(report, tree);
     advise_on_mangling(report, tree);
     advise_on_debug_info(report, tree);

@@ -45,7 +45,7 @@ static void tell_side(Report *report, const Measure *measure, const SideKeys *ke
     }
     buffer_printf(&report->heading, "%s %s", name, total);
     const bool slices = trace->metrics.at[measure->metric].flags & METRIC_SLICES;
-    if (sum.count != sum.value && measure->unit != UNIT_BILLIONTHS)
+    if (sum.count != sum.value && measure->unit != UNIT_BILLIONTHS && !measure_is_unfolded(measure))
         buffer_printf(&report->heading, " in %s %s%s", units_count(sum.count).text,
                       slices ? "slice" : "sample", sum.count == 1 ? "" : "s");
 }

@@ -103,3 +103,10 @@ bool metric_is_missing(const Trace *trace, const char *name, Error *error);
  * of selection->steps. False on failure or cancellation. */
 bool selection_shares(Profile *profile, const Selection *selection, const Progress *progress,
                       double *shares);
+
+/* Whether its paths of three or more functions are estimates, and it has no samples to count. */
+static inline bool measure_is_unfolded(const Measure *measure)
+{
+    return measure->metric != NO_ID &&
+           measure->profile->trace->metrics.at[measure->metric].flags & METRIC_UNFOLDED;
+}

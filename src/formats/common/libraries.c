@@ -23,6 +23,7 @@ static const char NOT_PROGRAMS[] =
     "*.so *.so.* *.dylib *.dll *.node *.ko *.oat *.odex *.vdex *.dex *.art *.jar *.apk [*";
 
 static const char RUNTIMES[] =
+    "[built-in] "
     "python python2* python3* pypy* node nodejs deno bun java ruby perl php php-fpm* dotnet "
     "app_process* linker linker64 dyld ld-* ld.so* libc.* libc-* libm.* libm-* libpthread* "
     "libdl.* libstdc++* libc++* libgcc_s* libgomp* libomp* libasan* libtsan* libjemalloc* "
@@ -31,6 +32,7 @@ static const char RUNTIMES[] =
     "libtracepane-*";
 
 static const char LIBRARY_SOURCES[] = PACKAGES
+    "php:internal <frozen* "
     "/usr/include/* /usr/lib* /usr/share/* /usr/local/include/* /usr/local/lib* /usr/local/cuda* "
     "*/include/c++/* */lib/gcc/* */lib/clang/* */libstdc++-v3/* */libgcc/* */sysdeps/* */glibc-* "
     "*/sysroot/* */third_party/* */_deps/* */vendor/* vendor/* /rustc/* /rust/deps/* "

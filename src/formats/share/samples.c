@@ -108,6 +108,7 @@ static void read_metric(void *context)
     metric->interval = db_bounded(file, INTERVAL, TIME_LIMIT, 0);
     metric->flags |= db_integer(file, IS_DERIVED, 0) ? METRIC_DERIVED : 0;
     metric->flags |= db_integer(file, IS_TRACED, 0) ? METRIC_TRACED : 0;
+    metric->flags |= db_integer(file, IS_TRACED, 0) == 2 ? METRIC_UNFOLDED : 0;
     if (self->reader->default_metric && metric->name != self->reader->default_metric)
         metric->flags |= METRIC_MINOR;
     if (metric->name == self->reader->default_metric && trace->facts.default_metric == NO_ID)

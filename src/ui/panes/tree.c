@@ -314,8 +314,9 @@ static void draw(Pane *pane, Surface surface)
 
 static void draw_title(Pane *pane, Surface rest)
 {
-    if (is_inverted(pane->state))
-        surface_text(rest, 0, 0, surface_style(rest, ROLE_MARK), TEXT(" inverted "));
+    surface_print(rest, 0, 0, surface_style(rest, ROLE_MARK), "%s%s",
+                  is_inverted(pane->state) ? " inverted " : "",
+                  measure_is_unfolded(pane->browser->tree->measures) ? " estimated " : "");
 }
 
 /* Takes the actions that open, close and walk along chains, and returns the branch for the cursor;

@@ -52,8 +52,10 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
                       units_duration(trace->facts.end - trace->facts.start).text);
         return;
     }
-    buffer_printf(&facts[FACT_COUNT], "%s", page_event_count(measure, measure->sum.count).text);
-    if (measure->sum.value != measure->sum.count || shown_interval(browser->tree, 0))
+    if (!measure_is_unfolded(measure))
+        buffer_printf(&facts[FACT_COUNT], "%s", page_event_count(measure, measure->sum.count).text);
+    if (!facts[FACT_COUNT].count || measure->sum.value != measure->sum.count ||
+        shown_interval(browser->tree, 0))
         buffer_printf(&facts[FACT_SUM], "%s%s",
                       shown_amount(browser->tree, 0, measure->sum.value).text,
                       of_slices ? " summed" : "");

@@ -282,9 +282,11 @@ static void draw_title(Pane *pane, Surface rest)
     const FlameWork *work = state->job.result;
     const char *const notes[] = { work && state->job.tree->selection.invert ? " inverted " : "",
                                   work && work->filtered ? " marked rows " : "",
-                                  state->root != ROOT_BRANCH ? " zoomed " : "" };
-    surface_print(rest, 0, 0, surface_style(rest, ROLE_MARK), "%s%s%s", notes[0], notes[1],
-                  notes[2]);
+                                  state->root != ROOT_BRANCH ? " zoomed " : "",
+                                  measure_is_unfolded(pane->browser->tree->measures) ? " estimated "
+                                                                                     : "" };
+    surface_print(rest, 0, 0, surface_style(rest, ROLE_MARK), "%s%s%s%s", notes[0], notes[1],
+                  notes[2], notes[3]);
 }
 
 /* The next sibling, even one that is too thin to see; after the last, the next frame in the row. */
