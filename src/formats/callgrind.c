@@ -31,6 +31,7 @@ typedef struct {
     StringId function_file, file;
     bool has_callee_object, is_call; /* the next line of costs is a call's */
     bool is_xdebug;
+    bool awaits_sum; /* the writer is one that puts that below the costs */
     size_t line_number, cost_lines;
     StringId command;
     int64_t pid, tid;
@@ -122,7 +123,14 @@ static void read_header(Reader *self, Text key, Text value)
         self->tid = NO_NUMBER;
     else if (text_is(key, "creator") && !self->cost_lines)
         builder_setting(self->builder, "recorder", value);
+
     self->is_xdebug |= text_is(key, "creator") && text_starts(value, "xdebug");
+    if (text_is(key, "creator"))
+        self->awaits_sum = self->is_xdebug || text_starts(value, "callgrind-");
+    else if (text_is(key, "desc") && text_starts(value, "I1 cache")) /* cachegrind's */
+        self->awaits_sum = true;
+    else if (text_is_among(key, "totals summary") && self->cost_lines)
+        self->awaits_sum = false;
 }
 
 /* ---- Names ---- */
@@ -286,6 +294,8 @@ static bool read_callgrind(Input *input, Error *error)
         if (line.size && line.at[0] != '#')
             read_line(&reader, line);
     }
+    builder_warn(input->builder, WARNING_ERROR, reader.awaits_sum,
+                 "the file is cut off before its sum: the costs of some functions are missing");
     call_graph_finish(&reader.graph, make_thread(&reader, input->host));
     map_free(&reader.names);
     map_free(&reader.functions);

@@ -78,6 +78,8 @@ def test_xdebug_is_summed_and_cut_to_fit(tracepane, save):
                 "fl=(1) a.php\nfn=(2) {main}\n1 9 32\n" +
                 2 * "cfl=(2)\ncfn=(1)\ncalls=1 0 0\n3 3 0\n")
     assert tracepane.functions(path) == {"{main}": (90, 130), "php::strlen": (40, 40)}
+    assert "cut off" in "".join(tracepane.warnings(path))
+    assert not tracepane.warnings(save(path.read_text() + "summary: 13 32\n"))
 
 
 def test_estimates_are_marked_even_when_shared(tracepane):
