@@ -147,6 +147,24 @@ def test_an_error_in_a_module(tracepane, trace, tmp_path, text, sql, message, ex
     assert said.startswith(message) and shown == excerpt
 
 
+def test_a_module_may_index_and_drop_its_tables(tracepane, trace, tmp_path):
+    write_modules(
+        tmp_path / "mine",
+        indexed="CREATE PERFETTO TABLE t AS SELECT dur, name FROM slice;"
+        "CREATE PERFETTO INDEX i ON t(dur)",
+        tidy="CREATE PERFETTO TABLE draft AS SELECT 1; CREATE PERFETTO TABLE kept AS "
+        "SELECT * FROM draft; DROP TABLE draft")
+
+    def rows(sql):
+        return tracepane.sql(trace, f"{INCLUDE}indexed; {INCLUDE}tidy; {sql}", "--modules=mine")
+
+    assert rows("SELECT * FROM kept") == [[1]]
+    assert rows("SELECT dur FROM t") == [[10000], [3000], [2000]]
+    plan = "EXPLAIN QUERY PLAN SELECT name FROM t WHERE dur = 1"
+    assert "INDEX" in rows(plan)[0][3]
+    assert "INDEX" not in rows("DROP PERFETTO INDEX i ON t;" + plan)[0][3]
+
+
 def test_a_module_does_not_mistake_the_users_table_for_its_own(tracepane, trace):
     sql = f"CREATE TABLE slice_self_dur(a); {INCLUDE}slices.self_dur"
     assert "slice_self_dur, which already exists" in failure(tracepane, trace, sql)[0]

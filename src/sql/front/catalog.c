@@ -26,10 +26,13 @@ const SqlUserText *sql_catalog_text_at(const SqlCatalog *catalog, const char *pl
 
 SqlNames sql_names_of(SqlStatementKind kind)
 {
-    return kind == STATEMENT_INCLUDE    ? NAMES_MODULES
-           : kind == STATEMENT_MACRO    ? NAMES_MACROS
-           : kind == STATEMENT_FUNCTION ? NAMES_FUNCTIONS
-                                        : NAMES_TABLES;
+    switch (kind) {
+    case STATEMENT_INCLUDE: return NAMES_MODULES;
+    case STATEMENT_INDEX: return NAMES_INDEXES;
+    case STATEMENT_MACRO: return NAMES_MACROS;
+    case STATEMENT_FUNCTION: return NAMES_FUNCTIONS;
+    default: return NAMES_TABLES;
+    }
 }
 
 /* FNV-1a, blind to case. */

@@ -7,7 +7,7 @@
 #include "sql/front/statement.h"
 
 /* A name may stand for one thing in each. */
-typedef enum { NAMES_TABLES, NAMES_FUNCTIONS, NAMES_MACROS, NAMES_MODULES } SqlNames;
+typedef enum { NAMES_TABLES, NAMES_FUNCTIONS, NAMES_MACROS, NAMES_MODULES, NAMES_INDEXES } SqlNames;
 
 typedef enum {
     DEFINITION_WAITING, /* until a statement names it */

@@ -37,7 +37,7 @@ static bool execute(SqlDatabase *database, const char *sql, Error *error)
            fail(error, "%s", sql ? sqlite3_errmsg(connection) : "out of memory");
 }
 
-bool sql_create_undo(SqlDatabase *database, Text name, Error *error)
+static bool drop(SqlDatabase *database, Text name, Error *error)
 {
     const char *kind = kind_of(database, name);
     if (!kind)
@@ -113,12 +113,37 @@ static bool replace_relation(const Creation *creation)
     creation->fault->place = users_place(creation, creation->statement->target);
     if (!execute(creation->database, "SAVEPOINT _replace", error))
         return false;
-    const bool is_made = sql_create_undo(creation->database, creation->statement->name, error) &&
-                         create_relation(creation);
+    const bool is_made =
+        drop(creation->database, creation->statement->name, error) && create_relation(creation);
     /* This fails only where SQLite has rolled back already. */
     execute(creation->database,
             is_made ? "RELEASE _replace" : "ROLLBACK TO _replace; RELEASE _replace", &ignored);
     return is_made;
+}
+
+/* Tables of the trace index themselves. The index is a partial one, so that SQLite never takes it
+ * for a scan, whose rows would come in another order. */
+static bool renew_index(const Creation *creation)
+{
+    const SqlStatement *statement = creation->statement;
+    const char *kind = kind_of(creation->database, statement->indexed);
+    if (!text_is(text_of(kind), "TABLE"))
+        return true;
+    char *name = sqlite3_mprintf("\"_index of %.*w: %.*w\"", TEXT_ARG(statement->indexed),
+                                 TEXT_ARG(statement->name));
+    const Text columns = statement->columns;
+    const Text first = sql_token_peek(columns).text;
+    char *sql =
+        first.size
+            ? sqlite3_mprintf(
+                  "DROP INDEX IF EXISTS %s; CREATE INDEX %s ON \"%.*w\"(%.*s) WHERE %.*s NOT NULL",
+                  name, name, TEXT_ARG(statement->indexed), TEXT_ARG(columns), TEXT_ARG(first))
+            : sqlite3_mprintf("DROP INDEX IF EXISTS %s", name);
+    creation->fault->place = users_place(creation, first.size ? first : statement->name);
+    const bool is_done = execute(creation->database, sql, &creation->fault->error);
+    sqlite3_free(sql);
+    sqlite3_free(name);
+    return is_done;
 }
 
 static void list_names(Text list, PathList *names)
@@ -214,6 +239,8 @@ bool sql_create(SqlDatabase *database, const SqlExpansion *sql, const SqlStateme
                 SqlFault *fault)
 {
     const Creation creation = { database, sql, statement, fault };
+    if (statement->kind == STATEMENT_INDEX)
+        return renew_index(&creation);
     if (statement->kind == STATEMENT_FUNCTION || statement->kind == STATEMENT_TABLE_FUNCTION)
         return create_function(&creation);
     return statement->replaces ? replace_relation(&creation) : create_relation(&creation);

@@ -1,4 +1,4 @@
-/* Carries out CREATE PERFETTO for tables, views and functions, and makes span joins. */
+/* Carries out CREATE PERFETTO for tables, views, indexes and functions, and makes span joins. */
 #pragma once
 
 #include "sql/front/query.h"
@@ -9,6 +9,3 @@ bool sql_create(SqlDatabase *database, const SqlExpansion *sql, const SqlStateme
 
 /* Whether a statement has made a table or view of that name. */
 bool sql_create_has_made(SqlDatabase *database, Text name);
-
-/* Drops the table or view, if there is one. */
-bool sql_create_undo(SqlDatabase *database, Text name, Error *error);

@@ -37,6 +37,23 @@ static bool is_stored(const SqlStatement *statement)
            statement->kind != STATEMENT_TABLE_FUNCTION;
 }
 
+static SqlQuote quote_of(const SqlDefinition *definition, const char *place)
+{
+    return (SqlQuote){ definition->text, definition->is_users ? NULL : place };
+}
+
+static bool make_indexes(SqlFront *front, Text table, const char *place, SqlFault *fault)
+{
+    for (size_t i = 0; i < front->catalog.definitions.count; i++) {
+        const SqlDefinition *index = front->catalog.definitions.at[i];
+        if (index->statement.kind == STATEMENT_INDEX &&
+            sql_is_same_name(index->statement.indexed, table) &&
+            !run(front, quote_of(index, place), fault))
+            return false;
+    }
+    return true;
+}
+
 /* `place` is the user's word that asks for it. */
 static bool make(SqlFront *front, SqlDefinition *definition, const char *place, SqlFault *fault)
 {
@@ -46,7 +63,8 @@ static bool make(SqlFront *front, SqlDefinition *definition, const char *place, 
         return true;
     definition->state = DEFINITION_RUNNING;
     const bool is_made =
-        run(front, (SqlQuote){ definition->text, definition->is_users ? NULL : place }, fault);
+        run(front, quote_of(definition, place), fault) &&
+        (!is_stored(statement) || make_indexes(front, statement->name, place, fault));
     /* What a transaction makes may yet be rolled back. */
     const bool lasts =
         !is_stored(statement) || sqlite3_get_autocommit(sql_database_connection(front->database));
@@ -61,7 +79,7 @@ static bool displaces(const SqlStatement *statement, const SqlDefinition *defini
 {
     return sql_names_of(statement->kind) == sql_names_of(definition->statement.kind) &&
            sql_is_same_name(statement->name, definition->statement.name) &&
-           (statement->replaces || is_of_prelude(definition) || !is_stored(statement));
+           (statement->replaces || !is_stored(statement));
 }
 
 /* A name in a string counts too, as in pragma_table_info('name'). */
@@ -84,16 +102,6 @@ static bool make_what_it_names(SqlFront *front, const SqlExpansion *sql,
     return true;
 }
 
-/* The prelude reserves no names. */
-static bool clear_the_way(SqlFront *front, const SqlStatement *statement, Error *error)
-{
-    SqlDefinition *old = sql_catalog_find(&front->catalog, NAMES_TABLES, statement->name);
-    if (!old || old->state != DEFINITION_MADE || !is_of_prelude(old) || !displaces(statement, old))
-        return true;
-    old->state = DEFINITION_WAITING;
-    return sql_create_undo(front->database, statement->name, error);
-}
-
 static bool check_name_is_free(SqlFront *front, const SqlDefinition *fresh, const char *place,
                                SqlFault *fault)
 {
@@ -101,7 +109,7 @@ static bool check_name_is_free(SqlFront *front, const SqlDefinition *fresh, cons
     const SqlDefinition *old =
         sql_catalog_find(&front->catalog, sql_names_of(statement->kind), statement->name);
     /* The second is a module that failed, and is included again. */
-    if (statement->replaces || is_of_prelude(fresh) || (old && is_of_prelude(old)) ||
+    if (statement->replaces || statement->kind == STATEMENT_INDEX || (old && is_of_prelude(old)) ||
         (old && fresh->module.size && text_equal(old->module, fresh->module)))
         return true;
     if (old && old->module.size)
@@ -120,9 +128,7 @@ static bool define(SqlFront *front, SqlQuote quote, const SqlStatement *statemen
                    SqlFault *fault)
 {
     const SqlDefinition definition = { quote.text, *statement, module, .is_users = !quote.blame };
-    fault->place = sql_quote_place(quote, statement->name.at);
-    if (!check_name_is_free(front, &definition, fault->place, fault) ||
-        !clear_the_way(front, statement, &fault->error))
+    if (!check_name_is_free(front, &definition, sql_quote_place(quote, statement->name.at), fault))
         return false;
     sql_catalog_add(&front->catalog, definition);
     return true;
@@ -139,20 +145,48 @@ static bool parse(SqlQuote quote, SqlStatement *statement, SqlFault *fault)
 /* Whether it can wait until it is named. A replacement cannot, if the old one has been made. */
 static bool can_wait(SqlFront *front, const SqlStatement *statement)
 {
-    return statement->kind == STATEMENT_MACRO ||
-           (statement->kind > STATEMENT_INCLUDE &&
-            !(statement->replaces && sql_create_has_made(front->database, statement->name)));
+    if (statement->kind == STATEMENT_INDEX) {
+        const SqlDefinition *table =
+            sql_catalog_find(&front->catalog, NAMES_TABLES, statement->indexed);
+        return table && table->state == DEFINITION_WAITING;
+    }
+    return statement->kind > STATEMENT_INCLUDE &&
+           !(is_stored(statement) && statement->replaces &&
+             sql_create_has_made(front->database, statement->name));
+}
+
+/* A statement such as DROP or DELETE may change what a module's earlier tables are made from. */
+static bool make_earlier_tables(SqlFront *front, Text module, const char *place, SqlFault *fault)
+{
+    for (size_t i = 0; i < front->catalog.definitions.count; i++) {
+        SqlDefinition *table = front->catalog.definitions.at[i];
+        if (table->state == DEFINITION_WAITING && text_equal(table->module, module) &&
+            is_stored(&table->statement) && !make(front, table, place, fault))
+            return false;
+    }
+    return true;
+}
+
+static bool read_statement(SqlFront *front, SqlQuote quote, Text module, SqlFault *fault)
+{
+    SqlStatement statement;
+    const bool is_parsed = parse(quote, &statement, fault);
+    if (is_parsed && can_wait(front, &statement))
+        return define(front, quote, &statement, module, fault);
+    const bool may_change =
+        is_parsed &&
+        (statement.replaces || (statement.kind == STATEMENT_PLAIN && !statement.name.size));
+    return (!may_change ||
+            make_earlier_tables(front, module, sql_quote_place(quote, quote.text.at), fault)) &&
+           run(front, quote, fault);
 }
 
 static bool read_module(SqlFront *front, SqlQuote rest, Text name, SqlFault *fault)
 {
-    while (sql_list_has_more(rest.text)) {
-        const SqlQuote quote = { sql_statement_take(&rest.text), rest.blame };
-        SqlStatement statement;
-        const bool waits = parse(quote, &statement, fault) && can_wait(front, &statement);
-        if (waits ? !define(front, quote, &statement, name, fault) : !run(front, quote, fault))
+    while (sql_list_has_more(rest.text))
+        if (!read_statement(front, (SqlQuote){ sql_statement_take(&rest.text), rest.blame }, name,
+                            fault))
             return false;
-    }
     return true;
 }
 
@@ -220,9 +254,7 @@ static bool begin_expanded(SqlFront *front, SqlQuery *query, SqlFault *fault)
         return include(front, statement.name, place, fault);
     if (statement.kind == STATEMENT_MACRO)
         return fail_at(fault, place, "a macro cannot define a macro");
-    fault->place = place;
-    if (!clear_the_way(front, &statement, &fault->error) ||
-        !make_what_it_names(front, sql, &statement, fault))
+    if (!make_what_it_names(front, sql, &statement, fault))
         return false;
     return statement.kind == STATEMENT_PLAIN ? sql_query_prepare(query, fault)
                                              : create(front, sql, &statement, fault);

@@ -113,7 +113,8 @@ static void add_items(SqlListing *listing, const SqlListedModule *module, Text r
         SqlStatement statement;
         SqlFault ignored;
         if (!sql_statement_parse(sql_statement_take(&rest), &statement, &ignored) ||
-            statement.kind == STATEMENT_INCLUDE || !statement.name.size)
+            statement.kind == STATEMENT_INCLUDE || statement.kind == STATEMENT_INDEX ||
+            !statement.name.size)
             continue;
         SqlListedItem item = item_of(listing, module->name, &statement, prose_of(listing, comment));
         item.is_public = !module->name.size || !text_starts(item.name, "_") ||

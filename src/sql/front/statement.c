@@ -195,17 +195,16 @@ static bool parse_function(Parser *parser, SqlStatementKind kind)
     return (statement->type.size || expected(parser, "a type")) && take_body(parser);
 }
 
-/* Tables of the trace index themselves, and SQLite indexes others for each join. */
-static bool parse_index(Parser *parser)
+static bool parse_index(Parser *parser, bool creates)
 {
-    Text written, name;
-    parser->statement->kind = STATEMENT_NOTHING;
+    SqlStatement *statement = parser->statement;
+    Text written;
+    statement->kind = STATEMENT_INDEX;
     while (take_if(&parser->rest, "if not exists"))
         continue;
-    return take_name(parser, &written, &name) && expect(parser, "ON") &&
-           take_name(parser, &written, &name) &&
-           (!sql_token_is(sql_token_peek(parser->rest), "(") || take_list(parser, &written)) &&
-           expect_end(parser);
+    return take_target(parser) && expect(parser, "ON") &&
+           take_name(parser, &written, &statement->indexed) &&
+           (!creates || take_list(parser, &statement->columns)) && expect_end(parser);
 }
 
 static bool parse_perfetto(Parser *parser)
@@ -219,7 +218,7 @@ static bool parse_perfetto(Parser *parser)
     if (take_if(&parser->rest, "macro"))
         return parse_function(parser, STATEMENT_MACRO);
     if (take_if(&parser->rest, "index"))
-        return parse_index(parser);
+        return parse_index(parser, true);
     return expected(parser, "TABLE, VIEW, FUNCTION, MACRO or INDEX");
 }
 
@@ -305,7 +304,7 @@ bool sql_statement_parse(Text text, SqlStatement *statement, SqlFault *fault)
     if (take_if(&parser.rest, "include"))
         return parse_include(&parser);
     if (take_if(&parser.rest, "drop") && take_if(&parser.rest, "perfetto"))
-        return expect(&parser, "INDEX") && parse_index(&parser);
+        return expect(&parser, "INDEX") && parse_index(&parser, false);
     parse_import(text, statement);
     return true;
 }

@@ -14,9 +14,10 @@ typedef struct {
 #define fail_at(fault, where, ...) ((fault)->place = (where), fail(&(fault)->error, __VA_ARGS__))
 
 typedef enum {
-    STATEMENT_PLAIN,   /* SQLite's own */
-    STATEMENT_NOTHING, /* empty, or about a PERFETTO INDEX */
+    STATEMENT_PLAIN, /* SQLite's own */
+    STATEMENT_NOTHING,
     STATEMENT_INCLUDE,
+    STATEMENT_INDEX, /* creates a PERFETTO INDEX, or without columns drops it */
     STATEMENT_TABLE,
     STATEMENT_VIEW,
     STATEMENT_SPAN_JOIN,
@@ -29,8 +30,9 @@ typedef enum {
 typedef struct {
     SqlStatementKind kind;
     bool replaces;
-    Text name;   /* of the module, or of what is created, be that by a plain statement; unquoted */
-    Text target; /* the name as written, with any IF NOT EXISTS and schema */
+    Text name;    /* of the module, or of what is created, be that by a plain statement; unquoted */
+    Text target;  /* the name as written, with any IF NOT EXISTS and schema */
+    Text indexed; /* the table, unquoted */
     Text parameters;
     Text columns;
     Text type; /* that a function or a macro returns */
