@@ -30,6 +30,7 @@ void chain_maker_close(ChainMaker *maker)
 {
     maps_free(&maker->maps);
     unwinder_free(maker->maps.unwinder);
+    buffer_free(&maker->remarks);
     buffer_free(&maker->held);
 }
 
@@ -76,6 +77,16 @@ void chain_emit_unwound(Maps *maps, const Sighting *seen, Buffer *out)
     emit_end(out, start);
 }
 
+static void add_unless_taken(ChainMaker *maker, const Sighting *seen, Buffer *out)
+{
+    if (probes_follow(maker->probes, seen, &maker->maps, out))
+        return;
+    if (maker->unwinds && seen->sample && seen->event->fields & FIELD_STACK)
+        chain_emit_unwound(&maker->maps, seen, out);
+    else
+        buffer_add(out, seen->record.whole);
+}
+
 static void add_record(ChainMaker *maker, const PerfRecord *record, Buffer *out)
 {
     Sighting seen = { .record = *record };
@@ -83,12 +94,12 @@ static void add_record(ChainMaker *maker, const PerfRecord *record, Buffer *out)
     if (!sighting_read(&seen, maker->events, &sample))
         return;
     maps_apply(&maker->maps, record);
-    if (probes_follow(maker->probes, &seen, &maker->maps, out))
-        return;
-    if (maker->unwinds && seen.sample && seen.event->fields & FIELD_STACK)
-        chain_emit_unwound(&maker->maps, &seen, out);
-    else
-        buffer_add(out, record->whole);
+    const size_t start = out->count;
+    add_unless_taken(maker, &seen, out);
+    buffer_cut(&maker->remarks, 0);
+    probes_review(maker->probes, &seen, text_from(buffer_text(out), start), &maker->maps,
+                  &maker->remarks);
+    buffer_add(out, buffer_text(&maker->remarks));
 }
 
 /* Returns their latest time. */

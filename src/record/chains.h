@@ -9,7 +9,8 @@ typedef struct {
     const Probes *probes;
     bool unwinds; /* else samples stay as they are */
     Maps maps;
-    Buffer held; /* records that came too early to be sure of their order */
+    Buffer remarks; /* of the probes, on the last record */
+    Buffer held;    /* records that came too early to be sure of their order */
 } ChainMaker;
 
 /* The arguments must outlive the result. */

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
 
 enum { STATUS_NOT_RUN = 127, STATUS_SIGNALLED = 128 };
 
@@ -34,6 +35,19 @@ void environment_free(Environment *environment)
     for (size_t i = 0; i < environment->count; i++)
         free(environment->at[i]);
     column_free(environment);
+}
+
+char *child_find_program(const char *name)
+{
+    const char *search = getenv("PATH");
+    for (Text rest = text_of(search ? search : "/bin:/usr/bin"); rest.size && !strchr(name, '/');) {
+        const Text folder = text_split(&rest, ':');
+        char *path = alloc_printf("%.*s%s%s", TEXT_ARG(folder), folder.size ? "/" : "", name);
+        if (access(path, X_OK) == 0 && !file_is_directory(path))
+            return path;
+        free(path);
+    }
+    return alloc_string(name);
 }
 
 static void leave_terminal(void)

@@ -24,6 +24,9 @@ typedef struct {
     int status; /* as a shell gives it */
 } Child;
 
+/* The path at which execvp would find it; to be freed. */
+char *child_find_program(const char *name);
+
 /* `words` end with NULL. A detached child is kept away from the terminal, and ends with us. */
 bool child_fork(Child *child, const char *const *words, const Environment *added, bool detached,
                 Error *error);

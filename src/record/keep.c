@@ -39,14 +39,21 @@ static bool is_elf(int fd)
     return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-/* A container has a /usr of its own. A jitdump is not rebuilt, but may be out of reach. */
+static bool is_removed(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && !status.st_nlink;
+}
+
+/* A container has a /usr of its own. A jitdump is not rebuilt, but may be out of reach. One
+ * that was removed is Node's, whose names are in the recording. */
 static bool needs_copy(const MappedFile *file)
 {
     if (file->fd < 0)
         return false;
     if (is_elf(file->fd))
         return !belongs_to_system(file->path) || !mapped_file_is_at(file->fd, file->path.at);
-    return (!file->path.size || text_ends(file->path, ".dump")) &&
+    return (!file->path.size || (text_ends(file->path, ".dump") && !is_removed(file->fd))) &&
            !mapped_file_is_at(file->fd, file->path.at);
 }
 

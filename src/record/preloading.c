@@ -6,22 +6,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/file.h"
-
-/* As execvp would find it; to be freed. */
-static char *find_program(const char *name)
-{
-    const char *search = getenv("PATH");
-    for (Text rest = text_of(search ? search : "/bin:/usr/bin"); rest.size && !strchr(name, '/');) {
-        const Text folder = text_split(&rest, ':');
-        char *path = alloc_printf("%.*s%s%s", TEXT_ARG(folder), folder.size ? "/" : "", name);
-        if (access(path, X_OK) == 0 && !file_is_directory(path))
-            return path;
-        free(path);
-    }
-    return alloc_string(name);
-}
+#include "record/child.h"
 
 static bool gains_privileges(int fd)
 {
@@ -56,7 +42,7 @@ static const char *obstacle_in(int fd, const char *path)
 
 bool preloading_check(const char *command, Error *error)
 {
-    char *path = find_program(command);
+    char *path = child_find_program(command);
     const int fd = file_open_regular(path);
     const char *obstacle = fd < 0 ? NULL : obstacle_in(fd, path);
     if (fd >= 0)

@@ -59,6 +59,17 @@ bool probes_follow(const Probes *probes, const Sighting *seen, Maps *maps, Buffe
     return is_taken;
 }
 
+void probes_review(const Probes *probes, const Sighting *seen, Text written, Maps *maps,
+                   Buffer *out)
+{
+    Cursor bytes = cursor_on(written, HOST_IS_BIG_ENDIAN);
+    for (PerfRecord record; perf_record_take(&bytes, &record);)
+        for (size_t i = 0; i < probes->count; i++)
+            if (probes->at[i].probe->review &&
+                (record.type == RECORD_SAMPLE || perf_record_is_note(&record)))
+                probes->at[i].probe->review(probes->at[i].state, seen, &record, maps, out);
+}
+
 void probes_finish(const Probes *probes, Buffer *out)
 {
     for (size_t i = 0; i < probes->count; i++)

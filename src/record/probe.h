@@ -42,6 +42,11 @@ typedef struct {
      * see it. Its own records go straight to the file. */
     bool (*follow)(void *state, const Sighting *seen, Maps *maps, Buffer *out);
 
+    /* After all have followed a record: each sample or note that went to the file for it. `seen` is
+     * still the record that came. */
+    void (*review)(void *state, const Sighting *seen, const PerfRecord *written, Maps *maps,
+                   Buffer *out);
+
     /* After the last `follow`. A recorder that is killed never comes to it. */
     void (*finish)(void *state, Buffer *out);
     void (*close)(void *state);
@@ -69,6 +74,8 @@ void probes_start(const Probes *probes, const EventSet *set, Buffer *out);
 void probes_poll(const Probes *probes, bool is_last, Buffer *out);
 void probes_see(const Probes *probes, const Sighting *seen, Buffer *out);
 bool probes_follow(const Probes *probes, const Sighting *seen, Maps *maps, Buffer *out);
+void probes_review(const Probes *probes, const Sighting *seen, Text written, Maps *maps,
+                   Buffer *out);
 void probes_finish(const Probes *probes, Buffer *out);
 void probes_close(Probes *probes);
 

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t runtime, flags;
     RuntimeCode code;
     Cursor ids;
-    size_t entries;
+    size_t entries, steps;
 
     RawFrames *frames;
     size_t next, end; /* the native frames that are left */
@@ -102,11 +102,13 @@ static bool read_stack(Merge *merge, uint32_t index)
     merge->ids = cursor_part(&body, count, sizeof(uint32_t));
     for (Cursor ids = merge->ids; cursor_left(&ids);) {
         const uint32_t id = cursor_u32(&ids);
-        if (location_of(merge, id) == NO_ID)
+        const bool is_step = id >= RUNTIME_KEEP && merge->flags & RUNTIME_STACK_IN_PLACE;
+        if (!is_step && location_of(merge, id) == NO_ID)
             return false;
+        merge->steps += is_step;
         merge->entries += id & RUNTIME_ENTRY || !cursor_left(&ids);
     }
-    return !body.failed && count;
+    return !body.failed && count && merge->steps <= merge->end - merge->next;
 }
 
 static bool is_in(const Merge *merge, size_t frame, CodeRange range)
@@ -168,6 +170,38 @@ static void interleave(Merge *merge)
     }
 }
 
+static void replace_loops(Merge *merge)
+{
+    find_loops(merge);
+    if (merge->flags & RUNTIME_STACK_TIPPED)
+        add_tip(merge);
+    if (!(merge->flags & RUNTIME_STACK_JOINED)) {
+        add_native(merge, MIN(merge->outer + 1, merge->outside), true);
+        column_push(merge->frames, named_frame(merge->stacks->gap));
+    } else if (merge->loops == merge->entries) {
+        interleave(merge);
+    } else {
+        add_native(merge, merge->inner, false);
+    }
+    add_own(merge, false);
+    add_native(merge, merge->outer, true);
+    add_native(merge, merge->end, merge->end - merge->outside <= STARTING_FRAMES);
+}
+
+static void take_steps(Merge *merge)
+{
+    add_native(merge, merge->end - merge->steps, false);
+    while (cursor_left(&merge->ids)) {
+        const uint32_t id = cursor_u32(&merge->ids);
+        if (id < RUNTIME_KEEP)
+            column_push(merge->frames, named_frame(location_of(merge, id)));
+        else if (id == RUNTIME_DROP)
+            merge->next++;
+        else
+            add_native(merge, merge->next + 1, id == RUNTIME_HIDE);
+    }
+}
+
 bool runtime_stacks_merge(const RuntimeStacks *stacks, const PerfSample *sample, RawFrames *frames,
                           size_t first)
 {
@@ -177,23 +211,11 @@ bool runtime_stacks_merge(const RuntimeStacks *stacks, const PerfSample *sample,
     Merge merge = { .stacks = stacks, .frames = frames, .next = first, .end = frames->count };
     if (!read_stack(&merge, index))
         return false;
-    find_loops(&merge);
-    if (merge.flags & RUNTIME_STACK_TIPPED)
-        add_tip(&merge);
-    if (!(merge.flags & RUNTIME_STACK_JOINED)) {
-        add_native(&merge, MIN(merge.outer + 1, merge.outside), true);
-        column_push(frames, named_frame(stacks->gap));
-    } else if (merge.loops == merge.entries) {
-        interleave(&merge);
-    } else {
-        add_native(&merge, merge.inner, false);
-    }
-    add_own(&merge, false);
-    add_native(&merge, merge.outer, true);
-    add_native(&merge, merge.end, merge.end - merge.outside <= STARTING_FRAMES);
+    const bool is_in_place = merge.flags & RUNTIME_STACK_IN_PLACE;
+    (is_in_place ? take_steps : replace_loops)(&merge);
 
     const size_t count = frames->count - merge.end;
     memmove(frames->at + first, frames->at + merge.end, count * sizeof *frames->at);
     frames->count = first + count;
-    return true;
+    return !is_in_place;
 }

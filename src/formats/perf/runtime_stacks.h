@@ -18,7 +18,12 @@ enum { RUNTIME_FRAME_MARK = 1 << 0 /* it is no code */ };
 enum {
     RUNTIME_STACK_JOINED = 1 << 0, /* it is of the same moment as the native stack */
     RUNTIME_STACK_TIPPED = 1 << 1, /* its first frame says what the runtime's innermost one does */
+    RUNTIME_STACK_IN_PLACE = 1 << 2, /* it has steps among its frames, and needs no RuntimeCode */
 };
+
+/* Steps, for a runtime whose frames are native ones. There is one for each frame of the user's part
+ * of the chain, which says what becomes of it. */
+enum { RUNTIME_KEEP = 0x7FFFFFF0, RUNTIME_HIDE, RUNTIME_DROP };
 
 /* Added to the id of the outermost frame that one call of the loop runs. */
 #define RUNTIME_ENTRY (UINT32_C(1) << 31)
@@ -52,7 +57,7 @@ typedef struct {
 void runtime_stacks_add(RuntimeStacks *stacks, Builder *builder, Cursor note);
 
 /* Puts the sample's stack, if it has one, among its native frames, which are those from `first` on.
- * Returns whether it did. For any thread. */
+ * Returns whether it did, and they now reach the outermost one in any case. For any thread. */
 bool runtime_stacks_merge(const RuntimeStacks *stacks, const PerfSample *sample, RawFrames *frames,
                           size_t first);
 

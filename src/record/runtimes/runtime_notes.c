@@ -70,6 +70,8 @@ void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *
     repeat_frames(notes, head.time, out);
     for (size_t i = 0; i < depth; i++) {
         const uint32_t id = stack->frames[i] & ~RUNTIME_ENTRY;
+        if (id >= RUNTIME_KEEP)
+            continue;
         uint8_t *is_said = column_reach(&notes->is_said, id);
         if (!*is_said) {
             *is_said = true;
@@ -81,7 +83,8 @@ void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *
     buffer_cut(body, 0);
     emit_u32(body, notes->runtime);
     emit_u32(body, (stack->is_joined ? RUNTIME_STACK_JOINED : 0) |
-                       (stack->is_tipped ? RUNTIME_STACK_TIPPED : 0));
+                       (stack->is_tipped ? RUNTIME_STACK_TIPPED : 0) |
+                       (stack->is_in_place ? RUNTIME_STACK_IN_PLACE : 0));
     emit_u64(body, stack->code.engine.start);
     emit_u64(body, stack->code.engine.end);
     emit_u64(body, stack->code.loop.start);

@@ -17,7 +17,8 @@ typedef struct {
     bool is_joined;         /* else all native frames that lie inside the runtime's are hidden */
     const uint32_t *frames; /* from the leaf on, each perhaps with RUNTIME_ENTRY */
     size_t depth;
-    bool is_tipped; /* see RUNTIME_STACK_TIPPED */
+    bool is_tipped;   /* see RUNTIME_STACK_TIPPED */
+    bool is_in_place; /* see RUNTIME_STACK_IN_PLACE */
 } RuntimeStack;
 
 typedef struct {

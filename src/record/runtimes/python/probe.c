@@ -197,8 +197,9 @@ static void emit_stack(PythonProbe *self, const PythonProcess *process, NoteHead
         column_append(frames, answer.stack->frames.at, answer.stack->frames.count);
     else
         column_push(frames, self->unread_mark);
-    const RuntimeStack stack = { process->interpreter.code, answer.is_joined, frames->at,
-                                 frames->count, awaits_gil };
+    const RuntimeStack stack = {
+        process->interpreter.code, answer.is_joined, frames->at, frames->count, awaits_gil, false
+    };
     if (frames->count)
         runtime_notes_emit(&self->notes, head, &stack, out);
 }
