@@ -170,13 +170,16 @@ static void write_after(Reading *reading, const char *before, const Node *node, 
     buffer_add_char(sql, ')');
 }
 
-/* GROUP BY stays, though each group is one row by now, because it orders them. */
+/* GROUP BY stays even where each group is one row, so that SQLite stores the result to join it. */
 static void write_clauses(Reading *reading, const Division *division, const SqlExpr *order,
                           Buffer *sql)
 {
     for (size_t i = 0; i < division->conditions.count; i++)
         write_after(reading, i ? " AND " : " WHERE ", division->conditions.at[i], sql);
-    for (size_t i = 0; i < division->groups.count; i++)
+    const bool has_numbers = query_numbers_groups(division->query);
+    if (has_numbers)
+        buffer_add(sql, TEXT(" GROUP BY " RESULT_TABLE "." RESULT_GROUP));
+    for (size_t i = 0; !has_numbers && i < division->groups.count; i++)
         write_after(reading, i ? ", " : " GROUP BY ", division->groups.at[i], sql);
     const bool is_one_row = division->query->shape == SHAPE_GROUPS && !division->groups.count;
     if (division->having)
@@ -206,7 +209,7 @@ static bool plan_core(Copy *copy, const With *with, const SqlCore *core, const S
         add_name(sql, " AS ", item->name);
     }
     buffer_add(sql, TEXT("FROM "));
-    plans_add(planner->plans, division.query, binder.nodes, binder.rows, sql);
+    plans_add(planner->plans, division.query, binder.nodes, sql);
     write_clauses(&reading, &division, select ? select->order : NULL, sql);
     buffer_printf(sql, " %.*s ", TEXT_ARG(select ? select->limit : TEXT("")));
     return true;

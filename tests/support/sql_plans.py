@@ -15,7 +15,8 @@ NUMBERS = ["0", "1", "2", "3", "7", "40", "-1", "1000", "2.0", "0.1", "1e6", ".5
 ARITHMETIC = [
     "{} + {}", "{} - {}", "{} * {}", "{} / {}", "{} % {}", "- {}", "({})", "({} + {}) / {}",
     "abs({} % 1000)", "min({}, {})", "max({}, {}, {})", "coalesce({}, {})", "ifnull({}, {})",
-    "CAST({} AS INT)", "CAST({} AS REAL)", "round({})", "{} & {}", "nullif({}, {})",
+    "CAST({} AS INT)", "CAST({} AS REAL)", "round({})",
+    "round({}, 1)", "{} & {}", "nullif({}, {})",
 ]
 TESTS = [
     "{} = {}", "{} <> {}", "{} < {}", "{} <= {}", "{} > {}", "{} >= {}", "{} IS {}", "{} IS NULL",
@@ -37,6 +38,10 @@ ORDERED_TOTALS = ["sum(({}) / 1e6)", "total({})", "avg({})", "min({})", "max({})
 WINDOWS = ["row_number()", "rank()", "dense_rank()", "lag({})", "lead({})", "lag({}, 2, {})",
            "lead({}, 0)", "count(*)", "count({})", "sum(({}) % 1000)", "avg(({}) / 3.0)",
            "max(({}) % 50)", "ntile(3)"]
+FRAMES = ["", "", "", " ROWS UNBOUNDED PRECEDING", " ROWS BETWEEN 1 PRECEDING AND CURRENT ROW",
+          " ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW", " RANGE UNBOUNDED PRECEDING",
+          " ROWS BETWEEN UNBOUNDED PRECEDING AND 1 FOLLOWING",
+          " ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"]
 DIRECTIONS = ["", "", " DESC", " DESC", " NULLS LAST", " DESC NULLS FIRST"]
 PLACES = [
     "{}", "{}", "{}", "WITH t AS ({}) SELECT * FROM t", "SELECT * FROM ({})",
@@ -147,9 +152,10 @@ class Planned(Generator):
         items = [f"{item} AS c{i}" for i, item in enumerate([*keys, *totals, bare])]
         by = [self.pick([key, f"c{i}", str(i + 1)]) for i, key in enumerate(keys)]
         having = self.pick(["", "", " HAVING count(*) > 1", f" HAVING c{len(keys)}"])
-        order = f" ORDER BY c{len(keys)}{self.pick(DIRECTIONS)}, {', '.join([*by, '1'])} LIMIT 9"
+        order = f" ORDER BY c{len(keys)}{self.pick(DIRECTIONS)}{self.pick(['', ', 1'])} LIMIT 9"
         return Query(f"SELECT {', '.join(items)} FROM {tables}{self.tests(sources)}"
-                     + f" GROUP BY {', '.join(by)}{having}" * bool(keys) + order * self.chance(0.4))
+                     + f" GROUP BY {', '.join(by)}{having}" * bool(keys) + order * self.chance(0.4),
+                     is_ordered=True)
 
     def joined_groups(self) -> Query:
         sources, tables = self.chain()
@@ -174,7 +180,7 @@ class Planned(Generator):
     def windows(self) -> Query:
         sources, tables = self.table()
         window = (f"PARTITION BY {self.key(sources)}" * self.chance(0.7)
-                  + f" ORDER BY +{self.term(sources)}" * self.chance(0.8))
+                  + f" ORDER BY +{self.term(sources)}" * self.chance(0.8) + self.pick(FRAMES))
         calls = self.some(lambda: f"{self.fill(self.pick(WINDOWS), sources)} OVER ({window})", 1, 2)
         return Query(f"SELECT {self.name(sources[0])}, {', '.join(calls)} FROM {tables}"
                      + self.tests(sources))
@@ -191,6 +197,7 @@ class Planned(Generator):
             f"(SELECT {total} {inner})", f"(SELECT coalesce({total}, 0) + count(*) {inner})",
             f"(SELECT {total} FROM {b})", f"EXISTS (SELECT 1 {inner})",
             f"NOT EXISTS (SELECT * {inner})", f"{wanted} IN (SELECT {key} FROM {b} WHERE 1{more})",
+            f"(SELECT {self.name(b)} FROM {b} WHERE b.{b.table.columns[0].name} = {wanted}{more})",
             f"{wanted} NOT IN (SELECT {key} FROM {b})",
             f"{wanted} > (SELECT {self.leaf(b)} FROM {b})",
         ])
@@ -198,8 +205,23 @@ class Planned(Generator):
                                 f"SELECT count(*) FROM {a} WHERE {value}",
                                 f"SELECT {value}, count(*) FROM {a} GROUP BY 1"]))
 
+    def joined_with_groups(self) -> Query:
+        a = self.source("a")
+        b = self.source("b", beside=a)
+        kind = self.pick(["INTEGER", "INTEGER", "TEXT", ""])
+        keys = self.some(lambda: self.column(b, kind).name, 1, 2)
+        items = [f"{key} AS k{i}" for i, key in enumerate(keys)]
+        total = self.pick(["{}", "{} + 1", "CAST({} AS TEXT)"]).format(
+            self.fill(self.pick(EXACT_TOTALS), [b]))
+        groups = (f"SELECT {', '.join(items)}, {total} AS n, 5 AS five FROM {b}{self.tests([b])} "
+                  f"GROUP BY {', '.join(keys)}")
+        on = [f"g.k{i} = a.{self.column(a, kind).name}" for i in range(len(keys))]
+        on = self.pick([on, on, on, on[:1], [*on, "g.n > 1"], [*on, "five = 5"]])
+        return Query(f"SELECT {self.name(a)}, {self.pick(['g.*', 'n = 1', 'k0 = char(49)'])} "
+                     f"FROM {a} {self.pick(['', 'LEFT'])} JOIN ({groups}) g ON {' AND '.join(on)}")
+
 
 SHAPES: list[Callable[[Planned], Query]] = [
     Planned.rows, Planned.groups, Planned.groups, Planned.joined_groups, Planned.distinct,
-    Planned.best, Planned.windows, Planned.lookups,
+    Planned.best, Planned.windows, Planned.lookups, Planned.joined_with_groups,
 ]

@@ -130,6 +130,8 @@ static Scalar ask(Batch *batch, const Node *node, size_t row)
 static void ask_for_unknown(Batch *batch, const Node *node, Vector *out)
 {
     const size_t count = batch->count;
+    if (answers_are_full(&out->answers))
+        answers_free(&out->answers);
     uint32_t tuples[BATCH_ROWS] = { 0 };
     for (size_t k = 0; k < node->operands.count; k++) {
         const Vector *operand = batch_vector(batch, node->operands.at[k]);
@@ -138,14 +140,21 @@ static void ask_for_unknown(Batch *batch, const Node *node, Vector *out)
                 tuples[i] =
                     tuples_add(&out->answers.operands, tuples[i], vector_scalar(operand, i));
     }
+    bool has_lock = false;
     for (size_t i = 0; i < count; i++) {
         if (out->types[i] != SCALAR_UNKNOWN)
             continue;
         Scalar *answer = answers_at(&out->answers, tuples[i]);
-        if (answer->type == SCALAR_UNKNOWN)
+        if (answer->type == SCALAR_UNKNOWN) {
+            if (!has_lock)
+                pthread_mutex_lock(&batch->run->lock);
+            has_lock = true;
             *answer = ask(batch, node, i);
+        }
         vector_set(out, i, *answer);
     }
+    if (has_lock)
+        pthread_mutex_unlock(&batch->run->lock);
 }
 
 static void look_up(const Batch *batch, const Node *node, Vector *out)
@@ -182,7 +191,7 @@ const Vector *batch_evaluate(Batch *batch, const Node *node)
         out = batch->vectors.at[node->number] = ALLOC(Vector, 1);
         out->answers.operands.most_small = SMALL_OPERANDS;
         if (!node->varies)
-            fill(out, run_ask(batch->run, node, NULL, 0));
+            fill(out, run_constant(batch->run, node));
     }
     if (out->is_constant)
         return out;

@@ -5,7 +5,7 @@
 #include "sql/columns/pass.h"
 
 enum {
-    /* With more, a thread forgets its tuples, so that they stay in its cache. */
+    /* More would not stay in a thread's cache. */
     MOST_OWN_TUPLES = 1 << 16,
     SMALL_OWN_KEYS = 1 << 16,
 };
@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     Tuples keys;
+    bool lists_keys;       /* they hardly repeat, so each row gets a tuple of its own */
     IdColumn translations; /* of those that were committed */
     IdColumn rows, groups;
     COLUMN(Values) values; /* by total */
@@ -57,8 +58,11 @@ static void add(void *result, void *context, Batch *batch)
     uint32_t groups[BATCH_ROWS] = { 0 };
     for (size_t k = 0; k < query->keys.count; k++) {
         const Vector *key = batch_evaluate(batch, query->keys.at[k]);
-        for (size_t i = 0, end = batch->count; i < end; i++)
-            groups[i] = tuples_add(&part->keys, groups[i], scalar_as_key(vector_scalar(key, i)));
+        for (size_t i = 0, end = batch->count; i < end; i++) {
+            const Scalar value = scalar_as_key(vector_scalar(key, i));
+            groups[i] = part->lists_keys ? tuples_append(&part->keys, groups[i], value)
+                                         : tuples_add(&part->keys, groups[i], value);
+        }
     }
     column_append(&part->groups, groups, batch->count);
     column_append(&part->rows, batch->rows[query->root->number], batch->count);
@@ -154,33 +158,31 @@ static void commit_total(Groups *groups, Part *part, size_t which)
     values->bits.count = values->types.count = 0;
 }
 
-static void forget_tuples(Part *part)
-{
-    tuples_free(&part->keys);
-    column_free(&part->translations);
-    for (size_t t = 0; t < part->values.count; t++)
-        tuples_free(&part->values.at[t].seen);
-}
-
 static void commit(void *result, void *context)
 {
     Part *part = context;
     translate(result, part);
-    size_t tuples = tuples_count(&part->keys);
+    part->lists_keys |= tuples_count(&part->keys) > MOST_OWN_TUPLES;
+    size_t tuples = 0;
     for (size_t t = 0; t < part->values.count; t++) {
         commit_total(result, part, t);
         tuples += tuples_count(&part->values.at[t].seen);
     }
     part->rows.count = part->groups.count = 0;
-    if (tuples > MOST_OWN_TUPLES)
-        forget_tuples(part);
+    if (part->lists_keys)
+        part->keys.all.count = part->translations.count = 0;
+    for (size_t t = 0; t < part->values.count && (part->lists_keys || tuples > MOST_OWN_TUPLES);
+         t++)
+        tuples_free(&part->values.at[t].seen);
 }
 
 static void release(void *context)
 {
     Part *part = context;
-    forget_tuples(part);
+    tuples_free(&part->keys);
+    column_free(&part->translations);
     for (size_t t = 0; t < part->values.count; t++) {
+        tuples_free(&part->values.at[t].seen);
         column_free(&part->values.at[t].bits);
         column_free(&part->values.at[t].types);
     }

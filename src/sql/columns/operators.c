@@ -225,6 +225,18 @@ static Scalar absolute(Row row)
     return value.type && scalar_real(value) < 0 ? negative(row) : value;
 }
 
+/* Decimal places go through text. */
+static Scalar rounded(Row row)
+{
+    const Scalar value = operand(row, 0);
+    const Scalar places = row.node->operands.count > 1 ? operand(row, 1) : integer_scalar(0);
+    const double real = scalar_real(value);
+    if (!scalar_is_number(value) || places.type != SQL_INTEGER || places.bits ||
+        fabs(real) >= 0x1p52)
+        return UNKNOWN_SCALAR;
+    return real_scalar((double)(int64_t)(real + (real < 0 ? -0.5 : 0.5)));
+}
+
 static Scalar first_known(Row row)
 {
     Scalar value = NULL_SCALAR;
@@ -268,6 +280,17 @@ static Scalar argument(Row row)
     return text;
 }
 
+/* An answer is found again quicker than a list is gone through, if few values come. */
+static bool is_better_asked(const Node *in)
+{
+    const SqlField *field = in->operands.at[0]->field;
+    for (size_t i = 1; i < in->operands.count; i++)
+        if (in->operands.at[i]->varies || in->operands.at[i]->has_subquery)
+            return false;
+    return in->operands.count > LONGEST_COMPARED_LIST ||
+           (field && (field->column->type == SQL_TEXT || field->column->storage == STORED_UINT16));
+}
+
 static bool casts_to(const Node *node, const char *type, const char *synonym)
 {
     const Text name = node->syntax->name;
@@ -279,6 +302,7 @@ static Operator *function_of(const Node *node)
     switch (node->function) {
     case FUNCTION_MIN:
     case FUNCTION_MAX: return extreme;
+    case FUNCTION_ROUND: return rounded;
     case FUNCTION_ABS: return absolute;
     case FUNCTION_COALESCE: return first_known;
     case FUNCTION_IIF: return choose;
@@ -293,7 +317,7 @@ static Operator *operator_of(const Node *node)
     case EXPR_NOT: return is_not;
     case EXPR_IS_NULL: return is_null;
     case EXPR_BETWEEN: return is_between;
-    case EXPR_IN_LIST: return node->operands.count > 1 + LONGEST_COMPARED_LIST ? NULL : is_listed;
+    case EXPR_IN_LIST: return is_better_asked(node) ? NULL : is_listed;
     case EXPR_NEGATE: return negative;
     case EXPR_CASE:
     case EXPR_CASE_OF: return choose;

@@ -24,7 +24,7 @@ static void narrow(Pass *pass, const Node *column, const Node *bound, bool is_lo
     if (column->kind != NODE_COLUMN || column->source != pass->query->root || bound->varies ||
         !sql_field_is_sorted(column->field))
         return;
-    const Scalar limit = scalar_as_key(run_ask(pass->run, bound, NULL, 0));
+    const Scalar limit = scalar_as_key(run_constant(pass->run, bound));
     if (!scalar_is_number(limit))
         return;
     const SqlTable *table = column->source->table;

@@ -44,6 +44,7 @@ typedef enum {
     FUNCTION_MIN,
     FUNCTION_MAX,
     FUNCTION_ABS,
+    FUNCTION_ROUND,
     FUNCTION_COALESCE,
     FUNCTION_IIF,
     FUNCTION_EXTRACT_ARG,
@@ -88,6 +89,7 @@ typedef enum {
     SHAPE_ROWS,
     SHAPE_DISTINCT, /* by `keys` */
     SHAPE_GROUPS,   /* by `keys`, with `totals` */
+    SHAPE_SORTED,   /* in the order of `keys`, for SQLite to total */
     SHAPE_BEST,     /* at least the first `limit` rows in the order of `keys` */
     SHAPE_WINDOWS,  /* in the order of `keys`, with `totals` over one window */
 } Shape;
@@ -111,6 +113,12 @@ static inline uint32_t source_bit(const Source *source)
     return UINT32_C(1) << source->number;
 }
 
+/* Whether its rows come in the order of its groups, each with the number of its own. */
+static inline bool query_numbers_groups(const Query *query)
+{
+    return query->terms && (query->shape == SHAPE_GROUPS || query->shape == SHAPE_SORTED);
+}
+
 /* The type of a column or a cast, by which it is compared; else empty. */
 Text node_affinity(const Node *node);
 
@@ -121,5 +129,6 @@ void node_write_around(const Node *node, NodeWriter *write, void *context, Buffe
 /* As SQL over the tables themselves. */
 void node_write(const Node *node, Buffer *sql);
 
-/* A SELECT that gives the outputs of the same rows, or of rows that they stand for. */
+/* A SELECT that gives the outputs of the same rows, or of rows that they stand for. If the query
+ * numbers its groups, that number is one more column. */
 void query_write(const Query *query, Buffer *sql);

@@ -3,6 +3,7 @@
 
 #include "sql/columns/best.h"
 #include "sql/columns/groups.h"
+#include "sql/columns/order.h"
 #include "sql/columns/pass.h"
 #include "sql/columns/windows.h"
 
@@ -84,10 +85,27 @@ static void complete(Result *result, const IdColumn *chosen)
         for (const Source *source = query->sources; source; source = source->next)
             column_append(&result->rows[source->number], batch->rows[source->number], batch->count);
         keep_values(result, batch, query->outputs, first, false);
+        if (query_numbers_groups(query))
+            keep_values(result, batch, query->keys, first, true);
         for (size_t t = 0; query->shape == SHAPE_WINDOWS && t < query->totals.count; t++)
             keep_values(result, batch, query->totals.at[t]->operands, first, true);
     }
     batch_free(batch);
+}
+
+static void arrange(Result *result)
+{
+    const Query *query = result->query;
+    if (query->shape == SHAPE_WINDOWS || query_numbers_groups(query))
+        order_sort(result);
+    if (query->shape == SHAPE_WINDOWS)
+        windows_apply(result);
+    for (uint32_t first = 0; query->shape == SHAPE_SORTED && first < result->count;) {
+        const size_t end = order_end_of_equals(result, first, result->count, query->keys.count);
+        while (result->groups.count < end)
+            column_push(&result->groups, first);
+        first = (uint32_t)end;
+    }
 }
 
 bool result_find(Result *result, const Query *query)
@@ -107,8 +125,8 @@ bool result_find(Result *result, const Query *query)
     result->count = chosen.count;
     complete(result, &chosen);
     column_free(&chosen);
-    if (query->shape == SHAPE_WINDOWS && run_goes_on(run))
-        windows_apply(result);
+    if (run_goes_on(run))
+        arrange(result);
 
     for (size_t i = 0; i < run->lookups.count; i++)
         groups_free(run->lookups.at[i]);
@@ -123,6 +141,7 @@ void result_free(Result *result)
     for (size_t i = 0; i < result->scalars.count; i++)
         column_free(&result->scalars.at[i]);
     column_free(&result->scalars);
+    column_free(&result->groups);
     run_free(&result->run);
 }
 

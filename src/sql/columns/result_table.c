@@ -7,14 +7,14 @@
 
 #define PARAMETER ":_plans"
 
-enum { PLANS_COLUMN, NUMBER_COLUMN, FIRST_OUTPUT };
+enum { PLANS_COLUMN, NUMBER_COLUMN, GROUP_COLUMN, FIRST_OUTPUT };
 
 /* By SqlType. */
 static const char *const declared_types[] = { "BLOB", "INTEGER", "REAL", "TEXT" };
 
 typedef struct {
     const Query *query;
-    size_t node_count, rows;
+    size_t node_count;
     bool has_run, has_result;
     Result result;
 } Plan;
@@ -62,10 +62,10 @@ Arena *plans_arena(Plans *plans)
     return &plans->arena;
 }
 
-void plans_add(Plans *plans, const Query *query, size_t node_count, size_t rows, Buffer *sql)
+void plans_add(Plans *plans, const Query *query, size_t node_count, Buffer *sql)
 {
     buffer_printf(sql, RESULT_TABLE "(" PARAMETER ", %zu)", plans->all.count);
-    column_push(&plans->all, (Plan){ query, node_count, .rows = rows });
+    column_push(&plans->all, (Plan){ query, .node_count = node_count });
 }
 
 void plans_hand_over(Plans *plans, sqlite3_stmt *statement)
@@ -96,7 +96,7 @@ static int table_connect(sqlite3 *connection, void *context, int count,
 {
     (void)context, (void)count, (void)arguments, (void)error;
     Buffer sql = { 0 };
-    buffer_add(&sql, TEXT("CREATE TABLE x(_plans HIDDEN, _number HIDDEN"));
+    buffer_add(&sql, TEXT("CREATE TABLE x(_plans HIDDEN, _number HIDDEN, " RESULT_GROUP));
     for (size_t type = 0; type < COUNT_OF(declared_types); type++)
         for (size_t output = 0; output < MAX_OUTPUTS; output++)
             buffer_printf(&sql, ", %s%zu %s", declared_types[type], output, declared_types[type]);
@@ -124,16 +124,17 @@ static int table_plan(sqlite3_vtab *base, sqlite3_index_info *info)
     unsigned taken = 0;
     for (int i = 0; i < info->nConstraint; i++) {
         const int column = info->aConstraint[i].iColumn;
-        if (column < 0 || column >= FIRST_OUTPUT || !info->aConstraint[i].usable ||
+        if (column < 0 || column >= GROUP_COLUMN || !info->aConstraint[i].usable ||
             taken >> column & 1 || info->aConstraint[i].op != SQLITE_INDEX_CONSTRAINT_EQ)
             continue;
         taken |= 1u << column;
         info->aConstraintUsage[i].argvIndex = column + 1;
         info->aConstraintUsage[i].omit = true;
     }
+    info->orderByConsumed = info->nOrderBy == 1 && info->aOrderBy[0].iColumn == GROUP_COLUMN;
     info->estimatedRows = 1;
     info->estimatedCost = 1;
-    return taken == (1u << FIRST_OUTPUT) - 1 ? SQLITE_OK : SQLITE_CONSTRAINT;
+    return taken == (1u << GROUP_COLUMN) - 1 ? SQLITE_OK : SQLITE_CONSTRAINT;
 }
 
 static int reader_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
@@ -177,7 +178,7 @@ static void run_once(Plan *plan, sqlite3 *connection, SqlData *data)
 {
     if (plan->has_run)
         return;
-    run_open(&plan->result.run, connection, data, plan->node_count, plan->rows);
+    run_open(&plan->result.run, connection, data, plan->node_count);
     plan->has_result = result_find(&plan->result, plan->query);
     plan->has_run = true;
     if (!plan->has_result)
@@ -219,15 +220,21 @@ static int reader_column(sqlite3_vtab_cursor *base, sqlite3_context *context, in
 {
     const Reader *reader = (const Reader *)base;
     const Nodes outputs = reader->plan->query->outputs;
-    const size_t output = (size_t)(column - FIRST_OUTPUT) % MAX_OUTPUTS;
-    if (column < FIRST_OUTPUT || output >= outputs.count)
-        return SQLITE_OK;
-    const Node *node = outputs.at[output];
-    if (reader->instead)
-        sqlite3_result_value(context, sqlite3_column_value(reader->instead, (int)output));
-    else
-        sql_module_result(context, result_value(&reader->plan->result, node, reader->row - 1),
+    const Result *result = &reader->plan->result;
+    const size_t output =
+        column < FIRST_OUTPUT ? outputs.count : (size_t)(column - FIRST_OUTPUT) % MAX_OUTPUTS;
+    if (reader->instead) {
+        const int last = sqlite3_column_count(reader->instead) - 1;
+        sqlite3_result_value(
+            context,
+            sqlite3_column_value(reader->instead, column < FIRST_OUTPUT ? last : (int)output));
+    } else if (output < outputs.count) {
+        const Node *node = outputs.at[output];
+        sql_module_result(context, result_value(result, node, reader->row - 1),
                           node->field && node->field->column->storage == STORED_STRING);
+    } else {
+        sqlite3_result_int64(context, (int64_t)result_group(result, reader->row - 1));
+    }
     return SQLITE_OK;
 }
 

@@ -6,6 +6,9 @@
 
 #define RESULT_TABLE "_planned"
 
+/* See query_numbers_groups. SQLite need not sort to group by it. */
+#define RESULT_GROUP "_group"
+
 enum { MAX_OUTPUTS = 48 };
 
 /* The queries of one statement, and the arena that they lie in. */
@@ -16,8 +19,8 @@ int result_table_register(sqlite3 *connection);
 Plans *plans_new(SqlData *data);
 Arena *plans_arena(Plans *plans);
 
-/* Appends the call that gives the query's rows; `rows` is the size of its largest table. */
-void plans_add(Plans *plans, const Query *query, size_t node_count, size_t rows, Buffer *sql);
+/* Appends the call that gives the query's rows. */
+void plans_add(Plans *plans, const Query *query, size_t node_count, Buffer *sql);
 
 /* Appends the name of the column that has that output, with its affinity if it is a column. */
 void result_table_add_column(const Query *query, size_t output, Buffer *sql);

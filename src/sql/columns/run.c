@@ -5,10 +5,6 @@
 enum {
     PIECE_ROWS = 1 << 15,
 
-    /* Where answers hardly repeat, SQLite is quicker by itself. */
-    FREE_QUESTIONS = 4096,
-    ROWS_A_QUESTION = 16,
-
     /* New text is outside the budget of --memory. */
     MAX_TEXT_BYTES = 16 << 20,
     BYTES_A_TEXT = 32,
@@ -21,15 +17,14 @@ uint32_t run_piece_rows(void)
     return is_set && rows > 0 && rows < PIECE_ROWS ? (uint32_t)rows : PIECE_ROWS;
 }
 
-void run_open(Run *run, sqlite3 *connection, SqlData *data, size_t node_count, size_t rows)
+void run_open(Run *run, sqlite3 *connection, SqlData *data, size_t node_count)
 {
     *run = (Run){ connection,
                   data,
                   node_count,
                   run_piece_rows(),
                   .string_count = trace_string_count(data->trace),
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .questions_left = FREE_QUESTIONS + rows / ROWS_A_QUESTION };
+                  .lock = PTHREAD_MUTEX_INITIALIZER };
     run->texts = string_pool_new();
     column_resize(&run->asked, node_count);
     column_resize(&run->lookups, MAX_SOURCES);
@@ -155,8 +150,7 @@ static Scalar put_question(Run *run, const Node *node, const Scalar *operands, s
     sqlite3_stmt **question = &run->asked.at[node->number].question;
     if (!*question)
         prepare_question(run, node, question);
-    if (!run->questions_left--)
-        run->gave_up = true;
+
     if (run->gave_up)
         return NULL_SCALAR;
     for (size_t i = 0; i < count; i++)
@@ -172,15 +166,22 @@ static Scalar put_question(Run *run, const Node *node, const Scalar *operands, s
 
 Scalar run_ask(Run *run, const Node *node, const Scalar *operands, size_t count)
 {
-    pthread_mutex_lock(&run->lock);
     Answers *answers = &run->asked.at[node->number].answers;
+    if (answers_are_full(answers))
+        return put_question(run, node, operands, count);
     uint32_t tuple = 0;
     for (size_t i = 0; i < count; i++)
         tuple = tuples_add(&answers->operands, tuple, operands[i]);
     Scalar *kept = answers_at(answers, tuple);
     if (kept->type == SCALAR_UNKNOWN)
         *kept = put_question(run, node, operands, count);
-    const Scalar answer = *kept;
+    return *kept;
+}
+
+Scalar run_constant(Run *run, const Node *node)
+{
+    pthread_mutex_lock(&run->lock);
+    const Scalar value = run_ask(run, node, NULL, 0);
     pthread_mutex_unlock(&run->lock);
-    return answer;
+    return value;
 }

@@ -37,12 +37,11 @@ typedef struct {
 
     pthread_mutex_t lock; /* for the connection, `data`, and what follows */
     COLUMN(Asked) asked;  /* by node */
-    size_t questions_left;
+
     size_t text_bytes;
 } Run;
 
-/* For a query that has that many nodes, and passes over that many rows. */
-void run_open(Run *run, sqlite3 *connection, SqlData *data, size_t node_count, size_t rows);
+void run_open(Run *run, sqlite3 *connection, SqlData *data, size_t node_count);
 
 /* After the first, only text can still be read. Either may be called again. */
 void run_stop(Run *run);
@@ -78,8 +77,15 @@ static inline int run_compare_by(const Run *run, const SqlExpr *term, Scalar a, 
     return (has_null ? term->has_nulls_last : term->is_descending) ? -order : order;
 }
 
-/* The value of an operation or a constant, given those of its operands that vary. */
+/* The value of an operation, given those of its operands that vary. The caller holds the lock. */
 Scalar run_ask(Run *run, const Node *node, const Scalar *operands, size_t count);
+Scalar run_constant(Run *run, const Node *node);
+
+/* More would leave the cache, and are a sign that operands seldom repeat. */
+static inline bool answers_are_full(const Answers *answers)
+{
+    return answers->operands.all.count > 1 << 16;
+}
 
 /* Where the answer for that tuple is kept. */
 static inline Scalar *answers_at(Answers *answers, uint32_t tuple)

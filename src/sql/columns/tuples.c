@@ -4,10 +4,10 @@
 
 uint32_t tuples_add_new(Tuples *tuples, uint32_t prefix, Scalar scalar)
 {
-    const uint32_t number = (uint32_t)tuples_count(tuples);
+    const uint32_t number = tuples_append(tuples, prefix, scalar);
     if (number == MAX_TUPLES)
         exhausted("a query has too many groups");
-    column_push(&tuples->all, (Tuple){ scalar.bits, prefix, scalar.type });
+
     const size_t place = tuples_small_place(tuples, prefix, scalar);
     if (place != SIZE_MAX)
         *column_reach(&tuples->small, place) = number;

@@ -1,8 +1,8 @@
-/* Window functions that share one PARTITION BY and ORDER BY, with the default frame. */
+/* Window functions that share one PARTITION BY and ORDER BY, with frames that begin where the
+ * partition does. */
 #pragma once
 
 #include "sql/columns/result.h"
 
-/* Given the scalars of their operands, sorts the result by the window, and adds their own scalars.
- */
+/* Given a sorted result with the scalars of their operands, adds their own. */
 void windows_apply(Result *result);

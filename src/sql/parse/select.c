@@ -229,9 +229,27 @@ static bool is_at_select(const Parser *parser)
     return is_at(parser, "select with values");
 }
 
+/* It may stop anywhere in a frame that is of another kind. */
+static SqlFrame parse_frame(Parser *parser)
+{
+    SqlFrame frame = is_at(parser, "rows") ? FRAME_TO_ROW : FRAME_TO_PEERS;
+    if (take_if(parser, "rows range groups")) {
+        const bool has_end = take_if(parser, "between");
+        if (!take_if(parser, "unbounded") || !take_if(parser, "preceding"))
+            return FRAME_OTHER;
+        if (has_end && take_if(parser, "and")) {
+            frame = is_at(parser, "unbounded") ? FRAME_TO_END : frame;
+            if (!take_if(parser, "current unbounded") || !take_if(parser, "row following"))
+                return FRAME_OTHER;
+        }
+    }
+    return is_at(parser, ")") ? frame : FRAME_OTHER;
+}
+
 static void parse_window(Parser *parser, SqlExpr *expr)
 {
-    expr->call.is_window = expr->call.has_frame = true;
+    expr->call.is_window = true;
+    expr->call.frame = FRAME_OTHER;
     if (!take_if(parser, "(")) {
         take_name(parser);
         return;
@@ -240,7 +258,8 @@ static void parse_window(Parser *parser, SqlExpr *expr)
         !is_at(parser, "partition order rows range groups )") && take(parser).kind;
     expr->call.partitions = parse_by(parser, "partition", &expr->operands);
     expr->call.orders = parse_by(parser, "order", &expr->operands);
-    expr->call.has_frame = is_named || !is_at(parser, ")");
+    if (!is_named)
+        expr->call.frame = parse_frame(parser);
     skip_inside(parser);
     expect(parser, ")");
 }

@@ -42,12 +42,20 @@ typedef enum {
     EXPR_OTHER, /* any other operator */
 } SqlExprKind;
 
+/* How far a window's frame goes from the start of its partition. */
+typedef enum {
+    FRAME_TO_PEERS,
+    FRAME_TO_ROW,
+    FRAME_TO_END,
+    FRAME_OTHER, /* or the window is a named one */
+} SqlFrame;
+
 /* The operands of a call are these parts, in this order. */
 typedef struct {
     size_t arguments, filters, partitions, orders;
     bool is_distinct;
     bool is_window;
-    bool has_frame; /* or refers to a named window */
+    SqlFrame frame;
 } SqlCall;
 
 struct SqlExpr {
@@ -81,6 +89,11 @@ typedef struct SqlFrom {
     struct SqlFrom *joined;
     SqlExpr *on, *using;
 } SqlFrom;
+
+static inline Text from_name(const SqlFrom *from)
+{
+    return from->alias.at ? from->alias : from->name;
+}
 
 /* One SELECT or VALUES of a compound, up to ORDER BY. */
 typedef struct SqlCore {

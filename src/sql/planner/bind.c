@@ -17,6 +17,7 @@ static const struct {
     { "min", FUNCTION_MIN },
     { "max", FUNCTION_MAX },
     { "abs", FUNCTION_ABS },
+    { "round", FUNCTION_ROUND },
     { "coalesce ifnull", FUNCTION_COALESCE },
     { "iif", FUNCTION_IIF },
     { "extract_arg", FUNCTION_EXTRACT_ARG },
@@ -229,13 +230,18 @@ static bool bind_conditions(const NameScope *scope, const SqlExpr *expr, Nodes *
 
 /* ---- Tables ---- */
 
-static void add_named(const NameScope *scope, Named **list, Named named)
+static Named **end_of_list(Named **list)
 {
     while (*list)
         list = &(*list)->next;
-    *list = ARENA_NEW(scope->binder->catalog->arena, Named);
-    **list = named;
-    (*list)->next = NULL;
+    return list;
+}
+
+static void add_named(const NameScope *scope, Named **list, Named named)
+{
+    Named *added = *end_of_list(list) = ARENA_NEW(scope->binder->catalog->arena, Named);
+    *added = named;
+    added->next = NULL;
 }
 
 static Source *add_table(const NameScope *scope, SqlTable *table, Text alias, Named **columns)
@@ -265,33 +271,40 @@ static Source *add_table(const NameScope *scope, SqlTable *table, Text alias, Na
     return source;
 }
 
-static bool merge_query(const NameScope *scope, const SqlNamedQuery *named, const With *around,
-                        Text alias, Named **columns)
+Named *bind_columns(const NameScope *inner, const SqlNamedQuery *named, const SqlFrom *from)
 {
-    const SqlSelect *select = named->select;
-    const SqlCore *core = select->cores;
-    if (core->next || core->is_distinct || core->groups || core->having || select->order ||
-        select->limits)
-        return false;
-    const size_t first_condition = scope->query->conditions.count;
-    NameScope inner = { scope->binder, .with = &(With){ around, select }, .query = scope->query };
-    if (!bind_core(&inner, core))
-        return false;
-    for (size_t i = first_condition; i < scope->query->conditions.count; i++)
-        if (scope->query->conditions.at[i]->is_opaque)
-            return false;
+    Named *columns = NULL;
     const SqlExpr *renamed = named->columns;
-    for (const Named *item = inner.items; item; item = item->next) {
-        if (item->node && (item->node->has_total || item->node->has_window))
-            return false;
+    for (const Named *item = inner->items; item; item = item->next) {
         /* The statement may evaluate it again, where other tables are in sight. */
         const bool moves = item->node && !item->node->is_opaque && !item->node->has_subquery;
-        add_named(scope, columns,
-                  (Named){ NULL, alias, renamed ? renamed->name : item->name,
+        add_named(inner, &columns,
+                  (Named){ NULL, from_name(from), renamed ? renamed->name : item->name,
                            .node = moves ? item->node : NULL });
         renamed = renamed ? renamed->next : NULL;
     }
-    return true;
+    return columns;
+}
+
+static Named *merge_query(const NameScope *scope, const SqlFrom *from, const SqlNamedQuery *named,
+                          const With *around)
+{
+    const SqlSelect *select = named->select;
+    const SqlCore *core = select->cores;
+    if (from->join != JOIN_INNER || core->next || core->is_distinct || core->having ||
+        select->order || select->limits)
+        return NULL;
+    const size_t first_condition = scope->query->conditions.count;
+    NameScope inner = { scope->binder, .with = &(With){ around, select }, .query = scope->query };
+    if (!bind_core(&inner, core))
+        return NULL;
+    for (size_t i = first_condition; i < scope->query->conditions.count; i++)
+        if (scope->query->conditions.at[i]->is_opaque)
+            return NULL;
+    for (const Named *item = inner.items; item; item = item->next)
+        if (item->node && (item->node->has_total || item->node->has_window))
+            return NULL;
+    return bind_columns(&inner, named, from);
 }
 
 static bool bind_using(const NameScope *scope, const SqlExpr *names, Named *right,
@@ -311,32 +324,33 @@ static bool bind_using(const NameScope *scope, const SqlExpr *names, Named *righ
     return true;
 }
 
-/* Gives the list that the conditions of its join belong in. */
-static Nodes *bind_table(NameScope *scope, const SqlFrom *from)
+bool bind_join(const NameScope *scope, const SqlFrom *from, Named *columns, Nodes *conditions)
 {
-    const Text alias = from->alias.at ? from->alias : from->name;
+    NameScope joined = { scope->binder, .with = scope->with };
+    for (const Named *column = scope->columns; column; column = column->next)
+        add_named(scope, &joined.columns, *column);
+    *end_of_list(&joined.columns) = columns;
+    return bind_using(scope, from->using, columns, conditions) &&
+           bind_conditions(&joined, from->on, conditions);
+}
+
+/* Sets `*conditions` to the list that those of its ON belong in, unless they are dealt with. */
+static Named *bind_table(const NameScope *scope, const SqlFrom *from, Nodes **conditions)
+{
     const SqlNamedQuery subquery = { .select = from->select };
-    const Referent meaning =
+    const Referent referent =
         from->select ? (Referent){ .query = &subquery, .with = scope->with }
                      : catalog_find_table(scope->binder->catalog, scope->with, from->name);
-    Named *columns = NULL;
-    Nodes *conditions = &scope->query->conditions;
-    Source *source = meaning.table ? add_table(scope, meaning.table, alias, &columns) : NULL;
-    if (source && from->join == JOIN_LEFT) {
-        source->is_optional = true;
-        conditions = &source->conditions;
-    }
-    const bool is_bound =
-        source || (meaning.query && from->join == JOIN_INNER &&
-                   merge_query(scope, meaning.query, meaning.with, alias, &columns));
-    if (!is_bound || from->join == JOIN_OTHER ||
-        !bind_using(scope, from->using, columns, conditions))
-        return NULL;
-    Named **link = &scope->columns;
-    while (*link)
-        link = &(*link)->next;
-    *link = columns;
-    return conditions;
+    if (referent.query && referent.query->select->cores->groups)
+        return scope->columns ? lookup_join(scope, from, referent.query, referent.with) : NULL;
+    Named *columns =
+        referent.query ? merge_query(scope, from, referent.query, referent.with) : NULL;
+    Source *source =
+        referent.table ? add_table(scope, referent.table, from_name(from), &columns) : NULL;
+    if (source)
+        source->is_optional = from->join == JOIN_LEFT;
+    *conditions = source && source->is_optional ? &source->conditions : &scope->query->conditions;
+    return bind_using(scope, from->using, columns, *conditions) ? columns : NULL;
 }
 
 /* ---- Results ---- */
@@ -372,9 +386,11 @@ static bool bind_item(const NameScope *scope, const SqlExpr *item, Named **items
 static bool bind_from(NameScope *scope, const SqlCore *core, const SqlFrom *from)
 {
     if (from) {
-        Nodes *conditions = bind_table(scope, from);
-        return conditions && bind_from(scope, core, from->next) &&
-               bind_conditions(scope, from->on, conditions);
+        Nodes *conditions = NULL;
+        Named *columns = from->join == JOIN_OTHER ? NULL : bind_table(scope, from, &conditions);
+        *end_of_list(&scope->columns) = columns;
+        return columns && bind_from(scope, core, from->next) &&
+               (!conditions || bind_conditions(scope, from->on, conditions));
     }
     Named *items = NULL;
     for (const SqlExpr *item = core->items; item; item = item->next)

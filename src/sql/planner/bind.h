@@ -33,6 +33,12 @@ typedef struct NameScope {
 /* Its FROM, its items and its WHERE. */
 bool bind_core(NameScope *scope, const SqlCore *core);
 
+/* The items of `inner` under the names that they have as the table `from`. */
+Named *bind_columns(const NameScope *inner, const SqlNamedQuery *named, const SqlFrom *from);
+
+/* Appends the conditions by which a table with those columns joins the ones before it. */
+bool bind_join(const NameScope *scope, const SqlFrom *from, Named *columns, Nodes *conditions);
+
 Node *bind_expression(const NameScope *scope, const SqlExpr *expr);
 
 /* A term of GROUP BY or ORDER BY, which may stand for an item. */

@@ -33,8 +33,7 @@ static const SqlFrom *table_of(Catalog *catalog, const With *with, const SqlCore
 {
     const Text wanted = end->operands->table;
     for (const SqlFrom *from = core->from; from; from = from->next) {
-        if (wanted.size ? !sql_same_name(wanted, from->alias.at ? from->alias : from->name)
-                        : merges_times(core))
+        if (wanted.size ? !sql_same_name(wanted, from_name(from)) : merges_times(core))
             continue;
         const SqlTable *table = catalog_find_table(catalog, with, from->name).table;
         if (table && sql_table_field(table, SQL_END_COLUMN))
@@ -59,7 +58,7 @@ static bool is_repeatable(Catalog *catalog, const SqlExpr *expr)
 /* Text may turn the sum into text, and so sets no bound. Only text and blobs are at least ''. */
 static void add_bound(const SqlFrom *from, bool is_lower, const SqlExpr *bound, Buffer *sql)
 {
-    const Text table = from->alias.at ? from->alias : from->name;
+    const Text table = from_name(from);
     buffer_printf(sql, " AND `%.*s`." SQL_END_COLUMN " %s ", TEXT_ARG(table),
                   is_lower ? ">=" : "<=");
     if (bound->kind >= EXPR_ADD && bound->kind <= EXPR_REMAINDER)

@@ -7,3 +7,7 @@
 /* For a scalar subquery, EXISTS, or IN; the last gives false where it should give NULL. NULL if the
  * subquery is of another form. */
 Node *lookup_bind(const NameScope *scope, const SqlExpr *expr);
+
+/* For a join with a grouped query, on all of its keys: gives the columns, or NULL. */
+Named *lookup_join(const NameScope *scope, const SqlFrom *from, const SqlNamedQuery *named,
+                   const With *around);

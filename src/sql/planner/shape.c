@@ -109,18 +109,45 @@ static bool take_groups(Shaper *shaper)
     for (size_t i = 0; i < shaper->calls.count; i++)
         if (!total_is_known(shaper->calls.at[i]))
             return false;
-    if (!all_are_plain(shaper->division->groups))
-        return false;
-    shaper->query->keys = shaper->division->groups;
+
     shaper->query->totals = shaper->calls;
     return true;
+}
+
+/* If ORDER BY has as many terms, SQLite groups in their directions, which shows where rows tie. */
+static void order_groups(Shaper *shaper, const SqlExpr *order)
+{
+    const size_t count = shaper->query->keys.count;
+    SqlExpr *terms = arena_alloc(shaper->binder->catalog->arena, count * sizeof *terms);
+    order = count == shaper->division->order.count ? order : NULL;
+    for (size_t i = 0; i < count; i++, order = order ? order->next : NULL) {
+        const bool descends = order && order->is_descending;
+        terms[i] = (SqlExpr){ .next = terms + i + 1,
+                              .is_descending = descends,
+                              .has_nulls_last = descends };
+    }
+    shaper->query->terms = terms;
+}
+
+static Shape choose_grouping(Shaper *shaper, const SqlExpr *order)
+{
+    Query *query = shaper->query;
+    if (!all_are_plain(shaper->division->groups))
+        return SHAPE_ROWS;
+    query->keys = shaper->division->groups;
+    if (query->keys.count && !shaper->has_window)
+        order_groups(shaper, order);
+    if (!shaper->division->conditions.count && take_groups(shaper))
+        return SHAPE_GROUPS;
+    return query->terms ? SHAPE_SORTED : SHAPE_ROWS;
 }
 
 static bool is_over(const Query *query, const SqlCall *first, const Node *window)
 {
     const SqlCall *call = &window->syntax->call;
-    if (!window->function || call->has_frame || call->filters || !all_are_plain(window->operands) ||
-        call->partitions != first->partitions || call->orders != first->orders)
+    if (!window->function || call->frame == FRAME_OTHER || call->filters ||
+        !all_are_plain(window->operands) || call->partitions != first->partitions ||
+        call->orders != first->orders)
         return false;
     const SqlExpr *term = window->syntax->operands, *wanted = query->terms;
     for (size_t i = 0; i < window->operands.count; i++, term = term->next) {
@@ -178,10 +205,10 @@ static bool take_best(Shaper *shaper, const SqlSelect *select)
 
 static Shape choose_shape(Shaper *shaper, const SqlCore *core, const SqlSelect *select)
 {
+    if (shaper->is_grouped)
+        return choose_grouping(shaper, select ? select->order : NULL);
     if (shaper->division->conditions.count)
         return SHAPE_ROWS;
-    if (shaper->is_grouped)
-        return take_groups(shaper) ? SHAPE_GROUPS : SHAPE_ROWS;
     if (shaper->has_window)
         return take_windows(shaper) ? SHAPE_WINDOWS : SHAPE_ROWS;
     if (core->is_distinct)
