@@ -109,19 +109,11 @@ def compare(tracepane, path, tables, queries, setup=""):
 def test_random_queries(tracepane, trace, seed):
     tables = describe_tables(tracepane, trace)
     generator = Generator((seed, trace.name), [table for table in tables if table.rows])
-    queries = [generator.query() for _ in range(500)]
+    queries = [generator.query() for _ in range(400)]
     queries += [Generator(seed, [table]).query() for table in tables]
+    planned = Planned((seed, trace.name), generator.tables)
+    queries += [planned.query() for _ in range(200)]
     found = compare(tracepane, trace, tables, queries, f"PRAGMA case_sensitive_like = {seed % 2}")
-    assert not [answer for answer in found if isinstance(answer, str)]
-    assert sum(any(map(any, rows)) for rows in found) > len(queries) / 3
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_plans(tracepane, trace, seed):
-    tables = describe_tables(tracepane, trace)
-    generator = Planned((seed, trace.name), [table for table in tables if table.rows])
-    queries = [generator.query() for _ in range(250)]
-    found = compare(tracepane, trace, tables, queries)
     assert not [answer for answer in found if isinstance(answer, str)]
     assert sum(any(map(any, rows)) for rows in found) > len(queries) / 3
 
@@ -146,6 +138,63 @@ def test_what_chance_would_not_find(tracepane, tmp_path):
         "CREATE PERFETTO FUNCTION glob(a STRING, b STRING) RETURNS BOOL AS SELECT $b > $a;"
         "SELECT count(*) FROM @slice WHERE name GLOB 'a'",
     ]])
+
+
+def test_names_mean_what_they_do_to_sqlite(tracepane, tmp_path):
+    path = awkward_trace(tmp_path / "awkward.json", 0)
+    names = "; SELECT name, type FROM pragma_table_info('t')"
+    compare(tracepane, path, describe_tables(tracepane, path), [Query(sql, True) for sql in [
+        "SELECT depth AS dur, count(*) FROM @slice WHERE dur > 5 GROUP BY dur ORDER BY dur, 2",
+        "SELECT dur / 2 AS half, count(*) FROM @slice WHERE half > 5 GROUP BY half HAVING half",
+        "SELECT s.* FROM @track t JOIN @slice s ON t.id = track_id ORDER BY name, s.id LIMIT 5",
+        "SELECT name, count(*) FROM @slice GROUP BY (1) ORDER BY +2, 0x1",
+        "SELECT name AS n, count(*) FROM @slice GROUP BY 1 ORDER BY n COLLATE NOCASE, 2",
+        "SELECT name, count(*) FROM @slice GROUP BY 1 ORDER BY name COLLATE NOCASE DESC, 2",
+        'SELECT count(*) FROM @slice WHERE name = "a"',
+        'SELECT sum((SELECT "dur")), sum((SELECT dur)) FROM @slice',
+        "SELECT (SELECT sum(s.dur) FROM @track) FROM @slice s",
+        "SELECT max(dur), min(dur), MAX(dur), id FROM @slice",
+        "SELECT name, count(*), sum(count(*)) OVER (ORDER BY count(*) DESC) FROM @slice GROUP BY 1",
+        "SELECT name, count(*) FROM @slice WHERE dur < 0 AND dur > 0",
+        "SELECT depth FROM @slice WHERE dur > 5 UNION SELECT max(dur) FROM @slice ORDER BY depth",
+        "WITH t(a, b) AS (SELECT name, dur FROM @slice) SELECT a, sum(b) FROM t GROUP BY a",
+        "WITH t AS (SELECT 7 AS n) SELECT count(*) FROM @slice WHERE dur > (SELECT n FROM t)",
+        "WITH RECURSIVE t(n) AS (SELECT max(depth) FROM @slice UNION ALL "
+        "SELECT n - 1 FROM t WHERE n) "
+        "SELECT n, (SELECT count(*) FROM @slice WHERE depth = n) FROM t",
+        "WITH @slice AS (SELECT 1 AS dur) SELECT sum(dur) FROM @slice",
+        "CREATE VIEW v(a, b) AS SELECT name, sum(dur) FROM @slice GROUP BY 1; SELECT v.b, a FROM v",
+        "CREATE VIEW w AS SELECT sum(dur) FROM @slice; WITH @slice AS (SELECT 1 AS dur) "
+        'SELECT "sum(dur)" FROM w',
+        "CREATE TABLE t AS SELECT NAME, (dur), sum( dur ), min(ts) AS 'a`b', CAST(id AS TEXT) "
+        "FROM @slice GROUP BY 1" + names,
+        "DELETE FROM t WHERE dur < (SELECT avg(dur) FROM @slice); SELECT count(*) FROM t",
+        "CREATE PERFETTO FUNCTION f(x LONG) RETURNS LONG AS "
+        "SELECT $x + (SELECT max(dur) FROM @slice);"
+        "SELECT f(1), f(2)",
+        "SELECT count(*) FROM @slice WHERE iif(dur < -5, str_split(name, '', 0), 1)",
+        "SELECT count(*) FROM @slice WHERE str_split(name, '', 0)",
+        "CREATE TEMP TABLE @counter AS SELECT 1 AS ts; SELECT sum(ts) FROM @counter",
+    ]])
+
+
+@pytest.mark.parametrize("sql", [
+    "SELECT name, sum(dur / 1e6) FROM slice GROUP BY 1 HAVING count(*) > 1",
+    "WITH t AS (SELECT * FROM thread_slice WHERE name GLOB 'a*') SELECT avg(dur) FROM t",
+    "CREATE VIEW v AS SELECT count(DISTINCT name) FROM slice; EXPLAIN QUERY PLAN SELECT * FROM v",
+    "SELECT * FROM (SELECT name FROM slice ORDER BY dur DESC LIMIT 3)",
+    "SELECT max(extract_arg(s.arg_set_id, 'k')) FROM thread t JOIN thread_track k USING (utid) "
+    "JOIN slice s ON s.track_id = k.id LEFT JOIN process USING (upid)",
+    "SELECT lag(ts) OVER (PARTITION BY track_id ORDER BY ts) FROM slice",
+    "SELECT id FROM slice s WHERE dur > (SELECT sum(dur) FROM slice WHERE parent_id = s.id)",
+    "SELECT sum(dur - d) FROM slice LEFT JOIN "
+    "(SELECT parent_id AS id, sum(dur) AS d FROM slice GROUP BY 1) USING (id)",
+    "SELECT median(dur) FROM slice GROUP BY name",
+])
+def test_sqlite_reads_only_the_result_of_the_columns(tracepane, tmp_path, sql):
+    path = awkward_trace(tmp_path / "awkward.json", 0)
+    steps = tracepane.sql(path, sql if "EXPLAIN" in sql else f"EXPLAIN QUERY PLAN {sql}")
+    assert [step[-1].split()[1] for step in steps if "VIRTUAL" in step[-1]] == ["_planned"]
 
 
 def test_sums_overflow_as_usual(tracepane, tmp_path):
