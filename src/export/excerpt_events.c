@@ -333,12 +333,18 @@ static void copy_logs_and_sums(Excerpting *self)
             column_push(&self->to->call_sums, from->call_sums.at[i]);
 }
 
-/* Which apps someone has is no part of a selection. */
+/* Which apps someone has is no part of a selection, and metadata may say anything. */
+static bool is_public(const Trace *trace, const SystemFact *fact)
+{
+    return fact->kind == FACT_METADATA ? text_starts(trace_text(trace, fact->name), "system_")
+                                       : fact->kind != FACT_PACKAGE;
+}
+
 static void copy_system_facts(Excerpting *self)
 {
     for (size_t i = 0; i < self->from->system_facts.count; i++) {
         const SystemFact *fact = &self->from->system_facts.at[i];
-        if (fact->kind != FACT_PACKAGE)
+        if (is_public(self->from, fact))
             column_push(&self->to->system_facts, *fact);
     }
 }

@@ -165,7 +165,7 @@ static void write_tracks(ShareWriter *writer)
 static void write_events(ShareWriter *writer)
 {
     Buffer sql = { 0 };
-    for (TraceTable table = 0; table < TRACE_EVENT_TABLES; table++) {
+    for (TraceTable table = 0; table < TRACE_SHARED_TABLES; table++) {
         share_create_events(writer->trace, table, &sql);
         if (table != TRACE_SAMPLES)
             share_copy_events(writer->trace, table, &sql);

@@ -54,7 +54,7 @@ const char *const share_tables[] = {
 /* What the tables of events have around their described columns. */
 static const struct {
     const char *before, *after, *also_copied;
-} events[TRACE_EVENT_TABLES] = {
+} events[TRACE_SHARED_TABLES] = {
     [TRACE_SAMPLES] = { .before = ", ts INTEGER, utid INTEGER REFERENCES thread,\n"
                                   "  metric_id INTEGER REFERENCES metric, callsite_id INTEGER "
                                   "REFERENCES callsite,\n"

@@ -14,8 +14,9 @@ typedef struct {
     unsigned jobs;
     Progress *progress;           /* may be NULL */
     const SymbolOptions *symbols; /* for readers that unwind stacks */
-    Sieve *sieve;       /* may be NULL or ignored: the loader cuts what a reader has kept */
-    const char *format; /* a reader may replace this with the name of a dialect */
+    Sieve *sieve;             /* may be NULL or ignored: the loader cuts what a reader has kept */
+    bool keeps_kernel_events; /* else a reader that meets some sets facts.omits_kernel_events */
+    const char *format;       /* a reader may replace this with the name of a dialect */
 } Input;
 
 typedef enum {

@@ -27,7 +27,8 @@ Cache cache_open(const InputList *inputs, const LoadOptions *options)
     else if (!(cache.directory = file_user_directory(USER_CACHE)))
         fail(&cache.why_not, "there is no home directory for the cache; give --cache-dir");
     if (cache.directory) {
-        cache.shard_name = cache_key_of_names(inputs->at, inputs->count);
+        cache.shard_name =
+            cache_key_of_names(inputs->at, inputs->count) + options->keeps_kernel_events;
         cache.name = cache_key_of_cut(cache.shard_name, &options->cut);
     }
     return cache;

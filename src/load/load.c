@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "formats/common/conventions.h"
 #include "load/cache.h"
+#include "load/cache_key.h"
 #include "load/forecast.h"
 #include "load/gather.h"
 #include "load/read.h"
@@ -113,6 +114,29 @@ static Trace *build_trace(const Cache *cache, Error *error)
     return NULL;
 }
 
+struct LoadOrigin {
+    LoadOptions options;
+    uint64_t contents; /* their key; 0 if one was a pipe */
+    size_t count;
+    char paths[]; /* each ends in a NUL */
+};
+
+static struct LoadOrigin *origin_of(const char *const *paths, size_t count, const Cache *cache)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(paths[i]) + 1;
+    struct LoadOrigin *origin = (void *)ALLOC(char, sizeof *origin + size);
+    origin->options = *cache->options;
+    origin->contents =
+        cache_key_of_contents(cache->inputs->at, cache->inputs->count, cache->options);
+    origin->count = count;
+    char *at = origin->paths;
+    for (size_t i = 0; i < count; i++)
+        at = stpcpy(at, paths[i]) + 1;
+    return origin;
+}
+
 Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *options, Error *error)
 {
     const double start = seconds_now();
@@ -124,10 +148,46 @@ Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *opt
         if (!trace && (trace = build_trace(&cache, error)) &&
             seconds_now() - start > MOMENT_SECONDS)
             cache_store_later(&cache, trace);
+        if (trace && trace->facts.omits_kernel_events)
+            trace->origin = origin_of(paths, count, &cache);
         cache_close(&cache);
     }
     input_list_free(&inputs);
     return trace;
+}
+
+static Trace *load_unless_changed(const char *const *paths, const struct LoadOrigin *origin,
+                                  const LoadOptions *options, Error *error)
+{
+    InputList inputs = { 0 };
+    const bool is_same =
+        input_list_make(&inputs, paths, origin->count, error) &&
+        (cache_key_of_contents(inputs.at, inputs.count, options) == origin->contents ||
+         fail(error, "%s has changed since it was opened: open it again", paths[0]));
+    input_list_free(&inputs);
+    return is_same ? load_trace(paths, origin->count, options, error) : NULL;
+}
+
+Trace *load_with_kernel_events(const Trace *trace, Progress *progress, Error *error)
+{
+    const struct LoadOrigin *origin = trace->origin;
+    if (!origin || !origin->contents) {
+        fail(error, "%s",
+             origin ? "a pipe cannot be read again: save the trace to a file"
+                    : "the trace is still being loaded");
+        return NULL;
+    }
+    const char **paths = ALLOC(const char *, origin->count);
+    const char *at = origin->paths;
+    for (size_t i = 0; i < origin->count; i++, at += strlen(at) + 1)
+        paths[i] = at;
+    LoadOptions options = origin->options;
+    options.keeps_kernel_events = true;
+    options.show_partial = NULL;
+    options.progress = progress;
+    Trace *whole = load_unless_changed(paths, origin, &options, error);
+    free(paths);
+    return whole;
 }
 
 static size_t count_files(const InputPath *inputs, size_t count)

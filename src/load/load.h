@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     unsigned jobs; /* at least 1 */
     bool no_cache;
+    bool keeps_kernel_events;
     const char *cache_directory; /* NULL for the user's own */
     uint64_t cache_limit;        /* bytes; 0 for the default */
     LoadCut cut;
@@ -32,6 +33,11 @@ typedef struct {
  * file in a directory is a warning. Gives NULL if a named path is of no use, or on cancellation.
  * If that took more than a moment, a process of its own writes the trace to the cache. */
 Trace *load_trace(const char *const *paths, size_t count, const LoadOptions *options, Error *error);
+
+/* Reads the inputs of a trace again, and keeps their kernel events. All ids but those of strings
+ * and arguments are the same in both. The lists in the options of load_trace must still exist.
+ * Fails if an input was a pipe, or has changed. */
+Trace *load_with_kernel_events(const Trace *trace, Progress *progress, Error *error);
 
 enum { MAX_SHARDS = 1000000 };
 

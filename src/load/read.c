@@ -97,6 +97,7 @@ static Builder *read_opened(const InputPath *path, Stream *stream, Sieve *sieve,
         .progress = options->progress,
         .symbols = &options->symbols,
         .sieve = sieve,
+        .keeps_kernel_events = options->keeps_kernel_events,
     };
     builder_warn(input.builder, WARNING_NOTE, stream && stream_position(stream),
                  "text above the JSON was skipped");

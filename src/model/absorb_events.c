@@ -38,30 +38,26 @@ static bool keeps_sample(const Absorber *absorber, size_t row)
     return absorber->thread_kept.at[run->thread] && keeps_time(absorber, old->ts.at[row], dur);
 }
 
-static const StoredColumn *first_of_type(TraceTable table, Content type)
-{
-    EACH_COLUMN (column, table)
-        if (column->type == type)
-            return column;
-    return NULL;
-}
-
-/* Lists the rows that the cut keeps. An event belongs to its table's first thread or track. */
+/* Lists the rows that the cut keeps. An event belongs to its table's first thread or track, and a
+ * table without times is kept whole. */
 static void choose_rows(Absorber *absorber, TraceTable table)
 {
     const Trace *from = absorber->from;
-    const StoredColumn *ts = first_of_type(table, HOLDS_TIME),
-                       *dur = first_of_type(table, HOLDS_DURATION);
-    const StoredColumn *thread = first_of_type(table, HOLDS_THREAD);
-    const StoredColumn *owner = thread ? thread : first_of_type(table, HOLDS_TRACK);
+    const StoredColumn *ts = stored_first_of_type(table, HOLDS_TIME),
+                       *dur = stored_first_of_type(table, HOLDS_DURATION);
+    const StoredColumn *thread = stored_first_of_type(table, HOLDS_THREAD);
+    const StoredColumn *owner = thread ? thread : stored_first_of_type(table, HOLDS_TRACK);
     const uint8_t *owner_kept = thread ? absorber->thread_kept.at : absorber->track_kept.at;
     absorber->rows.count = 0;
-    for (uint32_t row = 0, count = (uint32_t)stored_row_count(from, table); row < count; row++)
-        if (!owner ? keeps_sample(absorber, row)
-                   : owner_kept[*(uint32_t *)stored_cell(from, owner, row)] &&
-                         keeps_time(absorber, time_clamp(*(int64_t *)stored_cell(from, ts, row)),
-                                    dur ? *(int64_t *)stored_cell(from, dur, row) : 0))
+    for (uint32_t row = 0, count = (uint32_t)stored_row_count(from, table); row < count; row++) {
+        const uint32_t id = owner ? *(uint32_t *)stored_cell(from, owner, row) : NO_ID;
+        if (table == TRACE_SAMPLES
+                ? keeps_sample(absorber, row)
+                : !ts || ((id == NO_ID || owner_kept[id]) &&
+                          keeps_time(absorber, time_clamp(*(int64_t *)stored_cell(from, ts, row)),
+                                     dur ? *(int64_t *)stored_cell(from, dur, row) : 0)))
             column_push(&absorber->rows, row);
+    }
 }
 
 /* Where the row that was appended as number `i` of its table came from. */
@@ -85,9 +81,9 @@ static void absorb_args(Absorber *absorber, const StoredColumn *column, size_t f
 static void shift_times(const Absorber *absorber, TraceTable table, size_t first)
 {
     const Trace *trace = absorber->into->trace;
-    const StoredColumn *times = first_of_type(table, HOLDS_TIME),
-                       *durations = first_of_type(table, HOLDS_DURATION);
-    for (size_t row = first, count = stored_row_count(trace, table); row < count; row++) {
+    const StoredColumn *times = stored_first_of_type(table, HOLDS_TIME),
+                       *durations = stored_first_of_type(table, HOLDS_DURATION);
+    for (size_t row = first, count = stored_row_count(trace, table); times && row < count; row++) {
         int64_t *ts = stored_cell(trace, times, row);
         *ts = absorbed_time(absorber, *ts);
         if (durations) {

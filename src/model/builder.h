@@ -168,6 +168,9 @@ SliceId builder_slice(Builder *builder, const SliceEvent *event, int64_t dur);
  * parent. */
 void builder_children_first(Builder *builder, TrackId track);
 
+/* A slice without duration is a child of any that starts with it, unless this is said of it. */
+void builder_slice_comes_first(Builder *builder, SliceId slice);
+
 /* The calls of these three must come in time order for each track. An end closes the innermost
  * open slice that has its name and category, where it gives them, and adds its arguments. It
  * returns that slice, or NO_ID, which is counted in a warning. */
@@ -215,5 +218,8 @@ void builder_counter(Builder *builder, TrackId track, int64_t ts, double value);
 
 /* Takes the arguments as builder_args does; `packed` may be NULL. */
 void builder_system_fact(Builder *builder, SystemFact fact, ByteColumn *packed);
+
+/* A FACT_METADATA. Its value is `text`, or `integer` if `text.at` is NULL. */
+void builder_metadata(Builder *builder, Text name, Text text, int64_t integer);
 
 /* `sched`, `states`, `logs`, `call_sums` and `sources` are appended to directly. */

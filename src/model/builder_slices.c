@@ -1,6 +1,6 @@
 /* Takes in slices, and matches begins with ends. */
 #include "base/alloc.h"
-#include "model/builder_state.h"
+#include "model/slice_order.h"
 
 /* How far out a named end looks for its begin. */
 enum { MAX_END_SEARCH = 1024 };
@@ -44,6 +44,11 @@ SliceId builder_slice(Builder *builder, const SliceEvent *event, int64_t dur)
 void builder_children_first(Builder *builder, TrackId track)
 {
     builder->state->tracks.at[track].children_first = true;
+}
+
+void builder_slice_comes_first(Builder *builder, SliceId slice)
+{
+    column_put(&builder->trace->slices.depth, slice, DEPTH_OF_FORERUNNER);
 }
 
 static inline int64_t advance(TrackState *track, int64_t ts)

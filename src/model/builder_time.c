@@ -20,6 +20,15 @@ void builder_system_fact(Builder *builder, SystemFact fact, ByteColumn *packed)
     column_push(&builder->trace->system_facts, fact);
 }
 
+void builder_metadata(Builder *builder, Text name, Text text, int64_t integer)
+{
+    const SystemFact fact = { .kind = FACT_METADATA,
+                              .name = builder_string(builder, name),
+                              .text = text.at ? builder_string(builder, text) : 0,
+                              .value = text.at ? NO_NUMBER : integer };
+    builder_system_fact(builder, fact, NULL);
+}
+
 void builder_sort_events(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;

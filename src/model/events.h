@@ -151,6 +151,7 @@ typedef struct {
     IntColumn ts;
     IdColumn track;
     COLUMN(double) value;
+    IdColumn args; /* empty if no value has any */
 } Counters;
 
 typedef struct {
@@ -201,14 +202,49 @@ typedef enum {
     FACT_CPU,
     FACT_GPU, /* `name` is that of the track above its own */
     FACT_INTERRUPT,
-    FACT_COUNTER, /* the arguments describe the counters of that name */
+    FACT_COUNTER,  /* the arguments describe the counters of that name */
+    FACT_CLOCK,    /* at the time `number`, the clock of that name showed `value` */
+    FACT_METADATA, /* of the recording, for SQL only: `text`, or else `value` */
 } SystemFactKind;
+
+/* Of a FACT_CLOCK, by its id in SQL. NULL if there is no such clock. */
+static inline const char *clock_name(uint32_t id)
+{
+    static const char *const names[] = { NULL,        "REALTIME",         "REALTIME_COARSE",
+                                         "MONOTONIC", "MONOTONIC_COARSE", "MONOTONIC_RAW",
+                                         "BOOTTIME" };
+    return id < sizeof names / sizeof *names ? names[id] : NULL;
+}
 
 /* Something that a system said of itself. */
 typedef struct {
     int64_t number;
+    int64_t value;
     StringId name;
+    StringId text;
     ArgsId args;
-    uint32_t kind; /* SystemFactKind */
+    uint32_t kind;     /* SystemFactKind */
+    uint32_t snapshot; /* equal for clocks that were read together */
     uint32_t unused;
 } SystemFact;
+
+/* What one stack allocated since the heap's last dump; or, if negative, freed. */
+typedef struct {
+    int64_t ts;
+    int64_t size, count;
+    ThreadId thread; /* the main one */
+    StackId stack;
+    StringId heap;
+    uint32_t unused;
+} HeapChange;
+
+/* An event as the kernel wrote it, whatever else came of it. These outweigh all other tables, so
+ * they are kept only on request. Their times may lie outside the trace's bounds. */
+typedef struct {
+    int64_t ts;
+    ThreadId thread; /* or NO_ID */
+    StringId name;
+    ArgsId args;
+    int16_t cpu;
+    uint16_t flags; /* the kernel's common_flags */
+} KernelEvent;

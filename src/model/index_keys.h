@@ -9,7 +9,10 @@
 static inline uint64_t slice_key(const Trace *trace, uint32_t row)
 {
     const int64_t dur = trace_slice_duration(trace, row);
-    return (uint64_t)(dur >= 0 ? dur : MAX(trace->facts.end - trace->slices.ts.at[row], 0));
+    return (uint64_t)(dur >= 0 ? dur
+                               : MAX(trace_unfinished_end(trace, (SliceId)row) -
+                                         trace->slices.ts.at[row],
+                                     0));
 }
 
 /* Time for which the CPU was busy. Only 0 means idle, so an unfinished row counts as 1. */

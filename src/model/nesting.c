@@ -135,6 +135,20 @@ static inline bool try_track(Nesting *nesting, TrackId track, SliceId slice)
     return true;
 }
 
+/* One that never ended stays in the slice under which it was begun, and ends with that in views. */
+static bool try_abandoned(Nesting *nesting, TrackId track, SliceId slice)
+{
+    const Slices *slices = nesting->slices;
+    const Lane *lane = &nesting->lanes.at[track];
+    const OpenSlice parent = *innermost(nesting, lane);
+    if (slices->dur.at[slice] != UNFINISHED || slices->depth.at[slice] != parent.levels)
+        return false;
+    adopt(nesting, track, slice);
+    innermost(nesting, lane)->end = parent.end;
+    nesting->builder->trace->facts.has_abandoned = true;
+    return true;
+}
+
 static TrackId insert_copy(Nesting *nesting, TrackId after)
 {
     const TrackId copy = builder_copy_track(nesting->builder, after);
@@ -180,7 +194,7 @@ static void find_parents(Builder *builder)
         const TrackId track = nesting.slices->track.at[slice];
         if (!nesting.lanes.at[track].by_time) {
             place_by_depth(&nesting, track, slice);
-        } else if (!try_track(&nesting, track, slice)) {
+        } else if (!try_track(&nesting, track, slice) && !try_abandoned(&nesting, track, slice)) {
             const Track *info = &builder->trace->tracks.at[track];
             const bool of_calls = info->kind == TRACK_CALLS && info->first == track;
             if (of_calls && try_rounded(&nesting, track, slice))

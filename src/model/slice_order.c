@@ -22,6 +22,8 @@ static inline Rank rank_of(const Builder *builder, SliceId slice)
     if (!track->by_time)
         return (Rank){ 0, slice };
     const int64_t dur = slices->dur.at[slice];
+    if (!dur && slice < slices->depth.count && slices->depth.at[slice] == DEPTH_OF_FORERUNNER)
+        return (Rank){ 0, slice };
     return (Rank){ dur == UNFINISHED ? 1 : UINT64_MAX - (uint64_t)dur,
                    track->children_first ? -(int64_t)slice : slice };
 }

@@ -3,6 +3,9 @@
 
 #include "model/builder_state.h"
 
+/* Until slices are nested, this depth marks those of builder_slice_comes_first. */
+enum { DEPTH_OF_FORERUNNER = MAX_SLICE_DEPTH };
+
 /* Sorts the columns ts, dur, track and depth, drops the parents, and returns the order for the
  * rest. If the slices are in order already, it changes nothing and the result is empty. */
 IdColumn slice_order_sort_times(Builder *builder, unsigned jobs);

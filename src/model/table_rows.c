@@ -3,6 +3,14 @@
 #include "base/sort.h"
 #include "model/tables.h"
 
+const StoredColumn *stored_first_of_type(TraceTable table, Content type)
+{
+    EACH_COLUMN (column, table)
+        if (column->type == type)
+            return column;
+    return NULL;
+}
+
 int64_t stored_get(const Trace *trace, const StoredColumn *column, size_t row)
 {
     if (row >= stored_column(trace, column)->count)

@@ -95,7 +95,8 @@ static const StoredColumn call_sums[] = {
 
 static const char *const fact_kinds[] = {
     [FACT_PACKAGE] = "package",     [FACT_CPU] = "cpu",         [FACT_GPU] = "gpu",
-    [FACT_INTERRUPT] = "interrupt", [FACT_COUNTER] = "counter",
+    [FACT_INTERRUPT] = "interrupt", [FACT_COUNTER] = "counter", [FACT_CLOCK] = "clock",
+    [FACT_METADATA] = "metadata",
 };
 
 static const StoredColumn system_facts[] = {
@@ -103,6 +104,9 @@ static const StoredColumn system_facts[] = {
     { IN(system_facts, kind), HOLDS_WORD, "kind", 0, WORDS(fact_kinds) },
     { IN(system_facts, name), HOLDS_STRING, "name" },
     { IN(system_facts, args), HOLDS_ARGS, "arg_set_id" },
+    { IN(system_facts, value), HOLDS_INTEGER, "value" },
+    { IN(system_facts, text), HOLDS_STRING, "text" },
+    { IN(system_facts, snapshot), HOLDS_UNSIGNED, "snapshot_id" },
 };
 
 static const char *const lock_kinds[] = {
@@ -118,6 +122,21 @@ static const StoredColumn lock_waits[] = {
     { IN(lock_waits, kind), HOLDS_WORD, "kind", 0, WORDS(lock_kinds) },
     { IN(lock_waits, holder), HOLDS_THREAD, "holder_utid", COL_OR_NONE },
     { IN(lock_waits, is_abandoned), HOLDS_UNSIGNED, "is_abandoned" },
+};
+
+static const StoredColumn heap_changes[] = {
+    { IN(heap_changes, ts), HOLDS_TIME },       { IN(heap_changes, size), HOLDS_INTEGER },
+    { IN(heap_changes, count), HOLDS_INTEGER }, { IN(heap_changes, thread), HOLDS_THREAD },
+    { IN(heap_changes, stack), HOLDS_STACK },   { IN(heap_changes, heap), HOLDS_STRING },
+};
+
+static const StoredColumn kernel_events[] = {
+    { IN(kernel_events, ts), HOLDS_TIME },
+    { IN(kernel_events, thread), HOLDS_THREAD, .flags = COL_OR_NONE },
+    { IN(kernel_events, name), HOLDS_STRING },
+    { IN(kernel_events, args), HOLDS_ARGS },
+    { IN(kernel_events, cpu), HOLDS_CPU },
+    { IN(kernel_events, flags), HOLDS_UNSIGNED },
 };
 
 static const StoredColumn runs[] = {
@@ -184,6 +203,8 @@ const StoredTable stored_tables[TRACE_TABLE_COUNT] = {
     [TRACE_CALL_SUMS] = { "call_sum", ALL(call_sums) },
     [TRACE_SYSTEM_FACTS] = { "system_fact", ALL(system_facts) },
     [TRACE_LOCK_WAITS] = { "lock_wait", ALL(lock_waits) },
+    [TRACE_HEAP_CHANGES] = { NULL, ALL(heap_changes) },
+    [TRACE_KERNEL_EVENTS] = { NULL, ALL(kernel_events) },
     [TRACE_RUNS] = { NULL, ALL(runs) },
     [TRACE_METRICS] = { NULL, ALL(metrics) },
     [TRACE_PROCESSES] = { NULL, ALL(processes) },

@@ -76,6 +76,9 @@ typedef enum {
     TRACE_CALL_SUMS,
     TRACE_LOCK_WAITS,
     TRACE_SYSTEM_FACTS,
+    TRACE_SHARED_TABLES, /* excerpts leave out the next two */
+    TRACE_HEAP_CHANGES = TRACE_SHARED_TABLES,
+    TRACE_KERNEL_EVENTS,
     TRACE_EVENT_TABLES,
     /* Of these, only the ids are described. */
     TRACE_RUNS = TRACE_EVENT_TABLES,
@@ -105,6 +108,9 @@ static inline bool stored_opens_column(TraceTable table, const StoredColumn *col
 {
     return column == stored_tables[table].columns || column->source != column[-1].source;
 }
+
+/* NULL if the table has none. */
+const StoredColumn *stored_first_of_type(TraceTable table, Content type);
 
 static inline size_t stored_row_count(const Trace *trace, TraceTable table)
 {
@@ -154,5 +160,5 @@ void stored_translate(Trace *trace, TraceTable table, size_t first, Content type
 void stored_reorder(Trace *trace, TraceTable table, unsigned mask, unsigned wanted,
                     const IdColumn *order, unsigned jobs);
 
-/* Sorts by the first column, a time, and keeps the order of ties. Ids of the rows go stale. */
+/* Sorts by the first column, of 64 bits, and keeps the order of ties. Ids of the rows go stale. */
 void stored_sort(Trace *trace, TraceTable table, unsigned jobs);

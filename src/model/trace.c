@@ -55,6 +55,7 @@ void trace_free(Trace *trace)
     visit_columns(trace, release, NULL);
     if (trace->mapping)
         pages_free(trace->mapping, trace->mapping_size);
+    free(trace->origin);
     free(trace);
 }
 
@@ -89,6 +90,15 @@ bool trace_has_samples(const Trace *trace)
         if (trace->metrics.at[id].run_count && !(trace->metrics.at[id].flags & METRIC_DEVICE))
             return true;
     return false;
+}
+
+int64_t trace_unfinished_end(const Trace *trace, SliceId slice)
+{
+    const Slices *slices = &trace->slices;
+    while (trace->facts.has_abandoned && (slice = slices->parent.at[slice]) != NO_ID)
+        if (slices->dur.at[slice] != UNFINISHED)
+            return slices->ts.at[slice] + trace_slice_duration(trace, slice);
+    return trace->facts.end;
 }
 
 ProcessId trace_track_process(const Trace *trace, TrackId track)

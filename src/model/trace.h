@@ -69,9 +69,11 @@ typedef struct {
     bool has_time_base;
     bool has_lag;
     bool indexed;
-    bool partial;   /* only the start of the input has been read so far */
-    bool is_shared; /* its code has names, lines and perhaps source, but no binaries */
-    bool is_cut;    /* events were left out on request */
+    bool partial;             /* only the start of the input has been read so far */
+    bool is_shared;           /* its code has names, lines and perhaps source, but no binaries */
+    bool is_cut;              /* events were left out on request */
+    bool has_abandoned;       /* some slice never ended, though one around it did */
+    bool omits_kernel_events; /* an input has some, and Trace.kernel_events was not asked for */
 } TraceFacts;
 
 static inline void facts_include_time(TraceFacts *facts, int64_t start, int64_t end)
@@ -111,6 +113,8 @@ struct Trace {
     COLUMN(CallSum) call_sums;
     COLUMN(LockWait) lock_waits;
     COLUMN(SystemFact) system_facts;
+    COLUMN(HeapChange) heap_changes;
+    COLUMN(KernelEvent) kernel_events;
 
     COLUMN(Meaning) meanings; /* the first that fits counts */
     COLUMN(IoFunction) io_functions;
@@ -127,6 +131,9 @@ struct Trace {
     /* The cache file from which the columns are borrowed, if any. */
     void *mapping;
     size_t mapping_size;
+
+    /* How the loader can read the inputs again: one allocation, or NULL. */
+    struct LoadOrigin *origin;
 };
 
 void trace_free(Trace *trace);
@@ -198,11 +205,14 @@ static inline int64_t trace_slice_duration(const Trace *trace, SliceId slice)
     return slices->dur.at[slice] - (slices->overrun.count ? slices->overrun.at[slice] : 0);
 }
 
-/* Where a slice ends in views: an unfinished one runs to the end of the trace. */
+/* Where a slice ends in views: an unfinished one runs to the end of its parent, or the trace. */
+int64_t trace_unfinished_end(const Trace *trace, SliceId slice);
+
 static inline int64_t trace_slice_end(const Trace *trace, SliceId slice)
 {
     const int64_t dur = trace_slice_duration(trace, slice);
-    return dur == UNFINISHED ? trace->facts.end : trace->slices.ts.at[slice] + dur;
+    return dur == UNFINISHED ? trace_unfinished_end(trace, slice)
+                             : trace->slices.ts.at[slice] + dur;
 }
 
 /* These search linearly, and give NO_ID if there is none. */

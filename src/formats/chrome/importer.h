@@ -18,6 +18,7 @@ typedef struct {
     Sieve *sieve; /* may be NULL */
     Owners owners;
     Pairing pairing;
+    size_t slices_before_begin; /* the latest one */
     EmbeddedSamples samples;
     Dftracer dftracer;
     Map async_names; /* id -> the name of the older kind of operation that last began */

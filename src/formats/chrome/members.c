@@ -33,6 +33,31 @@ static void take_settings(Document *document, Json *json)
         take_setting(document, key, json);
 }
 
+/* Objects and arrays are left out. */
+static void take_metadata(Document *document, Json json)
+{
+    Buffer name = { 0 };
+    Text key;
+    for (bool inside = json_object(&json); inside && json_member(&json, &key);) {
+        const JsonType type = json_peek(&json);
+        const Text value = json_text(&json, &document->scratch);
+        if (type == JSON_OBJECT || type == JSON_ARRAY || type == JSON_NULL ||
+            json.status != JSON_OK)
+            continue;
+        int64_t integer = text_is(value, "true");
+        const bool is_integer =
+            type != JSON_STRING && (text_to_int(value, &integer) || type != JSON_NUMBER);
+        buffer_cut(&name, 0);
+        buffer_printf(&name, "json_metadata.%.*s", TEXT_ARG(key));
+        builder_metadata(document->input->builder, buffer_text(&name),
+                         is_integer   ? (Text){ 0 }
+                         : value.size ? value
+                                      : TEXT(""),
+                         integer);
+    }
+    buffer_free(&name);
+}
+
 static void take_rank(Document *document, Json *json)
 {
     int64_t rank;
@@ -106,6 +131,8 @@ void document_take_member(Document *document, Text key, Json *value)
     } else if (text_is(key, "distributedInfo")) {
         take_rank(document, value);
     } else if (text_is(key, "otherData") || text_ends(key, "metadata")) {
+        if (text_is(key, "metadata"))
+            take_metadata(document, *value);
         take_settings(document, value);
     } else if (!text_is(key, "displayTimeUnit")) {
         take_setting(document, key, value);

@@ -33,6 +33,10 @@ FrameOutcome android_frame_outcome(Text jank)
     } types[] = {
         { "None", FRAME_ON_TIME },
         { "Unspecified", FRAME_ON_TIME },
+        { "Non Animating", FRAME_ON_TIME },
+        { "Display not ON", FRAME_ON_TIME },
+        { "ModeChange in progress", FRAME_ON_TIME },
+        { "PowerModeChange in progress", FRAME_ON_TIME },
         { "Buffer Stuffing", FRAME_QUEUED },
         { "SurfaceFlinger Stuffing", FRAME_QUEUED },
         { "Dropped Frame", FRAME_DROPPED },

@@ -31,6 +31,7 @@ typedef enum {
     EVENT_SYSTEM_CALL,    /* tid, its number as integer; flag: it begins */
     EVENT_INTERRUPT,      /* the CPU as `place`; name, or 0 as it ends; flag: it is soft */
     EVENT_SUSPEND_STEP,   /* name; flag: it begins */
+    EVENT_SIGN_OF_LIFE,   /* tid: it wrote an event that does not name it otherwise */
 
     /* atrace markers. All have tid and pid, and all but the end a name. */
     EVENT_MARK_BEGIN,
@@ -39,10 +40,10 @@ typedef enum {
     EVENT_MARK_ASYNC_BEGIN, /* these three have an AsyncDetail; flag: the same cookie may nest */
     EVENT_MARK_ASYNC_END,
     EVENT_MARK_ASYNC_INSTANT,
-    EVENT_MARK_COUNTER, /* a double as its detail */
+    EVENT_MARK_COUNTER, /* a CounterDetail */
 
     /* From here on, events do not pass through the kernel's buffers. */
-    EVENT_COUNTER,       /* pid, name, a double as its detail, and a CounterUnit as `place` */
+    EVENT_COUNTER,       /* pid, name, a CounterDetail, and a CounterUnit as `place` */
     EVENT_GPU_COUNTER,   /* name, a GpuValue, the GPU as `place`; flag: it is of the time before */
     EVENT_THREAD,        /* tid, name, pid, and a NameSource as `place` */
     EVENT_PROCESS,       /* pid, name, a ProcessDetail */
@@ -108,7 +109,15 @@ typedef struct {
 typedef struct {
     int32_t parent, uid; /* -1 if unknown */
     StringId command;
+    bool has_start;
+    int64_t start;
 } ProcessDetail;
+
+/* Only the value is given, unless the event's flag is set. */
+typedef struct {
+    double value;
+    ArgsId args;
+} CounterDetail;
 
 /* Whose the memory is that a thread has changed. */
 typedef enum { MEMORY_PRESUMED_OWN, MEMORY_OWN, MEMORY_FOREIGN } MemoryOwner;

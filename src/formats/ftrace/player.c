@@ -154,6 +154,8 @@ static void play_process(Player *player, const SystemEvent *event)
         process->uid = detail.uid;
     if (detail.command)
         process->command = detail.command;
+    if (detail.has_start && process->start == NO_NUMBER)
+        process->start = detail.start;
 }
 
 /* ---- atrace ---- */
@@ -231,13 +233,16 @@ static void play_counter(Player *player, const SystemEvent *event)
         [COUNTER_CURRENT] = "uA",  [COUNTER_VOLTAGE] = "uV",
         [COUNTER_PERCENT] = "%",
     };
-    double value;
-    player_detail(player, &value);
+    CounterDetail detail;
+    player_detail(player, &detail);
     const TrackId track = process_track(player, event, TRACK_COUNTER, event->name);
     StringId *unit = &player->builder->trace->tracks.at[track].unit;
     if (event->place != COUNTER_PLAIN && event->place < COUNT_OF(units) && !*unit)
         *unit = string_cache_intern(player->strings, text_of(units[event->place]));
-    builder_counter(player->builder, track, event->ts, value);
+    Counters *counters = &player->builder->trace->counters;
+    if (event->flag)
+        column_put(&counters->args, counters->ts.count, detail.args);
+    builder_counter(player->builder, track, event->ts, detail.value);
 }
 
 static void play_task_counter(Player *player, const SystemEvent *event)
@@ -305,6 +310,7 @@ static void play(Player *player, const SystemEvent *event)
     case EVENT_SUSPEND_STEP:
         kernel_slices_play(&player->slices, event, task_table_find(tasks, event->tid, NO_PID));
         break;
+    case EVENT_SIGN_OF_LIFE: task_table_find(tasks, event->tid, NO_PID); break;
     case EVENT_MARK_BEGIN:
     case EVENT_MARK_END:
     case EVENT_MARK_INSTANT: play_mark(player, event); break;
@@ -328,9 +334,13 @@ static void play(Player *player, const SystemEvent *event)
 /* Until every CPU is recorded, a slice could begin whose end is missing. */
 static void crop(Player *player, const SystemEvent *event)
 {
-    player->cropped += event->kind != EVENT_LEAVE;
-    if (event->kind == EVENT_COMPACT_SWITCH && event->ts >= player->started)
+    player->cropped += event->kind != EVENT_LEAVE && event->kind != EVENT_SIGN_OF_LIFE;
+    if (event->ts < player->started)
+        return;
+    if (event->kind == EVENT_COMPACT_SWITCH)
         take_cpu(player, event, named_thread(player, event, NAME_FROM_KERNEL));
+    else if (event->kind >= EVENT_SIGN_OF_LIFE)
+        task_table_find(&player->tasks, event->tid, NO_PID);
 }
 
 static bool play_all(void *context, const QueuedEvent *events, size_t count)
@@ -382,6 +392,8 @@ void player_run(Player *player, EventQueue *queue, unsigned jobs)
 {
     event_queue_drain(queue, jobs, play_all, player);
     report(player);
+    player->builder->trace->threads.at[IDLE_THREAD].name =
+        string_cache_intern(player->strings, TEXT("swapper"));
     kernel_calls_finish(&player->calls);
     binder_finish(&player->binder);
     task_table_finish(&player->tasks);

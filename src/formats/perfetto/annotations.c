@@ -32,7 +32,7 @@ enum {
 
 enum { SOURCE_FILE = 2, SOURCE_FUNCTION, SOURCE_LINE, SOURCE_FIELDS };
 enum { TASK_POSTED_FROM = 1, TASK_FIELDS };
-enum { LOG_SOURCE = 1, LOG_BODY, LOG_FIELDS };
+enum { LOG_SOURCE = 1, LOG_BODY, LOG_PRIORITY, LOG_FIELDS };
 enum { MAX_NESTING = 32, MAX_KEY = 512 };
 
 struct Annotations {
@@ -324,12 +324,18 @@ void annotations_read_task(Reader *reader, const Sequence *sequence, Text task)
     put_interned_location(reader, sequence, fields[TASK_POSTED_FROM].value, TASK_KEYS);
 }
 
-void annotations_read_log(Reader *reader, const Sequence *sequence, Text log)
+TrackLogDetail annotations_read_log(Reader *reader, const Sequence *sequence, Text log)
 {
     WireField fields[LOG_FIELDS] = { 0 };
     fields_gather(log, fields, LOG_FIELDS);
     put_interned_location(reader, sequence, fields[LOG_SOURCE].value, SOURCE_KEYS);
     put_interned_location(reader, sequence, fields[LOG_SOURCE].value, LOG_KEYS);
+    const uint64_t priority = fields[LOG_PRIORITY].value;
+    const TrackLogDetail line = {
+        reader_interned(reader, sequence, INTERNED_LOG_BODY, fields[LOG_BODY].value),
+        priority ? (uint8_t)priority : PRIORITY_INFO,
+    };
     args_put_string(&reader->args, reader_intern(reader, TEXT("track_event.log_message.message")),
-                    reader_interned(reader, sequence, INTERNED_LOG_BODY, fields[LOG_BODY].value));
+                    line.message);
+    return line;
 }

@@ -1,44 +1,11 @@
 /* Decodes a bundle of one CPU's ftrace events. */
+#include "formats/perfetto/bundle.h"
 #include "formats/ftrace/atrace.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/kernel_schema.h"
 #include "formats/perfetto/packets.h"
 
-enum {
-    BUNDLE_CPU = 1,
-    BUNDLE_EVENT = 2,
-    BUNDLE_LOST_EVENTS = 3,
-    BUNDLE_COMPACT = 4,
-    BUNDLE_CLOCK = 5,
-    BUNDLE_KERNEL_TIME = 6,
-    BUNDLE_BOOT_TIME = 7,
-    BUNDLE_LAST_READ = 9,
-    BUNDLE_PREVIOUS_END = 10,
-};
-
-enum {
-    FTRACE_TIME = 1,
-    FTRACE_TID = 2,
-    FTRACE_PRINT = 3,
-    FTRACE_SWITCH = 4,
-    FTRACE_FLAGS = 5,
-    FTRACE_CPU_FREQUENCY = 11,
-    FTRACE_CPU_IDLE = 13,
-    FTRACE_WAKEUP = 17,
-    FTRACE_BLOCKED = 18,
-    FTRACE_WAKING = 20,
-    FTRACE_BINDER_SEND = 50,
-    FTRACE_BINDER_RECEIVE = 51,
-    FTRACE_WAKEUP_NEW = 114,
-    FTRACE_NEW_TASK = 235,
-    FTRACE_RENAME = 236,
-    FTRACE_TASK_FREED = 240,
-    FTRACE_GRAPH_ENTRY = 437,
-    FTRACE_GRAPH_EXIT = 438,
-    FTRACE_BINDER_RETURN = 486,
-};
-
-/* The fields of those events. */
+/* The fields of the events that are decoded here. */
 enum { PRINT_TEXT = 2 };
 enum { PREVIOUS_NAME = 1, PREVIOUS_TID, PREVIOUS_STATE = 4, NEXT_NAME, NEXT_TID, NEXT_PRIORITY };
 enum { WOKEN_NAME = 1, WOKEN_TID };
@@ -53,26 +20,13 @@ enum { ENTRY_DEPTH = 1, ENTRY_FUNCTION };
 enum { EXIT_DEPTH = 2, EXIT_FUNCTION };
 enum { EVENT_FIELDS = 8 };
 
-enum {
-    COMPACT_SWITCH_TIMES = 1,
-    COMPACT_SWITCH_STATES = 2,
-    COMPACT_SWITCH_TIDS = 3,
-    COMPACT_SWITCH_PRIORITIES = 4,
-    COMPACT_NAME = 5,
-    COMPACT_SWITCH_NAMES = 6,
-    COMPACT_WAKING_TIMES = 7,
-    COMPACT_WAKING_TIDS = 8,
-    COMPACT_WAKING_NAMES = 11,
-    COMPACT_WAKING_FLAGS = 12,
-    COMPACT_FIELDS,
-};
-
 enum { CLONE_THREAD_FLAG = 0x10000, IN_INTERRUPT_FLAGS = 0x08 | 0x10 };
 
 typedef struct {
     Piece *piece;
     StringCache *strings;
     Bundle bundle;
+    int32_t latest_writer;
 } Decoder;
 
 static StringId intern(const Decoder *decoder, const WireField *field)
@@ -87,6 +41,13 @@ static uint32_t symbol_iid(Decoder *decoder, const WireField *field)
     return (uint32_t)MIN(field->value, UINT32_MAX);
 }
 
+static void note_writer(Decoder *decoder, const SystemEvent *event)
+{
+    if (event->tid != decoder->latest_writer)
+        event_start(&decoder->piece->events, event->ts, EVENT_SIGN_OF_LIFE, 0)->tid = event->tid;
+    decoder->latest_writer = event->tid;
+}
+
 static void decode_print(Decoder *decoder, const SystemEvent *event, Text bytes)
 {
     Text marker = { 0 };
@@ -97,6 +58,8 @@ static void decode_print(Decoder *decoder, const SystemEvent *event, Text bytes)
     Piece *piece = decoder->piece;
     const MarkerStatus status =
         atrace_decode(marker, event->ts, event->tid, decoder->strings, &piece->events);
+    if (status != MARKER_READ)
+        note_writer(decoder, event);
     piece->tally.free_text += status == MARKER_FREE_TEXT;
     piece->tally.malformed += status == MARKER_MALFORMED;
 }
@@ -200,6 +163,8 @@ static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Tex
 {
     const NamedEvent named = { .ts = event.ts, .cpu = event.place, .tid = event.tid };
     WireField fields[EVENT_FIELDS] = { 0 };
+    if (kind != FTRACE_SWITCH)
+        note_writer(decoder, &event);
     if (!fields_gather(body, fields, EVENT_FIELDS))
         decoder->piece->tally.malformed++;
     else if (kind == FTRACE_SWITCH)
@@ -247,13 +212,6 @@ static void decode_event(Decoder *decoder, Text bytes)
 
 /* ---- CompactSched: parallel packed arrays ---- */
 
-static StringId next_name(const Decoder *decoder, Cursor *indexes)
-{
-    const IdColumn *names = &decoder->piece->task_names;
-    const uint64_t index = cursor_varint(indexes);
-    return !indexes->failed && index < names->count ? names->at[index] : 0;
-}
-
 /* Adds the event for the next time in an array of differences. */
 static SystemEvent *start_compact(Decoder *decoder, EventKind kind, Cursor *times, uint64_t *time)
 {
@@ -276,7 +234,8 @@ static void decode_switches(Decoder *decoder, Cursor *arrays)
         event->state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
         event->tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
         event->priority = (int16_t)cursor_varint(&arrays[COMPACT_SWITCH_PRIORITIES]);
-        event->name = next_name(decoder, &arrays[COMPACT_SWITCH_NAMES]);
+        event->name =
+            compact_sched_next_name(&decoder->piece->task_names, &arrays[COMPACT_SWITCH_NAMES]);
         if (arrays[COMPACT_SWITCH_TIDS].failed || arrays[COMPACT_SWITCH_STATES].failed)
             retract_event(decoder);
     }
@@ -289,7 +248,8 @@ static void decode_wakings(Decoder *decoder, Cursor *arrays)
         SystemEvent *event =
             start_compact(decoder, EVENT_COMPACT_WAKING, &arrays[COMPACT_WAKING_TIMES], &time);
         event->tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
-        event->name = next_name(decoder, &arrays[COMPACT_WAKING_NAMES]);
+        event->name =
+            compact_sched_next_name(&decoder->piece->task_names, &arrays[COMPACT_WAKING_NAMES]);
         if (cursor_left(flags) && cursor_varint(flags) & IN_INTERRUPT_FLAGS)
             event->flag = true;
         if (arrays[COMPACT_WAKING_TIDS].failed)
@@ -316,31 +276,42 @@ static Text repack(Text bytes, uint32_t number, Buffer *packed)
     return buffer_text(packed);
 }
 
-static void decode_compact(Decoder *decoder, Text bytes)
+bool compact_sched_open(CompactSched *compact, Text bytes, StringCache *strings, IdColumn *names)
 {
     Text packed[COMPACT_FIELDS] = { 0 };
     bool in_parts[COMPACT_FIELDS] = { 0 };
-    IdColumn *names = &decoder->piece->task_names;
     names->count = 0;
     Cursor message = wire_message(bytes);
     for (WireField field; wire_next(&message, &field);) {
         if (field.number == COMPACT_NAME) {
-            column_push(names, intern(decoder, &field));
+            column_push(names, string_cache_intern(strings, field.bytes));
         } else if (field.number < COMPACT_FIELDS) {
             in_parts[field.number] |= field.type != WIRE_BYTES || packed[field.number].size;
             packed[field.number] = field.bytes;
         }
     }
-    decoder->piece->tally.malformed += message.failed;
-
-    Buffer joined[COMPACT_FIELDS] = { 0 };
-    Cursor arrays[COMPACT_FIELDS];
+    *compact = (CompactSched){ 0 };
     for (uint32_t i = 0; i < COMPACT_FIELDS; i++)
-        arrays[i] = wire_message(in_parts[i] ? repack(bytes, i, &joined[i]) : packed[i]);
-    decode_switches(decoder, arrays);
-    decode_wakings(decoder, arrays);
+        compact->arrays[i] =
+            wire_message(in_parts[i] ? repack(bytes, i, &compact->joined[i]) : packed[i]);
+    return !message.failed;
+}
+
+void compact_sched_close(CompactSched *compact)
+{
     for (size_t i = 0; i < COMPACT_FIELDS; i++)
-        buffer_free(&joined[i]);
+        buffer_free(&compact->joined[i]);
+}
+
+static void decode_compact(Decoder *decoder, Text bytes)
+{
+    Piece *piece = decoder->piece;
+    CompactSched compact;
+    piece->tally.malformed +=
+        !compact_sched_open(&compact, bytes, decoder->strings, &piece->task_names);
+    decode_switches(decoder, compact.arrays);
+    decode_wakings(decoder, compact.arrays);
+    compact_sched_close(&compact);
 }
 
 /* Reads all but the events, which may come before the CPU that they belong to. */
@@ -368,7 +339,7 @@ static bool read_bundle_header(Text bytes, Bundle *bundle, Text *compact)
 void bundle_decode(Piece *piece, Text bytes, StringCache *strings)
 {
     const Bundle empty = { .first = piece->events.count, .valid_from = NO_NUMBER };
-    Decoder decoder = { piece, strings, empty };
+    Decoder decoder = { piece, strings, empty, 0 };
     Text compact = { 0 };
     if (!read_bundle_header(bytes, &decoder.bundle, &compact)) {
         piece->malformed++;

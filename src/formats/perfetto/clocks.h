@@ -38,6 +38,7 @@ typedef struct {
     uint32_t primary; /* 0 until one is declared */
     bool has_boot;    /* in some snapshot */
     uint32_t changes;
+    uint32_t snapshots;
     uint64_t unconverted;
 } Clocks;
 

@@ -12,34 +12,63 @@ enum {
     FRAME_TOKEN = 2,
     SURFACE_DISPLAY_TOKEN = 3,
     SURFACE_LAYER = 5,
-    FRAME_FIELDS = 10
+    FRAME_FIELDS = 13
 };
 
 /* The fields that display frames and surface frames number differently. */
 typedef struct {
-    uint8_t pid, present_type, on_time, gpu_composition, jank_type;
+    uint8_t pid, present_type, on_time, gpu_composition, jank_type, prediction, severity;
 } Layout;
 
-static const Layout DISPLAY_LAYOUT = { 3, 4, 5, 6, 7 }, SURFACE_LAYOUT = { 4, 6, 7, 8, 9 };
+static const Layout DISPLAY_LAYOUT = { 3, 4, 5, 6, 7, 8, 9 },
+                    SURFACE_LAYOUT = { 4, 6, 7, 8, 9, 10, 12 };
 
 static const char *const PRESENT_TYPES[] = {
     "Unspecified Present", "On-time Present", "Late Present",
     "Early Present",       "Dropped Frame",   "Unknown Present",
 };
 
-/* By bit. */
-static const char *const JANK_TYPES[] = {
-    "None",
-    "SurfaceFlinger Scheduling",
-    "Prediction Error",
-    "Display HAL",
-    "SurfaceFlinger CPU Deadline Missed",
-    "SurfaceFlinger GPU Deadline Missed",
-    "App Deadline Missed",
-    "Buffer Stuffing",
-    "Unknown Jank",
-    "SurfaceFlinger Stuffing",
-    "Dropped Frame",
+static const char *const PREDICTIONS[] = { "Unspecified Prediction", "Valid Prediction",
+                                           "Expired Prediction", "Unknown Prediction" };
+static const char *const SEVERITIES[] = { "Unknown", "None", "Partial", "Full" };
+
+enum { PRESENT_DROPPED = 4, SEVERITY_NONE = 1 };
+
+typedef enum {
+    JANK_NONE = 1 << 0,
+    JANK_OF_COMPOSITOR = 0x1F << 1,
+    JANK_APP_DEADLINE = 1 << 6,
+    JANK_BUFFER_STUFFING = 1 << 7,
+    JANK_UNKNOWN = 1 << 8,
+    JANK_COMPOSITOR_STUFFING = 1 << 9,
+    JANK_DROPPED = 1 << 10,
+    JANK_NOT_ANIMATING = 1 << 11,
+    JANK_APP_JITTER = 1 << 12,
+    JANK_DISPLAY_OFF = 1 << 13,
+    JANK_MODE_CHANGE = 1 << 14,
+    JANK_POWER_CHANGE = 1 << 15,
+} Jank;
+
+/* In the order in which they are listed. */
+static const struct {
+    unsigned bit;
+    const char *name;
+} JANK_TYPES[] = {
+    { 1 << 1, "SurfaceFlinger Scheduling" },
+    { 1 << 2, "Prediction Error" },
+    { 1 << 3, "Display HAL" },
+    { 1 << 4, "SurfaceFlinger CPU Deadline Missed" },
+    { 1 << 5, "SurfaceFlinger GPU Deadline Missed" },
+    { JANK_APP_DEADLINE, "App Deadline Missed" },
+    { JANK_APP_JITTER, "App Resynced Jitter" },
+    { JANK_BUFFER_STUFFING, "Buffer Stuffing" },
+    { JANK_UNKNOWN, "Unknown Jank" },
+    { JANK_COMPOSITOR_STUFFING, "SurfaceFlinger Stuffing" },
+    { JANK_DROPPED, "Dropped Frame" },
+    { JANK_NOT_ANIMATING, "Non Animating" },
+    { JANK_DISPLAY_OFF, "Display not ON" },
+    { JANK_MODE_CHANGE, "ModeChange in progress" },
+    { JANK_POWER_CHANGE, "PowerModeChange in progress" },
 };
 
 static void put_number(Reader *reader, const char *key, const WireField *field)
@@ -54,20 +83,56 @@ static void put_string(Reader *reader, const char *key, Text value)
                     reader_intern(reader, value));
 }
 
+/* Whose fault it was. */
+static const char *jank_tag(uint64_t jank, uint64_t present, bool is_surface)
+{
+    if (!jank)
+        return "Unspecified";
+    if (is_surface && jank & (JANK_APP_DEADLINE | JANK_UNKNOWN | JANK_APP_JITTER))
+        return "Self Jank";
+    if (jank & JANK_OF_COMPOSITOR)
+        return is_surface ? "Other Jank" : "Self Jank";
+    if (is_surface && jank == JANK_BUFFER_STUFFING)
+        return "Buffer Stuffing";
+    if (jank == JANK_COMPOSITOR_STUFFING)
+        return "SurfaceFlinger Stuffing";
+    if (is_surface ? present == PRESENT_DROPPED : jank == JANK_DROPPED)
+        return "Dropped Frame";
+    if (jank == JANK_NOT_ANIMATING || jank == JANK_DISPLAY_OFF || jank == JANK_POWER_CHANGE)
+        return "Non-perceivable Jank";
+    return "No Jank";
+}
+
+static void put_jank_type(Reader *reader, uint64_t jank)
+{
+    Buffer names = { 0 };
+    for (size_t i = 0; i < COUNT_OF(JANK_TYPES); i++)
+        if (jank & JANK_TYPES[i].bit)
+            buffer_printf(&names, "%s%s", names.count ? ", " : "", JANK_TYPES[i].name);
+    reader_put_text(reader, ANDROID_JANK,
+                    names.count        ? names.at
+                    : jank & JANK_NONE ? "None"
+                                       : "Unspecified");
+    buffer_free(&names);
+}
+
+#define WORD_FOR(words, value) words[(value) < COUNT_OF(words) ? (value) : 0]
+
 static void put_outcome(Reader *reader, const WireField *fields, const Layout *layout)
 {
     const uint64_t present = fields[layout->present_type].value;
-    put_string(reader, "Present type",
-               text_of(PRESENT_TYPES[present < COUNT_OF(PRESENT_TYPES) ? present : 0]));
+    const uint64_t jank = fields[layout->jank_type].value;
+    const uint64_t severity = fields[layout->severity].number ? fields[layout->severity].value
+                              : jank == JANK_NONE             ? SEVERITY_NONE
+                                                              : 0;
+    reader_put_text(reader, "Present type", WORD_FOR(PRESENT_TYPES, present));
     put_number(reader, "On time finish", &fields[layout->on_time]);
     put_number(reader, "GPU composition", &fields[layout->gpu_composition]);
-
-    Buffer jank = { 0 };
-    for (size_t bit = 0; bit < COUNT_OF(JANK_TYPES); bit++)
-        if (fields[layout->jank_type].value >> bit & 1)
-            buffer_printf(&jank, "%s%s", jank.count ? ", " : "", JANK_TYPES[bit]);
-    put_string(reader, ANDROID_JANK, jank.count ? buffer_text(&jank) : TEXT("Unspecified"));
-    buffer_free(&jank);
+    put_jank_type(reader, jank);
+    reader_put_text(reader, "Jank severity type", WORD_FOR(SEVERITIES, severity));
+    reader_put_text(reader, "Prediction type",
+                    WORD_FOR(PREDICTIONS, fields[layout->prediction].value));
+    reader_put_text(reader, "Jank tag", jank_tag(jank, present, layout == &SURFACE_LAYOUT));
 }
 
 static void read_begin(Reader *reader, int64_t ts, uint32_t kind, const WireField *fields)

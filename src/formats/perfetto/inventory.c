@@ -15,6 +15,10 @@ void packages_read(Reader *reader, const Payload *payload)
         reader_unpack(reader, &perfetto__packages__descriptor, payload->bytes);
     for (size_t i = 0; list && i < list->n_packages; i++) {
         const Perfetto__Packages__Package *package = list->packages[i];
+        Map *known = &reader->packages;
+        const size_t count = known->used;
+        if (map_intern(known, reader_intern(reader, text_of(package->name)), 0, count) != count)
+            continue;
         reader_put_integer(reader, "debuggable", package->debuggable != 0);
         reader_put_integer(reader, "profileable_from_shell", package->profileable_from_shell != 0);
         reader_put_integer(reader, "version_code", package->version_code);

@@ -107,7 +107,7 @@ static void name_kernel_function(Reader *reader, const Sequence *sequence, Syste
     }
 }
 
-static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bundle, Piece *piece)
+static void read_bundle(Load *load, const Payload *payload, const Bundle *bundle, Piece *piece)
 {
     Reader *reader = &load->reader;
     Clocks *clocks = &reader->clocks;
@@ -122,6 +122,10 @@ static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bund
             reader->player.complete = MAX(reader->player.complete, valid_from);
         }
     }
+    if (reader->bundle_rows)
+        bundle_rows_read(reader, payload, bundle->cpu, clock);
+    else
+        reader->builder->trace->facts.omits_kernel_events = true;
     if (!bundle->count)
         return;
 
@@ -129,7 +133,7 @@ static void read_bundle(Load *load, const Sequence *sequence, const Bundle *bund
     for (size_t i = 0; !clocks_is_primary(clocks, clock) && i < bundle->count; i++)
         events[i].ts = clocks_convert(clocks, clock, 0, events[i].ts);
     for (size_t i = 0; bundle->has_symbols && i < bundle->count; i++)
-        name_kernel_function(reader, sequence, &events[i]);
+        name_kernel_function(reader, payload->sequence, &events[i]);
     const int64_t latest = clocks_convert(clocks, clock, 0, bundle->latest);
     load->latest = MAX(load->latest, latest);
     event_flush(&reader->events, &load->queue);
@@ -145,7 +149,8 @@ static void read_nothing(Reader *reader, const Payload *payload)
 
 static PayloadReader *const READERS[] = {
     [0] = read_nothing,
-    [PACKET_CONFIG] = read_nothing,
+    [PACKET_CONFIG] = config_read,
+    [PACKET_ATTRIBUTES] = attributes_read,
     [PACKET_SYNC_MARKER] = read_nothing,
     [PACKET_UUID] = read_nothing,
     [PACKET_EXTENSIONS] = read_nothing,
@@ -261,7 +266,7 @@ static void read_packets(Load *load, Piece *piece)
         payload.ts = packet_time(load, payload.sequence, packet);
 
         if (bundle)
-            read_bundle(load, payload.sequence, bundle, piece);
+            read_bundle(load, &payload, bundle, piece);
         else if (packet->payload < COUNT_OF(READERS) && READERS[packet->payload])
             READERS[packet->payload](reader, &payload);
         else if (!load->unknown++)
@@ -319,6 +324,7 @@ static void play(void *context, const SystemEvent *event)
     case EVENT_FRAME_END: frame_play(reader, event); break;
     case EVENT_RENDER_STAGE: render_stage_play(reader, event); break;
     case EVENT_LOG: log_play(reader, event); break;
+    case EVENT_HEAP_CHANGE: heap_change_play(reader, event); break;
     case EVENT_STREAMED_STACK:
     case EVENT_SAMPLE: sample_play(reader, event); break;
     default: track_event_play(reader, event);
@@ -390,6 +396,7 @@ static void reader_init(Reader *reader, const Input *input)
         .track_events = track_events_new(),
         .callstacks = callstacks_new(),
         .profiles = profiles_new(),
+        .bundle_rows = input->keeps_kernel_events ? bundle_rows_new(input->builder) : NULL,
     };
     player_init(&reader->player, input->builder, input->host, input->progress);
     reader->player.play_private = play;
@@ -411,6 +418,8 @@ static void reader_free(Reader *reader)
     column_free(&reader->hardware.stages);
     map_free(&reader->slice_translations);
     map_free(&reader->track_translations);
+    map_free(&reader->packages);
+    map_free(&reader->attributes);
     map_free(&reader->frame_tracks);
     map_free(&reader->expected_frames);
 }
@@ -427,6 +436,8 @@ static bool read_perfetto(Input *input, Error *error)
     player_run(&load.reader.player, &load.queue, input->jobs);
     translations_apply(&load.reader, first_slice, first_track);
     profiles_finish(&load.reader);
+    if (load.reader.bundle_rows)
+        bundle_rows_finish(&load.reader);
     report(&load);
     if (load.reader.is_system_trace)
         recorder_state_remedies(input->builder, RECORDER_TRACED);

@@ -126,7 +126,9 @@ void power_rails_read(Reader *reader, const Payload *payload)
                 ? time_clamp(saturating_multiply((int64_t)value->timestamp_ms, MILLISECOND))
                 : payload->ts;
         reader->missing_interned += name == NO_ID;
-        if (name != NO_ID)
-            counter_emit(reader, ts, NO_PID, name, COUNTER_ENERGY, (double)value->energy);
+        if (name == NO_ID)
+            continue;
+        reader_put_integer(reader, "packet_ts", payload->ts);
+        counter_emit(reader, ts, NO_PID, name, COUNTER_ENERGY, (double)value->energy);
     }
 }

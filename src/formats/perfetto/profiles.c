@@ -52,16 +52,23 @@ static const char *const COUNTERS[] = {
     "ref-cycles",
 };
 
+/* As the dump has them. */
+typedef struct {
+    uint64_t allocated, allocations, freed, frees;
+} HeapTotals;
+
 typedef struct {
     uint64_t iid;
     uint32_t callstack;
     HeapSums sums;
+    HeapTotals totals;
 } HeapSample;
 
 /* The latest dump of one heap of one process. Its numbers are totals since profiling began. */
 typedef struct {
     int64_t ts;
     int32_t pid;
+    StringId name;
     uint64_t stamp; /* as the file has it: equal in all packets of a dump */
     COLUMN(HeapSample) samples;
     size_t resolved; /* how many of them have their call stacks */
@@ -72,6 +79,8 @@ struct Profiles {
     IntColumn totals; /* of the sample being read */
     Map heap_ids;     /* (name, pid) */
     COLUMN(Heap) heaps;
+    Map earlier_ids; /* (iid of a stack, heap): in `earlier` */
+    COLUMN(HeapTotals) earlier;
     IdColumn unresolved;   /* heaps */
     COLUMN(HeapSums) sums; /* a SampleDetail without a metric has its position here as weight */
 };
@@ -272,6 +281,40 @@ static HeapSums sums_of(const Perfetto__HeapProfile__Sample *sample)
                        .at_peak = sample->has_at_peak ? kept : 0 };
 }
 
+static HeapTotals totals_of(const Perfetto__HeapProfile__Sample *sample)
+{
+    return sample->has_at_peak ? (HeapTotals){ sample->at_peak, sample->count_at_peak, 0, 0 }
+                               : (HeapTotals){ sample->allocated, sample->alloc_count,
+                                               sample->freed, sample->free_count };
+}
+
+static void emit_change(Reader *reader, const Heap *heap, HeapDetail detail)
+{
+    const SystemEvent event = { .ts = heap->ts,
+                                .kind = EVENT_HEAP_CHANGE,
+                                .tid = heap->pid,
+                                .name = heap->name,
+                                .pid = heap->pid };
+    if (detail.size || detail.count)
+        event_add_detailed(&reader->events, event, &detail, sizeof detail);
+}
+
+static void emit_changes(Reader *reader, uint32_t id, const HeapSample *sample)
+{
+    Profiles *profiles = reader->profiles;
+    const Heap *heap = &profiles->heaps.at[id];
+    const uint32_t index =
+        map_intern(&profiles->earlier_ids, sample->iid, id, profiles->earlier.count);
+    const HeapTotals was = *column_reach(&profiles->earlier, index), now = sample->totals;
+    profiles->earlier.at[index] = now;
+    emit_change(reader, heap,
+                (HeapDetail){ (int64_t)(now.allocated - was.allocated),
+                              (int64_t)(now.allocations - was.allocations), sample->callstack });
+    emit_change(reader, heap,
+                (HeapDetail){ (int64_t)(was.freed - now.freed), (int64_t)(was.frees - now.frees),
+                              sample->callstack });
+}
+
 static void read_dump(Reader *reader, const Payload *payload,
                       const Perfetto__HeapProfile__Dump *dump)
 {
@@ -280,7 +323,7 @@ static void read_dump(Reader *reader, const Payload *payload,
     const uint32_t id =
         map_intern(&profiles->heap_ids, name, (uint32_t)dump->pid, profiles->heaps.count);
     if (id == profiles->heaps.count)
-        column_push(&profiles->heaps, (Heap){ .pid = (int32_t)dump->pid });
+        column_push(&profiles->heaps, (Heap){ .pid = (int32_t)dump->pid, .name = name });
     Heap *heap = &profiles->heaps.at[id];
     const int64_t ts = dump->timestamp ? clocks_convert(&reader->clocks, CLOCK_STEADY_COARSE, 0,
                                                         (int64_t)dump->timestamp)
@@ -293,7 +336,8 @@ static void read_dump(Reader *reader, const Payload *payload,
 
     for (size_t i = 0; i < dump->n_samples; i++) {
         const Perfetto__HeapProfile__Sample *sample = dump->samples[i];
-        column_push(&heap->samples, (HeapSample){ sample->callstack_id, NO_ID, sums_of(sample) });
+        column_push(&heap->samples, (HeapSample){ sample->callstack_id, NO_ID, sums_of(sample),
+                                                  totals_of(sample) });
     }
     builder_warn(reader->builder, WARNING_LOSS, dump->buffer_overran || dump->buffer_corrupted,
                  "heap dumps are incomplete: raise shmem_size_bytes in heapprofd_config");
@@ -325,6 +369,7 @@ void heap_profile_read(Reader *reader, const Payload *payload)
         for (; heap->resolved < heap->samples.count; heap->resolved++) {
             HeapSample *sample = &heap->samples.at[heap->resolved];
             sample->callstack = callstack_read(reader, sequence, sample->iid);
+            emit_changes(reader, profiles->unresolved.at[i], sample);
         }
     }
     profiles->unresolved.count = 0;
@@ -364,6 +409,8 @@ void profiles_finish(Reader *reader)
     readings_finish(&profiles->readings, reader->builder);
     column_free(&profiles->totals);
     map_free(&profiles->heap_ids);
+    map_free(&profiles->earlier_ids);
+    column_free(&profiles->earlier);
     column_free(&profiles->heaps);
     column_free(&profiles->unresolved);
     column_free(&profiles->sums);
@@ -392,4 +439,18 @@ void sample_play(Reader *reader, const SystemEvent *event)
         heap_add_sums(reader->builder, sample, reader->profiles->sums.at[detail.weight]);
     else if (sample.thread != NO_ID)
         builder_sample(reader->builder, &sample);
+}
+
+void heap_change_play(Reader *reader, const SystemEvent *event)
+{
+    HeapDetail detail;
+    player_detail(&reader->player, &detail);
+    const HeapChange change = { .ts = event->ts,
+                                .size = detail.size,
+                                .count = detail.count,
+                                .thread = player_thread(&reader->player, event),
+                                .stack = callstack_play(reader, detail.callstack),
+                                .heap = event->name };
+    if (change.stack != EMPTY_STACK)
+        column_push(&reader->builder->trace->heap_changes, change);
 }

@@ -12,12 +12,13 @@
 #include "formats/perfetto/packets.h"
 #include "formats/perfetto/sequence.h"
 
-/* In the first eight, `place` is a descriptor. */
+/* In the first nine, `place` is a descriptor. */
 enum {
     EVENT_BEGIN = EVENT_FIRST_PRIVATE, /* these three have name, category and args */
     EVENT_END,
     EVENT_INSTANT,
     EVENT_LEGACY,         /* the same, and a LegacyDetail */
+    EVENT_TRACK_LOG,      /* name: the tag; a TrackLogDetail */
     EVENT_TRACK_VALUE,    /* real */
     EVENT_NAME_THREAD,    /* name; flag: it is guessed */
     EVENT_NAME_PROCESS,   /* the same */
@@ -29,6 +30,7 @@ enum {
     EVENT_FRAME_END,    /* integer: the cookie */
     EVENT_RENDER_STAGE, /* name, args, a StageDetail; `place`: the GPU */
     EVENT_LOG,          /* tid, pid, name: the tag; `place`: priority; a StringId as detail */
+    EVENT_HEAP_CHANGE,  /* tid, pid, name: the heap's; a HeapDetail */
     EVENT_SAMPLE,       /* tid, pid, `place`: CPU + 1; flag: in the kernel; a SampleDetail */
 };
 
@@ -60,6 +62,18 @@ typedef struct {
 } SampleDetail;
 
 typedef struct {
+    int64_t size, count;
+    uint32_t callstack;
+} HeapDetail;
+
+enum { PRIORITY_INFO = 4 };
+
+typedef struct {
+    StringId message;
+    uint32_t priority;
+} TrackLogDetail;
+
+typedef struct {
     int64_t dur;
     StringId queue;
 } StageDetail;
@@ -84,6 +98,7 @@ typedef struct Annotations Annotations;
 typedef struct TrackEvents TrackEvents;
 typedef struct Callstacks Callstacks;
 typedef struct Profiles Profiles;
+typedef struct BundleRows BundleRows;
 
 /* What the replay of TrackEvents remembers. */
 typedef struct {
@@ -116,10 +131,13 @@ typedef struct {
     TrackEvents *track_events;
     Callstacks *callstacks;
     Profiles *profiles;
+    BundleRows *bundle_rows; /* NULL unless kernel events are kept */
     TrackReplay replay;
     Map frame_tracks, expected_frames;
     Hardware hardware;
     Map slice_translations, track_translations; /* by name */
+    Map packages;                               /* those listed so far, by name */
+    Map attributes;                             /* by name: its row in Trace.system_facts */
 
     /* Of the event being read. */
     ByteColumn args;
@@ -182,7 +200,7 @@ void annotations_read(Reader *reader, const Sequence *sequence, Text annotation)
 void annotations_read_source(Reader *reader, Text location);
 void annotations_read_source_iid(Reader *reader, const Sequence *sequence, uint64_t iid);
 void annotations_read_task(Reader *reader, const Sequence *sequence, Text task);
-void annotations_read_log(Reader *reader, const Sequence *sequence, Text log);
+TrackLogDetail annotations_read_log(Reader *reader, const Sequence *sequence, Text log);
 
 /* track_event.c, track_descriptor.c and track_replay.c */
 TrackEvents *track_events_new(void);
@@ -204,11 +222,20 @@ void render_stage_play(Reader *reader, const SystemEvent *event);
 /* After the replay: renames the slices and tracks from these on. */
 void translations_apply(Reader *reader, SliceId first_slice, TrackId first_track);
 
-/* system.c */
+/* metadata.c */
+PayloadReader system_info_read, clock_snapshot_read, service_event_read, attributes_read,
+    config_read;
+
+/* bundle_rows.c: fills Trace.kernel_events. Finishing comes after the replay, and frees. */
+BundleRows *bundle_rows_new(Builder *builder);
+void bundle_rows_read(Reader *reader, const Payload *payload, uint32_t cpu, uint32_t clock);
+void bundle_rows_finish(Reader *reader);
+
+/* system.c. A counter's value takes `args`. */
 void counter_emit(Reader *reader, int64_t ts, int32_t pid, StringId name, CounterUnit unit,
                   double value);
-PayloadReader process_tree_read, process_stats_read, system_stats_read, system_info_read, log_read;
-PayloadReader clock_snapshot_read, service_event_read, trace_stats_read, ftrace_stats_read;
+PayloadReader process_tree_read, process_stats_read, system_stats_read, log_read;
+PayloadReader trace_stats_read, ftrace_stats_read;
 void log_play(Reader *reader, const SystemEvent *event);
 void losses_report(const Losses *losses, Builder *builder);
 
@@ -228,3 +255,4 @@ void profiles_read_defaults(Reader *reader, Sequence *sequence,
                             const Perfetto__PacketDefaults__PerfSample *defaults);
 PayloadReader perf_sample_read, streaming_profile_read, heap_profile_read;
 void sample_play(Reader *reader, const SystemEvent *event);
+void heap_change_play(Reader *reader, const SystemEvent *event);

@@ -16,7 +16,7 @@ enum {
     LOG_ARG
 };
 enum { LOG_ARG_NAME = 1, LOG_ARG_INT, LOG_ARG_FLOAT, LOG_ARG_STRING, LOG_ARG_FIELDS };
-enum { PRIORITY_INFO = 4, PHASE_START = 1 };
+enum { PHASE_START = 1, KERNEL_THREADS_PID = 2 };
 
 /* By field of ProcessStats.Process. */
 static const char *const PROCESS_COUNTERS[] = {
@@ -60,6 +60,24 @@ static const char *const MEMORY_COUNTERS[] = {
     "Slab",
 };
 
+static void name_thread(Reader *reader, int64_t ts, int32_t tid, int32_t pid, Text name)
+{
+    event_add(&reader->events, (SystemEvent){ .ts = ts,
+                                              .kind = EVENT_THREAD,
+                                              .place = NAME_FROM_LISTING,
+                                              .tid = tid,
+                                              .name = reader_intern(reader, name),
+                                              .pid = pid });
+}
+
+/* The kernel adds to a worker's name what it happens to be working on. */
+static Text without_current_work(Text name)
+{
+    return text_starts(name, "kworker/")
+               ? text_head(name, MIN(text_find_char(name, '-'), text_find_char(name, '+')))
+               : name;
+}
+
 static void read_process(Reader *reader, int64_t ts, const Perfetto__ProcessTree__Process *process)
 {
     if (process->n_nspid)
@@ -70,19 +88,29 @@ static void read_process(Reader *reader, int64_t ts, const Perfetto__ProcessTree
     Buffer command = { 0 };
     for (size_t i = 0; i < process->n_cmdline; i++)
         buffer_printf(&command, "%s%s", i ? " " : "", process->cmdline[i]);
-    /* A program that rewrites its arguments leaves them all in the first. */
     Text first = text_of(process->cmdline[0]);
+    if (process->ppid == KERNEL_THREADS_PID && process->n_cmdline == 1) {
+        first = without_current_work(first);
+        buffer_cut(&command, first.size);
+    }
+    /* A program that rewrites its arguments leaves them all in the first. */
     const Text name = process->n_cmdline == 1 ? text_split(&first, ' ') : first;
 
     const ProcessDetail detail = {
         .parent = process->has_ppid ? process->ppid : -1,
         .uid = process->has_uid ? process->uid : -1,
         .command = reader_intern(reader, buffer_text(&command)),
+        .has_start = process->has_start_from_boot,
+        .start = process->has_start_from_boot ? clocks_convert(&reader->clocks, CLOCK_BOOT, 0,
+                                                               (int64_t)process->start_from_boot)
+                                              : 0,
     };
     const SystemEvent event = {
         .ts = ts, .kind = EVENT_PROCESS, .name = reader_intern(reader, name), .pid = process->pid
     };
     event_add_detailed(&reader->events, event, &detail, sizeof detail);
+    if (process->cmdline_is_comm)
+        name_thread(reader, ts, process->pid, process->pid, buffer_text(&command));
     buffer_free(&command);
 }
 
@@ -98,23 +126,23 @@ void process_tree_read(Reader *reader, const Payload *payload)
         if (thread->n_nstid)
             task_table_nest(&reader->player.tasks, thread->tid, thread->tgid,
                             thread->nstid[thread->n_nstid - 1]);
-        event_add(&reader->events,
-                  (SystemEvent){ .ts = payload->ts,
-                                 .kind = EVENT_THREAD,
-                                 .place = NAME_FROM_LISTING,
-                                 .tid = thread->tid,
-                                 .name = reader_intern(reader, text_of(thread->name)),
-                                 .pid = thread->tgid });
+        const Text name = text_of(thread->name);
+        name_thread(reader, payload->ts, thread->tid, thread->tgid,
+                    thread->tid == thread->tgid ? without_current_work(name) : name);
     }
 }
 
 void counter_emit(Reader *reader, int64_t ts, int32_t pid, StringId name, CounterUnit unit,
                   double value)
 {
-    const SystemEvent event = {
-        .ts = ts, .kind = EVENT_COUNTER, .place = EVENT_PLACE(unit), .name = name, .pid = pid
-    };
-    event_add_detailed(&reader->events, event, &value, sizeof value);
+    const SystemEvent event = { .ts = ts,
+                                .kind = EVENT_COUNTER,
+                                .flag = reader->args.count > 0,
+                                .place = EVENT_PLACE(unit),
+                                .name = name,
+                                .pid = pid };
+    const CounterDetail detail = { value, builder_args(reader->builder, &reader->args) };
+    event_add_detailed(&reader->events, event, &detail, DETAIL_PART);
 }
 
 /* Sizes come in kilobytes. */
@@ -169,54 +197,6 @@ void system_stats_read(Reader *reader, const Payload *payload)
                                  reader_intern(reader, TEXT("MHz")) };
         event_add_detailed(&reader->events, event, &value, sizeof value);
     }
-}
-
-static Arch arch_of(Text machine)
-{
-    if (text_is(machine, "x86_64"))
-        return ARCH_X86_64;
-    if (text_is(machine, "aarch64") || text_is(machine, "arm64"))
-        return ARCH_ARM64;
-    return text_starts(machine, "arm") ? ARCH_ARM
-           : text_is(machine, "i686")  ? ARCH_X86
-                                       : ARCH_UNKNOWN;
-}
-
-void system_info_read(Reader *reader, const Payload *payload)
-{
-    const Perfetto__SystemInfo *info =
-        reader_unpack(reader, &perfetto__system_info__descriptor, payload->bytes);
-    if (!info)
-        return;
-    Builder *builder = reader->builder;
-    if (info->utsname) {
-        const Text release = text_of(info->utsname->release),
-                   machine = text_of(info->utsname->machine);
-        reader->player.era = kernel_era_of(release, reader->player.era);
-        builder->trace->facts.arch = arch_of(machine);
-        builder_setting(builder, "system", text_of(info->utsname->sysname));
-        builder_setting(builder, "kernel", release);
-        builder_setting(builder, "architecture", machine);
-    }
-    builder_setting(builder, "Android build", text_of(info->android_build_fingerprint));
-    builder_setting(builder, "recorder", text_of(info->tracing_service_version));
-}
-
-void clock_snapshot_read(Reader *reader, const Payload *payload)
-{
-    const Perfetto__ClockSnapshot *snapshot =
-        reader_unpack(reader, &perfetto__clock_snapshot__descriptor, payload->bytes);
-    if (snapshot)
-        clocks_snapshot(&reader->clocks, payload->sequence->id, snapshot);
-}
-
-void service_event_read(Reader *reader, const Payload *payload)
-{
-    const Perfetto__ServiceEvent *event =
-        reader_unpack(reader, &perfetto__service_event__descriptor, payload->bytes);
-    int64_t *started = &reader->player.started;
-    if (event && event->tracing_started)
-        *started = *started == INT64_MIN ? payload->ts : MIN(*started, payload->ts);
 }
 
 /* ---- Losses ---- */

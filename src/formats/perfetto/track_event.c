@@ -85,6 +85,7 @@ typedef struct {
     uint32_t type;
     uint32_t track; /* NO_ID if the event names none */
     StringId name;
+    TrackLogDetail log; /* its priority is 0 if there is none */
     bool has_lists;
 } TrackEvent;
 
@@ -135,7 +136,7 @@ static void read_field(Reader *reader, Sequence *sequence, WireField *field, Tra
     case FIELD_SOURCE: annotations_read_source(reader, field->bytes); break;
     case FIELD_SOURCE_IID: annotations_read_source_iid(reader, sequence, field->value); break;
     case FIELD_TASK: annotations_read_task(reader, sequence, field->bytes); break;
-    case FIELD_LOG: annotations_read_log(reader, sequence, field->bytes); break;
+    case FIELD_LOG: event->log = annotations_read_log(reader, sequence, field->bytes); break;
     case FIELD_TIME_US:
     case FIELD_TIME_DELTA_US:
         event->ts = clocks_convert(&reader->clocks, CLOCK_STEADY, 0,
@@ -356,6 +357,20 @@ static void emit_attachments(Reader *reader, const TrackEvent *event)
         emit_flow(reader, event->ts, lists[LIST_LAST_FLOWS].at[i], FLOW_LINK | FLOW_FORGET);
 }
 
+static void emit_log(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+{
+    Buffer tag = { 0 };
+    if (reader->source_file)
+        buffer_printf(&tag, "%.*s:%u", TEXT_ARG(builder_text(reader->builder, reader->source_file)),
+                      reader->source_line);
+    const SystemEvent line = { .ts = event->ts,
+                               .kind = EVENT_TRACK_LOG,
+                               .place = EVENT_PLACE(track_of(reader, sequence, event)),
+                               .name = reader_intern(reader, buffer_text(&tag)) };
+    event_add_detailed(&reader->events, line, &event->log, sizeof event->log);
+    buffer_free(&tag);
+}
+
 static void emit(Reader *reader, Sequence *sequence, TrackEvent *event)
 {
     if (event->type == TYPE_COUNTER)
@@ -370,6 +385,8 @@ static void emit(Reader *reader, Sequence *sequence, TrackEvent *event)
         emit_attachments(reader, event);
     else
         reader->unknown_events++;
+    if (event->log.priority)
+        emit_log(reader, sequence, event);
 }
 
 Text track_event_skim(Text bytes, EventGist *gist)

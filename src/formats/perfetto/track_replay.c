@@ -202,6 +202,17 @@ static void play_value(Reader *reader, const SystemEvent *event)
         reader->malformed++;
 }
 
+/* A line needs a thread. */
+static void play_log(Reader *reader, const SystemEvent *event)
+{
+    TrackLogDetail detail;
+    player_detail(&reader->player, &detail);
+    const ThreadId thread = descriptors_resolve(&reader->descriptors, event->place)->thread;
+    if (thread != NO_ID)
+        column_push(&reader->builder->trace->logs,
+                    (LogLine){ event->ts, thread, detail.priority, event->name, detail.message });
+}
+
 void track_event_play(Reader *reader, const SystemEvent *event)
 {
     TrackReplay *replay = &reader->replay;
@@ -216,6 +227,7 @@ void track_event_play(Reader *reader, const SystemEvent *event)
     case EVENT_END: play_slice(reader, event, 'E', event->place); break;
     case EVENT_INSTANT: play_slice(reader, event, 'I', event->place); break;
     case EVENT_LEGACY: play_legacy(reader, event); break;
+    case EVENT_TRACK_LOG: play_log(reader, event); break;
     case EVENT_TRACK_VALUE: play_value(reader, event); break;
     case EVENT_NAME_THREAD:
     case EVENT_NAME_PROCESS: play_name(reader, event); break;

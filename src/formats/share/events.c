@@ -71,9 +71,13 @@ static TrackId track_of_kind(ShareReader *reader, int column, bool counter)
 static void close_down_to(SliceReader *self, TrackId track, SliceId parent)
 {
     Builder *builder = self->reader->builder;
-    for (SliceId open; (open = builder_open_slice(builder, track)) != NO_ID && open != parent &&
-                       self->ends.at[open] != NO_NUMBER;)
-        builder_end(builder, &(SliceEvent){ .ts = self->ends.at[open], .track = track });
+    const Slices *slices = &builder->trace->slices;
+    /* A name picks the slice out from under those that never end. */
+    for (SliceId open = builder_open_slice(builder, track); open != NO_ID && open != parent;
+         open = slices->parent.at[open])
+        if (self->ends.at[open] != NO_NUMBER)
+            builder_end(builder,
+                        &(SliceEvent){ self->ends.at[open], track, slices->name.at[open], 0, 0 });
 }
 
 static void read_slice(void *context)

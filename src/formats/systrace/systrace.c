@@ -7,6 +7,7 @@
 #include "formats/common/recorders.h"
 #include "formats/systrace/container.h"
 #include "formats/systrace/graph.h"
+#include "formats/systrace/line_rows.h"
 
 enum {
     PIECE_BYTES = 256 << 10,
@@ -44,6 +45,8 @@ typedef struct {
     Graph graph;
     EventQueue queue;
     uint64_t events;
+    bool keeps_rows;
+    KernelRows rows;
     StringCache *strings[MAX_JOBS];
 } Reader;
 
@@ -161,6 +164,17 @@ static void decode(void *context, void *slot, unsigned worker)
     }
 }
 
+static void keep_rows(Reader *reader, const Piece *piece)
+{
+    const char *at = piece->text.at;
+    for (size_t i = 0; i < piece->lines.count; at += piece->lines.at[i++].size) {
+        FtraceLine line;
+        if (piece->lines.at[i].section == SECTION_EVENTS && *at != '#' &&
+            ftrace_line_parse((Text){ at, piece->lines.at[i].size }, &line))
+            ftrace_line_keep(&line, &reader->rows);
+    }
+}
+
 static bool commit(void *context, void *slot)
 {
     Reader *reader = context;
@@ -170,6 +184,8 @@ static bool commit(void *context, void *slot)
     for (size_t i = 0; i < piece->graph_lines.count; i++)
         graph_add(&reader->graph, &piece->graph_lines.at[i], &piece->events);
     event_flush(&piece->events, &reader->queue);
+    if (reader->keeps_rows)
+        keep_rows(reader, piece);
     player_count(&reader->player, &tally->kernel);
     reader->events += tally->events;
     builder_warn(builder, WARNING_LOSS, tally->lost,
@@ -196,7 +212,7 @@ static void release(void *slot)
 
 static bool read_text(const Input *input, Stream *text, bool is_embedded, Error *error)
 {
-    Reader reader = { 0 };
+    Reader reader = { .keeps_rows = input->keeps_kernel_events, .rows.builder = input->builder };
     if (!container_open(&reader.container, text, error))
         return false;
     const bool is_page = reader.container.place == PLACE_PAGE;
@@ -214,6 +230,8 @@ static bool read_text(const Input *input, Stream *text, bool is_embedded, Error 
     graph_finish(&reader.graph, &reader.queue);
     player_run(&reader.player, &reader.queue, input->jobs);
     graph_free(&reader.graph);
+    kernel_rows_finish(&reader.rows, INT64_MIN);
+    input->builder->trace->facts.omits_kernel_events |= !reader.keeps_rows;
     recorder_state_remedies(input->builder, RECORDER_FTRACE);
 
     builder_warn(input->builder, WARNING_NOTE, reader.container.json_bytes > BOOKKEEPING_JSON_BYTES,
