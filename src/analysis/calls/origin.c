@@ -153,7 +153,7 @@ static bool is_own(const Profile *profile, const Function *function, Text file)
     const Owner owner = profile->origins->owners.at[function->object];
     if (is_script(trace, location))
         return !source_is_library(file);
-    if (location->flags & LOCATION_MARK ||
+    if (location->flags & LOCATION_MARK || function_is_launcher(function->name, file) ||
         trace_location_role(trace, function->location) != SLICE_WORK)
         return false;
     if (!file.size && profile->origins->slices.at[function->location])

@@ -20,7 +20,7 @@ static const char INSTALLED_OBJECTS[] = PACKAGES
     "/odm/* /data/dalvik-cache/* /data/misc/apexdata/* *:\\Windows\\* *:\\Program*";
 
 static const char NOT_PROGRAMS[] =
-    "*.so *.so.* *.dylib *.dll *.node *.ko *.oat *.odex *.vdex *.dex *.art *.jar *.apk [*";
+    "*.so *.so.* *.dylib *.dll *.node *.ko *.oat *.odex *.vdex *.dex *.art *.jar *.apk *.py [*";
 
 static const char RUNTIMES[] =
     "[built-in] "
@@ -38,7 +38,7 @@ static const char LIBRARY_SOURCES[] = PACKAGES
     "*/sysroot/* */third_party/* */_deps/* */vendor/* vendor/* /rustc/* /rust/deps/* "
     "*/rustlib/* library/core/* library/std/* library/alloc/* /usr/src/rustc-* /usr/local/go/* "
     "*@v0.* *@v1.* *@v2.* *node:* internal/*.js self-hosted* native *resource://* *chrome://* "
-    "*moz-src://* *-extension://* *extensions::* *omni.ja!* *<frozen*";
+    "*moz-src://* *-extension://* *extensions::* *omni.ja!* *<frozen* <string>";
 
 /* py-spy gives paths from the folder in which a module was found. */
 static const char PYTHON_MODULES[] =
@@ -158,6 +158,12 @@ bool source_is_library(Text path)
 {
     return is_among(path, LIBRARY_SOURCES) || (text_find(path, ".py") != TEXT_NOT_FOUND &&
                                                is_among(first_identifier(path), PYTHON_MODULES));
+}
+
+bool function_is_launcher(Text name, Text path)
+{
+    return text_is(name, "<module>") && text_ends(text_directory(path), "/bin/") &&
+           !text_ends(path, ".py");
 }
 
 /* Rust's `<Type as Trait>::f` belongs to the type, unless that is a bare one such as `T` or `u8`.

@@ -22,6 +22,7 @@ typedef struct {
     size_t outside;      /* the first beyond its own code */
 } Merge;
 
+/* Python's names say nothing of their modules, so each file is an object. */
 static void add_frame(RuntimeStacks *stacks, Builder *builder, Cursor body)
 {
     const uint32_t runtime = cursor_u32(&body), id = cursor_u32(&body);
@@ -31,8 +32,12 @@ static void add_frame(RuntimeStacks *stacks, Builder *builder, Cursor body)
     location.flags = cursor_u32(&body) & RUNTIME_FRAME_MARK ? LOCATION_MARK : 0;
     location.name = builder_string(builder, cursor_string(&body));
     location.file = builder_string(builder, cursor_string(&body));
-    if (!body.failed && location.name)
-        map_put(&stacks->frames, id, runtime, builder_location(builder, &location));
+    if (body.failed || !location.name)
+        return;
+    if (runtime == RUNTIME_PYTHON && location.file)
+        location.object =
+            builder_object(builder, (Object){ .kind = OBJECT_NAMED, .path = location.file });
+    map_put(&stacks->frames, id, runtime, builder_location(builder, &location));
 }
 
 static void add_stack(RuntimeStacks *stacks, Builder *builder, NoteHead head, Cursor body)
@@ -62,8 +67,7 @@ void runtime_stacks_add(RuntimeStacks *stacks, Builder *builder, Cursor note)
         add_stack(stacks, builder, head, body);
     else if (head.variant == RUNTIME_NOTE_TORN)
         builder_warn(builder, WARNING_NOTE, cursor_u64(&body),
-                     "reads of a runtime's stack were dropped, as it changed meanwhile: "
-                     "their samples have the next read");
+                     "torn reads of a runtime's stack were dropped");
 }
 
 void runtime_stacks_free(RuntimeStacks *stacks)
@@ -116,11 +120,12 @@ static bool is_in(const Merge *merge, size_t frame, CodeRange range)
     return code_range_holds(range, merge->frames->at[frame].address);
 }
 
+/* The outermost frame may be `_start`, which is the runtime's but lies outside the C library. */
 static void find_loops(Merge *merge)
 {
     merge->outside = merge->end;
     for (size_t i = merge->next; i < merge->end; i++) {
-        if (is_in(merge, i, merge->code.engine))
+        if (i + 1 < merge->end && is_in(merge, i, merge->code.engine))
             merge->outside = i + 1;
         if (is_in(merge, i, merge->code.loop)) {
             merge->inner = merge->loops++ ? merge->inner : i;

@@ -23,7 +23,7 @@ static void add_variables(const Visit *visit, const FrameState *state, uint64_t 
 }
 
 /* A compiler may have moved a part of the loop elsewhere, so the registers of all the runtime's
- * frames count until the loop is found. */
+ * frames count if the loop is not found. */
 static bool visit_frame(void *context, uint64_t address, const FrameState *state)
 {
     Visit *visit = context;
@@ -41,13 +41,15 @@ static bool visit_frame(void *context, uint64_t address, const FrameState *state
         witness->is_outside = true;
         return true;
     }
+    witness->has_engine = true;
     witness->has_loop = code_range_holds(visit->code.loop, address);
+    witness->words.count = witness->has_loop ? 0 : witness->words.count;
     visit->loop_stack = stack;
     for (unsigned i = 0; i < CFI_REGISTERS; i++)
         if (registers->known >> i & 1)
             column_push(&witness->words, registers->values[i]);
     witness->registers = witness->words.count;
-    witness->site = address;
+    witness->site = witness->has_loop ? address : 0;
     return true;
 }
 
@@ -55,7 +57,7 @@ void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCod
 {
     const PerfSample *sample = seen->sample;
     witness->words.count = 0;
-    witness->has_registers = witness->has_loop = false;
+    witness->has_registers = witness->has_engine = witness->has_loop = false;
     witness->is_outside = (seen->record.misc & MISC_MODE_MASK) == MISC_KERNEL;
     witness->argument = 0;
     Visit visit = { .witness = witness, .code = code };
@@ -74,16 +76,18 @@ void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCod
         unwind(maps->unwinder, 0, &state, &stack);
 }
 
+/* A register may have the answer by chance, so what it teaches wears off. */
 bool witness_has(Witness *witness, uint64_t least, uint64_t most)
 {
+    enum { DOUBT_PER_REGISTER = 16, MOST_DOUBT = 256 };
     for (size_t i = 0; i < witness->words.count; i++) {
         if (witness->words.at[i] - least > most - least)
             continue;
-        if (i >= witness->registers)
-            return map_get(&witness->keeps_register, witness->site, 0) == NO_ID;
-        if (witness->has_loop)
-            map_put(&witness->keeps_register, witness->site, 0, 0);
-        return true;
+        const uint32_t doubt = map_intern(&witness->doubts, witness->site, 0, 0);
+        const bool is_register = i < witness->registers;
+        map_put(&witness->doubts, witness->site, 0,
+                is_register ? MIN(doubt + DOUBT_PER_REGISTER, MOST_DOUBT) : doubt - (doubt > 0));
+        return is_register || !doubt;
     }
     return false;
 }
@@ -91,5 +95,5 @@ bool witness_has(Witness *witness, uint64_t least, uint64_t most)
 void witness_free(Witness *witness)
 {
     column_free(&witness->words);
-    map_free(&witness->keeps_register);
+    map_free(&witness->doubts);
 }

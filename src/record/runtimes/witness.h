@@ -9,9 +9,10 @@ typedef struct {
     COLUMN(uint64_t) words;
     size_t registers;   /* so many of them; the rest are variables */
     uint64_t site;      /* the address in the loop */
-    Map keeps_register; /* the set of sites at which a register has had what was asked for */
+    Map doubts;         /* by site: how many answers from variables to disregard */
     bool has_registers; /* else nothing is known */
-    bool has_loop;      /* that was found among the frames */
+    bool has_engine;    /* the runtime's code is among the frames */
+    bool has_loop;      /* and so is its loop */
     bool is_outside;    /* the kernel or other code than the runtime's ran inside the loop */
     uint64_t argument;  /* the first of a system call, if the thread was in one */
 } Witness;

@@ -8,6 +8,7 @@
 enum {
     MEMORY = 100 * 1000 * 1000, /* how far from its sample a reading may be, if that vouches */
     INTERVALS_APART = 10,       /* and if it does not */
+    STEADY_READINGS = 8,        /* on each side */
     MOST_CANDIDATES = 256,
 };
 
@@ -100,7 +101,7 @@ static PythonReading *nearest(const PythonHistory *history, const PythonQuestion
 
 /* A call of a few microseconds is seldom read as it is sampled. One of the next readings may be of
  * the same instruction, though, and if the two change places then each still counts once. */
-static void exchange(PythonHistory *history, PythonReading *own, const PythonQuestion *question)
+static bool exchange(PythonHistory *history, PythonReading *own, const PythonQuestion *question)
 {
     const int64_t end = question->time + INTERVALS_APART * question->interval;
     for (PythonReading *other = own + 1; other <= column_last(history) && other->since < end;
@@ -110,9 +111,25 @@ static void exchange(PythonHistory *history, PythonReading *own, const PythonQue
             own->stack = other->stack;
             other->stack = stack;
             own->was_moved = other->was_moved = true;
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+/* Where the loop could not be reached to ask it, a call must be long enough to leave no doubt. */
+static bool is_steady(const PythonHistory *history, const PythonReading *reading)
+{
+    const size_t index = (size_t)(reading - history->at);
+    const size_t end = MIN(index + STEADY_READINGS + 1, history->count);
+    if (!reading->holds_gil)
+        return reading->until > reading->since;
+    if (index < STEADY_READINGS)
+        return false;
+    for (size_t i = index - STEADY_READINGS; i < end; i++)
+        if (!is_same(&history->at[i].stack, &reading->stack))
+            return false;
+    return true;
 }
 
 static PythonAnswer joined(const PythonReading *reading)
@@ -125,8 +142,8 @@ static PythonAnswer ask_of_wait(const PythonHistory *history, const PythonQuesti
 {
     const size_t next = first_from(history, question->time);
     const PythonReading *reading = next < history->count ? &history->at[next] : NULL;
-    if (reading && (question->witness->has_registers ? is_vouched_for(reading, question)
-                                                     : !reading->holds_gil))
+    if (reading && (is_vouched_for(reading, question) ||
+                    (!question->witness->has_loop && !reading->holds_gil)))
         return joined(reading);
     return joined(nearest(history, question, ANY_STATE, true));
 }
@@ -140,12 +157,12 @@ PythonAnswer python_history_ask(PythonHistory *history, const PythonQuestion *qu
         witness->is_outside ? nearest(history, question, WITHOUT_GIL, true) : NULL;
     if (reading)
         return joined(reading);
-    reading = nearest(history, question, WITH_GIL, false);
-    if (!reading && !witness->has_registers)
-        reading = nearest(history, question, ANY_STATE, false);
+    reading = nearest(history, question, witness->has_loop ? WITH_GIL : ANY_STATE, false);
     if (!reading)
         return joined(nearest(history, question, ANY_STATE, true));
-    if (witness->is_outside && !reading->was_moved && !is_vouched_for(reading, question))
-        exchange(history, reading, question);
-    return (PythonAnswer){ &reading->stack, is_vouched_for(reading, question) };
+    bool is_joined = is_vouched_for(reading, question);
+    if (!is_joined && witness->has_loop && witness->is_outside && !reading->was_moved)
+        is_joined = exchange(history, reading, question);
+    return (PythonAnswer){ &reading->stack,
+                           is_joined || (!witness->has_loop && is_steady(history, reading)) };
 }

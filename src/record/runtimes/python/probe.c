@@ -26,7 +26,7 @@ typedef struct {
     Map image_by_place;
     Witness witness;
     IdColumn frames;
-    uint32_t unread_mark, gil_mark;
+    uint32_t unread_mark, bare_mark, gil_mark;
     bool has_thread, told_of_denial;
     pthread_t thread;
 
@@ -57,6 +57,7 @@ static bool open_probe(void **state, const ProbeSetup *setup, Error *error)
     self->binaries = setup->binaries;
     self->notes = runtime_notes_new(RUNTIME_PYTHON, settings->window != 0);
     self->unread_mark = add_mark(&self->notes, TEXT("[Python, not read]"));
+    self->bare_mark = add_mark(&self->notes, TEXT("[Python starts or ends]"));
     self->gil_mark = add_mark(&self->notes, TEXT(GIL_WAIT_NAME));
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->changed, NULL);
@@ -155,9 +156,11 @@ static void follow_map(PythonProbe *self, const MapRecord *map, int64_t time, Bu
     const PythonImage *image = image_of(self, map, time, out);
     if (!image->is_readable || image->loop_offset - map->offset >= map->size)
         return;
+    const Text name = text_base_name(text_of(map->path.at));
     const uint64_t loop = map->start + (image->loop_offset - map->offset);
     const PythonInterpreter interpreter = {
         .layout = image->layout,
+        .is_embedded = !text_starts(name, "python") && !text_starts(name, "libpython"),
         .runtime = image->runtime + (loop - image->loop),
         .code = { { map->start, map->start + map->size }, { loop, loop + image->loop_size } },
     };
@@ -185,23 +188,35 @@ static void follow_task(PythonProbe *self, const PerfRecord *record, const Maps 
 
 /* ---- Stacks ---- */
 
+/* `mark` stands in for a stack that has no frames. */
 static void emit_stack(PythonProbe *self, const PythonProcess *process, NoteHead head,
-                       PythonAnswer answer, uint64_t futex, Buffer *out)
+                       PythonAnswer answer, uint32_t mark, uint64_t futex, Buffer *out)
 {
+    const bool has_frames = answer.stack && answer.stack->frames.count;
     const bool awaits_gil = process->gil && futex - process->gil < GIL_SIZE;
     IdColumn *frames = &self->frames;
+    if (!has_frames && (mark == NO_ID || self->reader.was_denied))
+        return;
     frames->count = 0;
     if (awaits_gil)
         column_push(frames, self->gil_mark);
-    if (answer.stack)
+    if (has_frames)
         column_append(frames, answer.stack->frames.at, answer.stack->frames.count);
     else
-        column_push(frames, self->unread_mark);
-    const RuntimeStack stack = {
-        process->interpreter.code, answer.is_joined, frames->at, frames->count, awaits_gil, false
-    };
-    if (frames->count)
-        runtime_notes_emit(&self->notes, head, &stack, out);
+        column_push(frames, mark);
+    const RuntimeStack stack = { .code = process->interpreter.code,
+                                 .is_joined = answer.is_joined || !has_frames,
+                                 .frames = frames->at,
+                                 .depth = frames->count,
+                                 .is_tipped = awaits_gil };
+    runtime_notes_emit(&self->notes, head, &stack, out);
+}
+
+static uint32_t mark_for(const PythonProbe *self, const PythonProcess *process)
+{
+    if (self->witness.has_loop)
+        return self->unread_mark;
+    return self->witness.has_engine && !process->interpreter.is_embedded ? self->bare_mark : NO_ID;
 }
 
 static void follow_sample(PythonProbe *self, PythonProcess *process, const Sighting *seen,
@@ -222,8 +237,8 @@ static void follow_sample(PythonProbe *self, PythonProcess *process, const Sight
     PythonThread *thread = python_process_catch_up(process, &self->reader, head.tid, head.time);
     const PythonAnswer answer =
         thread ? python_history_ask(&thread->history, &question) : (PythonAnswer){ NULL, true };
-    if (answer.stack || (witness->has_loop && !self->reader.was_denied))
-        emit_stack(self, process, head, answer, question.is_wait ? witness->argument : 0, out);
+    emit_stack(self, process, head, answer, mark_for(self, process),
+               question.is_wait ? witness->argument : 0, out);
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -256,7 +271,8 @@ static void follow_finding(PythonProbe *self, const PerfRecord *record, Buffer *
         stack = last && last->until >= now && is_still_in(&where, head) ? &last->stack : NULL;
     }
     if (thread)
-        emit_stack(self, process, head, (PythonAnswer){ stack, true }, where.arguments[0], out);
+        emit_stack(self, process, head, (PythonAnswer){ stack, true },
+                   stack ? NO_ID : self->unread_mark, where.arguments[0], out);
     pthread_mutex_unlock(&self->lock);
 }
 

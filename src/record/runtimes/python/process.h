@@ -26,6 +26,7 @@ typedef struct {
     PythonLayout layout;
     uint64_t runtime; /* the address of _PyRuntime */
     RuntimeCode code;
+    bool is_embedded; /* its code is also that of another program */
 } PythonInterpreter;
 
 typedef struct {
