@@ -131,6 +131,8 @@ static Status run_sql(Subject *subject, Text sql, OutputFormat usual_format)
 static Status load_and_run(Options *options, Text sql)
 {
     Subject subject = { .options = options };
+    /* This saves reading the input again, which a pipe does not allow. */
+    options->load.keeps_kernel_events = text_find(sql, "ftrace_event") != TEXT_NOT_FOUND;
     subject.trace = options_load_trace(options, options->operands.at, options->operands.count);
     if (!subject.trace)
         return STATUS_BAD_INPUT;

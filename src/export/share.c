@@ -14,11 +14,11 @@
 #include "sql/database.h"
 
 static const struct {
-    const char *table, *columns;
+    const char *table, *columns, *rows;
 } copied[] = {
-    { "metadata", "name, str_value, file" },
-    { "stats", "name, severity, value" },
-    { "args", "id, arg_set_id, key, value_type, int_value, real_value, string_value" },
+    { "metadata", "name, str_value, file", "_is_setting" },
+    { "stats", "name, severity, value", "1" },
+    { "args", "id, arg_set_id, key, value_type, int_value, real_value, string_value", "1" },
 };
 
 static void check(ShareWriter *writer, int status)
@@ -203,8 +203,10 @@ static void fill(ShareWriter *writer, const char *path)
     write_tracks(writer);
     write_events(writer);
     for (size_t i = 0; i < COUNT_OF(copied); i++)
-        run_formatted(writer, sqlite3_mprintf("INSERT INTO share.%s SELECT %s FROM main.%s",
-                                              copied[i].table, copied[i].columns, copied[i].table));
+        run_formatted(writer,
+                      sqlite3_mprintf("INSERT INTO share.%s SELECT %s FROM main.%s WHERE %s",
+                                      copied[i].table, copied[i].columns, copied[i].table,
+                                      copied[i].rows));
     for (const char *const *sql = share_indexes_and_views; *sql; sql++)
         run(writer, *sql);
     run(writer, "COMMIT");

@@ -191,7 +191,7 @@ static void write_run(const Code *code, const SampleRun *run)
             sql_known_text(text_of(share_word(share_sample_states, samples->state.at[row]))),
             lag > 0 ? sql_real(lag) : sql_null(),
             samples->args.count && samples->args.at[row]
-                ? sql_integer(arg_set_of_sample(writer->trace, row))
+                ? sql_integer(arg_set_of(writer->trace, TRACE_SAMPLES, row))
                 : sql_null(),
         };
         values.count = 0;

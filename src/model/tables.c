@@ -57,6 +57,7 @@ static const StoredColumn counters[] = {
     { AT(counters.ts), HOLDS_TIME, "ts", COL_ORDERS },
     { AT(counters.track), HOLDS_TRACK, "track_id" },
     { AT(counters.value), HOLDS_REAL, "value" },
+    { AT(counters.args), HOLDS_ARGS, "arg_set_id", COL_OPTIONAL },
 };
 
 static const StoredColumn sched[] = {

@@ -127,7 +127,7 @@ def test_every_table_is_readable_and_documented(tracepane, shop):
     for name, columns in tables:
         for word in [name, *columns.split(", ")]:
             assert re.search(rf"\b{word}\b", manual), (name, word)
-    plain = [name for name, _ in tables if name not in ("ancestor_slice", "descendant_slice")]
+    plain = [name for name, _ in tables if not re.search("(ancestor|descendant)_|_flow", name)]
     assert len(results(tracepane, shop, [f"SELECT * FROM {name}" for name in plain])) == len(plain)
 
 
@@ -156,7 +156,7 @@ def test_sql_comes_from_a_word_a_file_or_standard_input(tracepane, shop, tmp_pat
 
 @pytest.mark.parametrize("before, after, message", [
     ("SELECT name, ", "durr FROM slice", "no such column: durr"),
-    ("SELECT * FROM ", "slices", "no such table: slices"),
+    ("SELECT * FROM ", "slicez", "no such table: slicez"),
     ("SELECT * FROM slice WHERE ", "GROUP BY 1", "syntax error"),
     ("INCLUDE PERFETTO MODULE ", "android.blinder;", "no module 'android.blinder'"),
     ("CREATE PERFETTO FUNCTION f(a LONG) RETURNS LONG AS SELECT ", "$b", "no such parameter: $b"),

@@ -10,8 +10,7 @@ static void extract_arg(sqlite3_context *context, int count, sqlite3_value **val
         return;
     SqlData *data = sqlite3_user_data(context);
     const int64_t set = sqlite3_value_int64(values[0]);
-    const StringId key = sql_data_find_string(data, sql_text_in(values[1]));
-    sql_module_result(context, sql_data_arg(data, set, key), true);
+    sql_module_result(context, sql_data_named_arg(data, set, sql_text_in(values[1])), true);
 }
 
 static const TraceFacts *facts_of(sqlite3_context *context)
@@ -186,6 +185,7 @@ static const SqlFunction *function_at(size_t index)
 {
     static const SqlFunction *const lists[] = {
         functions,
+        sql_clock_functions,
         sql_text_functions,
         sql_gathering_functions,
         sql_metric_functions,

@@ -19,6 +19,7 @@ typedef struct {
 } SqlFunction;
 
 /* Lists that end with a function without a name. */
+extern const SqlFunction sql_clock_functions[];
 extern const SqlFunction sql_text_functions[];
 extern const SqlFunction sql_gathering_functions[];
 extern const SqlFunction sql_metric_functions[];

@@ -95,6 +95,7 @@ static int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
     VirtualCursor *cursor = ALLOC(VirtualCursor, 1);
     cursor->scan.table = ((VirtualTable *)base)->table;
     cursor->scan.connection = ((VirtualTable *)base)->connection;
+    cursor->scan.table->cursors++;
     cursor->fields = cursor->scan.table->fields.at;
     *result = &cursor->base;
     return SQLITE_OK;
@@ -102,6 +103,7 @@ static int cursor_open(sqlite3_vtab *base, sqlite3_vtab_cursor **result)
 
 static int cursor_close(sqlite3_vtab_cursor *base)
 {
+    ((VirtualCursor *)base)->scan.table->cursors--;
     sql_scan_free(&((VirtualCursor *)base)->scan);
     free(base);
     return SQLITE_OK;

@@ -7,8 +7,9 @@
 const SqlSchema *sql_schema_at(size_t index)
 {
     const SqlSchema *const lists[] = {
-        sql_slice_tables,  sql_task_tables,        sql_args_tables,  sql_sched_tables,
-        sql_sample_tables, sql_selection_tables(), sql_trace_tables,
+        sql_slice_tables,       sql_flow_tables,   sql_task_tables,   sql_args_tables,
+        sql_sched_tables,       sql_kernel_tables, sql_sample_tables, sql_heap_tables,
+        sql_selection_tables(), sql_fact_tables,   sql_trace_tables,
     };
     for (size_t list = 0; list < COUNT_OF(lists); list++)
         for (const SqlSchema *schema = lists[list]; schema->name; schema++)

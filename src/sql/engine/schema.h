@@ -88,6 +88,9 @@ struct SqlSchema {
     PlaceKind place;
     bool is_code;
 
+    /* If given, says that the open table lacks rows, and is to be opened again. */
+    bool (*is_stale)(const SqlData *data);
+
     bool follows_selection;
     size_t detail; /* for `open`, where tables share one */
 };
@@ -116,11 +119,18 @@ struct SqlSchema {
 /* A column that queries name, but whose value no reader keeps. */
 #define ALWAYS_NULL(title) .name = (title), .type = SQL_INTEGER
 
+/* SQLite gives a table function's arguments to its hidden columns in order, so this comes first. */
+#define START_ARGUMENT .name = "start_id", .type = SQL_INTEGER, .flags = SQL_HIDDEN | SQL_ARGUMENT
+
 /* Lists that end with a schema without a name: one for each file in tables/. */
 extern const SqlSchema sql_slice_tables[];
+extern const SqlSchema sql_flow_tables[];
 extern const SqlSchema sql_task_tables[];
 extern const SqlSchema sql_sched_tables[];
 extern const SqlSchema sql_sample_tables[];
+extern const SqlSchema sql_kernel_tables[];
+extern const SqlSchema sql_heap_tables[];
+extern const SqlSchema sql_fact_tables[];
 extern const SqlSchema sql_args_tables[];
 extern const SqlSchema sql_trace_tables[];
 const SqlSchema *sql_selection_tables(void);

@@ -29,9 +29,11 @@ static const Column *source_column(const SqlTable *table, size_t offset)
 
 void sql_table_open(SqlTable *table)
 {
+    const SqlSchema *schema = table->schema;
+    if (table->is_open && !table->cursors && schema->is_stale && schema->is_stale(table->data))
+        sql_table_close(table);
     if (table->is_open)
         return;
-    const SqlSchema *schema = table->schema;
     table->is_open = true;
     table->row_count = (uint32_t)(schema->open ? schema->open(table->data, schema)
                                                : source_column(table, schema->source)->count);

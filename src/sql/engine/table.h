@@ -33,6 +33,7 @@ struct SqlTable {
     SqlData *data;
     COLUMN(SqlField) fields;
     bool is_open;
+    unsigned cursors; /* while there are any, it must not be closed */
     uint32_t row_count;
     Reach reach; /* over all rows */
 };

@@ -5,6 +5,7 @@
 #include "sql/front/library.h"
 #include "sql/front/listing.h"
 #include "sql/front/macro.h"
+#include "sql/front/master.h"
 
 enum { MAX_DEPTH = 100 };
 
@@ -241,6 +242,7 @@ static bool create(SqlFront *front, const SqlExpansion *sql, const SqlStatement 
 
 static bool begin_expanded(SqlFront *front, SqlQuery *query, SqlFault *fault)
 {
+    sql_master_widen(&front->catalog, &query->sql);
     const SqlExpansion *sql = &query->sql;
     SqlStatement statement;
     if (!sql_statement_parse(sql_expansion_text(sql), &statement, fault)) {

@@ -247,6 +247,8 @@ static void add_named(const NameScope *scope, Named **list, Named named)
 static Source *add_table(const NameScope *scope, SqlTable *table, Text alias, Named **columns)
 {
     Binder *binder = scope->binder;
+    if (table->is_open)
+        sql_table_open(table); /* again, if a later table has made it stale */
     if (!table->is_open || table->schema->select || table->schema->follows_selection ||
         binder->sources == MAX_SOURCES)
         return NULL;

@@ -3,17 +3,29 @@
 
 static void list_set(SqlData *data, uint32_t set)
 {
-    ArgReader reader = args_open(data->trace, arg_set_args(data->trace, set));
+    ArgReader reader = sql_data_open_args(data, set);
     const uint8_t *start = reader.bytes.at;
     Arg arg;
     for (const uint8_t *at = start; args_next(&reader, &arg); at = reader.bytes.at)
         column_push(&data->args, (ArgPlace){ set, (uint32_t)(at - start) });
 }
 
+/* Those of kernel events count once they have been asked for. */
+static int64_t count_sets(const SqlData *data)
+{
+    const Trace *kernel = data->kernel ? data->kernel->trace : NULL;
+    return arg_set_of(data->trace, TRACE_KERNEL_EVENTS, kernel ? kernel->kernel_events.count : 0);
+}
+
+static bool has_grown(const SqlData *data)
+{
+    return data->listed_sets != count_sets(data);
+}
+
 static size_t open_args(SqlData *data, const SqlSchema *schema)
 {
     (void)schema;
-    const int64_t sets = arg_set_count(data->trace);
+    const int64_t sets = data->listed_sets = count_sets(data);
     data->args.count = 0;
     for (uint32_t set = 0; set < MIN(sets, NO_ID) && data->args.count < NO_ID; set++)
         list_set(data, set);
@@ -26,11 +38,17 @@ static size_t open_args(SqlData *data, const SqlSchema *schema)
 static Arg arg_of(const SqlCell *cell)
 {
     const ArgPlace place = cell->data->args.at[cell->row];
-    ArgReader reader = args_open(cell->trace, arg_set_args(cell->trace, place.set));
+    ArgReader reader = sql_data_open_args(cell->data, place.set);
     cursor_skip(&reader.bytes, place.offset);
     Arg arg = { 0 };
     args_next(&reader, &arg);
     return arg;
+}
+
+static Text key_of(const SqlCell *cell)
+{
+    const uint32_t set = cell->data->args.at[cell->row].set;
+    return trace_text(sql_data_open_args(cell->data, set).trace, arg_of(cell).key);
 }
 
 static SqlValue set_id(const SqlCell *cell)
@@ -40,7 +58,7 @@ static SqlValue set_id(const SqlCell *cell)
 
 static SqlValue key(const SqlCell *cell)
 {
-    return sql_text(trace_text(cell->trace, arg_of(cell).key));
+    return sql_text(key_of(cell));
 }
 
 /* The key without its indexes: "a[0].b" gives "a.b". */
@@ -48,7 +66,7 @@ static SqlValue flat_key(const SqlCell *cell)
 {
     Buffer *flat = &cell->data->scratch;
     buffer_cut(flat, 0);
-    for (const char *at = trace_string(cell->trace, arg_of(cell).key); *at; at++) {
+    for (const char *at = key_of(cell).at; *at; at++) {
         const size_t digits = *at == '[' ? strspn(at + 1, "0123456789") : 0;
         if (digits && at[digits + 1] == ']')
             at += digits + 1;
@@ -101,6 +119,7 @@ const SqlSchema sql_args_tables[] = {
     { "args",
       "the arguments of events; see also extract_arg()",
       { COLUMNS(columns) },
-      .open = open_args },
+      .open = open_args,
+      .is_stale = has_grown },
     { 0 },
 };

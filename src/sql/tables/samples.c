@@ -73,7 +73,7 @@ static SqlValue sample_args(const SqlCell *cell)
 {
     const IdColumn *args = &cell->trace->samples.args;
     return args->count && args->at[cell->row]
-               ? sql_integer(arg_set_of_sample(cell->trace, cell->row))
+               ? sql_integer(arg_set_of(cell->trace, TRACE_SAMPLES, cell->row))
                : sql_null();
 }
 
@@ -92,6 +92,8 @@ static void mark_sampled(SqlData *data)
         for (size_t row = run->first; row < run->first + run->count; row++)
             data->sampled_stacks.at[trace->samples.stack.at[row]] = true;
     }
+    for (size_t i = 0; i < trace->heap_changes.count; i++)
+        data->sampled_stacks.at[trace->heap_changes.at[i].stack] = true;
     for (size_t stack = data->sampled_stacks.count - 1; stack > EMPTY_STACK; stack--) {
         if (data->sampled_stacks.at[stack]) {
             data->sampled_stacks.at[trace->stacks.parent.at[stack]] = true;

@@ -1,5 +1,7 @@
-/* Slices: all of them, with their thread or process, as frames, and around one slice; and flows. */
+/* Slices: all of them, with their thread or process, as frames, and around one slice. */
 #include "sql/engine/table.h"
+#include "sql/tables/facts.h"
+#include "sql/tables/stored.h"
 
 static const Track *track_of(const SqlData *data, uint32_t slice)
 {
@@ -29,6 +31,22 @@ static bool is_on_thread(SqlData *data, uint32_t slice)
 static bool is_on_process(SqlData *data, uint32_t slice)
 {
     return !is_on_thread(data, slice) && track_of(data, slice)->process != NO_ID;
+}
+
+static bool has_owner(SqlData *data, uint32_t slice)
+{
+    return is_on_thread(data, slice) || is_on_process(data, slice);
+}
+
+static bool is_on_gpu(SqlData *data, uint32_t slice)
+{
+    return track_of(data, slice)->kind == TRACK_STREAM ||
+           sql_to_gpu_fact(data, to_track(data, slice)) != NO_ID;
+}
+
+static bool is_instant(SqlData *data, uint32_t slice)
+{
+    return data->trace->slices.dur.at[slice] == 0;
 }
 
 static bool is_expected_frame(SqlData *data, uint32_t slice)
@@ -107,27 +125,24 @@ static const SqlColumn frame_columns[] = {
 static const SqlColumn jank_columns[] = {
     { COMPUTED("present_type", SQL_TEXT, slice_arg), .key = "Present type" },
     { COMPUTED("jank_type", SQL_TEXT, slice_arg), .key = "Jank type" },
+    { COMPUTED("on_time_finish", SQL_INTEGER, slice_arg), .key = "On time finish" },
+    { COMPUTED("gpu_composition", SQL_INTEGER, slice_arg), .key = "GPU composition" },
+    { COMPUTED("jank_severity_type", SQL_TEXT, slice_arg), .key = "Jank severity type" },
+    { COMPUTED("prediction_type", SQL_TEXT, slice_arg), .key = "Prediction type" },
+    { COMPUTED("jank_tag", SQL_TEXT, slice_arg), .key = "Jank tag" },
 };
 
-static const SqlColumn start_argument[] = {
-    { .name = "start_id", .type = SQL_INTEGER, .flags = SQL_HIDDEN | SQL_ARGUMENT },
-};
+static const SqlColumn start_argument[] = { { START_ARGUMENT } };
 
-static size_t open_flows(SqlData *data, const SqlSchema *schema)
-{
-    (void)schema;
-    return data->trace->flows.count - data->trace->facts.implied_flows;
-}
-
-static const SqlColumn flow_columns[] = {
-    { ROW_NUMBER("id") },
-    { DESCRIBED(TRACE_FLOWS) },
-    { ALWAYS_NULL("arg_set_id") },
+static const SqlColumn instant_columns[] = {
+    { STORED("ts", INT64, slices.ts), .flags = SQL_SORTED },
+    { STORED("track_id", ID, slices.track) },
+    { STORED("name", STRING, slices.name) },
+    { ROW_NUMBER("arg_set_id"), .via = sql_to_slice_args },
 };
 
 #define SLICES ROWS_OF(slices.ts), .place = PLACE_SLICE
 
-/* SQLite gives a table function's arguments to its hidden columns in order, so they come first. */
 const SqlSchema sql_slice_tables[] = {
     { "slice", "spans of time on a track", { COLUMNS(slice_columns) }, SLICES },
     { "thread_slice",
@@ -141,9 +156,10 @@ const SqlSchema sql_slice_tables[] = {
       SLICES,
       .keep = is_on_process },
     { "thread_or_process_slice",
-      "all slices, with their thread and process if they have one",
+      "slices of either, with their thread and process",
       { COLUMNS(slice_columns), COLUMNS(thread_context), COLUMNS(process_context) },
-      SLICES },
+      SLICES,
+      .keep = has_owner },
     { "ancestor_slice",
       "the slices around the one whose id is given",
       { COLUMNS(start_argument), COLUMNS(slice_columns) },
@@ -164,6 +180,17 @@ const SqlSchema sql_slice_tables[] = {
       { COLUMNS(slice_columns), COLUMNS(frame_columns), COLUMNS(jank_columns) },
       SLICES,
       .keep = is_actual_frame },
-    { "flow", "arrows from one slice to another", { COLUMNS(flow_columns) }, .open = open_flows },
+    { "gpu_slice",
+      "work on the queues of GPUs",
+      { COLUMNS(slice_columns) },
+      SLICES,
+      .open = sql_open_with_track_facts,
+      .keep = is_on_gpu },
+    { "instant",
+      "slices that take no time",
+      { COLUMNS(instant_columns) },
+      ROWS_OF(slices.ts),
+      .keep = is_instant },
+    { "slices", "the same as slice", { COLUMNS(slice_columns) }, SLICES },
     { 0 },
 };

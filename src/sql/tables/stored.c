@@ -68,21 +68,17 @@ static uint32_t with_cpu_clock(SqlData *data, uint32_t slice)
     return times->count && times->at[slice] ? slice : NO_ID;
 }
 
-static uint32_t to_slice_args(SqlData *data, uint32_t slice)
+uint32_t sql_to_slice_args(SqlData *data, uint32_t slice)
 {
     return data->trace->slices.args.at[slice] ? slice : NO_ID;
 }
 
-static uint32_t to_call_sum_args(SqlData *data, uint32_t row)
+/* The column's `field` is its table. */
+static SqlValue arg_set(const SqlCell *cell)
 {
-    const Trace *trace = data->trace;
-    return trace->call_sums.at[row].args ? (uint32_t)arg_set_of_call_sum(trace, row) : NO_ID;
-}
-
-static uint32_t to_system_fact_args(SqlData *data, uint32_t row)
-{
-    const Trace *trace = data->trace;
-    return trace->system_facts.at[row].args ? (uint32_t)arg_set_of_system_fact(trace, row) : NO_ID;
+    return stored_get(cell->trace, cell->column->stored, cell->row)
+               ? sql_integer(arg_set_of(cell->trace, (TraceTable)cell->column->field, cell->row))
+               : sql_null();
 }
 
 /* Where the engine can read the cells itself, which is the fastest. */
@@ -119,10 +115,11 @@ static void choose_reading(SqlColumn *shown, TraceTable table)
         shown->via = sql_if_running;
         break;
     case HOLDS_ARGS:
-        shown->storage = STORED_ROW;
-        shown->via = table == TRACE_SLICES      ? to_slice_args
-                     : table == TRACE_CALL_SUMS ? to_call_sum_args
-                                                : to_system_fact_args;
+        shown->storage = table == TRACE_SLICES ? STORED_ROW : STORED_NOWHERE;
+        shown->via = table == TRACE_SLICES ? sql_to_slice_args : NULL;
+        shown->compute = arg_set;
+        shown->stride = 0;
+        shown->field = table;
         break;
     default:
         shown->storage = storage_of(column);

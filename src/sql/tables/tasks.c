@@ -1,5 +1,5 @@
 /* Threads, processes, tracks and the values of counters. */
-#include "sql/engine/schema.h"
+#include "sql/tables/facts.h"
 
 SqlValue sql_is_main_thread(const SqlCell *cell)
 {
@@ -69,6 +69,22 @@ static bool is_cpu_counter(SqlData *data, uint32_t track)
     return is_track_of(data, track, OF_CPU, true);
 }
 
+static bool is_gpu_counter(SqlData *data, uint32_t track)
+{
+    return is_counter(data, track) && sql_to_gpu_fact(data, track) != NO_ID;
+}
+
+static bool is_gpu_track(SqlData *data, uint32_t track)
+{
+    return data->trace->tracks.at[track].kind == TRACK_STREAM ||
+           (!is_counter(data, track) && sql_to_gpu_fact(data, track) != NO_ID);
+}
+
+static uint32_t to_counter_track(SqlData *data, uint32_t row)
+{
+    return data->trace->counters.track.at[row];
+}
+
 static SqlValue track_type(const SqlCell *cell)
 {
     static const char *const names[] = {
@@ -125,19 +141,32 @@ static const SqlColumn counter_track_columns[] = {
     { FIELD("parent_id", ID, tracks, parent) },
     { COMPUTED("type", SQL_TEXT, track_type) },
     { FIELD("unit", STRING, tracks, unit) },
+    { COMPUTED("description", SQL_TEXT, sql_fact_arg), .key = "description",
+      .via = sql_to_counter_fact },
+    { COMPUTED("source_arg_set_id", SQL_INTEGER, sql_fact_args), .via = sql_to_counter_fact },
 };
 
 static const SqlColumn utid[] = { { FIELD("utid", ID, tracks, thread) } };
 static const SqlColumn upid[] = { { FIELD("upid", ID, tracks, process) } };
 static const SqlColumn cpu[] = { { FIELD("cpu", INT32, tracks, cpu) } };
 
+static const SqlColumn gpu[] = {
+    { FIELD("gpu_id", INT64, system_facts, number), .via = sql_to_gpu_fact },
+    { FIELD("ugpu", INT64, system_facts, number), .via = sql_to_gpu_fact },
+};
+
 static const SqlColumn counter_columns[] = {
     { ROW_NUMBER("id") },
     { DESCRIBED(TRACE_COUNTERS) },
-    { ALWAYS_NULL("arg_set_id") },
 };
 
-#define TRACKS(test) ROWS_OF(tracks), .place = PLACE_TRACK, .keep = test
+static const SqlColumn counter_context[] = {
+    { FIELD("name", STRING, tracks, name), .via = to_counter_track },
+    { FIELD("unit", STRING, tracks, unit), .via = to_counter_track },
+};
+
+#define TRACKS(test) \
+    ROWS_OF(tracks), .open = sql_open_with_track_facts, .place = PLACE_TRACK, .keep = test
 
 const SqlSchema sql_task_tables[] = {
     { "thread",
@@ -163,9 +192,18 @@ const SqlSchema sql_task_tables[] = {
       "slice tracks of CPUs",
       { COLUMNS(track_columns), COLUMNS(cpu) },
       TRACKS(is_cpu_track) },
+    { "gpu_track",
+      "slice tracks of GPUs",
+      { COLUMNS(track_columns), COLUMNS(gpu) },
+      TRACKS(is_gpu_track) },
     { "counter",
       "values of counters",
       { COLUMNS(counter_columns) },
+      ROWS_OF(counters.ts),
+      .place = PLACE_COUNTER },
+    { "counters",
+      "the same, with the name and unit of their track",
+      { COLUMNS(counter_columns), COLUMNS(counter_context) },
       ROWS_OF(counters.ts),
       .place = PLACE_COUNTER },
     { "counter_track", "all counters", { COLUMNS(counter_track_columns) }, TRACKS(is_counter) },
@@ -181,5 +219,9 @@ const SqlSchema sql_task_tables[] = {
       "counters of CPUs",
       { COLUMNS(counter_track_columns), COLUMNS(cpu) },
       TRACKS(is_cpu_counter) },
+    { "gpu_counter_track",
+      "counters of GPUs",
+      { COLUMNS(counter_track_columns), COLUMNS(gpu) },
+      TRACKS(is_gpu_counter) },
     { 0 },
 };

@@ -31,12 +31,6 @@ static SqlValue metric_unit(const SqlCell *cell)
     return sql_text(text_of(units_name(cell->trace->metrics.at[cell->row].unit)));
 }
 
-static uint32_t to_input(SqlData *data, uint32_t setting)
-{
-    const uint32_t input = data->trace->settings.at[setting].input;
-    return input < data->trace->inputs.count ? input : NO_ID;
-}
-
 static size_t count_tables(SqlData *data, const SqlSchema *schema)
 {
     (void)data, (void)schema;
@@ -74,11 +68,6 @@ static const SqlColumn call_sum_columns[] = {
     { DESCRIBED(TRACE_CALL_SUMS) },
 };
 
-static const SqlColumn system_fact_columns[] = {
-    { ROW_NUMBER("id") },
-    { DESCRIBED(TRACE_SYSTEM_FACTS) },
-};
-
 static const SqlColumn lock_wait_columns[] = {
     { ROW_NUMBER("id") },
     { DESCRIBED(TRACE_LOCK_WAITS) },
@@ -103,12 +92,6 @@ static const SqlColumn metric_columns[] = {
     { FIELD("count", INT64, metrics, count) },
 };
 
-static const SqlColumn metadata_columns[] = {
-    { FIELD("name", STRING, settings, key) },
-    { FIELD("str_value", STRING, settings, value) },
-    { FIELD("file", STRING, inputs, path), .via = to_input },
-};
-
 static const SqlColumn list_columns[] = {
     { COMPUTED("name", SQL_TEXT, table_name) },
     { COMPUTED("summary", SQL_TEXT, table_summary) },
@@ -121,10 +104,6 @@ const SqlSchema sql_trace_tables[] = {
       "calls that the tracer summed instead of recording each",
       { COLUMNS(call_sum_columns) },
       ROWS_OF(call_sums) },
-    { "system_fact",
-      "what the system said of its packages, CPUs and interrupts",
-      { COLUMNS(system_fact_columns) },
-      ROWS_OF(system_facts) },
     { "lock_wait",
       "threads that were found waiting for a lock",
       { COLUMNS(lock_wait_columns) },
@@ -132,7 +111,6 @@ const SqlSchema sql_trace_tables[] = {
     { "trace_bounds", "the first and last time", { COLUMNS(bounds_columns) }, .open = one_row },
     { "stats", "what was skipped, lost or guessed", { COLUMNS(stats_columns) }, ROWS_OF(warnings) },
     { "metrics", "what samples and slices measure", { COLUMNS(metric_columns) }, ROWS_OF(metrics) },
-    { "metadata", "the recording's settings", { COLUMNS(metadata_columns) }, ROWS_OF(settings) },
     { "tables", "this list", { COLUMNS(list_columns) }, .open = count_tables },
     { 0 },
 };
