@@ -165,3 +165,18 @@ def test_wide_rows_stop_at_the_memory(tracepane, trace):
         screen.wait("Tracks")
         screen.press(":").paste(ENDLESS + "SELECT zeroblob(100000) FROM n").press("Enter")
         screen.wait("no more fit in --memory")
+
+
+def test_a_modules_table_can_be_stopped_and_tried_again(tracepane, trace):
+    (tracepane.directory / "slow.sql").write_text(
+        f"CREATE PERFETTO TABLE total AS {ENDLESS}"
+        "SELECT sum(i) FROM (SELECT i FROM n LIMIT (SELECT most FROM bound))")
+    with Terminal(tracepane, trace, "--modules", ".") as screen:
+        screen.wait("Tracks")
+        screen.press(":").paste("CREATE TABLE bound AS SELECT -1 AS most").press("Enter")
+        screen.wait("Done")
+        screen.paste("INCLUDE PERFETTO MODULE slow; SELECT * FROM total")
+        screen.press("Enter").wait("Running")
+        screen.press("C-c").wait("Stopped")
+        screen.press("C-c").paste("UPDATE bound SET most = 100; SELECT * FROM total")
+        screen.press("Enter").wait("1 row ", "5050")
