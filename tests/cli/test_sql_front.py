@@ -152,7 +152,7 @@ def test_a_module_may_index_and_drop_its_tables(tracepane, trace, tmp_path):
         tmp_path / "mine",
         indexed="CREATE PERFETTO TABLE t AS SELECT dur, name FROM slice;"
         "CREATE PERFETTO INDEX i ON t(dur)",
-        tidy="CREATE PERFETTO TABLE draft AS SELECT 1; CREATE PERFETTO TABLE kept AS "
+        tidy="CREATE PERFETTO TABLE draft AS SELECT 1 AS kept; CREATE PERFETTO TABLE kept AS "
         "SELECT * FROM draft; DROP TABLE draft")
 
     def rows(sql):

@@ -49,7 +49,10 @@ static uint64_t hash_name(Text name)
 SqlDefinition *sql_catalog_add(SqlCatalog *catalog, SqlDefinition definition)
 {
     SqlDefinition *kept = arena_alloc(&catalog->arena, sizeof *kept);
+    const SqlDefinition *old = sql_catalog_find(catalog, sql_names_of(definition.statement.kind),
+                                                definition.statement.name);
     *kept = definition;
+    kept->rank = old ? old->rank : catalog->definitions.count;
     map_put(&catalog->by_name, hash_name(kept->statement.name), sql_names_of(kept->statement.kind),
             (uint32_t)catalog->definitions.count);
     column_push(&catalog->definitions, kept);

@@ -22,6 +22,7 @@ typedef struct {
     Text module; /* empty for that of a script */
     bool is_users;
     SqlDefinitionState state;
+    size_t rank; /* how early its name was first defined; the catalog sets it */
 } SqlDefinition;
 
 typedef struct {

@@ -62,10 +62,13 @@ static bool make(SqlFront *front, SqlDefinition *definition, const char *place, 
     if (sql_names_of(statement->kind) == NAMES_TABLES &&
         sql_create_has_made(front->database, statement->name))
         return true;
+    const SqlDefinition *outer = front->making;
+    front->making = definition;
     definition->state = DEFINITION_RUNNING;
     const bool is_made =
         run(front, quote_of(definition, place), fault) &&
         (!is_stored(statement) || make_indexes(front, statement->name, place, fault));
+    front->making = outer;
     /* What a transaction makes may yet be rolled back. */
     const bool lasts =
         !is_stored(statement) || sqlite3_get_autocommit(sql_database_connection(front->database));
@@ -83,6 +86,13 @@ static bool displaces(const SqlStatement *statement, const SqlDefinition *defini
            (statement->replaces || !is_stored(statement));
 }
 
+/* A definition can need only earlier ones. A later one's name in it is that of a column, say. */
+static bool is_due(const SqlFront *front, const SqlDefinition *named)
+{
+    return named->state == DEFINITION_WAITING &&
+           (!front->making || named->rank < front->making->rank);
+}
+
 /* A name in a string counts too, as in pragma_table_info('name'). */
 static bool make_what_it_names(SqlFront *front, const SqlExpansion *sql,
                                const SqlStatement *statement, SqlFault *fault)
@@ -93,7 +103,7 @@ static bool make_what_it_names(SqlFront *front, const SqlExpansion *sql,
             continue;
         for (SqlNames names = NAMES_TABLES; names <= NAMES_FUNCTIONS; names++) {
             SqlDefinition *named = sql_catalog_find(&front->catalog, names, sql_unquoted(token));
-            if (!named || named->state != DEFINITION_WAITING || displaces(statement, named) ||
+            if (!named || !is_due(front, named) || displaces(statement, named) ||
                 (names == NAMES_FUNCTIONS && !sql_token_is(sql_token_peek(rest), "(")))
                 continue;
             if (!make(front, named, sql_expansion_place(sql, token.text.at), fault))

@@ -9,8 +9,9 @@
 struct SqlFront {
     SqlDatabase *database;
     SqlCatalog catalog;
-    PathList folders; /* of the user's modules */
-    size_t depth;     /* of the modules and definitions that are under way */
+    PathList folders;            /* of the user's modules */
+    size_t depth;                /* of the modules and definitions that are under way */
+    const SqlDefinition *making; /* the innermost of the latter, or NULL */
 };
 
 /* `statement` lies in a text that the catalog keeps. One of SQLite's own is prepared, in a zeroed
