@@ -46,13 +46,16 @@ static int connect(sqlite3 *connection, void *model, int count, const char *cons
 {
     (void)count, (void)words, (void)message;
     GeneratedTable table = *(GeneratedTable *)model;
-    for (Text rest = text_of(table.generator->columns); rest.size; text_split(&rest, ','))
-        table.column_count++;
     Buffer sql = { 0 };
-    buffer_printf(&sql, "CREATE TABLE x(%s", table.generator->columns);
-    for (int i = 0; i < GENERATOR_MAX_ARGUMENTS; i++)
-        buffer_printf(&sql, ", _argument_%d HIDDEN", i);
-    buffer_add_char(&sql, ')');
+    buffer_add(&sql, TEXT("CREATE TABLE x("));
+    /* SQLite indexes a copy for a join only if the columns on both sides have a like type. */
+    for (Text rest = text_of(table.generator->columns); rest.size; table.column_count++) {
+        const Text column = text_trim(text_split(&rest, ','));
+        buffer_printf(&sql, "%.*s%s, ", TEXT_ARG(column),
+                      text_find_char(column, ' ') == TEXT_NOT_FOUND ? " INT" : "");
+    }
+    for (int i = 1; i <= GENERATOR_MAX_ARGUMENTS; i++)
+        buffer_printf(&sql, "_argument_%d HIDDEN%c", i, i < GENERATOR_MAX_ARGUMENTS ? ',' : ')');
     const int status = sqlite3_declare_vtab(connection, buffer_string(&sql));
     buffer_free(&sql);
     if (status == SQLITE_OK)

@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *columns; /* with commas between them */
+    const char *columns; /* as in CREATE TABLE, but that one without a type is an integer */
     size_t least_arguments;
     bool (*fill)(Generation *generation); /* false with the error set */
 } Generator;

@@ -97,17 +97,18 @@ static bool list_monitor_waits(Generation *generation)
 }
 
 const Generator sql_app_generators[] = {
-    { "_launches", "id, ts, dur, package, kind, resumed_utid", .fill = list_launches },
+    { "_launches", "id, ts, dur, package TEXT, kind TEXT, resumed_utid", .fill = list_launches },
     { "_frames",
       "token, ts, dur, upid, ui_id, render_id, actual_id, expected_id, ui_utid, render_utid, "
       "actual_count, render_count, late_start, ui_time, render_time, overrun",
       .fill = list_frames },
-    { "_frame_slices", "id, kind, token, ts, dur, utid, upid", .fill = list_frame_slices },
-    { "_transactions", "call_id, reply_id, client_utid, server_utid, method, is_sync",
+    { "_frame_slices", "id, kind TEXT, token, ts, dur, utid, upid", .fill = list_frame_slices },
+    { "_transactions", "call_id, reply_id, client_utid, server_utid, method TEXT, is_sync",
       .fill = list_transactions },
     { "_monitor_waits",
-      "id, waiter_utid, owner_utid, owner_number, owner_name, waiters, owner_method, "
-      "owner_short_method, owner_source, waiter_method, waiter_short_method, waiter_source",
+      "id, waiter_utid, owner_utid, owner_number, owner_name TEXT, waiters, owner_method TEXT, "
+      "owner_short_method TEXT, owner_source TEXT, waiter_method TEXT, waiter_short_method TEXT, "
+      "waiter_source TEXT",
       .fill = list_monitor_waits },
     { 0 },
 };

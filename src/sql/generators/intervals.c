@@ -3,9 +3,11 @@
 #include "base/sort.h"
 #include "sql/generators/gathering.h"
 
-#define SIXTEEN(x)                                                                          \
-    x "0," x "1," x "2," x "3," x "4," x "5," x "6," x "7," x "8," x "9," x "10," x "11," x \
-      "12," x "13," x "14," x "15"
+#define FOUR(name, type, a, b, c, d) \
+    "," name #a type "," name #b type "," name #c type "," name #d type
+#define SIXTEEN(name, type)      \
+    FOUR(name, type, 0, 1, 2, 3) \
+    FOUR(name, type, 4, 5, 6, 7) FOUR(name, type, 8, 9, 10, 11) FOUR(name, type, 12, 13, 14, 15)
 
 static SqlValue length(int64_t from, int64_t to)
 {
@@ -240,12 +242,12 @@ static bool make_steps(Generation *generation)
     return table != NULL;
 }
 
-/* p0 and so on are the partition columns. */
+/* p0 and so on are the partition columns; BLOB leaves a value as it is. */
 const Generator sql_interval_generators[] = {
-    { "_intersection", "ts, dur," SIXTEEN("id_") "," SIXTEEN("p"), 1, intersect },
-    { "_overlap_counts", "ts, value, p0", 1, count_overlaps },
+    { "_intersection", "ts, dur" SIXTEEN("id_", "") SIXTEEN("p", " BLOB"), 1, intersect },
+    { "_overlap_counts", "ts, value, p0 BLOB", 1, count_overlaps },
     { "_cuts", "ts, dur, group_id, id, interval_ends_at_ts", 1, cut_at_edges },
-    { "_union", "ts, dur," SIXTEEN("p"), 2, unite },
-    { "_steps", "id, ts, dur, value, next_value, delta_value, p0", 1, make_steps },
+    { "_union", "ts, dur" SIXTEEN("p", " BLOB"), 2, unite },
+    { "_steps", "id, ts, dur, value REAL, next_value REAL, delta_value REAL, p0", 1, make_steps },
     { 0 },
 };

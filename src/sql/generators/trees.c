@@ -106,8 +106,9 @@ static bool list_nodes(Generation *generation)
 
 const Generator sql_tree_generators[] = {
     { "_call_tree",
-      "id, parent_id, name, mapping_name, source_file, line_number, self_count, total_count, "
-      "self_weight, total_weight, self_count_2, total_count_2, self_weight_2, total_weight_2",
+      "id, parent_id, name TEXT, mapping_name TEXT, source_file TEXT, line_number, self_count, "
+      "total_count, self_weight, total_weight, self_count_2, total_count_2, self_weight_2, "
+      "total_weight_2",
       2, list_nodes },
     { 0 },
 };
