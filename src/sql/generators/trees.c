@@ -24,12 +24,19 @@ static bool is_sampled(const Metric *metric)
     return metric->count && !(metric->flags & (METRIC_SLICES | METRIC_DEVICE));
 }
 
-/* A count of something unknown is taken for plain samples, unless it has traced each event. */
-static bool plays(const Metric *metric, MetricRole role)
+/* Unknown weights are taken for plain samples, unless something shows that they are not. */
+static bool may_be_plain(const Trace *trace, const Metric *metric)
+{
+    for (MetricId id = 0; id < trace->metrics.count; id++)
+        if (is_sampled(&trace->metrics.at[id]) && trace->metrics.at[id].role != MEASURES_UNKNOWN)
+            return false;
+    return !(metric->flags & (METRIC_TRACED | METRIC_DERIVED)) && metric->unit != UNIT_BYTES;
+}
+
+static bool plays(const Trace *trace, const Metric *metric, MetricRole role)
 {
     return is_sampled(metric) && metric->role == role &&
-           (role != MEASURES_UNKNOWN ||
-            (!(metric->flags & (METRIC_TRACED | METRIC_DERIVED)) && metric->unit != UNIT_BYTES));
+           (role != MEASURES_UNKNOWN || may_be_plain(trace, metric));
 }
 
 static StringId metric_for(const Trace *trace, Text purpose)
@@ -37,7 +44,7 @@ static StringId metric_for(const Trace *trace, Text purpose)
     for (size_t i = 0; i < COUNT_OF(purposes); i++)
         for (size_t j = 0; text_is(purpose, purposes[i].purpose) && j < purposes[i].count; j++)
             for (MetricId id = 0; id < trace->metrics.count; id++)
-                if (plays(&trace->metrics.at[id], purposes[i].roles[j]))
+                if (plays(trace, &trace->metrics.at[id], purposes[i].roles[j]))
                     return trace->metrics.at[id].name;
     return 0;
 }

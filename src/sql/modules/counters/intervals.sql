@@ -5,7 +5,7 @@
 -- only the first two are rows, and the last if another value follows.
 CREATE PERFETTO MACRO counter_leading_intervals(counter_table TableOrSubquery)
 RETURNS TableOrSubquery AS (
-  SELECT id, ts, dur, p0 AS track_id, value, next_value, delta_value
+  SELECT id, ts, dur, cast_int!(p0) AS track_id, value, next_value, delta_value
   FROM _steps((SELECT _readings(_rows.id, _rows.ts, _rows.value, _rows.track_id)
                FROM $counter_table AS _rows))
   LIMIT -1

@@ -3,7 +3,7 @@
 -- The frames that a UI thread prepared and a render thread drew. In a system that gives frames no
 -- numbers they are counted from 1.
 CREATE PERFETTO TABLE _drawn_frame AS
-SELECT ifnull(token, row_number() OVER (ORDER BY ts, ui_id)) AS frame_id, *
+SELECT cast_int!(ifnull(token, row_number() OVER (ORDER BY ts, ui_id))) AS frame_id, *
 FROM _frames
 WHERE ui_id NOT NULL AND render_id NOT NULL
   AND (token NOT NULL OR NOT EXISTS (SELECT 1 FROM _frame_slices))
