@@ -21,10 +21,10 @@ def ask(tracepane):
     return run
 
 
-def random_rows(seed, parts=(None, 1, 2.5, "x", "12")):
+def random_rows(seed, parts=(None, 1, 2.5, "x", "12"), count=40):
     chance = random.Random(seed)
     return [Row(number, chance.randrange(60), chance.choice([0, 0, 1, 2, 5, 20]),
-                chance.choice(parts)) for number in range(40)]
+                chance.choice(parts)) for number in range(count)]
 
 
 def holds(row, ts):
@@ -45,6 +45,12 @@ def test_intersection(ask, count, by_part):
     found = ask(f"SELECT * FROM _interval_intersect!(({', '.join(tables)}), ({'part' * by_part}))",
                 **tables)
     assert expected and sorted(found, key=repr) == sorted(expected, key=repr)
+
+
+def test_a_result_is_not_stored(ask):
+    """The whole of it would have 40**10 rows."""
+    assert ask(f"SELECT count(*) FROM (SELECT * FROM _interval_intersect!(({', '.join('t' * 10)}), "
+               "()) LIMIT 5000)", t=[Row(i, 0, 9, 0) for i in range(40)]) == [(5000,)]
 
 
 def test_intersection_of_odd_rows(ask):
@@ -90,7 +96,7 @@ def test_overlap_counts(ask):
 
 
 def test_cuts(ask):
-    rows = random_rows(5)
+    rows = random_rows(5, count=300)
     times = edges(rows)
     assert ask("SELECT * FROM interval_self_intersect!(t) ORDER BY ts, id", t=rows) == [
         (ts, end - ts, group, row.id, row.ts + row.dur == ts)

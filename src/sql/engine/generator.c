@@ -14,7 +14,8 @@ typedef struct {
 typedef struct {
     sqlite3_vtab_cursor base;
     Generation generation;
-    size_t row;
+    size_t row; /* in the batch */
+    size_t earlier_rows;
 } GeneratedCursor;
 
 void generate_cells(Generation *generation, size_t first, const SqlValue *cells, size_t count)
@@ -39,6 +40,24 @@ static void generation_free(Generation *generation)
     }
     column_free(&generation->texts);
     arena_free(&generation->arena);
+    if (generation->state)
+        generation->free_state(generation->state);
+}
+
+/* Once its rows have been read, replaces them by the next batch, if there is one. */
+static void refill(GeneratedCursor *cursor)
+{
+    Generation *generation = &cursor->generation;
+    if (!generation->resume || cursor->row < generation->columns[0].types.count)
+        return;
+    for (size_t i = 0; i < GENERATOR_MAX_COLUMNS; i++)
+        generation->columns[i].types.count = generation->columns[i].bits.count = 0;
+    generation->texts.count = 0;
+    arena_reset(&generation->arena);
+    cursor->earlier_rows += cursor->row;
+    cursor->row = 0;
+    if (!generation->resume(generation))
+        generation->resume = NULL;
 }
 
 static int connect(sqlite3 *connection, void *model, int count, const char *const *words,
@@ -110,11 +129,13 @@ static int start(sqlite3_vtab_cursor *base, int number, const char *text, int co
     Generation *generation = &cursor->generation;
     generation_free(generation);
     *generation = (Generation){ table->data, values, .argument_count = (size_t)count };
-    cursor->row = 0;
-    if (generation->argument_count < generator->least_arguments)
+    cursor->row = cursor->earlier_rows = 0;
+    if (generation->argument_count < generator->least_arguments) {
         fail(&generation->error, "too few arguments for %s", generator->name);
-    else if (generator->fill(generation))
+    } else if (generator->fill(generation)) {
+        refill(cursor);
         return SQLITE_OK;
+    }
     sqlite3_free(base->pVtab->zErrMsg);
     base->pVtab->zErrMsg = sqlite3_mprintf("%s", generation->error.message);
     return progress_cancelled(table->data->progress) ? SQLITE_INTERRUPT : SQLITE_ERROR;
@@ -123,6 +144,7 @@ static int start(sqlite3_vtab_cursor *base, int number, const char *text, int co
 static int advance(sqlite3_vtab_cursor *cursor)
 {
     ((GeneratedCursor *)cursor)->row++;
+    refill((GeneratedCursor *)cursor);
     return SQLITE_OK;
 }
 
@@ -150,9 +172,10 @@ static int read_cell(sqlite3_vtab_cursor *base, sqlite3_context *context, int in
     return SQLITE_OK;
 }
 
-static int read_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
+static int read_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 {
-    *id = (sqlite3_int64)((GeneratedCursor *)cursor)->row;
+    const GeneratedCursor *cursor = (GeneratedCursor *)base;
+    *id = (sqlite3_int64)(cursor->earlier_rows + cursor->row);
     return SQLITE_OK;
 }
 
@@ -171,10 +194,8 @@ int sql_generators_register(sqlite3 *connection, SqlData *data)
         .xRowid = read_row_id,
     };
     static const Generator *const lists[] = {
-        sql_interval_generators,
-        sql_slice_generators,
-        sql_app_generators,
-        sql_tree_generators,
+        sql_interval_generators, sql_intersection_generators, sql_slice_generators,
+        sql_app_generators,      sql_tree_generators,
     };
     int status = SQLITE_OK;
     for (size_t list = 0; list < COUNT_OF(lists); list++) {

@@ -1,4 +1,4 @@
-/* Table functions that compute all their rows at once. The modules are built on them. Each use
+/* Table functions that compute their rows. The modules are built on them. Each use
  * computes them anew and nothing is indexed, so SQL must keep one out of a join's inner loop: by
  * storing its rows, or with `LIMIT -1` in a subquery. */
 #pragma once
@@ -16,16 +16,23 @@ typedef struct {
 } GeneratedColumn;
 
 /* One use of a generator. */
-typedef struct {
+typedef struct Generation Generation;
+struct Generation {
     SqlData *data;
-    sqlite3_value **arguments;
+    sqlite3_value **arguments; /* only during `fill` */
     size_t argument_count;
     Error error;
 
     GeneratedColumn columns[GENERATOR_MAX_COLUMNS]; /* the first has a cell for every row */
     COLUMN(Text) texts;
     Arena arena;
-} Generation;
+
+    /* `fill` may set these, to give the rows in batches. `resume` adds one; false if it was the
+     * last. */
+    bool (*resume)(Generation *generation);
+    void *state;
+    void (*free_state)(void *state);
+};
 
 typedef struct {
     const char *name;
@@ -36,6 +43,7 @@ typedef struct {
 
 /* Lists that end with a generator without a name: one for each subject in generators/. */
 extern const Generator sql_interval_generators[];
+extern const Generator sql_intersection_generators[];
 extern const Generator sql_slice_generators[];
 extern const Generator sql_app_generators[];
 extern const Generator sql_tree_generators[];
@@ -55,9 +63,20 @@ static inline SqlValue generated_id(uint32_t id)
     return id == NO_ID ? sql_null() : sql_integer(id);
 }
 
+static inline SqlValue generated_length(int64_t from, int64_t to)
+{
+    return sql_integer(wrapping_subtract(to, from));
+}
+
 static inline SqlValue generated_string(const Generation *generation, StringId string)
 {
     return sql_known_text(trace_text(generation->data->trace, string));
+}
+
+static inline bool generation_has_batch(const Generation *generation)
+{
+    enum { BATCH = 1024 };
+    return generation->columns[0].types.count >= BATCH;
 }
 
 /* False, with the error set, once the query is cancelled. Ask where the rows may be many. */

@@ -7,9 +7,11 @@
 
 enum { ID, TS, THIRD, FIRST_PARTITION };
 
-static void gathering_free(void *pointer)
+void gathering_release(void *pointer)
 {
     Gathering *gathering = pointer;
+    if (gathering->holders--)
+        return;
     column_free(&gathering->rows);
     column_free(&gathering->values);
     map_free(&gathering->known);
@@ -172,7 +174,7 @@ static void finish(sqlite3_context *context, const char *aggregate)
     SORT_BY(&gathering->rows, i, gathering->rows.at[i].ts, jobs);
     if (gathering->partition_count > 1)
         sort_by_partition(gathering, jobs);
-    sqlite3_result_pointer(context, gathering, aggregate, gathering_free);
+    sqlite3_result_pointer(context, gathering, aggregate, gathering_release);
 }
 
 static void finish_intervals(sqlite3_context *context)
@@ -191,9 +193,9 @@ const SqlFunction sql_gathering_functions[] = {
     { 0 },
 };
 
-const Gathering *gathering_in(Generation *generation, size_t argument, const char *aggregate)
+Gathering *gathering_in(Generation *generation, size_t argument, const char *aggregate)
 {
-    const Gathering *gathering = sqlite3_value_pointer(generation->arguments[argument], aggregate);
+    Gathering *gathering = sqlite3_value_pointer(generation->arguments[argument], aggregate);
     if (!gathering)
         fail(&generation->error, "the argument must be a result of %s", aggregate);
     return gathering;

@@ -10,6 +10,15 @@
 
 enum { MAX_PARTITION_COLUMNS = 16 };
 
+/* For Generator.columns: p0 to p15. BLOB is the type that leaves a value as it is. */
+#define PARTITION_COLUMNS SIXTEEN_COLUMNS("p", " BLOB")
+#define SIXTEEN_COLUMNS(name, type)                                             \
+    FOUR_COLUMNS(name, type, 0, 1, 2, 3)                                        \
+    FOUR_COLUMNS(name, type, 4, 5, 6, 7) FOUR_COLUMNS(name, type, 8, 9, 10, 11) \
+        FOUR_COLUMNS(name, type, 12, 13, 14, 15)
+#define FOUR_COLUMNS(name, type, a, b, c, d) \
+    "," name #a type "," name #b type "," name #c type "," name #d type
+
 typedef struct {
     int64_t id; /* or NO_NUMBER */
     int64_t ts;
@@ -31,10 +40,12 @@ typedef struct {
     COLUMN(SqlValue) values; /* `width` for each partition */
     Map known;
     Arena arena;
+    size_t holders; /* beside SQLite; each must release it */
 } Gathering;
 
 /* NULL, with the error set, if the argument is no result of `aggregate`. */
-const Gathering *gathering_in(Generation *generation, size_t argument, const char *aggregate);
+Gathering *gathering_in(Generation *generation, size_t argument, const char *aggregate);
+void gathering_release(void *gathering);
 
 /* As strcmp, for partitions of two gatherings. */
 int gathering_compare(const Gathering *a, uint32_t in_a, const Gathering *b, uint32_t in_b);
