@@ -1,6 +1,7 @@
 -- Calls between processes.
 
 INCLUDE PERFETTO MODULE android.oom_adjuster;
+-- Queries count on getting this too.
 INCLUDE PERFETTO MODULE android.process_metadata;
 
 -- Each Binder call that ended, with both its sides. Both durations are 0 unless is_sync.

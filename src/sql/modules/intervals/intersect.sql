@@ -1,5 +1,6 @@
 -- The time that intervals share. An interval is [ts, ts + dur); one of dur 0 meets those that hold
--- its time, and one of dur -1 lasts until the trace ends.
+-- its time, and one of dur -1 lasts until the trace ends. _interval_intersect,
+-- _interval_intersect_single and _interval_intersect_with_col_names are for everyone's use.
 
 INCLUDE PERFETTO MODULE intervals.partitions;
 

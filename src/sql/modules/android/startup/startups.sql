@@ -1,5 +1,6 @@
 -- The starts of apps, as in `report launches`.
 
+-- Queries count on getting this too.
 INCLUDE PERFETTO MODULE android.process_metadata;
 
 -- Each start of an app that ended. startup_type is cold, warm or hot.
