@@ -14,7 +14,8 @@ QUERIES = {
     "intersection": """SELECT sum(dur) FROM _interval_intersect!(
         (slice, (SELECT * FROM slice WHERE depth = 0)), (track_id))""",
     "overlap count": """SELECT sum(value * dur) FROM (
-        SELECT value, lead(ts) OVER () - ts AS dur FROM intervals_overlap_count!(slice, ts, dur))""",
+        SELECT value, lead(ts) OVER () - ts AS dur
+        FROM intervals_overlap_count!(slice, ts, dur))""",
     "union": """SELECT sum(dur)
         FROM interval_merge_overlapping_partitioned!(slice, (track_id, depth))""",
     "self time": """SELECT sum(self_dur * (depth + 1))

@@ -23,7 +23,8 @@ def ask(tracepane):
      [1, 0, 1, 1]),
     ("group_concat(regexp('a', 'A', column1)) FROM (VALUES ('i'), ('c'), ('i'))", ["1,0,1"]),
     (r"regexp_extract('wait 12 ms', '(\d+) ms'), regexp_extract('ac', 'a(b)?c'), "
-     r"regexp_extract('a', 'b'), regexp_extract('f(x) g(y)', '\((.*?)\)')", ["12", "ac", None, "x"]),
+     r"regexp_extract('a', 'b'), regexp_extract('f(x) g(y)', '\((.*?)\)')",
+     ["12", "ac", None, "x"]),
     (r"regexp_replace_simple('a1b22', '\d+', '#'), regexp_replace_simple('añ', '', '.'), "
      "regexp_replace_simple('aaa', '^a', '')", ["a#b#", ".a.ñ.", "aa"]),
     (r"printf('%.*c', 100000, 'a') REGEXP '(a*)*b', 'a{b' REGEXP 'a{b', 'a b' REGEXP '\<b\x62*'",

@@ -92,7 +92,8 @@ def test_frames(tracepane):
     assert rows(f"""
         SELECT frame_id, {ms('overrun', 'cpu_time', 'ui_time')}, was_slow_frame, was_big_jank
         FROM android_frame_stats WHERE was_jank""") == [
-        [104, 10, 26.5, 23.5, 1, None], [106, 4, 20.5, 2.5, 1, None], [109, 15, 31.5, 28.5, 1, None]]
+        [104, 10, 26.5, 23.5, 1, None], [106, 4, 20.5, 2.5, 1, None],
+        [109, 15, 31.5, 28.5, 1, None]]
 
 
 def test_frames_of_a_system_that_does_not_number_them(tracepane):
@@ -148,7 +149,8 @@ def test_memory_and_scores(tracepane):
         for time, member, size in (10, 1, 100), (20, 0, 30), (20, 1, 200), (30, 2, 4):
             phone.trace.add(at(time), phone.cpu, "rss_stat", "", 313, {1: member, 2: size})
         for time, score in (12, 900), (25, 0):
-            phone.trace.add(at(time), phone.cpu, "oom_score_adj_update", "", 326, {2: score, 3: APP})
+            phone.trace.add(at(time), phone.cpu, "oom_score_adj_update", "", 326,
+                            {2: score, 3: APP})
         phone.now = 40
     assert ask(tracepane, phone, "linux.memory.process", f"""
         SELECT {ms('ts')}, dur, anon_rss, rss, swap, anon_rss_and_swap, rss_and_swap

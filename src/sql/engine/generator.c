@@ -15,7 +15,7 @@ typedef struct {
     sqlite3_vtab_cursor base;
     Generation generation;
     size_t row; /* in the batch */
-    size_t earlier_rows;
+    int64_t earlier_rows;
 } GeneratedCursor;
 
 void generate_cells(Generation *generation, size_t first, const SqlValue *cells, size_t count)
@@ -54,7 +54,7 @@ static void refill(GeneratedCursor *cursor)
         generation->columns[i].types.count = generation->columns[i].bits.count = 0;
     generation->texts.count = 0;
     arena_reset(&generation->arena);
-    cursor->earlier_rows += cursor->row;
+    cursor->earlier_rows += (int64_t)cursor->row;
     cursor->row = 0;
     if (!generation->resume(generation))
         generation->resume = NULL;
@@ -129,7 +129,8 @@ static int start(sqlite3_vtab_cursor *base, int number, const char *text, int co
     Generation *generation = &cursor->generation;
     generation_free(generation);
     *generation = (Generation){ table->data, values, .argument_count = (size_t)count };
-    cursor->row = cursor->earlier_rows = 0;
+    cursor->row = 0;
+    cursor->earlier_rows = 0;
     if (generation->argument_count < generator->least_arguments) {
         fail(&generation->error, "too few arguments for %s", generator->name);
     } else if (generator->fill(generation)) {
@@ -175,7 +176,7 @@ static int read_cell(sqlite3_vtab_cursor *base, sqlite3_context *context, int in
 static int read_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id)
 {
     const GeneratedCursor *cursor = (GeneratedCursor *)base;
-    *id = (sqlite3_int64)(cursor->earlier_rows + cursor->row);
+    *id = cursor->earlier_rows + (int64_t)cursor->row;
     return SQLITE_OK;
 }
 
