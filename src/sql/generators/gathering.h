@@ -12,10 +12,11 @@ enum { MAX_PARTITION_COLUMNS = 16 };
 
 /* For Generator.columns: p0 to p15. BLOB is the type that leaves a value as it is. */
 #define PARTITION_COLUMNS SIXTEEN_COLUMNS("p", " BLOB")
-#define SIXTEEN_COLUMNS(name, type)                                             \
-    FOUR_COLUMNS(name, type, 0, 1, 2, 3)                                        \
-    FOUR_COLUMNS(name, type, 4, 5, 6, 7) FOUR_COLUMNS(name, type, 8, 9, 10, 11) \
-        FOUR_COLUMNS(name, type, 12, 13, 14, 15)
+#define SIXTEEN_COLUMNS(name, type)                   \
+    EIGHT_COLUMNS(name, type, 0, 1, 2, 3, 4, 5, 6, 7) \
+    EIGHT_COLUMNS(name, type, 8, 9, 10, 11, 12, 13, 14, 15)
+#define EIGHT_COLUMNS(name, type, a, b, c, d, e, f, g, h) \
+    FOUR_COLUMNS(name, type, a, b, c, d) FOUR_COLUMNS(name, type, e, f, g, h)
 #define FOUR_COLUMNS(name, type, a, b, c, d) \
     "," name #a type "," name #b type "," name #c type "," name #d type
 
