@@ -16,11 +16,11 @@
 #include "model/units.h"
 
 extern const Exporter folded_exporter, pprof_exporter, firefox_exporter, chrome_exporter,
-    svg_exporter, share_exporter;
+    svg_exporter, share_exporter, callgrind_exporter, dot_exporter;
 
 static const Exporter *const exporters[] = {
-    &folded_exporter, &pprof_exporter, &firefox_exporter,
-    &chrome_exporter, &svg_exporter,   &share_exporter,
+    &folded_exporter, &pprof_exporter, &firefox_exporter,   &chrome_exporter,
+    &svg_exporter,    &share_exporter, &callgrind_exporter, &dot_exporter,
 };
 
 const Exporter *exporter_at(size_t index)

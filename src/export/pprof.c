@@ -3,15 +3,10 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "export/calls.h"
 #include "export/destination.h"
 #include "model/units.h"
 #include "proto/pprof.pb-c.h"
-
-typedef struct {
-    FunctionId function;
-    uint32_t line;
-    bool inlined;
-} Call;
 
 typedef struct {
     const Export *export;
@@ -24,7 +19,7 @@ typedef struct {
     ByteColumn written_functions, written_objects;
     Map chains; /* (function and line, the chain that it was inlined into) */
     ByteColumn written_chains;
-    COLUMN(Call) calls; /* of the current sample, leaf first */
+    Calls calls; /* of the current sample, leaf first */
     COLUMN(uint64_t) locations;
     ByteColumn packed;
 } Writer;
@@ -134,33 +129,6 @@ static uint64_t location_id(Writer *writer, const Call *calls, size_t count)
     return chain;
 }
 
-/* The node's path is what the selection left of the stack's frames, so each of its calls is found
- * among them in turn. A line is kept only if it is in the file that pprof will show. */
-static void find_calls(Writer *writer, StackId stack, NodeId node)
-{
-    const Stacks *stacks = &writer->trace->stacks;
-    const CallNodes *nodes = writer->tree->nodes;
-    writer->calls.count = 0;
-    for (; stack != EMPTY_STACK && node != ROOT_NODE; stack = stacks->parent.at[stack]) {
-        const LocationId location = stacks->location.at[stack];
-        for (size_t level = symbols_frame_count(writer->symbols, location);
-             level-- && node != ROOT_NODE;) {
-            const Frame frame = symbols_frame(writer->symbols, location, level);
-            if (frame.function != nodes->function.at[node] ||
-                (level && writer->tree->selection.no_inline))
-                continue;
-            const bool at_home =
-                frame.line &&
-                frame.file == symbols_definition(writer->symbols, frame.function).file;
-            column_push(&writer->calls,
-                        (Call){ frame.function, at_home ? frame.line : 0, frame.inlined });
-            node = nodes->parent.at[node];
-        }
-    }
-    for (; node != ROOT_NODE; node = nodes->parent.at[node])
-        column_push(&writer->calls, (Call){ .function = nodes->function.at[node] });
-}
-
 /* `values` are the count of the first measure, then the weight of each. */
 static void write_sample(Writer *writer, StackId stack, int64_t *values)
 {
@@ -171,7 +139,7 @@ static void write_sample(Writer *writer, StackId stack, int64_t *values)
     if (node == NO_ID)
         return;
 
-    find_calls(writer, stack, node);
+    calls_find(&writer->calls, writer->tree, stack, node);
     writer->locations.count = 0;
     for (size_t first = 0, last = 0; last < writer->calls.count; last++) {
         if (writer->calls.at[last].inlined && last + 1 < writer->calls.count)

@@ -84,7 +84,11 @@ static EventColumn column_named(Reader *self, Text name)
             return (EventColumn){ call_graph_metric(&self->graph, text_of(xdebug[i].ours),
                                                     xdebug[i].unit),
                                   xdebug[i].scale };
-    return (EventColumn){ call_graph_metric(&self->graph, name, UNIT_COUNT), 1 };
+    const Unit unit = text_drop_suffix(&name, "_(ns)")           ? UNIT_NANOSECONDS
+                      : text_drop_suffix(&name, "_(bytes)")      ? UNIT_BYTES
+                      : text_drop_suffix(&name, "_(billionths)") ? UNIT_BILLIONTHS
+                                                                 : UNIT_COUNT;
+    return (EventColumn){ call_graph_metric(&self->graph, name, unit), 1 };
 }
 
 static void read_events(Reader *self, Text names)
@@ -126,7 +130,8 @@ static void read_header(Reader *self, Text key, Text value)
 
     self->is_xdebug |= text_is(key, "creator") && text_starts(value, "xdebug");
     if (text_is(key, "creator"))
-        self->awaits_sum = self->is_xdebug || text_starts(value, "callgrind-");
+        self->awaits_sum =
+            self->is_xdebug || text_starts(value, "callgrind-") || text_is(value, "tracepane");
     else if (text_is(key, "desc") && text_starts(value, "I1 cache")) /* cachegrind's */
         self->awaits_sum = true;
     else if (text_is_among(key, "totals summary") && self->cost_lines)

@@ -119,3 +119,18 @@ def test_profile_shares_by_count_and_a_cut_keeps_the_rest(tracepane, tmp_path, v
     (tmp_path / "p").write_bytes(data[:-9])
     assert tracepane.functions("p")["a"] == (1000, 7000)
     assert "cut off" in "".join(tracepane.warnings("p"))
+
+
+@pytest.mark.parametrize("name", ["sort.callgrind", "app.prof", "app.cpuprofile", "heap.pprof"])
+def test_an_export_to_callgrind_keeps_self_and_total(tracepane, name):
+    tracepane.run("export", DATA / name, "-o", "out.callgrind")
+    assert tracepane.functions("out.callgrind") == tracepane.functions(DATA / name)
+    assert not tracepane.warnings("out.callgrind")
+
+
+def test_graphviz_gets_the_heavy_calls_and_names_as_text(tracepane, save):
+    path = save('main;a "b" \\N &lt;main 600\nmain;c 399\nmain;light 1\n')
+    text = tracepane.text("export", path, "--to", "dot")
+    assert r'label="a \"b\" \\N &amp;lt\n600, 60.0%\nself 0.0%"' in text
+    assert r'label="main\n1,000, 100.0%\nself 60.0%"' in text
+    assert text.count(" -> ") == 3 and "light" not in text

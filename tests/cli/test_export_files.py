@@ -11,7 +11,7 @@ import pytest
 
 from trace_events import complete, write_chrome
 
-KINDS = ["folded", "pprof", "firefox", "chrome", "svg", "sqlite"]
+KINDS = ["folded", "pprof", "firefox", "chrome", "svg", "sqlite", "callgrind", "dot"]
 
 
 @pytest.fixture

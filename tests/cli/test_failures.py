@@ -16,7 +16,7 @@ from trace_events import complete, write_chrome
 
 POINTS = int(os.environ.get("FAILURE_POINTS", 8))
 DATA = Path(__file__).parent.parent / "data"
-KINDS = ["folded", "pprof", "firefox", "chrome", "svg", "sqlite"]
+KINDS = ["folded", "pprof", "firefox", "chrome", "svg", "sqlite", "callgrind", "dot"]
 COMMANDS = [
     *(["report", "summary", path] for path in sorted(DATA.iterdir())),
     ["report", "summary", "share.sqlite.gz"],
