@@ -17,8 +17,13 @@
     X(systrace)         \
     X(perfetto)         \
     X(pprof)            \
+    X(heaptrack)        \
+    X(massif)           \
+    X(jemalloc)         \
+    X(ninja)            \
     X(callgrind)        \
     X(perf_script)      \
+    X(stack_counts)     \
     X(gecko_text)       \
     X(folded)
 

@@ -145,6 +145,11 @@ static uint32_t count_in_setting(const Trace *trace, const char *key)
     return 0;
 }
 
+uint32_t trace_job_count(const Trace *trace)
+{
+    return count_in_setting(trace, SETTING_JOBS);
+}
+
 uint32_t trace_usable_cpus(const Trace *trace)
 {
     const uint32_t usable = count_in_setting(trace, SETTING_USABLE_CPUS);

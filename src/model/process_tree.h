@@ -10,6 +10,9 @@
 #define SETTING_USABLE_CPUS "usable CPUs"
 #define SETTING_CPUS "CPUs"
 
+/* Where no CPU time is known: the most steps that ran at once. */
+#define SETTING_JOBS "jobs"
+
 typedef struct {
     ProcessId process;
     uint32_t parent; /* a node; NO_ID for the root */
@@ -46,3 +49,6 @@ static inline uint32_t process_tree_find(const ProcessTree *tree, ProcessId proc
 
 /* How many CPUs its processes could have kept busy; 0 if the trace does not say. */
 uint32_t trace_usable_cpus(const Trace *trace);
+
+/* SETTING_JOBS, or 0. */
+uint32_t trace_job_count(const Trace *trace);

@@ -141,6 +141,10 @@ static bool are_cpus_full(const Steps *steps)
 
 static const char *idle_cpus(Survey *survey, const Steps *steps)
 {
+    const uint32_t jobs = trace_job_count(steps->trace);
+    if (!steps->cpus && jobs > 1)
+        return survey_printf(survey, "%.1f of %u jobs are idle on average",
+                             MAX(jobs - steps->at_once, 0), jobs);
     if (!steps->cpus)
         return survey_printf(survey, "%.1f steps run at once on average", steps->at_once);
     if (steps->idle >= SLIGHT)
@@ -204,7 +208,7 @@ static void tell(Survey *survey, const Steps *steps, const Parts *parts)
 {
     const Part first = parts->at[0];
     const double share = share_of(steps, first.time);
-    const bool is_aside = gives_way(survey, first.runs == 1 && share >= MOST);
+    const bool is_aside = gives_way(survey, steps->knows_cpu && first.runs == 1 && share >= MOST);
     /* To show a short step, the timeline would have to zoom in and lose the whole. */
     const uint32_t shown =
         share_of(steps, steps->times.at[first.node].critical) >= NOTABLE ? first.node : 0;

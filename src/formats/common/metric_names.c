@@ -5,7 +5,7 @@
 static const char *const names[] = {
     [MEASURES_UNKNOWN] = "",
     [MEASURES_CPU_TIME] = "cpu-clock task-clock cpu-time cpu",
-    [MEASURES_OFF_CPU_TIME] = "off-cpu offcpu-time",
+    [MEASURES_OFF_CPU_TIME] = "off-cpu offcpu-time blocked",
     [MEASURES_THREAD_TIME] = "thread-time wall",
     [MEASURES_WALL_TIME] = "running-time",
     [MEASURES_SYNC_TIME] = "sync-wait delay",
