@@ -173,7 +173,7 @@ def test_devices(tracepane):
     phone.trace.packets += [
         packet({38: {1: 4000, 3: 50}}, at(1)),
         packet({130: {1: {1: 9, 2: "timer"}}}, at(1)),
-        packet({40: {1: {1: 0, 2: "S2S_VDD_G3D", 3: "graphics"}}}, at(1)),
+        packet({40: {1: [{1: 0, 2: "S2S_VDD_G3D", 3: "graphics"}, {1: 1, 2: "SPARE"}]}}, at(1)),
         *(packet({40: {2: {1: 0, 3: energy}}}, at(time)) for time, energy in [(2, 10), (6, 30)])]
     for module, sql, rows in [
         ("android.gpu.frequency", f"gpu_id, {ms('dur')}, gpu_freq, prev_gpu_freq "
@@ -184,7 +184,8 @@ def test_devices(tracepane):
          [[4000, 50, None]]),
         ("linux.irqs", "irq_id, name FROM linux_interrupt_mapping", [[9, "timer"]]),
         ("android.power_rails", "raw_power_rail_name, friendly_name, subsystem_name "
-         "FROM android_power_rails_metadata", [["S2S_VDD_G3D", "gpu", "graphics"]]),
+         "FROM android_power_rails_metadata",
+         [["S2S_VDD_G3D", "gpu", "graphics"], ["SPARE", None, None]]),
         ("android.power_rails", "round(average_power, 3), energy_delta "
          "FROM android_power_rails_counters", [[5, None], [None, 20]]),
     ]:

@@ -2,16 +2,16 @@
 
 INCLUDE PERFETTO MODULE counters.intervals;
 
--- The power rails, with their names and subsystems.
+-- The power rails, with their names and subsystems. track_id is NULL for one without values.
 CREATE PERFETTO TABLE android_power_rails_metadata(
   power_rail_name STRING, raw_power_rail_name STRING, friendly_name STRING, track_id LONG,
   subsystem_name STRING
 ) AS
-SELECT name AS power_rail_name, extract_arg(source_arg_set_id, 'rail') AS raw_power_rail_name,
-  extract_arg(source_arg_set_id, 'purpose') AS friendly_name, id AS track_id,
-  extract_arg(source_arg_set_id, 'subsystem') AS subsystem_name
-FROM counter_track
-WHERE raw_power_rail_name NOT NULL;
+SELECT DISTINCT name AS power_rail_name, extract_arg(f.arg_set_id, 'rail') AS raw_power_rail_name,
+  extract_arg(f.arg_set_id, 'purpose') AS friendly_name, t.id AS track_id,
+  extract_arg(f.arg_set_id, 'subsystem') AS subsystem_name
+FROM system_fact f LEFT JOIN counter_track t USING (name)
+WHERE kind = 'counter' AND raw_power_rail_name NOT NULL;
 
 -- Each rail's energy in microjoules as steps, with the power in mW until the next.
 CREATE PERFETTO TABLE android_power_rails_counters(
