@@ -107,6 +107,7 @@ static StringId describe_rail(Reader *reader, const Perfetto__PowerRails__Rail *
     reader_put_text(reader, "subsystem", rail->subsystem);
     builder_system_fact(reader->builder, (SystemFact){ .kind = FACT_COUNTER, .name = name },
                         &reader->args);
+    builder_process_track(reader->builder, NO_ID, TRACK_COUNTER, name); /* even without values */
     return name;
 }
 
