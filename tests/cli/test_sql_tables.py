@@ -215,15 +215,15 @@ def test_json_states_metadata_and_ties(tracepane, save):
     state = {"ph": "T", "cat": "thread_state", "dur": 1}
     events = [
         {**state, "name": "Running", "ts": 1, "args": {"cpu": 2}},
-        {**state, "name": "S", "ts": 2},
+        {**state, "name": "D", "ts": 2, "args": {"io_wait": 1, "blocked_function": "read"}},
         {"ph": "X", "name": "before", "ts": 5, "dur": 0},
         {"ph": "B", "name": "long", "ts": 5},
         {"ph": "X", "name": "inside", "ts": 5, "dur": 0},
         {"ph": "E", "ts": 9},
     ]
     path = save(chrome(events, metadata={"cores": 12, "by": "12"}))
-    states = tracepane.sql(path, "SELECT state, cpu FROM thread_state")
-    assert states == [["Running", 2], ["S", None]]
+    states = tracepane.sql(path, "SELECT state, cpu, io_wait, blocked_function FROM thread_state")
+    assert states == [["Running", 2, None, None], ["D", None, 1, "read"]]
     assert tracepane.sql(path, "SELECT ts, dur, cpu FROM sched") == [[1000, 1000, 2]]
     depths = tracepane.sql(path, "SELECT name, depth FROM slice")
     assert depths == [["before", 0], ["long", 0], ["inside", 1]]

@@ -3,8 +3,7 @@
 
 #include "base/alloc.h"
 #include "formats/chrome/roles.h"
-#include "model/sched_builder.h"
-#include "model/task_state.h"
+#include "formats/chrome/thread_states.h"
 
 enum { NANOSECONDS_PER_MICROSECOND = 1000, THOUSAND = 1000 };
 
@@ -257,47 +256,6 @@ static void take_aggregate(Importer *importer, const Arrival *arrival)
     column_push(&importer->builder->trace->call_sums, sum);
 }
 
-static int64_t cpu_argument(Builder *builder, ArgsId args)
-{
-    const StringId key = builder_string(builder, TEXT("args.cpu"));
-    ArgReader reader = args_open(builder->trace, args);
-    for (Arg arg; args_next_packed(&reader, &arg);)
-        if (arg.key == key && arg.type == ARG_INT && arg.integer >= 0 && arg.integer <= MAX_CPU)
-            return arg.integer;
-    return NO_CPU;
-}
-
-/* Perfetto writes a thread's states as steps of a category of their own. False for other steps. */
-static bool take_thread_state(Importer *importer, const Arrival *arrival)
-{
-    Builder *builder = importer->builder;
-    const ChromeEvent *event = arrival->event;
-    const Text name = builder_text(builder, event->name);
-    TaskState state = TASK_RUNNING;
-    if (!text_is(builder_text(builder, event->category), "thread_state") ||
-        !(text_is(name, "Running") || (name.size && task_state_parse(name, &state))))
-        return false;
-    const ThreadId thread = owner_of(importer, arrival)->thread;
-    const int64_t dur = event->flags & EVENT_HAS_DUR ? MAX(event->dur, UNFINISHED) : UNFINISHED;
-    const int64_t cpu = state == TASK_RUNNING ? cpu_argument(builder, arrival->args) : NO_CPU;
-    ThreadStates *states = &builder->trace->states;
-    column_push(&states->ts, event->ts);
-    column_push(&states->dur, dur);
-    column_push(&states->thread, thread);
-    column_push(&states->state, state);
-    column_push(&states->detail, cpu == NO_CPU ? NO_ID : (uint32_t)cpu);
-    if (cpu == NO_CPU)
-        return true;
-    Sched *sched = &builder->trace->sched;
-    column_push(&sched->ts, event->ts);
-    column_push(&sched->dur, dur);
-    column_push(&sched->thread, thread);
-    column_push(&sched->cpu, (int16_t)cpu);
-    column_push(&sched->end_state, TASK_UNKNOWN);
-    column_push(&sched->priority, NO_PRIORITY);
-    return true;
-}
-
 static void take_event(Importer *importer, const Arrival *arrival)
 {
     const ChromeEvent *event = arrival->event;
@@ -311,7 +269,10 @@ static void take_event(Importer *importer, const Arrival *arrival)
     case PHASE_OLD_BEGIN: take_old_async(importer, arrival, MARK_ASYNC_BEGIN); break;
     case PHASE_OLD_END: take_old_async(importer, arrival, MARK_ASYNC_END); break;
     case PHASE_OLD_STEP:
-        if (!take_thread_state(importer, arrival))
+        if (thread_states_match(importer->builder, event))
+            thread_states_add(importer->builder, event, owner_of(importer, arrival)->thread,
+                              arrival->args);
+        else
             take_old_async(importer, arrival, MARK_ASYNC_INSTANT);
         break;
     case PHASE_FLOW_START: take_flow(importer, arrival, HOP_LEAVES); break;

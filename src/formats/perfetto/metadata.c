@@ -68,20 +68,26 @@ void system_info_read(Reader *reader, const Payload *payload)
     builder_setting(builder, "recorder", text_of(info->tracing_service_version));
 }
 
+static int64_t nanoseconds_of(const Perfetto__ClockSnapshot__Clock *clock)
+{
+    return saturating_multiply((int64_t)clock->timestamp,
+                               clock->unit_multiplier_ns ? (int64_t)clock->unit_multiplier_ns : 1);
+}
+
 /* Notes what the machine's own clocks showed. */
 static void note_readings(Reader *reader, const Perfetto__ClockSnapshot *snapshot)
 {
     int64_t ts = NO_NUMBER;
     for (size_t i = 0; i < snapshot->n_clocks; i++)
         if (snapshot->clocks[i]->id && clocks_is_primary(&reader->clocks, snapshot->clocks[i]->id))
-            ts = time_clamp((int64_t)snapshot->clocks[i]->timestamp);
+            ts = time_clamp(nanoseconds_of(snapshot->clocks[i]));
     for (size_t i = 0; ts != NO_NUMBER && i < snapshot->n_clocks; i++) {
         const Perfetto__ClockSnapshot__Clock *clock = snapshot->clocks[i];
         if (!clock_name(clock->id))
             continue;
         const SystemFact fact = { .kind = FACT_CLOCK,
                                   .number = ts,
-                                  .value = (int64_t)clock->timestamp,
+                                  .value = nanoseconds_of(clock),
                                   .name = reader_intern(reader, text_of(clock_name(clock->id))),
                                   .snapshot = reader->clocks.snapshots };
         builder_system_fact(reader->builder, fact, NULL);

@@ -38,9 +38,12 @@ static void cross_all(Walk *walk, SliceId slice, bool forward)
         cross(walk, sql_span_row(&span, at), forward);
 }
 
+/* Adds the flows that `rows` lacks. */
 static void search(SqlTable *table, int64_t start, IdColumn *rows, void (*step)(Walk *, SliceId))
 {
     Walk walk = { .table = table, .flows = rows };
+    for (size_t i = 0; i < rows->count; i++)
+        is_new(&walk, rows->at[i], true);
     if (start >= 0 && (size_t)start < table->data->trace->slices.ts.count)
         reach(&walk, (SliceId)start);
     for (size_t done = 0; done < walk.slices.count; done++)
@@ -49,9 +52,13 @@ static void search(SqlTable *table, int64_t start, IdColumn *rows, void (*step)(
     map_free(&walk.seen);
 }
 
-static void step_both_ways(Walk *walk, SliceId slice)
+static void step_out(Walk *walk, SliceId slice)
 {
     cross_all(walk, slice, true);
+}
+
+static void step_in(Walk *walk, SliceId slice)
+{
     cross_all(walk, slice, false);
 }
 
@@ -105,7 +112,8 @@ static void select_preceding(SqlTable *table, int64_t slice, IdColumn *rows)
 
 static void select_connected(SqlTable *table, int64_t slice, IdColumn *rows)
 {
-    search(table, slice, rows, step_both_ways);
+    search(table, slice, rows, step_out);
+    search(table, slice, rows, step_in);
 }
 
 static size_t open_flows(SqlData *data, const SqlSchema *schema)
@@ -131,7 +139,7 @@ const SqlSchema sql_flow_tables[] = {
       FROM_SLICE(select_following) },
     { "preceding_flow", "the flows that lead up to a slice, or to those around it",
       FROM_SLICE(select_preceding) },
-    { "directly_connected_flow", "the flows that a chain of flows joins to a slice",
+    { "directly_connected_flow", "the chains of flows that leave a slice, or arrive at it",
       FROM_SLICE(select_connected) },
     { 0 },
 };
