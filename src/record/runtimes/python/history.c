@@ -1,4 +1,4 @@
-/* A sample of a thread that holds the GIL gets the nearest reading, whether it vouches for it or
+/* A sample of a thread that holds the GIL gets a reading near it, whether it vouches for it or
  * not: to prefer those that it does would favour the lines that are slow in native code. */
 #include "record/runtimes/python/history.h"
 
@@ -99,6 +99,20 @@ static PythonReading *nearest(const PythonHistory *history, const PythonQuestion
     return NULL;
 }
 
+/* The latest that no sample has had, or else the nearest. If the nearest always won, then those
+ * beside a gap, in which the GIL was released, would count twice. */
+static PythonReading *take_turn(const PythonHistory *history, const PythonQuestion *question)
+{
+    const int64_t earliest = question->time - INTERVALS_APART * question->interval;
+    size_t index = first_from(history, question->time + question->interval / 2);
+    while (index-- > 0 && history->at[index].until >= earliest) {
+        PythonReading *reading = &history->at[index];
+        if (reading->holds_gil && !reading->was_used)
+            return reading;
+    }
+    return nearest(history, question, WITH_GIL, false);
+}
+
 /* A call of a few microseconds is seldom read as it is sampled. One of the next readings may be of
  * the same instruction, though, and if the two change places then each still counts once. */
 static bool exchange(PythonHistory *history, PythonReading *own, const PythonQuestion *question)
@@ -106,7 +120,8 @@ static bool exchange(PythonHistory *history, PythonReading *own, const PythonQue
     const int64_t end = question->time + INTERVALS_APART * question->interval;
     for (PythonReading *other = own + 1; other <= column_last(history) && other->since < end;
          other++) {
-        if (other->holds_gil && !other->was_moved && is_vouched_for(other, question)) {
+        if (other->holds_gil && !other->was_used && !other->was_moved &&
+            is_vouched_for(other, question)) {
             const PythonStack stack = own->stack;
             own->stack = other->stack;
             other->stack = stack;
@@ -157,9 +172,11 @@ PythonAnswer python_history_ask(PythonHistory *history, const PythonQuestion *qu
         witness->is_outside ? nearest(history, question, WITHOUT_GIL, true) : NULL;
     if (reading)
         return joined(reading);
-    reading = nearest(history, question, witness->has_loop ? WITH_GIL : ANY_STATE, false);
+    reading = witness->has_loop ? take_turn(history, question)
+                                : nearest(history, question, ANY_STATE, false);
     if (!reading)
         return joined(nearest(history, question, ANY_STATE, true));
+    reading->was_used = true;
     bool is_joined = is_vouched_for(reading, question);
     if (!is_joined && witness->has_loop && witness->is_outside && !reading->was_moved)
         is_joined = exchange(history, reading, question);

@@ -10,7 +10,7 @@
 typedef struct {
     int64_t since, until; /* it was the same at all readings between those */
     bool holds_gil;       /* else its frames could not move */
-    bool was_moved;
+    bool was_used, was_moved;
     PythonStack stack;
 } PythonReading;
 

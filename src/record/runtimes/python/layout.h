@@ -47,7 +47,7 @@ typedef struct {
     uint16_t ascii_data, compact_data;
 } PythonLayout;
 
-enum { FIRST_NATIVE_OWNER = 3 };
+enum { GENERATOR_OWNER = 1, FIRST_NATIVE_OWNER = 3 };
 
 /* That of Python 3.MINOR, or NULL. */
 const PythonLayout *python_layout(unsigned minor);

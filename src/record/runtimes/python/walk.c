@@ -5,7 +5,14 @@
 
 #include "base/alloc.h"
 
-enum { WORD = 8, DEEPEST = 16000, TAG_BITS = 3, FRAME_HEAD = 72, LARGEST_FRAME = 1024 };
+enum {
+    WORD = 8,
+    DEEPEST = 16000,
+    TAG_BITS = 3,
+    FRAME_HEAD = 72,
+    LARGEST_FRAME = 1024,
+    LARGEST_STATE = 512,
+};
 
 typedef struct {
     PageCopies *copies;
@@ -18,12 +25,18 @@ static uint64_t word(const Walk *walk, uint64_t address)
     return page_copies_get(walk->copies, address, WORD);
 }
 
-static uint64_t current_frame(const Walk *walk, uint64_t thread_state)
+/* A cframe on the native stack has a frame, unless its call has ended. The first is in the state.
+ */
+static bool find_current_frame(const Walk *walk, uint64_t thread_state, uint64_t *frame)
 {
     const PythonLayout *layout = walk->layout;
-    return layout->thread_cframe
-               ? word(walk, word(walk, thread_state + layout->thread_cframe) + layout->cframe_frame)
-               : word(walk, thread_state + layout->thread_frame);
+    if (!layout->thread_cframe) {
+        *frame = word(walk, thread_state + layout->thread_frame);
+        return true;
+    }
+    const uint64_t cframe = word(walk, thread_state + layout->thread_cframe);
+    *frame = word(walk, cframe + layout->cframe_frame);
+    return *frame || cframe - thread_state < LARGEST_STATE;
 }
 
 static FoundFrame frame_at(const Walk *walk, uint64_t address)
@@ -48,10 +61,16 @@ static FoundFrame frame_at(const Walk *walk, uint64_t address)
     return frame;
 }
 
-static bool is_marker(const Walk *walk, uint64_t frame)
+static uint64_t owner_of(const Walk *walk, uint64_t frame)
 {
     const uint16_t owner = walk->layout->frame_owner;
-    return owner && page_copies_get(walk->copies, frame + owner, 1) >= FIRST_NATIVE_OWNER;
+    return owner ? page_copies_get(walk->copies, frame + owner, 1) : 0;
+}
+
+/* A generator that has yielded leads nowhere. */
+static bool can_be_root(const Walk *walk, const FoundFrame *frame)
+{
+    return frame->is_entry && owner_of(walk, frame->address) != GENERATOR_OWNER;
 }
 
 static bool in_one_page(uint64_t caller, uint64_t callee)
@@ -74,9 +93,11 @@ static bool find_callers(Walk *walk, uint64_t address)
     FoundFrames *frames = &walk->frames;
     for (size_t steps = 0; address; address = word(walk, address + layout->frame_previous)) {
         FoundFrame *callee = frames->count ? column_last(frames) : NULL;
-        if (++steps > DEEPEST)
+        const bool has_circled =
+            frames->count > 1 && frames->at[frames->count / 2].address == address;
+        if (++steps > DEEPEST || has_circled)
             return false;
-        if (is_marker(walk, address)) {
+        if (owner_of(walk, address) >= FIRST_NATIVE_OWNER) {
             if (callee)
                 callee->is_entry = true;
             continue;
@@ -87,7 +108,7 @@ static bool find_callers(Walk *walk, uint64_t address)
         column_push(frames, frame);
     }
     reverse(frames);
-    return !walk->copies->failed && (!frames->count || frames->at[0].is_entry);
+    return !walk->copies->failed && (!frames->count || can_be_root(walk, frames->at));
 }
 
 static uint64_t frame_behind(const Walk *walk, uint64_t caller)
@@ -242,7 +263,9 @@ bool python_walk(PageCopies *copies, PythonCodes *codes, uint64_t thread_state, 
     Walk walk = { .copies = copies, .layout = codes->layout };
     stack->frames.count = 0;
     stack->instruction = 0;
-    bool is_whole = find_callers(&walk, current_frame(&walk, thread_state)) &&
+    uint64_t current;
+    bool is_whole = find_current_frame(&walk, thread_state, &current) &&
+                    find_callers(&walk, current) &&
                     (walk.layout->frame_index || !walk.frames.count || find_leaf(&walk));
     if (is_whole)
         drop_unproved_calls(&walk, &codes->calls);
