@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import Bench, benchmark, duration, expect
 
-ROUNDS = 1000
+ROUNDS = 2500
 
 
 @benchmark("python")

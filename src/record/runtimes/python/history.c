@@ -113,6 +113,23 @@ static PythonReading *take_turn(const PythonHistory *history, const PythonQuesti
     return nearest(history, question, WITH_GIL, false);
 }
 
+/* A call that releases the GIL also holds it for a while. The samples of that part find a reading
+ * without the GIL too, so its own readings must not go to other samples. */
+static void use_up_twin(const PythonHistory *history, const PythonReading *reading,
+                        const PythonQuestion *question)
+{
+    const int64_t reach = INTERVALS_APART * question->interval;
+    for (size_t i = first_from(history, question->time - reach);
+         i < history->count && history->at[i].since < question->time + reach; i++) {
+        PythonReading *twin = &history->at[i];
+        if (twin->holds_gil && !twin->was_used &&
+            twin->stack.instruction == reading->stack.instruction) {
+            twin->was_used = true;
+            return;
+        }
+    }
+}
+
 /* A call of a few microseconds is seldom read as it is sampled. One of the next readings may be of
  * the same instruction, though, and if the two change places then each still counts once. */
 static bool exchange(PythonHistory *history, PythonReading *own, const PythonQuestion *question)
@@ -170,8 +187,10 @@ PythonAnswer python_history_ask(PythonHistory *history, const PythonQuestion *qu
         return ask_of_wait(history, question);
     PythonReading *reading =
         witness->is_outside ? nearest(history, question, WITHOUT_GIL, true) : NULL;
-    if (reading)
+    if (reading) {
+        use_up_twin(history, reading, question);
         return joined(reading);
+    }
     reading = witness->has_loop ? take_turn(history, question)
                                 : nearest(history, question, ANY_STATE, false);
     if (!reading)
