@@ -7,6 +7,7 @@
     X(perf)             \
     X(simpleperf_proto) \
     X(share)            \
+    X(jfr)              \
     X(nsys)             \
     X(pstats)           \
     X(gprofng)          \

@@ -58,6 +58,8 @@ static const Rule rules[] = {
     { "Idle", ANY, SLICE_IDLE },
     { "Other", "Runnable", SLICE_TASK },
     { "Other", "LongTask", SLICE_TASK },
+    /* Java Flight Recorder */
+    { "jdk.GCPhasePause", ANY, SLICE_GARBAGE_COLLECTION },
     /* Dart and Bazel */
     { "GC", ANY, SLICE_GARBAGE_COLLECTION },
     { "gc notification", ANY, SLICE_GARBAGE_COLLECTION },
