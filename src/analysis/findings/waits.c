@@ -153,7 +153,7 @@ static void tell_of_gil(Survey *survey, const WaitTimes *waits)
         site++;
     size_t threads = 0;
     for (size_t i = 0; i < waits->threads.count; i++)
-        threads += waits->threads.at[i].time[WAIT_GIL] > time / 100;
+        threads += waits->threads.at[i].time[WAIT_GIL] > time / 10 / (int64_t)waits->threads.count;
     const Finding finding = {
         .kind = wait_kind_name(WAIT_GIL),
         .remedy = "move the work to processes, or to code that releases the GIL",

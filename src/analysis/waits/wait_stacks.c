@@ -34,6 +34,18 @@ static Awaited awaited_at(WaitReader *reader, LocationId location)
     return reader->known.at[id] - 1;
 }
 
+/* The GIL has a mutex of its own. */
+static StackWait lock_or_gil(WaitReader *reader, StackId lock)
+{
+    const Stacks *stacks = &reader->profile->trace->stacks;
+    StackId stack = lock;
+    for (size_t i = 0; i < LONGEST_GAP && stack != EMPTY_STACK;
+         i++, stack = stacks->parent.at[stack])
+        if (awaited_at(reader, stacks->location.at[stack]) == AWAITS_GIL)
+            return (StackWait){ AWAITS_GIL, stack };
+    return (StackWait){ AWAITS_LOCK, lock };
+}
+
 /* Unnamed code may call anything, and tells what is awaited only if nothing else lies below it. */
 StackWait wait_of_stack(WaitReader *reader, StackId stack, bool is_off_cpu)
 {
@@ -47,7 +59,8 @@ StackWait wait_of_stack(WaitReader *reader, StackId stack, bool is_off_cpu)
         const Awaited awaited =
             is_unnamed && has_gap ? AWAITS_NOTHING : awaited_at(reader, location);
         if (awaited_is_final(awaited) && !is_unnamed)
-            return (StackWait){ awaited, stack };
+            return awaited == AWAITS_LOCK ? lock_or_gil(reader, stack)
+                                          : (StackWait){ awaited, stack };
         if (awaited) {
             /* A sleep may be made of a futex or a poll, but not the other way round. */
             wait = (StackWait){ MAX(wait.awaited, awaited), stack };
@@ -69,7 +82,8 @@ static FunctionId library_call(WaitReader *reader, StackId stack)
         const LocationId location = trace->stacks.location.at[stack];
         if (call != NO_ID && !awaited_at(reader, location))
             break;
-        if (!(trace->locations.at[location].flags & (LOCATION_KERNEL | LOCATION_MARK)) &&
+        if (!(trace->locations.at[location].flags &
+              (LOCATION_KERNEL | LOCATION_MARK | LOCATION_HIDDEN)) &&
             !function_at(reader, location)->unknown)
             call = symbols_function_of(reader->profile->symbols, location);
     }

@@ -10,6 +10,7 @@ enum { WORD = 8, LARGEST_FRAME = 2048, FIRST_ARGUMENT = HOST_ARCH == ARCH_X86_64
 typedef struct {
     Witness *witness;
     RuntimeCode code;
+    size_t frames;
     uint64_t loop_stack; /* the stack pointer in the loop */
 } Visit;
 
@@ -34,9 +35,8 @@ static bool visit_frame(void *context, uint64_t address, const FrameState *state
         add_variables(visit, state, stack);
         return false;
     }
-    if (!witness->has_registers)
+    if (!visit->frames++)
         witness->argument = registers->values[FIRST_ARGUMENT];
-    witness->has_registers = true;
     if (!code_range_holds(visit->code.engine, address)) {
         witness->is_outside = true;
         return true;
@@ -57,7 +57,7 @@ void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCod
 {
     const PerfSample *sample = seen->sample;
     witness->words.count = 0;
-    witness->has_registers = witness->has_engine = witness->has_loop = false;
+    witness->has_engine = witness->has_loop = false;
     witness->is_outside = (seen->record.misc & MISC_MODE_MASK) == MISC_KERNEL;
     witness->argument = 0;
     Visit visit = { .witness = witness, .code = code };
@@ -74,6 +74,8 @@ void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCod
     UnwoundStack stack;
     if (sample->registers.size)
         unwind(maps->unwinder, 0, &state, &stack);
+    witness->is_foreign =
+        sample->registers.size && stack.end == UNWIND_COMPLETE && !witness->has_engine;
 }
 
 /* A register may have the answer by chance, so what it teaches wears off. */

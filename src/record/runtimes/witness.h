@@ -7,14 +7,14 @@
 /* A zeroed value is ready for use. */
 typedef struct {
     COLUMN(uint64_t) words;
-    size_t registers;   /* so many of them; the rest are variables */
-    uint64_t site;      /* the address in the loop */
-    Map doubts;         /* by site: how many answers from variables to disregard */
-    bool has_registers; /* else nothing is known */
-    bool has_engine;    /* the runtime's code is among the frames */
-    bool has_loop;      /* and so is its loop */
-    bool is_outside;    /* the kernel or other code than the runtime's ran inside the loop */
-    uint64_t argument;  /* the first of a system call, if the thread was in one */
+    size_t registers;  /* so many of them; the rest are variables */
+    uint64_t site;     /* the address in the loop */
+    Map doubts;        /* by site: how many answers from variables to disregard */
+    bool has_engine;   /* the runtime's code is among the frames */
+    bool is_foreign;   /* they are all known, and it is not */
+    bool has_loop;     /* its loop is */
+    bool is_outside;   /* the kernel or other code than the runtime's ran inside the loop */
+    uint64_t argument; /* the first of a system call, if the thread was in one */
 } Witness;
 
 void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCode code);

@@ -78,12 +78,12 @@ static void *read_for_ever(void *context)
             pthread_cond_wait(&self->changed, &self->lock);
             continue;
         }
-        const int64_t start = host_now();
+        const int64_t spent = python_time_spent();
         for (size_t i = 0; i < self->processes.count; i++)
             python_process_read(self->processes.at[i], &self->reader);
-        const int64_t took = host_now() - start;
+        const int64_t took = python_time_spent() - spent;
         self->interval = MAX(self->period, (7 * self->interval + 3 * took) / 8);
-        due = MAX(due + self->interval, start + took + self->interval / 2);
+        due = MAX(due + self->interval, host_now() + self->interval / 2);
         pthread_mutex_unlock(&self->lock);
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                         &(struct timespec){ due / SECOND, due % SECOND }, NULL);
@@ -225,6 +225,8 @@ static void follow_sample(PythonProbe *self, PythonProcess *process, const Sight
     const NoteHead head = { .pid = process->pid, .tid = seen->sample->tid, .time = seen->time };
     Witness *witness = &self->witness;
     witness_take(witness, seen, maps, process->interpreter.code);
+    if (witness->is_foreign)
+        return;
     pthread_mutex_lock(&self->lock);
     const PythonQuestion question = {
         .time = seen->time,

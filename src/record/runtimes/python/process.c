@@ -1,6 +1,7 @@
 #include "record/runtimes/python/process.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "base/alloc.h"
 
@@ -26,6 +27,13 @@ PythonProcess *python_process_new(pid_t pid, const PythonInterpreter *interprete
     process->codes =
         (PythonCodes){ .pid = pid, .layout = &process->interpreter.layout, .notes = notes };
     return process;
+}
+
+int64_t python_time_spent(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
 static void thread_free(PythonThread *thread)
@@ -133,7 +141,7 @@ static void list_threads(PythonProcess *process, PythonReader *reader)
     const uint64_t interpreter = main_interpreter(process, reader);
     if (!interpreter)
         return;
-    const int64_t start = host_now();
+    const int64_t start = host_now(), spent = python_time_spent();
     process->gil = layout->runtime_gil ? process->interpreter.runtime + layout->runtime_gil
                                        : remote_word(pid, interpreter + layout->interpreter_gil);
     Map tasks = list_tasks(process);
@@ -150,13 +158,13 @@ static void list_threads(PythonProcess *process, PythonReader *reader)
         state = remote_word(pid, state + THREAD_NEXT);
     }
     map_free(&tasks);
-    process->listed_at = host_now();
-    process->listing_took = process->listed_at - start;
+    process->listed_at = start;
+    process->listing_took = python_time_spent() - spent;
 }
 
 static void list_threads_if_due(PythonProcess *process, PythonReader *reader, bool lacks_one)
 {
-    const int64_t pause = lacks_one ? process->listing_took
+    const int64_t pause = lacks_one ? 4 * process->listing_took
                                     : LISTING_INTERVAL + TIME_PER_LISTING * process->listing_took;
     if (host_now() - process->listed_at > pause)
         list_threads(process, reader);
@@ -241,7 +249,7 @@ PythonThread *python_process_catch_up(PythonProcess *process, PythonReader *read
 {
     PythonThread *thread = python_process_thread(process, tid);
     if ((!thread || !thread->state) && process->listed_at < time) {
-        list_threads_if_due(process, reader, true);
+        list_threads(process, reader);
         thread = python_process_thread(process, tid);
     }
     if (thread && (!thread->history.count || column_last(&thread->history)->until < time))

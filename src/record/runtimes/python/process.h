@@ -45,6 +45,10 @@ PythonProcess *python_process_new(pid_t pid, const PythonInterpreter *interprete
                                   RuntimeNotes *notes);
 void python_process_free(PythonProcess *process);
 
+/* The calling thread's CPU time. By the wall clock, a busy machine would make all work seem dear.
+ */
+int64_t python_time_spent(void);
+
 /* Reads the thread that holds the GIL, those that held it when last read, and a few more in turn.
  */
 void python_process_read(PythonProcess *process, PythonReader *reader);
