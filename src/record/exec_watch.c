@@ -2,13 +2,10 @@
  * once it has them. So the line is read until it is there. */
 #include "record/exec_watch.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,7 +21,6 @@ enum {
     MOST_THREADS = 64, /* of processes that already run; each takes a descriptor a CPU */
     PAUSE_NANOSECONDS = 100 * 1000,
     MOST_TRIES = 1000,
-    SHORTEST_SLICE = 100 * 1000,
 };
 
 typedef struct {
@@ -46,24 +42,6 @@ struct ExecWatch {
 };
 
 /* ---- The thread ---- */
-
-/* It must get a CPU before a short process is done with it. Anyone may ask for a short time slice,
- * which since Linux 6.12 lets a thread that wakes go first. */
-static void hurry(void)
-{
-    const struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attr = { sizeof attr, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
-               .runtime = SHORTEST_SLICE };
-    syscall(SYS_sched_setattr, 0, &attr, 0);
-    host_hurry();
-    pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
-    prctl(PR_SET_TIMERSLACK, 1);
-}
 
 static void forget(ExecWatch *watch, pid_t pid)
 {
@@ -106,7 +84,7 @@ static void read_lines(ExecWatch *watch)
 static void *run(void *context)
 {
     ExecWatch *watch = context;
-    hurry();
+    host_hurry_most();
     while (!watch->stops) {
         for (size_t cpu = 0; cpu < watch->rings.count; cpu++) {
             Ring *ring = &watch->rings.at[cpu];

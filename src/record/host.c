@@ -1,8 +1,11 @@
 /* Reads /proc and /sys. */
 #include "record/host.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -134,4 +137,23 @@ int host_hurry(void)
     const int niceness = getpriority(PRIO_PROCESS, 0);
     setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     return niceness;
+}
+
+/* Anyone may ask for a short time slice,
+ * which since Linux 6.12 lets a thread that wakes go first. */
+void host_hurry_most(void)
+{
+    enum { SHORTEST_SLICE = 100 * 1000 };
+    const struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attr = { sizeof attr, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+               .runtime = SHORTEST_SLICE };
+    syscall(SYS_sched_setattr, 0, &attr, 0);
+    host_hurry();
+    pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
+    prctl(PR_SET_TIMERSLACK, 1);
 }

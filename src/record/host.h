@@ -56,3 +56,6 @@ bool host_start_thread(pthread_t *thread, void *(*run)(void *), void *context, E
 /* Where it is allowed, lets the calling thread run ahead of those that it records. Returns the nice
  * value that it had. */
 int host_hurry(void);
+
+/* The same for a thread that must get a CPU before a short process is done with it. */
+void host_hurry_most(void);
