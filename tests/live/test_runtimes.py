@@ -33,8 +33,8 @@ def record_node(tracepane, flag):
         pytest.skip("node is not installed")
     perf_record("true")
     (tracepane.directory / "churn.js").write_text(SCRIPT)
-    done = tracepane.run("record", "-e", "cpu-clock:u", "-g", "--", "node", flag,
-                         "--no-turbo-inlining", "churn.js")
+    done = tracepane.run("record", "-e", "cpu-clock:u", "-g", "--no-runtimes", "--", "node",
+                         flag, "--no-turbo-inlining", "churn.js")
     return "perf.data", int(done.stdout)
 
 

@@ -1,0 +1,29 @@
+/* Where the functions of a script end, which V8's log does not say. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Both count from 1, and a column counts units of UTF-16. */
+typedef struct {
+    uint32_t line, column;
+} SourcePlace;
+
+static inline uint64_t place_order(SourcePlace place)
+{
+    return (uint64_t)place.line << 32 | place.column;
+}
+
+typedef struct {
+    size_t offset;
+    SourcePlace place;
+} SourceMark;
+
+/* Start with `bytes`. */
+typedef struct {
+    Buffer bytes;
+    COLUMN(SourceMark) marks; /* now and then, since one line may have megabytes */
+} SourceText;
+
+/* The last place of the function whose parameters begin at `start`. */
+SourcePlace source_text_function_end(SourceText *text, SourcePlace start);
+void source_text_free(SourceText *text);
