@@ -53,6 +53,7 @@ typedef struct {
 } Probe;
 
 #define PROBES(X) \
+    X(node)       \
     X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap) X(python) X(copies)
 
 #define DECLARE_PROBE(name) extern const Probe name##_probe;

@@ -22,7 +22,7 @@ typedef struct {
     size_t outside;      /* the first beyond its own code */
 } Merge;
 
-/* Python's names say nothing of their modules, so each file is an object. */
+/* A script's names say nothing of their modules, so each file is an object. */
 static void add_frame(RuntimeStacks *stacks, Builder *builder, Cursor body)
 {
     const uint32_t runtime = cursor_u32(&body), id = cursor_u32(&body);
@@ -34,7 +34,7 @@ static void add_frame(RuntimeStacks *stacks, Builder *builder, Cursor body)
     location.file = builder_string(builder, cursor_string(&body));
     if (body.failed || !location.name)
         return;
-    if (runtime == RUNTIME_PYTHON && location.file)
+    if (runtime != RUNTIME_JVM && location.file)
         location.object =
             builder_object(builder, (Object){ .kind = OBJECT_NAMED, .path = location.file });
     map_put(&stacks->frames, id, runtime, builder_location(builder, &location));
