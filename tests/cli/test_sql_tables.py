@@ -258,3 +258,9 @@ def test_a_slice_that_never_ends_stays_in_its_parent(tracepane, save):
         rows = tracepane.sql(each, "SELECT name, dur, parent_id FROM slice")
         assert rows == [["outer", 30, None], ["lost", -1, 0], ["next", 40, None]]
         assert tracepane.functions(each)["outer"] == (10, 30)
+
+
+@pytest.mark.parametrize("marker", ["C|10|queue|3", "S|10|fetch|1", "free text"])
+def test_any_event_makes_its_thread_known(tracepane, save, marker):
+    path = save(bundle((1, 11, 3, {2: marker})))
+    assert tracepane.sql(path, "SELECT tid FROM raw JOIN thread USING (utid)") == [[11]]

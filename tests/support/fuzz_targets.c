@@ -63,7 +63,8 @@ static void write_file(const char *path, Text bytes)
 static Trace *load_path(const char *path)
 {
     Error refusal;
-    return load_trace(&path, 1, &(LoadOptions){ .jobs = 1, .no_cache = true }, &refusal);
+    const LoadOptions options = { .jobs = 1, .no_cache = true, .keeps_kernel_events = true };
+    return load_trace(&path, 1, &options, &refusal);
 }
 
 /* ---- Readers ---- */

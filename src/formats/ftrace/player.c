@@ -316,8 +316,14 @@ static void play(Player *player, const SystemEvent *event)
     case EVENT_MARK_INSTANT: play_mark(player, event); break;
     case EVENT_MARK_ASYNC_BEGIN:
     case EVENT_MARK_ASYNC_END:
-    case EVENT_MARK_ASYNC_INSTANT: play_async_mark(player, event); break;
+    case EVENT_MARK_ASYNC_INSTANT:
+        task_table_find(tasks, event->tid, NO_PID);
+        play_async_mark(player, event);
+        break;
     case EVENT_MARK_COUNTER:
+        task_table_find(tasks, event->tid, NO_PID);
+        play_counter(player, event);
+        break;
     case EVENT_COUNTER: play_counter(player, event); break;
     case EVENT_THREAD:
         task_table_name_thread(tasks, player_thread(player, event), event->name, event->place);
