@@ -1,14 +1,16 @@
 /* What a reader is. To add a format, define one Format and list it in registry.c. */
 #pragma once
 
+#include "base/file.h"
 #include "base/stream.h"
 #include "model/builder.h"
 #include "model/cut.h"
 #include "symbols/options.h"
 
 typedef struct {
-    const char *path; /* "-" for standard input */
-    Stream *stream;   /* at its start; NULL for a directory. The loader reports its damage. */
+    const char *path;  /* "-" for standard input */
+    Stream *stream;    /* at its start; NULL for a directory. The loader reports its damage. */
+    PathList siblings; /* see Format.reads_siblings */
     Builder *builder;
     HostId host; /* this input's own, so that its pids stay apart from those of other inputs */
     unsigned jobs;
@@ -34,6 +36,10 @@ typedef struct {
 
     /* Whether a directory as a whole is one input of this format. May be NULL. */
     bool (*detect_directory)(const char *path);
+
+    /* Files that are opened together and named NAME.NUMBER are one input: that with the lowest
+     * number, with the others as its `siblings`. */
+    bool reads_siblings;
 
     /* Reads all that can be read, and counts the rest with builder_warn. Fails only if the input
      * is of no use at all; the loader puts the path before the message. */

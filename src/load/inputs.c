@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "load/copies.h"
+#include "load/siblings.h"
 
 enum { EXPERIMENT_DEPTH = 4 }; /* of a directory that is one input */
 
@@ -168,6 +169,7 @@ bool input_list_make(InputList *inputs, const char *const *paths, size_t count, 
     if (good && !inputs->count)
         good = fail(error, "%s: the directory holds no files", paths[0]);
     drop_repeats(&lister);
+    inputs_join_siblings(inputs);
     column_append(inputs, lister.copies.at, lister.copies.count);
     column_free(&lister.copies);
     map_free(&lister.directories);
@@ -184,7 +186,9 @@ uint64_t inputs_size(const InputPath *inputs, size_t count)
 
 void input_list_free(InputList *inputs)
 {
-    for (size_t i = 0; i < inputs->count; i++)
+    for (size_t i = 0; i < inputs->count; i++) {
         free(inputs->at[i].path);
+        path_list_free(&inputs->at[i].siblings);
+    }
     column_free(inputs);
 }

@@ -13,6 +13,7 @@ typedef struct {
     bool is_copy;                   /* of another input; it is not read */
     uint64_t size;                  /* 0 if unknown */
     uint64_t stamp;                 /* changes whenever the contents may have; 0 for a pipe */
+    PathList siblings;              /* further files of it, which count in `size` and `stamp` */
 } InputPath;
 
 typedef COLUMN(InputPath) InputList;

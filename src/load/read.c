@@ -92,6 +92,7 @@ static Builder *read_opened(const InputPath *path, Stream *stream, Sieve *sieve,
     Input input = {
         .path = path->path,
         .stream = stream,
+        .siblings = path->siblings,
         .builder = builder_new(),
         .jobs = options->jobs,
         .progress = options->progress,
@@ -147,7 +148,10 @@ Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const L
             stream_limit(stream, limit);
             if (!path->stamp && options->show_partial)
                 show_start_of_pipe(path, stream, options);
-            builder = read_opened(path, stream, sieve, options, error);
+            InputPath wanted = *path;
+            if (limit < path->size)
+                wanted.siblings.count = 0;
+            builder = read_opened(&wanted, stream, sieve, options, error);
         }
         stream_close(stream);
     }
