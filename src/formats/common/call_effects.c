@@ -161,10 +161,16 @@ static void create(const CallScene *scene, TracedCall *call, int64_t fd, int64_t
     call->file = has(call, 'f') ? call->file : file;
 }
 
-/* The two are the lowest that were free, if nothing else took or freed one meanwhile. */
+/* Two that were not seen are the lowest that were free, if nothing else took or freed one
+ * meanwhile. */
 static void create_pair(const CallScene *scene, TracedCall *call, int64_t now)
 {
     FdTable *table = &scene->files->table;
+    if (call->pair) {
+        create(scene, call, call->pair[1], now);
+        create(scene, call, call->pair[0], now);
+        return;
+    }
     const bool was_alone = !scene->files->busy && table->changed < call->start;
     const int32_t first = was_alone ? fd_table_next_free(table, 0) : -1;
     const int32_t second = first >= 0 ? fd_table_next_free(table, first + 1) : -1;

@@ -17,6 +17,7 @@ typedef struct {
     int64_t arguments[SYSTEM_CALL_ARGUMENTS]; /* of a path, only whether it is null */
     bool has_path;                            /* it may be set at any time before the end */
     TracedPath path;
+    const int32_t *pair; /* the descriptors that it made, if those are known as it returns */
 
     FileId file, source; /* results, or NO_ID */
     Descriptor replaced;

@@ -16,6 +16,7 @@ typedef struct {
     SliceEvent slice;
     int64_t dur, result; /* UNFINISHED and NO_NUMBER if there is none */
     FileId file, source;
+    StringId error; /* if the tracer named it */
 } EndedCall;
 
 struct CallSlices {
@@ -24,6 +25,7 @@ struct CallSlices {
     FileNames names;
     COLUMN(Task) tasks;
     Map by_tid;
+    Map files_by_name; /* of those that a tracer named */
     int64_t lost_until;
     uint64_t dropped;
     COLUMN(EndedCall) waiting; /* for the names of their files */
@@ -78,15 +80,19 @@ static void add_slice(CallSlices *slices, EndedCall *call)
 {
     put_file(slices, slices->file_key, call->file);
     put_file(slices, slices->source_key, call->source);
-    if (call->result != NO_NUMBER)
+    if (call->result != NO_NUMBER && call->error)
+        args_put_number(&slices->packed, slices->result_key, ARG_INT, call->result);
+    else if (call->result != NO_NUMBER)
         put_result(slices, call->result);
+    if (call->error)
+        args_put_string(&slices->packed, slices->error_key, call->error);
     call->slice.args = builder_args(slices->builder, &slices->packed);
     builder_slice(slices->builder, &call->slice, call->dur);
 }
 
-static void end_call(CallSlices *slices, Task *task, int64_t dur, int64_t result)
+static void end_call(CallSlices *slices, Task *task, int64_t dur, int64_t result, StringId error)
 {
-    EndedCall call = { task->slice, dur, result, task->call.file, task->call.source };
+    EndedCall call = { task->slice, dur, result, task->call.file, task->call.source, error };
     task->call.kind = NULL;
     task->call.has_path = false;
     if (file_name_is_final(&slices->names, call.file) &&
@@ -135,7 +141,7 @@ static void cut_call(CallSlices *slices, Task *task, int64_t end)
     if (!task->call.kind)
         return;
     abandon_call(slices, task);
-    end_call(slices, task, end == NO_NUMBER ? UNFINISHED : end - task->slice.ts, NO_NUMBER);
+    end_call(slices, task, end == NO_NUMBER ? UNFINISHED : end - task->slice.ts, NO_NUMBER, 0);
 }
 
 static void end_task(CallSlices *slices, Task *task, int64_t end)
@@ -203,6 +209,22 @@ void call_slices_exit(CallSlices *slices, Caller caller, int64_t now)
 
 /* ---- Calls ---- */
 
+/* What a tracer calls a file counts for more than what the calls before it suggest. */
+static FileId file_called(CallSlices *slices, FileId presumed, StringId name)
+{
+    FileNames *names = &slices->names;
+    if (!name)
+        return presumed;
+    if (file_name_is_final(names, presumed) && file_name(names, presumed) != name) {
+        presumed = map_intern(&slices->files_by_name, name, 0, names->files.count);
+        if (presumed == names->files.count)
+            file_names_add(names, NULL);
+    }
+    if (!file_name_is_final(names, presumed))
+        file_names_learn(names, presumed, builder_text(slices->builder, name));
+    return presumed;
+}
+
 void call_slices_enter(CallSlices *slices, Caller caller, const CallEntry *entry, int64_t now)
 {
     Task *task = task_of(slices, caller);
@@ -220,6 +242,8 @@ void call_slices_enter(CallSlices *slices, Caller caller, const CallEntry *entry
     memcpy(task->call.arguments, entry->arguments, sizeof entry->arguments);
     const CallScene scene = scene_of(slices, task);
     call_begin(&scene, &task->call);
+    task->call.file = file_called(slices, task->call.file, entry->file);
+    task->call.source = file_called(slices, task->call.source, entry->source);
 }
 
 void call_slices_path(CallSlices *slices, Caller caller, int64_t number, TracedPath path)
@@ -251,13 +275,33 @@ void call_slices_leave(CallSlices *slices, Caller caller, const SystemCall *kind
     } else if (task->call.kind) {
         task->call.has_path &= task->path_number == number;
         call_return(&scene, &task->call, result, now);
-        end_call(slices, task, now - task->slice.ts, result);
+        end_call(slices, task, now - task->slice.ts, result, 0);
     } else {
         task->call.has_path = false;
         call_return_unseen(&scene, kind, result, now);
         if (kind->effect == EFFECT_EXECUTE && !result)
             end_other_threads(slices, task, now);
     }
+}
+
+void call_slices_report(CallSlices *slices, Caller caller, const CallReport *report, int64_t now)
+{
+    Task *task = task_of(slices, caller);
+    TracedCall *call = &task->call;
+    if (!call->kind)
+        return;
+    const CallScene scene = scene_of(slices, task);
+    call->pair = report->pair;
+    if (report->result == NO_NUMBER && !report->error)
+        call_abandon(&scene, call);
+    else
+        call_return(&scene, call, report->error ? -1 : report->result, now);
+    if (system_call_position(call->kind, 'f') < 0)
+        call->file = file_called(slices, call->file, report->opened);
+    if (report->error && text_is(builder_text(slices->builder, report->error), "EBADF"))
+        call->file = call->source = NO_ID;
+    task->slice.ts = report->ts;
+    end_call(slices, task, report->dur, report->result, report->error);
 }
 
 /* ---- What else is known ---- */
@@ -301,6 +345,7 @@ void call_slices_finish(CallSlices *slices)
     file_names_free(&slices->names);
     column_free(&slices->tasks);
     map_free(&slices->by_tid);
+    map_free(&slices->files_by_name);
     column_free(&slices->waiting);
     column_free(&slices->packed);
     free(slices);

@@ -20,6 +20,8 @@ typedef struct {
     StringId name;
     ThreadId thread;
     int64_t arguments[SYSTEM_CALL_ARGUMENTS];
+    /* The kernel's names of its descriptor or directory and of its source, or 0. */
+    StringId file, source;
     bool is_found; /* it began earlier, and counts only if nothing else was seen of the thread */
 } CallEntry;
 
@@ -31,6 +33,18 @@ void call_slices_path(CallSlices *slices, Caller caller, int64_t number, TracedP
 /* An error is a negative errno. A negative number stands for any call, and has no result. */
 void call_slices_leave(CallSlices *slices, Caller caller, const SystemCall *kind, int64_t number,
                        int64_t result, int64_t now);
+
+/* How a call went, from a tracer that has times of its own and writes results out. */
+typedef struct {
+    int64_t ts, dur;     /* `dur` may be UNFINISHED */
+    int64_t result;      /* or NO_NUMBER */
+    StringId error;      /* such as ENOENT, or 0 */
+    StringId opened;     /* the kernel's name of the descriptor that it returns, or 0 */
+    const int32_t *pair; /* the two descriptors that it made, or NULL */
+} CallReport;
+
+/* In place of call_slices_leave. Every `now` then only tells the order. */
+void call_slices_report(CallSlices *slices, Caller caller, const CallReport *report, int64_t now);
 
 void call_slices_fork(CallSlices *slices, Caller parent, Caller child, int64_t now);
 void call_slices_exit(CallSlices *slices, Caller caller, int64_t now);

@@ -11,21 +11,21 @@ static const struct {
     const char *names, *arguments;
     IoClass io;
 } plain[] = {
-    { "read pread64 readv preadv preadv2 recvfrom", "f", IO_READ },
-    { "write pwrite64 writev pwritev pwritev2 sendto sendmsg", "f", IO_WRITE },
-    { "sendfile", "fs", IO_WRITE },
+    { "read pread64 readv preadv preadv2 recv recvfrom", "f", IO_READ },
+    { "write pwrite64 writev pwritev pwritev2 send sendto sendmsg", "f", IO_WRITE },
+    { "sendfile sendfile64", "fs", IO_WRITE },
     { "copy_file_range splice", "s.f", IO_WRITE },
     { "fsync fdatasync syncfs sync_file_range", "f", IO_SYNC },
     { "sync msync", "", IO_SYNC },
     { "fstat fstatfs lseek getdents getdents64 ftruncate fallocate fchmod fchown fgetxattr "
-      "flistxattr fsetxattr fremovexattr",
+      "flistxattr fsetxattr fremovexattr fstat64 fstatfs64 _llseek ftruncate64",
       "f", IO_METADATA },
     { "stat lstat statfs access readlink mkdir rmdir unlink rename link truncate chmod chown "
       "lchown utime utimes mknod getxattr lgetxattr listxattr llistxattr setxattr lsetxattr "
-      "removexattr lremovexattr",
+      "removexattr lremovexattr stat64 lstat64 statfs64 truncate64",
       "p", IO_METADATA },
     { "newfstatat statx faccessat faccessat2 readlinkat mkdirat unlinkat renameat renameat2 linkat "
-      "fchmodat fchmodat2 fchownat utimensat futimesat mknodat",
+      "fchmodat fchmodat2 fchownat utimensat futimesat mknodat fstatat64",
       "dp", IO_METADATA },
     { "symlink symlinkat", "", IO_METADATA },
     { "flock fadvise64 readahead connect bind listen shutdown setsockopt getsockname getpeername "
@@ -49,7 +49,7 @@ static const struct {
     { "dup", "f", EFFECT_DUPLICATE, IO_OTHER, NULL },
     { "dup2", "fn", EFFECT_REPLACE, IO_OTHER, NULL },
     { "dup3", "fnc", EFFECT_REPLACE, IO_OTHER, NULL },
-    { "fcntl", "fnm", EFFECT_FCNTL, IO_OTHER, NULL },
+    { "fcntl fcntl64", "fnm", EFFECT_FCNTL, IO_OTHER, NULL },
     { "ioctl", "fn", EFFECT_IOCTL, IO_OTHER, NULL },
     { "pipe", "", EFFECT_CREATE_PAIR, IO_OTHER, PIPE },
     { "pipe2", ".c", EFFECT_CREATE_PAIR, IO_OTHER, PIPE },
