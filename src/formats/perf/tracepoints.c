@@ -1,8 +1,6 @@
 /* Tracing data is a binary list of the text files that tracefs calls `format`. */
 #include "formats/perf/tracepoints.h"
 
-#define TRACING_MAGIC "\027\010\104tracing"
-
 typedef struct {
     StringId name;
     SchedulerFields fields;
@@ -39,16 +37,33 @@ int64_t tracepoint_id(Text format)
     return text_to_int(take_value(&format, "ID"), &id) ? id : -1;
 }
 
-/* In a line such as "field:pid_t next_pid; offset:56; size:4; signed:1;". */
+Text tracepoint_name(Text format)
+{
+    return take_value(&format, "name");
+}
+
+Text tracepoint_printing(Text format)
+{
+    return take_value(&format, "print fmt");
+}
+
+/* From a line such as "field:pid_t next_pid; offset:56; size:4; signed:1;". */
+bool tracepoint_take_field(Text *format, TracepointField *field)
+{
+    Text line = take_value(format, "field");
+    field->declaration = text_split(&line, ';');
+    field->place.offset = take_number(&line);
+    field->place.size = take_number(&line);
+    field->is_signed = take_number(&line);
+    return field->declaration.size;
+}
+
 RawField tracepoint_field(Text format, const char *name)
 {
-    while (format.size) {
-        Text line = take_value(&format, "field");
-        Text type = text_split(&line, ';');
-        if (text_drop_suffix(&type, name) && (*name == '_' || text_ends(type, " "))) {
-            const uint32_t offset = take_number(&line);
-            return (RawField){ offset, take_number(&line) };
-        }
+    for (TracepointField field; tracepoint_take_field(&format, &field);) {
+        Text type = field.declaration;
+        if (text_drop_suffix(&type, name) && (*name == '_' || text_ends(type, " ")))
+            return field.place;
     }
     return (RawField){ 0 };
 }
@@ -67,8 +82,7 @@ SchedulerFields tracepoint_scheduler_fields(Text format)
 
 static void read_format(Tracepoints *tracepoints, Text system, Text format, Builder *builder)
 {
-    Text rest = format;
-    const Text own_name = take_value(&rest, "name");
+    const Text own_name = tracepoint_name(format);
     Buffer name = { 0 };
     if (own_name.size)
         buffer_printf(&name, "%.*s:%.*s", TEXT_ARG(text_head(system, UINT8_MAX)),
