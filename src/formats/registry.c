@@ -23,6 +23,8 @@
     X(jemalloc)         \
     X(ninja)            \
     X(callgrind)        \
+    X(strace)           \
+    X(tracedat)         \
     X(perf_script)      \
     X(stack_counts)     \
     X(gecko_text)       \
