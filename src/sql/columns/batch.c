@@ -160,20 +160,23 @@ static void ask_for_unknown(Batch *batch, const Node *node, Vector *out)
 static void look_up(const Batch *batch, const Node *node, Vector *out)
 {
     const Groups *groups = batch->run->lookups.at[node->query->root->number];
-    for (size_t i = 0; i < batch->count; i++) {
-        uint32_t group = 0;
-        for (size_t k = 0; k < node->operands.count && group != NO_ID; k++) {
-            const Scalar key =
-                scalar_as_key(vector_scalar(batch_vector(batch, node->operands.at[k]), i));
+    const size_t count = batch->count;
+    uint32_t found[BATCH_ROWS] = { 0 };
+    for (size_t k = 0; k < node->operands.count; k++) {
+        const Vector *keys = batch_vector(batch, node->operands.at[k]);
+        const bool is_text = node->query->keys.at[k]->field->column->type == SQL_TEXT;
+        for (size_t i = 0; i < count; i++) {
+            const Scalar key = scalar_as_key(vector_scalar(keys, i));
             /* Affinity might convert one of the two. */
-            const bool is_text = node->query->keys.at[k]->field->column->type == SQL_TEXT;
             if (key.type && (key.type == SQL_TEXT) != is_text)
                 batch->run->gave_up = true;
-            group = key.type ? tuples_find(&groups->keys, group, key) : 0;
-            group = group ? group : NO_ID;
+            const uint32_t group =
+                key.type && found[i] != NO_ID ? tuples_find(&groups->keys, found[i], key) : 0;
+            found[i] = group ? group : NO_ID;
         }
-        vector_set(out, i, groups_total(groups, group, node->position));
     }
+    for (size_t i = 0; i < count; i++)
+        vector_set(out, i, groups_total(groups, found[i], node->position));
 }
 
 static void fill(Vector *out, Scalar constant)

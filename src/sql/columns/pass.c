@@ -86,6 +86,8 @@ static void decode(void *context, void *item, unsigned worker)
         if (batch->count)
             pass->sink->add(pass->result, piece->part, batch);
     }
+    if (pass->sink->condense)
+        pass->sink->condense(pass->result, piece->part);
 }
 
 static bool commit(void *context, void *item)
@@ -140,6 +142,6 @@ static void release_rows(void *part)
 
 void pass_list(Run *run, const Query *query, IdColumn *rows)
 {
-    static const Sink sink = { sizeof(IdColumn), add_rows, commit_rows, release_rows };
+    static const Sink sink = { sizeof(IdColumn), add_rows, commit_rows, .release = release_rows };
     pass_run(run, query, &sink, &(List){ query, rows });
 }

@@ -12,6 +12,7 @@ typedef struct {
                 Batch *batch);                /* on any thread; must not change `result` */
     void (*commit)(void *result, void *part); /* after each piece, one at a time */
     void (*release)(void *part);
+    void (*condense)(void *result, void *part); /* if given, between the first two; as `add` */
 } Sink;
 
 void pass_run(Run *run, const Query *query, const Sink *sink, void *result);

@@ -113,6 +113,11 @@ static inline uint32_t source_bit(const Source *source)
     return UINT32_C(1) << source->number;
 }
 
+static inline bool node_is_extreme(const Node *call)
+{
+    return call->function == FUNCTION_MIN || call->function == FUNCTION_MAX;
+}
+
 /* Whether its rows come in the order of its groups, each with the number of its own. */
 static inline bool query_numbers_groups(const Query *query)
 {

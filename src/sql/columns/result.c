@@ -11,9 +11,13 @@ static void prepare_query(Run *run, const Query *query);
 
 static void prepare_nodes(Run *run, Nodes nodes);
 
-/* A subquery is grouped once, before the pass that looks its groups up. */
+/* Subqueries run once, before the pass, and on the thread that guard.h watches. */
 static void prepare_node(Run *run, const Node *node)
 {
+    if (!node->varies) {
+        run_constant(run, node);
+        return;
+    }
     prepare_nodes(run, node->operands);
     if (node->kind != NODE_LOOKUP || run->lookups.at[node->query->root->number])
         return;
@@ -43,7 +47,7 @@ static void list_groups(Result *result, IdColumn *rows)
     Groups *groups = groups_find(&result->run, query);
     for (size_t i = 0; i < groups->order.count; i++) {
         const uint32_t group = groups->order.at[i];
-        column_push(rows, groups->shown.at[group] - 1);
+        column_push(rows, groups->ledger.shown.at[group] - 1);
         for (size_t t = 0; t < query->totals.count; t++)
             column_push(&result->scalars.at[query->totals.at[t]->number],
                         groups_total(groups, group, t));

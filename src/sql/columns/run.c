@@ -5,7 +5,7 @@
 enum {
     PIECE_ROWS = 1 << 15,
 
-    /* New text is outside the budget of --memory. */
+    /* New text, and what SQLite allocates on other threads, is outside the budget of --memory. */
     MAX_TEXT_BYTES = 16 << 20,
     BYTES_A_TEXT = 32,
 };
@@ -156,7 +156,10 @@ static Scalar put_question(Run *run, const Node *node, const Scalar *operands, s
     for (size_t i = 0; i < count; i++)
         bind_value(*question, (int)i + 1, run_value(run, operands[i]));
     Scalar answer = NULL_SCALAR;
-    if (sqlite3_step(*question) == SQLITE_ROW)
+    const int limit = sqlite3_limit(run->connection, SQLITE_LIMIT_LENGTH, MAX_TEXT_BYTES);
+const int status = sqlite3_step(*question);
+sqlite3_limit(run->connection, SQLITE_LIMIT_LENGTH, limit);
+if (status == SQLITE_ROW)
         answer = run_scalar(run, sql_value_in(sqlite3_column_value(*question, 0)));
     else
         run->gave_up = true;

@@ -52,20 +52,3 @@ void total_add_number(Run *run, NodeFunction function, RunningTotal *total, Scal
     }
     total->bits = sum;
 }
-
-Scalar total_result(NodeFunction function, const RunningTotal *total)
-{
-    const double real = !total->type             ? (double)total->bits
-                        : isfinite(total->error) ? total->real + total->error
-                                                 : total->real;
-    switch (function) {
-    case FUNCTION_COUNT: return integer_scalar(total->count);
-    case FUNCTION_TOTAL: return real_scalar(real);
-    case FUNCTION_AVG: return total->count ? real_scalar(real / total->count) : NULL_SCALAR;
-    case FUNCTION_SUM:
-        return total->type == SQL_REAL ? real_scalar(real)
-               : total->count          ? integer_scalar(total->bits)
-                                       : NULL_SCALAR;
-    default: return (Scalar){ .bits = total->bits, .type = total->type };
-    }
-}

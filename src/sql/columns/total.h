@@ -47,4 +47,25 @@ static inline bool total_add(Run *run, NodeFunction function, RunningTotal *tota
     return true;
 }
 
-Scalar total_result(NodeFunction function, const RunningTotal *total);
+/* The sum as a real. */
+static inline double total_real(const RunningTotal *total)
+{
+    if (!total->type)
+        return (double)total->bits;
+    return __builtin_isfinite(total->error) ? total->real + total->error : total->real;
+}
+
+static inline Scalar total_result(NodeFunction function, const RunningTotal *total)
+{
+    switch (function) {
+    case FUNCTION_COUNT: return integer_scalar(total->count);
+    case FUNCTION_TOTAL: return real_scalar(total_real(total));
+    case FUNCTION_AVG:
+        return total->count ? real_scalar(total_real(total) / total->count) : NULL_SCALAR;
+    case FUNCTION_SUM:
+        if (total->type == SQL_REAL)
+            return real_scalar(total_real(total));
+        return total->count ? integer_scalar(total->bits) : NULL_SCALAR;
+    default: return (Scalar){ .bits = total->bits, .type = total->type };
+    }
+}

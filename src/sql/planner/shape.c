@@ -27,23 +27,18 @@ static bool all_are_plain(Nodes nodes)
     return true;
 }
 
-static bool is_extreme(const Node *total)
-{
-    return total->function == FUNCTION_MIN || total->function == FUNCTION_MAX;
-}
-
 bool total_is_known(const Node *total)
 {
     const SqlCall *call = &total->syntax->call;
     return total->function && all_are_plain(total->operands) &&
-           !(is_extreme(total) && (call->is_distinct || call->filters));
+           !(node_is_extreme(total) && (call->is_distinct || call->filters));
 }
 
 static bool is_same(const Node *a, const Node *b)
 {
     if (a == b || a->kind != b->kind || a->kind == NODE_COLUMN || a->size != b->size)
         return a == b;
-    if (a->kind == NODE_TOTAL && is_extreme(a) && a->function == b->function)
+    if (a->kind == NODE_TOTAL && node_is_extreme(a) && a->function == b->function)
         return is_same(a->operands.at[0], b->operands.at[0]);
     Buffer x = { 0 }, y = { 0 };
     node_write(a, &x);
@@ -223,7 +218,7 @@ static bool stops_early(const Shaper *shaper, const SqlCore *core, const SqlSele
     const Nodes order = shaper->division->order;
     if (query->shape == SHAPE_GROUPS) {
         const Node *only = query->outputs.count == 1 ? query->outputs.at[0] : NULL;
-        return only && !query->keys.count && !query->steps && is_extreme(only) &&
+        return only && !query->keys.count && !query->steps && node_is_extreme(only) &&
                is_sorted(query, only->operands.at[0]);
     }
     return select && select->limits && !shaper->is_grouped && !shaper->has_window &&
