@@ -120,9 +120,9 @@ static void copy_view(Copy *copy, const SqlFrom *from, const SqlNamedQuery *view
 static void copy_tables(Copy *copy, const With *with, const SqlCore *core, const SqlFrom *from)
 {
     for (; from; from = from->next) {
-        const Referent meaning = catalog_find_table(&copy->planner->catalog, with, from->name);
-        if (meaning.is_view)
-            copy_view(copy, from, meaning.query);
+        const Referent referent = catalog_find_table(&copy->planner->catalog, with, from->name);
+        if (referent.is_view)
+            copy_view(copy, from, referent.query);
         if (from->select)
             copy_select(copy, with, from->select, false);
         copy_expressions(copy, with, from->arguments, NULL);
@@ -254,9 +254,15 @@ static bool copy_statement(Copy *copy, Text rest)
     return true;
 }
 
+static sqlite3_stmt *plan_for_run(void *database, sqlite3_stmt *written)
+{
+    return sql_plan_statement(database, written);
+}
+
 sqlite3_stmt *sql_plan_statement(SqlDatabase *database, sqlite3_stmt *written)
 {
-    Plans *plans = plans_new(sql_database_data(database));
+    Plans *plans = plans_new((RunHost){ sql_database_connection(database),
+                                        sql_database_data(database), plan_for_run, database });
     Planner planner = { { database, .arena = plans_arena(plans) }, .plans = plans };
     const Text text = arena_keep(plans_arena(plans), text_of(sqlite3_sql(written)));
     Buffer sql = { 0 };

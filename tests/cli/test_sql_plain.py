@@ -197,6 +197,14 @@ def test_sqlite_reads_only_the_result_of_the_columns(tracepane, tmp_path, sql):
     assert [step[-1].split()[1] for step in steps if "VIRTUAL" in step[-1]] == ["_planned"]
 
 
+def test_planning_does_not_unfold_what_is_never_read(tracepane, tmp_path):
+    path = awkward_trace(tmp_path / "awkward.json", 0)
+    tables = "".join(f", t{i + 1} AS (SELECT (SELECT sum(dur) FROM t{i}) + (SELECT max(dur) "
+                     f"FROM t{i}) AS dur FROM slice)" for i in range(8))
+    assert tracepane.sql(path, f"WITH t0 AS (SELECT dur FROM slice){tables} "
+                         "SELECT count(*) FROM t0") == [[151]]
+
+
 def test_sums_overflow_as_usual(tracepane, tmp_path):
     path = write_chrome(tmp_path / "long.json",
                         [complete("ab"[i % 2], 0, 3e15) for i in range(4)])

@@ -199,6 +199,8 @@ class Planned(Generator):
             f"NOT EXISTS (SELECT * {inner})", f"{wanted} IN (SELECT {key} FROM {b} WHERE 1{more})",
             f"(SELECT {self.name(b)} FROM {b} WHERE b.{b.table.columns[0].name} = {wanted}{more})",
             f"{wanted} NOT IN (SELECT {key} FROM {b})",
+            f"{wanted} {self.pick(['', 'NOT'])} IN (SELECT {self.expression([b], 1)} FROM {b} "
+            f"GROUP BY b.{self.column(b).name} LIMIT {self.pick([0, 3, 50])})",
             f"{wanted} > (SELECT {self.leaf(b)} FROM {b})",
         ])
         return Query(self.pick([f"SELECT {self.name(a)}, {value} FROM {a}",

@@ -56,8 +56,9 @@ static void read_stored(const Batch *batch, const SqlField *field, const uint32_
     if (!field->direct) {
         const bool has_values = field->values || column->storage == STORED_ROW;
         for (size_t i = 0; i < count; i++)
-            reached[i] =
-                rows[i] == NO_ID || !has_values ? NO_ID : column->via(batch->run->data, rows[i]);
+            reached[i] = rows[i] == NO_ID || !has_values
+                             ? NO_ID
+                             : column->via(batch->run->host.data, rows[i]);
         rows = reached;
     }
     switch (column->storage) {
@@ -203,6 +204,10 @@ const Vector *batch_evaluate(Batch *batch, const Node *node)
     out->is_integer = false;
     if (node->kind == NODE_COLUMN) {
         read_column(batch, node, out);
+    } else if (node->kind == NODE_MEMBER) {
+        const Vector *values = batch_vector(batch, node->operands.at[0]);
+        for (size_t i = 0; i < batch->count; i++)
+            vector_set(out, i, run_lists(batch->run, node, vector_scalar(values, i)));
     } else if (node->kind == NODE_LOOKUP) {
         look_up(batch, node, out);
     } else {

@@ -106,5 +106,5 @@ void best_find(Run *run, const Query *query, IdColumn *rows)
 {
     static const Sink sink = { sizeof(Part), add, commit, .release = release };
     pass_run(run, query, &sink, &(Best){ run, query, rows });
-    SORT_BY(rows, i, rows->at[i], run->data->jobs);
+    SORT_BY(rows, i, rows->at[i], run->host.data->jobs);
 }

@@ -264,14 +264,14 @@ static Scalar argument(Row row)
     const Scalar set = operand(row, 0), key = operand(row, 1);
     if (set.type != SQL_INTEGER || key.type != SQL_TEXT)
         return set.type && key.type ? UNKNOWN_SCALAR : NULL_SCALAR;
-    if (run->data->kernel && set.bits >= run->data->first_kernel_set) {
+    if (run->host.data->kernel && set.bits >= run->host.data->first_kernel_set) {
         pthread_mutex_lock(&run->lock);
         const Scalar value =
-            run_scalar(run, sql_data_named_arg(run->data, set.bits, run_value(run, key).text));
+            run_scalar(run, sql_data_named_arg(run->host.data, set.bits, run_value(run, key).text));
         pthread_mutex_unlock(&run->lock);
         return value;
     }
-    const Trace *trace = run->data->trace;
+    const Trace *trace = run->host.data->trace;
     const ArgsId args = arg_set_args(trace, set.bits);
     Arg arg;
     if (!args || (size_t)key.bits >= run->string_count ||

@@ -69,8 +69,8 @@ static void sort_from(Result *result, size_t key, const SqlExpr *term)
             column_push(&columns, SORTED(&result->rows[i]));
         for (size_t i = 0; i < result->scalars.count; i++)
             column_push(&columns, SORTED(&result->scalars.at[i]));
-        IdColumn order = sort_order(keys.at, keys.count, run->data->jobs);
-        sort_apply_all(columns.at, columns.count, &order, run->data->jobs);
+        IdColumn order = sort_order(keys.at, keys.count, run->host.data->jobs);
+        sort_apply_all(columns.at, columns.count, &order, run->host.data->jobs);
         column_free(&order);
         column_free(&columns);
     }

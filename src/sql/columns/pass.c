@@ -114,7 +114,7 @@ void pass_run(Run *run, const Query *query, const Sink *sink, void *result)
             narrow_by(&pass, step->node);
     const size_t pieces = (pass.end - MIN(pass.next, pass.end)) / run->piece_rows + 1;
     pipeline_run(&(Pipeline){ &pass, sizeof(Piece), fill, decode, commit, release },
-                 (unsigned)MIN(run->data->jobs, pieces));
+                 (unsigned)MIN(run->host.data->jobs, pieces));
 }
 
 typedef struct {

@@ -70,7 +70,7 @@ void node_write(const Node *node, Buffer *sql)
         buffer_printf(sql, "_%u.\"%s\"", node->source->number, node->field->column->name);
     else if (node->kind == NODE_LOOKUP)
         write_lookup(node, sql);
-    else if (node->kind == NODE_SUBQUERY)
+    else if (node->sql.size)
         buffer_add(sql, node->sql);
     else
         node_write_around(node, write_operand, NULL, sql);

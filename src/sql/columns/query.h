@@ -29,6 +29,7 @@ typedef enum {
     NODE_COLUMN,
     NODE_OPERATION, /* what `syntax` says, on `operands` */
     NODE_SUBQUERY,  /* one that needs nothing from around it */
+    NODE_MEMBER,    /* a column IN such a subquery */
     NODE_TOTAL,     /* a call of an aggregate function */
     NODE_WINDOW,
     NODE_LOOKUP, /* the total `position` of the group of `query` whose keys are `operands` */
@@ -67,7 +68,8 @@ struct Node {
     const SqlField *field;
     Query *query;
     size_t position;
-    Text sql; /* of a subquery, with the WITH tables that it may name */
+    Text sql;  /* of a subquery or a member, with the WITH tables that it may name */
+    Text list; /* of a member: a SELECT of the values */
 
     /* These take in the operands. */
     uint32_t sources; /* a bit for each that it reads */
@@ -105,7 +107,7 @@ struct Query {
     const SqlExpr *terms; /* the direction of each key, where they order rows */
     Nodes totals;
     size_t limit;
-    Nodes outputs; /* columns, lookups and `totals` */
+    Nodes outputs; /* columns, members, lookups and `totals` */
 };
 
 static inline uint32_t source_bit(const Source *source)

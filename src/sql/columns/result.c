@@ -19,6 +19,8 @@ static void prepare_node(Run *run, const Node *node)
         return;
     }
     prepare_nodes(run, node->operands);
+    if (node->kind == NODE_MEMBER)
+        run_read_list(run, node);
     if (node->kind != NODE_LOOKUP || run->lookups.at[node->query->root->number])
         return;
     prepare_query(run, node->query);

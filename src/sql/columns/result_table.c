@@ -20,7 +20,7 @@ typedef struct {
 } Plan;
 
 struct Plans {
-    SqlData *data;
+    RunHost host;
     Arena arena;
     COLUMN(Plan) all;
 };
@@ -40,10 +40,10 @@ typedef struct {
 
 /* ---- Plans ---- */
 
-Plans *plans_new(SqlData *data)
+Plans *plans_new(RunHost host)
 {
     Plans *plans = ALLOC(Plans, 1);
-    plans->data = data;
+    plans->host = host;
     return plans;
 }
 
@@ -174,11 +174,11 @@ static int reader_next(sqlite3_vtab_cursor *base)
 }
 
 /* The tables do not change while a statement lasts, so one run serves every reader. */
-static void run_once(Plan *plan, sqlite3 *connection, SqlData *data)
+static void run_once(Plan *plan, const RunHost *host)
 {
     if (plan->has_run)
         return;
-    run_open(&plan->result.run, connection, data, plan->node_count);
+    run_open(&plan->result.run, host, plan->node_count);
     plan->has_result = result_find(&plan->result, plan->query);
     plan->has_run = true;
     if (!plan->has_result)
@@ -196,8 +196,8 @@ static int reader_filter(sqlite3_vtab_cursor *base, int flags, const char *steps
     if (!plans || number >= plans->all.count)
         return SQLITE_ERROR;
     Plan *plan = &plans->all.at[number];
-    run_once(plan, connection, plans->data);
-    if (progress_cancelled(plans->data->progress))
+    run_once(plan, &plans->host);
+    if (progress_cancelled(plans->host.data->progress))
         return SQLITE_INTERRUPT;
     sqlite3_finalize(reader->instead);
     *reader = (Reader){ *base, .plan = plan };

@@ -16,7 +16,7 @@ typedef struct Plans Plans;
 
 int result_table_register(sqlite3 *connection);
 
-Plans *plans_new(SqlData *data);
+Plans *plans_new(RunHost host);
 Arena *plans_arena(Plans *plans);
 
 /* Appends the call that gives the query's rows. */

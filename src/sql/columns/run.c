@@ -4,6 +4,7 @@
 
 enum {
     PIECE_ROWS = 1 << 15,
+    SMALL_LISTED = 1 << 20,
 
     /* New text, and what SQLite allocates on other threads, is outside the budget of --memory. */
     MAX_TEXT_BYTES = 16 << 20,
@@ -17,13 +18,10 @@ uint32_t run_piece_rows(void)
     return is_set && rows > 0 && rows < PIECE_ROWS ? (uint32_t)rows : PIECE_ROWS;
 }
 
-void run_open(Run *run, sqlite3 *connection, SqlData *data, size_t node_count)
+void run_open(Run *run, const RunHost *host, size_t node_count)
 {
-    *run = (Run){ connection,
-                  data,
-                  node_count,
-                  run_piece_rows(),
-                  .string_count = trace_string_count(data->trace),
+    *run = (Run){ *host, node_count, run_piece_rows(),
+                  .string_count = trace_string_count(host->data->trace),
                   .lock = PTHREAD_MUTEX_INITIALIZER };
     run->texts = string_pool_new();
     column_resize(&run->asked, node_count);
@@ -56,7 +54,7 @@ void run_free(Run *run)
 
 static Scalar text_scalar(Run *run, Text text)
 {
-    const StringId known = sql_data_find_string(run->data, text);
+    const StringId known = sql_data_find_string(run->host.data, text);
     if (known != NO_ID)
         return (Scalar){ .bits = known, .type = SQL_TEXT };
     if (string_pool_find(run->texts, text) == NO_ID)
@@ -86,7 +84,7 @@ SqlValue run_value(const Run *run, Scalar scalar)
         return (SqlValue){ scalar.type, .integer = scalar.bits };
     const size_t number = (size_t)scalar.bits;
     return sql_text(number < run->string_count
-                        ? trace_text(run->data->trace, (StringId)number)
+                        ? trace_text(run->host.data->trace, (StringId)number)
                         : string_pool_text(run->texts, (StringId)(number - run->string_count)));
 }
 
@@ -119,6 +117,20 @@ static void write_parameter(void *context, const Node *node, Buffer *sql)
     }
 }
 
+/* A statement with a subquery may itself run on the columns. */
+static sqlite3_stmt *prepare(Run *run, Text sql, bool has_subquery)
+{
+    sqlite3_stmt *written = NULL;
+    if (sqlite3_prepare_v2(run->host.connection, sql.at, (int)sql.size, &written, NULL) !=
+        SQLITE_OK)
+        run->gave_up = true;
+    sqlite3_stmt *planned =
+        has_subquery && !run->gave_up ? run->host.plan(run->host.context, written) : NULL;
+    if (planned)
+        sqlite3_finalize(written);
+    return planned ? planned : written;
+}
+
 static void prepare_question(Run *run, const Node *node, sqlite3_stmt **question)
 {
     Buffer sql = { 0 };
@@ -127,8 +139,7 @@ static void prepare_question(Run *run, const Node *node, sqlite3_stmt **question
         node_write_around(node, write_parameter, run, &sql);
     else
         node_write(node, &sql);
-    if (sqlite3_prepare_v2(run->connection, buffer_string(&sql), -1, question, NULL) != SQLITE_OK)
-        run->gave_up = true;
+    *question = prepare(run, buffer_text(&sql), !node->varies && node->has_subquery);
     buffer_free(&sql);
 }
 
@@ -156,10 +167,10 @@ static Scalar put_question(Run *run, const Node *node, const Scalar *operands, s
     for (size_t i = 0; i < count; i++)
         bind_value(*question, (int)i + 1, run_value(run, operands[i]));
     Scalar answer = NULL_SCALAR;
-    const int limit = sqlite3_limit(run->connection, SQLITE_LIMIT_LENGTH, MAX_TEXT_BYTES);
-const int status = sqlite3_step(*question);
-sqlite3_limit(run->connection, SQLITE_LIMIT_LENGTH, limit);
-if (status == SQLITE_ROW)
+    const int limit = sqlite3_limit(run->host.connection, SQLITE_LIMIT_LENGTH, MAX_TEXT_BYTES);
+    const int status = sqlite3_step(*question);
+    sqlite3_limit(run->host.connection, SQLITE_LIMIT_LENGTH, limit);
+    if (status == SQLITE_ROW)
         answer = run_scalar(run, sql_value_in(sqlite3_column_value(*question, 0)));
     else
         run->gave_up = true;
@@ -187,4 +198,38 @@ Scalar run_constant(Run *run, const Node *node)
     const Scalar value = run_ask(run, node, NULL, 0);
     pthread_mutex_unlock(&run->lock);
     return value;
+}
+
+/* ---- Lists ---- */
+
+void run_read_list(Run *run, const Node *member)
+{
+    Asked *asked = &run->asked.at[member->number];
+    if (asked->is_listed)
+        return;
+    asked->is_listed = true;
+    asked->answers.operands.most_small = SMALL_LISTED;
+    asked->question = prepare(run, member->list, true);
+    int status = SQLITE_ERROR;
+    while (!run->gave_up && (status = sqlite3_step(asked->question)) == SQLITE_ROW) {
+        const Scalar value =
+            run_scalar(run, sql_value_in(sqlite3_column_value(asked->question, 0)));
+        tuples_add(&asked->answers.operands, 0, scalar_as_key(value));
+        asked->types |= 1u << value.type;
+    }
+    /* Affinity might convert between text and numbers. */
+    const bool is_text = member->operands.at[0]->field->column->type == SQL_TEXT;
+    const unsigned unlike = is_text ? 1u << SQL_INTEGER | 1u << SQL_REAL : 1u << SQL_TEXT;
+    if (status != SQLITE_DONE || asked->types & unlike)
+        run->gave_up = true;
+}
+
+Scalar run_lists(const Run *run, const Node *member, Scalar value)
+{
+    const Asked *asked = &run->asked.at[member->number];
+    const bool is_found =
+        value.type && tuples_find(&asked->answers.operands, 0, scalar_as_key(value));
+    if (!is_found && (value.type ? asked->types & 1u << SQL_NULL : asked->types))
+        return NULL_SCALAR;
+    return integer_scalar(is_found != member->syntax->is_negated);
 }

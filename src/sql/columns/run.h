@@ -17,12 +17,21 @@ typedef struct {
 
 typedef struct {
     sqlite3_stmt *question;
-    Answers answers;
+    Answers answers; /* for a member, `operands` has its list */
+    unsigned types;  /* a bit for each SqlType in that list */
+    bool is_listed;
 } Asked;
 
+/* What queries run on. */
 typedef struct {
     sqlite3 *connection;
     SqlData *data;
+    sqlite3_stmt *(*plan)(void *context, sqlite3_stmt *written); /* as sql_plan_statement */
+    void *context;
+} RunHost;
+
+typedef struct {
+    RunHost host;
     size_t node_count;
     uint32_t piece_rows;
 
@@ -41,7 +50,7 @@ typedef struct {
     size_t text_bytes;
 } Run;
 
-void run_open(Run *run, sqlite3 *connection, SqlData *data, size_t node_count);
+void run_open(Run *run, const RunHost *host, size_t node_count);
 
 /* After the first, only text can still be read. Either may be called again. */
 void run_stop(Run *run);
@@ -52,7 +61,7 @@ uint32_t run_piece_rows(void);
 
 static inline bool run_goes_on(const Run *run)
 {
-    return !run->gave_up && !progress_cancelled(run->data->progress);
+    return !run->gave_up && !progress_cancelled(run->host.data->progress);
 }
 
 /* The caller holds the lock. */
@@ -80,6 +89,12 @@ static inline int run_compare_by(const Run *run, const SqlExpr *term, Scalar a, 
 /* The value of an operation, given those of its operands that vary. The caller holds the lock. */
 Scalar run_ask(Run *run, const Node *node, const Scalar *operands, size_t count);
 Scalar run_constant(Run *run, const Node *node);
+
+/* Reads the list of a member, before any pass. */
+void run_read_list(Run *run, const Node *member);
+
+/* Whether that list holds the value: 0, 1 or NULL. */
+Scalar run_lists(const Run *run, const Node *member, Scalar value);
 
 /* More would leave the cache, and are a sign that operands seldom repeat. */
 static inline bool answers_are_full(const Answers *answers)

@@ -150,20 +150,40 @@ static Node *bind_subquery(const NameScope *scope, const SqlExpr *expr)
     Node *lookup = lookup_bind(scope, expr);
     if (lookup)
         return lookup;
-    const Text sql = catalog_detach(scope->binder->catalog, scope->with, expr->text);
-    return sql.size ? bind_node(scope->binder, (Node){ NODE_SUBQUERY, .syntax = expr, .sql = sql })
-                    : NULL;
+    Catalog *catalog = scope->binder->catalog;
+    const Node model = { NODE_SUBQUERY, .syntax = expr,
+                         .sql = catalog_detach(catalog, scope->with, "SELECT", expr->text) };
+    return catalog_stands_alone(catalog, model.sql) ? bind_node(scope->binder, model) : NULL;
 }
 
-static bool lists_without_row(const NameScope *scope, const SqlExpr *in)
+static bool has_word(Text sql, const char *word)
 {
-    if (!in->select)
-        return true;
-    char *sql = alloc_printf("EXISTS (%.*s)", TEXT_ARG(in->select->text));
-    const bool stands_alone =
-        catalog_detach(scope->binder->catalog, scope->with, text_of(sql)).size;
-    free(sql);
-    return stands_alone;
+    for (SqlToken token; (token = sql_token_next(&sql)).kind;)
+        if (sql_token_is(token, word))
+            return true;
+    return false;
+}
+
+/* The operand is bound already. */
+static Node *bind_in(const NameScope *scope, Node model)
+{
+    Catalog *catalog = scope->binder->catalog;
+    const SqlSelect *select = model.syntax->select;
+    const Text list =
+        select ? catalog_detach(catalog, scope->with, "SELECT * FROM", select->text) : TEXT("0");
+    if (!catalog_stands_alone(catalog, list))
+        return NULL;
+    model.is_opaque =
+        !select || model.operands.at[0]->kind != NODE_COLUMN || has_word(list, "collate");
+    if (!model.is_opaque) {
+        Buffer test = { 0 };
+        node_write(&model, &test);
+        model.kind = NODE_MEMBER;
+        model.sql = catalog_detach(catalog, scope->with, "SELECT", buffer_text(&test));
+        model.list = (Text){ list.at + 1, list.size - 2 };
+        buffer_free(&test);
+    }
+    return model.is_opaque || model.sql.size ? bind_node(scope->binder, model) : NULL;
 }
 
 Node *bind_expression(const NameScope *scope, const SqlExpr *expr)
@@ -176,11 +196,7 @@ Node *bind_expression(const NameScope *scope, const SqlExpr *expr)
     case EXPR_PARAMETER:
     case EXPR_ROW:
     case EXPR_STAR: return NULL;
-    case EXPR_IN_QUERY:
-        if (!lists_without_row(scope, expr))
-            return NULL;
-        model.is_opaque = true;
-        break;
+
     case EXPR_COLLATE: model.is_opaque = true; break;
     case EXPR_CALL:
         if (!classify_call(scope->binder->catalog, &model))
@@ -194,7 +210,7 @@ Node *bind_expression(const NameScope *scope, const SqlExpr *expr)
             return NULL;
         nodes_add(scope->binder, &model.operands, bound);
     }
-    return bind_node(scope->binder, model);
+    return expr->kind == EXPR_IN_QUERY ? bind_in(scope, model) : bind_node(scope->binder, model);
 }
 
 Node *bind_term(const NameScope *scope, const SqlExpr *term, bool prefers_alias)
@@ -405,6 +421,7 @@ static bool bind_from(NameScope *scope, const SqlCore *core, const SqlFrom *from
 bool bind_core(NameScope *scope, const SqlCore *core)
 {
     const bool is_bound = ++scope->binder->depth <= MAX_DEPTH && core->from && !core->is_unusual &&
+                          catalog_affords(scope->binder->catalog, core->text) &&
                           bind_from(scope, core, core->from) &&
                           bind_conditions(scope, core->where, &scope->query->conditions);
     scope->binder->depth--;

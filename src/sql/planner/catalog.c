@@ -3,13 +3,18 @@
 #include "sql/engine/module.h"
 #include "sql/parse/token.h"
 
-/* Views that each name the one before twice would take exponential time. */
-enum { MAX_VIEWS = 200 };
+enum { MAX_WORK = 2 << 20, WORK_A_TEXT = 2000 };
 
 void catalog_free(Catalog *catalog)
 {
     sqlite3_finalize(catalog->lookup);
     column_free(&catalog->functions);
+}
+
+bool catalog_affords(Catalog *catalog, Text text)
+{
+    catalog->work += WORK_A_TEXT + text.size;
+    return catalog->work <= MAX_WORK;
 }
 
 static sqlite3_stmt *prepare(const Catalog *catalog, const char *sql)
@@ -47,7 +52,7 @@ static bool may_capture(const With *with, Text sql)
 static Referent read_view(Catalog *catalog, const With *with, Text sql)
 {
     const SqlNamedQuery *view =
-        catalog->views++ < MAX_VIEWS ? sql_parse_view(sql, catalog->arena) : NULL;
+        catalog_affords(catalog, sql) ? sql_parse_view(sql, catalog->arena) : NULL;
     const bool is_usable = view && !may_capture(with, view->select->text);
     return is_usable ? (Referent){ .query = view, .is_view = true } : (Referent){ 0 };
 }
@@ -64,20 +69,20 @@ static Referent read_view(Catalog *catalog, const With *with, Text sql)
 
 Referent catalog_find_table(Catalog *catalog, const With *with, Text name)
 {
-    Referent meaning = find_in_with(with, name);
-    if (meaning.query || !name.size)
-        return meaning;
+    Referent referent = find_in_with(with, name);
+    if (referent.query || !name.size || catalog->work > MAX_WORK)
+        return referent;
     if (!catalog->lookup && !(catalog->lookup = prepare(catalog, LOOKUP)))
-        return meaning;
+        return referent;
     sqlite3_bind_text64(catalog->lookup, 1, name.at, name.size, SQLITE_STATIC, SQLITE_UTF8);
     const int status = sqlite3_step(catalog->lookup);
     const SqlSchema *schema = status == SQLITE_DONE ? sql_schema_find(name) : NULL;
     if (status == SQLITE_ROW)
-        meaning = read_view(catalog, with, kept_text(catalog, catalog->lookup, 0));
+        referent = read_view(catalog, with, kept_text(catalog, catalog->lookup, 0));
     else if (schema)
-        meaning.table = sql_database_table(catalog->database, schema);
+        referent.table = sql_database_table(catalog->database, schema);
     sqlite3_reset(catalog->lookup);
-    return meaning;
+    return referent;
 }
 
 static void list_functions(Catalog *catalog)
@@ -126,22 +131,29 @@ static bool has_double_quotes(Text sql)
     return false;
 }
 
-Text catalog_detach(Catalog *catalog, const With *with, Text subquery)
+Text catalog_detach(Catalog *catalog, const With *with, const char *select, Text sql)
 {
-    char *sql = alloc_printf("(SELECT %.*s)", TEXT_ARG(subquery));
+    char *outer = alloc_printf("(%s (%.*s))", select, TEXT_ARG(sql));
     for (; with; with = with->outer) {
-        char *inner = sql;
-        sql = with->select->tables
-                  ? alloc_printf("(%.*s SELECT %s)", TEXT_ARG(with->select->with), inner)
-                  : alloc_string(inner);
+        if (!with->select->tables)
+            continue;
+        char *inner = outer;
+        outer = alloc_printf("(%.*s %s %s)", TEXT_ARG(with->select->with), select, inner);
         free(inner);
     }
-    const Text detached = arena_keep(catalog->arena, text_of(sql));
-    free(sql);
-    sql = alloc_printf("SELECT %s", detached.at);
-    sqlite3_stmt *trial = has_double_quotes(detached) ? NULL : prepare(catalog, sql);
+    const Text detached = catalog_affords(catalog, text_of(outer))
+                              ? arena_keep(catalog->arena, text_of(outer))
+                              : TEXT("");
+    free(outer);
+    return detached;
+}
+
+bool catalog_stands_alone(const Catalog *catalog, Text subquery)
+{
+    char *sql = alloc_printf("SELECT %.*s", TEXT_ARG(subquery));
+    sqlite3_stmt *trial = has_double_quotes(subquery) ? NULL : prepare(catalog, sql);
     const bool stands_alone = trial && !sqlite3_bind_parameter_count(trial);
     sqlite3_finalize(trial);
     free(sql);
-    return stands_alone ? detached : TEXT("");
+    return stands_alone;
 }

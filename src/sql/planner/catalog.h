@@ -22,10 +22,14 @@ typedef struct {
     Arena *arena;
     sqlite3_stmt *lookup;
     COLUMN(KnownFunction) functions;
-    size_t views; /* that were read */
+    size_t work; /* see catalog_affords */
 } Catalog;
 
 void catalog_free(Catalog *catalog);
+
+/* Counts the reading of some text. Queries that each name the one before twice would take
+ * exponential time, so past a limit this is false, and the rest is left to SQLite. */
+bool catalog_affords(Catalog *catalog, Text text);
 
 #define ARENA_NEW(arena, type) ((type *)memset(arena_alloc(arena, sizeof(type)), 0, sizeof(type)))
 
@@ -42,5 +46,9 @@ Referent catalog_find_table(Catalog *catalog, const With *with, Text name);
 /* NULL if there is none. */
 const KnownFunction *catalog_find_function(Catalog *catalog, const SqlExpr *call);
 
-/* An expression that has the value of `subquery` anywhere; empty if that needs a row around it. */
-Text catalog_detach(Catalog *catalog, const With *with, Text subquery);
+/* A subquery that puts `sql` in parentheses after `select`, with the WITH tables that it may name.
+ * Empty if that cannot be afforded. */
+Text catalog_detach(Catalog *catalog, const With *with, const char *select, Text sql);
+
+/* Whether a subquery, with those tables, needs no row around it. */
+bool catalog_stands_alone(const Catalog *catalog, Text subquery);

@@ -59,7 +59,7 @@ static size_t find_same(Nodes nodes, const Node *node)
 
 static bool is_output(const Query *query, const Node *node)
 {
-    return node->kind == NODE_COLUMN || node->kind == NODE_LOOKUP ||
+    return node->kind == NODE_COLUMN || node->kind == NODE_LOOKUP || node->kind == NODE_MEMBER ||
            (node->kind == NODE_TOTAL && query->shape == SHAPE_GROUPS) ||
            (node->kind == NODE_WINDOW && query->shape == SHAPE_WINDOWS);
 }
@@ -227,6 +227,22 @@ static bool stops_early(const Shaper *shaper, const SqlCore *core, const SqlSele
                              (order.count == 1 || order.at[0]->field->direct == STORED_ROW)));
 }
 
+/* Whether SQLite would look only at the rows that an IN lists. */
+static bool lists_rows(const Query *query, Nodes conditions)
+{
+    for (size_t i = 0; i < conditions.count; i++) {
+        const Node *condition = conditions.at[i];
+        const SqlExpr *syntax = condition->syntax;
+        if (!syntax || (syntax->kind != EXPR_IN_LIST && syntax->kind != EXPR_IN_QUERY) ||
+            syntax->is_negated)
+            continue;
+        const Node *tested = condition->operands.at[0];
+        if (condition->is_opaque ? tested->kind == NODE_COLUMN : is_sorted(query, tested))
+            return true;
+    }
+    return false;
+}
+
 static bool has_lookup(Nodes outputs)
 {
     for (size_t i = 0; i < outputs.count; i++)
@@ -287,7 +303,8 @@ bool shape_divide(Binder *binder, const With *with, const SqlCore *core, const S
         return false;
     query->shape = choose_shape(&shaper, core, select);
     add_outputs(&shaper, shaper.left);
-    if (query->outputs.count > MAX_OUTPUTS || stops_early(&shaper, core, select))
+    if (query->outputs.count > MAX_OUTPUTS || stops_early(&shaper, core, select) ||
+        lists_rows(query, query->conditions) || lists_rows(query, division->conditions))
         return false;
     const bool reads_all = is_result || shaper.is_grouped || shaper.has_window;
     return query->shape != SHAPE_ROWS ||
