@@ -16,6 +16,8 @@ from trace_events import complete, event, write_chrome
 
 SEEDS = range(*map(int, os.environ.get("SQL_SEEDS", "0:2").split(":")))
 TABLE_FUNCTIONS = ("ancestor_slice", "descendant_slice")
+# Only then does `args` have theirs.
+READ_KERNEL_EVENTS = "CREATE TABLE kernel_events AS SELECT count(*) FROM ftrace_event"
 NAMES = ["a", "A", "a ", "b", "ab", "aB", "5", "5.0", "05", " 5", "1e1", "0.3", "50%", "é", "É",
          "a\0b"]
 ARGUMENTS = [*NAMES, 0, 5, 10, 2.5, 5.0, 1e30, 2**63 - 1, -2**63, 1 - 2**63, 2**53 + 1, None, True]
@@ -54,7 +56,7 @@ def answers(tracepane, path, setup, statements):
     """The rows of each statement, or else its error."""
     found = []
     while len(found) < len(statements):
-        script = "\n;".join([setup, *statements[len(found):]])
+        script = "\n;".join([READ_KERNEL_EVENTS, setup, *statements[len(found):]])
         done = tracepane.run("query", path, "--format", "json", "--jobs", "3", stdin=script,
                              status=None)
         assert done.returncode in (0, 1), done.stderr
@@ -66,7 +68,8 @@ def answers(tracepane, path, setup, statements):
 
 def describe_tables(tracepane, path):
     columns = tracepane.sql(path, "SELECT t.name, c.name, c.type FROM tables t, "
-                            f"pragma_table_info(t.name) c WHERE t.name NOT IN {TABLE_FUNCTIONS}")
+                            "pragma_table_info(t.name) c WHERE 'start_id' NOT IN "
+                            "(SELECT name FROM pragma_table_xinfo(t.name))")
     contents = answers(tracepane, path, "", [f'SELECT quote("{column}") FROM {table}'
                                              for table, column, _ in columns])
     tables = {}
