@@ -40,6 +40,8 @@ void chain_emit_user_frames(Maps *maps, int32_t pid, UnwindSample state, Buffer 
     state.arch = HOST_ARCH;
     state.lookup = maps_find;
     state.context = maps_of(maps, pid);
+    if (maps->guide_of)
+        state.guide = maps->guide_of(maps->guides, pid);
     UnwoundStack stack;
     unwind(maps->unwinder, 0, &state, &stack);
     for (size_t i = 1; i < stack.count; i++)

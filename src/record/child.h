@@ -7,8 +7,10 @@
 #include "base/column.h"
 #include "base/error.h"
 
-/* Settings such as "NAME=value", which it owns. */
-typedef COLUMN(char *) Environment;
+typedef COLUMN(char *) Words; /* which it owns */
+
+/* Settings such as "NAME=value". */
+typedef Words Environment;
 
 /* Puts `value` ahead of what the variable holds for the command, if anything, and `separator`
  * between them. */

@@ -20,6 +20,10 @@ typedef struct {
     IdColumn vacant;
     Map by_pid;
     Map threads; /* the set of (tid, pid) */
+
+    /* A probe may set these, to lead chains through the code that a process has generated. */
+    UnwindGuide (*guide_of)(void *guides, int32_t pid);
+    void *guides;
 } Maps;
 
 /* Follows an mmap, fork, exec or exit, and ignores any other record. They must come in the order of

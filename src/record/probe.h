@@ -13,6 +13,7 @@ typedef struct {
     const char *const *command; /* NULL when attaching */
     Environment *environment;   /* what the command gets besides ours */
     Binaries *binaries;
+    Words *options; /* what goes ahead of the command's own arguments */
 } ProbeSetup;
 
 /* A record of the kernel's, or a note of any probe. */

@@ -3,6 +3,20 @@
 
 #include "record/unsampled.h"
 
+static bool fork_command(Target *target, const char *const *command, const Words *options,
+                         bool detached, Error *error)
+{
+    COLUMN(const char *) words = { 0 };
+    column_push(&words, command[0]);
+    column_append(&words, options->at, options->count);
+    for (size_t i = 1; command[i - 1]; i++)
+        column_push(&words, command[i]);
+    const bool is_forked =
+        child_fork(&target->child, words.at, &target->environment, detached, error);
+    column_free(&words);
+    return is_forked;
+}
+
 bool target_open(Target *target, const RecordSettings *settings, const char *const *command,
                  bool detached, Error *error)
 {
@@ -11,11 +25,14 @@ bool target_open(Target *target, const RecordSettings *settings, const char *con
         .take_snapshot = snapshot_for(settings),
         .binaries = binaries_new(),
     };
+    Words options = { 0 };
     const ProbeSetup setup = { settings, target->is_command ? command : NULL, &target->environment,
-                               target->binaries };
-    if (!probes_open(&target->probes, &setup, error) ||
-        (target->is_command &&
-         !child_fork(&target->child, command, &target->environment, detached, error)))
+                               target->binaries, &options };
+    const bool is_ready =
+        probes_open(&target->probes, &setup, error) &&
+        (!target->is_command || fork_command(target, command, &options, detached, error));
+    environment_free(&options);
+    if (!is_ready)
         return false;
     target->sampler = (Sampler){ .binaries = target->binaries, .probes = &target->probes };
     if (sampler_open(&target->sampler, settings,

@@ -26,6 +26,7 @@ typedef enum {
     STEP_FRAME_POINTER, /* generated code, or code without CFI */
     STEP_STUB,          /* a PLT entry without CFI, which leaves the link register alone */
     STEP_ARM64_SIGNAL,  /* the kernel's signal trampoline, which has none either */
+    STEP_GUIDED,        /* the sample's guide has taken it */
     STEP_OUTERMOST,
     STEP_ARM_TABLES, /* only .ARM.exidx describes it */
     STEP_UNKNOWN,
@@ -235,7 +236,7 @@ static bool take_step(FrameState *state, Step step, Arch arch)
     case STEP_FRAME_POINTER: return follow_frame_pointer(state, arch);
     case STEP_STUB: return leave_stub(state);
     case STEP_ARM64_SIGNAL: return leave_arm64_signal(state);
-    default: return false;
+    default: return step.kind == STEP_GUIDED;
     }
 }
 
@@ -349,10 +350,18 @@ static UnwindEnd walk(void *context, FrameState *state, UnwoundStack *stack)
         uint64_t *address = &stack->addresses[stack->count - 1];
         if (sample->visit && !sample->visit(sample->visitor, *address, state))
             return UNWIND_COMPLETE;
-        const Step step = step_at(walker->unwinder, walker->cache, &map, *address, arch);
+        const uint64_t below = *stack_pointer;
+        const UnwindGuide *guide = &sample->guide;
+        const UnwindStep guided = guide->leave && !map.file
+                                      ? guide->leave(guide->context, state, interrupted, stack)
+                                      : UNWIND_STEP_FOREIGN;
+        if (guided == UNWIND_STEP_FAILED)
+            return state->ran_out ? why_copy_ended(sample) : UNWIND_UNGUIDED;
+        const Step step = guided == UNWIND_STEP_TAKEN
+                              ? (Step){ .kind = STEP_GUIDED }
+                              : step_at(walker->unwinder, walker->cache, &map, *address, arch);
         const bool is_signal =
             step.kind == STEP_ARM64_SIGNAL || (step.rules && step.rules->is_signal_frame);
-        const uint64_t below = *stack_pointer;
         *address += is_signal && !interrupted; /* nothing called the trampoline */
         if (step.kind == STEP_OUTERMOST)
             return UNWIND_COMPLETE;

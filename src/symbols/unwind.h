@@ -14,6 +14,7 @@ enum {
 typedef struct Unwinder Unwinder;
 typedef struct UnwindFile UnwindFile;
 typedef struct FrameState FrameState;
+typedef struct UnwoundStack UnwoundStack;
 
 /* `options` must outlive the result. `recorded_at` is as in TraceFacts. */
 Unwinder *unwinder_new(const SymbolOptions *options, int64_t recorded_at, unsigned jobs);
@@ -36,6 +37,16 @@ typedef bool UnwindLookup(void *context, uint64_t address, UnwindMap *map);
 /* Is shown each frame from the leaf on, with its registers, for as long as it returns true. */
 typedef bool UnwindVisitor(void *context, uint64_t address, const FrameState *state);
 
+typedef enum { UNWIND_STEP_FOREIGN, UNWIND_STEP_TAKEN, UNWIND_STEP_FAILED } UnwindStep;
+
+/* Knows the frames of a runtime's generated code. It is offered each in anonymous memory, which is
+ * the last of `stack`. If that is one of its own, it moves `state` to the caller, and may put other
+ * words in the frame's place. */
+typedef struct {
+    UnwindStep (*leave)(void *context, FrameState *state, bool is_interrupted, UnwoundStack *stack);
+    void *context;
+} UnwindGuide;
+
 typedef struct {
     Arch arch;              /* of the recording machine */
     bool is_32_bit;         /* the sample's register ABI: a 32-bit process, on any kernel */
@@ -48,6 +59,7 @@ typedef struct {
     void *context;
     UnwindVisitor *visit; /* may be NULL */
     void *visitor;
+    UnwindGuide guide; /* may be zeroed */
 } UnwindSample;
 
 /* Recordings hold these numbers: add new ones at the end. */
@@ -60,15 +72,16 @@ typedef enum {
     UNWIND_UNREADABLE,  /* the copy ended early, at a page that was not in memory */
     UNWIND_TOO_DEEP,    /* there are more frames than the kernel follows */
     UNWIND_NO_FRAME, /* the sample lacks the register that leads on, and the stack leaves doubt */
+    UNWIND_UNGUIDED, /* the guide could not leave a frame of its own */
     UNWIND_END_COUNT,
 } UnwindEnd;
 
-typedef struct {
+struct UnwoundStack {
     /* Run-time addresses, leaf first. Those of callers already lie inside the call instruction. */
     uint64_t addresses[UNWIND_MAX_FRAMES];
     size_t count; /* 0 only if the sample lacks the program counter */
     UnwindEnd end;
-} UnwoundStack;
+};
 
 /* `worker` is below `jobs`, and no two calls with the same one may overlap. */
 void unwind(Unwinder *unwinder, unsigned worker, const UnwindSample *sample, UnwoundStack *stack);

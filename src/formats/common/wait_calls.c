@@ -10,7 +10,9 @@ static const char *const NAMES[AWAITS_COUNT] = {
         "pthread_cond_timedwait pthread_cond_clockwait pthread_cond_wait_common sem_wait "
         "sem_timedwait sem_clockwait new_sem_wait_slow psynch_cvwait mach_msg_trap mach_msg2_trap "
         "condition_variable::wait Condvar::wait Condvar::wait_timeout thread::park "
-        "Thread::park Thread::park_timeout Parker::park "
+        "Thread::park Thread::park_timeout Parker::park java.lang.Object.wait "
+        "java.util.concurrent.locks.LockSupport.park "
+        "java.util.concurrent.locks.LockSupport.parkNanos "
         "poll ppoll select pselect epoll_wait epoll_pwait epoll_pwait2 kevent do_sys_poll "
         "do_select ep_poll io_cqring_wait pipe_read anon_pipe_read pipe_wait eventfd_read "
         "n_tty_read inotify_read signalfd_read unix_stream_read_generic unix_dgram_recvmsg "
@@ -39,6 +41,11 @@ static const char *const NAMES[AWAITS_COUNT] = {
         "omp_set_lock Mutex::lock_contended RwLock::read_contended RwLock::write_contended "
         "RawMutex::lock_slow RawRwLock::lock_shared_slow RawRwLock::lock_exclusive_slow "
         "Mutex::LockSlow Mutex::ExclusiveLock Monitor::Lock ObjectMonitor::enter "
+        "ObjectSynchronizer::enter InterpreterRuntime::monitorenter "
+        "SharedRuntime::monitor_enter_helper java.util.concurrent.locks.ReentrantLock.lock "
+        "java.util.concurrent.locks.ReentrantLock.lockInterruptibly "
+        "java.util.concurrent.locks.ReentrantReadWriteLock$ReadLock.lock "
+        "java.util.concurrent.locks.ReentrantReadWriteLock$WriteLock.lock "
         "RtlEnterCriticalSection RtlAcquireSRWLockExclusive "
         "sync.(*Mutex).Lock sync.(*Mutex).Unlock sync.(*RWMutex).Lock sync.(*RWMutex).RLock "
         "sync.(*RWMutex).Unlock sync.(*RWMutex).RUnlock",
@@ -60,7 +67,7 @@ static const char *const NAMES[AWAITS_COUNT] = {
                        "IPCThreadState::waitForResponse nsFrameMessageManager::SendSyncMessage",
     [AWAITS_CHILD] = "do_wait kernel_wait4 wait4 waitpid waitid wait_for_vfork_done vfork",
     [AWAITS_THREAD] = "pthread_join pthread_clockjoin_ex pthread_timedjoin_ex thrd_join "
-                      "thread::join Thread::join sync.(*WaitGroup).Wait",
+                      "thread::join Thread::join java.lang.Thread.join sync.(*WaitGroup).Wait",
     [AWAITS_BARRIER] = "[libgomp [libomp [libiomp5 pthread_barrier_wait GOMP_barrier GOMP_loop_end "
                        "gomp_team_barrier_wait_end "
                        "kmpc_barrier kmp_join_barrier MPI_Barrier PMPI_Barrier MPI_Allreduce "

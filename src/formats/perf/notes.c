@@ -13,6 +13,7 @@ static NoteReader *const readers[NOTE_KINDS] = {
     [NOTE_HEAP] = read_heap_notes,
     [NOTE_WAKERS] = read_waker_notes,
     [NOTE_COPY] = read_copy_notes,
+    [NOTE_PAUSE] = read_pause_notes,
 };
 
 bool note_parse(Cursor bytes, NoteHead *head, Cursor *chain, Cursor *body)

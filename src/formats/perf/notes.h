@@ -25,6 +25,7 @@ typedef enum {
     NOTE_WAKERS,
     NOTE_COPY,
     NOTE_RUNTIME, /* see runtime_stacks.h; it has no reader here */
+    NOTE_PAUSE,
     NOTE_KINDS
 } NoteKind;
 
@@ -85,4 +86,4 @@ Cursor perf_notes_body(const PerfNotes *notes, const Note *note);
 typedef void NoteReader(const PerfNotes *notes, const Note *list, size_t count);
 
 NoteReader read_process_notes, read_wait_notes, read_stack_notes, read_lock_notes,
-    read_system_call_notes, read_heap_notes, read_waker_notes, read_copy_notes;
+    read_system_call_notes, read_heap_notes, read_waker_notes, read_copy_notes, read_pause_notes;

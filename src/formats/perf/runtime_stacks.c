@@ -34,9 +34,11 @@ static void add_frame(RuntimeStacks *stacks, Builder *builder, Cursor body)
     location.file = builder_string(builder, cursor_string(&body));
     if (body.failed || !location.name)
         return;
-    if (runtime != RUNTIME_JVM && location.file)
-        location.object =
-            builder_object(builder, (Object){ .kind = OBJECT_NAMED, .path = location.file });
+    const StringId path =
+        runtime == RUNTIME_JVM ? builder_string(builder, TEXT("[Java]")) : location.file;
+    if (path)
+        location.object = builder_object(builder, (Object){ .kind = OBJECT_NAMED, .path = path });
+    stacks->has_words |= runtime == RUNTIME_JVM;
     map_put(&stacks->frames, id, runtime, builder_location(builder, &location));
 }
 
@@ -76,6 +78,34 @@ void runtime_stacks_free(RuntimeStacks *stacks)
     map_free(&stacks->by_time);
     column_free(&stacks->starts);
     column_free(&stacks->bodies);
+}
+
+/* ---- Frames in chains ---- */
+
+/* A word whose frame is unknown stays an address without a name. */
+void runtime_stacks_name_words(const RuntimeStacks *stacks, RawFrames *frames, size_t first,
+                               bool is_complete)
+{
+    enum { JVM_STARTING_FRAMES = 12 };
+    size_t kept = first, outside = first;
+    for (size_t i = first; i < frames->count; i++) {
+        const uint64_t word = frames->at[i].address;
+        const LocationId location =
+            word >> 48 == RUNTIME_WORD_TAG >> 48
+                ? map_get(&stacks->frames, (uint32_t)word, (uint8_t)(word >> 32))
+                : NO_ID;
+        if (location == NO_ID) {
+            frames->at[kept++] = frames->at[i];
+            continue;
+        }
+        kept -= word & RUNTIME_WORD_REPLACES && kept > first;
+        frames->at[kept++] = named_frame(location);
+        outside = kept;
+    }
+    frames->count = kept;
+    if (is_complete && outside > first && kept - outside <= JVM_STARTING_FRAMES)
+        for (size_t i = outside; i < kept; i++)
+            frames->at[i].flags |= LOCATION_HIDDEN;
 }
 
 /* ---- Merging ---- */

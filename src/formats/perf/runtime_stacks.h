@@ -6,7 +6,10 @@
  *     torn:    u64 reads that were dropped since the last such note
  *
  * A stack belongs to the sample or note that has its thread and its very time. Its frames are ids,
- * from the leaf on. */
+ * from the leaf on.
+ *
+ * Where the recorder unwinds a runtime's frames itself, they are in the chain, as words that no
+ * address equals. */
 #pragma once
 
 #include "formats/perf/stacks.h"
@@ -27,6 +30,11 @@ enum { RUNTIME_KEEP = 0x7FFFFFF0, RUNTIME_HIDE, RUNTIME_DROP };
 
 /* Added to the id of the outermost frame that one call of the loop runs. */
 #define RUNTIME_ENTRY (UINT32_C(1) << 31)
+
+/* Such a word has this tag, the runtime in bits 32 to 39, and the id below. The chain's first
+ * address is always a real one, so a frame that stands for it says so. */
+#define RUNTIME_WORD_TAG (UINT64_C(0x7470) << 48)
+#define RUNTIME_WORD_REPLACES (UINT64_C(1) << 40)
 
 typedef struct {
     uint64_t start, end;
@@ -50,6 +58,7 @@ typedef struct {
     COLUMN(size_t) starts;
     ByteColumn bodies;
     bool swapped;
+    bool has_words; /* chains may */
     LocationId gap; /* stands between frames of different moments */
 } RuntimeStacks;
 
@@ -60,5 +69,9 @@ void runtime_stacks_add(RuntimeStacks *stacks, Builder *builder, Cursor note);
  * Returns whether it did, and they now reach the outermost one in any case. For any thread. */
 bool runtime_stacks_merge(const RuntimeStacks *stacks, const PerfSample *sample, RawFrames *frames,
                           size_t first);
+
+/* Turns the words that are a runtime's frames into those. For any thread. */
+void runtime_stacks_name_words(const RuntimeStacks *stacks, RawFrames *frames, size_t first,
+                               bool is_complete);
 
 void runtime_stacks_free(RuntimeStacks *stacks);

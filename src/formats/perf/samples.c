@@ -112,6 +112,9 @@ static UnwindEnd add_stack(const Reading *reading, Piece *piece, PerfSample *sam
     UnwindEnd end = stack_source_walk(&reading->stack_source, request, &piece->frames);
     if (reading->jit_history.processes.count)
         jit_history_apply(&reading->jit_history, sample, &piece->frames, first);
+    if (reading->plan->runtimes.has_words)
+        runtime_stacks_name_words(&reading->plan->runtimes, &piece->frames, first,
+                                  end == UNWIND_COMPLETE);
     if (runtime_stacks_merge(&reading->plan->runtimes, sample, &piece->frames, first))
         end = UNWIND_COMPLETE;
     column_push(&piece->stacks,

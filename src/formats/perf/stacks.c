@@ -303,6 +303,7 @@ void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END
         [UNWIND_UNREADABLE] = { "the kernel could not read all of them", NULL },
         [UNWIND_TOO_DEEP] = { "they are deeper than kernel.perf_event_max_stack", copy_more },
         [UNWIND_NO_FRAME] = { "/proc does not give all registers of a thread that waits", NULL },
+        [UNWIND_UNGUIDED] = { "a runtime was between two frames, or had ended", NULL },
     };
     for (unsigned end = UNWIND_COMPLETE + 1; end < UNWIND_END_COUNT; end++) {
         const char *remedy = reasons[end].remedy;

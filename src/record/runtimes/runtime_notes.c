@@ -64,20 +64,39 @@ static void repeat_frames(RuntimeNotes *notes, int64_t now, Buffer *out)
     notes->repeated_at = now;
 }
 
+static void mention(RuntimeNotes *notes, uint32_t id, int64_t time, Buffer *out)
+{
+    uint8_t *is_said = column_reach(&notes->is_said, id);
+    if (!*is_said) {
+        *is_said = true;
+        column_push(&notes->said, id);
+        emit_frame(notes, id, time, out);
+    }
+}
+
+/* Room is left for the caller's address. */
+void runtime_notes_chain(RuntimeNotes *notes, const IdColumn *frames, int64_t time,
+                         UnwoundStack *stack, Buffer *out)
+{
+    const bool is_first = stack->count == 1;
+    stack->count -= !is_first;
+    repeat_frames(notes, time, out);
+    for (size_t i = 0; i < frames->count && stack->count + 1 < UNWIND_MAX_FRAMES; i++) {
+        mention(notes, frames->at[i], time, out);
+        stack->addresses[stack->count++] = RUNTIME_WORD_TAG | (uint64_t)notes->runtime << 32 |
+                                           (is_first && !i ? RUNTIME_WORD_REPLACES : 0) |
+                                           frames->at[i];
+    }
+}
+
 void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *stack, Buffer *out)
 {
     const size_t depth = MIN(stack->depth, DEEPEST_STACK);
     repeat_frames(notes, head.time, out);
     for (size_t i = 0; i < depth; i++) {
         const uint32_t id = stack->frames[i] & ~RUNTIME_ENTRY;
-        if (id >= RUNTIME_KEEP)
-            continue;
-        uint8_t *is_said = column_reach(&notes->is_said, id);
-        if (!*is_said) {
-            *is_said = true;
-            column_push(&notes->said, id);
-            emit_frame(notes, id, head.time, out);
-        }
+        if (id < RUNTIME_KEEP)
+            mention(notes, id, head.time, out);
     }
     Buffer *body = &notes->scratch;
     buffer_cut(body, 0);

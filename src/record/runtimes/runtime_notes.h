@@ -41,5 +41,10 @@ uint32_t runtime_notes_frame(RuntimeNotes *notes, const RuntimeFrame *frame);
 /* Gives the stack to the sample or note with the pid, tid and time of `head`. */
 void runtime_notes_emit(RuntimeNotes *notes, NoteHead head, const RuntimeStack *stack, Buffer *out);
 
+/* For an UnwindGuide: puts frames, from the innermost on, in place of the stack's last address.
+ * `out` gets the notes that describe them. */
+void runtime_notes_chain(RuntimeNotes *notes, const IdColumn *frames, int64_t time,
+                         UnwoundStack *stack, Buffer *out);
+
 /* Counts reads that were dropped, if there are any. */
 void runtime_notes_emit_torn(int64_t time, uint64_t count, Buffer *out);
