@@ -35,11 +35,10 @@ static void put_field(KernelRows *rows, Text name, Text value)
         text_head(value, value.size - (text_is(name, "size") && text_ends(value, "B")));
     int64_t number;
     uint64_t bits;
-    if (text_ends(name, "comm") || text_ends(name, "name"))
-        args_put_text(&rows->args, key, value);
-    else if (text_starts(bare, "0x") && text_to_hex(bare, &bits))
+    const bool is_name = text_ends(name, "comm") || text_ends(name, "name");
+    if (!is_name && text_starts(bare, "0x") && text_to_hex(bare, &bits))
         args_put_number(&rows->args, key, ARG_UINT, (int64_t)bits);
-    else if (text_to_int(bare, &number))
+    else if (!is_name && text_to_int(bare, &number))
         args_put_number(&rows->args, key, ARG_INT, number);
     else
         args_put_text(&rows->args, key, value);
