@@ -117,6 +117,7 @@ def check_gil(tracepane, file):
 def test_threads_that_compute_wait_for_the_gil(tracepane, recorder, python):
     recorder.run("--", *bakery(python, "crowd", 0.3))
     check_gil(tracepane, recorder.file)
+    assert tracepane.functions(recorder.file, "--metric", "off-cpu")["_shutdown"][1] > 100e6
 
 
 def test_the_gil_is_told_without_root(tracepane, ordinary):

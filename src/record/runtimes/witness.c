@@ -78,20 +78,31 @@ void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCod
         sample->registers.size && stack.end == UNWIND_COMPLETE && !witness->has_engine;
 }
 
+static size_t find_word(const Witness *witness, uint64_t least, uint64_t most)
+{
+    size_t index = 0;
+    while (index < witness->words.count && witness->words.at[index] - least > most - least)
+        index++;
+    return index;
+}
+
+bool witness_has(const Witness *witness, uint64_t least, uint64_t most)
+{
+    return find_word(witness, least, most) < witness->words.count;
+}
+
 /* A register may have the answer by chance, so what it teaches wears off. */
-bool witness_has(Witness *witness, uint64_t least, uint64_t most)
+bool witness_vouches(Witness *witness, uint64_t least, uint64_t most)
 {
     enum { DOUBT_PER_REGISTER = 16, MOST_DOUBT = 256 };
-    for (size_t i = 0; i < witness->words.count; i++) {
-        if (witness->words.at[i] - least > most - least)
-            continue;
-        const uint32_t doubt = map_intern(&witness->doubts, witness->site, 0, 0);
-        const bool is_register = i < witness->registers;
-        map_put(&witness->doubts, witness->site, 0,
-                is_register ? MIN(doubt + DOUBT_PER_REGISTER, MOST_DOUBT) : doubt - (doubt > 0));
-        return is_register || !doubt;
-    }
-    return false;
+    const size_t index = find_word(witness, least, most);
+    if (index == witness->words.count)
+        return false;
+    const uint32_t doubt = map_intern(&witness->doubts, witness->site, 0, 0);
+    const bool is_register = index < witness->registers;
+    map_put(&witness->doubts, witness->site, 0,
+            is_register ? MIN(doubt + DOUBT_PER_REGISTER, MOST_DOUBT) : doubt - (doubt > 0));
+    return is_register || !doubt;
 }
 
 void witness_free(Witness *witness)

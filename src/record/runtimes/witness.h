@@ -19,8 +19,11 @@ typedef struct {
 
 void witness_take(Witness *witness, const Sighting *seen, Maps *maps, RuntimeCode code);
 
-/* Whether any of the words is from `least` to `most`. Variables can be out of date, so they do not
+/* Whether any of the words is from `least` to `most`. */
+bool witness_has(const Witness *witness, uint64_t least, uint64_t most);
+
+/* The same, but variables can be out of date, so they do not
  * count where the loop is known to keep the answer in a register. */
-bool witness_has(Witness *witness, uint64_t least, uint64_t most);
+bool witness_vouches(Witness *witness, uint64_t least, uint64_t most);
 
 void witness_free(Witness *witness);

@@ -71,7 +71,7 @@ static bool is_vouched_for(const PythonReading *reading, const PythonQuestion *q
 {
     const uint64_t instruction = reading->stack.instruction;
     return instruction &&
-           witness_has(question->witness, instruction, instruction + question->longest_call);
+           witness_vouches(question->witness, instruction, instruction + question->longest_call);
 }
 
 static int64_t distance(const PythonReading *reading, int64_t time)
@@ -169,14 +169,17 @@ static PythonAnswer joined(const PythonReading *reading)
     return (PythonAnswer){ reading ? &reading->stack : NULL, true };
 }
 
-/* A wait that matters lasts until the next reading. */
+/* A wait that matters lasts until the next reading, so that needs less proof. */
 static PythonAnswer ask_of_wait(const PythonHistory *history, const PythonQuestion *question)
 {
     const size_t next = first_from(history, question->time);
-    const PythonReading *reading = next < history->count ? &history->at[next] : NULL;
-    if (reading && (is_vouched_for(reading, question) ||
-                    (!question->witness->has_loop && !reading->holds_gil)))
-        return joined(reading);
+    if (next < history->count) {
+        const PythonReading *reading = &history->at[next];
+        const uint64_t at = reading->stack.instruction;
+        if ((at && witness_has(question->witness, at, at + question->longest_call)) ||
+            (!question->witness->has_loop && !reading->holds_gil))
+            return joined(reading);
+    }
     return joined(nearest(history, question, ANY_STATE, true));
 }
 

@@ -251,7 +251,7 @@ static bool name_frames(const Walk *walk, PythonCodes *codes, const FoundFrames 
             continue;
         column_push(&stack->frames, python_codes_frame(codes, code, (uint64_t)offset) |
                                         (is_entry ? RUNTIME_ENTRY : 0));
-        stack->instruction = start + (uint64_t)offset;
+        stack->instruction = start + (uint64_t)MAX(offset, 1);
         is_entry = false;
     }
     return true;

@@ -16,8 +16,10 @@ typedef struct {
 typedef COLUMN(FoundFrame) FoundFrames;
 
 typedef struct {
-    IdColumn frames;      /* as in RuntimeStack; empty if the thread runs no Python */
-    uint64_t instruction; /* the address of the leaf's */
+    IdColumn frames; /* as in RuntimeStack; empty if the thread runs no Python */
+
+    /* The address of the leaf's; one more for the first, since the loop always has that at hand. */
+    uint64_t instruction;
 } PythonStack;
 
 /* Fills `stack`, and returns false if the read was torn. `found` is what the last call for this
