@@ -5,10 +5,11 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/archive/mount.h"
+#include "base/stream_part.h"
 
 enum { READ_STEP = 64 << 10, PRIVATE_MODE = S_IRUSR | S_IWUSR };
 
@@ -19,10 +20,19 @@ static bool is_regular(const struct stat *status)
     return S_ISREG(status->st_mode);
 }
 
+static int open_member(const char *path)
+{
+    Error ignored;
+    Stream *member = mount_stream(path, NULL, &ignored);
+    return member ? stream_into_file(member) : -1;
+}
+
 int file_open_regular(const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !is_regular(&status))
+    if (stat(path, &status) != 0)
+        return mount_may_have(path) ? open_member(path) : -1;
+    if (!is_regular(&status))
         return -1;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd >= 0 && (fstat(fd, &status) != 0 || !is_regular(&status))) {
@@ -52,10 +62,23 @@ bool file_read(const char *path, size_t limit, Buffer *buffer, Error *error)
     return got == 0 || fail(error, "%s", strerror(cause));
 }
 
+bool file_stat(const char *path, struct stat *status)
+{
+    return stat(path, status) == 0 || (mount_may_have(path) && mount_stat(path, true, status));
+}
+
 bool file_is_directory(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return file_stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool file_is_link(const char *path)
+{
+    struct stat status;
+    return (lstat(path, &status) == 0 ||
+            (mount_may_have(path) && mount_stat(path, false, &status))) &&
+           S_ISLNK(status.st_mode);
 }
 
 char *file_real_path(const char *path)
@@ -63,7 +86,7 @@ char *file_real_path(const char *path)
     char *real = realpath(path, NULL);
     if (!real && errno == ENOMEM)
         exhausted("out of memory");
-    return real;
+    return !real && mount_may_have(path) ? mount_real_path(path) : real;
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -71,19 +94,26 @@ static int compare_paths(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool file_list(const char *directory, PathList *paths, Error *error)
+static bool list_unsorted(const char *directory, PathList *paths)
 {
     DIR *listing = opendir(directory);
     if (!listing && errno == ENOMEM)
         exhausted("out of memory");
     if (!listing)
-        return fail(error, "%s", strerror(errno));
+        return mount_may_have(directory) && mount_list(directory, paths);
     const char *slash = text_ends(text_of(directory), "/") ? "" : "/";
-    const size_t start = paths->count;
     for (const struct dirent *entry; (entry = readdir(listing));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             column_push(paths, alloc_printf("%s%s%s", directory, slash, entry->d_name));
     closedir(listing);
+    return true;
+}
+
+bool file_list(const char *directory, PathList *paths, Error *error)
+{
+    const size_t start = paths->count;
+    if (!list_unsorted(directory, paths))
+        return fail(error, "%s", strerror(errno));
     if (paths->count > start)
         qsort(paths->at + start, paths->count - start, sizeof *paths->at, compare_paths);
     return true;
@@ -107,7 +137,9 @@ bool file_make_directories(const char *path, Error *error)
         *slash = '/';
     }
     free(prefix);
-    return file_is_directory(path) || fail(error, "cannot create %s: %s", path, strerror(cause));
+    struct stat status;
+    return (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           fail(error, "cannot create %s: %s", path, strerror(cause));
 }
 
 static const char *temporary_directory(void)

@@ -1,7 +1,9 @@
-/* Files on disk: safe opening, the user's directories, and writes that replace a file whole. */
+/* Files on disk: safe opening, the user's directories, and writes that replace a file whole. A path
+ * that is only read may lead through an archive (base/archive/mount.h). */
 #pragma once
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -15,7 +17,10 @@ int file_open_regular(const char *path);
 /* Appends a regular file of at most `limit` bytes to `buffer`. Errors do not repeat the path. */
 bool file_read(const char *path, size_t limit, Buffer *buffer, Error *error);
 
+/* As stat, which sets errno if it fails. */
+bool file_stat(const char *path, struct stat *status);
 bool file_is_directory(const char *path);
+bool file_is_link(const char *path);
 
 /* The absolute path without links, to be freed; NULL if there is no such file. */
 char *file_real_path(const char *path);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/archive/mount.h"
 #include "base/file.h"
 #include "base/stream_layer.h"
 
@@ -22,6 +23,7 @@ struct Stream {
     Progress *progress;
     int fd; /* or -1 for `memory` */
     Text memory;
+    StreamPart part;    /* of `fd`, if it has an `expansion` */
     bool random_access; /* to the bottom layer */
     bool transformed;
     bool mid_line;
@@ -48,15 +50,34 @@ const char *stream_refusal(const Stream *stream)
     return stream->refused ? stream->damage.message : NULL;
 }
 
+static ssize_t copy_from(Text text, uint64_t offset, void *bytes, size_t size)
+{
+    text = text_head(text_from(text, (size_t)offset), size);
+    memcpy(bytes, text.at, text.size);
+    return (ssize_t)text.size;
+}
+
+static ssize_t read_part(const Stream *stream, uint64_t offset, void *bytes, size_t size)
+{
+    const StreamPart *part = &stream->part;
+    if (offset < part->before.size)
+        return copy_from(part->before, offset, bytes, size);
+    offset -= part->before.size;
+    if (offset >= part->size)
+        return copy_from((Text){ part->after, part->after_size }, offset - part->size, bytes, size);
+    return pread(stream->fd, bytes, (size_t)MIN(size, part->size - offset),
+                 (off_t)(part->offset + offset));
+}
+
 static ssize_t read_stored(const Stream *stream, uint64_t offset, void *bytes, size_t size)
 {
     if (offset >= stream->size)
         return 0;
     size = (size_t)MIN(size, stream->size - offset);
-    if (stream->fd >= 0)
-        return pread(stream->fd, bytes, size, (off_t)offset);
-    memcpy(bytes, stream->memory.at + offset, size);
-    return (ssize_t)size;
+    if (stream->part.expansion)
+        return read_part(stream, offset, bytes, size);
+    return stream->fd >= 0 ? pread(stream->fd, bytes, size, (off_t)offset)
+                           : copy_from(stream->memory, offset, bytes, size);
 }
 
 /* A pipe may stay silent for ever, which must not keep a cancellation waiting. */
@@ -119,6 +140,7 @@ bool stream_push_codec(Stream *stream, CodecKind kind, Error *error)
     StreamLayer *layer = push_layer(stream, stream_layer_decompress);
     layer->codec = codec;
     layer->kind = kind;
+    layer->expansion = stream->part.expansion;
     return true;
 }
 
@@ -196,12 +218,32 @@ Stream *stream_open(const char *path, Progress *progress, Error *error)
 {
     const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                           : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 && mount_may_have(path))
+        return mount_stream(path, progress, error);
     return open_descriptor(fd, progress, error);
 }
 
 Stream *stream_open_regular(const char *path, Progress *progress, Error *error)
 {
+    if (access(path, F_OK) != 0 && mount_may_have(path))
+        return mount_stream(path, progress, error);
     return open_descriptor(file_open_regular(path), progress, error);
+}
+
+Stream *stream_on_part(const Stream *whole, const StreamPart *part, Progress *progress,
+                       Error *error)
+{
+    const int fd = fcntl(whole->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return open_descriptor(fd, progress, error);
+    Stream *stream = ALLOC(Stream, 1);
+    *stream = (Stream){ .progress = progress,
+                        .fd = fd,
+                        .part = *part,
+                        .random_access = true,
+                        .size = part->before.size + part->size + part->after_size };
+    stream->part.offset += whole->part.offset;
+    return start_reading(stream, error);
 }
 
 Stream *stream_on_text(Text bytes, Error *error)
@@ -336,29 +378,48 @@ bool stream_is_seekable(const Stream *stream)
     return stream->random_access && !stream->transformed;
 }
 
-bool stream_make_seekable(Stream *stream, Error *error)
+static int copy_to_file(Stream *stream, Error *error)
 {
-    if (stream_is_seekable(stream))
-        return true;
     const int fd = file_temporary(NULL, error);
     if (fd < 0)
-        return false;
+        return -1;
     for (Text held; (held = stream_peek(stream, COPY_STEP)).size; consume(stream, held.size)) {
         if (!file_write(fd, held.at, held.size)) {
             fail(error, "cannot write a temporary copy: %s; set TMPDIR", strerror(errno));
             close(fd);
-            return false;
+            return -1;
         }
     }
     if (stream->refused) {
         close(fd);
-        return fail(error, "%s", stream->damage.message);
+        fail(error, "%s", stream->damage.message);
+        return -1;
     }
+    return fd;
+}
 
+int stream_into_file(Stream *stream)
+{
+    Error ignored;
+    const int fd = copy_to_file(stream, &ignored);
+    stream_close(stream);
+    if (fd >= 0)
+        lseek(fd, 0, SEEK_SET);
+    return fd;
+}
+
+bool stream_make_seekable(Stream *stream, Error *error)
+{
+    if (stream_is_seekable(stream))
+        return true;
+    const int fd = copy_to_file(stream, error);
+    if (fd < 0)
+        return false;
     free_layers(stream);
     if (stream->fd >= 0)
         close(stream->fd);
     stream->fd = fd;
+    stream->part = (StreamPart){ 0 };
     stream->random_access = true;
     stream->size = stream->position;
     stream->position = stream->read_offset = 0;

@@ -48,6 +48,20 @@ static uint64_t stored_bytes(const StreamLayer *layer)
     return layer->taken;
 }
 
+bool expansion_is_modest(const Expansion *expansion, Error *error)
+{
+    return codec_check_ratio(CODEC_ZSTD, expansion->stored, expansion->expanded, error);
+}
+
+static bool is_modest(StreamLayer *layer, size_t written, Error *error)
+{
+    layer->given += written;
+    if (layer->expansion)
+        layer->expansion->expanded += written;
+    return codec_check_ratio(layer->kind, stored_bytes(layer), layer->given, error) &&
+           (!layer->expansion || expansion_is_modest(layer->expansion, error));
+}
+
 size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room)
 {
     size_t written = 0;
@@ -57,13 +71,11 @@ size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room)
         const CodecStatus status = codec_run(layer->codec, &input, bytes, room, &written);
         layer->below->start += offered - input.size;
         layer->taken += offered - input.size;
-        layer->given += written;
         layer->mid_member = status != CODEC_END;
 
         const bool stuck = status == CODEC_MORE && !written && offered == input.size;
         Error excess;
-        const bool modest =
-            codec_check_ratio(layer->kind, stored_bytes(layer), layer->given, &excess);
+        const bool modest = is_modest(layer, written, &excess);
         if (!modest)
             stream_refuse(layer->stream, excess.message);
         else if (stuck && !offered)

@@ -3,7 +3,7 @@
 
 #include <iconv.h>
 
-#include "base/stream.h"
+#include "base/stream_part.h"
 
 typedef struct StreamLayer StreamLayer;
 
@@ -21,6 +21,7 @@ struct StreamLayer {
     CodecKind kind;
     bool mid_member; /* the input must not end here */
     uint64_t taken, given;
+    Expansion *expansion; /* may be NULL */
 
     iconv_t converter; /* from UTF-16 */
     bool big_endian;

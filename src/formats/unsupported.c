@@ -1,9 +1,9 @@
 /* Files that people may well bring and no reader takes, with what to do about each. */
 #include "base/alloc.h"
+#include "base/archive/mount.h"
 #include "base/wire.h"
 #include "formats/format.h"
 
-#define UNPACK "; unpack it, and open the file or directory"
 #define OLD_PPROF "this is pprof's older format; convert it with `pprof -proto PROGRAM FILE`"
 #define UNMARKED_UTF16(name)                                                            \
     "this looks like UTF-16 without a byte order mark; pipe it through `iconv -f " name \
@@ -19,9 +19,6 @@ static const struct {
     const char *advice;
 } KINDS[] = {
     MAGIC(0, "\177ELF", "this is a program, not a profile; record one with `tracepane record`"),
-    MAGIC(0, "PK\3\4", "this is a zip archive" UNPACK),
-    MAGIC(257, "ustar\0", "this is a tar archive" UNPACK),
-    MAGIC(257, "ustar  \0", "this is a tar archive" UNPACK),
     MAGIC(4, "1AY&SY", "this is compressed with bzip2; pipe it through `bzcat` to `tracepane -`"),
     MAGIC(0, "heap profile:", OLD_PPROF),
     MAGIC(0, "goroutine profile:", OLD_PPROF),
@@ -101,6 +98,8 @@ const char *format_advice(Text head)
         if (text_equal(text_head(text_from(head, KINDS[i].offset), magic.size), magic))
             return KINDS[i].advice;
     }
+    if (archive_begins(head))
+        return "an archive beside traces may repeat them, so it is opened only if you name it";
     if (is_xspace(head))
         return "this is an XPlane profile of JAX or TensorFlow, which tracepane does not read; "
                "open the .trace.json.gz that was written beside it";

@@ -1,8 +1,7 @@
 #include "load/copies.h"
 
-#include <sys/stat.h>
-
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/stream.h"
 
 enum { BYTES_COMPARED = 64 << 10 };
@@ -52,7 +51,7 @@ static Text original_name(Text name)
 static bool is_same_file(const struct stat *status, const char *path)
 {
     struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == status->st_dev &&
+    return file_stat(path, &other) && other.st_dev == status->st_dev &&
            other.st_ino == status->st_ino;
 }
 
@@ -64,7 +63,7 @@ static bool has_original(const char *path, Text directory, Text name)
         char *original =
             alloc_printf("%.*s%.*s%s", TEXT_ARG(directory), TEXT_ARG(name), PACKINGS[i]);
         struct stat status;
-        found = stat(original, &status) == 0 && status.st_size && !is_same_file(&status, path);
+        found = file_stat(original, &status) && status.st_size && !is_same_file(&status, path);
         free(original);
     }
     return found;
@@ -90,7 +89,7 @@ static bool has_unpacked_twin(const char *path, Text stem, size_t packing)
     for (size_t i = 0; i < packing && !found; i++) {
         char *twin = alloc_printf("%.*s%s", TEXT_ARG(stem), PACKINGS[i]);
         struct stat status;
-        found = stat(twin, &status) == 0 && !is_same_file(&status, path) && begin_alike(path, twin);
+        found = file_stat(twin, &status) && !is_same_file(&status, path) && begin_alike(path, twin);
         free(twin);
     }
     return found;

@@ -1,6 +1,7 @@
 #include "load/gather.h"
 
 #include "base/alloc.h"
+#include "base/archive/mount.h"
 #include "base/workers.h"
 #include "load/read.h"
 
@@ -71,8 +72,15 @@ typedef struct {
     Error error;
 } Reading;
 
+/* What the files that were not named have come to. */
+typedef struct {
+    bool has_trace;
+    COLUMN(Reading) archives;
+} Found;
+
 typedef struct {
     Gathering *gathering;
+    Found *found;
     LoadOptions options;
     const InputPath *next, *end;
     uint64_t limit;
@@ -113,22 +121,75 @@ static void undo_sieve_if_shifted(const Batch *batch, Reading *reading)
         read_input(reading->input, batch->limit, NULL, &batch->options, &reading->error);
 }
 
+static void note_refusal(Gathering *gathering, const Error *error, bool is_stray)
+{
+    gathering->last_refusal = *error;
+    builder_warn_text(builder_of(gathering), is_stray ? WARNING_LOSS : WARNING_ERROR, 1,
+                      text_of(error->message));
+}
+
+/* Its members are listed only now, so that finding it in the cache unpacks nothing. */
+static bool gather_archive(Gathering *gathering, const char *path)
+{
+    InputList members = { 0 };
+    Error damage = { 0 }, error;
+    gathering->has_archive = true;
+    const bool is_listed = mount_open(path, gathering->options->progress, &damage, &error) &&
+                           input_list_members(&members, path, &error);
+    const bool is_read =
+        is_listed && gather_inputs(gathering, members.at, members.count, UINT64_MAX, &error);
+    input_list_free(&members);
+    const bool is_modest = mount_close(path, &error);
+    if (!is_listed || !is_modest) {
+        fail(&error, "%s: %s", path,
+             damage.message[0] && is_modest ? damage.message : error.message);
+    } else if (damage.message[0]) {
+        fail(&damage, "%s: %s; all that it still holds was read", path, damage.message);
+        note_refusal(gathering, &damage, false);
+    }
+    if (!is_read || !is_modest)
+        note_refusal(gathering, &error, false);
+    return is_read && is_modest;
+}
+
+/* An archive that lies beside traces is likely to be where they came from. */
+static void gather_found_archives(Gathering *gathering, const Found *found)
+{
+    for (size_t i = 0; i < found->archives.count; i++) {
+        const Reading *reading = &found->archives.at[i];
+        if (found->has_trace)
+            note_refusal(gathering, &reading->error, true);
+        else if (!progress_cancelled(gathering->options->progress))
+            gather_archive(gathering, reading->input->path);
+    }
+}
+
+static void add_unread(Batch *batch, const Reading *reading)
+{
+    const InputPath *input = reading->input;
+    if (batch->limit != UINT64_MAX || !input_is_archive(input)) {
+        batch->failed = input->named;
+        note_refusal(batch->gathering, &reading->error, !input->named && input_is_stray(input));
+    } else if (input->named) {
+        batch->failed = !gather_archive(batch->gathering, input_name(input));
+    } else {
+        column_push(&batch->found->archives, *reading);
+    }
+}
+
 static bool add_reading(void *context, void *piece)
 {
     Batch *batch = context;
     Gathering *gathering = batch->gathering;
     Reading *reading = piece;
     undo_sieve_if_shifted(batch, reading);
+    batch->found->has_trace |= reading->builder && !reading->input->named;
     if (reading->input->is_copy) {
         builder_warn(builder_of(gathering), WARNING_NOTE, 1,
                      "repeats, backups and copies of other inputs were skipped (first: %s)",
                      reading->input->path);
     } else if (!reading->builder) {
-        gathering->last_refusal = reading->error;
-        batch->failed = reading->input->named;
-        const bool is_stray = !batch->failed && input_is_stray(reading->input);
-        builder_warn_text(builder_of(gathering), is_stray ? WARNING_LOSS : WARNING_ERROR, 1,
-                          text_of(reading->error.message));
+        add_unread(batch, reading);
     } else if (gathering->builder || gathering->cut) {
         gathering->latest_early = MAX(gathering->latest_early, reading->sieve.latest_early);
         gather_part(gathering, part_from_builder(reading->builder));
@@ -153,22 +214,25 @@ static bool is_small(const InputPath *input)
 bool gather_inputs(Gathering *gathering, const InputPath *inputs, size_t count, uint64_t limit,
                    Error *error)
 {
-    for (size_t first = 0, end; first < count; first = end) {
+    Found found = { 0 };
+    bool failed = false;
+    for (size_t first = 0, end; first < count && !failed; first = end) {
         for (end = first + 1; end < count && is_small(&inputs[first]) && is_small(&inputs[end]);)
             end++;
         const unsigned jobs = gathering->options->jobs;
         const unsigned side_by_side = (unsigned)MIN(jobs, end - first);
-        Batch batch = {
-            gathering, *gathering->options, inputs + first, inputs + end, limit, false
-        };
+        Batch batch = { gathering, &found, *gathering->options, inputs + first, inputs + end,
+                        limit,     false };
         batch.options.jobs = jobs / side_by_side;
         const Pipeline pipeline = { &batch,     sizeof(Reading), take_input,
                                     read_taken, add_reading,     drop_reading };
         pipeline_run(&pipeline, side_by_side);
-        if (batch.failed)
-            return fail(error, "%s", gathering->last_refusal.message);
+        failed = batch.failed;
     }
-    return true;
+    if (!failed)
+        gather_found_archives(gathering, &found);
+    column_free(&found.archives);
+    return !failed || fail(error, "%s", gathering->last_refusal.message);
 }
 
 Builder *gather_end(Gathering *gathering, Error *error)
@@ -177,8 +241,8 @@ Builder *gather_end(Gathering *gathering, Error *error)
     gathering->builder = NULL;
     if (!builder->trace->inputs.count) {
         builder_free(builder);
-        fail(error, "no file in the directory is a trace, profile or experiment (%s)",
-             gathering->last_refusal.message);
+        fail(error, "no file in the %s is a trace, profile or experiment (%s)",
+             gathering->has_archive ? "archive" : "directory", gathering->last_refusal.message);
         return NULL;
     }
     if (gathering->cut && gathering->cut->from > 0) {

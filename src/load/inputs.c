@@ -1,10 +1,10 @@
 #include "load/inputs.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/archive/mount.h"
 #include "load/copies.h"
 #include "load/siblings.h"
 
@@ -21,7 +21,7 @@ static uint64_t stamp_of(const struct stat *status)
 static void measure(InputPath *input, const char *path, unsigned levels)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (!file_stat(path, &status))
         return;
     if (S_ISREG(status.st_mode)) {
         input->size += (uint64_t)status.st_size;
@@ -47,9 +47,9 @@ uint64_t input_stamp(const char *path, unsigned levels)
  * for folded stacks if their lines end in numbers. */
 static bool is_companion(const char *path)
 {
-    static const char *const suffixes[] = { ".zindex",  ".idx",       "/.DS_Store",
-                                            ".md",      "/README",    "/README.txt",
-                                            "/VERSION", DRAFT_SUFFIX, CACHE_SUFFIX };
+    static const char *const suffixes[] = { ".zindex",    ".idx",        "/.DS_Store", ".md",
+                                            "/README",    "/README.txt", "/VERSION",   "/__MACOSX",
+                                            DRAFT_SUFFIX, CACHE_SUFFIX };
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (text_ends(text_of(path), suffixes[i]))
             return true;
@@ -71,7 +71,7 @@ static void add_copy(Lister *lister, char *path)
 static uint32_t enter_file(Map *files, const char *path, uint32_t value)
 {
     struct stat status;
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) != 0 : !file_stat(path, &status))
         return value;
     return map_intern(files, status.st_ino, (uint32_t)(status.st_dev ^ status.st_dev >> 32), value);
 }
@@ -79,7 +79,8 @@ static uint32_t enter_file(Map *files, const char *path, uint32_t value)
 static bool add_path(Lister *lister, const char *path, unsigned depth, Error *error)
 {
     const bool standard_input = strcmp(path, "-") == 0;
-    if (!standard_input && !depth && access(path, F_OK) != 0)
+    struct stat status;
+    if (!standard_input && !depth && !file_stat(path, &status))
         return fail(error, "%s", strerror(errno));
     const bool directory = !standard_input && file_is_directory(path);
     const Format *format = directory ? format_detect_directory(path) : NULL;
@@ -128,12 +129,6 @@ static bool add_named(Lister *lister, const char *path, Error *error)
            fail(error, "%s: the directory holds no files", path);
 }
 
-static bool is_link(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-}
-
 /* A file keeps its first place, and its own name rather than that of a link. */
 static void drop_repeats(Lister *lister)
 {
@@ -149,7 +144,7 @@ static void drop_repeats(Lister *lister)
         }
         InputPath *first = &inputs->at[place];
         first->named |= input.named;
-        if (is_link(first->path) && strcmp(input.path, "-") != 0) {
+        if (file_is_link(first->path) && strcmp(input.path, "-") != 0) {
             add_copy(lister, first->path);
             first->path = input.path;
         } else {
@@ -160,6 +155,15 @@ static void drop_repeats(Lister *lister)
     map_free(&files);
 }
 
+static void finish(Lister *lister)
+{
+    drop_repeats(lister);
+    inputs_join_siblings(lister->inputs);
+    column_append(lister->inputs, lister->copies.at, lister->copies.count);
+    column_free(&lister->copies);
+    map_free(&lister->directories);
+}
+
 bool input_list_make(InputList *inputs, const char *const *paths, size_t count, Error *error)
 {
     Lister lister = { .inputs = inputs };
@@ -168,12 +172,36 @@ bool input_list_make(InputList *inputs, const char *const *paths, size_t count, 
         good = add_named(&lister, paths[i], error);
     if (good && !inputs->count)
         good = fail(error, "%s: the directory holds no files", paths[0]);
-    drop_repeats(&lister);
-    inputs_join_siblings(inputs);
-    column_append(inputs, lister.copies.at, lister.copies.count);
-    column_free(&lister.copies);
-    map_free(&lister.directories);
+    finish(&lister);
     return good;
+}
+
+bool input_list_members(InputList *inputs, const char *archive, Error *error)
+{
+    Lister lister = { .inputs = inputs };
+    char *top = alloc_printf("%s/", archive);
+    const bool good = add_path(&lister, top, 0, error);
+    free(top);
+    finish(&lister);
+    if (inputs->count && inputs->at[0].named) /* as a whole, it is an experiment */
+        inputs->at[0].path[strlen(archive)] = '\0';
+    return good && (inputs->count || fail(error, "the archive holds no files"));
+}
+
+const char *input_name(const InputPath *path)
+{
+    return strcmp(path->path, "-") == 0 ? STANDARD_INPUT : path->path;
+}
+
+bool input_is_archive(const InputPath *path)
+{
+    if (!path->stamp)
+        return mount_is_adopted(input_name(path));
+    Error ignored;
+    Stream *stream = stream_open_regular(path->path, NULL, &ignored);
+    const bool is_archive = stream && archive_begins(stream_peek(stream, ARCHIVE_HEAD));
+    stream_close(stream);
+    return is_archive;
 }
 
 uint64_t inputs_size(const InputPath *inputs, size_t count)

@@ -21,7 +21,16 @@ typedef COLUMN(InputPath) InputList;
 /* Lists each path, or what lies below it in natural order, and fails if that is nothing. Copies
  * come last: a file that is listed again under any name, and a backup found beside its original. */
 bool input_list_make(InputList *inputs, const char *const *paths, size_t count, Error *error);
+
+/* The same for what an archive holds. The error does not name it. */
+bool input_list_members(InputList *inputs, const char *archive, Error *error);
 void input_list_free(InputList *inputs);
+
+/* What messages call it. */
+const char *input_name(const InputPath *path);
+
+/* Whether a file that could not be read is a zip or tar archive. */
+bool input_is_archive(const InputPath *path);
 
 /* Their stored bytes. */
 uint64_t inputs_size(const InputPath *inputs, size_t count);

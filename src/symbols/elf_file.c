@@ -7,9 +7,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/archive/listing.h"
+#include "base/cursor.h"
 #include "base/file.h"
 #include "base/mapping.h"
-#include "symbols/zip.h"
 
 enum { RECORDED_ID_DIGITS = 40, MD5_ID_DIGITS = 32, FAST_ID_DIGITS = 16 };
 
@@ -182,10 +183,18 @@ static void open_member(ElfFile *file, int descriptor, const char *member)
 {
     file->container = alloc_printf("%.*s", (int)(member - strlen("!/") - file->path), file->path);
     map_file(file, descriptor);
-    ZipReader zip = zip_open(file->mapped.size ? file->mapped : TEXT(""));
-    for (Text name, content; !file->elf && zip_next(&zip, &name, &content);)
-        if (text_is(name, member))
-            file->elf = elf_memory((char *)content.at, content.size);
+    Error ignored;
+    Stream *archive = stream_on_text(file->mapped, &ignored);
+    Listing listing = { 0 };
+    if (archive && stream_is_seekable(archive))
+        zip_list(archive, &listing);
+    for (size_t i = 0; i < listing.members.count && !file->elf; i++) {
+        const Member *entry = &listing.members.at[i];
+        if (entry->kind == MEMBER_STORED && !entry->is_cut_off && text_is(entry->name, member))
+            file->elf = elf_memory((char *)file->mapped.at + entry->offset, entry->stored_size);
+    }
+    listing_free(&listing);
+    stream_close(archive);
 }
 
 static void open_whole(ElfFile *file, int descriptor)
@@ -226,6 +235,8 @@ ElfStatus elf_file_open(const char *path, ElfFile **opened, Error *error)
     else
         open_whole(file, descriptor);
     close(descriptor);
+    if (!file->status.st_nlink) /* a temporary copy, out of an archive */
+        file_stat(path, &file->status);
     if (!survey(file, error)) {
         elf_file_close(file);
         return ELF_UNUSABLE;

@@ -1,14 +1,12 @@
 /* Indexes trees of binaries by build id. */
 #include "symbols/locator.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/archive/listing.h"
 #include "base/map.h"
-#include "base/mapping.h"
 #include "symbols/elf_file.h"
-#include "symbols/zip.h"
 
 void locator_init(Locator *locator, const SymbolOptions *options, int64_t recorded_at,
                   bool recorded_here)
@@ -38,26 +36,25 @@ static void index_file(Locator *locator, const char *path)
     elf_file_close(file);
 }
 
-static void index_archive(Locator *locator, const char *path, size_t size)
+static void index_archive(Locator *locator, const char *path)
 {
-    const int descriptor = file_open_regular(path);
-    if (descriptor < 0)
-        return;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (bytes == MAP_FAILED)
-        return;
-    mapping_guard((Text){ bytes, size });
-    ZipReader zip = zip_open((Text){ bytes, size });
-    for (Text name, content; zip_next(&zip, &name, &content);) {
-        if (text_starts(content, ELFMAG)) {
-            char *member = alloc_printf("%s!/%.*s", path, TEXT_ARG(name));
-            index_file(locator, member);
-            free(member);
+    Error ignored;
+    Stream *archive = stream_open_regular(path, NULL, &ignored);
+    Listing listing = { 0 };
+    if (archive && stream_is_seekable(archive))
+        zip_list(archive, &listing);
+    for (size_t i = 0; i < listing.members.count; i++) {
+        const Member *member = &listing.members.at[i];
+        char magic[SELFMAG] = { 0 };
+        stream_read_at(archive, member->offset, magic, sizeof magic);
+        if (member->kind == MEMBER_STORED && memcmp(magic, ELFMAG, SELFMAG) == 0) {
+            char *inner = alloc_printf("%s!/%.*s", path, TEXT_ARG(member->name));
+            index_file(locator, inner);
+            free(inner);
         }
     }
-    mapping_unguard(bytes);
-    munmap(bytes, size);
+    listing_free(&listing);
+    stream_close(archive);
 }
 
 /* Links are followed, each file is visited once, and the walk stays out of /proc and /sys. */
@@ -81,7 +78,7 @@ static void index_trees(Locator *locator)
         if (S_ISDIR(status.st_mode))
             file_list(path, &queue, &ignored);
         else if (text_ends(text_of(path), ".apk"))
-            index_archive(locator, path, (size_t)status.st_size);
+            index_archive(locator, path);
         else
             index_file(locator, path);
     }

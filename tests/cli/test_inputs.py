@@ -104,8 +104,6 @@ def test_cut_off_gzip_gives_what_it_holds_and_a_warning(tracepane, tmp_path):
         (b"Dear diary,\nnothing ran slowly today.\n", "known format"),
         (b"\x7fELF" + bytes(100), "a program"),
         (b"main;parse 3\rmain;emit 2\r", "end in CR alone"),
-        (b"PK\x03\x04" + bytes(100), "zip archive"),
-        (b"traces/".ljust(257, b"\0") + b"ustar  \0", "tar archive"),
         (b"heap profile: 1: 8 [1: 8] @ heap/1048576\n1: 8 [1: 8] @ 0x420cef\n", "pprof -proto"),
         (b"1: 8 [1: 8] @ 0x420cef\n2: 8 [3: 8] @ 0x420cef\n", "known format"),
         (b"\x1f\x8b\x08" + b"\xff" * 40, "compressed data"),

@@ -1,7 +1,5 @@
 /* Experiments of gprofng and Oracle's Performance Analyzer: a directory with those of its
  * descendant processes inside, or a group file that lists such directories. */
-#include <unistd.h>
-
 #include "base/alloc.h"
 #include "formats/gprofng/archives.h"
 
@@ -26,7 +24,8 @@ void experiment_warn(const Experiment *experiment, const char *file, uint64_t co
 static bool holds(const char *directory, const char *file)
 {
     char *path = alloc_printf("%s/%s", directory, file);
-    const bool exists = access(path, F_OK) == 0;
+    struct stat status;
+    const bool exists = file_stat(path, &status);
     free(path);
     return exists;
 }

@@ -243,7 +243,7 @@ static void state_facts(Recording *recording)
                                                                    : RECORDER_PERF);
 
     struct stat status;
-    if (stat(input->path, &status) == 0)
+    if (file_stat(input->path, &status))
         trace->facts.recorded_at = MAX(trace->facts.recorded_at, status.st_mtime);
 }
 
