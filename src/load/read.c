@@ -1,16 +1,10 @@
 #include "load/read.h"
 
-#include <sys/stat.h>
-
 #include "base/alloc.h"
+#include "base/archive/mount.h"
 #include "formats/common/conventions.h"
 
 enum { FIRST_HEAD = 64 << 10, LAST_HEAD = 64 << 20, HEAD_GROWTH = 4, PIPE_PREVIEW = 16 << 20 };
-
-static const char *shown_name(const InputPath *path)
-{
-    return strcmp(path->path, "-") == 0 ? "standard input" : path->path;
-}
 
 /* A JSON object may have been saved below a prompt, a title or a program's own output. */
 static const Format *detect_below_heading(Stream *stream, Text head)
@@ -104,7 +98,7 @@ static Builder *read_opened(const InputPath *path, Stream *stream, Sieve *sieve,
                  "text above the JSON was skipped");
     const bool read = run_reader(format, &input, path->size, error);
     if (stream)
-        note_damage(&input, shown_name(path), read, error);
+        note_damage(&input, input_name(path), read, error);
     if (!read)
         builder_free(input.builder);
     return read ? input.builder : NULL;
@@ -144,6 +138,10 @@ Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const L
     } else {
         Stream *stream = path->named ? stream_open(path->path, options->progress, error)
                                      : stream_open_regular(path->path, options->progress, error);
+        if (stream && !path->stamp && archive_begins(stream_peek(stream, ARCHIVE_HEAD))) {
+            mount_adopt(input_name(path), stream);
+            return NULL;
+        }
         if (stream) {
             stream_limit(stream, limit);
             if (!path->stamp && options->show_partial)
@@ -156,7 +154,7 @@ Builder *read_input(const InputPath *path, uint64_t limit, Sieve *sieve, const L
         stream_close(stream);
     }
     if (!builder)
-        fail(error, "%s: %s", shown_name(path), error->message);
+        fail(error, "%s: %s", input_name(path), error->message);
     return builder;
 }
 
@@ -195,7 +193,7 @@ bool input_is_stray(const InputPath *path)
     Error ignored;
     Stream *stream = stream_open_regular(path->path, NULL, &ignored);
     if (!stream)
-        return stat(path->path, &status) == 0 && !S_ISREG(status.st_mode) &&
+        return file_stat(path->path, &status) && !S_ISREG(status.st_mode) &&
                !S_ISDIR(status.st_mode);
     const bool is_stray = !is_named_as_recording(path->path) &&
                           has_foreign_contents(path->path, stream) && !stream_damage(stream);

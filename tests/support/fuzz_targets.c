@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/archive/mount.h"
 #include "formats/format.h"
 #include "load/cache.h"
 #include "support/fuzz_analysis.h"
@@ -68,6 +69,11 @@ static Trace *load_path(const char *path)
 }
 
 /* ---- Readers ---- */
+
+static Match detect_archive(Text head)
+{
+    return archive_begins(head) ? MATCH_SURE : MATCH_NO;
+}
 
 static bool is_of_format(Text bytes, const Format *format)
 {
@@ -195,7 +201,7 @@ static Trace *load_cached(Text bytes)
 
 /* ---- The list ---- */
 
-static const char *const OTHER_TARGETS[] = { "cache", "config", "sql" };
+static const char *const OTHER_TARGETS[] = { "archive", "cache", "config", "sql" };
 
 const char *fuzz_target_name(size_t index)
 {
@@ -220,6 +226,8 @@ static Trace *load(const char *target, Text bytes)
 {
     if (!is_small(bytes))
         return NULL;
+    if (strcmp(target, "archive") == 0)
+        return load_file(&(Format){ .detect = detect_archive }, bytes);
     if (strcmp(target, "cache") == 0)
         return load_cached(bytes);
     if (strcmp(target, "gprofng") == 0)
