@@ -65,6 +65,29 @@ static bool take_stamp(Text *text, Stamp *stamp)
     return true;
 }
 
+Text strace_line_plain(Text text, Buffer *scratch)
+{
+    if (text_find_char(text, '\033') != TEXT_NOT_FOUND ||
+        text_find_char(text, '\302') != TEXT_NOT_FOUND) {
+        buffer_cut(scratch, 0);
+        while (text.size) {
+            if (take(&text, "\033[")) {
+                while (text.size && *text.at < '@')
+                    text = text_from(text, 1);
+            } else if (take(&text, "\302\240")) {
+                buffer_add_char(scratch, ' ');
+                continue;
+            } else {
+                buffer_add_char(scratch, *text.at);
+            }
+            text = text_from(text, 1);
+        }
+        text = buffer_text(scratch);
+    }
+    const Text trimmed = text_trim(text);
+    return text_head(text, trimmed.size ? (size_t)(trimmed.at - text.at) + trimmed.size : 0);
+}
+
 /* ---- The beginning ---- */
 
 static void take_tid(Text *text, StraceLine *line)

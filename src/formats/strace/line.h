@@ -3,7 +3,7 @@
  *     [TID | TID<COMM> | [pid TID]] [TIME] NAME(ARGUMENTS) = RESULT [ERRNO (text)] [<SECONDS>] */
 #pragma once
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "model/ids.h"
 
 typedef enum { LINE_CALL, LINE_RESUMED, LINE_SIGNAL, LINE_EXIT, LINE_SUPERSEDED } StraceLineKind;
@@ -24,6 +24,10 @@ typedef struct {
     Text name; /* of the call or signal */
     Text rest; /* what follows the name and its bracket; of LINE_SUPERSEDED, the other tid */
 } StraceLine;
+
+/* The line without blanks at its end, colours and no-break spaces, which it gets from a terminal or
+ * a web page: strace escapes all such bytes of its own. The result may lie in `scratch`. */
+Text strace_line_plain(Text text, Buffer *scratch);
 
 /* Looks only at how the line begins. */
 bool strace_line_parse(Text text, StraceLine *line);

@@ -144,7 +144,6 @@ static void count_call(Replay *self, ThreadId thread, const LoggedCall *call)
     builder_sample(self->builder,
                    &(Sample){ .ts = call->ts,
                               .weight = 1,
-                              .repeats = 1,
                               .metric = self->counts,
                               .thread = thread,
                               .stack = builder_stack(self->builder, EMPTY_STACK, location),

@@ -124,12 +124,6 @@ static void read_line(Reader *reader, Text text, bool is_cut)
     }
 }
 
-static Text without_blanks_at_end(Text text)
-{
-    const Text trimmed = text_trim(text);
-    return text_head(text, trimmed.size ? (size_t)(trimmed.at - text.at) + trimmed.size : 0);
-}
-
 static bool looks_whole(const Reader *reader, Text line)
 {
     return text_ends(line, "+++") || text_ends(line, "---") || text_ends(line, "= ?") ||
@@ -139,17 +133,19 @@ static bool looks_whole(const Reader *reader, Text line)
 static void read_file(StraceLog *log, Stream *stream, int32_t tid)
 {
     Reader reader = { .log = log };
+    Buffer plain = { 0 };
     bool is_cut = false;
     strace_log_begin_file(log, tid);
     for (Text line; stream_line(stream, &line);) {
         reader.number++;
-        line = without_blanks_at_end(line);
+        line = strace_line_plain(line, &plain);
         is_cut = stream_ended_mid_line(stream) && !looks_whole(&reader, line);
         read_line(&reader, line, is_cut);
     }
     give_up_broken(&reader);
     strace_log_end_file(log);
     buffer_free(&reader.broken);
+    buffer_free(&plain);
     builder_warn(log->builder, WARNING_ERROR, is_cut, "the log is cut off in its last line");
     builder_warn(log->builder, WARNING_NOTE, reader.foreign,
                  "lines that are not strace's skipped (first at line %" PRIu64 ")",
@@ -225,8 +221,9 @@ static Match detect(Text head)
 {
     unsigned calls = 0, others = 0;
     bool has_summary = false;
+    Buffer plain = { 0 };
     while (head.size && calls + others < LINES_TO_JUDGE) {
-        const Text text = text_trim(text_split(&head, '\n'));
+        const Text text = text_trim(strace_line_plain(text_split(&head, '\n'), &plain));
         StraceLine line;
         StraceEnding ending;
         has_summary |= begins_summary(text);
@@ -236,6 +233,7 @@ static Match detect(Text head)
         else
             others += text.size && !text_starts(text, "> ") && !text_starts(text, "| ");
     }
+    buffer_free(&plain);
     return calls > others ? MATCH_SURE : has_summary || calls * 10 > others ? MATCH_WEAK : MATCH_NO;
 }
 
