@@ -298,6 +298,20 @@ static void add_other_metrics(Summary *self)
     buffer_free(&names);
 }
 
+/* Where nothing has a weight, what the threads did takes the place of the functions. */
+static bool add_thread_states(const ViewRequest *request, Report *report, Error *error)
+{
+    const size_t notes = report->notes.count;
+    if (!states_view.build(request, report, error))
+        return false;
+    report->notes.count = notes;
+    Table *table = *column_last(&report->tables);
+    table->key = "thread_states";
+    table_sort_top(table, table_find_column(table, "running"), false,
+                   request->style.limit ? request->style.limit : TOP_FUNCTIONS);
+    return true;
+}
+
 static void mention_minor_warnings(Summary *self)
 {
     size_t count = 0;
@@ -330,6 +344,9 @@ static bool build_summary(const ViewRequest *request, Report *report, Error *err
             ? weight_table_tally(functions)->keys.at[table_row(functions, 0)].function
             : NO_ID;
     findings_add_first(request, report, TOP_FINDINGS);
+    if (tree->measures[0].metric == NO_ID && self.trace->states.ts.count &&
+        !add_thread_states(request, report, error))
+        return false;
     add_threads(&self);
     add_heaviest_path(&self);
     if (hottest != NO_ID && self.trace->samples.stack.count)
