@@ -208,6 +208,15 @@ def test_planning_does_not_unfold_what_is_never_read(tracepane, tmp_path):
                          "SELECT count(*) FROM t0") == [[151]]
 
 
+def test_a_lack_of_room_changes_no_result(tracepane, tmp_path):
+    path = write_chrome(tmp_path / "many.json",
+                        [complete("ab"[i % 2], 2 * i, 1) for i in range(9000)])
+    totals = ", ".join(f"sum(dur + {i})" for i in range(40))
+    sql = f"SELECT name, {totals} FROM slice GROUP BY name, ts, id, -ts, -id ORDER BY 2 LIMIT 3"
+    free = tracepane.text("query", path, sql)
+    assert tracepane.text("query", path, "--memory", "32M", sql) == free
+
+
 def test_sums_overflow_as_usual(tracepane, tmp_path):
     path = write_chrome(tmp_path / "long.json",
                         [complete("ab"[i % 2], 0, 3e15) for i in range(4)])

@@ -287,6 +287,10 @@ static void commit(void *result, void *context)
         commit_rows(groups, part);
     }
     empty(part);
+    size_t bytes = tuples_bytes(&groups->keys) + groups->ledger.totals.bytes;
+    for (size_t t = 0; t < groups->seen.count; t++)
+        bytes += tuples_bytes(&groups->seen.at[t]);
+    run_needs(groups->run, bytes);
 }
 
 static void release(void *context)

@@ -60,6 +60,8 @@ static void sort_from(Result *result, size_t key, const SqlExpr *term)
         return;
     sort_from(result, key + 1, term->next);
     const Run *run = &result->run;
+    if (!run_goes_on(run))
+        return;
     IntColumn keys = { 0 };
     column_resize(&keys, result->count);
     find_sort_keys(run, term, &result->scalars.at[result->query->keys.at[key]->number], keys.at);
@@ -79,6 +81,7 @@ static void sort_from(Result *result, size_t key, const SqlExpr *term)
 
 void order_sort(Result *result)
 {
+    run_needs(&result->run, result->count * sizeof(Scalar));
     sort_from(result, 0, result->query->terms);
 }
 

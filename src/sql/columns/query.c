@@ -76,15 +76,13 @@ void node_write(const Node *node, Buffer *sql)
         node_write_around(node, write_operand, NULL, sql);
 }
 
-static void write_group_number(const Query *query, Buffer *sql)
+static void write_order(const Query *query, Buffer *sql)
 {
     const SqlExpr *term = query->terms;
     for (size_t i = 0; i < query->keys.count; i++, term = term->next) {
-        write_list(i ? ", " : ", dense_rank() OVER (ORDER BY ", (Nodes){ &query->keys.at[i], 1 },
-                   "", sql);
+        write_list(i ? ", " : " ORDER BY ", (Nodes){ &query->keys.at[i], 1 }, "", sql);
         buffer_add(sql, term->is_descending ? TEXT(" DESC") : TEXT(""));
     }
-    buffer_add_char(sql, ')');
 }
 
 void query_write(const Query *query, Buffer *sql)
@@ -92,9 +90,14 @@ void query_write(const Query *query, Buffer *sql)
     write_list("SELECT ", query->outputs, ", ", sql);
     if (!query->outputs.count)
         buffer_add(sql, TEXT("SELECT 1"));
-    if (query_numbers_groups(query))
-        write_group_number(query, sql);
+    if (query->shape == SHAPE_SORTED) {
+        buffer_add(sql, TEXT(", dense_rank() OVER ("));
+        write_order(query, sql);
+        buffer_add_char(sql, ')');
+    }
     write_sources(query, sql);
     if (query->shape == SHAPE_GROUPS)
         write_list(" GROUP BY ", query->keys, ", ", sql);
+    if (query->shape == SHAPE_GROUPS && query->terms)
+        write_order(query, sql);
 }

@@ -136,6 +136,6 @@ void node_write_around(const Node *node, NodeWriter *write, void *context, Buffe
 /* As SQL over the tables themselves. */
 void node_write(const Node *node, Buffer *sql);
 
-/* A SELECT that gives the outputs of the same rows, or of rows that they stand for. If the query
- * numbers its groups, that number is one more column. */
+/* A SELECT that gives the outputs of the same rows, or of rows that they stand for. For
+ * SHAPE_SORTED, the number of the group is one more column. */
 void query_write(const Query *query, Buffer *sql);

@@ -104,6 +104,8 @@ static void arrange(Result *result)
     const Query *query = result->query;
     if (query->shape == SHAPE_WINDOWS || query_numbers_groups(query))
         order_sort(result);
+    if (!run_goes_on(&result->run))
+        return;
     if (query->shape == SHAPE_WINDOWS)
         windows_apply(result);
     for (uint32_t first = 0; query->shape == SHAPE_SORTED && first < result->count;) {

@@ -223,7 +223,7 @@ static int reader_column(sqlite3_vtab_cursor *base, sqlite3_context *context, in
     const Result *result = &reader->plan->result;
     const size_t output =
         column < FIRST_OUTPUT ? outputs.count : (size_t)(column - FIRST_OUTPUT) % MAX_OUTPUTS;
-    if (reader->instead) {
+    if (reader->instead && (output < outputs.count || reader->plan->query->shape == SHAPE_SORTED)) {
         const int last = sqlite3_column_count(reader->instead) - 1;
         sqlite3_result_value(
             context,

@@ -1,5 +1,6 @@
 #include "sql/columns/run.h"
 
+#include "base/pages.h"
 #include "sql/engine/module.h"
 
 enum {
@@ -20,7 +21,10 @@ uint32_t run_piece_rows(void)
 
 void run_open(Run *run, const RunHost *host, size_t node_count)
 {
-    *run = (Run){ *host, node_count, run_piece_rows(),
+    *run = (Run){ *host,
+                  node_count,
+                  run_piece_rows(),
+                  pages_spare(),
                   .string_count = trace_string_count(host->data->trace),
                   .lock = PTHREAD_MUTEX_INITIALIZER };
     run->texts = string_pool_new();
@@ -216,6 +220,7 @@ void run_read_list(Run *run, const Node *member)
             run_scalar(run, sql_value_in(sqlite3_column_value(asked->question, 0)));
         tuples_add(&asked->answers.operands, 0, scalar_as_key(value));
         asked->types |= 1u << value.type;
+        run_needs(run, tuples_bytes(&asked->answers.operands));
     }
     /* Affinity might convert between text and numbers. */
     const bool is_text = member->operands.at[0]->field->column->type == SQL_TEXT;

@@ -34,6 +34,7 @@ typedef struct {
     RunHost host;
     size_t node_count;
     uint32_t piece_rows;
+    size_t room; /* in bytes, for what is read at random */
 
     /* It met what it cannot do exactly, or not cheaply, or an error. No result then counts. */
     _Atomic bool gave_up;
@@ -62,6 +63,14 @@ uint32_t run_piece_rows(void);
 static inline bool run_goes_on(const Run *run)
 {
     return !run->gave_up && !progress_cancelled(run->host.data->progress);
+}
+
+/* Hashing and gathering are slow in memory that has spilled to disk, and SQLite's sorts are not.
+ * So past its room, the run gives up. */
+static inline void run_needs(Run *run, size_t bytes)
+{
+    if (bytes > run->room)
+        run->gave_up = true;
 }
 
 /* The caller holds the lock. */

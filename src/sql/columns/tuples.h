@@ -25,6 +25,11 @@ static inline size_t tuples_count(const Tuples *tuples)
     return tuples->all.count + 1;
 }
 
+static inline size_t tuples_bytes(const Tuples *tuples)
+{
+    return tuples->all.bytes + tuples->small.bytes + tuples->others.slots.bytes;
+}
+
 /* SIZE_MAX unless it belongs in `small`. */
 static inline size_t tuples_small_place(const Tuples *tuples, uint32_t prefix, Scalar scalar)
 {
