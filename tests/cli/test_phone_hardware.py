@@ -133,7 +133,8 @@ def test_names_are_translated(tracepane, phone, packets):
 
 
 def test_packages_are_shared_only_with_the_whole_trace(tracepane, phone, packets):
-    facts = "select kind, number, name, extract_arg(arg_set_id, 'version_code') from system_fact"
+    facts = """select kind, number, name, extract_arg(arg_set_id, 'version_code')
+        from system_fact where kind != 'metadata'"""
     path = packets(packet({47: {1: [{1: "com.shop", 2: 10007, 5: 12}]}}),
                    packet({130: {1: [{1: 5, 2: "timer"}]}}), phone.proto())
     everything = [["interrupt", 5, "timer", None], ["package", 10007, "com.shop", 12]]
