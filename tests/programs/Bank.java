@@ -1,3 +1,5 @@
+import java.io.IOException;
+import java.nio.channels.Selector;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Each thread does one thing that a recording must show. The argument is seconds. */
@@ -36,6 +38,13 @@ public class Bank {
         }
     }
 
+    static void listen() {
+        try {
+            Selector.open().select(); // listen
+        } catch (IOException ignored) {
+        }
+    }
+
     static void start(String name, Runnable work) {
         Thread thread = new Thread(work, name);
         thread.setDaemon(true);
@@ -47,6 +56,7 @@ public class Bank {
         synchronized (vault) {
             start("depositor", Bank::deposit);
             start("withdrawer", Bank::withdraw);
+            start("listener", Bank::listen);
             start("napper", Bank::nap);
             count(System.nanoTime() + 100000000);
             System.gc();

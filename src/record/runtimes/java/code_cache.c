@@ -221,6 +221,30 @@ static int32_t site_field(const JvmLayout *layout, const JvmBlob *blob, size_t s
     return (int32_t)jvm_field(layout, bytes, field, 4);
 }
 
+static JvmScope scope_of_site(const JvmLayout *layout, const JvmBlob *blob, size_t site)
+{
+    return read_scope(layout, blob, (uint32_t)site_field(layout, blob, site, JVM_SITE_SCOPE));
+}
+
+static bool is_inside(const JvmCode *code, const JvmBlob *blob, JvmScope scope, uint64_t method)
+{
+    while (scope.method != method)
+        if (!jvm_scope_leave(code, blob, &scope))
+            return false;
+    return true;
+}
+
+/* Whether more lies between `pc` and the call that returns to the site than prepares a call. */
+static bool is_far_from_call(const JvmLayout *layout, const JvmBlob *blob, size_t site, uint64_t pc)
+{
+    enum { CALL = 0xE8, CALL_SIZE = 5, LONGEST_PREPARATION = 24 };
+    const uint64_t call = (uint64_t)site_field(layout, blob, site, JVM_SITE_PC) - CALL_SIZE;
+    return call < blob->instructions.count && (uint8_t)blob->instructions.at[call] == CALL &&
+           call > pc - blob->code.start + LONGEST_PREPARATION;
+}
+
+/* A call may be rare, so a method that was inlined only for it must not get the time of the loop
+ * before it. That goes to the innermost method which the site before is in too. */
 JvmScope jvm_blob_scope(const JvmCode *code, const JvmBlob *blob, uint64_t pc)
 {
     const JvmLayout *layout = code->layout;
@@ -230,7 +254,13 @@ JvmScope jvm_blob_scope(const JvmCode *code, const JvmBlob *blob, uint64_t pc)
            site_field(layout, blob, site, JVM_SITE_PC) < (int64_t)(pc - blob->code.start));
     while (site < count && !site_field(layout, blob, site, JVM_SITE_SCOPE))
         site++;
-    return read_scope(layout, blob, (uint32_t)site_field(layout, blob, site, JVM_SITE_SCOPE));
+    JvmScope scope = scope_of_site(layout, blob, site);
+    if (site && is_far_from_call(layout, blob, site, pc)) {
+        const JvmScope before = scope_of_site(layout, blob, site - 1);
+        while (!is_inside(code, blob, before, scope.method) && jvm_scope_leave(code, blob, &scope))
+            continue;
+    }
+    return scope;
 }
 
 bool jvm_scope_leave(const JvmCode *code, const JvmBlob *blob, JvmScope *scope)
