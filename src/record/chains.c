@@ -40,6 +40,8 @@ void chain_emit_user_frames(Maps *maps, int32_t pid, UnwindSample state, Buffer 
     state.arch = HOST_ARCH;
     state.lookup = maps_find;
     state.context = maps_of(maps, pid);
+    state.visit = maps->visit;
+    state.visitor = maps->visitor;
     if (maps->guide_of)
         state.guide = maps->guide_of(maps->guides, pid);
     UnwoundStack stack;

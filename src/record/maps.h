@@ -16,6 +16,9 @@ typedef struct {
     Unwinder *unwinder;
     Binaries *binaries;
 
+    UnwindVisitor *visit; /* a probe may set these, to see the frames of every chain */
+    void *visitor;
+
     COLUMN(ProcessMaps) processes;
     IdColumn vacant;
     Map by_pid;
