@@ -55,6 +55,7 @@ typedef struct {
 
 #define PROBES(X) \
     X(node)       \
+    X(java)       \
     X(processes) X(waits) X(stacks) X(locks) X(wakers) X(system_calls) X(heap) X(python) X(copies)
 
 #define DECLARE_PROBE(name) extern const Probe name##_probe;

@@ -107,6 +107,21 @@ static bool find_only_frame(const FrameSearch *search, FrameState *state, X86Fun
     return *found != 0;
 }
 
+/* Generated code has no functions whose calls could be checked, so the walk must vouch for it. */
+static bool is_credible(const FrameSearch *search, FrameState *state, X86Function function,
+                        uint64_t address, uint64_t frame)
+{
+    if (link_of_frame(search, state, frame, function) != LINK_IMPOSSIBLE)
+        return true;
+    uint64_t return_address;
+    X86Function caller;
+    if (!frame_state_read(state, frame + WORD, &return_address) ||
+        search->function_at(search->context, return_address - 1, &caller))
+        return false;
+    const Trial trial = try_frame(search, *state, frame, address);
+    return !trial.is_refuted && trial.depth > 2;
+}
+
 bool frame_search(const FrameSearch *search, FrameState *state, uint64_t address)
 {
     X86Function function;
@@ -115,7 +130,7 @@ bool frame_search(const FrameSearch *search, FrameState *state, uint64_t address
         return false;
     const bool is_fixed = x86_frame_size(function, address, &size);
     uint64_t frame = state->registers.values[state->set->stack] + size;
-    if (is_fixed ? link_of_frame(search, state, frame, function) == LINK_IMPOSSIBLE
+    if (is_fixed ? !is_credible(search, state, function, address, frame)
                  : !find_only_frame(search, state, function, address, &frame))
         return false;
     registers_set(&state->registers, state->set->frame, frame);

@@ -29,7 +29,9 @@ static void add_frame(RuntimeStacks *stacks, Builder *builder, Cursor body)
     Location location = { .language = runtime == RUNTIME_NODE ? LANGUAGE_JAVASCRIPT : 0 };
     location.line = cursor_u32(&body);
     location.first_line = cursor_u32(&body);
-    location.flags = cursor_u32(&body) & RUNTIME_FRAME_MARK ? LOCATION_MARK : 0;
+    const uint32_t flags = cursor_u32(&body);
+    location.flags = (flags & RUNTIME_FRAME_MARK ? LOCATION_MARK : 0) |
+                     (flags & RUNTIME_FRAME_HIDDEN ? LOCATION_HIDDEN : 0);
     location.name = builder_string(builder, cursor_string(&body));
     location.file = builder_string(builder, cursor_string(&body));
     if (body.failed || !location.name)

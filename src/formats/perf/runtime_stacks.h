@@ -17,7 +17,10 @@
 /* These numbers are stored. */
 typedef enum { RUNTIME_PYTHON, RUNTIME_JVM, RUNTIME_NODE } RuntimeKind;
 enum { RUNTIME_NOTE_FRAME, RUNTIME_NOTE_STACK, RUNTIME_NOTE_TORN };
-enum { RUNTIME_FRAME_MARK = 1 << 0 /* it is no code */ };
+enum {
+    RUNTIME_FRAME_MARK = 1 << 0,   /* it is no code */
+    RUNTIME_FRAME_HIDDEN = 1 << 1, /* it is the runtime's own */
+};
 enum {
     RUNTIME_STACK_JOINED = 1 << 0, /* it is of the same moment as the native stack */
     RUNTIME_STACK_TIPPED = 1 << 1, /* its first frame says what the runtime's innermost one does */

@@ -9,7 +9,7 @@
 typedef struct {
     Text name, file;
     uint32_t line, first_line; /* from 1, or 0 */
-    uint32_t flags;            /* RUNTIME_FRAME_MARK */
+    uint32_t flags;            /* RUNTIME_FRAME_MARK and RUNTIME_FRAME_HIDDEN */
 } RuntimeFrame;
 
 typedef struct {

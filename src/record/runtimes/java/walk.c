@@ -55,10 +55,10 @@ static bool try_frame(const Step *step, uint64_t end)
            leave_frame(step, end);
 }
 
-static void add_mark(JvmWalker *walker, Text name)
+static void add_mark(JvmWalker *walker, Text name, uint32_t flags)
 {
     char *marked = alloc_printf("[%.*s]", TEXT_ARG(name));
-    const RuntimeFrame frame = { .name = text_of(marked), .flags = RUNTIME_FRAME_MARK };
+    const RuntimeFrame frame = { .name = text_of(marked), .flags = RUNTIME_FRAME_MARK | flags };
     column_push(&walker->frames, runtime_notes_frame(walker->methods.notes, &frame));
     free(marked);
 }
@@ -68,7 +68,7 @@ static void add_method(JvmWalker *walker, JvmMethod *method, uint64_t index)
     if (method)
         column_push(&walker->frames, jvm_method_frame(&walker->methods, method, (uint32_t)index));
     else
-        add_mark(walker, TEXT("Java, not read"));
+        add_mark(walker, TEXT("Java, not read"), 0);
 }
 
 /* ---- The interpreter ---- */
@@ -110,7 +110,7 @@ static bool leave_unframed(const Step *step, uint64_t callers_sp)
     uint64_t caller = word_at(step, step->sp);
     if (!jvm_code_holds(&walker->code, caller))
         caller = register_of(step, RAX);
-    add_mark(walker, TEXT("Interpreter"));
+    add_mark(walker, TEXT("Interpreter"), RUNTIME_FRAME_HIDDEN);
     return jvm_code_holds(&walker->code, caller) && return_to(step, caller, callers_sp, step->fp);
 }
 
@@ -125,11 +125,11 @@ static bool leave_interpreted(const Step *step)
     if (step->is_interrupted && r13 - step->sp < MOST_ARGUMENTS && !(fp >= step->sp && fp < r13))
         return leave_unframed(step, r13);
     if (!jvm_code_holds(&step->walker->code, caller)) {
-        add_mark(step->walker, TEXT("Interpreter"));
+        add_mark(step->walker, TEXT("Interpreter"), RUNTIME_FRAME_HIDDEN);
         return false;
     }
     if (size < FIXED_PART) {
-        add_mark(step->walker, TEXT("Interpreter"));
+        add_mark(step->walker, TEXT("Interpreter"), RUNTIME_FRAME_HIDDEN);
         return return_to(step, caller, size ? word_at(step, fp - CALLERS_SP) : r13,
                          word_at(step, fp));
     }
@@ -231,7 +231,7 @@ static bool leave_stub(const Step *step, const JvmBlob *blob)
         return return_to(step, word_at(step, linked), linked + WORD, word_at(step, step->fp));
     if (!step->is_interrupted)
         return leave_frame(step, linked);
-    add_mark(step->walker, buffer_text(&blob->name));
+    add_mark(step->walker, buffer_text(&blob->name), RUNTIME_FRAME_HIDDEN);
     if (text_is(buffer_text(&blob->name), "flush_icache_stub")) /* the JVM itself calls it */
         return leave_frame(step, step->sp + WORD);
     return try_frame(step, step->sp + WORD) || try_frame(step, fixed) ||
