@@ -206,11 +206,13 @@ static void add_heaviest_path(Summary *self)
         describe_path(self, &table->order);
 }
 
-static void add_hot_line(Summary *self, FunctionId function)
+/* False if the function has no lines. */
+static bool add_hot_line(Summary *self, FunctionId function)
 {
     SourceListing listing = source_listing(self->tree, function);
     const size_t row = listing.hottest_row;
-    if (row < listing.lines.keys.count && tally_self(&listing.lines, row)->value) {
+    const bool has_line = row < listing.lines.keys.count && tally_self(&listing.lines, row)->value;
+    if (has_line) {
         const uint32_t line = listing.lines.keys.at[row].line;
         const bool is_quoted = !listing.text->changed && line <= listing.text->line_count;
         const Text source = is_quoted ? text_trim(listing.text->lines[line - 1]) : TEXT("");
@@ -236,6 +238,7 @@ static void add_hot_line(Summary *self, FunctionId function)
         buffer_add_char(text, '\n');
     }
     source_listing_free(&listing);
+    return has_line;
 }
 
 static void add_breakdown(Summary *self, Grouping grouping, const char *key, const char *label)
@@ -325,6 +328,11 @@ static void mention_minor_warnings(Summary *self)
         report_add_note(self->report, "%s; `report info` has %zu more", message, count - 1);
 }
 
+static FunctionId function_in_row(const Table *functions, size_t row)
+{
+    return weight_table_tally(functions)->keys.at[table_row(functions, row)].function;
+}
+
 static bool build_summary(const ViewRequest *request, Report *report, Error *error)
 {
     const CallTree *tree = report_add_tree(request, report, error);
@@ -339,18 +347,17 @@ static bool build_summary(const ViewRequest *request, Report *report, Error *err
                      style->ascii ? ".." : "…" };
     const Table *functions =
         add_top(&self, GROUP_FUNCTIONS, NULL, style->limit ? style->limit : TOP_FUNCTIONS);
-    const FunctionId hottest =
-        functions->row_count
-            ? weight_table_tally(functions)->keys.at[table_row(functions, 0)].function
-            : NO_ID;
+    const FunctionId hottest = functions->row_count ? function_in_row(functions, 0) : NO_ID;
     findings_add_first(request, report, TOP_FINDINGS);
     if (tree->measures[0].metric == NO_ID && self.trace->states.ts.count &&
         !add_thread_states(request, report, error))
         return false;
     add_threads(&self);
     add_heaviest_path(&self);
-    if (hottest != NO_ID && self.trace->samples.stack.count)
-        add_hot_line(&self, hottest);
+    const size_t candidates = self.trace->samples.stack.count ? TOP_FUNCTIONS : 0;
+    for (size_t i = 0; i < MIN(functions->row_count, candidates); i++)
+        if (add_hot_line(&self, function_in_row(functions, i)))
+            break;
     add_breakdown(&self, GROUP_CATEGORIES, "categories", "Categories");
     add_breakdown(&self, GROUP_STATES, "states", "States");
     if (self.trace->facts.has_lag)
