@@ -214,6 +214,18 @@ static void search_by_path(Search *search, Text path)
         offer(search, FOUND_AS_COPY, alloc_printf("%s/%.*s", options->roots.at[i], TEXT_ARG(path)));
 }
 
+/* A class file gives only its package, whose root Maven, Gradle and sbt keep in these folders. */
+static void search_in_project(Search *search, Text path)
+{
+    const Text language = text_from(path, text_find_last(path, '.') + 1);
+    if (text_starts(path, "/") || !text_is_among(language, "java kt scala groovy"))
+        return;
+    const Text folder = text_is(language, "kt") ? TEXT("kotlin") : language;
+    offer(search, FOUND_AT_HOME,
+          alloc_printf("src/main/%.*s/%.*s", TEXT_ARG(folder), TEXT_ARG(path)));
+    offer(search, FOUND_AT_HOME, alloc_printf("src/%.*s", TEXT_ARG(path)));
+}
+
 static void search_near_binary(Search *search, Text path)
 {
     SourceEntry *entry = search->entry;
@@ -244,6 +256,7 @@ static Text read_from_disk(const SourceStore *store, Text path, const SourceOrig
 {
     Search search = { store, origin, entry, false };
     search_by_path(&search, path);
+    search_in_project(&search, path);
     search_near_binary(&search, path);
     download(&search, path);
     if (!search.done && store->trace->facts.is_shared) {

@@ -1,6 +1,7 @@
 """Java Flight Recorder files."""
 
 import gzip
+import os
 
 import pytest
 
@@ -30,6 +31,15 @@ def test_chunks_merge_by_value(tracepane):
 def test_a_method_has_its_line_in_the_file_of_its_outermost_class(tracepane):
     rows = tracepane.rows("lines", tracepane.data / "shop.jfr")
     assert ("shop/Shop.java", 21, 4) in [(row["file"], row["line"], row["self"]) for row in rows]
+
+
+def test_source_is_found_where_maven_keeps_it(tracepane):
+    source = tracepane.directory / "src/main/java/shop/Shop.java"
+    source.parent.mkdir(parents=True)
+    source.write_text("\n" * 20 + "balance -= price;\n")
+    os.utime(source, (0, 0))
+    text = tracepane.text("report", "source", tracepane.data / "shop.jfr", "--function", "*.pay")
+    assert "balance -= price;" in text
 
 
 def test_ticks_become_nanoseconds(tracepane):
