@@ -232,13 +232,13 @@ static void copy_select(Copy *copy, const With *outer, const SqlSelect *select, 
         copy_expressions(copy, &with, select->order, NULL);
 }
 
-/* Every SELECT in the statement, if all are understood. The text of a view or a trigger is kept by
- * SQLite, and so stays as it is. */
+/* Every SELECT in the statement, if all are understood. SQLite keeps the text of a view, a trigger
+ * or a virtual table, so that stays as it is. */
 static bool copy_statement(Copy *copy, Text rest)
 {
     bool is_nested = false;
     for (SqlToken token; (token = sql_token_peek(rest)).kind;) {
-        if (sql_token_is_any(token, "view trigger returning"))
+        if (sql_token_is_any(token, "view trigger virtual returning"))
             return false;
         is_nested = sql_token_is(token, "(") || (is_nested && !sql_token_is(token, ")"));
         if (!sql_token_is_any(token, "select with values")) {
