@@ -140,26 +140,27 @@ static void read_header(Reader *self, Text key, Text value)
 
 /* ---- Names ---- */
 
+/* Valgrind has a word for what it does not know, and Xdebug for the file of a built-in function. */
+static StringId known_name(Builder *builder, Text name)
+{
+    return text_is(name, "???") || text_is(name, "php:internal") ? 0
+                                                                 : builder_string(builder, name);
+}
+
 /* "(7) name" defines a number, and "(7)" uses it. */
 static StringId read_name(Reader *self, NameTable table, Text text)
 {
     const size_t close = text_starts(text, "(") ? text_find_char(text, ')') : TEXT_NOT_FOUND;
     int64_t number;
     if (close == TEXT_NOT_FOUND || !text_to_int(text_from(text_head(text, close), 1), &number))
-        return builder_string(self->builder, text);
+        return known_name(self->builder, text);
     const Text name = text_trim(text_from(text, close + 1));
     if (name.size)
-        map_put(&self->names, (uint64_t)number, table, builder_string(self->builder, name));
+        map_put(&self->names, (uint64_t)number, table, known_name(self->builder, name));
     const StringId known = map_get(&self->names, (uint64_t)number, table);
     builder_warn(self->builder, WARNING_ERROR, known == NO_ID,
                  "names are used but never defined (first: line %zu)", self->line_number);
     return known == NO_ID ? builder_string(self->builder, text) : known;
-}
-
-static StringId read_path(Reader *self, NameTable table, Text text)
-{
-    const StringId path = read_name(self, table, text);
-    return text_is(builder_text(self->builder, path), "???") ? 0 : path;
 }
 
 static void read_setting(Reader *self, Text key, Text value)
@@ -169,17 +170,17 @@ static void read_setting(Reader *self, Text key, Text value)
     } else if (text_is(key, "cfn")) {
         self->callee.name = read_name(self, FUNCTIONS, value);
     } else if (text_is(key, "cob")) {
-        self->callee.object = read_path(self, OBJECTS, value);
+        self->callee.object = read_name(self, OBJECTS, value);
         self->has_callee_object = true;
     } else if (text_is(key, "fn")) {
         self->owner.name = read_name(self, FUNCTIONS, value);
         self->file = self->function_file;
     } else if (text_is(key, "ob")) {
-        self->owner.object = read_path(self, OBJECTS, value);
+        self->owner.object = read_name(self, OBJECTS, value);
     } else if (text_is(key, "fl")) {
-        self->file = self->function_file = read_path(self, FILES, value);
+        self->file = self->function_file = read_name(self, FILES, value);
     } else if (text_is_among(key, "fi fe")) {
-        self->file = read_path(self, FILES, value);
+        self->file = read_name(self, FILES, value);
     } else if (text_is_among(key, "cfi cfl jfi")) {
         read_name(self, FILES, value);
     } else if (text_is(key, "jfn")) {
@@ -229,7 +230,7 @@ static uint32_t current_cost(Reader *self)
                       : 0,
         .name = self->owner.name,
         .file = self->file,
-        .line = line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0,
+        .line = self->file && line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0,
         .flags = LOCATION_RESOLVED,
     };
     if (!self->has_callee_object)

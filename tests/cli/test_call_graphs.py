@@ -134,3 +134,19 @@ def test_graphviz_gets_the_heavy_calls_and_names_as_text(tracepane, save):
     assert r'label="a \"b\" \\N &amp;lt\n600, 60.0%\nself 0.0%"' in text
     assert r'label="main\n1,000, 100.0%\nself 60.0%"' in text
     assert text.count(" -> ") == 3 and "light" not in text
+
+
+def test_a_member_of_a_cycle_hangs_below_its_heaviest_caller(tracepane, save):
+    """As Python's imports do, which all pass through `exec`."""
+    path = save("events: Ir\nfn=start\ncfn=exec\ncalls=1 0\n0 103\n"
+                "fn=exec\n0 1\ncfn=module\ncalls=1 0\n0 2\ncfn=main\ncalls=1 0\n0 102\n"
+                "fn=module\n0 1\ncfn=load\ncalls=1 0\n0 1\n"
+                "fn=main\n0 1\ncfn=load\ncalls=1 0\n0 101\n"
+                "fn=load\n0 100\ncfn=exec\ncalls=1 0\n0 2\n")
+    functions = tracepane.functions(path)
+    assert (functions["main"], functions["module"]) == ((1, 101), (1, 1))
+
+
+def test_unknown_files_have_no_lines(tracepane, save):
+    path = save("events: Ir\nfl=php:internal\nfn=php::sort\n7 5\nfl=a.php\nfn=main\n3 1\n")
+    assert "php:internal" not in tracepane.text("report", "summary", path)

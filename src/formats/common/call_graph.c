@@ -12,6 +12,10 @@
  * number of paths would grow exponentially. */
 enum { LIGHT = 2000 };
 
+/* Nor does any path take less than this part of the whole from a cost that has more. Or each of the
+ * paths into a large cycle would take a little of each of its costs. */
+enum { CRUMB = 20000 };
+
 uint32_t call_graph_metric(CallGraph *graph, Text name, Unit unit)
 {
     const MetricId metric = builder_metric(graph->builder, name, unit);
@@ -49,16 +53,25 @@ typedef struct {
 
 typedef COLUMN(Path) Paths;
 
+/* How a member of a cycle is reached from the entry. */
+typedef struct {
+    uint32_t call; /* the last on the way, or NO_ID */
+    StackId above; /* the stack that ends in that call, for the path with this number */
+    uint64_t path;
+    int64_t heaviest; /* of the calls to it within the cycle */
+} Route;
+
 typedef struct {
     const CallGraph *graph;
     const CallUnits *units;
     Sample sample;
     int64_t *left; /* by cost: what no path has taken yet */
-    int64_t light;
-    Paths *paths;    /* by unit */
-    uint32_t entry;  /* of the cycle that is being shared out */
-    uint32_t *route; /* by function: the call by which that leads to it, or NO_ID */
-    IdColumn reached, calls;
+    int64_t light, crumb;
+    uint64_t path;  /* the number of that which is being shared out, from 1 */
+    Paths *paths;   /* by unit */
+    uint32_t entry; /* of the cycle that is being shared out */
+    Route *routes;  /* by function */
+    IdColumn reached, detours, pending;
 } Unfolding;
 
 /* Exactly `whole * some / all`, rounded down, where neither factor exceeds `all`. */
@@ -126,41 +139,76 @@ static int64_t weigh_unit(Unfolding *self, uint32_t unit)
 
 /* ---- Down ---- */
 
-/* Finds the fewest calls that lead from the entry to each other member of its cycle. */
-static void find_routes(Unfolding *self, uint32_t entry)
+static void weigh_inner_calls(Unfolding *self)
 {
-    for (size_t i = 0; i < self->reached.count; i++)
-        self->route[self->reached.at[i]] = NO_ID;
-    self->reached.count = 0;
-    self->entry = entry;
-    column_push(&self->reached, entry);
-    for (size_t i = 0; i < self->reached.count; i++) {
-        const uint32_t caller = self->reached.at[i];
-        EACH_COST (call, &self->units->inner, caller) {
-            const uint32_t callee = self->graph->costs.at[*call].callee;
-            if (callee != entry && self->route[callee] == NO_ID) {
-                self->route[callee] = *call;
-                column_push(&self->reached, callee);
-            }
+    for (uint32_t function = 0; function < self->graph->functions; function++)
+        self->routes[function] = (Route){ .call = NO_ID };
+    self->entry = NO_ID;
+    for (uint32_t function = 0; function < self->graph->functions; function++)
+        EACH_COST (call, &self->units->inner, function) {
+            Route *route = &self->routes[self->graph->costs.at[*call].callee];
+            route->heaviest = MAX(route->heaviest, self->left[*call]);
         }
+}
+
+static void follow(Unfolding *self, uint32_t call)
+{
+    const uint32_t callee = self->graph->costs.at[call].callee;
+    if (callee != self->entry && self->routes[callee].call == NO_ID) {
+        self->routes[callee].call = call;
+        column_push(&self->reached, callee);
     }
 }
 
-static void give(Unfolding *self, const Path *path, uint32_t id, int64_t weight)
+/* Finds a way from the entry to each other member of its cycle: by the heaviest call to each, and
+ * by another only when those lead no further. */
+static void find_routes(Unfolding *self, uint32_t entry)
+{
+    for (size_t i = 0; i < self->reached.count; i++)
+        self->routes[self->reached.at[i]].call = NO_ID;
+    self->reached.count = self->detours.count = 0;
+    self->entry = entry;
+    column_push(&self->reached, entry);
+    for (size_t i = 0, detour = 0; i < self->reached.count; i++) {
+        const uint32_t caller = self->reached.at[i];
+        EACH_COST (call, &self->units->inner, caller) {
+            const Route *route = &self->routes[self->graph->costs.at[*call].callee];
+            if (self->left[*call] >= route->heaviest)
+                follow(self, *call);
+            else if (route->call == NO_ID)
+                column_push(&self->detours, *call);
+        }
+        while (i + 1 == self->reached.count && detour < self->detours.count)
+            follow(self, self->detours.at[detour++]);
+    }
+}
+
+/* The callers of a function of the unit, on that path. */
+static StackId stack_above(Unfolding *self, const Path *path, uint32_t function)
+{
+    const GraphCost *costs = self->graph->costs.at;
+    if (function != path->function && self->entry != path->function)
+        find_routes(self, path->function);
+    for (; function != path->function && self->routes[function].path != self->path;
+         function = costs[self->routes[function].call].function)
+        column_push(&self->pending, function);
+    StackId stack = function == path->function ? path->above : self->routes[function].above;
+    while (self->pending.count) {
+        Route *route = &self->routes[self->pending.at[--self->pending.count]];
+        route->above = stack = builder_stack(self->graph->builder, stack, costs[route->call].place);
+        route->path = self->path;
+    }
+    return stack;
+}
+
+static void give(Unfolding *self, Path *path, uint32_t id, int64_t weight)
 {
     if (!weight)
         return;
-    const GraphCost *costs = self->graph->costs.at, *cost = &costs[id];
-    if (cost->function != path->function && self->entry != path->function)
-        find_routes(self, path->function);
-    column_push(&self->calls, id);
-    for (uint32_t at = cost->function; at != path->function; at = costs[self->route[at]].function)
-        column_push(&self->calls, self->route[at]);
-    StackId stack = path->above;
-    while (self->calls.count)
-        stack = builder_stack(self->graph->builder, stack,
-                              costs[self->calls.at[--self->calls.count]].place);
-
+    const GraphCost *cost = &self->graph->costs.at[id];
+    const StackId stack =
+        builder_stack(self->graph->builder, stack_above(self, path, cost->function), cost->place);
+    path->weight -= weight;
     self->left[id] -= weight;
     if (cost->callee != NO_ID) {
         column_push(&self->paths[self->units->of_function.at[cost->callee]],
@@ -169,6 +217,20 @@ static void give(Unfolding *self, const Path *path, uint32_t id, int64_t weight)
         self->sample.stack = stack;
         self->sample.weight = weight;
         builder_sample(self->graph->builder, &self->sample);
+    }
+}
+
+/* Shares that are too small are saved up, so the path may be left with a little. */
+static void give_in_proportion(Unfolding *self, Path *path, uint32_t unit, int64_t all)
+{
+    const int64_t whole = path->weight;
+    int64_t taken = 0;
+    EACH_COST (cost, &self->units->spent, unit) {
+        const int64_t left = self->left[*cost];
+        taken += left;
+        const int64_t due = left ? part_of(whole, taken, all) - (whole - path->weight) : 0;
+        if (due >= MIN(left, self->crumb))
+            give(self, path, *cost, MIN(due, left));
     }
 }
 
@@ -182,18 +244,12 @@ static void share_out(Unfolding *self, uint32_t unit)
     const uint32_t *first = &spent->costs.at[spent->starts.at[unit]];
     for (size_t i = 0; i < paths->count; i++) {
         Path path = paths->at[i];
-        int64_t taken = 0;
-        if (path.weight >= self->light) {
-            EACH_COST (cost, spent, unit)
-                give(self, &path, *cost, next_share(path.weight, &taken, self->left[*cost], all));
-            all -= path.weight;
-            continue;
-        }
-        for (; path.weight; first += !self->left[*first]) {
-            const int64_t part = MIN(path.weight, self->left[*first]);
-            give(self, &path, *first, part);
-            path.weight -= part;
-        }
+        self->path++;
+        if (path.weight >= self->light)
+            give_in_proportion(self, &path, unit, all);
+        all -= paths->at[i].weight;
+        for (; path.weight; first += !self->left[*first])
+            give(self, &path, *first, MIN(path.weight, self->left[*first]));
     }
     column_free(paths);
 }
@@ -204,6 +260,8 @@ static void unfold(Unfolding *self)
     for (uint32_t unit = 0; unit < self->units->count; unit++)
         total = saturating_add(total, weigh_unit(self, unit));
     self->light = MAX(total / LIGHT, 1);
+    self->crumb = total / CRUMB;
+    weigh_inner_calls(self);
     for (uint32_t unit = self->units->count; unit--;)
         share_out(self, unit);
 }
@@ -216,11 +274,8 @@ void call_graph_finish(CallGraph *graph, ThreadId thread)
         .units = &units,
         .sample = { .ts = NO_NUMBER, .thread = thread, .cpu = NO_CPU },
         .paths = ALLOC(Paths, units.count),
-        .entry = NO_ID,
-        .route = ALLOC(uint32_t, graph->functions),
+        .routes = ALLOC(Route, graph->functions),
     };
-    for (uint32_t function = 0; function < graph->functions; function++)
-        unfolding.route[function] = NO_ID;
     for (size_t i = 0; i < graph->metrics.count; i++) {
         column_resize(&graph->values.at[i], graph->costs.count);
         unfolding.left = graph->values.at[i].at;
@@ -231,9 +286,10 @@ void call_graph_finish(CallGraph *graph, ThreadId thread)
         column_free(&graph->values.at[i]);
     }
     free(unfolding.paths);
-    free(unfolding.route);
+    free(unfolding.routes);
     column_free(&unfolding.reached);
-    column_free(&unfolding.calls);
+    column_free(&unfolding.detours);
+    column_free(&unfolding.pending);
     call_units_free(&units);
     column_free(&graph->values);
     column_free(&graph->metrics);
