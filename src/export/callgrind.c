@@ -29,19 +29,43 @@ static void write_name(Writer *self, const char *key, NameTable table, Text name
             is_new ? self->text.at : "");
 }
 
-/* Returns its first line. */
-static uint32_t write_function(Writer *self, FunctionId id, bool is_callee)
+typedef struct {
+    Text object, file, name;
+    uint32_t line;
+} Definition;
+
+static Definition definition_of(const Writer *self, FunctionId id)
 {
     Symbols *symbols = self->tree->profile->symbols;
     const Trace *trace = self->tree->profile->trace;
     const Function *function = symbols_function(symbols, id);
-    const Frame definition = symbols_definition(symbols, id);
+    const Frame frame = symbols_definition(symbols, id);
     const Object *object = &trace->objects.at[function->object];
-    write_name(self, is_callee ? "cob" : "ob", OBJECTS,
-               trace_text(trace, object->path ? object->path : object->name));
-    write_name(self, is_callee ? "cfi" : "fl", FILES, symbols_file_path(symbols, definition.file));
-    write_name(self, is_callee ? "cfn" : "fn", FUNCTIONS, function->name);
-    return definition.line;
+    return (Definition){ trace_text(trace, object->path ? object->path : object->name),
+                         symbols_file_path(symbols, frame.file), function->name, frame.line };
+}
+
+static void write_function(Writer *self, FunctionId id)
+{
+    const Definition function = definition_of(self, id);
+    fputc('\n', self->file);
+    write_name(self, "ob", OBJECTS, function.object);
+    write_name(self, "fl", FILES, function.file);
+    write_name(self, "fn", FUNCTIONS, function.name);
+}
+
+/* The caller's own file goes unsaid, or callgrind_annotate lists the callee twice when that lies
+ * below its working directory. */
+static void write_call(Writer *self, const CallCost *call)
+{
+    const Definition caller = definition_of(self, call->function);
+    const Definition callee = definition_of(self, call->callee);
+    if (!text_equal(callee.object, caller.object))
+        write_name(self, "cob", OBJECTS, callee.object);
+    if (!text_equal(callee.file, caller.file))
+        write_name(self, "cfi", FILES, callee.file);
+    write_name(self, "cfn", FUNCTIONS, callee.name);
+    fprintf(self->file, "calls=1 %" PRIu32 "\n", callee.line);
 }
 
 static void write_weights(const Writer *self, const int64_t *weights)
@@ -83,13 +107,10 @@ static bool write_callgrind(const Export *export, Error *error)
     int64_t totals[MAX_MEASURES] = { 0 };
     for (size_t i = 0; i < costs.count && !export_is_stopped(export); i++) {
         const CallCost *cost = &costs.at[i];
-        if (!i || cost->function != cost[-1].function) {
-            fputc('\n', export->file);
-            write_function(&writer, cost->function, false);
-        }
+        if (!i || cost->function != cost[-1].function)
+            write_function(&writer, cost->function);
         if (cost->callee != NO_ID)
-            fprintf(export->file, "calls=1 %" PRIu32 "\n",
-                    write_function(&writer, cost->callee, true));
+            write_call(&writer, cost);
         fprintf(export->file, "%" PRIu32, cost->line);
         write_weights(&writer, cost->weights);
         for (size_t k = 0; cost->callee == NO_ID && k < writer.measures; k++)
