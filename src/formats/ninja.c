@@ -12,6 +12,7 @@ enum { MILLISECOND = 1000000 };
 
 typedef struct {
     int64_t start, end;
+    int64_t run_start; /* by the clock of files, if the step wrote its output */
     uint64_t command;
     size_t name, name_size; /* in Log.names */
 } Step;
@@ -20,6 +21,8 @@ typedef struct {
     COLUMN(Step) steps; /* of the latest run */
     Buffer names;
     uint64_t earlier_runs;
+    Map outputs;           /* the latest step of each, by its hash and the number of the run */
+    size_t built, rebuilt; /* the last two steps with one output; the same if there are none */
 } Log;
 
 static Match detect(Text head)
@@ -35,20 +38,52 @@ static bool take_time(Text *line, int64_t *time)
     return true;
 }
 
+static void note_output(Log *log, Text output)
+{
+    const uint32_t step = (uint32_t)log->steps.count - 1, run = (uint32_t)log->earlier_runs;
+    const uint32_t earlier = map_get(&log->outputs, text_hash(output), run);
+    if (earlier < step && (earlier > log->built || log->built == log->rebuilt)) {
+        log->built = earlier;
+        log->rebuilt = step;
+    }
+    map_put(&log->outputs, text_hash(output), run, step);
+}
+
+/* A short run before a long one leaves the ends in order. But no run builds an output twice, so
+ * another began in between: where the times of the files leap most. */
+static void drop_joined_run(Log *log)
+{
+    Step *steps = log->steps.at;
+    size_t first = 0;
+    int64_t latest = steps[log->built].run_start, leap = INT64_MIN;
+    for (size_t i = log->built + 1; i <= log->rebuilt; i++) {
+        if (steps[i].run_start - latest > leap) {
+            leap = steps[i].run_start - latest;
+            first = i;
+        }
+        latest = MAX(latest, steps[i].run_start);
+    }
+    log->earlier_runs += first > 0;
+    log->steps.count -= first;
+    memmove(steps, steps + first, log->steps.count * sizeof *steps);
+}
+
 /* Lines come in the order of their ends, so one that ends earlier begins another run. */
 static bool add_line(Log *log, Text line)
 {
     Step step;
     if (!take_time(&line, &step.start) || !take_time(&line, &step.end) || step.end < step.start)
         return false;
-    text_split(&line, '\t');
+    int64_t written = 0;
+    text_to_int(text_split(&line, '\t'), &written);
+    step.run_start = MAX(time_clamp(written) - step.end, 0);
     const Text output = text_split(&line, '\t');
     if (!text_to_hex(text_trim(line), &step.command))
         return false;
     const Step last = log->steps.count ? *column_last(&log->steps) : (Step){ .start = -1 };
     if (step.end < last.end) {
         log->earlier_runs++;
-        log->steps.count = log->names.count = 0;
+        log->steps.count = log->names.count = log->built = log->rebuilt = 0;
     }
     step.name = log->names.count;
     if (step.start == last.start && step.end == last.end && step.command == last.command)
@@ -57,6 +92,7 @@ static bool add_line(Log *log, Text line)
         column_push(&log->steps, step);
     buffer_add(&log->names, output);
     column_last(&log->steps)->name_size = log->names.count - column_last(&log->steps)->name;
+    note_output(log, output);
     return true;
 }
 
@@ -131,11 +167,14 @@ static bool read_ninja(Input *input, Error *error)
                          "malformed lines were skipped (first: line %zu)", number);
     builder_warn(input->builder, WARNING_ERROR, stream_ended_mid_line(input->stream),
                  "the log is cut off within a line");
+    const bool has_steps = log.steps.count > 0;
+    if (has_steps) {
+        drop_joined_run(&log);
+        add_steps(input, &log);
+    }
     builder_warn(input->builder, WARNING_NOTE, log.earlier_runs,
                  "earlier builds in the log are left out");
-    const bool has_steps = log.steps.count > 0;
-    if (has_steps)
-        add_steps(input, &log);
+    map_free(&log.outputs);
     column_free(&log.steps);
     buffer_free(&log.names);
     return has_steps || fail(error, "this ninja log has no steps: nothing was built yet");
