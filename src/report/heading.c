@@ -1,5 +1,6 @@
 /* The facts about a report's tree, and the lines that open its text with them. */
 #include "analysis/calls/comparison.h"
+#include "analysis/calls/sums.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "model/units.h"
@@ -45,7 +46,7 @@ static void tell_side(Report *report, const Measure *measure, const SideKeys *ke
     }
     buffer_printf(&report->heading, "%s %s", name, total);
     const bool slices = trace->metrics.at[measure->metric].flags & METRIC_SLICES;
-    if (sum.count != sum.value && measure->unit != UNIT_BILLIONTHS && !measure_is_unfolded(measure))
+    if (sum.count != sum.value && measure->unit != UNIT_BILLIONTHS && !measure_is_summed(measure))
         buffer_printf(&report->heading, " in %s %s%s", units_count(sum.count).text,
                       slices ? "slice" : "sample", sum.count == 1 ? "" : "s");
 }

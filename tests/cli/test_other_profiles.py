@@ -34,6 +34,19 @@ def test_heaptrack_over_time_cut_off_and_raw(tracepane, save):
     assert "heaptrack_interpret" in tracepane.error("report", "info", save("v 1 3\nm 1 x 0 0\n"))
 
 
+@pytest.mark.parametrize("end", ["\r\n", "  \n"])
+def test_heaptrack_as_editors_save_it(tracepane, save, end):
+    path = DATA / "cache.heaptrack"
+    assert tracepane.functions(save(path.read_text().replace("\n", end))) == (
+        tracepane.functions(path))
+
+
+def test_the_timeline_of_a_summed_heap_is_its_size(tracepane):
+    summary = tracepane.text("report", "summary", DATA / "cache.heaptrack")
+    assert "█▇" in summary and "▁" not in summary
+    assert "samples" not in summary.splitlines()[0]
+
+
 def test_massif_shows_its_peak_the_right_way_up(tracepane, save):
     path = DATA / "cache.massif"
     assert tracepane.functions(path) == {
@@ -65,6 +78,15 @@ def test_offcputime_is_time(tracepane, save):
     assert tracepane.functions(path, "--metric", "blocked") == {
         "schedule": (80000, 80000), "read": (0, 80000), "my dd": (0, 80000)}
     assert "cut off" in "".join(tracepane.warnings(save(stack + "    schedule\n")))
+
+
+def test_ninja_parts_a_long_build_from_a_short_one_before_it(tracepane, save):
+    steps = [(1, 0, 5, "a.o"), (1, 5, 9, "app"), (1, 9, 11, "test"),
+             (60, 0, 800, "b.o"), (60, 0, 900, "c.o"), (60, 900, 950, "app")]
+    path = save("# ninja log v5\n" + "".join(
+        f"{start}\t{end}\t{(1000 * run + end) * 10**6}\t{name}\t{end}\n"
+        for run, start, end, name in steps))
+    assert tracepane.sql(path, "select name from slice order by 1") == [["app"], ["b.o"], ["c.o"]]
 
 
 def test_ninja_shows_the_last_build_and_its_critical_path(tracepane):

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/timeline/counters.h"
 #include "base/sort.h"
 #include "base/utf8.h"
 #include "model/index_keys.h"
@@ -66,6 +67,16 @@ static void add_states(const Trace *trace, ThreadId thread, TimeAxis axis, Stret
         cells[cell].depth = cells[cell].busy = stretches[cell].busy;
 }
 
+static bool add_heap(const Trace *trace, ThreadId thread, TimeAxis axis, Activity *cells)
+{
+    float *levels = ALLOC(float, (size_t)axis.cells);
+    const bool has_levels = counter_heap_levels(trace, thread, axis, levels);
+    for (int cell = 0; has_levels && cell < axis.cells; cell++)
+        cells[cell] = (Activity){ levels[cell], 1 };
+    free(levels);
+    return has_levels;
+}
+
 static bool has_samples(const Trace *trace, MetricId metric)
 {
     return metric != NO_ID && !(trace->metrics.at[metric].flags & METRIC_SLICES);
@@ -76,6 +87,8 @@ static void activity_of_thread(const Trace *trace, MetricId metric, ThreadId thr
                                Activity *cells)
 {
     memset(cells, 0, (size_t)axis.cells * sizeof *cells);
+    if (add_heap(trace, thread, axis, cells))
+        return;
     Stretch *stretches = ALLOC(Stretch, (size_t)axis.cells);
     if (has_samples(trace, metric)) {
         const Series run = series_of_run(trace, trace_find_run(trace, metric, thread),

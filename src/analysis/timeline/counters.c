@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "analysis/calls/sums.h"
+#include "base/alloc.h"
 #include "base/numbers.h"
 #include "model/counter_units.h"
+#include "model/heap_builder.h"
 #include "model/index_keys.h"
 #include "model/units.h"
 
@@ -14,6 +17,38 @@ enum { LONGEST_UNIT = 4 };
 static Text unit_of(const Trace *trace, TrackId track)
 {
     return trace_text(trace, trace->tracks.at[track].unit);
+}
+
+static TrackId heap_track(const Trace *trace, ThreadId thread)
+{
+    if (thread == NO_ID || !heap_is_summed(trace))
+        return NO_ID;
+    for (TrackId track = 0; track < trace->tracks.count; track++)
+        if (trace->tracks.at[track].process == trace->threads.at[thread].process &&
+            text_is(trace_text(trace, trace->tracks.at[track].name), HEAP_COUNTER))
+            return track;
+    return NO_ID;
+}
+
+static double highest_in(const Series *series, int64_t start, int64_t end)
+{
+    const uint32_t peak = series_stretch(series, start, end).peak;
+    return peak == NO_ID ? 0 : counter_value(series->trace, series_row(series, peak));
+}
+
+bool counter_heap_levels(const Trace *trace, ThreadId thread, TimeAxis axis, float *levels)
+{
+    const TrackId track = heap_track(trace, thread);
+    if (track == NO_ID)
+        return false;
+    const Series sizes = series_of_counter(trace, track);
+    const double most = MAX(highest_in(&sizes, trace->facts.start, trace->facts.end + 1), 1);
+    for (int cell = 0; cell < axis.cells; cell++) {
+        const double size =
+            highest_in(&sizes, time_axis_edge(axis, cell), time_axis_edge(axis, cell + 1));
+        levels[cell] = (float)MIN(MAX(size / most, 0), 1);
+    }
+    return true;
 }
 
 bool counter_is_energy(const Trace *trace, TrackId track)

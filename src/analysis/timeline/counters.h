@@ -10,7 +10,11 @@ bool counter_is_energy(const Trace *trace, TrackId track);
 /* "memory", "power", or "" if its unit does not tell. */
 const char *counter_topic(const Trace *trace, TrackId track);
 
-/* What such a total rose by in some time, if it rose evenly from each reading to the next. */
+/* For a heap profile that has only sums, whose samples say nothing about time: fills a level from 0
+ * to 1 for each cell with the size of the thread's heap. False for any other trace. */
+bool counter_heap_levels(const Trace *trace, ThreadId thread, TimeAxis axis, float *levels);
+
+/* What a total of energy rose by in some time, if it rose evenly from each reading to the next. */
 typedef struct {
     double microjoules;
     int64_t time; /* as much as lies between the first reading and the last */

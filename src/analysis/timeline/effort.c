@@ -2,7 +2,7 @@
  * states where they were recorded. */
 #include "analysis/timeline/effort.h"
 
-#include "analysis/timeline/series.h"
+#include "analysis/timeline/counters.h"
 #include "analysis/timeline/thread_rows.h"
 #include "base/alloc.h"
 #include "model/task_state.h"
@@ -63,6 +63,16 @@ static void gauge_samples(const Gauge *self, const Series *run)
         self->own[cell] =
             (Effort){ busy * (1 - waited / all), busy * waited / all, lag / (float)probes, true };
     }
+}
+
+static bool gauge_heap(const Gauge *self, ThreadId thread)
+{
+    float *levels = ALLOC(float, (size_t)self->axis.cells);
+    const bool has_levels = counter_heap_levels(self->trace, thread, self->axis, levels);
+    for (int cell = 0; has_levels && cell < self->axis.cells; cell++)
+        self->own[cell].work = levels[cell];
+    free(levels);
+    return has_levels;
 }
 
 /* A cell is as idle as a depth at which its longest slice is. */
@@ -144,7 +154,7 @@ void effort_of(const Trace *trace, MetricId metric, const ThreadId *threads, siz
     memset(cells, 0, size * sizeof *cells);
     for (size_t i = 0; i < count; i++) {
         memset(self.own, 0, size * sizeof *self.own);
-        if (is_sampled) {
+        if (is_sampled && !gauge_heap(&self, threads[i])) {
             const Series run =
                 series_of_run(trace, trace_find_run(trace, metric, threads[i]), interval);
             gauge_samples(&self, &run);

@@ -40,7 +40,7 @@ static bool take_number(Text *line, uint64_t *number)
 
 static Match detect(Text head)
 {
-    Text line = text_split(&head, '\n');
+    Text line = text_trim(text_split(&head, '\n'));
     uint64_t number;
     return text_is(text_word(&line), "v") && take_number(&line, &number) &&
                    take_number(&line, &number) && !text_trim(line).size && head.size > 1 &&
@@ -62,7 +62,7 @@ static bool read_string(Reader *self, Text line)
 {
     if (self->version >= FIRST_WITH_LENGTHS)
         text_split(&line, ' ');
-    column_push(&self->strings, builder_string(self->builder, line));
+    column_push(&self->strings, builder_string(self->builder, text_trim(line)));
     return true;
 }
 
@@ -124,11 +124,8 @@ static void catch_up(const Reader *self, Kind *kind)
     kind->peak = self->peaks;
 }
 
-static bool read_change(Reader *self, Text line, bool allocates)
+static inline void change(Reader *self, uint64_t number, bool allocates)
 {
-    uint64_t number;
-    if (!text_to_hex(line, &number) || number >= self->kinds.count)
-        return false;
     Kind *kind = &self->kinds.at[number];
     catch_up(self, kind);
     if (allocates) {
@@ -144,7 +141,40 @@ static bool read_change(Reader *self, Text line, bool allocates)
         self->live = saturating_add(self->live, -kind->size);
     }
     self->latest = allocates ? number + 1 : 0;
+}
+
+static bool read_change(Reader *self, Text line, bool allocates)
+{
+    uint64_t number;
+    if (!text_to_hex(line, &number) || number >= self->kinds.count)
+        return false;
+    change(self, number, allocates);
     return true;
+}
+
+/* Nearly all lines are changes. This takes those that come next straight from the stream's buffer,
+ * as long as they are spelled as heaptrack does, and returns how many. */
+static size_t read_changes(Reader *self, Stream *stream)
+{
+    enum { MOST_DIGITS = 8, LONGEST_LINE = MOST_DIGITS + 3 };
+    static const uint8_t digits[256] = { ['0'] = 1, 2,  3,          4,  5,  6,  7,  8,
+                                         9,         10, ['a'] = 11, 12, 13, 14, 15, 16 };
+    const Text held = stream_peek(stream, 1);
+    size_t done = 0, lines = 0;
+    for (; held.size - done >= LONGEST_LINE; lines++) {
+        const uint8_t *line = (const uint8_t *)held.at + done;
+        uint64_t number = 0;
+        size_t end = 2;
+        for (; end < 2 + MOST_DIGITS && digits[line[end]]; end++)
+            number = number * 16 + digits[line[end]] - 1;
+        if ((line[0] != '+' && line[0] != '-') || line[1] != ' ' || end == 2 || line[end] != '\n' ||
+            number >= self->kinds.count)
+            break;
+        change(self, number, line[0] == '+');
+        done += end + 1;
+    }
+    stream_skip(stream, done);
+    return lines;
 }
 
 static void add_counter(const Reader *self, const char *name, int64_t value)
@@ -245,10 +275,14 @@ static bool read_heaptrack(Input *input, Error *error)
     Reader reader = { .builder = input->builder,
                       .process = builder_new_process(input->builder, input->host, NO_NUMBER) };
     Text line;
-    for (size_t number = 1; !reader.is_raw && stream_line(input->stream, &line); number++)
-        if (!read_line(&reader, line))
+    for (size_t number = 1; !reader.is_raw && stream_line(input->stream, &line); number++) {
+        /* Half of a number would name another kind. */
+        const bool is_cut_off = stream_ended_mid_line(input->stream) && !text_starts(line, "#");
+        if (!is_cut_off && !read_line(&reader, line))
             builder_warn(input->builder, WARNING_ERROR, 1,
                          "malformed lines were skipped (first: line %zu)", number);
+        number += read_changes(&reader, input->stream);
+    }
     builder_warn(input->builder, WARNING_ERROR, !reader.has_ended,
                  "the recording is cut off: what was in use then counts as leaked");
     add_sums(&reader);

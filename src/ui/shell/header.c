@@ -1,4 +1,5 @@
 /* The header: what the trace is, the breadcrumbs, and whether work or warnings are pending. */
+#include "analysis/calls/sums.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "report/table/shown_weight.h"
@@ -52,7 +53,7 @@ static void describe_facts(const Browser *browser, Buffer facts[FACTS])
                       units_duration(trace->facts.end - trace->facts.start).text);
         return;
     }
-    if (!measure_is_unfolded(measure))
+    if (!measure_is_summed(measure))
         buffer_printf(&facts[FACT_COUNT], "%s", page_event_count(measure, measure->sum.count).text);
     if (!facts[FACT_COUNT].count || measure->sum.value != measure->sum.count ||
         shown_interval(browser->tree, 0))
