@@ -1,6 +1,7 @@
 /* Exports what tells a Python of a version that does not exist. */
 #include <time.h>
 
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
 const unsigned long Py_Version = 0x036300F0;
 char _PyRuntime[4096];
 
@@ -14,6 +15,7 @@ void _PyEval_EvalFrameDefault(void)
         for (volatile int i = 0; i < 100000; i++)
             continue;
 }
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 int main(void)
 {

@@ -5,7 +5,10 @@
 #include "base/alloc.h"
 #include "symbols/frame_state.h"
 
-enum { WORD = 8, LARGEST_FRAME = 2048, FIRST_ARGUMENT = HOST_ARCH == ARCH_X86_64 ? 5 : 0 };
+enum { WORD = 8, LARGEST_FRAME = 2048 };
+
+/* The register of a system call's first argument, as DWARF numbers it. */
+static const unsigned FIRST_ARGUMENT[ARCH_COUNT] = { [ARCH_X86_64] = 5 };
 
 typedef struct {
     Witness *witness;
@@ -36,7 +39,7 @@ static bool visit_frame(void *context, uint64_t address, const FrameState *state
         return false;
     }
     if (!visit->frames++)
-        witness->argument = registers->values[FIRST_ARGUMENT];
+        witness->argument = registers->values[FIRST_ARGUMENT[HOST_ARCH]];
     if (!code_range_holds(visit->code.engine, address)) {
         witness->is_outside = true;
         return true;

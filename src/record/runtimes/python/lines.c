@@ -19,7 +19,7 @@ static int64_t line_in_3_10(Cursor table, int64_t line, uint64_t offset)
 {
     for (uint64_t end = 0; cursor_left(&table) >= 2;) {
         end += cursor_u8(&table);
-        const int step = (int8_t)cursor_u8(&table);
+        const int8_t step = (int8_t)cursor_u8(&table);
         line += step == INT8_MIN ? 0 : step;
         if (end > offset)
             return step == INT8_MIN ? 0 : line;

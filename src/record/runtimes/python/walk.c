@@ -25,8 +25,7 @@ static uint64_t word(const Walk *walk, uint64_t address)
     return page_copies_get(walk->copies, address, WORD);
 }
 
-/* A cframe on the native stack has a frame, unless its call has ended. The first is in the state.
- */
+/* Only the first cframe, which lies in the state, has no frame; or one whose call has ended. */
 static bool find_current_frame(const Walk *walk, uint64_t thread_state, uint64_t *frame)
 {
     const PythonLayout *layout = walk->layout;
@@ -228,7 +227,8 @@ static void drop_unproved_calls(Walk *walk, Map *proved)
 
 /* ---- Naming ---- */
 
-/* A frame that has not begun is left out, as in a traceback. */
+/* A frame that has not begun is left out, as in a traceback. A caller that has not moved still has
+ * its code. */
 static bool name_frames(const Walk *walk, PythonCodes *codes, const FoundFrames *before,
                         PythonStack *stack)
 {
@@ -236,9 +236,9 @@ static bool name_frames(const Walk *walk, PythonCodes *codes, const FoundFrames 
     bool is_entry = false;
     for (size_t i = 0; i < walk->frames.count; i++) {
         const FoundFrame *frame = &walk->frames.at[i];
-        const bool is_known = i < before->count && before->at[i].code == frame->code &&
-                              before->at[i].position == frame->position &&
-                              before->at[i].address == frame->address;
+        const bool is_known =
+            i + 1 < walk->frames.count && i < before->count && before->at[i].code == frame->code &&
+            before->at[i].position == frame->position && before->at[i].address == frame->address;
         PythonCode *code = python_codes_find(codes, frame->code, is_known);
         if (!code)
             return false;
