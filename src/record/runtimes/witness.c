@@ -8,7 +8,7 @@
 enum { WORD = 8, LARGEST_FRAME = 2048 };
 
 /* The register of a system call's first argument, as DWARF numbers it. */
-static const unsigned FIRST_ARGUMENT[ARCH_COUNT] = { [ARCH_X86_64] = 5 };
+static const unsigned FIRST_ARGUMENT[] = { [ARCH_X86_64] = 5, [ARCH_ARM64] = 0, [ARCH_ARM] = 0 };
 
 typedef struct {
     Witness *witness;

@@ -9,6 +9,7 @@ enum {
     MEMORY = 100 * 1000 * 1000, /* how far from its sample a reading may be, if that vouches */
     INTERVALS_APART = 10,       /* and if it does not */
     STEADY_READINGS = 8,        /* on each side */
+    OWN_PREEMPTION = 150 * 1000,
     MOST_CANDIDATES = 256,
 };
 
@@ -60,6 +61,15 @@ void python_history_free(PythonHistory *history)
     column_free(history);
 }
 
+/* A reading at the very start is fair, for it is we who took the CPU. */
+void python_history_freeze(PythonHistory *history, int64_t from, int64_t to)
+{
+    for (size_t i = first_from(history, from + OWN_PREEMPTION);
+         i < history->count && history->at[i].since < to; i++)
+        if (history->at[i].holds_gil)
+            history->at[i].is_frozen = history->at[i].was_used = true;
+}
+
 const PythonStack *python_history_around(const PythonHistory *history, int64_t time)
 {
     const size_t index = first_from(history, time);
@@ -93,7 +103,7 @@ static PythonReading *nearest(const PythonHistory *history, const PythonQuestion
         if (distance(reading, time) > reach)
             break;
         if ((state == ANY_STATE || reading->holds_gil == (state == WITH_GIL)) &&
-            (!needs_witness || is_vouched_for(reading, question)))
+            (needs_witness ? is_vouched_for(reading, question) : !reading->is_frozen))
             return reading;
     }
     return NULL;
@@ -104,7 +114,7 @@ static PythonReading *nearest(const PythonHistory *history, const PythonQuestion
 static PythonReading *take_turn(const PythonHistory *history, const PythonQuestion *question)
 {
     const int64_t earliest = question->time - INTERVALS_APART * question->interval;
-    size_t index = first_from(history, question->time + question->interval / 2);
+    size_t index = first_from(history, question->time);
     while (index-- > 0 && history->at[index].until >= earliest) {
         PythonReading *reading = &history->at[index];
         if (reading->holds_gil && !reading->was_used)

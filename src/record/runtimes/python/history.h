@@ -10,6 +10,7 @@
 typedef struct {
     int64_t since, until; /* it was the same at all readings between those */
     bool holds_gil;       /* else its frames could not move */
+    bool is_frozen;       /* the thread was off the CPU, so it stands for no sample */
     bool was_used, was_moved;
     PythonStack stack;
 } PythonReading;
@@ -19,6 +20,9 @@ typedef COLUMN(PythonReading) PythonHistory;
 /* Copies the stack. Forgets what no sample from `needed_from` on can have a use for. */
 void python_history_add(PythonHistory *history, const PythonReading *reading, int64_t needed_from);
 void python_history_free(PythonHistory *history);
+
+/* The thread was off the CPU between those times. */
+void python_history_freeze(PythonHistory *history, int64_t from, int64_t to);
 
 /* The stack that it had at the readings before and after then, without the GIL; or NULL. */
 const PythonStack *python_history_around(const PythonHistory *history, int64_t time);

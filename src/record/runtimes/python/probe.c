@@ -2,7 +2,6 @@
  *
  * Those lie on the heap, and are gone by the time that a sample reaches us. So a thread of ours
  * reads them as often as the kernel samples, and each sample then picks from what was read. */
-#include <sys/prctl.h>
 #include <time.h>
 
 #include "base/alloc.h"
@@ -66,12 +65,12 @@ static bool open_probe(void **state, const ProbeSetup *setup, Error *error)
 
 /* ---- The thread that reads ---- */
 
-/* It takes no more than a third of one core. */
+/* It takes no more than a third of one core. If it had to wait for one, it would see most of the
+ * places where the program gives way. */
 static void *read_for_ever(void *context)
 {
     PythonProbe *self = context;
-    host_hurry();
-    prctl(PR_SET_TIMERSLACK, 1);
+    host_hurry_most();
     pthread_mutex_lock(&self->lock);
     for (int64_t due = 0; !self->stops;) {
         if (!self->processes.count) {
@@ -183,6 +182,21 @@ static void follow_task(PythonProbe *self, const PerfRecord *record, const Maps 
         python_process_forget(process, task.tid);
     else
         remove_process(self, task.pid);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void follow_switch(PythonProbe *self, const Sighting *seen)
+{
+    Cursor body = seen->record.body;
+    const PythonProcess *process = process_of(self, (pid_t)cursor_u32(&body));
+    if (!process)
+        return;
+    pthread_mutex_lock(&self->lock);
+    PythonThread *thread = python_process_thread(process, (pid_t)cursor_u32(&body));
+    if (thread && thread->left_at)
+        python_history_freeze(&thread->history, thread->left_at, seen->time);
+    if (thread)
+        thread->left_at = seen->record.misc & MISC_SWITCH_OUT ? seen->time : 0;
     pthread_mutex_unlock(&self->lock);
 }
 
@@ -309,6 +323,8 @@ static bool follow(void *state, const Sighting *seen, Maps *maps, Buffer *out)
     pass_time(self, seen->time, out);
     if (process && seen->event->fields & FIELD_CHAIN)
         follow_sample(self, process, seen, maps, out);
+    else if (record->type == RECORD_SWITCH)
+        follow_switch(self, seen);
     else if (map_record_read(&map, record))
         follow_map(self, &map, seen->time, out);
     else if (record->type == RECORD_FORK || record->type == RECORD_EXIT ||

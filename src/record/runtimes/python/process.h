@@ -8,6 +8,7 @@ typedef struct {
     uint64_t state;   /* its PyThreadState; 0 if it has none now */
     uint64_t handle;  /* its pthread_t */
     uint32_t own_tid; /* as its own namespace has it */
+    int64_t left_at;  /* the CPU; 0 while it runs */
     WantedPages pages;
     FoundFrames found;
     PythonHistory history;
