@@ -6,9 +6,10 @@
 #include "base/sort.h"
 
 enum {
-    MEMORY = 100 * 1000 * 1000, /* how far from its sample a reading may be, if that vouches */
-    INTERVALS_APART = 10,       /* and if it does not */
-    STEADY_READINGS = 8,        /* on each side */
+    MEMORY = 100 * 1000 *
+             1000, /* how far from its sample a reading may be, if it is vouched for or unused */
+    INTERVALS_APART = 10, /* and else */
+    STEADY_READINGS = 8,  /* on each side */
     OWN_PREEMPTION = 150 * 1000,
     MOST_CANDIDATES = 256,
 };
@@ -113,7 +114,7 @@ static PythonReading *nearest(const PythonHistory *history, const PythonQuestion
  * beside a gap, in which the GIL was released, would count twice. */
 static PythonReading *take_turn(const PythonHistory *history, const PythonQuestion *question)
 {
-    const int64_t earliest = question->time - INTERVALS_APART * question->interval;
+    const int64_t earliest = question->time - MEMORY;
     size_t index = first_from(history, question->time);
     while (index-- > 0 && history->at[index].until >= earliest) {
         PythonReading *reading = &history->at[index];
