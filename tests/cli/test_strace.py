@@ -123,11 +123,12 @@ def test_parents_of_a_log_without_forks(tracepane, save):
     assert tracepane.sql(path, PROCESSES)[:2] == TREE[:2]
 
 
-def test_exec_from_a_thread_and_a_tid_used_again(tracepane, save):
-    path = save("""\
+@pytest.mark.parametrize("note", ["unfinished", "pid changed to 5"])
+def test_exec_from_a_thread_and_a_tid_used_again(tracepane, save, note):
+    path = save(f"""\
 5 10.000001 clone(child_stack=0x1, flags=CLONE_VM|CLONE_FS|CLONE_FILES|CLONE_THREAD) = 6 <0.000001>
 5 10.000003 pause( <unfinished ...>
-6 10.000004 execve("/bin/b", ["b"], NULL <unfinished ...>
+6 10.000004 execve("/bin/b", ["b"], NULL <{note} ...>
 5 10.000005 <... pause resumed>) = ?
 5 10.000006 +++ superseded by execve in pid 6 +++
 5 10.000007 <... execve resumed>) = 0 <0.000002>

@@ -158,15 +158,19 @@ bool strace_line_parse(Text text, StraceLine *line)
 
 /* ---- The end ---- */
 
-static bool drop_interruption(Text *text)
+/* A thread whose pid changes has called exec with success. */
+static bool parse_interruption(Text text, StraceEnding *ending)
 {
-    if (!text_ends(*text, " ...>"))
+    if (!text_ends(text, " ...>"))
         return false;
-    const size_t open = text_find_last(*text, '<');
-    const Text note = text_from(*text, open);
-    *text = text_head(*text, open);
-    return text_starts(note, "<unfinished") || text_starts(note, "<detached") ||
-           text_starts(note, "<pid changed");
+    const size_t open = text_find_last(text, '<');
+    const Text note = text_from(text, open);
+    ending->arguments = text_head(text, open);
+    ending->is_unfinished = text_starts(note, "<unfinished") || text_starts(note, "<detached");
+    if (!text_starts(note, "<pid changed"))
+        return ending->is_unfinished;
+    ending->result = ending->dur = 0;
+    return true;
 }
 
 static int64_t drop_duration(Text *text)
@@ -208,8 +212,7 @@ bool strace_ending_parse(Text rest, StraceEnding *ending)
 {
     enum { MOST_TRIES = 8 };
     *ending = (StraceEnding){ .arguments = rest, .result = NO_NUMBER, .dur = NO_NUMBER };
-    ending->is_unfinished = drop_interruption(&ending->arguments);
-    if (ending->is_unfinished)
+    if (parse_interruption(rest, ending))
         return true;
     ending->dur = drop_duration(&rest);
     unsigned tries = 0;

@@ -217,12 +217,15 @@ static void supersede(StraceLog *log, uint32_t first, Text other_tid, int64_t no
     strace_take_number(&other_tid, &tid);
     const uint32_t id = map_get(&log->by_tid, (uint32_t)tid, 0);
     leave_unfinished(log, first);
-    if (id == NO_ID || log->tracees.at[id].open_call == NO_ID)
-        return;
-    const int64_t start = log->calls.at[log->tracees.at[id].open_call].ts;
-    end_call(log, id, &(StraceEnding){ .dur = time_clamp(MAX(now - start, 0)) }, now);
-    add_exit(log, id, now);
     log->tracees.at[first].is_heir = true;
+    if (id == NO_ID)
+        return;
+    const uint32_t exec = log->tracees.at[id].open_call;
+    if (exec != NO_ID) {
+        const int64_t dur = time_clamp(MAX(now - log->calls.at[exec].ts, 0));
+        end_call(log, id, &(StraceEnding){ .dur = dur }, now);
+    }
+    add_exit(log, id, now);
 }
 
 void strace_log_add(StraceLog *log, const StraceLine *line, const StraceEnding *ending)
