@@ -112,6 +112,14 @@ def test_a_log_from_a_terminal_or_a_page(tracepane, save):
     assert tracepane.sql(save(log.replace("\n", " \r\n")), CALLS) == tracepane.sql(SAMPLE, CALLS)
 
 
+@pytest.mark.parametrize("seconds, found", [("2.0", ["connect"]), ("0.001", [])])
+def test_the_call_that_takes_longest_is_named(tracepane, save, seconds, found):
+    path = save(f"7 10.000000 connect(3, NULL, 0) = 0 <{seconds}>\n"
+                "7 12.500000 --- SIGINT {} ---\n7 13.000000 exit(0) = ?\n")
+    assert [row["text"].split()[0] for row in tracepane.rows("findings", path)
+            if row["kind"] == "system-call"] == found
+
+
 def test_relative_times(tracepane, save):
     path = save("     0.000000 getpid() = 7 <0.000001>\n     0.000100 sync() = 0 <0.5>\n"
                 "     0.600000 sync() = 0 <0.5>\n")

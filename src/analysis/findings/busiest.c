@@ -1,11 +1,15 @@
-/* Who had the CPUs, in a trace that has nothing but scheduling to tell it by. */
-#include "analysis/findings/survey.h"
+/* Who had the CPUs, where only scheduling tells it. */
+#include "analysis/findings/nothing_hot.h"
 #include "analysis/states.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 #include "base/sort.h"
 
-/* The threads of one name. */
+static const double NOTABLE = 0.1;
+
+/* ---- Threads ---- */
+
+/* Those of one name. */
 typedef struct {
     int64_t time;
     size_t count;
@@ -49,7 +53,7 @@ static const char *name_of(Survey *survey, const Namesakes *group)
     return kept;
 }
 
-static void tell(Survey *survey, const NamesakesList *list)
+static void tell_namesakes(Survey *survey, const NamesakesList *list)
 {
     const Interval bounds = survey->tree->scope.bounds;
     const Namesakes *first = &list->at[0];
@@ -61,6 +65,7 @@ static void tell(Survey *survey, const NamesakesList *list)
         .cost = first->time,
         .unit = UNIT_NANOSECONDS,
         .share = units_share(first->time, total),
+        .is_aside = true,
         .evidence = EVIDENCE_TIME,
         .lead = { .place = place_of(PLACE_THREAD, first->busiest->thread) },
     };
@@ -74,15 +79,78 @@ static void tell(Survey *survey, const NamesakesList *list)
                next, (double)total / (double)MAX(bounds.end - bounds.start, 1));
 }
 
-void busiest_rule(Survey *survey)
+/* ---- Processes ---- */
+
+typedef struct {
+    int64_t time;
+    const ThreadTimes *busiest;
+} Usage;
+
+static void tell_usage(Survey *survey, Usage usage, int64_t whole)
 {
     const Trace *trace = survey->trace;
-    if (!trace->states.ts.count || survey->tree->measures[0].metric != NO_ID)
-        return;
-    StateTimes times = state_times(&survey->tree->scope, survey->profile->jobs, survey->progress);
-    NamesakesList list = by_name(trace, &times);
-    if (list.count)
-        tell(survey, &list);
-    column_free(&list);
-    column_free(&times);
+    const ThreadId thread = usage.busiest->thread;
+    const int64_t ran = usage.busiest->time[STATE_RUNNING];
+    const ProcessId id = task_process(trace, thread);
+    Finding finding = { .kind = "busiest",
+                        .cost = usage.time,
+                        .unit = UNIT_NANOSECONDS,
+                        .share = units_share(usage.time, whole),
+                        .is_aside = true,
+                        .evidence = EVIDENCE_THREADS };
+    selection_add_processes(&finding.lead.narrowing, trace, &id, 1);
+    Buffer process = { 0 }, name = { 0 };
+    task_name_process(&process, trace, id, false);
+    task_name_thread(&name, trace, thread, false);
+    const char *part = task_is_main_thread(trace, thread) ? "its main thread"
+                                                          : survey_name(survey, buffer_text(&name));
+    survey_add(survey, finding, "%s takes %s of the CPU time (%s)%s",
+               survey_name(survey, buffer_text(&process)), units_percent(finding.share).text,
+               units_duration(usage.time).text,
+               ran < usage.time
+                   ? survey_printf(survey, ", above all in %s (%s)", part, units_duration(ran).text)
+                   : "");
+    buffer_free(&process);
+    buffer_free(&name);
+}
+
+static bool tell_of_process(Survey *survey, const StateTimes *all)
+{
+    enum { LEAST_TIME = 10 * 1000 * 1000 };
+    const Trace *trace = survey->trace;
+    Usage *usages = ALLOC(Usage, trace->processes.count), most = { 0 };
+    int64_t whole = 0;
+    for (const ThreadTimes *times = all->at; times < all->at + all->count; times++) {
+        const ProcessId process = task_process(trace, times->thread);
+        whole += times->thread == IDLE_THREAD ? 0 : times->time[STATE_RUNNING];
+        if (times->thread == IDLE_THREAD || process == NO_ID)
+            continue;
+        Usage *usage = &usages[process];
+        usage->time += times->time[STATE_RUNNING];
+        if (!usage->busiest || times->time[STATE_RUNNING] > usage->busiest->time[STATE_RUNNING])
+            usage->busiest = times;
+        most = usage->time > most.time ? *usage : most;
+    }
+    const bool stands_out = most.time >= LEAST_TIME && units_share(most.time, whole) >= NOTABLE;
+    if (stands_out)
+        tell_usage(survey, most, whole);
+    free(usages);
+    return stands_out;
+}
+
+bool tell_of_busiest(Survey *survey)
+{
+    if (!survey->trace->states.ts.count)
+        return false;
+    StateTimes all = state_times(&survey->tree->scope, survey->profile->jobs, survey->progress);
+    bool has_told = tell_of_process(survey, &all);
+    if (!has_told && survey->tree->measures[0].metric == NO_ID) {
+        NamesakesList list = by_name(survey->trace, &all);
+        has_told = list.count;
+        if (has_told)
+            tell_namesakes(survey, &list);
+        column_free(&list);
+    }
+    column_free(&all);
+    return has_told;
 }

@@ -149,7 +149,7 @@ void hot_rule(Survey *survey)
     const CallTree *tree = metric == NO_ID ? NULL : survey_tree(survey, metric);
     if (!tree) {
         if (!trace_has_samples(survey->trace))
-            tell_of_busiest_process(survey);
+            tell_of_busiest(survey);
         return;
     }
     const bool of_slices = survey->trace->metrics.at[metric].flags & METRIC_SLICES;
@@ -161,7 +161,8 @@ void hot_rule(Survey *survey)
         add_finding(survey, &blame, function);
     else if (!of_slices)
         tell_of_idling(survey, &blame);
-    else if (!tell_of_little_io(survey, &blame) && !tell_of_opaque_tasks(survey, &blame))
-        tell_of_busiest_process(survey);
+    else if (!tell_of_little_io(survey, &blame) && !tell_of_opaque_tasks(survey, &blame) &&
+             !tell_of_system_calls(survey, &blame))
+        tell_of_busiest(survey);
     blame_free(&blame);
 }

@@ -1,9 +1,7 @@
-/* Says where the time is instead: in waits, outside the trace, or in one process. */
+/* Says where the time is instead: in waits, in the kernel, or outside the trace. */
 #include "analysis/findings/nothing_hot.h"
 
 #include "analysis/calls/origin.h"
-#include "analysis/states.h"
-#include "analysis/task_names.h"
 #include "base/alloc.h"
 
 static const double IDLE = 0.99, NOTABLE = 0.1;
@@ -108,63 +106,34 @@ bool tell_of_little_io(Survey *survey, const Blame *blame)
     return true;
 }
 
-typedef struct {
-    int64_t time;
-    const ThreadTimes *busiest;
-} Usage;
-
-static void tell_usage(Survey *survey, Usage usage, int64_t whole)
+bool tell_of_system_calls(Survey *survey, const Blame *blame)
 {
-    const Trace *trace = survey->trace;
-    const ThreadId thread = usage.busiest->thread;
-    const int64_t ran = usage.busiest->time[STATE_RUNNING];
-    const ProcessId id = task_process(trace, thread);
-    Finding finding = { .kind = "busiest",
-                        .cost = usage.time,
-                        .unit = UNIT_NANOSECONDS,
-                        .share = units_share(usage.time, whole),
-                        .is_aside = true,
-                        .evidence = EVIDENCE_THREADS };
-    selection_add_processes(&finding.lead.narrowing, trace, &id, 1);
-    Buffer process = { 0 }, name = { 0 };
-    task_name_process(&process, trace, id, false);
-    task_name_thread(&name, trace, thread, false);
-    const char *part = task_is_main_thread(trace, thread) ? "its main thread"
-                                                          : survey_name(survey, buffer_text(&name));
-    survey_add(survey, finding, "%s takes %s of the CPU time (%s)%s",
-               survey_name(survey, buffer_text(&process)), units_percent(finding.share).text,
-               units_duration(usage.time).text,
-               ran < usage.time
-                   ? survey_printf(survey, ", above all in %s (%s)", part, units_duration(ran).text)
-                   : "");
-    buffer_free(&process);
-    buffer_free(&name);
-}
-
-bool tell_of_busiest_process(Survey *survey)
-{
-    enum { LEAST_TIME = 10 * 1000 * 1000 };
-    const Trace *trace = survey->trace;
-    if (!trace->states.ts.count)
-        return false;
-    StateTimes all = state_times(&survey->tree->scope, survey->profile->jobs, survey->progress);
-    Usage *usages = ALLOC(Usage, trace->processes.count), most = { 0 };
-    int64_t whole = 0;
-    for (const ThreadTimes *times = all.at; times < all.at + all.count; times++) {
-        const ProcessId process = task_process(trace, times->thread);
-        if (times->thread == IDLE_THREAD || process == NO_ID)
-            continue;
-        Usage *usage = &usages[process];
-        whole += times->time[STATE_RUNNING];
-        usage->time += times->time[STATE_RUNNING];
-        if (!usage->busiest || times->time[STATE_RUNNING] > usage->busiest->time[STATE_RUNNING])
-            usage->busiest = times;
-        most = usage->time > most.time ? *usage : most;
+    const CallTree *tree = blame->tree;
+    const Weight *self = tree->measures[0].self.at;
+    NodeId top = ROOT_NODE;
+    bool has_calls = false;
+    for (NodeId node = 1; node < blame->charged.count; node++) {
+        const SliceRole role = blame_role(blame, tree->nodes->function.at[node]);
+        if (role != SLICE_SYSTEM_CALL && role != SLICE_IO_CALL && self[node].value)
+            return false;
+        has_calls |= role == SLICE_SYSTEM_CALL;
+        top = self[node].value > self[top].value ? node : top;
     }
-    const bool stands_out = most.time >= LEAST_TIME && units_share(most.time, whole) >= NOTABLE;
-    if (stands_out)
-        tell_usage(survey, most, whole);
-    free(usages);
-    column_free(&all);
-    return stands_out;
+    const int64_t elapsed = tree->scope.bounds.end - tree->scope.bounds.start;
+    if (!has_calls || top == ROOT_NODE || survey->trace->states.ts.count ||
+        units_share(self[top].value, elapsed) < NOTABLE)
+        return false;
+    const FunctionId function = tree->nodes->function.at[top];
+    const Finding finding = { .kind = "system-call",
+                              .cost = self[top].value,
+                              .unit = UNIT_NANOSECONDS,
+                              .share = units_share(self[top].value, tree->measures[0].sum.value),
+                              .is_aside = true,
+                              .evidence = EVIDENCE_THREADS };
+    survey_add(survey, finding,
+               "%s is the system call that takes longest: %s in %s call%s, over a run of %s",
+               survey_function(survey, function), units_duration(finding.cost).text,
+               units_count(self[top].count).text, self[top].count == 1 ? "" : "s",
+               units_duration(elapsed).text);
+    return true;
 }

@@ -13,5 +13,9 @@ bool tell_of_little_io(Survey *survey, const Blame *blame);
 /* Much of the time is that of an event loop's tasks, outside any slice within them. */
 bool tell_of_opaque_tasks(Survey *survey, const Blame *blame);
 
-/* The process that the scheduler ran most. */
-bool tell_of_busiest_process(Survey *survey);
+/* The trace has nothing but system calls, and those of one name take a good part of the run. */
+bool tell_of_system_calls(Survey *survey, const Blame *blame);
+
+/* The process that the scheduler ran most. Where none stands out and nothing else was recorded, the
+ * threads that it ran most. In busiest.c. */
+bool tell_of_busiest(Survey *survey);
