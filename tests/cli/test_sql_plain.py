@@ -208,6 +208,18 @@ def test_planning_does_not_unfold_what_is_never_read(tracepane, tmp_path):
                          "SELECT count(*) FROM t0") == [[151]]
 
 
+def test_keys_that_hardly_repeat(tracepane, tmp_path):
+    path = write_chrome(tmp_path / "many.json", [complete("ab"[i % 2], i // 2 * 9, 5 - i % 2)
+                                                 for i in range(40_000)])
+    tracepane.env["TRACEPANE_SQL_PIECE"] = "5000"
+    for keys in ("parent_id", "id / 2, ts, -ts, name"):
+        sql = (f"SELECT sum(n * id), sum(kinds), count(*) FROM (SELECT id, count(*) AS n, "
+               f"count(DISTINCT depth) AS kinds FROM {{}} GROUP BY {keys})")
+        plain = f"CREATE TABLE plain AS SELECT * FROM slice; {sql.format('plain')}"
+        assert (tracepane.text("query", path, "--jobs", 1, sql.format("slice"))
+                == tracepane.text("query", path, plain))
+
+
 def test_a_lack_of_room_changes_no_result(tracepane, tmp_path):
     path = write_chrome(tmp_path / "many.json",
                         [complete("ab"[i % 2], 2 * i, 1) for i in range(9000)])

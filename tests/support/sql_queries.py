@@ -123,7 +123,7 @@ class Generator:
     def source(self, alias: str = "", beside: Source | None = None) -> Source:
         """Tables of events have the most short cuts, and are chosen most."""
         fit = [table for table in self.tables
-               if not beside or table.rows * beside.table.rows <= MOST_PAIRS]
+               if not beside or table.rows * beside.table.rows <= MOST_PAIRS] or self.tables
         events = [table for table in fit if table.has("ts", "dur") and table.rows]
         return Source(self.pick(events if events and self.chance(0.6) else fit), alias)
 

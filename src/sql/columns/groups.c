@@ -61,10 +61,18 @@ static void add_values(Values *values, const Node *total, Batch *batch, const ui
 
 static void extend_keys(Part *part, const Vector *key, size_t count, uint32_t *restrict groups)
 {
-    for (size_t i = 0; part->lists_keys && i < count; i++)
-        groups[i] = tuples_append(&part->keys, groups[i], scalar_as_key(vector_scalar(key, i)));
-    if (part->lists_keys)
+    if (part->lists_keys) {
+        const size_t known = part->keys.all.count;
+        column_reserve(&part->keys.all, known + count);
+        Tuple *tuples = part->keys.all.at + known;
+        for (size_t i = 0; i < count; i++) {
+            const Scalar value = scalar_as_key(vector_scalar(key, i));
+            tuples[i] = (Tuple){ value.bits, groups[i], value.type };
+            groups[i] = (uint32_t)(known + i + 1);
+        }
+        part->keys.all.count += count;
         return;
+    }
     /* Lookups that cannot change the table overlap in the processor. */
     uint32_t found[BATCH_ROWS];
     for (size_t i = 0; i < count; i++)
@@ -75,11 +83,19 @@ static void extend_keys(Part *part, const Vector *key, size_t count, uint32_t *r
                         : tuples_add(&part->keys, groups[i], scalar_as_key(vector_scalar(key, i)));
 }
 
+static bool is_keyed_by_id(const Query *query)
+{
+    const SqlField *field = query->keys.count == 1 ? query->keys.at[0]->field : NULL;
+    return field && (field->column->storage == STORED_ID || field->column->storage == STORED_ROW);
+}
+
 static void add(void *result, void *context, Batch *batch)
 {
     const Query *query = ((const Groups *)result)->query;
     Part *part = context;
     part->keys.most_small = SMALL_OWN_KEYS;
+    /* The result finds an id without a hash, so a thread gains nothing by hashing it. */
+    part->lists_keys |= is_keyed_by_id(query) && tuples_count(&part->keys) > MOST_CONDENSED_TUPLES;
     uint32_t groups[BATCH_ROWS] = { 0 };
     for (size_t k = 0; k < query->keys.count; k++)
         extend_keys(part, batch_evaluate(batch, query->keys.at[k]), batch->count, groups);

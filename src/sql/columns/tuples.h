@@ -47,13 +47,6 @@ static inline uint32_t tuples_find(const Tuples *tuples, uint32_t prefix, Scalar
     return map_get(&tuples->others, (uint64_t)scalar.bits, prefix << 2 | scalar.type) + 1;
 }
 
-/* Gives it a number, but does not let it be found. */
-static inline uint32_t tuples_append(Tuples *tuples, uint32_t prefix, Scalar scalar)
-{
-    column_push(&tuples->all, (Tuple){ scalar.bits, prefix, scalar.type });
-    return (uint32_t)tuples->all.count;
-}
-
 uint32_t tuples_add_new(Tuples *tuples, uint32_t prefix, Scalar scalar);
 
 static inline uint32_t tuples_add(Tuples *tuples, uint32_t prefix, Scalar scalar)
