@@ -146,13 +146,21 @@ static const OriginRule *find_rule(const Profile *profile, const Function *funct
     return NULL;
 }
 
+/* Where the user has no script, the installed packages that we recorded, such as tsc or flake8, are
+ * the subject. */
+static bool is_installed_subject(const Profile *profile, const Function *function, Text file)
+{
+    return !profile->origins->has_scripts && source_is_of_script_package(file) &&
+           text_equal(object_path(profile->trace, function->object), file);
+}
+
 static bool is_own(const Profile *profile, const Function *function, Text file)
 {
     const Trace *trace = profile->trace;
     const Location *location = &trace->locations.at[function->location];
     const Owner owner = profile->origins->owners.at[function->object];
     if (is_script(trace, location))
-        return !source_is_library(file);
+        return !source_is_library(file) || is_installed_subject(profile, function, file);
     if (location->flags & LOCATION_MARK || function_is_launcher(function->name, file) ||
         trace_location_role(trace, function->location) != SLICE_WORK)
         return false;

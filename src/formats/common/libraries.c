@@ -160,6 +160,11 @@ bool source_is_library(Text path)
                                                is_among(first_identifier(path), PYTHON_MODULES));
 }
 
+bool source_is_of_script_package(Text path)
+{
+    return is_among(path, "*/site-packages/* */dist-packages/* */node_modules/*");
+}
+
 bool function_is_launcher(Text name, Text path)
 {
     return text_is(name, "<module>") && text_ends(text_directory(path), "/bin/") &&

@@ -16,6 +16,9 @@ bool object_is_runtime(Text path);
 /* A source file, the address of a script, or a function's name that holds one of them. */
 bool source_is_library(Text path);
 
+/* Of those, the ones that pip or npm installed. */
+bool source_is_of_script_package(Text path);
+
 /* The few lines that an installer writes to start a program of Python's. */
 bool function_is_launcher(Text name, Text path);
 

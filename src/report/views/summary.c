@@ -1,4 +1,5 @@
 /* `report summary`: where the time went, on one screen. */
+#include "analysis/calls/origin.h"
 #include "analysis/task_names.h"
 #include "analysis/timeline/activity.h"
 #include "base/alloc.h"
@@ -333,6 +334,27 @@ static FunctionId function_in_row(const Table *functions, size_t row)
     return weight_table_tally(functions)->keys.at[table_row(functions, row)].function;
 }
 
+/* A runtime's compiler and collector can outweigh each of the user's functions. */
+static void add_first_hot_line(Summary *self, const Table *functions)
+{
+    for (size_t i = 0; i < MIN(functions->row_count, TOP_FUNCTIONS); i++)
+        if (add_hot_line(self, function_in_row(functions, i)))
+            return;
+    const Tally *tally = weight_table_tally(functions);
+    FunctionId own = NO_ID;
+    int64_t most = 0;
+    for (size_t row = 0; row < tally->keys.count; row++) {
+        const FunctionId function = tally->keys.at[row].function;
+        if (tally_self(tally, row)->value > most &&
+            origin_at_hand(self->tree->profile, function) == ORIGIN_OWN) {
+            own = function;
+            most = tally_self(tally, row)->value;
+        }
+    }
+    if (own != NO_ID)
+        add_hot_line(self, own);
+}
+
 static bool build_summary(const ViewRequest *request, Report *report, Error *error)
 {
     const CallTree *tree = report_add_tree(request, report, error);
@@ -354,10 +376,8 @@ static bool build_summary(const ViewRequest *request, Report *report, Error *err
         return false;
     add_threads(&self);
     add_heaviest_path(&self);
-    const size_t candidates = self.trace->samples.stack.count ? TOP_FUNCTIONS : 0;
-    for (size_t i = 0; i < MIN(functions->row_count, candidates); i++)
-        if (add_hot_line(&self, function_in_row(functions, i)))
-            break;
+    if (self.trace->samples.stack.count)
+        add_first_hot_line(&self, functions);
     add_breakdown(&self, GROUP_CATEGORIES, "categories", "Categories");
     add_breakdown(&self, GROUP_STATES, "states", "States");
     if (self.trace->facts.has_lag)
