@@ -110,35 +110,36 @@ static PythonReading *nearest(const PythonHistory *history, const PythonQuestion
     return NULL;
 }
 
+/* A call that releases the GIL also holds it for a while. Many samples of that part find a
+ * reading without the GIL, so its own readings go only to samples that vouch for them. */
+static bool has_twin(const PythonHistory *history, const PythonReading *reading)
+{
+    for (const PythonReading *other = history->at + first_from(history, reading->since - MEMORY);
+         other < reading; other++)
+        if (!other->holds_gil && other->was_used &&
+            other->stack.instruction == reading->stack.instruction)
+            return true;
+    return false;
+}
+
 /* The latest that no sample has had, or else the nearest. If the nearest always won, then those
  * beside a gap, in which the GIL was released, would count twice. */
 static PythonReading *take_turn(const PythonHistory *history, const PythonQuestion *question)
 {
     const int64_t earliest = question->time - MEMORY;
     size_t index = first_from(history, question->time);
+    PythonReading *latest = NULL;
     while (index-- > 0 && history->at[index].until >= earliest) {
         PythonReading *reading = &history->at[index];
-        if (reading->holds_gil && !reading->was_used)
+        if (!reading->holds_gil || reading->was_used ||
+            (latest && !is_vouched_for(reading, question)))
+            continue;
+        if (!has_twin(history, reading))
+            latest = latest ? latest : reading;
+        else if (is_vouched_for(reading, question))
             return reading;
     }
-    return nearest(history, question, WITH_GIL, false);
-}
-
-/* A call that releases the GIL also holds it for a while. The samples of that part find a reading
- * without the GIL too, so its own readings must not go to other samples. */
-static void use_up_twin(const PythonHistory *history, const PythonReading *reading,
-                        const PythonQuestion *question)
-{
-    const int64_t reach = INTERVALS_APART * question->interval;
-    for (size_t i = first_from(history, question->time - reach);
-         i < history->count && history->at[i].since < question->time + reach; i++) {
-        PythonReading *twin = &history->at[i];
-        if (twin->holds_gil && !twin->was_used &&
-            twin->stack.instruction == reading->stack.instruction) {
-            twin->was_used = true;
-            return;
-        }
-    }
+    return latest ? latest : nearest(history, question, WITH_GIL, false);
 }
 
 /* A call of a few microseconds is seldom read as it is sampled. One of the next readings may be of
@@ -202,7 +203,7 @@ PythonAnswer python_history_ask(PythonHistory *history, const PythonQuestion *qu
     PythonReading *reading =
         witness->is_outside ? nearest(history, question, WITHOUT_GIL, true) : NULL;
     if (reading) {
-        use_up_twin(history, reading, question);
+        reading->was_used = true;
         return joined(reading);
     }
     reading = witness->has_loop ? take_turn(history, question)
