@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/spelling.h"
 #include "base/workers.h"
 #include "cli/command.h"
 #include "cli/load_flags.h"
-#include "cli/spelling.h"
 #include "ui/config.h"
 
 enum { WIDTH_OF_A_PIPE = 100, LEAST_WIDTH = 20, MOST_WIDTH = 10000 };
@@ -241,6 +241,12 @@ static bool refuse_flag(const Options *options, const char *word, const char *ne
         return fail(error,
                     "%s: a report is printed; use: tracepane report %s ... --format csv > FILE",
                     word, options->view->name);
+    if (text_is_among(name, "add-sql-package override-sql-package add-sql-module "
+                            "override-sql-module"))
+        return fail(error,
+                    "%s is trace_processor's; use --modules DIR, where the module a.b is "
+                    "DIR/a/b.sql",
+                    word);
     if (owner)
         return fail(error, "%s is an option of `%s`, not of `%s`", word, owner,
                     caller_name(options));

@@ -171,20 +171,33 @@ static void print_manuals(const PathList *folders, const PathList *modules, size
     sql_listing_free(&listing);
 }
 
+/* The list needs no trace, but one is often still on the command line. */
+static bool is_trace(const PathList *folders, const char *word)
+{
+    PathList modules = { 0 };
+    sql_library_list(folders, text_of(word), &modules);
+    const bool is_module = modules.count;
+    path_list_free(&modules);
+    return !is_module && access(word, F_OK) == 0;
+}
+
 static Status list_modules(const Options *options)
 {
     Trace none = { 0 };
     Subject subject = { options, .trace = &none };
-    if (!options->operands.count)
-        return run_sql(&subject, TEXT("SELECT name, summary FROM modules"), OUTPUT_TEXT);
     PathList folders = { 0 }, modules = { 0 };
     Error error;
     bool are_known = sql_library_find_folders(&options->flags, &folders, &error);
-    for (size_t i = 0; are_known && i < options->operands.count; i++)
-        are_known = sql_library_match(&folders, text_of(options->operands.at[i]), &modules, &error);
+    for (size_t i = 0; are_known && i < options->operands.count; i++) {
+        const char *word = options->operands.at[i];
+        are_known = is_trace(&folders, word) ||
+                    sql_library_match(&folders, text_of(word), &modules, &error);
+    }
     Status status = STATUS_OK;
     if (!are_known)
         status = command_fail(STATUS_BAD_INPUT, "%s", error.message);
+    else if (!modules.count)
+        status = run_sql(&subject, TEXT("SELECT name, summary FROM modules"), OUTPUT_TEXT);
     else if (options->style.format == OUTPUT_TEXT)
         print_manuals(&folders, &modules, options->style.width);
     else

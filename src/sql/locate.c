@@ -1,6 +1,7 @@
 /* SQLite tells which table and column each column of a result came from, through any alias. */
 #include "sql/locate.h"
 
+#include "analysis/android/tables.h"
 #include "base/sort.h"
 
 /* In place of the kind of a table's rows: any table, or none. */
@@ -10,6 +11,7 @@ typedef struct {
     const Trace *trace;
     const SqlRows *rows;
     size_t row;
+    Text side; /* such as "client_", if the row has client_ts in place of ts */
 } Row;
 
 /* A computed column goes by its own name. */
@@ -18,13 +20,24 @@ static bool is_called(const SqlResultColumn *column, const char *name)
     return text_is(column->origin_column.size ? column->origin_column : column->name, name);
 }
 
+/* By the name in the result, which for a macro's column is the only one that means anything. */
+static bool is_headed(const SqlResultColumn *column, Text side, const char *name)
+{
+    return text_equal(text_head(column->name, side.size), side) &&
+           text_is(text_from(column->name, side.size), name);
+}
+
 /* The value of the first column of that name from a table of such places. */
 static SqlValue clue(const Row *row, PlaceKind kind, const char *name)
 {
+    for (size_t i = 0; kind == ANYWHERE && i < row->rows->columns.count; i++)
+        if (is_headed(&row->rows->columns.at[i], row->side, name))
+            return sql_rows_value(row->rows, row->row, i);
     for (size_t i = 0; i < row->rows->columns.count; i++) {
         const SqlResultColumn *column = &row->rows->columns.at[i];
         const SqlSchema *table = sql_schema_find(column->origin_table);
-        if (is_called(column, name) && (kind == ANYWHERE || (table && table->place == kind)))
+        if (kind == ANYWHERE ? is_called(column, name) || is_headed(column, TEXT(""), name)
+                             : is_called(column, name) && table && table->place == kind)
             return sql_rows_value(row->rows, row->row, i);
     }
     return sql_null();
@@ -50,28 +63,49 @@ static Place with_id(PlaceKind kind, int64_t id, size_t count)
                                            : (Place){ 0 };
 }
 
+static Place event_with_id(const Trace *trace, PlaceKind kind, int64_t id)
+{
+    switch (kind) {
+    case PLACE_SLICE: return with_id(kind, id, trace->slices.ts.count);
+    case PLACE_SCHED: return with_id(kind, id, trace->sched.ts.count);
+    case PLACE_STATE: return with_id(kind, id, trace->states.ts.count);
+    case PLACE_COUNTER: return with_id(kind, id, trace->counters.ts.count);
+    case PLACE_LOG: return with_id(kind, id, trace->logs.count);
+    default: return (Place){ 0 };
+    }
+}
+
 static Place by_id(const Row *row)
 {
-    const Trace *trace = row->trace;
-    const struct {
+    static const struct {
         PlaceKind table;
         const char *column;
         PlaceKind kind;
-        size_t count;
     } clues[] = {
-        { PLACE_SLICE, "id", PLACE_SLICE, trace->slices.ts.count },
-        { ANYWHERE, "slice_id", PLACE_SLICE, trace->slices.ts.count },
-        { ANYWHERE, "slice_out", PLACE_SLICE, trace->slices.ts.count },
-        { ANYWHERE, "slice_in", PLACE_SLICE, trace->slices.ts.count },
-        { PLACE_SCHED, "id", PLACE_SCHED, trace->sched.ts.count },
-        { PLACE_STATE, "id", PLACE_STATE, trace->states.ts.count },
-        { PLACE_COUNTER, "id", PLACE_COUNTER, trace->counters.ts.count },
-        { PLACE_LOG, "id", PLACE_LOG, trace->logs.count },
+        { PLACE_SLICE, "id", PLACE_SLICE },     { ANYWHERE, "slice_id", PLACE_SLICE },
+        { ANYWHERE, "slice_out", PLACE_SLICE }, { ANYWHERE, "slice_in", PLACE_SLICE },
+        { PLACE_SCHED, "id", PLACE_SCHED },     { PLACE_STATE, "id", PLACE_STATE },
+        { PLACE_COUNTER, "id", PLACE_COUNTER }, { PLACE_LOG, "id", PLACE_LOG },
     };
     Place place = { 0 };
     for (size_t i = 0; i < COUNT_OF(clues) && !place.kind; i++)
         place =
-            with_id(clues[i].kind, number(row, clues[i].table, clues[i].column), clues[i].count);
+            event_with_id(row->trace, clues[i].kind, number(row, clues[i].table, clues[i].column));
+    return place;
+}
+
+static Place by_declared_id(const Row *row, const SqlListing *listing)
+{
+    Place place = { 0 };
+    for (size_t i = 0; i < row->rows->columns.count && !place.kind; i++) {
+        const SqlResultColumn *column = &row->rows->columns.at[i];
+        const SqlListedItem *item = sql_listing_find(listing, column->origin_table);
+        const SqlSchema *table =
+            item ? sql_schema_find(sql_item_table_of_ids(item, column->origin_column)) : NULL;
+        const SqlValue value = sql_rows_value(row->rows, row->row, i);
+        if (table && value.type == SQL_INTEGER)
+            place = event_with_id(row->trace, table->place, value.integer);
+    }
     return place;
 }
 
@@ -93,6 +127,16 @@ static ThreadId thread_of(const Row *row)
     return NO_ID;
 }
 
+/* Whether the row's thread, process and track, as far as it has them, are this track's. */
+static bool is_on(const Trace *trace, TrackId id, ThreadId thread, int64_t upid, int64_t track_id)
+{
+    const Track *track = &trace->tracks.at[id];
+    const ProcessId process =
+        track->thread == NO_ID ? track->process : trace->threads.at[track->thread].process;
+    return (thread == NO_ID || track->thread == thread) && (upid == NO_NUMBER || process == upid) &&
+           (track_id == NO_NUMBER || id == track_id);
+}
+
 /* The first slice at that time, or the longest at any, that agrees with the row. */
 static Place by_slice_values(const Row *row, int64_t ts)
 {
@@ -102,12 +146,13 @@ static Place by_slice_values(const Row *row, int64_t ts)
     if (ts == NO_NUMBER && name == NO_ID && dur == NO_NUMBER)
         return (Place){ 0 };
     const ThreadId thread = thread_of(row);
+    const int64_t upid = number(row, ANYWHERE, "upid"), track = number(row, ANYWHERE, "track_id");
     Place best = { 0 };
     for (size_t id = sort_lower_bound(slices->ts.at, 0, slices->ts.count, ts);
          id < slices->ts.count && (ts == NO_NUMBER || slices->ts.at[id] == ts); id++)
         if ((name == NO_ID || slices->name.at[id] == name) &&
             (dur == NO_NUMBER || slices->dur.at[id] == dur) &&
-            (thread == NO_ID || row->trace->tracks.at[slices->track.at[id]].thread == thread) &&
+            is_on(row->trace, slices->track.at[id], thread, upid, track) &&
             (!best.kind || slices->dur.at[id] > slices->dur.at[best.id]))
             best = (Place){ .kind = PLACE_SLICE, .id = (uint32_t)id };
     return best;
@@ -191,12 +236,75 @@ static Place by_place(const Row *row)
     return place;
 }
 
-Place sql_locate(const Trace *trace, const SqlRows *rows, size_t row)
+/* As android_frames, it counts the frames that were drawn if the system gives them no numbers. */
+static Place by_frame(const Row *row, const AppFrames *frames)
 {
-    const Row clues = { trace, rows, row };
+    const int64_t id = number(row, ANYWHERE, "frame_id"), upid = number(row, ANYWHERE, "upid");
+    int64_t drawn = 0;
+    Place place = { 0 };
+    for (size_t i = 0; id != NO_NUMBER && i < frames->all.count; i++) {
+        const AppFrame *frame = &frames->all.at[i];
+        const bool is_drawn = frame->ui != NO_ID && frame->render != NO_ID;
+        drawn += is_drawn;
+        if ((frame->token == NO_NUMBER && is_drawn ? drawn : frame->token) == id &&
+            (upid == NO_NUMBER || frame->process == upid) && (!place.kind || is_drawn))
+            place = place_of(PLACE_SLICE, frame->slice);
+        if (place.kind && is_drawn && place.id == frame->slice)
+            break;
+    }
+    return place;
+}
+
+static Place by_launch(const Row *row, const AppLaunches *launches)
+{
+    const int64_t id = number(row, ANYWHERE, "startup_id");
+    for (size_t i = 0; id != NO_NUMBER && i < launches->count; i++) {
+        const AppLaunch *launch = &launches->at[i];
+        if (launch->id == id)
+            return (Place){ PLACE_THREAD,
+                            launch->thread,
+                            { launch->ts, launch->ts + MAX(1, launch->dur) } };
+    }
+    return (Place){ 0 };
+}
+
+/* The frames of call stacks have a frame_id too. */
+static Place by_number(const Row *row, const Profile *profile)
+{
+    if (!row->trace->apps.slices.count || number(row, ANYWHERE, "ts") != NO_NUMBER)
+        return (Place){ 0 };
+    for (size_t i = 0; i < row->rows->columns.count; i++) {
+        const SqlResultColumn *column = &row->rows->columns.at[i];
+        if (is_called(column, "frame_id") && sql_schema_find(column->origin_table))
+            return (Place){ 0 };
+    }
+    const Place place = by_frame(row, profile_frames(profile));
+    return place.kind ? place : by_launch(row, profile_launches(profile));
+}
+
+/* What precedes "ts" in the first name such as client_ts, if the row has no time of its own. */
+static Text side_of(const Row *row)
+{
+    for (size_t i = 0; number(row, ANYWHERE, "ts") == NO_NUMBER && i < row->rows->columns.count;
+         i++) {
+        const Text name = row->rows->columns.at[i].name;
+        if (text_ends(name, "_ts") && !sql_schema_find(row->rows->columns.at[i].origin_table))
+            return text_head(name, name.size - strlen("ts"));
+    }
+    return TEXT("");
+}
+
+Place sql_locate(const Profile *profile, const SqlListing *listing, const SqlRows *rows, size_t row)
+{
+    Row clues = { profile->trace, rows, row, TEXT("") };
     Place place = by_id(&clues);
     if (!place.kind)
+        place = by_declared_id(&clues, listing);
+    clues.side = side_of(&clues);
+    if (!place.kind)
         place = by_values(&clues);
+    if (!place.kind)
+        place = by_number(&clues, profile);
     return place.kind ? place : by_place(&clues);
 }
 
@@ -230,5 +338,5 @@ const SqlSchema *sql_locate_table(const SqlRows *rows, size_t row)
 
 int64_t sql_row_number(const SqlRows *rows, size_t row, const char *column)
 {
-    return number(&(Row){ .rows = rows, .row = row }, ANYWHERE, column);
+    return number(&(Row){ .rows = rows, .row = row, .side = TEXT("") }, ANYWHERE, column);
 }

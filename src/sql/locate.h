@@ -2,11 +2,14 @@
 #pragma once
 
 #include "sql/engine/schema.h"
+#include "sql/front/listing.h"
 #include "sql/rows.h"
 
 /* By the best clue that the row has: an id; a time; a slice's name, with its duration if that is
- * there; a track, thread or process. The kind is PLACE_NONE if it has none. */
-Place sql_locate(const Trace *trace, const SqlRows *rows, size_t row);
+ * there; the number of a frame or of a start; a track, thread or process. The listing tells which
+ * columns of modules are ids. The kind is PLACE_NONE if it has no clue. */
+Place sql_locate(const Profile *profile, const SqlListing *listing, const SqlRows *rows,
+                 size_t row);
 
 typedef struct {
     Text function; /* empty if the row names none */

@@ -16,6 +16,7 @@ INCLUDE = "INCLUDE PERFETTO MODULE "
 UP_TO = FUNCTION + """up_to(n INT) RETURNS TABLE(i LONG, square JOINID(slice.id)) AS
     WITH RECURSIVE r(i) AS (SELECT 1 WHERE $n > 0 UNION ALL SELECT i + 1 FROM r WHERE i < $n)
     SELECT i, i * i FROM r;"""
+INTERSECT = INCLUDE + "intervals.intersect; SELECT count(*) FROM _interval_intersect"
 PAIR = MACRO + "pair(x Expr, n ColumnName) RETURNS Expr AS $x AS $n;"
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
@@ -104,6 +105,22 @@ def test_the_language(tracepane, trace, sql, rows):
     ("CREATE PERFETTO ¦TRIGGER t", "expected TABLE, VIEW"),
     (INCLUDE + "slices.with_context ¦SELECT 1", "expected ;"),
     (INCLUDE + "¦slice.context", "no module 'slice.context': the nearest is slices.with_context"),
+    (INCLUDE + "¦graphs.search", "no module 'graphs.search': `tracepane query --list-modules`"),
+    (INCLUDE + "¦android.io", "no module 'android.io': `tracepane"),
+    (INCLUDE + "¦android.bnider", "the nearest is android.binder"),
+    (INCLUDE + "android.binder; SELECT ¦client_durr FROM android_binder_txns", "mean client_dur?"),
+    ("SELECT ¦s.nmae FROM thread, slice s", "did you mean name?"),
+    ("SELECT dur AS length FROM slice ORDER BY ¦lenght", "did you mean length?"),
+    ("SELECT * FROM ¦thread_stat", "did you mean thread_state?"),
+    ("SELECT ¦extract_args(1, 'a')", "did you mean extract_arg?"),
+    ("SELECT * FROM ¦_interval_intersec!((a, b), ())", "did you mean _interval_intersect?"),
+    (INTERSECT + "!((¦(SELECT id, ts, dur FROM slice), sched), (utid))",
+     "this subquery has no column utid"),
+    (INTERSECT + "!((sched, ¦slice), (utid))", "slice has no column utid"),
+    (INTERSECT + "!((sched, ¦ancestor_slice(1)), (utid))", "ancestor_slice has no column utid"),
+    (INTERSECT + "!((¦tables, sched), ())", "tables has no column id"),
+    (INTERSECT + "_with_col_names!(sched, id, ts, dur, ¦counter, id, ts, dur, ())",
+     "counter has no column dur"),
     (INCLUDE + "¦absent.*", "no module 'absent.*'"),
     ("SELECT * FROM ¦slice_self_dur", "it needs INCLUDE PERFETTO MODULE slices.self_dur"),
 ])
@@ -185,7 +202,13 @@ def test_modules_are_listed_without_a_trace(tracepane, tmp_path):
     assert tracepane.text("query", "--list-modules", "shop.count", "--modules=mine") == (
         "shop.count\n    Counting, e.g. of squares. More.\n\n"
         "    table function up_to(n)\n        Numbers from 1.\n        i, square\n")
-    assert "the nearest is" in tracepane.error("query", "--list-modules", "shop.count")
+    assert "no module 'shop.count'" in tracepane.error("query", "--list-modules", "shop.count")
+    trace = tracepane.data / "shop.json"
+    assert tracepane.text("query", trace, "--modules=mine", "--list-modules") == listed
+    assert "up_to(n)" in tracepane.text("query", trace, "--modules=mine", "--list-modules",
+                                        "shop.count")
+    assert "use --modules" in tracepane.run("query", trace, "--add-sql-package", "mine",
+                                            status=2).stderr
 
 
 def test_every_built_in_item_is_described_as_it_is(tracepane, trace):

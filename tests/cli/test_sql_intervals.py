@@ -65,7 +65,7 @@ def test_intersection_of_odd_rows(ask):
 
 
 @pytest.mark.parametrize("call, message", [
-    ("_interval_intersect!((slice, thread), ())", "no such column: _rows.ts"),
+    ("_interval_intersect!((slice, thread), ())", "thread has no column ts"),
     ("_interval_intersect!((slice, (SELECT 'a' AS id, 0 AS ts, 1 AS dur)), ())", "an integer"),
     (f"_interval_intersect!(({', '.join(['slice'] * 17)}), ())", "too many arguments"),
     (f"_interval_intersect!((slice), ({', '.join(['depth'] * 17)}))", "at most 16"),

@@ -65,6 +65,18 @@ def test_startups_calls_and_locks_in_either_form_of_a_trace(tracepane, form):
         SELECT interface, method_name, client_tid, server_tid, server_pid, is_main_thread,
             is_sync, {ms('client_ts', 'client_dur', 'server_dur')} FROM android_binder_txns""") == [
         ["IPackageManager", "getPackageInfo", APP, SERVER, SYSTEM, 1, 1, 310, 40, 39.98]]
+    assert rows("binder", """
+        SELECT pid, slice_name, event_count FROM android_binder_metrics_by_process
+        ORDER BY 2""") == [[SYSTEM, "binder reply", 1], [APP, "binder transaction", 1]]
+    assert rows("binder", f"""
+        SELECT thread_state_type, thread_state, {ms('thread_state_dur')}
+        FROM android_sync_binder_thread_state_by_txn WHERE thread_state_dur > 1e6""") == [
+        ["binder_txn", "S", 40], ["binder_reply", "Running", 39.98]]
+    assert rows("startup.startups", f"""
+        SELECT {ms('slice_dur')}, process IS (SELECT name FROM process WHERE pid = {SYSTEM}),
+            is_main_thread
+        FROM (SELECT 39e6 AS ns UNION SELECT 40e6),
+            android_binder_transaction_slices_for_startup(7, ns)""") == [[40, 1, 1]]
     assert rows("monitor_contention", f"""
         SELECT short_blocking_method, blocked_method, blocked_src, blocking_thread_name,
             blocking_thread_tid, waiter_count, is_blocked_thread_main, {ms('dur')}
@@ -94,6 +106,27 @@ def test_frames(tracepane):
         FROM android_frame_stats WHERE was_jank""") == [
         [104, 10, 26.5, 23.5, 1, None], [106, 4, 20.5, 2.5, 1, None],
         [109, 15, 31.5, 28.5, 1, None]]
+
+
+def test_time_to_display(tracepane):
+    phone = shop()
+    phone.launch(2000, 2100, number=8, result="-hot")
+    phone.frame(200, 2050)
+    assert ask(tracepane, phone, "android.startup.time_to_display", f"""
+        SELECT startup_id, ttid_frame_id, ttfd_frame_id,
+            {ms('time_to_initial_display', 'time_to_full_display')}
+        FROM android_startup_time_to_display""") == [
+        [7, 100, 101, 396, 425], [8, 200, None, 55, None]]
+
+
+def test_jank_types(tracepane):
+    assert ask(tracepane, "shop.json", "android.frames.jank_type", """
+        SELECT android_is_app_jank_type(column1), android_is_sf_jank_type(column1),
+            android_is_missed_frame_type(column1)
+        FROM (VALUES ('Buffer Stuffing, App Deadline Missed'),
+            ('SurfaceFlinger GPU Deadline Missed'), ('Dropped Frame'),
+            ('SurfaceFlinger Stuffing'), (NULL))""") == [
+        [1, 0, 1], [0, 1, 1], [0, 0, 1], [0, 0, 0], [None, None, None]]
 
 
 def test_frames_of_a_system_that_does_not_number_them(tracepane):
@@ -157,6 +190,10 @@ def test_memory_and_scores(tracepane):
         FROM memory_rss_and_swap_per_process WHERE pid = {APP}""") == [
         [10, 10 * MS, 100, None, None, 100, None], [20, 10 * MS, 200, 230, None, 200, 230],
         [30, 10 * MS + 1, 200, 230, 4, 204, 234]]
+    assert ask(tracepane, phone, "linux.memory.high_watermark", f"""
+        SELECT {ms('ts', 'dur')}, rss_high_watermark
+        FROM memory_rss_high_watermark_per_process WHERE pid = {APP}""") == [
+        [10, 10, 100], [20, 20, 230]]
     assert ask(tracepane, phone, "android.memory.process", f"""
         SELECT {ms('ts')}, bucket, oom_adj_reason, anon_rss
         FROM memory_oom_score_with_rss_and_swap_per_process WHERE dur > 1""") == [
@@ -221,6 +258,21 @@ def worker():
     ("linux.cpu.utilization.slice", "name, megacycles FROM cpu_cycles_per_thread_slice",
      [["outer", 30], ["inner", 10], ["inner", None], ["inner", 8]]),
     ("slices.cpu_time", f"{ms('cpu_time')} FROM thread_slice_cpu_time", [[20], [10], [2], [4]]),
+    ("slices.cpu_time", "megacycles FROM thread_slice_cpu_cycles", [[30], [10], [None], [8]]),
+    ("slices.flat_slices", f"slice_id, root_id, {ms('ts', 'dur')} FROM _slice_flattened",
+     [[1, 0, 10, 10], [2, 2, 12, 2], [0, 0, 20, 5], [3, 0, 25, 4], [0, 0, 29, 6]]),
+    ("slices.hierarchy", "id, depth FROM _slice_ancestor_and_self(3)", [[3, 1], [0, 0]]),
+    ("slices.hierarchy", "id FROM _slice_descendant_and_self(0)", [[0], [1], [3]]),
+    ("sched.states", "sched_state_io_to_human_readable_string(column1, column2) "
+     "FROM (VALUES ('D', 1), ('D', 0), ('R+', NULL), ('Running', NULL))",
+     [["Uninterruptible Sleep (IO)"], ["Uninterruptible Sleep (non-IO)"], ["Runnable (Preempted)"],
+      ["Running"]]),
+    ("sched.runnable", f"{ms('r.ts', 'w.ts')} FROM sched_previous_runnable_on_thread "
+     "JOIN thread_state r USING (id) LEFT JOIN thread_state w ON w.id = prev_runnable_id "
+     "WHERE r.dur > 0",
+     [[10, None], [12, 11], [25, None]]),
+    ("sched.latency", f"{ms('ts', 'latency_dur')} FROM sched_latency_for_running_interval "
+     "JOIN sched ON id = sched_id", [[12, 1]]),
     ("slices.time_in_state", f"state, {ms('dur')} FROM thread_slice_time_in_state WHERE id = 0",
      [["D", 5], ["Running", 20]]),
     ("slices.self_dur", f"{ms('self_dur')} FROM slice_self_dur", [[11], [10], [2], [4]]),

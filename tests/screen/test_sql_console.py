@@ -47,6 +47,58 @@ def test_an_error_puts_the_caret_at_its_place(console):
     console.type("d\r").wait("1 row ", "epoch 9000000")
 
 
+def test_after_an_error_the_whole_query_can_be_deleted(console):
+    console.type("select name, ur from slice limit 1\r").wait("no such column: ur")
+    console.press("C-u").type("select 6 * 7\r").wait("1 row ", "42")
+
+
+def test_a_stopped_query_shows_only_its_own_rows(console):
+    console.type("select name from slice\r").wait("epoch")
+    console.paste(ENDLESS + "SELECT count(*) FROM n").press("Enter").wait("Running")
+    assert "epoch" not in console.press("C-c").wait("Stopped")
+
+
+@pytest.mark.parametrize("sql, shown", [
+    ("ts, dur, utid FROM _interval_intersect!(((SELECT 1 AS id, client_ts AS ts, 1000 AS dur, "
+     "server_utid AS utid FROM android_binder_txns), (SELECT 1 AS id, 0 AS ts, -1 AS dur, utid "
+     "FROM thread)), (utid))", "Event binder:812_3"),
+    ("client_ts, client_dur FROM android_binder_txns", "Event binder transaction"),
+    ("server_ts, server_dur FROM android_binder_txns", "Event binder reply"),
+    ("binder_txn_id AS txn FROM android_binder_txns", "Event binder transaction"),
+    ("* FROM android_frames_overrun WHERE frame_id = 104", "janky frame 104"),
+    ("startup_id, package FROM android_startups", "thread com.shop"),
+])
+def test_rows_of_modules_lead_to_the_timeline(tracepane, sql, shown):
+    with Terminal(tracepane, tracepane.data / "shop.pftrace") as screen:
+        screen.wait("Timeline")
+        screen.press(":").paste("INCLUDE PERFETTO MODULE android.*; SELECT " + sql)
+        screen.press("Enter").wait("1 row ")
+        screen.press("Enter").wait(shown)
+
+
+def test_an_edited_module_is_read_anew(tracepane, trace):
+    def write(number, more=""):
+        (tracepane.directory / "base.sql").write_text(f"""
+            CREATE TABLE plain AS SELECT {number} AS n;
+            CREATE PERFETTO MACRO m() RETURNS Expr AS {number};
+            CREATE PERFETTO FUNCTION f() RETURNS LONG AS SELECT {number};
+            CREATE PERFETTO TABLE t AS SELECT 'is ' || n || m!() || f() AS text FROM plain;
+            {more}""")
+
+    (tracepane.directory / "top.sql").write_text(
+        "INCLUDE PERFETTO MODULE base; CREATE PERFETTO TABLE copy AS SELECT * FROM t")
+    with Terminal(tracepane, trace, "--modules", ".") as screen:
+        screen.wait("Tracks")
+        write(1, "CREATE PERFETTO VIEW gone AS SELECT 1")
+        screen.press(":").paste("INCLUDE PERFETTO MODULE top; SELECT * FROM copy")
+        screen.press("Enter").wait("is 111")
+        write(2, "CREATE PERFETTO VIEW (")
+        screen.press("Tab", "Enter").wait("base.sql line 6: expected a name")
+        write(3)
+        screen.press("Enter").wait("is 333")
+        screen.paste("SELECT * FROM gone").press("Enter").wait("no such table: gone")
+
+
 def test_completion(console):
     console.type("SEL\t 1 from thread_sta\t h where h.blo\t is null and h.waker")
     console.wait("SELECT 1 from thread_state h where h.blocked_function is null")

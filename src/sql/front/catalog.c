@@ -62,8 +62,10 @@ SqlDefinition *sql_catalog_add(SqlCatalog *catalog, SqlDefinition definition)
 SqlDefinition *sql_catalog_find(const SqlCatalog *catalog, SqlNames names, Text name)
 {
     const uint32_t id = map_get(&catalog->by_name, hash_name(name), names);
-    return id != NO_ID && sql_is_same_name(catalog->definitions.at[id]->statement.name, name)
-               ? catalog->definitions.at[id]
+    SqlDefinition *found = id == NO_ID ? NULL : catalog->definitions.at[id];
+    return found && found->state != DEFINITION_FORGOTTEN &&
+                   sql_is_same_name(found->statement.name, name)
+               ? found
                : NULL;
 }
 

@@ -13,7 +13,8 @@ typedef enum {
     DEFINITION_WAITING, /* until a statement names it */
     DEFINITION_RUNNING,
     DEFINITION_MADE,
-    DEFINITION_REPLACED, /* by one of the user's */
+    DEFINITION_REPLACED,  /* by one of the user's */
+    DEFINITION_FORGOTTEN, /* since its module is read anew; it is not found any more */
 } SqlDefinitionState;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     SqlStatement statement;
     Text module; /* empty for that of a script */
     bool is_users;
+    uint64_t version; /* of a user's module: a hash of its file */
     SqlDefinitionState state;
     size_t rank; /* how early its name was first defined; the catalog sets it */
 } SqlDefinition;

@@ -37,7 +37,7 @@ static bool execute(SqlDatabase *database, const char *sql, Error *error)
            fail(error, "%s", sql ? sqlite3_errmsg(connection) : "out of memory");
 }
 
-static bool drop(SqlDatabase *database, Text name, Error *error)
+bool sql_create_drop(SqlDatabase *database, Text name, Error *error)
 {
     const char *kind = kind_of(database, name);
     if (!kind)
@@ -113,8 +113,8 @@ static bool replace_relation(const Creation *creation)
     creation->fault->place = users_place(creation, creation->statement->target);
     if (!execute(creation->database, "SAVEPOINT _replace", error))
         return false;
-    const bool is_made =
-        drop(creation->database, creation->statement->name, error) && create_relation(creation);
+    const bool is_made = sql_create_drop(creation->database, creation->statement->name, error) &&
+                         create_relation(creation);
     /* This fails only where SQLite has rolled back already. */
     execute(creation->database,
             is_made ? "RELEASE _replace" : "ROLLBACK TO _replace; RELEASE _replace", &ignored);

@@ -9,3 +9,6 @@ bool sql_create(SqlDatabase *database, const SqlExpansion *sql, const SqlStateme
 
 /* Whether a statement has made a table or view of that name. */
 bool sql_create_has_made(SqlDatabase *database, Text name);
+
+/* Drops the table or view, if there is one. */
+bool sql_create_drop(SqlDatabase *database, Text name, Error *error);

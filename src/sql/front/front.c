@@ -1,9 +1,9 @@
 #include "sql/front/front.h"
 
 #include "base/alloc.h"
+#include "sql/front/advice.h"
 #include "sql/front/create.h"
 #include "sql/front/library.h"
-#include "sql/front/listing.h"
 #include "sql/front/macro.h"
 #include "sql/front/master.h"
 
@@ -47,7 +47,7 @@ static bool make_indexes(SqlFront *front, Text table, const char *place, SqlFaul
 {
     for (size_t i = 0; i < front->catalog.definitions.count; i++) {
         const SqlDefinition *index = front->catalog.definitions.at[i];
-        if (index->statement.kind == STATEMENT_INDEX &&
+        if (index->statement.kind == STATEMENT_INDEX && index->state != DEFINITION_FORGOTTEN &&
             sql_is_same_name(index->statement.indexed, table) &&
             !run(front, quote_of(index, place), fault))
             return false;
@@ -187,9 +187,19 @@ static bool read_statement(SqlFront *front, SqlQuote quote, Text module, SqlFaul
     const bool may_change =
         is_parsed &&
         (statement.replaces || (statement.kind == STATEMENT_PLAIN && !statement.name.size));
-    return (!may_change ||
-            make_earlier_tables(front, module, sql_quote_place(quote, quote.text.at), fault)) &&
-           run(front, quote, fault);
+    const bool is_new = is_parsed && !quote.blame && statement.kind == STATEMENT_PLAIN &&
+                        statement.name.size &&
+                        !sql_create_has_made(front->database, statement.name);
+    if ((may_change &&
+         !make_earlier_tables(front, module, sql_quote_place(quote, quote.text.at), fault)) ||
+        !run(front, quote, fault))
+        return false;
+    /* It has to go if the module is read anew. */
+    if (is_new)
+        sql_catalog_add(&front->catalog,
+                        (SqlDefinition){ quote.text, statement, module, .is_users = true,
+                                         .state = DEFINITION_MADE });
+    return true;
 }
 
 static bool read_module(SqlFront *front, SqlQuote rest, Text name, SqlFault *fault)
@@ -209,10 +219,12 @@ static bool include_one(SqlFront *front, Text name, const char *place, SqlFault 
         return true;
     SqlQuote text = { sql_library_built_in(name), place };
     char *path = text_is(name, SQL_PRELUDE) ? NULL : sql_library_path(&front->folders, name);
+    uint64_t version = 0;
     if (path) {
         Buffer file = { 0 };
         const bool is_read = sql_library_read(path, &file, &fault->error);
         text = (SqlQuote){ sql_catalog_keep(catalog, buffer_text(&file), path), NULL };
+        version = text_hash(buffer_text(&file));
         buffer_free(&file);
         free(path);
         fault->place = place;
@@ -222,13 +234,76 @@ static bool include_one(SqlFront *front, Text name, const char *place, SqlFault 
     name = arena_keep(&catalog->arena, name);
     SqlDefinition *module = sql_catalog_add(
         catalog, (SqlDefinition){ .statement = { .kind = STATEMENT_INCLUDE, .name = name },
+                                  .is_users = !text.blame,
+                                  .version = version,
                                   .state = DEFINITION_RUNNING });
     module->state = read_module(front, text, name, fault) ? DEFINITION_MADE : DEFINITION_WAITING;
     return module->state == DEFINITION_MADE;
 }
 
+static bool is_users_module(const SqlDefinition *definition)
+{
+    return definition->statement.kind == STATEMENT_INCLUDE && definition->is_users &&
+           definition->state != DEFINITION_FORGOTTEN;
+}
+
+static bool was_edited(const SqlFront *front, const SqlDefinition *module)
+{
+    char *path = sql_library_path(&front->folders, module->statement.name);
+    Buffer file = { 0 };
+    Error ignored;
+    const bool is_same = path && sql_library_read(path, &file, &ignored) &&
+                         text_hash(buffer_text(&file)) == module->version;
+    buffer_free(&file);
+    free(path);
+    return !is_same;
+}
+
+/* Gives the names of those that had been included, in their order. */
+static void forget_users_modules(SqlFront *front, PathList *names)
+{
+    for (size_t i = 0; i < front->catalog.definitions.count; i++) {
+        SqlDefinition *old = front->catalog.definitions.at[i];
+        const bool is_made = old->state == DEFINITION_MADE;
+        Error ignored;
+        if (!is_users_module(old) && !(old->is_users && old->module.size))
+            continue;
+        if (is_made && is_users_module(old))
+            column_push(names, alloc_printf("%.*s", TEXT_ARG(old->statement.name)));
+        else if (is_made && is_stored(&old->statement))
+            sql_create_drop(front->database, old->statement.name, &ignored);
+        old->state = DEFINITION_FORGOTTEN;
+    }
+}
+
+/* If one of the user's modules was edited, all are read anew, since any may build on it. One that
+ * fails, and is not asked for, says so when it next is. */
+static bool renew_users_modules(SqlFront *front, Text asked, const char *place, SqlFault *fault)
+{
+    bool is_stale = false;
+    for (size_t i = 0; i < front->catalog.definitions.count && !is_stale; i++)
+        is_stale = is_users_module(front->catalog.definitions.at[i]) &&
+                   was_edited(front, front->catalog.definitions.at[i]);
+    PathList names = { 0 };
+    if (is_stale)
+        forget_users_modules(front, &names);
+    bool is_fine = true;
+    for (size_t i = 0; i < names.count; i++) {
+        const Text name = text_of(names.at[i]);
+        SqlFault own;
+        if (!include_one(front, name, place, &own) && is_fine && sql_module_matches(asked, name)) {
+            *fault = own;
+            is_fine = false;
+        }
+    }
+    path_list_free(&names);
+    return is_fine;
+}
+
 static bool include(SqlFront *front, Text pattern, const char *place, SqlFault *fault)
 {
+    if (!front->depth && !renew_users_modules(front, pattern, place, fault))
+        return false;
     PathList names = { 0 };
     fault->place = place;
     bool is_fine = sql_library_match(&front->folders, pattern, &names, &fault->error);
@@ -287,32 +362,13 @@ static bool begin(SqlFront *front, SqlQuote quote, SqlQuery *query, SqlFault *fa
            begin_expanded(front, query, fault);
 }
 
-static void name_missing_module(const SqlFront *front, Error *error)
-{
-    const Text message = text_of(error->message);
-    if (!text_starts(message, "no such ") || text_starts(message, "no such column"))
-        return;
-    Text name = text_from(message, text_find_last(message, ' ') + 1);
-    name = text_from(name, text_find_last(name, '.') + 1);
-    SqlListing listing = { 0 };
-    sql_listing_add_modules(&listing, &front->folders);
-    const SqlListedItem *item = sql_listing_find(&listing, name);
-    if (item && !sql_catalog_find(&front->catalog, NAMES_MODULES, item->module))
-        fail(error, "%s; it needs INCLUDE PERFETTO MODULE %.*s", error->message,
-             TEXT_ARG(item->module));
-    else if (item && *item->opening)
-        fail(error, "%s; it is a %.*s, used as %.*s%s%.*s)", error->message, TEXT_ARG(item->kind),
-             TEXT_ARG(item->name), item->opening, TEXT_ARG(item->parameters));
-    sql_listing_free(&listing);
-}
-
 bool sql_front_begin(SqlFront *front, Text statement, SqlQuery *query, SqlFault *fault)
 {
     sql_routines_rest(sql_database_routines(front->database));
     if (include_one(front, TEXT(SQL_PRELUDE), statement.at, fault) &&
         begin(front, (SqlQuote){ statement, NULL }, query, fault))
         return true;
-    name_missing_module(front, &fault->error);
+    sql_advise(front, statement, &fault->error);
     return false;
 }
 

@@ -3,7 +3,10 @@
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/spelling.h"
 #include "sql/parse/token.h"
+
+#define LEAST_LIKENESS 0.22 /* of at most 0.5 */
 
 enum { MAX_MODULE_SIZE = 64 << 20, MAX_COMPARED = 100 };
 
@@ -142,9 +145,15 @@ bool sql_library_read(const char *path, Buffer *text, Error *error)
 }
 
 /* How many pairs of neighbouring letters both have, as a share of all pairs. Unlike a count of
- * edits, this finds a name whose parts have moved, or of which a part was left out. */
+ * edits, this finds a name whose parts have moved, or of which a part was left out. A common
+ * package says nothing. */
 static double likeness(Text a, Text b)
 {
+    for (size_t dot; (dot = text_find_char(a, '.')) != TEXT_NOT_FOUND &&
+                     text_equal(text_head(a, dot + 1), text_head(b, dot + 1));) {
+        a = text_from(a, dot + 1);
+        b = text_from(b, dot + 1);
+    }
     a = text_head(a, MAX_COMPARED);
     b = text_head(b, MAX_COMPARED);
     bool is_taken[MAX_COMPARED] = { 0 };
@@ -160,6 +169,20 @@ static double likeness(Text a, Text b)
     return (double)shared / (double)(a.size + b.size);
 }
 
+/* NULL if none is like it. */
+static const char *nearest_module(Text name, const PathList *all)
+{
+    Spelling spelling = { .word = name };
+    const char *best = NULL;
+    for (size_t i = 0; i < all->count; i++) {
+        spelling_offer(&spelling, all->at[i]);
+        if (likeness(name, text_of(all->at[i])) >
+            (best ? likeness(name, text_of(best)) : LEAST_LIKENESS))
+            best = all->at[i];
+    }
+    return spelling.nearest ? spelling.nearest : best;
+}
+
 bool sql_library_match(const PathList *folders, Text pattern, PathList *names, Error *error)
 {
     const size_t before = names->count;
@@ -168,11 +191,9 @@ bool sql_library_match(const PathList *folders, Text pattern, PathList *names, E
         return true;
     PathList all = { 0 };
     sql_library_list(folders, TEXT("*"), &all);
-    const char *best = SQL_PRELUDE;
-    for (size_t i = 0; i < all.count; i++)
-        if (likeness(pattern, text_of(all.at[i])) > likeness(pattern, text_of(best)))
-            best = all.at[i];
-    fail(error, "no module '%.*s': the nearest is %s", TEXT_ARG(pattern), best);
+    const char *nearest = nearest_module(pattern, &all);
+    fail(error, "no module '%.*s': %s%s", TEXT_ARG(pattern), nearest ? "the nearest is " : "",
+         nearest ? nearest : "`tracepane query --list-modules` names all that there are");
     path_list_free(&all);
     return false;
 }

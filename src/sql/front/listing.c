@@ -95,6 +95,7 @@ static SqlListedItem item_of(SqlListing *listing, Text module, const SqlStatemen
         .summary = first_sentence(comment),
         .parameters = names_in(listing, statement->parameters),
         .columns = names_in(listing, statement->columns),
+        .typed_columns = arena_keep(&listing->arena, statement->columns),
         .opening = is_macro                                                   ? "!("
                    : is_scalar || statement->kind == STATEMENT_TABLE_FUNCTION ? "("
                                                                               : "",
@@ -188,6 +189,20 @@ void sql_item_describe(const SqlListedItem *item, Buffer *text)
         buffer_printf(text, "%.*s%s%.*s)%s", TEXT_ARG(item->name), item->opening,
                       TEXT_ARG(item->parameters), item->columns.size ? ": " : "");
     buffer_add(text, item->columns);
+}
+
+Text sql_item_table_of_ids(const SqlListedItem *item, Text column)
+{
+    for (Text rest = item->typed_columns; sql_list_has_more(rest);) {
+        Text words = sql_list_take(&rest);
+        if (sql_is_same_name(sql_unquoted(sql_token_next(&words)), column) &&
+            sql_token_is_any(sql_token_next(&words), "id joinid") &&
+            sql_token_is(sql_token_next(&words), "(")) {
+            const SqlColumnName target = sql_token_column(&words);
+            return sql_token_is(target.name, "id") ? target.table : TEXT("");
+        }
+    }
+    return TEXT("");
 }
 
 bool sql_item_needs_include(const SqlListedItem *item)

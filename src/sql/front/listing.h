@@ -22,6 +22,7 @@ typedef struct {
     Text summary;
     Text parameters; /* these two are names with commas between them */
     Text columns;
+    Text typed_columns;  /* as written */
     const char *opening; /* what follows the name where it is used: "", "(" or "!(" */
     bool is_table;       /* it stands after FROM */
     bool is_public; /* a module's name that begins with `_` is not, unless its comment has it */
@@ -45,6 +46,9 @@ const SqlListedModule *sql_listing_find_module(const SqlListing *listing, Text n
 
 /* Appends its columns, after its name and parameters if it takes any. */
 void sql_item_describe(const SqlListedItem *item, Buffer *text);
+
+/* The table whose ids a column holds, as a type such as JOINID(slice.id) says; or nothing. */
+Text sql_item_table_of_ids(const SqlListedItem *item, Text column);
 
 /* Whether a script has to include its module. */
 bool sql_item_needs_include(const SqlListedItem *item);

@@ -56,6 +56,39 @@ static const char *place_of_error(sqlite3 *connection, Text sql)
     return place ? place : sql.at;
 }
 
+/* The table or subquery that the FROM clause after `rest` calls by the alias; or nothing. */
+static Text table_called(Text rest, const char *alias)
+{
+    Text table = text_head(rest, 0);
+    for (SqlToken token; (token = sql_token_next(&rest)).kind;) {
+        if (sql_token_is(token, "as") && sql_token_is(sql_token_peek(rest), alias))
+            return table;
+        const bool opens = sql_token_is(token, "(");
+        if (opens)
+            sql_token_close(&rest);
+        /* The arguments of a table function follow its name at once. */
+        if (!opens || table.at + table.size != token.text.at)
+            table = token.text;
+    }
+    return (Text){ 0 };
+}
+
+/* The library's macros call the table that they are given `_rows`, which tells the user nothing. */
+static bool refuse(const SqlQuery *query, sqlite3 *connection, SqlFault *fault)
+{
+    const Text sql = sql_expansion_text(&query->sql);
+    const char *message = sqlite3_errmsg(connection), *place = place_of_error(connection, sql);
+    const Text table = text_starts(text_of(message), "no such column: _rows.")
+                           ? table_called(text_from(sql, (size_t)(place - sql.at)), "_rows")
+                           : (Text){ 0 };
+    if (!table.size)
+        return fail_at(fault, sql_expansion_place(&query->sql, place), "%s", message);
+    const Text name = text_is(table, "(") ? TEXT("this subquery") : table;
+    return fail_at(fault, sql_expansion_place(&query->sql, table.at),
+                   "%.*s has no column %.*s, which the macro needs: select one AS %.*s",
+                   TEXT_ARG(name), TEXT_ARG(name_in(message)), TEXT_ARG(name_in(message)));
+}
+
 bool sql_query_check(SqlQuery *query, SqlFault *fault)
 {
     sqlite3 *connection = sql_database_connection(query->database);
@@ -67,8 +100,7 @@ bool sql_query_check(SqlQuery *query, SqlFault *fault)
     const int status = sqlite3_prepare_v2(connection, sql.at, -1, &query->written, &tail);
     sql_guard_watch(NULL);
     if (status != SQLITE_OK)
-        return fail_at(fault, sql_expansion_place(&query->sql, place_of_error(connection, sql)),
-                       "%s", sqlite3_errmsg(connection));
+        return refuse(query, connection, fault);
     query->running = query->written;
     return !sql_list_has_more(text_of(tail)) ||
            fail_at(fault, sql_expansion_place(&query->sql, tail), "expected one statement");

@@ -40,8 +40,10 @@ CREATE PERFETTO MACRO _interval_intersect_with_col_names(
   a TableOrSubquery, a_id ColumnName, a_ts ColumnName, a_dur ColumnName,
   b TableOrSubquery, b_id ColumnName, b_ts ColumnName, b_dur ColumnName, columns ColumnNameList)
 RETURNS TableOrSubquery AS _interval_intersect!(
-  ((SELECT $a_id AS id, $a_ts AS ts, $a_dur AS dur _partitions_in!($columns) FROM $a),
-   (SELECT $b_id AS id, $b_ts AS ts, $b_dur AS dur _partitions_in!($columns) FROM $b)),
+  ((SELECT _rows.$a_id AS id, _rows.$a_ts AS ts, _rows.$a_dur AS dur _partitions_in!($columns)
+    FROM $a AS _rows),
+   (SELECT _rows.$b_id AS id, _rows.$b_ts AS ts, _rows.$b_dur AS dur _partitions_in!($columns)
+    FROM $b AS _rows)),
   $columns);
 
 -- ts, dur, group_id, id and interval_ends_at_ts: a table cut at each of its starts and ends. Each

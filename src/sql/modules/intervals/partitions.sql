@@ -1,15 +1,15 @@
 -- Helps other modules to pass lists of partition columns to the sweeps in src/sql/generators.
 
--- Its argument.
-CREATE PERFETTO MACRO _itself(x Expr) RETURNS Expr AS $x;
+-- A column of `_rows`. A bare name that it lacks would be taken for a column of the result.
+CREATE PERFETTO MACRO _of_rows(name ColumnName) RETURNS Expr AS _rows.$name;
 
 -- A column under another name.
 CREATE PERFETTO MACRO _renamed(name ColumnName, source ColumnName) RETURNS Expr AS
 _sweep.$source AS $name;
 
--- The columns of a list, each after a comma.
+-- The columns of `_rows` in a list, each after a comma.
 CREATE PERFETTO MACRO _partitions_in(columns ColumnNameList) RETURNS Expr AS
-__intrinsic_token_apply_prefix!(_itself, $columns);
+__intrinsic_token_apply_prefix!(_of_rows, $columns);
 
 -- The partition columns of `_sweep` under the names in a list, each after a comma.
 CREATE PERFETTO MACRO _partitions_out(columns ColumnNameList) RETURNS Expr AS

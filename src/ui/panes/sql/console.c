@@ -128,6 +128,9 @@ static void describe_run(const Console *console, Buffer *text)
         buffer_add(text, text_of(TITLES[console->listed]));
     else if (runner->state == RUN_FULL)
         buffer_printf(text, "%s rows: no more fit in --memory", count.text);
+    else if (runner->state == RUN_STOPPED && runner->rows.count)
+        buffer_printf(text, "Stopped after %s row%s", count.text,
+                      runner->rows.count == 1 ? "" : "s");
     else if (runner->state == RUN_STOPPED)
         buffer_add(text, TEXT("Stopped"));
     else if (runner->state == RUN_WORKING && runner->elapsed == 0)
@@ -359,7 +362,9 @@ static bool edit(Pane *pane, const Input *input)
         enter(console);
         return true;
     }
-    if (key == CONTROL('C') && !is_empty && console->runner.state != RUN_WORKING)
+    /* The caret is where the error put it, not where the user left it. */
+    const bool clears = key == CONTROL('U') && fault_of(console) != TEXT_NOT_FOUND;
+    if (clears || (key == CONTROL('C') && !is_empty && console->runner.state != RUN_WORKING))
         start_afresh(console);
     else if (key == CONTROL('N'))
         line_editor_insert(&console->editor, TEXT("\n"));
@@ -446,7 +451,9 @@ static void go_to_row(Pane *pane)
         browser_complain(browser, "the trace has changed since this query: run it again");
         return;
     }
-    const Place place = sql_locate(browser->profile->trace, rows, row);
+    read_listing(pane);
+    sql_listing_add_script(&console->listing, buffer_text(&console->scripts));
+    const Place place = sql_locate(browser->profile, &console->listing, rows, row);
     if (place.kind && browser->profile->trace->facts.has_time)
         browser_show_place(browser, place);
     else if (!go_to_code(browser, sql_locate_code(rows, row)))

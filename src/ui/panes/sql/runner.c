@@ -159,6 +159,10 @@ void sql_runner_start(SqlRunner *runner, Text sql)
 void sql_runner_stop(SqlRunner *runner)
 {
     job_cancel(&runner->job);
+    if (runner->state == RUN_WORKING && !runner->elapsed) {
+        sql_rows_free(&runner->rows);
+        runner->rows = (SqlRows){ 0 };
+    }
     if (runner->state == RUN_WORKING || runner->state == RUN_PAUSED)
         runner->state = RUN_STOPPED;
 }

@@ -35,6 +35,8 @@ struct SqlRunner {
 
 /* Stops any earlier query. Its rows stay until the new one answers. */
 void sql_runner_start(SqlRunner *runner, Text sql);
+
+/* Only rows of the stopped query stay. */
 void sql_runner_stop(SqlRunner *runner);
 
 /* Says that this row is in sight, so that a paused query goes on when the end comes near. */

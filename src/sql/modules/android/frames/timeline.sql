@@ -1,4 +1,5 @@
--- The frames that apps drew, as in `report frames`.
+-- The frames that have slices on an app's UI and render threads. Those that only the frame timeline
+-- has, which `report frames` lists too, are in actual_frame_timeline_slice.
 
 -- The frames that a UI thread prepared and a render thread drew. In a system that gives frames no
 -- numbers they are counted from 1.
@@ -23,8 +24,8 @@ SELECT id, token AS frame_id, utid AS render_thread_utid, upid
 FROM _frame_slices
 WHERE kind = 'render';
 
--- Each frame of each app, with its slices. Its time is that of its actual frames or, without any,
--- from the UI thread's start to the end of the drawing.
+-- Each frame that has a doFrame and a DrawFrame slice. Its time is that of its actual frames or,
+-- without any, from the UI thread's start to the end of the drawing.
 CREATE PERFETTO VIEW android_frames(
   frame_id LONG, ts TIMESTAMP, dur DURATION, do_frame_id LONG, draw_frame_id LONG,
   actual_frame_timeline_id LONG, expected_frame_timeline_id LONG, render_thread_utid LONG,

@@ -60,3 +60,19 @@ CREATE PERFETTO FUNCTION android_sum_dur_on_main_thread_for_startup_and_slice(
 SELECT sum(max(slice_dur, 0))
 FROM android_thread_slices_for_all_startups
 WHERE startup_id = $startup_id AND is_main_thread AND slice_name GLOB $slice_name;
+
+-- The synchronous Binder calls of one start that took longer than a threshold, with the process
+-- that they went to.
+CREATE PERFETTO FUNCTION android_binder_transaction_slices_for_startup(
+  startup_id LONG, threshold DOUBLE
+) RETURNS TABLE(
+  id JOINID(slice.id), slice_dur DURATION, thread_name STRING, process STRING, arg_set_id ARGSETID,
+  is_main_thread BOOL
+) AS
+SELECT slice_id, slice_dur, s.thread_name, p.name, s.arg_set_id, s.is_main_thread
+FROM _transactions
+JOIN android_thread_slices_for_all_startups s ON slice_id = call_id
+JOIN thread server ON server.utid = server_utid
+LEFT JOIN process p ON p.upid = server.upid
+WHERE startup_id = $startup_id AND is_sync AND slice_dur > $threshold
+ORDER BY slice_id;
