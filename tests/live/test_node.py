@@ -63,6 +63,8 @@ def test_functions_lines_native_code_and_waits(tracepane, ordinary, node):
         assert weights(tracepane, file, "--metric", "off-cpu")["rest"]["total"] > 50e6
         own = set(tracepane.functions(file, "--my-code", "--with", "mixed"))
         assert {"pick", "press"} <= own and "Module._compile" not in own
+        waiting = tracepane.rows("lines", file, "--metric", "off-cpu", "--function", "rest")
+        assert max(waiting, key=lambda row: row["total"])["line"] == line("REST")
     assert "TOTAL events" in perf("report", "-f", "-i", ordinary.file, "--stats")
 
 
@@ -168,3 +170,13 @@ def test_a_source_map_gives_the_names_and_lines_of_the_source(tracepane, recorde
     row = tracepane.rows("lines", recorder.file, "--function", "harvest")
     row = max(row, key=lambda each: each["self"])
     assert (row["file"], row["line"]) == (str(recorder.folder / "src/my app.ts"), 43)
+
+
+def test_a_package_is_my_code_only_if_no_other_script_ran(tracepane, recorder, node):
+    package = recorder.folder / "node_modules"
+    package.mkdir()
+    tool = shutil.copy(SOURCE, package)
+    (recorder.folder / "app.js").write_text("require('orchard')")
+    for script, is_own in (tool, True), ("app.js", False):
+        recorder.run("--", node, script, "pick", 0.05)
+        assert ("during" in tracepane.functions(recorder.file, "--my-code")) == is_own

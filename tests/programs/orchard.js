@@ -29,7 +29,7 @@ function press(juice) {
 }
 
 function rest() {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60); // REST
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150); // REST
 }
 
 const workloads = {
@@ -41,6 +41,7 @@ const workloads = {
     const juice = require('crypto').randomBytes(1e5);
     during(0.05, () => press(juice));
     rest();
+    during(0.03, pick);
     console.log(fs.readdirSync('.').filter((name) => name !== 'perf.data').length);
   },
   seasons() {

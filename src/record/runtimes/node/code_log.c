@@ -8,6 +8,8 @@
 #include "base/sort.h"
 #include "record/host.h"
 
+#define SAME_SCRIPT "\xFF"
+
 enum { CODE_LOAD = 0, DEBUG_INFO = 2, RECORD_HEAD = 16, LARGEST_RECORD = 1 << 28 };
 enum { ENTRY_HEAD = 16, ENTRY_EXCESS = sizeof(Elf64_Ehdr) /* see symbols/jit.c */ };
 
@@ -50,7 +52,7 @@ static bool take_last_number(Text *text, uint32_t *number)
     return true;
 }
 
-/* Of "get size /my app/a.js:3:12", where either part may be empty or have blanks. Before Node 18
+/* Of "get size /my app/a.js:3:12", where either part may be empty or have blanks. Before Node 20
  * there is no column. */
 static ScriptFunction read_function(Scripts *scripts, Text text)
 {
@@ -74,6 +76,7 @@ static void describe(Code *code, Scripts *scripts, Text name)
         (text_is_among(tag, "Builtin Stub") && !is_of_library(rest))) {
         code->kind = CODE_GLUE;
     } else if (text_is_among(tag, "JS Eval Script Function LazyCompile InterpretedFunction")) {
+        code->is_interpreted = text_starts(rest, "~");
         for (; rest.size && strchr("~^+*'", *rest.at); rest = text_from(rest, 1))
             code->may_inline |= *rest.at == '*' || *rest.at == '+';
         code->kind = CODE_OF_SCRIPT;
@@ -118,7 +121,7 @@ static void read_positions(Code *code, Scripts *scripts, Cursor entries, size_t 
         position->place.line = cursor_u32(&entries);
         position->place.column = cursor_u32(&entries);
         const Text name = take_script_name(&entries, code, code->count + 1 == count);
-        if (code->may_inline && !text_equal(name, known))
+        if (code->may_inline && !text_equal(name, known) && !text_is(name, SAME_SCRIPT))
             script = scripts_find(scripts, known = name, code->function.script);
         position->script = script;
     }
@@ -133,13 +136,19 @@ static size_t first_ending_after(const CodeLog *log, uint64_t address)
     return low;
 }
 
+static void free_code(Code *code)
+{
+    column_free(&code->bytecode);
+    free(code);
+}
+
 /* What it overlaps was collected. */
 static void insert(CodeLog *log, Code *code)
 {
     const size_t first = first_ending_after(log, code->start), count = log->by_address.count;
     size_t end = first;
     while (end < count && log->by_address.at[end]->start < code->end)
-        free(log->by_address.at[end++]);
+        free_code(log->by_address.at[end++]);
     column_resize(&log->by_address, count + 1);
     Code **all = log->by_address.at;
     memmove(all + first + 1, all + end, (count - end) * sizeof(Code *));
@@ -162,16 +171,16 @@ static void add_code(CodeLog *log, uint64_t start, uint64_t size, Text name)
     insert(log, code);
 }
 
-static const Code *find_logged(const CodeLog *log, uint64_t address)
+static Code *find_logged(const CodeLog *log, uint64_t address)
 {
     const size_t index = first_ending_after(log, address);
-    const Code *code = index < log->by_address.count ? log->by_address.at[index] : NULL;
+    Code *code = index < log->by_address.count ? log->by_address.at[index] : NULL;
     return code && code->start <= address ? code : NULL;
 }
 
-const Code *code_log_find(const CodeLog *log, uint64_t address)
+Code *code_log_find(const CodeLog *log, uint64_t address)
 {
-    const Code *code = find_logged(log, address);
+    Code *code = find_logged(log, address);
     for (size_t i = 0; !code && i < log->copies.count; i++) {
         const EngineCopy *here = &log->copies.at[i];
         const uint64_t offset = address - here->start + here->offset;
@@ -276,7 +285,7 @@ void code_log_close(CodeLog *log)
     if (log->tail.fd >= 0)
         close(log->tail.fd);
     for (size_t i = 0; i < log->by_address.count; i++)
-        free(log->by_address.at[i]);
+        free_code(log->by_address.at[i]);
     column_free(&log->by_address);
     column_free(&log->copies);
     buffer_free(&log->bytes);

@@ -22,8 +22,10 @@ typedef struct {
 typedef struct {
     uint64_t start, end;
     CodeKind kind;
-    bool may_inline;
+    bool may_inline, is_interpreted;
     ScriptFunction function;
+    COLUMN(CodePosition) bytecode; /* see bytecode.h */
+    unsigned tries;                /* to read those */
     size_t count;
     CodePosition positions[];
 } Code;
@@ -41,6 +43,7 @@ typedef struct {
     bool is_map; /* it has neither times nor lines */
 
     COLUMN(EngineCopy) copies;
+    uint32_t bytecode_header; /* its size, or 0 */
 
     bool has_header, is_spoilt;
     Buffer bytes;
@@ -58,7 +61,7 @@ bool code_log_is_of_v8(Text header);
 void code_log_advance(CodeLog *log, int64_t time);
 
 /* NULL if there is none. */
-const Code *code_log_find(const CodeLog *log, uint64_t address);
+Code *code_log_find(const CodeLog *log, uint64_t address);
 const CodePosition *code_position(const Code *code, uint64_t address);
 
 void code_log_close(CodeLog *log);

@@ -4,44 +4,38 @@
 
 #include "symbols/frame_state.h"
 
-typedef struct {
-    const CodeLog *log;
-    uint64_t caller;
-} CallerSearch;
-
 /* A builtin that has built a frame marks it with a small integer, where a function has a pointer.
  */
-static bool visit_leaf(void *context, uint64_t address, const FrameState *state)
+static uint64_t frameless_caller(FrameState *state, uint64_t frame)
 {
-    CallerSearch *search = context;
-    const Code *leaf = code_log_find(search->log, address);
-    FrameState copy = *state;
-    uint64_t frame, mark, caller;
-    if (leaf && leaf->kind != CODE_OF_SCRIPT &&
-        registers_get(&copy.registers, copy.set->frame, &frame) &&
-        frame_state_read(&copy, frame - copy.set->word_size, &mark) && mark & 1 &&
-        (copy.set->link ? registers_get(&copy.registers, copy.set->link, &caller)
-                        : frame_state_read(&copy, copy.stack_start, &caller)))
-        search->caller = caller - 1;
-    return false;
+    uint64_t mark, caller;
+    const bool is_found =
+        frame_state_read(state, frame - state->set->word_size, &mark) && mark & 1 &&
+        (state->set->link ? registers_get(&state->registers, state->set->link, &caller)
+                          : frame_state_read(state, state->stack_start, &caller));
+    return is_found ? caller - 1 : 0;
 }
 
-uint64_t frames_lost_caller(const CodeLog *log, const Sighting *seen, Maps *maps)
+/* A search for the frame pointer visits frames again, so those from here outwards are forgotten. */
+bool frames_take_hint(void *context, uint64_t address, const FrameState *state)
 {
-    CallerSearch search = { .log = log };
-    const UnwindSample state = {
-        .arch = HOST_ARCH,
-        .register_mask = seen->event->register_mask,
-        .registers = seen->sample->registers,
-        .stack = seen->sample->stack,
-        .lookup = maps_find,
-        .context = maps_of(maps, seen->sample->pid),
-        .visit = visit_leaf,
-        .visitor = &search,
-    };
-    UnwoundStack stack;
-    unwind(maps->unwinder, 0, &state, &stack);
-    return search.caller;
+    FrameHints *hints = context;
+    FrameState copy = *state;
+    FrameHint hint = { .address = address,
+                       .stack_pointer = copy.registers.values[copy.set->stack] };
+    if (hints->count && hints->at[0].stack_pointer != copy.stack_start)
+        hints->count = 0;
+    while (hints->count &&
+           column_last(hints)->stack_pointer + (column_last(hints)->address == address) >
+               hint.stack_pointer)
+        hints->count--;
+    uint64_t frame = 0;
+    registers_get(&copy.registers, copy.set->frame, &frame);
+    hint.lost_caller = hints->count ? 0 : frameless_caller(&copy, frame);
+    frame_state_read(&copy, frame - BYTECODE_ARRAY_SLOT, &hint.slots.array);
+    frame_state_read(&copy, frame - BYTECODE_OFFSET_SLOT, &hint.slots.offset);
+    column_push(hints, hint);
+    return true;
 }
 
 static void add_frame(FrameNamer *namer, ScriptFunction function, SourcePlace place)
@@ -66,7 +60,7 @@ static bool is_own(const CodeLog *log, const Code *code, const CodePosition *pos
 
 /* The log has only the innermost place of inlined code. The call is taken to be the function's own
  * last place before it. */
-static void add_script_frames(FrameNamer *namer, const Code *code, uint64_t address)
+static void add_compiled_frames(FrameNamer *namer, const Code *code, uint64_t address)
 {
     enum { FARTHEST_CALL = 64 };
     const CodePosition *position = code_position(code, address);
@@ -78,6 +72,15 @@ static void add_script_frames(FrameNamer *namer, const Code *code, uint64_t addr
     for (int i = 0; position && !is_own(namer->log, code, position); i++)
         position = position > code->positions && i < FARTHEST_CALL ? position - 1 : NULL;
     add_frame(namer, code->function, position ? position->place : code->function.start);
+}
+
+static void add_script_frames(FrameNamer *namer, Code *code, uint64_t address,
+                              const FrameHint *hint)
+{
+    if (code->is_interpreted && hint)
+        add_frame(namer, code->function, bytecode_place(namer->log, code, hint->slots));
+    else
+        add_compiled_frames(namer, code, address);
     namer->is_in_script = true;
 }
 
@@ -89,14 +92,14 @@ static bool is_in_addon(const FrameNamer *namer, uint64_t address)
     return false;
 }
 
-static uint32_t name_frame(FrameNamer *namer, uint64_t address)
+static uint32_t name_frame(FrameNamer *namer, uint64_t address, const FrameHint *hint)
 {
-    const Code *code = code_log_find(namer->log, address);
+    Code *code = code_log_find(namer->log, address);
     if (!code)
         return namer->is_in_script && !is_in_addon(namer, address) ? RUNTIME_HIDE : RUNTIME_KEEP;
     namer->has_code = true;
     if (code->kind == CODE_OF_SCRIPT)
-        add_script_frames(namer, code, address);
+        add_script_frames(namer, code, address, hint);
     else if (code->kind == CODE_GLUE || namer->is_in_script)
         return RUNTIME_HIDE;
     else
@@ -104,19 +107,31 @@ static uint32_t name_frame(FrameNamer *namer, uint64_t address)
     return RUNTIME_DROP;
 }
 
-void frames_name(FrameNamer *namer, Cursor chain, uint64_t lost_caller)
+static void add_lost_caller(FrameNamer *namer, const FrameHint *hint, Cursor callers)
 {
-    for (uint64_t back = 0; cursor_left(&chain); back = 1) {
+    const Code *leaf = code_log_find(namer->log, hint->address);
+    Code *code = code_log_find(namer->log, hint->lost_caller);
+    if (leaf && leaf->kind != CODE_OF_SCRIPT && code && code->kind == CODE_OF_SCRIPT &&
+        cursor_u64(&callers) - 1 != hint->lost_caller)
+        add_script_frames(namer, code, hint->lost_caller, hint);
+}
+
+static const FrameHint *hint_for(const FrameHints *hints, size_t depth, uint64_t address)
+{
+    return depth < hints->count && hints->at[depth].address == address ? &hints->at[depth] : NULL;
+}
+
+/* A caller's address lies just behind its call. A chain that stops short ends with the reason. */
+void frames_name(FrameNamer *namer, Cursor chain)
+{
+    for (size_t depth = 0; cursor_left(&chain); depth++) {
         const uint64_t address = cursor_u64(&chain);
         if (address < UNWIND_END_COUNT)
             continue;
-        const uint32_t step = name_frame(namer, address - back);
+        const FrameHint *hint = hint_for(namer->hints, depth, address - (depth > 0));
+        const uint32_t step = name_frame(namer, address - (depth > 0), hint);
         column_push(namer->steps, step);
-        Cursor next = chain;
-        const Code *code = !back && lost_caller && cursor_u64(&next) - 1 != lost_caller
-                               ? code_log_find(namer->log, lost_caller)
-                               : NULL;
-        if (code && code->kind == CODE_OF_SCRIPT)
-            add_script_frames(namer, code, lost_caller);
+        if (hint && hint->lost_caller)
+            add_lost_caller(namer, hint, chain);
     }
 }

@@ -28,8 +28,10 @@ typedef struct {
     Scripts *scripts;
     COLUMN(NodeProcess) processes;
     Map by_pid;
-    Map parents; /* of those that were forked, until their exec */
+    Map parents;      /* of those that were forked, until their exec */
+    Map header_sizes; /* of bytecode, by the place of a file */
     Buffer chain;
+    FrameHints hints;
     IdColumn steps;
     bool told_of_no_log, told_of_files;
 } NodeProbe;
@@ -69,8 +71,8 @@ static NodeProcess *reach_process(NodeProbe *self, pid_t pid)
 {
     const size_t count = self->processes.count;
     if (map_intern(&self->by_pid, (uint32_t)pid, 0, count) == count)
-        column_push(&self->processes,
-                    (NodeProcess){ .log = { .tail = { pid, -1 }, .scripts = self->scripts } });
+        column_push(&self->processes, (NodeProcess){ .log = { .tail = { .pid = pid, .fd = -1 },
+                                                              .scripts = self->scripts } });
     return process_of(self, pid);
 }
 
@@ -109,6 +111,16 @@ static void follow_dump(NodeProbe *self, const MapRecord *map, int64_t time, Buf
     self->told_of_files = true;
 }
 
+static void follow_engine(NodeProbe *self, CodeLog *log, const MapRecord *map)
+{
+    column_push(&log->copies, (EngineCopy){ map->start, map->size, map->offset });
+    const char *place = binaries_note(self->binaries, map).place.at;
+    if (map_get(&self->header_sizes, (uintptr_t)place, 0) == NO_ID)
+        map_put(&self->header_sizes, (uintptr_t)place, 0, (uint8_t)bytecode_header_size(place));
+    log->bytecode_header =
+        MAX(log->bytecode_header, map_get(&self->header_sizes, (uintptr_t)place, 0));
+}
+
 static void follow_map(NodeProbe *self, const MapRecord *map, int64_t time, Buffer *out)
 {
     if (code_log_is_named(map->path))
@@ -120,7 +132,7 @@ static void follow_map(NodeProbe *self, const MapRecord *map, int64_t time, Buff
         return;
     const Text name = text_base_name(map->path);
     if (node_is_named(name))
-        column_push(&process->log.copies, (EngineCopy){ map->start, map->size, map->offset });
+        follow_engine(self, &process->log, map);
     else if (text_ends(name, ".node"))
         column_push(&process->addons, (CodeRange){ map->start, map->start + map->size });
     else if (text_starts(name, "libc.so") || text_starts(name, "libc-"))
@@ -132,6 +144,9 @@ static bool follow(void *state, const Sighting *seen, Maps *maps, Buffer *out)
 {
     NodeProbe *self = state;
     const PerfRecord *record = &seen->record;
+    maps->visit = self->processes.count ? frames_take_hint : NULL;
+    maps->visitor = &self->hints;
+    self->hints.count = 0;
     MapRecord map;
     if (map_record_read(&map, record)) {
         follow_map(self, &map, seen->time, out);
@@ -210,6 +225,18 @@ static void do_without_dump(NodeProbe *self, NodeProcess *process, NoteHead head
                        "$NODE_OPTIONS that it is given");
 }
 
+/* Leaves no steps if the log knows none of its frames. */
+static void name_chain(NodeProbe *self, const NodeProcess *process, Cursor chain)
+{
+    self->steps.count = 0;
+    FrameNamer namer = { .hints = &self->hints,
+                         .log = &process->log,
+                         .addons = &process->addons,
+                         .steps = &self->steps };
+    frames_name(&namer, chain);
+    self->steps.count = namer.has_code ? self->steps.count : 0;
+}
+
 static void review(void *state, const Sighting *seen, const PerfRecord *written, Maps *maps,
                    Buffer *out)
 {
@@ -232,13 +259,11 @@ static void review(void *state, const Sighting *seen, const PerfRecord *written,
     if (process->log.tail.fd < 0 || !cursor_left(&chain))
         return;
     code_log_advance(&process->log, head.time);
-    FrameNamer namer = { .log = &process->log, .addons = &process->addons, .steps = &self->steps };
-    self->steps.count = 0;
-    frames_name(&namer, chain, is_sample ? frames_lost_caller(namer.log, seen, maps) : 0);
+    name_chain(self, process, chain);
     const RuntimeStack stack = { .frames = self->steps.at,
                                  .depth = self->steps.count,
                                  .is_in_place = true };
-    if (namer.has_code)
+    if (stack.depth)
         runtime_notes_emit(&self->notes, head, &stack, out);
 }
 
@@ -252,7 +277,9 @@ static void close_probe(void *state)
     column_free(&self->processes);
     map_free(&self->by_pid);
     map_free(&self->parents);
+    map_free(&self->header_sizes);
     buffer_free(&self->chain);
+    column_free(&self->hints);
     column_free(&self->steps);
     scripts_free(self->scripts);
     runtime_notes_free(&self->notes);

@@ -111,7 +111,9 @@ ScriptId scripts_find(Scripts *scripts, Text url, ScriptId likeliest)
     const Text likely = string_pool_text(scripts->strings, scripts->list.at[likeliest].url);
     if (likely.size == url.size && text_equal(text_from(likely, SPOILT), text_from(url, SPOILT)))
         return likeliest;
-    return map_get(&scripts->by_tail, text_hash(text_from(url, SPOILT)), (uint32_t)url.size);
+    const ScriptId alike =
+        map_get(&scripts->by_tail, text_hash(text_from(url, SPOILT)), (uint32_t)url.size);
+    return alike == NO_ID && likely.size == url.size ? likeliest : alike;
 }
 
 static Script *read_script(Scripts *scripts, pid_t pid, ScriptId id)
@@ -130,6 +132,12 @@ static Script *read_script(Scripts *scripts, pid_t pid, ScriptId id)
     free(seen);
     free(root);
     return script;
+}
+
+SourcePlace scripts_place_at(Scripts *scripts, pid_t pid, ScriptId id, size_t units)
+{
+    return id == NO_ID ? (SourcePlace){ 0 }
+                       : source_text_place(&read_script(scripts, pid, id)->text, units);
 }
 
 static bool is_top_level(StringId name, SourcePlace start)
@@ -185,14 +193,18 @@ static uint32_t add_frame(Scripts *scripts, pid_t pid, ScriptFunction function, 
 {
     RuntimeFrame frame = { .name = string_pool_text(scripts->strings, function.name) };
     if (function.script != NO_ID) {
-        const Script *script = read_script(scripts, pid, function.script);
+        Script *script = read_script(scripts, pid, function.script);
+        SourcePlace start = function.start;
+        if (start.column == 1 && script->map.segments.count) /* as Node 18 logs none */
+            start = source_text_find_function(&script->text, start.line, frame.name);
         frame.file = text_of(script->path);
         frame.line = place.line;
         frame.first_line = function.start.line;
-        translate(&frame, &script->map, function.start, place);
+        translate(&frame, &script->map, start, place);
     }
     if (!frame.name.size)
-        frame.name = TEXT("(anonymous)");
+        frame.name =
+            is_top_level(function.name, function.start) ? TEXT("(top level)") : TEXT("(anonymous)");
     return runtime_notes_frame(scripts->notes, &frame);
 }
 

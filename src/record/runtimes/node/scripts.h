@@ -29,7 +29,10 @@ ScriptFunction scripts_engine_function(Scripts *scripts, Text name);
  * its first 16 bytes; `likeliest` wins if it fits. */
 ScriptId scripts_find(Scripts *scripts, Text url, ScriptId likeliest);
 
-/* The next two read a script when it is first needed, as that process sees it. */
+/* The next three read a script when it is first needed, as that process sees it. */
+
+/* As source_text_place. */
+SourcePlace scripts_place_at(Scripts *scripts, pid_t pid, ScriptId script, size_t units);
 
 /* The innermost function around a place that code of `outer` was made of. */
 ScriptFunction scripts_function_at(Scripts *scripts, pid_t pid, ScriptId script, SourcePlace place,

@@ -14,7 +14,7 @@ static inline uint64_t place_order(SourcePlace place)
 }
 
 typedef struct {
-    size_t offset;
+    size_t offset, units;
     SourcePlace place;
 } SourceMark;
 
@@ -23,6 +23,12 @@ typedef struct {
     Buffer bytes;
     COLUMN(SourceMark) marks; /* now and then, since one line may have megabytes */
 } SourceText;
+
+/* The place that so many units of UTF-16 precede; zero if the text is shorter. */
+SourcePlace source_text_place(SourceText *text, size_t units);
+
+/* Where the parameters of a function of that name begin in a line; its start if none do. */
+SourcePlace source_text_find_function(SourceText *text, uint32_t line, Text name);
 
 /* The last place of the function whose parameters begin at `start`. */
 SourcePlace source_text_function_end(SourceText *text, SourcePlace start);

@@ -150,9 +150,7 @@ static void see_map(Sweeper *sweeper, const MapRecord *map)
         see_generated_code(sweeper, map->pid);
     else if (code_log_is_named(map->path))
         see_dump(sweeper, map);
-    else if (node_is_named(map->path) && !node_can_write_log(map->pid))
-        reach_process(sweeper, map->pid)->is_unfit = true;
-    else if (refuses(sweeper, map))
+    else if ((node_is_named(map->path) && !node_can_write_log(map->pid)) || refuses(sweeper, map))
         reach_process(sweeper, map->pid)->is_unfit = true;
     else if (node_is_named(map->path))
         reach_process(sweeper, map->pid);
@@ -182,12 +180,16 @@ int sweeper_work(Sweeper *sweeper)
     int64_t next = INT64_MAX;
     for (size_t i = sweeper->processes.count; i-- > 0;) {
         SweptProcess *process = &sweeper->processes.at[i];
-        if (process->pause && process->due <= now) {
+        const bool was_due = process->pause && process->due <= now;
+        if (was_due) {
             sweep(process);
             process->due = now + (int64_t)process->pause * MILLISECOND;
             process->pause = process->pause > LONGEST_PAUSE ? 0 : 2 * process->pause;
         }
         next = process->pause ? MIN(next, process->due) : next;
+        /* Its exit may have been seen first, in the buffer of another CPU. */
+        if (was_due && getpgid(process->pid) < 0)
+            remove_process(sweeper, process);
     }
     return next == INT64_MAX ? -1 : (int)((next - now) / MILLISECOND) + 1;
 }
