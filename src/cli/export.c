@@ -6,7 +6,7 @@
 #include "export/export.h"
 
 static const Flag flags[] = {
-    { "to", 0, "KIND", "folded, pprof, firefox, chrome, svg or sqlite; by default, by OUT's name" },
+    { "to", 0, "KIND", "folded, pprof, firefox, chrome, svg, sqlite, callgrind or dot" },
     { "output", 'o', "OUT",
       "the file to write, compressed if it ends in .gz; by default, standard output" },
     { "no-source", 0, NULL, "leave source files out of a share file" },

@@ -27,12 +27,12 @@ def test_commands_views_and_flags_are_those_of_the_help(tracepane):
     assert complete(tracepane, "") == ("files", commands)
     assert complete(tracepane, "report", "") == ("nothing", views)
     for words in [[command] for command in commands] + [["report", view] for view in views]:
-        listed = re.findall(r"^  (?:-\w, )?(--[\w-]+)", tracepane.text("help", words[-1]), re.M)
+        listed = re.findall(r"^  (?:-\w, )?(--[\w-]+)", tracepane.text("help", *words), re.M)
         assert sorted(complete(tracepane, *words, "-")[1]) == sorted(set(listed)), words
 
 
 @pytest.mark.parametrize("line, extra, words", [
-    ("export a --to ", "nothing", "folded pprof firefox chrome svg sqlite"),
+    ("export a --to ", "nothing", "folded pprof firefox chrome svg sqlite callgrind dot"),
     ("export a --to=s", "nothing", "--to=svg --to=sqlite"),
     ("--color ", "nothing", "auto always never"),
     ("--screen t", "nothing", "timeline threads"),

@@ -61,7 +61,8 @@ class Tree:
         return pid
 
     def compile(self, stem: str, start: float, end: float) -> int:
-        driver = self.run(f"g++ -O2 -Iinclude -c src/{stem}.cpp -o {stem}.o", start, end, busy=False)
+        driver = self.run(f"g++ -O2 -Iinclude -c src/{stem}.cpp -o {stem}.o", start, end,
+                          busy=False)
         compiler = self.run(f"/usr/lib/gcc/cc1plus -quiet -I include -MT {stem}.o -DKEY=hunter2 "
                             f"src/{stem}.cpp -O2 -o /tmp/cc{start}.s", start, end - 10, driver)
         self.run(f"as -I include --64 -o {stem}.o /tmp/cc{start}.s", end - 10, end, driver)
