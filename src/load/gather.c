@@ -123,7 +123,9 @@ static void undo_sieve_if_shifted(const Batch *batch, Reading *reading)
 
 static void note_refusal(Gathering *gathering, const Error *error, bool is_stray)
 {
-    gathering->last_refusal = *error;
+    if (!is_stray || !gathering->has_fault)
+        gathering->last_refusal = *error;
+    gathering->has_fault |= !is_stray;
     builder_warn_text(builder_of(gathering), is_stray ? WARNING_LOSS : WARNING_ERROR, 1,
                       text_of(error->message));
 }

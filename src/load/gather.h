@@ -12,8 +12,9 @@ typedef struct {
     TraceFacts bounds;    /* of all events so far; only with a cut */
     Sieve sieve;          /* each input starts with a copy; only with a cut */
     int64_t latest_early; /* of all those copies */
+    Error last_refusal;   /* of a file found in a directory */
+    bool has_fault;       /* that is of no stray file, so only another such replaces it */
     bool has_archive;
-    Error last_refusal; /* of a file found in a directory */
 } Gathering;
 
 /* One that applies the cut of the options, if they have one. `origin` is the trace's start, or

@@ -201,7 +201,8 @@ ONE = zipped({"a.folded": b"main 1\n"})
 
 
 @pytest.mark.parametrize("message, archive", [
-    ("x/a.folded: it is encrypted", with_entry_field(ONE, 8, "<H", 1)),
+    ("x/a.folded: it is encrypted",
+     with_entry_field(zipped({"a.folded": b"main 1\n", "notes": b"hello\n"}), 8, "<H", 1)),
     ("x/a.folded: it is compressed by another method", with_entry_field(ONE, 10, "<H", 12)),
     ("x: the compressed data expands more than 1000", with_entry_field(ONE, 24, "<I", 1 << 30)),
     ("x: the archive is damaged: its members overlap", overlapping()),

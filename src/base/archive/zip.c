@@ -23,6 +23,8 @@ enum { EXTRA_ZIP64 = 1, EXTRA_TIMES = 0x5455 };
 typedef struct {
     const Stream *archive;
     Listing *listing;
+    uint32_t time_bits; /* the latest, since mktime is slow and times repeat */
+    int64_t time;
     char window[WINDOW];
 } Zip;
 
@@ -55,7 +57,7 @@ static Cursor record_at(Zip *zip, uint64_t offset, size_t size, const char *magi
 }
 
 /* In the zone of whoever made the archive, which is not stated. */
-static int64_t dos_time(uint32_t bits)
+static int64_t dos_time(Zip *zip, uint32_t bits)
 {
     struct tm parts = { .tm_sec = (int)(bits & 31) * 2,
                         .tm_min = (int)(bits >> 5 & 63),
@@ -64,17 +66,20 @@ static int64_t dos_time(uint32_t bits)
                         .tm_mon = (int)(bits >> 21 & 15) - 1,
                         .tm_year = (int)(bits >> 25) + 80,
                         .tm_isdst = -1 };
-    return mktime(&parts);
+    if (bits != zip->time_bits)
+        zip->time = mktime(&parts);
+    zip->time_bits = bits;
+    return zip->time;
 }
 
-static Entry take_entry(Cursor *record)
+static Entry take_entry(Zip *zip, Cursor *record)
 {
     Entry entry = { 0 };
     Member *member = &entry.member;
     cursor_skip(record, 2); /* the version needed */
     entry.flags = cursor_u16(record);
     const uint16_t method = cursor_u16(record);
-    member->modified = dos_time(cursor_u32(record));
+    member->modified = dos_time(zip, cursor_u32(record));
     member->checksum = cursor_u32(record);
     member->stored_size = cursor_u32(record);
     member->size = cursor_u32(record);
@@ -157,7 +162,7 @@ static bool read_entry(Zip *zip, uint64_t *offset)
 {
     Cursor record = record_at(zip, *offset, ENTRY_SIZE, ENTRY_MAGIC);
     cursor_skip(&record, 2); /* the maker's version */
-    Entry entry = take_entry(&record);
+    Entry entry = take_entry(zip, &record);
     const uint16_t comment_size = cursor_u16(&record);
     cursor_skip(&record, 6); /* disk, and attributes that are not Unix's */
     const uint16_t mode = cursor_u16(&record);
@@ -225,7 +230,7 @@ static void list_by_headers(Zip *zip)
     Listing *listing = zip->listing;
     for (uint64_t offset = 0; listing->members.count <= MAX_MEMBERS;) {
         Cursor record = record_at(zip, offset, HEADER_SIZE, HEADER_MAGIC);
-        Entry entry = take_entry(&record);
+        Entry entry = take_entry(zip, &record);
         if (record.failed || !read_name_and_extras(zip, offset + HEADER_SIZE, &entry))
             return;
         entry.member.offset = offset + HEADER_SIZE + entry.name_size + entry.extra_size;
