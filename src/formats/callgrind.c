@@ -140,11 +140,9 @@ static void read_header(Reader *self, Text key, Text value)
 
 /* ---- Names ---- */
 
-/* Valgrind has a word for what it does not know, and Xdebug for the file of a built-in function. */
 static StringId known_name(Builder *builder, Text name)
 {
-    return text_is(name, "???") || text_is(name, "php:internal") ? 0
-                                                                 : builder_string(builder, name);
+    return text_is(name, "???") ? 0 : builder_string(builder, name);
 }
 
 /* "(7) name" defines a number, and "(7)" uses it. */
@@ -222,15 +220,16 @@ static uint32_t function_of(Reader *self, Owner owner)
 static uint32_t current_cost(Reader *self)
 {
     Builder *builder = self->builder;
-    const int64_t line =
-        self->line_position < MOST_POSITIONS ? self->positions[self->line_position] : 0;
+    const bool has_lines = self->file && self->line_position < MOST_POSITIONS &&
+                           !text_is(builder_text(builder, self->file), "php:internal");
+    const int64_t line = has_lines ? self->positions[self->line_position] : 0;
     const Location place = {
         .object = self->owner.object
                       ? builder_object(builder, (Object){ .path = self->owner.object })
                       : 0,
         .name = self->owner.name,
         .file = self->file,
-        .line = self->file && line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0,
+        .line = line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0,
         .flags = LOCATION_RESOLVED,
     };
     if (!self->has_callee_object)

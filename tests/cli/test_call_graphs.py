@@ -147,6 +147,6 @@ def test_a_member_of_a_cycle_hangs_below_its_heaviest_caller(tracepane, save):
     assert (functions["main"], functions["module"]) == ((1, 101), (1, 1))
 
 
-def test_unknown_files_have_no_lines(tracepane, save):
+def test_built_in_functions_have_no_lines(tracepane, save):
     path = save("events: Ir\nfl=php:internal\nfn=php::sort\n7 5\nfl=a.php\nfn=main\n3 1\n")
-    assert "php:internal" not in tracepane.text("report", "summary", path)
+    assert "php:internal:" not in tracepane.text("report", "summary", path)

@@ -1,4 +1,5 @@
 /* All that is known of the current function: its whole name, its weights and where it is from. */
+#include "analysis/calls/sums.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
@@ -24,6 +25,7 @@ static void add_amount(Page *page, const CallTree *tree, size_t index, const cha
 {
     const Measure *measure = &tree->measures[index];
     const bool is_count = measure->sum.value == measure->sum.count && !shown_interval(tree, index);
+    const bool has_count = !is_count && !measure_is_summed(measure);
     const Figure count = page_event_count(measure, weight.count);
     const Figure share = units_percent(units_share(weight.value, measure->sum.value));
     Buffer label = { 0 };
@@ -33,7 +35,7 @@ static void add_amount(Page *page, const CallTree *tree, size_t index, const cha
                       TEXT_ARG(shown_interval(tree, index) ? TEXT("time") : measure->name));
     page_add(page, ROLE_TEXT, buffer_text(&label), "%*s  %*s%*s", AMOUNT_WIDTH,
              shown_amount(tree, index, weight.value).text, SHARE_WIDTH, share.text,
-             is_count ? 0 : COUNT_WIDTH + (weight.count != 1), is_count ? "" : count.text);
+             has_count ? COUNT_WIDTH + (weight.count != 1) : 0, has_count ? count.text : "");
     buffer_free(&label);
 }
 
