@@ -19,6 +19,8 @@ bool matches(const std::map<std::string, std::regex> &patterns, const std::strin
 }
 """
 COPIES = 8
+REPEAT_CHANGES = '''{ zstd -dc "$1"; for _ in $(seq 2 "$2"); do zstd -dc "$1" | grep '^[-+]'; done
+} | zstd -qo "$3"'''
 
 
 def compilation(bench: Bench, *flags: str) -> list[object]:
@@ -82,13 +84,7 @@ def heaptrack(bench: Bench) -> Iterator[str]:
         shutil.move(f"{out}.zst", out)
 
     def repeat(out: Path) -> None:
-        text = bench.lap("zstd", "-dc", path).output
-        changes = b"".join(re.findall(rb"^[-+] .*\n", text, re.M))
-        bench.lap("zstd", "-qf", "--rm", plain(text + changes * (COPIES - 1)), "-o", out)
-
-    def plain(text: bytes) -> Path:
-        (bench.scratch / "plain").write_bytes(text)
-        return bench.scratch / "plain"
+        bench.lap("sh", "-c", REPEAT_CHANGES, "sh", path, COPIES, out)
 
     path = bench.made("compiler.heaptrack.zst", record)
     theirs = bench.best("heaptrack_print", path)
