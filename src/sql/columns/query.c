@@ -49,7 +49,12 @@ static void write_sources(const Query *query, Buffer *sql)
         write_list(" ON ", source->conditions, " AND ", sql);
     }
     buffer_add(sql, TEXT(" WHERE 1"));
-    write_list(" AND ", query->conditions, " AND ", sql);
+    for (size_t i = 0; i < query->conditions.count; i++) {
+        /* SQLite would look up each side of an OR in turn, and so give rows in another order. */
+        const SqlExpr *syntax = query->conditions.at[i]->syntax;
+        write_list(syntax && syntax->kind == EXPR_OR ? " AND +" : " AND ",
+                   (Nodes){ &query->conditions.at[i], 1 }, "", sql);
+    }
 }
 
 static void write_lookup(const Node *node, Buffer *sql)
