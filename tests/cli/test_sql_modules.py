@@ -193,7 +193,7 @@ def test_memory_and_scores(tracepane):
     assert ask(tracepane, phone, "linux.memory.high_watermark", f"""
         SELECT {ms('ts', 'dur')}, rss_high_watermark
         FROM memory_rss_high_watermark_per_process WHERE pid = {APP}""") == [
-        [10, 10, 100], [20, 20, 230]]
+        [10, 10, 100], [20, 10, 230], [30, 10, 230]]
     assert ask(tracepane, phone, "android.memory.process", f"""
         SELECT {ms('ts')}, bucket, oom_adj_reason, anon_rss
         FROM memory_oom_score_with_rss_and_swap_per_process WHERE dur > 1""") == [
