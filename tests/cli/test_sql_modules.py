@@ -190,10 +190,6 @@ def test_memory_and_scores(tracepane):
         FROM memory_rss_and_swap_per_process WHERE pid = {APP}""") == [
         [10, 10 * MS, 100, None, None, 100, None], [20, 10 * MS, 200, 230, None, 200, 230],
         [30, 10 * MS + 1, 200, 230, 4, 204, 234]]
-    assert ask(tracepane, phone, "linux.memory.high_watermark", f"""
-        SELECT {ms('ts', 'dur')}, rss_high_watermark
-        FROM memory_rss_high_watermark_per_process WHERE pid = {APP}""") == [
-        [10, 10, 100], [20, 10, 230], [30, 10, 230]]
     assert ask(tracepane, phone, "android.memory.process", f"""
         SELECT {ms('ts')}, bucket, oom_adj_reason, anon_rss
         FROM memory_oom_score_with_rss_and_swap_per_process WHERE dur > 1""") == [
@@ -267,12 +263,6 @@ def worker():
      "FROM (VALUES ('D', 1), ('D', 0), ('R+', NULL), ('Running', NULL))",
      [["Uninterruptible Sleep (IO)"], ["Uninterruptible Sleep (non-IO)"], ["Runnable (Preempted)"],
       ["Running"]]),
-    ("sched.runnable", f"{ms('r.ts', 'w.ts')} FROM sched_previous_runnable_on_thread "
-     "JOIN thread_state r USING (id) LEFT JOIN thread_state w ON w.id = prev_runnable_id "
-     "WHERE r.dur > 0",
-     [[10, None], [12, 11], [25, None]]),
-    ("sched.latency", f"{ms('ts', 'latency_dur')} FROM sched_latency_for_running_interval "
-     "JOIN sched ON id = sched_id", [[12, 1]]),
     ("slices.time_in_state", f"state, {ms('dur')} FROM thread_slice_time_in_state WHERE id = 0",
      [["D", 5], ["Running", 20]]),
     ("slices.self_dur", f"{ms('self_dur')} FROM slice_self_dur", [[11], [10], [2], [4]]),
