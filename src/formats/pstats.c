@@ -178,7 +178,7 @@ static uint32_t function_of(Reader *self, Value key)
             builder, (Object){ .name = builder_string(builder, TEXT("[built-in]")) });
     } else {
         location.file = builder_string(builder, file);
-        location.line = location.first_line = line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
+        location.first_line = line > 0 && line <= UINT32_MAX ? (uint32_t)line : 0;
     }
     const LocationId id = builder_location(builder, &location);
     const uint32_t function = map_intern(&self->functions, id, 0, self->locations.count);

@@ -150,3 +150,11 @@ def test_a_member_of_a_cycle_hangs_below_its_heaviest_caller(tracepane, save):
 def test_built_in_functions_have_no_lines(tracepane, save):
     path = save("events: Ir\nfl=php:internal\nfn=php::sort\n7 5\nfl=a.php\nfn=main\n3 1\n")
     assert "php:internal:" not in tracepane.text("report", "summary", path)
+
+
+def test_cprofile_names_no_line_as_the_one_that_called(tracepane, tmp_path):
+    main, join = ("x.py", 17, "main"), ("~", 0, "join")
+    (tmp_path / "p").write_bytes(marshal.dumps({
+        main: (1, 1, 0.1, 1.0, {}), join: (1, 1, 0.9, 0.9, {main: (1, 1, 0.9, 0.9)})}))
+    assert tracepane.rows("findings", "p")[0]["text"].endswith("mostly in join")
+    assert not any(row["line"] for row in tracepane.rows("lines", "p"))

@@ -180,3 +180,12 @@ def test_a_package_is_my_code_only_if_no_other_script_ran(tracepane, recorder, n
     for script, is_own in (tool, True), ("app.js", False):
         recorder.run("--", node, script, "pick", 0.05)
         assert ("during" in tracepane.functions(recorder.file, "--my-code")) == is_own
+
+
+def test_a_frame_without_a_line_is_not_put_on_its_first(tracepane, recorder, node):
+    (recorder.folder / "app.js").write_text(
+        "function parse() {\n  JSON.parse('[' + '1,'.repeat(1e6) + '1]');\n}\n"
+        "for (let i = 0; i < 10; i++) parse();\n")
+    recorder.run("--call-graph", "fp", "--", node, "--no-sparkplug", "app.js")
+    rows = tracepane.rows("lines", recorder.file, "--function", "parse")
+    assert max(rows, key=lambda row: row["total"])["line"] != 1

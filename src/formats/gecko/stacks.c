@@ -155,7 +155,7 @@ void gecko_read_processed_stacks(GeckoReader *reader, Text holder, const IdColum
         if (gecko_int(reader, gecko_cell(&table, INLINE_DEPTH, row), 0) > 0)
             frame.flags |= LOCATION_INLINED;
         if (frame.file)
-            frame.line = gecko_line(gecko_cell(&table, LINE, row), frame.first_line);
+            frame.line = gecko_line(gecko_cell(&table, LINE, row), 0);
         frame.category = category_in(reader, gecko_cell(&table, CATEGORY, row));
         column_push(&frames, frame);
     }

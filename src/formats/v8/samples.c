@@ -26,7 +26,6 @@ static LocationId locate(V8Node *node, Builder *builder)
         location->language = LANGUAGE_JAVASCRIPT;
         location->category = builder_string(builder, TEXT("JavaScript"));
     }
-    location->line = location->first_line;
     return builder_location(builder, location);
 }
 

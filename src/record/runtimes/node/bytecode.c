@@ -94,7 +94,7 @@ SourcePlace bytecode_place(const CodeLog *log, Code *code, BytecodeSlots slots)
     const uint32_t counted = small_integer(slots.offset);
     if (!log->bytecode_header || counted == UINT32_MAX || counted + 2 < log->bytecode_header ||
         slots.array % WORD != POINTER_TAG)
-        return code->function.start;
+        return (SourcePlace){ 0 };
     if (!code->bytecode.count && code->tries < MOST_TRIES) {
         code->tries++;
         find_table(log, code, slots.array);
@@ -102,5 +102,5 @@ SourcePlace bytecode_place(const CodeLog *log, Code *code, BytecodeSlots slots)
     const uint32_t offset = counted + 2 - log->bytecode_header;
     size_t low = 0;
     BISECT(low, code->bytecode.count, code->bytecode.at[low].offset <= offset);
-    return low ? code->bytecode.at[low - 1].place : code->function.start;
+    return low ? code->bytecode.at[low - 1].place : (SourcePlace){ 0 };
 }

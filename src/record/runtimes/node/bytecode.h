@@ -14,5 +14,5 @@ enum { BYTECODE_ARRAY_SLOT = 32, BYTECODE_OFFSET_SLOT = 40 }; /* below the frame
 /* The value for CodeLog.bytecode_header that Node's file states; or 0. */
 uint32_t bytecode_header_size(const char *path);
 
-/* Where the frame was at its last call; the function's start if that cannot be told. */
+/* Where the frame was at its last call; line 0 if that cannot be told. */
 SourcePlace bytecode_place(const CodeLog *log, Code *code, BytecodeSlots slots);

@@ -71,7 +71,7 @@ static void add_compiled_frames(FrameNamer *namer, const Code *code, uint64_t ad
     }
     for (int i = 0; position && !is_own(namer->log, code, position); i++)
         position = position > code->positions && i < FARTHEST_CALL ? position - 1 : NULL;
-    add_frame(namer, code->function, position ? position->place : code->function.start);
+    add_frame(namer, code->function, position ? position->place : (SourcePlace){ 0 });
 }
 
 static void add_script_frames(FrameNamer *namer, Code *code, uint64_t address,
@@ -103,7 +103,7 @@ static uint32_t name_frame(FrameNamer *namer, uint64_t address, const FrameHint 
     else if (code->kind == CODE_GLUE || namer->is_in_script)
         return RUNTIME_HIDE;
     else
-        add_frame(namer, code->function, code->function.start);
+        add_frame(namer, code->function, (SourcePlace){ 0 });
     return RUNTIME_DROP;
 }
 

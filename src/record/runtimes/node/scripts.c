@@ -172,11 +172,11 @@ ScriptFunction scripts_function_at(Scripts *scripts, pid_t pid, ScriptId id, Sou
     return outer;
 }
 
-/* A bundle may have code of several files in one function, which counts as its first line. */
+/* A bundle may have code of several files in one function, which then has no line. */
 static void translate(RuntimeFrame *frame, const SourceMap *map, SourcePlace start,
                       SourcePlace place)
 {
-    const OriginalLine here = source_map_line(map, place);
+    const OriginalLine here = source_map_line(map, place.line ? place : start);
     OriginalLine first = source_map_line(map, start);
     if (!first.file && here.file && !frame->name.size)
         first = (OriginalLine){ here.file, 1 };
@@ -186,7 +186,7 @@ static void translate(RuntimeFrame *frame, const SourceMap *map, SourcePlace sta
     frame->name = name ? text_of(name) : frame->name;
     frame->file = text_of(first.file);
     frame->first_line = first.line;
-    frame->line = here.file == first.file ? here.line : first.line;
+    frame->line = place.line && here.file == first.file ? here.line : 0;
 }
 
 static uint32_t add_frame(Scripts *scripts, pid_t pid, ScriptFunction function, SourcePlace place)
