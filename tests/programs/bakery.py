@@ -73,6 +73,17 @@ def crowd() -> None:
         threading.Thread(target=焼く).start()
 
 
+def doze() -> None:
+    while is_open():
+        time.sleep(0.002)
+
+
+def dozers() -> None:
+    for _ in range(3):
+        threading.Thread(target=doze).start()
+    焼く()
+
+
 def workers() -> None:
     if os.fork():
         os.wait()

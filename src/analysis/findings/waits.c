@@ -138,6 +138,23 @@ static void tell(Survey *survey, const WaitTimes *waits, const WaitSite *site)
                how_often(survey, waits, site));
 }
 
+/* Whether the threads beside the busiest have work that the GIL held up. One that only wakes now
+ * and then waits long, but the program would gain nothing if it did not. */
+static bool several_work(const WaitTimes *waits)
+{
+    int64_t all = 0, busiest = 0, of_busiest = 0;
+    for (size_t i = 0; i < waits->threads.count; i++) {
+        const ThreadWaits *own = &waits->threads.at[i];
+        const int64_t held_up = MIN(own->running, own->time[WAIT_GIL]);
+        all = wrapping_add(all, held_up);
+        if (own->running > busiest) {
+            busiest = own->running;
+            of_busiest = held_up;
+        }
+    }
+    return units_share(wrapping_subtract(all, of_busiest), waits->all.running) >= LEAST_GIL_OF_WORK;
+}
+
 /* A thread may have to hand the GIL over at any line, so those waits are told as one. */
 static void tell_of_gil(Survey *survey, const WaitTimes *waits)
 {
@@ -160,6 +177,7 @@ static void tell_of_gil(Survey *survey, const WaitTimes *waits)
         .cost = time,
         .unit = UNIT_NANOSECONDS,
         .share = share,
+        .is_aside = !several_work(waits),
         .samples = waits->is_sampled ? site->sum.count : 0,
         .evidence = site->caller.function == NO_ID ? EVIDENCE_TIME : EVIDENCE_CALLS,
         .lead = lead_of(survey, waits, site),
