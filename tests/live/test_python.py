@@ -118,6 +118,8 @@ def check_gil(tracepane, file):
 def test_threads_that_compute_wait_for_the_gil(tracepane, recorder, python):
     recorder.run("--", *bakery(python, "crowd", 0.3))
     check_gil(tracepane, recorder.file)
+    kinds = [row["kind"] for row in tracepane.rows("findings", recorder.file)]
+    assert kinds.index("gil") < kinds.index("hot")
     assert tracepane.functions(recorder.file, "--metric", "off-cpu")["_shutdown"][1] > 100e6
 
 
@@ -183,3 +185,18 @@ def test_a_launcher_and_the_standard_library_are_not_my_code(tracepane, recorder
     recorder.run("--", SYSTEM, "-S", launcher)
     [hot] = [row for row in tracepane.rows("findings", recorder.file) if row["kind"] == "hot"]
     assert "find_longest_match" in hot["text"] and "difflib.py" in hot["text"]
+
+
+def test_a_thread_that_ran_and_now_sleeps_is_not_called_running(tracepane, recorder):
+    script = ("import time; print('ready', flush=True); start = time.time(); time.sleep(0.2)\n"
+              "while time.time() < start + 0.3: pass\n"
+              "time.sleep(60)")
+    with started(recorder, SYSTEM, "-c", script) as pid:
+        recorder.run("-p", pid, "--duration", "800ms")
+    assert [row["state"] for row in tracepane.rows("stacks", recorder.file)] == ["sleeping"]
+
+
+def test_the_gil_does_not_lead_for_threads_that_only_wake(tracepane, recorder):
+    recorder.run("--", *bakery(SYSTEM, "dozers", 0.4))
+    kinds = [row["kind"] for row in tracepane.rows("findings", recorder.file)]
+    assert kinds.index("hot") < kinds.index("gil")

@@ -245,14 +245,15 @@ static void find(Account *self, Life *life, const Move *move, int64_t now)
         learn_cause(&life->cause, move);
 }
 
+/* What is left of the time on the CPU lies before a last wait, not after it. */
 static void close_life(Account *self, Life *life, int64_t now)
 {
-    if (life->stage == LIFE_WAITING)
-        end_wait(self, life, now);
-    else
+    if (life->stage != LIFE_WAITING)
         see_running(self, life, now, life->cpu);
     weigh_seen(self, life);
     weigh_hidden(self, life, life->unweighed);
+    if (life->stage == LIFE_WAITING)
+        end_wait(self, life, now);
 }
 
 static void end_life(Account *self, Life *life, int64_t now)
