@@ -106,3 +106,10 @@ def test_a_file_that_is_only_larger_is_not_slow(findings):
 def test_io_comes_before_the_computation_that_takes_longer(tracepane, tmp_path):
     path = write_dftracer(tmp_path / "job.pfw", [compute(300, 700), read(0, 300)])
     assert [row["kind"] for row in tracepane.report("findings", path)["rows"]] == ["io", "hot"]
+
+
+def test_a_metadata_storm_counts_as_the_tables_do(findings):
+    [row] = findings([call("stat", 400 * n, 300, fname=f"/d/{n}" if n else "pipe:[7]", ret=0)
+                      for n in range(2000)])
+    assert row["text"].startswith("2,000 metadata calls") and "2,000 calls of stat" in row["text"]
+    assert "--during" not in row["command"]

@@ -51,7 +51,7 @@ static IoPart costliest(const IoParts *parts)
 {
     IoPart best = { 0 };
     for (size_t i = 0; i < parts->count; i++)
-        if (costs_more(&parts->at[i], &best))
+        if (parts->at[i].calls && costs_more(&parts->at[i], &best))
             best = parts->at[i];
     return best;
 }
@@ -123,9 +123,9 @@ static int64_t find_metadata_storm(const Case *io)
     if (all.calls < MANY_CALLS || top.calls < MANY_CALLS / CALLS_A_FILE || finding.cost < io->least)
         return 0;
     finding.remedy = metadata_remedy(io, &top);
-    selection_add_name(&finding.lead.narrowing, STEP_DURING, top.name);
     survey_add(io->survey, finding, "%s metadata calls cost %s, above all %s calls of %s%s",
-               units_count(all.calls).text, tell_cost(io, &finding), units_count(top.calls).text,
+               units_count(saturating_add(all.calls, all.on_streams)).text, tell_cost(io, &finding),
+               units_count(saturating_add(top.calls, top.on_streams)).text,
                survey_name(io->survey, top.name),
                top.failures > top.calls / 2
                    ? survey_printf(io->survey, ", of which %s fail", units_count(top.failures).text)

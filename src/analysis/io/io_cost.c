@@ -116,6 +116,7 @@ static void measure_time(const Job *job, IoCost *cost)
 void io_part_add(IoPart *sum, const IoPart *more)
 {
     sum->calls = saturating_add(sum->calls, more->calls);
+    sum->on_streams = saturating_add(sum->on_streams, more->on_streams);
     sum->failures = saturating_add(sum->failures, more->failures);
     sum->bytes = saturating_add(sum->bytes, more->bytes);
     sum->duration = saturating_add(sum->duration, more->duration);
@@ -176,6 +177,9 @@ static void blame_calls(Blame *blame, const Trace *trace, StringId name, ArgsId 
     calls.bytes = moves ? MAX(io_bytes(&args, function.sizing, calls.calls), 0) : 0;
     if (io_is_stream(args.file, calls.bytes / MAX(calls.calls, 1))) {
         blame->streams = saturating_add(blame->streams, calls.exposed);
+        if (calls.kind == IO_METADATA)
+            add_to(blame, BY_OPERATION, trace_text(trace, name), name,
+                   &(IoPart){ .kind = calls.kind, .on_streams = calls.calls });
         return;
     }
     add_to(blame, BY_OPERATION, trace_text(trace, name), name, &calls);

@@ -11,8 +11,9 @@ typedef struct {
     Text name;    /* of their operation or file; empty if it is unknown */
     IoClass kind; /* of an operation */
     int64_t calls, failures, bytes;
-    int64_t duration; /* the sum over the calls */
-    int64_t exposed;  /* the part of that without computation */
+    int64_t on_streams; /* further calls of a metadata operation, which count for nothing else */
+    int64_t duration;   /* the sum over the calls */
+    int64_t exposed;    /* the part of that without computation */
 } IoPart;
 
 typedef COLUMN(IoPart) IoParts;

@@ -283,9 +283,11 @@ static void add_flow_table(Report *report, const IoStats *stats)
 static void describe_totals(const IoStats *stats, Buffer *line)
 {
     const IoGroup *whole = &stats->whole;
-    buffer_printf(line, "%s calls, %s in %s", units_count(whole->calls).text,
-                  knows_bytes(whole) ? units_bytes(bytes_of(whole)).text : "unknown bytes",
-                  units_duration(whole->busy).text);
+    buffer_printf(line, "%s calls", units_count(whole->calls).text);
+    if (!knows_bytes(whole) || bytes_of(whole))
+        buffer_printf(line, ", %s",
+                      knows_bytes(whole) ? units_bytes(bytes_of(whole)).text : "unknown bytes");
+    buffer_printf(line, " in %s", units_duration(whole->busy).text);
     if (bytes_of(whole) && whole->busy)
         buffer_printf(line, " (%s/s)", units_bytes(round_to_int(bandwidth_of(whole))).text);
     if (whole->compute.count)
