@@ -281,13 +281,14 @@ def test_top_saves_what_was_frozen(tracepane, recorder):
         screen.wait(f"pid {pid}", "live", "Call tree", "diver")
         screen.press("P").wait("frozen")
         screen.press("S").wait("perf.data")
-        text = screen.press("Enter").wait("Wrote perf.data")
-        screen.press("P").until(lambda later: shown_samples(later) != shown_samples(text), "news")
+        screen.press("Enter").wait("Wrote perf.data")
+        frozen = shown_samples(screen.until(shown_samples, "a count of samples"))
+        screen.press("P").until(lambda later: shown_samples(later) not in (0, frozen), "news")
         screen.press("Q").wait("exit 0")
     saved = tracepane.report("info", "perf.data")
     assert b"PATH=" not in (tracepane.directory / "perf.data").read_bytes()
     assert {"work", "dive", "bottom"} <= set(tracepane.functions("perf.data"))
-    assert shown_samples(text) == saved["samples"] > 0
+    assert frozen == saved["samples"] > 0
 
 
 def test_top_survives_random_keys(tracepane, recorder):
@@ -296,7 +297,10 @@ def test_top_survives_random_keys(tracepane, recorder):
 
 
 def shown_samples(screen):
-    return int(re.search(r"([\d,]+) samples?", screen)[1].replace(",", ""))
+    """0 while the header is busy, as it may then be stale, or have no room for the count."""
+    header = screen.splitlines()[0]
+    count = re.search(r"([\d,]+) samples?", header)
+    return int(count[1].replace(",", "")) if count and "working" not in header else 0
 
 
 def test_top_ends_its_command_and_outlasts_it(tracepane, recorder):
