@@ -91,6 +91,7 @@ static void write_info(ShareWriter *writer)
                sql_known_text(text_of(share_word(share_architectures, facts->arch))));
     write_fact(writer, "recorded_at", share_number(facts->recorded_at, 0));
     write_fact(writer, "has_lag", share_number(facts->has_lag, false));
+    write_fact(writer, "has_no_clock", share_number(facts->has_no_clock, false));
     if (facts->default_metric != NO_ID)
         write_fact(writer, "default_metric",
                    share_string(writer, writer->trace->metrics.at[facts->default_metric].name));

@@ -225,6 +225,7 @@ static void absorb_metrics_and_facts(Absorber *absorber)
         facts->default_metric = absorbed(&absorber->metrics, from->facts.default_metric);
     facts->recorded_at = MAX(facts->recorded_at, from->facts.recorded_at);
     facts->has_lag |= from->facts.has_lag;
+    facts->has_no_clock |= from->facts.has_no_clock;
     facts->omits_kernel_events |= from->facts.omits_kernel_events;
     facts->is_shared |= from->facts.is_shared;
     UPDATE(facts->saved_view, string(absorber, from->facts.saved_view), 0);

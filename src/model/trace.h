@@ -68,6 +68,7 @@ typedef struct {
     bool has_time;
     bool has_time_base;
     bool has_lag;
+    bool has_no_clock; /* the axis only orders events: it counts instructions, say, not time */
     bool indexed;
     bool partial;             /* only the start of the input has been read so far */
     bool is_shared;           /* its code has names, lines and perhaps source, but no binaries */
@@ -81,6 +82,12 @@ static inline void facts_include_time(TraceFacts *facts, int64_t start, int64_t 
     facts->start = facts->has_time && facts->start < start ? facts->start : start;
     facts->end = facts->has_time && facts->end > end ? facts->end : end;
     facts->has_time = true;
+}
+
+/* Whether its length may be told as a time. */
+static inline bool facts_have_duration(const TraceFacts *facts)
+{
+    return facts->has_time && !facts->has_no_clock;
 }
 
 struct Trace {

@@ -24,7 +24,7 @@ void report_advise_on_inputs(Report *report, const Trace *trace, MetricId id)
         const InputFile *input = &trace->inputs.at[i];
         const char *own = input_has_metric(trace, input, id) ? NULL : own_metric(trace, input);
         if (own && left_out++ < INPUTS_NAMED)
-            report_add_note(report, "%s is left out, as it has no %s: --metric %s shows it",
+            report_add_note(report, "%s " IS_LEFT_OUT ", as it has no %s: --metric %s shows it",
                             trace_string(trace, input->path), name, own);
     }
     if (left_out > INPUTS_NAMED)

@@ -2,6 +2,7 @@
 #include "report/doubts.h"
 
 #include "base/alloc.h"
+#include "model/builder.h"
 #include "report/report.h"
 
 /* A share of fewer samples than this is off by more than a third of itself. */
@@ -41,6 +42,23 @@ static Report spoilers_of(const Finding *first, const CallTree *tree)
     return spoilers;
 }
 
+/* Whether the note says that an input is left out, though the finding is about that one. */
+static bool denies(const Finding *finding, const Trace *trace, Text note)
+{
+    const Selection *narrowing = &finding->lead.narrowing;
+    const MetricId metric =
+        narrowing->metrics.count ? trace_find_metric(trace, narrowing->metrics.at[0].name) : NO_ID;
+    for (size_t i = 0; metric != NO_ID && i < trace->inputs.count; i++) {
+        const InputFile *input = &trace->inputs.at[i];
+        const char *path = trace_string(trace, input->path);
+        if (text_starts(note, path) &&
+            text_starts(text_from(note, strlen(path)), " " IS_LEFT_OUT) &&
+            input_has_metric(trace, input, metric))
+            return true;
+    }
+    return false;
+}
+
 void doubts_add(Findings *findings, const CallTree *tree)
 {
     Report advice = { 0 }, spoilers = { 0 };
@@ -53,6 +71,9 @@ void doubts_add(Findings *findings, const CallTree *tree)
     }
     for (size_t i = 0, leading = 0; i < advice.notes.count; i++) {
         const Text note = advice.notes.at[i];
+        if (findings->list.count > leading &&
+            denies(&findings->list.at[leading], tree->profile->trace, note))
+            continue;
         /* Advice holds its own remedy. */
         const Finding doubt = { DOUBT, arena_text(&findings->strings, note),
                                 .evidence = EVIDENCE_RECORDING };

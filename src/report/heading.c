@@ -114,7 +114,7 @@ static void tell_tree(Report *report, const CallTree *tree)
     const TraceFacts *facts = &tree->profile->trace->facts;
     tell_side(report, &tree->measures[0], &KEYS[SIDE_NEW]);
     report_tell_text(report, "unit", text_of(units_name(written_unit(tree->measures[0].unit))));
-    if (facts->has_time)
+    if (facts_have_duration(facts))
         buffer_printf(&report->heading, "  over %s",
                       report_tell(report, "duration", CELL_AMOUNT, UNIT_NANOSECONDS,
                                   INTEGER_CELL(facts->end - facts->start)));

@@ -69,6 +69,7 @@ void report_add_tree_advice(Report *report, const CallTree *tree);
 /* The parts of that which name the inputs that a metric leaves out, and all that limits the base of
  * a comparison. */
 void report_advise_on_inputs(Report *report, const Trace *trace, MetricId metric);
+#define IS_LEFT_OUT "is left out" /* follows the path in such a note */
 void report_advise_on_base(Report *report, const CallTree *tree);
 
 /* Only the parts of that which are about the samples themselves, and about missing symbols. */

@@ -211,14 +211,15 @@ static bool read_massif(Input *input, Error *error)
                          "malformed lines were skipped (first: line %zu)", number);
     add_tree(&reader);
     buffer_free(&reader.tree);
+    builder->trace->facts.has_no_clock |= !reader.is_timed;
     builder_warn(builder, WARNING_ERROR, reader.awaited > 0,
                  "the file is cut off within a snapshot");
     builder_warn(builder, WARNING_NOTE, !reader.has_peak,
                  "no snapshot is marked as the peak: the largest that has a tree is shown");
     builder_warn(
         builder, WARNING_NOTE, !reader.is_timed,
-        "the axis is not time, but instructions or bytes, shown as nanoseconds: record with "
-        "--time-unit=ms");
+        "the axis is not time, but instructions or bytes, each of which counts as a nanosecond "
+        "in selections and SQL: record with --time-unit=ms");
     return true;
 }
 

@@ -30,6 +30,8 @@ static void read_fact(void *context)
         facts->arch = share_value(share_architectures, db_text(file, VALUE));
     else if (text_is(name, "recorded_at"))
         facts->recorded_at = db_bounded(file, VALUE, TIME_LIMIT, 0);
+    else if (text_is(name, "has_no_clock"))
+        facts->has_no_clock |= db_integer(file, VALUE, 0) != 0;
     else if (text_is(name, "has_lag"))
         facts->has_lag |= db_integer(file, VALUE, 0) != 0;
     else if (text_is(name, "start_ts") || text_is(name, "end_ts"))

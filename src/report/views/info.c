@@ -33,9 +33,9 @@ static void add_facts(Report *report, const Trace *trace, int64_t samples)
     report_add_fact(report, (TableColumn){ "start", .type = CELL_TIME },
                     INTEGER_CELL(facts->start));
     report_add_fact(report, (TableColumn){ "end", .type = CELL_TIME }, INTEGER_CELL(facts->end));
-    report_add_fact(report,
-                    (TableColumn){ "duration", "Duration", CELL_AMOUNT, .unit = UNIT_NANOSECONDS },
-                    facts->has_time ? INTEGER_CELL(facts->end - facts->start) : MISSING_CELL);
+    report_add_fact(
+        report, (TableColumn){ "duration", "Duration", CELL_AMOUNT, .unit = UNIT_NANOSECONDS },
+        facts_have_duration(facts) ? INTEGER_CELL(facts->end - facts->start) : MISSING_CELL);
 }
 
 static void add_cadence(Report *report, const CallTree *tree)

@@ -49,10 +49,17 @@ static Table *add_top(Summary *self, Grouping grouping, const char *key, size_t 
     return table;
 }
 
+static Figure axis_point(const TraceFacts *facts, int64_t time, int64_t step)
+{
+    return facts->has_no_clock
+               ? units_percent(MIN(units_share(time - facts->start, facts->end - facts->start), 1))
+               : units_time(time - facts->start, step);
+}
+
 static void add_time_axis(Summary *self, size_t threads, Interval bounds, size_t cells)
 {
     Buffer *text = &self->report->heading;
-    const int64_t origin = self->trace->facts.start, step = (bounds.end - bounds.start) / 100;
+    const int64_t step = (bounds.end - bounds.start) / 100;
     const size_t start = text->count;
     report_tell(self->report, "thread_count", CELL_AMOUNT, UNIT_COUNT,
                 INTEGER_CELL((int64_t)threads));
@@ -63,8 +70,8 @@ static void add_time_axis(Summary *self, size_t threads, Interval bounds, size_t
         report_tell(self->report, "activity_end", CELL_TIME, UNIT_NANOSECONDS,
                     INTEGER_CELL(bounds.end));
         text_pad(text, start, THREAD_WIDTH + SHARE_WIDTH + 2);
-        const Figure end = units_time(bounds.end - origin, step);
-        buffer_printf(text, "%s", units_time(bounds.start - origin, step).text);
+        const Figure end = axis_point(&self->trace->facts, bounds.end, step);
+        buffer_printf(text, "%s", axis_point(&self->trace->facts, bounds.start, step).text);
         text_pad(text, start, THREAD_WIDTH + SHARE_WIDTH + 2 + cells - strlen(end.text));
         buffer_printf(text, "%s", end.text);
     }

@@ -1,5 +1,6 @@
 /* The pages of the Info screen: the selection; and the recording, with warnings and missing
  * symbols. */
+#include "analysis/calls/sums.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "report/table/shown_weight.h"
@@ -65,18 +66,22 @@ static void add_selection(PageWork *work, const CallTree *tree)
     Page *page = &work->page;
     const Measure *measure = &tree->measures[0];
     const TraceFacts *facts = &tree->profile->trace->facts;
-    const bool is_count = measure->sum.value == measure->sum.count && !shown_interval(tree, 0);
+    const bool has_events = !measure_is_summed(measure);
+    const bool is_count =
+        has_events && measure->sum.value == measure->sum.count && !shown_interval(tree, 0);
 
     page_add(page, ROLE_TEXT, measure->name, "%s%s%s, %s of the whole",
-             is_count ? "" : shown_amount(tree, 0, measure->sum.value).text, is_count ? "" : " in ",
-             page_event_count(measure, measure->sum.count).text,
+             is_count ? "" : shown_amount(tree, 0, measure->sum.value).text,
+             is_count || !has_events ? "" : " in ",
+             has_events ? page_event_count(measure, measure->sum.count).text : "",
              units_percent(units_share(measure->sum.value, measure->whole.value)).text);
+    const bool base_has_events = tree->compared && !measure_is_summed(&measure[1]);
     if (tree->compared)
-        page_add(page, ROLE_TEXT, TEXT("Base"), "%s in %s%s",
-                 shown_amount(tree, 1, measure[1].sum.value).text,
-                 page_event_count(&measure[1], measure[1].sum.count).text,
+        page_add(page, ROLE_TEXT, TEXT("Base"), "%s%s%s%s",
+                 shown_amount(tree, 1, measure[1].sum.value).text, base_has_events ? " in " : "",
+                 base_has_events ? page_event_count(&measure[1], measure[1].sum.count).text : "",
                  measure[1].is_normalized ? ", scaled to the same total" : "");
-    if (facts->has_time)
+    if (facts_have_duration(facts))
         add_times(page, tree);
     page_add_hottest(work, tree, false);
     const Cadence cadence = cadence_of(tree);
@@ -119,6 +124,8 @@ static void add_states(Page *page, const CallTree *tree, const Progress *progres
 {
     const Trace *trace = tree->profile->trace;
     const MetricId with_waits = trace_metric_that(trace, MEASURES_THREAD_TIME);
+    if (measure_is_summed(&tree->measures[0]))
+        return;
     if (tree->compared || with_waits == NO_ID) {
         add_breakdown(page, tree, GROUP_STATES, "States");
         return;

@@ -2,6 +2,7 @@
 #include "analysis/calls/sums.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "model/builder.h"
 #include "report/table/shown_weight.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/bars.h"
@@ -22,12 +23,23 @@ static int width_of(const Buffer *buffer)
     return (int)MIN(utf8_width(buffer_text(buffer)), (size_t)INT16_MAX);
 }
 
+/* That of the first input which has what is shown. */
+static StringId measure_format(const Measure *measure)
+{
+    const Trace *trace = measure->profile->trace;
+    for (size_t i = 0;
+         measure->metric != NO_ID && trace->inputs.count > 1 && i < trace->inputs.count; i++)
+        if (input_has_metric(trace, &trace->inputs.at[i], measure->metric))
+            return trace->inputs.at[i].format;
+    return trace->facts.format;
+}
+
 static void describe_facts(const Browser *browser, Buffer facts[FACTS])
 {
     const Trace *trace = browser->profile->trace;
     const Measure *measure = &browser->tree->measures[0];
     buffer_add(&facts[FACT_TITLE], text_of(browser->options->source.title));
-    buffer_add(&facts[FACT_FORMAT], trace_text(trace, trace->facts.format));
+    buffer_add(&facts[FACT_FORMAT], trace_text(trace, measure_format(measure)));
     if (measure->metric == NO_ID)
         return;
     const bool of_slices = trace->metrics.at[measure->metric].flags & METRIC_SLICES;

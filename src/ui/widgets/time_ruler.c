@@ -64,6 +64,7 @@ static Interval read_regions(TimeRuler *view, const Trace *trace, const Selectio
 
 void time_ruler_update(TimeRuler *view, const Browser *browser, unsigned changes)
 {
+    view->has_no_clock = browser->profile->trace->facts.has_no_clock;
     if (!(changes & CHANGED_TREE))
         return;
     const Trace *trace = browser->profile->trace;

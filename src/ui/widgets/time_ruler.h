@@ -21,6 +21,7 @@ typedef struct {
     Interval window;
     int64_t cursor;
     int margin, cells; /* the widths of the labels and of the axis beside them */
+    bool has_no_clock; /* the ruler is in percent */
     Draft draft;
     COLUMN(Region) regions; /* of the preview */
 } TimeRuler;

@@ -99,6 +99,21 @@ static void draw_ticks(const TimeRuler *view, Surface ruler)
     buffer_free(&label);
 }
 
+static void draw_percents(const TimeRuler *view, Surface ruler)
+{
+    const TimeAxis axis = time_ruler_axis(view);
+    const int64_t span = view->whole.end - view->whole.start;
+    for (int percent = 0, free_from = 0; percent < 100; percent += 10) {
+        const int cell = time_axis_cell(axis, view->whole.start + span / 100 * percent +
+                                                  span % 100 * percent / 100);
+        const int end = cell + (int)strlen("10%");
+        if (cell >= free_from && end < axis.cells && !has_bracket(view, cell, end))
+            free_from =
+                surface_print(ruler, cell, 0, surface_style(ruler, ROLE_FAINT), "%d%%", percent) +
+                1;
+    }
+}
+
 static void draw_brackets(const TimeRuler *view, Surface ruler, Interval time)
 {
     const TimeAxis axis = time_ruler_axis(view);
@@ -114,7 +129,7 @@ void time_ruler_draw(const TimeRuler *view, Surface title, bool with_cursor)
     ruler.left = view->margin;
     ruler.width = MAX(title.left + title.width - view->margin, 0);
     surface_put(ruler, ruler.width - 1, 0, surface_style(ruler, ROLE_BORDER), U'┤');
-    draw_ticks(view, ruler);
+    (view->has_no_clock ? draw_percents : draw_ticks)(view, ruler);
     for (size_t i = 0, count = settled_regions(view); i < count; i++)
         draw_brackets(view, ruler, view->regions.at[i].time);
     if (view->draft.active)
