@@ -40,3 +40,4 @@ def test_cprofile_has_neither_samples_nor_states(tracepane):
     with Terminal(tracepane, DATA / "app.prof", "--screen", "info") as screen:
         text = screen.wait("of the whole")
     assert "samples" not in text and "States" not in text
+    assert not re.search(r"time +[\d.]+ \w+ +\d", text)

@@ -1,6 +1,7 @@
 /* Every metric of the trace with its total, and the choice of which are columns elsewhere. */
 #include <math.h>
 
+#include "analysis/calls/sums.h"
 #include "base/alloc.h"
 #include "base/utf8.h"
 #include "model/units.h"
@@ -39,6 +40,8 @@ static void draw_metric(const Pane *pane, Surface line, MetricId id, int name_wi
     const Trace *trace = browser->profile->trace;
     const Metric *metric = &trace->metrics.at[id];
     const Measure *measure = find_measure(browser->tree, id);
+    const bool is_summed =
+        measure_is_summed(&(Measure){ .profile = browser->profile, .metric = id });
     const Style style =
         surface_style(line, measure == browser->tree->measures ? ROLE_STRONG : ROLE_TEXT);
     surface_print(line, 2, 0, style, "[%c]    [%c]",
@@ -47,7 +50,7 @@ static void draw_metric(const Pane *pane, Surface line, MetricId id, int name_wi
     surface_fit(line, NAME_X, 0, name_width, style, trace_text(trace, metric->name));
     const int x = surface_print(line, NAME_X + name_width, 0, style, "%*s%*s  ", NUMBER_WIDTH,
                                 units_amount(metric->total, (Unit)metric->unit).text, NUMBER_WIDTH,
-                                units_count(metric->count).text);
+                                is_summed ? "" : units_count(metric->count).text);
     if (id == ((const Scroll *)pane->state)->cursor && pane_has_focus(pane))
         surface_tint(line, 0, 0, x - 1, pane_cursor_style(pane));
     surface_bar(line, x, 0, MIN(line.width - x - 1, BAR_LIMIT), surface_style(line, ROLE_GRAPH),
