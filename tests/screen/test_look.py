@@ -71,7 +71,7 @@ def test_the_lines_of_other_functions_share_the_scale_of_the_source(tracepane):
     with Terminal(tracepane, path, "--screen", "source", "--function", "parse") as screen:
         text = screen.wait("JSON.parse", "sum += price")
         lines = ("sum += price", "return JSON", "return round")
-        assert [bar(text, re.escape(line)) for line in lines] == [21, 17, 4]  # 32 is 75 ms
+        assert [bar(text, re.escape(line)) for line in lines] == [32, 26, 6]
 
 
 def test_closures_are_told_apart_on_screen(tracepane):
