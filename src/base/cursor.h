@@ -102,7 +102,8 @@ static inline uint64_t cursor_word(Cursor *cursor, size_t size)
 /* The text up to the next NUL, which is passed over, or up to the end if there is none. */
 static inline Text cursor_string(Cursor *cursor)
 {
-    const uint8_t *nul = memchr(cursor->at, 0, cursor_left(cursor));
+    const ptrdiff_t left = cursor->end - cursor->at; /* signed, so that gcc sees a bound */
+    const uint8_t *nul = left > 0 ? memchr(cursor->at, 0, (size_t)left) : NULL;
     const Text string = cursor_bytes(cursor, (size_t)((nul ? nul : cursor->end) - cursor->at));
     cursor->at += nul != NULL;
     return string;
