@@ -216,6 +216,9 @@ void builder_flow(Builder *builder, FlowEnd out, FlowEnd in);
 
 void builder_counter(Builder *builder, TrackId track, int64_t ts, double value);
 
+/* The process's counter of that name, whose unit is bytes. */
+TrackId builder_bytes_track(Builder *builder, ProcessId process, const char *name);
+
 /* Takes the arguments as builder_args does; `packed` may be NULL. */
 void builder_system_fact(Builder *builder, SystemFact fact, ByteColumn *packed);
 

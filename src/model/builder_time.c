@@ -14,6 +14,14 @@ void builder_counter(Builder *builder, TrackId track, int64_t ts, double value)
     builder->trace->tracks.at[track].count++;
 }
 
+TrackId builder_bytes_track(Builder *builder, ProcessId process, const char *name)
+{
+    const TrackId track = builder_process_track(builder, process, TRACK_COUNTER,
+                                                builder_string(builder, text_of(name)));
+    builder->trace->tracks.at[track].unit = builder_string(builder, TEXT("bytes"));
+    return track;
+}
+
 void builder_system_fact(Builder *builder, SystemFact fact, ByteColumn *packed)
 {
     fact.args = packed ? builder_args(builder, packed) : 0;

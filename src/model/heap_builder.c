@@ -199,9 +199,7 @@ static void close_step(Builder *builder, Gauge *gauge, ProcessId process)
 {
     if (!gauge->is_open)
         return;
-    const TrackId track = builder_process_track(builder, process, TRACK_COUNTER,
-                                                builder_string(builder, TEXT(HEAP_COUNTER)));
-    builder->trace->tracks.at[track].unit = builder_string(builder, TEXT("bytes"));
+    const TrackId track = builder_bytes_track(builder, process, HEAP_COUNTER);
     if (gauge->highest.ts < gauge->now.ts)
         builder_counter(builder, track, gauge->highest.ts, (double)gauge->highest.bytes);
     builder_counter(builder, track, gauge->now.ts, (double)gauge->now.bytes);

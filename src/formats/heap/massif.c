@@ -130,11 +130,8 @@ static void add_tree(const Reader *reader)
 
 static void add_counter(const Reader *self, const char *name, int64_t value)
 {
-    Builder *builder = self->builder;
-    const TrackId track = builder_process_track(builder, self->process, TRACK_COUNTER,
-                                                builder_string(builder, text_of(name)));
-    builder->trace->tracks.at[track].unit = builder_string(builder, TEXT("bytes"));
-    builder_counter(builder, track, self->now, (double)value);
+    const TrackId track = builder_bytes_track(self->builder, self->process, name);
+    builder_counter(self->builder, track, self->now, (double)value);
 }
 
 /* Without one that is marked as the peak, the largest is kept. */

@@ -16,9 +16,7 @@ static void put_text(Builder *builder, ByteColumn *args, const char *key, Text v
 static void add_heap(Builder *builder, ThreadId thread, int64_t time, uint64_t bytes)
 {
     const TrackId track =
-        builder_process_track(builder, builder->trace->threads.at[thread].process, TRACK_COUNTER,
-                              builder_string(builder, TEXT("Java heap")));
-    builder->trace->tracks.at[track].unit = builder_string(builder, TEXT("bytes"));
+        builder_bytes_track(builder, builder->trace->threads.at[thread].process, "Java heap");
     builder_counter(builder, track, time, (double)bytes);
 }
 

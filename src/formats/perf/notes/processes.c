@@ -89,11 +89,8 @@ static void read_resident(Reading *self, const Note *note, ProcessId id, Cursor 
     if (body.failed || !lives_at(&self->trace->processes.at[id], note->time))
         return;
     TrackId *track = &self->counters.at[id];
-    if (*track == NO_ID) {
-        *track = builder_process_track(builder, id, TRACK_COUNTER,
-                                       builder_string(builder, TEXT(RESIDENT_COUNTER)));
-        self->trace->tracks.at[*track].unit = builder_string(builder, TEXT("bytes"));
-    }
+    if (*track == NO_ID)
+        *track = builder_bytes_track(builder, id, RESIDENT_COUNTER);
     builder_counter(builder, *track, note->time, (double)bytes);
 }
 
