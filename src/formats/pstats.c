@@ -47,9 +47,11 @@ static double take_long(Cursor *bytes)
     const int32_t count = (int32_t)cursor_u32(bytes);
     Cursor digits =
         cursor_part(bytes, count < 0 ? 0 - (uint32_t)count : (uint32_t)count, sizeof(uint16_t));
-    double number = 0;
-    for (double scale = 1; cursor_left(&digits); scale *= 1 << 15)
+    double number = 0, scale = 1;
+    while (cursor_left(&digits)) {
         number += scale * cursor_u16(&digits);
+        scale *= 1 << 15;
+    }
     return count < 0 ? -number : number;
 }
 

@@ -17,12 +17,13 @@ def node(bench: Bench) -> Iterator[str]:
     """Wall time alone, recorded with native frames only, and recorded with V8's log."""
     path = bench.scratch / "node.data"
     record = [bench.tracepane, "record", "--no-cache", "-o", path]
+    prefixes: list[list[object]] = [[], [*record, "--no-runtimes", "--"], [*record, "--"]]
     for program in os.environ.get("TEST_NODES", "node").split(":"):
         for name, script in WORK.items():
             work = [program, "-p", f"{script}; process.uptime()"]
             alone, native, named = (
                 min(float(bench.lap(*before, *work).output) for _ in range(bench.laps))
-                for before in ([], [*record, "--no-runtimes", "--"], [*record, "--"]))
+                for before in prefixes)
             yield (f"{program}, {name}: {duration(alone)} alone, {duration(native)} with"
                    f" --no-runtimes, and {duration(named)} ({named / alone - 1:+.1%}) recorded")
     for each in path, path.with_suffix(".data.old"):

@@ -72,14 +72,14 @@ static const char *const SCHEMAS[] = {
     [76] = "mdp_cmd_kickoff ctl_num -kickoff_cnt",
     [77] = "mdp_commit num play_cnt clk_rate bandwidth",
     [78] = "mdp_perf_set_ot pnum xin_id rd_lim is_vbif_rt",
-    [79] = "mdp_sspp_change num play_cnt mixer stage flags format img_w img_h src_x src_y src_w "
-           "src_h dst_x dst_y dst_w dst_h",
+    [79] = ("mdp_sspp_change num play_cnt mixer stage flags format img_w img_h src_x src_y src_w "
+            "src_h dst_x dst_y dst_w dst_h"),
     [80] = "tracing_mark_write -pid trace_name trace_begin",
     [81] = "mdp_cmd_pingpong_done ctl_num intf_num pp_num -koff_cnt",
     [82] = "mdp_compare_bw new_ab new_ib new_wb old_ab old_ib old_wb params_changed update_bw",
     [83] = "mdp_perf_set_panic_luts pnum fmt mode panic_lut robust_lut",
-    [84] = "mdp_sspp_set num play_cnt mixer stage flags format img_w img_h src_x src_y src_w "
-           "src_h dst_x dst_y dst_w dst_h",
+    [84] = ("mdp_sspp_set num play_cnt mixer stage flags format img_w img_h src_x src_y src_w "
+            "src_h dst_x dst_y dst_w dst_h"),
     [85] = "mdp_cmd_readptr_done ctl_num -koff_cnt",
     [86] = "mdp_misr_crc block_id vsync_cnt crc",
     [87] = "mdp_perf_set_qos_luts pnum fmt intf rot fl lut linear",
@@ -89,8 +89,8 @@ static const char *const SCHEMAS[] = {
     [91] = "mdp_perf_set_wm_levels pnum use_space priority_bytes wm0 wm1 wm2 mb_cnt mb_size",
     [92] = "mdp_video_underrun_done ctl_num underrun_cnt",
     [93] = "mdp_cmd_wait_pingpong ctl_num -kickoff_cnt",
-    [94] = "mdp_perf_prefill_calc pnum latency_buf ot y_buf y_scaler pp_lines pp_bytes post_sc "
-           "fbc_bytes prefill_bytes",
+    [94] = ("mdp_perf_prefill_calc pnum latency_buf ot y_buf y_scaler pp_lines pp_bytes post_sc "
+            "fbc_bytes prefill_bytes"),
     [95] = "mdp_perf_update_bus -client ab_quota ib_quota",
     [96] = "rotator_bw_ao_as_context state",
     [97] = "mm_filemap_add_to_page_cache pfn i_ino index s_dev page",
@@ -134,14 +134,14 @@ static const char *const SCHEMAS[] = {
     [136] = "ext4_allocate_inode dev ino dir mode",
     [137] = "ext4_begin_ordered_truncate dev ino -new_size",
     [138] = "ext4_collapse_range dev ino -offset -len",
-    [139] = "ext4_da_release_space dev ino i_blocks -freed_blocks -reserved_data_blocks "
-            "-reserved_meta_blocks -allocated_meta_blocks mode",
-    [140] = "ext4_da_reserve_space dev ino i_blocks -reserved_data_blocks -reserved_meta_blocks "
-            "mode -md_needed",
-    [141] = "ext4_da_update_reserve_space dev ino i_blocks -used_blocks -reserved_data_blocks "
-            "-reserved_meta_blocks -allocated_meta_blocks -quota_claim mode",
-    [142] = "ext4_da_write_pages dev ino first_page -nr_to_write -sync_mode b_blocknr b_size "
-            "b_state -io_done -pages_written",
+    [139] = ("ext4_da_release_space dev ino i_blocks -freed_blocks -reserved_data_blocks "
+             "-reserved_meta_blocks -allocated_meta_blocks mode"),
+    [140] = ("ext4_da_reserve_space dev ino i_blocks -reserved_data_blocks -reserved_meta_blocks "
+             "mode -md_needed"),
+    [141] = ("ext4_da_update_reserve_space dev ino i_blocks -used_blocks -reserved_data_blocks "
+             "-reserved_meta_blocks -allocated_meta_blocks -quota_claim mode"),
+    [142] = ("ext4_da_write_pages dev ino first_page -nr_to_write -sync_mode b_blocknr b_size "
+             "b_state -io_done -pages_written"),
     [143] = "ext4_da_write_pages_extent dev ino lblk len flags",
     [144] = "ext4_direct_IO_enter dev ino -pos len -rw",
     [145] = "ext4_direct_IO_exit dev ino -pos len -rw -ret",
@@ -161,8 +161,8 @@ static const char *const SCHEMAS[] = {
     [159] = "ext4_es_shrink_scan_exit dev -nr_shrunk -cache_cnt",
     [160] = "ext4_evict_inode dev ino -nlink",
     [161] = "ext4_ext_convert_to_initialized_enter dev ino m_lblk m_len u_lblk u_len u_pblk",
-    [162] = "ext4_ext_convert_to_initialized_fastpath dev ino m_lblk m_len u_lblk u_len u_pblk "
-            "i_lblk i_len i_pblk",
+    [162] = ("ext4_ext_convert_to_initialized_fastpath dev ino m_lblk m_len u_lblk u_len u_pblk "
+             "i_lblk i_len i_pblk"),
     [163] = "ext4_ext_handle_unwritten_extents dev ino -flags lblk pblk len allocated newblk",
     [164] = "ext4_ext_in_cache dev ino lblk -ret",
     [165] = "ext4_ext_load_extent dev ino pblk lblk",
@@ -170,11 +170,11 @@ static const char *const SCHEMAS[] = {
     [167] = "ext4_ext_map_blocks_exit dev ino flags pblk lblk len mflags -ret",
     [168] = "ext4_ext_put_in_cache dev ino lblk len start",
     [169] = "ext4_ext_remove_space dev ino start end -depth",
-    [170] = "ext4_ext_remove_space_done dev ino start end -depth -partial eh_entries pc_lblk "
-            "pc_pclu -pc_state",
+    [170] = ("ext4_ext_remove_space_done dev ino start end -depth -partial eh_entries pc_lblk "
+             "pc_pclu -pc_state"),
     [171] = "ext4_ext_rm_idx dev ino pblk",
-    [172] = "ext4_ext_rm_leaf dev ino -partial start ee_lblk ee_pblk -ee_len pc_lblk pc_pclu "
-            "-pc_state",
+    [172] = ("ext4_ext_rm_leaf dev ino -partial start ee_lblk ee_pblk -ee_len pc_lblk pc_pclu "
+             "-pc_state"),
     [173] = "ext4_ext_show_extent dev ino pblk lblk len",
     [174] = "ext4_fallocate_enter dev ino -offset -len -mode -pos",
     [175] = "ext4_fallocate_exit dev ino -pos blocks -ret",
@@ -202,20 +202,20 @@ static const char *const SCHEMAS[] = {
     [197] = "ext4_mb_new_inode_pa dev ino pa_pstart pa_lstart pa_len",
     [198] = "ext4_mb_release_group_pa dev pa_pstart pa_len",
     [199] = "ext4_mb_release_inode_pa dev ino block count",
-    [200] = "ext4_mballoc_alloc dev ino orig_logical -orig_start orig_group -orig_len "
-            "goal_logical -goal_start goal_group -goal_len result_logical -result_start "
-            "result_group -result_len found groups buddy flags tail cr",
+    [200] = ("ext4_mballoc_alloc dev ino orig_logical -orig_start orig_group -orig_len "
+             "goal_logical -goal_start goal_group -goal_len result_logical -result_start "
+             "result_group -result_len found groups buddy flags tail cr"),
     [201] = "ext4_mballoc_discard dev ino -result_start result_group -result_len",
     [202] = "ext4_mballoc_free dev ino -result_start result_group -result_len",
-    [203] = "ext4_mballoc_prealloc dev ino orig_logical -orig_start orig_group -orig_len "
-            "result_logical -result_start result_group -result_len",
+    [203] = ("ext4_mballoc_prealloc dev ino orig_logical -orig_start orig_group -orig_len "
+             "result_logical -result_start result_group -result_len"),
     [204] = "ext4_other_inode_update_time dev ino orig_ino uid gid mode",
     [205] = "ext4_punch_hole dev ino -offset -len -mode",
     [206] = "ext4_read_block_bitmap_load dev group prefetch",
     [207] = "ext4_readpage dev ino index",
     [208] = "ext4_releasepage dev ino index",
-    [209] = "ext4_remove_blocks dev ino from to -partial ee_pblk ee_lblk ee_len pc_lblk pc_pclu "
-            "-pc_state",
+    [209] = ("ext4_remove_blocks dev ino from to -partial ee_pblk ee_lblk ee_len pc_lblk pc_pclu "
+             "-pc_state"),
     [210] = "ext4_request_blocks dev ino len logical lleft lright goal pleft pright flags",
     [211] = "ext4_request_inode dev dir mode",
     [212] = "ext4_sync_fs dev -wait",
@@ -228,10 +228,10 @@ static const char *const SCHEMAS[] = {
     [219] = "ext4_write_begin dev ino -pos len flags",
     [230] = "ext4_write_end dev ino -pos len copied",
     [231] = "ext4_writepage dev ino index",
-    [232] = "ext4_writepages dev ino -nr_to_write -pages_skipped -range_start -range_end "
-            "writeback_index -sync_mode for_kupdate range_cyclic",
-    [233] = "ext4_writepages_result dev ino -ret -pages_written -pages_skipped writeback_index "
-            "-sync_mode",
+    [232] = ("ext4_writepages dev ino -nr_to_write -pages_skipped -range_start -range_end "
+             "writeback_index -sync_mode for_kupdate range_cyclic"),
+    [233] = ("ext4_writepages_result dev ino -ret -pages_written -pages_skipped writeback_index "
+             "-sync_mode"),
     [234] = "ext4_zero_range dev ino -offset -len -mode",
     [235] = "task_newtask -pid comm clone_flags -oom_score_adj",
     [236] = "task_rename -pid oldcomm newcomm -oom_score_adj",
@@ -245,8 +245,8 @@ static const char *const SCHEMAS[] = {
     [244] = "f2fs_evict_inode dev ino pino mode -size nlink blocks advise",
     [245] = "f2fs_fallocate dev ino -mode -offset -len -size blocks -ret",
     [246] = "f2fs_get_data_block dev ino iblock bh_start bh_size -ret",
-    [247] = "f2fs_get_victim dev -type -gc_type -alloc_mode -gc_mode victim ofs_unit pre_victim "
-            "prefree free cost",
+    [247] = ("f2fs_get_victim dev -type -gc_type -alloc_mode -gc_mode victim ofs_unit pre_victim "
+             "prefree free cost"),
     [248] = "f2fs_iget dev ino pino mode -size nlink blocks advise",
     [249] = "f2fs_iget_exit dev ino -ret",
     [250] = "f2fs_new_inode dev ino -ret",
@@ -307,8 +307,8 @@ static const char *const SCHEMAS[] = {
     [305] = "migrate_pages_start -mode",
     [306] = "migrate_retry -tries",
     [307] = "mm_page_alloc gfp_flags -migratetype order page pfn",
-    [308] = "mm_page_alloc_extfrag -alloc_migratetype -alloc_order -fallback_migratetype "
-            "-fallback_order page -change_ownership pfn",
+    [308] = ("mm_page_alloc_extfrag -alloc_migratetype -alloc_order -fallback_migratetype "
+             "-fallback_order page -change_ownership pfn"),
     [309] = "mm_page_alloc_zone_locked -migratetype order page pfn",
     [310] = "mm_page_free order page pfn",
     [311] = "mm_page_free_batched -cold page pfn",
@@ -353,26 +353,26 @@ static const char *const SCHEMAS[] = {
     [351] = "dma_heap_stat inode -len total_allocated",
     [352] = "cpuhp_pause active_cpus cpus pause time",
     [353] = "sched_pi_setprio comm -newprio -oldprio -pid",
-    [354] = "sde_sde_evtlog evtlog_tag -pid tag_id d00 d01 d02 d03 d04 d05 d06 d07 d08 d09 d10 "
-            "d11 d12 d13 d14",
-    [355] = "sde_sde_perf_calc_crtc bw_ctl_ebi bw_ctl_llcc bw_ctl_mnoc core_clk_rate crtc ib_ebi "
-            "ib_llcc ib_mnoc",
-    [356] = "sde_sde_perf_crtc_update bw_ctl_ebi bw_ctl_llcc bw_ctl_mnoc core_clk_rate crtc "
-            "-params per_pipe_ib_ebi per_pipe_ib_llcc per_pipe_ib_mnoc stop_req update_bus "
-            "update_clk",
+    [354] = ("sde_sde_evtlog evtlog_tag -pid tag_id d00 d01 d02 d03 d04 d05 d06 d07 d08 d09 d10 "
+             "d11 d12 d13 d14"),
+    [355] = ("sde_sde_perf_calc_crtc bw_ctl_ebi bw_ctl_llcc bw_ctl_mnoc core_clk_rate crtc ib_ebi "
+             "ib_llcc ib_mnoc"),
+    [356] = ("sde_sde_perf_crtc_update bw_ctl_ebi bw_ctl_llcc bw_ctl_mnoc core_clk_rate crtc "
+             "-params per_pipe_ib_ebi per_pipe_ib_llcc per_pipe_ib_mnoc stop_req update_bus "
+             "update_clk"),
     [357] = "sde_sde_perf_set_qos_luts fl fmt lut lut_usage pnum rt",
     [358] = "sde_sde_perf_update_bus ab_quota bus_id -client ib_quota",
     [359] = "rss_stat_throttled curr -member mm_id -size",
     [360] = "netif_receive_skb len name skbaddr",
     [361] = "net_dev_xmit len name -rc skbaddr",
-    [362] = "inet_sock_set_state daddr dport family -newstate -oldstate protocol saddr skaddr "
-            "sport",
+    [362] = ("inet_sock_set_state daddr dport family -newstate -oldstate protocol saddr skaddr "
+             "sport"),
     [363] = "tcp_retransmit_skb daddr dport saddr skaddr skbaddr sport -state",
-    [364] = "cros_ec_sensorhub_data -current_time -current_timestamp -delta ec_fifo_timestamp "
-            "ec_sensor_num -fifo_timestamp",
-    [365] = "napi_gro_receive_entry data_len gso_size gso_type hash ip_summed l4_hash len "
-            "-mac_header mac_header_valid name napi_id nr_frags protocol queue_mapping skbaddr "
-            "truesize vlan_proto vlan_tagged vlan_tci",
+    [364] = ("cros_ec_sensorhub_data -current_time -current_timestamp -delta ec_fifo_timestamp "
+             "ec_sensor_num -fifo_timestamp"),
+    [365] = ("napi_gro_receive_entry data_len gso_size gso_type hash ip_summed l4_hash len "
+             "-mac_header mac_header_valid name napi_id nr_frags protocol queue_mapping skbaddr "
+             "truesize vlan_proto vlan_tagged vlan_tci"),
     [366] = "napi_gro_receive_exit -ret",
     [367] = "kfree_skb location protocol skbaddr",
     [368] = "kvm_access_fault ipa",
@@ -413,8 +413,8 @@ static const char *const SCHEMAS[] = {
     [403] = "vgic_update_irq_pending irq level vcpu_id",
     [404] = "wakeup_source_activate name state",
     [405] = "wakeup_source_deactivate name state",
-    [406] = "ufshcd_command dev_name doorbell intr lba opcode str tag -transfer_len group_id "
-            "str_t",
+    [406] = ("ufshcd_command dev_name doorbell intr lba opcode str tag -transfer_len group_id "
+             "str_t"),
     [407] = "ufshcd_clk_gating dev_name -state",
     [408] = "console msg",
     [409] = "drm_vblank_event -crtc high_prec seq -time",
@@ -427,35 +427,35 @@ static const char *const SCHEMAS[] = {
     [416] = "dma_fence_signaled context driver seqno timeline",
     [417] = "dma_fence_wait_start context driver seqno timeline",
     [418] = "dma_fence_wait_end context driver seqno timeline",
-    [419] = "f2fs_iostat app_bio app_brio app_dio app_drio app_mio app_mrio app_rio app_wio dev "
-            "fs_cdrio fs_cp_dio fs_cp_mio fs_cp_nio fs_dio fs_discard fs_drio fs_gc_dio fs_gc_nio "
-            "fs_gdrio fs_mio fs_mrio fs_nio fs_nrio",
-    [420] = "f2fs_iostat_latency d_rd_avg d_rd_cnt d_rd_peak d_wr_as_avg d_wr_as_cnt d_wr_as_peak "
-            "d_wr_s_avg d_wr_s_cnt d_wr_s_peak dev m_rd_avg m_rd_cnt m_rd_peak m_wr_as_avg "
-            "m_wr_as_cnt m_wr_as_peak m_wr_s_avg m_wr_s_cnt m_wr_s_peak n_rd_avg n_rd_cnt "
-            "n_rd_peak n_wr_as_avg n_wr_as_cnt n_wr_as_peak n_wr_s_avg n_wr_s_cnt n_wr_s_peak",
-    [421] = "sched_cpu_util_cfs -active capacity capacity_orig cpu cpu_importance cpu_util "
-            "exit_lat group_capacity grp_overutilized idle_cpu nr_running -spare_cap task_fits "
-            "wake_group_util wake_util",
-    [422] = "v4l2_qbuf bytesused field flags index -minor sequence timecode_flags timecode_frames "
-            "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
-            "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp type",
-    [423] = "v4l2_dqbuf bytesused field flags index -minor sequence timecode_flags "
-            "timecode_frames timecode_hours timecode_minutes timecode_seconds timecode_type "
-            "timecode_userbits0 timecode_userbits1 timecode_userbits2 timecode_userbits3 "
-            "-timestamp type",
-    [424] = "vb2_v4l2_buf_queue field flags -minor sequence timecode_flags timecode_frames "
-            "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
-            "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp",
-    [425] = "vb2_v4l2_buf_done field flags -minor sequence timecode_flags timecode_frames "
-            "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
-            "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp",
-    [426] = "vb2_v4l2_qbuf field flags -minor sequence timecode_flags timecode_frames "
-            "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
-            "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp",
-    [427] = "vb2_v4l2_dqbuf field flags -minor sequence timecode_flags timecode_frames "
-            "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
-            "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp",
+    [419] = ("f2fs_iostat app_bio app_brio app_dio app_drio app_mio app_mrio app_rio app_wio dev "
+             "fs_cdrio fs_cp_dio fs_cp_mio fs_cp_nio fs_dio fs_discard fs_drio fs_gc_dio fs_gc_nio "
+             "fs_gdrio fs_mio fs_mrio fs_nio fs_nrio"),
+    [420] = ("f2fs_iostat_latency d_rd_avg d_rd_cnt d_rd_peak d_wr_as_avg d_wr_as_cnt d_wr_as_peak "
+             "d_wr_s_avg d_wr_s_cnt d_wr_s_peak dev m_rd_avg m_rd_cnt m_rd_peak m_wr_as_avg "
+             "m_wr_as_cnt m_wr_as_peak m_wr_s_avg m_wr_s_cnt m_wr_s_peak n_rd_avg n_rd_cnt "
+             "n_rd_peak n_wr_as_avg n_wr_as_cnt n_wr_as_peak n_wr_s_avg n_wr_s_cnt n_wr_s_peak"),
+    [421] = ("sched_cpu_util_cfs -active capacity capacity_orig cpu cpu_importance cpu_util "
+             "exit_lat group_capacity grp_overutilized idle_cpu nr_running -spare_cap task_fits "
+             "wake_group_util wake_util"),
+    [422] = ("v4l2_qbuf bytesused field flags index -minor sequence timecode_flags timecode_frames "
+             "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
+             "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp type"),
+    [423] = ("v4l2_dqbuf bytesused field flags index -minor sequence timecode_flags "
+             "timecode_frames timecode_hours timecode_minutes timecode_seconds timecode_type "
+             "timecode_userbits0 timecode_userbits1 timecode_userbits2 timecode_userbits3 "
+             "-timestamp type"),
+    [424] = ("vb2_v4l2_buf_queue field flags -minor sequence timecode_flags timecode_frames "
+             "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
+             "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp"),
+    [425] = ("vb2_v4l2_buf_done field flags -minor sequence timecode_flags timecode_frames "
+             "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
+             "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp"),
+    [426] = ("vb2_v4l2_qbuf field flags -minor sequence timecode_flags timecode_frames "
+             "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
+             "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp"),
+    [427] = ("vb2_v4l2_dqbuf field flags -minor sequence timecode_flags timecode_frames "
+             "timecode_hours timecode_minutes timecode_seconds timecode_type timecode_userbits0 "
+             "timecode_userbits1 timecode_userbits2 timecode_userbits3 -timestamp"),
     [428] = "dsi_cmd_fifo_status header payload",
     [429] = "dsi_rx cmd - rx_buf",
     [430] = "dsi_tx last - type tx_buf",
@@ -469,12 +469,12 @@ static const char *const SCHEMAS[] = {
     [438] = "funcgraph_exit calltime -depth @func overrun rettime",
     [439] = "virtio_video_cmd stream_id type",
     [440] = "virtio_video_cmd_done stream_id type",
-    [441] = "virtio_video_resource_queue data_size0 data_size1 data_size2 data_size3 queue_type "
-            "-resource_id -stream_id timestamp",
-    [442] = "virtio_video_resource_queue_done data_size0 data_size1 data_size2 data_size3 "
-            "queue_type -resource_id -stream_id timestamp",
-    [443] = "mm_shrink_slab_start cache_items delta gfp_flags lru_pgs -nr_objects_to_shrink "
-            "pgs_scanned shr @shrink total_scan -nid -priority",
+    [441] = ("virtio_video_resource_queue data_size0 data_size1 data_size2 data_size3 queue_type "
+             "-resource_id -stream_id timestamp"),
+    [442] = ("virtio_video_resource_queue_done data_size0 data_size1 data_size2 data_size3 "
+             "queue_type -resource_id -stream_id timestamp"),
+    [443] = ("mm_shrink_slab_start cache_items delta gfp_flags lru_pgs -nr_objects_to_shrink "
+             "pgs_scanned shr @shrink total_scan -nid -priority"),
     [444] = "mm_shrink_slab_end -new_scan -retval shr shrink -total_scan -unused_scan -nid",
     [445] = "trusty_smc r0 r1 r2 r3",
     [446] = "trusty_smc_done ret",
@@ -495,8 +495,8 @@ static const char *const SCHEMAS[] = {
     [462] = "trusty_ipc_rx buf_id chan srv_name",
     [464] = "trusty_enqueue_nop arg1 arg2 arg3",
     [465] = "cma_alloc_start align count name",
-    [466] = "cma_alloc_info align count err_iso err_mig err_test name nr_mapped nr_migrated "
-            "nr_reclaimed pfn",
+    [466] = ("cma_alloc_info align count err_iso err_mig err_test name nr_mapped nr_migrated "
+             "nr_reclaimed pfn"),
     [467] = "lwis_tracing_mark_write lwis_name type -pid func_name -value",
     [468] = "virtio_gpu_cmd_queue ctx_id -dev fence_id flags name num_free seqno type vq",
     [469] = "virtio_gpu_cmd_response ctx_id -dev fence_id flags name num_free seqno type vq",
@@ -517,9 +517,9 @@ static const char *const SCHEMAS[] = {
     [484] = "samsung_tracing_mark_write -pid trace_name trace_begin trace_type -value",
     [485] = "binder_command cmd",
     [486] = "binder_return cmd",
-    [487] = "sched_switch_with_ctrs -old_pid -new_pid cctr ctr0 ctr1 ctr2 ctr3 lctr0 lctr1 ctr4 "
-            "ctr5 prev_comm -prev_pid cyc inst stallbm l3dm -next_pid next_comm -prev_state amu0 "
-            "amu1 amu2",
+    [487] = ("sched_switch_with_ctrs -old_pid -new_pid cctr ctr0 ctr1 ctr2 ctr3 lctr0 lctr1 ctr4 "
+             "ctr5 prev_comm -prev_pid cyc inst stallbm l3dm -next_pid next_comm -prev_state amu0 "
+             "amu1 amu2"),
     [488] = "gpu_work_period gpu_id uid start_time_ns end_time_ns total_active_duration_ns",
     [489] = "rpm_status name -status",
     [490] = "panel_write_generic -pid trace_name trace_begin name type -value",
@@ -528,10 +528,10 @@ static const char *const SCHEMAS[] = {
     [493] = "dpu_dsi_rx cmd - rx_buf",
     [494] = "dpu_dsi_tx type - last delay_ms tx_buf",
     [495] = "f2fs_background_gc dev wait_ms prefree free",
-    [496] = "f2fs_gc_begin dev sync background -dirty_nodes -dirty_dents -dirty_imeta free_sec "
-            "free_seg -reserved_seg prefree_seg -gc_type no_bg_gc nr_free_secs",
-    [497] = "f2fs_gc_end dev -ret -seg_freed -sec_freed -dirty_nodes -dirty_dents -dirty_imeta "
-            "free_sec free_seg -reserved_seg prefree_seg",
+    [496] = ("f2fs_gc_begin dev sync background -dirty_nodes -dirty_dents -dirty_imeta free_sec "
+             "free_seg -reserved_seg prefree_seg -gc_type no_bg_gc nr_free_secs"),
+    [497] = ("f2fs_gc_end dev -ret -seg_freed -sec_freed -dirty_nodes -dirty_dents -dirty_imeta "
+             "free_sec free_seg -reserved_seg prefree_seg"),
     [498] = "fastrpc_dma_free -cid phys size",
     [499] = "fastrpc_dma_alloc -cid phys size attr -mflags",
     [500] = "fastrpc_dma_unmap -cid phys size",
@@ -540,10 +540,10 @@ static const char *const SCHEMAS[] = {
     [503] = "google_irm_event event timestamp",
     [504] = "device_pm_callback_start device driver parent pm_ops -event",
     [505] = "device_pm_callback_end device driver -error",
-    [506] = "thermal_exynos_acpm_bulk tz_id current_temp ctrl_temp cdev_state -pid_et_p "
-            "-pid_power_range -pid_p -pid_i -k_p -k_i timestamp",
-    [507] = "thermal_exynos_acpm_high_overhead -tz_id current_temp ctrl_temp cdev_state -pid_et_p "
-            "-k_p -k_i",
+    [506] = ("thermal_exynos_acpm_bulk tz_id current_temp ctrl_temp cdev_state -pid_et_p "
+             "-pid_power_range -pid_p -pid_i -k_p -k_i timestamp"),
+    [507] = ("thermal_exynos_acpm_high_overhead -tz_id current_temp ctrl_temp cdev_state -pid_et_p "
+             "-k_p -k_i"),
     [508] = "dcvsh_freq cpu freq",
     [509] = "kgsl_gpu_frequency gpu_freq gpu_id",
     [510] = "mali_mali_PM_MCU_HCTL_CORES_DOWN_SCALE_NOTIFY_PEND -kctx_tgid kctx_id info_val",
@@ -569,18 +569,18 @@ static const char *const SCHEMAS[] = {
     [530] = "mali_mali_PM_MCU_PEND_ON_RELOAD -kctx_tgid kctx_id info_val",
     [531] = "mali_mali_PM_MCU_POWER_DOWN -kctx_tgid kctx_id info_val",
     [532] = "mali_mali_PM_MCU_RESET_WAIT -kctx_tgid kctx_id info_val",
-    [533] = "bcl_irq_trigger -id -throttle -cpu0_limit -cpu1_limit -cpu2_limit -tpu_limit "
-            "-gpu_limit -voltage -capacity",
+    [533] = ("bcl_irq_trigger -id -throttle -cpu0_limit -cpu1_limit -cpu2_limit -tpu_limit "
+             "-gpu_limit -voltage -capacity"),
     [534] = "kgsl_adreno_cmdbatch_queued id timestamp queued flags prio",
-    [535] = "kgsl_adreno_cmdbatch_submitted id timestamp -inflight flags ticks secs usecs -prio "
-            "-rb_id rptr wptr -q_inflight -dispatch_queue",
+    [535] = ("kgsl_adreno_cmdbatch_submitted id timestamp -inflight flags ticks secs usecs -prio "
+             "-rb_id rptr wptr -q_inflight -dispatch_queue"),
     [536] = "kgsl_adreno_cmdbatch_sync id timestamp ticks -prio",
-    [537] = "kgsl_adreno_cmdbatch_retired id timestamp -inflight recovery flags start retire "
-            "-prio -rb_id rptr wptr -q_inflight fault_recovery dispatch_queue submitted_to_rb "
-            "retired_on_gmu active",
+    [537] = ("kgsl_adreno_cmdbatch_retired id timestamp -inflight recovery flags start retire "
+             "-prio -rb_id rptr wptr -q_inflight fault_recovery dispatch_queue submitted_to_rb "
+             "retired_on_gmu active"),
     [538] = "pixel_mm_kswapd_wake -whatever",
-    [539] = "pixel_mm_kswapd_done delta_nr_scanned delta_nr_reclaimed delta_nr_allocated "
-            "duration_ns",
+    [539] = ("pixel_mm_kswapd_done delta_nr_scanned delta_nr_reclaimed delta_nr_allocated "
+             "duration_ns"),
     [540] = "sched_wakeup_task_attr -pid cpu_affinity task_util uclamp_min vruntime",
     [541] = "devfreq_frequency dev_name freq prev_freq busy_time total_time",
     [542] = "kprobe_event name -type",
@@ -610,19 +610,19 @@ static const char *const SCHEMAS[] = {
     [566] = "dwc3_event event ep0state str",
     [567] = "dwc3_free_request name req actual length -status -zero -short_not_ok -no_interrupt",
     [568] = "dwc3_gadget_ep_cmd name cmd param0 param1 param2 -cmd_status",
-    [569] = "dwc3_gadget_ep_disable name maxpacket maxpacket_limit max_streams maxburst flags "
-            "direction trb_enqueue trb_dequeue",
-    [570] = "dwc3_gadget_ep_enable name maxpacket maxpacket_limit max_streams maxburst flags "
-            "direction trb_enqueue trb_dequeue",
+    [569] = ("dwc3_gadget_ep_disable name maxpacket maxpacket_limit max_streams maxburst flags "
+             "direction trb_enqueue trb_dequeue"),
+    [570] = ("dwc3_gadget_ep_enable name maxpacket maxpacket_limit max_streams maxburst flags "
+             "direction trb_enqueue trb_dequeue"),
     [571] = "dwc3_gadget_generic_cmd cmd param -status",
-    [572] = "dwc3_gadget_giveback name req actual length -status -zero -short_not_ok "
-            "-no_interrupt",
+    [572] = ("dwc3_gadget_giveback name req actual length -status -zero -short_not_ok "
+             "-no_interrupt"),
     [573] = "dwc3_prepare_trb name trb allocated queued bpl bph size ctrl type enqueue dequeue",
     [574] = "dwc3_readl base offset value msg",
     [575] = "dwc3_writel base offset value msg",
     [576] = "cma_alloc_finish name pfn page count align -errorno",
-    [577] = "mm_alloc_contig_migrate_range_info start end nr_migrated nr_reclaimed nr_mapped "
-            "-migratetype",
+    [577] = ("mm_alloc_contig_migrate_range_info start end nr_migrated nr_reclaimed nr_mapped "
+             "-migratetype"),
     [578] = "host_ffa_call func_id res_a1 res_a2 res_a3 res_a4 -handled -err",
     [579] = "dmabuf_rss_stat rss -rss_delta i_ino",
     [580] = "iommu_idmap from to -prot",
@@ -638,32 +638,32 @@ static const char *const SCHEMAS[] = {
     [590] = "hypervisor_vcpu_illegal_trap esr",
     [591] = "drm_sched_job_add_dep fence_context fence_seqno ctx seqno",
     [592] = "drm_sched_job_done fence_context fence_seqno",
-    [593] = "drm_sched_job_queue name job_count -hw_job_count dev fence_context fence_seqno "
-            "client_id",
-    [594] = "drm_sched_job_run name job_count -hw_job_count dev fence_context fence_seqno "
-            "client_id",
+    [593] = ("drm_sched_job_queue name job_count -hw_job_count dev fence_context fence_seqno "
+             "client_id"),
+    [594] = ("drm_sched_job_run name job_count -hw_job_count dev fence_context fence_seqno "
+             "client_id"),
     [595] = "drm_sched_job_unschedulable fence_context fence_seqno ctx seqno",
     [596] = "fwtp_perfetto_counter timestamp track_id category name value",
-    [597] = "scsi_dispatch_cmd_error host_no channel id lun -rtn opcode cmd_len data_sglen "
-            "prot_sglen prot_op - -driver_tag -scheduler_tag cmnd",
-    [598] = "scsi_dispatch_cmd_timeout host_no channel id lun -result opcode cmd_len data_sglen "
-            "prot_sglen prot_op - -driver_tag -scheduler_tag sense_key asc ascq cmnd",
+    [597] = ("scsi_dispatch_cmd_error host_no channel id lun -rtn opcode cmd_len data_sglen "
+             "prot_sglen prot_op - -driver_tag -scheduler_tag cmnd"),
+    [598] = ("scsi_dispatch_cmd_timeout host_no channel id lun -result opcode cmd_len data_sglen "
+             "prot_sglen prot_op - -driver_tag -scheduler_tag sense_key asc ascq cmnd"),
     [599] = "scsi_eh_wakeup host_no",
     [600] = "fwtp_perfetto_slice timestamp track_id category name begin",
     [601] = "gpu_power_state -old_state -new_state",
     [602] = "gram_collision -panel_index collision_cnt",
-    [603] = "f2fs_lock_elapsed_time dev comm -pid -prio -ioprio_class -ioprio_data lock_name "
-            "is_write total_time running_time runnable_time io_sleep_time other_time",
+    [603] = ("f2fs_lock_elapsed_time dev comm -pid -prio -ioprio_class -ioprio_data lock_name "
+             "is_write total_time running_time runnable_time io_sleep_time other_time"),
     [604] = "sched_group_tracker comm -pid group -group_num",
-    [605] = "dpu_disp_frame_done_timeout -display_id output_id -frames_pending -te_count "
-            "during_disable",
+    [605] = ("dpu_disp_frame_done_timeout -display_id output_id -frames_pending -te_count "
+             "during_disable"),
     [606] = "dpu_disp_frame_start_timeout -display_id output_id -frames_pending -te_count",
     [607] = "mm_vmscan_memcg_reclaim_begin -order -may_writepage gfp_flags",
     [608] = "mm_vmscan_memcg_reclaim_end nr_reclaimed",
     [609] = "dpu_disp_frame_done_missing -display_id output_id -frames_pending -te_count",
     [610] = "dpu_disp_frame_start_missing -display_id output_id -frames_pending -te_count",
-    [611] = "panel_settings_full -panel_index hbm irc h_pwm fi_auto fi_manual early_exit min_rr "
-            "max_rr te_freq",
+    [611] = ("panel_settings_full -panel_index hbm irc h_pwm fi_auto fi_manual early_exit min_rr "
+             "max_rr te_freq"),
     [612] = "panel_settings_lite -panel_index vrr min_rr max_rr te_freq",
     [613] = "dpu_disp_dpu_line_underrun -id -frames_pending -vsync_count",
     [614] = "psci_domain_idle_exit cpu_id state s2idle",
