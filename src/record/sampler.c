@@ -66,11 +66,12 @@ static int map_rings(Sampler *sampler, size_t event, size_t pages)
     return 0;
 }
 
-static bool map_largest_rings(Sampler *sampler, const RecordSettings *settings, Error *error)
+static bool map_largest_rings(Sampler *sampler, const RecordSettings *settings, size_t most,
+                              Error *error)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     const bool chosen = settings->ring_pages != 0;
-    size_t pages = chosen ? settings->ring_pages : useful_ring_size(sampler) / page;
+    size_t pages = chosen ? settings->ring_pages : (most ? most : useful_ring_size(sampler)) / page;
     int code;
     while ((code = map_rings(sampler, 0, pages)) && !chosen && pages * page > SMALLEST_RING)
         pages /= 2;
@@ -105,9 +106,10 @@ static bool share_rings(const Sampler *sampler, Error *error)
     return true;
 }
 
-/* `hoped` is a size without which the rings will not be kept, or 0. */
+/* `hoped` is a size without which the rings will not be kept, and `most` the size to try
+ * first. Either may be 0. */
 static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t pid, size_t hoped,
-                       Error *error)
+                       size_t most, Error *error)
 {
     const size_t chosen = settings->ring_pages * (size_t)sysconf(_SC_PAGESIZE);
     if (!event_set_open(&sampler->set, settings, pid, chosen ? chosen : hoped, error) ||
@@ -126,7 +128,7 @@ static bool open_rings(Sampler *sampler, const RecordSettings *settings, pid_t p
     for (size_t cpu = 0; cpu <= cpus; cpu++)
         column_push(&sampler->polled, (struct pollfd){ .fd = cpu < cpus ? first->fds.at[cpu] : -1,
                                                        .events = POLLIN });
-    return map_largest_rings(sampler, settings, error);
+    return map_largest_rings(sampler, settings, most, error);
 }
 
 /* A copy takes its whole size in a ring, however shallow the stack. */
@@ -152,35 +154,37 @@ static bool fit_copies(RecordSettings *settings, const Sampler *sampler)
     const uint32_t wait_size = MIN(size, largest_copy(ring_size, BUFFERED_WAITS));
     const bool changed = size != settings->stack_size ||
                          (sampler->set.has_wait_stacks && wait_size != settings->wait_stack_size);
-    settings->ring_pages = ring_size / (size_t)sysconf(_SC_PAGESIZE);
     settings->stack_size = size;
     settings->wait_stack_size = wait_size;
     return changed;
 }
 
 /* Only a trial tells how large the rings may be, and an event cannot be changed once it is open.
- * Large rings are slow to map, so the trial is of the sizes that suit those. */
+ * Large rings are slow to map, so the trial is of the sizes that suit those. Another recording
+ * of the same user may take locked memory after a trial, and then the rings shrink again. */
 static bool open_fitted(Sampler *sampler, RecordSettings settings, pid_t pid, Error *error)
 {
     if (settings.stack_size)
-        return open_rings(sampler, &settings, pid, 0, error);
+        return open_rings(sampler, &settings, pid, 0, 0, error);
     settings.stack_size = UNWIND_LARGEST_COPY;
     settings.wait_stack_size = LARGEST_RING / BUFFERED_WAITS;
     const uint64_t rate = settings.period ? 0 : settings.frequency;
-    const size_t hoped = MIN(rate * UNWIND_LARGEST_COPY / BUFFERED_PER_SECOND, LARGEST_RING / 2);
-    if (!open_rings(sampler, &settings, pid, hoped, error))
-        return false;
-    if (!fit_copies(&settings, sampler))
-        return true;
-    sampler_close(sampler);
-    return open_rings(sampler, &settings, pid, 0, error);
+    size_t hoped = MIN(rate * UNWIND_LARGEST_COPY / BUFFERED_PER_SECOND, LARGEST_RING / 2);
+    size_t most = 0;
+    while (open_rings(sampler, &settings, pid, hoped, most, error)) {
+        if (!fit_copies(&settings, sampler) && sampler->rings.at[0].size >= most)
+            return true;
+        hoped = most = sampler->rings.at[0].size;
+        sampler_close(sampler);
+    }
+    return false;
 }
 
 bool sampler_open(Sampler *sampler, const RecordSettings *settings, pid_t pid, Error *error)
 {
     const bool unwinds = settings->call_graph == CALL_GRAPH_UNWIND;
     if (unwinds ? !open_fitted(sampler, *settings, pid, error)
-                : !open_rings(sampler, settings, pid, 0, error))
+                : !open_rings(sampler, settings, pid, 0, 0, error))
         return false;
     map_wait_rings(sampler, settings);
     if (!share_rings(sampler, error))

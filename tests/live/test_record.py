@@ -2,7 +2,6 @@
 
 import os
 import pty
-import pwd
 import re
 import resource
 import select
@@ -22,6 +21,8 @@ from recording import WITH_FRAMES, WITHOUT_FRAMES, build, perf, perf_samples, sh
 from terminal import Terminal
 
 SPIN = "while :; do :; done"
+# Locked memory is counted by user, so files of tests that run together each have their own.
+ORDINARY = 60000 + os.getpid() % 5000
 
 
 def paranoia():
@@ -46,7 +47,7 @@ class Recorder:
         self.is_root = not user and os.geteuid() == 0
         self.how = {"cwd": self.folder, "env": tracepane.env, "text": True}
         if user:
-            self.how |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+            self.how |= {"user": user, "group": user, "extra_groups": []}
 
     def command(self, *args):
         return [self.program, "record", *map(str, args)]
@@ -84,7 +85,7 @@ def recorder(tracepane):
 
 @pytest.fixture
 def ordinary(tracepane):
-    return permitted(tracepane, pwd.getpwnam("nobody") if os.geteuid() == 0 else None)
+    return permitted(tracepane, ORDINARY if os.geteuid() == 0 else None)
 
 
 @pytest.fixture(params=["recorder", "ordinary"])
@@ -511,6 +512,13 @@ def test_refused_by_the_mlock_limit(ordinary):
     assert "smaller -m" in refusal(ordinary, "-m", 65536, "--", "touch", "ran", limit=no_memory)
     ordinary.run("-F", 10000, "--", "true", limit=no_memory)
     assert ": 0 samples" not in ordinary.run("-m", 2, "--", pit(), 2, 50, limit=no_memory).stderr
+
+
+def test_recordings_of_one_user_that_start_together_share_its_locked_memory(ordinary):
+    for _ in range(10):
+        runs = [ordinary.start("-o", f"{number}.data", "--", "true") for number in range(6)]
+        said = [run.communicate()[1] for run in runs]
+        assert not any(run.returncode for run in runs), said
 
 
 def test_refused_for_the_process_of_another_user(ordinary):
