@@ -219,15 +219,15 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     builder_resolve_hashes(builder);
     builder_nest_slices(builder, jobs);
     builder_bind_flows(builder, jobs);
-    builder_name_slices(builder);
+    builder_name_slices(builder, jobs);
     if (builder->derive)
         builder->derive(builder);
     map_free(&builder->state->stacks);
     builder_settle_fractions(builder);
     builder_sort_samples(builder, jobs);
     builder_sort_events(builder, jobs);
-    builder_find_bounds(builder);
-    builder_weigh_slices(builder);
+    builder_find_bounds(builder, jobs);
+    builder_weigh_slices(builder, jobs);
     if (builder->interpret)
         builder->interpret(builder);
     builder_find_aliases(builder);

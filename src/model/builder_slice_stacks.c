@@ -1,26 +1,58 @@
 /* What lets slices stand in for samples: a metric for each track, and a frame for each name. */
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "base/portions.h"
 #include "model/builder_state.h"
+#include "model/index_keys.h"
 
 static bool holds_calls(const Track *track, TrackId id)
 {
     return (track->kind == TRACK_CALLS || track->kind == TRACK_STREAM) && track->first == id;
 }
 
-/* Counts each track's slices and depths. Returns the time that each track's slices cover. */
-static int64_t *measure_tracks(Trace *trace)
+typedef struct {
+    int64_t covered;
+    uint32_t count, depths;
+} TrackSize;
+
+typedef struct {
+    const Trace *trace;
+    TrackSize *sizes[MAX_JOBS]; /* by portion and track */
+} Measuring;
+
+static void measure_portion(void *context, Portion portion)
 {
-    const Slices *slices = &trace->slices;
-    int64_t *covered = ALLOC(int64_t, trace->tracks.count);
-    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
-        const TrackId id = slices->track.at[slice];
-        const uint32_t depth = slices->depth.at[slice];
-        Track *track = &trace->tracks.at[id];
-        track->count++;
-        track->depths = MAX(track->depths, depth + 1);
+    Measuring *measuring = context;
+    const Trace *trace = measuring->trace;
+    const Slices slices = trace->slices;
+    TrackSize *sizes = measuring->sizes[portion.index] = ALLOC(TrackSize, trace->tracks.count);
+    for (SliceId slice = (SliceId)portion.first; slice < portion.end; slice++) {
+        TrackSize *size = &sizes[slices.track.at[slice]];
+        const uint32_t depth = slices.depth.at[slice];
+        size->count++;
+        if (depth >= size->depths)
+            size->depths = depth + 1;
         if (!depth)
-            covered[id] += trace_slice_end(trace, slice) - slices->ts.at[slice];
+            size->covered += (int64_t)slice_key(trace, slice);
+    }
+}
+
+/* Counts each track's slices and depths. Returns the time that each track's slices cover. */
+static int64_t *measure_tracks(Trace *trace, unsigned jobs)
+{
+    const Portions portions = portions_of(trace->slices.ts.count, trace->tracks.count, jobs);
+    Measuring measuring = { .trace = trace };
+    portions_run(portions, measure_portion, &measuring);
+    int64_t *covered = ALLOC(int64_t, trace->tracks.count);
+    for (size_t index = 0; index < portions.count; index++) {
+        for (TrackId id = 0; id < trace->tracks.count; id++) {
+            const TrackSize size = measuring.sizes[index][id];
+            Track *track = &trace->tracks.at[id];
+            track->count += size.count;
+            track->depths = MAX(track->depths, size.depths);
+            covered[id] += size.covered;
+        }
+        free(measuring.sizes[index]);
     }
     return covered;
 }
@@ -58,9 +90,9 @@ static void add_slice_metric(Builder *builder, Text name, bool calls, const int6
     }
 }
 
-void builder_weigh_slices(Builder *builder)
+void builder_weigh_slices(Builder *builder, unsigned jobs)
 {
-    int64_t *covered = measure_tracks(builder->trace);
+    int64_t *covered = measure_tracks(builder->trace, jobs);
     bool *of_sums = find_tracks_of_sums(builder->trace);
     add_slice_metric(builder, TEXT("slices"), true, covered, of_sums);
     add_slice_metric(builder, TEXT("async-slices"), false, covered, of_sums);
@@ -110,23 +142,56 @@ static Text without_numbers(Text name)
     }
 }
 
-void builder_name_slices(Builder *builder)
+typedef struct {
+    const Trace *trace;
+    IdColumn firsts[MAX_JOBS]; /* by portion: its first slice of each name */
+} Naming;
+
+static void find_first_of_names(void *context, Portion portion)
+{
+    Naming *naming = context;
+    const StringId *names = naming->trace->slices.name.at;
+    bool *seen = ALLOC(bool, naming->trace->name_locations.count);
+    IdColumn firsts = { 0 };
+    for (SliceId slice = (SliceId)portion.first; slice < portion.end; slice++) {
+        if (!seen[names[slice]]) {
+            seen[names[slice]] = true;
+            column_push(&firsts, slice);
+        }
+    }
+    naming->firsts[portion.index] = firsts;
+    free(seen);
+}
+
+static void give_frame(Builder *builder, SliceId slice)
 {
     Trace *trace = builder->trace;
-    const IdColumn *names = &trace->slices.name;
-    if (names->count)
-        column_resize(&trace->name_locations, string_pool_count(builder->strings));
-    for (size_t slice = 0; slice < names->count; slice++) {
-        const StringId name = names->at[slice];
-        if (trace->name_locations.at[name])
-            continue;
-        const LocationId source = map_get(&builder->state->name_sources, name, 0);
-        Location frame = trace->locations.at[source == NO_ID ? 0 : source];
-        const bool is_frame = slice_is_frame(trace, (SliceId)slice);
-        frame.name = builder_string(
-            builder, is_frame ? TEXT("(frame)")
-                              : without_numbers(without_settings(builder_text(builder, name))));
-        frame.category = trace->slices.category.at[slice];
-        trace->name_locations.at[name] = builder_location(builder, &frame);
+    const StringId name = trace->slices.name.at[slice];
+    if (trace->name_locations.at[name])
+        return;
+    const LocationId source = map_get(&builder->state->name_sources, name, 0);
+    Location frame = trace->locations.at[source == NO_ID ? 0 : source];
+    frame.name = builder_string(
+        builder, slice_is_frame(trace, slice)
+                     ? TEXT("(frame)")
+                     : without_numbers(without_settings(builder_text(builder, name))));
+    frame.category = trace->slices.category.at[slice];
+    trace->name_locations.at[name] = builder_location(builder, &frame);
+}
+
+void builder_name_slices(Builder *builder, unsigned jobs)
+{
+    Trace *trace = builder->trace;
+    if (!trace->slices.name.count)
+        return;
+    const size_t strings = string_pool_count(builder->strings);
+    column_resize(&trace->name_locations, strings);
+    const Portions portions = portions_of(trace->slices.name.count, strings / 8, jobs);
+    Naming naming = { .trace = trace };
+    portions_run(portions, find_first_of_names, &naming);
+    for (IdColumn *firsts = naming.firsts; firsts < naming.firsts + portions.count; firsts++) {
+        for (size_t i = 0; i < firsts->count; i++)
+            give_frame(builder, firsts->at[i]);
+        column_free(firsts);
     }
 }

@@ -68,11 +68,11 @@ void builder_store(Builder *builder);
 /* In this order. */
 void builder_nest_slices(Builder *builder, unsigned jobs);
 void builder_bind_flows(Builder *builder, unsigned jobs);
-void builder_name_slices(Builder *builder);
+void builder_name_slices(Builder *builder, unsigned jobs);
 void builder_settle_fractions(Builder *builder);
 void builder_sort_samples(Builder *builder, unsigned jobs);
-void builder_sort_events(Builder *builder, unsigned jobs);
-void builder_find_bounds(Builder *builder);
-void builder_weigh_slices(Builder *builder);
+void builder_sort_events(Builder *builder, unsigned jobs); /* which also widen the bounds */
+void builder_find_bounds(Builder *builder, unsigned jobs);
+void builder_weigh_slices(Builder *builder, unsigned jobs);
 void builder_find_aliases(Builder *builder);
 void builder_label_processes(Builder *builder);

@@ -1,237 +1,218 @@
 /* Finds the parents of slices. One that overlaps another without nesting in it moves to a copy of
- * its track, unless a rounding explains the overlap. */
+ * its track, unless a rounding explains the overlap.
+ *
+ * Each core sweeps a portion of the slices. What is open at its start is guessed, by nesting only
+ * the few slices that outlast their own portion. That is right unless one of them overlaps another,
+ * and a portion is swept again if the one before it ended otherwise. */
 #include "base/alloc.h"
-#include "base/workers.h"
+#include "base/portions.h"
+#include "model/open_slices.h"
 #include "model/slice_order.h"
 #include "model/tables.h"
-
-/* How many copies of a track a slice tries in order, before it tries one more in rotation. This
- * keeps few overlaps on few lanes, and very many from taking quadratic time. */
-enum { COPIES_TRIED = 8 };
+#include "model/track_copies.h"
 
 /* Producers round starts and durations separately, to whole microseconds or to a double. */
 enum { MAX_ROUNDING = 1000 };
 
-static int64_t end_of(const Slices *slices, SliceId slice)
-{
-    const int64_t dur = slices->dur.at[slice];
-    return dur == UNFINISHED ? INT64_MAX : slices->ts.at[slice] + dur;
-}
-
-/* A slice that may still get children. These are few, so they stay in the cache, which the rows of
- * a trace with thousands of threads would not. */
 typedef struct {
-    int64_t end;
     SliceId slice;
-    uint32_t outer;  /* its parent; or, once it is closed, the next free one */
-    uint32_t levels; /* one more than its depth */
-} OpenSlice;
+    uint16_t value;
+} Cell;
 
-/* The open slice that stands above the roots of every track, and never ends. */
-enum { OUTERMOST = 0 };
-
-/* A track while its slices are placed. */
-typedef struct {
-    uint32_t innermost; /* in Nesting.open */
-    TrackId next;       /* the copy for what does not fit here */
-    TrackId rotated;    /* the copy that was last tried in rotation */
-    bool by_time;
-} Lane;
+typedef COLUMN(Cell) Cells;
 
 typedef struct {
-    Builder *builder;
-    Slices *slices;
-    COLUMN(Lane) lanes;
-    COLUMN(OpenSlice) open;
-    uint32_t first_free; /* or OUTERMOST */
-} Nesting;
+    const Builder *builder;
+    OpenSlices open;
+    IdColumn overlaps;
+    Cells overruns; /* a later one for the same slice counts */
+    bool has_abandoned;
+} Sweep;
 
-static inline OpenSlice *innermost(const Nesting *nesting, const Lane *lane)
+static void sweep_free(Sweep *sweep)
 {
-    return &nesting->open.at[lane->innermost];
+    open_slices_free(&sweep->open);
+    column_free(&sweep->overlaps);
+    column_free(&sweep->overruns);
 }
 
-static inline void close_innermost(Nesting *nesting, Lane *lane)
+static void shorten(Sweep *sweep, OpenSlice *open, int64_t end)
 {
-    OpenSlice *closed = innermost(nesting, lane);
-    const uint32_t outer = closed->outer;
-    closed->outer = nesting->first_free;
-    nesting->first_free = lane->innermost;
-    lane->innermost = outer;
-}
-
-/* Makes the slice a child of the track's innermost open one. */
-static inline void adopt(Nesting *nesting, TrackId track, SliceId slice)
-{
-    Slices *slices = nesting->slices;
-    Lane *lane = &nesting->lanes.at[track];
-    const OpenSlice parent = *innermost(nesting, lane);
-    slices->track.at[slice] = track;
-    slices->parent.at[slice] = parent.slice;
-    slices->depth.at[slice] = (uint16_t)parent.levels;
-    if (nesting->first_free == OUTERMOST) {
-        nesting->first_free = (uint32_t)nesting->open.count;
-        column_push(&nesting->open, (OpenSlice){ .outer = OUTERMOST });
-    }
-    const uint32_t index = nesting->first_free;
-    nesting->first_free = nesting->open.at[index].outer;
-    nesting->open.at[index] =
-        (OpenSlice){ end_of(slices, slice), slice, lane->innermost, parent.levels + 1 };
-    lane->innermost = index;
-}
-
-static void place_by_depth(Nesting *nesting, TrackId track, SliceId slice)
-{
-    Lane *lane = &nesting->lanes.at[track];
-    while (innermost(nesting, lane)->levels > nesting->slices->depth.at[slice])
-        close_innermost(nesting, lane);
-    adopt(nesting, track, slice);
-}
-
-static void shorten_innermost(Nesting *nesting, const Lane *lane, int64_t end)
-{
-    OpenSlice *open = innermost(nesting, lane);
-    column_resize(&nesting->slices->overrun, nesting->slices->ts.count);
-    nesting->slices->overrun.at[open->slice] =
-        (uint16_t)(end_of(nesting->slices, open->slice) - end);
+    const int64_t overrun = slice_recorded_end(sweep->open.slices, open->slice) - end;
+    column_push(&sweep->overruns, (Cell){ open->slice, (uint16_t)overrun });
     open->end = end;
 }
 
 /* The calls of a thread cannot overlap. So one that juts out of another by a rounding is its child,
  * and one that reaches into it by a rounding follows it. */
-static bool try_rounded(Nesting *nesting, TrackId track, SliceId slice)
+static bool try_rounded(Sweep *sweep, OpenStack *stack, SliceId slice)
 {
-    const int64_t start = nesting->slices->ts.at[slice], end = end_of(nesting->slices, slice);
-    Lane *lane = &nesting->lanes.at[track];
-    for (;; close_innermost(nesting, lane)) {
-        const int64_t limit = innermost(nesting, lane)->end;
-        if (innermost(nesting, lane)->levels > MAX_SLICE_DEPTH)
+    OpenSlices *open = &sweep->open;
+    const int64_t start = open->slices->ts.at[slice], end = slice_recorded_end(open->slices, slice);
+    for (;; stack->top--) {
+        const int64_t limit = open_innermost(open, stack)->end;
+        if (open_innermost(open, stack)->levels > MAX_SLICE_DEPTH)
             return false;
         if (end <= limit || end - MIN(limit - start, MAX_ROUNDING) <= limit) {
-            adopt(nesting, track, slice);
+            open_push(open, stack, slice, end);
             if (end > limit)
-                shorten_innermost(nesting, lane, limit);
+                shorten(sweep, open_innermost(open, stack), limit);
             return true;
         }
         if (limit - start > MAX_ROUNDING)
             return false;
-        shorten_innermost(nesting, lane, start);
+        shorten(sweep, open_innermost(open, stack), start);
     }
-}
-
-/* A slice that starts where another ends follows it, but two instants at one time nest. */
-static inline bool try_track(Nesting *nesting, TrackId track, SliceId slice)
-{
-    const Slices *slices = nesting->slices;
-    const int64_t start = slices->ts.at[slice], end = end_of(slices, slice);
-    Lane *lane = &nesting->lanes.at[track];
-    const OpenSlice *parent;
-    while ((parent = innermost(nesting, lane))->end <= start &&
-           (end != start || slices->ts.at[parent->slice] != start))
-        close_innermost(nesting, lane);
-    if (end > parent->end || parent->levels > MAX_SLICE_DEPTH)
-        return false;
-    adopt(nesting, track, slice);
-    return true;
 }
 
 /* One that never ended stays in the slice under which it was begun, and ends with that in views. */
-static bool try_abandoned(Nesting *nesting, TrackId track, SliceId slice)
+static bool try_abandoned(Sweep *sweep, OpenStack *stack, SliceId slice)
 {
-    const Slices *slices = nesting->slices;
-    const Lane *lane = &nesting->lanes.at[track];
-    const OpenSlice parent = *innermost(nesting, lane);
+    const Slices *slices = sweep->open.slices;
+    const OpenSlice parent = *open_innermost(&sweep->open, stack);
     if (slices->dur.at[slice] != UNFINISHED || slices->depth.at[slice] != parent.levels)
         return false;
-    adopt(nesting, track, slice);
-    innermost(nesting, lane)->end = parent.end;
-    nesting->builder->trace->facts.has_abandoned = true;
+    open_push(&sweep->open, stack, slice, parent.end);
+    sweep->has_abandoned = true;
     return true;
 }
 
-static TrackId insert_copy(Nesting *nesting, TrackId after)
+static bool try_misfit(Sweep *sweep, OpenStack *stack, SliceId slice)
 {
-    const TrackId copy = builder_copy_track(nesting->builder, after);
-    const Lane lane = { OUTERMOST, nesting->lanes.at[after].next, NO_ID, true };
-    column_push(&nesting->lanes, lane);
-    nesting->lanes.at[after].next = copy;
-    return copy;
+    const Trace *trace = sweep->builder->trace;
+    return try_abandoned(sweep, stack, slice) ||
+           (track_is_of_calls(trace, trace->slices.track.at[slice]) &&
+            try_rounded(sweep, stack, slice));
 }
 
-static void place_on_copy(Nesting *nesting, TrackId original, SliceId slice)
+/* The stack on which the slice was opened, or NULL if it overlaps. */
+static inline __attribute__((always_inline)) const OpenStack *place(Sweep *sweep, SliceId slice)
 {
-    const Lane *lanes = nesting->lanes.at;
-    TrackId track = original;
-    for (unsigned tried = 0; tried < COPIES_TRIED && lanes[track].next != NO_ID; tried++) {
-        track = lanes[track].next;
-        if (try_track(nesting, track, slice))
-            return;
-    }
-    if (lanes[track].next != NO_ID) {
-        const TrackId rotated = lanes[original].rotated;
-        const TrackId candidate = lanes[lanes[rotated].next != NO_ID ? rotated : track].next;
-        if (try_track(nesting, candidate, slice)) {
-            nesting->lanes.at[original].rotated = candidate;
-            return;
-        }
-        track = rotated;
-    }
-    const TrackId copy = insert_copy(nesting, track);
-    nesting->lanes.at[original].rotated = copy;
-    adopt(nesting, copy, slice);
+    OpenSlices *open = &sweep->open;
+    const TrackId track = open->slices->track.at[slice];
+    OpenStack *stack = &open->stacks.at[track];
+    if (sweep->builder->state->tracks.at[track].by_time)
+        return open_try(open, stack, slice) || try_misfit(sweep, stack, slice) ? stack : NULL;
+    stack->top = MIN(stack->top, stack->base + open->slices->depth.at[slice]);
+    open_push(open, stack, slice, slice_recorded_end(open->slices, slice));
+    return stack;
 }
 
-static void find_parents(Builder *builder)
-{
-    Nesting nesting = { .builder = builder, .slices = &builder->trace->slices };
-    column_push(&nesting.open, (OpenSlice){ INT64_MAX, NO_ID, OUTERMOST, 0 });
-    for (size_t i = 0; i < builder->trace->tracks.count; i++)
-        column_push(&nesting.lanes,
-                    (Lane){ OUTERMOST, NO_ID, NO_ID, builder->state->tracks.at[i].by_time });
+/* What belongs to one portion. */
+typedef struct {
+    Cells lasting; /* the slices that outlast it, with the depths at which they were begun */
+    OpenSlices guess;
+    Sweep sweep;
+} Leg;
 
-    uint64_t overlaps = 0;
-    for (SliceId slice = 0; slice < nesting.slices->ts.count; slice++) {
-        const TrackId track = nesting.slices->track.at[slice];
-        if (!nesting.lanes.at[track].by_time) {
-            place_by_depth(&nesting, track, slice);
-        } else if (!try_track(&nesting, track, slice) && !try_abandoned(&nesting, track, slice)) {
-            const Track *info = &builder->trace->tracks.at[track];
-            const bool of_calls = info->kind == TRACK_CALLS && info->first == track;
-            if (of_calls && try_rounded(&nesting, track, slice))
-                continue;
-            overlaps += of_calls;
-            place_on_copy(&nesting, track, slice);
-        }
-    }
-    column_free(&nesting.lanes);
-    column_free(&nesting.open);
-    builder_warn(builder, WARNING_NOTE, overlaps,
-                 "slices overlap others without nesting; they have lanes of their own, and count "
-                 "in the metric async-slices");
+typedef struct {
+    Builder *builder;
+    Portions portions;
+    Leg *legs;
+} Nesting;
+
+static int64_t time_after(const Slices *slices, Portion portion)
+{
+    return portion.end < slices->ts.count ? slices->ts.at[portion.end] : INT64_MAX;
 }
 
-/* Moves sums that share a track with work to a copy of it, so that they are no one's caller. */
-static void set_sums_apart(Builder *builder)
+static void find_lasting(void *context, Portion portion)
+{
+    const Nesting *nesting = context;
+    const Slices slices = nesting->builder->trace->slices;
+    const int64_t limit = time_after(&slices, portion);
+    Cells lasting = { 0 };
+    for (SliceId slice = (SliceId)portion.first; slice < portion.end; slice++)
+        if (slice_recorded_end(&slices, slice) >= limit)
+            column_push(&lasting, (Cell){ slice, slices.depth.at[slice] });
+    nesting->legs[portion.index].lasting = lasting;
+}
+
+static void guess_starts(Nesting *nesting)
+{
+    const Trace *trace = nesting->builder->trace;
+    Sweep sweep = { nesting->builder,
+                    .open = open_slices_new(&trace->slices, trace->tracks.count) };
+    if (nesting->portions.count > 1)
+        portions_run(nesting->portions, find_lasting, nesting);
+    for (size_t index = 0; index + 1 < nesting->portions.count; index++) {
+        Leg *leg = &nesting->legs[index];
+        leg->guess = open_slices_copy(&sweep.open);
+        for (size_t i = 0; i < leg->lasting.count; i++)
+            place(&sweep, leg->lasting.at[i].slice);
+        open_slices_advance(&sweep.open,
+                            time_after(&trace->slices, portions_at(nesting->portions, index)));
+    }
+    nesting->legs[nesting->portions.count - 1].guess = sweep.open;
+    sweep.open = (OpenSlices){ 0 };
+    sweep_free(&sweep);
+}
+
+static Sweep sweep_portion(const Builder *builder, const OpenSlices *start, Portion portion)
+{
+    Sweep sweep = { builder, .open = open_slices_copy(start) };
+    for (SliceId slice = (SliceId)portion.first; slice < portion.end; slice++) {
+        const OpenStack *stack = place(&sweep, slice);
+        if (stack)
+            open_store(&sweep.open, stack);
+        else
+            column_push(&sweep.overlaps, slice);
+    }
+    open_slices_advance(&sweep.open, time_after(&builder->trace->slices, portion));
+    return sweep;
+}
+
+static void sweep_from_guess(void *context, Portion portion)
+{
+    const Nesting *nesting = context;
+    Leg *leg = &nesting->legs[portion.index];
+    leg->sweep = sweep_portion(nesting->builder, &leg->guess, portion);
+}
+
+static void correct_guesses(Nesting *nesting)
+{
+    for (size_t index = 1; index < nesting->portions.count; index++) {
+        Leg *leg = &nesting->legs[index];
+        const OpenSlices *start = &leg[-1].sweep.open;
+        if (open_slices_equal(start, &leg->guess))
+            continue;
+        for (size_t i = 0; i < leg->lasting.count; i++)
+            nesting->builder->trace->slices.depth.at[leg->lasting.at[i].slice] =
+                leg->lasting.at[i].value;
+        sweep_free(&leg->sweep);
+        leg->sweep = sweep_portion(nesting->builder, start, portions_at(nesting->portions, index));
+    }
+}
+
+static void keep_results(Trace *trace, const Sweep *sweep, IdColumn *overlaps)
+{
+    if (sweep->overruns.count)
+        column_resize(&trace->slices.overrun, trace->slices.ts.count);
+    for (size_t i = 0; i < sweep->overruns.count; i++)
+        trace->slices.overrun.at[sweep->overruns.at[i].slice] = sweep->overruns.at[i].value;
+    trace->facts.has_abandoned |= sweep->has_abandoned;
+    column_append(overlaps, sweep->overlaps.at, sweep->overlaps.count);
+}
+
+static void find_parents(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;
-    Slices *slices = &trace->slices;
-    column_resize(&slices->role, slices->ts.count);
-    bool *has_work = ALLOC(bool, trace->tracks.count);
-    TrackId *copies = ALLOC(TrackId, trace->tracks.count);
-    for (SliceId slice = 0; slice < slices->ts.count; slice++)
-        has_work[slices->track.at[slice]] |= slices->role.at[slice] != SLICE_SUM;
-    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
-        const TrackId track = slices->track.at[slice];
-        if (slices->role.at[slice] != SLICE_SUM || !has_work[track])
-            continue;
-        if (!copies[track])
-            copies[track] = builder_copy_track(builder, track);
-        slices->track.at[slice] = copies[track];
-        builder->state->tracks.at[track].by_time = true;
-        builder->state->tracks.at[copies[track]].by_time = true;
+    const Portions portions = portions_of(trace->slices.ts.count, 4 * trace->tracks.count, jobs);
+    Nesting nesting = { builder, portions, ALLOC(Leg, portions.count) };
+    guess_starts(&nesting);
+    portions_run(portions, sweep_from_guess, &nesting);
+    correct_guesses(&nesting);
+
+    IdColumn overlaps = { 0 };
+    for (Leg *leg = nesting.legs; leg < nesting.legs + portions.count; leg++) {
+        keep_results(trace, &leg->sweep, &overlaps);
+        column_free(&leg->lasting);
+        open_slices_free(&leg->guess);
+        sweep_free(&leg->sweep);
     }
-    free(has_work);
-    free(copies);
+    free(nesting.legs);
+    track_copies_take_overlaps(builder, &overlaps);
+    column_free(&overlaps);
 }
 
 static bool any_track_by_time(const BuilderState *state)
@@ -242,37 +223,13 @@ static bool any_track_by_time(const BuilderState *state)
     return false;
 }
 
-typedef struct {
-    Builder *builder;
-    IdColumn order; /* empty if the slices came in order */
-    unsigned jobs;
-} Finish;
-
-/* Finding parents takes one core, so the others sort what it does not look at meanwhile. */
-static void finish_half(void *context, size_t half, unsigned worker)
-{
-    (void)worker;
-    const Finish *finish = context;
-    if (half == 0)
-        find_parents(finish->builder);
-    else
-        slice_order_sort_details(finish->builder, &finish->order, MAX(finish->jobs, 2) - 1);
-}
-
 void builder_nest_slices(Builder *builder, unsigned jobs)
 {
     Slices *slices = &builder->trace->slices;
-    const size_t count = slices->ts.count;
-    Finish finish = { .builder = builder, .jobs = jobs };
     if (slices->role.count)
-        set_sums_apart(builder);
-    finish.order = slice_order_sort_times(builder, jobs);
-    column_resize(&slices->parent, count);
-    column_resize(&slices->depth, count);
-    if (finish.order.count)
-        workers_run(jobs, 2, finish_half, &finish);
-    else if (builder->state->parents_lost || any_track_by_time(builder->state))
-        find_parents(builder);
-    column_free(&finish.order);
+        track_copies_take_sums(builder);
+    const bool has_moved = slice_order_sort(builder, jobs);
     stored_pad(builder->trace, TRACE_SLICES);
+    if (has_moved || builder->state->parents_lost || any_track_by_time(builder->state))
+        find_parents(builder, jobs);
 }

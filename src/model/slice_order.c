@@ -1,12 +1,13 @@
-/* Puts slices in time order, with parents before the children that start with them. */
 #include "model/slice_order.h"
 
+#include <stdatomic.h>
+
 #include "base/alloc.h"
+#include "base/portions.h"
 #include "base/sort.h"
-#include "base/workers.h"
 #include "model/tables.h"
 
-enum { TIE_PART_ROWS = 1 << 16, FEW_TIES = 24 };
+enum { FEW_TIES = 24 };
 
 /* What orders slices that start together: `major` first, then `minor`. */
 typedef struct {
@@ -54,15 +55,24 @@ static void sort_ranks(Rank *ranks, size_t count)
     }
 }
 
-static bool is_in_order(const Builder *builder)
+typedef struct {
+    const Builder *builder;
+    _Atomic bool has_failed;
+} OrderCheck;
+
+static void check_order(void *context, Portion portion)
 {
-    const IntColumn *ts = &builder->trace->slices.ts;
-    for (SliceId before = 0, slice = 1; slice < ts->count; before = slice++)
-        if (ts->at[slice] <= ts->at[before] &&
-            (ts->at[slice] < ts->at[before] ||
-             precedes(rank_of(builder, slice), rank_of(builder, before))))
-            return false;
-    return true;
+    OrderCheck *check = context;
+    const Builder *builder = check->builder;
+    const int64_t *ts = builder->trace->slices.ts.at;
+    for (SliceId slice = (SliceId)MAX(portion.first, 1); slice < portion.end; slice++) {
+        if (ts[slice] <= ts[slice - 1] &&
+            (ts[slice] < ts[slice - 1] ||
+             precedes(rank_of(builder, slice), rank_of(builder, slice - 1)))) {
+            check->has_failed = true;
+            return;
+        }
+    }
 }
 
 /* `ts` is already in the new order, and the other columns are not. */
@@ -71,16 +81,15 @@ typedef struct {
     IdColumn *order;
 } Ties;
 
-/* Sorts the groups of equal times that begin in one part of the rows. */
-static void break_ties(void *context, size_t part, unsigned worker)
+/* Sorts the groups of equal times that begin in a portion. */
+static void break_ties(void *context, Portion portion)
 {
-    (void)worker;
     const Ties *ties = context;
     const int64_t *ts = ties->builder->trace->slices.ts.at;
     uint32_t *rows = ties->order->at;
-    const size_t count = ties->order->count, last = MIN((part + 1) * TIE_PART_ROWS, count);
+    const size_t count = ties->order->count, last = portion.end;
     COLUMN(Rank) ranks = { 0 };
-    size_t first = part * TIE_PART_ROWS;
+    size_t first = portion.first;
     while (first && first < last && ts[first] == ts[first - 1])
         first++;
     for (size_t end; first < last; first = end) {
@@ -115,22 +124,20 @@ static void renumber_flows(BuilderState *state, const IdColumn *order)
     column_free(&new_ids);
 }
 
-IdColumn slice_order_sort_times(Builder *builder, unsigned jobs)
+bool slice_order_sort(Builder *builder, unsigned jobs)
 {
-    if (is_in_order(builder))
-        return (IdColumn){ 0 };
     Slices *slices = &builder->trace->slices;
+    const Portions portions = portions_of(slices->ts.count, 0, jobs);
+    OrderCheck check = { builder, false };
+    portions_run(portions, check_order, &check);
+    if (!check.has_failed)
+        return false;
     column_free(&slices->parent);
     IdColumn order = sort_order(slices->ts.at, slices->ts.count, jobs);
     sort_apply_all(&SORTED(&slices->ts), 1, &order, jobs);
-    workers_run(jobs, (order.count + TIE_PART_ROWS - 1) / TIE_PART_ROWS, break_ties,
-                &(Ties){ builder, &order });
-    stored_reorder(builder->trace, TRACE_SLICES, COL_NESTS | COL_ORDERS, COL_NESTS, &order, jobs);
-    return order;
-}
-
-void slice_order_sort_details(Builder *builder, const IdColumn *order, unsigned jobs)
-{
-    stored_reorder(builder->trace, TRACE_SLICES, COL_NESTS, 0, order, jobs);
-    renumber_flows(builder->state, order);
+    portions_run(portions, break_ties, &(Ties){ builder, &order });
+    stored_reorder(builder->trace, TRACE_SLICES, COL_ORDERS, 0, &order, jobs);
+    renumber_flows(builder->state, &order);
+    column_free(&order);
+    return true;
 }

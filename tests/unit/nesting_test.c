@@ -84,6 +84,76 @@ TEST(parts_add_up_to_the_trace_read_in_turn)
     trace_free(b);
 }
 
+typedef enum { FAULT_NONE, FAULT_ROUNDING, FAULT_OVERLAP, FAULT_LOST_END, FAULT_KINDS } Fault;
+
+enum { THREADS = 5, DEEPEST = 40 };
+
+/* Odd threads write complete slices, and even ones begins and ends. */
+static void end_call(Builder *builder, uint64_t *seed, SliceEvent call, int64_t now, Fault fault)
+{
+    const bool is_faulty = !random_below(seed, 20);
+    if (call.track % 2) {
+        const int64_t excess[FAULT_KINDS] = { 0, 2 * STEP, 500 * STEP, 0 };
+        builder_slice(builder, &call, now - call.ts + (is_faulty ? excess[fault] : 0));
+    } else if (!is_faulty || fault != FAULT_LOST_END) {
+        call.ts = now;
+        builder_end(builder, &call);
+    }
+}
+
+static Trace *trace_of_calls(Fault fault, unsigned jobs)
+{
+    static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g" };
+    Builder *builder = builder_new();
+    SliceEvent calls[THREADS][DEEPEST];
+    size_t depths[THREADS] = { 0 };
+    uint64_t seed = fault;
+    for (int64_t now = 0; builder->trace->slices.ts.count < 90000;) {
+        const size_t tid = random_below(&seed, THREADS);
+        now += (int64_t)random_below(&seed, 3) * STEP;
+        if (depths[tid] > random_below(&seed, tid ? 8 : DEEPEST)) {
+            end_call(builder, &seed, calls[tid][--depths[tid]], now, fault);
+            continue;
+        }
+        SliceEvent *call = &calls[tid][depths[tid]++];
+        *call = event(builder, (int64_t)tid, now, names[random_below(&seed, COUNT_OF(names))]);
+        if (call->track % 2 == 0)
+            builder_begin(builder, call);
+    }
+    Trace *trace = builder_finish(builder, jobs);
+    trace_index(trace, jobs);
+    return trace;
+}
+
+static void assert_same_columns(Trace *a, Trace *b)
+{
+    ColumnSlots of_a = trace_slots(a), of_b = trace_slots(b);
+    for (size_t i = 0; i < of_a.count; i++) {
+        const Column *in_a = of_a.at[i].column, *in_b = of_b.at[i].column;
+        assert_int_equal(in_a->count, in_b->count);
+        const bool has_padding = in_a == &a->threads.raw;
+        assert_true(!in_a->count || has_padding ||
+                    memcmp(in_a->at, in_b->at, in_a->count * of_a.at[i].element_size) == 0);
+    }
+    column_free(&of_a);
+    column_free(&of_b);
+}
+
+TEST(a_trace_and_its_index_are_the_same_for_any_jobs)
+{
+    for (Fault fault = 0; fault < FAULT_KINDS; fault++) {
+        Trace *alone = trace_of_calls(fault, 1), *shared = trace_of_calls(fault, 5);
+        assert_true(fault != FAULT_ROUNDING || alone->slices.overrun.count);
+        assert_true(fault != FAULT_OVERLAP || alone->tracks.count > THREADS);
+        assert_true(fault != FAULT_LOST_END || alone->facts.has_abandoned);
+        assert_int_equal(alone->facts.has_abandoned, shared->facts.has_abandoned);
+        assert_int_equal(alone->facts.end, shared->facts.end);
+        assert_same_columns(alone, shared);
+        trace_free(alone);
+        trace_free(shared);
+    }
+}
+
 TEST(begins_and_ends_at_one_instant_keep_their_order)
 {
     Builder *builder = builder_new();
@@ -141,6 +211,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_slices_nest_without_loss_or_overlap),
         cmocka_unit_test(parts_add_up_to_the_trace_read_in_turn),
+        cmocka_unit_test(a_trace_and_its_index_are_the_same_for_any_jobs),
         cmocka_unit_test(begins_and_ends_at_one_instant_keep_their_order),
         cmocka_unit_test(async_operations_reuse_free_tracks),
         cmocka_unit_test(nesting_past_the_limit_continues_on_another_track),
