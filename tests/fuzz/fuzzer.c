@@ -1,6 +1,7 @@
 /* libFuzzer's entry points. $FUZZ_TARGET names the target; without it, the names are listed.
  * $FUZZ_THOROUGH asks for every analysis of every input. `--accepted FILE...` only prints the
  * files that the target can read. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -33,6 +34,13 @@ static void print_accepted(char *const *paths)
     }
 }
 
+/* libFuzzer limits only the wall time, but ends in good order at SIGUSR1. */
+static void stop_at_cpu_limit(int number)
+{
+    (void)number;
+    raise(SIGUSR1);
+}
+
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
     target = getenv("FUZZ_TARGET");
@@ -46,6 +54,8 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
         print_accepted(*argv + 2);
         exit(EXIT_SUCCESS);
     }
+    sigaction(SIGXCPU,
+              &(struct sigaction){ .sa_handler = stop_at_cpu_limit, .sa_flags = SA_RESTART }, NULL);
     return 0;
 }
 
