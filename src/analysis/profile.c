@@ -5,10 +5,22 @@
 #include "analysis/calls/origin.h"
 #include "analysis/calls/stack_map.h"
 #include "base/alloc.h"
+#include "base/pages.h"
+
+/* An indexed trace is only read, so under a budget it makes way for what the views write. */
+static void settle_columns(Trace *trace)
+{
+    ColumnSlots slots = trace_slots(trace);
+    for (const ColumnSlot *slot = slots.at; slot < slots.at + slots.count; slot++)
+        if (slot->column->bytes >= PAGES_UNIT)
+            pages_settle(slot->column->at, slot->column->bytes);
+    column_free(&slots);
+}
 
 Profile *profile_new(Trace *trace, const SymbolOptions *options, unsigned jobs)
 {
     trace_index(trace, jobs);
+    settle_columns(trace);
     Profile *profile = ALLOC(Profile, 1);
     profile->trace = trace;
     profile->symbols = symbols_new(trace, options, jobs);

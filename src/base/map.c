@@ -1,6 +1,8 @@
 /* Open addressing with linear probing, at most half full. */
 #include "base/map.h"
 
+#include "base/pages.h"
+
 enum { FEWEST_SLOTS = 16 };
 
 void map_reserve(Map *map, size_t count)
@@ -12,7 +14,11 @@ void map_reserve(Map *map, size_t count)
         slots *= 2;
 
     Map larger = { .used = map->used };
-    column_resize(&larger.slots, slots);
+    const size_t bytes = slots * sizeof(MapSlot);
+    if (bytes < PAGES_UNIT)
+        column_resize(&larger.slots, slots);
+    else
+        larger.slots.raw = (Column){ pages_new_probed(bytes), slots, bytes };
     for (size_t i = 0; i < map->slots.count; i++) {
         const MapSlot *slot = &map->slots.at[i];
         if (slot->inverted)

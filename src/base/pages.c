@@ -5,14 +5,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/process_memory.h"
 
-/* Blocks this small stay in memory whatever the budget: they are tables that are probed at random,
- * or buffers that are written over and over. */
+/* Blocks this small stay in memory whatever the budget: most are buffers that are written over and
+ * over. */
 #define SMALLEST_SPILL ((size_t)16 << 20)
 
 /* About what the code and the libraries keep resident. */
@@ -33,6 +33,7 @@ static struct {
     size_t anonymous;
     char *directory;
     Spill *spills;
+    Spill *settled; /* still anonymous */
     bool watching;
 } pages = { .lock = PTHREAD_MUTEX_INITIALIZER, .budget = SIZE_MAX };
 
@@ -73,92 +74,33 @@ size_t pages_spare(void)
     return spare;
 }
 
-/* The number that is word `index` of a small file, or SIZE_MAX. */
-static size_t number_in_file(const char *path, unsigned index)
+/* Whether the process nears its budget. Files keep an eighth of it even so: with less, they would
+ * be faulted in over and over, for little gain. */
+static bool is_crowded(ResidentSize resident)
 {
-    char bytes[128];
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return SIZE_MAX;
-    const ssize_t size = read(fd, bytes, sizeof bytes);
-    close(fd);
-
-    Text rest = text_trim((Text){ bytes, size > 0 ? (size_t)size : 0 });
-    while (index--)
-        text_word(&rest);
-    int64_t value;
-    return text_to_int(text_word(&rest), &value) && value >= 0 ? (size_t)value : SIZE_MAX;
-}
-
-/* The tightest limit on a cgroup and its ancestors. */
-static size_t cgroup_limit(const char *mount, Text group, const char *file)
-{
-    size_t limit = SIZE_MAX;
-    for (;;) {
-        char *path = alloc_printf("%s%.*s/%s", mount, TEXT_ARG(group), file);
-        const size_t here = number_in_file(path, 0);
-        free(path);
-        limit = MIN(limit, here);
-        const size_t slash = text_find_last(group, '/');
-        if (slash == TEXT_NOT_FOUND)
-            return limit;
-        group = text_head(group, slash);
-    }
-}
-
-static size_t cgroup_allowance(void)
-{
-    size_t allowance = SIZE_MAX;
-    Buffer groups = { 0 };
-    Error error;
-    file_read("/proc/self/cgroup", 1 << 16, &groups, &error);
-    for (Text rest = buffer_text(&groups); rest.size;) {
-        Text group = text_split(&rest, '\n');
-        text_split(&group, ':');
-        const Text controllers = text_split(&group, ':');
-        size_t limit = SIZE_MAX;
-        if (!controllers.size)
-            limit = cgroup_limit("/sys/fs/cgroup", group, "memory.max");
-        else if (text_is(controllers, "memory"))
-            limit = cgroup_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes");
-        allowance = MIN(allowance, limit);
-    }
-    buffer_free(&groups);
-    return allowance;
-}
-
-size_t pages_allowance(void)
-{
-    size_t allowance = cgroup_allowance();
-    const uint64_t physical = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (physical < allowance)
-        allowance = (size_t)physical;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur < allowance)
-        allowance = (size_t)limit.rlim_cur;
-    return allowance;
+    return resident.all > pages.budget / 4 * 3 && resident.of_files > pages.budget / 8;
 }
 
 /* Touched pages of a file count as ours until the kernel needs them, which on a shared machine
- * without a hard limit is too late. So hand them back to the page cache whenever the process nears
- * its budget. Their contents are kept. */
+ * without a hard limit is too late. So hand them back to the page cache in time. Their contents are
+ * kept. */
 static void *watch_resident_size(void *unused)
 {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     for (size_t before = 0, pause = BUSY_WATCH_US;;) {
-        const size_t resident = number_in_file("/proc/self/statm", 1);
+        ResidentSize resident = { 0 };
+        const bool is_known = process_memory_resident(&resident);
         lock_pages();
-        pages.watching = pages.spills && resident != SIZE_MAX;
+        pages.watching = pages.spills && is_known;
         const bool go_on = pages.watching;
-        if (go_on && resident != before && resident > pages.budget / page / 4 * 3)
+        if (go_on && resident.all != before && is_crowded(resident))
             for (const Spill *spill = pages.spills; spill; spill = spill->next)
                 madvise(spill->block, spill->size, MADV_DONTNEED);
         unlock_pages();
         if (!go_on)
             return unused;
-        pause = resident == before ? MIN(2 * pause, IDLE_WATCH_US) : BUSY_WATCH_US;
+        pause = resident.all == before ? MIN(2 * pause, IDLE_WATCH_US) : BUSY_WATCH_US;
         usleep((useconds_t)pause);
-        before = resident;
+        before = resident.all;
     }
 }
 
@@ -176,19 +118,28 @@ static void start_watching(void)
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-static Spill *add_spill(void *block, size_t size, int fd)
+static Spill *add_to(Spill **list, void *block, size_t size, int fd)
 {
     Spill *spill = ALLOC(Spill, 1);
-    *spill = (Spill){ pages.spills, block, size, fd };
-    return pages.spills = spill;
+    *spill = (Spill){ *list, block, size, fd };
+    return *list = spill;
 }
 
-static Spill **find_spill(const void *block)
+static Spill **find_in(Spill **list, const void *block)
 {
-    Spill **link = &pages.spills;
-    while (*link && (*link)->block != block)
-        link = &(*link)->next;
-    return link;
+    while (*list && (*list)->block != block)
+        list = &(*list)->next;
+    return list;
+}
+
+/* NULL if the list does not have the block. The caller frees the result. */
+static Spill *take_from(Spill **list, const void *block)
+{
+    Spill **link = find_in(list, block);
+    Spill *spill = *link;
+    if (spill)
+        *link = spill->next;
+    return spill;
 }
 
 static void *map_or_remap(void *block, size_t size, size_t new_size, int flags, int fd)
@@ -231,45 +182,102 @@ static void *grow_spill(Spill *spill, size_t new_size, Error *error)
     return grown;
 }
 
-static void *begin_spill(void *block, size_t size, size_t new_size, Error *error)
+/* A nameless file with these bytes, or -1. */
+static int copy_to_disk(const void *block, size_t size, Error *error)
 {
     const bool usable = pages.directory && file_make_directories(pages.directory, error);
     int fd = usable ? file_temporary(pages.directory, error) : -1;
     if (fd < 0)
         fd = file_temporary(NULL, error);
+    if (fd < 0) {
+        cannot_spill(error->message, error);
+    } else if (!file_write(fd, block, size)) {
+        cannot_spill(strerror(errno), error);
+        close(fd);
+        fd = -1;
+    }
+    return fd;
+}
+
+static void *begin_spill(void *block, size_t size, size_t new_size, Error *error)
+{
+    const int fd = copy_to_disk(block, size, error);
     if (fd < 0)
-        return cannot_spill(error->message, error);
-    if (!file_write(fd, block, size))
-        return cannot_spill(strerror(errno), error);
+        return NULL;
     if (block)
         munmap(block, size);
     pages.anonymous -= size;
 
-    Spill *spill = add_spill(NULL, 0, fd);
+    Spill *spill = add_to(&pages.spills, NULL, 0, fd);
     start_watching();
     return grow_spill(spill, new_size, error);
 }
 
-/* Large blocks may take half of the budget. The rest is for the heap and for the spilled pages that
- * are in use. */
-static bool must_spill(size_t size, size_t new_size)
+/* Other threads may be reading the block: the new mapping replaces the old one in one step. */
+static bool spill_largest_settled(Error *error)
 {
-    return new_size >= MIN(SMALLEST_SPILL, pages.budget / 16) &&
-           pages.anonymous + (new_size - size) > pages.budget / 2;
+    const Spill *largest = pages.settled;
+    for (const Spill *other = largest; other; other = other->next)
+        largest = other->size > largest->size ? other : largest;
+    void *block = largest->block;
+    const size_t size = largest->size;
+    const int fd = copy_to_disk(block, size, error);
+    if (fd < 0)
+        return false;
+    if (mmap(block, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
+        return cannot_spill(strerror(errno), error);
+    free(take_from(&pages.settled, block));
+    pages.anonymous -= size;
+    add_to(&pages.spills, block, size, fd);
+    start_watching();
+    return true;
 }
 
-void *pages_grow(void *block, size_t size, size_t new_size)
+/* The block stays in memory if all such blocks together can be kept within `share`. */
+static void *grow_within(size_t share, void *block, size_t size, size_t new_size, Error *error)
+{
+    while (pages.settled && pages.anonymous + (new_size - size) > share)
+        if (!spill_largest_settled(error))
+            return NULL;
+    const bool stays = new_size < MIN(SMALLEST_SPILL, pages.budget / 16) ||
+                       pages.anonymous + (new_size - size) <= share;
+    return stays ? grow_anonymous(block, size, new_size, error)
+                 : begin_spill(block, size, new_size, error);
+}
+
+/* Large blocks may take half of the budget, and an eighth more if they are probed. The rest is for
+ * the heap and for the spilled pages that are in use. */
+static void *grow(void *block, size_t size, size_t new_size, bool is_probed)
 {
     Error error;
     lock_pages();
-    Spill *spill = block ? *find_spill(block) : NULL;
-    void *grown = spill                        ? grow_spill(spill, new_size, &error)
-                  : must_spill(size, new_size) ? begin_spill(block, size, new_size, &error)
-                                               : grow_anonymous(block, size, new_size, &error);
+    free(take_from(&pages.settled, block));
+    Spill *spill = block ? *find_in(&pages.spills, block) : NULL;
+    const size_t share = pages.budget / 8 * (is_probed ? 5 : 4);
+    void *grown = spill ? grow_spill(spill, new_size, &error)
+                        : grow_within(share, block, size, new_size, &error);
     unlock_pages();
     if (!grown)
         exhausted("%s", error.message);
     return grown;
+}
+
+void *pages_grow(void *block, size_t size, size_t new_size)
+{
+    return grow(block, size, new_size, false);
+}
+
+void *pages_new_probed(size_t size)
+{
+    return grow(NULL, 0, size, true);
+}
+
+void pages_settle(void *block, size_t size)
+{
+    lock_pages();
+    if (!*find_in(&pages.spills, block) && !*find_in(&pages.settled, block))
+        add_to(&pages.settled, block, size, -1);
+    unlock_pages();
 }
 
 void *pages_map(int fd, size_t size)
@@ -278,7 +286,7 @@ void *pages_map(int fd, size_t size)
     if (block == MAP_FAILED)
         return NULL;
     lock_pages();
-    add_spill(block, size, -1);
+    add_to(&pages.spills, block, size, -1);
     if (size > pages.budget / 2)
         start_watching();
     unlock_pages();
@@ -288,11 +296,9 @@ void *pages_map(int fd, size_t size)
 void pages_free(void *block, size_t size)
 {
     lock_pages();
-    Spill **link = find_spill(block);
-    Spill *spill = *link;
-    if (spill)
-        *link = spill->next;
-    else
+    free(take_from(&pages.settled, block));
+    Spill *spill = take_from(&pages.spills, block);
+    if (!spill)
         pages.anonymous -= size;
     unlock_pages();
 

@@ -12,6 +12,14 @@
 void *pages_grow(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
 void pages_free(void *block, size_t size);
 
+/* A block that is read and written at random, as a hash table is. On disk each access would be a
+ * fault, so it is the last to go there. */
+void *pages_new_probed(size_t size) __attribute__((returns_nonnull));
+
+/* Says that a block is written no more. It is then the first to go to disk, and may do so at any
+ * time; its address stays. */
+void pages_settle(void *block, size_t size);
+
 /* Maps a file for reading, under the same budget; NULL on failure. pages_free undoes it. */
 void *pages_map(int fd, size_t size);
 
@@ -22,6 +30,3 @@ void pages_set_budget(size_t bytes, const char *directory);
 /* What the budget leaves for memory that cannot spill: a quarter of it, or more while few blocks
  * are in memory. */
 size_t pages_spare(void);
-
-/* What the machine, the cgroup and the resource limits allow this process. */
-size_t pages_allowance(void);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/pages.h"
+#include "base/process_memory.h"
 
 enum { LEAST_MEMORY = 32 << 20 };
 
@@ -43,7 +44,7 @@ static const char *flag_or_variable(const Options *options, const char *flag, co
 static bool set_memory_budget(const Options *options, Error *error)
 {
     const char *given = flag_value(&options->flags, "memory");
-    uint64_t budget = pages_allowance() / 4 * 3;
+    uint64_t budget = process_memory_allowance() / 4 * 3;
     if (given && (!parse_size(text_of(given), &budget) || budget < LEAST_MEMORY))
         return fail(error, "--memory %s: expected a size from 32M, such as 2G", given);
     pages_set_budget((size_t)MIN(budget, SIZE_MAX), options->load.symbols.cache_directory);

@@ -20,6 +20,12 @@ typedef struct {
 
 enum { USUAL_TEXT_ROWS = 30 };
 
+/* How many rows of a table have to be in order. */
+static inline size_t output_row_limit(const OutputStyle *style)
+{
+    return style->limit ? style->limit : style->format == OUTPUT_TEXT ? USUAL_TEXT_ROWS : SIZE_MAX;
+}
+
 /* A named value: a member of the JSON object and, if it has a title, a line of the text. */
 typedef struct {
     TableColumn column;

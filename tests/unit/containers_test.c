@@ -82,6 +82,42 @@ TEST(a_column_keeps_its_contents_when_it_spills)
     pages_set_budget(SIZE_MAX, NULL);
 }
 
+static bool is_mapped_from_file(const void *block)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    assert_non_null(maps);
+    bool is_shared = false;
+    for (char line[4096], *rest; fgets(line, sizeof line, maps);)
+        if (strtoull(line, &rest, 16) == (uintptr_t)block)
+            is_shared = strstr(rest, " rw-s ");
+    fclose(maps);
+    return is_shared;
+}
+
+TEST(a_settled_block_makes_way_and_keeps_its_place_and_contents)
+{
+    enum { SIZE = 4 * PAGES_UNIT };
+    pages_set_budget(2 * SIZE, NULL);
+    uint32_t *settled = pages_grow(NULL, 0, SIZE);
+    for (uint32_t i = 0; i < SIZE / sizeof *settled; i++)
+        settled[i] = i;
+    pages_settle(settled, SIZE);
+    char *working = pages_grow(NULL, 0, SIZE);
+    assert_true(is_mapped_from_file(settled));
+    assert_false(is_mapped_from_file(working));
+    for (uint32_t i = 0; i < SIZE / sizeof *settled; i += 991)
+        assert_int_equal(settled[i], i);
+
+    char *probed = pages_new_probed(PAGES_UNIT), *beyond = pages_grow(NULL, 0, PAGES_UNIT);
+    assert_false(is_mapped_from_file(probed));
+    assert_true(is_mapped_from_file(beyond));
+    pages_free(beyond, PAGES_UNIT);
+    pages_free(probed, PAGES_UNIT);
+    pages_free(working, SIZE);
+    pages_free(settled, SIZE);
+    pages_set_budget(SIZE_MAX, NULL);
+}
+
 enum { NAMES = 3000 };
 
 static void intern_names(void *pool, size_t index, unsigned worker)

@@ -106,17 +106,27 @@ static bool knows_bytes(const IoGroup *group)
     return bytes_of(group) || (!group->unsized_reads && !group->unsized_writes);
 }
 
+/* In the order of MEASURES. */
+static Cell measure_of(const IoStats *stats, const IoGroup *group, size_t measure)
+{
+    enum { CALLS, FAILURES, MOVED, READ, WRITTEN, DURATION, BUSY, UNOVERLAPPED };
+    switch (measure) {
+    case CALLS: return INTEGER_CELL(group->calls);
+    case FAILURES: return integer_if(group->has_results || !group->calls, group->failures);
+    case MOVED: return integer_if(knows_bytes(group), bytes_of(group));
+    case READ: return integer_if(group->read || !group->unsized_reads, group->read);
+    case WRITTEN: return integer_if(group->written || !group->unsized_writes, group->written);
+    case DURATION: return INTEGER_CELL(group->duration);
+    case BUSY: return INTEGER_CELL(group->busy);
+    case UNOVERLAPPED: return integer_if(stats->whole.compute.count, group->unoverlapped);
+    default: return bytes_of(group) && group->busy ? REAL_CELL(bandwidth_of(group)) : MISSING_CELL;
+    }
+}
+
 static Cell *put_measures(Cell *cell, const IoStats *stats, const IoGroup *group)
 {
-    *cell++ = INTEGER_CELL(group->calls);
-    *cell++ = integer_if(group->has_results || !group->calls, group->failures);
-    *cell++ = integer_if(knows_bytes(group), bytes_of(group));
-    *cell++ = integer_if(group->read || !group->unsized_reads, group->read);
-    *cell++ = integer_if(group->written || !group->unsized_writes, group->written);
-    *cell++ = INTEGER_CELL(group->duration);
-    *cell++ = INTEGER_CELL(group->busy);
-    *cell++ = stats->whole.compute.count ? INTEGER_CELL(group->unoverlapped) : MISSING_CELL;
-    *cell++ = bytes_of(group) && group->busy ? REAL_CELL(bandwidth_of(group)) : MISSING_CELL;
+    for (size_t measure = 0; measure < COUNT_OF(measures); measure++)
+        *cell++ = measure_of(stats, group, measure);
     return cell;
 }
 
@@ -224,15 +234,19 @@ static void release(void *data)
     free(rows);
 }
 
-/* The first table takes over the statistics, and is a report's plain `rows`. */
-static Table *io_table(IoStats *stats, IoGrouping grouping, bool is_first, bool ascii)
+/* There may be millions of files, so these rows are not stored a second time. */
+static Cell ranked_cell(const void *data, size_t row, size_t column)
 {
-    static const TableSource source = { .release = release, .lead = lead_of };
-    IoRows *rows = ALLOC(IoRows, 1);
-    *rows = (IoRows){ stats, grouping, is_first };
-    Table *table = table_new(is_first ? NULL : groupings[grouping].key, groupings[grouping].title);
-    table_set_source(table, &source, rows, 0);
-    add_columns(table, stats, grouping);
+    const IoRows *rows = data;
+    if (column < COUNT_OF(measures))
+        return measure_of(rows->stats, &rows->stats->groups[rows->grouping].at[row], column);
+    Cell identity[MAX_CELLS];
+    put_identity(identity, rows->stats, rows->grouping, row);
+    return identity[column - COUNT_OF(measures)];
+}
+
+static void add_histogram_rows(Table *table, const IoStats *stats, IoGrouping grouping, bool ascii)
+{
     const IoGroup *groups = stats->groups[grouping].at;
     size_t count = stats->groups[grouping].count;
     while (grouping == IO_BY_SIZE && count && !groups[count - 1].calls)
@@ -242,18 +256,29 @@ static Table *io_table(IoStats *stats, IoGrouping grouping, bool is_first, bool 
         largest = MAX(largest, bar_value(stats, grouping, &groups[row]));
     for (size_t row = 0; row < count; row++) {
         Cell cells[MAX_CELLS];
-        if (is_histogram(grouping)) {
-            const double share = units_share(bar_value(stats, grouping, &groups[row]), largest);
-            Cell *bar =
-                put_measures(put_identity(cells, stats, grouping, row), stats, &groups[row]);
-            *bar = TEXT_CELL(bars_horizontal(table, share, BAR_CELLS, ascii));
-        } else {
-            put_identity(put_measures(cells, stats, &groups[row]), stats, grouping, row);
-        }
+        const double share = units_share(bar_value(stats, grouping, &groups[row]), largest);
+        Cell *bar = put_measures(put_identity(cells, stats, grouping, row), stats, &groups[row]);
+        *bar = TEXT_CELL(bars_horizontal(table, share, BAR_CELLS, ascii));
         table_add_row(table, cells);
     }
-    if (!is_histogram(grouping))
-        table_sort(table, table_find_column(table, "time"), false);
+}
+
+/* The first table takes over the statistics, and is a report's plain `rows`. */
+static Table *io_table(IoStats *stats, IoGrouping grouping, bool is_first, const OutputStyle *style)
+{
+    static const TableSource histogram = { .release = release, .lead = lead_of };
+    static const TableSource ranking = { .cell = ranked_cell, .release = release, .lead = lead_of };
+    IoRows *rows = ALLOC(IoRows, 1);
+    *rows = (IoRows){ stats, grouping, is_first };
+    Table *table = table_new(is_first ? NULL : groupings[grouping].key, groupings[grouping].title);
+    add_columns(table, stats, grouping);
+    if (is_histogram(grouping)) {
+        table_set_source(table, &histogram, rows, 0);
+        add_histogram_rows(table, stats, grouping, style->ascii);
+    } else {
+        table_set_source(table, &ranking, rows, stats->groups[grouping].count);
+        table_sort_top(table, table_find_column(table, "time"), false, output_row_limit(style));
+    }
     return table;
 }
 
@@ -364,7 +389,7 @@ static bool build_io(const ViewRequest *request, Report *report, Error *error)
     for (IoGrouping grouping = 0; grouping < IO_GROUPINGS; grouping++) {
         if (by && grouping != only)
             continue;
-        Table *table = io_table(stats, grouping, !report->tables.count, request->style.ascii);
+        Table *table = io_table(stats, grouping, !report->tables.count, &request->style);
         if (!by && !is_histogram(grouping))
             table->readable_rows = OVERVIEW_ROWS;
         report_add_table(report, table);

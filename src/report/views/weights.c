@@ -30,11 +30,7 @@ static bool build_grouped(const ViewRequest *request, Report *report, Grouping g
     Table *table = tree ? table_for_function(request, tree, grouping, error) : NULL;
     if (!table)
         return false;
-    const OutputStyle *style = &request->style;
-    const size_t shown = style->limit                   ? style->limit
-                         : style->format == OUTPUT_TEXT ? USUAL_TEXT_ROWS
-                                                        : table->row_count;
-    table_sort_top(table, WEIGHT_TABLE_MAIN_COLUMN, false, shown);
+    table_sort_top(table, WEIGHT_TABLE_MAIN_COLUMN, false, output_row_limit(&request->style));
     report_add_table(report, table);
     report_advise(report);
     if (grouping == GROUP_CATEGORIES && !table->row_count)
