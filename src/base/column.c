@@ -60,6 +60,14 @@ void column_add(Column *column, const void *items, size_t count, size_t element_
     column->count += count;
 }
 
+Column column_new_probed(size_t count, size_t element_size)
+{
+    const size_t bytes = count * element_size;
+    return (Column){ bytes < PAGES_UNIT ? alloc_zeroed(count, element_size)
+                                        : pages_new_probed(bytes),
+                     count, bytes };
+}
+
 void column_release(Column *column)
 {
     if (column->bytes >= PAGES_UNIT)

@@ -59,3 +59,7 @@ void column_grow(Column *column, size_t count, size_t element_size);
 void column_set_count(Column *column, size_t count, size_t element_size);
 void column_add(Column *column, const void *items, size_t count, size_t element_size);
 void column_release(Column *column);
+
+/* A zeroed column for a hash table (see pages_new_probed). `count * element_size` is a power of 2.
+ */
+Column column_new_probed(size_t count, size_t element_size);

@@ -1,8 +1,6 @@
 /* Open addressing with linear probing, at most half full. */
 #include "base/map.h"
 
-#include "base/pages.h"
-
 enum { FEWEST_SLOTS = 16 };
 
 void map_reserve(Map *map, size_t count)
@@ -14,11 +12,7 @@ void map_reserve(Map *map, size_t count)
         slots *= 2;
 
     Map larger = { .used = map->used };
-    const size_t bytes = slots * sizeof(MapSlot);
-    if (bytes < PAGES_UNIT)
-        column_resize(&larger.slots, slots);
-    else
-        larger.slots.raw = (Column){ pages_new_probed(bytes), slots, bytes };
+    larger.slots.raw = column_new_probed(slots, sizeof(MapSlot));
     for (size_t i = 0; i < map->slots.count; i++) {
         const MapSlot *slot = &map->slots.at[i];
         if (slot->inverted)

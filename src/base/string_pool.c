@@ -1,54 +1,66 @@
+/* Threads that meet new strings all the time seldom wait for each other: a string's hash picks one
+ * of several shelves, each with a lock of its own, and the texts by id never move. */
 #include "base/string_pool.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
-#include "base/map.h"
+#include "base/hash_index.h"
 
 /* Argument keys share a 32-bit word with their type. */
-enum { MAX_STRINGS = 1 << 29 };
+enum { ID_BITS = 29, MAX_STRINGS = 1 << ID_BITS };
 
-enum { CACHE_BITS = 14, CACHE_SLOTS = 1 << CACHE_BITS, CACHE_ENTRIES = CACHE_SLOTS / 2 };
-enum { MAX_PROBES = 16, SHORT_SIZE = 32 };
+enum { SHELF_BITS = 4, FIRST_SEGMENT_BITS = 8, SEGMENTS = ID_BITS - FIRST_SEGMENT_BITS + 1 };
 
-struct StringPool {
+typedef struct {
     pthread_mutex_t lock;
     Arena bytes;
-    COLUMN(Text) texts;
-    Map ids; /* by hash, and by how many other strings had that hash before */
+    HashIndex ids;
+} Shelf;
+
+struct StringPool {
+    Shelf shelves[1 << SHELF_BITS];
+    pthread_mutex_t lock; /* for making segments */
+    atomic_uint count;
+    atomic_uint segment_count;
+    COLUMN(Text) segments[SEGMENTS]; /* each twice as large as the one before */
 };
 
-/* Words that together cover a short text. They overlap instead of being padded, so that the sizes
- * of successive names, which no processor can predict, choose no branch. */
-typedef struct {
-    uint64_t a, b, c, d;
-} Words;
+static unsigned segment_of(StringId id)
+{
+    return 31 - (unsigned)__builtin_clz((id >> FIRST_SEGMENT_BITS) + 1);
+}
 
-/* A short string is recognised from its entry alone, which saves a miss in the processor's cache.
- */
-typedef struct {
-    union {
-        Words words;
-        const char *at;
-    };
-    uint32_t size;
-    StringId id;
-} CachedString;
+static Text *entry_of(StringPool *pool, StringId id)
+{
+    const unsigned segment = segment_of(id);
+    return &pool->segments[segment].at[id - (((1u << segment) - 1) << FIRST_SEGMENT_BITS)];
+}
 
-struct StringCache {
-    StringPool *pool;
-    size_t used;
-    uint16_t
-        slots[CACHE_SLOTS]; /* open addressing; 0 is free, else one more than an entry's index */
-    CachedString entries[CACHE_ENTRIES];
-};
+static StringId add_text(StringPool *pool, Text text)
+{
+    const StringId id = atomic_fetch_add(&pool->count, 1);
+    if (id >= MAX_STRINGS)
+        exhausted("a trace can hold at most %d distinct strings", MAX_STRINGS);
+    if (segment_of(id) >= pool->segment_count) {
+        pthread_mutex_lock(&pool->lock);
+        for (unsigned next; (next = pool->segment_count) <= segment_of(id); pool->segment_count++)
+            column_resize(&pool->segments[next], (size_t)1 << (FIRST_SEGMENT_BITS + next));
+        pthread_mutex_unlock(&pool->lock);
+    }
+    *entry_of(pool, id) = text;
+    return id;
+}
 
 StringPool *string_pool_new(void)
 {
     StringPool *pool = ALLOC(StringPool, 1);
     pthread_mutex_init(&pool->lock, NULL);
-    column_push(&pool->texts, TEXT(""));
+    for (size_t i = 0; i < COUNT_OF(pool->shelves); i++)
+        pthread_mutex_init(&pool->shelves[i].lock, NULL);
+    add_text(pool, TEXT(""));
     return pool;
 }
 
@@ -56,166 +68,69 @@ void string_pool_free(StringPool *pool)
 {
     if (!pool)
         return;
+    for (Shelf *shelf = pool->shelves; shelf < pool->shelves + COUNT_OF(pool->shelves); shelf++) {
+        pthread_mutex_destroy(&shelf->lock);
+        arena_free(&shelf->bytes);
+        hash_index_free(&shelf->ids);
+    }
+    for (size_t i = 0; i < SEGMENTS; i++)
+        column_free(&pool->segments[i]);
     pthread_mutex_destroy(&pool->lock);
-    arena_free(&pool->bytes);
-    column_free(&pool->texts);
-    map_free(&pool->ids);
     free(pool);
 }
 
-/* Counts in `collisions` the other strings of that hash which it passed. */
-static StringId find(const StringPool *pool, Text text, uint64_t hash, uint32_t *collisions)
+static Shelf *lock_shelf(StringPool *pool, uint64_t hash)
 {
+    Shelf *shelf = &pool->shelves[hash >> (64 - SHELF_BITS)];
+    pthread_mutex_lock(&shelf->lock);
+    return shelf;
+}
+
+static StringId find(StringPool *pool, const Shelf *shelf, Text text, uint64_t hash)
+{
+    HashSearch search = hash_index_search(&shelf->ids, hash);
     StringId id;
-    while ((id = map_get(&pool->ids, hash, *collisions)) != NO_ID &&
-           !text_equal(pool->texts.at[id], text))
-        ++*collisions;
+    do
+        id = hash_search_next(&search);
+    while (id != NO_ID && !text_equal(*entry_of(pool, id), text));
     return id;
 }
 
-/* Replaces `text` with the pool's own copy. */
-static StringId intern(StringPool *pool, Text *text, uint64_t hash)
+StringId string_pool_keep(StringPool *pool, Text *text, uint64_t hash)
 {
-    pthread_mutex_lock(&pool->lock);
-    uint32_t collisions = 0;
-    StringId id = find(pool, *text, hash, &collisions);
+    Shelf *shelf = lock_shelf(pool, hash);
+    StringId id = find(pool, shelf, *text, hash);
     if (id == NO_ID) {
-        id = (StringId)pool->texts.count;
-        if (id == MAX_STRINGS)
-            exhausted("a trace can hold at most %d distinct strings", MAX_STRINGS);
-        column_push(&pool->texts, arena_keep(&pool->bytes, *text));
-        map_put(&pool->ids, hash, collisions, id);
+        id = add_text(pool, arena_keep(&shelf->bytes, *text));
+        hash_index_add(&shelf->ids, hash, id);
     }
-    *text = pool->texts.at[id];
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&shelf->lock);
+    *text = *entry_of(pool, id);
     return id;
 }
 
 StringId string_pool_intern(StringPool *pool, Text text)
 {
-    return text.size ? intern(pool, &text, text_hash(text)) : 0;
+    return text.size ? string_pool_keep(pool, &text, text_hash(text)) : 0;
 }
 
 StringId string_pool_find(StringPool *pool, Text text)
 {
-    pthread_mutex_lock(&pool->lock);
-    const StringId id = text.size ? find(pool, text, text_hash(text), &(uint32_t){ 0 }) : 0;
-    pthread_mutex_unlock(&pool->lock);
+    if (!text.size)
+        return 0;
+    const uint64_t hash = text_hash(text);
+    Shelf *shelf = lock_shelf(pool, hash);
+    const StringId id = find(pool, shelf, text, hash);
+    pthread_mutex_unlock(&shelf->lock);
     return id;
 }
 
 size_t string_pool_count(StringPool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    const size_t count = pool->texts.count;
-    pthread_mutex_unlock(&pool->lock);
-    return count;
+    return pool->count;
 }
 
 Text string_pool_text(StringPool *pool, StringId id)
 {
-    pthread_mutex_lock(&pool->lock);
-    const Text text = pool->texts.at[id];
-    pthread_mutex_unlock(&pool->lock);
-    return text;
-}
-
-static void forget_all(StringCache *cache)
-{
-    cache->used = 0;
-    memset(cache->slots, 0, sizeof cache->slots);
-}
-
-StringCache *string_cache_new(StringPool *pool)
-{
-    StringCache *cache = alloc_resize(NULL, sizeof *cache);
-    cache->pool = pool;
-    forget_all(cache);
-    return cache;
-}
-
-void string_cache_free(StringCache *cache)
-{
-    free(cache);
-}
-
-static inline uint64_t load(const char *at, size_t size)
-{
-    uint64_t word = 0;
-    memcpy(&word, at, size);
-    return word;
-}
-
-static inline __attribute__((always_inline)) Words words_of(const char *at, size_t size)
-{
-    if (size >= 8) {
-        const size_t last = size - 8, step = MIN(last, 8);
-        return (Words){ load(at, 8), load(at + step, 8), load(at + last - step, 8),
-                        load(at + last, 8) };
-    }
-    if (size >= 4)
-        return (Words){ load(at, 4), load(at + size - 4, 4), 0, 0 };
-    return (Words){ (uint8_t)at[0], (uint8_t)at[size / 2], (uint8_t)at[size - 1], 0 };
-}
-
-static inline uint64_t hash_words(Words words)
-{
-    const uint64_t sum = words.a * 0x9E3779B97F4A7C15u + words.b * 0xD6E8FEB86659FD93u +
-                         words.c * 0xBF58476D1CE4E5B9u + words.d * 0x94D049BB133111EBu;
-    return (sum ^ sum >> 32) * 0x9E3779B97F4A7C15u;
-}
-
-static inline uint16_t *slot_at(StringCache *cache, uint64_t hash, size_t probe)
-{
-    return &cache->slots[((hash >> (64 - CACHE_BITS)) + probe) % CACHE_SLOTS];
-}
-
-static inline bool holds_words(const CachedString *entry, Words words, size_t size)
-{
-    return entry->size == size && !((words.a ^ entry->words.a) | (words.b ^ entry->words.b) |
-                                    (words.c ^ entry->words.c) | (words.d ^ entry->words.d));
-}
-
-static bool holds(const CachedString *entry, Text text)
-{
-    return text.size <= SHORT_SIZE
-               ? holds_words(entry, words_of(text.at, text.size), text.size)
-               : entry->size == text.size && memcmp(entry->at, text.at, text.size) == 0;
-}
-
-/* A full cache starts afresh, so strings that never repeat cannot crowd out those that do for long.
- */
-static __attribute__((noinline)) StringId intern_slowly(StringCache *cache, Text text,
-                                                        uint64_t hash)
-{
-    if (cache->used == CACHE_ENTRIES)
-        forget_all(cache);
-    uint16_t *slot = NULL;
-    for (size_t probe = 0; probe < MAX_PROBES && *(slot = slot_at(cache, hash, probe)); probe++)
-        if (holds(&cache->entries[*slot - 1], text))
-            return cache->entries[*slot - 1].id;
-
-    CachedString *entry = &cache->entries[cache->used++];
-    *slot = (uint16_t)cache->used;
-    entry->id = intern(cache->pool, &text, text.size > SHORT_SIZE ? hash : text_hash(text));
-    entry->size = (uint32_t)text.size;
-    if (text.size > SHORT_SIZE)
-        entry->at = text.at;
-    else
-        entry->words = words_of(text.at, text.size);
-    return entry->id;
-}
-
-StringId string_cache_intern(StringCache *cache, Text text)
-{
-    if (!text.size || text.size > UINT32_MAX)
-        return string_pool_intern(cache->pool, text);
-    if (text.size > SHORT_SIZE)
-        return intern_slowly(cache, text, text_hash(text));
-    const Words words = words_of(text.at, text.size);
-    const uint64_t hash = hash_words(words);
-    const size_t slot = *slot_at(cache, hash, 0);
-    if (slot && holds_words(&cache->entries[slot - 1], words, text.size))
-        return cache->entries[slot - 1].id;
-    return intern_slowly(cache, text, hash);
+    return *entry_of(pool, id);
 }

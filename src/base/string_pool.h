@@ -13,6 +13,12 @@ void string_pool_free(StringPool *pool);
 StringId string_pool_intern(StringPool *pool, Text text);
 /* NO_ID if it has not been interned. */
 StringId string_pool_find(StringPool *pool, Text text);
+
+/* As string_pool_intern, for a text that is not empty and whose text_hash is known. Replaces `text`
+ * with the pool's own copy. */
+StringId string_pool_keep(StringPool *pool, Text *text, uint64_t hash);
+
+/* While other threads intern, it may count ids that have no text yet. */
 size_t string_pool_count(StringPool *pool);
 
 /* NUL-terminated, and valid for as long as the pool. */

@@ -38,15 +38,15 @@ Builder *builder_new(void)
 void builder_release(Builder *builder)
 {
     BuilderState *state = builder->state;
-    Map *maps[] = {
-        &state->warnings,       &state->hosts,   &state->processes, &state->threads,
-        &state->process_tracks, &state->objects, &state->stacks,    &state->locations,
-        &state->metrics,        &state->runs,    &state->cookies,   &state->name_sources
-    };
+    Map *maps[] = { &state->warnings,       &state->hosts,       &state->processes, &state->threads,
+                    &state->process_tracks, &state->stacks,      &state->metrics,   &state->runs,
+                    &state->cookies,        &state->name_sources };
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     column_free(&state->warning_kinds);
     column_free(&state->shared_hosts);
+    hash_index_free(&state->objects);
+    hash_index_free(&state->locations);
     column_free(&state->source_locations);
     column_free(&state->sample_run);
     column_free(&state->fractions);

@@ -9,18 +9,17 @@ enum { MAX_STACK_DEPTH = 1000000 };
 /* Rows are compared as bytes. */
 _Static_assert(sizeof(Object) == 40 && sizeof(Location) == 40, "these must have no padding");
 
-static uint32_t intern_row(Map *ids, Column *table, const void *row, size_t size, const char *rows)
+static uint32_t intern_row(HashIndex *ids, Column *table, const void *row, size_t size,
+                           const char *rows)
 {
     const uint64_t hash = text_hash((Text){ row, size });
-    uint32_t collisions = 0, id;
-    while ((id = map_get(ids, hash, collisions)) != NO_ID) {
+    HashSearch search = hash_index_search(ids, hash);
+    for (uint32_t id; (id = hash_search_next(&search)) != NO_ID;)
         if (memcmp((const char *)table->at + id * size, row, size) == 0)
             return id;
-        collisions++;
-    }
-    id = builder_next_id(table->count, rows);
+    const uint32_t id = builder_next_id(table->count, rows);
     column_add(table, row, 1, size);
-    map_put(ids, hash, collisions, id);
+    hash_index_add(ids, hash, id);
     return id;
 }
 

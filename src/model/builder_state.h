@@ -1,6 +1,7 @@
 /* What the parts of the builder share, and the steps of builder_finish. */
 #pragma once
 
+#include "base/hash_index.h"
 #include "model/builder.h"
 
 typedef struct {
@@ -26,7 +27,8 @@ struct BuilderState {
     Map warnings, hosts, processes, threads, process_tracks;
     COLUMN(uint64_t) warning_kinds; /* what makes warnings add up */
     IdColumn shared_hosts;          /* made by builder_host */
-    Map objects, locations, stacks, metrics;
+    HashIndex objects, locations;
+    Map stacks, metrics;
     uint32_t mapped_stacks; /* later ones enter `stacks` when it is next searched */
 
     Map runs;            /* by thread and metric: a position in trace->runs, as yet unsorted */

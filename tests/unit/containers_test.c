@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/hash_index.h"
 #include "base/map.h"
 #include "base/pages.h"
 #include "base/sort.h"
@@ -118,6 +119,22 @@ TEST(a_settled_block_makes_way_and_keeps_its_place_and_contents)
     pages_set_budget(SIZE_MAX, NULL);
 }
 
+TEST(a_hash_index_gives_every_id_of_a_hash)
+{
+    enum { IDS = 5000, HASHES = 1000 };
+    HashIndex index = { 0 };
+    for (uint32_t id = 0; id < IDS; id++)
+        hash_index_add(&index, map_hash(id % HASHES, 0), id);
+    for (uint32_t key = 0; key < 2 * HASHES; key++) {
+        HashSearch search = hash_index_search(&index, map_hash(key, 0));
+        size_t found = 0;
+        for (uint32_t id; (id = hash_search_next(&search)) != NO_ID; found++)
+            assert_int_equal(id % HASHES, key);
+        assert_int_equal(found, key < HASHES ? IDS / HASHES : 0);
+    }
+    hash_index_free(&index);
+}
+
 enum { NAMES = 3000 };
 
 static void intern_names(void *pool, size_t index, unsigned worker)
@@ -187,6 +204,8 @@ int main(void)
         cmocka_unit_test(sorting_is_stable),
         cmocka_unit_test(a_column_that_grows_again_is_zero),
         cmocka_unit_test(a_column_keeps_its_contents_when_it_spills),
+        cmocka_unit_test(a_settled_block_makes_way_and_keeps_its_place_and_contents),
+        cmocka_unit_test(a_hash_index_gives_every_id_of_a_hash),
         cmocka_unit_test(threads_agree_on_interned_strings),
         cmocka_unit_test(a_pipeline_commits_in_order_and_can_stop),
     };

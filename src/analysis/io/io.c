@@ -233,7 +233,7 @@ static void finish_survey(IoSurvey *survey)
     column_free(&survey->sizes);
     column_free(&survey->stretches);
     map_free(&survey->groups);
-    map_free(&survey->files_by_hash);
+    hash_index_free(&survey->files);
 }
 
 bool io_present(const Trace *trace)

@@ -40,13 +40,14 @@ uint32_t io_file_of(IoSurvey *survey, const IoArgs *args)
     if (index != NO_ID)
         return index;
     const uint64_t hash = text_hash(args->file);
-    uint32_t collisions = 0;
-    while ((index = map_get(&survey->files_by_hash, hash, collisions)) != NO_ID &&
-           !text_equal(survey->stats->groups[IO_BY_FILE].at[index].name, args->file))
-        collisions++;
+    HashSearch search = hash_index_search(&survey->files, hash);
+    do
+        index = hash_search_next(&search);
+    while (index != NO_ID &&
+           !text_equal(survey->stats->groups[IO_BY_FILE].at[index].name, args->file));
     if (index == NO_ID) {
         index = new_group(survey->stats, IO_BY_FILE, 0, args->file);
-        map_put(&survey->files_by_hash, hash, collisions, index);
+        hash_index_add(&survey->files, hash, index);
     }
     if (args->file_id)
         map_put(&survey->groups, args->file_id, IO_BY_FILE, index);

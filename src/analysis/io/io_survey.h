@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/io/io.h"
+#include "base/hash_index.h"
 
 enum { CANCEL_CHECK_MASK = (1 << 16) - 1 };
 
@@ -17,7 +18,7 @@ typedef struct {
     const SliceChoice *choice;
     const Progress *progress;
     Map groups;              /* (id, grouping) -> its index */
-    Map files_by_hash;       /* (hash, earlier paths with that hash) */
+    HashIndex files;         /* by path */
     COLUMN(IntColumn) sizes; /* by operation */
     COLUMN(IoStretch)
     stretches; /* only where the selection cuts time, as that changes their order */
