@@ -1,6 +1,7 @@
 /* The Pipeline of workers.h. Every worker does whichever step is possible, so the serial stages
- * never wait for a particular thread; but it prefers the pieces that are in its own core's cache.
- */
+ * never wait for a particular thread. A worker stays with the pieces that are in its own core's
+ * cache, unless others are idle: then a serial stage is what limits the speed, and waking someone
+ * for it would leave a gap. */
 #include <pthread.h>
 
 #include "base/alloc.h"
@@ -17,32 +18,31 @@ typedef struct {
 typedef struct {
     const Pipeline *pipeline;
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pthread_cond_t work_is_left;
     Slot *slots;
     Slot **queue; /* a ring of the busy slots; piece n is at n % slot_count */
     size_t slot_count;
-    size_t filled, committed; /* how many pieces have passed each point */
+    size_t filled, handed_out, committed; /* how many pieces have passed each point */
+    unsigned idle;
     bool filling, committing;
     bool input_ended, stopped;
 } Run;
 
-/* Each step is entered with the lock, which it gives up while it works. */
+static bool can_fill(const Run *run)
+{
+    return !run->filling && !run->input_ended && !run->stopped &&
+           run->filled - run->committed < run->slot_count;
+}
+
+static bool can_decode(const Run *run)
+{
+    return run->handed_out < run->filled;
+}
 
 static Slot *due_for_commit(const Run *run)
 {
     Slot *slot = run->committed < run->filled ? run->queue[run->committed % run->slot_count] : NULL;
-    return slot && slot->decoded && !run->committing ? slot : NULL;
-}
-
-static void commit(Run *run, Slot *slot)
-{
-    run->committing = true;
-    pthread_mutex_unlock(&run->lock);
-    const bool go_on = run->pipeline->commit(run->pipeline->context, slot->piece);
-    pthread_mutex_lock(&run->lock);
-    run->committing = slot->busy = slot->decoded = false;
-    run->committed++;
-    run->stopped = !go_on;
+    return slot && slot->decoded && !run->committing && !run->stopped ? slot : NULL;
 }
 
 static Slot *free_slot(const Run *run, unsigned worker)
@@ -54,24 +54,65 @@ static Slot *free_slot(const Run *run, unsigned worker)
     return found;
 }
 
-static void fill_and_decode(Run *run, Slot *slot, unsigned worker)
+/* Each step is entered with the lock, and gives it up like this while it works. Whoever is woken
+ * does the same, so no more wake than have work. */
+static void step_out(Run *run)
+{
+    const bool wakes = run->idle && (can_fill(run) || can_decode(run) || due_for_commit(run));
+    pthread_mutex_unlock(&run->lock);
+    if (wakes)
+        pthread_cond_signal(&run->work_is_left);
+}
+
+static void fill(Run *run, Slot *slot, unsigned worker)
 {
     slot->worker = worker;
     run->filling = slot->busy = true;
-    pthread_mutex_unlock(&run->lock);
+    step_out(run);
     const bool got = run->pipeline->fill(run->pipeline->context, slot->piece);
     pthread_mutex_lock(&run->lock);
     run->filling = false;
     run->input_ended = !got;
-    if (!got)
-        return;
-    run->queue[run->filled++ % run->slot_count] = slot;
-    pthread_cond_broadcast(&run->changed);
+    if (got)
+        run->queue[run->filled++ % run->slot_count] = slot;
+}
 
-    pthread_mutex_unlock(&run->lock);
+static void decode(Run *run, unsigned worker)
+{
+    Slot *slot = run->queue[run->handed_out++ % run->slot_count];
+    slot->worker = worker;
+    step_out(run);
     run->pipeline->decode(run->pipeline->context, slot->piece, worker);
     pthread_mutex_lock(&run->lock);
     slot->decoded = true;
+}
+
+static void commit(Run *run, Slot *slot)
+{
+    run->committing = true;
+    step_out(run);
+    const bool go_on = run->pipeline->commit(run->pipeline->context, slot->piece);
+    pthread_mutex_lock(&run->lock);
+    run->committing = slot->busy = slot->decoded = false;
+    run->committed++;
+    run->stopped = !go_on;
+}
+
+/* False if there is nothing to do now. */
+static bool take_step(Run *run, unsigned worker)
+{
+    Slot *due = due_for_commit(run);
+    Slot *empty = can_fill(run) ? free_slot(run, worker) : NULL;
+    const bool has_own_work = can_decode(run) || (empty && empty->worker == worker);
+    if (due && (run->idle || due->worker == worker || !has_own_work))
+        commit(run, due);
+    else if (empty && (run->idle || !can_decode(run)))
+        fill(run, empty, worker);
+    else if (can_decode(run))
+        decode(run, worker);
+    else
+        return false;
+    return true;
 }
 
 static void serve(void *context, size_t index, unsigned worker)
@@ -79,20 +120,17 @@ static void serve(void *context, size_t index, unsigned worker)
     (void)index;
     Run *run = context;
     pthread_mutex_lock(&run->lock);
-    while (!run->stopped && !(run->input_ended && run->committed == run->filled)) {
-        Slot *due = due_for_commit(run);
-        Slot *empty = run->filling || run->input_ended ? NULL : free_slot(run, worker);
-        if (due && (due->worker == worker || !empty || empty->worker != worker)) {
-            commit(run, due);
-        } else if (empty) {
-            fill_and_decode(run, empty, worker);
-        } else {
-            pthread_cond_wait(&run->changed, &run->lock);
+    for (;;) {
+        if (take_step(run, worker))
             continue;
-        }
-        pthread_cond_broadcast(&run->changed);
+        if (run->stopped || (run->input_ended && run->committed == run->filled))
+            break;
+        run->idle++;
+        pthread_cond_wait(&run->work_is_left, &run->lock);
+        run->idle--;
     }
     pthread_mutex_unlock(&run->lock);
+    pthread_cond_broadcast(&run->work_is_left);
 }
 
 void pipeline_run(const Pipeline *pipeline, unsigned jobs)
@@ -100,7 +138,7 @@ void pipeline_run(const Pipeline *pipeline, unsigned jobs)
     Run run = {
         .pipeline = pipeline,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
+        .work_is_left = PTHREAD_COND_INITIALIZER,
         .slot_count = jobs > 1 ? (size_t)PIECES_PER_JOB * jobs : 1,
     };
     run.slots = ALLOC(Slot, run.slot_count);
