@@ -301,8 +301,23 @@ size_t stream_read(Stream *stream, void *bytes, size_t size)
     return done;
 }
 
+static uint64_t skip_stored(Stream *stream, uint64_t size)
+{
+    const size_t held = (size_t)MIN(size, stream_peek(stream, 0).size);
+    consume(stream, held);
+    if (stream->top->ended || progress_cancelled(stream->progress))
+        return held;
+    const uint64_t unread = MIN(size - held, stream->size - MIN(stream->size, stream->read_offset));
+    stream->read_offset += unread;
+    stream->position += unread;
+    progress_advance(stream->progress, unread);
+    return held + unread;
+}
+
 uint64_t stream_skip(Stream *stream, uint64_t size)
 {
+    if (stream_is_seekable(stream))
+        return skip_stored(stream, size);
     uint64_t done = 0;
     for (size_t held; done < size && (held = stream_peek(stream, 1).size);) {
         const size_t step = (size_t)MIN(held, size - done);
@@ -438,6 +453,7 @@ size_t stream_read_at(const Stream *stream, uint64_t offset, void *bytes, size_t
 {
     size_t done = 0;
     while (done < size) {
+        errno = 0;
         const ssize_t got = read_stored(stream, offset + done, (char *)bytes + done, size - done);
         if (got > 0)
             done += (size_t)got;
