@@ -8,32 +8,23 @@
 
 enum { LEVELS = 8, LOWEST_BLOCK = 0x2581, FULL_BLOCK = 0x2588 };
 
-static Text keep(Table *table, Buffer *buffer)
-{
-    const Text text = table_keep(table, buffer_text(buffer));
-    buffer_free(buffer);
-    return text;
-}
-
 static size_t steps_of(double share, size_t steps)
 {
     return share > 0 ? (size_t)ceil(fmin(share, 1) * (double)steps) : 0;
 }
 
-Text bars_sparkline(Table *table, const int64_t *values, size_t count, bool ascii)
+void bars_sparkline(Buffer *line, const int64_t *values, size_t count, bool ascii)
 {
     int64_t largest = 1;
     for (size_t i = 0; i < count; i++)
         largest = MAX(largest, values[i]);
-    Buffer line = { 0 };
     for (size_t i = 0; i < count; i++) {
         const size_t level = steps_of((double)values[i] / (double)largest, LEVELS);
         if (ascii || !level)
-            buffer_add_char(&line, " .:-=+*#@"[level]);
+            buffer_add_char(line, " .:-=+*#@"[level]);
         else
-            utf8_add(&line, LOWEST_BLOCK + (uint32_t)level - 1);
+            utf8_add(line, LOWEST_BLOCK + (uint32_t)level - 1);
     }
-    return keep(table, &line);
 }
 
 Text bars_horizontal(Table *table, double share, size_t width, bool ascii)
@@ -44,5 +35,7 @@ Text bars_horizontal(Table *table, double share, size_t width, bool ascii)
         utf8_add(&bar, ascii ? '#' : FULL_BLOCK + LEVELS - (uint32_t)part);
         eighths -= part;
     }
-    return keep(table, &bar);
+    const Text text = table_keep(table, buffer_text(&bar));
+    buffer_free(&bar);
+    return text;
 }

@@ -42,15 +42,28 @@ static BinRange common_bins(const SliceStats *stats)
     return (BinRange){ MIN(least, most), most - MIN(least, most) + 1 };
 }
 
-static Text shape_of(Table *table, const SliceStats *stats, const SliceStat *row, BinRange range,
-                     bool ascii)
+/* There may be millions of names, so cells are made when they are asked for. */
+typedef struct {
+    SliceStats *stats;
+    BinRange range;
+    bool ascii;
+    StringPool *shapes;
+} SliceRows;
+
+static Text shape_of(const SliceRows *rows, const SliceStat *row)
 {
+    const SliceStats *stats = rows->stats;
+    const BinRange range = rows->range;
     const unsigned bins_per_cell = (range.count + SPARKLINE_CELLS - 1) / SPARKLINE_CELLS;
     int64_t cells[SPARKLINE_CELLS] = { 0 };
     for (unsigned bin = row->least_bin; bin <= row->most_bin; bin++)
         cells[(MAX(bin, range.first) - range.first) / bins_per_cell] +=
             slice_stats_bin(stats, row, bin);
-    return bars_sparkline(table, cells, (range.count + bins_per_cell - 1) / bins_per_cell, ascii);
+    Buffer line = { 0 };
+    bars_sparkline(&line, cells, (range.count + bins_per_cell - 1) / bins_per_cell, rows->ascii);
+    const StringId shape = string_pool_intern(rows->shapes, buffer_text(&line));
+    buffer_free(&line);
+    return string_pool_text(rows->shapes, shape);
 }
 
 static bool has_ended(const SliceStat *row)
@@ -63,40 +76,54 @@ static Cell if_any_ended(const SliceStat *row, int64_t value)
     return has_ended(row) ? INTEGER_CELL(value) : MISSING_CELL;
 }
 
+/* In the order of slice_columns. */
+static Cell cell_of(const void *data, size_t index, size_t column)
+{
+    enum { COUNT, TOTAL, SELF, MEAN, P50, P99, MOST, SHAPE, NAME, LONGEST };
+    const SliceRows *rows = data;
+    const SliceStat *row = &rows->stats->rows.at[index];
+    switch (column) {
+    case COUNT: return INTEGER_CELL(row->count);
+    case TOTAL: return INTEGER_CELL(row->total);
+    case SELF: return INTEGER_CELL(row->self);
+    case MEAN: return if_any_ended(row, row->mean);
+    case P50: return if_any_ended(row, row->p50);
+    case P99: return if_any_ended(row, row->p99);
+    case MOST: return if_any_ended(row, row->max);
+    case SHAPE: return TEXT_CELL(shape_of(rows, row));
+    case NAME: return TEXT_CELL(trace_text(rows->stats->trace, row->name));
+    case LONGEST: return if_any_ended(row, row->longest);
+    default: return INTEGER_CELL(row->unfinished);
+    }
+}
+
 static Lead lead_of(const void *data, size_t row)
 {
-    const SliceStats *stats = data;
+    const SliceStats *stats = ((const SliceRows *)data)->stats;
     Lead lead = { .longest = place_of(PLACE_SLICE, stats->rows.at[row].longest) };
     selection_add_name(&lead.narrowing, STEP_DURING,
                        trace_text(stats->trace, stats->rows.at[row].name));
     return lead;
 }
 
-static void release(void *stats)
+static void release(void *data)
 {
-    slice_stats_free(stats);
+    SliceRows *rows = data;
+    slice_stats_free(rows->stats);
+    string_pool_free(rows->shapes);
+    free(rows);
 }
 
 /* Takes over the statistics. */
-static Table *slices_table(SliceStats *stats, bool ascii)
+static Table *slices_table(SliceStats *stats, const OutputStyle *style)
 {
-    static const TableSource source = { .release = release, .lead = lead_of };
+    static const TableSource source = { .cell = cell_of, .release = release, .lead = lead_of };
+    SliceRows *rows = ALLOC(SliceRows, 1);
+    *rows = (SliceRows){ stats, common_bins(stats), style->ascii, string_pool_new() };
     Table *table = table_new(NULL, NULL);
-    table_set_source(table, &source, stats, 0);
+    table_set_source(table, &source, rows, stats->rows.count);
     table_add_columns(table, slice_columns, COUNT_OF(slice_columns));
-    const BinRange range = common_bins(stats);
-    for (size_t i = 0; i < stats->rows.count; i++) {
-        const SliceStat *row = &stats->rows.at[i];
-        table_add_row(table,
-                      (Cell[]){ INTEGER_CELL(row->count), INTEGER_CELL(row->total),
-                                INTEGER_CELL(row->self), if_any_ended(row, row->mean),
-                                if_any_ended(row, row->p50), if_any_ended(row, row->p99),
-                                if_any_ended(row, row->max),
-                                TEXT_CELL(shape_of(table, stats, row, range, ascii)),
-                                TEXT_CELL(trace_text(stats->trace, row->name)),
-                                if_any_ended(row, row->longest), INTEGER_CELL(row->unfinished) });
-    }
-    table_sort(table, table_find_column(table, "total"), false);
+    table_sort_top(table, table_find_column(table, "total"), false, output_row_limit(style));
     return table;
 }
 
@@ -135,7 +162,7 @@ Table *slices_histogram_table(const Table *slices, size_t index, size_t most_row
         { "count", "Count", CELL_AMOUNT, UNIT_COUNT, 0, 0 },
         { "bar", "", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY, 0 },
     };
-    const SliceStats *stats = slices->data;
+    const SliceStats *stats = ((const SliceRows *)slices->data)->stats;
     const SliceStat *row = &stats->rows.at[index];
     Table *table = table_new("histogram", NULL);
     table->title = table_printf(table, "Durations of %s", trace_string(stats->trace, row->name)).at;
@@ -197,7 +224,7 @@ static bool build_slices(const ViewRequest *request, Report *report, Error *erro
         slice_stats_new(request->profile, request->selection, request->progress, error);
     if (!stats)
         return false;
-    Table *table = slices_table(stats, request->style.ascii);
+    Table *table = slices_table(stats, &request->style);
     report_add_table(report, table);
     const char *name = flag_value(request->flags, "histogram");
     const size_t row = name ? find_row(stats, name) : busiest_row(stats);
