@@ -81,13 +81,16 @@ libsupport_a_SOURCES = $(support_sources)
 check_PROGRAMS = $(unit_tests)
 LDADD = libsupport.a libtracepane.a $(CMOCKA_LIBS)
 TESTS += $(unit_tests)
-
-# Built by tests/fuzz/run.
-EXTRA_PROGRAMS = tests/fuzz/fuzzer
-tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
 endif
 
-bench: tracepane
+# Built by tests/fuzz/run and by `make bench`.
+EXTRA_PROGRAMS = tests/fuzz/fuzzer tests/bench/many_cores
+tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
+tests_bench_many_cores_SOURCES = src/main.c tests/bench/many_cores.c
+tests_bench_many_cores_LDADD = libtracepane.a
+tests_bench_many_cores_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=workers_run,--wrap=pipeline_run
+
+bench: tracepane tests/bench/many_cores
 	TRACEPANE=$(abs_builddir)/tracepane $(srcdir)/tests/bench/run
 
 .PHONY: bench print-flags
