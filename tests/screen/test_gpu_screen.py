@@ -10,7 +10,7 @@ PAGE = Path(__file__).resolve().parents[2] / "doc/gpu.md"
 
 
 def test_the_walk_through_can_be_followed(tracepane):
-    table = PAGE.read_text().split("| press | look for | |\n|---|---|---|\n")[1].split("\n\n")[0]
+    table = PAGE.read_text().split("| Press | Look for | |\n|---|---|---|\n")[1].split("\n\n")[0]
     assert len(table.splitlines()) > 5
     with Terminal(tracepane, tracepane.data / "train-step.json.gz", findings=True) as screen:
         for row in table.splitlines():
