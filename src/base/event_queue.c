@@ -1,6 +1,9 @@
-/* Events are stored as they come, in blocks that fit a cache. A merge of the blocks sorts each when
- * it first reaches it, and runs beside the consumer on another core. */
+/* Events are stored as they come, which is mostly in long runs of ascending times. Draining cuts
+ * time into windows that fit a cache. One core finds where each run crosses the end of a window,
+ * and any core then puts the window in order. */
 #include "base/event_queue.h"
+
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/pages.h"
@@ -9,9 +12,14 @@
 
 enum {
     BLOCK_EVENTS = 1 << 15,
-    BATCH_EVENTS = 1 << 13,
+    MAX_SETBACKS = BLOCK_EVENTS / 32,
+    WINDOW_EVENTS = 1 << 14,
+    LEAST_STRIDE = 4,
+    MAX_SORTERS = 6,  /* more would only wait for the consumer */
     CHUNK_GROWTH = 8, /* a new chunk is this part of all before it, so that large ones can spill */
 };
+
+/* ---- Storing ---- */
 
 /* The first chunk has one block, and grows with it. The others never move. */
 static void add_block(EventQueue *queue)
@@ -27,24 +35,32 @@ static void add_block(EventQueue *queue)
     }
     EventChunk *chunk = column_last(&queue->chunks);
     chunk->room--;
-    chunk->blocks++;
     column_push(&queue->blocks, (EventBlock){ .chunk = (uint32_t)queue->chunks.count - 1,
-                                              .first = chunk->events.count,
-                                              .earliest = INT64_MAX,
-                                              .latest = INT64_MIN,
-                                              .sorted = true });
+                                              .first = chunk->events.count });
 }
 
-static void note_times(EventBlock *block, const QueuedEvent *events, size_t count)
+static QueuedEvent *events_of(const EventQueue *queue, const EventBlock *block)
 {
-    EventBlock noted = *block;
-    for (size_t i = 0; i < count; i++) {
-        noted.sorted &= events[i].ts >= noted.latest;
-        noted.earliest = MIN(noted.earliest, events[i].ts);
-        noted.latest = events[i].ts;
+    return queue->chunks.at[block->chunk].events.at + block->first;
+}
+
+/* For events that are about to join the block. */
+static void note_setbacks(EventQueue *queue, EventBlock *block, const QueuedEvent *events,
+                          size_t count)
+{
+    int64_t previous = block->count ? events_of(queue, block)[block->count - 1].ts : INT64_MIN;
+    for (size_t i = 0; i < count; previous = events[i++].ts) {
+        if (__builtin_expect(events[i].ts >= previous, 1))
+            continue;
+        if (block->setbacks == MAX_SETBACKS) {
+            queue->setbacks.count -= block->setbacks;
+            block->setbacks = 0;
+            block->is_jumbled = true;
+            return;
+        }
+        column_push(&queue->setbacks, (uint16_t)(block->count + i));
+        block->setbacks++;
     }
-    noted.count += (uint32_t)count;
-    *block = noted;
 }
 
 void event_queue_add(EventQueue *queue, const QueuedEvent *events, size_t count)
@@ -54,8 +70,10 @@ void event_queue_add(EventQueue *queue, const QueuedEvent *events, size_t count)
             add_block(queue);
         EventBlock *block = column_last(&queue->blocks);
         const size_t taken = MIN(count, BLOCK_EVENTS - block->count);
-        note_times(block, events, taken);
+        if (!block->is_jumbled)
+            note_setbacks(queue, block, events, taken);
         column_append(&column_last(&queue->chunks)->events, events, taken);
+        block->count += (uint32_t)taken;
         events += taken;
         count -= taken;
     }
@@ -65,172 +83,264 @@ static void event_queue_free(EventQueue *queue)
 {
     for (size_t i = 0; i < queue->chunks.count; i++)
         column_free(&queue->chunks.at[i].events);
+    column_free(&queue->setbacks);
     column_free(&queue->blocks);
     column_free(&queue->chunks);
 }
 
-/* Where the merge stands in one block. */
+/* ---- Sorting a window ---- */
+
+/* Events that lie side by side in a chunk. */
+typedef struct {
+    const QueuedEvent *at;
+    uint32_t count;
+    uint32_t chunk;
+} Stretch;
+
+typedef struct {
+    COLUMN(Stretch) stretches; /* in order of arrival */
+    size_t count;
+    COLUMN(QueuedEvent) sorted;
+} Window;
+
+static void window_sort(Window *window)
+{
+    int64_t *times = alloc_resize(NULL, window->count * sizeof *times);
+    const QueuedEvent **events = alloc_resize(NULL, window->count * sizeof *events);
+    size_t count = 0;
+    for (size_t i = 0; i < window->stretches.count; i++) {
+        const Stretch stretch = window->stretches.at[i];
+        for (const QueuedEvent *event = stretch.at; event < stretch.at + stretch.count; event++) {
+            times[count] = event->ts;
+            events[count++] = event;
+        }
+    }
+    IdColumn order = sort_order(times, count, 1);
+    column_reserve(&window->sorted, count);
+    QueuedEvent *sorted = window->sorted.at;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = *events[order.at[i]];
+    window->sorted.count = count;
+    column_free(&order);
+    free(events);
+    free(times);
+}
+
+static void window_free(void *slot)
+{
+    Window *window = slot;
+    column_free(&window->stretches);
+    column_free(&window->sorted);
+}
+
+static void sort_if_jumbled(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const EventQueue *queue = context;
+    const EventBlock *block = &queue->blocks.at[index];
+    if (!block->is_jumbled)
+        return;
+    Window window = { .count = block->count };
+    column_push(&window.stretches,
+                (Stretch){ events_of(queue, block), block->count, block->chunk });
+    window_sort(&window);
+    memcpy(events_of(queue, block), window.sorted.at, block->count * sizeof(QueuedEvent));
+    window_free(&window);
+}
+
+/* ---- Cutting windows ---- */
+
+typedef struct {
+    Stretch rest;     /* ascending */
+    uint32_t claimed; /* for the window being cut, which need not get them all */
+    uint32_t stride;  /* what its first claim takes */
+} Run;
+
+/* The first event of a run that is not claimed. */
 typedef struct {
     int64_t ts;
-    uint32_t block;
-    uint32_t next;
+    size_t run;
 } Head;
 
-/* A block that is used up sinks to the bottom of the heap as this. */
-static const Head SPENT = { INT64_MAX, UINT32_MAX, 0 };
+typedef COLUMN(Head) Heap;
 
-typedef COLUMN(QueuedEvent) Batch;
+static const Head NO_HEAD = { INT64_MAX, SIZE_MAX };
 
 typedef struct {
     EventQueue *queue;
-    COLUMN(Head) heap; /* of at least three */
-    IntColumn times;
-    Batch unsorted;
-    EventConsumer *consume;
-    void *context;
-} Merge;
+    const EventConsumer *consumer;
+    COLUMN(Run) runs; /* in order of arrival */
+    Heap waiting;     /* the runs that have no claim */
+    Heap claiming;    /* those that have, unless it takes them whole */
+    COLUMN(size_t) claimants;
+} Drain;
 
-static bool precedes(const Head *a, const Head *b)
+static bool precedes(Head a, Head b)
 {
-    return a->ts < b->ts || (a->ts == b->ts && a->block < b->block);
+    return a.ts < b.ts || (a.ts == b.ts && a.run < b.run);
 }
 
-static void sift_down(Head *heap, size_t count, size_t at)
+static Head heap_top(const Heap *heap)
 {
-    const Head moving = heap[at];
+    return heap->count ? heap->at[0] : NO_HEAD;
+}
+
+static void heap_rise(Heap *heap, size_t at, Head head)
+{
+    for (; at && precedes(head, heap->at[(at - 1) / 2]); at = (at - 1) / 2)
+        heap->at[at] = heap->at[(at - 1) / 2];
+    heap->at[at] = head;
+}
+
+static size_t heap_pop(Heap *heap)
+{
+    const size_t run = heap->at[0].run, count = --heap->count;
+    size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
-        if (!precedes(&heap[child], &moving))
-            break;
-        heap[at] = heap[child];
+        child += precedes(heap->at[child + 1], heap->at[child]);
+        heap->at[at] = heap->at[child];
     }
-    heap[at] = moving;
+    heap_rise(heap, at, heap->at[count]);
+    return run;
 }
 
-static void sort_block(Merge *merge, EventBlock *block, QueuedEvent *events)
+/* Enters a run, unless it has nothing beyond its claim. */
+static void heap_push(Heap *heap, const Drain *drain, size_t index)
 {
-    const size_t count = block->count;
-    column_reserve(&merge->times, count);
-    column_reserve(&merge->unsorted, count);
-    int64_t *times = merge->times.at;
-    QueuedEvent *unsorted = merge->unsorted.at;
-    for (size_t i = 0; i < count; i++) {
-        unsorted[i] = events[i];
-        times[i] = events[i].ts;
-    }
-    IdColumn order = sort_order(times, count, 1);
-    for (size_t i = 0; i < count; i++)
-        events[i] = unsorted[order.at[i]];
-    column_free(&order);
-    block->sorted = true;
-}
-
-/* The events that a block has left, in order. */
-typedef struct {
-    const QueuedEvent *at, *end;
-} Rest;
-
-static Rest rest_of(Merge *merge, const Head *head)
-{
-    static const QueuedEvent never = { INT64_MAX, { 0 } };
-    if (head->block == SPENT.block)
-        return (Rest){ &never, &never + 1 };
-    EventBlock *block = &merge->queue->blocks.at[head->block];
-    QueuedEvent *events = merge->queue->chunks.at[block->chunk].events.at + block->first;
-    if (!block->sorted)
-        sort_block(merge, block, events);
-    return (Rest){ events + head->next, events + block->count };
-}
-
-static void advance(EventQueue *queue, Head *head, Rest rest)
-{
-    if (head->block == SPENT.block)
+    const Run *run = &drain->runs.at[index];
+    if (run->claimed == run->rest.count)
         return;
-    const EventBlock *block = &queue->blocks.at[head->block];
-    if (rest.at < rest.end) {
-        head->ts = rest.at->ts;
-        head->next = block->count - (uint32_t)(rest.end - rest.at);
-        return;
+    column_reserve(heap, heap->count + 1);
+    heap_rise(heap, heap->count++, (Head){ run->rest.at[run->claimed].ts, index });
+}
+
+static void find_runs(Drain *drain)
+{
+    const EventQueue *queue = drain->queue;
+    size_t setback = 0;
+    for (size_t i = 0; i < queue->blocks.count; i++) {
+        const EventBlock *block = &queue->blocks.at[i];
+        for (uint32_t run = 0, first = 0, end; run <= block->setbacks; run++, first = end) {
+            end = run < block->setbacks ? queue->setbacks.at[setback++] : block->count;
+            const Stretch all = { events_of(queue, block) + first, end - first, block->chunk };
+            column_push(&drain->runs, (Run){ all, .stride = MIN(all.count, WINDOW_EVENTS / 64) });
+            heap_push(&drain->waiting, drain, drain->runs.count - 1);
+        }
     }
-    *head = SPENT;
-    if (--queue->chunks.at[block->chunk].blocks == 0)
-        column_free(&queue->chunks.at[block->chunk].events);
 }
 
-/* Merges the two leading blocks into the batch, for as long as no third has earlier events. Where
- * blocks overlap their events alternate at random, so the choice between them is not a branch. */
-static void take_leaders(Merge *merge, Batch *batch)
+/* Lets the run that is furthest behind double its claim, until the claims would fill a window.
+ * Returns the earliest event that is not claimed. */
+static Head stake_claims(Drain *drain)
 {
-    Head *heap = merge->heap.at;
-    const size_t count = merge->heap.count, second = precedes(&heap[2], &heap[1]) ? 2 : 1;
-    int64_t third = heap[3 - second].ts;
-    for (size_t child = 2 * second + 1; child < MIN(2 * second + 3, count); child++)
-        third = MIN(third, heap[child].ts);
-
-    const bool top_is_older = heap[0].block < heap[second].block;
-    Head *older = &heap[top_is_older ? 0 : second], *newer = &heap[top_is_older ? second : 0];
-    Rest a = rest_of(merge, older), b = rest_of(merge, newer);
-    QueuedEvent *out = batch->at + batch->count;
-    const QueuedEvent *full = batch->at + BATCH_EVENTS;
-    do {
-        const size_t from_b = b.at->ts < a.at->ts;
-        const QueuedEvent *const heads[] = { a.at, b.at };
-        *out++ = *heads[from_b];
-        a.at += 1 - from_b;
-        b.at += from_b;
-    } while (out < full && a.at < a.end && b.at < b.end && MIN(a.at->ts, b.at->ts) < third);
-    batch->count = (size_t)(out - batch->at);
-
-    advance(merge->queue, older, a);
-    advance(merge->queue, newer, b);
-    sift_down(heap, count, second);
-    sift_down(heap, count, 0);
-}
-
-static bool fill(void *context, void *piece)
-{
-    Merge *merge = context;
-    Batch *batch = piece;
-    batch->count = 0;
-    while (merge->heap.at[0].block != SPENT.block && batch->count < BATCH_EVENTS) {
-        column_reserve(batch, (size_t)BATCH_EVENTS);
-        take_leaders(merge, batch);
+    for (uint32_t room = WINDOW_EVENTS;;) {
+        const bool is_new = precedes(heap_top(&drain->waiting), heap_top(&drain->claiming));
+        Heap *heap = is_new ? &drain->waiting : &drain->claiming;
+        if (!room || !heap->count)
+            return heap_top(heap);
+        const size_t index = heap_pop(heap);
+        Run *run = &drain->runs.at[index];
+        const uint32_t wanted = is_new ? run->stride : run->claimed;
+        const uint32_t claim = MIN(MIN(wanted, room), run->rest.count - run->claimed);
+        run->claimed += claim;
+        room -= claim;
+        heap_push(&drain->claiming, drain, index);
+        if (is_new)
+            column_push(&drain->claimants, index);
     }
-    return batch->count > 0;
 }
 
-static void pass(void *context, void *piece, unsigned worker)
+/* Takes from a run what it claimed and comes before `limit`. */
+static Stretch settle_claim(Run *run, size_t index, Head limit)
 {
-    (void)context, (void)piece, (void)worker;
+    Stretch taken = run->rest;
+    taken.count = run->claimed;
+    if (precedes(limit, (Head){ taken.at[taken.count - 1].ts, index })) {
+        taken.count = 1;
+        BISECT(taken.count, run->claimed,
+               precedes((Head){ taken.at[taken.count].ts, index }, limit));
+    }
+    run->rest.at += taken.count;
+    run->rest.count -= taken.count;
+    run->claimed = 0;
+    run->stride = MAX(taken.count / 2, LEAST_STRIDE);
+    return taken;
 }
 
-static bool commit(void *context, void *piece)
+static int compare_indexes(const void *left, const void *right)
 {
-    const Merge *merge = context;
-    const Batch *batch = piece;
-    return merge->consume(merge->context, batch->at, batch->count);
+    const size_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
 }
 
-static void release(void *piece)
+static bool cut_window(void *context, void *slot)
 {
-    column_free((Batch *)piece);
+    Drain *drain = context;
+    Window *window = slot;
+    if (drain->consumer->assist)
+        drain->consumer->assist(drain->consumer->context);
+    drain->claimants.count = drain->claiming.count = 0;
+    window->stretches.count = window->count = 0;
+    const Head limit = stake_claims(drain);
+    if (!drain->claimants.count)
+        return false;
+    qsort(drain->claimants.at, drain->claimants.count, sizeof(size_t), compare_indexes);
+    for (size_t i = 0; i < drain->claimants.count; i++) {
+        const size_t index = drain->claimants.at[i];
+        const Stretch taken = settle_claim(&drain->runs.at[index], index, limit);
+        column_push(&window->stretches, taken);
+        window->count += taken.count;
+        heap_push(&drain->waiting, drain, index);
+    }
+    return true;
 }
 
-void event_queue_drain(EventQueue *queue, unsigned jobs, EventConsumer *consume, void *context)
-{
-    Merge merge = { .queue = queue, .consume = consume, .context = context };
-    for (uint32_t i = 0; i < queue->blocks.count; i++)
-        column_push(&merge.heap, (Head){ .ts = queue->blocks.at[i].earliest, .block = i });
-    while (merge.heap.count < 3)
-        column_push(&merge.heap, SPENT);
-    for (size_t i = merge.heap.count / 2; i-- > 0;)
-        sift_down(merge.heap.at, merge.heap.count, i);
+/* ---- Draining ---- */
 
-    const unsigned stages = queue->blocks.count > 1 ? 2 : 1;
-    pipeline_run(&(Pipeline){ &merge, sizeof(Batch), fill, pass, commit, release },
-                 MIN(jobs, stages));
-    column_free(&merge.heap);
-    column_free(&merge.times);
-    column_free(&merge.unsorted);
+/* A window whose stretches follow each other is consumed where it lies. */
+static void order_window(void *context, void *slot, unsigned worker)
+{
+    (void)context, (void)worker;
+    Window *window = slot;
+    const Stretch *stretches = window->stretches.at;
+    window->sorted.count = 0;
+    for (size_t i = 1; i < window->stretches.count && !window->sorted.count; i++)
+        if (stretches[i].at->ts < stretches[i - 1].at[stretches[i - 1].count - 1].ts)
+            window_sort(window);
+}
+
+static bool consume_window(void *context, void *slot)
+{
+    const Drain *drain = context;
+    const Window *window = slot;
+    const EventConsumer *consumer = drain->consumer;
+    const bool is_copied = window->sorted.count;
+    if (is_copied && !consumer->consume(consumer->context, window->sorted.at, window->count))
+        return false;
+    for (size_t i = 0; i < window->stretches.count; i++) {
+        const Stretch stretch = window->stretches.at[i];
+        if (!is_copied && !consumer->consume(consumer->context, stretch.at, stretch.count))
+            return false;
+        EventChunk *chunk = &drain->queue->chunks.at[stretch.chunk];
+        chunk->consumed += stretch.count;
+        if (chunk->consumed == chunk->events.count)
+            column_free(&chunk->events);
+    }
+    return true;
+}
+
+void event_queue_drain(EventQueue *queue, unsigned jobs, const EventConsumer *consumer)
+{
+    Drain drain = { .queue = queue, .consumer = consumer };
+    jobs = (unsigned)MIN(MIN(jobs, MAX_SORTERS), MAX(queue->blocks.count, 1));
+    workers_run(jobs, queue->blocks.count, sort_if_jumbled, queue);
+    find_runs(&drain);
+    pipeline_run(&(Pipeline){ &drain, sizeof(Window), cut_window, order_window, consume_window,
+                              window_free },
+                 jobs);
+    column_free(&drain.runs);
+    column_free(&drain.waiting);
+    column_free(&drain.claiming);
+    column_free(&drain.claimants);
     event_queue_free(queue);
 }

@@ -15,29 +15,35 @@ typedef struct {
 /* What is allocated and released at once. */
 typedef struct {
     COLUMN(QueuedEvent) events;
-    size_t blocks; /* that are still needed */
-    size_t room;   /* for further blocks */
+    size_t room;     /* for further blocks */
+    size_t consumed; /* events */
 } EventChunk;
 
-/* What is sorted at once. */
+/* What is sorted at once, if its time goes back too often. */
 typedef struct {
     size_t first; /* in its chunk */
     uint32_t chunk;
     uint32_t count;
-    int64_t earliest;
-    int64_t latest; /* of the event that came last */
-    bool sorted;
+    uint32_t setbacks; /* how many it has in EventQueue.setbacks */
+    bool is_jumbled;
 } EventBlock;
 
 typedef struct {
     COLUMN(EventChunk) chunks;
     COLUMN(EventBlock) blocks;
+    COLUMN(uint16_t) setbacks; /* the events that are earlier than the one before, in their block */
 } EventQueue;
 
 void event_queue_add(EventQueue *queue, const QueuedEvent *events, size_t count);
 
-/* Takes the next events in order; false stops the draining. */
-typedef bool EventConsumer(void *context, const QueuedEvent *events, size_t count);
+/* Each function is called on one thread at a time, but the two may overlap. */
+typedef struct {
+    void *context;
+    /* Takes the next events in order; false stops the draining. */
+    bool (*consume)(void *context, const QueuedEvent *events, size_t count);
+    /* If set, is called about as often, for work that `consume` leaves to another core. */
+    void (*assist)(void *context);
+} EventConsumer;
 
-/* Calls `consume`, on one thread at a time, and leaves the queue empty. */
-void event_queue_drain(EventQueue *queue, unsigned jobs, EventConsumer *consume, void *context);
+/* Leaves the queue empty. */
+void event_queue_drain(EventQueue *queue, unsigned jobs, const EventConsumer *consumer);

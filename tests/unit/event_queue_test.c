@@ -56,7 +56,7 @@ TEST(any_disorder_comes_back_sorted_and_stable)
         for (unsigned jobs = 1; jobs <= 3; jobs += 2) {
             EventQueue queue = make_queue(shapes[i].count, shapes[i].step, shapes[i].scatter);
             Check seen = { .stop_after = UINT64_MAX };
-            event_queue_drain(&queue, jobs, check, &seen);
+            event_queue_drain(&queue, jobs, &(EventConsumer){ &seen, check, NULL });
             assert_int_equal(seen.count, shapes[i].count);
             assert_int_equal(seen.sum, shapes[i].count * (shapes[i].count - 1) / 2);
             assert_int_equal(seen.misplaced, 0);
@@ -68,7 +68,7 @@ TEST(the_consumer_can_stop_early)
 {
     EventQueue queue = make_queue(100000, 1, 30000);
     Check seen = { .stop_after = 1 };
-    event_queue_drain(&queue, 2, check, &seen);
+    event_queue_drain(&queue, 2, &(EventConsumer){ &seen, check, NULL });
     assert_in_range(seen.count, 1, 50000);
     assert_int_equal(queue.chunks.count, 0);
 }

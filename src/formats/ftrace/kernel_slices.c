@@ -31,7 +31,7 @@ static StringId call_name(KernelSlices *slices, int64_t number)
 
 void kernel_slices_end_call(KernelSlices *slices, ThreadId thread, int64_t ts)
 {
-    if (thread >= slices->open_calls.count || !slices->open_calls.at[thread])
+    if (!kernel_slices_in_call(slices, thread))
         return;
     builder_end(slices->builder,
                 &(SliceEvent){ .ts = ts,

@@ -20,3 +20,8 @@ void kernel_slices_play(KernelSlices *slices, const SystemEvent *event, ThreadId
 void kernel_slices_end_call(KernelSlices *slices, ThreadId thread, int64_t ts);
 
 void kernel_slices_free(KernelSlices *slices);
+
+static inline bool kernel_slices_in_call(const KernelSlices *slices, ThreadId thread)
+{
+    return thread < slices->open_calls.count && slices->open_calls.at[thread];
+}

@@ -20,7 +20,7 @@ void player_init(Player *player, Builder *builder, HostId host, const Progress *
         .strings = strings,
         .progress = progress,
         .tasks = { .builder = builder, .host = host },
-        .sched = { .trace = builder->trace },
+        .sched = { .builder.trace = builder->trace, .lock = PTHREAD_MUTEX_INITIALIZER },
         .binder = { .builder = builder, .strings = strings },
         .calls = { .builder = builder },
         .slices = { .builder = builder },
@@ -42,19 +42,25 @@ void player_count(Player *player, const KernelTally *tally)
 
 /* ---- Scheduling ---- */
 
-static ThreadId named_thread(Player *player, const SystemEvent *event, NameSource source)
+static inline ThreadId named_thread(Player *player, const SystemEvent *event, NameSource source)
 {
     const ThreadId thread = task_table_find(&player->tasks, event->tid, NO_PID);
     task_table_name_thread(&player->tasks, thread, event->name, source);
     return thread;
 }
 
+static int16_t cpu_of(const SystemEvent *event)
+{
+    return (int16_t)(event->place <= MAX_CPU ? (int)event->place : NO_CPU);
+}
+
 static void play_leave(Player *player, const SystemEvent *event)
 {
-    const TaskState state =
-        event->flag ? task_state_from_kernel(event->state, player->era) : event->state;
-    sched_builder_leave(&player->sched, event->ts, (int32_t)event->place,
-                        named_thread(player, event, NAME_FROM_KERNEL), state);
+    SchedStep *step = sched_steps_note(&player->sched, SCHED_LEAVE, event->ts,
+                                       named_thread(player, event, NAME_FROM_KERNEL));
+    step->cpu = cpu_of(event);
+    step->state = event->state;
+    step->flag = event->flag;
 }
 
 /* Notes who now runs on the CPU, and returns who did before, or NO_ID. */
@@ -70,14 +76,15 @@ static void play_enter(Player *player, const SystemEvent *event)
 {
     const ThreadId thread = named_thread(player, event, NAME_FROM_KERNEL);
     const ThreadId previous = take_cpu(player, event, thread);
-    const int32_t cpu = (int32_t)event->place;
-    if (event->kind == EVENT_COMPACT_SWITCH) {
-        if (previous == NO_ID)
-            return;
-        sched_builder_leave(&player->sched, event->ts, cpu, previous,
-                            task_state_from_kernel(event->state, player->era));
-    }
-    sched_builder_enter(&player->sched, event->ts, cpu, thread, event->priority);
+    const bool is_switch = event->kind == EVENT_COMPACT_SWITCH;
+    if (is_switch && previous == NO_ID)
+        return;
+    SchedStep *step =
+        sched_steps_note(&player->sched, is_switch ? SCHED_SWITCH : SCHED_ENTER, event->ts, thread);
+    step->other = previous;
+    step->cpu = cpu_of(event);
+    step->state = event->state;
+    step->priority = event->priority;
 }
 
 static void play_waking(Player *player, const SystemEvent *event)
@@ -89,11 +96,18 @@ static void play_waking(Player *player, const SystemEvent *event)
                                : task_table_find(&player->tasks, event->waker, NO_PID);
     if (waker == NO_ID)
         return;
-    const ThreadId thread = named_thread(player, event, NAME_GUESSED);
-    if (event->flag)
-        sched_builder_interrupt(&player->sched, event->ts, thread, waker);
-    else
-        sched_builder_wake(&player->sched, event->ts, thread, waker);
+    SchedStep *step = sched_steps_note(&player->sched, SCHED_WAKE, event->ts,
+                                       named_thread(player, event, NAME_GUESSED));
+    step->other = waker;
+    step->flag = event->flag;
+}
+
+static void play_blocked(Player *player, const SystemEvent *event)
+{
+    SchedStep *step = sched_steps_note(&player->sched, SCHED_BLOCK, event->ts,
+                                       task_table_find(&player->tasks, event->tid, NO_PID));
+    step->other = event->name;
+    step->flag = event->flag;
 }
 
 static void play_cpu_counter(Player *player, const SystemEvent *event)
@@ -129,7 +143,7 @@ static void play_new_task(Player *player, const SystemEvent *event)
     const ThreadId thread = event->flag ? task_table_clone(tasks, event->ts, creator, event->tid)
                                         : task_table_fork(tasks, event->ts, creator, event->tid);
     rename_task(player, thread, event->name);
-    sched_builder_wake(&player->sched, event->ts, thread, creator);
+    sched_steps_note(&player->sched, SCHED_WAKE, event->ts, thread)->other = creator;
 }
 
 ThreadId player_thread(Player *player, const SystemEvent *event)
@@ -160,32 +174,41 @@ static void play_process(Player *player, const SystemEvent *event)
 
 /* ---- atrace ---- */
 
-static void note_begin(Player *player, ThreadId thread, const SliceEvent *slice)
+static void flush_marks(Player *player)
 {
-    PlayerStack *stack = column_reach(&player->stacks, thread);
-    if (!stack->latest || builder_open_slice(player->builder, slice->track) == NO_ID)
-        stack->busy_since = slice->ts;
-    stack->latest = slice->ts;
+    if (player->marks.count)
+        builder_brackets(player->builder, &player->marks);
 }
 
-static void play_mark(Player *player, const SystemEvent *event)
+/* A begin or an end. No branch depends on which, since that could not be predicted. */
+static void play_bracket(Player *player, const SystemEvent *event)
 {
     const ThreadId thread = player_thread(player, event);
-    const SliceEvent slice = {
-        .ts = event->ts,
-        .track = builder_thread_track(player->builder, thread),
-        .name = event->name,
-    };
-    if (event->kind != EVENT_MARK_INSTANT && player->slices.open_calls.count)
+    TrackId track = player->builder->trace->threads.at[thread].track;
+    if (track == NO_ID)
+        track = builder_thread_track(player->builder, thread);
+    if (kernel_slices_in_call(&player->slices, thread)) {
+        flush_marks(player);
         kernel_slices_end_call(&player->slices, thread, event->ts);
-    if (event->kind == EVENT_MARK_END) {
-        builder_end(player->builder, &slice);
-    } else if (event->kind == EVENT_MARK_BEGIN) {
-        note_begin(player, thread, &slice);
-        builder_begin(player->builder, &slice);
-    } else {
-        builder_instant(player->builder, &slice);
     }
+    const bool is_end = event->kind == EVENT_MARK_END;
+    player->marks.at[player->marks.count++] =
+        (Bracket){ { .ts = event->ts, .track = track, .name = event->name }, is_end };
+    if (player->marks.count == MAX_BRACKETS)
+        flush_marks(player);
+
+    PlayerStack *stack = column_reach(&player->stacks, thread);
+    const bool is_first = !stack->latest;
+    stack->latest ^= (stack->latest ^ event->ts) & ((int64_t)is_end - 1);
+    if (is_first)
+        stack->first = stack->latest;
+}
+
+static void play_instant(Player *player, const SystemEvent *event)
+{
+    const TrackId track = builder_thread_track(player->builder, player_thread(player, event));
+    builder_instant(player->builder,
+                    &(SliceEvent){ .ts = event->ts, .track = track, .name = event->name });
 }
 
 static TrackId process_track(Player *player, const SystemEvent *event, TrackKind kind,
@@ -275,9 +298,44 @@ static void play_binder(Player *player, const SystemEvent *event)
     }
 }
 
-static void play(Player *player, const SystemEvent *event)
+/* Plays an event that may use slices, which must therefore have all earlier marks. */
+static size_t play_after_marks(Player *player, const SystemEvent *event, size_t count)
 {
     TaskTable *tasks = &player->tasks;
+    flush_marks(player);
+    switch (event->kind) {
+    case EVENT_CALL_ENTRY:
+    case EVENT_CALL_EXIT:
+        kernel_calls_play(&player->calls, event, task_table_find(tasks, event->tid, NO_PID));
+        break;
+    case EVENT_BINDER_SEND:
+    case EVENT_BINDER_RECEIVE:
+    case EVENT_BINDER_FAILURE: play_binder(player, event); break;
+    case EVENT_SYSTEM_CALL:
+    case EVENT_INTERRUPT:
+    case EVENT_SUSPEND_STEP:
+        kernel_slices_play(&player->slices, event, task_table_find(tasks, event->tid, NO_PID));
+        break;
+    case EVENT_MARK_INSTANT: play_instant(player, event); break;
+    case EVENT_MARK_ASYNC_BEGIN:
+    case EVENT_MARK_ASYNC_END:
+    case EVENT_MARK_ASYNC_INSTANT:
+        task_table_find(tasks, event->tid, NO_PID);
+        play_async_mark(player, event);
+        break;
+    default: return player->play_private(player->context, event, count);
+    }
+    return 1;
+}
+
+/* Plays at least the first of `count` events, and returns how many. */
+static size_t play(Player *player, const SystemEvent *event, size_t count)
+{
+    TaskTable *tasks = &player->tasks;
+    if (event->kind == EVENT_MARK_BEGIN || event->kind == EVENT_MARK_END) {
+        play_bracket(player, event);
+        return 1;
+    }
     switch (event->kind) {
     case EVENT_LEAVE: play_leave(player, event); break;
     case EVENT_ENTER:
@@ -285,41 +343,17 @@ static void play(Player *player, const SystemEvent *event)
     case EVENT_WAKING:
     case EVENT_WAKEUP:
     case EVENT_COMPACT_WAKING: play_waking(player, event); break;
-    case EVENT_BLOCKED:
-        sched_builder_blocked(&player->sched, task_table_find(tasks, event->tid, NO_PID),
-                              event->name, event->flag);
-        break;
+    case EVENT_BLOCKED: play_blocked(player, event); break;
     case EVENT_CPU_FREQUENCY:
     case EVENT_CPU_IDLE: play_cpu_counter(player, event); break;
-    case EVENT_CALL_ENTRY:
-    case EVENT_CALL_EXIT:
-        kernel_calls_play(&player->calls, event, task_table_find(tasks, event->tid, NO_PID));
-        break;
     case EVENT_NEW_TASK: play_new_task(player, event); break;
     case EVENT_RENAME:
         rename_task(player, task_table_find(tasks, event->tid, NO_PID), event->name);
         break;
     case EVENT_TASK_FREED: task_table_end(tasks, event->ts, event->tid); break;
-    case EVENT_BINDER_SEND:
-    case EVENT_BINDER_RECEIVE:
-    case EVENT_BINDER_FAILURE: play_binder(player, event); break;
     case EVENT_TASK_COUNTER: play_task_counter(player, event); break;
     case EVENT_GPU_COUNTER: play_gpu_counter(player, event); break;
-    case EVENT_SYSTEM_CALL:
-    case EVENT_INTERRUPT:
-    case EVENT_SUSPEND_STEP:
-        kernel_slices_play(&player->slices, event, task_table_find(tasks, event->tid, NO_PID));
-        break;
     case EVENT_SIGN_OF_LIFE: task_table_find(tasks, event->tid, NO_PID); break;
-    case EVENT_MARK_BEGIN:
-    case EVENT_MARK_END:
-    case EVENT_MARK_INSTANT: play_mark(player, event); break;
-    case EVENT_MARK_ASYNC_BEGIN:
-    case EVENT_MARK_ASYNC_END:
-    case EVENT_MARK_ASYNC_INSTANT:
-        task_table_find(tasks, event->tid, NO_PID);
-        play_async_mark(player, event);
-        break;
     case EVENT_MARK_COUNTER:
         task_table_find(tasks, event->tid, NO_PID);
         play_counter(player, event);
@@ -333,8 +367,9 @@ static void play(Player *player, const SystemEvent *event)
         memcpy(player->detail + event->place * DETAIL_PART,
                (const char *)event + offsetof(SystemEvent, tid), DETAIL_PART);
         break;
-    default: player->play_private(player->context, event);
+    default: return play_after_marks(player, event, count);
     }
+    return 1;
 }
 
 /* Until every CPU is recorded, a slice could begin whose end is missing. */
@@ -353,26 +388,42 @@ static bool play_all(void *context, const QueuedEvent *events, size_t count)
 {
     Player *player = context;
     const int64_t first_time = MAX(player->started, player->complete);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, played; i < count; i += played) {
         const SystemEvent *event = (const SystemEvent *)&events[i];
         __builtin_prefetch(&events[MIN(i + EVENTS_AHEAD, count)]);
+        played = 1;
         if (event->ts < first_time && event->kind <= EVENT_MARK_COUNTER)
             crop(player, event);
         else
-            play(player, event);
+            played = play(player, event, count - i);
     }
+    flush_marks(player);
+    sched_steps_hand_over(&player->sched);
     return !progress_cancelled(player->progress);
+}
+
+static void schedule(void *context)
+{
+    sched_steps_take(&((Player *)context)->sched);
+}
+
+static bool is_stuck(const Player *player, ThreadId thread)
+{
+    const Trace *trace = player->builder->trace;
+    const PlayerStack *stack = &player->stacks.at[thread];
+    if (stack->latest - stack->first <= SUSPICIOUS_NANOSECONDS)
+        return false;
+    SliceId open = builder_open_slice(player->builder, trace->threads.at[thread].track);
+    while (open != NO_ID && stack->latest - trace->slices.ts.at[open] <= SUSPICIOUS_NANOSECONDS)
+        open = trace->slices.parent.at[open];
+    return open != NO_ID;
 }
 
 static uint64_t count_stuck_stacks(const Player *player)
 {
     uint64_t count = 0;
-    for (ThreadId thread = 0; thread < player->stacks.count; thread++) {
-        const PlayerStack *stack = &player->stacks.at[thread];
-        const TrackId track = player->builder->trace->threads.at[thread].track;
-        count += stack->latest - stack->busy_since > SUSPICIOUS_NANOSECONDS &&
-                 builder_open_slice(player->builder, track) != NO_ID;
-    }
+    for (ThreadId thread = 0; thread < player->stacks.count; thread++)
+        count += is_stuck(player, thread);
     return count;
 }
 
@@ -387,7 +438,7 @@ static void report(const Player *player)
                  "trace markers that are free text, and make no slice");
     builder_warn(builder, WARNING_NOTE, player->cropped,
                  "kernel events left out because not every CPU was being recorded yet");
-    builder_warn(builder, WARNING_LOSS, player->sched.mismatches,
+    builder_warn(builder, WARNING_LOSS, player->sched.builder.mismatches,
                  "gaps in the context switches of a CPU: events were lost");
     builder_warn(builder, WARNING_NOTE, count_stuck_stacks(player),
                  "threads stay inside a slice that never ends: if its end was lost, their later "
@@ -396,7 +447,9 @@ static void report(const Player *player)
 
 void player_run(Player *player, EventQueue *queue, unsigned jobs)
 {
-    event_queue_drain(queue, jobs, play_all, player);
+    player->sched.era = player->era;
+    event_queue_drain(queue, jobs, &(EventConsumer){ player, play_all, schedule });
+    schedule(player);
     report(player);
     player->builder->trace->threads.at[IDLE_THREAD].name =
         string_cache_intern(player->strings, TEXT("swapper"));
@@ -406,7 +459,7 @@ void player_run(Player *player, EventQueue *queue, unsigned jobs)
     task_counters_finish(&player->counters);
     kernel_slices_free(&player->slices);
     gpu_tracks_free(&player->gpus);
-    sched_builder_free(&player->sched);
+    sched_steps_free(&player->sched);
     column_free(&player->cpus);
     column_free(&player->stacks);
     string_cache_free(player->strings);

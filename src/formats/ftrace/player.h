@@ -7,10 +7,10 @@
 #include "formats/ftrace/gpu_tracks.h"
 #include "formats/ftrace/kernel_calls.h"
 #include "formats/ftrace/kernel_slices.h"
+#include "formats/ftrace/sched_steps.h"
 #include "formats/ftrace/task_counters.h"
 #include "formats/ftrace/task_table.h"
-#include "model/sched_builder.h"
-#include "model/task_state.h"
+#include "model/brackets.h"
 
 /* What decoding kernel events passed over, and saw. Decoders count apart, and add up in order. */
 typedef struct {
@@ -25,9 +25,9 @@ typedef struct {
     TrackId counters[2]; /* frequency and idle state, plus one */
 } PlayerCpu;
 
-/* When a thread's stack of atrace slices was last empty, and when it last grew. */
+/* When a thread first and last began an atrace slice. */
 typedef struct {
-    int64_t busy_since, latest;
+    int64_t first, latest;
 } PlayerStack;
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     StringCache *strings;
     const Progress *progress;
     TaskTable tasks;
-    SchedBuilder sched;
+    SchedSteps sched;
     Binder binder;
     KernelCalls calls;
     KernelSlices slices;
@@ -47,11 +47,14 @@ typedef struct {
     KernelEra era;
     int64_t started;  /* kernel events before this are left over from an earlier recording */
     int64_t complete; /* before this, only some CPUs were recorded */
-    void (*play_private)(void *context, const SystemEvent *event);
+    /* Plays the first event, which is of a private kind, and any others that it likes to. Returns
+     * how many it played. */
+    size_t (*play_private)(void *context, const SystemEvent *events, size_t count);
     void *context;
 
     COLUMN(PlayerCpu) cpus;
     COLUMN(PlayerStack) stacks; /* by thread */
+    Brackets marks;             /* that the builder has yet to see */
     uint64_t cropped;
     char detail[MAX_DETAIL]; /* of the event being played */
 } Player;

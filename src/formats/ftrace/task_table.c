@@ -183,17 +183,6 @@ ProcessId task_table_new_process(TaskTable *table, int64_t pid)
     return start_process(table, pid);
 }
 
-void task_table_name_thread(TaskTable *table, ThreadId thread, StringId name, NameSource source)
-{
-    if (!name || thread == IDLE_THREAD)
-        return;
-    TaskFacts *facts = facts_of(table, thread);
-    if (source >= facts->name_source) {
-        facts->name_source = (uint8_t)source;
-        thread_at(table, thread)->name = name;
-    }
-}
-
 void task_table_name_process(TaskTable *table, ProcessId process, StringId name, NameSource source)
 {
     ByteColumn *sources = &table->process_name_sources;

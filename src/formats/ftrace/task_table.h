@@ -78,7 +78,18 @@ ThreadId task_table_new_member(TaskTable *table, int64_t tid, int64_t pid);
 ProcessId task_table_new_process(TaskTable *table, int64_t pid);
 
 /* A name of 0 is ignored. */
-void task_table_name_thread(TaskTable *table, ThreadId thread, StringId name, NameSource source);
+static inline void task_table_name_thread(TaskTable *table, ThreadId thread, StringId name,
+                                          NameSource source)
+{
+    if (!name || thread == IDLE_THREAD)
+        return;
+    TaskFacts *facts = column_reach(&table->threads, thread);
+    if (source >= facts->name_source) {
+        facts->name_source = (uint8_t)source;
+        table->builder->trace->threads.at[thread].name = name;
+    }
+}
+
 void task_table_name_process(TaskTable *table, ProcessId process, StringId name, NameSource source);
 
 /* `creator` starts a thread beside itself, or a process, whose main thread is returned. */

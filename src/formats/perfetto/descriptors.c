@@ -159,6 +159,12 @@ static bool shares_lanes(const Descriptor *descriptor)
     return descriptor->role == ROLE_PLAIN && !descriptor->is_separate && !descriptor->has_children;
 }
 
+bool descriptor_is_settled(const Descriptor *descriptor)
+{
+    return descriptor->track != NO_ID && !descriptor->is_implicit && !shares_lanes(descriptor) &&
+           descriptor->role != ROLE_COUNTER;
+}
+
 static TrackId make_track(Descriptors *descriptors, uint32_t index, StringId event_name)
 {
     const Descriptor *descriptor = descriptors_resolve(descriptors, index);

@@ -53,6 +53,9 @@ uint32_t descriptors_by_ids(Descriptors *descriptors, int32_t writer, int32_t pi
 /* During the replay: the descriptor with its `thread` and `process` set, or NO_ID. */
 const Descriptor *descriptors_resolve(Descriptors *descriptors, uint32_t index);
 
+/* Whether descriptors_track will from now on always give `track`, which holds slices. */
+bool descriptor_is_settled(const Descriptor *descriptor);
+
 /* During the replay: the track for an event. If `opens` is not set and the descriptor has no open
  * slice, this may be NO_ID. `event_name` names a track that has no name. */
 TrackId descriptors_track(Descriptors *descriptors, uint32_t index, StringId event_name,

@@ -316,7 +316,7 @@ static void release(void *piece)
 
 /* ---- The whole file ---- */
 
-static void play(void *context, const SystemEvent *event)
+static size_t play(void *context, const SystemEvent *event, size_t count)
 {
     Reader *reader = context;
     switch (event->kind) {
@@ -327,8 +327,9 @@ static void play(void *context, const SystemEvent *event)
     case EVENT_HEAP_CHANGE: heap_change_play(reader, event); break;
     case EVENT_STREAMED_STACK:
     case EVENT_SAMPLE: sample_play(reader, event); break;
-    default: track_event_play(reader, event);
+    default: return track_events_play(reader, event, count);
     }
+    return 1;
 }
 
 static void report(const Load *load)

@@ -107,6 +107,7 @@ typedef struct {
     int64_t thread_dur;
     Map flows; /* (id, scope): in `flow_ends` */
     COLUMN(FlowEnd) flow_ends;
+    IdColumn settled;        /* by descriptor: its track plus one, if that is always the same */
     Map operations;          /* legacy async ones: their tracks */
     IntColumn covered_until; /* by track: the latest end of its slices of known duration */
 } TrackReplay;
@@ -207,7 +208,7 @@ TrackEvents *track_events_new(void);
 void track_events_free(TrackEvents *events);
 PayloadReader track_event_read, track_descriptor_read, thread_descriptor_read,
     process_descriptor_read;
-void track_event_play(Reader *reader, const SystemEvent *event);
+size_t track_events_play(Reader *reader, const SystemEvent *events, size_t count); /* some */
 void track_replay_free(TrackReplay *replay);
 
 /* frames.c */

@@ -12,6 +12,7 @@ void track_replay_free(TrackReplay *replay)
     column_free(&replay->flow_ends);
     map_free(&replay->operations);
     column_free(&replay->covered_until);
+    column_free(&replay->settled);
 }
 
 static SliceEvent slice_of(const SystemEvent *event, TrackId track)
@@ -42,6 +43,35 @@ static inline void play_slice(Reader *reader, const SystemEvent *event, char pha
 {
     play_on(reader, event, phase,
             descriptors_track(&reader->descriptors, descriptor, event->name, phase != 'E'));
+    const Descriptor *known = &reader->descriptors.all.at[descriptor];
+    IdColumn *settled = &reader->replay.settled;
+    if (!*column_reach(settled, descriptor) && descriptor_is_settled(known))
+        settled->at[descriptor] = known->track + 1;
+}
+
+/* Plays the leading events that are begins, or ends that say nothing else, on settled tracks.
+ * Returns how many. */
+static size_t play_brackets(Reader *reader, const SystemEvent *events, size_t count)
+{
+    enum { EVENTS_AHEAD = 48 };
+    const IdColumn settled = reader->replay.settled;
+    Brackets *brackets = &reader->player.marks;
+    size_t taken = 0;
+    for (; taken < MIN(count, MAX_BRACKETS); taken++) {
+        const SystemEvent *event = &events[taken];
+        __builtin_prefetch(&events[MIN(taken + EVENTS_AHEAD, count)]);
+        const uint32_t ends = (uint32_t)event->kind - EVENT_BEGIN;
+        if (ends > 1 || event->place >= settled.count || !settled.at[event->place] ||
+            (event->name | event->category | event->args) & -ends)
+            break;
+        brackets->at[taken] = (Bracket){ slice_of(event, settled.at[event->place] - 1), ends };
+    }
+    if (taken) {
+        brackets->count = taken;
+        reader->replay.phase = brackets->at[taken - 1].is_end ? 'E' : 'B';
+        reader->replay.slice = builder_brackets(reader->builder, brackets);
+    }
+    return taken;
 }
 
 static void play_thread_time(Reader *reader, int64_t time)
@@ -213,7 +243,7 @@ static void play_log(Reader *reader, const SystemEvent *event)
                     (LogLine){ event->ts, thread, detail.priority, event->name, detail.message });
 }
 
-void track_event_play(Reader *reader, const SystemEvent *event)
+static void play_event(Reader *reader, const SystemEvent *event)
 {
     TrackReplay *replay = &reader->replay;
     if (event->kind <= EVENT_LEGACY &&
@@ -238,4 +268,12 @@ void track_event_play(Reader *reader, const SystemEvent *event)
                       event->place);
         break;
     }
+}
+
+size_t track_events_play(Reader *reader, const SystemEvent *events, size_t count)
+{
+    const size_t played = events->kind <= EVENT_END ? play_brackets(reader, events, count) : 0;
+    if (!played)
+        play_event(reader, events);
+    return MAX(played, 1);
 }

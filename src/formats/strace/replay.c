@@ -248,7 +248,8 @@ void strace_log_replay(StraceLog *log, const Input *input)
     for (size_t i = 0; i < log->tracees.count; i++)
         if (log->tracees.at[i].has_lines)
             map_put(&self.followed, (uint32_t)log->tracees.at[i].tid, 0, 0);
-    event_queue_drain(&log->steps, input->jobs, play, &self);
+    event_queue_drain(&log->steps, input->jobs,
+                      &(EventConsumer){ .context = &self, .consume = play });
     call_slices_finish(self.slices);
     builder_warn(builder, WARNING_NOTE, self.unfollowed,
                  "threads and processes were started whose calls are missing: run strace with -f, "

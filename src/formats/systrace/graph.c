@@ -303,8 +303,9 @@ static ThreadId thread_of(Graph *graph, const SystemEvent *event)
     return *known - 1;
 }
 
-void graph_play(void *context, const SystemEvent *event)
+size_t graph_play(void *context, const SystemEvent *event, size_t count)
 {
+    (void)count;
     Graph *graph = context;
     Builder *builder = graph->player->builder;
     int64_t dur;
@@ -315,6 +316,7 @@ void graph_play(void *context, const SystemEvent *event)
                                .args = event->args };
     builder_children_first(builder, slice.track);
     builder_slice(builder, &slice, dur);
+    return 1;
 }
 
 void graph_free(Graph *graph)

@@ -40,6 +40,6 @@ void graph_add(Graph *graph, const GraphLine *line, EventList *events);
 
 /* Queues the calls as events, which the Player must hand to graph_play with the Graph. */
 void graph_finish(Graph *graph, EventQueue *queue);
-void graph_play(void *graph, const SystemEvent *event);
+size_t graph_play(void *graph, const SystemEvent *event, size_t count);
 
 void graph_free(Graph *graph);
