@@ -15,6 +15,7 @@ enum {
     MAX_SETBACKS = BLOCK_EVENTS / 32,
     WINDOW_EVENTS = 1 << 14,
     LEAST_STRIDE = 4,
+    EVENTS_AHEAD = 96,
     MAX_SORTERS = 6,  /* more would only wait for the consumer */
     CHUNK_GROWTH = 8, /* a new chunk is this part of all before it, so that large ones can spill */
 };
@@ -110,9 +111,10 @@ static void window_sort(Window *window)
     size_t count = 0;
     for (size_t i = 0; i < window->stretches.count; i++) {
         const Stretch stretch = window->stretches.at[i];
-        for (const QueuedEvent *event = stretch.at; event < stretch.at + stretch.count; event++) {
-            times[count] = event->ts;
-            events[count++] = event;
+        for (size_t at = 0; at < stretch.count; at++) {
+            __builtin_prefetch(&stretch.at[MIN(at + EVENTS_AHEAD, stretch.count)]);
+            times[count] = stretch.at[at].ts;
+            events[count++] = &stretch.at[at];
         }
     }
     IdColumn order = sort_order(times, count, 1);

@@ -29,15 +29,20 @@ static void end_state(ThreadStates *states, const SchedThread *known, int64_t ts
         states->dur.at[known->latest - 1] = MAX(ts - states->ts.at[known->latest - 1], 0);
 }
 
-static uint32_t begin_state(ThreadStates *states, int64_t ts, ThreadId thread, TaskState state,
-                            uint32_t detail)
+/* As column_push, where all columns of a table have `row` elements. */
+#define push_cell(column, row, value) \
+    (column_reserve(column, (row) + 1), (column)->at[row] = (value), (column)->count = (row) + 1)
+
+static inline __attribute__((always_inline)) uint32_t
+begin_state(ThreadStates *states, int64_t ts, ThreadId thread, TaskState state, uint32_t detail)
 {
-    column_push(&states->ts, ts);
-    column_push(&states->dur, UNFINISHED);
-    column_push(&states->thread, thread);
-    column_push(&states->state, state);
-    column_push(&states->detail, detail);
-    return row_number(states->ts.count);
+    const size_t row = states->ts.count;
+    push_cell(&states->ts, row, ts);
+    push_cell(&states->dur, row, UNFINISHED);
+    push_cell(&states->thread, row, thread);
+    push_cell(&states->state, row, state);
+    push_cell(&states->detail, row, detail);
+    return row_number(row + 1);
 }
 
 static uint32_t open_row(const SchedBuilder *sched, int32_t cpu)
@@ -81,13 +86,14 @@ void sched_builder_enter(SchedBuilder *sched, int64_t ts, int32_t cpu, ThreadId 
 {
     if (is_cpu(cpu)) {
         Sched *rows = &sched->trace->sched;
-        column_push(&rows->ts, ts);
-        column_push(&rows->dur, UNFINISHED);
-        column_push(&rows->thread, thread);
-        column_push(&rows->cpu, (int16_t)cpu);
-        column_push(&rows->end_state, TASK_UNKNOWN);
-        column_push(&rows->priority, priority);
-        column_put(&sched->open_rows, (size_t)cpu, row_number(rows->ts.count));
+        const size_t row = rows->ts.count;
+        push_cell(&rows->ts, row, ts);
+        push_cell(&rows->dur, row, UNFINISHED);
+        push_cell(&rows->thread, row, thread);
+        push_cell(&rows->cpu, row, (int16_t)cpu);
+        push_cell(&rows->end_state, row, TASK_UNKNOWN);
+        push_cell(&rows->priority, row, priority);
+        *column_reach(&sched->open_rows, (size_t)cpu) = row_number(row + 1);
     }
     if (thread == IDLE_THREAD)
         return;

@@ -41,6 +41,31 @@ static EventQueue make_queue(uint64_t count, int64_t step, uint64_t scatter)
     return queue;
 }
 
+/* Writers take turns, and each has a clock of its own, which advances by less than `step`. */
+static EventQueue make_turns(uint64_t count, uint64_t writers, uint64_t turn, uint64_t step)
+{
+    EventQueue queue = { 0 };
+    int64_t *clocks = calloc(writers, sizeof *clocks), *clock = clocks;
+    for (uint64_t made = 0, seed = turn; made < count; made++) {
+        if (!random_below(&seed, turn))
+            clock = &clocks[random_below(&seed, writers)];
+        *clock += random_below(&seed, 5000) ? (int64_t)random_below(&seed, step)
+                                            : (int64_t)(step - 1) * 1000;
+        event_queue_add(&queue, &(QueuedEvent){ *clock, { made } }, 1);
+    }
+    free(clocks);
+    return queue;
+}
+
+static void assert_drains_in_order(EventQueue queue, unsigned jobs, uint64_t count)
+{
+    Check seen = { .stop_after = UINT64_MAX };
+    event_queue_drain(&queue, jobs, &(EventConsumer){ &seen, check, NULL });
+    assert_int_equal(seen.count, count);
+    assert_int_equal(seen.sum, count * (count - 1) / 2);
+    assert_int_equal(seen.misplaced, 0);
+}
+
 TEST(any_disorder_comes_back_sorted_and_stable)
 {
     static const struct {
@@ -52,16 +77,23 @@ TEST(any_disorder_comes_back_sorted_and_stable)
         { 32769, 0, 1 },      { 250000, 1, 1 }, { 70000, -3, 1 },
         { 250000, 1, 40000 }, { 70000, 0, 5 },  { 70000, 0, UINT64_C(1) << 39 },
     };
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
-        for (unsigned jobs = 1; jobs <= 3; jobs += 2) {
-            EventQueue queue = make_queue(shapes[i].count, shapes[i].step, shapes[i].scatter);
-            Check seen = { .stop_after = UINT64_MAX };
-            event_queue_drain(&queue, jobs, &(EventConsumer){ &seen, check, NULL });
-            assert_int_equal(seen.count, shapes[i].count);
-            assert_int_equal(seen.sum, shapes[i].count * (shapes[i].count - 1) / 2);
-            assert_int_equal(seen.misplaced, 0);
-        }
-    }
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        for (unsigned jobs = 1; jobs <= 3; jobs += 2)
+            assert_drains_in_order(make_queue(shapes[i].count, shapes[i].step, shapes[i].scatter),
+                                   jobs, shapes[i].count);
+}
+
+TEST(ascending_runs_are_merged)
+{
+    enum { COUNT = 150000 };
+    static const struct {
+        uint64_t writers, turn, step;
+    } shapes[] = {
+        { 8, 1500, 1000 }, { 8, 1500, 2 }, { 3, 40000, 2 }, { 2000, 60, 3 }, { 50, 16, 1 << 30 },
+    };
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        assert_drains_in_order(make_turns(COUNT, shapes[i].writers, shapes[i].turn, shapes[i].step),
+                               1 + (unsigned)i % 3, COUNT);
 }
 
 TEST(the_consumer_can_stop_early)
@@ -77,6 +109,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_disorder_comes_back_sorted_and_stable),
+        cmocka_unit_test(ascending_runs_are_merged),
         cmocka_unit_test(the_consumer_can_stop_early),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* atrace markers: the lines such as "B|1234|inflate" that Android writes to the kernel's trace. */
 #pragma once
 
+#include "base/cursor.h"
 #include "formats/ftrace/event.h"
 
 typedef enum { MARKER_READ, MARKER_FREE_TEXT, MARKER_MALFORMED } MarkerStatus;
@@ -8,3 +9,41 @@ typedef enum { MARKER_READ, MARKER_FREE_TEXT, MARKER_MALFORMED } MarkerStatus;
 /* Adds the event of the marker that thread `tid` wrote, if it is one. */
 MarkerStatus atrace_decode(Text marker, int64_t ts, int32_t tid, StringCache *strings,
                            EventList *events);
+
+/* A marker that begins or ends a slice. */
+typedef struct {
+    Text name;
+    int32_t pid;
+    bool is_end;
+} SliceMarker;
+
+enum { MARKER_REACH = 10 };
+
+/* A short cut for the usual forms, "B|pid|name" and "E|pid", in which no branch depends on which it
+ * is. False leaves the marker to atrace_decode. MARKER_REACH bytes must be readable, even where the
+ * marker has fewer. */
+static inline bool atrace_skim(Text marker, SliceMarker *slice)
+{
+    const uint64_t each = 0x0101010101010101;
+    const char *at = marker.at;
+    if (HOST_IS_BIG_ENDIAN || marker.size < 3 || at[1] != '|')
+        return false;
+    const size_t size = marker.size - (at[marker.size - 1] == '\n');
+    uint64_t word;
+    memcpy(&word, at + 2, sizeof word);
+    word ^= '0' * each;
+    const uint64_t others = (word | (word + (0x80 - 10) * each)) & 0x80 * each;
+    const size_t found = (size_t)__builtin_ctzll(others | UINT64_C(1) << 63) / 8;
+    const size_t digits = MIN(found, size - 2), rest = size - 2 - digits;
+    const unsigned is_end = at[0] == 'E', has_rest = rest != 0;
+    if (!digits || at[0] != 'B' + ('E' - 'B') * (int)is_end || has_rest > (at[2 + digits] == '|') ||
+        (uint8_t)at[size - 1] <= '\n')
+        return false;
+    word <<= 64 - 8 * digits;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    slice->pid = (int32_t)(uint32_t)(word * 10000 + (word >> 32));
+    slice->name = (Text){ at + 2 + digits + has_rest, rest - has_rest };
+    slice->is_end = is_end;
+    return true;
+}

@@ -76,6 +76,12 @@ static StringId current_key(Reader *reader)
     return reader_intern(reader, buffer_text(&reader->annotations->key));
 }
 
+static bool is_plain_value(uint32_t field)
+{
+    return (field <= ANNOTATION_POINTER && field != ANNOTATION_NAME_IID) ||
+           field == ANNOTATION_STRING_IID;
+}
+
 static inline Annotation parse(Reader *reader, const Sequence *sequence, Text bytes)
 {
     Annotation annotation = { 0 };
@@ -89,7 +95,7 @@ static inline Annotation parse(Reader *reader, const Sequence *sequence, Text by
         else if (field.number == ANNOTATION_ENTRY || field.number == ANNOTATION_ELEMENT ||
                  field.number == ANNOTATION_NESTED || field.number == ANNOTATION_JSON)
             annotation.has_children = true;
-        else if (field.number <= ANNOTATION_POINTER || field.number == ANNOTATION_STRING_IID)
+        else if (is_plain_value(field.number))
             annotation.value = field;
     }
     reader->malformed += message.failed;
@@ -240,22 +246,45 @@ static void start_key(Reader *reader, StringId name)
     add_name(key, builder_text(reader->builder, name));
 }
 
+static inline StringId top_key(Reader *reader, StringId name)
+{
+    Map *top_keys = &reader->annotations->top_keys;
+    StringId key = map_get(top_keys, name, 0);
+    if (key == NO_ID) {
+        start_key(reader, name);
+        key = current_key(reader);
+        map_put(top_keys, name, 0, key);
+    }
+    return key;
+}
+
 void annotations_read(Reader *reader, const Sequence *sequence, Text bytes)
 {
     const Annotation annotation = parse(reader, sequence, bytes);
     if (annotation.has_children) {
         start_key(reader, annotation.name);
         put_children(reader, sequence, bytes, 0);
-        return;
+    } else {
+        put_value(reader, sequence, top_key(reader, annotation.name), &annotation.value);
     }
-    Map *top_keys = &reader->annotations->top_keys;
-    StringId key = map_get(top_keys, annotation.name, 0);
-    if (key == NO_ID) {
-        start_key(reader, annotation.name);
-        key = current_key(reader);
-        map_put(top_keys, annotation.name, 0, key);
-    }
-    put_value(reader, sequence, key, &annotation.value);
+}
+
+bool annotation_skim(EventField *field)
+{
+    Cursor message = wire_message(field->field.bytes);
+    WireField name, value;
+    if (!wire_take(&message, ANNOTATION_NAME_IID, WIRE_VARINT, &name) || !name.value ||
+        !wire_next(&message, &value) || cursor_left(&message) || !is_plain_value(value.number))
+        return false;
+    *field = (EventField){ value, name.value };
+    return true;
+}
+
+void annotations_read_plain(Reader *reader, const Sequence *sequence, const EventField *annotation)
+{
+    const StringId name =
+        reader_interned(reader, sequence, INTERNED_ANNOTATION_NAME, annotation->annotation);
+    put_value(reader, sequence, top_key(reader, name), &annotation->field);
 }
 
 /* ---- Source locations ---- */

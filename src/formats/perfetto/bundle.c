@@ -22,11 +22,22 @@ enum { EVENT_FIELDS = 8 };
 
 enum { CLONE_THREAD_FLAG = 0x10000, IN_INTERRUPT_FLAGS = 0x08 | 0x10 };
 
+/* The name of a slice that begins. Interning these together lets their cache misses overlap. */
+typedef struct {
+    Text name;
+    size_t event; /* in Piece.events */
+} PendingName;
+
+enum { PENDING_NAMES = 64 };
+
 typedef struct {
     Piece *piece;
     StringCache *strings;
     Bundle bundle;
+    const char *end; /* of its bytes */
     int32_t latest_writer;
+    PendingName *pending;
+    size_t pending_count;
 } Decoder;
 
 static StringId intern(const Decoder *decoder, const WireField *field)
@@ -41,25 +52,51 @@ static uint32_t symbol_iid(Decoder *decoder, const WireField *field)
     return (uint32_t)MIN(field->value, UINT32_MAX);
 }
 
-static void note_writer(Decoder *decoder, const SystemEvent *event)
+static void note_writer(Decoder *decoder, int64_t ts, int32_t tid)
 {
-    if (event->tid != decoder->latest_writer)
-        event_start(&decoder->piece->events, event->ts, EVENT_SIGN_OF_LIFE, 0)->tid = event->tid;
-    decoder->latest_writer = event->tid;
+    if (tid != decoder->latest_writer)
+        event_start(&decoder->piece->events, ts, EVENT_SIGN_OF_LIFE, 0)->tid = tid;
+    decoder->latest_writer = tid;
 }
 
-static void decode_print(Decoder *decoder, const SystemEvent *event, Text bytes)
+static void intern_pending(Decoder *decoder)
+{
+    SystemEvent *events = decoder->piece->events.at;
+    const PendingName *pending = decoder->pending;
+    for (size_t i = 0, count = decoder->pending_count; i < count; i++)
+        events[pending[i].event].name = string_cache_intern(decoder->strings, pending[i].name);
+    decoder->pending_count = 0;
+}
+
+static void add_slice_marker(Decoder *decoder, int64_t ts, int32_t tid, const SliceMarker *marker)
+{
+    EventList *events = &decoder->piece->events;
+    decoder->pending[decoder->pending_count] = (PendingName){ marker->name, events->count };
+    decoder->pending_count += !marker->is_end;
+    SystemEvent *event = event_start(events, ts, EVENT_MARK_BEGIN + (unsigned)marker->is_end, 0);
+    event->tid = tid;
+    event->pid = marker->pid;
+    if (decoder->pending_count == PENDING_NAMES)
+        intern_pending(decoder);
+}
+
+static void decode_print(Decoder *decoder, int64_t ts, int32_t tid, Text bytes)
 {
     Text marker = { 0 };
     Cursor message = wire_message(bytes);
-    for (WireField field; wire_next(&message, &field);)
+    for (WireField field;
+         wire_take(&message, PRINT_TEXT, WIRE_BYTES, &field) || wire_next(&message, &field);)
         if (field.number == PRINT_TEXT)
             marker = field.bytes;
+    SliceMarker slice;
+    if (marker.size && decoder->end - marker.at >= MARKER_REACH && atrace_skim(marker, &slice)) {
+        add_slice_marker(decoder, ts, tid, &slice);
+        return;
+    }
     Piece *piece = decoder->piece;
-    const MarkerStatus status =
-        atrace_decode(marker, event->ts, event->tid, decoder->strings, &piece->events);
+    const MarkerStatus status = atrace_decode(marker, ts, tid, decoder->strings, &piece->events);
     if (status != MARKER_READ)
-        note_writer(decoder, event);
+        note_writer(decoder, ts, tid);
     piece->tally.free_text += status == MARKER_FREE_TEXT;
     piece->tally.malformed += status == MARKER_MALFORMED;
 }
@@ -164,7 +201,7 @@ static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Tex
     const NamedEvent named = { .ts = event.ts, .cpu = event.place, .tid = event.tid };
     WireField fields[EVENT_FIELDS] = { 0 };
     if (kind != FTRACE_SWITCH)
-        note_writer(decoder, &event);
+        note_writer(decoder, event.ts, event.tid);
     if (!fields_gather(body, fields, EVENT_FIELDS))
         decoder->piece->tally.malformed++;
     else if (kind == FTRACE_SWITCH)
@@ -190,7 +227,10 @@ static void decode_event(Decoder *decoder, Text bytes)
     uint32_t kind = 0;
     Text body = { 0 };
     Cursor message = wire_message(bytes);
-    for (WireField field; wire_next(&message, &field);) {
+    for (WireField field; wire_take(&message, FTRACE_TIME, WIRE_VARINT, &field) ||
+                          wire_take(&message, FTRACE_TID, WIRE_VARINT, &field) ||
+                          wire_take(&message, FTRACE_PRINT, WIRE_BYTES, &field) ||
+                          wire_next(&message, &field);) {
         if (field.type == WIRE_BYTES) {
             kind = field.number;
             body = field.bytes;
@@ -205,57 +245,55 @@ static void decode_event(Decoder *decoder, Text bytes)
     if (message.failed || event.ts == NO_NUMBER)
         decoder->piece->tally.malformed++;
     else if (kind == FTRACE_PRINT)
-        decode_print(decoder, &event, body);
+        decode_print(decoder, event.ts, event.tid, body);
     else
         decode_other(decoder, event, kind, body);
 }
 
 /* ---- CompactSched: parallel packed arrays ---- */
 
-/* Adds the event for the next time in an array of differences. */
-static SystemEvent *start_compact(Decoder *decoder, EventKind kind, Cursor *times, uint64_t *time)
+static void decode_switches(Decoder *decoder, const Cursor *arrays)
 {
-    *time += cursor_varint(times);
-    return event_start(&decoder->piece->events, note_time(decoder, *time), kind,
-                       decoder->bundle.cpu);
-}
-
-static void retract_event(Decoder *decoder)
-{
-    decoder->piece->events.count--;
-    decoder->piece->tally.malformed++;
-}
-
-static void decode_switches(Decoder *decoder, Cursor *arrays)
-{
-    for (uint64_t time = 0; cursor_left(&arrays[COMPACT_SWITCH_TIMES]);) {
+    Piece *piece = decoder->piece;
+    Cursor times = arrays[COMPACT_SWITCH_TIMES], states = arrays[COMPACT_SWITCH_STATES],
+           tids = arrays[COMPACT_SWITCH_TIDS], priorities = arrays[COMPACT_SWITCH_PRIORITIES],
+           names = arrays[COMPACT_SWITCH_NAMES];
+    for (uint64_t time = 0; cursor_left(&times);) {
+        time += cursor_varint(&times);
+        const int64_t ts = note_time(decoder, time);
+        const uint64_t state = wire_varint(&states), tid = wire_varint(&tids);
+        if (states.failed || tids.failed) {
+            piece->tally.malformed++;
+            continue;
+        }
         SystemEvent *event =
-            start_compact(decoder, EVENT_COMPACT_SWITCH, &arrays[COMPACT_SWITCH_TIMES], &time);
-        event->state = (uint16_t)cursor_varint(&arrays[COMPACT_SWITCH_STATES]);
-        event->tid = (int32_t)cursor_varint(&arrays[COMPACT_SWITCH_TIDS]);
-        event->priority = (int16_t)cursor_varint(&arrays[COMPACT_SWITCH_PRIORITIES]);
-        event->name =
-            compact_sched_next_name(&decoder->piece->task_names, &arrays[COMPACT_SWITCH_NAMES]);
-        if (arrays[COMPACT_SWITCH_TIDS].failed || arrays[COMPACT_SWITCH_STATES].failed)
-            retract_event(decoder);
+            event_start(&piece->events, ts, EVENT_COMPACT_SWITCH, decoder->bundle.cpu);
+        event->state = (uint16_t)state;
+        event->tid = (int32_t)tid;
+        event->priority = (int16_t)wire_varint(&priorities);
+        event->name = compact_sched_next_name(&piece->task_names, &names);
     }
 }
 
-static void decode_wakings(Decoder *decoder, Cursor *arrays)
+static void decode_wakings(Decoder *decoder, const Cursor *arrays)
 {
-    Cursor *flags = &arrays[COMPACT_WAKING_FLAGS];
-    for (uint64_t time = 0; cursor_left(&arrays[COMPACT_WAKING_TIMES]);) {
+    Piece *piece = decoder->piece;
+    Cursor times = arrays[COMPACT_WAKING_TIMES], tids = arrays[COMPACT_WAKING_TIDS],
+           names = arrays[COMPACT_WAKING_NAMES], flags = arrays[COMPACT_WAKING_FLAGS];
+    for (uint64_t time = 0; cursor_left(&times);) {
+        time += cursor_varint(&times);
+        const int64_t ts = note_time(decoder, time);
+        const uint64_t tid = wire_varint(&tids);
+        if (tids.failed) {
+            piece->tally.malformed++;
+            continue;
+        }
         SystemEvent *event =
-            start_compact(decoder, EVENT_COMPACT_WAKING, &arrays[COMPACT_WAKING_TIMES], &time);
-        event->tid = (int32_t)cursor_varint(&arrays[COMPACT_WAKING_TIDS]);
-        event->name =
-            compact_sched_next_name(&decoder->piece->task_names, &arrays[COMPACT_WAKING_NAMES]);
-        if (cursor_left(flags) && cursor_varint(flags) & IN_INTERRUPT_FLAGS)
-            event->flag = true;
-        if (arrays[COMPACT_WAKING_TIDS].failed)
-            retract_event(decoder);
-        else
-            decoder->piece->tally.wakings++;
+            event_start(&piece->events, ts, EVENT_COMPACT_WAKING, decoder->bundle.cpu);
+        event->flag = cursor_left(&flags) && wire_varint(&flags) & IN_INTERRUPT_FLAGS;
+        event->tid = (int32_t)tid;
+        event->name = compact_sched_next_name(&piece->task_names, &names);
+        piece->tally.wakings++;
     }
 }
 
@@ -314,11 +352,16 @@ static void decode_compact(Decoder *decoder, Text bytes)
     compact_sched_close(&compact);
 }
 
+static inline __attribute__((always_inline)) bool next_in_bundle(Cursor *bundle, WireField *field)
+{
+    return wire_take(bundle, BUNDLE_EVENT, WIRE_BYTES, field) || wire_next(bundle, field);
+}
+
 /* Reads all but the events, which may come before the CPU that they belong to. */
 static bool read_bundle_header(Text bytes, Bundle *bundle, Text *compact)
 {
     Cursor message = wire_message(bytes);
-    for (WireField field; wire_next(&message, &field);) {
+    for (WireField field; next_in_bundle(&message, &field);) {
         if (field.number == BUNDLE_EVENT)
             continue;
         const int64_t time = time_clamp((int64_t)field.value);
@@ -339,7 +382,8 @@ static bool read_bundle_header(Text bytes, Bundle *bundle, Text *compact)
 void bundle_decode(Piece *piece, Text bytes, StringCache *strings)
 {
     const Bundle empty = { .first = piece->events.count, .valid_from = NO_NUMBER };
-    Decoder decoder = { piece, strings, empty, 0 };
+    PendingName pending[PENDING_NAMES];
+    Decoder decoder = { piece, strings, empty, bytes.at + bytes.size, .pending = pending };
     Text compact = { 0 };
     if (!read_bundle_header(bytes, &decoder.bundle, &compact)) {
         piece->malformed++;
@@ -349,9 +393,10 @@ void bundle_decode(Piece *piece, Text bytes, StringCache *strings)
     if (compact.size)
         decode_compact(&decoder, compact);
     Cursor message = wire_message(bytes);
-    for (WireField field; wire_next(&message, &field);)
+    for (WireField field; next_in_bundle(&message, &field);)
         if (field.number == BUNDLE_EVENT)
             decode_event(&decoder, field.bytes);
+    intern_pending(&decoder);
     decoder.bundle.count = piece->events.count - decoder.bundle.first;
     column_push(&piece->bundles, decoder.bundle);
 }

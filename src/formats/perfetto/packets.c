@@ -15,7 +15,7 @@ enum {
 typedef enum { FRAME_WHOLE, FRAME_CUT_OFF, FRAME_BAD } FrameStatus;
 
 /* Takes a packet off the cursor, which moves only if the packet is whole. */
-static inline FrameStatus take_packet(Cursor *file, Text *packet)
+static inline __attribute__((always_inline)) FrameStatus take_packet(Cursor *file, Text *packet)
 {
     Cursor rest = *file;
     if (cursor_u8(&rest) != PACKET_TAG)
@@ -155,9 +155,14 @@ bool splitter_fill(Splitter *splitter, Piece *piece)
 static inline bool read_header(Text bytes, Packet *packet, Text *payload)
 {
     unsigned flags = 0, kind = 0;
-    packet->timestamp = packet->gist.name_iid = packet->sequence = packet->clock = 0;
+    packet->timestamp = packet->sequence = packet->clock = 0;
+    packet->gist = (EventGist){ 0 };
     Cursor message = wire_message(bytes);
-    for (WireField field; wire_next(&message, &field);) {
+    for (WireField field; wire_take(&message, PACKET_TIMESTAMP, WIRE_VARINT, &field) ||
+                          wire_take(&message, PACKET_TRACK_EVENT, WIRE_BYTES, &field) ||
+                          wire_take(&message, PACKET_FLAGS, WIRE_VARINT, &field) ||
+                          wire_take(&message, PACKET_SEQUENCE, WIRE_VARINT, &field) ||
+                          wire_next(&message, &field);) {
         if (field.type == WIRE_BYTES) {
             if (field.number == PACKET_INTERNED || field.number == PACKET_DEFAULTS) {
                 flags |= PACKET_HAS_STATE;
@@ -180,10 +185,8 @@ static inline bool read_header(Text bytes, Packet *packet, Text *payload)
             flags |= PACKET_FOLLOWS_LOSS;
         }
     }
-    if (kind == PACKET_TRACK_EVENT)
-        *payload = track_event_skim(*payload, &packet->gist);
-    else if (kind == PACKET_TRACK_DESCRIPTOR || kind == PACKET_THREAD_DESCRIPTOR ||
-             kind == PACKET_PROCESS_DESCRIPTOR)
+    if (kind == PACKET_TRACK_DESCRIPTOR || kind == PACKET_THREAD_DESCRIPTOR ||
+        kind == PACKET_PROCESS_DESCRIPTOR)
         flags |= PACKET_HAS_STATE;
     const Text kept = flags & PACKET_HAS_STATE ? bytes : *payload;
     packet->bytes = kept.at;
@@ -213,6 +216,9 @@ static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringC
         Text payload = { 0 };
         if (!read_header(bytes, packet, &payload)) {
             piece->malformed++;
+        } else if (packet->payload == PACKET_TRACK_EVENT) {
+            track_event_skim(payload, &packet->gist, &piece->fields);
+            piece->packets.count++;
         } else if (may_inflate &&
                    (packet->payload == PACKET_DEFLATED || packet->payload == PACKET_ZSTD)) {
             const CodecKind codec = packet->payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
@@ -236,7 +242,7 @@ static void forget_inflated(Piece *piece)
 void piece_decode(Piece *piece, StringCache *strings)
 {
     forget_inflated(piece);
-    piece->packets.count = piece->bundles.count = piece->events.count = 0;
+    piece->packets.count = piece->fields.count = piece->bundles.count = piece->events.count = 0;
     piece->tally = (KernelTally){ 0 };
     piece->malformed = piece->not_inflated = 0;
     decode_packets(piece, (Text){ piece->bytes.at, piece->bytes.count }, true, strings);
@@ -248,6 +254,7 @@ void piece_free(Piece *piece)
     buffer_free(&piece->bytes);
     column_free(&piece->inflated);
     column_free(&piece->packets);
+    column_free(&piece->fields);
     column_free(&piece->bundles);
     column_free(&piece->events);
     column_free(&piece->task_names);

@@ -4,6 +4,7 @@
 
 #include "base/stream.h"
 #include "formats/ftrace/player.h"
+#include "formats/perfetto/gist.h"
 
 enum { MAX_INFLATED = 128 << 20 }; /* bytes of compressed packets in one piece */
 
@@ -64,14 +65,7 @@ enum {
     PACKET_HAS_STATE = 1 << 4, /* interned data, defaults, or ids that depend on its writer */
 };
 
-/* The two fields that are all that most TrackEvents have. */
-typedef struct {
-    uint64_t name_iid;
-    uint32_t type;
-} EventGist;
-
-/* `bytes` is the payload, or what a TrackEvent has besides its gist; or, with PACKET_HAS_STATE, the
- * whole packet. */
+/* `bytes` is the payload; or, with PACKET_HAS_STATE, the whole packet. */
 typedef struct {
     const char *bytes;
     uint64_t timestamp;
@@ -100,6 +94,7 @@ typedef struct {
     COLUMN(Buffer) inflated;
     size_t inflated_size;
     COLUMN(Packet) packets;
+    EventFields fields;
     COLUMN(Bundle) bundles; /* one for each packet of PACKET_FTRACE */
     EventList events;
     IdColumn task_names; /* of the bundle being decoded */
@@ -125,9 +120,6 @@ unsigned packets_count_valid(Text bytes, unsigned limit, bool *cut_off);
 bool splitter_fill(Splitter *splitter, Piece *piece);
 void piece_decode(Piece *piece, StringCache *strings);
 void piece_free(Piece *piece);
-
-/* Fills in `gist`, and gives the stretch of a TrackEvent that holds its other fields. */
-Text track_event_skim(Text bytes, EventGist *gist);
 
 /* Appends a Bundle, and its events, to the piece. */
 void bundle_decode(Piece *piece, Text bytes, StringCache *strings);

@@ -19,7 +19,6 @@ typedef struct {
     Map sequence_ids;
     Sequence *current;
     ByteColumn seen_cpus;
-    int64_t latest;
     uint64_t packets, unknown, without_state, lossy_bundles;
     uint32_t first_unknown;
     uint64_t stored, inflated; /* bytes */
@@ -135,7 +134,7 @@ static void read_bundle(Load *load, const Payload *payload, const Bundle *bundle
     for (size_t i = 0; bundle->has_symbols && i < bundle->count; i++)
         name_kernel_function(reader, payload->sequence, &events[i]);
     const int64_t latest = clocks_convert(clocks, clock, 0, bundle->latest);
-    load->latest = MAX(load->latest, latest);
+    reader->latest = MAX(reader->latest, latest);
     event_flush(&reader->events, &load->queue);
     event_queue_add(&load->queue, &events->queued, bundle->count);
 }
@@ -212,65 +211,55 @@ static bool is_from_system(const Packet *packet)
     }
 }
 
-static int64_t packet_time(Load *load, const Sequence *sequence, const Packet *packet)
+static int64_t packet_time(Reader *reader, const Sequence *sequence, const Packet *packet)
 {
     if (!(packet->flags & PACKET_HAS_TIME) || packet->payload == PACKET_CLOCK_SNAPSHOT)
-        return load->latest;
-    Clocks *clocks = &load->reader.clocks;
+        return reader->latest;
     uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
-    if (!clock && is_from_system(packet) && clocks->has_boot)
+    if (!clock && is_from_system(packet) && reader->clocks.has_boot)
         clock = CLOCK_BOOT;
-    const int64_t ts =
-        clocks_is_primary(clocks, clock)
-            ? time_clamp((int64_t)packet->timestamp)
-            : clocks_convert(clocks, clock, sequence->id, (int64_t)packet->timestamp);
-    load->latest = MAX(load->latest, ts);
-    return ts;
+    return reader_time(reader, sequence, clock, packet->timestamp);
 }
 
-/* The piece was probably decoded on another core, and each sequence has a table of names.
- * Unless it is inlined first, GCC takes this for a function without effect and drops it. */
-static inline __attribute__((always_inline)) void prefetch(const Piece *piece, size_t current,
-                                                           const Sequence *sequence)
+/* `payload` has the packet's sequence and fields. */
+static void read_packet(Load *load, const Packet *packet, Payload payload, const Bundle *bundle,
+                        Piece *piece)
 {
-    enum { NAMES_AHEAD = 4, BYTES_AHEAD = 16, PACKETS_AHEAD = 32 };
-    if (current + PACKETS_AHEAD >= piece->packets.count)
+    Reader *reader = &load->reader;
+    if (!update_validity(payload.sequence, packet)) {
+        load->without_state++;
         return;
-    const Packet *packet = &piece->packets.at[current];
-    __builtin_prefetch(&packet[PACKETS_AHEAD]);
-    __builtin_prefetch(packet[BYTES_AHEAD].bytes);
-    const IdColumn *names = &sequence->state.names;
-    if (packet[NAMES_AHEAD].gist.name_iid < names->count)
-        __builtin_prefetch(&names->at[packet[NAMES_AHEAD].gist.name_iid]);
+    }
+    payload.bytes = packet->flags & PACKET_HAS_STATE ? read_state(reader, payload.sequence, packet)
+                                                     : (Text){ packet->bytes, packet->size };
+    payload.ts = packet_time(reader, payload.sequence, packet);
+    payload.gist = &packet->gist;
+
+    if (bundle)
+        read_bundle(load, &payload, bundle, piece);
+    else if (packet->payload < COUNT_OF(READERS) && READERS[packet->payload])
+        READERS[packet->payload](reader, &payload);
+    else if (!load->unknown++)
+        load->first_unknown = packet->payload;
 }
 
 static void read_packets(Load *load, Piece *piece)
 {
-    Reader *reader = &load->reader;
-    size_t bundles = 0;
-    for (size_t i = 0; i < piece->packets.count; i++) {
-        const Packet *packet = &piece->packets.at[i];
-
-        const Bundle *bundle =
-            packet->payload == PACKET_FTRACE ? &piece->bundles.at[bundles++] : NULL;
-        Payload payload = {
-            { packet->bytes, packet->size }, 0, sequence_of(load, packet->sequence), &packet->gist
-        };
-        prefetch(piece, i, payload.sequence);
-        if (!update_validity(payload.sequence, packet)) {
-            load->without_state++;
-            continue;
+    if (!piece->packets.count)
+        return;
+    column_reserve(&piece->fields, 1);
+    Payload payload = { .fields = piece->fields.at };
+    const Bundle *bundles = piece->bundles.at;
+    const Packet *packet = piece->packets.at, *end = packet + piece->packets.count;
+    while (packet < end) {
+        payload.sequence = sequence_of(load, packet->sequence);
+        const Packet *next = track_events_read(&load->reader, &payload, packet, end);
+        if (next == packet) {
+            read_packet(load, packet, payload, packet->payload == PACKET_FTRACE ? bundles++ : NULL,
+                        piece);
+            payload.fields += next++->gist.field_count;
         }
-        if (packet->flags & PACKET_HAS_STATE)
-            payload.bytes = read_state(reader, payload.sequence, packet);
-        payload.ts = packet_time(load, payload.sequence, packet);
-
-        if (bundle)
-            read_bundle(load, &payload, bundle, piece);
-        else if (packet->payload < COUNT_OF(READERS) && READERS[packet->payload])
-            READERS[packet->payload](reader, &payload);
-        else if (!load->unknown++)
-            load->first_unknown = packet->payload;
+        packet = next;
     }
 }
 

@@ -127,6 +127,7 @@ typedef struct {
     Arena unpacked;
 
     Clocks clocks;
+    int64_t latest; /* time of any packet so far */
     Descriptors descriptors;
     Annotations *annotations;
     TrackEvents *track_events;
@@ -159,7 +160,8 @@ typedef struct {
     Text bytes;
     int64_t ts;
     Sequence *sequence;
-    const EventGist *gist; /* of a TrackEvent */
+    const EventGist *gist; /* these two are of a TrackEvent */
+    const EventField *fields;
 } Payload;
 
 typedef void PayloadReader(Reader *reader, const Payload *payload);
@@ -170,6 +172,17 @@ void *reader_unpack(Reader *reader, const ProtobufCMessageDescriptor *type, Text
 static inline StringId reader_intern(Reader *reader, Text text)
 {
     return string_cache_intern(reader->strings, text);
+}
+
+/* A packet's time on the trace's clock. */
+static inline int64_t reader_time(Reader *reader, const Sequence *sequence, uint32_t clock,
+                                  uint64_t time)
+{
+    const int64_t ts = clocks_is_primary(&reader->clocks, clock)
+                           ? time_clamp((int64_t)time)
+                           : clocks_convert(&reader->clocks, clock, sequence->id, (int64_t)time);
+    reader->latest = MAX(reader->latest, ts);
+    return ts;
 }
 
 /* An interned string. One that is missing is counted, and gives 0. */
@@ -198,6 +211,7 @@ static inline void reader_put_integer(Reader *reader, const char *key, int64_t v
 Annotations *annotations_new(void);
 void annotations_free(Annotations *annotations);
 void annotations_read(Reader *reader, const Sequence *sequence, Text annotation);
+void annotations_read_plain(Reader *reader, const Sequence *sequence, const EventField *annotation);
 void annotations_read_source(Reader *reader, Text location);
 void annotations_read_source_iid(Reader *reader, const Sequence *sequence, uint64_t iid);
 void annotations_read_task(Reader *reader, const Sequence *sequence, Text task);
@@ -208,7 +222,14 @@ TrackEvents *track_events_new(void);
 void track_events_free(TrackEvents *events);
 PayloadReader track_event_read, track_descriptor_read, thread_descriptor_read,
     process_descriptor_read;
-size_t track_events_play(Reader *reader, const SystemEvent *events, size_t count); /* some */
+
+/* Reads packets up to `end`, for as long as they have a TrackEvent of `payload`'s sequence, a time
+ * and nothing else. Advances `payload->fields`, and returns the first packet that is left. */
+const Packet *track_events_read(Reader *reader, Payload *payload, const Packet *packet,
+                                const Packet *end);
+
+/* Plays at least the first event, and returns how many. */
+size_t track_events_play(Reader *reader, const SystemEvent *events, size_t count);
 void track_replay_free(TrackReplay *replay);
 
 /* frames.c */

@@ -9,7 +9,8 @@ void sequence_clear(Sequence *sequence)
 {
     SequenceState *state = &sequence->state;
     map_free(&state->interned);
-    column_free(&state->names);
+    for (size_t i = 0; i < DIRECT_TABLES; i++)
+        column_free(&state->direct[i].strings);
     column_free(&state->messages);
     buffer_free(&state->message_bytes);
     map_free(&state->sum_of_track);
@@ -21,14 +22,15 @@ void sequence_clear(Sequence *sequence)
 }
 
 /* The shortcut grows only as far as the number of entries justifies. */
-static void put_name(SequenceState *state, uint64_t iid, StringId name)
+static void put_direct(SequenceState *state, InternedTable table, uint64_t iid, StringId string)
 {
     enum { SLOTS_AN_ENTRY = 16 };
-    state->name_count++;
-    if (iid < state->names.count || iid / SLOTS_AN_ENTRY < state->name_count)
-        column_put(&state->names, iid, name + 1);
+    DirectTable *direct = &state->direct[table - 1];
+    direct->entries++;
+    if (iid < direct->strings.count || iid / SLOTS_AN_ENTRY < direct->entries)
+        column_put(&direct->strings, iid, string + 1);
     else
-        map_put(&state->interned, iid, INTERNED_NAME, name);
+        map_put(&state->interned, iid, table, string);
 }
 
 void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, Text entry)
@@ -50,12 +52,11 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
                     (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
         buffer_add(&state->message_bytes, entry);
         break;
-    case INTERNED_NAME:
-        put_name(state, iid, string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
-        break;
     case INTERNED_CATEGORY:
-
+    case INTERNED_NAME:
     case INTERNED_ANNOTATION_NAME:
+        put_direct(state, table, iid, string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
+        break;
     case INTERNED_FUNCTION:
     case INTERNED_BUILD_ID:
     case INTERNED_PATH:

@@ -34,6 +34,14 @@ typedef struct {
     uint32_t meaning; /* whatever its user made of it, or NO_ID */
 } InternedMessage;
 
+/* A shortcut for the small iids of the first tables, which nearly every event refers to. */
+typedef struct {
+    IdColumn strings; /* by iid: the StringId plus one, or 0 */
+    size_t entries;
+} DirectTable;
+
+enum { DIRECT_TABLES = INTERNED_ANNOTATION_NAME };
+
 /* What traced_perf counts. */
 typedef struct {
     StringId name;
@@ -42,9 +50,8 @@ typedef struct {
 
 /* All that clearing the incremental state forgets. */
 typedef struct {
-    Map interned;   /* (iid, table): a StringId, or an index in `messages` */
-    IdColumn names; /* a shortcut for the small iids of INTERNED_NAME: the StringId plus one */
-    size_t name_count;
+    Map interned; /* (iid, table): a StringId, or an index in `messages` */
+    DirectTable direct[DIRECT_TABLES];
     COLUMN(InternedMessage) messages;
     Buffer message_bytes;
     Map sum_of_track;
@@ -81,12 +88,13 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
 /* NO_ID or NULL if the writer did not intern it. */
 static inline StringId sequence_string(const Sequence *sequence, InternedTable table, uint64_t iid)
 {
-    const IdColumn *names = &sequence->state.names;
-    if (table != INTERNED_NAME || iid >= names->count)
-        return map_get(&sequence->state.interned, iid, table);
-    if (!names->at[iid])
-        names->at[iid] = map_get(&sequence->state.interned, iid, table) + 1;
-    return names->at[iid] - 1;
+    const SequenceState *state = &sequence->state;
+    if (table <= INTERNED_ANNOTATION_NAME) {
+        const IdColumn *strings = &state->direct[table - 1].strings;
+        if (iid < strings->count && strings->at[iid])
+            return strings->at[iid] - 1;
+    }
+    return map_get(&state->interned, iid, table);
 }
 
 InternedMessage *sequence_message(const Sequence *sequence, InternedTable table, uint64_t iid);

@@ -3,35 +3,6 @@
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/reader.h"
 
-enum {
-    FIELD_TIME_DELTA_US = 1,
-    FIELD_THREAD_TIME_DELTA_US = 2,
-    FIELD_CATEGORY_IID = 3,
-    FIELD_ANNOTATION = 4,
-    FIELD_TASK = 5,
-    FIELD_LEGACY = 6,
-    FIELD_TYPE = 9,
-    FIELD_NAME_IID = 10,
-    FIELD_TRACK = 11,
-    FIELD_EXTRA_VALUE = 12,
-    FIELD_TIME_US = 16,
-    FIELD_THREAD_TIME_US = 17,
-    FIELD_LOG = 21,
-    FIELD_CATEGORY = 22,
-    FIELD_NAME = 23,
-    FIELD_VALUE = 30,
-    FIELD_EXTRA_TRACK = 31,
-    FIELD_SOURCE = 33,
-    FIELD_SOURCE_IID = 34,
-    FIELD_OLD_FLOW = 36,
-    FIELD_OLD_LAST_FLOW = 42,
-    FIELD_DOUBLE_VALUE = 44,
-    FIELD_EXTRA_DOUBLE_TRACK = 45,
-    FIELD_EXTRA_DOUBLE_VALUE = 46,
-    FIELD_FLOW = 47,
-    FIELD_LAST_FLOW = 48,
-};
-
 /* The first three are in the order of EVENT_BEGIN, EVENT_END and EVENT_INSTANT. */
 enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
 
@@ -86,7 +57,7 @@ typedef struct {
     uint32_t track; /* NO_ID if the event names none */
     StringId name;
     TrackLogDetail log; /* its priority is 0 if there is none */
-    bool has_lists;
+    unsigned lists;     /* a bit for each List that is in use */
 } TrackEvent;
 
 TrackEvents *track_events_new(void)
@@ -120,10 +91,11 @@ static void add_to_list(Reader *reader, TrackEvent *event, List list, const Wire
                         WireType type)
 {
     fields_add_numbers(&reader->track_events->lists[list], field, type);
-    event->has_lists = true;
+    event->lists |= 1u << list;
 }
 
-static void read_field(Reader *reader, Sequence *sequence, WireField *field, TrackEvent *event)
+static void read_field(Reader *reader, Sequence *sequence, const WireField *field,
+                       TrackEvent *event)
 {
     const uint32_t number = field->number;
     switch (number) {
@@ -181,12 +153,15 @@ static StringId category_of(Reader *reader, const Sequence *sequence)
     IntColumn *all = &events->lists[LIST_CATEGORY_IIDS];
     for (size_t i = 0; i < all->count; i++)
         all->at[i] = reader_interned(reader, sequence, INTERNED_CATEGORY, (uint64_t)all->at[i]);
-    column_append(all, events->lists[LIST_CATEGORIES].at, events->lists[LIST_CATEGORIES].count);
-    if (all->count <= 1)
-        return all->count ? (StringId)all->at[0] : 0;
+    if (events->lists[LIST_CATEGORIES].count)
+        column_append(all, events->lists[LIST_CATEGORIES].at, events->lists[LIST_CATEGORIES].count);
+    const size_t count = all->count;
+    all->count = 0;
+    if (count <= 1)
+        return count ? (StringId)all->at[0] : 0;
 
     buffer_cut(&events->joined, 0);
-    for (size_t i = 0; i < all->count && events->joined.count < MAX_CATEGORY_TEXT; i++) {
+    for (size_t i = 0; i < count && events->joined.count < MAX_CATEGORY_TEXT; i++) {
         if (i)
             buffer_add_char(&events->joined, ',');
         buffer_add(&events->joined, text_head(builder_text(reader->builder, (StringId)all->at[i]),
@@ -324,14 +299,13 @@ static bool apply_legacy(Reader *reader, const Sequence *sequence, const TrackEv
 }
 
 /* Emits the event's slice, if it is one. */
-static inline __attribute__((always_inline)) bool
-emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
+static bool emit_slice(Reader *reader, const Sequence *sequence, const TrackEvent *event)
 {
     SystemEvent *slice =
         event_start(&reader->events, event->ts, EVENT_BEGIN + (event->type - TYPE_BEGIN),
                     track_of(reader, sequence, event));
     slice->name = event->name;
-    if (event->has_lists)
+    if (event->lists & (1 << LIST_CATEGORY_IIDS | 1 << LIST_CATEGORIES))
         slice->category = category_of(reader, sequence);
     if (reader->args.count)
         slice->args = builder_args(reader->builder, &reader->args);
@@ -348,8 +322,6 @@ static void emit_attachments(Reader *reader, const TrackEvent *event)
         event_add(&reader->events, (SystemEvent){ .ts = event->ts,
                                                   .kind = EVENT_THREAD_TIME,
                                                   .integer = event->thread_time });
-    if (!event->has_lists)
-        return;
     const IntColumn *lists = reader->track_events->lists;
     for (size_t i = 0; i < lists[LIST_FLOWS].count; i++)
         emit_flow(reader, event->ts, lists[LIST_FLOWS].at[i], FLOW_START | FLOW_LINK | FLOW_CARRY);
@@ -375,10 +347,10 @@ static void emit(Reader *reader, Sequence *sequence, TrackEvent *event)
 {
     if (event->type == TYPE_COUNTER)
         emit_value(reader, sequence, event, track_of(reader, sequence, event), event->value);
-    if (event->has_lists) {
+    if (event->lists & 1 << LIST_EXTRA_VALUES)
         emit_extra_values(reader, sequence, event, false);
+    if (event->lists & 1 << LIST_EXTRA_DOUBLE_VALUES)
         emit_extra_values(reader, sequence, event, true);
-    }
     if (event->type == TYPE_COUNTER)
         return;
     if (emit_slice(reader, sequence, event))
@@ -389,41 +361,19 @@ static void emit(Reader *reader, Sequence *sequence, TrackEvent *event)
         emit_log(reader, sequence, event);
 }
 
-Text track_event_skim(Text bytes, EventGist *gist)
-{
-    *gist = (EventGist){ 0 };
-    Cursor message = wire_message(bytes);
-    const uint8_t *first = NULL, *end = NULL, *start = message.at;
-    for (WireField field; wire_next(&message, &field); start = message.at) {
-        if (field.number == FIELD_TYPE) {
-            gist->type = (uint32_t)field.value;
-        } else if (field.number == FIELD_NAME_IID) {
-            gist->name_iid = field.value;
-        } else {
-            first = first ? first : start;
-            end = message.at;
-        }
-    }
-    if (message.failed || !first)
-        return text_head(bytes, message.failed ? bytes.size : 0);
-    return (Text){ (const char *)first, (size_t)(end - first) };
-}
-
 void track_event_read(Reader *reader, const Payload *payload)
 {
     const EventGist *gist = payload->gist;
     TrackEvent event = { .ts = payload->ts, .type = gist->type, .track = NO_ID };
     if (gist->name_iid)
         event.name = reader_interned(reader, payload->sequence, INTERNED_NAME, gist->name_iid);
-    if (!payload->bytes.size && is_slice_type(event.type)) {
-        emit_slice(reader, payload->sequence, &event);
-        return;
+    for (size_t i = 0; i < gist->field_count; i++) {
+        if (payload->fields[i].annotation)
+            annotations_read_plain(reader, payload->sequence, &payload->fields[i]);
+        else
+            read_field(reader, payload->sequence, &payload->fields[i].field, &event);
     }
-
-    Cursor message = wire_message(payload->bytes);
-    for (WireField field; wire_next(&message, &field);)
-        read_field(reader, payload->sequence, &field, &event);
-    if (message.failed)
+    if (gist->is_malformed)
         reader->malformed++;
     else
         emit(reader, payload->sequence, &event);
@@ -432,6 +382,64 @@ void track_event_read(Reader *reader, const Payload *payload)
         builder_name_source(reader->builder, event.name, reader->source_file, reader->source_line);
     reader->source_file = 0;
     reader->args.count = 0;
-    for (size_t i = 0; event.has_lists && i < LIST_COUNT; i++)
-        reader->track_events->lists[i].count = 0;
+    for (; event.lists; event.lists &= event.lists - 1)
+        reader->track_events->lists[__builtin_ctz(event.lists)].count = 0;
+}
+
+/* Emits a slice that has at most a name and plain annotations, without asking whether it is a begin
+ * or an end: those alternate at random. False if there is more to it. */
+static inline bool emit_plain(Reader *reader, const Sequence *sequence, const EventGist *gist,
+                              const EventField *fields, int64_t ts)
+{
+    const SequenceState *state = &sequence->state;
+    const IdColumn *names = &state->direct[INTERNED_NAME - 1].strings;
+    if (gist->has_more || !is_slice_type(gist->type) || state->track == GLOBAL_DESCRIPTOR ||
+        gist->name_iid >= names->count)
+        return false;
+    const uint32_t known = names->at[gist->name_iid], is_named = gist->name_iid != 0;
+    if (known < is_named)
+        return false;
+    SystemEvent *slice =
+        event_start(&reader->events, ts, EVENT_BEGIN + (gist->type - TYPE_BEGIN), state->track);
+    slice->name = (known - 1) & -is_named;
+    if (gist->field_count) {
+        for (size_t i = 0; i < gist->field_count; i++)
+            annotations_read_plain(reader, sequence, &fields[i]);
+        slice->args = builder_args(reader->builder, &reader->args);
+    }
+    return true;
+}
+
+/* The piece was probably decoded on another core, and each sequence has a table of names. Unless it
+ * is inlined first, GCC takes this for a function without effect and drops it. */
+static inline __attribute__((always_inline)) void prefetch(const Sequence *sequence,
+                                                           const Packet *packet, const Packet *end)
+{
+    enum { NAMES_AHEAD = 6, PACKETS_AHEAD = 24 };
+    const IdColumn *names = &sequence->state.direct[INTERNED_NAME - 1].strings;
+    if (end - packet <= PACKETS_AHEAD)
+        return;
+    __builtin_prefetch(&packet[PACKETS_AHEAD]);
+    if (packet[NAMES_AHEAD].gist.name_iid < names->count)
+        __builtin_prefetch(&names->at[packet[NAMES_AHEAD].gist.name_iid]);
+}
+
+const Packet *track_events_read(Reader *reader, Payload *payload, const Packet *packet,
+                                const Packet *end)
+{
+    const Sequence *sequence = payload->sequence;
+    const unsigned allowed = sequence->is_valid ? PACKET_NEEDS_STATE : 0;
+    for (; packet < end && packet->payload == PACKET_TRACK_EVENT &&
+           packet->sequence == sequence->id && (packet->flags & ~allowed) == PACKET_HAS_TIME;
+         payload->fields += packet++->gist.field_count) {
+        prefetch(sequence, packet, end);
+        const uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
+        const int64_t ts = reader_time(reader, sequence, clock, packet->timestamp);
+        if (emit_plain(reader, sequence, &packet->gist, payload->fields, ts))
+            continue;
+        payload->ts = ts;
+        payload->gist = &packet->gist;
+        track_event_read(reader, payload);
+    }
+    return packet;
 }
