@@ -230,3 +230,39 @@ def test_the_view_of_thread_states_alone(tracepane):
 def test_the_view_says_what_a_recording_lacks(tracepane):
     path = write_chrome(tracepane.directory / "slices.json", [complete("step", 0, 10)])
     assert "no time off the CPU" in tracepane.error("report", "waits", path)
+
+
+def changes(tracepane, before, after, *options):
+    base = record(tracepane, *before).rename(tracepane.directory / "base.data")
+    rows = tracepane.rows("findings", record(tracepane, *after), "--base", base, *options)
+    return [row["text"] for row in rows if row["kind"] == "change"]
+
+
+@pytest.mark.parametrize("stack, rounds, text", [
+    (LOCK, 4, "lookup waits 400 ms for a lock, up from 40.0 ms"),
+    ("main fetch usleep", 4, "fetch waits 400 ms for a timer, up from 40.0 ms"),
+    ("main fetch usleep", 10, "fetch waits 1.00 s, up from 100 ms"),
+    ("main fetch tcp_recvmsg", 4, "fetch waits 400 ms for the network, up from 40.0 ms"),
+])
+def test_a_run_that_is_slower_by_waiting(tracepane, stack, rounds, text):
+    quick, slow = ([[run(2), wait(length, stack)] * rounds + [run(1)]] for length in (10, 100))
+    assert changes(tracepane, quick, slow) == [text]
+    assert changes(tracepane, quick, slow, "--metric", "wall") == [text]
+    assert changes(tracepane, quick, slow, "--normalize") == []
+    assert changes(tracepane, slow, slow) == []
+
+
+def test_a_wait_that_is_gone(tracepane):
+    stalled, free = [[run(50), wait(300, LOCK), run(1)]], [[run(51)]]
+    assert changes(tracepane, stalled, free) == ["lookup no longer waits 300 ms for a lock"]
+    assert changes(tracepane, free, stalled) == ["lookup now waits 300 ms for a lock"]
+
+
+def test_threads_that_idle_through_a_longer_run_are_no_change(tracepane):
+    def program(work):
+        return [[run(1), wait(work, JOIN), run(1)], [run(work)],
+                [run(1), wait(49, "other_worker usleep")] * (work // 50),
+                [run(1), wait(work // 4, QUEUE)] * 4]
+
+    [text] = changes(tracepane, program(400), program(1200))
+    assert text.startswith("shade grew")

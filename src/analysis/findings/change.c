@@ -1,6 +1,7 @@
 /* In a comparison, what changed most, told at the user's own function and line. */
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/tally.h"
+#include "analysis/findings/changed_waits.h"
 #include "analysis/findings/charge_words.h"
 #include "base/alloc.h"
 
@@ -87,4 +88,5 @@ void change_rule(Survey *survey)
     }
     column_free(&changed);
     blame_free(&blame);
+    tell_of_changed_waits(survey);
 }

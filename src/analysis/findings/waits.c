@@ -11,14 +11,12 @@ enum { MOST_FINDINGS = 3, LEAST_TIME = 10 * 1000 * 1000, LONG_SLEEP = 100 * 1000
 
 static const double LEAST_OF_WORK = 0.1, LEAST_OF_ELAPSED = 0.05, LEAST_GIL_OF_WORK = 0.2;
 
-static const struct {
-    const char *what, *remedy;
-} WORDS[WAIT_KINDS] = {
-    [WAIT_LOCK] = { "for a lock", "hold the lock for less time, or split what it guards" },
-    [WAIT_DISK] = { "for the disk", "read, write or sync less often, in larger pieces" },
-    [WAIT_NETWORK] = { "for the network", "make fewer round trips, or several at once" },
-    [WAIT_TIMER] = { "for a timer", "wait for the event itself, or sleep for less" },
-    [WAIT_CHILD] = { "for child processes", "record the children too, to see what they do" },
+static const char *const REMEDIES[WAIT_KINDS] = {
+    [WAIT_LOCK] = "hold the lock for less time, or split what it guards",
+    [WAIT_DISK] = "read, write or sync less often, in larger pieces",
+    [WAIT_NETWORK] = "make fewer round trips, or several at once",
+    [WAIT_TIMER] = "wait for the event itself, or sleep for less",
+    [WAIT_CHILD] = "record the children too, to see what they do",
 };
 
 static bool sees_one_process(const Trace *trace, ThreadId of)
@@ -71,8 +69,8 @@ static bool may_be_more(const WaitTimes *waits, const WaitSite *site)
 static const char *who_waits(Survey *survey, const WaitTimes *waits, const WaitSite *site)
 {
     const char *wait =
-        survey_printf(survey, "waits %s%s %s", may_be_more(waits, site) ? "at least " : "",
-                      units_duration(site->sum.time).text, WORDS[site->kind].what);
+        survey_printf(survey, "waits %s%s%s", may_be_more(waits, site) ? "at least " : "",
+                      units_duration(site->sum.time).text, wait_kind_object(site->kind));
     Buffer name = { 0 };
     wait_threads_name(&name, survey->trace, &site->threads);
     const char *who = name.count ? survey_name(survey, buffer_text(&name)) : "The program";
@@ -115,8 +113,8 @@ static const char *remedy_of(Survey *survey, WaitKind kind)
 {
     const Trace *trace = survey->trace;
     if (kind != WAIT_DISK || !trace->facts.remedies[LACK_SYSTEM_CALLS] || io_present(trace))
-        return WORDS[kind].remedy;
-    return survey_printf(survey, "%s; to see the files%s%s", WORDS[kind].remedy,
+        return REMEDIES[kind];
+    return survey_printf(survey, "%s; to see the files%s%s", REMEDIES[kind],
                          REMEDY_ARG(trace, LACK_SYSTEM_CALLS));
 }
 

@@ -35,6 +35,23 @@ const char *wait_kind_name(WaitKind kind)
     return names[kind];
 }
 
+const char *wait_kind_object(WaitKind kind)
+{
+    static const char *const objects[WAIT_KINDS] = {
+        " for a lock",
+        " for the GIL",
+        " for the disk",
+        " for the network",
+        " at a barrier",
+        " for a timer",
+        " for child processes",
+        " for a CPU",
+        "",
+        "",
+    };
+    return objects[kind];
+}
+
 bool trace_tells_waits(const Trace *trace)
 {
     return trace->states.ts.count || wait_scan_metric(trace) != NO_ID;

@@ -20,6 +20,9 @@ typedef enum {
 
 const char *wait_kind_name(WaitKind kind);
 
+/* What follows "waits 2 s" in a sentence: " for a lock", or nothing. */
+const char *wait_kind_object(WaitKind kind);
+
 /* Whether a thread that waits so has work that it cannot do. */
 static inline bool wait_stalls(WaitKind kind)
 {
