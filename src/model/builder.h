@@ -164,6 +164,17 @@ typedef struct {
  * together is the parent, and of two equal ones the first, unless the track is children-first. */
 SliceId builder_slice(Builder *builder, const SliceEvent *event, int64_t dur);
 
+typedef struct {
+    int64_t ts, dur;
+    TrackId track;
+    StringId name, category;
+    ArgsId args;
+} SliceRow;
+
+/* As builder_slice for each row in turn, and returns the id of the first. Starts and ends must be
+ * within TIME_LIMIT. */
+SliceId builder_slice_rows(Builder *builder, const SliceRow *rows, size_t count);
+
 /* Declares that the producer writes a slice when it ends, so the later of two equal ones is the
  * parent. */
 void builder_children_first(Builder *builder, TrackId track);

@@ -41,6 +41,49 @@ SliceId builder_slice(Builder *builder, const SliceEvent *event, int64_t dur)
                    dur < 0 ? UNFINISHED : MIN(dur, TIME_LIMIT - ts));
 }
 
+/* Room for `count` rows from `first` on, which the caller fills. */
+static void *extend(Column *column, size_t first, size_t count, size_t size)
+{
+    if (column->count < first)
+        column_set_count(column, first, size);
+    if ((first + count) * size > column->bytes)
+        column_grow(column, first + count, size);
+    column->count = first + count;
+    return (char *)column->at + first * size;
+}
+
+#define EXTEND(column) extend(&(column).raw, first, count, sizeof *(column).at)
+
+SliceId builder_slice_rows(Builder *builder, const SliceRow *rows, size_t count)
+{
+    Slices *slices = &builder->trace->slices;
+    const size_t first = slices->ts.count;
+    if (!count)
+        return (SliceId)first;
+    builder_next_id(first + count - 1, "slices");
+    int64_t *ts = EXTEND(slices->ts), *dur = EXTEND(slices->dur);
+    uint32_t *track = EXTEND(slices->track), *name = EXTEND(slices->name);
+    TrackState *tracks = builder->state->tracks.at;
+    uint32_t any_category = 0, any_args = 0;
+    for (size_t i = 0; i < count; i++) {
+        const SliceRow row = rows[i];
+        ts[i] = row.ts;
+        dur[i] = row.dur;
+        track[i] = row.track;
+        name[i] = row.name;
+        tracks[row.track].by_time = true;
+        any_category |= row.category;
+        any_args |= row.args;
+    }
+    uint32_t *category = any_category ? EXTEND(slices->category) : NULL;
+    for (size_t i = 0; category && i < count; i++)
+        category[i] = rows[i].category;
+    uint32_t *args = any_args ? EXTEND(slices->args) : NULL;
+    for (size_t i = 0; args && i < count; i++)
+        args[i] = rows[i].args;
+    return (SliceId)first;
+}
+
 void builder_children_first(Builder *builder, TrackId track)
 {
     builder->state->tracks.at[track].children_first = true;

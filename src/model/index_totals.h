@@ -1,20 +1,25 @@
-/* The parts of trace_index that make stacks and weigh them. */
+/* The parts of trace_index that add up what every stack and thread weighs in the whole trace. */
 #pragma once
 
+#include "base/numbers.h"
 #include "model/trace.h"
 
-typedef COLUMN(Total) TotalColumn;
-
-/* What one part found, kept aside while the others still read the trace. */
 typedef struct {
-    Stacks stacks; /* to be appended to the trace's */
-    TotalColumn by_stack;
-    TotalColumn by_thread;
-} Weighing;
+    int64_t weight, count;
+} Sum;
 
-/* Also fills index.slice_stack. */
-void index_weigh_slices(Trace *trace, Weighing *weighing);
-void index_weigh_samples(const Trace *trace, Weighing *weighing);
+static inline void sum_add(Sum *sum, Sum more)
+{
+    sum->weight = wrapping_add(sum->weight, more.weight);
+    sum->count = wrapping_add(sum->count, more.count);
+}
 
-/* Moves what both found into the trace. */
-void index_store_weighings(Trace *trace, Weighing *samples, Weighing *slices, unsigned jobs);
+static inline bool sum_is_zero(Sum sum)
+{
+    return !(sum.weight | sum.count);
+}
+
+/* In this order, since the metrics of slices come last. */
+void index_weigh_samples(Trace *trace, unsigned jobs);
+/* Also gives each slice its stack. */
+void index_weigh_slices(Trace *trace, unsigned jobs);

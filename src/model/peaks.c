@@ -16,8 +16,17 @@ void peaks_start(Peaks *peaks, size_t count)
         nodes += blocks_of(level);
     column_resize(&peaks->tree, nodes);
     column_resize(&peaks->sums, blocks + 1);
-    for (size_t block = 0; block < blocks; block++)
-        peaks->tree.at[block].position = block * PEAK_BLOCK;
+    if (blocks)
+        peaks->tree.at[blocks - 1].position = (blocks - 1) * PEAK_BLOCK;
+}
+
+void peaks_close(Peaks *peaks, const PeakWriter *writer)
+{
+    if (writer->position == writer->next)
+        return;
+    const size_t block = writer->position / PEAK_BLOCK;
+    peak_raise(&peaks->tree.at[block], (Peak){ writer->highest, writer->position });
+    peaks->sums.at[block + 1] += writer->sum;
 }
 
 void peaks_finish(Peaks *peaks)

@@ -20,8 +20,16 @@ typedef struct {
 
 #define PEAKS_COLUMNS(X, peaks) X(peaks.tree) X(peaks.sums)
 
-/* Building: start, note each position once and in any order, then finish. */
+/* Gives the keys of consecutive positions. Several may write to one Peaks at the same time. */
+typedef struct {
+    uint64_t highest, sum; /* of its keys in the block that it has not completed */
+    uint32_t position;     /* of the highest */
+    uint32_t next;
+} PeakWriter;
+
+/* Building: start, write each position once, close each writer in turn, then finish. */
 void peaks_start(Peaks *peaks, size_t count);
+void peaks_close(Peaks *peaks, const PeakWriter *writer);
 void peaks_finish(Peaks *peaks);
 void peaks_free(Peaks *peaks);
 
@@ -31,10 +39,23 @@ static inline void peak_raise(Peak *peak, Peak other)
         *peak = other;
 }
 
-static inline void peaks_note(Peaks *peaks, size_t position, uint64_t key)
+static inline PeakWriter peaks_writer(uint32_t position)
 {
-    peak_raise(&peaks->tree.at[position / PEAK_BLOCK], (Peak){ key, position });
-    peaks->sums.at[position / PEAK_BLOCK + 1] += key;
+    return (PeakWriter){ .position = position, .next = position };
+}
+
+static inline void peaks_write(Peaks *peaks, PeakWriter *writer, uint64_t key)
+{
+    /* No processor can predict which key is higher. */
+    const uint32_t position = writer->next++, if_higher = -(uint32_t)(key > writer->highest);
+    writer->position += (position - writer->position) & if_higher;
+    writer->highest = key > writer->highest ? key : writer->highest;
+    writer->sum += key;
+    if (writer->next % PEAK_BLOCK)
+        return;
+    peaks->tree.at[position / PEAK_BLOCK] = (Peak){ writer->highest, writer->position };
+    peaks->sums.at[position / PEAK_BLOCK + 1] = writer->sum;
+    *writer = peaks_writer(writer->next);
 }
 
 /* Gives again the keys that were noted. */

@@ -154,6 +154,30 @@ TEST(a_trace_and_its_index_are_the_same_for_any_jobs)
     }
 }
 
+TEST(rows_in_bulk_are_as_rows_one_by_one)
+{
+    Builder *single = builder_new(), *bulk = builder_new();
+    uint64_t seed = 3;
+    for (uint32_t round = 0; round < 40; round++) {
+        SliceRow rows[7];
+        const size_t count = round % COUNT_OF(rows);
+        for (SliceRow *row = rows; row < rows + count; row++) {
+            const int64_t tid = round % 2, ts = (int64_t)random_below(&seed, 50) * STEP;
+            SliceEvent slice = event(single, tid, ts, "name");
+            event(bulk, tid, ts, "name");
+            slice.category = round % 3 ? 0 : slice.name;
+            *row = (SliceRow){ ts, round * STEP, slice.track, slice.name, slice.category, 0 };
+            builder_slice(single, &slice, row->dur);
+        }
+        assert_int_equal(builder_slice_rows(bulk, rows, count) + count,
+                         single->trace->slices.ts.count);
+    }
+    Trace *a = builder_finish(single, 1), *b = builder_finish(bulk, 1);
+    assert_same_columns(a, b);
+    trace_free(a);
+    trace_free(b);
+}
+
 TEST(begins_and_ends_at_one_instant_keep_their_order)
 {
     Builder *builder = builder_new();
@@ -212,6 +236,7 @@ int main(void)
         cmocka_unit_test(any_slices_nest_without_loss_or_overlap),
         cmocka_unit_test(parts_add_up_to_the_trace_read_in_turn),
         cmocka_unit_test(a_trace_and_its_index_are_the_same_for_any_jobs),
+        cmocka_unit_test(rows_in_bulk_are_as_rows_one_by_one),
         cmocka_unit_test(begins_and_ends_at_one_instant_keep_their_order),
         cmocka_unit_test(async_operations_reuse_free_tracks),
         cmocka_unit_test(nesting_past_the_limit_continues_on_another_track),

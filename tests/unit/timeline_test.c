@@ -115,8 +115,12 @@ TEST(peaks_match_a_scan)
         uint64_t *keys = ALLOC(uint64_t, count);
         Peaks peaks = { 0 };
         peaks_start(&peaks, count);
-        for (size_t at = count; at-- > 0;)
-            peaks_note(&peaks, at, keys[at] = random_below(&random, i % 2 ? 3 : 1000000));
+        PeakWriter writers[] = { peaks_writer(0), peaks_writer((uint32_t)count / 3) };
+        for (size_t at = 0; at < count; at++)
+            peaks_write(&peaks, &writers[at >= count / 3],
+                        keys[at] = random_below(&random, i % 2 ? 3 : 1000000));
+        peaks_close(&peaks, &writers[1]);
+        peaks_close(&peaks, &writers[0]);
         peaks_finish(&peaks);
 
         const PeakSource source = { &peaks, array_key, keys };
