@@ -41,19 +41,11 @@ uint32_t tally_builder_name(TallyBuilder *builder, Text name)
     return string_pool_intern(builder->names, name);
 }
 
-static KeySums sums_of(const Tally *tally, size_t measure, const uint32_t *rows)
+KeySums tally_builder_sums(const TallyBuilder *builder, size_t measure, const uint32_t *rows)
 {
+    const Tally *tally = &builder->tally;
     return (KeySums){ rows, tally->keys.count, tally->measure_count, tally->self.at + measure,
                       tally->total.at + measure };
-}
-
-void tally_builder_sum(TallyBuilder *builder, size_t measure, const CallNodes *nodes,
-                       const Weights *self, const Weights *total)
-{
-    if (builder->tally.keys.count) {
-        const KeySums sums = sums_of(&builder->tally, measure, nodes->function.at);
-        call_nodes_sum(nodes, self, total, &sums);
-    }
 }
 
 static bool row_has_weight(const Tally *tally, size_t row)
@@ -98,9 +90,9 @@ static Tally sum_functions(const CallTree *tree, TallyBuilder *builder, const Id
     }
     for (size_t i = 0; i < tree->measure_count; i++) {
         const Measure *measure = &tree->measures[i];
-        const KeySums sums = sums_of(&builder->tally, i, rows.at);
+        const KeySums sums = tally_builder_sums(builder, i, rows.at);
         if (tree->flat)
-            flat_sum(tree, measure, &sums);
+            flat_sum(tree, measure, tree->map->frames.first.at, &sums);
         else
             call_nodes_sum(tree->nodes, &measure->self, &measure->total, &sums);
     }

@@ -1,6 +1,7 @@
-/* Tallies by what call nodes forget: files, lines, addresses and categories. Each builds a small
- * tree of just the frames that it is about, from the stacks that have weight. */
+/* Tallies by what call nodes forget: files, lines, addresses and categories. Where a walk over the
+ * stacks will not do, each builds a small tree of just the frames that it is about. */
 #include "analysis/calls/comparison.h"
+#include "analysis/calls/flat_sum.h"
 #include "analysis/calls/tally_builder.h"
 #include "analysis/calls/weigh.h"
 #include "base/alloc.h"
@@ -194,17 +195,11 @@ static IdColumn build_nodes(const FrameTally *self, const Stacks *stacks, const 
     return node_of;
 }
 
-static void sum_measure(FrameTally *self, size_t index)
+static void sum_on_tree(const FrameTally *self, size_t index, const uint8_t *live)
 {
-    const Measure *measure = self->measure = &self->tree->measures[index];
-    const Trace *trace = measure->profile->trace;
-    self->side = call_tree_side(self->tree, measure);
-    self->symbols = measure->profile->symbols;
-    uint8_t *live = find_live_stacks(self, &trace->stacks);
-    list_live_locations(self, trace, live);
+    const Measure *measure = self->measure;
     CallNodes nodes;
-    IdColumn node_of = build_nodes(self, &trace->stacks, live, &nodes);
-
+    IdColumn node_of = build_nodes(self, &measure->profile->trace->stacks, live, &nodes);
     Weights own = { 0 };
     column_resize(&own, nodes.parent.count);
     for (size_t i = 0; i < measure->stacks.count; i++) {
@@ -215,12 +210,29 @@ static void sum_measure(FrameTally *self, size_t index)
     for (size_t node = 0; measure->scale != 1 && node < own.count; node++)
         own.at[node] = measure_scaled(measure, own.at[node]);
     Weights total = call_nodes_accumulate(&nodes, &own);
-    tally_builder_sum(&self->builder, index, &nodes, &own, &total);
+    const KeySums sums = tally_builder_sums(&self->builder, index, nodes.function.at);
+    call_nodes_sum(&nodes, &own, &total, &sums);
 
     column_free(&total);
     column_free(&own);
     column_free(&node_of);
     call_nodes_free(&nodes);
+}
+
+static void sum_measure(FrameTally *self, size_t index)
+{
+    const Measure *measure = self->measure = &self->tree->measures[index];
+    const Trace *trace = measure->profile->trace;
+    self->side = call_tree_side(self->tree, measure);
+    self->symbols = measure->profile->symbols;
+    uint8_t *live = find_live_stacks(self, &trace->stacks);
+    list_live_locations(self, trace, live);
+    if (self->builder.tally.keys.count && (self->tree->flat || flat_sum_suits(self->tree))) {
+        const KeySums sums = tally_builder_sums(&self->builder, index, self->rows.at);
+        flat_sum(self->tree, measure, self->first.at, &sums);
+    } else if (self->builder.tally.keys.count) {
+        sum_on_tree(self, index, live);
+    }
     free(live);
 }
 
