@@ -1,10 +1,10 @@
 /* Objects, locations, stacks and samples. */
+#include "model/builder_samples.h"
+
 #include "base/alloc.h"
 #include "base/numbers.h"
 #include "base/sort.h"
 #include "model/absorb.h"
-
-enum { MAX_STACK_DEPTH = 1000000 };
 
 /* Rows are compared as bytes. */
 _Static_assert(sizeof(Object) == 40 && sizeof(Location) == 40, "these must have no padding");
@@ -43,16 +43,22 @@ LocationId builder_mark(Builder *builder, Text name)
     return builder_location(builder, &mark);
 }
 
-StackId builder_new_stack(Builder *builder, StackId parent, LocationId location)
+StackId builder_add_stacks(Builder *builder, size_t count)
 {
     Stacks *stacks = &builder->trace->stacks;
-    const StackId id = builder_next_id(stacks->parent.count, "stacks");
-    const uint32_t depth = stacks->depth.at[parent] + 1;
-    if (depth > MAX_STACK_DEPTH)
-        exhausted("a call stack is more than 1,000,000 frames deep");
-    column_push(&stacks->parent, parent);
-    column_push(&stacks->location, location);
-    column_push(&stacks->depth, depth);
+    const size_t first = stacks->parent.count, end = first + count;
+    builder_next_id(end - 1, "stacks");
+    column_reserve(&stacks->parent, end);
+    column_reserve(&stacks->location, end);
+    column_reserve(&stacks->depth, end);
+    stacks->parent.count = stacks->location.count = stacks->depth.count = end;
+    return (StackId)first;
+}
+
+StackId builder_new_stack(Builder *builder, StackId parent, LocationId location)
+{
+    const StackId id = builder_add_stacks(builder, 1);
+    stacks_set(&builder->trace->stacks, id, parent, location);
     return id;
 }
 
@@ -101,6 +107,11 @@ StackId builder_stack_path(Builder *builder, const LocationId *leaf_first, size_
 
 static inline uint32_t find_run(Builder *builder, MetricId metric, ThreadId thread)
 {
+    const IdColumn *earlier = &builder->state->sample_run;
+    const SampleRun *latest =
+        earlier->count ? &builder->trace->runs.at[*column_last(earlier)] : NULL;
+    if (latest && latest->thread == thread && latest->metric == metric)
+        return *column_last(earlier);
     const uint32_t run =
         map_intern(&builder->state->runs, thread, metric, builder->trace->runs.count);
     if (run == builder->trace->runs.count)
@@ -131,6 +142,18 @@ void builder_count_sample(Builder *builder, size_t row, MetricId metric, ThreadI
     *weight = possible_weight(samples->state.at[row], samples->ts.at[row], *weight);
     count_sample(builder, metric, thread, *weight,
                  row < samples->repeats.count ? samples->repeats.at[row] : 0);
+}
+
+void builder_expect_samples(Builder *builder, uint64_t count)
+{
+    Samples *samples = &builder->trace->samples;
+    const size_t rows = (size_t)MIN(samples->ts.count + count, NO_ID);
+    column_reserve(&samples->ts, rows);
+    column_reserve(&samples->weight, rows);
+    column_reserve(&samples->stack, rows);
+    column_reserve(&samples->cpu, rows);
+    column_reserve(&samples->state, rows);
+    column_reserve(&builder->state->sample_run, rows);
 }
 
 void builder_sample(Builder *builder, const Sample *sample)

@@ -3,22 +3,29 @@
 #include "model/stack_batch.h"
 
 #include "base/alloc.h"
+#include "base/sort.h"
 #include "base/workers.h"
+#include "model/builder_samples.h"
 #include "model/builder_state.h"
 
 enum { FULL_SIZE = 1 << 26, LOOK_AHEAD = 16, FEWEST_LIMBS = 4, FEW_CHAINS = 4096 };
+enum { NEARLY_DONE = 64 /* chains in a group */, TICKETS_A_TASK = 1 << 16 };
+
+/* Those of one chain, in Chains.requests. */
+typedef struct {
+    uint32_t first, end;
+} Requests;
 
 typedef struct {
-    uint32_t ticket;
-    uint32_t value; /* a leaf in a request, and a node in its answer */
-} Request;
+    uint32_t start; /* in `frames` */
+    Requests requests;
+} Chain;
 
-/* What all sorters read. Each has its own parts of `order`. */
+/* What all sorters read. Each has its own parts of the columns. */
 typedef struct {
     const uint32_t *frames;
-    IdColumn order;           /* the starts of the chains */
-    COLUMN(Request) requests; /* grouped by chain */
-    IdColumn request_ends;    /* by chain */
+    COLUMN(Chain) order;
+    IdColumn requests; /* grouped by chain: a leaf at first, then its node, and then its stack */
 } Chains;
 
 /* Chains that begin with the frames of one node: a part of Chains.order. */
@@ -44,37 +51,43 @@ typedef struct {
 typedef struct {
     Chains *chains;
     COLUMN(Node) nodes;
-    COLUMN(Request) answers;
+    COLUMN(Requests) answered;
     COLUMN(Group) pending;
-    IdColumn moved, destinations;
+    COLUMN(Chain) moved;
+    IdColumn destinations;
     Child *children;
     char apart[64]; /* from the next core's sorter */
 } Sorter;
 
+/* The trunk is one too. */
 typedef struct {
-    Group group;      /* whose node is the trunk's */
-    Sorter *sorter;   /* that grew it */
-    size_t root, end; /* of its nodes there */
+    Group group;                     /* whose node is the trunk's */
+    Sorter *sorter;                  /* that grew it */
+    size_t root, end;                /* of its nodes there */
+    size_t first_answer, answer_end; /* likewise */
+    StackId first_stack;
 } Limb;
 
 typedef struct {
+    StackBatch *batch;
+    Builder *builder;
     Chains chains;
-    size_t location_count;
     Sorter *sorters; /* by worker; the first also has the trunk */
+    Limb trunk;
     COLUMN(Limb) limbs;
+    IdColumn by_size; /* the largest limb first */
 } Tree;
 
 uint32_t stack_batch_chain(StackBatch *batch, const LocationId *leaf_first, size_t count)
 {
     const uint32_t number = (uint32_t)batch->starts.count;
     column_push(&batch->starts, builder_next_id(batch->frames.count, "frames"));
-    column_reserve(&batch->frames, batch->frames.count + count + 2);
+    column_reserve(&batch->frames, batch->frames.count + count + 1);
     uint32_t *next = batch->frames.at + batch->frames.count;
-    batch->frames.count += count + 2;
+    batch->frames.count += count + 1;
     while (count)
         *next++ = leaf_first[--count];
-    next[0] = NO_ID;
-    next[1] = number;
+    *next = NO_ID;
     return number;
 }
 
@@ -83,21 +96,27 @@ bool stack_batch_is_full(const StackBatch *batch)
     return batch->frames.count + batch->chains.count >= FULL_SIZE;
 }
 
-static void group_requests(Chains *chains, const StackBatch *batch)
+/* Leaves in `batch->chains` where each ticket's request is. */
+static void group_requests(Chains *chains, StackBatch *batch)
 {
-    column_resize(&chains->request_ends, batch->starts.count);
-    uint32_t *ends = chains->request_ends.at;
-    const size_t count = batch->chains.count;
+    const size_t count = batch->chains.count, chain_count = batch->starts.count;
+    uint32_t *places = batch->chains.at, *next = ALLOC(uint32_t, chain_count);
     for (size_t i = 0; i < count; i++)
-        ends[batch->chains.at[i]]++;
-    for (uint32_t chain = 0, start = 0; chain < batch->starts.count; chain++) {
-        const uint32_t size = ends[chain];
-        ends[chain] = start;
-        start += size;
+        next[places[i]]++;
+    column_reserve(&chains->order, chain_count);
+    for (uint32_t chain = 0, first = 0; chain < chain_count; chain++) {
+        const Requests own = { first, first + next[chain] };
+        column_push(&chains->order, (Chain){ batch->starts.at[chain], own });
+        next[chain] = own.first;
+        first = own.end;
     }
     column_reserve(&chains->requests, count);
-    for (uint32_t i = 0; i < count; i++)
-        chains->requests.at[ends[batch->chains.at[i]]++] = (Request){ i, batch->leaves.at[i] };
+    for (size_t i = 0; i < count; i++) {
+        places[i] = next[places[i]]++;
+        chains->requests.at[places[i]] = batch->leaves.at[i];
+    }
+    free(next);
+    column_free(&batch->leaves);
 }
 
 static inline uint32_t add_node(Sorter *sorter, uint32_t parent, LocationId location)
@@ -114,40 +133,39 @@ static inline Child *child_of(Sorter *sorter, uint32_t parent, LocationId locati
     return child;
 }
 
-/* `end` is the NO_ID after a chain that leads to `node`. */
-static void answer_requests(Sorter *sorter, const uint32_t *end, uint32_t node)
+/* Those of a chain that leads to `node`. */
+static void answer_requests(Sorter *sorter, Requests own, uint32_t node)
 {
-    const uint32_t chain = end[1], *ends = sorter->chains->request_ends.at;
-    for (uint32_t i = chain ? ends[chain - 1] : 0; i < ends[chain]; i++) {
-        const Request request = sorter->chains->requests.at[i];
-        const uint32_t leaf =
-            request.value == NO_ID ? node : child_of(sorter, node, request.value)->node;
-        column_push(&sorter->answers, (Request){ request.ticket, leaf });
-    }
+    uint32_t *requests = sorter->chains->requests.at;
+    for (uint32_t i = own.first; i < own.end; i++)
+        requests[i] = requests[i] == NO_ID ? node : child_of(sorter, node, requests[i])->node;
+    column_push(&sorter->answered, own);
 }
 
 static void follow_chain(Sorter *sorter, Group group)
 {
     const Chains *chains = sorter->chains;
-    const uint32_t *next = chains->frames + chains->order.at[group.first] + group.depth;
+    const uint32_t *next = chains->frames + chains->order.at[group.first].start + group.depth;
     for (; *next != NO_ID; next++)
         group.node = add_node(sorter, group.node, *next);
-    answer_requests(sorter, next, group.node);
+    answer_requests(sorter, chains->order.at[group.first].requests, group.node);
 }
 
-/* Makes a pending group for each child that chains go on to. Returns how many chains go on; their
- * starts are then in `moved`, and their groups in `destinations`. */
+/* Makes a pending group for each child that chains go on to. Returns how many chains go on; they
+ * are then in `moved`, and their groups in `destinations`. */
 static size_t count_children(Sorter *sorter, Group group)
 {
-    const uint32_t *starts = sorter->chains->order.at + group.first;
+    const Chain *chains = sorter->chains->order.at + group.first;
     const uint32_t *level = sorter->chains->frames + group.depth;
     size_t kept = 0;
     for (size_t i = 0; i < group.count; i++) {
         if (i + LOOK_AHEAD < group.count)
-            __builtin_prefetch(level + starts[i + LOOK_AHEAD]);
-        const uint32_t *next = level + starts[i];
+            __builtin_prefetch(level + chains[i + LOOK_AHEAD].start);
+        if (group.count <= NEARLY_DONE)
+            __builtin_prefetch(sorter->chains->requests.at + chains[i].requests.first);
+        const uint32_t *next = level + chains[i].start;
         if (*next == NO_ID) {
-            answer_requests(sorter, next, group.node);
+            answer_requests(sorter, chains[i].requests, group.node);
             continue;
         }
         Child *child = child_of(sorter, group.node, *next);
@@ -156,7 +174,7 @@ static size_t count_children(Sorter *sorter, Group group)
             column_push(&sorter->pending, (Group){ .depth = group.depth + 1, .node = child->node });
         }
         sorter->pending.at[child->group].count++;
-        sorter->moved.at[kept] = starts[i];
+        sorter->moved.at[kept] = chains[i];
         sorter->destinations.at[kept++] = child->group;
     }
     return kept;
@@ -171,7 +189,7 @@ static void split_group(Sorter *sorter, Group group)
     Group *groups = sorter->pending.at;
     for (size_t i = first_child; i < sorter->pending.count; i++)
         groups[i].first = group.first += groups[i].count;
-    uint32_t *order = sorter->chains->order.at;
+    Chain *order = sorter->chains->order.at;
     for (size_t i = kept; i-- > 0;)
         order[--groups[sorter->destinations.at[i]].first] = sorter->moved.at[i];
 }
@@ -180,7 +198,8 @@ static Sorter *sorter_of(Tree *tree, unsigned worker)
 {
     Sorter *sorter = &tree->sorters[worker];
     if (!sorter->chains)
-        *sorter = (Sorter){ &tree->chains, .children = ALLOC(Child, tree->location_count) };
+        *sorter = (Sorter){ &tree->chains,
+                            .children = ALLOC(Child, tree->builder->trace->locations.count) };
     return sorter;
 }
 
@@ -197,14 +216,21 @@ static void grow_trunk(Tree *tree)
         else
             column_push(&tree->limbs, (Limb){ .group = group });
     }
+    tree->trunk = (Limb){ .sorter = sorter,
+                          .end = sorter->nodes.count,
+                          .answer_end = sorter->answered.count };
+    for (uint32_t i = 0; i < tree->limbs.count; i++)
+        column_push(&tree->by_size, i);
+    SORT_BY(&tree->by_size, i, -(int64_t)tree->limbs.at[i].group.count, 1);
 }
 
 static void grow_limb(void *context, size_t index, unsigned worker)
 {
     Tree *tree = context;
-    Limb *limb = &tree->limbs.at[index];
+    Limb *limb = &tree->limbs.at[tree->by_size.at[index]];
     Sorter *sorter = limb->sorter = sorter_of(tree, worker);
     Group group = limb->group;
+    limb->first_answer = sorter->answered.count;
     limb->root = group.node = add_node(sorter, NO_ID, NO_ID);
     for (column_push(&sorter->pending, group); sorter->pending.count;) {
         group = sorter->pending.at[--sorter->pending.count];
@@ -214,43 +240,101 @@ static void grow_limb(void *context, size_t index, unsigned worker)
             split_group(sorter, group);
     }
     limb->end = sorter->nodes.count;
+    limb->answer_end = sorter->answered.count;
 }
 
-/* Gives stacks to the nodes after `root`, which has one. In a trace that had no stacks, none can be
- * made twice. */
-static void graft(Builder *builder, Node *nodes, size_t root, size_t end, bool is_first)
+/* ---- Grafting: the nodes after a limb's root get stacks, and its requests those of their nodes
+ * ---- */
+
+static Node *rooted_nodes(const Tree *tree, const Limb *limb)
 {
-    for (Node *node = nodes + root + 1; node < nodes + end; node++) {
-        const StackId parent = nodes[node->parent].value;
-        node->value = is_first ? builder_new_stack(builder, parent, node->value)
-                               : builder_stack(builder, parent, node->value);
+    Node *nodes = limb->sorter->nodes.at;
+    nodes[limb->root].value = tree->trunk.sorter->nodes.at[limb->group.node].value;
+    return nodes;
+}
+
+static void settle_requests(const Tree *tree, const Limb *limb)
+{
+    const Node *nodes = limb->sorter->nodes.at;
+    uint32_t *requests = tree->chains.requests.at;
+    for (size_t answer = limb->first_answer; answer < limb->answer_end; answer++) {
+        const Requests own = limb->sorter->answered.at[answer];
+        for (uint32_t i = own.first; i < own.end; i++)
+            requests[i] = nodes[requests[i]].value;
     }
 }
 
-static void make_stacks(Tree *tree, Builder *builder, unsigned jobs)
+static void graft_among_others(const Tree *tree, const Limb *limb)
 {
-    const bool is_first = builder->trace->stacks.parent.count == 1;
-    const Sorter *trunk = &tree->sorters[0];
+    Node *nodes = rooted_nodes(tree, limb);
+    for (Node *node = nodes + limb->root + 1; node < nodes + limb->end; node++)
+        node->value = builder_stack(tree->builder, nodes[node->parent].value, node->value);
+    settle_requests(tree, limb);
+}
+
+static void graft_in_place(const Tree *tree, const Limb *limb)
+{
+    Node *nodes = rooted_nodes(tree, limb);
+    StackId stack = limb->first_stack;
+    for (Node *node = nodes + limb->root + 1; node < nodes + limb->end; node++) {
+        stacks_set(&tree->builder->trace->stacks, stack, nodes[node->parent].value, node->value);
+        node->value = stack++;
+    }
+    settle_requests(tree, limb);
+}
+
+static void graft_limb(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const Tree *tree = context;
+    graft_in_place(tree, &tree->limbs.at[tree->by_size.at[index]]);
+}
+
+/* In a trace that had no stacks, none can be made twice, so each limb has its place beforehand. */
+static void graft_first_stacks(Tree *tree, unsigned jobs)
+{
+    size_t count = tree->trunk.end;
+    for (Limb *limb = tree->limbs.at; limb < tree->limbs.at + tree->limbs.count; limb++) {
+        limb->first_stack = (StackId)count;
+        count += limb->end - limb->root - 1;
+    }
+    tree->trunk.first_stack = builder_add_stacks(tree->builder, count - 1);
+    graft_in_place(tree, &tree->trunk);
+    workers_run(jobs, tree->limbs.count, graft_limb, tree);
+}
+
+static void redeem_tickets(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    const Tree *tree = context;
+    IdColumn *tickets = &tree->batch->chains;
+    const size_t end = MIN((task + 1) * TICKETS_A_TASK, tickets->count);
+    for (size_t i = task * TICKETS_A_TASK; i < end; i++)
+        tickets->at[i] = tree->chains.requests.at[tickets->at[i]];
+}
+
+static void make_stacks(Tree *tree, unsigned jobs)
+{
+    group_requests(&tree->chains, tree->batch);
     grow_trunk(tree);
-    graft(builder, trunk->nodes.at, 0, trunk->nodes.count, is_first);
     workers_run(jobs, tree->limbs.count, grow_limb, tree);
-    for (size_t i = 0; i < tree->limbs.count; i++) {
-        const Limb *limb = &tree->limbs.at[i];
-        Node *nodes = limb->sorter->nodes.at;
-        nodes[limb->root].value = trunk->nodes.at[limb->group.node].value;
-        graft(builder, nodes, limb->root, limb->end, is_first);
+    column_free(&tree->batch->frames);
+    if (tree->builder->trace->stacks.parent.count == 1) {
+        graft_first_stacks(tree, jobs);
+    } else {
+        graft_among_others(tree, &tree->trunk);
+        for (size_t i = 0; i < tree->limbs.count; i++)
+            graft_among_others(tree, &tree->limbs.at[i]);
     }
+    workers_run(jobs, (tree->batch->chains.count + TICKETS_A_TASK - 1) / TICKETS_A_TASK,
+                redeem_tickets, tree);
 }
 
-static void finish_sorter(Sorter *sorter, IdColumn *results)
+static void sorter_free(Sorter *sorter)
 {
-    for (size_t i = 0; i < sorter->answers.count; i++) {
-        const Request answer = sorter->answers.at[i];
-        results->at[answer.ticket] = sorter->nodes.at[answer.value].value;
-    }
     free(sorter->children);
     column_free(&sorter->nodes);
-    column_free(&sorter->answers);
+    column_free(&sorter->answered);
     column_free(&sorter->pending);
     column_free(&sorter->moved);
     column_free(&sorter->destinations);
@@ -259,24 +343,22 @@ static void finish_sorter(Sorter *sorter, IdColumn *results)
 IdColumn stack_batch_finish(StackBatch *batch, Builder *builder, unsigned jobs)
 {
     Tree tree = {
-        .chains = { .frames = batch->frames.at, .order = batch->starts },
-        .location_count = builder->trace->locations.count,
+        .batch = batch,
+        .builder = builder,
+        .chains = { .frames = batch->frames.at },
         .sorters = ALLOC(Sorter, jobs),
     };
-    if (batch->starts.count) {
-        group_requests(&tree.chains, batch);
-        make_stacks(&tree, builder, jobs);
-    }
-    IdColumn results = batch->chains;
+    if (batch->starts.count)
+        make_stacks(&tree, jobs);
     for (unsigned worker = 0; worker < jobs; worker++)
-        finish_sorter(&tree.sorters[worker], &results);
+        sorter_free(&tree.sorters[worker]);
     free(tree.sorters);
     column_free(&tree.limbs);
+    column_free(&tree.by_size);
+    column_free(&tree.chains.order);
     column_free(&tree.chains.requests);
-    column_free(&tree.chains.request_ends);
-    column_free(&batch->frames);
     column_free(&batch->starts);
-    column_free(&batch->leaves);
+    const IdColumn results = batch->chains;
     *batch = (StackBatch){ 0 };
     return results;
 }

@@ -7,7 +7,7 @@
 
 /* A zeroed batch is empty. */
 typedef struct {
-    IdColumn frames; /* each chain from its root on, then NO_ID, then its number */
+    IdColumn frames; /* each chain from its root on, and then NO_ID */
     IdColumn starts; /* of the chains in `frames` */
     IdColumn chains; /* by ticket */
     IdColumn leaves; /* likewise */
