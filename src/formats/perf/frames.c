@@ -195,12 +195,13 @@ static LocationId add_location(FrameResolver *resolver, const RawFrame *frame, M
     return id;
 }
 
-LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
+FrameResolver frame_resolver_new(const PerfMachine *machine)
 {
-    enum { MOST_REMEMBERED = 1 << 20 }; /* each mmap makes a space, so there is no end to them */
-    enum { SPARSENESS = 4, MOST_SPARSE = 1 << 16 };
-    if (frame->space == NAMED_SPACE)
-        return (LocationId)frame->address;
+    return (FrameResolver){ machine, .by_space = shared_map_new() };
+}
+
+static LocationId resolve_by_mapping(FrameResolver *resolver, const RawFrame *frame)
+{
     const PerfMachine *machine = resolver->machine;
     const MappingId mapping =
         frame->flags & LOCATION_KERNEL
@@ -212,18 +213,29 @@ LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame)
         location = add_location(resolver, frame, mapping);
         map_put(&resolver->by_mapping, frame->address, context, location);
     }
-    if (resolver->by_space.used >= MOST_REMEMBERED)
-        map_free(&resolver->by_space);
-    /* It is asked for nearly every frame, and a second probe costs a mispredicted branch. */
-    map_reserve(&resolver->by_space, MIN(SPARSENESS * resolver->by_space.used, MOST_SPARSE));
-    map_put(&resolver->by_space, frame->address, frame_context(frame->space, frame->flags),
-            location);
+    return location;
+}
+
+LocationId frame_resolve(FrameResolver *resolver, const RawFrame *frame)
+{
+    enum { MOST_REMEMBERED = 1 << 20 }; /* each mmap makes a space, so there is no end to them */
+    if (frame->space == NAMED_SPACE)
+        return (LocationId)frame->address;
+    const Map *known = shared_map_own(resolver->by_space);
+    const uint32_t context = frame_context(frame->space, frame->flags);
+    LocationId location = map_get(known, frame->address, context);
+    if (location != NO_ID)
+        return location;
+    if (known->used >= MOST_REMEMBERED)
+        shared_map_clear(resolver->by_space);
+    location = resolve_by_mapping(resolver, frame);
+    shared_map_add(resolver->by_space, frame->address, context, location);
     return location;
 }
 
 void frame_resolver_free(FrameResolver *resolver)
 {
-    map_free(&resolver->by_space);
+    shared_map_free(resolver->by_space);
     map_free(&resolver->by_mapping);
     column_free(&resolver->objects);
     column_free(&resolver->kinds);

@@ -1,6 +1,7 @@
 /* From an address in an address space to a location in a load object. */
 #pragma once
 
+#include "base/shared_map.h"
 #include "formats/perf/machine.h"
 
 typedef struct {
@@ -19,13 +20,12 @@ static inline RawFrame named_frame(LocationId location)
 /* What a location is to Android's runtime. */
 typedef enum { FRAME_NATIVE, FRAME_JAVA, FRAME_JAVA_JIT, FRAME_ART, FRAME_JNI_BRIDGE } FrameKind;
 
-/* Start with `{ .machine = ... }`. */
 typedef struct {
     const PerfMachine *machine;
-    Map by_space;     /* locations that were asked for lately */
-    Map by_mapping;   /* all of them */
-    IdColumn objects; /* by MappingId; 0 until it is needed */
-    ByteColumn kinds; /* by LocationId, in a recording of simpleperf */
+    SharedMap *by_space; /* locations that were asked for lately */
+    Map by_mapping;      /* all of them */
+    IdColumn objects;    /* by MappingId; 0 until it is needed */
+    ByteColumn kinds;    /* by LocationId, in a recording of simpleperf */
 } FrameResolver;
 
 /* Packs a Space or MappingId with a frame's flags. */
@@ -35,13 +35,21 @@ static inline uint32_t frame_context(uint32_t place, uint32_t flags)
            (flags & LOCATION_LEAF_ONLY ? 1 : 0);
 }
 
-LocationId frame_resolve_anew(FrameResolver *resolver, const RawFrame *frame);
+FrameResolver frame_resolver_new(const PerfMachine *machine);
+LocationId frame_resolve(FrameResolver *resolver, const RawFrame *frame);
 
-static inline LocationId frame_resolve(FrameResolver *resolver, const RawFrame *frame)
+/* For any thread, with a view of `by_space`. NO_ID if it takes frame_resolve to tell. */
+static inline LocationId frame_find(const MapView *known, const RawFrame *frame)
 {
-    const LocationId known =
-        map_get(&resolver->by_space, frame->address, frame_context(frame->space, frame->flags));
-    return known != NO_ID ? known : frame_resolve_anew(resolver, frame);
+    return frame->space == NAMED_SPACE
+               ? (LocationId)frame->address
+               : map_view_get(known, frame->address, frame_context(frame->space, frame->flags));
+}
+
+static inline __attribute__((always_inline)) void frame_prefetch(const MapView *known,
+                                                                 const RawFrame *frame)
+{
+    map_prefetch(&known->map, frame->address, frame_context(frame->space, frame->flags));
 }
 
 void frame_resolver_free(FrameResolver *resolver);

@@ -23,16 +23,11 @@ static void begin_era(Histories *histories, int32_t number, Era era)
     column_push(history, era);
 }
 
-static bool has_begun(Moment since, Moment moment)
-{
-    return since.time != moment.time ? since.time < moment.time : since.number <= moment.number;
-}
-
 /* How many eras had begun by then. */
 static size_t eras_until(const History *history, Moment moment)
 {
     size_t low = 0;
-    BISECT(low, history ? history->count : 0, has_begun(history->at[low].since, moment));
+    BISECT(low, history ? history->count : 0, moment_has_come(history->at[low].since, moment));
     return low;
 }
 
@@ -431,9 +426,32 @@ Space perf_machine_user_space(const PerfMachine *machine, int32_t pid, Moment mo
     return space_at(history_of(&machine->processes, pid), moment);
 }
 
-Space perf_machine_kernel_space(const PerfMachine *machine, Moment moment)
+static void narrow_to_era(PerfTask *task, const History *history, Moment moment)
 {
-    return space_at(&machine->modules, moment);
+    const size_t count = eras_until(history, moment);
+    if (count && moment_has_come(task->since, history->at[count - 1].since))
+        task->since = history->at[count - 1].since;
+    if (history && count < history->count && moment_has_come(history->at[count].since, task->until))
+        task->until = history->at[count].since;
+}
+
+PerfTask perf_machine_task(const PerfMachine *machine, int32_t pid, int32_t tid, Moment moment)
+{
+    const History *process = history_of(&machine->processes, pid),
+                  *thread = history_of(&machine->threads, tid);
+    PerfTask task = {
+        .pid = pid,
+        .tid = tid,
+        .thread = perf_machine_find_thread(machine, tid, moment),
+        .user_space = space_at(process, moment),
+        .kernel_space = space_at(&machine->modules, moment),
+        .since = { INT64_MIN, 0 },
+        .until = { INT64_MAX, UINT64_MAX },
+    };
+    narrow_to_era(&task, process, moment);
+    narrow_to_era(&task, thread, moment);
+    narrow_to_era(&task, &machine->modules, moment);
+    return task;
 }
 
 MappingId perf_machine_kernel_mapping(const PerfMachine *machine, Space space, uint64_t address)

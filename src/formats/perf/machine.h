@@ -110,9 +110,32 @@ static inline Moment perf_machine_moment(const PerfMachine *machine, int64_t tim
     return (Moment){ machine->in_time_order ? time : 0, number };
 }
 
-/* These five may be called from any thread. */
+/* How things stood for a thread at some moment. */
+typedef struct {
+    int32_t pid, tid;
+    ThreadId thread; /* as perf_machine_find_thread gives it */
+    Space user_space, kernel_space;
+    Moment since, until; /* they stood so all that while */
+} PerfTask;
+
+static inline bool moment_has_come(Moment since, Moment moment)
+{
+    return since.time != moment.time ? since.time < moment.time : since.number <= moment.number;
+}
+
+/* These six may be called from any thread. */
+PerfTask perf_machine_task(const PerfMachine *machine, int32_t pid, int32_t tid, Moment moment);
+
+/* The same, but quick if the task asked for before still holds. A zeroed one never does. */
+static inline void perf_machine_update_task(const PerfMachine *machine, PerfTask *task, int32_t pid,
+                                            int32_t tid, Moment moment)
+{
+    if (task->pid != pid || task->tid != tid || !moment_has_come(task->since, moment) ||
+        moment_has_come(task->until, moment))
+        *task = perf_machine_task(machine, pid, tid, moment);
+}
+
 Space perf_machine_user_space(const PerfMachine *machine, int32_t pid, Moment moment);
-Space perf_machine_kernel_space(const PerfMachine *machine, Moment moment);
 MappingId perf_machine_kernel_mapping(const PerfMachine *machine, Space space, uint64_t address);
 ThreadId perf_machine_find_thread(const PerfMachine *machine, int32_t tid, Moment moment);
 

@@ -10,6 +10,7 @@
 #include "formats/common/recorders.h"
 #include "formats/perf/notes.h"
 #include "formats/perf/samples.h"
+#include "formats/perf/stretches.h"
 
 typedef struct {
     Input *input;
@@ -97,7 +98,7 @@ static bool open_parts(Recording *recording, Error *error)
     return input->stream || add_directory_parts(recording, error);
 }
 
-static void plan_record(PerfPlan *plan, const PerfExtent *place, uint64_t number)
+static void plan_records(PerfPlan *plan, const PerfExtent *place, uint64_t number)
 {
     PerfExtent *last = plan->batches.count ? &column_last(&plan->batches)->extent : NULL;
     if (last && last->stream == place->stream && last->offset + last->size == place->offset &&
@@ -177,34 +178,58 @@ static void report_damage(Recording *recording, const PerfRecords *records)
                      records->unread_from);
 }
 
+static void survey_record(Recording *recording, const PerfRecord *record, uint64_t number)
+{
+    PerfPlan *plan = &recording->plan;
+    if (record->type == RECORD_SAMPLE) {
+        plan->sample_count++;
+    } else if (perf_record_is_switch(record)) {
+        plan->has_switches = true;
+    } else if (record->type == RECORD_CALLCHAIN_DEFERRED) {
+        deferred_chains_add(&plan->deferred, &recording->header.events, record->body);
+    } else if (perf_record_is_note(record)) {
+        runtime_stacks_add(&plan->runtimes, recording->input->builder, record->body);
+    } else {
+        perf_header_record(&recording->header, record);
+        perf_machine_hold(&recording->machine, record, number);
+        count_omissions(recording, record);
+    }
+}
+
+/* Returns how many records it took, which is 0 at the end. */
+static uint32_t survey_next(Recording *recording, Stretches *stretches, uint64_t number)
+{
+    PerfPlan *plan = &recording->plan;
+    const Stretch *stretch = stretches_leap(stretches);
+    if (stretch) {
+        plan_records(plan, &stretch->extent, number);
+        plan->sample_count += stretch->samples;
+        plan->has_switches |= stretch->has_switches;
+        return stretch->records;
+    }
+    PerfRecord record;
+    if (!perf_records_next(stretches->records, &record))
+        return 0;
+    if (!stretches->records->repacked)
+        plan_records(plan, &stretches->records->stored, number);
+    survey_record(recording, &record, number);
+    return 1;
+}
+
 static bool survey(Recording *recording, Error *error)
 {
-    enum { PROGRESS_INTERVAL = 4096 };
     PerfPlan *plan = &recording->plan;
     PerfRecords records = { .parts = &plan->parts, .big_endian = recording->header.big_endian };
-    PerfRecord record;
-    uint64_t reported = 0;
-    for (uint64_t number = 0; perf_records_next(&records, &record); number++) {
-        if (!records.repacked)
-            plan_record(plan, &records.stored, number);
-        if (record.type == RECORD_SWITCH || record.type == RECORD_SWITCH_CPU_WIDE) {
-            plan->has_switches = true;
-        } else if (record.type == RECORD_CALLCHAIN_DEFERRED) {
-            deferred_chains_add(&plan->deferred, &recording->header.events, record.body);
-        } else if (perf_record_is_note(&record)) {
-            runtime_stacks_add(&plan->runtimes, recording->input->builder, record.body);
-        } else if (record.type != RECORD_SAMPLE) {
-            perf_header_record(&recording->header, &record);
-            perf_machine_hold(&recording->machine, &record, number);
-            count_omissions(recording, &record);
-        }
-        if (number % PROGRESS_INTERVAL == 0) {
+    Stretches stretches = { &records, .jobs = recording->input->jobs };
+    for (uint64_t number = 0, taken = 1, reported = 0;
+         taken && !progress_cancelled(recording->input->progress); number += taken) {
+        taken = survey_next(recording, &stretches, number);
+        if (records.passed / 2 - reported >= PERF_BATCH_SIZE) {
             progress_advance(plan->progress, records.passed / 2 - reported);
             reported = records.passed / 2;
-            if (progress_cancelled(recording->input->progress))
-                break;
         }
     }
+    stretches_free(&stretches);
     plan->repacked = records.repacked;
     report_damage(recording, &records);
     perf_records_free(&records);

@@ -5,6 +5,7 @@
 
 enum {
     READ_SIZE = 128 << 10, /* small enough to stay in the processor's cache */
+    BREVITY_AFTER_SKIP = 5,
     LARGEST_RECORD = 256 << 20,
     TRACING_RECORD_SIZE = 16,
 };
@@ -51,7 +52,9 @@ static bool need(PerfRecords *records, uint64_t size)
     if (size > part_left(records) || size > LARGEST_RECORD)
         return false;
     const PerfExtent *part = current_part(records);
-    const size_t wanted = (size_t)MIN(MAX(size, READ_SIZE), part_left(records)) - held;
+    const size_t usual = (size_t)READ_SIZE >> records->brevity;
+    const size_t wanted = (size_t)MIN(MAX(size, usual), part_left(records)) - held;
+    records->brevity -= records->brevity > 0;
     uint8_t *room = window_room(&records->plain, wanted);
     records->plain.bytes.count +=
         stream_read_at(part->stream, part->offset + records->consumed + held, room, wanted);
@@ -217,6 +220,21 @@ bool perf_records_next(PerfRecords *records, PerfRecord *record)
         records->joined.count = 0;
     }
     return false;
+}
+
+PerfExtent perf_records_rest(const PerfRecords *records)
+{
+    if (records->repacked || records->part >= records->parts->count)
+        return (PerfExtent){ 0 };
+    const PerfExtent *part = current_part(records);
+    return (PerfExtent){ part->stream, part->offset + records->consumed, part_left(records) };
+}
+
+/* One skip is likely to be followed by another, before which little needs to be read. */
+void perf_records_skip(PerfRecords *records, uint64_t size)
+{
+    consume(records, size);
+    records->brevity = BREVITY_AFTER_SKIP;
 }
 
 void perf_records_free(PerfRecords *records)

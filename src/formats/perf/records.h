@@ -43,6 +43,7 @@ typedef struct {
     size_t part;
     uint64_t consumed; /* of the part */
     PerfWindow plain, inflated;
+    unsigned brevity; /* by how many bits the next read is shorter */
     Codec *codec;
     Text compressed;   /* in `plain` */
     uint64_t expanded; /* bytes, in all parts */
@@ -53,6 +54,17 @@ typedef struct {
 /* The record is valid until the next call. */
 bool perf_records_next(PerfRecords *records, PerfRecord *record);
 void perf_records_free(PerfRecords *records);
+
+/* What is left of the part, from the next record on. Empty once the records are `repacked`. */
+PerfExtent perf_records_rest(const PerfRecords *records);
+
+/* Passes over whole records at the start of that. */
+void perf_records_skip(PerfRecords *records, uint64_t size);
+
+static inline bool perf_record_is_switch(const PerfRecord *record)
+{
+    return record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
+}
 
 /* The size that a record's header claims. */
 static inline size_t perf_record_header(Cursor header, PerfRecord *record)

@@ -13,25 +13,40 @@ static size_t words(uint64_t bits)
     return (size_t)__builtin_popcountll(bits);
 }
 
-static Cursor take_counters(Cursor *body, uint64_t format)
+/* Copied whole, a cursor would be one wide load that must wait for the narrow stores before it. */
+static inline void take_part(Cursor *part, Cursor *body, uint64_t count, size_t size)
 {
-    const size_t times = words(format & (READ_ENABLED | READ_RUNNING));
-    const size_t each = 1 + words(format & (READ_ID | READ_LOST));
-    if (!(format & READ_GROUP))
-        return cursor_part(body, times + each, WORD);
-    const uint64_t count = cursor_u64(body);
-    cursor_skip(body, times * WORD);
-    return cursor_part(body, count, each * WORD);
+    part->at = cursor_part(body, count, size).at;
+    part->end = body->at;
+    part->swapped = body->swapped;
+    part->failed = false;
 }
 
-static Cursor take_branches(Cursor *body, uint64_t type)
+static void take_counters(Cursor *counters, Cursor *body, const PerfEvent *event)
 {
+    if (!(event->fields & FIELD_READ)) {
+        take_part(counters, body, 0, WORD);
+        return;
+    }
+    const size_t times = words(event->read_format & (READ_ENABLED | READ_RUNNING));
+    const size_t each = 1 + words(event->read_format & (READ_ID | READ_LOST));
+    if (!(event->read_format & READ_GROUP)) {
+        take_part(counters, body, times + each, WORD);
+        return;
+    }
     const uint64_t count = cursor_u64(body);
-    word_if(body, type & BRANCH_INDEX);
-    const Cursor branches = cursor_part(body, count, BRANCH_SIZE);
-    if (type & BRANCH_COUNTERS)
+    cursor_skip(body, times * WORD);
+    take_part(counters, body, count, each * WORD);
+}
+
+static void take_branches(Cursor *branches, Cursor *body, const PerfEvent *event)
+{
+    const bool present = event->fields & FIELD_BRANCHES;
+    const uint64_t count = word_if(body, present);
+    word_if(body, present && event->branch_type & BRANCH_INDEX);
+    take_part(branches, body, count, BRANCH_SIZE);
+    if (event->branch_type & BRANCH_COUNTERS)
         cursor_part(body, count, WORD);
-    return branches;
 }
 
 static void take_user_state(PerfSample *sample, const PerfEvent *event, Cursor *body)
@@ -77,10 +92,8 @@ static uint64_t nominal_period(const PerfEvent *event)
 
 bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, const Cursor *record)
 {
-    /* Copied whole, it would be one wide load that must wait for the narrow stores before it. */
     Cursor body = { record->at, record->end, record->swapped, false };
     const uint64_t fields = event->fields;
-    const Cursor nothing = { body.at, body.at, body.swapped, false };
     word_if(&body, fields & FIELD_IDENTIFIER);
     sample->ip = word_if(&body, fields & FIELD_IP);
     sample->pid = fields & FIELD_TID ? (int32_t)cursor_u32(&body) : -1;
@@ -95,11 +108,12 @@ bool perf_sample_parse(PerfSample *sample, const PerfEvent *event, const Cursor 
         cursor_skip(&body, sizeof(uint32_t));
     }
     sample->period = fields & FIELD_PERIOD ? cursor_u64(&body) : nominal_period(event);
-    sample->counters = fields & FIELD_READ ? take_counters(&body, event->read_format) : nothing;
-    sample->chain = fields & FIELD_CHAIN ? cursor_part(&body, cursor_u64(&body), WORD) : nothing;
-    sample->raw = fields & FIELD_RAW ? cursor_part(&body, cursor_u32(&body), 1) : nothing;
-    sample->branches = fields & FIELD_BRANCHES ? take_branches(&body, event->branch_type) : nothing;
-    sample->registers = sample->stack = TEXT("");
+    take_counters(&sample->counters, &body, event);
+    take_part(&sample->chain, &body, word_if(&body, fields & FIELD_CHAIN), WORD);
+    take_part(&sample->raw, &body, fields & FIELD_RAW ? cursor_u32(&body) : 0, 1);
+    take_branches(&sample->branches, &body, event);
+    sample->registers = TEXT("");
+    sample->stack = TEXT("");
     sample->has_stack = false;
     take_user_state(sample, event, &body);
     if (event->role == ROLE_WAIT)

@@ -9,6 +9,7 @@
 #include "formats/perf/scheduling.h"
 #include "formats/perf/stack_cache.h"
 #include "formats/perf/stacks.h"
+#include "model/builder_samples.h"
 
 /* A sample; or, if it has no event, a note or a context switch. */
 typedef struct {
@@ -17,10 +18,11 @@ typedef struct {
     int64_t ts; /* or NO_NUMBER */
     uint64_t period;
     int32_t pid, tid, cpu;
+    ThreadId thread; /* NO_ID if no record has announced it */
     uint16_t misc;
     uint8_t unwind_end;
     bool is_note, has_stack;
-    Cursor body; /* of a note, or if it needs_details */
+    Text body;
 } Decoded;
 
 typedef struct {
@@ -28,9 +30,9 @@ typedef struct {
     ByteColumn bytes;
     COLUMN(Decoded) decoded;
     uint64_t malformed, never_walked;
+    PerfTask task; /* of the latest record */
     ByteColumn joined_chain;
-    RawFrames frames;
-    COLUMN(PendingStack) stacks; /* one for each that has_stack */
+    PendingStacks stacks; /* one for each that has_stack */
 } Piece;
 
 typedef struct {
@@ -42,6 +44,8 @@ typedef struct {
     Builder *builder;
     StackSource stack_source;
     JitHistory jit_history;
+    bool edits_stacks; /* something else than a sample has a say in its frames */
+    StackCache *stack_cache;
 
     /* For filling. */
     size_t next_batch;
@@ -50,7 +54,6 @@ typedef struct {
     uint64_t bytes_reported;
 
     /* For committing. */
-    StackCache stack_cache;
     size_t settled_samples, settled_moves; /* later ones hold a ticket in place of their stack */
     Map counter_index;
     COLUMN(uint64_t) counter_values;
@@ -108,19 +111,63 @@ static UnwindEnd add_stack(const Reading *reading, Piece *piece, PerfSample *sam
     const bool joined =
         deferred_chains_join(&reading->plan->deferred, sample, &piece->joined_chain);
     piece->never_walked += !joined;
-    const size_t first = piece->frames.count;
-    UnwindEnd end = stack_source_walk(&reading->stack_source, request, &piece->frames);
+    PlainStack plain;
+    if (joined && !reading->edits_stacks &&
+        stack_source_plain(&reading->stack_source, request, &piece->stacks.frames, &plain)) {
+        pending_stacks_add_plain(&piece->stacks, &plain);
+        return plain.end;
+    }
+    RawFrames *frames = &piece->stacks.frames;
+    const size_t first = frames->count;
+    UnwindEnd end = stack_source_walk(&reading->stack_source, request, frames);
     if (reading->jit_history.processes.count)
-        jit_history_apply(&reading->jit_history, sample, &piece->frames, first);
+        jit_history_apply(&reading->jit_history, sample, frames, first);
     if (reading->plan->runtimes.has_words)
-        runtime_stacks_name_words(&reading->plan->runtimes, &piece->frames, first,
-                                  end == UNWIND_COMPLETE);
-    if (runtime_stacks_merge(&reading->plan->runtimes, sample, &piece->frames, first))
+        runtime_stacks_name_words(&reading->plan->runtimes, frames, first, end == UNWIND_COMPLETE);
+    if (runtime_stacks_merge(&reading->plan->runtimes, sample, frames, first))
         end = UNWIND_COMPLETE;
-    column_push(&piece->stacks,
-                pending_stack(reading->header, piece->frames.at, first, piece->frames.count,
-                              !joined || end != UNWIND_COMPLETE));
+    pending_stacks_add(&piece->stacks, reading->header, first, !joined || end != UNWIND_COMPLETE);
     return end;
+}
+
+static Cursor body_of(const Reading *reading, const Decoded *decoded)
+{
+    return cursor_on(decoded->body, reading->header->big_endian);
+}
+
+static inline bool parse_sample(const Reading *reading, PerfSample *sample, const PerfEvent *event,
+                                const Cursor *body)
+{
+    if (!event || !perf_sample_parse(sample, event, body))
+        return false;
+    if (event->role == ROLE_WAIT && cursor_left(&sample->raw))
+        perf_machine_order_ids(reading->machine, &sample->pid, &sample->tid);
+    return true;
+}
+
+/* Sets what all kinds have, and leaves the record's task in the piece. */
+static inline Decoded *add_decoded(const Reading *reading, Piece *piece, const PerfRecord *record,
+                                   PerfOrigin origin, uint64_t number)
+{
+    const Moment moment = perf_machine_moment(reading->machine, origin.time, number);
+    perf_machine_update_task(reading->machine, &piece->task, origin.pid, origin.tid, moment);
+    column_push(&piece->decoded,
+                (Decoded){
+                    .event = NULL,
+                    .moment = moment,
+                    .ts = origin.time,
+                    .period = 0,
+                    .pid = origin.pid,
+                    .tid = origin.tid,
+                    .cpu = origin.cpu,
+                    .thread = piece->task.thread,
+                    .misc = record->misc,
+                    .unwind_end = UNWIND_COMPLETE,
+                    .is_note = false,
+                    .has_stack = false,
+                    .body = { (const char *)record->body.at, cursor_left(&record->body) },
+                });
+    return column_last(&piece->decoded);
 }
 
 static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord *record,
@@ -128,35 +175,22 @@ static void decode_sample(const Reading *reading, Piece *piece, const PerfRecord
 {
     const PerfEvent *event = perf_events_of_sample(&reading->header->events, &record->body);
     PerfSample sample;
-    if (!event || !perf_sample_parse(&sample, event, &record->body)) {
+    if (!parse_sample(reading, &sample, event, &record->body)) {
         piece->malformed++;
         return;
     }
-    if (event->role == ROLE_WAIT && cursor_left(&sample.raw))
-        perf_machine_order_ids(reading->machine, &sample.pid, &sample.tid);
-    const int64_t ts = (int64_t)MIN(sample.time, (uint64_t)TIME_LIMIT);
-    const StackRequest request = {
-        .sample = &sample,
-        .event = event,
-        .mode = mode_of(event, record->misc),
-        .moment = perf_machine_moment(reading->machine, ts, number),
-        .worker = worker,
-    };
-    const UnwindEnd end = add_stack(reading, piece, &sample, &request);
-    column_push(&piece->decoded, (Decoded){
-                                     .event = event,
-                                     .moment = request.moment,
-                                     .ts = event->fields & FIELD_TIME ? ts : NO_NUMBER,
-                                     .period = sample.period,
-                                     .pid = sample.pid,
-                                     .tid = sample.tid,
-                                     .cpu = sample.cpu,
-                                     .misc = record->misc,
-                                     .unwind_end = (uint8_t)end,
-                                     .has_stack = true,
-                                 });
-    if (needs_details(event))
-        column_last(&piece->decoded)->body = record->body;
+    const PerfOrigin origin = { .time = (int64_t)MIN(sample.time, (uint64_t)TIME_LIMIT),
+                                .pid = sample.pid,
+                                .tid = sample.tid,
+                                .cpu = sample.cpu };
+    Decoded *decoded = add_decoded(reading, piece, record, origin, number);
+    const StackRequest request = { &sample, event, mode_of(event, record->misc), &piece->task,
+                                   worker };
+    decoded->event = event;
+    decoded->ts = event->fields & FIELD_TIME ? origin.time : NO_NUMBER;
+    decoded->period = sample.period;
+    decoded->unwind_end = (uint8_t)add_stack(reading, piece, &sample, &request);
+    decoded->has_stack = true;
 }
 
 static void decode_note(const Reading *reading, Piece *piece, const PerfRecord *record,
@@ -169,38 +203,53 @@ static void decode_note(const Reading *reading, Piece *piece, const PerfRecord *
         piece->malformed++;
         return;
     }
-    Decoded note = {
-        .moment = perf_machine_moment(reading->machine, head.time, number),
-        .pid = head.pid,
-        .tid = head.tid,
-        .is_note = true,
-        .has_stack = cursor_left(&chain) > 0,
-        .body = record->body,
-    };
-    if (note.has_stack) {
+    const PerfOrigin origin = { .time = head.time, .pid = head.pid, .tid = head.tid };
+    Decoded *note = add_decoded(reading, piece, record, origin, number);
+    note->is_note = true;
+    note->has_stack = cursor_left(&chain) > 0;
+    if (note->has_stack) {
         PerfSample sample = {
             .time = (uint64_t)head.time, .pid = head.pid, .tid = head.tid, .chain = chain
         };
-        const StackRequest request = { &sample, &unwound, MISC_USER, note.moment, worker };
-        note.unwind_end = (uint8_t)add_stack(reading, piece, &sample, &request);
+        const StackRequest request = { &sample, &unwound, MISC_USER, &piece->task, worker };
+        note->unwind_end = (uint8_t)add_stack(reading, piece, &sample, &request);
     }
-    column_push(&piece->decoded, note);
 }
 
 static void decode_switch(const Reading *reading, Piece *piece, PerfRecord *record, uint64_t number)
 {
     const PerfOrigin origin = perf_events_origin(&reading->header->events, &record->body);
-    if (!origin.time || origin.tid < 0)
-        return;
-    column_push(&piece->decoded,
-                (Decoded){
-                    .moment = perf_machine_moment(reading->machine, origin.time, number),
-                    .ts = origin.time,
-                    .pid = origin.pid,
-                    .tid = origin.tid,
-                    .cpu = origin.cpu,
-                    .misc = record->misc,
-                });
+    if (origin.time && origin.tid >= 0)
+        add_decoded(reading, piece, record, origin, number);
+}
+
+/* It needs no unwinder, and so no worker. */
+static void walk_plain_stack(const Reading *reading, Piece *piece, const Decoded *decoded,
+                             size_t index)
+{
+    const Cursor body = body_of(reading, decoded);
+    PerfSample sample;
+    parse_sample(reading, &sample, decoded->event, &body);
+    deferred_chains_join(&reading->plan->deferred, &sample, &piece->joined_chain);
+    perf_machine_update_task(reading->machine, &piece->task, sample.pid, sample.tid,
+                             decoded->moment);
+    const StackRequest request = { &sample, decoded->event, mode_of(decoded->event, decoded->misc),
+                                   .task = &piece->task };
+    const size_t first = piece->stacks.frames.count;
+    stack_source_walk(&reading->stack_source, &request, &piece->stacks.frames);
+    pending_stacks_give_frames(&piece->stacks, index, first);
+}
+
+static void look_up_stacks(const Reading *reading, Piece *piece)
+{
+    stack_cache_find_chains(reading->stack_cache, &piece->stacks);
+    for (size_t i = 0, index = 0; index < piece->stacks.list.count;
+         index += piece->decoded.at[i++].has_stack) {
+        const PendingStack *pending = &piece->stacks.list.at[index];
+        if (pending->chain == NO_ID && pending->lacks_frames && piece->decoded.at[i].has_stack)
+            walk_plain_stack(reading, piece, &piece->decoded.at[i], index);
+    }
+    stack_cache_find_callers(reading->stack_cache, &piece->stacks);
 }
 
 static void decode(void *context, void *opaque, unsigned worker)
@@ -213,7 +262,7 @@ static void decode(void *context, void *opaque, unsigned worker)
         piece->bytes.count =
             stream_read_at(extent->stream, extent->offset, piece->bytes.at, (size_t)extent->size);
     }
-    piece->decoded.count = piece->stacks.count = piece->frames.count = 0;
+    piece->decoded.count = piece->stacks.list.count = piece->stacks.frames.count = 0;
     piece->malformed = piece->never_walked = 0;
 
     const Text all = { (const char *)piece->bytes.at, piece->bytes.count };
@@ -222,11 +271,12 @@ static void decode(void *context, void *opaque, unsigned worker)
     for (uint64_t number = piece->batch.number; perf_record_take(&bytes, &record); number++) {
         if (record.type == RECORD_SAMPLE)
             decode_sample(reading, piece, &record, number, worker);
-        else if (record.type == RECORD_SWITCH || record.type == RECORD_SWITCH_CPU_WIDE)
+        else if (perf_record_is_switch(&record))
             decode_switch(reading, piece, &record, number);
         else if (perf_record_is_note(&record))
             decode_note(reading, piece, &record, number, worker);
     }
+    look_up_stacks(reading, piece);
 }
 
 /* ---- Committing ---- */
@@ -302,9 +352,10 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
         sample.ts = reading->latest;
     reading->latest = MAX(reading->latest, sample.ts);
 
+    const Cursor body = body_of(reading, decoded);
     PerfSample details;
     if (needs_details(event))
-        perf_sample_parse(&details, event, &decoded->body);
+        perf_sample_parse(&details, event, &body);
     if (event->fields & FIELD_READ)
         add_group(reading, event, &details, sample);
     else if (event->role != ROLE_USER_TIME)
@@ -315,7 +366,7 @@ static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thr
 
 static void settle_stacks(Reading *reading)
 {
-    IdColumn stacks = stack_cache_finish(&reading->stack_cache, reading->jobs);
+    IdColumn stacks = stack_cache_finish(reading->stack_cache, reading->jobs);
     IdColumn *samples = &reading->builder->trace->samples.stack;
     for (size_t i = reading->settled_samples; i < samples->count; i++)
         samples->at[i] = stacks.at[samples->at[i]];
@@ -335,16 +386,19 @@ static bool commit(void *context, void *opaque)
 {
     Reading *reading = context;
     Piece *piece = opaque;
-    uint32_t ticket = stack_cache_add(&reading->stack_cache, piece->frames.at, piece->stacks.at,
-                                      piece->stacks.count);
+    if (piece->stacks.generation != reading->stack_cache->generation)
+        look_up_stacks(reading, piece);
+    uint32_t ticket = stack_cache_add(reading->stack_cache, &piece->stacks);
     for (size_t i = 0; i < piece->decoded.count; i++) {
         const Decoded *decoded = &piece->decoded.at[i];
-        const ThreadId thread =
-            perf_machine_thread(reading->machine, decoded->pid, decoded->tid, decoded->moment);
+        const ThreadId thread = decoded->thread != NO_ID
+                                    ? decoded->thread
+                                    : perf_machine_thread(reading->machine, decoded->pid,
+                                                          decoded->tid, decoded->moment);
         if (decoded->event)
             commit_sample(reading, decoded, thread, ticket);
         else if (decoded->is_note)
-            perf_notes_hold(&reading->notes, decoded->body, decoded->moment, thread,
+            perf_notes_hold(&reading->notes, body_of(reading, decoded), decoded->moment, thread,
                             decoded->has_stack ? ticket : NO_ID);
         else
             scheduling_add_switch(&reading->scheduling, decoded->ts, thread, decoded->cpu,
@@ -352,7 +406,7 @@ static bool commit(void *context, void *opaque)
         ticket += decoded->has_stack;
         reading->unwind_ends[decoded->unwind_end] += decoded->has_stack;
     }
-    if (stack_batch_is_full(&reading->stack_cache.batch))
+    if (stack_batch_is_full(&reading->stack_cache->batch))
         settle_stacks(reading);
     builder_warn(reading->builder, WARNING_ERROR, piece->malformed,
                  "samples skipped because they are malformed or belong to no event");
@@ -368,8 +422,7 @@ static void release(void *opaque)
     column_free(&piece->bytes);
     column_free(&piece->decoded);
     column_free(&piece->joined_chain);
-    column_free(&piece->frames);
-    column_free(&piece->stacks);
+    pending_stacks_free(&piece->stacks);
 }
 
 /* ---- The pass as a whole ---- */
@@ -378,6 +431,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
 {
     const PerfHeader *header = machine->header;
     Builder *builder = input->builder;
+    StackCache stack_cache = stack_cache_new(machine);
     Reading reading = {
         .plan = plan,
         .machine = machine,
@@ -389,14 +443,17 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
                                           builder->trace->facts.recorded_at, input->jobs),
         .jit_history = jit_history_open(machine, input->symbols),
         .records = { .parts = &plan->parts, .big_endian = header->big_endian },
-        .stack_cache.resolver.machine = machine,
+        .stack_cache = &stack_cache,
         .settled_samples = builder->trace->samples.stack.count,
         .scheduling = scheduling_begin(machine, plan->has_switches),
     };
+    reading.edits_stacks = reading.jit_history.processes.count || plan->runtimes.has_words ||
+                           plan->runtimes.by_time.used;
     reading.notes = (PerfNotes){ .machine = machine,
                                  .builder = builder,
                                  .symbols = input->symbols,
                                  .waits = &reading.scheduling.waits };
+    builder_expect_samples(builder, plan->sample_count);
     pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
                  input->jobs);
     settle_stacks(&reading);
@@ -407,7 +464,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
     stack_source_close(&reading.stack_source);
     jit_history_close(&reading.jit_history);
     perf_records_free(&reading.records);
-    stack_cache_free(&reading.stack_cache);
+    stack_cache_free(&stack_cache);
     map_free(&reading.counter_index);
     column_free(&reading.counter_values);
 }

@@ -18,6 +18,7 @@ enum { PERF_BATCH_SIZE = 128 << 10 };
 typedef struct {
     PerfExtents parts;
     COLUMN(PerfBatch) batches; /* of no use if `repacked` */
+    uint64_t sample_count;
     bool repacked;
     bool has_switches;
     DeferredChains deferred;

@@ -1,7 +1,11 @@
 /* Fingerprints of call chains, and the stacks that they stand for. */
 #include "formats/perf/stack_cache.h"
 
-enum { LOOK_AHEAD = 16 };
+#include "base/alloc.h"
+
+enum { LOOK_AHEAD = 16, RECENT_FRAMES = 8192, WORD = 8, KIND_INCOMPLETE = 1, KIND_PLAIN = 2 };
+
+_Static_assert(sizeof(RawFrame) == 2 * WORD, "frames are fingerprinted as bytes");
 
 static uint64_t stir(uint64_t state, uint64_t value, uint64_t odd)
 {
@@ -9,73 +13,199 @@ static uint64_t stir(uint64_t state, uint64_t value, uint64_t odd)
     return state << 31 | state >> 33;
 }
 
-PendingStack pending_stack(const PerfHeader *header, const RawFrame *frames, size_t first,
-                           size_t end, bool is_incomplete)
+static uint64_t word_at(const char *bytes)
 {
-    /* Which of a Java stack's frames are hidden depends on the leaf too. */
-    const bool has_leaf = end > first && !header->is_simpleperf;
-    uint64_t wide = 0x243F6A8885A308D3u + is_incomplete, rest = 0x13198A2E03707344u;
-    for (size_t i = first + has_leaf; i < end; i++) {
-        const uint64_t context = (uint64_t)frames[i].flags << 32 | frames[i].space;
-        wide = stir(wide, frames[i].address + context * 0xD6E8FEB86659FD93u, 0x9E3779B97F4A7C15u);
-        rest = stir(rest, frames[i].address ^ context << 24, 0xBF58476D1CE4E5B9u);
-    }
-    return (PendingStack){
-        .fingerprint = wide,
-        .fingerprint_rest = (uint32_t)(rest ^ rest >> 32),
-        .leaf = has_leaf ? frames[first] : (RawFrame){ 0 },
-        .first = (uint32_t)first + has_leaf,
-        .depth = (uint32_t)(end - first) - has_leaf,
-        .has_leaf = has_leaf,
-        .is_incomplete = is_incomplete,
-    };
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
 }
 
-static uint32_t add_chain(StackCache *cache, const RawFrame *frames, const PendingStack *pending)
+/* `callers` are whole words, which go in by pairs. An odd one makes a pair with `context`. */
+static inline PendingStack *add_stack(PendingStacks *stacks, Text callers, uint64_t context,
+                                      unsigned kind)
 {
+    const char *end = callers.at + callers.size;
+    const uint64_t odd_one = callers.size & WORD ? word_at(end - WORD) : 0;
+    uint64_t wide = stir(0x243F6A8885A308D3u, callers.size + kind, 0x9E3779B97F4A7C15u),
+             rest = 0x13198A2E03707344u;
+    for (uint64_t first = odd_one, second = context;; callers.at += 2 * WORD) {
+        wide = stir(wide, first + second * 0xD6E8FEB86659FD93u, 0x9E3779B97F4A7C15u);
+        rest = stir(rest, first ^ (second << 32 | second >> 32), 0xBF58476D1CE4E5B9u);
+        if (end - callers.at < 2 * WORD)
+            break;
+        first = word_at(callers.at);
+        second = word_at(callers.at + WORD);
+    }
+    column_push(&stacks->list, (PendingStack){ .fingerprint = wide,
+                                               .fingerprint_rest = (uint32_t)(rest ^ rest >> 32) });
+    return column_last(&stacks->list);
+}
+
+void pending_stacks_give_frames(PendingStacks *stacks, size_t index, size_t first)
+{
+    PendingStack *pending = &stacks->list.at[index];
+    pending->first = (uint32_t)first + pending->has_leaf;
+    pending->depth = (uint32_t)stacks->frames.count - pending->first;
+    pending->lacks_frames = false;
+}
+
+void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t first,
+                        bool is_incomplete)
+{
+    /* Which of a Java stack's frames are hidden depends on the leaf too. */
+    const bool has_leaf = stacks->frames.count > first && !header->is_simpleperf;
+    const size_t depth = stacks->frames.count - first - has_leaf;
+    const Text callers = { depth ? (const char *)&stacks->frames.at[first + has_leaf] : "",
+                           depth * sizeof(RawFrame) };
+    PendingStack *pending = add_stack(stacks, callers, 0, is_incomplete ? KIND_INCOMPLETE : 0);
+    pending->has_leaf = has_leaf;
+    pending->is_incomplete = is_incomplete;
+    pending_stacks_give_frames(stacks, stacks->list.count - 1, first);
+}
+
+void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain)
+{
+    const bool is_incomplete = plain->end != UNWIND_COMPLETE;
+    PendingStack *pending = add_stack(stacks, plain->callers, plain->context,
+                                      KIND_PLAIN | (is_incomplete ? KIND_INCOMPLETE : 0));
+    pending->has_leaf = pending->lacks_frames = true;
+    pending->is_incomplete = is_incomplete;
+    pending->first = (uint32_t)stacks->frames.count;
+}
+
+void pending_stacks_free(PendingStacks *stacks)
+{
+    column_free(&stacks->frames);
+    column_free(&stacks->list);
+    column_free(&stacks->locations);
+    column_free(&stacks->recent);
+}
+
+StackCache stack_cache_new(const PerfMachine *machine)
+{
+    return (StackCache){ frame_resolver_new(machine), .chains = shared_map_new() };
+}
+
+/* ---- On any thread ---- */
+
+/* A few return addresses make up nearly all frames. A zeroed entry says that it takes
+ * frame_resolve. */
+static inline LocationId find_caller(const MapView *known, RecentFrame *recent,
+                                     const RawFrame *frame)
+{
+    RecentFrame *entry = &recent[(frame->address >> 2 ^ frame->address >> 15) % RECENT_FRAMES];
+    if (__builtin_expect(memcmp(&entry->frame, frame, sizeof *frame) != 0, 0)) {
+        const LocationId location = frame_find(known, frame);
+        if (location == NO_ID)
+            return NO_ID;
+        *entry = (RecentFrame){ *frame, ~location };
+    }
+    return ~entry->inverted;
+}
+
+static void find_callers(const MapView *known, PendingStacks *stacks, PendingStack *pending)
+{
+    column_reserve(&stacks->locations, stacks->locations.count + pending->depth + 1);
+    LocationId *locations = stacks->locations.at + stacks->locations.count;
+    stacks->locations.count += pending->depth + 1;
+    const RawFrame *frames = stacks->frames.at + pending->first;
+    bool lacks_any = false;
+    for (size_t i = 0; i < pending->depth; i++) {
+        locations[i] = find_caller(known, stacks->recent.at, &frames[i]);
+        lacks_any |= locations[i] == NO_ID;
+    }
+    pending->has_new_callers = lacks_any;
+}
+
+void stack_cache_find_chains(const StackCache *cache, PendingStacks *stacks)
+{
+    MapView chains = map_view_open(cache->chains), known = map_view_open(cache->resolver.by_space);
+    PendingStack *list = stacks->list.at;
+    const size_t count = stacks->list.count;
+    stacks->generation = chains.generation;
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count) {
+            const PendingStack *later = &list[i + LOOK_AHEAD];
+            map_prefetch(&chains.map, later->fingerprint, later->fingerprint_rest);
+            if (later->has_leaf)
+                frame_prefetch(&known, &stacks->frames.at[later->first - 1]);
+        }
+        PendingStack *pending = &list[i];
+        pending->leaf =
+            pending->has_leaf ? frame_find(&known, &stacks->frames.at[pending->first - 1]) : NO_ID;
+        pending->chain = map_view_get(&chains, pending->fingerprint, pending->fingerprint_rest);
+    }
+    map_view_close(&known);
+    map_view_close(&chains);
+}
+
+void stack_cache_find_callers(const StackCache *cache, PendingStacks *stacks)
+{
+    MapView known = map_view_open(cache->resolver.by_space);
+    stacks->locations.count = 0;
+    column_resize(&stacks->recent, RECENT_FRAMES);
+    for (size_t i = 0; i < stacks->list.count; i++)
+        if (stacks->list.at[i].chain == NO_ID)
+            find_callers(&known, stacks, &stacks->list.at[i]);
+    map_view_close(&known);
+}
+
+/* ---- In order ---- */
+
+static uint32_t intern_chain(StackCache *cache, const PendingStack *pending, const RawFrame *frames,
+                             LocationId *locations)
+{
+    uint32_t chain =
+        map_get(shared_map_own(cache->chains), pending->fingerprint, pending->fingerprint_rest);
+    if (chain != NO_ID)
+        return chain;
+
     const PerfHeader *header = cache->resolver.machine->header;
-    column_reserve(&cache->locations, (size_t)pending->depth + 1);
-    LocationId *locations = cache->locations.at;
-    size_t depth = 0;
-    for (size_t i = 0; i < pending->depth; i++)
-        locations[depth++] = frame_resolve(&cache->resolver, &frames[pending->first + i]);
+    size_t depth = pending->depth;
+    for (size_t i = 0; pending->has_new_callers && i < depth; i++)
+        if (locations[i] == NO_ID)
+            locations[i] = frame_resolve(&cache->resolver, &frames[pending->first + i]);
     if (header->is_simpleperf)
         java_frames_hide(&cache->resolver, locations, depth);
     if (pending->is_incomplete)
         locations[depth++] = builder_mark(header->builder, TEXT("[incomplete stack]"));
 
-    const uint32_t chain = stack_batch_chain(&cache->batch, locations, depth);
-    map_put(&cache->chains, pending->fingerprint, pending->fingerprint_rest, chain);
+    chain = stack_batch_chain(&cache->batch, locations, depth);
+    shared_map_add(cache->chains, pending->fingerprint, pending->fingerprint_rest, chain);
     return chain;
 }
 
-uint32_t stack_cache_add(StackCache *cache, const RawFrame *frames, const PendingStack *stacks,
-                         size_t count)
+uint32_t stack_cache_add(StackCache *cache, PendingStacks *stacks)
 {
     const uint32_t first_ticket = (uint32_t)cache->batch.chains.count;
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count)
-            map_prefetch(&cache->chains, stacks[i + LOOK_AHEAD].fingerprint,
-                         stacks[i + LOOK_AHEAD].fingerprint_rest);
-        const PendingStack *pending = &stacks[i];
-        uint32_t chain = map_get(&cache->chains, pending->fingerprint, pending->fingerprint_rest);
-        if (chain == NO_ID)
-            chain = add_chain(cache, frames, pending);
-        stack_batch_add(&cache->batch, chain,
-                        pending->has_leaf ? frame_resolve(&cache->resolver, &pending->leaf)
-                                          : NO_ID);
+    const RawFrame *frames = stacks->frames.at;
+    LocationId *locations = stacks->locations.at;
+    for (size_t i = 0; i < stacks->list.count; i++) {
+        const PendingStack *later = &stacks->list.at[MIN(i + LOOK_AHEAD, stacks->list.count - 1)];
+        if (later->chain == NO_ID)
+            map_prefetch(shared_map_own(cache->chains), later->fingerprint,
+                         later->fingerprint_rest);
+        PendingStack pending = stacks->list.at[i];
+        if (pending.chain == NO_ID) {
+            pending.chain = intern_chain(cache, &pending, frames, locations);
+            locations += pending.depth + 1;
+        }
+        if (pending.leaf == NO_ID && pending.has_leaf)
+            pending.leaf = frame_resolve(&cache->resolver, &frames[pending.first - 1]);
+        stack_batch_add(&cache->batch, pending.chain, pending.leaf);
     }
     return first_ticket;
 }
 
 IdColumn stack_cache_finish(StackCache *cache, unsigned jobs)
 {
-    map_free(&cache->chains);
+    shared_map_clear(cache->chains);
+    cache->generation++;
     return stack_batch_finish(&cache->batch, cache->resolver.machine->header->builder, jobs);
 }
 
 void stack_cache_free(StackCache *cache)
 {
     frame_resolver_free(&cache->resolver);
-    column_free(&cache->locations);
+    shared_map_free(cache->chains);
 }

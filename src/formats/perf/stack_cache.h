@@ -1,37 +1,69 @@
 /* Gathers the stacks of samples into a StackBatch, with each chain of callers only once.
  *
  * Samples seldom share a leaf address, but very often their callers. Those are looked up whole, by
- * a fingerprint that the decoding threads compute. It has 96 bits: among a billion different
- * chains, two are confused with a chance of one in 10^11. */
+ * a fingerprint. It has 96 bits: among a billion different chains, two are confused with a chance
+ * of one in 10^11.
+ *
+ * The decoding threads look up what is known so far. Only what they do not find is left to the one
+ * that adds stacks in the order of the file, so no number depends on who was first. */
 #pragma once
 
-#include "formats/perf/frames.h"
+#include "formats/perf/stacks.h"
 #include "model/stack_batch.h"
 
 typedef struct {
     uint64_t fingerprint;
-    RawFrame leaf;
     uint32_t fingerprint_rest;
     uint32_t first, depth; /* its callers, from the innermost on */
-    bool has_leaf;
-    bool is_incomplete; /* it is to hang under a mark */
+    uint32_t chain;        /* their number in the batch, or NO_ID if it was not found */
+    LocationId leaf;       /* NO_ID likewise */
+    bool has_leaf;         /* in the frame before `first` */
+    bool is_incomplete;    /* it is to hang under a mark */
+    bool lacks_frames;     /* it is a plain one, and has only its leaf so far */
+    bool has_new_callers;  /* some of its `locations` are NO_ID */
 } PendingStack;
 
-/* For any thread. `frames[first]` to the one before `frames[end]` are a sample's. */
-PendingStack pending_stack(const PerfHeader *header, const RawFrame *frames, size_t first,
-                           size_t end, bool is_incomplete);
+typedef struct {
+    RawFrame frame;
+    LocationId inverted; /* ~location */
+} RecentFrame;
 
-/* Start with `{ .resolver.machine = ... }`. */
+/* The stacks of one piece of the file. A zeroed value has none. */
+typedef struct {
+    RawFrames frames;
+    COLUMN(PendingStack) list;
+    IdColumn locations;         /* of the chains that were not found, each with room for a mark */
+    uint32_t generation;        /* of the batch in which the others were */
+    COLUMN(RecentFrame) recent; /* kept from piece to piece */
+} PendingStacks;
+
+/* The frames from `first` on are those of one more stack. */
+void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t first,
+                        bool is_incomplete);
+
+/* The same for a stack of which the frames have only the leaf, as their last. */
+void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain);
+
+/* The frames from `first` on are those of a stack that lacked them. */
+void pending_stacks_give_frames(PendingStacks *stacks, size_t index, size_t first);
+void pending_stacks_free(PendingStacks *stacks);
+
 typedef struct {
     FrameResolver resolver;
+    SharedMap *chains;
+    uint32_t generation; /* how many batches were finished */
     StackBatch batch;
-    Map chains;
-    IdColumn locations;
 } StackCache;
 
-/* Returns the first one's ticket in the batch; those of the others follow. */
-uint32_t stack_cache_add(StackCache *cache, const RawFrame *frames, const PendingStack *stacks,
-                         size_t count);
+StackCache stack_cache_new(const PerfMachine *machine);
+
+/* Two steps for any thread. Between them, each stack whose chain was not found must get frames. */
+void stack_cache_find_chains(const StackCache *cache, PendingStacks *stacks);
+void stack_cache_find_callers(const StackCache *cache, PendingStacks *stacks);
+
+/* Adds stacks that were looked up in this generation. Returns the first one's ticket in the batch;
+ * those of the others follow. */
+uint32_t stack_cache_add(StackCache *cache, PendingStacks *stacks);
 
 /* As stack_batch_finish. */
 IdColumn stack_cache_finish(StackCache *cache, unsigned jobs);

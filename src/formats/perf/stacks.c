@@ -15,7 +15,6 @@ typedef struct {
     RawFrames *frames;
     const StackSource *source;
     const StackRequest *request;
-    Space user_space;
     size_t first;       /* in `frames` */
     uint64_t user_leaf; /* as the chain has it, or 0 */
     size_t user_depth;  /* in the chain */
@@ -65,17 +64,19 @@ void stack_source_close(StackSource *source)
     free(source->pages);
 }
 
-static Space space_of(const StackWalk *walk, unsigned mode)
+static inline RawFrame frame_at(const StackSource *source, const PerfTask *task, unsigned mode,
+                                uint64_t address)
 {
     if (mode == MISC_KERNEL)
-        return perf_machine_kernel_space(walk->source->machine, walk->request->moment);
-    return mode == MISC_USER ? walk->user_space : walk->source->machine->foreign[mode];
+        return (RawFrame){ address, task->kernel_space, LOCATION_KERNEL };
+    return (RawFrame){ address,
+                       mode == MISC_USER ? task->user_space : source->machine->foreign[mode], 0 };
 }
 
 static void add_frame(StackWalk *walk, unsigned mode, uint64_t address, uint32_t flags)
 {
-    flags |= mode == MISC_KERNEL ? LOCATION_KERNEL : 0;
-    column_push(walk->frames, (RawFrame){ address, space_of(walk, mode), flags });
+    const RawFrame frame = frame_at(walk->source, walk->request->task, mode, address);
+    column_push(walk->frames, (RawFrame){ address, frame.space, frame.flags | flags });
 }
 
 static bool uses_branches(const PerfEvent *event)
@@ -83,9 +84,8 @@ static bool uses_branches(const PerfEvent *event)
     return event->fields & FIELD_BRANCHES && event->branch_type & BRANCH_CALL_STACK;
 }
 
-static uint32_t leaf_flags(const StackWalk *walk, unsigned mode)
+static uint32_t leaf_flags(const PerfEvent *event, unsigned mode)
 {
-    const PerfEvent *event = walk->request->event;
     const bool by_frame_pointer = (event->fields & (FIELD_CHAIN | FIELD_STACK)) == FIELD_CHAIN &&
                                   !uses_branches(event) && !perf_event_is_unwound(event);
     return mode == MISC_USER && by_frame_pointer ? LOCATION_LEAF_ONLY : 0;
@@ -100,7 +100,7 @@ static void add_first_frame(StackWalk *walk, unsigned mode, uint64_t address)
     const bool repeats = request->sample->ip == address ||
                          (request->mode == mode && !walk->source->machine->header->is_simpleperf);
     if (!(at_top && repeats && request->event->fields & FIELD_IP))
-        add_frame(walk, mode, address, leaf_flags(walk, mode));
+        add_frame(walk, mode, address, leaf_flags(request->event, mode));
 }
 
 /* Adds return addresses up to the next marker. simpleperf has already moved them into the call. */
@@ -108,8 +108,7 @@ static size_t add_callers(StackWalk *walk, unsigned mode, Cursor *chain)
 {
     const PerfMachine *machine = walk->source->machine;
     const uint64_t back = machine->header->is_simpleperf ? 0 : 1;
-    const uint32_t flags = mode == MISC_KERNEL ? LOCATION_KERNEL : 0;
-    const Space space = space_of(walk, mode);
+    const RawFrame like = frame_at(walk->source, walk->request->task, mode, 0);
     RawFrames *frames = walk->frames;
     column_reserve(frames, frames->count + cursor_left(chain) / WORD);
 
@@ -120,7 +119,7 @@ static size_t add_callers(StackWalk *walk, unsigned mode, Cursor *chain)
         if (address >= CONTEXT_FIRST)
             break;
         if (address)
-            *next++ = (RawFrame){ address - back, space, flags };
+            *next++ = (RawFrame){ address - back, like.space, like.flags };
     }
     *chain = rest;
     frames->count += (size_t)(next - start);
@@ -176,10 +175,9 @@ static SpaceBlock find_block(StackWalk *walk, uint64_t address)
 {
     const size_t slot = (address >> PAGE_BITS) % KNOWN_PAGES;
     KnownPage *page = &walk->source->pages[walk->request->worker * KNOWN_PAGES + slot];
-    if (page->space != walk->user_space || address < page->block.first ||
-        address > page->block.last)
-        *page = (KnownPage){ spaces_find(&walk->source->machine->spaces, walk->user_space, address),
-                             walk->user_space };
+    const Space space = walk->request->task->user_space;
+    if (page->space != space || address < page->block.first || address > page->block.last)
+        *page = (KnownPage){ spaces_find(&walk->source->machine->spaces, space, address), space };
     return page->block;
 }
 
@@ -225,7 +223,7 @@ static UnwindEnd add_unwound(StackWalk *walk)
 }
 
 /* Our recorder ends a chain that stops short with the reason, in place of an address. */
-static UnwindEnd take_end(Cursor *chain)
+static inline UnwindEnd take_end(Cursor *chain)
 {
     Cursor last = *chain;
     cursor_skip(&last, cursor_left(&last) - WORD);
@@ -236,12 +234,16 @@ static UnwindEnd take_end(Cursor *chain)
     return (UnwindEnd)value;
 }
 
+static size_t chain_limit(const PerfEvent *event)
+{
+    return event->max_frames ? event->max_frames : USUAL_MAX_FRAMES;
+}
+
 /* The kernel does not say that it stopped at its limit. A user part that it deferred had the whole
  * limit to itself. */
 static bool is_cut(const StackWalk *walk)
 {
-    const PerfEvent *event = walk->request->event;
-    const size_t limit = event->max_frames ? event->max_frames : USUAL_MAX_FRAMES;
+    const size_t limit = chain_limit(walk->request->event);
     const size_t length = cursor_left(&walk->request->sample->chain) / WORD;
     return length - (walk->source->limit_counts_markers ? 0 : walk->markers) == limit ||
            walk->user_depth == limit;
@@ -255,11 +257,10 @@ UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *reque
     walk.frames = frames;
     walk.source = source;
     walk.request = request;
-    walk.user_space = perf_machine_user_space(source->machine, sample->pid, request->moment);
     walk.first = frames->count;
     walk.user_leaf = walk.user_depth = walk.markers = 0;
     if (request->event->fields & FIELD_IP)
-        add_frame(&walk, request->mode, sample->ip, leaf_flags(&walk, request->mode));
+        add_frame(&walk, request->mode, sample->ip, leaf_flags(request->event, request->mode));
 
     Cursor chain = sample->chain;
     if (perf_event_is_unwound(request->event)) {
@@ -274,6 +275,56 @@ UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *reque
     else if (sample->has_stack && sample->registers.size && !walk.user_depth)
         return add_unwound(&walk);
     return !by_branches && is_cut(&walk) ? UNWIND_TOO_DEEP : UNWIND_COMPLETE;
+}
+
+static bool has_marker(Cursor chain)
+{
+    while (cursor_left(&chain))
+        if (cursor_u64(&chain) >= CONTEXT_FIRST)
+            return true;
+    return false;
+}
+
+/* Those at the end, which are no frames. */
+static void drop_zeros(Cursor *chain)
+{
+    while (cursor_left(chain) && memcmp(chain->end - WORD, &(uint64_t){ 0 }, WORD) == 0)
+        chain->end -= WORD;
+}
+
+/* The chain must begin with the sample's own mode and address, go on, and be too short to have been
+ * cut.
+ */
+bool stack_source_plain(const StackSource *source, const StackRequest *request, RawFrames *frames,
+                        PlainStack *plain)
+{
+    const PerfEvent *event = request->event;
+    const PerfSample *sample = request->sample;
+    const unsigned mode = request->mode;
+    if (source->machine->header->is_simpleperf ||
+        (event->fields & (FIELD_IP | FIELD_STACK)) != FIELD_IP || uses_branches(event))
+        return false;
+    Cursor chain = { sample->chain.at, sample->chain.end, sample->chain.swapped, false };
+    plain->end = UNWIND_COMPLETE;
+    if (perf_event_is_unwound(event))
+        plain->end = take_end(&chain);
+    else if (cursor_left(&chain) / WORD >= chain_limit(event))
+        return false;
+    const uint64_t marker = cursor_u64(&chain), leaf = cursor_u64(&chain);
+    drop_zeros(&chain);
+    if (!cursor_left(&chain) || marker != (mode == MISC_USER ? CONTEXT_USER : CONTEXT_KERNEL) ||
+        (mode != MISC_USER && mode != MISC_KERNEL) || leaf >= CONTEXT_FIRST)
+        return false;
+
+    /* The kernel's own threads share their chains, whatever process they are. */
+    const Space user_space = mode == MISC_USER || has_marker(chain) ? request->task->user_space : 0;
+    plain->context =
+        (uint64_t)user_space << 32 | request->task->kernel_space << 1 | (mode == MISC_USER);
+    plain->callers = (Text){ (const char *)chain.at, cursor_left(&chain) };
+    const RawFrame frame = frame_at(source, request->task, mode, sample->ip);
+    column_push(frames,
+                (RawFrame){ frame.address, frame.space, frame.flags | leaf_flags(event, mode) });
+    return true;
 }
 
 void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END_COUNT])

@@ -27,7 +27,7 @@ typedef struct {
     const PerfSample *sample;
     const PerfEvent *event;
     unsigned mode; /* from the record's `misc` */
-    Moment moment;
+    const PerfTask *task;
     unsigned worker;
 } StackRequest;
 
@@ -35,6 +35,18 @@ typedef struct {
  * function, where that is known. */
 UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *request,
                             RawFrames *frames);
+
+/* A stack that is told by its leaf and its chain alone. Equal `callers` in an equal `context` are
+ * equal frames, so most chains need never be walked. */
+typedef struct {
+    Text callers;
+    uint64_t context;
+    UnwindEnd end; /* as a walk would give it */
+} PlainStack;
+
+/* Appends only the leaf. False, without that, if it takes a walk to tell the stack. */
+bool stack_source_plain(const StackSource *source, const StackRequest *request, RawFrames *frames,
+                        PlainStack *plain);
 
 /* Warns of incomplete stacks, given how many walks had each end. */
 void stack_source_warn(const StackSource *source, const uint64_t ends[UNWIND_END_COUNT]);
