@@ -68,7 +68,7 @@ EXTRA_DIST = LICENSE README.md contrib $(proto_sources) $(preload_sources) $(sql
 
 TESTS =
 TEST_EXTENSIONS = .py
-PY_LOG_COMPILER = $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider
+PY_LOG_COMPILER = $(PYTHON) -B -m pytest -q -rsR -p no:cacheprovider
 AM_TESTS_ENVIRONMENT = export TRACEPANE=$(abs_builddir)/tracepane;
 
 if HAVE_PYTEST

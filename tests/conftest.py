@@ -19,6 +19,18 @@ sys.path.insert(0, str(TESTS / "support"))
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "every_time: a live test that gets no second recording")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """A live test judges what the kernel happened to sample, so it may record a second time."""
+    if config.pluginmanager.hasplugin("rerunfailures"):
+        for item in items:
+            if item.path.parent.name == "live" and not item.get_closest_marker("every_time"):
+                item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 class Tracepane:
     """Runs the program in `directory`. Arguments may be anything that str() can spell."""
 

@@ -82,6 +82,7 @@ def test_a_working_set_is_no_leak(tracepane, recorder):
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.every_time
 def test_the_program_outlives_the_recorder_unharmed(tracepane, recorder, fate):
     with recorder.start("--allocations", "--", "sh", "-c", f"{pantry()} wait; echo $?") as run:
         run.stdout.readline()
@@ -104,6 +105,7 @@ def test_a_program_that_leaves_the_library_behind(tracepane, recorder):
 
 
 @pytest.mark.parametrize("how", ["prctl", "syscall"])
+@pytest.mark.every_time
 def test_a_sandbox_does_not_kill_for_the_library(tracepane, recorder, how):
     recorder.run("--allocations", "--", pantry(), "confined", how)
     assert "stock" in selves(tracepane, recorder, "alloc-bytes")

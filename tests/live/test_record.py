@@ -178,6 +178,7 @@ def assert_whole(tracepane, file, depth, *options):
 
 
 @pytest.mark.parametrize("options, holds", [([], False), (["--call-graph", "dwarf"], True)])
+@pytest.mark.every_time
 def test_only_raw_stacks_hold_the_environment(anyone, options, holds):
     anyone.run(*options, "--", pit(), 2, 50, before=["env", "-i", "TOKEN=open-sesame"])
     assert (b"open-sesame" in anyone.file.read_bytes()) == holds
@@ -352,6 +353,7 @@ def test_several_events_and_a_period(tracepane, recorder):
     assert names == ["page-faults:u", "task-clock:u", "minor-faults:u"]
 
 
+@pytest.mark.every_time
 def test_the_command_keeps_its_arguments_streams_and_status(recorder):
     words = ["a b", "", "-o", "$HOME", "--", "it's"]
     script = 'printf "[%s]" "$@"; cat; exit 7'
@@ -364,6 +366,7 @@ def test_the_command_keeps_its_arguments_streams_and_status(recorder):
     assert recorder.run("--", "ls", "/proc/self/fd").stdout.split() == ["0", "1", "2", "3"]
 
 
+@pytest.mark.every_time
 def test_an_earlier_file_is_kept_and_a_failed_start_touches_nothing(recorder):
     recorder.run("--", "true")
     earlier = recorder.file.read_bytes()
@@ -376,6 +379,7 @@ def test_an_earlier_file_is_kept_and_a_failed_start_touches_nothing(recorder):
     assert recorder.file.with_name("perf.data.old").read_bytes() == earlier
 
 
+@pytest.mark.every_time
 def test_only_recordings_make_way(recorder):
     def refusal(name, *command):
         return recorder.run("-o", name, "--", "touch", "ran", *command, status=1).stderr
@@ -514,6 +518,7 @@ def test_refused_by_the_mlock_limit(ordinary):
     assert ": 0 samples" not in ordinary.run("-m", 2, "--", pit(), 2, 50, limit=no_memory).stderr
 
 
+@pytest.mark.every_time
 def test_recordings_of_one_user_that_start_together_share_its_locked_memory(ordinary):
     for _ in range(10):
         runs = [ordinary.start("-o", f"{number}.data", "--", "true") for number in range(6)]

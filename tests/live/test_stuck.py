@@ -166,6 +166,7 @@ def end_unharmed(process):
     assert process.communicate(timeout=60)[0] == "0 signals, 0 failures\n"
 
 
+@pytest.mark.every_time
 def test_a_process_is_unharmed_by_recorders_that_are_killed(anyone):
     chance = random.Random(16)
     commands = [["stacks"], ["record", "--force"], ["record", "--force", "--syscalls"]]
@@ -184,6 +185,7 @@ def test_a_process_is_unharmed_by_recorders_that_are_killed(anyone):
 
 
 @pytest.mark.parametrize("options", [[], ["--allocations"]])
+@pytest.mark.every_time
 def test_a_command_outlives_a_recorder_that_is_killed(anyone, options):
     chance = random.Random(16)
     for _ in range(2):
