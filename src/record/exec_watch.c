@@ -6,7 +6,6 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -114,19 +113,7 @@ static bool listen_to(const ExecWatch *watch, int fd)
 
 static bool open_event(ExecWatch *watch, pid_t tid, int cpu, size_t ring)
 {
-    const struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof attr,
-        .config = PERF_COUNT_SW_DUMMY,
-        .inherit = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .comm = 1,
-        .comm_exec = 1,
-        .watermark = 1,
-        .wakeup_watermark = 1,
-    };
-    const int fd = (int)syscall(SYS_perf_event_open, &attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    const int fd = ring_open_alarm((struct perf_event_attr){ .comm = 1, .comm_exec = 1 }, tid, cpu);
     if (fd < 0)
         return false;
     column_push(&watch->fds, fd);

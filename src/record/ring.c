@@ -2,7 +2,18 @@
 #include "record/ring.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+int ring_open_alarm(struct perf_event_attr wanted, pid_t tid, int cpu)
+{
+    wanted.type = PERF_TYPE_SOFTWARE;
+    wanted.size = sizeof wanted;
+    wanted.config = PERF_COUNT_SW_DUMMY;
+    wanted.inherit = wanted.exclude_kernel = wanted.exclude_hv = wanted.watermark = 1;
+    wanted.wakeup_watermark = 1;
+    return (int)syscall(SYS_perf_event_open, &wanted, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
 
 bool ring_map(Ring *ring, int fd, size_t pages)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sys/types.h>
 
 #include "base/buffer.h"
 
@@ -14,6 +15,10 @@ typedef struct {
     uint64_t head, tail;
     Buffer unwrapped;
 } Ring;
+
+/* An event that samples nothing, and wakes its reader at each record of the kinds that `wanted`
+ * asks for, also of the thread's descendants. Returns its descriptor, or -1. */
+int ring_open_alarm(struct perf_event_attr wanted, pid_t tid, int cpu);
 
 /* `pages` is a power of two. Fails with errno set. */
 bool ring_map(Ring *ring, int fd, size_t pages);

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -134,22 +133,10 @@ static bool add_polled(NodeWatch *watch, int fd)
 
 static bool open_events(NodeWatch *watch, const EventSet *set)
 {
-    const struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof attr,
-        .config = PERF_COUNT_SW_DUMMY,
-        .inherit = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-        .mmap = 1,
-        .mmap2 = 1,
-        .watermark = 1,
-        .wakeup_watermark = 1,
-    };
+    const struct perf_event_attr maps = { .mmap = 1, .mmap2 = 1 };
     column_resize(&watch->rings, set->cpus.count);
     for (size_t cpu = 0; cpu < set->cpus.count; cpu++)
-        if (!add_polled(watch, (int)syscall(SYS_perf_event_open, &attr, set->processes.at[0],
-                                            set->cpus.at[cpu], -1, PERF_FLAG_FD_CLOEXEC)))
+        if (!add_polled(watch, ring_open_alarm(maps, set->processes.at[0], set->cpus.at[cpu])))
             return false;
     return map_rings(watch) && add_polled(watch, eventfd(0, EFD_CLOEXEC));
 }
