@@ -97,6 +97,16 @@ static void *isal_open(CodecKind kind)
     return stream;
 }
 
+/* ISA-L returns with the upper halves of the vector registers in use, which halves the speed of all
+ * SSE instructions that follow. */
+static void release_wide_registers(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vzeroupper");
+#endif
+}
+
 static CodecStatus isal_run(void *state, Step *step)
 {
     struct inflate_state *stream = state;
@@ -105,6 +115,7 @@ static CodecStatus isal_run(void *state, Step *step)
     stream->next_out = step->output;
     stream->avail_out = at_most_uint(step->room);
     const int result = isal_inflate(stream);
+    release_wide_registers();
     advance(step, stream->next_in, stream->next_out);
     if (result < 0)
         return CODEC_DAMAGED;
