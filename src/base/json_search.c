@@ -11,21 +11,16 @@
 /* A square bracket with this bit set is the curly one. */
 enum { CURLY_BIT = 0x20 };
 
-static uint64_t gather_marks(uint64_t marks)
-{
-    return (marks >> 7) * UINT64_C(0x0102040810204080) >> 56;
-}
-
 JsonBlock json_classify_portably(const char *block)
 {
     JsonBlock found = { 0 };
     for (unsigned i = 0; i < JSON_BLOCK_SIZE; i += 8) {
         const uint64_t word = json_load_word(block + i);
         const uint64_t curly = word | EACH_BYTE(CURLY_BIT);
-        found.quotes |= gather_marks(json_match_bytes(word, '"')) << i;
-        found.backslashes |= gather_marks(json_match_bytes(word, '\\')) << i;
-        found.openings |= gather_marks(json_match_bytes(curly, '{')) << i;
-        found.closings |= gather_marks(json_match_bytes(curly, '}')) << i;
+        found.quotes |= json_gather_marks(json_match_bytes(word, '"')) << i;
+        found.backslashes |= json_gather_marks(json_match_bytes(word, '\\')) << i;
+        found.openings |= json_gather_marks(json_match_bytes(curly, '{')) << i;
+        found.closings |= json_gather_marks(json_match_bytes(curly, '}')) << i;
     }
     return found;
 }

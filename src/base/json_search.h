@@ -44,6 +44,12 @@ static inline uint64_t json_match_bytes(uint64_t word, uint8_t byte)
     return ~(((difference & EACH_BYTE(0x7F)) + EACH_BYTE(0x7F)) | difference) & EACH_BYTE(0x80);
 }
 
+/* A bit for each byte of `marks`, which are 0 or 0x80. */
+static inline uint64_t json_gather_marks(uint64_t marks)
+{
+    return (marks >> 7) * UINT64_C(0x0102040810204080) >> 56;
+}
+
 #ifdef __SSE2__
 static inline uint32_t json_string_stops(const char *at)
 {

@@ -1,48 +1,18 @@
-/* Flattening arguments. Nearly all are members of `args` itself with a short name, so those names
- * are looked up in a small table instead of being joined to a path and interned. */
 #include "formats/chrome/arg_packer.h"
 
 #include "base/alloc.h"
+#include "base/map.h"
 
 #define ROOT_KEY "args"
 
-enum {
-    /* A container beyond either limit is kept as JSON text. */
-    MAX_DEPTH = 24,
-    MAX_PATH_SIZE = 512,
-    /* Other strings are stored in place: they are no larger than an id, or unlikely to repeat. */
-    MIN_INTERNED_SIZE = 17,
-    MAX_INTERNED_SIZE = 512,
-    KEY_SLOT_BITS = 9,
-    MAX_SLOT_NAME_SIZE = 15,
-    MAX_REFERENCES = 8,
-};
-
-typedef enum { ROLE_PLAIN, ROLE_HASH, ROLE_FILE_NAME, ROLE_HOST_NAME } Role;
-
-typedef struct Key {
-    uint64_t words[2]; /* the name, padded with zeros, and its size in the last byte */
-    StringId id;
-    StringId resolved; /* the key of the string that a hash stands for */
-    Role role;
-    HashKind kind;
-    Lead lead;        /* that it had last time */
-    struct Key *next; /* that followed it last time, though the slot may have a new tenant */
-} Key;
-
-typedef struct {
-    StringId key, hash;
-    HashKind kind;
-} Hash;
+enum { MAX_PATH_SIZE = 512 }; /* a container with a longer key is kept as JSON text */
 
 struct ArgPacker {
     StringCache *strings;
     bool dftracer;
     Buffer path, scratch;
-    Hash hashes[MAX_REFERENCES]; /* of the current event */
-    uint16_t hash_count;
-    Key start; /* stands before the first */
-    Key keys[1 << KEY_SLOT_BITS];
+    COLUMN(ArgKey) members; /* of `args` itself, in DFTracer's dialect */
+    Map member_ids;
 };
 
 ArgPacker *arg_packer_new(StringCache *strings, bool dftracer)
@@ -50,7 +20,6 @@ ArgPacker *arg_packer_new(StringCache *strings, bool dftracer)
     ArgPacker *packer = ALLOC(ArgPacker, 1);
     packer->strings = strings;
     packer->dftracer = dftracer;
-    packer->start.next = &packer->start;
     return packer;
 }
 
@@ -58,6 +27,8 @@ void arg_packer_free(ArgPacker *packer)
 {
     buffer_free(&packer->path);
     buffer_free(&packer->scratch);
+    column_free(&packer->members);
+    map_free(&packer->member_ids);
     free(packer);
 }
 
@@ -68,25 +39,18 @@ static void add_to_path(ArgPacker *packer, Text name)
     buffer_add(&packer->path, escaped ? json_unescape(name, &packer->scratch) : name);
 }
 
-static void start_path(ArgPacker *packer)
+static void add_index_to_path(ArgPacker *packer, size_t index)
 {
-    buffer_cut(&packer->path, 0);
-    buffer_add(&packer->path, TEXT(ROOT_KEY));
+    char digits[24], *first = digits + sizeof digits;
+    *--first = ']';
+    do
+        *--first = (char)('0' + index % 10);
+    while (index /= 10);
+    *--first = '[';
+    buffer_add(&packer->path, (Text){ first, (size_t)(digits + sizeof digits - first) });
 }
 
-static StringId intern_path(ArgPacker *packer)
-{
-    return string_cache_intern(packer->strings, buffer_text(&packer->path));
-}
-
-static StringId intern_key(ArgPacker *packer, Text name)
-{
-    start_path(packer);
-    add_to_path(packer, name);
-    return intern_path(packer);
-}
-
-static void give_dftracer_role(ArgPacker *packer, Text name, Key *key)
+static ArgKey describe_member(ArgPacker *packer, StringId id)
 {
     static const struct {
         const char *name, *resolved;
@@ -96,52 +60,86 @@ static void give_dftracer_role(ArgPacker *packer, Text name, Key *key)
         { "cwd", "cwd_name", HASH_FILE },     { "cmd_hash", "cmd", HASH_COMMAND },
         { "exec_hash", "exec", HASH_STRING },
     };
+    const Text name = text_from(buffer_text(&packer->path), strlen(ROOT_KEY "."));
     Text resolved = text_head(name, text_ends(name, "_hash") ? name.size - strlen("_hash") : 0);
-    key->kind = HASH_FILE;
+    ArgKey key = { .id = id, .kind = HASH_FILE };
     for (size_t i = 0; i < COUNT_OF(hashes); i++) {
         if (text_is(name, hashes[i].name)) {
             resolved = text_of(hashes[i].resolved);
-            key->kind = hashes[i].kind;
+            key.kind = hashes[i].kind;
         }
     }
-    if (resolved.size)
-        key->resolved = intern_key(packer, resolved);
-    key->role = resolved.size               ? ROLE_HASH
-                : text_is(name, "fname")    ? ROLE_FILE_NAME
-                : text_is(name, "hostname") ? ROLE_HOST_NAME
-                                            : ROLE_PLAIN;
-}
-
-static void describe_key(ArgPacker *packer, Text name, Key *key)
-{
-    *key = (Key){ .id = intern_key(packer, name), .next = key };
-    if (packer->dftracer)
-        give_dftracer_role(packer, name, key);
-}
-
-static uint64_t low_bytes(uint64_t word, size_t count)
-{
-    return count >= 8 ? word : word & ((UINT64_C(1) << 8 * count) - 1);
-}
-
-/* Valid until the next call. */
-static Key *find_key(ArgPacker *packer, Text name)
-{
-    if (name.size > MAX_SLOT_NAME_SIZE) {
-        Key *key = &packer->keys[text_hash(name) % COUNT_OF(packer->keys)];
-        describe_key(packer, name, key);
-        return key;
-    }
-    const uint64_t first = low_bytes(json_load_word(name.at), name.size);
-    const uint64_t second = low_bytes(json_load_word(name.at + 8), MAX(name.size, 8) - 8) |
-                            (uint64_t)(name.size + 1) << 56;
-    Key *key = &packer->keys[(first + second * 31) * 0x9E3779B97F4A7C15u >> (64 - KEY_SLOT_BITS)];
-    if (key->words[0] != first || key->words[1] != second) {
-        describe_key(packer, name, key);
-        key->words[0] = first;
-        key->words[1] = second;
+    key.role = resolved.size               ? ARG_ROLE_HASH
+               : text_is(name, "fname")    ? ARG_ROLE_FILE_NAME
+               : text_is(name, "hostname") ? ARG_ROLE_HOST_NAME
+                                           : ARG_ROLE_NONE;
+    if (resolved.size) {
+        buffer_cut(&packer->scratch, 0);
+        buffer_add(&packer->scratch, TEXT(ROOT_KEY "."));
+        buffer_add(&packer->scratch, resolved);
+        key.resolved = string_cache_intern(packer->strings, buffer_text(&packer->scratch));
     }
     return key;
+}
+
+static ArgKey key_of_path(ArgPacker *packer, bool may_have_role)
+{
+    const StringId id = string_cache_intern(packer->strings, buffer_text(&packer->path));
+    if (!may_have_role)
+        return (ArgKey){ .id = id };
+    const uint32_t index = map_intern(&packer->member_ids, id, 0, packer->members.count);
+    if (index == packer->members.count)
+        column_push(&packer->members, describe_member(packer, id));
+    return packer->members.at[index];
+}
+
+/* Moves to the next member or element, of this container or one around it. */
+static bool advance(ArgPacker *packer, ArgWalk *walk, Json *json)
+{
+    for (Text name; walk->depth; walk->depth--) {
+        const size_t top = walk->depth - 1;
+        buffer_cut(&packer->path, walk->open[top].path_size);
+        if (walk->open[top].is_array && json_element(json)) {
+            add_index_to_path(packer, walk->open[top].index++);
+            return true;
+        }
+        if (!walk->open[top].is_array && json_member(json, &name)) {
+            add_to_path(packer, name);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool start(ArgPacker *packer, ArgWalk *walk, Json *json)
+{
+    walk->started = true;
+    buffer_cut(&packer->path, 0);
+    buffer_add(&packer->path, TEXT(ROOT_KEY));
+    if (json_peek(json) != JSON_NULL)
+        return true;
+    json_skip(json);
+    return false;
+}
+
+bool arg_packer_next(ArgPacker *packer, ArgWalk *walk, Json *json, ArgKey *key)
+{
+    for (bool more = walk->started ? advance(packer, walk, json) : start(packer, walk, json); more;
+         more = advance(packer, walk, json)) {
+        const char byte = json_next_byte(json);
+        const bool is_container = byte == '{' || byte == '[';
+        const bool in_object = walk->depth && !walk->open[0].is_array;
+        if (!is_container || walk->depth - in_object == MAX_ARG_DEPTH ||
+            packer->path.count > MAX_PATH_SIZE) {
+            *key = key_of_path(packer,
+                               packer->dftracer && in_object && walk->depth == 1 && !is_container);
+            return true;
+        }
+        walk->open[walk->depth].path_size = packer->path.count;
+        walk->open[walk->depth].index = 0;
+        walk->open[walk->depth++].is_array = *json->at++ == '[';
+    }
+    return false;
 }
 
 static bool parse_unsigned(Text text, uint64_t *value)
@@ -173,7 +171,7 @@ static void pack_number(Json *json, ByteColumn *packed, StringId key)
         args_put_text(packed, key, text);
 }
 
-static inline void pack_scalar(ArgPacker *packer, Json *json, ByteColumn *packed, StringId key)
+static void pack_scalar(ArgPacker *packer, Json *json, ByteColumn *packed, StringId key)
 {
     int64_t integer;
     if (json_next_byte(json) == '"') {
@@ -197,147 +195,47 @@ static inline void pack_scalar(ArgPacker *packer, Json *json, ByteColumn *packed
     }
 }
 
-static bool at_container(Json *json)
-{
-    const char byte = json_next_byte(json);
-    return byte == '{' || byte == '[';
-}
-
-static void add_index_to_path(ArgPacker *packer, size_t index)
-{
-    char digits[24], *first = digits + sizeof digits;
-    *--first = ']';
-    do
-        *--first = (char)('0' + index % 10);
-    while (index /= 10);
-    *--first = '[';
-    buffer_add(&packer->path, (Text){ first, (size_t)(digits + sizeof digits - first) });
-}
-
-/* Packs any value under the key that `path` spells. */
-static void pack_nested(ArgPacker *packer, Json *json, ByteColumn *packed)
-{
-    struct {
-        size_t path_size, index;
-        bool is_array;
-    } open[MAX_DEPTH];
-    size_t depth = 0;
-    do {
-        if (at_container(json) && depth < MAX_DEPTH && packer->path.count <= MAX_PATH_SIZE) {
-            open[depth].path_size = packer->path.count;
-            open[depth].index = 0;
-            open[depth++].is_array = *json->at++ == '[';
-        } else {
-            pack_scalar(packer, json, packed, intern_path(packer));
-        }
-        for (Text name; depth; depth--) {
-            buffer_cut(&packer->path, open[depth - 1].path_size);
-            if (open[depth - 1].is_array && json_element(json)) {
-                add_index_to_path(packer, open[depth - 1].index++);
-                break;
-            }
-            if (!open[depth - 1].is_array && json_member(json, &name)) {
-                add_to_path(packer, name);
-                break;
-            }
-        }
-    } while (depth);
-}
-
 /* A hash keeps its JSON type among the arguments, but is compared as text. */
-static void pack_with_role(ArgPacker *packer, Json *json, ByteColumn *packed, const Key *key,
-                           ChromeEvent *event)
+StringId arg_packer_put(ArgPacker *packer, Json *json, ByteColumn *packed, const ArgKey *key)
 {
-    StringId value;
-    if (json_next_byte(json) == '"') {
-        value = string_cache_intern(packer->strings, json_string(json, &packer->scratch));
+    if (key->role && json_next_byte(json) == '"') {
+        const StringId value =
+            string_cache_intern(packer->strings, json_string(json, &packer->scratch));
         args_put_string(packed, key->id, value);
-    } else {
-        const char *start = json->at;
-        pack_scalar(packer, json, packed, key->id);
-        value = string_cache_intern(packer->strings, (Text){ start, (size_t)(json->at - start) });
+        return value;
     }
-    if (key->role == ROLE_HOST_NAME) {
-        event->host = value;
-        event->flags &= ~(uint32_t)EVENT_HASHED_HOST;
-    } else if (key->role == ROLE_HASH && packer->hash_count < MAX_REFERENCES) {
-        packer->hashes[packer->hash_count++] = (Hash){ key->resolved, value, key->kind };
-        if (key->kind == HASH_HOST && !event->host) {
-            event->host = value;
-            event->flags |= EVENT_HASHED_HOST;
-        }
-    }
-}
-
-/* Packs the containers that come next, and moves to the value of the member after them. NULL at the
- * end of the object. */
-static Key *scan_to_scalar(ArgPacker *packer, Json *json, ByteColumn *packed)
-{
-    const char *start = json->at;
-    for (Text name; json_member(json, &name); start = json->at) {
-        if (!at_container(json)) {
-            Key *key = find_key(packer, name);
-            lead_learn(&key->lead, start, json);
-            return key;
-        }
-        start_path(packer);
-        add_to_path(packer, name);
-        pack_nested(packer, json, packed);
-    }
-    return NULL;
-}
-
-static void pack_members(ArgPacker *packer, Json *json, ByteColumn *packed, ChromeEvent *event)
-{
-    for (Key *key = &packer->start;;) {
-        const char *start = json->at;
-        if (start < json->end && *start == '}') {
-            json->at++;
-            return;
-        }
-        if (lead_take(&key->next->lead, json) && !at_container(json)) {
-            key = key->next;
-        } else {
-            json->at = start;
-            Key *found = scan_to_scalar(packer, json, packed);
-            if (!found)
-                return;
-            key = key->next = found;
-        }
-        if (key->role == ROLE_PLAIN)
-            pack_scalar(packer, json, packed, key->id);
-        else
-            pack_with_role(packer, json, packed, key, event);
-    }
-}
-
-static void add_references(const ArgPacker *packer, Batch *batch)
-{
-    for (const Hash *hash = packer->hashes; hash < packer->hashes + packer->hash_count; hash++) {
-        args_put_string(&batch->args, hash->key, 0);
-        const uint32_t offset = (uint32_t)(batch->args.count - sizeof(StringId));
-        column_push(&batch->references, (HashReference){ offset, hash->kind, hash->hash });
-    }
+    const char *first = json->at;
+    pack_scalar(packer, json, packed, key->id);
+    const Text text = { first, (size_t)(json->at - first) };
+    return key->role ? string_cache_intern(packer->strings, text) : 0;
 }
 
 void arg_packer_pack(ArgPacker *packer, Json *json, Batch *batch, ChromeEvent *event)
 {
-    const size_t start = batch->args.count;
-    packer->hash_count = 0;
-    if (json_next_byte(json) == '{') {
-        json->at++;
-        pack_members(packer, json, &batch->args, event);
-    } else if (json_peek(json) == JSON_NULL) {
-        json_skip(json);
-    } else {
-        start_path(packer);
-        pack_nested(packer, json, &batch->args);
+    const size_t first = batch->args.count;
+    StringId resolved[MAX_REFERENCES];
+    uint16_t hashes = 0;
+    ArgWalk walk;
+    walk.depth = walk.started = 0;
+    for (ArgKey key; arg_packer_next(packer, &walk, json, &key);) {
+        const StringId value = arg_packer_put(packer, json, &batch->args, &key);
+        if (key.role == ARG_ROLE_HASH) {
+            if (hashes == MAX_REFERENCES)
+                continue;
+            column_push(&batch->references, (HashReference){ 0, key.kind, value });
+            resolved[hashes++] = key.resolved;
+        }
+        arg_key_find_host(&key, value, event);
     }
-    if (batch->args.count == start)
+    if (batch->args.count == first)
         return;
-    add_references(packer, batch);
+    for (size_t i = 0; i < hashes; i++) {
+        args_put_string(&batch->args, resolved[i], 0);
+        batch->references.at[batch->references.count - hashes + i].offset =
+            (uint32_t)(batch->args.count - sizeof(StringId));
+    }
     args_end(&batch->args);
-    event->references = packer->hash_count;
-    event->args_offset = (uint32_t)start;
+    event->references = hashes;
+    event->args_offset = (uint32_t)first;
     event->flags |= EVENT_HAS_ARGS;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "model/args.h"
+#include "model/builder.h"
 
 typedef enum {
     PHASE_COMPLETE = 'X',
@@ -63,9 +63,10 @@ typedef struct {
     uint64_t flow_id;     /* a hash of `bind_id` */
     Text raw_args;        /* of metadata and samples; in the decoded or the repaired text */
     StringId name, category;
-    StringId host;       /* DFTracer: its name or its hash */
-    uint16_t references; /* how many of Batch.references belong to it */
-    uint8_t phase;       /* Phase */
+    StringId host;        /* DFTracer: its name or its hash */
+    uint32_t rows_before; /* how many of Batch.rows precede it */
+    uint16_t references;  /* how many of Batch.references belong to it */
+    uint8_t phase;        /* Phase */
 } ChromeEvent;
 
 typedef enum {
@@ -82,13 +83,33 @@ typedef struct {
     StringId hash;
 } HashReference;
 
+/* What many rows have in common: all of their events but times, names and arguments. */
+typedef struct {
+    int64_t pid, tid;
+    StringId host;
+    uint32_t flags;
+    uint32_t references;
+
+    /* The importer's. */
+    TrackId track;
+    uint64_t era; /* of the owners, in which `track` holds */
+} Origin;
+
+enum { ORIGIN_SLOT_BITS = 10 };
+
 typedef struct {
     size_t count;
     size_t first; /* an offset in the text */
 } Faults;
 
+/* Nearly all events of most files are complete ones with nothing special. Those are kept as rows
+ * that the builder can almost take as they are, since only one core at a time can hand them over.
+ * A row's `track` is an index of `origins`, and its `args` is 0 or counts from 1 in `args`. */
 typedef struct {
-    COLUMN(ChromeEvent) events;
+    COLUMN(SliceRow) rows;
+    COLUMN(Origin) origins;
+    uint32_t origin_slots[1 << ORIGIN_SLOT_BITS]; /* by hash, an index that is worth trying */
+    COLUMN(ChromeEvent) events;                   /* all others */
     COLUMN(HashReference) references;
     ByteColumn args;
     Faults malformed, repaired;
@@ -96,17 +117,49 @@ typedef struct {
     size_t unsupported; /* events of phases that are not shown */
 } Batch;
 
-static inline void batch_clear(Batch *batch)
+void chrome_batch_clear(Batch *batch);
+void chrome_batch_free(Batch *batch);
+
+/* The event that a row stands for. */
+ChromeEvent chrome_batch_row_event(const Batch *batch, const SliceRow *row);
+
+/* Adds an event that is not a row. */
+void chrome_batch_add_event(Batch *batch, const ChromeEvent *event);
+
+static inline uint32_t chrome_batch_origin(Batch *batch, const ChromeEvent *event)
 {
-    batch->events.count = batch->references.count = batch->args.count = 0;
-    batch->malformed.count = batch->repaired.count = batch->unsupported = 0;
-    arena_reset(&batch->repaired_text);
+    const uint32_t flags = event->flags & ~(uint32_t)EVENT_HAS_ARGS;
+    const uint64_t sum =
+        (uint64_t)event->tid + ((uint64_t)event->pid << 20) + ((uint64_t)event->references << 48);
+    uint32_t *slot = &batch->origin_slots[sum * 0x9E3779B97F4A7C15u >> (64 - ORIGIN_SLOT_BITS)];
+    if (*slot < batch->origins.count) {
+        const Origin *known = &batch->origins.at[*slot];
+        if (known->tid == event->tid && known->pid == event->pid && known->host == event->host &&
+            known->flags == flags && known->references == event->references)
+            return *slot;
+    }
+    *slot = (uint32_t)batch->origins.count;
+    column_push(&batch->origins,
+                (Origin){ event->pid, event->tid, event->host, flags, event->references, 0, 0 });
+    return *slot;
 }
 
-static inline void batch_free(Batch *batch)
+/* Adds the event if it can be a row. */
+static inline __attribute__((always_inline)) bool chrome_batch_add_row(Batch *batch,
+                                                                       const ChromeEvent *event)
 {
-    column_free(&batch->events);
-    column_free(&batch->references);
-    column_free(&batch->args);
-    arena_free(&batch->repaired_text);
+    enum {
+        NEEDED = EVENT_HAS_TS | EVENT_HAS_DUR,
+        ALLOWED =
+            EVENT_HAS_TID | EVENT_HAS_ARGS | EVENT_NAMED_PID | EVENT_NAMED_TID | EVENT_HASHED_HOST,
+    };
+    const uint64_t ts = (uint64_t)event->ts, dur = (uint64_t)event->dur;
+    if (event->phase != PHASE_COMPLETE || (event->flags & ~(uint32_t)ALLOWED) != NEEDED ||
+        (ts | dur | (ts + dur)) > TIME_LIMIT)
+        return false;
+    const TrackId origin = chrome_batch_origin(batch, event);
+    const ArgsId args = event->args_offset / ARGS_ALIGNMENT + !!(event->flags & EVENT_HAS_ARGS);
+    column_push(&batch->rows,
+                (SliceRow){ event->ts, event->dur, origin, event->name, event->category, args });
+    return true;
 }

@@ -3,6 +3,9 @@
  * The input is cut where an event seems to begin, and each piece is decoded on the guess that it
  * starts among the events. The guess is right if the text before it was consumed to its last byte
  * and left the document there. Otherwise the piece joins that text, and is decoded again. */
+#include <errno.h>
+
+#include "base/stream_layer.h"
 #include "base/workers.h"
 #include "formats/chrome/boundary.h"
 #include "formats/chrome/document.h"
@@ -10,12 +13,18 @@
 /* A piece and its events stay in a core's own cache. */
 enum { PIECE_SIZE = 256 << 10, FIRST_PIECE_SIZE = 32 << 10, HEAD_SIZE = 16 << 10 };
 
+/* How much of a piece's end is read to find its cut, where the rest can be read later. */
+enum { CUT_WINDOW = 4 << 10 };
+
 #define MAX_VALUE_SIZE ((size_t)2 << 30)
 
 typedef struct {
     Buffer text;
     Batch batch;
     bool first;
+    uint64_t offset;
+    size_t unread; /* bytes at `offset`, which are left for `text` */
+    int read_error;
     size_t consumed, lines; /* by the batch */
 } Piece;
 
@@ -33,6 +42,7 @@ typedef struct {
     Decoder *decoder;
     Batch batch;
     Buffer pending;
+    int read_error;
     size_t retry_size; /* doubles, so that a long value is not scanned once a piece */
 } Reader;
 
@@ -43,15 +53,8 @@ static Text padded(Buffer *buffer)
     return (Text){ buffer->at, buffer->count };
 }
 
-static bool fill_piece(void *context, void *slot)
+static bool read_piece(Reader *reader, Buffer *text, size_t wanted)
 {
-    Reader *reader = context;
-    Piece *piece = slot;
-    Buffer *text = &piece->text;
-    piece->first = !reader->started;
-    reader->started = true;
-    const size_t wanted = piece->first ? FIRST_PIECE_SIZE : PIECE_SIZE;
-    buffer_cut(text, 0);
     column_reserve(text, reader->carried.count + wanted + DECODER_PADDING);
     buffer_add(text, buffer_text(&reader->carried));
     buffer_cut(&reader->carried, 0);
@@ -65,17 +68,57 @@ static bool fill_piece(void *context, void *slot)
     return text->count;
 }
 
+/* Only chooses the stretch of a file, so that all cores share the reading. */
+static bool mark_piece(Stream *stream, Piece *piece, size_t wanted)
+{
+    piece->offset = stream_position(stream);
+    column_reserve(&piece->text, wanted + DECODER_PADDING);
+    for (size_t size = CUT_WINDOW; size <= wanted; size *= 8) {
+        const size_t before = wanted - size;
+        if (stream_read_at(stream, piece->offset + before, piece->text.at, size) < size)
+            break;
+        const size_t cut = boundary_last((Text){ piece->text.at, size });
+        if (cut != TEXT_NOT_FOUND && cut > 0) {
+            wanted = before + cut;
+            break;
+        }
+    }
+    piece->unread = (size_t)stream_skip(stream, wanted);
+    return piece->unread;
+}
+
+static bool fill_piece(void *context, void *slot)
+{
+    Reader *reader = context;
+    Piece *piece = slot;
+    Stream *stream = reader->input->stream;
+    piece->first = !reader->started;
+    reader->started = true;
+    buffer_cut(&piece->text, 0);
+    const size_t wanted = piece->first ? FIRST_PIECE_SIZE : PIECE_SIZE;
+    return stream_is_seekable(stream) ? mark_piece(stream, piece, wanted)
+                                      : read_piece(reader, &piece->text, wanted);
+}
+
 static void decode_piece(void *context, void *slot, unsigned worker)
 {
     Reader *reader = context;
     Piece *piece = slot;
+    if (piece->unread) {
+        piece->text.count =
+            stream_read_at(reader->input->stream, piece->offset, piece->text.at, piece->unread);
+        piece->read_error = errno;
+        piece->unread -= piece->text.count;
+    }
     if (piece->first)
         return;
     if (!reader->decoders[worker])
         reader->decoders[worker] = decoder_new(reader->input->builder->strings, reader->dftracer);
     const Text text = padded(&piece->text);
+    /* Counting first fetches the text fastest, if another core has written it. */
+    piece->lines = boundary_count_lines(text);
     piece->consumed = decoder_run(reader->decoders[worker], text, false, &piece->batch);
-    piece->lines = boundary_count_lines(text_head(text, piece->consumed));
+    piece->lines -= boundary_count_lines(text_from(text, piece->consumed));
 }
 
 static void take_pending(Reader *reader, bool last)
@@ -101,14 +144,16 @@ static bool commit_piece(void *context, void *slot)
     buffer_add(&reader->pending, rest);
     if (rest.size && reader->pending.count >= reader->retry_size)
         take_pending(reader, false);
-    return reader->pending.count < MAX_VALUE_SIZE;
+    if (piece->unread)
+        reader->read_error = piece->read_error;
+    return !piece->unread && reader->pending.count < MAX_VALUE_SIZE;
 }
 
 static void release_piece(void *slot)
 {
     Piece *piece = slot;
     buffer_free(&piece->text);
-    batch_free(&piece->batch);
+    chrome_batch_free(&piece->batch);
 }
 
 static bool chrome_read(Input *input, Error *error)
@@ -126,6 +171,8 @@ static bool chrome_read(Input *input, Error *error)
     if (input->jobs == 1) /* then nothing overlaps, and one warm cache of strings serves all */
         reader.decoders[0] = reader.decoder;
     pipeline_run(&pipeline, input->jobs);
+    if (reader.read_error)
+        stream_note_damage(input->stream, strerror(reader.read_error));
     if (reader.pending.count >= MAX_VALUE_SIZE)
         stream_refuse(input->stream, "a member of the JSON object has more than 2 GiB");
     else
@@ -135,7 +182,7 @@ static bool chrome_read(Input *input, Error *error)
         if (reader.decoders[i] != reader.decoder)
             decoder_free(reader.decoders[i]);
     decoder_free(reader.decoder);
-    batch_free(&reader.batch);
+    chrome_batch_free(&reader.batch);
     buffer_free(&reader.carried);
     buffer_free(&reader.pending);
     return document_finish(&reader.document, error);

@@ -2,10 +2,10 @@
  * one call to the next that could change a result. */
 #pragma once
 
-#include "formats/chrome/arg_packer.h"
+#include "formats/chrome/shapes.h"
 
-/* So many bytes must be readable beyond the end of the text. */
-enum { DECODER_PADDING = ARG_PACKER_PADDING };
+/* So many zeros must follow the text. */
+enum { DECODER_PADDING = SHAPES_PADDING };
 
 typedef struct Decoder Decoder;
 

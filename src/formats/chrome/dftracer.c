@@ -54,7 +54,7 @@ bool dftracer_define(Dftracer *dftracer, Builder *builder, Text record, StringId
     };
     for (*kind = 0; *kind < COUNT_OF(records); ++*kind) {
         if (text_is(record, records[*kind])) {
-            map_put(&dftracer->strings, hash, *kind, string);
+            column_put(&dftracer->strings[*kind], hash, ~string);
             builder_define_hash(builder, hash, (uint16_t)*kind, string);
             return true;
         }
@@ -130,7 +130,8 @@ void dftracer_note_command(const Dftracer *dftracer, Builder *builder, ProcessId
 
 void dftracer_free(Dftracer *dftracer)
 {
-    map_free(&dftracer->strings);
+    for (size_t kind = 0; kind < COUNT_OF(dftracer->strings); kind++)
+        column_free(&dftracer->strings[kind]);
     map_free(&dftracer->stand_ins);
     column_free(&dftracer->units);
 }

@@ -6,9 +6,9 @@
 #include "model/builder.h"
 
 typedef struct {
-    Map strings;     /* (hash, HashKind) -> its latest definition */
-    Map stand_ins;   /* likewise, for those that were used without one */
-    IntColumn units; /* nanoseconds, by process; 0 or absent for microseconds */
+    IdColumn strings[HASH_COMMAND]; /* by kind and hash: its latest definition, inverted */
+    Map stand_ins;                  /* (hash, HashKind) -> for those that were used without one */
+    IntColumn units;                /* nanoseconds, by process; 0 or absent for microseconds */
 } Dftracer;
 
 /* Whether the events that `events` begins with were written by DFTracer. */
@@ -26,10 +26,11 @@ static inline HashKind hash_table_of(HashKind kind)
 /* The string, or NO_ID. */
 static inline StringId dftracer_look_up(const Dftracer *dftracer, StringId hash, HashKind kind)
 {
-    return map_get(&dftracer->strings, hash, hash_table_of(kind));
+    const IdColumn *strings = &dftracer->strings[hash_table_of(kind)];
+    return hash < strings->count ? ~strings->at[hash] : NO_ID;
 }
 
-/* Fills in the references of one event. A hash that is not defined yet awaits the other inputs. */
+/* Fills in the references in `packed`. A hash that is not defined yet awaits the other inputs. */
 void dftracer_resolve(Dftracer *dftracer, Builder *builder, const HashReference *references,
                       size_t count, uint8_t *packed);
 

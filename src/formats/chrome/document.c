@@ -60,7 +60,7 @@ void document_take_batch(Document *document, const Batch *batch, Text text, size
     if (batch->repaired.count)
         warn_repaired(document, batch->repaired.count, text_head(text, batch->repaired.first));
     importer_take(&document->importer, batch);
-    document->has_event_list |= batch->events.count || batch->unsupported;
+    document->has_event_list |= batch->rows.count || batch->events.count || batch->unsupported;
     document->lines += lines;
     document->bytes += text.size;
 }

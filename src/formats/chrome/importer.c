@@ -21,7 +21,10 @@ Importer importer_start(const Input *input, bool dftracer)
     return (Importer){
         .builder = input->builder,
         .sieve = input->sieve,
-        .owners = { .builder = input->builder, .default_host = input->host, .dftracer = dftracer },
+        .owners = { .builder = input->builder,
+                    .default_host = input->host,
+                    .dftracer = dftracer,
+                    .era = 1 },
     };
 }
 
@@ -53,16 +56,20 @@ static bool scale(int64_t *time, int64_t unit, bool whole)
     return true;
 }
 
+static int64_t unit_of(Importer *importer, const Arrival *arrival)
+{
+    const IntColumn *units = &importer->dftracer.units;
+    const ProcessId process = process_of(importer, arrival);
+    return process < units->count && units->at[process] ? units->at[process]
+                                                        : NANOSECONDS_PER_MICROSECOND;
+}
+
 /* Turns the event's times into nanoseconds. False if the model cannot hold them. */
 static bool convert_times(Importer *importer, const Arrival *arrival)
 {
     ChromeEvent *event = arrival->event;
-    const IntColumn *units = &importer->dftracer.units;
-    if (units->count || event->flags & EVENT_WHOLE_TS) {
-        const ProcessId process = process_of(importer, arrival);
-        const int64_t unit = process < units->count && units->at[process]
-                                 ? units->at[process]
-                                 : NANOSECONDS_PER_MICROSECOND;
+    if (importer->dftracer.units.count || event->flags & EVENT_WHOLE_TS) {
+        const int64_t unit = unit_of(importer, arrival);
         if (!scale(&event->ts, unit, event->flags & EVENT_WHOLE_TS) ||
             !scale(&event->dur, unit, false))
             return false;
@@ -322,38 +329,110 @@ static ArgsId store_own_args(Builder *builder, const Batch *batch, const ChromeE
     return builder_args_block(builder, &ended);
 }
 
+/* How far the import of a batch has come. */
+typedef struct {
+    const Batch *batch;
+    ArgsId block; /* of all its arguments, unless there is a sieve */
+    size_t row, reference;
+} Intake;
+
+static void take_in_full(Importer *importer, Intake *intake, ChromeEvent *event)
+{
+    const Batch *batch = intake->batch;
+    const size_t reference = intake->reference;
+    intake->reference += event->references;
+    if (event->phase == PHASE_METADATA) {
+        importer_take_metadata(importer, event);
+        return;
+    }
+    Arrival arrival = { event, host_of(importer, event), 0 };
+    if (!convert_times(importer, &arrival)) {
+        importer->out_of_range++;
+        return;
+    }
+    importer->events++;
+    if (importer->sieve && is_cut_away(importer, &arrival))
+        return;
+    if (event->flags & EVENT_HAS_ARGS)
+        arrival.args = importer->sieve ? store_own_args(importer->builder, batch, event)
+                                       : intake->block + event->args_offset / ARGS_ALIGNMENT;
+    if (event->references)
+        resolve_hashes(importer, &arrival, &batch->references.at[reference]);
+    if (event->phase == PHASE_COMPLETE)
+        add_slice(importer, &arrival, thread_track(importer, &arrival),
+                  duration_of(importer, event));
+    else
+        take_event(importer, &arrival);
+}
+
+/* Finds the track of an origin. False if its rows need more than that. */
+static bool settle_origin(Importer *importer, Origin *origin)
+{
+    if (importer->sieve || origin->references > USUAL_REFERENCES)
+        return false;
+    ChromeEvent event = {
+        .pid = origin->pid, .tid = origin->tid, .host = origin->host, .flags = origin->flags
+    };
+    const Arrival arrival = { &event, host_of(importer, &event), 0 };
+    if (importer->dftracer.units.count &&
+        unit_of(importer, &arrival) != NANOSECONDS_PER_MICROSECOND)
+        return false;
+    origin->track = thread_track(importer, &arrival);
+    origin->era = importer->owners.era;
+    return true;
+}
+
+/* Takes the rows before `end` at once, as far as their origins allow it. */
+static void take_plain_rows(Importer *importer, Intake *intake, size_t end)
+{
+    const Batch *batch = intake->batch;
+    SliceRow *const first = batch->rows.at + intake->row, *const stop = batch->rows.at + end;
+    const ArgsId before_block = intake->block - 1;
+    size_t references = 0;
+    SliceRow *row = first;
+    for (; row < stop; row++) {
+        Origin *origin = &batch->origins.at[row->track];
+        if (origin->era != importer->owners.era && !settle_origin(importer, origin))
+            break;
+        row->track = origin->track;
+        row->args += before_block & -(ArgsId)(row->args != 0);
+        references += origin->references;
+        note_name(importer, row->name);
+    }
+    Builder *builder = importer->builder;
+    if (references)
+        dftracer_resolve(&importer->dftracer, builder, &batch->references.at[intake->reference],
+                         references,
+                         builder->trace->args.at + (size_t)intake->block * ARGS_ALIGNMENT);
+    const size_t count = (size_t)(row - first);
+    builder_slice_rows(builder, first, count);
+    importer->events += count;
+    intake->row += count;
+    intake->reference += references;
+}
+
+static void take_rows(Importer *importer, Intake *intake, size_t end)
+{
+    while (intake->row < end) {
+        take_plain_rows(importer, intake, end);
+        if (intake->row < end) {
+            ChromeEvent event =
+                chrome_batch_row_event(intake->batch, &intake->batch->rows.at[intake->row++]);
+            take_in_full(importer, intake, &event);
+        }
+    }
+}
+
 void importer_take(Importer *importer, const Batch *batch)
 {
-    const bool as_block = batch->args.count && !importer->sieve;
-    const ArgsId block = as_block ? builder_args_block(importer->builder, &batch->args) : 0;
-    size_t reference = 0;
+    Intake intake = { .batch = batch };
+    if (batch->args.count && !importer->sieve)
+        intake.block = builder_args_block(importer->builder, &batch->args);
     for (size_t i = 0; i < batch->events.count; i++) {
-        ChromeEvent *event = &batch->events.at[i];
-        if (event->phase == PHASE_METADATA) {
-            importer_take_metadata(importer, event);
-            continue;
-        }
-        Arrival arrival = { event, host_of(importer, event), 0 };
-        reference += event->references;
-        if (!convert_times(importer, &arrival)) {
-            importer->out_of_range++;
-            continue;
-        }
-        importer->events++;
-        if (importer->sieve && is_cut_away(importer, &arrival))
-            continue;
-        if (event->flags & EVENT_HAS_ARGS)
-            arrival.args = as_block ? block + event->args_offset / ARGS_ALIGNMENT
-                                    : store_own_args(importer->builder, batch, event);
-        if (event->references)
-            resolve_hashes(importer, &arrival,
-                           &batch->references.at[reference - event->references]);
-        if (event->phase == PHASE_COMPLETE)
-            add_slice(importer, &arrival, thread_track(importer, &arrival),
-                      duration_of(importer, event));
-        else
-            take_event(importer, &arrival);
+        take_rows(importer, &intake, batch->events.at[i].rows_before);
+        take_in_full(importer, &intake, &batch->events.at[i]);
     }
+    take_rows(importer, &intake, batch->rows.count);
     importer->unsupported += batch->unsupported;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
 
 Importer importer_start(const Input *input, bool dftracer);
 
-/* The times of the batch's events are converted in place. */
+/* The batch's events and rows are converted in place. */
 void importer_take(Importer *importer, const Batch *batch);
 
 /* Completes what waited for the end of the file, and frees the importer's memory. */

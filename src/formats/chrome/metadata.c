@@ -51,7 +51,10 @@ static StringId take_dftracer_record(Importer *importer, ChromeEvent event,
                           : defines && kind == HASH_HOST ? metadata->name
                                                          : metadata->host;
     const ProcessId process = owners_process(&importer->owners, &event, host);
-    if (text_is(record, "PR") || text_is(record, "CM"))
+    const bool sets = text_is(record, "PR") || text_is(record, "CM");
+    if (sets || (defines && kind == HASH_HOST))
+        importer->owners.era++;
+    if (sets)
         dftracer_set_property(&importer->dftracer, builder, process,
                               builder_text(builder, metadata->name),
                               builder_text(builder, metadata->value));

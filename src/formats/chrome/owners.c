@@ -32,6 +32,7 @@ ProcessId owners_process(Owners *owners, const ChromeEvent *event, StringId host
     map_put(&owners->processes, (uint64_t)event->pid, is_named(event), process);
     column_push(&owners->seen, process);
     owners->latest.valid = false;
+    owners->era++;
     return process;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     Map processes; /* (pid, whether it is a name) -> its latest process */
     Map named_threads;
     IdColumn seen; /* the processes of this input */
+    uint64_t era;  /* never 0; it advances whenever the same event could have another owner */
 
     /* Events of one thread come in bursts, so the latest answer is kept. */
     struct {
