@@ -230,34 +230,39 @@ static void decode_kprobe(const Decoder *decoder)
     add_mark(decoder, type >= 1 && type <= 3 ? "BEI"[type - 1] : 0);
 }
 
+#define KNOWN(name, decode)                    \
+    {                                          \
+        { (name), sizeof(name) - 1 }, (decode) \
+    }
+
 bool named_event_decode(const NamedEvent *event, StringCache *strings, EventList *events)
 {
     static const struct {
-        const char *name;
+        Text name;
         void (*decode)(const Decoder *decoder);
     } known[] = {
-        { "rss_stat", decode_resident },
-        { "rss_stat_throttled", decode_resident },
-        { "irq_handler_entry", decode_interrupt },
-        { "irq_handler_exit", decode_interrupt },
-        { "softirq_entry", decode_soft_interrupt },
-        { "softirq_exit", decode_soft_interrupt },
-        { "sys_enter", decode_system_call },
-        { "sys_exit", decode_system_call },
-        { "oom_score_adj_update", decode_oom_score },
-        { "mark_victim", decode_oom_kill },
-        { "cpu_frequency_limits", decode_frequency_limits },
-        { "gpu_frequency", decode_gpu_frequency },
-        { "suspend_resume", decode_suspend },
-        { "thermal_temperature", decode_temperature },
-        { "thermal_exynos_acpm_bulk", decode_exynos_temperature },
-        { "zero", decode_zero },
-        { "kprobe_event", decode_kprobe },
+        KNOWN("rss_stat", decode_resident),
+        KNOWN("rss_stat_throttled", decode_resident),
+        KNOWN("irq_handler_entry", decode_interrupt),
+        KNOWN("irq_handler_exit", decode_interrupt),
+        KNOWN("softirq_entry", decode_soft_interrupt),
+        KNOWN("softirq_exit", decode_soft_interrupt),
+        KNOWN("sys_enter", decode_system_call),
+        KNOWN("sys_exit", decode_system_call),
+        KNOWN("oom_score_adj_update", decode_oom_score),
+        KNOWN("mark_victim", decode_oom_kill),
+        KNOWN("cpu_frequency_limits", decode_frequency_limits),
+        KNOWN("gpu_frequency", decode_gpu_frequency),
+        KNOWN("suspend_resume", decode_suspend),
+        KNOWN("thermal_temperature", decode_temperature),
+        KNOWN("thermal_exynos_acpm_bulk", decode_exynos_temperature),
+        KNOWN("zero", decode_zero),
+        KNOWN("kprobe_event", decode_kprobe),
     };
     const Decoder decoder = { event, strings, events };
     const size_t before = events->count;
     size_t i = 0;
-    while (i < COUNT_OF(known) && !text_is(event->name, known[i].name))
+    while (i < COUNT_OF(known) && !text_equal(event->name, known[i].name))
         i++;
     if (i < COUNT_OF(known))
         known[i].decode(&decoder);

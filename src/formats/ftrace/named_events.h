@@ -14,7 +14,8 @@ typedef struct {
     int64_t ts;
     uint32_t cpu;
     int32_t tid;
-    bool (*find)(const void *source, const char *field, FieldValue *value); /* false if absent */
+    /* False if the field is absent. Its name is a constant, so the address may serve as a key. */
+    bool (*find)(const void *source, const char *field, FieldValue *value);
     const void *source;
 } NamedEvent;
 

@@ -80,7 +80,8 @@ static void add_slice_marker(Decoder *decoder, int64_t ts, int32_t tid, const Sl
         intern_pending(decoder);
 }
 
-static void decode_print(Decoder *decoder, int64_t ts, int32_t tid, Text bytes)
+static inline __attribute__((always_inline)) void decode_print(Decoder *decoder, int64_t ts,
+                                                               int32_t tid, Text bytes)
 {
     Text marker = { 0 };
     Cursor message = wire_message(bytes);
@@ -196,12 +197,16 @@ static bool decode_simple(Decoder *decoder, uint32_t kind, const WireField *fiel
     }
 }
 
-static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Text body)
+static __attribute__((noinline)) void decode_other(Decoder *decoder, int64_t ts, int32_t tid,
+                                                   bool in_interrupt, uint32_t kind, Text body)
 {
+    SystemEvent event = {
+        .ts = ts, .flag = in_interrupt, .place = EVENT_PLACE(decoder->bundle.cpu), .tid = tid
+    };
     const NamedEvent named = { .ts = event.ts, .cpu = event.place, .tid = event.tid };
     WireField fields[EVENT_FIELDS] = { 0 };
     if (kind != FTRACE_SWITCH)
-        note_writer(decoder, event.ts, event.tid);
+        note_writer(decoder, ts, tid);
     if (!fields_gather(body, fields, EVENT_FIELDS))
         decoder->piece->tally.malformed++;
     else if (kind == FTRACE_SWITCH)
@@ -210,7 +215,8 @@ static void decode_other(Decoder *decoder, SystemEvent event, uint32_t kind, Tex
         decode_binder_send(decoder, event, fields);
     else if (decode_simple(decoder, kind, fields, &event))
         event_add(&decoder->piece->events, event);
-    else if (!kernel_schema_decode(kind, body, named, decoder->strings, &decoder->piece->events))
+    else if (!kernel_schema_decode(kind, body, named, &decoder->piece->field_numbers,
+                                   decoder->strings, &decoder->piece->events))
         decoder->piece->tally.unknown++;
 }
 
@@ -223,7 +229,9 @@ static int64_t note_time(Decoder *decoder, uint64_t time)
 
 static void decode_event(Decoder *decoder, Text bytes)
 {
-    SystemEvent event = { .ts = NO_NUMBER, .place = EVENT_PLACE(decoder->bundle.cpu) };
+    int64_t ts = NO_NUMBER;
+    int32_t tid = 0;
+    bool in_interrupt = false;
     uint32_t kind = 0;
     Text body = { 0 };
     Cursor message = wire_message(bytes);
@@ -235,19 +243,19 @@ static void decode_event(Decoder *decoder, Text bytes)
             kind = field.number;
             body = field.bytes;
         } else if (field.number == FTRACE_TIME) {
-            event.ts = note_time(decoder, field.value);
+            ts = note_time(decoder, field.value);
         } else if (field.number == FTRACE_TID) {
-            event.tid = (int32_t)field.value;
+            tid = (int32_t)field.value;
         } else if (field.number == FTRACE_FLAGS) {
-            event.flag = (field.value & IN_INTERRUPT_FLAGS) != 0;
+            in_interrupt = (field.value & IN_INTERRUPT_FLAGS) != 0;
         }
     }
-    if (message.failed || event.ts == NO_NUMBER)
+    if (message.failed || ts == NO_NUMBER)
         decoder->piece->tally.malformed++;
     else if (kind == FTRACE_PRINT)
-        decode_print(decoder, event.ts, event.tid, body);
+        decode_print(decoder, ts, tid, body);
     else
-        decode_other(decoder, event, kind, body);
+        decode_other(decoder, ts, tid, in_interrupt, kind, body);
 }
 
 /* ---- CompactSched: parallel packed arrays ---- */
@@ -341,7 +349,7 @@ void compact_sched_close(CompactSched *compact)
         buffer_free(&compact->joined[i]);
 }
 
-static void decode_compact(Decoder *decoder, Text bytes)
+static __attribute__((noinline)) void decode_compact(Decoder *decoder, Text bytes)
 {
     Piece *piece = decoder->piece;
     CompactSched compact;

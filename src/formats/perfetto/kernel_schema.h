@@ -3,10 +3,10 @@
 
 #include "formats/ftrace/named_events.h"
 
-/* Decodes the body of the FtraceEvent field `kind`. `event` has its time, CPU and thread. False if
- * nothing came of it. */
-bool kernel_schema_decode(uint32_t kind, Text body, NamedEvent event, StringCache *strings,
-                          EventList *events);
+/* Decodes the body of the FtraceEvent field `kind`. `event` has its time, CPU and thread. `numbers`
+ * remembers the fields that were looked up. False if nothing came of it. */
+bool kernel_schema_decode(uint32_t kind, Text body, NamedEvent event, Map *numbers,
+                          StringCache *strings, EventList *events);
 
 /* The name of an event, and then of its fields in the order of their numbers, as words; or nothing.
  * A word may begin with one of these marks, and an unused number is a FIELD_SIGNED alone. */

@@ -5,7 +5,7 @@
 
 enum {
     PACKET_TAG = 1 << 3 | WIRE_BYTES,
-    PIECE_BYTES = 64 << 10,
+    PIECE_BYTES = 128 << 10,
     MAX_PACKET = 256 << 20,
     MAX_LENGTH_BYTES = 5,
     PACKETS_TO_RESUME = 3,
@@ -258,4 +258,5 @@ void piece_free(Piece *piece)
     column_free(&piece->bundles);
     column_free(&piece->events);
     column_free(&piece->task_names);
+    map_free(&piece->field_numbers);
 }

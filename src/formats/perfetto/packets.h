@@ -98,6 +98,7 @@ typedef struct {
     COLUMN(Bundle) bundles; /* one for each packet of PACKET_FTRACE */
     EventList events;
     IdColumn task_names; /* of the bundle being decoded */
+    Map field_numbers;   /* for kernel_schema_decode */
     KernelTally tally;
     uint64_t malformed;
     uint64_t not_inflated;
