@@ -5,6 +5,8 @@
 
 enum { PREAMBLE_LIMIT = 1024, ZLIB_FIRST_BYTE = 0x78, ZLIB_CHECK = 31 };
 
+static const char END_TAG[] = "</script>";
+
 static bool starts_in_any_case(Text text, const char *prefix)
 {
     return text.size >= strlen(prefix) && strncasecmp(text.at, prefix, strlen(prefix)) == 0;
@@ -66,7 +68,7 @@ static void look_for_section(Container *container, Text line)
 static void unwrap(Container *container, Text *line)
 {
     if (container->place == PLACE_DATA_TAG) {
-        const size_t end = text_find(*line, "</script>");
+        const size_t end = text_find(*line, END_TAG);
         if (end != TEXT_NOT_FOUND) {
             *line = text_head(*line, end);
             container->place = PLACE_PAGE;
@@ -122,4 +124,20 @@ bool container_next(Container *container, Text *line)
             return true;
     }
     return false;
+}
+
+bool container_take_block(Container *container, size_t size, Buffer *block)
+{
+    if (container->section != SECTION_EVENTS || container->at_section_start ||
+        (container->place != PLACE_TEXT && container->place != PLACE_DATA_TAG))
+        return false;
+    Text lines = text_head(stream_peek(container->stream, size), size);
+    if (container->place == PLACE_DATA_TAG)
+        lines = text_head(lines, text_find(lines, END_TAG));
+    const size_t last = text_find_last(lines, '\n');
+    if (last == TEXT_NOT_FOUND)
+        return false;
+    buffer_add(block, text_head(lines, last + 1));
+    stream_skip(container->stream, last + 1);
+    return true;
 }

@@ -32,3 +32,7 @@ bool container_open(Container *container, Stream *stream, Error *error);
 
 /* The next line of events or of a listing, as `section` then says. */
 bool container_next(Container *container, Text *line);
+
+/* Where the text to come is nothing but events, appends whole lines of it as they are, about `size`
+ * bytes. They are left for the caller to split and count, which it can do on any core. */
+bool container_take_block(Container *container, size_t size, Buffer *block);

@@ -17,8 +17,8 @@ enum {
 };
 
 typedef struct {
-    uint64_t number;
-    uint32_t size;
+    uint64_t number; /* not counting the lines of earlier blocks */
+    uint32_t start, size;
     Section section;
 } PieceLine;
 
@@ -34,6 +34,9 @@ typedef struct {
 typedef struct {
     Buffer text;
     COLUMN(PieceLine) lines;
+    bool is_block;         /* `text` has yet to be split into `lines` */
+    uint64_t lines_before; /* that block */
+    uint64_t block_lines;
     EventList events;
     COLUMN(GraphLine) graph_lines; /* which make sense only after those of earlier pieces */
     LineTally tally;
@@ -45,6 +48,7 @@ typedef struct {
     Graph graph;
     EventQueue queue;
     uint64_t events;
+    uint64_t block_lines;
     bool keeps_rows;
     KernelRows rows;
     StringCache *strings[MAX_JOBS];
@@ -56,13 +60,36 @@ static bool fill(void *context, void *slot)
     Piece *piece = slot;
     buffer_cut(&piece->text, 0);
     piece->lines.count = 0;
+    piece->block_lines = 0;
+    piece->lines_before = container->line_number;
+    piece->is_block = container_take_block(container, PIECE_BYTES, &piece->text);
+    if (piece->is_block)
+        return true;
     Text line;
     while (piece->text.count < PIECE_BYTES && container_next(container, &line)) {
+        column_push(&piece->lines, (PieceLine){ container->line_number, (uint32_t)piece->text.count,
+                                                (uint32_t)line.size, container->section });
         buffer_add(&piece->text, line);
-        column_push(&piece->lines,
-                    (PieceLine){ container->line_number, (uint32_t)line.size, container->section });
     }
     return piece->lines.count > 0;
+}
+
+static void split_block(Piece *piece)
+{
+    for (Text rest = buffer_text(&piece->text); rest.size;) {
+        Text line = text_split(&rest, '\n');
+        const uint64_t number = piece->lines_before + ++piece->block_lines;
+        while (line.size && line.at[line.size - 1] == '\r')
+            line.size--;
+        if (text_trim(line).size)
+            column_push(&piece->lines, (PieceLine){ number, (uint32_t)(line.at - piece->text.at),
+                                                    (uint32_t)line.size, SECTION_EVENTS });
+    }
+}
+
+static Text text_of_line(const Piece *piece, const PieceLine *line)
+{
+    return (Text){ piece->text.at + line->start, line->size };
 }
 
 /* The count that follows `label` in the line, and what follows that; or 0. */
@@ -154,11 +181,12 @@ static void decode(void *context, void *slot, unsigned worker)
         reader->strings[worker] = string_cache_new(reader->player.builder->strings);
     piece->tally = (LineTally){ 0 };
     piece->graph_lines.count = 0;
-    const char *at = piece->text.at;
-    for (size_t i = 0; i < piece->lines.count; at += piece->lines.at[i++].size) {
+    if (piece->is_block)
+        split_block(piece);
+    for (size_t i = 0; i < piece->lines.count; i++) {
         const PieceLine *line = &piece->lines.at[i];
         const bool known =
-            read_line(piece, (Text){ at, line->size }, line->section, reader->strings[worker]);
+            read_line(piece, text_of_line(piece, line), line->section, reader->strings[worker]);
         if (!known && !piece->tally.strange++)
             piece->tally.first_strange = line->number;
     }
@@ -166,11 +194,11 @@ static void decode(void *context, void *slot, unsigned worker)
 
 static void keep_rows(Reader *reader, const Piece *piece)
 {
-    const char *at = piece->text.at;
-    for (size_t i = 0; i < piece->lines.count; at += piece->lines.at[i++].size) {
+    for (size_t i = 0; i < piece->lines.count; i++) {
+        const Text text = text_of_line(piece, &piece->lines.at[i]);
         FtraceLine line;
-        if (piece->lines.at[i].section == SECTION_EVENTS && *at != '#' &&
-            ftrace_line_parse((Text){ at, piece->lines.at[i].size }, &line))
+        if (piece->lines.at[i].section == SECTION_EVENTS && *text.at != '#' &&
+            ftrace_line_parse(text, &line))
             ftrace_line_keep(&line, &reader->rows);
     }
 }
@@ -197,7 +225,8 @@ static bool commit(void *context, void *slot)
                  "true ones, set trace_clock to local");
     builder_warn(builder, WARNING_NOTE, tally->strange,
                  "lines that are no ftrace events skipped (first at line %" PRIu64 ")",
-                 tally->first_strange);
+                 reader->block_lines + tally->first_strange);
+    reader->block_lines += piece->block_lines;
     return true;
 }
 
