@@ -207,6 +207,26 @@ static Text inflate(Piece *piece, CodecKind codec, Text compressed)
     return buffer_text(&inflated);
 }
 
+static __attribute__((noinline)) void decode_entries(Piece *piece, Text packet,
+                                                     StringCache *strings)
+{
+    Cursor message = wire_message(packet);
+    for (WireField data; wire_next(&message, &data);) {
+        Cursor entries = wire_message(data.bytes);
+        PacketEntry decoded = { .packet = piece->packets.count };
+        for (WireField field; data.number == PACKET_INTERNED && wire_next(&entries, &field);)
+            if (interned_entry_decode(&decoded.entry, field.number, field.bytes, strings))
+                column_push(&piece->entries, decoded);
+    }
+}
+
+static inline void add_packet(Piece *piece, const Packet *packet, StringCache *strings)
+{
+    if (packet->flags & PACKET_HAS_STATE)
+        decode_entries(piece, (Text){ packet->bytes, packet->size }, strings);
+    piece->packets.count++;
+}
+
 static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringCache *strings)
 {
     Cursor file = wire_message(packets);
@@ -218,7 +238,7 @@ static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringC
             piece->malformed++;
         } else if (packet->payload == PACKET_TRACK_EVENT) {
             track_event_skim(payload, &packet->gist, &piece->fields);
-            piece->packets.count++;
+            add_packet(piece, packet, strings);
         } else if (may_inflate &&
                    (packet->payload == PACKET_DEFLATED || packet->payload == PACKET_ZSTD)) {
             const CodecKind codec = packet->payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
@@ -226,7 +246,7 @@ static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringC
         } else if (packet->payload || packet->flags) {
             if (packet->payload == PACKET_FTRACE)
                 bundle_decode(piece, payload, strings);
-            piece->packets.count++;
+            add_packet(piece, packet, strings);
         }
     }
     piece->malformed += cursor_left(&file) > 0;
@@ -242,7 +262,8 @@ static void forget_inflated(Piece *piece)
 void piece_decode(Piece *piece, StringCache *strings)
 {
     forget_inflated(piece);
-    piece->packets.count = piece->fields.count = piece->bundles.count = piece->events.count = 0;
+    piece->packets.count = piece->fields.count = piece->entries.count = 0;
+    piece->bundles.count = piece->events.count = 0;
     piece->tally = (KernelTally){ 0 };
     piece->malformed = piece->not_inflated = 0;
     decode_packets(piece, (Text){ piece->bytes.at, piece->bytes.count }, true, strings);
@@ -255,6 +276,7 @@ void piece_free(Piece *piece)
     column_free(&piece->inflated);
     column_free(&piece->packets);
     column_free(&piece->fields);
+    column_free(&piece->entries);
     column_free(&piece->bundles);
     column_free(&piece->events);
     column_free(&piece->task_names);

@@ -5,6 +5,7 @@
 #include "base/stream.h"
 #include "formats/ftrace/player.h"
 #include "formats/perfetto/gist.h"
+#include "formats/perfetto/sequence.h"
 
 enum { MAX_INFLATED = 128 << 20 }; /* bytes of compressed packets in one piece */
 
@@ -77,6 +78,11 @@ typedef struct {
     uint16_t flags;
 } Packet;
 
+typedef struct {
+    InternedEntry entry;
+    size_t packet; /* in Piece.packets */
+} PacketEntry;
+
 /* An ftrace bundle whose events are decoded, but still on the kernel's clock. */
 typedef struct {
     size_t first, count; /* in Piece.events */
@@ -95,6 +101,7 @@ typedef struct {
     size_t inflated_size;
     COLUMN(Packet) packets;
     EventFields fields;
+    COLUMN(PacketEntry) entries;
     COLUMN(Bundle) bundles; /* one for each packet of PACKET_FTRACE */
     EventList events;
     IdColumn task_names; /* of the bundle being decoded */

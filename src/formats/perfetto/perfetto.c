@@ -65,15 +65,13 @@ static void read_defaults(Reader *reader, Sequence *sequence, Text bytes)
     profiles_read_defaults(reader, sequence, defaults->perf_sample);
 }
 
-/* Applies a packet's interned data and defaults, and returns its payload. */
+/* Applies a packet's defaults, and returns its payload. */
 static Text read_state(Reader *reader, Sequence *sequence, const Packet *packet)
 {
     Text payload = { 0 };
     Cursor message = wire_message((Text){ packet->bytes, packet->size });
     for (WireField field; wire_next(&message, &field);) {
-        if (field.number == PACKET_INTERNED)
-            sequence_intern_all(sequence, reader->strings, field.bytes);
-        else if (field.number == PACKET_DEFAULTS)
+        if (field.number == PACKET_DEFAULTS)
             read_defaults(reader, sequence, field.bytes);
         else if (field.number == PACKET_TRUSTED_PID)
             sequence->writer = (int32_t)field.value;
@@ -221,12 +219,28 @@ static int64_t packet_time(Reader *reader, const Sequence *sequence, const Packe
     return reader_time(reader, sequence, clock, packet->timestamp);
 }
 
-/* `payload` has the packet's sequence and fields. */
-static void read_packet(Load *load, const Packet *packet, Payload payload, const Bundle *bundle,
-                        Piece *piece)
+/* How far the lists of a piece have been read. */
+typedef struct {
+    Piece *piece;
+    Payload payload; /* its sequence and fields */
+    size_t bundles, entries;
+} Turn;
+
+static void read_packet(Load *load, Turn *turn, const Packet *packet)
 {
     Reader *reader = &load->reader;
-    if (!update_validity(payload.sequence, packet)) {
+    Piece *piece = turn->piece;
+    Payload payload = turn->payload;
+    const size_t index = (size_t)(packet - piece->packets.at);
+    const bool is_valid = update_validity(payload.sequence, packet);
+    const Bundle *bundle =
+        packet->payload == PACKET_FTRACE ? &piece->bundles.at[turn->bundles++] : NULL;
+    turn->payload.fields += packet->gist.field_count;
+    for (; turn->entries < piece->entries.count && piece->entries.at[turn->entries].packet == index;
+         turn->entries++)
+        if (is_valid)
+            sequence_intern(payload.sequence, &piece->entries.at[turn->entries].entry);
+    if (!is_valid) {
         load->without_state++;
         return;
     }
@@ -248,17 +262,13 @@ static void read_packets(Load *load, Piece *piece)
     if (!piece->packets.count)
         return;
     column_reserve(&piece->fields, 1);
-    Payload payload = { .fields = piece->fields.at };
-    const Bundle *bundles = piece->bundles.at;
+    Turn turn = { piece, .payload.fields = piece->fields.at };
     const Packet *packet = piece->packets.at, *end = packet + piece->packets.count;
     while (packet < end) {
-        payload.sequence = sequence_of(load, packet->sequence);
-        const Packet *next = track_events_read(&load->reader, &payload, packet, end);
-        if (next == packet) {
-            read_packet(load, packet, payload, packet->payload == PACKET_FTRACE ? bundles++ : NULL,
-                        piece);
-            payload.fields += next++->gist.field_count;
-        }
+        turn.payload.sequence = sequence_of(load, packet->sequence);
+        const Packet *next = track_events_read(&load->reader, &turn.payload, packet, end);
+        if (next == packet)
+            read_packet(load, &turn, next++);
         packet = next;
     }
 }

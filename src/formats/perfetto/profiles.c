@@ -265,9 +265,12 @@ void streaming_profile_read(Reader *reader, const Payload *payload)
 static void intern_entries(Reader *reader, Sequence *sequence, InternedTable table,
                            const ProtobufCBinaryData *entries, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        sequence_intern(sequence, reader->strings, table,
-                        (Text){ (const char *)entries[i].data, entries[i].len });
+    for (size_t i = 0; i < count; i++) {
+        const Text bytes = { (const char *)entries[i].data, entries[i].len };
+        InternedEntry entry;
+        if (interned_entry_decode(&entry, table, bytes, reader->strings))
+            sequence_intern(sequence, &entry);
+    }
 }
 
 static HeapSums sums_of(const Perfetto__HeapProfile__Sample *sample)

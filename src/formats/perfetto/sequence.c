@@ -33,30 +33,22 @@ static void put_direct(SequenceState *state, InternedTable table, uint64_t iid, 
         map_put(&state->interned, iid, table, string);
 }
 
-void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, Text entry)
+bool interned_entry_decode(InternedEntry *entry, uint32_t table, Text bytes, StringCache *strings)
 {
-    SequenceState *state = &sequence->state;
     WireField fields[ENTRY_FIELDS] = { 0 };
-    if (!fields_gather(entry, fields, ENTRY_FIELDS))
-        return;
-    const uint64_t iid = fields[ENTRY_IID].value;
+    if (!fields_gather(bytes, fields, ENTRY_FIELDS))
+        return false;
+    *entry = (InternedEntry){ fields[ENTRY_IID].value, bytes, table, NO_ID };
     switch (table) {
     case INTERNED_SOURCE_LOCATION:
     case INTERNED_FRAME:
     case INTERNED_CALLSTACK:
     case INTERNED_MAPPING:
     case INTERNED_GPU_COUNTERS:
-    case INTERNED_GPU_KERNEL:
-        map_put(&state->interned, iid, table, (uint32_t)state->messages.count);
-        column_push(&state->messages,
-                    (InternedMessage){ state->message_bytes.count, (uint32_t)entry.size, NO_ID });
-        buffer_add(&state->message_bytes, entry);
-        break;
+    case INTERNED_GPU_KERNEL: return true;
     case INTERNED_CATEGORY:
     case INTERNED_NAME:
     case INTERNED_ANNOTATION_NAME:
-        put_direct(state, table, iid, string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
-        break;
     case INTERNED_FUNCTION:
     case INTERNED_BUILD_ID:
     case INTERNED_PATH:
@@ -66,17 +58,25 @@ void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, T
     case INTERNED_GPU_ARGUMENT:
     case INTERNED_KERNEL_SYMBOL:
     case INTERNED_ANNOTATION_VALUE:
-        map_put(&state->interned, iid, table,
-                string_cache_intern(strings, fields[ENTRY_TEXT].bytes));
-        break;
+        entry->string = string_cache_intern(strings, fields[ENTRY_TEXT].bytes);
+        return true;
+    default: return false;
     }
 }
 
-void sequence_intern_all(Sequence *sequence, StringCache *strings, Text interned_data)
+void sequence_intern(Sequence *sequence, const InternedEntry *entry)
 {
-    Cursor message = wire_message(interned_data);
-    for (WireField field; wire_next(&message, &field);)
-        sequence_intern(sequence, strings, field.number, field.bytes);
+    SequenceState *state = &sequence->state;
+    if (entry->string == NO_ID) {
+        map_put(&state->interned, entry->iid, entry->table, (uint32_t)state->messages.count);
+        column_push(&state->messages, (InternedMessage){ state->message_bytes.count,
+                                                         (uint32_t)entry->bytes.size, NO_ID });
+        buffer_add(&state->message_bytes, entry->bytes);
+    } else if (entry->table <= DIRECT_TABLES) {
+        put_direct(state, entry->table, entry->iid, entry->string);
+    } else {
+        map_put(&state->interned, entry->iid, entry->table, entry->string);
+    }
 }
 
 InternedMessage *sequence_message(const Sequence *sequence, InternedTable table, uint64_t iid)

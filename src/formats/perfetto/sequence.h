@@ -81,20 +81,29 @@ typedef struct {
 /* Also frees all that the sequence holds. */
 void sequence_clear(Sequence *sequence);
 
-/* Takes in an InternedData message, or one entry of one. */
-void sequence_intern_all(Sequence *sequence, StringCache *strings, Text interned_data);
-void sequence_intern(Sequence *sequence, StringCache *strings, uint32_t table, Text entry);
+/* An entry of an InternedData message. */
+typedef struct {
+    uint64_t iid;
+    Text bytes;
+    uint32_t table;
+    StringId string; /* NO_ID in a table of messages */
+} InternedEntry;
+
+/* On any core. False if the entry is malformed, or of a table that is not used. */
+bool interned_entry_decode(InternedEntry *entry, uint32_t table, Text bytes, StringCache *strings);
+
+void sequence_intern(Sequence *sequence, const InternedEntry *entry);
 
 /* NO_ID or NULL if the writer did not intern it. */
 static inline StringId sequence_string(const Sequence *sequence, InternedTable table, uint64_t iid)
 {
     const SequenceState *state = &sequence->state;
-    if (table <= INTERNED_ANNOTATION_NAME) {
-        const IdColumn *strings = &state->direct[table - 1].strings;
-        if (iid < strings->count && strings->at[iid])
-            return strings->at[iid] - 1;
-    }
-    return map_get(&state->interned, iid, table);
+    if (table > INTERNED_ANNOTATION_NAME || iid >= state->direct[table - 1].strings.count)
+        return map_get(&state->interned, iid, table);
+    uint32_t *known = &state->direct[table - 1].strings.at[iid];
+    if (!*known)
+        *known = map_get(&state->interned, iid, table) + 1;
+    return *known - 1;
 }
 
 InternedMessage *sequence_message(const Sequence *sequence, InternedTable table, uint64_t iid);

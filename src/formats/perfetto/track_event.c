@@ -24,7 +24,7 @@ enum {
     LEGACY_FIELDS,
 };
 
-enum { MAX_CATEGORY_TEXT = 1024 };
+enum { MAX_CATEGORY_TEXT = 1024, HINTED_SEQUENCES = 256 };
 
 /* By LEGACY_FLOW_DIRECTION: none, in, out and both. */
 static const FlowActions DIRECTIONS[] = { 0, FLOW_LINK, FLOW_START, FLOW_LINK | FLOW_CARRY };
@@ -46,6 +46,7 @@ struct TrackEvents {
     IntColumn lists[LIST_COUNT];
     Buffer joined;
     Map scopes;
+    uintptr_t name_tables[HINTED_SEQUENCES]; /* where they were lately; only for prefetching */
 };
 
 typedef struct {
@@ -412,27 +413,30 @@ static inline bool emit_plain(Reader *reader, const Sequence *sequence, const Ev
 
 /* The piece was probably decoded on another core, and each sequence has a table of names. Unless it
  * is inlined first, GCC takes this for a function without effect and drops it. */
-static inline __attribute__((always_inline)) void prefetch(const Sequence *sequence,
+static inline __attribute__((always_inline)) void prefetch(const uintptr_t *name_tables,
                                                            const Packet *packet, const Packet *end)
 {
-    enum { NAMES_AHEAD = 6, PACKETS_AHEAD = 24 };
-    const IdColumn *names = &sequence->state.direct[INTERNED_NAME - 1].strings;
+    enum { NAMES_AHEAD = 12, PACKETS_AHEAD = 32 };
     if (end - packet <= PACKETS_AHEAD)
         return;
+    const Packet *soon = &packet[NAMES_AHEAD];
     __builtin_prefetch(&packet[PACKETS_AHEAD]);
-    if (packet[NAMES_AHEAD].gist.name_iid < names->count)
-        __builtin_prefetch(&names->at[packet[NAMES_AHEAD].gist.name_iid]);
+    __builtin_prefetch((const void *)(name_tables[soon->sequence % HINTED_SEQUENCES] +
+                                      (uintptr_t)soon->gist.name_iid * sizeof(StringId)));
 }
 
 const Packet *track_events_read(Reader *reader, Payload *payload, const Packet *packet,
                                 const Packet *end)
 {
     const Sequence *sequence = payload->sequence;
+    uintptr_t *name_tables = reader->track_events->name_tables;
+    name_tables[sequence->id % HINTED_SEQUENCES] =
+        (uintptr_t)sequence->state.direct[INTERNED_NAME - 1].strings.at;
     const unsigned allowed = sequence->is_valid ? PACKET_NEEDS_STATE : 0;
     for (; packet < end && packet->payload == PACKET_TRACK_EVENT &&
            packet->sequence == sequence->id && (packet->flags & ~allowed) == PACKET_HAS_TIME;
          payload->fields += packet++->gist.field_count) {
-        prefetch(sequence, packet, end);
+        prefetch(name_tables, packet, end);
         const uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
         const int64_t ts = reader_time(reader, sequence, clock, packet->timestamp);
         if (emit_plain(reader, sequence, &packet->gist, payload->fields, ts))
