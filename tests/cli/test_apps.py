@@ -1,5 +1,7 @@
 """`report launches`, `report frames`, and the findings about apps."""
 
+import re
+
 import pytest
 from android_stories import (APP, APP_LATE, FLINGER, FLINGER_LATE, LOADER, MONITOR, ON_TIME, RENDER,
                              STUFFED, Phone, cold_start, shop)
@@ -239,3 +241,28 @@ def test_threads_without_names_are_labelled_in_text(tracepane):
     write_chrome(tracepane.directory / "t", [complete("a", 0, 5, pid=7, tid=tid) for tid in (7, 8)])
     text = tracepane.run("report", "threads", "t").stdout
     assert "(main thread)" in text and "(unnamed)" in text
+
+
+def test_why_points_to_a_selected_launch_and_takes_a_function_for_a_slice(tracepane):
+    path = save(tracepane, shop())
+    number = re.search(r"--slice (\d+) explains the start of com.shop",
+                       tracepane.text("report", "why", path))[1]
+    assert tracepane.report("why", path, "--slice", number)["dur"] == 400 * MS
+    assert "the start of" not in tracepane.text("report", "why", path, "--tid", str(RENDER))
+    assert tracepane.report("why", path, "--function", "inflate")["dur"] == 60 * MS
+
+
+def test_a_narrow_list_of_frames_keeps_their_times_and_causes(tracepane):
+    text = tracepane.text("report", "frames", save(tracepane, shop()), "--width", "80")
+    titles, worst = text.split("Frames, the worst first\n")[1].splitlines()[:2]
+    assert "At" in titles.split() and "App" not in titles.split()
+    assert "0.80" in worst and "bindRow on the UI thread" in worst
+
+
+def test_slices_point_to_frames_where_there_is_nothing_else(tracepane):
+    phone = Phone()
+    phone.trace.frame(APP, 1, range(at(0), at(16)), range(at(0), at(30)), APP_LATE)
+    path = save(tracepane, phone)
+    assert "`report frames`" in tracepane.text("report", "slices", path)
+    text = tracepane.text("report", "slices", path, "--pid", str(FLINGER))
+    assert "holds no slice." in text

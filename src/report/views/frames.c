@@ -39,7 +39,7 @@ static const TableColumn cause_columns[] = {
 
 static const TableColumn frame_columns[] = {
     { "token", "Token", CELL_INTEGER, UNIT_COUNT, COLUMN_OPTIONAL, 0 },
-    { "ts", "At", CELL_TIME, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
+    { "ts", "At", CELL_TIME, UNIT_NANOSECONDS, 0, 0 },
     { "dur", "Time", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_OPTIONAL, 0 },
     { "overrun", "Overrun", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
     { "late_start", "Late start", CELL_AMOUNT, UNIT_NANOSECONDS, 0, 0 },
@@ -265,8 +265,13 @@ static bool build(const ViewRequest *request, Report *report, Error *error)
     report_add_table(report, apps_table(trace, &janks, &frames));
     report_add_table(report, causes_table(trace, &janks));
     report_add_table(report, frames_table(request->profile, &janks, &frames));
-    for (size_t i = 0; i < report->tables.count; i++)
-        table_hide_empty_columns(report->tables.at[i]);
+    for (size_t i = 0; i < report->tables.count; i++) {
+        Table *table = report->tables.at[i];
+        table_hide_empty_columns(table);
+        /* The only app is named once, which leaves its room to the causes. */
+        if (i && report->tables.at[0]->row_count == 1)
+            table->columns.at[table_find_column(table, "name")].flags |= COLUMN_DATA_ONLY;
+    }
     add_notes(report, all, &frames);
     column_free(&frames);
     janks_free(&janks);

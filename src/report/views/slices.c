@@ -1,6 +1,8 @@
 /* `report slices`: count and durations by name. */
 #include "report/views/slices.h"
 
+#include "analysis/android/jank.h"
+#include "analysis/android/tables.h"
 #include "analysis/slice_stats.h"
 #include "base/alloc.h"
 #include "model/units.h"
@@ -212,6 +214,17 @@ static void note_unfinished(Report *report, const SliceStats *stats)
                         units_count(count).text);
 }
 
+static bool has_selected_frame(const ViewRequest *request)
+{
+    const AppFrames *frames = profile_frames(request->profile);
+    Scope scope = scope_resolve(request->profile->trace, request->selection);
+    bool found = false;
+    for (size_t i = 0; !found && i < frames->all.count; i++)
+        found = frame_is_selected(&scope, &frames->all.at[i]);
+    scope_free(&scope);
+    return found;
+}
+
 static bool has_slices(const Trace *trace, Error *error)
 {
     return trace->slices.ts.count ||
@@ -232,7 +245,9 @@ static bool build_slices(const ViewRequest *request, Report *report, Error *erro
         report_add_table(report,
                          slices_histogram_table(table, row, SIZE_MAX, request->style.ascii));
     if (!table->row_count)
-        report_add_note(report, "The selection holds no slice.");
+        report_add_note(report, "The selection holds no slice%s.",
+                        has_selected_frame(request) ? " but frames, which `report frames` shows"
+                                                    : "");
     note_unfinished(report, stats);
     return !name || row != NO_ID || fail(error, "no selected slice is named \"%s\"", name);
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/android/tables.h"
 #include "analysis/selection/pattern.h"
 #include "analysis/selection/slice_choice.h"
 #include "analysis/task_names.h"
@@ -244,6 +245,20 @@ static bool explain_range(const ViewRequest *request, const Scope *scope, Report
     return true;
 }
 
+/* In a trace of a whole phone, the widest slice is seldom the app's. */
+static void point_to_launch(const Profile *profile, const Scope *scope, Report *report)
+{
+    const AppLaunches *launches = profile_launches(profile);
+    const AppLaunch *longest = NULL;
+    for (size_t i = 0; i < launches->count; i++)
+        if (launch_is_selected(scope, &launches->at[i]) &&
+            (!longest || launches->at[i].dur > longest->dur))
+            longest = &launches->at[i];
+    if (longest)
+        report_add_note(report, "--slice %" PRIu32 " explains the start of %s.", longest->slice,
+                        longest->package ? trace_string(scope->trace, longest->package) : "an app");
+}
+
 static bool explain_choice(const ViewRequest *request, const SliceChoice *choice, const char *name,
                            Report *report, Error *error)
 {
@@ -258,11 +273,13 @@ static bool explain_choice(const ViewRequest *request, const SliceChoice *choice
 
     add_answer(report, trace, why_slice(request->profile, &choice->scope, slice, request->progress),
                slice);
-    if (!name)
-        report_add_note(
-            report,
-            "This is the widest slice%s in the selection. --slice takes another, by id or by name.",
-            rank_of(trace, slice, false) & RANK_ON_MAIN_THREAD ? " of a main thread" : "");
+    if (name)
+        return true;
+    report_add_note(
+        report,
+        "This is the widest slice%s in the selection. --slice takes another, by id or by name.",
+        rank_of(trace, slice, false) & RANK_ON_MAIN_THREAD ? " of a main thread" : "");
+    point_to_launch(request->profile, &choice->scope, report);
     return true;
 }
 
@@ -305,6 +322,8 @@ static bool build_why(const ViewRequest *request, Report *report, Error *error)
                         wanted);
         return explain_place(request, place_of(PLACE_SLICE, (SliceId)id), report);
     }
+    if (!wanted)
+        wanted = flag_value(request->flags, "function");
     SliceChoice choice;
     if (!slice_choice_open(&choice, request->profile, request->selection, request->progress, error))
         return false;
