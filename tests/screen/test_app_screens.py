@@ -83,3 +83,22 @@ def test_a_rail_is_drawn_as_power_and_a_current_with_its_range(tracepane):
         screen.wait("400 mJ max 300 mW", "-91..13 mA")
         screen.type(";power cpu").wait("power: power.rails.cpu.big")
         screen.press("Enter").wait("power 300 mW")
+
+
+def test_a_frame_that_began_late_is_shown_with_what_held_it_up(tracepane):
+    phone = Phone()
+    with phone.thread(APP, 500):
+        phone.work("loadFeed", 70)
+        phone.now += 9
+    phone.frame(1, 500, late=80, jank=APP_LATE)
+    phone.frame(2, 2000, jank=1)
+    (tracepane.directory / "scroll").write_bytes(phone.proto())
+    with Terminal(tracepane, "scroll", findings=True) as screen:
+        screen.wait("Event janky frame 1", "▏loadFeed")
+
+
+def test_a_process_that_is_found_outside_the_selection_says_so(tracepane):
+    with Terminal(tracepane, tracepane.data / "shop.pftrace", findings=True) as screen:
+        assert "outside" not in screen.wait("Event migrate")
+        screen.type("/system_server\r").wait("system_server 812 outside the selection")
+        screen.press("u").wait_gone("outside the selection")

@@ -227,6 +227,21 @@ void track_cursor_go_to(TrackCursor *self, Place place)
         choose(self, place);
 }
 
+/* What held up a frame lies before it. */
+static void reveal_late_start(TrackCursor *self, Place place)
+{
+    const AppFrame *frame = frames_janky_at(profile_frames(self->browser->profile), place.id);
+    if (!frame || frame->late_start <= 0)
+        return;
+    const Interval time = place_time(trace_of(self), place);
+    const int64_t due = MAX(frame->ts - frame->late_start, trace_of(self)->facts.start);
+    const int64_t cursor = self->time->cursor;
+    if (due < self->time->window.start) {
+        time_ruler_frame(self->time, (Interval){ due, time.end });
+        time_ruler_return(self->time, cursor, time);
+    }
+}
+
 void track_cursor_present(TrackCursor *self, Place place)
 {
     const Trace *trace = trace_of(self);
@@ -240,6 +255,8 @@ void track_cursor_present(TrackCursor *self, Place place)
     if (row != NO_ID)
         rows_fold(self->rows, row, false);
     track_cursor_go_to(self, place);
+    if (place.kind == PLACE_SLICE)
+        reveal_late_start(self, place);
 }
 
 /* The main thread of the app over the longest launch within the window; or PLACE_NONE. */

@@ -285,6 +285,15 @@ bool rows_is_pinned(const RowSet *self, uint32_t row)
     return self->flags.at[row] & ROW_PINNED;
 }
 
+bool rows_is_left_out(const RowSet *self, uint32_t heading)
+{
+    const uint32_t members = self->list.rows.at[heading].members;
+    for (uint32_t row = heading + 1; row <= heading + members; row++)
+        if (!(self->flags.at[row] & ROW_UNSELECTED))
+            return false;
+    return members;
+}
+
 /* ---- The rows that are shown ---- */
 
 /* Appends a heading and its members, if any of them passes. One that the filter names itself is

@@ -38,6 +38,9 @@ void rows_pin(RowSet *self, uint32_t row, bool pin);
 bool rows_is_folded(const RowSet *self, uint32_t row);
 bool rows_is_pinned(const RowSet *self, uint32_t row);
 
+/* Whether it has rows below it, none of which is in the selection. */
+bool rows_is_left_out(const RowSet *self, uint32_t heading);
+
 /* Folds the CPUs if they would take much of so many lines. */
 void rows_make_room(RowSet *self, int lines);
 

@@ -79,7 +79,9 @@ static void draw_label(const Painter *painter, Surface line)
                         heading ? surface_style(line, ROLE_STRONG) : PLAIN, buffer_text(&name));
     buffer_free(&name);
     const size_t skipped = heading && !folded ? rows_idle_under(scene.rows, id) : 0;
-    if (skipped && row->section == SECTION_TREE)
+    if (heading && !folded && rows_is_left_out(scene.rows, id))
+        end = surface_print(label, end, 0, faint, "  outside the selection");
+    else if (skipped && row->section == SECTION_TREE)
         end = surface_print(label, end, 0, faint, "  %zu more: shorter, or outside the window",
                             skipped);
     else if (skipped)
