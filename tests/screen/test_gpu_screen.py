@@ -37,3 +37,12 @@ def test_every_table_is_reached_from_the_report_and_the_palette(tracepane):
         screen.press("Enter").wait("Report By step", "ProfilerStep#2")
         screen.type(";operator").wait("GPU by operator")
         screen.press("Enter").wait("─ GPU by operator", "aten::conv2d")
+
+
+def test_a_cause_of_idle_time_leads_to_a_gap(tracepane):
+    path = training(loading=50000).write(tracepane.directory / "job")
+    with Terminal(tracepane, path, "--report", "gpu") as screen:
+        screen.wait("Exposed")
+        screen.press("b").wait("gpu By step")
+        screen.press("Down", "Enter").wait("Report Idle time by cause", "late launch")
+        screen.press("Enter").wait("─ Tracks", "Event GPU 0", "load_batch")

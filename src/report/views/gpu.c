@@ -252,6 +252,12 @@ static void add_sums(Report *report, const Trace *trace, const SumKind *kind, Gp
     report_add_table(report, table);
 }
 
+static Lead cause_lead(const void *data, size_t row)
+{
+    const Place *gaps = data;
+    return (Lead){ .place = gaps[row], .longest = gaps[row] };
+}
+
 static void add_causes(Report *report, const GpuIdle *idle)
 {
     static const TableColumn columns[] = {
@@ -267,15 +273,22 @@ static void add_causes(Report *report, const GpuIdle *idle)
         [IDLE_QUEUED] = "launched, but not yet started",
         [IDLE_UNKNOWN] = "the launch is not in the trace",
     };
+    static const TableSource source = { .release = free, .lead = cause_lead };
+    Place *gaps = ALLOC(Place, IDLE_CAUSES);
     Table *table = table_new("causes", "Idle time by cause");
+    table_set_source(table, &source, gaps, 0);
     table_add_columns(table, columns, COUNT_OF(columns));
-    for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++)
-        if (idle->by_cause[cause])
-            table_add_row(
-                table,
-                (Cell[]){ INTEGER_CELL(idle->by_cause[cause]),
-                          REAL_CELL(units_share(idle->by_cause[cause], idle->by_code.total)),
-                          TEXT_CELL(text_of(causes[cause])), TEXT_CELL(text_of(meanings[cause])) });
+    for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++) {
+        const GpuSum *most = gpu_sums_largest(&idle->by_code, 1u << cause);
+        if (!most || !idle->by_cause[cause])
+            continue;
+        gaps[table->row_count] = most->longest;
+        table_add_row(table,
+                      (Cell[]){ INTEGER_CELL(idle->by_cause[cause]),
+                                REAL_CELL(units_share(idle->by_cause[cause], idle->by_code.total)),
+                                TEXT_CELL(text_of(causes[cause])),
+                                TEXT_CELL(text_of(meanings[cause])) });
+    }
     table_sort(table, 0, false);
     report_add_table(report, table);
 }
