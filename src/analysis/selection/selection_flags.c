@@ -240,10 +240,10 @@ static void describe_region(Text value, Buffer *words)
     size_t threads = 0;
     for (Text rest = value; rest.size; text_split(&rest, ','))
         threads++;
-    if (threads == 1)
+    if (threads == 1 && !text_starts(value, UNKNOWN_TASK))
         buffer_printf(words, " tid %.*s", TEXT_ARG(value));
     else if (threads)
-        buffer_printf(words, " %zu threads", threads);
+        buffer_printf(words, " %zu thread%s", threads, threads == 1 ? "" : "s");
 }
 
 void step_describe(const Step *step, Buffer *words)

@@ -7,7 +7,6 @@
 #include "base/numbers.h"
 
 #define NANOSECONDS_A_SECOND INT64_C(1000000000)
-#define UNKNOWN_TASK "none"
 
 static bool duration_parse(Text text, int64_t *nanoseconds)
 {

@@ -3,6 +3,9 @@
 
 #include "analysis/selection/scope.h"
 
+/* Stands for the id of a thread or process that was recorded without one. */
+#define UNKNOWN_TASK "none"
+
 /* "START..END", as times on the trace's clock, cut to the trace. `trace` may be NULL, to check the
  * syntax alone. */
 bool time_range_parse(Text text, const Trace *trace, Interval *range);

@@ -17,7 +17,14 @@
 
 /* The value of a reply is an Action, or one of these; its text is the name. The last is
  * followed by one for each further choice of a pane. */
-enum { CHOOSE_VIEW = ACTION_COUNT, CHOOSE_METRIC, CHOOSE_PANE, CHOOSE_COUNTER, CHOOSE_TABLE };
+enum {
+    CHOOSE_VIEW = ACTION_COUNT,
+    CHOOSE_METRIC,
+    CHOOSE_PANE,
+    CHOOSE_COUNTER,
+    CHOOSE_LAG,
+    CHOOSE_TABLE
+};
 
 /* How well an item goes with a typed word, the best first. */
 typedef enum { FIT_NAME, FIT_NAME_START, FIT_WORD_START, FIT_INSIDE, FIT_LETTERS, FIT_NONE } Fit;
@@ -118,6 +125,13 @@ static void offer_views_and_metrics(const Listing *listing)
     buffer_free(&text);
 }
 
+static void offer_lag(const Listing *listing)
+{
+    const Flag *flag = &selection_flags[STEP_LAG];
+    if (listing->browser->profile->trace->facts.has_lag)
+        offer(listing, (Reply){ CHOOSE_LAG, flag->name }, ACTION_FILTER_MENU, flag->help, "filter");
+}
+
 static bool is_counter_with_values(const Track *track)
 {
     return track->kind == TRACK_COUNTER && track->count;
@@ -192,12 +206,23 @@ static void offer_tables(const Listing *listing, const Screen *screen, const Pan
     buffer_free(&text);
 }
 
+/* A pane of tables is absent if the trace has nothing for any of them. */
+static bool has_content(const Browser *browser, const PaneType *pane)
+{
+    const ViewChoice *choices = view_pane_choices(pane);
+    for (size_t i = 0; choices && choices[i].view; i++)
+        if (view_choice_is_offered(browser, &choices[i]))
+            return true;
+    return !choices;
+}
+
 /* A pane that is named as its screen is has that screen's action. */
 static void offer_panes(const Listing *listing, ScreenId id, const Layout *layout)
 {
     const Screen *screen = screen_get(id);
     const char *name = layout->pane ? layout->pane->name : NULL;
-    if (name && strcmp(name, screen->name) != 0 && screen_with(listing->browser, name) == id)
+    if (name && strcmp(name, screen->name) != 0 && screen_with(listing->browser, name) == id &&
+        has_content(listing->browser, layout->pane))
         offer(listing, (Reply){ CHOOSE_PANE, name }, screen->action, name, "pane");
     if (name && screen_with(listing->browser, name) == id)
         offer_tables(listing, screen, layout->pane);
@@ -213,6 +238,7 @@ static void fill(Pane *self, Text typed)
         const Listing listing = { self->browser, typed, fit };
         offer_actions(&listing);
         offer_views_and_metrics(&listing);
+        offer_lag(&listing);
         for (ScreenId screen = 0; screen < SCREEN_COUNT; screen++)
             offer_panes(&listing, screen, &screen_get(screen)->narrow);
         offer_counters(&listing);
@@ -281,6 +307,8 @@ static void item_chosen(Pane *self, Reply reply)
         show_pane(browser, reply.text);
     } else if (reply.value == CHOOSE_COUNTER) {
         show_counter(browser, reply.text);
+    } else if (reply.value == CHOOSE_LAG) {
+        browser_add_step(browser, STEP_LAG, "");
     } else if (reply.value >= CHOOSE_TABLE) {
         show_table(browser, reply.text, reply.value - CHOOSE_TABLE);
     } else {
