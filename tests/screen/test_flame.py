@@ -39,3 +39,11 @@ def test_two_regions_inverted_and_filtered_by_two_rows(tracepane):
         screen.wait_gone("▏total")
         screen.press("g", "Space").wait("▏total", "▏parse")
         screen.press("Space", "Enter").wait("35 samples")
+
+
+def test_focus_keeps_the_marked_rows(tracepane):
+    with Terminal(tracepane, write_shop(tracepane.directory), size=(120, 30)) as screen:
+        screen.wait("100 samples")
+        screen.press("3", "i").wait("inverted", "60.0 ms 60.0% 60.0 ms 60.0% total")
+        screen.press("Tab", "Space").wait("marked rows")
+        screen.press("f").wait("60 samples", "leaf total")

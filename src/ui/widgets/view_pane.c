@@ -221,12 +221,12 @@ static bool follow_to_code(Pane *pane, Action action, const Lead *lead)
 {
     const ViewPane *self = pane->state;
     const Subject subject = subject_of_function(self->job.tree, lead->function);
-    if (action != ACTION_ENTER)
-        return narrow_act(pane->browser, action, &subject);
-    if (self->table.marks.count)
+    if (self->table.marks.count && (action == ACTION_ENTER || action == ACTION_FOCUS))
         narrow(pane, false);
-    else
+    else if (action == ACTION_ENTER)
         browser_show_source(pane->browser, lead->function, lead->line);
+    else
+        return narrow_act(pane->browser, action, &subject);
     return true;
 }
 
