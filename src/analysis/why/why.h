@@ -41,7 +41,7 @@ typedef struct {
     const char *verdict; /* one sentence on where most of the time went */
     const char *advice;  /* what to record for a fuller answer, or NULL */
     const char *jank;    /* why a frame counts as janky, or NULL */
-    const char *cause;   /* of a frame that its app made janky, or NULL */
+    const char *cause;   /* of a frame that its app made janky or of a GPU's work, or NULL */
     ThreadId thread;     /* NO_ID for a slice of no thread */
     int64_t ts, dur;
     int64_t by_state[STATE_CLASS_COUNT + 1]; /* the last is unrecorded time; all sum to `dur` */

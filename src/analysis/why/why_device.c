@@ -3,6 +3,7 @@
 #include "analysis/gpu/gpu.h"
 #include "base/alloc.h"
 #include "base/sort.h"
+#include "model/units.h"
 
 /* Of pieces of work that run at once, the one of the first class gets the time. */
 enum { CLASS_OTHERS = WORK_KINDS, CLASS_IDLE, WORK_CLASSES = CLASS_IDLE };
@@ -271,4 +272,43 @@ bool explain_by_device(Causes *causes, SliceId asked, Interval *time, const Prog
     }
     gpu_host_free(&host);
     return crosses;
+}
+
+/* ---- A piece of work itself ---- */
+
+static void describe_work(const Trace *trace, const Device *device, const DeviceWork *work,
+                          Buffer *text)
+{
+    const Interval time = place_time(trace, place_of(PLACE_SLICE, work->slice));
+    if (work->launch == NO_ID) {
+        buffer_add(text, TEXT("a launch that is not in the trace"));
+    } else {
+        const SliceId caller = gpu_operator_of(trace, work->launch, false);
+        buffer_printf(text, "launched by %s, %s before it began",
+                      trace_string(trace, trace->slices.name.at[caller]),
+                      units_duration(MAX(time.start - trace->slices.ts.at[work->launch], 0)).text);
+    }
+    const int64_t exposed =
+        time.end - time.start -
+        devices_covered(&trace->devices, device->spans[WORK_COMPUTE], time.start, time.end);
+    if (work->kind != WORK_COMPUTE && exposed > 0)
+        buffer_printf(text, "; no computation hides %s of it", units_duration(exposed).text);
+}
+
+void tell_of_device_work(const Trace *trace, SliceId slice, Why *why)
+{
+    const Devices *devices = &trace->devices;
+    for (size_t i = 0; i < devices->list.count; i++) {
+        const Device *device = &devices->list.at[i];
+        for (uint32_t row = device->work.first; row < device->work.end; row++) {
+            if (devices->work.at[row].slice != slice)
+                continue;
+            Buffer text = { 0 };
+            describe_work(trace, device, &devices->work.at[row], &text);
+            why->cause = arena_text(&why->strings, buffer_text(&text));
+            why->advice = NULL;
+            buffer_free(&text);
+            return;
+        }
+    }
 }
