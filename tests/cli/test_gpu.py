@@ -241,3 +241,16 @@ def test_kernels_and_operators_have_telling_names(tracepane, tmp_path):
     text = tracepane.run("report", "gpu", path, "--width", "80").stdout
     assert "norm<...32>" in text and "norm<...128>" in text
     assert tracepane.report("gpu", path)["operators"][0]["name"] == "c10d::allreduce_"
+
+
+def test_why_tells_what_launched_a_kernel_and_how_much_of_it_is_exposed(tracepane, tmp_path):
+    job = Rank()
+    job.all_reduce(1000, hidden=True)
+    job.on_device("fill", job.free[NCCL_STREAM] - 400, 400)
+    job.operator("aten::mm", "gemm", 0)
+    path = job.write(tmp_path)
+    cause = tracepane.report("why", path, "--slice", "ncclKernel*")["cause"]
+    assert cause.startswith("launched by nccl:all_reduce, ")
+    assert cause.endswith("no computation hides 600 us of it")
+    text = tracepane.text("report", "why", path, "--slice", "gemm")
+    assert "launched by aten::mm" in text and "hides" not in text and "scheduling" not in text

@@ -442,6 +442,7 @@ Why why_slice(const Profile *profile, const Scope *scope, SliceId slice, const P
     Why why = answer(&walk, subject, from, trace_slice_end(trace, slice), &title, name_size);
     why.jank = jank.size ? arena_text(&why.strings, jank) : NULL;
     why.cause = cause.count ? tell_of_jank(trace, &why, &cause) : NULL;
+    tell_of_device_work(trace, slice, &why);
     return why;
 }
 
