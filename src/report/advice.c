@@ -66,7 +66,8 @@ static void advise_on_emptiness(Report *report, const CallTree *tree)
 static void advise_on_few_samples(Report *report, const Trace *trace, const Measure *measure)
 {
     const bool has_more = measure->whole.count >= ENOUGH_SAMPLES;
-    const Text name = trace->metrics.count > 1 ? measure->name : TEXT("");
+    const bool needs_name = trace->metrics.count > 1 && !text_is(measure->name, "samples");
+    const Text name = needs_name ? measure->name : TEXT("");
     const StringId remedy =
         has_more || is_derived(trace, measure) ? 0 : trace->facts.remedies[LACK_SAMPLES];
     report_add_note(report, "only %s sample%s%s%.*s, too few for reliable shares: %s%s%s",

@@ -56,3 +56,10 @@ def test_a_busy_stretch_between_idle_samples(tracepane, tmp_path):
 def test_start_up_and_batch_work_are_no_lag(tracepane, tmp_path):
     for stacks in (["load"] * 90 + TURNS, (["(idle)"] + ["compile"] * 200) * 3):
         assert not findings(tracepane, "lag", write_samples(tmp_path / "a.cpuprofile", stacks))
+
+
+def test_few_samples_are_not_called_samples_of_samples(tracepane, tmp_path):
+    samples = [(gecko.SCRIPT, 10 * i, 0) for i in range(21)]
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps(gecko.profile(0, [gecko.thread("Main", 8, 8, samples, [])], [])))
+    assert "only 21 samples, too few" in tracepane.text("report", "functions", path)
