@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "base/sort.h"
+#include "base/workers.h"
 
 enum {
     LEAST_SAMPLES = 10,    /* of a stretch */
@@ -12,6 +14,7 @@ enum {
     MOST_STRANGERS = 2,    /* samples in a row that are not the owner's, inside a stretch */
     SURROUNDINGS = 100,    /* samples that are compared, on each side */
     LEAST_SURROUNDINGS = 40,
+    SAMPLES_A_JOB = 1 << 13,
 };
 
 static const double SMALL = 0.2;       /* of the thread's samples */
@@ -36,12 +39,13 @@ typedef struct {
     ThreadId thread;
     int64_t thread_time;
     IdColumn rows, leaves; /* the thread's selected samples, and their nodes */
-    IdColumn touched;      /* the nodes above those, parents first */
-    IdColumn totals;       /* by node: samples, plus 1 if it was touched */
-    IdColumn tops;         /* by node: its outermost small ancestor, or ROOT_NODE */
+    IntColumn sorted;      /* those nodes in order, so that a subtree's are a range */
+    IdColumn tops;         /* by position: its outermost small node, or ROOT_NODE */
+    IdColumn functions;    /* of all the tops */
     COLUMN(Owner) owners;  /* by function */
     COLUMN(Run) stretches;
     Bursts bursts;
+    char apart[64]; /* from the next core's */
 } Search;
 
 /* False for a thread with an event loop, whose work comes in stretches by design. */
@@ -67,37 +71,46 @@ static bool gather_samples(Search *search)
     return search->rows.count >= LEAST_SAMPLES + 2 * LEAST_SURROUNDINGS;
 }
 
-static void touch(Search *search, NodeId leaf)
+static size_t samples_below(const Search *search, NodeId node)
 {
-    size_t low = search->touched.count;
-    for (NodeId node = leaf; node != ROOT_NODE && !search->totals.at[node];
-         node = search->nodes->parent.at[node]) {
-        search->totals.at[node] = 1;
-        column_push(&search->touched, node);
-    }
-    NodeId *path = search->touched.at;
-    for (size_t high = search->touched.count; low + 1 < high; low++, high--) {
-        const NodeId inner = path[low];
-        path[low] = path[high - 1];
-        path[high - 1] = inner;
-    }
-    search->totals.at[leaf]++;
+    const IntColumn *sorted = &search->sorted;
+    const size_t first = sort_lower_bound(sorted->at, 0, sorted->count, node);
+    return sort_lower_bound(sorted->at, first, sorted->count, search->nodes->end.at[node]) - first;
+}
+
+static NodeId top_of(const Search *search, NodeId leaf)
+{
+    NodeId top = ROOT_NODE;
+    for (NodeId node = leaf; node != ROOT_NODE && (double)samples_below(search, node) <=
+                                                      SMALL * (double)search->rows.count;
+         node = search->nodes->parent.at[node])
+        top = node;
+    return top;
 }
 
 static void find_tops(Search *search)
 {
-    const NodeId *parents = search->nodes->parent.at;
-    uint32_t *totals = search->totals.at;
-    search->touched.count = 0;
-    for (size_t i = 0; i < search->leaves.count; i++)
-        touch(search, search->leaves.at[i]);
-    for (size_t i = search->touched.count; i-- > 0;)
-        totals[parents[search->touched.at[i]]] += totals[search->touched.at[i]] - 1;
-    for (size_t i = 0; i < search->touched.count; i++) {
-        const NodeId node = search->touched.at[i], above = search->tops.at[parents[node]];
-        const bool is_small = totals[node] - 1 <= SMALL * (double)search->rows.count;
-        search->tops.at[node] = above == ROOT_NODE && is_small ? node : above;
+    const size_t count = search->leaves.count;
+    column_resize(&search->sorted, count);
+    column_resize(&search->tops, count);
+    for (size_t i = 0; i < count; i++)
+        search->sorted.at[i] = search->leaves.at[i];
+    IdColumn order = sort_order(search->sorted.at, count, 1);
+    for (size_t i = 0; i < count; i++)
+        search->sorted.at[i] = search->leaves.at[order.at[i]];
+
+    search->functions.count = 0;
+    for (NodeId i = 0, top = ROOT_NODE, until = 0; i < count; i++) {
+        const NodeId leaf = (NodeId)search->sorted.at[i];
+        if (leaf >= until) {
+            top = top_of(search, leaf);
+            until = top == ROOT_NODE ? leaf + 1 : search->nodes->end.at[top];
+            if (top != ROOT_NODE)
+                column_push(&search->functions, search->nodes->function.at[top]);
+        }
+        search->tops.at[order.at[i]] = top;
     }
+    column_free(&order);
 }
 
 static Owner *owner_of(const Search *search, NodeId top)
@@ -116,7 +129,7 @@ static void find_stretches(Search *search)
 {
     search->stretches.count = 0;
     for (uint32_t at = 0; at < search->leaves.count; at++) {
-        const NodeId top = search->tops.at[search->leaves.at[at]];
+        const NodeId top = search->tops.at[at];
         if (top == ROOT_NODE)
             continue;
         Owner *owner = owner_of(search, top);
@@ -128,8 +141,8 @@ static void find_stretches(Search *search)
         owner->run.hits++;
         owner->samples++;
     }
-    for (size_t i = 0; i < search->touched.count; i++)
-        close_run(search, &owner_of(search, search->touched.at[i])->run);
+    for (size_t i = 0; i < search->functions.count; i++)
+        close_run(search, &search->owners.at[search->functions.at[i]].run);
 }
 
 /* The call with which a sample's path leaves the path to `top`. */
@@ -191,7 +204,7 @@ static bool is_burst(const Search *search, Run run)
 {
     const uint32_t count = (uint32_t)search->rows.count;
     const NodeId caller = search->nodes->parent.at[run.node];
-    if (caller != ROOT_NODE && search->totals.at[caller] < count / 3)
+    if (caller != ROOT_NODE && samples_below(search, caller) + 1 < count / 3)
         return false;
     if (pace_of(search, run.first, run.last) > 10 * pace_of(search, 0, count - 1))
         return false;
@@ -233,40 +246,72 @@ static void search_thread(Search *search)
 {
     find_tops(search);
     find_stretches(search);
-    size_t kept = search->bursts.count;
+    size_t kept = 0;
     for (size_t i = 0; i < search->stretches.count; i++)
         add_stretch(search, search->stretches.at[i]);
     /* What mostly runs outside its stretches is part of the usual work. */
-    for (size_t i = kept; i < search->bursts.count; i++) {
+    for (size_t i = 0; i < search->bursts.count; i++) {
         const Burst burst = search->bursts.at[i];
         if (2 * burst.samples >= owner_of(search, burst.node)->samples)
             search->bursts.at[kept++] = burst;
     }
     search->bursts.count = kept;
-    for (size_t i = 0; i < search->touched.count; i++) {
-        *owner_of(search, search->touched.at[i]) = (Owner){ 0 };
-        search->totals.at[search->touched.at[i]] = 0;
-    }
+    for (size_t i = 0; i < search->functions.count; i++)
+        search->owners.at[search->functions.at[i]] = (Owner){ 0 };
+}
+
+typedef struct {
+    const Running *running;
+    const Progress *progress;
+    const SampleRun *runs;
+    Search *searches; /* by worker */
+    Bursts *found;    /* by run */
+} Hunt;
+
+static void search_run(void *context, size_t run, unsigned worker)
+{
+    const Hunt *hunt = context;
+    Search *search = &hunt->searches[worker];
+    search->running = hunt->running;
+    search->nodes = hunt->running->tree->nodes;
+    search->thread = hunt->runs[run].thread;
+    if (search->thread == IDLE_THREAD || progress_cancelled(hunt->progress) ||
+        !gather_samples(search))
+        return;
+    column_resize(&search->owners, hunt->running->tree->function_count);
+    search->bursts = (Bursts){ 0 };
+    search_thread(search);
+    hunt->found[run] = search->bursts;
+}
+
+static void search_free(Search *search)
+{
+    column_free(&search->rows);
+    column_free(&search->leaves);
+    column_free(&search->sorted);
+    column_free(&search->tops);
+    column_free(&search->functions);
+    column_free(&search->owners);
+    column_free(&search->stretches);
 }
 
 Bursts bursts_find(const Running *running, const Progress *progress)
 {
-    Search search = { .running = running, .nodes = running->tree->nodes };
-    column_resize(&search.totals, search.nodes->parent.count);
-    column_resize(&search.tops, search.nodes->parent.count);
-    column_resize(&search.owners, running->tree->function_count);
     const Metric *metric = &running->trace->metrics.at[running->metric];
-    for (uint32_t i = 0; i < metric->run_count && !progress_cancelled(progress); i++) {
-        search.thread = running->trace->runs.at[metric->first_run + i].thread;
-        if (search.thread != IDLE_THREAD && gather_samples(&search))
-            search_thread(&search);
+    const size_t worthwhile =
+        1 + running->trace->samples.ts.count / (SAMPLES_A_JOB + running->tree->function_count);
+    const unsigned jobs = (unsigned)MIN(running->tree->profile->jobs, worthwhile);
+    Hunt hunt = { running, progress, running->trace->runs.at + metric->first_run,
+                  ALLOC(Search, jobs), ALLOC(Bursts, metric->run_count) };
+    workers_run(jobs, metric->run_count, search_run, &hunt);
+    Bursts bursts = { 0 };
+    for (size_t run = 0; run < metric->run_count; run++) {
+        column_append(&bursts, hunt.found[run].at, hunt.found[run].count);
+        column_free(&hunt.found[run]);
     }
-    column_free(&search.rows);
-    column_free(&search.leaves);
-    column_free(&search.touched);
-    column_free(&search.totals);
-    column_free(&search.tops);
-    column_free(&search.owners);
-    column_free(&search.stretches);
-    return search.bursts;
+    for (unsigned worker = 0; worker < jobs; worker++)
+        search_free(&hunt.searches[worker]);
+    free(hunt.searches);
+    free(hunt.found);
+    return bursts;
 }

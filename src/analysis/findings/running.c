@@ -43,21 +43,38 @@ static ByteColumn mark_collector(const Profile *profile)
     return marks;
 }
 
-static ByteColumn find_roles(const Profile *profile)
+enum { ROLE_OF_CALLER = UINT8_MAX };
+
+/* A byte for each location. Empty if all stacks are work. */
+static ByteColumn find_location_roles(const Profile *profile)
 {
     const Trace *trace = profile->trace;
     ByteColumn collector = mark_collector(profile), roles = { 0 };
-    column_resize(&roles, trace->stacks.parent.count);
-    for (StackId stack = 1; stack < roles.count; stack++) {
-        const LocationId location = trace->stacks.location.at[stack];
-        if (collector.at[symbols_function_of(profile->symbols, location)])
-            roles.at[stack] = SLICE_GARBAGE_COLLECTION;
-        else if (trace->locations.at[location].category)
-            roles.at[stack] = (uint8_t)trace_location_role(trace, location);
-        else
-            roles.at[stack] = roles.at[trace->stacks.parent.at[stack]];
+    bool has_any = false;
+    for (LocationId location = 0; location < trace->locations.count; location++) {
+        const uint8_t role =
+            collector.at[symbols_function_of(profile->symbols, location)] ? SLICE_GARBAGE_COLLECTION
+            : trace->locations.at[location].category ? (uint8_t)trace_location_role(trace, location)
+                                                     : ROLE_OF_CALLER;
+        has_any |= role != ROLE_OF_CALLER && role != SLICE_WORK;
+        column_push(&roles, role);
     }
     column_free(&collector);
+    if (!has_any)
+        column_free(&roles);
+    return roles;
+}
+
+static ByteColumn find_roles(const Profile *profile)
+{
+    const Stacks *stacks = &profile->trace->stacks;
+    ByteColumn by_location = find_location_roles(profile), roles = { 0 };
+    column_resize(&roles, stacks->parent.count);
+    for (StackId stack = 1; by_location.count && stack < roles.count; stack++) {
+        const uint8_t role = by_location.at[stacks->location.at[stack]];
+        roles.at[stack] = role == ROLE_OF_CALLER ? roles.at[stacks->parent.at[stack]] : role;
+    }
+    column_free(&by_location);
     return roles;
 }
 
