@@ -6,6 +6,7 @@
 #include "analysis/selection/slice_choice.h"
 #include "analysis/timeline/series.h"
 #include "base/alloc.h"
+#include "base/portions.h"
 #include "formats/common/libraries.h"
 
 /* What a function is, as bits. What it calls is idle with it, up to the user's next frame. */
@@ -93,47 +94,105 @@ static bool yields_to(const CallTree *tree, FunctionId unnamed, NodeId owner)
            !text_equal(caller.object, call_tree_function(tree, unnamed).object);
 }
 
-static void charge(Blame *blame, NodeId node, NodeId payer)
+/* A node above the one at hand. */
+typedef struct {
+    NodeId end, owner;
+    bool is_idle;
+} Ancestor;
+
+/* The work on one portion of the nodes. */
+typedef struct {
+    const CallTree *tree;
+    Clock clock;
+    _Atomic uint8_t *kinds; /* by function; shared by all */
+    COLUMN(Ancestor) path;
+} Descent;
+
+/* Returns who is charged for the node, or ROOT_NODE. Its ancestors must have been entered. */
+static inline NodeId enter(Descent *descent, NodeId node)
 {
-    const CallTree *tree = blame->tree;
-    Weight *weights = blame->weights.at + tree->nodes->function.at[payer] * tree->measure_count;
-    blame->charged.at[node] = payer;
-    for (size_t i = 0; i < tree->measure_count; i++) {
-        weight_add(&weights[i], tree->measures[i].self.at[node]);
-        weight_add(&blame->sums[i], tree->measures[i].self.at[node]);
+    const CallTree *tree = descent->tree;
+    while (column_last(&descent->path)->end <= node)
+        descent->path.count--;
+    const Ancestor parent = *column_last(&descent->path);
+    column_push(&descent->path, (Ancestor){ .end = tree->nodes->end.at[node] });
+    if (!call_tree_has_weight(tree, node))
+        return ROOT_NODE;
+
+    const FunctionId function = tree->nodes->function.at[node];
+    uint8_t kind = atomic_load_explicit(&descent->kinds[function], memory_order_relaxed);
+    if (!kind)
+        descent->kinds[function] = kind = judge(tree, function, descent->clock);
+    const bool owns = kind & OWN && !(kind & UNNAMED && yields_to(tree, function, parent.owner));
+    const NodeId owner = owns ? node : parent.owner;
+    /* CPU time in a call that waits is real, unless it is that of the kernel's idle loop. */
+    const bool is_idle = kind & IDLE || (kind & WAITS && !owner) || (parent.is_idle && !owns);
+    column_last(&descent->path)->owner = owner;
+    column_last(&descent->path)->is_idle = is_idle;
+    return is_idle || kind & RESTS ? ROOT_NODE : owner ? owner : node;
+}
+
+static void descend_to(Descent *descent, NodeId node)
+{
+    const NodeId *parents = descent->tree->nodes->parent.at;
+    IdColumn above = { 0 };
+    while ((node = parents[node]) != ROOT_NODE)
+        column_push(&above, node);
+    column_push(&descent->path, (Ancestor){ .end = NO_ID });
+    while (above.count)
+        enter(descent, above.at[--above.count]);
+    column_free(&above);
+}
+
+typedef struct {
+    Descent start;
+    NodeId *charged;
+    Weights weights[MAX_JOBS]; /* by portion */
+} Charging;
+
+static void charge_portion(void *context, Portion portion)
+{
+    Charging *pass = context;
+    Descent descent = pass->start;
+    const CallTree *tree = descent.tree;
+    Weights weights = { 0 };
+    column_resize(&weights, tree->function_count * tree->measure_count);
+    descend_to(&descent, (NodeId)portion.first);
+    for (NodeId node = (NodeId)MAX(portion.first, 1); node < portion.end; node++) {
+        const NodeId payer = enter(&descent, node);
+        if (payer == ROOT_NODE)
+            continue;
+        pass->charged[node] = payer;
+        for (size_t i = 0; i < tree->measure_count; i++)
+            weight_add(&weights.at[tree->nodes->function.at[payer] * tree->measure_count + i],
+                       tree->measures[i].self.at[node]);
     }
+    pass->weights[portion.index] = weights;
+    column_free(&descent.path);
 }
 
 Blame blame_new(const CallTree *tree)
 {
-    const Clock clock = clock_of(tree);
-    const CallNodes *nodes = tree->nodes;
+    const size_t count = tree->function_count * tree->measure_count;
     Blame blame = { .tree = tree };
-    column_resize(&blame.charged, nodes->parent.count);
-    column_resize(&blame.weights, tree->function_count * tree->measure_count);
-    uint8_t *kinds = ALLOC(uint8_t, tree->function_count);
-    uint8_t *idle = ALLOC(uint8_t, nodes->parent.count);
-    NodeId *owners = ALLOC(NodeId, nodes->parent.count);
-    for (NodeId node = 1; node < nodes->parent.count; node++) {
-        if (!call_tree_has_weight(tree, node))
-            continue;
-        const FunctionId function = nodes->function.at[node];
-        const NodeId parent = nodes->parent.at[node];
-        const uint8_t kind = kinds[function] ? kinds[function] : judge(tree, function, clock);
-        kinds[function] = kind;
-        const bool owns =
-            kind & OWN && !(kind & UNNAMED && yields_to(tree, function, owners[parent]));
-        owners[node] = owns ? node : owners[parent];
-        /* CPU time in a call that waits is real, unless it is that of the kernel's idle loop. */
-        idle[node] = kind & IDLE || (kind & WAITS && !owners[node]) || (idle[parent] && !owns);
-        if (!idle[node] && !(kind & RESTS))
-            charge(&blame, node, owners[node] ? owners[node] : node);
+    column_resize(&blame.charged, tree->nodes->parent.count);
+    Charging pass = { { tree, clock_of(tree), .kinds = alloc_zeroed(tree->function_count, 1) },
+                      .charged = blame.charged.at };
+    const Portions portions = portions_of(blame.charged.count, count, tree->profile->jobs);
+    portions_run(portions, charge_portion, &pass);
+    free(pass.start.kinds);
+
+    blame.weights = pass.weights[0];
+    for (size_t portion = 1; portion < portions.count; portion++) {
+        for (size_t i = 0; i < count; i++)
+            weight_add(&blame.weights.at[i], pass.weights[portion].at[i]);
+        column_free(&pass.weights[portion]);
     }
-    for (size_t i = 0; i < tree->measure_count; i++)
-        weight_add(&blame.sums[i], tree->measures[i].self.at[ROOT_NODE]);
-    free(owners);
-    free(idle);
-    free(kinds);
+    for (size_t i = 0; i < tree->measure_count; i++) {
+        blame.sums[i] = tree->measures[i].self.at[ROOT_NODE];
+        for (FunctionId function = 0; function < tree->function_count; function++)
+            weight_add(&blame.sums[i], blame_weights(&blame, function)[i]);
+    }
     return blame;
 }
 
@@ -263,24 +322,44 @@ typedef struct {
 
 static void race_add(Race *race, int64_t key, int64_t amount)
 {
-    if (map_get(&race->rows, (uint64_t)key, 0) == NO_ID) {
-        map_put(&race->rows, (uint64_t)key, 0, (uint32_t)race->keys.count);
+    const uint32_t row = map_intern(&race->rows, (uint64_t)key, 0, race->keys.count);
+    if (row == race->keys.count) {
         column_push(&race->keys, key);
         column_push(&race->sums, 0);
     }
-    race->sums.at[map_get(&race->rows, (uint64_t)key, 0)] += amount;
+    race->sums.at[row] += amount;
 }
 
-/* Consumes the race. Returns the greatest sum, and leaves `key` alone if none is above 0. */
-static int64_t race_finish(Race *race, int64_t *key)
+static void race_free(Race *race)
 {
-    int64_t most = 0;
-    for (size_t i = 0; i < race->keys.count; i++)
-        if (race->sums.at[i] > most)
-            most = race->sums.at[i], *key = race->keys.at[i];
     map_free(&race->rows);
     column_free(&race->keys);
     column_free(&race->sums);
+}
+
+/* What is asked about the charge of one function. */
+typedef struct {
+    const Blame *blame;
+    FunctionId function;
+    const Charge *charge; /* as far as it is known */
+    Race races[MAX_JOBS]; /* by portion */
+} Inquiry;
+
+/* Returns the greatest sum that `task` finds in so many rows, and leaves `key` alone if none is
+ * above 0. Of equal ones, the first to appear wins. */
+static int64_t run_race(Inquiry *inquiry, size_t rows, PortionTask *task, int64_t *key)
+{
+    const Portions portions = portions_of(rows, 0, inquiry->blame->tree->profile->jobs);
+    portions_run(portions, task, inquiry);
+    Race *all = &inquiry->races[0];
+    for (Race *race = all + 1; race < all + portions.count; race_free(race++))
+        for (size_t i = 0; i < race->keys.count; i++)
+            race_add(all, race->keys.at[i], race->sums.at[i]);
+    int64_t most = 0;
+    for (size_t i = 0; i < all->keys.count; i++)
+        if (all->sums.at[i] > most)
+            most = all->sums.at[i], *key = all->keys.at[i];
+    race_free(all);
     return most;
 }
 
@@ -299,19 +378,30 @@ static FunctionId callee_at(const Blame *blame, NodeId node)
     return node == payer ? NO_ID : nodes->function.at[node];
 }
 
-static void find_callee(const Blame *blame, FunctionId function, Charge *charge)
+static void race_callees(void *context, Portion portion)
 {
+    Inquiry *inquiry = context;
+    const Blame *blame = inquiry->blame;
     const CallTree *tree = blame->tree;
-    const int64_t whole = blame_amount(blame, function), sign = whole < 0 ? -1 : 1;
+    const int64_t sign = blame_amount(blame, inquiry->function) < 0 ? -1 : 1;
     const Weights *base = &tree->measures[tree->compared ? SIDE_BASE : 0].self;
     Race callees = { 0 };
-    for (NodeId node = 1; node < blame->charged.count; node++) {
+    for (NodeId node = (NodeId)MAX(portion.first, 1); node < portion.end; node++) {
+        if (blame->charged.at[node] == node || !is_charged_to(blame, node, inquiry->function))
+            continue;
         const int64_t amount = amount_of(tree, tree->measures[0].self.at[node], &base->at[node]);
-        if (amount && is_charged_to(blame, node, function) && blame->charged.at[node] != node)
+        if (amount)
             race_add(&callees, callee_at(blame, node), sign * amount);
     }
+    inquiry->races[portion.index] = callees;
+}
+
+static void find_callee(const Blame *blame, FunctionId function, Charge *charge)
+{
+    const int64_t whole = blame_amount(blame, function), sign = whole < 0 ? -1 : 1;
     int64_t callee = NO_ID;
-    charge->in_callee = sign * race_finish(&callees, &callee);
+    charge->in_callee = sign * run_race(&(Inquiry){ blame, function, .charge = charge },
+                                        blame->charged.count, race_callees, &callee);
     charge->callee = (FunctionId)callee;
     charge->is_in_callee = sign * charge->in_callee > sign * whole / 2;
 }
@@ -329,11 +419,15 @@ static Frame innermost_frame(const CallTree *tree, StackId stack, FunctionId fun
     return (Frame){ .function = function };
 }
 
-static void find_line(const Blame *blame, FunctionId function, Charge *charge)
+static void race_lines(void *context, Portion portion)
 {
-    const StackTotals *stacks = &blame->tree->measures[0].stacks;
+    Inquiry *inquiry = context;
+    const Blame *blame = inquiry->blame;
+    const Charge *charge = inquiry->charge;
+    const FunctionId function = inquiry->function;
     Race lines = { 0 };
-    for (const Total *stack = stacks->at; stack < stacks->at + stacks->count; stack++) {
+    for (size_t i = portion.first; i < portion.end; i++) {
+        const Total *stack = &blame->tree->measures[0].stacks.at[i];
         const NodeId node = call_tree_stack_node(blame->tree, stack->id);
         if (!is_charged_to(blame, node, function) ||
             (charge->is_in_callee && callee_at(blame, node) != charge->callee))
@@ -342,8 +436,14 @@ static void find_line(const Blame *blame, FunctionId function, Charge *charge)
         if (frame.line)
             race_add(&lines, (int64_t)((uint64_t)frame.file << 32 | frame.line), stack->weight);
     }
+    inquiry->races[portion.index] = lines;
+}
+
+static void find_line(const Blame *blame, FunctionId function, Charge *charge)
+{
     int64_t line = 0;
-    charge->at_line = race_finish(&lines, &line);
+    charge->at_line = run_race(&(Inquiry){ blame, function, .charge = charge },
+                               blame->tree->measures[0].stacks.count, race_lines, &line);
     charge->line = (Frame){ function, (FileId)((uint64_t)line >> 32), (uint32_t)line, false };
 }
 

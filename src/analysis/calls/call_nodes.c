@@ -1,7 +1,11 @@
-/* Builds call trees in depth-first order, and sums weights over them. */
+/* Sums weights over call trees, on all cores. Each takes a range of nodes, which only the ancestors
+ * of its first one reach into. */
 #include "analysis/calls/call_nodes.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
+#include "base/portions.h"
 
 void call_nodes_free(CallNodes *nodes)
 {
@@ -11,106 +15,94 @@ void call_nodes_free(CallNodes *nodes)
     column_free(&nodes->inlined);
 }
 
-NodeBuilder node_builder_new(void)
+typedef struct {
+    const CallNodes *nodes;
+    const Weight *self;
+    Weight *total;
+} Accumulation;
+
+static void accumulate_portion(void *context, Portion portion)
 {
-    NodeBuilder builder = { 0 };
-    node_builder_append(&builder, ROOT_NODE, NO_ID, false);
-    return builder;
+    const Accumulation *pass = context;
+    const NodeId *parents = pass->nodes->parent.at;
+    memcpy(pass->total + portion.first, pass->self + portion.first,
+           (portion.end - portion.first) * sizeof(Weight));
+    for (size_t node = portion.end - 1; node > portion.first; node--)
+        if (parents[node] >= portion.first)
+            weight_add(&pass->total[parents[node]], pass->total[node]);
 }
 
-NodeId node_builder_append(NodeBuilder *builder, NodeId parent, uint32_t function, bool inlined)
+/* Gives the weight of a portion to the ancestors of its first node, before it has any from later
+ * ones. Each of its subtrees hangs from the same ancestor as the one before, or from a higher. */
+static void carry_up(const CallNodes *nodes, Weight *total, Portion portion)
 {
-    if (builder->parent.count >= NO_ID)
-        exhausted("more than %u call paths", NO_ID);
-    column_push(&builder->parent, parent);
-    column_push(&builder->function, function);
-    column_push(&builder->inlined, inlined);
-    return (NodeId)(builder->parent.count - 1);
-}
-
-/* Most nodes of a large profile lie on unbranched paths, which arrive in order. A child that
- * directly follows its parent is found by that, and stays out of the hash map. */
-NodeId node_builder_child(NodeBuilder *builder, NodeId parent, uint32_t function, bool inlined)
-{
-    NodeId node = parent + 1;
-    if (node == builder->parent.count)
-        return node_builder_append(builder, parent, function, inlined);
-    if (builder->parent.at[node] != parent || builder->function.at[node] != function)
-        node = map_get(&builder->known, parent, function);
-    if (node == NO_ID) {
-        node = node_builder_append(builder, parent, function, inlined);
-        map_put(&builder->known, parent, function, node);
-    } else if (!inlined) {
-        builder->inlined.at[node] = false;
+    Weight carried = { 0 };
+    size_t top = portion.first;
+    for (NodeId above = nodes->parent.at[top];; above = nodes->parent.at[above]) {
+        for (; top < portion.end && nodes->parent.at[top] == above; top = nodes->end.at[top])
+            weight_add(&carried, total[top]);
+        weight_add(&total[above], carried);
+        if (above == ROOT_NODE)
+            return;
     }
-    return node;
 }
 
-IdColumn node_builder_finish(NodeBuilder *builder, CallNodes *nodes)
-{
-    const size_t count = builder->parent.count;
-    const NodeId *parents = builder->parent.at;
-    map_free(&builder->known);
-
-    /* Going backward, a node's descendants are all counted when it is reached, and the count so
-     * far in its parent is its offset among its siblings' subtrees. */
-    IdColumn below = { 0 }, places = { 0 };
-    column_resize(&below, count);
-    column_resize(&places, count);
-    for (size_t node = count - 1; node > ROOT_NODE; node--) {
-        places.at[node] = below.at[parents[node]] + 1;
-        below.at[parents[node]] += below.at[node] + 1;
-    }
-
-    *nodes = (CallNodes){ 0 };
-    column_resize(&nodes->parent, count);
-    column_resize(&nodes->function, count);
-    column_resize(&nodes->end, count);
-    column_resize(&nodes->inlined, count);
-    for (size_t node = 0; node < count; node++) {
-        const NodeId parent = places.at[parents[node]];
-        const NodeId place = places.at[node] += parent;
-        nodes->parent.at[place] = parent;
-        nodes->function.at[place] = builder->function.at[node];
-        nodes->end.at[place] = place + below.at[node] + 1;
-        if (builder->inlined.at[node])
-            nodes->inlined.at[place] = true;
-    }
-    column_free(&below);
-    column_free(&builder->parent);
-    column_free(&builder->function);
-    column_free(&builder->inlined);
-    return places;
-}
-
-void ids_translate(IdColumn *ids, const IdColumn *table)
-{
-    for (size_t i = 0; i < ids->count; i++)
-        ids->at[i] = table->at[ids->at[i]];
-}
-
-Weights call_nodes_accumulate(const CallNodes *nodes, const Weights *self)
+Weights call_nodes_accumulate(const CallNodes *nodes, const Weights *self, unsigned jobs)
 {
     Weights total = { 0 };
-    column_append(&total, self->at, self->count);
-    for (size_t node = total.count - 1; node > ROOT_NODE; node--)
-        weight_add(&total.at[nodes->parent.at[node]], total.at[node]);
+    column_resize(&total, self->count);
+    const Portions portions = portions_of(total.count, 0, jobs);
+    portions_run(portions, accumulate_portion, &(Accumulation){ nodes, self->at, total.at });
+    for (size_t i = 1; i < portions.count; i++)
+        carry_up(nodes, total.at, portions_at(portions, i));
     return total;
 }
 
-void call_nodes_sum(const CallNodes *nodes, const Weights *self, const Weights *total,
-                    const KeySums *sums)
+typedef struct {
+    Weight self, total;
+    NodeId counted_until;
+} KeyWeights;
+
+typedef struct {
+    const CallNodes *nodes;
+    const Weight *self, *total;
+    const KeySums *sums;
+    KeyWeights *by_portion[MAX_JOBS];
+} Summing;
+
+static void sum_portion(void *context, Portion portion)
 {
-    NodeId *counted_until = ALLOC(NodeId, sums->key_count);
-    for (size_t node = ROOT_NODE + 1; node < total->count; node++) {
-        const uint32_t key = sums->keys[node];
-        if (key == NO_ID)
+    Summing *pass = context;
+    const NodeId *parents = pass->nodes->parent.at, *ends = pass->nodes->end.at;
+    const uint32_t *keys = pass->sums->keys;
+    KeyWeights *weights = pass->by_portion[portion.index] =
+        ALLOC(KeyWeights, pass->sums->key_count);
+    for (NodeId above = parents[portion.first]; above != ROOT_NODE; above = parents[above])
+        if (keys[above] != NO_ID)
+            weights[keys[above]].counted_until = ends[above];
+    for (size_t node = MAX(portion.first, ROOT_NODE + 1); node < portion.end; node++) {
+        if (keys[node] == NO_ID)
             continue;
-        weight_add(&sums->self[key * sums->stride], self->at[node]);
-        if (node >= counted_until[key]) {
-            counted_until[key] = nodes->end.at[node];
-            weight_add(&sums->total[key * sums->stride], total->at[node]);
+        KeyWeights *key = &weights[keys[node]];
+        weight_add(&key->self, pass->self[node]);
+        if (node >= key->counted_until) {
+            key->counted_until = ends[node];
+            weight_add(&key->total, pass->total[node]);
         }
     }
-    free(counted_until);
+}
+
+void call_nodes_sum(const CallNodes *nodes, const Weights *self, const Weights *total,
+                    const KeySums *sums, unsigned jobs)
+{
+    const Portions portions = portions_of(total->count, sums->key_count, jobs);
+    Summing pass = { nodes, self->at, total->at, .sums = sums };
+    portions_run(portions, sum_portion, &pass);
+    for (size_t i = 0; i < portions.count; i++) {
+        for (size_t key = 0; key < sums->key_count; key++) {
+            weight_add(&sums->self[key * sums->stride], pass.by_portion[i][key].self);
+            weight_add(&sums->total[key * sums->stride], pass.by_portion[i][key].total);
+        }
+        free(pass.by_portion[i]);
+    }
 }

@@ -19,28 +19,6 @@ typedef struct {
 
 void call_nodes_free(CallNodes *nodes);
 
-/* Collects nodes in any order, parents first. Its ids hold until node_builder_finish. */
-typedef struct {
-    IdColumn parent;
-    IdColumn function;
-    ByteColumn inlined;
-    Map known;
-} NodeBuilder;
-
-NodeBuilder node_builder_new(void);
-
-/* The child with that function, made if there is none. It is inlined if it always was. */
-NodeId node_builder_child(NodeBuilder *builder, NodeId parent, uint32_t function, bool inlined);
-
-/* A new child, whatever others there are. */
-NodeId node_builder_append(NodeBuilder *builder, NodeId parent, uint32_t function, bool inlined);
-
-/* Consumes the builder. Returns the final id of each of its nodes, for the caller to free. */
-IdColumn node_builder_finish(NodeBuilder *builder, CallNodes *nodes);
-
-/* Replaces each id by its entry in `table`. */
-void ids_translate(IdColumn *ids, const IdColumn *table);
-
 typedef struct {
     int64_t value; /* in the metric's unit */
     int64_t count; /* samples or slices */
@@ -60,7 +38,7 @@ static inline bool weight_is_zero(Weight weight)
 }
 
 /* Inclusive weights from exclusive ones, for the caller to free. */
-Weights call_nodes_accumulate(const CallNodes *nodes, const Weights *self);
+Weights call_nodes_accumulate(const CallNodes *nodes, const Weights *self, unsigned jobs);
 
 /* Adds each node's weights to those of its key, which is below `key_count`, or NO_ID for none. A
  * total counts only where no ancestor has the same key. The sums of key k are at k * `stride`. */
@@ -72,4 +50,4 @@ typedef struct {
 } KeySums;
 
 void call_nodes_sum(const CallNodes *nodes, const Weights *self, const Weights *total,
-                    const KeySums *sums);
+                    const KeySums *sums, unsigned jobs);

@@ -9,6 +9,7 @@
 #include "analysis/calls/weigh.h"
 #include "analysis/selection/pattern.h"
 #include "base/alloc.h"
+#include "base/portions.h"
 
 static Measure measure_of(Profile *profile, MetricId metric, MetricShow show)
 {
@@ -88,6 +89,26 @@ static void weigh_root(Measure *measure)
     measure->total.at[ROOT_NODE] = measure->sum;
 }
 
+typedef struct {
+    Side side;
+    const Measure *measure;
+} Weighing;
+
+/* Each core looks at all stacks, since the cost lies in touching the nodes. */
+static void weigh_nodes(void *context, Portion nodes)
+{
+    const Side side = ((const Weighing *)context)->side;
+    const Measure *measure = ((const Weighing *)context)->measure;
+    for (size_t i = 0; i < measure->stacks.count; i++) {
+        const Total *stack = &measure->stacks.at[i];
+        if (stack_is_dropped(&side.map->dropped, stack->id))
+            continue;
+        const NodeId node = side_node(&side, stack->id);
+        if (node >= nodes.first && node < nodes.end)
+            weight_add(&measure->self.at[node], (Weight){ stack->weight, stack->count });
+    }
+}
+
 static void weigh_measure(const CallTree *tree, Measure *measure, const Progress *progress)
 {
     const Side side = call_tree_side(tree, measure);
@@ -99,13 +120,9 @@ static void weigh_measure(const CallTree *tree, Measure *measure, const Progress
         weigh_root(measure);
         return;
     }
-    for (size_t i = 0; i < measure->stacks.count; i++) {
-        const Total *stack = &measure->stacks.at[i];
-        if (!stack_is_dropped(scan.dropped, stack->id))
-            weight_add(&measure->self.at[side_node(&side, stack->id)],
-                       (Weight){ stack->weight, stack->count });
-    }
-    measure->total = call_nodes_accumulate(tree->nodes, &measure->self);
+    portions_run(portions_of(measure->self.count, 0, tree->profile->jobs), weigh_nodes,
+                 &(Weighing){ side, measure });
+    measure->total = call_nodes_accumulate(tree->nodes, &measure->self, tree->profile->jobs);
     measure->sum = measure->total.at[ROOT_NODE];
 }
 
@@ -131,7 +148,7 @@ static void scale_measure(const CallTree *tree, Measure *measure, double scale, 
         scaled = next;
     }
     column_free(&measure->total);
-    measure->total = call_nodes_accumulate(tree->nodes, &measure->self);
+    measure->total = call_nodes_accumulate(tree->nodes, &measure->self, tree->profile->jobs);
     measure->sum = measure->total.at[ROOT_NODE];
 }
 

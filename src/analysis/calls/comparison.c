@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/calls/match_names.h"
+#include "analysis/calls/node_builder.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 

@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include "analysis/calls/node_builder.h"
+#include "analysis/calls/stack_union.h"
 #include "base/alloc.h"
 
 enum { KEPT_MAPS = 8 };
@@ -138,29 +140,12 @@ static bool is_one_to_one(const FrameTable *table, size_t function_count)
 /* Where each location is a function of its own, as with slices, stacks are nodes already. */
 static void adopt_stacks(StackMap *map, const Stacks *stacks, const FrameTable *table)
 {
-    NodeBuilder builder = { .parent = { .at = stacks->parent.at, .count = stacks->parent.count } };
-    column_resize(&builder.function, stacks->parent.count);
-    column_resize(&builder.inlined, stacks->parent.count);
-    builder.function.at[ROOT_NODE] = NO_ID;
-    for (size_t stack = 1; stack < stacks->parent.count; stack++)
-        builder.function.at[stack] = table->functions.at[stacks->location.at[stack]];
-    map->stack_nodes = node_builder_finish(&builder, &map->nodes);
-}
-
-static void unite_stacks(StackMap *map, const Stacks *stacks, const FrameTable *table)
-{
     NodeBuilder builder = node_builder_new();
-    column_resize(&map->stack_nodes, stacks->parent.count);
-    for (size_t stack = 1; stack < stacks->parent.count; stack++) {
-        const LocationId location = stacks->location.at[stack];
-        NodeId node = map->stack_nodes.at[stacks->parent.at[stack]];
-        for (size_t i = table->first.at[location]; i < table->first.at[location + 1]; i++)
-            node = node_builder_child(&builder, node, table->functions.at[i], table->inlined.at[i]);
-        map->stack_nodes.at[stack] = node;
-    }
-    IdColumn places = node_builder_finish(&builder, &map->nodes);
-    ids_translate(&map->stack_nodes, &places);
-    column_free(&places);
+    column_reserve(&builder.nodes, stacks->parent.count);
+    for (size_t stack = 1; stack < stacks->parent.count; stack++)
+        node_builder_append(&builder, stacks->parent.at[stack],
+                            table->functions.at[stacks->location.at[stack]], false);
+    map->stack_nodes = node_builder_finish(&builder, &map->nodes);
 }
 
 StackMap *stack_map_flat(Profile *profile, const Selection *selection, const Progress *progress)
@@ -189,7 +174,8 @@ static StackMap *plain_map(Profile *profile, const Selection *selection, bool ac
     if (!across_metrics && is_one_to_one(&map->frames, map->function_count))
         adopt_stacks(map, &profile->trace->stacks, &map->frames);
     else
-        unite_stacks(map, &profile->trace->stacks, &map->frames);
+        map->stack_nodes =
+            stacks_unite(&profile->trace->stacks, &map->frames, profile->jobs, &map->nodes);
     frame_table_free(&map->frames);
     return map;
 }

@@ -1,5 +1,6 @@
 /* What each filter and transform does to a StackMap. A name is judged once for each function or
  * location, and the verdict then spreads over the tree in one pass. */
+#include "analysis/calls/node_builder.h"
 #include "analysis/calls/origin.h"
 #include "analysis/calls/stack_map.h"
 #include "analysis/selection/pattern.h"

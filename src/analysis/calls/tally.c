@@ -94,7 +94,8 @@ static Tally sum_functions(const CallTree *tree, TallyBuilder *builder, const Id
         if (tree->flat)
             flat_sum(tree, measure, tree->map->frames.first.at, &sums);
         else
-            call_nodes_sum(tree->nodes, &measure->self, &measure->total, &sums);
+            call_nodes_sum(tree->nodes, &measure->self, &measure->total, &sums,
+                           tree->profile->jobs);
     }
     column_free(&rows);
     return tally_builder_finish(builder);

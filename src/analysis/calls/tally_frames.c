@@ -2,6 +2,7 @@
  * stacks will not do, each builds a small tree of just the frames that it is about. */
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/flat_sum.h"
+#include "analysis/calls/node_builder.h"
 #include "analysis/calls/tally_builder.h"
 #include "analysis/calls/weigh.h"
 #include "base/alloc.h"
@@ -185,7 +186,7 @@ static IdColumn build_nodes(const FrameTally *self, const Stacks *stacks, const 
         const LocationId location = stacks->location.at[stack];
         NodeId node = node_of.at[stacks->parent.at[stack]];
         for (size_t i = self->first.at[location]; i < self->first.at[location + 1]; i++)
-            if (self->rows.at[i] != builder.function.at[node])
+            if (self->rows.at[i] != builder.nodes.at[node].function)
                 node = node_builder_append(&builder, node, self->rows.at[i], false);
         node_of.at[stack] = node;
     }
@@ -209,9 +210,9 @@ static void sum_on_tree(const FrameTally *self, size_t index, const uint8_t *liv
     }
     for (size_t node = 0; measure->scale != 1 && node < own.count; node++)
         own.at[node] = measure_scaled(measure, own.at[node]);
-    Weights total = call_nodes_accumulate(&nodes, &own);
+    Weights total = call_nodes_accumulate(&nodes, &own, measure->profile->jobs);
     const KeySums sums = tally_builder_sums(&self->builder, index, nodes.function.at);
-    call_nodes_sum(&nodes, &own, &total, &sums);
+    call_nodes_sum(&nodes, &own, &total, &sums, measure->profile->jobs);
 
     column_free(&total);
     column_free(&own);
