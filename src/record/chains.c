@@ -34,6 +34,15 @@ void chain_maker_close(ChainMaker *maker)
     buffer_free(&maker->held);
 }
 
+/* Until execve returns, the registers are those of a program that is gone. */
+static bool is_between_programs(ProcessMaps *process, const UnwoundStack *stack)
+{
+    UnwindMap map;
+    if (process && process->is_in_exec && stack->count)
+        process->is_in_exec = !maps_find(process, stack->addresses[0], &map);
+    return process && process->is_in_exec;
+}
+
 /* A chain has return addresses, which lie just behind the calls. */
 void chain_emit_user_frames(Maps *maps, int32_t pid, UnwindSample state, Buffer *out)
 {
@@ -46,6 +55,8 @@ void chain_emit_user_frames(Maps *maps, int32_t pid, UnwindSample state, Buffer 
         state.guide = maps->guide_of(maps->guides, pid);
     UnwoundStack stack;
     unwind(maps->unwinder, 0, &state, &stack);
+    if (is_between_programs(state.context, &stack))
+        return;
     for (size_t i = 1; i < stack.count; i++)
         stack.addresses[i]++;
     emit_u64(out, CONTEXT_USER);

@@ -74,8 +74,10 @@ static void apply_comm(Maps *maps, const PerfRecord *record)
     Cursor body = record->body;
     const int32_t pid = (int32_t)cursor_u32(&body);
     ProcessMaps *process = add_thread(maps, pid, (int32_t)cursor_u32(&body));
-    if (record->misc & MISC_COMM_EXEC)
+    if (record->misc & MISC_COMM_EXEC) {
         process->maps.count = 0;
+        process->is_in_exec = true;
+    }
 }
 
 static void apply_fork(Maps *maps, TaskRecord fork)

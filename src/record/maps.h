@@ -9,6 +9,7 @@
 typedef struct {
     COLUMN(UnwindMap) maps; /* by address; they do not overlap */
     size_t threads;
+    bool is_in_exec; /* no code of its new program has been seen to run */
 } ProcessMaps;
 
 /* Start with the first two fields. */
