@@ -9,6 +9,7 @@
 #include "analysis/why/why_causes.h"
 #include "analysis/why/why_device.h"
 #include "base/alloc.h"
+#include "base/sort.h"
 #include "model/units.h"
 
 enum { MAX_HOPS = 6 };
@@ -20,6 +21,7 @@ typedef struct {
     Causes causes;
     Map replies; /* a remote call's slice: the server's */
     bool has_replies;
+    Map locks; /* numbers those that were waited for */
     bool lacks_wakers, lacks_functions;
 } Walk;
 
@@ -239,6 +241,39 @@ static Blame blame_waker(Walk *walk, const Series *states, uint32_t position, Pl
     return blame;
 }
 
+/* Adds the lock at which the thread was seen during a wait. If no waker is known, the thread that
+ * held it each time takes that place. */
+static void blame_lock(const Trace *trace, ThreadId thread, Interval wait, Blame *blame)
+{
+    const LockWait *all = trace->lock_waits.at;
+    size_t row = 0;
+    BISECT(row, trace->lock_waits.count, all[row].ts < wait.start);
+    bool has_one_holder = true;
+    for (; row < trace->lock_waits.count && all[row].ts < wait.end; row++) {
+        const LockWait *seen = &all[row];
+        if (seen->thread != thread || (seen->kind != LOCK_MUTEX && seen->kind != LOCK_READ_WRITE))
+            continue;
+        if (!blame->lock || blame->lock->holder == NO_ID)
+            blame->lock = seen;
+        has_one_holder &= seen->holder == NO_ID || seen->holder == blame->lock->holder;
+    }
+    blame->is_holder = blame->lock && blame->lock->holder != NO_ID && has_one_holder &&
+                       blame->thread == NO_ID && !blame->by_interrupt;
+    if (blame->is_holder)
+        blame->thread = blame->lock->holder;
+}
+
+/* Waits add up if they are for one lock, or else inside the same work. */
+static uint64_t waker_key(Walk *walk, const Blame *waker, SliceId inside)
+{
+    const uint32_t who = waker->by_interrupt ? IDLE_THREAD : waker->thread;
+    if (!waker->lock)
+        return (uint64_t)who << 32 | work_key(walk->trace, inside);
+    const uint32_t lock = map_intern(&walk->locks, (uint64_t)waker->lock->address, waker->is_holder,
+                                     walk->locks.used);
+    return (uint64_t)who << 32 | (NO_ID - 1 - lock);
+}
+
 static CauseId blame_kernel(Walk *walk, Subject subject, const Blame *state)
 {
     const ThreadStates *states = &walk->trace->states;
@@ -258,6 +293,8 @@ static void explain_wait(Walk *walk, Subject subject, const Blame *state, Blame 
     const Trace *trace = walk->trace;
     if (state->state == STATE_BLOCKED)
         subject.cause = blame_kernel(walk, subject, state);
+    blame_lock(trace, subject.thread, place_time(trace, place_of(PLACE_STATE, state->target.id)),
+               &waker);
     for (int64_t ts = state->start; ts < state->end;) {
         const Part part = innermost_at(trace, subject.track, ts, state->end);
         const SliceId reply = state->state == STATE_SLEEPING ? reply_to(walk, part.row) : NO_ID;
@@ -265,12 +302,11 @@ static void explain_wait(Walk *walk, Subject subject, const Blame *state, Blame 
         if (reply != NO_ID) {
             blame = blame_server(trace, reply, part);
         } else {
-            const uint32_t who = waker.by_interrupt ? IDLE_THREAD : waker.thread;
             const SliceId inside = part.row == walk->asked ? NO_ID : part.row;
-            blame.key = (uint64_t)who << 32 | work_key(trace, inside);
+            blame.key = waker_key(walk, &waker, inside);
             blame.start = ts;
             blame.end = part.end;
-            blame.name = slice_name(trace, inside);
+            blame.name = waker.lock ? 0 : slice_name(trace, inside);
         }
         blame.known = task_process(trace, subject.thread);
         follow(walk, subject, &blame);
@@ -395,6 +431,7 @@ static Why answer(Walk *walk, Subject subject, int64_t from, int64_t to, Buffer 
         by_device ? tell_of_lag(&why, time.start - from, time.end - to) : advise(walk, &why);
     causes_free(&walk->causes);
     map_free(&walk->replies);
+    map_free(&walk->locks);
     return why;
 }
 

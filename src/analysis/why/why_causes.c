@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "analysis/locks/locks.h"
 #include "analysis/task_names.h"
 #include "base/alloc.h"
 
@@ -105,8 +106,23 @@ static void describe_call(Buffer *text, const Trace *trace, const Cause *cause)
         buffer_printf(text, ": %s", trace_string(trace, blame->name));
 }
 
+void blame_describe_lock(Buffer *text, const Trace *trace, const Blame *blame)
+{
+    buffer_printf(text, "for the lock %s", blame->lock->name ? "`" : "at ");
+    lock_name(text, trace, blame->lock);
+    buffer_printf(text, "%s%s", blame->lock->name ? "`" : "", blame->is_holder ? ", held by " : "");
+    if (blame->is_holder)
+        task_name_in_full(text, trace, blame->thread, blame->known);
+}
+
 static void describe_waker(Buffer *text, const Trace *trace, const Blame *blame)
 {
+    if (blame->lock) {
+        blame_describe_lock(text, trace, blame);
+        if (blame->is_holder)
+            return;
+        buffer_add(text, TEXT("; "));
+    }
     if (blame->by_interrupt) {
         buffer_add(text, TEXT("woken by a timer or interrupt"));
     } else if (blame->thread == NO_ID) {

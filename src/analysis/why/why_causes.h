@@ -26,6 +26,11 @@ typedef struct {
     bool by_interrupt; /* of WHY_WAKER */
     bool for_io;       /* of WHY_FUNCTION */
 
+    /* Of WHY_WAKER: the lock that it waited for, or NULL. With `is_holder` no waker is known, and
+     * `thread` is the one that held it. */
+    const LockWait *lock;
+    bool is_holder;
+
     /* Of WHY_DEVICE: the words around `name`, or NULL. Its thread follows them. */
     const char *before, *after;
 } Blame;
@@ -50,6 +55,9 @@ Causes causes_new(const Trace *trace);
 void causes_free(Causes *causes);
 
 CauseId causes_add(Causes *causes, CauseId parent, const Blame *blame);
+
+/* Appends "for the lock `table`", and its holder if that stands for the waker. */
+void blame_describe_lock(Buffer *text, const Trace *trace, const Blame *blame);
 
 /* Appends the words of a WHY_DEVICE. */
 void blame_describe_device(Buffer *text, const Trace *trace, const Blame *blame);

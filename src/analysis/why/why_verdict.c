@@ -37,12 +37,15 @@ static void add_thread(Buffer *text, const char *before, const Trace *trace, con
 
 static void add_waker(Buffer *text, const Trace *trace, const Blame *blame)
 {
-    if (blame->name)
+    if (blame->lock)
+        blame_describe_lock(text, trace, blame);
+    else if (blame->name)
         add_name(text, "in ", trace_text(trace, blame->name));
+    const bool follows = blame->lock || blame->name;
     if (blame->by_interrupt)
-        buffer_printf(text, "%suntil a timer or interrupt", blame->name ? " " : "");
-    else if (blame->thread != NO_ID)
-        add_thread(text, blame->name ? " until woken by " : "until woken by ", trace, blame);
+        buffer_printf(text, "%suntil a timer or interrupt", follows ? " " : "");
+    else if (blame->thread != NO_ID && !blame->is_holder)
+        add_thread(text, follows ? " until woken by " : "until woken by ", trace, blame);
 }
 
 /* Adds nothing where the cause is not known. */

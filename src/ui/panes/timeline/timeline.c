@@ -286,15 +286,17 @@ static void enter(Pane *pane)
  * window. A track stands for its longest slice, and a process for that of its main thread. */
 static void ask_why(Timeline *self)
 {
+    const Trace *trace = self->browser->profile->trace;
     const PlaceKind kind = track_cursor_place(self->cursor).kind;
-    const bool is_device =
-        place_is_device(self->browser->profile->trace, track_cursor_place(self->cursor));
+    const bool is_device = place_is_device(trace, track_cursor_place(self->cursor));
     if (kind == PLACE_PROCESS || (kind == PLACE_TRACK && !is_device))
         track_cursor_longest(self->cursor);
     Place question = track_cursor_place(self->cursor);
-    const ThreadId thread = place_thread(self->browser->profile->trace, question);
+    const ThreadId thread = place_thread(trace, question);
     const Place whose = is_device ? question : (Place){ .kind = PLACE_THREAD, .id = thread };
-    if (is_device || question.kind == PLACE_THREAD || question.kind == PLACE_SAMPLE)
+    if (question.kind == PLACE_SAMPLE && trace->samples.state.at[question.id] == SAMPLE_WAIT)
+        question = (Place){ whose.kind, whose.id, place_time(trace, question) };
+    else if (is_device || question.kind == PLACE_THREAD || question.kind == PLACE_SAMPLE)
         question = (Place){ whose.kind, whose.id, self->time.window };
     for (size_t i = 0; i < self->time.regions.count; i++) {
         const Interval time = self->time.regions.at[i].time;
