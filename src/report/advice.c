@@ -1,4 +1,5 @@
 /* Names what makes a profile less useful than it could be, and the remedy for each. */
+#include "analysis/calls/origin.h"
 #include "analysis/calls/tally.h"
 #include "base/alloc.h"
 #include "model/units.h"
@@ -125,6 +126,56 @@ void report_advise_on_samples(Report *report, const CallTree *tree)
                         units_percent(bare).text);
 }
 
+typedef enum { CODE_UNJUDGED, CODE_OTHER, CODE_OWN, CODE_UNNAMED } Code;
+
+/* Only that object's code counts as unnamed, and only if it is a library. */
+static Code code_at(const Profile *profile, LocationId location, Text object)
+{
+    Symbols *symbols = profile->symbols;
+    const FunctionId host = symbols_function_of(symbols, location);
+    const Function *function = symbols_function(symbols, host);
+    bool is_own = origin_at_hand(profile, host) == ORIGIN_OWN;
+    if (!is_own && function->unknown &&
+        text_equal(trace_text(profile->trace, profile->trace->objects.at[function->object].name),
+                   object))
+        return CODE_UNNAMED;
+    const size_t levels =
+        symbols_is_resolved(symbols, location) ? symbols_frame_count(symbols, location) : 0;
+    for (size_t level = 0; level < levels && !is_own; level++)
+        is_own =
+            origin_at_hand(profile, symbols_frame(symbols, location, level).function) == ORIGIN_OWN;
+    return is_own ? CODE_OWN : CODE_OTHER;
+}
+
+/* Whether nearly all that a library's unnamed code calls is the user's own, as where it starts a
+ * thread. Its names would then explain nothing. */
+static bool only_calls_back(const CallTree *tree, Text object)
+{
+    const Trace *trace = tree->profile->trace;
+    const Measure *measure = &tree->measures[0];
+    uint8_t *codes = ALLOC(uint8_t, trace->locations.count);
+    int64_t inside = 0;
+    bool is_library = false;
+    for (size_t i = 0; i < measure->stacks.count; i++) {
+        bool has_own = false;
+        for (StackId stack = measure->stacks.at[i].id;
+             stack != EMPTY_STACK && !(has_own && is_library);
+             stack = trace->stacks.parent.at[stack]) {
+            const LocationId location = trace->stacks.location.at[stack];
+            if (!codes[location])
+                codes[location] = code_at(tree->profile, location, object);
+            has_own |= codes[location] == CODE_OWN;
+            if (codes[location] == CODE_UNNAMED) {
+                is_library = true;
+                inside = wrapping_add(inside, has_own ? 0 : measure->stacks.at[i].weight);
+                break;
+            }
+        }
+    }
+    free(codes);
+    return is_library && units_share(inside, measure->sum.value) < NOTABLE_SHARE;
+}
+
 void report_advise_on_symbols(Report *report, const CallTree *tree)
 {
     Table *missing = missing_symbol_table(tree);
@@ -136,7 +187,10 @@ void report_advise_on_symbols(Report *report, const CallTree *tree)
         const int64_t sum = tree->measures[0].sum.value;
         const double self = units_share(table_cell(missing, row, 0).integer, sum);
         const double inside = units_share(table_cell(missing, row, total).integer, sum);
-        if (inside >= NOTABLE_SHARE && notable++ < OBJECTS_NAMED)
+        if (inside < NOTABLE_SHARE ||
+            (self < NOTABLE_SHARE && only_calls_back(tree, table_value(missing, row, "name").text)))
+            continue;
+        if (notable++ < OBJECTS_NAMED)
             report_add_note(report, "%.*s (unnamed code: %s self, %s total)",
                             TEXT_ARG(table_cell(missing, row, problem).text),
                             units_percent(self).text, units_percent(inside).text);
