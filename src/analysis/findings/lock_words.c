@@ -228,3 +228,9 @@ const char *contention_words(Survey *survey, const Lock *lock)
         units_duration(lock->time).text, lock_words(survey, lock->seen, true),
         threads_words(survey, lock->threads.at, lock->threads.count), holder_words(survey, lock));
 }
+
+const char *holding_place_words(Survey *survey, const Lock *lock)
+{
+    return survey_printf(survey, "%s is where %s is held while others wait for it",
+                         survey_line(survey, lock->held_in), lock_words(survey, lock->seen, true));
+}

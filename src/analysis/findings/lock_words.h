@@ -10,3 +10,6 @@ const char *deadlock_remedy(const Trace *trace, const Deadlock *deadlock);
 
 const char *contention_words(Survey *survey, const Lock *lock);
 const char *contention_remedy(const Trace *trace, const Lock *lock);
+
+/* Of a lock whose `held_in` is known. */
+const char *holding_place_words(Survey *survey, const Lock *lock);

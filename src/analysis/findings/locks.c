@@ -50,13 +50,18 @@ static void narrow_to(const Trace *trace, const WaitTimes *waits, const IdColumn
         selection_add_threads(&lead->narrowing, trace, threads->at, threads->count);
 }
 
+static double share_of(const WaitTimes *waits, const Lock *lock)
+{
+    return units_share(lock->time, MAX(wait_work_time(waits), lock->time));
+}
+
 static Finding finding_of(const Survey *survey, const WaitTimes *waits, const Lock *lock)
 {
     Finding finding = {
         .kind = wait_kind_name(WAIT_LOCK),
         .cost = lock->time,
         .unit = UNIT_NANOSECONDS,
-        .share = units_share(lock->time, MAX(wait_work_time(waits), lock->time)),
+        .share = share_of(waits, lock),
         .lead = lock_lead(waits, lock, 0),
     };
     finding.evidence = finding.lead.has_code ? EVIDENCE_CALLS : EVIDENCE_TIME;
@@ -137,11 +142,55 @@ static bool is_contended(const Survey *survey, const WaitTimes *waits, const Loc
                    (int64_t)((double)lock->time * (1 - MOST_EXCUSED * lock->starved)));
 }
 
+static bool leads_to(const Survey *survey, Frame frame)
+{
+    for (size_t i = 0; i < survey->findings.list.count; i++) {
+        const Lead *lead = &survey->findings.list.at[i].lead;
+        if (lead->has_code && lead->function == frame.function &&
+            (!frame.line || lead->line == frame.line))
+            return true;
+    }
+    return false;
+}
+
+static bool has_selected(const Survey *survey, const IdColumn *threads)
+{
+    for (size_t i = 0; i < threads->count; i++)
+        if (scope_thread(&survey->tree->scope, threads->at[i]).count)
+            return true;
+    return false;
+}
+
+/* A lock's finding leads to its waiters, but the fix is where it is held. */
+static void tell_holder(Survey *survey, const WaitTimes *waits, const Lock *lock)
+{
+    const Trace *trace = survey->trace;
+    if (lock->held_in.function == NO_ID || leads_to(survey, lock->held_in) ||
+        !has_selected(survey, &lock->holders))
+        return;
+    Finding finding = { .kind = "holder",
+                        .cost = lock->time,
+                        .unit = UNIT_NANOSECONDS,
+                        .share = share_of(waits, lock),
+                        .is_aside = true,
+                        .evidence = EVIDENCE_CALLS,
+                        .lead = lead_to_code(lock->held_in.function, lock->held_in.line) };
+    /* Only this metric has the holder's line whether it ran or slept there. */
+    const MetricId wall = trace_metric_that(trace, MEASURES_THREAD_TIME);
+    if (wall != NO_ID)
+        survey_lead_metric(survey, &finding.lead, wall);
+    if (lock->holders.count <= MOST_CHOSEN)
+        selection_add_threads(&finding.lead.narrowing, trace, lock->holders.at,
+                              lock->holders.count);
+    survey_add(survey, finding, "%s", holding_place_words(survey, lock));
+}
+
 static void tell_lock(Survey *survey, const WaitTimes *waits, const Lock *lock)
 {
     Finding finding = finding_of(survey, waits, lock);
     finding.remedy = contention_remedy(survey->trace, lock);
     survey_add(survey, finding, "%s", contention_words(survey, lock));
+    tell_holder(survey, waits, lock);
 }
 
 /* ---- The rule ---- */
