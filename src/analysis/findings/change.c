@@ -39,6 +39,38 @@ static bool has_changed(const Blame *blame, FunctionId function)
            !is_noise(blame->tree, weights);
 }
 
+/* Where only one side has a binary's symbols, its functions seem to take the place of its unnamed
+ * code, or the other way round. */
+static bool is_renamed(const Blame *blame, const IdColumn *changed, FunctionId function)
+{
+    const FunctionInfo info = call_tree_function(blame->tree, function);
+    const Weight *weights = blame_weights(blame, function);
+    if (weights[SIDE_NEW].value && weights[SIDE_BASE].value)
+        return false;
+    const size_t side = weights[SIDE_NEW].value ? SIDE_NEW : SIDE_BASE;
+    for (size_t i = 0; i < changed->count && info.object.size; i++) {
+        const FunctionInfo other = call_tree_function(blame->tree, changed->at[i]);
+        if (other.unknown != info.unknown && text_equal(other.object, info.object) &&
+            !blame_weights(blame, changed->at[i])[side].value)
+            return true;
+    }
+    return false;
+}
+
+/* The caller frees them. */
+static IdColumn changed_functions(const Blame *blame)
+{
+    IdColumn seeming = { 0 }, changed = { 0 };
+    for (FunctionId function = 0; function < blame->tree->function_count; function++)
+        if (has_changed(blame, function))
+            column_push(&seeming, function);
+    for (size_t i = 0; i < seeming.count; i++)
+        if (!is_renamed(blame, &seeming, seeming.at[i]))
+            column_push(&changed, seeming.at[i]);
+    column_free(&seeming);
+    return changed;
+}
+
 static const char *describe(Survey *survey, const Blame *blame, FunctionId function)
 {
     const Weight *weights = blame_weights(blame, function);
@@ -65,8 +97,9 @@ static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
     Finding finding = charged_finding(survey, blame, &charge, "change");
     finding.cost = size_of(blame, function);
     finding.share = MIN(units_share(finding.cost, larger_side(blame->sums)), 1);
-    survey_add(survey, finding, "%s %s%s", charged_name(survey, function),
-               describe(survey, blame, function), charged_place(survey, blame, &charge));
+    survey_add(survey, finding, "%s %s%s%s", charged_name(survey, function),
+               describe(survey, blame, function), charged_place(survey, blame, &charge),
+               charged_total(survey, blame, function));
 }
 
 void change_rule(Survey *survey)
@@ -74,10 +107,7 @@ void change_rule(Survey *survey)
     if (survey->tree->measures[SIDE_NEW].metric == NO_ID)
         return;
     Blame blame = blame_new(survey->tree);
-    IdColumn changed = { 0 };
-    for (FunctionId function = 0; function < survey->tree->function_count; function++)
-        if (has_changed(&blame, function))
-            column_push(&changed, function);
+    IdColumn changed = changed_functions(&blame);
     for (size_t told = 0; told < MOST_CHANGES && changed.count; told++) {
         size_t most = 0;
         for (size_t i = 1; i < changed.count; i++)

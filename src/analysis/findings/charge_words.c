@@ -1,6 +1,8 @@
 #include "analysis/findings/charge_words.h"
 
+#include "analysis/calls/comparison.h"
 #include "analysis/calls/origin.h"
+#include "base/alloc.h"
 #include "symbols/names.h"
 
 /* A sentence has room for two names only without the long paths of Go's and Java's packages. */
@@ -50,6 +52,48 @@ const char *charged_place(Survey *survey, const Blame *blame, const Charge *char
         return "";
     const bool is_most = units_share(charge->at_line, blame_amount(blame, frame.function)) > 0.5;
     return survey_printf(survey, is_most ? ", mostly at %s" : ", above all at %s", line);
+}
+
+/* Adds the charges of the stacks that hold a function, for each measure. */
+static void add_totals(const Blame *blame, FunctionId function, Weight *totals)
+{
+    const CallTree *tree = blame->tree;
+    bool *is_below = ALLOC(bool, blame->charged.count);
+    for (NodeId node = 1; node < blame->charged.count; node++) {
+        is_below[node] =
+            tree->nodes->function.at[node] == function || is_below[tree->nodes->parent.at[node]];
+        if (!is_below[node] || blame->charged.at[node] == ROOT_NODE)
+            continue;
+        for (size_t i = 0; i < tree->measure_count; i++)
+            weight_add(&totals[i], tree->measures[i].self.at[node]);
+    }
+    free(is_below);
+}
+
+const char *charged_total(Survey *survey, const Blame *blame, FunctionId function)
+{
+    static const double MUCH_MORE = 0.1; /* of the whole */
+    const CallTree *tree = blame->tree;
+    if (survey->trace->metrics.at[tree->measures[0].metric].flags & METRIC_SLICES)
+        return "";
+    Weight totals[MAX_MEASURES] = { 0 };
+    add_totals(blame, function, totals);
+    const char *figures[SIDE_COUNT] = { 0 };
+    bool is_more = false;
+    for (size_t side = 0; side < (tree->compared ? SIDE_COUNT : 1); side++) {
+        const int64_t total = totals[side].value, whole = blame->sums[side].value;
+        const int64_t more = wrapping_subtract(total, blame_weights(blame, function)[side].value);
+        is_more |= units_share(more, whole) >= MUCH_MORE;
+        const Figure figure = tree->compared && !tree->measures[SIDE_BASE].is_normalized
+                                  ? units_amount(total, tree->measures[0].unit)
+                                  : units_percent(units_share(total, whole));
+        figures[side] = survey_printf(survey, "%s", figure.text);
+    }
+    if (!is_more)
+        return "";
+    return tree->compared ? survey_printf(survey, "; from %s to %s with all that it calls",
+                                          figures[SIDE_BASE], figures[SIDE_NEW])
+                          : survey_printf(survey, "; %s with all that it calls", figures[0]);
 }
 
 const char *charged_whole(Survey *survey, const Blame *blame)
