@@ -131,3 +131,11 @@ Awaited wait_calls_find(const Map *calls, Text name)
     const uint32_t awaited = map_get(calls, key_of(plain_name(name)), 0);
     return awaited == NO_ID ? AWAITS_NOTHING : awaited;
 }
+
+Transfer wait_call_transfer(Text name)
+{
+    name = after(after(plain_name(name), "anon_"), "pipe_");
+    return text_is(name, "read")    ? TRANSFER_READ
+           : text_is(name, "write") ? TRANSFER_WRITE
+                                    : TRANSFER_NONE;
+}

@@ -39,3 +39,8 @@ Map wait_calls_new(void);
 
 /* `name` is demangled, and may have a signature. */
 Awaited wait_calls_find(const Map *calls, Text name);
+
+typedef enum { TRANSFER_NONE, TRANSFER_READ, TRANSFER_WRITE } Transfer;
+
+/* Of the kernel's functions for pipes, and the C library's for any descriptor. */
+Transfer wait_call_transfer(Text name);
