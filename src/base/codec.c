@@ -58,6 +58,7 @@ static void advance(Step *step, const uint8_t *input, const uint8_t *output)
     step->room -= (size_t)(output - step->output);
 }
 
+#ifndef HAVE_ISAL
 static void *zlib_open(CodecKind kind)
 {
     enum { GZIP_WRAPPER = 16 };
@@ -86,14 +87,12 @@ static void zlib_close(void *state)
     inflateEnd(state);
     free(state);
 }
-
-#ifdef HAVE_ISAL
+#else
 static void *isal_open(CodecKind kind)
 {
-    (void)kind;
     struct inflate_state *stream = ALLOC(struct inflate_state, 1);
     isal_inflate_init(stream);
-    stream->crc_flag = ISAL_GZIP;
+    stream->crc_flag = kind == CODEC_GZIP ? ISAL_GZIP : ISAL_ZLIB;
     return stream;
 }
 
@@ -117,12 +116,13 @@ static CodecStatus isal_run(void *state, Step *step)
     const int result = isal_inflate(stream);
     release_wide_registers();
     advance(step, stream->next_in, stream->next_out);
-    if (result < 0)
+    if (result < 0 || result == ISAL_NEED_DICT)
         return CODEC_DAMAGED;
     if (stream->block_state != ISAL_BLOCK_FINISH)
         return CODEC_MORE;
+    const uint32_t wrapper = stream->crc_flag;
     isal_inflate_reset(stream);
-    stream->crc_flag = ISAL_GZIP;
+    stream->crc_flag = wrapper;
     return CODEC_END;
 }
 #endif
@@ -195,10 +195,11 @@ static void xz_close(void *state)
 #endif
 
 static const Backend backends[] = {
-    [CODEC_ZLIB] = { "zlib", zlib_open, zlib_run, zlib_close },
 #ifdef HAVE_ISAL
+    [CODEC_ZLIB] = { "ISA-L", isal_open, isal_run, free },
     [CODEC_GZIP] = { "ISA-L", isal_open, isal_run, free },
 #else
+    [CODEC_ZLIB] = { "zlib", zlib_open, zlib_run, zlib_close },
     [CODEC_GZIP] = { "zlib", zlib_open, zlib_run, zlib_close },
 #endif
 #ifdef HAVE_ZSTD
