@@ -66,9 +66,9 @@ static void add_finding(Survey *survey, const Blame *blame, FunctionId function)
         survey_add(survey, finding, "No function stands out: %s takes %s of the %s%s", name,
                    units_percent(finding.share).text, whole, amount);
     else
-        survey_add(survey, finding, "%s takes %s of the %s%s%s", name,
+        survey_add(survey, finding, "%s takes %s of the %s%s%s%s", name,
                    units_percent(finding.share).text, whole, amount,
-                   charged_place(survey, blame, &charge));
+                   charged_place(survey, blame, &charge), charged_total(survey, blame, function));
 }
 
 /* A small share says that the time is spread thin, unless something else, such as the collector,
