@@ -26,6 +26,7 @@ typedef enum {
     STEP_FRAME_POINTER, /* generated code, or code without CFI */
     STEP_STUB,          /* a PLT entry without CFI, which leaves the link register alone */
     STEP_ARM64_SIGNAL,  /* the kernel's signal trampoline, which has none either */
+    STEP_CLONE,         /* the return from that system call, where glibc leaves CFI out */
     STEP_GUIDED,        /* the sample's guide has taken it */
     STEP_OUTERMOST,
     STEP_ARM_TABLES, /* only .ARM.exidx describes it */
@@ -124,6 +125,14 @@ static bool is_arm64_trampoline(const ElfFile *file, uint64_t address)
            text_equal(text_head(elf_file_bytes_at(file, address), sigreturn.size), sigreturn);
 }
 
+/* test %rax, %rax; jl; jz; ret */
+static bool is_return_from_clone(const ElfFile *file, uint64_t address)
+{
+    const Text code = elf_file_bytes_at(file, address);
+    return elf_file_arch(file) == ARCH_X86_64 && code.size >= 8 &&
+           text_starts(code, "\x48\x85\xC0\x7C") && text_starts(text_from(code, 5), "\x74\x01\xC3");
+}
+
 static StepKind step_without_rules(const ElfFile *file, uint64_t address)
 {
     enum { ENTRY_CODE_SIZE = 128 };
@@ -132,6 +141,8 @@ static StepKind step_without_rules(const ElfFile *file, uint64_t address)
         return STEP_OUTERMOST;
     if (elf_file_section(file, ".plt", &stubs) && address - stubs.sh_addr < stubs.sh_size)
         return STEP_STUB;
+    if (is_return_from_clone(file, address))
+        return STEP_CLONE;
     if (elf_file_section(file, ".ARM.exidx", NULL))
         return STEP_ARM_TABLES;
     return file->has_code ? STEP_FRAME_POINTER : STEP_UNKNOWN;
@@ -229,11 +240,20 @@ static bool leave_arm64_signal(FrameState *state)
     return frame_state_read(state, at, &state->registers.pc);
 }
 
+/* A new thread returns from clone too, with 0 in its first register and nothing on its stack. */
+static bool is_outermost(const FrameState *state, Step step)
+{
+    uint64_t result;
+    return step.kind == STEP_OUTERMOST ||
+           (step.kind == STEP_CLONE && registers_get(&state->registers, 0, &result) && !result);
+}
+
 static bool take_step(FrameState *state, Step step, Arch arch)
 {
     switch (step.kind) {
     case STEP_RULES: return frame_state_step(state, step.rules);
     case STEP_FRAME_POINTER: return follow_frame_pointer(state, arch);
+    case STEP_CLONE:
     case STEP_STUB: return leave_stub(state);
     case STEP_ARM64_SIGNAL: return leave_arm64_signal(state);
     default: return step.kind == STEP_GUIDED;
@@ -363,7 +383,7 @@ static UnwindEnd walk(void *context, FrameState *state, UnwoundStack *stack)
         const bool is_signal =
             step.kind == STEP_ARM64_SIGNAL || (step.rules && step.rules->is_signal_frame);
         *address += is_signal && !interrupted; /* nothing called the trampoline */
-        if (step.kind == STEP_OUTERMOST)
+        if (is_outermost(state, step))
             return UNWIND_COMPLETE;
         if (step.kind == STEP_ARM_TABLES)
             return UNWIND_ARM_TABLES;
