@@ -5,6 +5,7 @@ import re
 
 import pprof_writer
 from binaries import compile_into
+from timed_stacks import write_samples
 from trace_events import call, complete, event, write_chrome, write_dftracer
 
 MS = 1_000_000
@@ -133,6 +134,21 @@ def test_a_change_is_told_at_the_users_frame(tracepane):
         ("fresh is new, with 200 samples", 200)]
     assert texts(tracepane, "change", new, "--base", base, "--normalize")[0].startswith(
         "copy grew from 18.7% to 42.5% of the samples")
+
+
+def test_a_figure_that_the_tree_would_contradict_is_told_with_the_total(tracepane):
+    base = folded(tracepane, "base", find=500, find__copy=300, draw=200)
+    assert texts(tracepane, "hot", base) == [
+        "find takes 50.0% of the samples; 80.0% with all that it calls"]
+    new = folded(tracepane, "new", find=10, draw=200)
+    assert texts(tracepane, "change", new, "--base", base)[0] == (
+        "find shrank from 500 to 10 samples (-98.0%); from 800 to 10 with all that it calls")
+
+
+def test_a_busy_thread_is_drawn_full_however_deep_its_stack(tracepane):
+    path = write_samples(tracepane.directory / "app.cpuprofile",
+                         ["main"] * 500 + ["main;a;b;c;d;e"] * 500)
+    assert set(tracepane.report("summary", path)["activity"][0]["cells"][1:-1]) == {"█"}
 
 
 def test_noise_is_no_change(tracepane):

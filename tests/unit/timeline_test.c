@@ -348,7 +348,7 @@ TEST(a_lone_instant_shows_in_an_hour)
     Buffer row = { 0 };
     activity_describe(&row, trace, trace->facts.default_metric, thread,
                       time_axis_of(0, hour + 1, 9), true);
-    assert_string_equal(buffer_string(&row), "#   #   #");
+    assert_string_equal(buffer_string(&row), "_   _   _");
     buffer_free(&row);
     trace_free(trace);
 }

@@ -5,8 +5,8 @@
 #include "analysis/selection/scope.h"
 #include "analysis/timeline/series.h"
 
-/* Appends a row of block characters, or of ASCII, for a thread. Its
- * height is the thread's stack depth averaged over time, on a scale of the row's own. */
+/* Appends a row of block characters, or of ASCII, for a thread. Its height is the share of the time
+ * that the metric's events cover, or the size of its heap. */
 void activity_describe(Buffer *row, const Trace *trace, MetricId metric, ThreadId thread,
                        TimeAxis axis, bool ascii);
 
