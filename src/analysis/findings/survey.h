@@ -21,7 +21,7 @@ typedef struct {
 #define RULES(X) \
     X(change) \
     X(gpu) X(hot) X(heap) \
-    X(waits) X(locks) X(starvation) X(unsampled) X(straggler) \
+    X(waits) X(locks) X(standstill) X(starvation) X(unsampled) X(straggler) \
     X(burst) X(outliers) X(lag) X(garbage) \
     X(launch) X(jank) X(main_thread) \
     X(io) X(compilation) \

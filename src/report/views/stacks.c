@@ -282,7 +282,7 @@ static bool build(const ViewRequest *request, Report *report, Error *error)
         return false;
     const LastStacks stacks = last_stacks_of(tree);
     add_tables(report, tree, stacks);
-    findings_add_kinds(request, report, "deadlock lock");
+    findings_add_kinds(request, report, "deadlock lock standstill");
     const size_t limit = request->style.limit ? request->style.limit : SIZE_MAX;
     for (size_t i = 0; request->style.format == OUTPUT_TEXT && i < MIN(stacks.groups.count, limit);
          i++)
