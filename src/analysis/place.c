@@ -3,6 +3,7 @@
 
 #include "analysis/task_names.h"
 #include "base/alloc.h"
+#include "base/portions.h"
 
 Place place_in_series(const Series *series, uint32_t position)
 {
@@ -98,25 +99,46 @@ int place_cpu_number(const Trace *trace, Place place)
     return NO_CPU;
 }
 
+typedef struct {
+    const CallTree *tree;
+    bool *wanted;              /* by name */
+    SliceId longest[MAX_JOBS]; /* by portion */
+} Search;
+
+/* One that never ended has a duration below any other. */
+static void search_portion(void *context, Portion portion)
+{
+    Search *search = context;
+    const Trace *trace = search->tree->profile->trace;
+    const Slices slices = trace->slices;
+    SliceId longest = NO_ID;
+    int64_t most = INT64_MIN;
+    for (SliceId slice = (SliceId)portion.first; slice < portion.end; slice++) {
+        if (search->wanted[slices.name.at[slice]] && slices.dur.at[slice] > most &&
+            intervals_touch(scope_track(&search->tree->scope, slices.track.at[slice]),
+                            slices.ts.at[slice], trace_slice_end(trace, slice))) {
+            longest = slice;
+            most = slices.dur.at[slice];
+        }
+    }
+    search->longest[portion.index] = longest;
+}
+
 Place place_longest_slice(const CallTree *tree, FunctionId function)
 {
     const Trace *trace = tree->profile->trace;
-    bool *wanted = ALLOC(bool, trace->name_locations.count);
+    Search search = { tree, .wanted = ALLOC(bool, trace->name_locations.count) };
     for (size_t name = 0; name < trace->name_locations.count; name++)
-        wanted[name] =
+        search.wanted[name] =
             symbols_function_of(tree->profile->symbols, trace->name_locations.at[name]) == function;
+    const Portions portions = portions_of(trace->slices.ts.count, 0, tree->profile->jobs);
+    portions_run(portions, search_portion, &search);
+    free(search.wanted);
 
-    /* One that never ended has a duration below any other. */
     const int64_t *durations = trace->slices.dur.at;
     Place longest = { 0 };
-    for (SliceId slice = 0; slice < trace->slices.ts.count; slice++) {
-        if (!wanted[trace->slices.name.at[slice]] ||
-            (longest.kind && durations[slice] <= durations[longest.id]))
-            continue;
-        if (intervals_touch(scope_track(&tree->scope, trace->slices.track.at[slice]),
-                            trace->slices.ts.at[slice], trace_slice_end(trace, slice)))
-            longest = (Place){ .kind = PLACE_SLICE, .id = slice };
-    }
-    free(wanted);
+    for (const SliceId *slice = search.longest; slice < search.longest + portions.count; slice++)
+        if (*slice != NO_ID && (!longest.kind || durations[*slice] > durations[longest.id]))
+            longest = place_of(PLACE_SLICE, *slice);
     return longest;
 }

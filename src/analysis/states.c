@@ -3,7 +3,7 @@
 
 #include "analysis/timeline/series.h"
 #include "base/alloc.h"
-#include "base/workers.h"
+#include "base/portions.h"
 
 typedef struct {
     const Scope *scope;
@@ -20,19 +20,19 @@ int64_t state_end(const Trace *trace, uint32_t row)
     return MIN(series_end(&series, series_find(&series, row)), trace->facts.end);
 }
 
-static void add_state(const Scope *scope, uint32_t row, int64_t length, ThreadTimes *times)
+static inline void add_state(const Scope *scope, uint32_t row, int64_t length, ThreadTimes *times)
 {
     const ThreadStates *states = &scope->trace->states;
     const TaskState state = states->state.at[row];
     const StateClass which = task_state_class(state);
-    if (which == STATE_GONE ||
-        (which == STATE_RUNNING && !scope_has_cpu(scope, (int32_t)states->detail.at[row])))
+    if (which == STATE_GONE || (scope->cpus.count && which == STATE_RUNNING &&
+                                !scope_has_cpu(scope, (int32_t)states->detail.at[row])))
         return;
     times->time[which] += length;
     times->runs += which == STATE_RUNNING;
-    if (which == STATE_BLOCKED && state & TASK_IO_WAIT)
+    if (state & TASK_IO_WAIT && which == STATE_BLOCKED)
         times->io_wait += length;
-    if (which == STATE_RUNNABLE && length > times->longest_wait) {
+    if (length * (which == STATE_RUNNABLE) > times->longest_wait) {
         times->longest_wait = length;
         times->longest_wait_row = row;
     }
@@ -61,18 +61,53 @@ static void sum_thread(void *context, size_t index, unsigned worker)
     summing->threads[index] = times;
 }
 
-/* In the order of the rows, which is several times quicker than thread by thread. */
-static void sum_whole_threads(const Scope *scope, ThreadTimes *threads)
+typedef struct {
+    const Scope *scope;
+    ThreadTimes *threads[MAX_JOBS]; /* by portion */
+} WholeSumming;
+
+static void sum_portion(void *context, Portion portion)
 {
-    const Trace *trace = scope->trace;
-    for (ThreadId id = 0; id < trace->threads.count; id++)
-        threads[id] = (ThreadTimes){ .thread = id, .longest_wait_row = NO_ID };
-    for (uint32_t row = 0; row < trace->states.ts.count; row++) {
-        const ThreadId thread = trace->states.thread.at[row];
-        const int64_t length = state_end(trace, row) - trace->states.ts.at[row];
-        if (length > 0 && scope_thread(scope, thread).count)
-            add_state(scope, row, length, &threads[thread]);
+    WholeSumming *summing = context;
+    const Scope *scope = summing->scope;
+    const ThreadStates states = scope->trace->states;
+    ThreadTimes *threads = ALLOC(ThreadTimes, scope->trace->threads.count);
+    for (uint32_t row = (uint32_t)portion.first; row < portion.end; row++) {
+        const int64_t length = states.dur.at[row] >= 0
+                                   ? states.dur.at[row]
+                                   : state_end(scope->trace, row) - states.ts.at[row];
+        if (length > 0)
+            add_state(scope, row, length, &threads[states.thread.at[row]]);
     }
+    summing->threads[portion.index] = threads;
+}
+
+static void add_later_times(ThreadTimes *times, const ThreadTimes *later)
+{
+    for (StateClass which = 0; which < STATE_CLASS_COUNT; which++)
+        times->time[which] += later->time[which];
+    times->io_wait += later->io_wait;
+    times->runs += later->runs;
+    if (later->longest_wait > times->longest_wait) {
+        times->longest_wait = later->longest_wait;
+        times->longest_wait_row = later->longest_wait_row;
+    }
+}
+
+/* In the order of the rows, which is several times quicker than thread by thread. */
+static void sum_whole_threads(const Scope *scope, unsigned jobs, ThreadTimes *threads)
+{
+    const size_t count = scope->trace->threads.count;
+    const Portions portions = portions_of(scope->trace->states.ts.count, 4 * count, jobs);
+    WholeSumming summing = { .scope = scope };
+    portions_run(portions, sum_portion, &summing);
+    for (ThreadId id = 0; id < count; id++) {
+        threads[id] = (ThreadTimes){ .thread = id, .longest_wait_row = NO_ID };
+        for (size_t index = 0; index < portions.count && scope_thread(scope, id).count; index++)
+            add_later_times(&threads[id], &summing.threads[index][id]);
+    }
+    for (size_t index = 0; index < portions.count; index++)
+        free(summing.threads[index]);
 }
 
 StateTimes state_times(const Scope *scope, unsigned jobs, const Progress *progress)
@@ -80,7 +115,7 @@ StateTimes state_times(const Scope *scope, unsigned jobs, const Progress *progre
     StateTimes all = { 0 };
     column_resize(&all, scope->trace->threads.count);
     if (scope->all_time)
-        sum_whole_threads(scope, all.at);
+        sum_whole_threads(scope, jobs, all.at);
     else
         workers_run(jobs, all.count, sum_thread, &(Summing){ scope, progress, all.at });
 

@@ -5,13 +5,12 @@
 #include "base/numbers.h"
 #include "base/varint.h"
 
-enum { TYPE_BITS = 3 };
-
 /* Leaves an interned string unresolved. */
 static bool take_arg(Cursor *bytes, Arg *arg)
 {
     const uint64_t tag = cursor_varint(bytes);
-    *arg = (Arg){ .key = (StringId)(tag >> TYPE_BITS), .type = tag & ((1 << TYPE_BITS) - 1) };
+    *arg =
+        (Arg){ .key = (StringId)(tag >> ARG_TYPE_BITS), .type = tag & ((1 << ARG_TYPE_BITS) - 1) };
     switch (arg->type) {
     case ARG_NULL: break;
     case ARG_REAL: cursor_copy(bytes, &arg->real, sizeof arg->real); break;
@@ -93,7 +92,7 @@ void arg_describe(const Arg *arg, Buffer *buffer)
 static inline uint8_t *begin_arg(ByteColumn *packed, StringId key, ArgType type, size_t size)
 {
     column_reserve(packed, packed->count + LONGEST_VARINT + LONGEST_VARINT + size);
-    return put_varint(packed->at + packed->count, (uint64_t)key << TYPE_BITS | type);
+    return put_varint(packed->at + packed->count, args_tag(key, type));
 }
 
 static inline void end_arg(ByteColumn *packed, uint8_t *at, const void *bytes, size_t size)

@@ -26,6 +26,13 @@ typedef enum {
     ARG_TEXT,   /* a string stored in place, for values that rarely repeat */
 } ArgType;
 
+enum { ARG_TYPE_BITS = 3 };
+
+static inline uint64_t args_tag(StringId key, ArgType type)
+{
+    return (uint64_t)key << ARG_TYPE_BITS | type;
+}
+
 /* A decoded argument. Its type is never ARG_TEXT: both kinds of string come as ARG_STRING. */
 typedef struct {
     StringId key;

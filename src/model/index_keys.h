@@ -26,8 +26,8 @@ static inline uint64_t sched_key(const Trace *trace, uint32_t row)
 static inline uint64_t state_key(const Trace *trace, uint32_t row)
 {
     const StateClass which = task_state_class(trace->states.state.at[row]);
-    const bool resting = which == STATE_SLEEPING || which == STATE_GONE;
-    return resting ? 0 : (uint64_t)MAX(trace->states.dur.at[row], 1);
+    const uint64_t is_active = (which != STATE_SLEEPING) & (which != STATE_GONE);
+    return is_active * (uint64_t)MAX(trace->states.dur.at[row], 1);
 }
 
 /* A counter's value, as graphs take it: 0 unless it is finite. */

@@ -6,6 +6,7 @@
 /* In a runnable state: an interrupt did the waking, and the waker merely held that CPU. */
 enum { TASK_FROM_INTERRUPT = TASK_IO_WAIT };
 
+/* task_state_class relies on this order. */
 typedef enum {
     STATE_RUNNING,
     STATE_RUNNABLE,
@@ -15,16 +16,15 @@ typedef enum {
     STATE_GONE = STATE_CLASS_COUNT, /* the thread has exited, or nothing is known */
 } StateClass;
 
+/* Without branches, since the states of successive rows cannot be predicted. */
 static inline StateClass task_state_class(TaskState state)
 {
-    if (state & TASK_RUNNING)
-        return STATE_RUNNING;
-    if (state & (TASK_EXITED | TASK_ZOMBIE | TASK_DEAD | TASK_UNKNOWN))
-        return STATE_GONE;
-    if ((state & (TASK_UNINTERRUPTIBLE | TASK_NO_LOAD)) == TASK_UNINTERRUPTIBLE)
-        return STATE_BLOCKED;
-    return state & ~(TASK_PREEMPTED | TASK_IO_KNOWN | TASK_IO_WAIT) ? STATE_SLEEPING
-                                                                    : STATE_RUNNABLE;
+    const unsigned sleeps = (state & ~(TASK_PREEMPTED | TASK_IO_KNOWN | TASK_IO_WAIT)) != 0;
+    const unsigned blocks = (state & (TASK_UNINTERRUPTIBLE | TASK_NO_LOAD)) == TASK_UNINTERRUPTIBLE;
+    const unsigned which = state & (TASK_EXITED | TASK_ZOMBIE | TASK_DEAD | TASK_UNKNOWN)
+                               ? STATE_GONE
+                               : STATE_RUNNABLE + sleeps + blocks;
+    return (StateClass)(which & -(unsigned)!(state & TASK_RUNNING));
 }
 
 /* "running", "runnable", "sleeping", "blocked" or "exited". */

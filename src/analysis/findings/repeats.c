@@ -11,12 +11,11 @@
 #include "analysis/timeline/series.h"
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "base/workers.h"
+#include "base/portions.h"
 
 enum {
     LEAST_COUNT = 20,
     LEAST_LENGTH = 5000000, /* of an outlier */
-    PIECE = 1 << 18,
     DRAWN = 256,
     LOOK_BACK = 256,
     MOST_SPREAD = 4, /* the 90th percentile, in medians */
@@ -32,9 +31,12 @@ typedef struct {
     StackId stack;
 } Instance;
 
-/* What a stretch of the slices holds of the wanted stacks, in the selection. */
+typedef COLUMN(Instance) Instances;
+
+/* What a portion of the slices holds of the wanted stacks, in the selection. */
 typedef struct {
-    COLUMN(Instance) chosen, long_ones;
+    Instances chosen;    /* later, only those that were drawn */
+    Instances long_ones; /* later, only the outliers */
 } Piece;
 
 typedef struct {
@@ -43,7 +45,8 @@ typedef struct {
     ByteColumn wanted;  /* by stack */
     IdColumn counts;    /* by stack */
     IdColumn positions; /* by stack: in `repeats`, plus 1 */
-    Piece *pieces, all;
+    Portions portions;
+    Piece *pieces;
     Repeats repeats;
 } Search;
 
@@ -102,44 +105,43 @@ static void want_stacks(Search *search)
         memset(search->wanted.at, true, search->wanted.count);
 }
 
-static void scan_piece(void *context, size_t index, unsigned worker)
+static void scan_piece(void *context, Portion portion)
 {
-    (void)worker;
     const Search *search = context;
     const Trace *trace = search->trace;
     const uint32_t *stacks = trace->index.slice_stack.at;
     const uint8_t *wanted = search->wanted.at;
-    const SliceId end = (SliceId)MIN((index + 1) * PIECE, trace->slices.dur.count);
     Piece piece = { 0 };
-    for (SliceId slice = (SliceId)(index * PIECE); slice < end; slice++) {
-        if (!wanted[stacks[slice]] || !is_chosen(search, slice))
-            continue;
-        column_push(&piece.chosen, ((Instance){ slice, stacks[slice] }));
-        if (trace->slices.dur.at[slice] >= LEAST_LENGTH && is_plain_work(search, slice))
-            column_push(&piece.long_ones, *column_last(&piece.chosen));
+    SliceId batch[PORTION_GRAIN];
+    for (size_t first = portion.first; first < portion.end; first += PORTION_GRAIN) {
+        size_t count = 0;
+        for (size_t slice = first; slice < MIN(first + PORTION_GRAIN, portion.end); slice++) {
+            batch[count] = (SliceId)slice;
+            count += wanted[stacks[slice]];
+        }
+        for (const SliceId *slice = batch; slice < batch + count; slice++) {
+            if (!is_chosen(search, *slice))
+                continue;
+            column_push(&piece.chosen, ((Instance){ *slice, stacks[*slice] }));
+            if (trace->slices.dur.at[*slice] >= LEAST_LENGTH && is_plain_work(search, *slice))
+                column_push(&piece.long_ones, *column_last(&piece.chosen));
+        }
     }
-    search->pieces[index] = piece;
+    search->pieces[portion.index] = piece;
 }
 
-static void scan_slices(Search *search)
-{
-    const size_t count = (search->trace->slices.dur.count + PIECE - 1) / PIECE;
-    search->pieces = ALLOC(Piece, count);
-    workers_run(search->tree->profile->jobs, count, scan_piece, search);
-    for (Piece *piece = search->pieces; piece < search->pieces + count; piece++) {
-        column_append(&search->all.chosen, piece->chosen.at, piece->chosen.count);
-        column_append(&search->all.long_ones, piece->long_ones.at, piece->long_ones.count);
-        piece_free(piece);
-    }
-    free(search->pieces);
-}
+#define EACH_INSTANCE(each, search, list)                                \
+    for (const Piece *piece_ = (search)->pieces;                         \
+         piece_ < (search)->pieces + (search)->portions.count; piece_++) \
+        for (const Instance *each = piece_->list.at;                     \
+             each && each < piece_->list.at + piece_->list.count; each++)
 
 static void count_slices(Search *search)
 {
-    for (size_t i = 0; i < search->all.chosen.count; i++)
-        search->counts.at[search->all.chosen.at[i].stack]++;
-    for (size_t i = 0; i < search->all.long_ones.count; i++) {
-        const StackId stack = search->all.long_ones.at[i].stack;
+    EACH_INSTANCE (each, search, chosen)
+        search->counts.at[each->stack]++;
+    EACH_INSTANCE (each, search, long_ones) {
+        const StackId stack = each->stack;
         if (search->counts.at[stack] >= LEAST_COUNT && !search->positions.at[stack]) {
             column_push(&search->repeats, (Repeat){ stack, .count = search->counts.at[stack] });
             search->positions.at[stack] = (uint32_t)search->repeats.count;
@@ -154,18 +156,32 @@ static Repeat *repeat_of(const Search *search, StackId stack)
 }
 
 /* By a hash, because every nth could keep step with a pattern in the program. */
-static void draw_slices(Search *search)
+static void keep_drawn(void *context, Portion portion)
 {
-    for (size_t i = 0; i < search->all.chosen.count; i++) {
-        const SliceId slice = search->all.chosen.at[i].slice;
-        Repeat *repeat = repeat_of(search, search->all.chosen.at[i].stack);
-        if (repeat && map_hash(slice, 0) * repeat->count >> 32 < DRAWN)
-            column_push(&repeat->usual, slice);
+    const Search *search = context;
+    Instances *chosen = &search->pieces[portion.index].chosen;
+    size_t kept = 0;
+    for (size_t i = 0; i < chosen->count; i++) {
+        const Instance each = chosen->at[kept] = chosen->at[i];
+        const Repeat *repeat = repeat_of(search, each.stack);
+        kept += repeat && map_hash(each.slice, 0) * repeat->count >> 32 < DRAWN;
     }
+    chosen->count = kept;
 }
 
-static void find_limit(Repeat *repeat, const Trace *trace)
+static void draw_slices(Search *search)
 {
+    portions_run(search->portions, keep_drawn, search);
+    EACH_INSTANCE (each, search, chosen)
+        column_push(&repeat_of(search, each->stack)->usual, each->slice);
+}
+
+static void find_limit(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const Search *search = context;
+    const Trace *trace = search->trace;
+    Repeat *repeat = &search->repeats.at[index];
     repeat->limit = INT64_MAX;
     if (!repeat->usual.count)
         return;
@@ -209,15 +225,29 @@ static bool is_inside_outlier(const Search *search, SliceId slice)
     return false;
 }
 
+static void keep_outliers(void *context, Portion portion)
+{
+    const Search *search = context;
+    Instances *long_ones = &search->pieces[portion.index].long_ones;
+    size_t kept = 0;
+    for (size_t i = 0; i < long_ones->count; i++) {
+        const Instance each = long_ones->at[kept] = long_ones->at[i];
+        const Repeat *repeat = repeat_of(search, each.stack);
+        kept += repeat && repeat->limit != INT64_MAX &&
+                search->trace->slices.dur.at[each.slice] >= repeat->limit &&
+                !is_inside_outlier(search, each.slice) &&
+                follows_usual_one(search->trace, repeat, each.slice);
+    }
+    long_ones->count = kept;
+}
+
 static void gather_outliers(Search *search)
 {
     const int64_t *lengths = search->trace->slices.dur.at;
-    for (size_t i = 0; i < search->all.long_ones.count; i++) {
-        const SliceId slice = search->all.long_ones.at[i].slice;
-        Repeat *repeat = repeat_of(search, search->all.long_ones.at[i].stack);
-        if (!repeat || repeat->limit == INT64_MAX || lengths[slice] < repeat->limit ||
-            is_inside_outlier(search, slice) || !follows_usual_one(search->trace, repeat, slice))
-            continue;
+    portions_run(search->portions, keep_outliers, search);
+    EACH_INSTANCE (each, search, long_ones) {
+        const SliceId slice = each->slice;
+        Repeat *repeat = repeat_of(search, each->stack);
         if (!repeat->outliers.count || lengths[slice] > lengths[repeat->longest])
             repeat->longest = slice;
         column_push(&repeat->outliers, slice);
@@ -245,20 +275,23 @@ Repeats repeats_find(const CallTree *tree, const Progress *progress)
     column_resize(&search.counts, search.trace->stacks.parent.count);
     column_resize(&search.positions, search.trace->stacks.parent.count);
     want_stacks(&search);
-    scan_slices(&search);
+    search.portions = portions_of(search.trace->slices.ts.count, 0, tree->profile->jobs);
+    search.pieces = ALLOC(Piece, search.portions.count);
+    portions_run(search.portions, scan_piece, &search);
     count_slices(&search);
     if (search.repeats.count) {
         if (!progress_cancelled(progress))
             draw_slices(&search);
-        for (size_t i = 0; i < search.repeats.count; i++)
-            find_limit(&search.repeats.at[i], search.trace);
+        workers_run((unsigned)search.portions.count, search.repeats.count, find_limit, &search);
         gather_outliers(&search);
         keep_those_with_outliers(&search.repeats);
     }
     column_free(&search.wanted);
     column_free(&search.counts);
     column_free(&search.positions);
-    piece_free(&search.all);
+    for (size_t i = 0; i < search.portions.count; i++)
+        piece_free(&search.pieces[i]);
+    free(search.pieces);
     return search.repeats;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/states.h"
 #include "analysis/waits/wait_scan.h"
 #include "base/alloc.h"
+#include "base/portions.h"
 
 enum { MOST_FINDINGS = 3, LEAST_TIME = 10 * 1000 * 1000, LONG_SLEEP = 100 * 1000 * 1000 };
 
@@ -186,27 +187,46 @@ static void tell_of_gil(Survey *survey, const WaitTimes *waits)
                site->caller.function == NO_ID ? "" : survey_line(survey, site->caller));
 }
 
+typedef struct {
+    const Trace *trace;
+    int64_t *times[MAX_JOBS]; /* by portion and thread */
+} Explained;
+
+static void sum_explained(void *context, Portion portion)
+{
+    Explained *explained = context;
+    const Trace *trace = explained->trace;
+    const ThreadStates states = trace->states;
+    int64_t *times = explained->times[portion.index] = ALLOC(int64_t, trace->threads.count);
+    for (uint32_t row = (uint32_t)portion.first; row < portion.end; row++) {
+        const TaskState state = states.state.at[row];
+        if (state & TASK_UNINTERRUPTIBLE && task_state_class(state) == STATE_BLOCKED &&
+            (state & TASK_IO_WAIT || states.detail.at[row] != NO_ID))
+            times[states.thread.at[row]] += state_end(trace, row) - states.ts.at[row];
+    }
+}
+
 /* Without stacks only the states that name their cause can matter, and most traces have few. */
 static bool may_matter(const Survey *survey)
 {
     const Trace *trace = survey->trace;
     if (wait_scan_metric(trace) != NO_ID)
         return true;
-    const Interval bounds = survey->tree->scope.bounds;
-    const double least = LEAST_OF_ELAPSED * (double)(bounds.end - bounds.start);
-    int64_t *times = ALLOC(int64_t, trace->threads.count);
-    bool enough = false;
-    for (uint32_t row = 0; row < trace->states.ts.count && !enough; row++) {
-        const TaskState state = trace->states.state.at[row];
-        if (task_state_class(state) != STATE_BLOCKED ||
-            !(state & TASK_IO_WAIT || trace->states.detail.at[row] != NO_ID))
-            continue;
-        int64_t *time = &times[trace->states.thread.at[row]];
-        *time += state_end(trace, row) - trace->states.ts.at[row];
-        enough = (double)*time >= least;
+    const Portions portions =
+        portions_of(trace->states.ts.count, trace->threads.count, survey->profile->jobs);
+    Explained explained = { .trace = trace };
+    portions_run(portions, sum_explained, &explained);
+    int64_t most = 0;
+    for (ThreadId thread = 0; thread < trace->threads.count; thread++) {
+        int64_t time = 0;
+        for (size_t index = 0; index < portions.count; index++)
+            time += explained.times[index][thread];
+        most = MAX(most, time);
     }
-    free(times);
-    return enough;
+    for (size_t index = 0; index < portions.count; index++)
+        free(explained.times[index]);
+    const Interval bounds = survey->tree->scope.bounds;
+    return most && (double)most >= LEAST_OF_ELAPSED * (double)(bounds.end - bounds.start);
 }
 
 void waits_rule(Survey *survey)
