@@ -163,7 +163,7 @@ static bool only_calls_back(const CallTree *tree, Text object)
              stack = trace->stacks.parent.at[stack]) {
             const LocationId location = trace->stacks.location.at[stack];
             if (!codes[location])
-                codes[location] = code_at(tree->profile, location, object);
+                codes[location] = (uint8_t)code_at(tree->profile, location, object);
             has_own |= codes[location] == CODE_OWN;
             if (codes[location] == CODE_UNNAMED) {
                 is_library = true;
