@@ -48,6 +48,7 @@ void builder_release(Builder *builder)
     hash_index_free(&state->objects);
     hash_index_free(&state->locations);
     column_free(&state->source_locations);
+    column_free(&state->stack_links);
     column_free(&state->sample_run);
     column_free(&state->fractions);
     column_free(&state->tracks);
@@ -223,6 +224,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     if (builder->derive)
         builder->derive(builder);
     map_free(&builder->state->stacks);
+    column_free(&builder->state->stack_links);
     builder_settle_fractions(builder);
     builder_sort_samples(builder, jobs);
     builder_sort_events(builder, jobs);

@@ -62,25 +62,50 @@ StackId builder_new_stack(Builder *builder, StackId parent, LocationId location)
     return id;
 }
 
-static void map_new_stacks(Builder *builder)
+/* The listed child at that location, or EMPTY_STACK; or NO_ID if the list is full without it. */
+static inline StackId find_listed(const Builder *builder, StackId parent, LocationId location)
+{
+    enum { LISTED = 3 };
+    const StackLinks *links = builder->state->stack_links.at;
+    StackId child = links[parent].child;
+    unsigned passed = 0;
+    for (; child != EMPTY_STACK && builder->trace->stacks.location.at[child] != location; passed++)
+        child = links[child].sibling;
+    return passed == LISTED ? NO_ID : child;
+}
+
+static void link_new_stacks(Builder *builder)
 {
     const Stacks *stacks = &builder->trace->stacks;
     BuilderState *state = builder->state;
-    for (StackId id = MAX(state->mapped_stacks, 1); id < stacks->parent.count; id++)
-        if (id != stacks->parent.at[id] + 1)
-            map_put(&state->stacks, stacks->location.at[id], stacks->parent.at[id], id);
-    state->mapped_stacks = (uint32_t)stacks->parent.count;
+    for (StackId id = (StackId)state->stack_links.count; id < stacks->parent.count; id++) {
+        const StackId parent = stacks->parent.at[id];
+        column_push(&state->stack_links, (StackLinks){ 0 });
+        if (id <= parent + 1)
+            continue;
+        StackLinks *links = state->stack_links.at;
+        if (find_listed(builder, parent, stacks->location.at[id]) == NO_ID) {
+            map_put(&state->stacks, stacks->location.at[id], parent, id);
+        } else {
+            links[id].sibling = links[parent].child;
+            links[parent].child = id;
+        }
+    }
 }
 
-static inline StackId find_in_map(Builder *builder, StackId parent, LocationId location)
+/* A list is in the cache if its parent was used lately, which a place in a large map is not. */
+static inline StackId find_child(Builder *builder, StackId parent, LocationId location)
 {
-    if (builder->state->mapped_stacks != builder->trace->stacks.parent.count)
-        map_new_stacks(builder);
-    return map_get(&builder->state->stacks, location, parent);
+    if (builder->state->stack_links.count != builder->trace->stacks.parent.count)
+        link_new_stacks(builder);
+    const StackId listed = find_listed(builder, parent, location);
+    if (listed == NO_ID)
+        return map_get(&builder->state->stacks, location, parent);
+    return listed == EMPTY_STACK ? NO_ID : listed;
 }
 
-/* A new call path is a chain of stacks that each directly follow their parent. Those stay out of
- * the map, so making a chain needs no hashing and following one is a sequential read. */
+/* A new call path is a chain of stacks that each directly follow their parent. Those are neither
+ * listed nor mapped, so making a chain needs no search and following one is a sequential read. */
 static inline StackId intern_stack(Builder *builder, StackId parent, LocationId location)
 {
     const Stacks *stacks = &builder->trace->stacks;
@@ -88,7 +113,7 @@ static inline StackId intern_stack(Builder *builder, StackId parent, LocationId 
     if (id == stacks->parent.count)
         id = NO_ID;
     else if (stacks->parent.at[id] != parent || stacks->location.at[id] != location)
-        id = find_in_map(builder, parent, location);
+        id = find_child(builder, parent, location);
     return id != NO_ID ? id : builder_new_stack(builder, parent, location);
 }
 

@@ -22,6 +22,10 @@ typedef struct {
     FlowEnd out, in;
 } LooseFlow;
 
+typedef struct {
+    StackId child, sibling; /* the latest first, up to EMPTY_STACK */
+} StackLinks;
+
 struct BuilderState {
     StringCache *cache;
     Map warnings, hosts, processes, threads, process_tracks;
@@ -29,7 +33,9 @@ struct BuilderState {
     IdColumn shared_hosts;          /* made by builder_host */
     HashIndex objects, locations;
     Map stacks, metrics;
-    uint32_t mapped_stacks; /* later ones enter `stacks` when it is next searched */
+    /* The first few children of a stack are listed here, and only further ones are in `stacks`.
+     * Later stacks enter when either is next searched. */
+    COLUMN(StackLinks) stack_links;
 
     Map runs;            /* by thread and metric: a position in trace->runs, as yet unsorted */
     IdColumn sample_run; /* for each sample */
