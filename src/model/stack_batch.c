@@ -9,7 +9,7 @@
 #include "model/builder_state.h"
 
 enum { FULL_SIZE = 1 << 26, LOOK_AHEAD = 16, FEWEST_LIMBS = 4, FEW_CHAINS = 4096 };
-enum { NEARLY_DONE = 64 /* chains in a group */, TICKETS_A_TASK = 1 << 16 };
+enum { TICKETS_A_TASK = 1 << 16 };
 
 /* Those of one chain, in Chains.requests. */
 typedef struct {
@@ -54,7 +54,6 @@ typedef struct {
     COLUMN(Requests) answered;
     COLUMN(Group) pending;
     COLUMN(Chain) moved;
-    IdColumn destinations;
     Child *children;
     char apart[64]; /* from the next core's sorter */
 } Sorter;
@@ -151,47 +150,63 @@ static void follow_chain(Sorter *sorter, Group group)
     answer_requests(sorter, chains->order.at[group.first].requests, group.node);
 }
 
-/* Makes a pending group for each child that chains go on to. Returns how many chains go on; they
- * are then in `moved`, and their groups in `destinations`. */
-static size_t count_children(Sorter *sorter, Group group)
+/* Most chains take the usual way at a fork, which the first is likely to show. Leaves those that go
+ * with it at the front of the group, and the others in `moved`. Returns how many stay. */
+static uint32_t part_ways(Sorter *sorter, Group group)
 {
-    const Chain *chains = sorter->chains->order.at + group.first;
+    Chain *chains = sorter->chains->order.at + group.first, *moved = sorter->moved.at;
     const uint32_t *level = sorter->chains->frames + group.depth;
-    size_t kept = 0;
-    for (size_t i = 0; i < group.count; i++) {
-        if (i + LOOK_AHEAD < group.count)
-            __builtin_prefetch(level + chains[i + LOOK_AHEAD].start);
-        if (group.count <= NEARLY_DONE)
-            __builtin_prefetch(sorter->chains->requests.at + chains[i].requests.first);
-        const uint32_t *next = level + chains[i].start;
-        if (*next == NO_ID) {
-            answer_requests(sorter, chains[i].requests, group.node);
-            continue;
-        }
-        Child *child = child_of(sorter, group.node, *next);
-        if (child->group == NO_ID) {
-            child->group = (uint32_t)sorter->pending.count;
-            column_push(&sorter->pending, (Group){ .depth = group.depth + 1, .node = child->node });
-        }
-        sorter->pending.at[child->group].count++;
-        sorter->moved.at[kept] = chains[i];
-        sorter->destinations.at[kept++] = child->group;
+    const uint64_t usual = level[chains[0].start] == NO_ID ? UINT64_MAX : level[chains[0].start];
+    uint32_t staying = 0;
+    for (uint32_t i = 0; i < group.count; i++) {
+        __builtin_prefetch(level + chains[MIN(i + LOOK_AHEAD, group.count - 1)].start);
+        const Chain chain = chains[i];
+        if (group.count <= LOOK_AHEAD)
+            __builtin_prefetch(sorter->chains->requests.at + chain.requests.first);
+        chains[staying] = moved[i - staying] = chain;
+        staying += level[chain.start] == usual;
     }
-    return kept;
+    return staying;
 }
 
+static inline Group *group_of(Sorter *sorter, Group parent, LocationId location)
+{
+    Child *child = child_of(sorter, parent.node, location);
+    if (child->group == NO_ID) {
+        child->group = (uint32_t)sorter->pending.count;
+        column_push(&sorter->pending, (Group){ .depth = parent.depth + 1, .node = child->node });
+    }
+    return &sorter->pending.at[child->group];
+}
+
+/* Makes a pending group for each child that chains go on to. */
 static void split_group(Sorter *sorter, Group group)
 {
     column_reserve(&sorter->moved, group.count);
-    column_reserve(&sorter->destinations, group.count);
+    const uint32_t *level = sorter->chains->frames + group.depth;
+    Chain *order = sorter->chains->order.at, *moved = sorter->moved.at;
     const size_t first_child = sorter->pending.count;
-    const size_t kept = count_children(sorter, group);
-    Group *groups = sorter->pending.at;
+    const uint32_t staying = part_ways(sorter, group);
+    if (staying)
+        group_of(sorter, group, level[order[group.first].start])->count = staying;
+
+    size_t kept = 0;
+    for (size_t i = 0; i < group.count - staying; i++) {
+        const LocationId next = level[moved[i].start];
+        if (next == NO_ID) {
+            answer_requests(sorter, moved[i].requests, group.node);
+            continue;
+        }
+        group_of(sorter, group, next)->count++;
+        moved[kept++] = moved[i];
+    }
+
     for (size_t i = first_child; i < sorter->pending.count; i++)
-        groups[i].first = group.first += groups[i].count;
-    Chain *order = sorter->chains->order.at;
-    for (size_t i = kept; i-- > 0;)
-        order[--groups[sorter->destinations.at[i]].first] = sorter->moved.at[i];
+        sorter->pending.at[i].first = group.first += sorter->pending.at[i].count;
+    if (staying)
+        sorter->pending.at[first_child].first -= staying;
+    while (kept--)
+        order[--group_of(sorter, group, level[moved[kept].start])->first] = moved[kept];
 }
 
 static Sorter *sorter_of(Tree *tree, unsigned worker)
@@ -337,7 +352,6 @@ static void sorter_free(Sorter *sorter)
     column_free(&sorter->answered);
     column_free(&sorter->pending);
     column_free(&sorter->moved);
-    column_free(&sorter->destinations);
 }
 
 IdColumn stack_batch_finish(StackBatch *batch, Builder *builder, unsigned jobs)
