@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "base/portions.h"
 #include "base/sort.h"
 #include "model/absorb.h"
 
@@ -181,19 +182,84 @@ void builder_expect_samples(Builder *builder, uint64_t count)
     column_reserve(&builder->state->sample_run, rows);
 }
 
-void builder_sample(Builder *builder, const Sample *sample)
+/* Returns the weight that the row has. */
+static inline int64_t add_row(Samples *samples, const Sample *sample)
 {
-    Samples *samples = &builder->trace->samples;
-    const uint32_t row = builder_next_id(samples->ts.count, "samples");
     const int64_t ts = sample->ts == NO_NUMBER ? NO_NUMBER : time_clamp(sample->ts);
     const int64_t weight = possible_weight(sample->state, ts, sample->weight);
-    count_sample(builder, sample->metric, sample->thread, weight, sample->repeats);
     column_push(&samples->ts, ts);
     column_push(&samples->weight, weight);
     column_push(&samples->stack, sample->stack);
     column_push(&samples->cpu,
                 (int16_t)(sample->cpu >= 0 && sample->cpu <= MAX_CPU ? sample->cpu : NO_CPU));
     column_push(&samples->state, (uint8_t)sample->state);
+    return weight;
+}
+
+void sample_block_add(SampleBlock *block, const Sample *sample)
+{
+    if (!block->spans.count || column_last(&block->spans)->thread != sample->thread ||
+        column_last(&block->spans)->metric != sample->metric)
+        column_push(&block->spans, (SampleSpan){ sample->metric, .thread = sample->thread });
+    SampleSpan *span = column_last(&block->spans);
+    span->count++;
+    span->total = wrapping_add(span->total, add_row(&block->rows, sample));
+}
+
+void sample_block_clear(SampleBlock *block)
+{
+    Samples *rows = &block->rows;
+    rows->ts.count = rows->weight.count = rows->stack.count = rows->cpu.count = rows->state.count =
+        0;
+    block->spans.count = 0;
+}
+
+void sample_block_free(SampleBlock *block)
+{
+    column_free(&block->rows.ts);
+    column_free(&block->rows.weight);
+    column_free(&block->rows.stack);
+    column_free(&block->rows.cpu);
+    column_free(&block->rows.state);
+    column_free(&block->spans);
+}
+
+static void count_span(Builder *builder, const SampleSpan *span)
+{
+    const uint32_t run = find_run(builder, span->metric, span->thread);
+    IdColumn *runs = &builder->state->sample_run;
+    column_reserve(runs, runs->count + span->count);
+    for (size_t i = 0; i < span->count; i++)
+        runs->at[runs->count + i] = run;
+    runs->count += span->count;
+    builder->trace->runs.at[run].count += (uint32_t)span->count;
+    Metric *metric = &builder->trace->metrics.at[span->metric];
+    metric->total = wrapping_add(metric->total, span->total);
+    metric->count = wrapping_add(metric->count, (int64_t)span->count);
+}
+
+void builder_sample_block(Builder *builder, const SampleBlock *block, uint32_t stack_offset)
+{
+    Samples *samples = &builder->trace->samples;
+    const size_t first = samples->ts.count, count = block->rows.ts.count;
+    builder_next_id(first + count, "samples");
+    for (size_t i = 0; i < block->spans.count; i++)
+        count_span(builder, &block->spans.at[i]);
+    column_append(&samples->ts, block->rows.ts.at, count);
+    column_append(&samples->weight, block->rows.weight.at, count);
+    column_append(&samples->stack, block->rows.stack.at, count);
+    column_append(&samples->cpu, block->rows.cpu.at, count);
+    column_append(&samples->state, block->rows.state.at, count);
+    for (size_t row = first; stack_offset && row < first + count; row++)
+        samples->stack.at[row] += stack_offset;
+}
+
+void builder_sample(Builder *builder, const Sample *sample)
+{
+    Samples *samples = &builder->trace->samples;
+    const uint32_t row = builder_next_id(samples->ts.count, "samples");
+    count_sample(builder, sample->metric, sample->thread, add_row(samples, sample),
+                 sample->repeats);
     if (sample->repeats)
         column_put(&samples->repeats, row, sample->repeats);
     if (sample->lag > 0)
@@ -229,42 +295,62 @@ static uint32_t *place_runs(Builder *builder)
     return first_rows;
 }
 
-static void sort_run_by_time(int64_t *ts, uint32_t *rows, size_t count, unsigned jobs)
+typedef struct {
+    const Trace *trace;
+    IdColumn order;
+    unsigned jobs; /* for each run */
+} RunSort;
+
+static void sort_run_by_time(void *context, size_t index, unsigned worker)
 {
-    if (sort_is_ascending(ts, count))
+    (void)worker;
+    const RunSort *sort = context;
+    const SampleRun *run = &sort->trace->runs.at[index];
+    const int64_t *ts = sort->trace->samples.ts.at;
+    uint32_t *rows = sort->order.at + run->first;
+    size_t ascending = 1;
+    while (ascending < run->count && ts[rows[ascending - 1]] <= ts[rows[ascending]])
+        ascending++;
+    if (ascending >= run->count)
         return;
-    IdColumn order = sort_order(ts, count, jobs);
-    IntColumn sorted_ts = { .at = ts, .count = count };
-    IdColumn sorted_rows = { .at = rows, .count = count };
-    sort_apply(&sorted_ts, &order);
-    sort_apply(&sorted_rows, &order);
-    memcpy(ts, sorted_ts.at, count * sizeof *ts);
-    memcpy(rows, sorted_rows.at, count * sizeof *rows);
-    column_free(&sorted_ts);
-    column_free(&sorted_rows);
-    column_free(&order);
+    IdColumn sorted = { .at = rows, .count = run->count };
+    SORT_BY(&sorted, i, ts[rows[i]], sort->jobs);
+    memmove(rows, sorted.at, run->count * sizeof *rows);
+    column_free(&sorted);
+}
+
+static bool is_unmoved(const IdColumn *order)
+{
+    for (size_t row = 0; row < order->count; row++)
+        if (order->at[row] != row)
+            return false;
+    return true;
 }
 
 void builder_sort_samples(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;
-    Samples *samples = &trace->samples;
-    if (!samples->ts.count)
+    const size_t count = trace->samples.ts.count;
+    if (!count)
         return;
 
+    const unsigned worthwhile = (unsigned)portions_of(count, 0, jobs).count;
+    RunSort sort = { trace, .jobs = (unsigned)MAX(worthwhile / trace->runs.count, 1) };
+    column_resize(&sort.order, count);
     uint32_t *next_rows = place_runs(builder);
-    IdColumn order = { 0 };
-    column_resize(&order, samples->ts.count);
-    for (uint32_t row = 0; row < order.count; row++)
-        order.at[next_rows[builder->state->sample_run.at[row]]++] = row;
+    const uint32_t *runs = builder->state->sample_run.at;
+    for (uint32_t row = 0; row < count;) {
+        const uint32_t run = runs[row];
+        uint32_t next = next_rows[run];
+        while (row < count && runs[row] == run)
+            sort.order.at[next++] = row++;
+        next_rows[run] = next;
+    }
     free(next_rows);
     column_free(&builder->state->sample_run);
 
-    sort_apply(&samples->ts, &order);
-    for (size_t i = 0; i < trace->runs.count; i++) {
-        const SampleRun *run = &trace->runs.at[i];
-        sort_run_by_time(samples->ts.at + run->first, order.at + run->first, run->count, jobs);
-    }
-    stored_reorder(trace, TRACE_SAMPLES, COL_ORDERS, 0, &order, jobs);
-    column_free(&order);
+    workers_run(worthwhile, trace->runs.count, sort_run_by_time, &sort);
+    if (!is_unmoved(&sort.order))
+        stored_reorder(trace, TRACE_SAMPLES, 0, 0, &sort.order, jobs);
+    column_free(&sort.order);
 }

@@ -21,3 +21,25 @@ static inline void stacks_set(Stacks *stacks, StackId id, StackId parent, Locati
 
 /* Makes room for about so many more, which the input must be known to hold. */
 void builder_expect_samples(Builder *builder, uint64_t count);
+
+/* Neighbours in a block that have one metric and thread. */
+typedef struct {
+    MetricId metric;
+    ThreadId thread;
+    size_t count;
+    int64_t total;
+} SampleSpan;
+
+/* Samples that any thread gathers, for the builder to take at little cost. Zeroed, it is empty. */
+typedef struct {
+    Samples rows;
+    COLUMN(SampleSpan) spans;
+} SampleBlock;
+
+/* The sample must have no repeats, arguments, lag or fraction. */
+void sample_block_add(SampleBlock *block, const Sample *sample);
+void sample_block_clear(SampleBlock *block);
+void sample_block_free(SampleBlock *block);
+
+/* As builder_sample for each, with `stack_offset` added to its stack. */
+void builder_sample_block(Builder *builder, const SampleBlock *block, uint32_t stack_offset);

@@ -33,6 +33,10 @@ typedef struct {
     PerfTask task; /* of the latest record */
     ByteColumn joined_chain;
     PendingStacks stacks; /* one for each that has_stack */
+    SampleBlock block;    /* if it is_simple: all of `decoded`, with tickets from 0 */
+    bool is_simple;
+    int64_t latest; /* in the block */
+    uint64_t unwind_ends[UNWIND_END_COUNT];
 } Piece;
 
 typedef struct {
@@ -46,6 +50,8 @@ typedef struct {
     JitHistory jit_history;
     bool edits_stacks; /* something else than a sample has a say in its frames */
     StackCache *stack_cache;
+    bool has_moves; /* samples also tell the scheduling */
+    char apart[64]; /* what changes, from what all cores read */
 
     /* For filling. */
     size_t next_batch;
@@ -252,6 +258,61 @@ static void look_up_stacks(const Reading *reading, Piece *piece)
     stack_cache_find_callers(reading->stack_cache, &piece->stacks);
 }
 
+static int64_t weight_of(uint64_t period)
+{
+    return (int64_t)MIN(period, (uint64_t)TIME_LIMIT);
+}
+
+static SampleState state_of(uint16_t misc)
+{
+    static const SampleState states[MISC_MODE_MASK + 1] = {
+        [MISC_KERNEL] = SAMPLE_KERNEL,         [MISC_USER] = SAMPLE_USER,
+        [MISC_HYPERVISOR] = SAMPLE_HYPERVISOR, [MISC_GUEST_KERNEL] = SAMPLE_GUEST_KERNEL,
+        [MISC_GUEST_USER] = SAMPLE_GUEST_USER,
+    };
+    return states[misc & MISC_MODE_MASK];
+}
+
+static inline Sample sample_of(const Decoded *decoded, ThreadId thread, uint32_t ticket)
+{
+    return (Sample){
+        .ts = decoded->ts,
+        .weight = weight_of(decoded->period),
+        .metric = decoded->event->metric,
+        .thread = thread,
+        .stack = ticket,
+        .cpu = decoded->cpu,
+        .state = state_of(decoded->misc),
+    };
+}
+
+/* Whether it is one row, which depends on no other record. */
+static bool is_simple(const Decoded *decoded)
+{
+    const PerfEvent *event = decoded->event;
+    return event && event->metric != NO_ID && event->whole == NO_ID &&
+           !(event->fields & FIELD_READ) && event->role != ROLE_USER_TIME &&
+           event->role != ROLE_WAIT && decoded->thread != NO_ID && decoded->ts != TIME_LIMIT;
+}
+
+static void gather_block(const Reading *reading, Piece *piece)
+{
+    sample_block_clear(&piece->block);
+    memset(piece->unwind_ends, 0, sizeof piece->unwind_ends);
+    piece->is_simple = !reading->has_moves;
+    piece->latest = 0;
+    for (uint32_t i = 0; i < piece->decoded.count; i++) {
+        const Decoded *decoded = &piece->decoded.at[i];
+        piece->unwind_ends[decoded->unwind_end] += decoded->has_stack;
+        piece->is_simple = piece->is_simple && is_simple(decoded);
+        if (!piece->is_simple)
+            continue;
+        const Sample sample = sample_of(decoded, decoded->thread, i);
+        sample_block_add(&piece->block, &sample);
+        piece->latest = MAX(piece->latest, sample.ts);
+    }
+}
+
 static void decode(void *context, void *opaque, unsigned worker)
 {
     const Reading *reading = context;
@@ -277,14 +338,10 @@ static void decode(void *context, void *opaque, unsigned worker)
             decode_note(reading, piece, &record, number, worker);
     }
     look_up_stacks(reading, piece);
+    gather_block(reading, piece);
 }
 
 /* ---- Committing ---- */
-
-static int64_t weight_of(uint64_t period)
-{
-    return (int64_t)MIN(period, (uint64_t)TIME_LIMIT);
-}
 
 static void add_sample(Reading *reading, const PerfEvent *event, Sample *sample)
 {
@@ -323,28 +380,11 @@ static void add_group(Reading *reading, const PerfEvent *leader, PerfSample *det
     }
 }
 
-static SampleState state_of(uint16_t misc)
-{
-    static const SampleState states[MISC_MODE_MASK + 1] = {
-        [MISC_KERNEL] = SAMPLE_KERNEL,         [MISC_USER] = SAMPLE_USER,
-        [MISC_HYPERVISOR] = SAMPLE_HYPERVISOR, [MISC_GUEST_KERNEL] = SAMPLE_GUEST_KERNEL,
-        [MISC_GUEST_USER] = SAMPLE_GUEST_USER,
-    };
-    return states[misc & MISC_MODE_MASK];
-}
-
 static void commit_sample(Reading *reading, const Decoded *decoded, ThreadId thread,
                           uint32_t ticket)
 {
     const PerfEvent *event = decoded->event;
-    Sample sample = {
-        .ts = decoded->ts,
-        .weight = weight_of(decoded->period),
-        .thread = thread,
-        .stack = ticket,
-        .cpu = decoded->cpu,
-        .state = state_of(decoded->misc),
-    };
+    Sample sample = sample_of(decoded, thread, ticket);
     /* Waits that the kernel summed are written last, with a time that means nothing. */
     if (event->role == ROLE_WAIT)
         sample.state = sample.ts == TIME_LIMIT ? SAMPLE_SLEEP : SAMPLE_WAIT;
@@ -382,13 +422,8 @@ static void settle_stacks(Reading *reading)
     column_free(&stacks);
 }
 
-static bool commit(void *context, void *opaque)
+static void commit_records(Reading *reading, const Piece *piece, uint32_t ticket)
 {
-    Reading *reading = context;
-    Piece *piece = opaque;
-    if (piece->stacks.generation != reading->stack_cache->generation)
-        look_up_stacks(reading, piece);
-    uint32_t ticket = stack_cache_add(reading->stack_cache, &piece->stacks);
     for (size_t i = 0; i < piece->decoded.count; i++) {
         const Decoded *decoded = &piece->decoded.at[i];
         const ThreadId thread = decoded->thread != NO_ID
@@ -404,8 +439,24 @@ static bool commit(void *context, void *opaque)
             scheduling_add_switch(&reading->scheduling, decoded->ts, thread, decoded->cpu,
                                   decoded->misc);
         ticket += decoded->has_stack;
-        reading->unwind_ends[decoded->unwind_end] += decoded->has_stack;
     }
+}
+
+static bool commit(void *context, void *opaque)
+{
+    Reading *reading = context;
+    Piece *piece = opaque;
+    if (piece->stacks.generation != reading->stack_cache->generation)
+        look_up_stacks(reading, piece);
+    const uint32_t ticket = stack_cache_add(reading->stack_cache, &piece->stacks);
+    if (piece->is_simple) {
+        builder_sample_block(reading->builder, &piece->block, ticket);
+        reading->latest = MAX(reading->latest, piece->latest);
+    } else {
+        commit_records(reading, piece, ticket);
+    }
+    for (size_t end = 0; end < UNWIND_END_COUNT; end++)
+        reading->unwind_ends[end] += piece->unwind_ends[end];
     if (stack_batch_is_full(&reading->stack_cache->batch))
         settle_stacks(reading);
     builder_warn(reading->builder, WARNING_ERROR, piece->malformed,
@@ -423,6 +474,7 @@ static void release(void *opaque)
     column_free(&piece->decoded);
     column_free(&piece->joined_chain);
     pending_stacks_free(&piece->stacks);
+    sample_block_free(&piece->block);
 }
 
 /* ---- The pass as a whole ---- */
@@ -449,6 +501,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
     };
     reading.edits_stacks = reading.jit_history.processes.count || plan->runtimes.has_words ||
                            plan->runtimes.by_time.used;
+    reading.has_moves = reading.scheduling.is_recorded;
     reading.notes = (PerfNotes){ .machine = machine,
                                  .builder = builder,
                                  .symbols = input->symbols,
