@@ -3,7 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/numbers.h"
+#include "base/portions.h"
 #include "base/sort.h"
+#include "model/builder_samples.h"
 
 enum { COUNTER_STEPS = 2048 /* in the whole time; each has its highest value and its last */ };
 
@@ -24,12 +26,17 @@ struct HeapEvent {
 
 typedef enum { ALLOCATED, ALLOCATIONS, LEAKED, LEAKS, AT_PEAK, LOST, HEAP_METRICS } HeapMetric;
 
+static bool is_count(HeapMetric which)
+{
+    return which == ALLOCATIONS || which == LEAKS;
+}
+
 static MetricId metric_of(Builder *builder, HeapMetric which)
 {
     static const char *const names[HEAP_METRICS] = { "alloc-bytes", "allocs",     "leak-bytes",
                                                      "leaks",       "peak-bytes", "lost-bytes" };
     return builder_metric(builder, text_of(names[which]),
-                          which == ALLOCATIONS || which == LEAKS ? UNIT_COUNT : UNIT_BYTES);
+                          is_count(which) ? UNIT_COUNT : UNIT_BYTES);
 }
 
 /* Also sampled ones: each block is recorded while there are few. */
@@ -67,9 +74,11 @@ void heap_add_sums(Builder *builder, Sample where, HeapSums sums)
 
 /* ---- Events ---- */
 
-static HeapEvent *add_event(HeapBuilder *heap, EventKind kind, int64_t ts, ThreadId thread)
+static inline HeapEvent *add_event(HeapBuilder *heap, EventKind kind, int64_t ts, ThreadId thread)
 {
     builder_next_id(heap->events.count, "allocations");
+    heap->is_unsorted |= heap->events.count && time_clamp(ts) < column_last(&heap->events)->ts;
+    heap->has_ends |= kind == REPLACEMENT || kind == EXIT;
     column_push(&heap->events, (HeapEvent){ .kind = (uint8_t)kind,
                                             .ts = time_clamp(ts),
                                             .thread = thread,
@@ -117,8 +126,11 @@ static ProcessId process_of(const HeapBuilder *heap, const HeapEvent *event)
 static void add_exits(HeapBuilder *heap)
 {
     Map seen = { 0 };
-    for (size_t i = heap->events.count; i--;) {
+    for (size_t i = heap->events.count, thread = SIZE_MAX; i--;) {
+        if (heap->events.at[i].thread == thread)
+            continue;
         const HeapEvent last = heap->events.at[i];
+        thread = last.thread;
         const ProcessId process = process_of(heap, &last);
         const int64_t end = heap->builder->trace->processes.at[process].end;
         if (end != NO_NUMBER && map_intern(&seen, process, 0, i) == i)
@@ -145,9 +157,10 @@ static void pair_free(HeapEvent *events, uint32_t id, Map *in_use, uint32_t prog
 static void pair_with_frees(HeapBuilder *heap)
 {
     Map in_use = { 0 }, programs = { 0 }; /* a program is known by its first event */
-    for (uint32_t id = 0; id < heap->events.count; id++) {
+    for (uint32_t id = 0, program = NO_ID; id < heap->events.count; id++) {
         HeapEvent *event = &heap->events.at[id];
-        const uint32_t program = map_intern(&programs, process_of(heap, event), 0, id);
+        if (program == NO_ID || event->thread != event[-1].thread)
+            program = map_intern(&programs, process_of(heap, event), 0, id);
         if (event->kind == FREE) {
             pair_free(heap->events.at, id, &in_use, program);
         } else if (event->kind == LOSS) {
@@ -156,6 +169,7 @@ static void pair_with_frees(HeapBuilder *heap)
                 heap->events.at[block].is_lost = true;
         } else if (event->kind == REPLACEMENT) {
             map_remove(&programs, process_of(heap, event), 0);
+            program = NO_ID;
         } else if (event->address) {
             event->hidden = map_get(&in_use, event->address, program);
             map_put(&in_use, event->address, program, id);
@@ -255,42 +269,85 @@ static uint32_t follow_size(HeapBuilder *heap)
 
 /* ---- Weighing ---- */
 
-static void weigh_blocks(HeapBuilder *heap, const MetricId *metrics, uint32_t peak)
+typedef struct {
+    const HeapBuilder *heap;
+    uint32_t peak;
+    MetricId metrics[HEAP_METRICS];
+    SampleBlock (*samples)[HEAP_METRICS]; /* by portion */
+} Weighing;
+
+static void weigh_portion(void *context, Portion portion)
 {
-    Builder *builder = heap->builder;
-    for (uint32_t id = 0; id < heap->events.count; id++) {
-        const HeapEvent *block = &heap->events.at[id];
+    const Weighing *pass = context;
+    const HeapEvent *events = pass->heap->events.at;
+    for (size_t id = portion.first; id < portion.end; id++) {
+        const HeapEvent *block = &events[id];
         if (block->kind != ALLOCATION)
             continue;
-        const Sample where = {
+        const bool leaks = block->address && !pass->heap->lacks_frees &&
+                           (block->partner == NO_ID || events[block->partner].kind == EXIT);
+        const bool counts[HEAP_METRICS] = {
+            [ALLOCATED] = true,
+            [ALLOCATIONS] = true,
+            [LEAKED] = leaks,
+            [LEAKS] = leaks,
+            [AT_PEAK] = block->address && id <= pass->peak && block->partner > pass->peak,
+            [LOST] = leaks && block->is_lost,
+        };
+        Sample sample = {
             .ts = block->ts, .thread = block->thread, .stack = block->stack, .cpu = block->cpu
         };
-        weigh(builder, where, metrics[ALLOCATED], bytes_of(block, block->count));
-        weigh(builder, where, metrics[ALLOCATIONS], block->count);
-        if (block->address && id <= peak && block->partner > peak)
-            weigh(builder, where, metrics[AT_PEAK], bytes_of(block, block->at_once));
-        if (block->address && !heap->lacks_frees &&
-            (block->partner == NO_ID || heap->events.at[block->partner].kind == EXIT)) {
-            weigh(builder, where, metrics[LEAKED], bytes_of(block, block->count));
-            weigh(builder, where, metrics[LEAKS], block->count);
-            if (block->is_lost)
-                weigh(builder, where, traced_metric(builder, LOST), bytes_of(block, block->count));
+        for (HeapMetric which = 0; which < HEAP_METRICS; which++) {
+            if (!counts[which])
+                continue;
+            sample.metric = pass->metrics[which];
+            sample.weight = is_count(which)
+                                ? block->count
+                                : bytes_of(block, which == AT_PEAK ? block->at_once : block->count);
+            sample_block_add(&pass->samples[portion.index][which], &sample);
         }
     }
 }
 
+/* Frees the events. Samples are added a metric at a time, which is the order that they end in. */
+static void weigh_blocks(HeapBuilder *heap, Weighing *pass)
+{
+    const Portions portions = portions_of(heap->events.count, 0, MAX(heap->jobs, 1));
+    pass->samples = alloc_zeroed(portions.count, sizeof *pass->samples);
+    portions_run(portions, weigh_portion, pass);
+    column_free(&heap->events);
+    for (HeapMetric which = 0; which < HEAP_METRICS; which++) {
+        for (size_t i = 0; i < portions.count; i++) {
+            SampleBlock *samples = &pass->samples[i][which];
+            for (size_t span = 0; which == LOST && span < samples->spans.count; span++)
+                samples->spans.at[span].metric = traced_metric(heap->builder, LOST);
+            builder_sample_block(heap->builder, samples, 0);
+            sample_block_free(samples);
+        }
+    }
+    free(pass->samples);
+}
+
+static void sort_events(HeapBuilder *heap)
+{
+    if (heap->is_unsorted)
+        SORT_BY(&heap->events, i, heap->events.at[i].ts, MAX(heap->jobs, 1));
+    heap->is_unsorted = false;
+}
+
 void heap_finish(HeapBuilder *heap)
 {
-    MetricId metrics[LOST]; /* few producers can tell what is lost */
-    for (HeapMetric which = 0; which < LOST; which++)
-        metrics[which] = traced_metric(heap->builder, which);
+    Weighing weighing = { .heap = heap };
+    for (HeapMetric which = 0; which < LOST; which++) /* few producers can tell what is lost */
+        weighing.metrics[which] = traced_metric(heap->builder, which);
     if (!heap->events.count)
         return;
-    SORT_BY(&heap->events, i, heap->events.at[i].ts, 1);
+    sort_events(heap);
     add_exits(heap);
-    SORT_BY(&heap->events, i, heap->events.at[i].ts, 1);
+    sort_events(heap);
     pair_with_frees(heap);
-    pair_with_ends(heap);
-    weigh_blocks(heap, metrics, follow_size(heap));
-    column_free(&heap->events);
+    if (heap->has_ends)
+        pair_with_ends(heap);
+    weighing.peak = follow_size(heap);
+    weigh_blocks(heap, &weighing);
 }

@@ -14,7 +14,9 @@ typedef struct HeapEvent HeapEvent;
 typedef struct {
     Builder *builder;
     bool lacks_frees; /* so nothing is called a leak */
+    unsigned jobs;    /* may be 0 */
     COLUMN(HeapEvent) events;
+    bool is_unsorted, has_ends;
 } HeapBuilder;
 
 /* Of `where`, the time, thread, stack and CPU count. A sampled block stands for `count` of its

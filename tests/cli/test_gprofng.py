@@ -1,5 +1,8 @@
 """gprofng and Performance Analyzer experiments."""
 
+import random
+from collections import Counter
+
 import pytest
 from experiment_writer import START, Experiment, tool
 
@@ -85,3 +88,25 @@ def test_a_directory_that_is_no_experiment_says_so(tracepane, tmp_path):
     (tmp_path / "d").mkdir()
     (tmp_path / "d/log.xml").write_text("<log>started</log>\n")
     assert "not the log of a gprofng" in tracepane.error("report", "info", "d")
+
+
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_a_heap_trace_of_many_pieces_adds_up(tracepane, tmp_path, jobs):
+    draw = random.Random(1)
+    experiment, allocated, in_use = Experiment(), Counter(), {}
+    for ms in range(1, 36_000):
+        stack = draw.choices(["main", "parse", "emit", "lock"], k=draw.randrange(1, 8))
+        block, size = 16 * draw.randrange(1, 500), draw.randrange(1, 100)
+        if in_use.pop(block, None):
+            experiment.event("heaptrace", ms, stack, 1, 0, block, 0)
+        else:
+            experiment.event("heaptrace", ms, stack, 0, size, block, 0)
+            in_use[block] = size
+            allocated.update(dict.fromkeys(stack, size))
+    path = experiment.write(tmp_path / "t.er")
+    functions = tracepane.functions(path, "--metric", "alloc-bytes", "--jobs", jobs)
+    assert {name: total for name, (_, total) in functions.items()} == allocated
+    info = tracepane.report("info", path, "--jobs", jobs)
+    totals = {row["name"]: row["total"] for row in info["metrics"]}
+    assert totals["leak-bytes"] == sum(in_use.values())
+    assert not [row for row in info["warnings"] if "damaged" in row["message"]]

@@ -5,34 +5,46 @@
 #include "formats/gprofng/packets.h"
 #include "formats/gprofng/traces.h"
 
-enum { LARGEST_TID = 1 << 22, PACKETS_AHEAD = 8 };
+enum { LARGEST_TID = 1 << 22, PACKETS_AHEAD = 16 };
+
+typedef struct {
+    const PacketLayout *layout;
+    Text packet;
+    uint32_t stack; /* as frames_find gives it */
+} Event;
+
+typedef COLUMN(Event) Events;
 
 typedef struct {
     Experiment *experiment;
     Builder *builder;
     Frames *frames;
+    DataKind data;
+    char apart[64]; /* what only committing uses, from what all cores read */
+
     Map threads; /* by LWPID */
     MetricId cpu_time, thread_time, sync_wait;
-    DataKind data;
-    TracedCalls calls;
-
-    /* The packet being read. */
-    const PacketLayout *layout;
-    Text packet;
+    HeapTrace heap;
+    TracedCalls io_calls;
+    const Event *event; /* the one being read */
     uint64_t timeless;
 } EventReader;
 
-static bool has(const EventReader *reader, PacketField which)
+static inline uint64_t event_field(const Event *event, PacketField which, bool big_endian)
 {
-    return reader->layout->sizes[which];
+    const size_t offset = event->layout->offsets[which], size = event->layout->sizes[which];
+    Cursor value = cursor_on(text_from(event->packet, offset), big_endian);
+    return size ? cursor_word(&value, size) : 0;
 }
 
-static uint64_t field(const EventReader *reader, PacketField which)
+static bool has(const EventReader *reader, PacketField which)
 {
-    Cursor value = cursor_on(text_from(reader->packet, reader->layout->offsets[which]),
-                             reader->experiment->big_endian);
-    const uint8_t size = reader->layout->sizes[which];
-    return size ? cursor_word(&value, size) : 0;
+    return reader->event->layout->sizes[which];
+}
+
+static inline uint64_t field(const EventReader *reader, PacketField which)
+{
+    return event_field(reader->event, which, reader->experiment->big_endian);
 }
 
 /* Old experiments have a pthread_t for a tid; those threads are numbered from 1. */
@@ -108,9 +120,10 @@ static void add_wait(EventReader *reader, Sample sample)
     builder_sample(reader->builder, &sample);
 }
 
-static TracedCall *add_call(EventReader *reader, Sample sample, PacketField type, PacketField size)
+static inline TracedCall call_of(const EventReader *reader, Sample sample, PacketField type,
+                                 PacketField size)
 {
-    const TracedCall call = {
+    return (TracedCall){
         .ended = sample.ts,
         .size = field(reader, size),
         .thread = sample.thread,
@@ -118,23 +131,23 @@ static TracedCall *add_call(EventReader *reader, Sample sample, PacketField type
         .cpu = (int16_t)(sample.cpu == (int16_t)sample.cpu ? sample.cpu : NO_CPU),
         .type = (uint16_t)MIN(field(reader, type), UINT16_MAX),
     };
-    column_push(&reader->calls, call);
-    return column_last(&reader->calls);
 }
 
 static void add_heap_call(EventReader *reader, Sample sample)
 {
-    TracedCall *call = add_call(reader, sample, FIELD_HTYPE, FIELD_HSIZE);
-    call->subject = field(reader, FIELD_HVADDR);
-    call->earlier_subject = field(reader, FIELD_HOVADDR);
+    TracedCall call = call_of(reader, sample, FIELD_HTYPE, FIELD_HSIZE);
+    call.subject = field(reader, FIELD_HVADDR);
+    call.earlier_subject = field(reader, FIELD_HOVADDR);
+    heap_trace_add(&reader->heap, &call);
 }
 
 static void add_io_call(EventReader *reader, Sample sample)
 {
     const size_t name_at =
-        has(reader, FIELD_IOFNAME) ? reader->layout->offsets[FIELD_IOFNAME] : SIZE_MAX;
-    Cursor name = cursor_on(text_from(reader->packet, name_at), false);
-    TracedCall *call = add_call(reader, sample, FIELD_IOTYPE, FIELD_IONBYTE);
+        has(reader, FIELD_IOFNAME) ? reader->event->layout->offsets[FIELD_IOFNAME] : SIZE_MAX;
+    Cursor name = cursor_on(text_from(reader->event->packet, name_at), false);
+    column_push(&reader->io_calls, call_of(reader, sample, FIELD_IOTYPE, FIELD_IONBYTE));
+    TracedCall *call = column_last(&reader->io_calls);
     call->subject = field(reader, FIELD_IOFD);
     call->earlier_subject = field(reader, FIELD_IOOFD);
     call->began = beginning(reader, FIELD_IORQST, sample.ts);
@@ -151,19 +164,27 @@ static const PacketLayout *find_layout(const EventReader *reader, uint16_t type)
     return NULL;
 }
 
-static void read_packet(void *context, uint16_t type, Text packet, Text following)
+static void decode_events(void *context, Packets packets, void *result)
 {
-    static void (*const add[DATA_KIND_COUNT])(
-        EventReader *, Sample) = { add_clock, add_counter, add_wait, add_heap_call, add_io_call };
-    EventReader *reader = context;
-    reader->layout = find_layout(reader, type);
-    if (!reader->layout)
-        return;
-    /* Most packets of a file have one size, so this is probably the start of a later one. */
-    reader->packet = text_from(following, PACKETS_AHEAD * packet.size);
-    frames_prefetch(reader->frames, field(reader, FIELD_FRINFO));
+    const EventReader *reader = context;
+    const bool big_endian = reader->experiment->big_endian;
+    Events *events = result;
+    events->count = 0;
+    for (Packet packet; packets_next(&packets, &packet);) {
+        const PacketLayout *layout = find_layout(reader, packet.type);
+        if (layout)
+            column_push(events, (Event){ layout, packet.whole, NO_ID });
+    }
+    for (size_t i = 0; i < events->count; i++) {
+        const Event *later = &events->at[MIN(i + PACKETS_AHEAD, events->count - 1)];
+        frames_prefetch_uid(reader->frames, event_field(later, FIELD_FRINFO, big_endian));
+        events->at[i].stack =
+            frames_find(reader->frames, event_field(&events->at[i], FIELD_FRINFO, big_endian));
+    }
+}
 
-    reader->packet = packet;
+static void add_event(EventReader *reader)
+{
     const int64_t ts = time_clamp((int64_t)field(reader, FIELD_TSTAMP));
     if (ts <= 0) {
         reader->timeless++;
@@ -172,10 +193,33 @@ static void read_packet(void *context, uint16_t type, Text packet, Text followin
     const Sample sample = {
         .ts = ts,
         .thread = find_thread(reader, field(reader, FIELD_LWPID)),
-        .stack = frames_stack(reader->frames, field(reader, FIELD_FRINFO), ts),
+        .stack = frames_stack(reader->frames, reader->event->stack, ts),
         .cpu = has(reader, FIELD_CPUID) ? (int32_t)field(reader, FIELD_CPUID) : NO_CPU,
     };
-    add[reader->data](reader, sample);
+    switch (reader->data) {
+    case DATA_CLOCK: add_clock(reader, sample); break;
+    case DATA_COUNTERS: add_counter(reader, sample); break;
+    case DATA_SYNC: add_wait(reader, sample); break;
+    case DATA_HEAP: add_heap_call(reader, sample); break;
+    default: add_io_call(reader, sample); break;
+    }
+}
+
+static void commit_events(void *context, void *result)
+{
+    EventReader *reader = context;
+    const Events *events = result;
+    for (size_t i = 0; i < events->count; i++) {
+        const Event *later = &events->at[MIN(i + PACKETS_AHEAD, events->count - 1)];
+        frames_prefetch_stack(reader->frames, later->stack);
+        reader->event = &events->at[i];
+        add_event(reader);
+    }
+}
+
+static void events_free(void *events)
+{
+    column_free((Events *)events);
 }
 
 static void declare_metrics(EventReader *reader)
@@ -197,21 +241,28 @@ static void declare_metrics(EventReader *reader)
 
 void experiment_read_events(Experiment *experiment)
 {
-    EventReader reader = { experiment, experiment->builder, .frames = frames_read(experiment) };
+    EventReader reader = {
+        experiment,
+        experiment->builder,
+        frames_read(experiment),
+        .heap.heap = { experiment->builder, .jobs = experiment->input->jobs },
+    };
     for (reader.data = 0; reader.data < DATA_KIND_COUNT; reader.data++) {
         if (!experiment->recorded[reader.data])
             continue;
         const char *file = experiment_data_files[reader.data];
         declare_metrics(&reader);
         reader.timeless = 0;
-        packets_read(experiment, file, read_packet, &reader);
+        packets_read(
+            experiment, file,
+            &(PacketReader){ &reader, sizeof(Events), decode_events, commit_events, events_free });
         experiment_warn(experiment, file, reader.timeless, "has events without a time");
         if (reader.data == DATA_HEAP)
-            traces_add_heap(reader.builder, &reader.calls);
+            heap_trace_finish(&reader.heap);
         else if (reader.data == DATA_IO)
-            traces_add_io(reader.builder, &reader.calls);
-        column_free(&reader.calls);
+            traces_add_io(reader.builder, &reader.io_calls);
     }
+    column_free(&reader.io_calls);
     frames_free(reader.frames);
     map_free(&reader.threads);
 }

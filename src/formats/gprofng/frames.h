@@ -10,7 +10,10 @@ Frames *frames_read(const Experiment *experiment);
 /* Also warns of the stacks that were asked for and not there. */
 void frames_free(Frames *frames);
 
-StackId frames_stack(Frames *frames, uint64_t uid, int64_t ts);
+/* For any thread: the number by which a stack with that uid is asked for. */
+uint32_t frames_find(const Frames *frames, uint64_t uid);
+StackId frames_stack(Frames *frames, uint32_t number, int64_t ts);
 
-/* A hint that the stack will soon be asked for. */
-void frames_prefetch(const Frames *frames, uint64_t uid);
+/* Hints that those two will soon be called. */
+void frames_prefetch_uid(const Frames *frames, uint64_t uid);
+void frames_prefetch_stack(const Frames *frames, uint32_t number);

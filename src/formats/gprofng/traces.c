@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/sort.h"
-#include "model/heap_builder.h"
 
 enum { HEAP_MALLOC, HEAP_FREE, HEAP_REALLOC };
 enum { CALL_READ, CALL_WRITE, CALL_OPEN, CALL_CLOSE, CALL_OTHER, CALL_FAILED };
@@ -28,26 +27,24 @@ static void weigh(Builder *builder, Sample sample, MetricId metric, uint64_t wei
     builder_sample(builder, &sample);
 }
 
-void traces_add_heap(Builder *builder, const TracedCalls *calls)
+void heap_trace_add(HeapTrace *trace, const TracedCall *call)
 {
-    HeapBuilder heap = { .builder = builder };
-    uint64_t reallocs = 0;
-    bool any_names_block = false;
-    for (size_t i = 0; i < calls->count; i++) {
-        const TracedCall *call = &calls->at[i];
-        const Sample where = at_return(call);
-        if (call->type == HEAP_FREE)
-            heap_free(&heap, call->ended, call->thread, call->subject, 1);
-        if (call->type == HEAP_REALLOC) {
-            heap_free(&heap, call->ended, call->thread, call->earlier_subject, 1);
-            reallocs++;
-            any_names_block |= call->earlier_subject != 0;
-        }
-        if (call->type == HEAP_MALLOC || call->type == HEAP_REALLOC)
-            heap_allocate(&heap, &where, call->subject, call->size, 1);
+    const Sample where = at_return(call);
+    if (call->type == HEAP_FREE)
+        heap_free(&trace->heap, call->ended, call->thread, call->subject, 1);
+    if (call->type == HEAP_REALLOC) {
+        heap_free(&trace->heap, call->ended, call->thread, call->earlier_subject, 1);
+        trace->reallocs++;
+        trace->any_names_block |= call->earlier_subject != 0;
     }
-    heap_finish(&heap);
-    builder_warn(builder, WARNING_LOSS, any_names_block ? 0 : reallocs,
+    if (call->type == HEAP_MALLOC || call->type == HEAP_REALLOC)
+        heap_allocate(&trace->heap, &where, call->subject, call->size, 1);
+}
+
+void heap_trace_finish(HeapTrace *trace)
+{
+    heap_finish(&trace->heap);
+    builder_warn(trace->heap.builder, WARNING_LOSS, trace->any_names_block ? 0 : trace->reallocs,
                  "no call of realloc names the block that it replaced, so leaks may be too high");
 }
 

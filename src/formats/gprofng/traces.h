@@ -1,7 +1,8 @@
-/* Traced calls to the allocator and to I/O, which make sense only in time order. */
+/* Traced calls to the allocator and to I/O. */
 #pragma once
 
 #include "formats/gprofng/experiment.h"
+#include "model/heap_builder.h"
 
 typedef struct {
     int64_t began, ended;
@@ -16,7 +17,15 @@ typedef struct {
 
 typedef COLUMN(TracedCall) TracedCalls;
 
-void traces_add_heap(Builder *builder, const TracedCalls *calls);
+/* Start with `heap`. */
+typedef struct {
+    HeapBuilder heap;
+    uint64_t reallocs;
+    bool any_names_block;
+} HeapTrace;
 
-/* Sorts the calls. */
+void heap_trace_add(HeapTrace *trace, const TracedCall *call);
+void heap_trace_finish(HeapTrace *trace);
+
+/* Sorts the calls, which make sense only in time order. */
 void traces_add_io(Builder *builder, TracedCalls *calls);
