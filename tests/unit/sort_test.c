@@ -1,5 +1,5 @@
-/* Sorting by time, at sizes that cross runs, merge parts and gather parts. */
-#include "base/sort.h"
+/* Sorting by time, at sizes that cross buckets, portions and gather parts. */
+#include "base/sort_order.h"
 
 #include "base/alloc.h"
 #include "support/unit.h"
@@ -10,6 +10,8 @@ typedef enum {
     KEYS_EQUAL,
     KEYS_ANY,
     KEYS_DESCENDING,
+    KEYS_ON_TWO_CLOCKS,
+    KEYS_OF_ANY_LENGTH,
     KEYS_KINDS
 } KeyKind;
 
@@ -19,8 +21,13 @@ static IntColumn make_keys(KeyKind kind, size_t count)
     uint64_t random = count;
     for (int64_t i = 0; i < (int64_t)count; i++) {
         const uint64_t noise = random_below(&random, UINT32_MAX);
-        const int64_t values[] = { 1000 * (i - (int64_t)(noise % 500)), (int64_t)(noise % 3), 7,
-                                   (int64_t)(noise * 0x9E3779B97F4A7C15u), -i };
+        const int64_t values[] = { 1000 * (i - (int64_t)(noise % 500)),
+                                   (int64_t)(noise % 3),
+                                   7,
+                                   (int64_t)(noise * 0x9E3779B97F4A7C15u),
+                                   -i,
+                                   (i % 2 << 60) + (int64_t)noise,
+                                   (int64_t)noise << i % 31 >> i % 59 };
         column_push(&keys, values[kind]);
     }
     return keys;
@@ -28,7 +35,7 @@ static IntColumn make_keys(KeyKind kind, size_t count)
 
 TEST(the_order_is_ascending_and_stable_for_any_jobs)
 {
-    static const size_t counts[] = { 0, 1, 49, 32768, 32769, 200000 };
+    static const size_t counts[] = { 0, 1, 33, 65536, 65537, 200000 };
     for (size_t trial = 0; trial < COUNT_OF(counts) * KEYS_KINDS * 3; trial++) {
         IntColumn keys = make_keys(trial % KEYS_KINDS, counts[trial / KEYS_KINDS / 3]);
         IdColumn order =
@@ -39,6 +46,32 @@ TEST(the_order_is_ascending_and_stable_for_any_jobs)
             assert_true(row < keys.count);
             assert_true(keys.at[before] < keys.at[row] ||
                         (keys.at[before] == keys.at[row] && before < row));
+        }
+        column_free(&order);
+        column_free(&keys);
+    }
+}
+
+static void reverse_rows(const void *context, uint32_t *rows, size_t count)
+{
+    (void)context;
+    for (size_t low = 0, high = count - 1; low < high; low++, high--) {
+        const uint32_t row = rows[low];
+        rows[low] = rows[high];
+        rows[high] = row;
+    }
+}
+
+TEST(each_tie_is_broken_once)
+{
+    for (KeyKind kind = 0; kind < KEYS_KINDS; kind++) {
+        IntColumn keys = make_keys(kind, 150000);
+        IdColumn order =
+            sort_order_with(keys.at, keys.count, (TieBreaker){ reverse_rows, NULL }, 3);
+        for (size_t i = 1; i < order.count; i++) {
+            const uint32_t before = order.at[i - 1], row = order.at[i];
+            assert_true(keys.at[before] < keys.at[row] ||
+                        (keys.at[before] == keys.at[row] && before > row));
         }
         column_free(&order);
         column_free(&keys);
@@ -99,6 +132,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_order_is_ascending_and_stable_for_any_jobs),
+        cmocka_unit_test(each_tie_is_broken_once),
         cmocka_unit_test(columns_follow_the_order_whether_full_short_or_empty),
         cmocka_unit_test(a_column_is_sorted_by_an_expression_and_ties_keep_their_order),
         cmocka_unit_test(bisection_stops_at_the_boundary_or_within_its_range),
