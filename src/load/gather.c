@@ -1,5 +1,7 @@
 #include "load/gather.h"
 
+#include <stdatomic.h>
+
 #include "base/alloc.h"
 #include "base/archive/mount.h"
 #include "base/workers.h"
@@ -47,27 +49,28 @@ static Cut resolve_cut(const Gathering *gathering, bool start_is_final)
                   .tids = cut->tids };
 }
 
-static void absorb(Gathering *gathering, Part *part, bool is_last)
+static void absorb(Gathering *gathering, Part *part, bool is_last, unsigned jobs)
 {
     if (gathering->cut) {
         part_include_times(part, &gathering->bounds);
         const Cut cut = resolve_cut(gathering, is_last);
-        builder_absorb(builder_of(gathering), part, &cut);
+        builder_absorb(builder_of(gathering), part, &cut, jobs);
     } else {
-        builder_absorb(builder_of(gathering), part, NULL);
+        builder_absorb(builder_of(gathering), part, NULL, jobs);
     }
     part_free(part);
 }
 
 void gather_part(Gathering *gathering, Part *part)
 {
-    absorb(gathering, part, false);
+    absorb(gathering, part, false, gathering->options->jobs);
 }
 
 /* An input that was read, or why it was not. */
 typedef struct {
     const InputPath *input;
     Builder *builder;
+    Part *part; /* in place of the builder, if it could be translated at once */
     Sieve sieve;
     Error error;
 } Reading;
@@ -85,7 +88,14 @@ typedef struct {
     const InputPath *next, *end;
     uint64_t limit;
     bool failed;
+    StringPool *_Atomic strings; /* of the gathering's builder, once it has one and takes all */
 } Batch;
+
+static void offer_strings(Batch *batch)
+{
+    const Gathering *gathering = batch->gathering;
+    batch->strings = gathering->builder && !gathering->cut ? gathering->builder->strings : NULL;
+}
 
 static bool take_input(void *context, void *piece)
 {
@@ -106,6 +116,12 @@ static void read_taken(void *context, void *piece, unsigned worker)
     reading->builder = reading->input->is_copy ? NULL
                                                : read_input(reading->input, batch->limit, sieve,
                                                             &batch->options, &reading->error);
+    StringPool *strings = batch->strings;
+    if (reading->builder && strings) {
+        reading->part = part_from_builder(reading->builder);
+        reading->builder = NULL;
+        part_translate(reading->part, strings, batch->options.jobs);
+    }
 }
 
 /* A sieve judges by the input's own times, so it was wrong if they move to another's clock. */
@@ -185,26 +201,31 @@ static bool add_reading(void *context, void *piece)
     Gathering *gathering = batch->gathering;
     Reading *reading = piece;
     undo_sieve_if_shifted(batch, reading);
-    batch->found->has_trace |= reading->builder && !reading->input->named;
+    batch->found->has_trace |= (reading->builder || reading->part) && !reading->input->named;
     if (reading->input->is_copy) {
         builder_warn(builder_of(gathering), WARNING_NOTE, 1,
                      "repeats, backups and copies of other inputs were skipped (first: %s)",
                      reading->input->path);
+    } else if (reading->part) {
+        absorb(gathering, reading->part, false, batch->options.jobs);
     } else if (!reading->builder) {
         add_unread(batch, reading);
     } else if (gathering->builder || gathering->cut) {
         gathering->latest_early = MAX(gathering->latest_early, reading->sieve.latest_early);
-        gather_part(gathering, part_from_builder(reading->builder));
+        absorb(gathering, part_from_builder(reading->builder), false, batch->options.jobs);
     } else {
         gathering->builder = reading->builder;
     }
     reading->builder = NULL;
+    reading->part = NULL;
+    offer_strings(batch);
     return !batch->failed;
 }
 
 static void drop_reading(void *piece)
 {
     builder_free(((Reading *)piece)->builder);
+    part_free(((Reading *)piece)->part);
 }
 
 /* A copy is not read, and must take no core from the file before it. */
@@ -223,8 +244,9 @@ bool gather_inputs(Gathering *gathering, const InputPath *inputs, size_t count, 
             end++;
         const unsigned jobs = gathering->options->jobs;
         const unsigned side_by_side = (unsigned)MIN(jobs, end - first);
-        Batch batch = { gathering, &found, *gathering->options, inputs + first, inputs + end,
-                        limit,     false };
+        Batch batch = { gathering, &found, *gathering->options, inputs + first, inputs + end, limit,
+                        false,     NULL };
+        offer_strings(&batch);
         batch.options.jobs = jobs / side_by_side;
         const Pipeline pipeline = { &batch,     sizeof(Reading), take_input,
                                     read_taken, add_reading,     drop_reading };
@@ -248,7 +270,7 @@ Builder *gather_end(Gathering *gathering, Error *error)
         return NULL;
     }
     if (gathering->cut && gathering->cut->from > 0) {
-        absorb(gathering, part_from_builder(builder), true);
+        absorb(gathering, part_from_builder(builder), true, gathering->options->jobs);
         builder = gathering->builder;
         gathering->builder = NULL;
     }

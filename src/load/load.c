@@ -222,7 +222,8 @@ static bool index_shard(const Cache *cache, Shard shard, Indexed *indexed, Error
         Gathering gathering = { .options = cache->options };
         stored = gather_inputs(&gathering, inputs, end - first, UINT64_MAX, error) &&
                  (!progress_cancelled(cache->options->progress) || fail(error, "cancelled"));
-        part = part_from_builder(gathering.builder ? gathering.builder : builder_new());
+        part = part_sorted_from_builder(gathering.builder ? gathering.builder : builder_new(),
+                                        cache->options->jobs);
         stored = stored && cache_store_shard(cache, shard, part, error);
     }
     part_free(part);

@@ -6,7 +6,7 @@
 
 static StringId string(const Absorber *absorber, StringId id)
 {
-    return absorber->strings.at[id];
+    return absorber->part->strings.at[id];
 }
 
 /* What a later input says replaces what an earlier one did, if it says anything. */
@@ -16,9 +16,6 @@ static void absorb_recording(Absorber *absorber)
 {
     Builder *into = absorber->into;
     const Trace *from = absorber->from;
-    for (StringId id = 0; id < trace_string_count(from); id++)
-        column_push(&absorber->strings, builder_string(into, trace_text(from, id)));
-
     for (size_t i = 0; i < from->settings.count; i++) {
         const Setting *old = &from->settings.at[i];
         const Setting setting = { (uint32_t)into->trace->inputs.count + old->input,
@@ -235,12 +232,13 @@ static void absorb_metrics_and_facts(Absorber *absorber)
     UPDATE(facts->arch, from->facts.arch, ARCH_UNKNOWN);
 }
 
-void builder_absorb(Builder *builder, const Part *part, const Cut *cut)
+void builder_absorb(Builder *builder, Part *part, const Cut *cut, unsigned jobs)
 {
     Absorber absorber = {
-        .into = builder, .from = part->builder.trace, .from_state = part->builder.state, .cut = cut
+        builder, part, part->builder.trace, part->builder.state, cut, .jobs = jobs
     };
     absorber.shift = part_join_clock(part, &builder->trace->facts);
+    part_join_strings(part, builder->strings);
     absorb_recording(&absorber);
     absorb_hashed_names(&absorber);
     absorb_hosts(&absorber);
@@ -254,13 +252,12 @@ void builder_absorb(Builder *builder, const Part *part, const Cut *cut)
     if (cut || part->builder.trace->facts.has_time)
         part_include_times(part, &builder->trace->facts);
 
-    IdColumn *ids[] = { &absorber.strings,   &absorber.hosts,  &absorber.processes,
-                        &absorber.threads,   &absorber.tracks, &absorber.objects,
-                        &absorber.locations, &absorber.stacks, &absorber.metrics,
-                        &absorber.slices,    &absorber.rows };
+    IdColumn *ids[] = { &absorber.hosts,  &absorber.processes, &absorber.threads,
+                        &absorber.tracks, &absorber.objects,   &absorber.locations,
+                        &absorber.stacks, &absorber.metrics,   &absorber.slices,
+                        &absorber.rows };
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         column_free(ids[i]);
     column_free(&absorber.thread_kept);
     column_free(&absorber.track_kept);
-    column_free(&absorber.packed);
 }

@@ -5,18 +5,35 @@
 #include "model/part.h"
 #include "model/tables.h"
 
+/* The arguments of some successive rows, packed again with the ids of another builder's strings. */
+typedef struct {
+    ByteColumn packed;
+    IdColumn ids; /* by row: one more than its list's place in `packed`; or 0 */
+} ArgsChunk;
+
+typedef COLUMN(ArgsChunk) ArgsChunks;
+
+/* A builder whose strings were stored. One that comes from a file has no maps and no pool. */
+struct Part {
+    Builder builder;
+    /* Empty until part_translate. */
+    IdColumn strings;
+    ArgsChunks slice_args;
+};
+
 typedef struct {
     Builder *into;
+    Part *part;
     const Trace *from;
     const BuilderState *from_state;
     const Cut *cut;
     int64_t shift; /* from the part's clock to the builder's */
+    unsigned jobs;
 
-    IdColumn strings, hosts, processes, threads, tracks, objects, locations, stacks, metrics;
+    IdColumn hosts, processes, threads, tracks, objects, locations, stacks, metrics;
     IdColumn slices; /* only if there are flows; NO_ID for one that was cut */
     IdColumn rows;   /* of the table at hand, those that the cut keeps */
     ByteColumn thread_kept, track_kept;
-    ByteColumn packed;
 } Absorber;
 
 static inline uint32_t absorbed(const IdColumn *ids, uint32_t id)
@@ -31,5 +48,15 @@ static inline int64_t absorbed_time(const Absorber *absorber, int64_t ts)
 
 /* Enters a sample whose row has been stored in its run and in its metric's totals. */
 void builder_count_sample(Builder *builder, size_t row, MetricId metric, ThreadId thread);
+
+/* Gives the part's strings their ids in a pool, unless they have them. */
+void part_join_strings(Part *part, StringPool *pool);
+
+/* Of those rows of a table, or of all if `rows` is NULL. */
+ArgsChunks args_chunks_of(const Part *part, TraceTable table, const IdColumn *rows, unsigned jobs);
+void args_chunks_free(ArgsChunks *chunks);
+
+/* Appends the rows of a table that the cut keeps, and returns the first. */
+size_t absorb_rows(Absorber *absorber, TraceTable table);
 
 void absorb_events(Absorber *absorber);

@@ -66,53 +66,12 @@ static size_t old_row(const Absorber *absorber, size_t i)
     return absorber->cut ? absorber->rows.at[i] : i;
 }
 
-static void absorb_args(Absorber *absorber, const StoredColumn *column, size_t first)
-{
-    const Trace *trace = absorber->into->trace;
-    for (size_t row = first; row < stored_column(trace, column)->count; row++) {
-        ArgsId *args = stored_cell(trace, column, row);
-        if (!*args)
-            continue;
-        args_translate(absorber->from, *args, absorber->strings.at, &absorber->packed);
-        *args = builder_args(absorber->into, &absorber->packed);
-    }
-}
-
-static void shift_times(const Absorber *absorber, TraceTable table, size_t first)
-{
-    const Trace *trace = absorber->into->trace;
-    const StoredColumn *times = stored_first_of_type(table, HOLDS_TIME),
-                       *durations = stored_first_of_type(table, HOLDS_DURATION);
-    for (size_t row = first, count = stored_row_count(trace, table); times && row < count; row++) {
-        int64_t *ts = stored_cell(trace, times, row);
-        *ts = absorbed_time(absorber, *ts);
-        if (durations) {
-            int64_t *dur = stored_cell(trace, durations, row);
-            *dur = MIN(*dur, TIME_LIMIT - *ts);
-        }
-    }
-}
-
 /* Returns the first of the new rows. */
 static size_t absorb_table(Absorber *absorber, TraceTable table)
 {
-    Trace *trace = absorber->into->trace;
-    const size_t first = stored_row_count(trace, table);
     if (absorber->cut)
         choose_rows(absorber, table);
-    stored_append(trace, absorber->from, table, absorber->cut ? &absorber->rows : NULL);
-    builder_next_id(stored_row_count(trace, table), "events");
-    if (absorber->shift)
-        shift_times(absorber, table, first);
-    stored_translate(trace, table, first, HOLDS_STRING, &absorber->strings);
-    stored_translate(trace, table, first, HOLDS_STACK, &absorber->stacks);
-    stored_translate(trace, table, first, HOLDS_PROCESS, &absorber->processes);
-    stored_translate(trace, table, first, HOLDS_THREAD, &absorber->threads);
-    stored_translate(trace, table, first, HOLDS_TRACK, &absorber->tracks);
-    EACH_COLUMN (column, table)
-        if (column->type == HOLDS_ARGS)
-            absorb_args(absorber, column, first);
-    return first;
+    return absorb_rows(absorber, table);
 }
 
 static void absorb_samples(Absorber *absorber)

@@ -135,18 +135,39 @@ void args_end(ByteColumn *packed)
     packed->count += ARGS_ALIGNMENT - packed->count % ARGS_ALIGNMENT;
 }
 
+static inline void skip_value(Cursor *bytes, ArgType type)
+{
+    if (type == ARG_STRING)
+        cursor_bytes(bytes, sizeof(StringId));
+    else if (type == ARG_TEXT)
+        cursor_bytes(bytes, cursor_varint(bytes));
+    else if (type == ARG_REAL)
+        cursor_bytes(bytes, sizeof(double));
+    else if (type != ARG_NULL)
+        cursor_varint(bytes);
+}
+
 void args_translate(const Trace *trace, ArgsId args, const StringId *strings, ByteColumn *packed)
 {
-    ArgReader reader = args_open(trace, args);
-    for (Arg arg; take_arg(&reader.bytes, &arg);) {
-        const StringId key = strings[arg.key];
-        switch (arg.type) {
-        case ARG_NULL: args_put_null(packed, key); break;
-        case ARG_REAL: args_put_real(packed, key, arg.real); break;
-        case ARG_STRING: args_put_string(packed, key, strings[arg.integer]); break;
-        case ARG_TEXT: args_put_text(packed, key, arg.text); break;
-        default: args_put_number(packed, key, arg.type, arg.integer); break;
+    enum { USUAL_SIZE = 16 }; /* copying so much is one move, and an exact size is a call */
+    Cursor bytes = args_open(trace, args).bytes;
+    for (uint64_t tag; (tag = cursor_varint(&bytes));) {
+        const ArgType type = tag & ((1 << ARG_TYPE_BITS) - 1);
+        const uint8_t *value = bytes.at;
+        const size_t left = cursor_left(&bytes);
+        skip_value(&bytes, type);
+        const size_t size = left - cursor_left(&bytes);
+        uint8_t *at = begin_arg(packed, strings[tag >> ARG_TYPE_BITS], type, size + USUAL_SIZE);
+        if (type == ARG_STRING) {
+            StringId string;
+            memcpy(&string, value, sizeof string);
+            memcpy(at, &strings[string], sizeof string);
+        } else if (size <= USUAL_SIZE && left >= USUAL_SIZE) {
+            memcpy(at, value, USUAL_SIZE);
+        } else {
+            memcpy(at, value, size);
         }
+        packed->count = (size_t)(at - packed->at) + size;
     }
 }
 

@@ -50,11 +50,6 @@ struct BuilderState {
     uint64_t stray_ends;
 };
 
-/* A builder whose strings were stored. One that comes from a file has no maps and no pool. */
-struct Part {
-    Builder builder;
-};
-
 /* Frees all but the structure itself. */
 void builder_release(Builder *builder);
 

@@ -1,7 +1,8 @@
 #include "model/part.h"
 
 #include "base/alloc.h"
-#include "model/builder_state.h"
+#include "model/absorb.h"
+#include "model/slice_order.h"
 
 Part *part_new(void)
 {
@@ -19,11 +20,36 @@ Part *part_from_builder(Builder *builder)
     return part;
 }
 
+Part *part_sorted_from_builder(Builder *builder, unsigned jobs)
+{
+    slice_order_presort(builder, jobs);
+    Part *sorted = part_from_builder(builder);
+    Builder *packed = builder_new();
+    builder_absorb(packed, sorted, NULL, jobs);
+    part_free(sorted);
+    return part_from_builder(packed);
+}
+
+void part_join_strings(Part *part, StringPool *pool)
+{
+    const Trace *trace = part->builder.trace;
+    for (size_t id = part->strings.count; id < trace_string_count(trace); id++)
+        column_push(&part->strings, string_pool_intern(pool, trace_text(trace, (StringId)id)));
+}
+
+void part_translate(Part *part, StringPool *pool, unsigned jobs)
+{
+    part_join_strings(part, pool);
+    part->slice_args = args_chunks_of(part, TRACE_SLICES, NULL, jobs);
+}
+
 void part_free(Part *part)
 {
     if (!part)
         return;
     builder_release(&part->builder);
+    column_free(&part->strings);
+    args_chunks_free(&part->slice_args);
     free(part);
 }
 

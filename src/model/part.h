@@ -11,6 +11,10 @@ typedef struct Part Part;
 /* Consumes the builder. */
 Part *part_from_builder(Builder *builder);
 
+/* The same, for a part that is saved. It does what it can to spare the machine that absorbs it: the
+ * slices are sorted, and their arguments lie in the same order. */
+Part *part_sorted_from_builder(Builder *builder, unsigned jobs);
+
 /* One without columns, to be filled from a file. */
 Part *part_new(void);
 void part_free(Part *part);
@@ -21,8 +25,11 @@ Trace *part_trace(Part *part);
 /* As trace_slots. */
 ColumnSlots part_slots(Part *part);
 
+/* Does the larger half of builder_absorb ahead of it, given that builder's pool. Any thread may. */
+void part_translate(Part *part, StringPool *pool, unsigned jobs);
+
 /* Adds a part to a builder, on the clock of the first that has a time base. `cut` may be NULL. */
-void builder_absorb(Builder *builder, const Part *part, const Cut *cut);
+void builder_absorb(Builder *builder, Part *part, const Cut *cut, unsigned jobs);
 
 /* What to add to the times of `from` to put them on the clock of `into`. */
 static inline int64_t time_base_shift(const TraceFacts *into, const TraceFacts *from)

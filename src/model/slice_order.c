@@ -4,15 +4,14 @@
 
 #include "base/alloc.h"
 #include "base/portions.h"
-#include "base/sort.h"
+#include "base/sort_order.h"
 #include "model/tables.h"
 
-enum { FEW_TIES = 24 };
+enum { FEW_TIES = 40 };
 
 /* What orders slices that start together: `major` first, then `minor`. */
 typedef struct {
-    uint64_t major;
-    int64_t minor;
+    int64_t major, minor;
 } Rank;
 
 /* Slices that were nested as they came keep their order; the rest follow, the longest first. */
@@ -21,38 +20,17 @@ static inline Rank rank_of(const Builder *builder, SliceId slice)
     const Slices *slices = &builder->trace->slices;
     const TrackState *track = &builder->state->tracks.at[slices->track.at[slice]];
     if (!track->by_time)
-        return (Rank){ 0, slice };
+        return (Rank){ INT64_MIN, slice };
     const int64_t dur = slices->dur.at[slice];
     if (!dur && slice < slices->depth.count && slices->depth.at[slice] == DEPTH_OF_FORERUNNER)
-        return (Rank){ 0, slice };
-    return (Rank){ dur == UNFINISHED ? 1 : UINT64_MAX - (uint64_t)dur,
+        return (Rank){ INT64_MIN, slice };
+    return (Rank){ dur == UNFINISHED ? INT64_MIN + 1 : -dur,
                    track->children_first ? -(int64_t)slice : slice };
 }
 
 static inline bool precedes(Rank a, Rank b)
 {
-    return a.major < b.major || (a.major == b.major && a.minor < b.minor);
-}
-
-static int compare_ranks(const void *left, const void *right)
-{
-    const Rank *a = left, *b = right;
-    return precedes(*b, *a) - precedes(*a, *b);
-}
-
-static void sort_ranks(Rank *ranks, size_t count)
-{
-    if (count > FEW_TIES) {
-        qsort(ranks, count, sizeof *ranks, compare_ranks);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        const Rank moving = ranks[i];
-        size_t at = i;
-        for (; at && precedes(moving, ranks[at - 1]); at--)
-            ranks[at] = ranks[at - 1];
-        ranks[at] = moving;
-    }
+    return (a.major < b.major) | ((a.major == b.major) & (a.minor < b.minor));
 }
 
 typedef struct {
@@ -75,36 +53,34 @@ static void check_order(void *context, Portion portion)
     }
 }
 
-/* `ts` is already in the new order, and the other columns are not. */
-typedef struct {
-    const Builder *builder;
-    IdColumn *order;
-} Ties;
-
-/* Sorts the groups of equal times that begin in a portion. */
-static void break_ties(void *context, Portion portion)
+static void break_large_tie(const Builder *builder, uint32_t *rows, size_t count)
 {
-    const Ties *ties = context;
-    const int64_t *ts = ties->builder->trace->slices.ts.at;
-    uint32_t *rows = ties->order->at;
-    const size_t count = ties->order->count, last = portion.end;
     COLUMN(Rank) ranks = { 0 };
-    size_t first = portion.first;
-    while (first && first < last && ts[first] == ts[first - 1])
-        first++;
-    for (size_t end; first < last; first = end) {
-        for (end = first + 1; end < count && ts[end] == ts[first];)
-            end++;
-        if (end - first == 1)
-            continue;
-        ranks.count = 0;
-        for (size_t i = first; i < end; i++)
-            column_push(&ranks, rank_of(ties->builder, rows[i]));
-        sort_ranks(ranks.at, ranks.count);
-        for (size_t i = first; i < end; i++)
-            rows[i] = (uint32_t)llabs(ranks.at[i - first].minor);
-    }
+    for (size_t i = 0; i < count; i++)
+        column_push(&ranks, rank_of(builder, rows[i]));
+    SORT_BY(&ranks, i, ranks.at[i].minor, 1);
+    SORT_BY(&ranks, i, ranks.at[i].major, 1);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)llabs(ranks.at[i].minor);
     column_free(&ranks);
+}
+
+/* Among a few, counting those that precede each is quicker than branches that go either way. */
+static void break_tie(const void *builder, uint32_t *rows, size_t count)
+{
+    if (count > FEW_TIES) {
+        break_large_tie(builder, rows, count);
+        return;
+    }
+    Rank ranks[FEW_TIES];
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = rank_of(builder, rows[i]);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = 0;
+        for (size_t other = 0; other < count; other++)
+            place += precedes(ranks[other], ranks[i]);
+        rows[place] = (uint32_t)llabs(ranks[i].minor);
+    }
 }
 
 static void renumber_flows(BuilderState *state, const IdColumn *order)
@@ -124,20 +100,26 @@ static void renumber_flows(BuilderState *state, const IdColumn *order)
     column_free(&new_ids);
 }
 
-bool slice_order_sort(Builder *builder, unsigned jobs)
+static void sort_slices(Builder *builder, TieBreaker ties, unsigned jobs)
 {
     Slices *slices = &builder->trace->slices;
-    const Portions portions = portions_of(slices->ts.count, 0, jobs);
-    OrderCheck check = { builder, false };
-    portions_run(portions, check_order, &check);
-    if (!check.has_failed)
-        return false;
     column_free(&slices->parent);
-    IdColumn order = sort_order(slices->ts.at, slices->ts.count, jobs);
-    sort_apply_all(&SORTED(&slices->ts), 1, &order, jobs);
-    portions_run(portions, break_ties, &(Ties){ builder, &order });
-    stored_reorder(builder->trace, TRACE_SLICES, COL_ORDERS, 0, &order, jobs);
+    IdColumn order = sort_order_with(slices->ts.at, slices->ts.count, ties, jobs);
+    stored_reorder(builder->trace, TRACE_SLICES, 0, 0, &order, jobs);
     renumber_flows(builder->state, &order);
     column_free(&order);
-    return true;
+}
+
+bool slice_order_sort(Builder *builder, unsigned jobs)
+{
+    OrderCheck check = { builder, false };
+    portions_run(portions_of(builder->trace->slices.ts.count, 0, jobs), check_order, &check);
+    if (check.has_failed)
+        sort_slices(builder, (TieBreaker){ break_tie, builder }, jobs);
+    return check.has_failed;
+}
+
+void slice_order_presort(Builder *builder, unsigned jobs)
+{
+    sort_slices(builder, (TieBreaker){ 0 }, jobs);
 }

@@ -74,33 +74,6 @@ static void append_rows(Column *to, const Column *from, size_t size, const IdCol
     sort_gather(to, from, size, &present);
 }
 
-static bool ends_in_zero(const Column *column, size_t size)
-{
-    static const char zero[sizeof(int64_t)];
-    return column->count && size <= sizeof zero &&
-           memcmp((const char *)column->at + (column->count - 1) * size, zero, size) == 0;
-}
-
-void stored_append(Trace *to, const Trace *from, TraceTable table, const IdColumn *rows)
-{
-    const size_t first = stored_row_count(to, table);
-    EACH_COLUMN (column, table) {
-        Column *cells = stored_column(to, column);
-        const Column *old = stored_column(from, column);
-        if (!old->count || column->flags & COL_DERIVED || !stored_opens_column(table, column))
-            continue;
-        const size_t had = cells->count;
-        column_set_count(cells, first, column->stride);
-        if (rows)
-            append_rows(cells, old, column->stride, rows);
-        else
-            column_add(cells, old->at, old->count, column->stride);
-        while (column->flags & COL_OPTIONAL && cells->count > had &&
-               ends_in_zero(cells, column->stride))
-            cells->count--;
-    }
-}
-
 void stored_fill(Trace *to, const Trace *from, TraceTable table, const IdColumn *rows)
 {
     EACH_COLUMN (column, table)

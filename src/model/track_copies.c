@@ -87,20 +87,22 @@ void track_copies_take_sums(Builder *builder)
     Trace *trace = builder->trace;
     Slices *slices = &trace->slices;
     column_resize(&slices->role, slices->ts.count);
-    bool *has_work = ALLOC(bool, trace->tracks.count);
-    TrackId *copies = ALLOC(TrackId, trace->tracks.count);
+    bool *has_work = ALLOC(bool, trace->tracks.count), *has_sums = ALLOC(bool, trace->tracks.count);
     for (SliceId slice = 0; slice < slices->ts.count; slice++)
-        has_work[slices->track.at[slice]] |= slices->role.at[slice] != SLICE_SUM;
-    for (SliceId slice = 0; slice < slices->ts.count; slice++) {
-        const TrackId track = slices->track.at[slice];
-        if (slices->role.at[slice] != SLICE_SUM || !has_work[track])
-            continue;
-        if (!copies[track])
-            copies[track] = builder_copy_track(builder, track);
-        slices->track.at[slice] = copies[track];
-        builder->state->tracks.at[track].by_time = true;
-        builder->state->tracks.at[copies[track]].by_time = true;
+        (slices->role.at[slice] == SLICE_SUM ? has_sums : has_work)[slices->track.at[slice]] = true;
+
+    /* In the order of the tracks, since that of the slices differs in a shard. */
+    IdColumn homes = { 0 };
+    for (TrackId track = 0, count = (TrackId)trace->tracks.count; track < count; track++) {
+        const bool is_mixed = has_work[track] && has_sums[track];
+        column_push(&homes, is_mixed ? builder_copy_track(builder, track) : track);
+        builder->state->tracks.at[track].by_time |= is_mixed;
+        builder->state->tracks.at[homes.at[track]].by_time |= is_mixed;
     }
+    for (SliceId slice = 0; slice < slices->ts.count; slice++)
+        if (slices->role.at[slice] == SLICE_SUM)
+            slices->track.at[slice] = homes.at[slices->track.at[slice]];
     free(has_work);
-    free(copies);
+    free(has_sums);
+    column_free(&homes);
 }

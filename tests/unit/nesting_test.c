@@ -70,8 +70,8 @@ TEST(parts_add_up_to_the_trace_read_in_turn)
         add_random_slices(direct, &direct_seed, 100);
         Builder *apart = builder_new();
         add_random_slices(apart, &joined_seed, 100);
-        Part *part = part_from_builder(apart);
-        builder_absorb(joined, part, NULL);
+        Part *part = i % 2 ? part_from_builder(apart) : part_sorted_from_builder(apart, 1);
+        builder_absorb(joined, part, NULL, 1);
         part_free(part);
     }
     Trace *a = builder_finish(direct, 1), *b = builder_finish(joined, 1);
