@@ -1,13 +1,12 @@
 /* The Pipeline of workers.h. Every worker does whichever step is possible, so the serial stages
  * never wait for a particular thread. A worker stays with the pieces that are in its own core's
- * cache, unless others are idle: then a serial stage is what limits the speed, and waking someone
- * for it would leave a gap. */
+ * cache, unless a serial stage limits the speed: to wake someone for that would leave a gap. */
 #include <pthread.h>
 
 #include "base/alloc.h"
 #include "base/workers.h"
 
-enum { PIECES_PER_JOB = 2 };
+enum { PIECES_PER_JOB = 2, PIECES_PER_WAIT = 16 };
 
 typedef struct {
     void *piece;
@@ -23,6 +22,7 @@ typedef struct {
     Slot **queue; /* a ring of the busy slots; piece n is at n % slot_count */
     size_t slot_count;
     size_t filled, handed_out, committed; /* how many pieces have passed each point */
+    size_t waits_for_fill;
     unsigned idle;
     bool filling, committing;
     bool input_ended, stopped;
@@ -98,6 +98,12 @@ static void commit(Run *run, Slot *slot)
     run->stopped = !go_on;
 }
 
+/* Where filling is slow, as with compressed input, a stock of pieces keeps the others awake. */
+static bool fills_ahead(const Run *run)
+{
+    return run->waits_for_fill > run->filled / PIECES_PER_WAIT;
+}
+
 /* False if there is nothing to do now. */
 static bool take_step(Run *run, unsigned worker)
 {
@@ -106,7 +112,7 @@ static bool take_step(Run *run, unsigned worker)
     const bool has_own_work = can_decode(run) || (empty && empty->worker == worker);
     if (due && (run->idle || due->worker == worker || !has_own_work))
         commit(run, due);
-    else if (empty && (run->idle || !can_decode(run)))
+    else if (empty && (fills_ahead(run) || !can_decode(run)))
         fill(run, empty, worker);
     else if (can_decode(run))
         decode(run, worker);
@@ -125,6 +131,7 @@ static void serve(void *context, size_t index, unsigned worker)
             continue;
         if (run->stopped || (run->input_ended && run->committed == run->filled))
             break;
+        run->waits_for_fill += run->filling;
         run->idle++;
         pthread_cond_wait(&run->work_is_left, &run->lock);
         run->idle--;
