@@ -33,9 +33,3 @@ ChromeEvent chrome_batch_row_event(const Batch *batch, const SliceRow *row)
                           .references = (uint16_t)origin->references,
                           .phase = PHASE_COMPLETE };
 }
-
-void chrome_batch_add_event(Batch *batch, const ChromeEvent *event)
-{
-    column_push(&batch->events, *event);
-    column_last(&batch->events)->rows_before = (uint32_t)batch->rows.count;
-}

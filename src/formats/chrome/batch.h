@@ -1,6 +1,7 @@
 /* The events of one stretch of a trace-event file, decoded without knowing what came before. */
 #pragma once
 
+#include "base/alloc.h"
 #include "base/arena.h"
 #include "model/builder.h"
 
@@ -69,6 +70,12 @@ typedef struct {
     uint8_t phase;        /* Phase */
 } ChromeEvent;
 
+/* Its highest bits are the best. */
+static inline uint64_t chrome_task_hash(const ChromeEvent *event)
+{
+    return ((uint64_t)event->tid + ((uint64_t)event->pid << 20)) * 0x9E3779B97F4A7C15u;
+}
+
 typedef enum {
     HASH_FILE,
     HASH_HOST,
@@ -123,15 +130,31 @@ void chrome_batch_free(Batch *batch);
 /* The event that a row stands for. */
 ChromeEvent chrome_batch_row_event(const Batch *batch, const SliceRow *row);
 
-/* Adds an event that is not a row. */
-void chrome_batch_add_event(Batch *batch, const ChromeEvent *event);
+/* The blank place of the next event, in which it is put together. Filling it elsewhere and copying
+ * it would wait for each of the narrow writes. */
+static inline ChromeEvent *chrome_batch_open_event(Batch *batch)
+{
+    enum { HALF = sizeof(ChromeEvent) / 2 };
+    column_reserve(&batch->events, batch->events.count + 1);
+    ChromeEvent *event = &batch->events.at[batch->events.count];
+    /* All at once would compile to a slow string instruction. */
+    memset(event, 0, HALF);
+    memset((char *)event + HALF, 0, HALF);
+    return event;
+}
+
+/* Adds the open event, as it is. */
+static inline void chrome_batch_add_event(Batch *batch)
+{
+    batch->events.at[batch->events.count++].rows_before = (uint32_t)batch->rows.count;
+}
 
 static inline uint32_t chrome_batch_origin(Batch *batch, const ChromeEvent *event)
 {
     const uint32_t flags = event->flags & ~(uint32_t)EVENT_HAS_ARGS;
-    const uint64_t sum =
-        (uint64_t)event->tid + ((uint64_t)event->pid << 20) + ((uint64_t)event->references << 48);
-    uint32_t *slot = &batch->origin_slots[sum * 0x9E3779B97F4A7C15u >> (64 - ORIGIN_SLOT_BITS)];
+    const uint64_t hash = chrome_task_hash(event) >> (64 - ORIGIN_SLOT_BITS);
+    uint32_t *slot =
+        &batch->origin_slots[(hash + event->references) % COUNT_OF(batch->origin_slots)];
     if (*slot < batch->origins.count) {
         const Origin *known = &batch->origins.at[*slot];
         if (known->tid == event->tid && known->pid == event->pid && known->host == event->host &&

@@ -123,7 +123,7 @@ static void read_scoped_id(Json *json, EventDraft *draft)
     Text key;
     for (bool inside = json_object(json); inside && json_member(json, &key);) {
         draft->id = read_identity(json);
-        draft->event.flags |= text_is(key, "global") ? EVENT_GLOBAL_ID : EVENT_LOCAL_ID;
+        draft->event->flags |= text_is(key, "global") ? EVENT_GLOBAL_ID : EVENT_LOCAL_ID;
     }
 }
 
@@ -135,7 +135,7 @@ static void revise(ChromeEvent *event, uint32_t meaning, uint32_t flags)
 
 void event_read_value(EventReader *reader, Json *json, Field field, EventDraft *draft)
 {
-    ChromeEvent *event = &draft->event;
+    ChromeEvent *event = draft->event;
     switch (field) {
     case FIELD_NAME:
         draft->name.at = json->at;
@@ -187,7 +187,7 @@ bool phase_keeps_args(Phase phase)
 
 static void read_members(EventReader *reader, Json *json, Batch *batch, EventDraft *draft)
 {
-    ChromeEvent *event = &draft->event;
+    ChromeEvent *event = draft->event;
     for (Text key; json_member(json, &key);) {
         const Field field = event_field(key);
         if (field == FIELD_ARGS && phase_keeps_args(event->phase) &&
@@ -200,10 +200,10 @@ static void read_members(EventReader *reader, Json *json, Batch *batch, EventDra
 
 static bool pack_late_args(EventReader *reader, Batch *batch, EventDraft *draft)
 {
-    if (!draft->args.size || draft->event.flags & EVENT_HAS_ARGS)
+    if (!draft->args.size || draft->event->flags & EVENT_HAS_ARGS)
         return true;
     Json json = { draft->args.at, draft->end, JSON_OK };
-    arg_packer_pack(reader->packer, &json, batch, &draft->event);
+    arg_packer_pack(reader->packer, &json, batch, draft->event);
     draft->bad_args = json.status != JSON_OK;
     return !draft->bad_args;
 }
@@ -231,7 +231,7 @@ static void drop_args(Batch *batch, ChromeEvent *event)
 /* Adds an event for each numeric argument, named "NAME KEY" or "NAME id: ID KEY". */
 static bool add_counter_series(EventReader *reader, Batch *batch, EventDraft *draft)
 {
-    ChromeEvent event = draft->event;
+    ChromeEvent event = *draft->event; /* adding to the batch overwrites the draft's */
     Buffer *series = &reader->series;
     Json name = json_on(draft->name), args = json_on(draft->args);
     buffer_cut(series, 0);
@@ -247,7 +247,8 @@ static bool add_counter_series(EventReader *reader, Batch *batch, EventDraft *dr
         buffer_cut(series, prefix_size);
         buffer_add(series, json_unescape(key, &reader->scratch));
         event.name = string_cache_intern(reader->strings, buffer_text(series));
-        chrome_batch_add_event(batch, &event);
+        *chrome_batch_open_event(batch) = event;
+        chrome_batch_add_event(batch);
     }
     draft->bad_args = args.status == JSON_MALFORMED;
     if (draft->bad_args)
@@ -257,7 +258,7 @@ static bool add_counter_series(EventReader *reader, Batch *batch, EventDraft *dr
 
 static bool finish_counter(EventReader *reader, Batch *batch, EventDraft *draft)
 {
-    ChromeEvent *event = &draft->event;
+    ChromeEvent *event = draft->event;
     Json value;
     if (reader->dftracer && !pack_late_args(reader, batch, draft))
         return false;
@@ -268,7 +269,7 @@ static bool finish_counter(EventReader *reader, Batch *batch, EventDraft *draft)
             json_head_has(draft->args, "dur", &value))
             json_fixed(&value, THOUSANDTHS, &event->dur);
         event->phase = PHASE_AGGREGATE;
-        chrome_batch_add_event(batch, event);
+        chrome_batch_add_event(batch);
         return true;
     }
     drop_args(batch, event);
@@ -277,12 +278,12 @@ static bool finish_counter(EventReader *reader, Batch *batch, EventDraft *draft)
 
 bool event_carries_profile(const EventDraft *draft)
 {
-    return draft->event.phase == PHASE_INSTANT && text_ends(draft->name, "\"CpuProfile\"");
+    return draft->event->phase == PHASE_INSTANT && text_ends(draft->name, "\"CpuProfile\"");
 }
 
 bool event_finish(EventReader *reader, Batch *batch, EventDraft *draft)
 {
-    ChromeEvent *event = &draft->event;
+    ChromeEvent *event = draft->event;
     if (event->phase == PHASE_OTHER) {
         drop_args(batch, event);
         batch->unsupported++;
@@ -311,7 +312,7 @@ bool event_finish(EventReader *reader, Batch *batch, EventDraft *draft)
         event->id = text_hash(draft->id) + (draft->scope.size ? 31 * text_hash(draft->scope) : 0);
     }
     if (!chrome_batch_add_row(batch, event))
-        chrome_batch_add_event(batch, event);
+        chrome_batch_add_event(batch);
     return true;
 }
 
@@ -321,10 +322,10 @@ EventOutcome event_read(EventReader *reader, Json *json, Batch *batch)
         json->at++;
         return EVENT_TAKEN;
     }
-    EventDraft draft = { .end = json->end };
+    EventDraft draft = { .event = chrome_batch_open_event(batch), .end = json->end };
     read_members(reader, json, batch, &draft);
     if (json->status == JSON_OK && event_finish(reader, batch, &draft))
         return EVENT_TAKEN;
-    drop_args(batch, &draft.event);
+    drop_args(batch, &batch->events.at[batch->events.count]); /* the event may have moved */
     return json->status == JSON_OK && !draft.bad_args ? EVENT_SENSELESS : EVENT_BROKEN;
 }

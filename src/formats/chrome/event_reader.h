@@ -31,7 +31,7 @@ typedef enum { FIELDS(FIELD_ENUMERATOR) FIELD_OTHER } Field;
 
 /* An event while its members are read, with those that only some phases need. */
 typedef struct {
-    ChromeEvent event;
+    ChromeEvent *event; /* the open one of the batch */
     Text name, id, scope, frame;
     Text args;       /* if they are yet to be packed */
     const char *end; /* of all the text */

@@ -102,12 +102,11 @@ static void add_bound_flow(Importer *importer, const ChromeEvent *event, uint32_
 {
     const uint8_t hop = carried_hop(event);
     if (hop)
-        pairing_add(&importer->pairing, event->ts,
-                    &(Mark){ .kind = MARK_FLOW,
-                             .cookie = event->flow_id,
-                             .place = place,
-                             .binding = (uint8_t)binding,
-                             .hop = hop });
+        *pairing_add(&importer->pairing, event->ts) = (Mark){ .kind = MARK_FLOW,
+                                                              .cookie = event->flow_id,
+                                                              .place = place,
+                                                              .binding = (uint8_t)binding,
+                                                              .hop = hop };
 }
 
 static inline __attribute__((always_inline)) void
@@ -171,27 +170,29 @@ static void keep_forerunners_out(Importer *importer, TrackId track, int64_t ts)
         builder_slice_comes_first(importer->builder, (SliceId)first);
 }
 
+/* Which of the two comes cannot be predicted, so only what is rare asks. */
 static void take_begin_or_end(Importer *importer, const Arrival *arrival)
 {
     const ChromeEvent *event = arrival->event;
     const bool begins = event->phase == PHASE_BEGIN;
-    const Mark mark = {
+    const StringId if_begins = -(StringId)begins;
+    const TrackId track = thread_track(importer, arrival);
+    const size_t slices = importer->builder->trace->slices.ts.count;
+    if (importer->slices_before_begin < slices && begins) {
+        keep_forerunners_out(importer, track, event->ts);
+        importer->slices_before_begin = slices;
+    }
+    *pairing_add(&importer->pairing, event->ts) = (Mark){
         .kind = begins ? MARK_BEGIN : MARK_END,
         .thread_ts = event->flags & EVENT_HAS_THREAD_TS ? event->thread_ts : NO_NUMBER,
-        .place = thread_track(importer, arrival),
+        .place = track,
         .name = event->name,
-        .category = begins ? event->category : 0,
+        .category = event->category & if_begins,
         .args = arrival->args,
     };
-    if (begins && importer->slices_before_begin < importer->builder->trace->slices.ts.count) {
-        keep_forerunners_out(importer, mark.place, event->ts);
-        importer->slices_before_begin = importer->builder->trace->slices.ts.count;
-    }
-    pairing_add(&importer->pairing, event->ts, &mark);
-    if (begins) {
-        note_name(importer, event->name);
-        add_bound_flow(importer, event, mark.place, FLOW_ENCLOSING);
-    }
+    note_name(importer, event->name & if_begins);
+    if (event->flags & (EVENT_FLOW_IN | EVENT_FLOW_OUT) & if_begins)
+        add_bound_flow(importer, event, track, FLOW_ENCLOSING);
 }
 
 static void add_async(Importer *importer, const Arrival *arrival, MarkKind kind, uint64_t cookie)
@@ -203,15 +204,14 @@ static void add_async(Importer *importer, const Arrival *arrival, MarkKind kind,
     Pairing *pairing = &importer->pairing;
     if (carried_hop(event))
         column_put(&pairing->carried_flows, pairing->ts.count, event->flow_id);
-    pairing_add(pairing, event->ts,
-                &(Mark){ .kind = (uint8_t)kind,
-                         .hop = carried_hop(event),
-                         .cookie = cookie,
-                         .place = process_of(importer, arrival),
-                         .name = event->name,
-                         .category = event->category,
-                         .args = arrival->args,
-                         .scope = (uint8_t)scope });
+    *pairing_add(pairing, event->ts) = (Mark){ .kind = (uint8_t)kind,
+                                               .hop = carried_hop(event),
+                                               .cookie = cookie,
+                                               .place = process_of(importer, arrival),
+                                               .name = event->name,
+                                               .category = event->category,
+                                               .args = arrival->args,
+                                               .scope = (uint8_t)scope };
 }
 
 /* An operation is its category and id. */
@@ -237,12 +237,12 @@ static void take_flow(Importer *importer, const Arrival *arrival, unsigned hop)
     const ChromeEvent *event = arrival->event;
     const ProcessId scope = event->flags & EVENT_LOCAL_ID ? process_of(importer, arrival) : NO_ID;
     const bool to_next = event->phase == PHASE_FLOW_END && !(event->flags & EVENT_BINDS_ENCLOSING);
-    pairing_add(&importer->pairing, event->ts,
-                &(Mark){ .kind = MARK_FLOW,
-                         .cookie = mix(mix(mix(event->id, event->category), event->name), scope),
-                         .place = thread_track(importer, arrival),
-                         .binding = to_next ? FLOW_NEXT : FLOW_ENCLOSING,
-                         .hop = (uint8_t)hop });
+    *pairing_add(&importer->pairing, event->ts) =
+        (Mark){ .kind = MARK_FLOW,
+                .cookie = mix(mix(mix(event->id, event->category), event->name), scope),
+                .place = thread_track(importer, arrival),
+                .binding = to_next ? FLOW_NEXT : FLOW_ENCLOSING,
+                .hop = (uint8_t)hop };
 }
 
 static void take_counter(Importer *importer, const Arrival *arrival)
@@ -411,7 +411,7 @@ static void take_plain_rows(Importer *importer, Intake *intake, size_t end)
     intake->reference += references;
 }
 
-static void take_rows(Importer *importer, Intake *intake, size_t end)
+static inline void take_rows(Importer *importer, Intake *intake, size_t end)
 {
     while (intake->row < end) {
         take_plain_rows(importer, intake, end);

@@ -31,7 +31,6 @@ ProcessId owners_process(Owners *owners, const ChromeEvent *event, StringId host
     }
     map_put(&owners->processes, (uint64_t)event->pid, is_named(event), process);
     column_push(&owners->seen, process);
-    owners->latest.valid = false;
     owners->era++;
     return process;
 }
@@ -54,7 +53,7 @@ static StringId decimal(Builder *builder, int64_t number)
     return builder_string(builder, text_of(digits));
 }
 
-Owner *owners_look_up(Owners *owners, const ChromeEvent *event, StringId host)
+void owners_look_up(Owners *owners, const ChromeEvent *event, StringId host, KnownOwner *known)
 {
     Builder *builder = owners->builder;
     const ProcessId process = owners_process(owners, event, host);
@@ -67,13 +66,12 @@ Owner *owners_look_up(Owners *owners, const ChromeEvent *event, StringId host)
     /* DFTracer's guide finds threads by this name. */
     if (owners->dftracer && !thread->name && thread->tid != NO_NUMBER)
         thread->name = decimal(builder, tid);
-    owners->latest.pid = event->pid;
-    owners->latest.tid = event->tid;
-    owners->latest.host = host;
-    owners->latest.flags = event->flags & OWNER_FLAGS;
-    owners->latest.owner = (Owner){ process, id, thread->track };
-    owners->latest.valid = true;
-    return &owners->latest.owner;
+    *known = (KnownOwner){ .pid = event->pid,
+                           .tid = event->tid,
+                           .host = host,
+                           .flags = event->flags & OWNER_FLAGS,
+                           .era = owners->era,
+                           .owner = { process, id, thread->track } };
 }
 
 TrackId owners_make_track(Owners *owners, Owner *owner)

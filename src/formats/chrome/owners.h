@@ -11,6 +11,16 @@ typedef struct {
 } Owner;
 
 typedef struct {
+    int64_t pid, tid;
+    StringId host;
+    uint32_t flags;
+    uint64_t era; /* in which it holds */
+    Owner owner;
+} KnownOwner;
+
+enum { KNOWN_OWNER_BITS = 9 };
+
+typedef struct {
     Builder *builder;
     HostId default_host;
     bool dftracer;
@@ -19,31 +29,26 @@ typedef struct {
     IdColumn seen; /* the processes of this input */
     uint64_t era;  /* never 0; it advances whenever the same event could have another owner */
 
-    /* Events of one thread come in bursts, so the latest answer is kept. */
-    struct {
-        int64_t pid, tid;
-        StringId host;
-        uint32_t flags;
-        Owner owner;
-        bool valid;
-    } latest;
+    KnownOwner known[1 << KNOWN_OWNER_BITS]; /* by hash */
 } Owners;
 
 /* `host` is a name; with 0, the pid stays on the host where it was last seen. */
 ProcessId owners_process(Owners *owners, const ChromeEvent *event, StringId host);
 bool owners_knows_pid(const Owners *owners, const ChromeEvent *event);
 
-/* These are valid until the next call. */
-Owner *owners_look_up(Owners *owners, const ChromeEvent *event, StringId host);
+/* Replaces `known`. */
+void owners_look_up(Owners *owners, const ChromeEvent *event, StringId host, KnownOwner *known);
 
 enum { OWNER_FLAGS = EVENT_HAS_TID | EVENT_NAMED_PID | EVENT_NAMED_TID };
 
+/* Valid until the next call. */
 static inline Owner *owners_thread(Owners *owners, const ChromeEvent *event, StringId host)
 {
-    const bool same = owners->latest.valid && owners->latest.tid == event->tid &&
-                      owners->latest.pid == event->pid && owners->latest.host == host &&
-                      owners->latest.flags == (event->flags & OWNER_FLAGS);
-    return same ? &owners->latest.owner : owners_look_up(owners, event, host);
+    KnownOwner *known = &owners->known[chrome_task_hash(event) >> (64 - KNOWN_OWNER_BITS)];
+    if (known->era != owners->era || known->tid != event->tid || known->pid != event->pid ||
+        known->host != host || known->flags != (event->flags & OWNER_FLAGS))
+        owners_look_up(owners, event, host, known);
+    return &known->owner;
 }
 
 /* The track of the owner's thread, made on first use. */

@@ -2,6 +2,7 @@
 #include "formats/chrome/pairing.h"
 
 #include "base/numbers.h"
+#include "model/brackets.h"
 
 typedef struct {
     Builder *builder;
@@ -9,6 +10,7 @@ typedef struct {
     Map open_flows; /* cookie -> its entry in `departures`, from which any number may arrive */
     COLUMN(FlowEnd) departures;
     uint64_t stray_ends;
+    Brackets brackets;
 } Replay;
 
 static void end_slice(Builder *builder, const SliceEvent *event, int64_t thread_ts)
@@ -112,12 +114,35 @@ static void replay_mark(Replay *replay, const Pairing *pairing, size_t row)
     }
 }
 
+/* Whether it is a begin or an end that needs nothing but its place in a list of brackets. */
+static bool is_bracket(const Mark *mark)
+{
+    const uint32_t own_to_end = (mark->name | mark->args) & -(uint32_t)(mark->kind == MARK_END);
+    return mark->kind <= MARK_END && mark->thread_ts == NO_NUMBER && !own_to_end;
+}
+
+static void take_mark(Replay *replay, const Pairing *pairing, size_t row)
+{
+    const Mark *mark = &pairing->marks.at[row];
+    Brackets *brackets = &replay->brackets;
+    const bool waits = is_bracket(mark);
+    if (brackets->count == MAX_BRACKETS || (brackets->count && !waits))
+        builder_brackets(replay->builder, brackets);
+    if (waits)
+        brackets->at[brackets->count++] =
+            (Bracket){ { pairing->ts.at[row], mark->place, mark->name, mark->category, mark->args },
+                       mark->kind == MARK_END };
+    else
+        replay_mark(replay, pairing, row);
+}
+
 void pairing_finish(Pairing *pairing, Builder *builder, unsigned jobs)
 {
     Replay replay = { .builder = builder };
     IdColumn order = pairing_order(pairing, builder->trace->tracks.count, jobs);
     for (size_t i = 0; i < pairing->ts.count; i++)
-        replay_mark(&replay, pairing, order.count ? order.at[i] : i);
+        take_mark(&replay, pairing, order.count ? order.at[i] : i);
+    builder_brackets(builder, &replay.brackets);
     builder_warn(builder, WARNING_NOTE, replay.stray_ends,
                  "ends of async operations that had not begun were ignored");
     column_free(&order);

@@ -42,10 +42,12 @@ typedef struct {
     COLUMN(uint64_t) carried_flows; /* by mark, for the async ones that have a hop: its cookie */
 } Pairing;
 
-static inline void pairing_add(Pairing *pairing, int64_t ts, const Mark *mark)
+/* The caller fills in the mark. To make it elsewhere and copy it would take twice as long. */
+static inline Mark *pairing_add(Pairing *pairing, int64_t ts)
 {
     column_push(&pairing->ts, ts);
-    column_push(&pairing->marks, *mark);
+    column_reserve(&pairing->marks, pairing->marks.count + 1);
+    return &pairing->marks.at[pairing->marks.count++];
 }
 
 /* The rows in the order in which they happened, or none if they are in it. The caller frees them.

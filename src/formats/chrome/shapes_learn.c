@@ -157,7 +157,8 @@ static void add_field(Lesson *lesson, Field field)
 /* The phase, or PHASE_MISSING if a field comes twice. */
 static Phase survey(EventReader *reader, Json json)
 {
-    EventDraft draft = { 0 };
+    ChromeEvent event = { 0 };
+    EventDraft draft = { .event = &event };
     uint32_t seen = 0;
     for (Text key; json_member(&json, &key);) {
         const Field field = event_field(key);
@@ -166,7 +167,7 @@ static Phase survey(EventReader *reader, Json json)
         seen |= 1u << field;
         event_read_value(reader, &json, field == FIELD_PH ? field : FIELD_OTHER, &draft);
     }
-    return json.status == JSON_OK ? draft.event.phase : PHASE_MISSING;
+    return json.status == JSON_OK ? event.phase : PHASE_MISSING;
 }
 
 /* False if the event has no shape that the tree can hold. */

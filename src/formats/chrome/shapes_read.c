@@ -54,7 +54,7 @@ JSON_INLINE const char *take_integer(const Step *step, const char *at, int64_t *
 
 JSON_INLINE int64_t *number_of(const Reading *reading, const Step *step)
 {
-    return (int64_t *)(void *)((char *)&reading->draft->event + step->offset);
+    return (int64_t *)(void *)((char *)reading->draft->event + step->offset);
 }
 
 JSON_INLINE const char *take_time(const Reading *reading, const Step *step, const char *at)
@@ -147,7 +147,7 @@ JSON_INLINE const char *take_interned(const Reading *reading, const char *at, St
 
 JSON_INLINE const char *take_name(const Reading *reading, const char *at)
 {
-    const char *end = take_interned(reading, at, &reading->draft->event.name);
+    const char *end = take_interned(reading, at, &reading->draft->event->name);
     if (LIKELY(end))
         reading->draft->name = (Text){ at - 1, (size_t)(end - at) + 2 };
     return end;
@@ -227,7 +227,7 @@ JSON_INLINE const char *pack_string(Reading *reading, const Step *step, const ch
 
 JSON_INLINE void play_role(Reading *reading, const Step *step, StringId value)
 {
-    arg_key_find_host(&step->key, value, &reading->draft->event);
+    arg_key_find_host(&step->key, value, reading->draft->event);
     if (step->key.role == ARG_ROLE_HASH)
         reading->hashes[reading->hash_count++] = (Hash){ step, value };
 }
@@ -283,7 +283,7 @@ JSON_INLINE void pack_any(Reading *reading, Step *step, const char *at, Json *js
 JSON_INLINE void end_args(Reading *reading, size_t first)
 {
     Batch *batch = reading->batch;
-    ChromeEvent *event = &reading->draft->event;
+    ChromeEvent *event = reading->draft->event;
     const uint8_t *all = batch->args.at;
     if (reading->hash_count) {
         column_reserve(&batch->references, batch->references.count + MAX_REFERENCES);
@@ -331,10 +331,10 @@ JSON_INLINE const char *take_any(Reading *reading, Step *step, const char *at)
 JSON_INLINE bool finish(Reading *reading, const Step *step, size_t first_arg)
 {
     EventDraft *draft = reading->draft;
-    draft->event.phase = step->phase;
-    draft->event.flags |= step->flags & ~reading->unusual;
+    draft->event->phase = step->phase;
+    draft->event->flags |= step->flags & ~reading->unusual;
     end_args(reading, first_arg);
-    return LIKELY(chrome_batch_add_row(reading->batch, &draft->event)) ||
+    return LIKELY(chrome_batch_add_row(reading->batch, draft->event)) ||
            (!event_carries_profile(draft) &&
             event_finish(reading->shapes->reader, reading->batch, draft));
 }
@@ -353,7 +353,7 @@ JSON_INLINE const char *read_event(Reading *reading, const char *at, size_t firs
         case ACTION_END: return finish(reading, step, first_arg) ? at : NULL;
         case ACTION_NAME: end = take_name(reading, at); break;
         case ACTION_CATEGORY:
-            end = take_interned(reading, at, &reading->draft->event.category);
+            end = take_interned(reading, at, &reading->draft->event->category);
             break;
         case ACTION_ID: end = take_id(reading, step, at); break;
         case ACTION_TASK: end = take_task(reading, step, at); break;
@@ -371,15 +371,6 @@ JSON_INLINE const char *read_event(Reading *reading, const char *at, size_t firs
     }
 }
 
-/* Clearing all at once would compile to a slow string instruction. */
-JSON_INLINE void clear_draft(EventDraft *draft)
-{
-    enum { STRIDE = 64 };
-#pragma GCC unroll 8
-    for (size_t done = 0; done < sizeof *draft; done += STRIDE)
-        memset((char *)draft + done, 0, MIN((size_t)STRIDE, sizeof *draft - done));
-}
-
 size_t shapes_read(Shapes *shapes, Text text, size_t offset, size_t limit, Batch *batch)
 {
     Hash hashes[MAX_REFERENCES];
@@ -388,8 +379,10 @@ size_t shapes_read(Shapes *shapes, Text text, size_t offset, size_t limit, Batch
     const char *at = text.at + offset;
     for (const char *stop = text.at + MIN(limit, text.size); at < stop;) {
         EventDraft draft;
-        clear_draft(&draft);
+        draft.name = draft.id = draft.scope = draft.frame = draft.args = (Text){ 0 };
+        draft.event = chrome_batch_open_event(batch);
         draft.end = text.at + text.size;
+        draft.bad_args = false;
         Reading reading = { .shapes = shapes, .batch = batch, .draft = &draft, .hashes = hashes };
         const size_t args = batch->args.count, references = batch->references.count;
         open_packing(&reading);
