@@ -33,7 +33,8 @@ bool stream_push_codec(Stream *stream, CodecKind kind, Error *error);
  * stream, they are valid until the next call that reads. */
 Text stream_peek(Stream *stream, size_t size);
 
-/* These return how many bytes they consumed, which is fewer than asked only at the end. */
+/* These return how many bytes they consumed, which is fewer than asked only at the end. A
+ * seekable stream skips without reading, so the bytes can be left to stream_read_at. */
 size_t stream_read(Stream *stream, void *bytes, size_t size);
 uint64_t stream_skip(Stream *stream, uint64_t size);
 
@@ -55,8 +56,9 @@ void stream_refuse(Stream *stream, const char *cause);
 /* That cause, or NULL. */
 const char *stream_refusal(const Stream *stream);
 
-/* Why the stream ended before its input did, or NULL. */
+/* Why the stream ended before its input did, or NULL. The first cause that was noted counts. */
 const char *stream_damage(const Stream *stream);
+void stream_note_damage(Stream *stream, const char *cause);
 
 /* Whether stream_size and stream_read_at work: the input is a regular file, stored as it is. */
 bool stream_is_seekable(const Stream *stream);
@@ -66,5 +68,6 @@ bool stream_make_seekable(Stream *stream, Error *error);
 
 uint64_t stream_size(const Stream *stream);
 
-/* Reads at any offset, from any thread. It moves neither the position nor the progress. */
+/* Reads at any offset, from any thread. It moves neither the position nor the progress. If it
+ * gives fewer bytes than asked, errno is the cause, or 0 at the end of the file. */
 size_t stream_read_at(const Stream *stream, uint64_t offset, void *bytes, size_t size);

@@ -28,7 +28,6 @@ struct StreamLayer {
 };
 
 Text stream_layer_peek(StreamLayer *layer, size_t size);
-void stream_note_damage(Stream *stream, const char *cause);
 
 size_t stream_layer_decompress(StreamLayer *layer, char *bytes, size_t room);
 size_t stream_layer_transcode(StreamLayer *layer, char *bytes, size_t room);

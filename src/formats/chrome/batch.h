@@ -102,12 +102,12 @@ typedef struct {
     uint64_t era; /* of the owners, in which `track` holds */
 } Origin;
 
-enum { ORIGIN_SLOT_BITS = 10 };
-
 typedef struct {
     size_t count;
     size_t first; /* an offset in the text */
 } Faults;
+
+enum { ORIGIN_SLOT_BITS = 10 };
 
 /* Nearly all events of most files are complete ones with nothing special. Those are kept as rows
  * that the builder can almost take as they are, since only one core at a time can hand them over.
@@ -167,7 +167,7 @@ static inline uint32_t chrome_batch_origin(Batch *batch, const ChromeEvent *even
     return *slot;
 }
 
-/* Adds the event if it can be a row. */
+/* Adds the open event if it can be a row. */
 static inline __attribute__((always_inline)) bool chrome_batch_add_row(Batch *batch,
                                                                        const ChromeEvent *event)
 {

@@ -5,7 +5,6 @@
  * and left the document there. Otherwise the piece joins that text, and is decoded again. */
 #include <errno.h>
 
-#include "base/stream_layer.h"
 #include "base/workers.h"
 #include "formats/chrome/boundary.h"
 #include "formats/chrome/document.h"

@@ -6,7 +6,7 @@ enum {
     MAX_BRANCHES = 48,
     /* Then the tree starts afresh, because a file's shapes change as it goes on. */
     MAX_REFUSED = 256,
-    PAUSE = 10,
+    PAUSE = 10, /* so that events which fit no shape are seldom scanned in vain */
 };
 
 static void forget_all(Shapes *shapes)
@@ -18,7 +18,8 @@ static void forget_all(Shapes *shapes)
 Shapes *shapes_new(EventReader *reader)
 {
     static const char nothing[GLANCE_SIZE];
-    Shapes *shapes = ALLOC(Shapes, 1);
+    Shapes *shapes = alloc_resize(NULL, sizeof *shapes);
+    memset(shapes, 0, offsetof(Shapes, steps));
     shapes->reader = reader;
     shapes->dead_end.lead = pattern_of(nothing, 0);
     forget_all(shapes);
