@@ -31,6 +31,22 @@ def test_a_hash_means_its_latest_definition(tracepane, path, first, second):
     assert tracepane.report("info", path)["format"] == "dftracer"
 
 
+def test_a_thread_follows_its_host_and_unit_as_they_change(tracepane, path):
+    def calls(start, host):
+        return [call("read", start + i, 1, hhash=host) for i in range(1000)]
+
+    write_dftracer(path, [
+        record("HH", "first", "a"), record("HH", "second", "b"),
+        *calls(0, "a"), *calls(1000, "b"), *calls(2000, "a"),
+        record("HH", "third", "a"), *calls(3000, "a"),
+        record("CM", "time_metric", "MS"), *calls(4000, "a"),
+    ])
+    assert tracepane.sql(path, PROCESSES) == [
+        [1, "first", 2000, 0], [1, "second", 1000, 0], [1, "third", 2000, 0]]
+    durations = "select dur, count(*) from slice group by dur"
+    assert tracepane.sql(path, durations) == [[1000, 4000], [10**6, 1000]]
+
+
 def test_early_files(tracepane, path):
     path.write_text(
         '  {"id":"0","name":"read","cat":"POSIX","pid":"0","tid":"19","ts":"10","dur":"5",'

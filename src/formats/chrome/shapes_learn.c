@@ -122,7 +122,7 @@ static void add_args(Lesson *lesson)
         lesson->hashes += is_hash;
         if (lesson->hashes > MAX_REFERENCES || first == '{' || first == '[' || !walk.depth)
             lesson->link = NULL;
-        add_hole(lesson, &(Step){ .action = action_for(&key, quoted),
+        add_hole(lesson, &(Step){ .action = (uint8_t)action_for(&key, quoted),
                                   .key = key,
                                   .tag = tag_of(key.id, quoted ? ARG_STRING : ARG_INT),
                                   .other_tag = is_hash ? tag_of(key.resolved, ARG_STRING)

@@ -234,7 +234,7 @@ JSON_INLINE void play_role(Reading *reading, const Step *step, StringId value)
 
 JSON_INLINE const char *pack_with_role(Reading *reading, const Step *step, const char *at)
 {
-    StringId value;
+    StringId value = 0;
     const char *end = take_interned(reading, at, &value);
     if (LIKELY(end)) {
         put_id(reading, &step->tag, value);
