@@ -13,8 +13,10 @@
 enum {
     BLOCK_EVENTS = 1 << 15,
     MAX_SETBACKS = BLOCK_EVENTS / 256,
-    WINDOW_EVENTS = 1 << 14,
+    WINDOW_EVENTS = 12 << 10,
     LEAST_STRIDE = 4,
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS,
     EVENTS_AHEAD = 96,
     MAX_SORTERS = 6,  /* more would only wait for the consumer */
     CHUNK_GROWTH = 8, /* a new chunk is this part of all before it, so that large ones can spill */
@@ -101,31 +103,79 @@ typedef struct {
 typedef struct {
     COLUMN(Stretch) stretches; /* in order of arrival */
     size_t count;
+    int64_t earliest, latest;
     COLUMN(QueuedEvent) sorted;
 } Window;
 
-static void window_sort(Window *window)
+/* Turns how many have each digit into where the first of them goes. */
+static void count_to_starts(uint16_t *counts)
 {
-    int64_t *times = alloc_resize(NULL, window->count * sizeof *times);
-    const QueuedEvent **events = alloc_resize(NULL, window->count * sizeof *events);
-    size_t count = 0;
-    for (size_t i = 0; i < window->stretches.count; i++) {
-        const Stretch stretch = window->stretches.at[i];
-        for (size_t at = 0; at < stretch.count; at++) {
-            __builtin_prefetch(&stretch.at[MIN(at + EVENTS_AHEAD, stretch.count)]);
-            times[count] = stretch.at[at].ts;
-            events[count++] = &stretch.at[at];
+    for (unsigned digit = 0, start = 0; digit < DIGITS; digit++) {
+        const unsigned count = counts[digit];
+        counts[digit] = (uint16_t)start;
+        start += count;
+    }
+}
+
+/* Sorts by the two leading digits of the time since the window began. */
+static void sort_roughly(const Window *window, QueuedEvent *sorted)
+{
+    const uint64_t earliest = (uint64_t)window->earliest;
+    const uint64_t span = ((uint64_t)window->latest - earliest) | (DIGITS * DIGITS - 1);
+    const unsigned shift = 64 - 2 * DIGIT_BITS - (unsigned)__builtin_clzll(span);
+    uint16_t low[DIGITS] = { 0 }, high[DIGITS] = { 0 };
+    const Stretch *first = window->stretches.at, *end = first + window->stretches.count;
+    for (const Stretch *stretch = first; stretch < end; stretch++) {
+        for (const QueuedEvent *at = stretch->at, *last = at + stretch->count; at < last; at++) {
+            __builtin_prefetch((const void *)((uintptr_t)at + EVENTS_AHEAD * sizeof *at));
+            const uint64_t digits = ((uint64_t)at->ts - earliest) >> shift;
+            low[digits % DIGITS]++;
+            high[digits / DIGITS]++;
         }
     }
-    IdColumn order = sort_order(times, count, 1);
-    column_reserve(&window->sorted, count);
-    QueuedEvent *sorted = window->sorted.at;
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = *events[order.at[i]];
-    window->sorted.count = count;
-    column_free(&order);
-    free(events);
-    free(times);
+    count_to_starts(low);
+    count_to_starts(high);
+    const QueuedEvent **by_low = alloc_resize(NULL, window->count * sizeof *by_low);
+    for (const Stretch *stretch = first; stretch < end; stretch++)
+        for (const QueuedEvent *at = stretch->at, *last = at + stretch->count; at < last; at++)
+            by_low[low[(((uint64_t)at->ts - earliest) >> shift) % DIGITS]++] = at;
+    for (size_t i = 0, count = window->count; i < count; i++)
+        sorted[high[((uint64_t)by_low[i]->ts - earliest) >> shift >> DIGIT_BITS]++] = *by_low[i];
+    free(by_low);
+}
+
+/* An insertion sort that gives up if much is out of order. */
+static bool sort_the_rest(QueuedEvent *events, size_t count)
+{
+    for (size_t i = 1, moves = 0; i < count; i++) {
+        if (__builtin_expect(events[i].ts >= events[i - 1].ts, 1))
+            continue;
+        const QueuedEvent moving = events[i];
+        size_t at = i;
+        for (; at && events[at - 1].ts > moving.ts; at--)
+            events[at] = events[at - 1];
+        events[at] = moving;
+        moves += i - at;
+        if (moves > 4 * count)
+            return false;
+    }
+    return true;
+}
+
+/* Two digits nearly always tell a window's times apart. */
+static void window_sort(Window *window)
+{
+    column_reserve(&window->sorted, window->count);
+    window->sorted.count = window->count;
+    sort_roughly(window, window->sorted.at);
+    if (!sort_the_rest(window->sorted.at, window->count))
+        SORT_BY(&window->sorted, i, window->sorted.at[i].ts, 1);
+}
+
+static void window_include(Window *window, int64_t ts)
+{
+    window->earliest = MIN(window->earliest, ts);
+    window->latest = MAX(window->latest, ts);
 }
 
 static void window_free(void *slot)
@@ -142,9 +192,11 @@ static void sort_if_jumbled(void *context, size_t index, unsigned worker)
     const EventBlock *block = &queue->blocks.at[index];
     if (!block->is_jumbled)
         return;
-    Window window = { .count = block->count };
-    column_push(&window.stretches,
-                (Stretch){ events_of(queue, block), block->count, block->chunk });
+    const QueuedEvent *events = events_of(queue, block);
+    Window window = { .count = block->count, .earliest = INT64_MAX, .latest = INT64_MIN };
+    for (size_t i = 0; i < block->count; i++)
+        window_include(&window, events[i].ts);
+    column_push(&window.stretches, (Stretch){ events, block->count, block->chunk });
     window_sort(&window);
     memcpy(events_of(queue, block), window.sorted.at, block->count * sizeof(QueuedEvent));
     window_free(&window);
@@ -283,6 +335,8 @@ static bool cut_window(void *context, void *slot)
         drain->consumer->assist(drain->consumer->context);
     drain->claimants.count = drain->claiming.count = 0;
     window->stretches.count = window->count = 0;
+    window->earliest = INT64_MAX;
+    window->latest = INT64_MIN;
     const Head limit = stake_claims(drain);
     if (!drain->claimants.count)
         return false;
@@ -292,6 +346,8 @@ static bool cut_window(void *context, void *slot)
         const Stretch taken = settle_claim(&drain->runs.at[index], index, limit);
         column_push(&window->stretches, taken);
         window->count += taken.count;
+        window_include(window, taken.at[0].ts);
+        window_include(window, taken.at[taken.count - 1].ts);
         heap_push(&drain->waiting, drain, index);
     }
     return true;

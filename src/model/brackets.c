@@ -43,6 +43,11 @@ static void close_rows(Slices *slices, const Rows *rows, size_t count)
         slices->args.count = count;
 }
 
+static inline bool is_time(int64_t ts)
+{
+    return (uint64_t)ts + TIME_LIMIT <= 2 * (uint64_t)TIME_LIMIT;
+}
+
 /* Adds brackets up to `end`, or to the first that is unusual, and returns where it stopped. An end
  * also fills in the next row, but does not count it. There must be some slice already. */
 static const Bracket *add_usual(Builder *builder, const Bracket *bracket, const Bracket *end)
@@ -57,7 +62,7 @@ static const Bracket *add_usual(Builder *builder, const Bracket *bracket, const 
         const int64_t ts = event->ts, ends = -(int64_t)bracket->is_end;
         const SliceId open = track->open, nested = -(SliceId)(open != NO_ID), known = open & nested;
         const unsigned depth = (rows.depth[known] + 1u) & nested;
-        if (__builtin_expect((ends & ~nested) || ts < track->latest || ts != time_clamp(ts) ||
+        if (__builtin_expect((ends & ~nested) || ts < track->latest || !is_time(ts) ||
                                  track->claimed || track->by_time || depth > MAX_SLICE_DEPTH,
                              0))
             break;

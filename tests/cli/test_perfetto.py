@@ -406,3 +406,34 @@ def test_only_kernel_events_lost_while_tracing_count(tracepane, save):
     warnings = tracepane.warnings(save(sdk_sample(), start, end))
     assert count_of(warnings, "kernel events were lost") == 7
     assert "atrace complained: no such category" in warnings
+
+
+def busy_writers(more):
+    """Three writers that clear their state, lose packets and name what they never interned."""
+    rng = random.Random(3)
+    packets = [thread_track(n, 10, 10 + n) for n in (1, 2, 3)]
+    writer = 1
+    for ts in range(1000, 4000):
+        writer = rng.randint(1, 3) if rng.random() < 0.05 else writer
+        if ts < 1003 or rng.random() < 0.005:
+            names = [{1: iid, 2: f"n{ts}.{iid}"} for iid in (40, 1, 2, 3, 500)]
+            state = {12: {2: names, 3: {1: 1, 2: f"key{ts}"}}, 59: {11: {11: writer}}}
+            packets.append(packet({**state, 13: CLEARS_STATE}, sequence=writer))
+        event = {9: rng.choice([BEGIN, END] * 9 + [INSTANT, COUNTER, 0])}
+        if event[9] != END or rng.random() < 0.05:
+            event[10] = rng.choice([1, 2, 3, 4, 40, 500])
+            event[4] = [{1: rng.choice([1, 1, 2]), 4: ts}] * rng.choice([0, 0, 1, 2])
+        lost = {42: 1} if rng.random() < 0.001 else {}
+        packets.append(packet({11: {**event, **more}, 13: NEEDS_STATE, **lost}, ts, writer))
+    return packets
+
+
+def test_plain_events_are_read_like_any_others(tracepane, save):
+    def read(more):
+        path = save(*busy_writers(more))
+        tables = ("slice", "args", "stats")
+        return [tracepane.sql(path, f"select * from {table}") for table in tables]
+
+    plain = read({})
+    assert len(plain[0]) > 500 and len(plain[1]) > 300
+    assert plain == read({9999: 1})

@@ -128,3 +128,19 @@ def test_a_marker_from_a_pid_namespace_stays_on_its_thread(tracepane, tmp_path):
     )
     owners = "select pid from thread join process using (upid) where tid = 5001"
     assert tracepane.sql("t", owners) == [[5000]]
+
+
+@pytest.mark.parametrize("in_page", [False, True])
+def test_lines_are_counted_through_a_long_text(tracepane, tmp_path, in_page):
+    marks = ["B|7|work\r\n", "E|7\n \n"] * 10000
+    lines = [f" app-7 [000] .... 1.{n:06}: tracing_mark_write: {m}" for n, m in enumerate(marks)]
+    text = "# tracer: nop\n" + "".join(lines[:18000]) + "oops\n" + "".join(lines[18000:])
+    if in_page:
+        tag = '<script class="trace-data" type="application/text">'
+        text = f"<html>\n{tag}\n{text}</script>\n{lines[0]}</html>\n"
+    (tmp_path / "trace").write_bytes(text.encode())
+    assert tracepane.sql("trace", "select count(*), sum(dur) from slice") == [[10000, 10**7]]
+    line = text[: text.index("oops")].count("\n") + 1
+    assert tracepane.sql("trace", f"select value from stats where name like '%line {line})'") == [
+        [1]
+    ]

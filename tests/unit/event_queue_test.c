@@ -89,11 +89,25 @@ TEST(ascending_runs_are_merged)
     static const struct {
         uint64_t writers, turn, step;
     } shapes[] = {
-        { 8, 1500, 1000 }, { 8, 1500, 2 }, { 3, 40000, 2 }, { 2000, 60, 3 }, { 50, 16, 1 << 30 },
+        { 8, 1500, 1000 }, { 8, 1500, 2 },      { 3, 40000, 2 },
+        { 2000, 60, 3 },   { 50, 16, 1 << 30 }, { 4, 3000, 1 << 30 },
     };
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         assert_drains_in_order(make_turns(COUNT, shapes[i].writers, shapes[i].turn, shapes[i].step),
                                1 + (unsigned)i % 3, COUNT);
+}
+
+TEST(times_may_crowd_together_far_from_others)
+{
+    enum { COUNT = 20000 };
+    for (uint64_t crowd = 10; crowd <= COUNT; crowd *= 40) {
+        EventQueue queue = { 0 };
+        for (uint64_t made = 0, seed = 1; made < COUNT; made++) {
+            const int64_t ts = (int64_t)(made / crowd << 45 | random_below(&seed, 1000));
+            event_queue_add(&queue, &(QueuedEvent){ made ? ts : INT64_MIN, { made } }, 1);
+        }
+        assert_drains_in_order(queue, 1, COUNT);
+    }
 }
 
 TEST(the_consumer_can_stop_early)
@@ -110,6 +124,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_disorder_comes_back_sorted_and_stable),
         cmocka_unit_test(ascending_runs_are_merged),
+        cmocka_unit_test(times_may_crowd_together_far_from_others),
         cmocka_unit_test(the_consumer_can_stop_early),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

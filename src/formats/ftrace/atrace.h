@@ -1,7 +1,6 @@
 /* atrace markers: the lines such as "B|1234|inflate" that Android writes to the kernel's trace. */
 #pragma once
 
-#include "base/cursor.h"
 #include "formats/ftrace/event.h"
 
 typedef enum { MARKER_READ, MARKER_FREE_TEXT, MARKER_MALFORMED } MarkerStatus;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/cursor.h"
 #include "base/event_queue.h"
 #include "model/ids.h"
 
@@ -68,7 +69,12 @@ typedef union {
     QueuedEvent queued;
     struct {
         int64_t ts;
-        uint32_t kind : 6, flag : 1, place : 25;
+        union {
+            uint32_t head;
+            struct {
+                uint32_t kind : 6, flag : 1, place : 25;
+            };
+        };
         union {
             int32_t tid;
             StringId category;
@@ -144,16 +150,28 @@ static inline void event_add(EventList *list, SystemEvent event)
     column_push(list, event);
 }
 
+/* The three bit fields at once: setting them one by one stalls the processor. */
+static inline uint32_t event_head(uint32_t kind, bool flag, uint32_t place)
+{
+    return HOST_IS_BIG_ENDIAN ? EVENT_KIND(kind) << 26 | (uint32_t)flag << 25 | EVENT_PLACE(place)
+                              : EVENT_PLACE(place) << 7 | (uint32_t)flag << 6 | EVENT_KIND(kind);
+}
+
+static inline SystemEvent *event_set(SystemEvent *event, int64_t ts, uint32_t kind, uint32_t place)
+{
+    event->ts = ts;
+    event->head = event_head(kind, false, place);
+    event->tid = 0;
+    event->integer = 0;
+    return event;
+}
+
 /* Adds an event to be filled in where it lies. For the most frequent kinds this is several times as
  * fast as copying one whose fields have just been written, which stalls the processor. */
 static inline SystemEvent *event_start(EventList *list, int64_t ts, uint32_t kind, uint32_t place)
 {
     column_reserve(list, list->count + 1);
-    SystemEvent *event = &list->at[list->count++];
-    event->queued = (QueuedEvent){ .ts = ts };
-    event->kind = EVENT_KIND(kind);
-    event->place = EVENT_PLACE(place);
-    return event;
+    return event_set(&list->at[list->count++], ts, kind, place);
 }
 
 /* For an event with more to say. The detail travels ahead of it in parts that have the same time,

@@ -328,8 +328,8 @@ static size_t play_after_marks(Player *player, const SystemEvent *event, size_t 
     return 1;
 }
 
-/* Plays at least the first of `count` events, and returns how many. */
-static size_t play(Player *player, const SystemEvent *event, size_t count)
+/* Plays at least the first of the events up to `end`, and returns how many. */
+static size_t play(Player *player, const SystemEvent *event, const SystemEvent *end)
 {
     TaskTable *tasks = &player->tasks;
     if (event->kind == EVENT_MARK_BEGIN || event->kind == EVENT_MARK_END) {
@@ -367,7 +367,7 @@ static size_t play(Player *player, const SystemEvent *event, size_t count)
         memcpy(player->detail + event->place * DETAIL_PART,
                (const char *)event + offsetof(SystemEvent, tid), DETAIL_PART);
         break;
-    default: return play_after_marks(player, event, count);
+    default: return play_after_marks(player, event, (size_t)(end - event));
     }
     return 1;
 }
@@ -388,14 +388,13 @@ static bool play_all(void *context, const QueuedEvent *events, size_t count)
 {
     Player *player = context;
     const int64_t first_time = MAX(player->started, player->complete);
-    for (size_t i = 0, played; i < count; i += played) {
-        const SystemEvent *event = (const SystemEvent *)&events[i];
-        __builtin_prefetch(&events[MIN(i + EVENTS_AHEAD, count)]);
-        played = 1;
+    const SystemEvent *event = (const SystemEvent *)events, *end = event + count;
+    while (event < end) {
+        __builtin_prefetch((const void *)((uintptr_t)event + EVENTS_AHEAD * sizeof *event));
         if (event->ts < first_time && event->kind <= EVENT_MARK_COUNTER)
-            crop(player, event);
+            crop(player, event++);
         else
-            played = play(player, event, count - i);
+            event += play(player, event, end);
     }
     flush_marks(player);
     sched_steps_hand_over(&player->sched);

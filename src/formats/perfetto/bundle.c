@@ -3,10 +3,9 @@
 #include "formats/ftrace/atrace.h"
 #include "formats/perfetto/fields.h"
 #include "formats/perfetto/kernel_schema.h"
-#include "formats/perfetto/packets.h"
+#include "formats/perfetto/short_cuts.h"
 
 /* The fields of the events that are decoded here. */
-enum { PRINT_TEXT = 2 };
 enum { PREVIOUS_NAME = 1, PREVIOUS_TID, PREVIOUS_STATE = 4, NEXT_NAME, NEXT_TID, NEXT_PRIORITY };
 enum { WOKEN_NAME = 1, WOKEN_TID };
 enum { BLOCKED_TID = 1, BLOCKED_CALLER, BLOCKED_IO_WAIT };
@@ -22,22 +21,11 @@ enum { EVENT_FIELDS = 8 };
 
 enum { CLONE_THREAD_FLAG = 0x10000, IN_INTERRUPT_FLAGS = 0x08 | 0x10 };
 
-/* The name of a slice that begins. Interning these together lets their cache misses overlap. */
-typedef struct {
-    Text name;
-    size_t event; /* in Piece.events */
-} PendingName;
-
-enum { PENDING_NAMES = 64 };
-
 typedef struct {
     Piece *piece;
     StringCache *strings;
     Bundle bundle;
-    const char *end; /* of its bytes */
     int32_t latest_writer;
-    PendingName *pending;
-    size_t pending_count;
 } Decoder;
 
 static StringId intern(const Decoder *decoder, const WireField *field)
@@ -59,41 +47,13 @@ static void note_writer(Decoder *decoder, int64_t ts, int32_t tid)
     decoder->latest_writer = tid;
 }
 
-static void intern_pending(Decoder *decoder)
-{
-    SystemEvent *events = decoder->piece->events.at;
-    const PendingName *pending = decoder->pending;
-    for (size_t i = 0, count = decoder->pending_count; i < count; i++)
-        events[pending[i].event].name = string_cache_intern(decoder->strings, pending[i].name);
-    decoder->pending_count = 0;
-}
-
-static void add_slice_marker(Decoder *decoder, int64_t ts, int32_t tid, const SliceMarker *marker)
-{
-    EventList *events = &decoder->piece->events;
-    decoder->pending[decoder->pending_count] = (PendingName){ marker->name, events->count };
-    decoder->pending_count += !marker->is_end;
-    SystemEvent *event = event_start(events, ts, EVENT_MARK_BEGIN + (unsigned)marker->is_end, 0);
-    event->tid = tid;
-    event->pid = marker->pid;
-    if (decoder->pending_count == PENDING_NAMES)
-        intern_pending(decoder);
-}
-
-static inline __attribute__((always_inline)) void decode_print(Decoder *decoder, int64_t ts,
-                                                               int32_t tid, Text bytes)
+static void decode_print(Decoder *decoder, int64_t ts, int32_t tid, Text bytes)
 {
     Text marker = { 0 };
     Cursor message = wire_message(bytes);
-    for (WireField field;
-         wire_take(&message, PRINT_TEXT, WIRE_BYTES, &field) || wire_next(&message, &field);)
+    for (WireField field; wire_next(&message, &field);)
         if (field.number == PRINT_TEXT)
             marker = field.bytes;
-    SliceMarker slice;
-    if (marker.size && decoder->end - marker.at >= MARKER_REACH && atrace_skim(marker, &slice)) {
-        add_slice_marker(decoder, ts, tid, &slice);
-        return;
-    }
     Piece *piece = decoder->piece;
     const MarkerStatus status = atrace_decode(marker, ts, tid, decoder->strings, &piece->events);
     if (status != MARKER_READ)
@@ -227,7 +187,8 @@ static int64_t note_time(Decoder *decoder, uint64_t time)
     return ts;
 }
 
-static void decode_event(Decoder *decoder, Text bytes)
+/* Returns its kind. */
+static uint32_t decode_event(Decoder *decoder, Text bytes)
 {
     int64_t ts = NO_NUMBER;
     int32_t tid = 0;
@@ -237,7 +198,6 @@ static void decode_event(Decoder *decoder, Text bytes)
     Cursor message = wire_message(bytes);
     for (WireField field; wire_take(&message, FTRACE_TIME, WIRE_VARINT, &field) ||
                           wire_take(&message, FTRACE_TID, WIRE_VARINT, &field) ||
-                          wire_take(&message, FTRACE_PRINT, WIRE_BYTES, &field) ||
                           wire_next(&message, &field);) {
         if (field.type == WIRE_BYTES) {
             kind = field.number;
@@ -256,6 +216,7 @@ static void decode_event(Decoder *decoder, Text bytes)
         decode_print(decoder, ts, tid, body);
     else
         decode_other(decoder, ts, tid, in_interrupt, kind, body);
+    return kind;
 }
 
 /* ---- CompactSched: parallel packed arrays ---- */
@@ -298,7 +259,8 @@ static void decode_wakings(Decoder *decoder, const Cursor *arrays)
         }
         SystemEvent *event =
             event_start(&piece->events, ts, EVENT_COMPACT_WAKING, decoder->bundle.cpu);
-        event->flag = cursor_left(&flags) && wire_varint(&flags) & IN_INTERRUPT_FLAGS;
+        const bool in_interrupt = cursor_left(&flags) && wire_varint(&flags) & IN_INTERRUPT_FLAGS;
+        event->head = event_head(EVENT_COMPACT_WAKING, in_interrupt, decoder->bundle.cpu);
         event->tid = (int32_t)tid;
         event->name = compact_sched_next_name(&piece->task_names, &names);
         piece->tally.wakings++;
@@ -390,8 +352,7 @@ static bool read_bundle_header(Text bytes, Bundle *bundle, Text *compact)
 void bundle_decode(Piece *piece, Text bytes, StringCache *strings)
 {
     const Bundle empty = { .first = piece->events.count, .valid_from = NO_NUMBER };
-    PendingName pending[PENDING_NAMES];
-    Decoder decoder = { piece, strings, empty, bytes.at + bytes.size, .pending = pending };
+    Decoder decoder = { piece, strings, empty, 0 };
     Text compact = { 0 };
     if (!read_bundle_header(bytes, &decoder.bundle, &compact)) {
         piece->malformed++;
@@ -402,9 +363,8 @@ void bundle_decode(Piece *piece, Text bytes, StringCache *strings)
         decode_compact(&decoder, compact);
     Cursor message = wire_message(bytes);
     for (WireField field; next_in_bundle(&message, &field);)
-        if (field.number == BUNDLE_EVENT)
-            decode_event(&decoder, field.bytes);
-    intern_pending(&decoder);
+        if (field.number == BUNDLE_EVENT && decode_event(&decoder, field.bytes) == FTRACE_PRINT)
+            note_time(&decoder, (uint64_t)take_usual_markers(&message, &piece->events, strings));
     decoder.bundle.count = piece->events.count - decoder.bundle.first;
     column_push(&piece->bundles, decoder.bundle);
 }

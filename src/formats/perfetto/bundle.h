@@ -41,6 +41,8 @@ enum {
     FTRACE_BINDER_RETURN = 486,
 };
 
+enum { PRINT_ADDRESS = 1, PRINT_TEXT };
+
 enum {
     COMPACT_SWITCH_TIMES = 1,
     COMPACT_SWITCH_STATES = 2,

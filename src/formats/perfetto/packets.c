@@ -1,12 +1,10 @@
 /* Frames packets, undoes their compression and reads their headers. */
 #include "formats/perfetto/packets.h"
 
-#include "base/wire.h"
+#include "formats/perfetto/short_cuts.h"
 
 enum {
-    PACKET_TAG = 1 << 3 | WIRE_BYTES,
     PIECE_BYTES = 128 << 10,
-    MAX_PACKET = 256 << 20,
     MAX_LENGTH_BYTES = 5,
     PACKETS_TO_RESUME = 3,
     FIELDS_TO_JUDGE = 16,
@@ -158,11 +156,7 @@ static inline bool read_header(Text bytes, Packet *packet, Text *payload)
     packet->timestamp = packet->sequence = packet->clock = 0;
     packet->gist = (EventGist){ 0 };
     Cursor message = wire_message(bytes);
-    for (WireField field; wire_take(&message, PACKET_TIMESTAMP, WIRE_VARINT, &field) ||
-                          wire_take(&message, PACKET_TRACK_EVENT, WIRE_BYTES, &field) ||
-                          wire_take(&message, PACKET_FLAGS, WIRE_VARINT, &field) ||
-                          wire_take(&message, PACKET_SEQUENCE, WIRE_VARINT, &field) ||
-                          wire_next(&message, &field);) {
+    for (WireField field; wire_next(&message, &field);) {
         if (field.type == WIRE_BYTES) {
             if (field.number == PACKET_INTERNED || field.number == PACKET_DEFAULTS) {
                 flags |= PACKET_HAS_STATE;
@@ -207,8 +201,7 @@ static Text inflate(Piece *piece, CodecKind codec, Text compressed)
     return buffer_text(&inflated);
 }
 
-static __attribute__((noinline)) void decode_entries(Piece *piece, Text packet,
-                                                     StringCache *strings)
+static void decode_entries(Piece *piece, Text packet, StringCache *strings)
 {
     Cursor message = wire_message(packet);
     for (WireField data; wire_next(&message, &data);) {
@@ -220,7 +213,7 @@ static __attribute__((noinline)) void decode_entries(Piece *piece, Text packet,
     }
 }
 
-static inline void add_packet(Piece *piece, const Packet *packet, StringCache *strings)
+static void add_packet(Piece *piece, const Packet *packet, StringCache *strings)
 {
     if (packet->flags & PACKET_HAS_STATE)
         decode_entries(piece, (Text){ packet->bytes, packet->size }, strings);
@@ -239,6 +232,7 @@ static void decode_packets(Piece *piece, Text packets, bool may_inflate, StringC
         } else if (packet->payload == PACKET_TRACK_EVENT) {
             track_event_skim(payload, &packet->gist, &piece->fields);
             add_packet(piece, packet, strings);
+            take_usual_packets(&file, piece);
         } else if (may_inflate &&
                    (packet->payload == PACKET_DEFLATED || packet->payload == PACKET_ZSTD)) {
             const CodecKind codec = packet->payload == PACKET_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;

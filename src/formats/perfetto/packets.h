@@ -7,6 +7,7 @@
 #include "formats/perfetto/gist.h"
 #include "formats/perfetto/sequence.h"
 
+enum { PACKET_TAG = 1 << 3 | WIRE_BYTES, MAX_PACKET = 256 << 20 };
 enum { MAX_INFLATED = 128 << 20 }; /* bytes of compressed packets in one piece */
 
 /* The fields of TracePacket that are read. */
@@ -120,6 +121,11 @@ typedef struct {
     SplitState state;
     uint64_t damaged_bytes, first_damage;
 } Splitter;
+
+static inline uint32_t packet_clock(const Packet *packet, const Sequence *sequence)
+{
+    return packet->clock ? packet->clock : sequence->state.clock;
+}
 
 /* How many well-formed packets of a known shape begin `bytes`, up to `limit`. `cut_off` tells
  * whether the bytes ended before a bad one came. */

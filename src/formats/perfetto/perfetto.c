@@ -213,7 +213,7 @@ static int64_t packet_time(Reader *reader, const Sequence *sequence, const Packe
 {
     if (!(packet->flags & PACKET_HAS_TIME) || packet->payload == PACKET_CLOCK_SNAPSHOT)
         return reader->latest;
-    uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
+    uint32_t clock = packet_clock(packet, sequence);
     if (!clock && is_from_system(packet) && reader->clocks.has_boot)
         clock = CLOCK_BOOT;
     return reader_time(reader, sequence, clock, packet->timestamp);

@@ -24,7 +24,7 @@ enum {
     LEGACY_FIELDS,
 };
 
-enum { MAX_CATEGORY_TEXT = 1024, HINTED_SEQUENCES = 256 };
+enum { MAX_CATEGORY_TEXT = 1024, HINTED_SEQUENCES = 256, LONGEST_RUN = 128 };
 
 /* By LEGACY_FLOW_DIRECTION: none, in, out and both. */
 static const FlowActions DIRECTIONS[] = { 0, FLOW_LINK, FLOW_START, FLOW_LINK | FLOW_CARRY };
@@ -387,28 +387,17 @@ void track_event_read(Reader *reader, const Payload *payload)
         reader->track_events->lists[__builtin_ctz(event.lists)].count = 0;
 }
 
-/* Emits a slice that has at most a name and plain annotations, without asking whether it is a begin
- * or an end: those alternate at random. False if there is more to it. */
-static inline bool emit_plain(Reader *reader, const Sequence *sequence, const EventGist *gist,
-                              const EventField *fields, int64_t ts)
+/* ---- Runs of one writer's events ---- */
+
+static inline bool continues_run(const Packet *packet, uint32_t sequence, unsigned allowed_flags)
 {
-    const SequenceState *state = &sequence->state;
-    const IdColumn *names = &state->direct[INTERNED_NAME - 1].strings;
-    if (gist->has_more || !is_slice_type(gist->type) || state->track == GLOBAL_DESCRIPTOR ||
-        gist->name_iid >= names->count)
-        return false;
-    const uint32_t known = names->at[gist->name_iid], is_named = gist->name_iid != 0;
-    if (known < is_named)
-        return false;
-    SystemEvent *slice =
-        event_start(&reader->events, ts, EVENT_BEGIN + (gist->type - TYPE_BEGIN), state->track);
-    slice->name = (known - 1) & -is_named;
-    if (gist->field_count) {
-        for (size_t i = 0; i < gist->field_count; i++)
-            annotations_read_plain(reader, sequence, &fields[i]);
-        slice->args = builder_args(reader->builder, &reader->args);
-    }
-    return true;
+    return packet->payload == PACKET_TRACK_EVENT && packet->sequence == sequence &&
+           (packet->flags & ~allowed_flags) == PACKET_HAS_TIME;
+}
+
+static unsigned flags_allowed(const Sequence *sequence)
+{
+    return sequence->is_valid ? PACKET_NEEDS_STATE : 0;
 }
 
 /* The piece was probably decoded on another core, and each sequence has a table of names. Unless it
@@ -425,25 +414,76 @@ static inline __attribute__((always_inline)) void prefetch(const uintptr_t *name
                                       (uintptr_t)soon->gist.name_iid * sizeof(StringId)));
 }
 
+typedef struct {
+    SystemEvent *slice;
+    size_t annotations;
+} Annotated;
+
+static void annotate(Reader *reader, Payload *payload, const Annotated *annotated, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < annotated[i].annotations; j++)
+            annotations_read_plain(reader, payload->sequence, payload->fields++);
+        annotated[i].slice->args = builder_args(reader->builder, &reader->args);
+    }
+}
+
+/* Emits slices that have at most a name and plain annotations, and returns the first packet that
+ * has more. No branch depends on whether one begins, ends or is annotated, which is too hard to
+ * predict. */
+static const Packet *emit_plain(Reader *reader, Payload *payload, const Packet *packet,
+                                const Packet *end)
+{
+    const Sequence *sequence = payload->sequence;
+    const IdColumn names = sequence->state.direct[INTERNED_NAME - 1].strings;
+    const uint32_t id = sequence->id, track = sequence->state.track;
+    const unsigned allowed = flags_allowed(sequence);
+    const bool keeps_time = clocks_is_primary(&reader->clocks, sequence->state.clock);
+    uintptr_t *name_tables = reader->track_events->name_tables;
+    name_tables[id % HINTED_SEQUENCES] = (uintptr_t)names.at;
+    column_reserve(&reader->events, reader->events.count + LONGEST_RUN);
+    Annotated annotated[LONGEST_RUN], *next = annotated;
+    const Packet *limit = packet + MIN(end - packet, LONGEST_RUN);
+    SystemEvent *slice = reader->events.at + reader->events.count;
+    for (; packet < limit && continues_run(packet, id, allowed); packet++, slice++) {
+        const EventGist *gist = &packet->gist;
+        prefetch(name_tables, packet, end);
+        if (gist->has_more || !is_slice_type(gist->type) || gist->name_iid >= names.count)
+            break;
+        const uint32_t known = names.at[gist->name_iid], is_named = gist->name_iid != 0;
+        if (known < is_named)
+            break;
+        int64_t ts = (int64_t)packet->timestamp;
+        if (keeps_time && !packet->clock && packet->timestamp <= TIME_LIMIT)
+            reader->latest = MAX(reader->latest, ts);
+        else
+            ts = reader_time(reader, sequence, packet_clock(packet, sequence), packet->timestamp);
+        event_set(slice, ts, EVENT_BEGIN + (gist->type - TYPE_BEGIN), track);
+        slice->name = (known - 1) & -is_named;
+        *next = (Annotated){ slice, gist->field_count };
+        next += gist->field_count != 0;
+    }
+    annotate(reader, payload, annotated, (size_t)(next - annotated));
+    reader->events.count = (size_t)(slice - reader->events.at);
+    return packet;
+}
+
 const Packet *track_events_read(Reader *reader, Payload *payload, const Packet *packet,
                                 const Packet *end)
 {
     const Sequence *sequence = payload->sequence;
-    uintptr_t *name_tables = reader->track_events->name_tables;
-    name_tables[sequence->id % HINTED_SEQUENCES] =
-        (uintptr_t)sequence->state.direct[INTERNED_NAME - 1].strings.at;
-    const unsigned allowed = sequence->is_valid ? PACKET_NEEDS_STATE : 0;
-    for (; packet < end && packet->payload == PACKET_TRACK_EVENT &&
-           packet->sequence == sequence->id && (packet->flags & ~allowed) == PACKET_HAS_TIME;
-         payload->fields += packet++->gist.field_count) {
-        prefetch(name_tables, packet, end);
-        const uint32_t clock = packet->clock ? packet->clock : sequence->state.clock;
-        const int64_t ts = reader_time(reader, sequence, clock, packet->timestamp);
-        if (emit_plain(reader, sequence, &packet->gist, payload->fields, ts))
+    while (packet < end && continues_run(packet, sequence->id, flags_allowed(sequence))) {
+        const Packet *first = packet;
+        if (!packet->gist.has_more && sequence->state.track != GLOBAL_DESCRIPTOR)
+            packet = emit_plain(reader, payload, packet, end);
+        if (packet > first)
             continue;
-        payload->ts = ts;
+        prefetch(reader->track_events->name_tables, packet, end);
+        payload->ts =
+            reader_time(reader, sequence, packet_clock(packet, sequence), packet->timestamp);
         payload->gist = &packet->gist;
         track_event_read(reader, payload);
+        payload->fields += packet++->gist.field_count;
     }
     return packet;
 }
