@@ -195,7 +195,7 @@ static void add_passing_event(Buffer *text, uint64_t *seed)
 {
     const unsigned shape = (unsigned)((*seed)++ / 40);
     buffer_printf(text, ",{\"ph\":\"X\",\"ts\":1,\"dur\":2,\"args\":{\"key%u\":[0", shape / 8);
-    for (unsigned i = 0; i < shape * 37 % 220; i++)
+    for (unsigned i = 0; i < (shape % 50 ? shape * 37 % 120 : 1100); i++)
         buffer_printf(text, ",%u", i);
     buffer_add_char(text, ']');
     for (unsigned i = 0; i < shape % 11; i++)

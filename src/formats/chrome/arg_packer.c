@@ -1,18 +1,26 @@
 #include "formats/chrome/arg_packer.h"
 
 #include "base/alloc.h"
-#include "base/map.h"
 
 #define ROOT_KEY "args"
 
-enum { MAX_PATH_SIZE = 512 }; /* a container with a longer key is kept as JSON text */
+enum {
+    MAX_PATH_SIZE = 512, /* a container with a longer key is kept as JSON text */
+    KNOWN_MEMBERS = 1024,
+};
+
+/* Most arguments are members of `args` itself, and are found without spelling their path. */
+typedef struct {
+    char name[31];
+    uint8_t size;
+    ArgKey key;
+} KnownMember;
 
 struct ArgPacker {
     StringCache *strings;
     bool dftracer;
     Buffer path, scratch;
-    COLUMN(ArgKey) members; /* of `args` itself, in DFTracer's dialect */
-    Map member_ids;
+    KnownMember members[KNOWN_MEMBERS];
 };
 
 ArgPacker *arg_packer_new(StringCache *strings, bool dftracer)
@@ -27,8 +35,6 @@ void arg_packer_free(ArgPacker *packer)
 {
     buffer_free(&packer->path);
     buffer_free(&packer->scratch);
-    column_free(&packer->members);
-    map_free(&packer->member_ids);
     free(packer);
 }
 
@@ -50,7 +56,8 @@ static void add_index_to_path(ArgPacker *packer, size_t index)
     buffer_add(&packer->path, (Text){ first, (size_t)(digits + sizeof digits - first) });
 }
 
-static ArgKey describe_member(ArgPacker *packer, StringId id)
+/* Of the member that the path spells. */
+static ArgKey find_dftracer_role(ArgPacker *packer, StringId id)
 {
     static const struct {
         const char *name, *resolved;
@@ -82,31 +89,40 @@ static ArgKey describe_member(ArgPacker *packer, StringId id)
     return key;
 }
 
-static ArgKey key_of_path(ArgPacker *packer, bool may_have_role)
+static StringId intern_path(ArgPacker *packer)
 {
-    const StringId id = string_cache_intern(packer->strings, buffer_text(&packer->path));
-    if (!may_have_role)
-        return (ArgKey){ .id = id };
-    const uint32_t index = map_intern(&packer->member_ids, id, 0, packer->members.count);
-    if (index == packer->members.count)
-        column_push(&packer->members, describe_member(packer, id));
-    return packer->members.at[index];
+    return string_cache_intern(packer->strings, buffer_text(&packer->path));
 }
 
-/* Moves to the next member or element, of this container or one around it. */
-static bool advance(ArgPacker *packer, ArgWalk *walk, Json *json)
+static ArgKey key_of_member(ArgPacker *packer, Text name)
 {
-    for (Text name; walk->depth; walk->depth--) {
+    KnownMember *known = &packer->members[text_hash(name) % KNOWN_MEMBERS];
+    if (known->key.id && text_equal(name, (Text){ known->name, known->size }))
+        return known->key;
+    add_to_path(packer, name);
+    const StringId id = intern_path(packer);
+    const ArgKey key = packer->dftracer ? find_dftracer_role(packer, id) : (ArgKey){ .id = id };
+    if (name.size <= sizeof known->name) {
+        memcpy(known->name, name.at, name.size);
+        known->size = (uint8_t)name.size;
+        known->key = key;
+    }
+    return key;
+}
+
+/* Moves to the next member or element, of this container or one around it. The path gains an
+ * element's index, but not a member's name. */
+static bool advance(ArgPacker *packer, ArgWalk *walk, Json *json, Text *name)
+{
+    for (; walk->depth; walk->depth--) {
         const size_t top = walk->depth - 1;
         buffer_cut(&packer->path, walk->open[top].path_size);
         if (walk->open[top].is_array && json_element(json)) {
             add_index_to_path(packer, walk->open[top].index++);
             return true;
         }
-        if (!walk->open[top].is_array && json_member(json, &name)) {
-            add_to_path(packer, name);
+        if (!walk->open[top].is_array && json_member(json, name))
             return true;
-        }
     }
     return false;
 }
@@ -124,15 +140,20 @@ static bool start(ArgPacker *packer, ArgWalk *walk, Json *json)
 
 bool arg_packer_next(ArgPacker *packer, ArgWalk *walk, Json *json, ArgKey *key)
 {
-    for (bool more = walk->started ? advance(packer, walk, json) : start(packer, walk, json); more;
-         more = advance(packer, walk, json)) {
+    Text name = { 0 };
+    while (walk->started ? advance(packer, walk, json, &name) : start(packer, walk, json)) {
         const char byte = json_next_byte(json);
         const bool is_container = byte == '{' || byte == '[';
         const bool in_object = walk->depth && !walk->open[0].is_array;
+        if (in_object && walk->depth == 1 && !is_container) {
+            *key = key_of_member(packer, name);
+            return true;
+        }
+        if (walk->depth && !walk->open[walk->depth - 1].is_array)
+            add_to_path(packer, name);
         if (!is_container || walk->depth - in_object == MAX_ARG_DEPTH ||
             packer->path.count > MAX_PATH_SIZE) {
-            *key = key_of_path(packer,
-                               packer->dftracer && in_object && walk->depth == 1 && !is_container);
+            *key = (ArgKey){ .id = intern_path(packer) };
             return true;
         }
         walk->open[walk->depth].path_size = packer->path.count;

@@ -234,6 +234,8 @@ static bool add_counter_series(EventReader *reader, Batch *batch, EventDraft *dr
     ChromeEvent event = *draft->event; /* adding to the batch overwrites the draft's */
     Buffer *series = &reader->series;
     Json name = json_on(draft->name), args = json_on(draft->args);
+    if (draft->args.size) /* numbers close to the end of a scan are read slowly */
+        args.end = draft->end;
     buffer_cut(series, 0);
     buffer_add(series, json_string(&name, &reader->scratch));
     if (draft->id.size && !reader->dftracer)

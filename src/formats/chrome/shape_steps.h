@@ -5,7 +5,7 @@
 #include "formats/chrome/shapes.h"
 
 enum {
-    MAX_SHAPE_STEPS = 192,
+    MAX_SHAPE_STEPS = 1024,
     TREE_STEPS = 4096,
     SHORT_STRING_BITS = 13,
 };

@@ -5,8 +5,8 @@
 enum {
     MAX_BRANCHES = 48,
     /* Then the tree starts afresh, because a file's shapes change as it goes on. */
-    MAX_REFUSED = 256,
-    PAUSE = 10, /* so that events which fit no shape are seldom scanned in vain */
+    MAX_REFUSED = 128,
+    PAUSE = 30, /* so that events which fit no shape are seldom scanned in vain */
 };
 
 static void forget_all(Shapes *shapes)
