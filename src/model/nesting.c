@@ -38,8 +38,10 @@ static void sweep_free(Sweep *sweep)
 
 static void shorten(Sweep *sweep, OpenSlice *open, int64_t end)
 {
-    const int64_t overrun = slice_recorded_end(sweep->open.slices, open->slice) - end;
-    column_push(&sweep->overruns, (Cell){ open->slice, (uint16_t)overrun });
+    /* An abandoned one ends with its parent, which is shortened next. */
+    const int64_t recorded = slice_recorded_end(sweep->open.slices, open->slice);
+    if (recorded != INT64_MAX)
+        column_push(&sweep->overruns, (Cell){ open->slice, (uint16_t)(recorded - end) });
     open->end = end;
 }
 

@@ -197,6 +197,21 @@ TEST(begins_and_ends_at_one_instant_keep_their_order)
     trace_free(trace);
 }
 
+TEST(an_abandoned_slice_ends_with_a_parent_that_a_rounding_shortens)
+{
+    Builder *builder = builder_new();
+    const SliceEvent outer = event(builder, 1, 0, "outer"), inner = event(builder, 1, 10, "inner");
+    const SliceEvent end = event(builder, 1, 5000, "outer"), next = event(builder, 1, 4900, "next");
+    builder_begin(builder, &outer);
+    builder_begin(builder, &inner);
+    builder_end(builder, &end);
+    builder_slice(builder, &next, 5000);
+    Trace *trace = builder_finish(builder, 1);
+    assert_int_equal(trace_slice_end(trace, 1), 4900);
+    check_nesting(trace);
+    trace_free(trace);
+}
+
 TEST(async_operations_reuse_free_tracks)
 {
     Builder *builder = builder_new();
@@ -238,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_trace_and_its_index_are_the_same_for_any_jobs),
         cmocka_unit_test(rows_in_bulk_are_as_rows_one_by_one),
         cmocka_unit_test(begins_and_ends_at_one_instant_keep_their_order),
+        cmocka_unit_test(an_abandoned_slice_ends_with_a_parent_that_a_rounding_shortens),
         cmocka_unit_test(async_operations_reuse_free_tracks),
         cmocka_unit_test(nesting_past_the_limit_continues_on_another_track),
     };
