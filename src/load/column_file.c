@@ -5,17 +5,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/mapping.h"
 #include "base/pages.h"
+#include "base/workers.h"
 
 #define MAGIC "tracepane cache"
 
-enum { MAX_COLUMNS = 160, ALIGNMENT = 64, BLOCK = 1 << 20, ALWAYS_CHECKED = 32 << 20 };
+enum { MAX_COLUMNS = 160, ALIGNMENT = 64, BLOCK = 2 << 20, ALWAYS_CHECKED = 32 << 20 };
+enum { MOST_WRITERS = 4 };
 
 typedef struct {
     uint64_t header_checksum; /* of all that follows it in the header */
@@ -50,9 +54,43 @@ static uint64_t checksum_header(const Header *header)
     return text_hash(text_from((Text){ (const char *)header, sizeof *header }, sizeof(uint64_t)));
 }
 
-static uint64_t checksum_block(uint64_t sum, Text block)
+typedef struct {
+    Text bytes;
+    uint64_t offset; /* in the file */
+} Block;
+
+typedef COLUMN(Block) Blocks;
+
+static Blocks blocks_of(const ColumnSlots *slots)
 {
-    return sum * 31 + text_hash(block);
+    Blocks blocks = { 0 };
+    uint64_t offset = aligned(sizeof(Header));
+    for (size_t i = 0; i < slots->count; i++) {
+        for (Text rest = column_bytes(&slots->at[i]); rest.size;) {
+            /* Blocks end where the kernel's largest pages do, so each of those is written once. */
+            const Text bytes = text_head(rest, BLOCK - offset % BLOCK);
+            column_push(&blocks, (Block){ bytes, offset });
+            offset += bytes.size;
+            rest = text_from(rest, bytes.size);
+        }
+        offset = aligned(offset);
+    }
+    return blocks;
+}
+
+/* The file's is the sum of these. Its lanes make it four times as fast as one text_hash. */
+static uint64_t checksum_block(const Block *block)
+{
+    uint64_t lanes[4] = { block->offset }, words[4];
+    Text rest = block->bytes;
+    for (; rest.size > sizeof words; rest = text_from(rest, sizeof words)) {
+        memcpy(words, rest.at, sizeof words);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < COUNT_OF(lanes); i++)
+            lanes[i] = ((lanes[i] << 29 | lanes[i] >> 35) ^ words[i]) * 0x9E3779B97F4A7C15u;
+    }
+    lanes[0] += text_hash(rest);
+    return text_hash((Text){ (const char *)lanes, sizeof lanes });
 }
 
 static bool is_all_zero(Text block)
@@ -60,23 +98,51 @@ static bool is_all_zero(Text block)
     return !block.at[0] && memcmp(block.at, block.at + 1, block.size - 1) == 0;
 }
 
+typedef struct {
+    int fd;
+    Blocks blocks;
+    _Atomic uint64_t checksum;
+    _Atomic int cause; /* of a failure */
+} Writing;
+
 /* Blocks of zeros, of which unused columns consist, become holes. */
-static bool write_columns(int fd, const ColumnSlots *slots, Header *header)
+static void write_block(void *context, size_t index, unsigned worker)
 {
-    uint64_t offset = aligned(sizeof *header);
-    for (size_t i = 0; i < slots->count; i++) {
-        header->counts[i] = slots->at[i].column->count;
-        for (Text rest = column_bytes(&slots->at[i]); rest.size; rest = text_from(rest, BLOCK)) {
-            const Text block = text_head(rest, BLOCK);
-            header->checksum = checksum_block(header->checksum, block);
-            if (!is_all_zero(block) &&
-                (lseek(fd, (off_t)offset, SEEK_SET) < 0 || !file_write(fd, block.at, block.size)))
-                return false;
-            offset += block.size;
-        }
-        offset = aligned(offset);
+    (void)worker;
+    Writing *writing = context;
+    const Block *block = &writing->blocks.at[index];
+    if (writing->cause)
+        return;
+    writing->checksum += checksum_block(block);
+    if (is_all_zero(block->bytes))
+        return;
+    for (size_t done = 0; done < block->bytes.size && !writing->cause;) {
+        const ssize_t written = pwrite(writing->fd, block->bytes.at + done,
+                                       block->bytes.size - done, (off_t)(block->offset + done));
+        if (written < 0 && errno != EINTR)
+            writing->cause = errno;
+        done += (size_t)MAX(written, 0);
     }
-    return ftruncate(fd, (off_t)offset) == 0;
+    /* The disk may as well begin now. */
+    if (block->bytes.size == BLOCK)
+        sync_file_range(writing->fd, (off_t)block->offset, BLOCK, SYNC_FILE_RANGE_WRITE);
+}
+
+static bool write_columns(int fd, const ColumnSlots *slots, Header *header, unsigned jobs)
+{
+    for (size_t i = 0; i < slots->count; i++)
+        header->counts[i] = slots->at[i].column->count;
+    const uint64_t size = column_file_size(slots);
+    if (ftruncate(fd, (off_t)size) != 0)
+        return false;
+    Writing writing = { .fd = fd, .blocks = blocks_of(slots) };
+    /* More would only wait for the file's lock. */
+    workers_run((unsigned)MIN(MIN(jobs, MOST_WRITERS), size / BLOCK + 1), writing.blocks.count,
+                write_block, &writing);
+    column_free(&writing.blocks);
+    header->checksum = writing.checksum;
+    errno = writing.cause;
+    return !writing.cause;
 }
 
 /* The time lies a little in the past, so that no later write can happen to set the same. */
@@ -92,7 +158,7 @@ static bool seal(int fd, Header *header)
 }
 
 bool column_file_write(const char *path, ColumnFileLabel label, const TraceFacts *facts,
-                       const ColumnSlots *slots, Error *error)
+                       const ColumnSlots *slots, unsigned jobs, Error *error)
 {
     if (slots->count > MAX_COLUMNS)
         return fail(error, "the cache has room for %d columns", MAX_COLUMNS);
@@ -101,7 +167,7 @@ bool column_file_write(const char *path, ColumnFileLabel label, const TraceFacts
         return false;
     Header header = { .magic = MAGIC, .label = label, .facts = *facts };
     const int fd = fileno(draft.file);
-    if (write_columns(fd, slots, &header) && seal(fd, &header))
+    if (write_columns(fd, slots, &header, jobs) && seal(fd, &header))
         return draft_commit(&draft, error);
     fail(error, "cannot write %s: %s", path, strerror(errno));
     draft_discard(&draft);
@@ -138,9 +204,10 @@ static bool contents_are_whole(const ColumnSlots *slots, const Header *header,
         !status->st_mtim.tv_nsec)
         return true;
     uint64_t sum = 0;
-    for (size_t i = 0; i < slots->count; i++)
-        for (Text rest = column_bytes(&slots->at[i]); rest.size; rest = text_from(rest, BLOCK))
-            sum = checksum_block(sum, text_head(rest, BLOCK));
+    Blocks blocks = blocks_of(slots);
+    for (size_t i = 0; i < blocks.count; i++)
+        sum += checksum_block(&blocks.at[i]);
+    column_free(&blocks);
     return sum == header->checksum;
 }
 
