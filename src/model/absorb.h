@@ -13,12 +13,20 @@ typedef struct {
 
 typedef COLUMN(ArgsChunk) ArgsChunks;
 
+/* For 64 bytes of arguments, a bit for each at which such an id begins. */
+typedef struct {
+    uint64_t keys, strings;
+} ArgsMarks;
+
 /* A builder whose strings were stored. One that comes from a file has no maps and no pool. */
 struct Part {
     Builder builder;
     /* Empty until part_translate. */
     IdColumn strings;
     ArgsChunks slice_args;
+    /* Empty until part_mark_args. */
+    COLUMN(ArgsMarks) marks;
+    ByteColumn is_key; /* by string */
 };
 
 typedef struct {
@@ -34,6 +42,8 @@ typedef struct {
     IdColumn slices; /* only if there are flows; NO_ID for one that was cut */
     IdColumn rows;   /* of the table at hand, those that the cut keeps */
     ByteColumn thread_kept, track_kept;
+    bool has_all_args;  /* they were copied whole, */
+    ArgsId args_before; /* and their ids grow by this */
 } Absorber;
 
 static inline uint32_t absorbed(const IdColumn *ids, uint32_t id)
@@ -55,6 +65,20 @@ void part_join_strings(Part *part, StringPool *pool);
 /* Of those rows of a table, or of all if `rows` is NULL. */
 ArgsChunks args_chunks_of(const Part *part, TraceTable table, const IdColumn *rows, unsigned jobs);
 void args_chunks_free(ArgsChunks *chunks);
+
+void part_mark_args(Part *part);
+
+/* Copies all arguments at once, if they are marked and that is possible. */
+void absorb_marked_args(Absorber *absorber);
+
+/* The other way: gives those rows, which were appended from `first` on, their arguments. */
+void absorb_args_of_rows(Absorber *absorber, TraceTable table, const IdColumn *rows, size_t first);
+
+/* How many of the rows a column has cells for: a builder leaves out the zeros at its end. */
+size_t cells_present(const Column *cells, const IdColumn *rows);
+
+/* Leaves the new cells unwritten, so that the cores that fill them also get their pages. */
+void cells_make_room(Column *cells, size_t first, size_t count, size_t size);
 
 /* Appends the rows of a table that the cut keeps, and returns the first. */
 size_t absorb_rows(Absorber *absorber, TraceTable table);

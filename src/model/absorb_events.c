@@ -130,6 +130,7 @@ void absorb_events(Absorber *absorber)
 {
     Trace *trace = absorber->into->trace;
     choose_threads_and_tracks(absorber);
+    absorb_marked_args(absorber);
     absorb_samples(absorber);
     absorb_slices(absorber);
     absorb_flows(absorber);

@@ -23,11 +23,9 @@ Part *part_from_builder(Builder *builder)
 Part *part_sorted_from_builder(Builder *builder, unsigned jobs)
 {
     slice_order_presort(builder, jobs);
-    Part *sorted = part_from_builder(builder);
-    Builder *packed = builder_new();
-    builder_absorb(packed, sorted, NULL, jobs);
-    part_free(sorted);
-    return part_from_builder(packed);
+    Part *part = part_from_builder(builder);
+    part_mark_args(part);
+    return part;
 }
 
 void part_join_strings(Part *part, StringPool *pool)
@@ -50,6 +48,8 @@ void part_free(Part *part)
     builder_release(&part->builder);
     column_free(&part->strings);
     args_chunks_free(&part->slice_args);
+    column_free(&part->marks);
+    column_free(&part->is_key);
     free(part);
 }
 
@@ -61,13 +61,16 @@ Trace *part_trace(Part *part)
 ColumnSlots part_slots(Part *part)
 {
     BuilderState *state = part->builder.state;
-#define SLOT(name)                               \
-    {                                            \
-        &state->name.raw, sizeof *state->name.at \
-    }
-    const ColumnSlot own[] = { SLOT(warning_kinds), SLOT(shared_hosts),     SLOT(sample_run),
-                               SLOT(tracks),        SLOT(source_locations), SLOT(flows),
-                               SLOT(fractions) };
+#define SLOT(column) ((ColumnSlot){ &(column).raw, sizeof *(column).at })
+    const ColumnSlot own[] = { SLOT(state->warning_kinds),
+                               SLOT(state->shared_hosts),
+                               SLOT(state->sample_run),
+                               SLOT(state->tracks),
+                               SLOT(state->source_locations),
+                               SLOT(state->flows),
+                               SLOT(state->fractions),
+                               SLOT(part->marks),
+                               SLOT(part->is_key) };
     ColumnSlots slots = trace_slots(part->builder.trace);
     column_append(&slots, own, COUNT_OF(own));
     return slots;

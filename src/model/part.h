@@ -12,7 +12,7 @@ typedef struct Part Part;
 Part *part_from_builder(Builder *builder);
 
 /* The same, for a part that is saved. It does what it can to spare the machine that absorbs it: the
- * slices are sorted, and their arguments lie in the same order. */
+ * slices are sorted, and the ids in arguments are marked. */
 Part *part_sorted_from_builder(Builder *builder, unsigned jobs);
 
 /* One without columns, to be filled from a file. */

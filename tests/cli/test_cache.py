@@ -132,6 +132,25 @@ def test_shards_give_the_answers_of_a_direct_load(tracepane, run, indexed, shard
     assert answers(tracepane, run, "--cache-dir", "shared") == answers(tracepane, run, "--no-cache")
 
 
+@pytest.mark.parametrize("names", [(3000, 1), (1, 3000), (3000, 3000)])
+def test_shards_may_number_the_keys_of_arguments_differently(tracepane, tmp_path, names):
+    """A key that comes after many names has an id that takes more bytes."""
+    (tmp_path / "run").mkdir()
+    for rank, count in enumerate(names):
+        place = {"ph": "X", "pid": rank + 1, "tid": 1, "dur": 1}
+        events = [{**place, "name": f"n{rank}-{i}", "ts": count - i} for i in range(count)]
+        for i in range(40):
+            args = {"all": f"v{i % 3}", f"own{rank}": -(9**i % 2**62), "real": i / 7}
+            events.append({**place, "name": "last", "ts": 90 * i, "args": args})
+        (tmp_path / f"run/{rank}.json").write_text(json.dumps(events))
+    for shard in "12":
+        tracepane.run("index", "--shard", f"{shard}/2", "run")
+    query = "SELECT s.id, key, display_value FROM slice s JOIN args USING (arg_set_id)"
+    direct = tracepane.sql("run", query, "--no-cache")
+    assert len(direct) == 240
+    assert tracepane.sql("run", query) == direct
+
+
 def test_a_changed_file_costs_only_its_shard(tracepane, run):
     for shard in "123":
         tracepane.run("index", "--shard", f"{shard}/3", run)
