@@ -4,6 +4,7 @@
 #include "model/check.h"
 #include "model/cut.h"
 #include "model/hashed_names.h"
+#include "model/tables.h"
 
 /* Messages can quote the input, so their number needs a bound. */
 enum { MAX_WARNINGS = 1000 };
@@ -226,6 +227,7 @@ Trace *builder_finish(Builder *builder, unsigned jobs)
     map_free(&builder->state->stacks);
     column_free(&builder->state->stack_links);
     builder_settle_fractions(builder);
+    stored_pad(trace, TRACE_SAMPLES);
     builder_sort_samples(builder, jobs);
     builder_sort_events(builder, jobs);
     builder_find_bounds(builder, jobs);
