@@ -1,9 +1,10 @@
 /* libFuzzer's entry points. $FUZZ_TARGET names the target; without it, the names are listed.
- * $FUZZ_THOROUGH asks for every analysis of every input. `--accepted FILE...` only prints the
- * files that the target can read. */
+ * $FUZZ_THOROUGH asks for every analysis of every input, and $FUZZ_SECONDS limits the CPU time.
+ * `--accepted FILE...` only prints the files that the target can read. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "support/fuzz_targets.h"
@@ -35,10 +36,13 @@ static void print_accepted(char *const *paths)
 }
 
 /* libFuzzer limits only the wall time, but ends in good order at SIGUSR1. */
-static void stop_at_cpu_limit(int number)
+static void limit_cpu_time(time_t seconds)
 {
-    (void)number;
-    raise(SIGUSR1);
+    struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1 };
+    timer_t timer;
+    if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = seconds }, NULL) != 0)
+        abort();
 }
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
@@ -54,8 +58,9 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
         print_accepted(*argv + 2);
         exit(EXIT_SUCCESS);
     }
-    sigaction(SIGXCPU,
-              &(struct sigaction){ .sa_handler = stop_at_cpu_limit, .sa_flags = SA_RESTART }, NULL);
+    const char *seconds = getenv("FUZZ_SECONDS");
+    if (seconds)
+        limit_cpu_time(atol(seconds));
     return 0;
 }
 
