@@ -195,6 +195,8 @@ const char *input_name(const InputPath *path)
 
 bool input_is_archive(const InputPath *path)
 {
+    if (path->directory_format) /* an archive that was opened, and is one experiment */
+        return false;
     if (!path->stamp)
         return mount_is_adopted(input_name(path));
     Error ignored;

@@ -103,6 +103,14 @@ def test_an_experiment_is_one_input(tracepane, kind, folder):
     assert_same_as_directory(tracepane, files, PACKERS[kind](files))
 
 
+def test_an_archive_that_is_a_damaged_experiment_is_refused(tracepane):
+    tracepane.needs("expat")
+    top = tracepane.data / "tool.er"
+    files = {path.name: path.read_bytes() for path in top.iterdir() if path.is_file()}
+    del files["log.xml"]
+    assert "log.xml" in tracepane.error("report", "info", save(tracepane, "a.tar", tarred(files)))
+
+
 @pytest.mark.parametrize("kind", ["zip", "pax"])
 def test_formats_that_seek(tracepane, kind):
     files = {name: (tracepane.data / name).read_bytes()
