@@ -264,5 +264,6 @@ def test_slices_point_to_frames_where_there_is_nothing_else(tracepane):
     phone.trace.frame(APP, 1, range(at(0), at(16)), range(at(0), at(30)), APP_LATE)
     path = save(tracepane, phone)
     assert "`report frames`" in tracepane.text("report", "slices", path)
+    assert tracepane.report("slices", path)["histogram"] == []
     text = tracepane.text("report", "slices", path, "--pid", str(FLINGER))
     assert "holds no slice." in text

@@ -156,7 +156,8 @@ static size_t join_bins(const SliceStats *stats, const SliceStat *row, size_t mo
     return count;
 }
 
-Table *slices_histogram_table(const Table *slices, size_t index, size_t most_rows, bool ascii)
+/* Programs find the table even where there is nothing to show. */
+static Table *empty_histogram(void)
 {
     static const TableColumn columns[] = {
         { "from", "From", CELL_AMOUNT, UNIT_NANOSECONDS, COLUMN_WITH_ZERO, 0 },
@@ -164,11 +165,19 @@ Table *slices_histogram_table(const Table *slices, size_t index, size_t most_row
         { "count", "Count", CELL_AMOUNT, UNIT_COUNT, 0, 0 },
         { "bar", "", CELL_TEXT, UNIT_COUNT, COLUMN_SHOWN_ONLY, 0 },
     };
+    Table *table = table_new("histogram", NULL);
+    table_add_columns(table, columns, COUNT_OF(columns));
+    table->data_only = true;
+    return table;
+}
+
+Table *slices_histogram_table(const Table *slices, size_t index, size_t most_rows, bool ascii)
+{
     const SliceStats *stats = ((const SliceRows *)slices->data)->stats;
     const SliceStat *row = &stats->rows.at[index];
-    Table *table = table_new("histogram", NULL);
+    Table *table = empty_histogram();
+    table->data_only = false;
     table->title = table_printf(table, "Durations of %s", trace_string(stats->trace, row->name)).at;
-    table_add_columns(table, columns, COUNT_OF(columns));
     Bar bars[DURATION_BINS];
     const size_t count = join_bins(stats, row, most_rows, bars);
     int64_t largest = 0;
@@ -241,9 +250,9 @@ static bool build_slices(const ViewRequest *request, Report *report, Error *erro
     report_add_table(report, table);
     const char *name = flag_value(request->flags, "histogram");
     const size_t row = name ? find_row(stats, name) : busiest_row(stats);
-    if (row != NO_ID)
-        report_add_table(report,
-                         slices_histogram_table(table, row, SIZE_MAX, request->style.ascii));
+    report_add_table(
+        report, row == NO_ID ? empty_histogram()
+                             : slices_histogram_table(table, row, SIZE_MAX, request->style.ascii));
     if (!table->row_count)
         report_add_note(report, "The selection holds no slice%s.",
                         has_selected_frame(request) ? " but frames, which `report frames` shows"
