@@ -62,4 +62,5 @@ def test_lines_and_torn_reads(tracepane):
     file = save(tracepane, data)
     [row] = tracepane.rows("lines", file, "--function", "work")
     assert (row["file"], row["line"]) == ("/src/shop.py", 20)
-    assert tracepane.warnings(file)["torn reads of a runtime's stack were dropped"] == 7
+    torn = "stacks of an interpreter changed while they were read, and were dropped"
+    assert tracepane.warnings(file)[torn] == 7

@@ -71,7 +71,7 @@ void runtime_stacks_add(RuntimeStacks *stacks, Builder *builder, Cursor note)
         add_stack(stacks, builder, head, body);
     else if (head.variant == RUNTIME_NOTE_TORN)
         builder_warn(builder, WARNING_NOTE, cursor_u64(&body),
-                     "torn reads of a runtime's stack were dropped");
+                     "stacks of an interpreter changed while they were read, and were dropped");
 }
 
 void runtime_stacks_free(RuntimeStacks *stacks)
