@@ -29,8 +29,10 @@ void column_grow(Column *column, size_t count, size_t element_size)
         void *moved = bytes < PAGES_UNIT ? alloc_resize(NULL, bytes) : pages_grow(NULL, 0, bytes);
         if (column->count)
             memcpy(moved, column->at, column->count * element_size);
-        if (column->bytes)
+        if (column->bytes) {
+            pages_discard(column->at, column->bytes); /* which the heap would keep */
             free(column->at);
+        }
         column->at = moved;
     }
     column->bytes = bytes;

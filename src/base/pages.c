@@ -293,6 +293,13 @@ void *pages_map(int fd, size_t size)
     return block;
 }
 
+void pages_discard(void *bytes, size_t size)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)bytes % page;
+    if (size >= skipped + page)
+        madvise((char *)bytes + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+}
+
 void pages_free(void *block, size_t size)
 {
     lock_pages();

@@ -12,6 +12,9 @@
 void *pages_grow(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
 void pages_free(void *block, size_t size);
 
+/* Gives back the whole pages among these bytes, whose contents are then undefined. */
+void pages_discard(void *bytes, size_t size);
+
 /* A block that is read and written at random, as a hash table is. On disk each access would be a
  * fault, so it is the last to go there. */
 void *pages_new_probed(size_t size) __attribute__((returns_nonnull));
