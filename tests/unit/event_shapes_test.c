@@ -1,5 +1,6 @@
 /* Reading a trace event by its shape gives what reading it in full does. */
 #include "base/alloc.h"
+#include "formats/chrome/glance.h"
 #include "formats/chrome/shapes.h"
 #include "support/unit.h"
 
@@ -209,11 +210,24 @@ TEST(new_shapes_are_learnt_after_the_tree_has_filled)
     assert_true(read_events(true, add_passing_event, 20000) > early + 1000);
 }
 
+/* The other tests reach it only on a processor without wider registers. */
+TEST(the_portable_comparison_finds_each_difference)
+{
+    const char bytes[GLANCE_SIZE] = "a text that is long enough";
+    for (unsigned i = 0; i < GLANCE_SIZE; i++) {
+        char other[GLANCE_SIZE];
+        memcpy(other, bytes, sizeof other);
+        other[i] = (char)(other[i] ^ 1 << i % 8);
+        assert_int_equal(glance_compare(bytes, other), ~(1u << i));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_agree_with_the_reader_on_odd_and_damaged_events),
         cmocka_unit_test(new_shapes_are_learnt_after_the_tree_has_filled),
+        cmocka_unit_test(the_portable_comparison_finds_each_difference),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

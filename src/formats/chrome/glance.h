@@ -4,7 +4,20 @@
 
 #include "base/json_search.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 enum { GLANCE_SIZE = 32, GLANCE_DIGITS = 16 };
+
+/* They lie in another file because GCC would otherwise compute them again for each use. */
+typedef struct {
+    _Alignas(GLANCE_SIZE) uint64_t quotes[4];
+    uint64_t nine_to_top[2], below_zero[2], join_pairs[2];
+    uint64_t digit_masks[4]; /* from byte n on, for the last n of 16 */
+} GlanceConstants;
+
+extern const GlanceConstants glance_constants;
 
 typedef int8_t Lanes __attribute__((vector_size(GLANCE_SIZE / 2)));
 
@@ -27,51 +40,49 @@ static inline uint32_t lanes_bits(Lanes lanes)
 #endif
 }
 
-/* A text of at most GLANCE_SIZE bytes, ready to be compared. */
-typedef struct {
-    Lanes bytes[2], ignored[2];
-} Pattern;
+/* A bit for each of GLANCE_SIZE bytes that equals the one in `other`. */
+typedef uint32_t Comparer(const char *at, const char *other);
 
-static inline Pattern pattern_of(const char *at, size_t size)
-{
-    static const uint64_t edge[2 * GLANCE_SIZE / sizeof(uint64_t)] = {
-        [4] = UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX
-    };
-    const char *ignored = (const char *)edge + GLANCE_SIZE - size;
-    return (Pattern){ { lanes_at(at), lanes_at(at + sizeof(Lanes)) },
-                      { lanes_at(ignored), lanes_at(ignored + sizeof(Lanes)) } };
-}
-
-static inline bool pattern_begins(const Pattern *pattern, const char *at)
-{
-    const Lanes first = (lanes_at(at) == pattern->bytes[0]) | pattern->ignored[0];
-    const Lanes second = (lanes_at(at + sizeof first) == pattern->bytes[1]) | pattern->ignored[1];
-    return lanes_bits(first & second) == UINT16_MAX;
-}
-
-/* A bit for each of GLANCE_SIZE bytes that equals the one in `other`, or is `byte`. */
 static inline uint32_t glance_compare(const char *at, const char *other)
 {
     return lanes_bits(lanes_at(at) == lanes_at(other)) |
            lanes_bits(lanes_at(at + sizeof(Lanes)) == lanes_at(other + sizeof(Lanes))) << 16;
 }
 
-static inline uint32_t glance_find(const char *at, int8_t byte)
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static inline uint32_t glance_compare_avx2(const char *at,
+                                                                           const char *other)
 {
-    return lanes_bits(lanes_at(at) == byte) | lanes_bits(lanes_at(at + sizeof(Lanes)) == byte)
-                                                  << 16;
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(
+        _mm256_loadu_si256((const void *)at), _mm256_loadu_si256((const void *)other)));
+}
+#endif
+
+/* A text of at most GLANCE_SIZE bytes, ready to be compared. */
+typedef struct {
+    char bytes[GLANCE_SIZE];
+    uint32_t ignored; /* a bit for each byte after its end */
+} Pattern;
+
+static inline void pattern_set(Pattern *pattern, const char *at, size_t size)
+{
+    memcpy(pattern->bytes, at, GLANCE_SIZE);
+    pattern->ignored = (uint32_t)(UINT64_MAX << size);
 }
 
 /* Counts the digits that `at` begins with, up to GLANCE_DIGITS, and gives their value. */
 static inline size_t glance_digits(const char *at, uint64_t *value)
 {
 #ifdef __SSE2__
-    static const uint64_t masks[4] = { 0, 0, EACH_BYTE(0x0F), EACH_BYTE(0x0F) };
-    const Lanes shifted = (Lanes)_mm_add_epi8((__m128i)lanes_at(at), _mm_set1_epi8(INT8_MAX - '9'));
-    const size_t count = (uint32_t)__builtin_ctz(lanes_bits(shifted > INT8_MAX - 10) + 1);
-    const __m128i ones =
-        (__m128i)(lanes_at(at + count - GLANCE_DIGITS) & lanes_at((const char *)masks + count));
-    const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(ones, _mm_set1_epi16(1 + (10 << 8))), 8);
+    const GlanceConstants *constants = &glance_constants;
+    const Lanes raised =
+        (Lanes)_mm_add_epi8((__m128i)lanes_at(at), (__m128i)lanes_at(constants->nine_to_top));
+    const size_t count =
+        (uint32_t)__builtin_ctz(lanes_bits(raised > lanes_at(constants->below_zero)) + 1);
+    const Lanes ones = lanes_at(at + count - GLANCE_DIGITS) &
+                       lanes_at((const char *)constants->digit_masks + count);
+    const __m128i twos =
+        _mm_srli_epi16(_mm_mullo_epi16((__m128i)ones, (__m128i)lanes_at(constants->join_pairs)), 8);
     const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(100 + (1 << 16)));
     const __m128i eights =
         _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(10000 + (1 << 16)));

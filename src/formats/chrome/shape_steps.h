@@ -7,7 +7,8 @@
 enum {
     MAX_SHAPE_STEPS = 1024,
     TREE_STEPS = 4096,
-    SHORT_STRING_BITS = 13,
+    SHORT_STRINGS = 8192,
+    STRING_SLOT_BITS = 15,
 };
 
 /* What a step does with the value after its lead. Each leaves any unusual value to the reader. */
@@ -71,7 +72,12 @@ typedef struct {
 } ShortString;
 
 struct Shapes {
-    ShortString short_strings[1 << SHORT_STRING_BITS];
+    /* Entries are handed out in turn, so that few strings take few lines of the processor's cache.
+     */
+    ShortString short_strings[SHORT_STRINGS];
+    uint16_t string_slots[1 << STRING_SLOT_BITS]; /* by hash, an entry that is worth trying, or 0 */
+    size_t strings_added;
+
     EventReader *reader;
     Step *first;
     size_t used;

@@ -17,11 +17,10 @@ static void forget_all(Shapes *shapes)
 
 Shapes *shapes_new(EventReader *reader)
 {
-    static const char nothing[GLANCE_SIZE];
     Shapes *shapes = alloc_resize(NULL, sizeof *shapes);
     memset(shapes, 0, offsetof(Shapes, steps));
     shapes->reader = reader;
-    shapes->dead_end.lead = pattern_of(nothing, 0);
+    shapes->dead_end.lead.ignored = UINT32_MAX;
     forget_all(shapes);
     return shapes;
 }
@@ -59,7 +58,7 @@ static Step *graft(Lesson *lesson, Text lead, const Step *model)
     Step **link = lesson->link;
     size_t branches = 0;
     for (; *link != &shapes->dead_end; link = &(*link)->other, branches++) {
-        const Text known = { (const char *)(*link)->lead.bytes, (*link)->size };
+        const Text known = { (*link)->lead.bytes, (*link)->size };
         if (!text_equal(known, text_head(lead, known.size)))
             continue;
         if (known.size < lead.size)
@@ -72,7 +71,7 @@ static Step *graft(Lesson *lesson, Text lead, const Step *model)
     }
     Step *step = &shapes->steps[shapes->used++];
     *step = *model;
-    step->lead = pattern_of(lead.at, lead.size);
+    pattern_set(&step->lead, lead.at, lead.size);
     step->next = &shapes->dead_end;
     step->size = lead.size;
     step->other = *link;

@@ -22,6 +22,7 @@ typedef struct {
 /* An event under way. The functions that take a value return where it ends, at the closing quote if
  * it has one, or NULL if they decline. */
 typedef struct {
+    Comparer *compare;
     Shapes *shapes;
     Batch *batch;
     EventDraft *draft;
@@ -30,6 +31,11 @@ typedef struct {
     size_t hash_count;
     uint32_t unusual; /* the flags of the steps whose values were left to the reader */
 } Reading;
+
+JSON_INLINE bool begins(const Reading *reading, const char *at, const Pattern *pattern)
+{
+    return (reading->compare(at, pattern->bytes) | pattern->ignored) == UINT32_MAX;
+}
 
 /* ---- Numbers ---- */
 
@@ -78,21 +84,21 @@ JSON_INLINE const char *take_time(const Reading *reading, const Step *step, cons
     return at;
 }
 
-JSON_INLINE bool repeats(const LastValue *last, const char *at)
+JSON_INLINE bool repeats(const Reading *reading, const LastValue *last, const char *at)
 {
-    return pattern_begins(&last->text, at) && last->size;
+    return begins(reading, at, &last->text) && last->size;
 }
 
 JSON_INLINE void remember(LastValue *last, const char *at, const char *end)
 {
     last->size = (size_t)(end - at);
-    last->text = pattern_of(at, last->size + 1);
+    pattern_set(&last->text, at, last->size + 1);
 }
 
 JSON_INLINE const char *take_task(const Reading *reading, Step *step, const char *at)
 {
     LastValue *last = &step->last;
-    if (!LIKELY(repeats(last, at))) {
+    if (!LIKELY(repeats(reading, last, at))) {
         const char *end = take_integer(step, at, &last->task);
         if (!end)
             return NULL;
@@ -112,23 +118,34 @@ JSON_INLINE const char *take_string(const Reading *reading, const char *at, Text
 }
 
 /* The words of a string below 8 bytes begin in its lead, which is always the same. */
-JSON_INLINE ShortString *slot_of(Shapes *shapes, const char *at, size_t size)
+JSON_INLINE uint16_t *slot_of(Shapes *shapes, const char *at, size_t size)
 {
     const char *last = at + size - sizeof(uint64_t);
     const size_t before = MAX(size, sizeof(uint64_t)) - sizeof(uint64_t);
     const uint64_t ends = json_load_word(last - before) * 0x9E3779B1 + json_load_word(last);
     const uint64_t sum = (ends ^ ends >> 32) + json_load_word(last - before / 2) * 0x5EED;
-    return &shapes->short_strings[sum * 0x9E3779B97F4A7C15u >> (64 - SHORT_STRING_BITS)];
+    return &shapes->string_slots[sum * 0x9E3779B97F4A7C15u >> (64 - STRING_SLOT_BITS)];
+}
+
+static void keep_short_string(Shapes *shapes, uint16_t *slot, const char *at, StringId id)
+{
+    if (!*slot)
+        *slot = (uint16_t)(1 + shapes->strings_added++ % (SHORT_STRINGS - 1));
+    ShortString *entry = &shapes->short_strings[*slot];
+    memcpy(entry->bytes, at, sizeof entry->bytes);
+    entry->id = id;
 }
 
 JSON_INLINE const char *take_interned(const Reading *reading, const char *at, StringId *id)
 {
-    const uint32_t quotes = glance_find(at, '"');
-    ShortString *known = NULL;
+    const uint32_t quotes = reading->compare(at, (const char *)glance_constants.quotes);
+    Shapes *shapes = reading->shapes;
+    uint16_t *slot = NULL;
     if (LIKELY(quotes << sizeof(StringId))) {
         const size_t size = (uint32_t)__builtin_ctz(quotes);
-        known = slot_of(reading->shapes, at, size);
-        if (LIKELY(!(~glance_compare(at, (const char *)known) & (quotes ^ (quotes - 1))))) {
+        slot = slot_of(shapes, at, size);
+        const ShortString *known = &shapes->short_strings[*slot];
+        if (LIKELY(!(~reading->compare(at, (const char *)known) & (quotes ^ (quotes - 1))))) {
             *id = known->id;
             return at + size;
         }
@@ -137,11 +154,9 @@ JSON_INLINE const char *take_interned(const Reading *reading, const char *at, St
     const char *end = take_string(reading, at, &text);
     if (!end)
         return NULL;
-    *id = string_cache_intern(reading->shapes->reader->strings, text);
-    if (known) {
-        memcpy(known->bytes, at, sizeof known->bytes);
-        known->id = *id;
-    }
+    *id = string_cache_intern(shapes->reader->strings, text);
+    if (slot)
+        keep_short_string(shapes, slot, at, *id);
     return end;
 }
 
@@ -246,7 +261,7 @@ JSON_INLINE const char *pack_with_role(Reading *reading, const Step *step, const
 JSON_INLINE const char *pack_repeated(Reading *reading, const Step *step, const char *at)
 {
     const LastValue *last = &step->last;
-    if (!LIKELY(repeats(last, at)))
+    if (!LIKELY(repeats(reading, last, at)))
         return NULL;
     memcpy(reading->packed, last->packed, sizeof last->packed);
     reading->packed += last->packed_size;
@@ -343,7 +358,7 @@ JSON_INLINE bool finish(Reading *reading, const Step *step, size_t first_arg)
 JSON_INLINE const char *read_event(Reading *reading, const char *at, size_t first_arg)
 {
     for (Step *step = reading->shapes->first;; step = step->next) {
-        while (!LIKELY(pattern_begins(&step->lead, at)))
+        while (!LIKELY(begins(reading, at, &step->lead)))
             step = step->other;
         at += step->size;
         const char *end = NULL;
@@ -371,7 +386,8 @@ JSON_INLINE const char *read_event(Reading *reading, const char *at, size_t firs
     }
 }
 
-size_t shapes_read(Shapes *shapes, Text text, size_t offset, size_t limit, Batch *batch)
+JSON_INLINE size_t read_events(Comparer *compare, Shapes *shapes, Text text, size_t offset,
+                               size_t limit, Batch *batch)
 {
     Hash hashes[MAX_REFERENCES];
     if (offset < SHAPES_MARGIN)
@@ -383,7 +399,9 @@ size_t shapes_read(Shapes *shapes, Text text, size_t offset, size_t limit, Batch
         draft.event = chrome_batch_open_event(batch);
         draft.end = text.at + text.size;
         draft.bad_args = false;
-        Reading reading = { .shapes = shapes, .batch = batch, .draft = &draft, .hashes = hashes };
+        Reading reading = {
+            .compare = compare, .shapes = shapes, .batch = batch, .draft = &draft, .hashes = hashes
+        };
         const size_t args = batch->args.count, references = batch->references.count;
         open_packing(&reading);
         const char *end = read_event(&reading, at, args);
@@ -395,4 +413,22 @@ size_t shapes_read(Shapes *shapes, Text text, size_t offset, size_t limit, Batch
         at = end;
     }
     return (size_t)(at - text.at);
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2,bmi,bmi2"))) static size_t
+read_events_avx2(Shapes *shapes, Text text, size_t offset, size_t limit, Batch *batch)
+{
+    return read_events(glance_compare_avx2, shapes, text, offset, limit, batch);
+}
+#endif
+
+size_t shapes_read(Shapes *shapes, Text text, size_t offset, size_t limit, Batch *batch)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2"))
+        return read_events_avx2(shapes, text, offset, limit, batch);
+#endif
+    return read_events(glance_compare, shapes, text, offset, limit, batch);
 }
