@@ -90,6 +90,15 @@ uint32_t stack_batch_chain(StackBatch *batch, const LocationId *leaf_first, size
     return number;
 }
 
+uint32_t stack_batch_add(StackBatch *batch, const uint32_t *chains, const LocationId *leaves,
+                         size_t count)
+{
+    const uint32_t first = (uint32_t)batch->chains.count;
+    column_append(&batch->chains, chains, count);
+    column_append(&batch->leaves, leaves, count);
+    return first;
+}
+
 bool stack_batch_is_full(const StackBatch *batch)
 {
     return batch->frames.count + batch->chains.count >= FULL_SIZE;

@@ -16,14 +16,10 @@ typedef struct {
 /* Adds a chain of callers, and returns its number. Equal chains may be added twice, at a cost. */
 uint32_t stack_batch_chain(StackBatch *batch, const LocationId *leaf_first, size_t count);
 
-/* Asks for the stack of a chain and one more frame; or of the chain alone, if `leaf` is NO_ID.
- * Returns a ticket. These count from 0. */
-static inline uint32_t stack_batch_add(StackBatch *batch, uint32_t chain, LocationId leaf)
-{
-    column_push(&batch->chains, chain);
-    column_push(&batch->leaves, leaf);
-    return (uint32_t)batch->chains.count - 1;
-}
+/* Asks for stacks, each of a chain and one more frame; or of the chain alone, if its leaf is NO_ID.
+ * Returns the first one's ticket. These count from 0. */
+uint32_t stack_batch_add(StackBatch *batch, const uint32_t *chains, const LocationId *leaves,
+                         size_t count);
 
 /* Whether it is time to finish this batch, to keep its memory and its numbers in bounds. */
 bool stack_batch_is_full(const StackBatch *batch);

@@ -120,7 +120,7 @@ static UnwindEnd add_stack(const Reading *reading, Piece *piece, PerfSample *sam
     PlainStack plain;
     if (joined && !reading->edits_stacks &&
         stack_source_plain(&reading->stack_source, request, &piece->stacks.frames, &plain)) {
-        pending_stacks_add_plain(&piece->stacks, &plain);
+        pending_stacks_add_plain(&piece->stacks, &plain, (uint32_t)piece->decoded.count - 1);
         return plain.end;
     }
     RawFrames *frames = &piece->stacks.frames;
@@ -229,10 +229,17 @@ static void decode_switch(const Reading *reading, Piece *piece, PerfRecord *reco
         add_decoded(reading, piece, record, origin, number);
 }
 
+typedef struct {
+    const Reading *reading;
+    Piece *piece;
+} Decoding;
+
 /* It needs no unwinder, and so no worker. */
-static void walk_plain_stack(const Reading *reading, Piece *piece, const Decoded *decoded,
-                             size_t index)
+static void walk_plain_stack(void *context, uint32_t index)
 {
+    const Reading *reading = ((const Decoding *)context)->reading;
+    Piece *piece = ((const Decoding *)context)->piece;
+    const Decoded *decoded = &piece->decoded.at[index];
     const Cursor body = body_of(reading, decoded);
     PerfSample sample;
     parse_sample(reading, &sample, decoded->event, &body);
@@ -241,21 +248,13 @@ static void walk_plain_stack(const Reading *reading, Piece *piece, const Decoded
                              decoded->moment);
     const StackRequest request = { &sample, decoded->event, mode_of(decoded->event, decoded->misc),
                                    .task = &piece->task };
-    const size_t first = piece->stacks.frames.count;
     stack_source_walk(&reading->stack_source, &request, &piece->stacks.frames);
-    pending_stacks_give_frames(&piece->stacks, index, first);
 }
 
-static void look_up_stacks(const Reading *reading, Piece *piece)
+static void look_up_stacks(const Reading *reading, Piece *piece, unsigned worker)
 {
-    stack_cache_find_chains(reading->stack_cache, &piece->stacks);
-    for (size_t i = 0, index = 0; index < piece->stacks.list.count;
-         index += piece->decoded.at[i++].has_stack) {
-        const PendingStack *pending = &piece->stacks.list.at[index];
-        if (pending->chain == NO_ID && pending->lacks_frames && piece->decoded.at[i].has_stack)
-            walk_plain_stack(reading, piece, &piece->decoded.at[i], index);
-    }
-    stack_cache_find_callers(reading->stack_cache, &piece->stacks);
+    stack_cache_look_up(reading->stack_cache, &piece->stacks, worker, walk_plain_stack,
+                        &(Decoding){ reading, piece });
 }
 
 static int64_t weight_of(uint64_t period)
@@ -337,7 +336,7 @@ static void decode(void *context, void *opaque, unsigned worker)
         else if (perf_record_is_note(&record))
             decode_note(reading, piece, &record, number, worker);
     }
-    look_up_stacks(reading, piece);
+    look_up_stacks(reading, piece, worker);
     gather_block(reading, piece);
 }
 
@@ -447,7 +446,7 @@ static bool commit(void *context, void *opaque)
     Reading *reading = context;
     Piece *piece = opaque;
     if (piece->stacks.generation != reading->stack_cache->generation)
-        look_up_stacks(reading, piece);
+        look_up_stacks(reading, piece, reading->jobs);
     const uint32_t ticket = stack_cache_add(reading->stack_cache, &piece->stacks);
     if (piece->is_simple) {
         builder_sample_block(reading->builder, &piece->block, ticket);
@@ -483,7 +482,8 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
 {
     const PerfHeader *header = machine->header;
     Builder *builder = input->builder;
-    StackCache stack_cache = stack_cache_new(machine);
+    StackCache stack_cache =
+        stack_cache_new(machine, input->jobs + 1); /* the last is for committing */
     Reading reading = {
         .plan = plan,
         .machine = machine,

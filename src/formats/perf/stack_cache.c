@@ -3,9 +3,14 @@
 
 #include "base/alloc.h"
 
-enum { LOOK_AHEAD = 16, RECENT_FRAMES = 8192, WORD = 8, KIND_INCOMPLETE = 1, KIND_PLAIN = 2 };
+enum { LOOK_AHEAD = 16, RECENT_FRAMES = 1 << 13, WORD = 8, KIND_INCOMPLETE = 1, KIND_PLAIN = 2 };
 
 _Static_assert(sizeof(RawFrame) == 2 * WORD, "frames are fingerprinted as bytes");
+
+struct RecentFrame {
+    RawFrame frame;
+    LocationId inverted; /* ~location */
+};
 
 static uint64_t stir(uint64_t state, uint64_t value, uint64_t odd)
 {
@@ -41,14 +46,6 @@ static inline PendingStack *add_stack(PendingStacks *stacks, Text callers, uint6
     return column_last(&stacks->list);
 }
 
-void pending_stacks_give_frames(PendingStacks *stacks, size_t index, size_t first)
-{
-    PendingStack *pending = &stacks->list.at[index];
-    pending->first = (uint32_t)first + pending->has_leaf;
-    pending->depth = (uint32_t)stacks->frames.count - pending->first;
-    pending->lacks_frames = false;
-}
-
 void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t first,
                         bool is_incomplete)
 {
@@ -60,15 +57,17 @@ void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t 
     PendingStack *pending = add_stack(stacks, callers, 0, is_incomplete ? KIND_INCOMPLETE : 0);
     pending->has_leaf = has_leaf;
     pending->is_incomplete = is_incomplete;
-    pending_stacks_give_frames(stacks, stacks->list.count - 1, first);
+    pending->first = (uint32_t)first + has_leaf;
+    pending->depth = (uint32_t)depth;
 }
 
-void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain)
+void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, uint32_t source)
 {
     const bool is_incomplete = plain->end != UNWIND_COMPLETE;
     PendingStack *pending = add_stack(stacks, plain->callers, plain->context,
                                       KIND_PLAIN | (is_incomplete ? KIND_INCOMPLETE : 0));
-    pending->has_leaf = pending->lacks_frames = true;
+    pending->has_leaf = pending->lacks_callers = true;
+    pending->source = source;
     pending->is_incomplete = is_incomplete;
     pending->first = (uint32_t)stacks->frames.count;
 }
@@ -78,12 +77,15 @@ void pending_stacks_free(PendingStacks *stacks)
     column_free(&stacks->frames);
     column_free(&stacks->list);
     column_free(&stacks->locations);
-    column_free(&stacks->recent);
+    column_free(&stacks->chains);
+    column_free(&stacks->leaves);
+    column_free(&stacks->missed);
 }
 
-StackCache stack_cache_new(const PerfMachine *machine)
+StackCache stack_cache_new(const PerfMachine *machine, unsigned workers)
 {
-    return (StackCache){ frame_resolver_new(machine), .chains = shared_map_new() };
+    return (StackCache){ frame_resolver_new(machine), shared_map_new(),
+                         .recent = ALLOC(RecentFrame, (size_t)workers * RECENT_FRAMES) };
 }
 
 /* ---- On any thread ---- */
@@ -103,51 +105,72 @@ static inline LocationId find_caller(const MapView *known, RecentFrame *recent,
     return ~entry->inverted;
 }
 
-static void find_callers(const MapView *known, PendingStacks *stacks, PendingStack *pending)
+static void find_callers(const MapView *known, RecentFrame *recent, PendingStacks *stacks,
+                         PendingStack *pending)
 {
-    column_reserve(&stacks->locations, stacks->locations.count + pending->depth + 1);
+    const size_t depth = pending->depth;
+    column_reserve(&stacks->locations, stacks->locations.count + depth + 1);
     LocationId *locations = stacks->locations.at + stacks->locations.count;
-    stacks->locations.count += pending->depth + 1;
+    stacks->locations.count += depth + 1;
     const RawFrame *frames = stacks->frames.at + pending->first;
     bool lacks_any = false;
-    for (size_t i = 0; i < pending->depth; i++) {
-        locations[i] = find_caller(known, stacks->recent.at, &frames[i]);
+    for (size_t i = 0; i < depth; i++) {
+        locations[i] = find_caller(known, recent, &frames[i]);
         lacks_any |= locations[i] == NO_ID;
     }
     pending->has_new_callers = lacks_any;
 }
 
-void stack_cache_find_chains(const StackCache *cache, PendingStacks *stacks)
+static void find_chains(const MapView *chains, const MapView *known, PendingStacks *stacks)
+{
+    const PendingStack *list = stacks->list.at;
+    const size_t count = stacks->list.count;
+    column_resize(&stacks->chains, count);
+    column_resize(&stacks->leaves, count);
+    for (size_t i = 0; i < count; i++) {
+        map_prefetch(&chains->map, list[i].fingerprint, list[i].fingerprint_rest);
+        const PendingStack *later = &list[MIN(i + LOOK_AHEAD, count - 1)];
+        if (later->has_leaf)
+            frame_prefetch(known, &stacks->frames.at[later->first - 1]);
+        stacks->leaves.at[i] =
+            list[i].has_leaf ? frame_find(known, &stacks->frames.at[list[i].first - 1]) : NO_ID;
+    }
+    stacks->missed.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        stacks->chains.at[i] = map_view_get(chains, list[i].fingerprint, list[i].fingerprint_rest);
+        if (stacks->chains.at[i] == NO_ID || (stacks->leaves.at[i] == NO_ID && list[i].has_leaf))
+            column_push(&stacks->missed, i);
+    }
+}
+
+void stack_cache_look_up(const StackCache *cache, PendingStacks *stacks, unsigned worker,
+                         PlainWalk *walk, void *context)
 {
     MapView chains = map_view_open(cache->chains), known = map_view_open(cache->resolver.by_space);
-    PendingStack *list = stacks->list.at;
-    const size_t count = stacks->list.count;
     stacks->generation = chains.generation;
-    for (size_t i = 0; i < count; i++) {
-        if (i + LOOK_AHEAD < count) {
-            const PendingStack *later = &list[i + LOOK_AHEAD];
-            map_prefetch(&chains.map, later->fingerprint, later->fingerprint_rest);
-            if (later->has_leaf)
-                frame_prefetch(&known, &stacks->frames.at[later->first - 1]);
+    find_chains(&chains, &known, stacks);
+    RecentFrame *recent = cache->recent + (size_t)worker * RECENT_FRAMES;
+    stacks->locations.count = 0;
+    for (size_t i = 0; i < stacks->missed.count; i++) {
+        if (stacks->chains.at[stacks->missed.at[i]] != NO_ID)
+            continue;
+        PendingStack *pending = &stacks->list.at[stacks->missed.at[i]];
+        const uint32_t end = (uint32_t)stacks->frames.count, after_leaf = pending->first;
+        if (pending->lacks_callers) {
+            walk(context, pending->source);
+            pending->first = end + 1;
+            pending->depth = (uint32_t)stacks->frames.count - pending->first;
         }
-        PendingStack *pending = &list[i];
-        pending->leaf =
-            pending->has_leaf ? frame_find(&known, &stacks->frames.at[pending->first - 1]) : NO_ID;
-        pending->chain = map_view_get(&chains, pending->fingerprint, pending->fingerprint_rest);
+        find_callers(&known, recent, stacks, pending);
+        /* Frames that are not needed again make room for the next, which then stay in the cache. */
+        pending->lacks_callers &= !pending->has_new_callers;
+        if (pending->lacks_callers) {
+            pending->first = after_leaf;
+            stacks->frames.count = end;
+        }
     }
     map_view_close(&known);
     map_view_close(&chains);
-}
-
-void stack_cache_find_callers(const StackCache *cache, PendingStacks *stacks)
-{
-    MapView known = map_view_open(cache->resolver.by_space);
-    stacks->locations.count = 0;
-    column_resize(&stacks->recent, RECENT_FRAMES);
-    for (size_t i = 0; i < stacks->list.count; i++)
-        if (stacks->list.at[i].chain == NO_ID)
-            find_callers(&known, stacks, &stacks->list.at[i]);
-    map_view_close(&known);
 }
 
 /* ---- In order ---- */
@@ -177,24 +200,23 @@ static uint32_t intern_chain(StackCache *cache, const PendingStack *pending, con
 
 uint32_t stack_cache_add(StackCache *cache, PendingStacks *stacks)
 {
-    const uint32_t first_ticket = (uint32_t)cache->batch.chains.count;
     const RawFrame *frames = stacks->frames.at;
     LocationId *locations = stacks->locations.at;
-    for (size_t i = 0; i < stacks->list.count; i++) {
-        const PendingStack *later = &stacks->list.at[MIN(i + LOOK_AHEAD, stacks->list.count - 1)];
-        if (later->chain == NO_ID)
-            map_prefetch(shared_map_own(cache->chains), later->fingerprint,
-                         later->fingerprint_rest);
-        PendingStack pending = stacks->list.at[i];
-        if (pending.chain == NO_ID) {
-            pending.chain = intern_chain(cache, &pending, frames, locations);
-            locations += pending.depth + 1;
+    const IdColumn *missed = &stacks->missed;
+    for (size_t i = 0; i < missed->count; i++) {
+        const PendingStack *later =
+            &stacks->list.at[missed->at[MIN(i + LOOK_AHEAD / 2, missed->count - 1)]];
+        map_prefetch(shared_map_own(cache->chains), later->fingerprint, later->fingerprint_rest);
+        const uint32_t index = missed->at[i];
+        const PendingStack *pending = &stacks->list.at[index];
+        if (stacks->chains.at[index] == NO_ID) {
+            stacks->chains.at[index] = intern_chain(cache, pending, frames, locations);
+            locations += pending->depth + 1;
         }
-        if (pending.leaf == NO_ID && pending.has_leaf)
-            pending.leaf = frame_resolve(&cache->resolver, &frames[pending.first - 1]);
-        stack_batch_add(&cache->batch, pending.chain, pending.leaf);
+        if (stacks->leaves.at[index] == NO_ID && pending->has_leaf)
+            stacks->leaves.at[index] = frame_resolve(&cache->resolver, &frames[pending->first - 1]);
     }
-    return first_ticket;
+    return stack_batch_add(&cache->batch, stacks->chains.at, stacks->leaves.at, stacks->list.count);
 }
 
 IdColumn stack_cache_finish(StackCache *cache, unsigned jobs)
@@ -208,4 +230,5 @@ void stack_cache_free(StackCache *cache)
 {
     frame_resolver_free(&cache->resolver);
     shared_map_free(cache->chains);
+    free(cache->recent);
 }

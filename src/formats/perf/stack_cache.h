@@ -15,26 +15,23 @@ typedef struct {
     uint64_t fingerprint;
     uint32_t fingerprint_rest;
     uint32_t first, depth; /* its callers, from the innermost on */
-    uint32_t chain;        /* their number in the batch, or NO_ID if it was not found */
-    LocationId leaf;       /* NO_ID likewise */
+    uint32_t source;       /* the decoder's own number for it */
     bool has_leaf;         /* in the frame before `first` */
     bool is_incomplete;    /* it is to hang under a mark */
-    bool lacks_frames;     /* it is a plain one, and has only its leaf so far */
+    bool lacks_callers;    /* it is a plain one, whose callers are not among the frames */
     bool has_new_callers;  /* some of its `locations` are NO_ID */
 } PendingStack;
-
-typedef struct {
-    RawFrame frame;
-    LocationId inverted; /* ~location */
-} RecentFrame;
 
 /* The stacks of one piece of the file. A zeroed value has none. */
 typedef struct {
     RawFrames frames;
     COLUMN(PendingStack) list;
-    IdColumn locations;         /* of the chains that were not found, each with room for a mark */
-    uint32_t generation;        /* of the batch in which the others were */
-    COLUMN(RecentFrame) recent; /* kept from piece to piece */
+
+    /* What a look-up found. */
+    IdColumn chains, leaves; /* by stack; NO_ID where it found none */
+    IdColumn missed;         /* those stacks */
+    IdColumn locations;      /* of the chains that were not found, each with room for a mark */
+    uint32_t generation;     /* of the batch that has the others */
 } PendingStacks;
 
 /* The frames from `first` on are those of one more stack. */
@@ -42,24 +39,27 @@ void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t 
                         bool is_incomplete);
 
 /* The same for a stack of which the frames have only the leaf, as their last. */
-void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain);
-
-/* The frames from `first` on are those of a stack that lacked them. */
-void pending_stacks_give_frames(PendingStacks *stacks, size_t index, size_t first);
+void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, uint32_t source);
 void pending_stacks_free(PendingStacks *stacks);
+
+typedef struct RecentFrame RecentFrame;
 
 typedef struct {
     FrameResolver resolver;
     SharedMap *chains;
+    RecentFrame *recent; /* a cache for each worker */
     uint32_t generation; /* how many batches were finished */
     StackBatch batch;
 } StackCache;
 
-StackCache stack_cache_new(const PerfMachine *machine);
+StackCache stack_cache_new(const PerfMachine *machine, unsigned workers);
 
-/* Two steps for any thread. Between them, each stack whose chain was not found must get frames. */
-void stack_cache_find_chains(const StackCache *cache, PendingStacks *stacks);
-void stack_cache_find_callers(const StackCache *cache, PendingStacks *stacks);
+/* Appends all frames of a plain stack to those of its PendingStacks. */
+typedef void PlainWalk(void *context, uint32_t source);
+
+/* For any thread. */
+void stack_cache_look_up(const StackCache *cache, PendingStacks *stacks, unsigned worker,
+                         PlainWalk *walk, void *context);
 
 /* Adds stacks that were looked up in this generation. Returns the first one's ticket in the batch;
  * those of the others follow. */
