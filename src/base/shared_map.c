@@ -6,9 +6,15 @@
 #include <stdatomic.h>
 
 #include "base/alloc.h"
+#include "base/pages.h"
 
-/* A second probe costs a mispredicted branch, so a map that fits in the cache is kept sparser. */
-enum { FEWEST_KEYS = 32, MOST_SPARSE_KEYS = 1 << 14 };
+/* A second probe costs a mispredicted branch, so a small map is kept sparser; and one that is not
+ * so small fills a huge page at once, which is quicker to touch than a few small ones. */
+enum {
+    FEWEST_KEYS = 32,
+    MOST_SMALL_KEYS = 1 << 12,
+    KEYS_A_PAGE = PAGES_UNIT / sizeof(MapSlot) / 2
+};
 
 typedef struct MapVersion {
     Map map;
@@ -23,7 +29,7 @@ struct SharedMap {
 
 static size_t room_for(size_t keys)
 {
-    return MAX(keys <= MOST_SPARSE_KEYS ? 2 * keys : keys, FEWEST_KEYS);
+    return keys <= MOST_SMALL_KEYS ? MAX(2 * keys, FEWEST_KEYS) : MAX(keys, KEYS_A_PAGE);
 }
 
 static MapVersion *version_new(size_t keys, uint32_t generation)

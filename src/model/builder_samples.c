@@ -2,6 +2,7 @@
 #include "model/builder_samples.h"
 
 #include "base/alloc.h"
+#include "base/huge_column.h"
 #include "base/numbers.h"
 #include "base/portions.h"
 #include "base/sort.h"
@@ -174,12 +175,12 @@ void builder_expect_samples(Builder *builder, uint64_t count)
 {
     Samples *samples = &builder->trace->samples;
     const size_t rows = (size_t)MIN(samples->ts.count + count, NO_ID);
-    column_reserve(&samples->ts, rows);
-    column_reserve(&samples->weight, rows);
-    column_reserve(&samples->stack, rows);
-    column_reserve(&samples->cpu, rows);
-    column_reserve(&samples->state, rows);
-    column_reserve(&builder->state->sample_run, rows);
+    column_expect(&samples->ts, rows);
+    column_expect(&samples->weight, rows);
+    column_expect(&samples->stack, rows);
+    column_expect(&samples->cpu, rows);
+    column_expect(&samples->state, rows);
+    column_expect(&builder->state->sample_run, rows);
 }
 
 /* Returns the weight that the row has. */
@@ -336,7 +337,8 @@ void builder_sort_samples(Builder *builder, unsigned jobs)
 
     const unsigned worthwhile = (unsigned)portions_of(count, 0, jobs).count;
     RunSort sort = { trace, .jobs = (unsigned)MAX(worthwhile / trace->runs.count, 1) };
-    column_resize(&sort.order, count);
+    column_expect(&sort.order, count);
+    sort.order.count = count;
     uint32_t *next_rows = place_runs(builder);
     const uint32_t *runs = builder->state->sample_run.at;
     for (uint32_t row = 0; row < count;) {

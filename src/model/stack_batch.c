@@ -3,6 +3,7 @@
 #include "model/stack_batch.h"
 
 #include "base/alloc.h"
+#include "base/huge_column.h"
 #include "base/sort.h"
 #include "base/workers.h"
 #include "model/builder_samples.h"
@@ -77,6 +78,14 @@ typedef struct {
     IdColumn by_size; /* the largest limb first */
 } Tree;
 
+void stack_batch_expect(StackBatch *batch, uint64_t tickets)
+{
+    const size_t count = (size_t)MIN(tickets, FULL_SIZE);
+    column_expect(&batch->chains, count);
+    column_expect(&batch->leaves, count);
+    column_expect(&batch->frames, MIN(count, PAGES_UNIT));
+}
+
 uint32_t stack_batch_chain(StackBatch *batch, const LocationId *leaf_first, size_t count)
 {
     const uint32_t number = (uint32_t)batch->starts.count;
@@ -111,14 +120,14 @@ static void group_requests(Chains *chains, StackBatch *batch)
     uint32_t *places = batch->chains.at, *next = ALLOC(uint32_t, chain_count);
     for (size_t i = 0; i < count; i++)
         next[places[i]]++;
-    column_reserve(&chains->order, chain_count);
+    column_expect(&chains->order, chain_count);
     for (uint32_t chain = 0, first = 0; chain < chain_count; chain++) {
         const Requests own = { first, first + next[chain] };
         column_push(&chains->order, (Chain){ batch->starts.at[chain], own });
         next[chain] = own.first;
         first = own.end;
     }
-    column_reserve(&chains->requests, count);
+    column_expect(&chains->requests, count);
     for (size_t i = 0; i < count; i++) {
         places[i] = next[places[i]]++;
         chains->requests.at[places[i]] = batch->leaves.at[i];
@@ -191,7 +200,7 @@ static inline Group *group_of(Sorter *sorter, Group parent, LocationId location)
 /* Makes a pending group for each child that chains go on to. */
 static void split_group(Sorter *sorter, Group group)
 {
-    column_reserve(&sorter->moved, group.count);
+    column_expect(&sorter->moved, group.count);
     const uint32_t *level = sorter->chains->frames + group.depth;
     Chain *order = sorter->chains->order.at, *moved = sorter->moved.at;
     const size_t first_child = sorter->pending.count;
@@ -254,6 +263,7 @@ static void grow_limb(void *context, size_t index, unsigned worker)
     Limb *limb = &tree->limbs.at[tree->by_size.at[index]];
     Sorter *sorter = limb->sorter = sorter_of(tree, worker);
     Group group = limb->group;
+    column_expect(&sorter->nodes, 2 * (size_t)group.count);
     limb->first_answer = sorter->answered.count;
     limb->root = group.node = add_node(sorter, NO_ID, NO_ID);
     for (column_push(&sorter->pending, group); sorter->pending.count;) {

@@ -13,6 +13,9 @@ typedef struct {
     IdColumn leaves; /* likewise */
 } StackBatch;
 
+/* Makes room for about so many tickets, which the input must be known to hold. */
+void stack_batch_expect(StackBatch *batch, uint64_t tickets);
+
 /* Adds a chain of callers, and returns its number. Equal chains may be added twice, at a cost. */
 uint32_t stack_batch_chain(StackBatch *batch, const LocationId *leaf_first, size_t count);
 

@@ -4,6 +4,7 @@
 #include "analysis/calls/stack_union.h"
 
 #include "analysis/calls/node_builder.h"
+#include "base/huge_column.h"
 #include "base/portions.h"
 
 enum { MOST_CROWNS = 32, LIMBS_A_CROWN = 8, IN_TRUNK = UINT8_MAX };
@@ -130,6 +131,7 @@ static void grow_crown(void *context, size_t index, unsigned worker)
     const uint32_t *first = self->frames->first.at;
     NodeId *stack_nodes = self->stack_nodes.at;
     crown->builder = node_builder_new();
+    column_expect(&crown->builder.nodes, self->stack_nodes.count / self->crown_count / 2);
     for (size_t stack = 1, departed = 0; stack < self->stack_nodes.count; stack++) {
         if (self->crown_of.at[stack] != index)
             continue;

@@ -4,6 +4,7 @@
 #include "analysis/findings/bursts.h"
 
 #include "base/alloc.h"
+#include "base/huge_column.h"
 #include "base/numbers.h"
 #include "base/sort.h"
 #include "base/workers.h"
@@ -55,8 +56,8 @@ static bool gather_samples(Search *search)
     const Rows rows = running_rows(running, search->thread);
     search->rows.count = search->leaves.count = 0;
     search->thread_time = 0;
-    column_reserve(&search->rows, rows.end - rows.first);
-    column_reserve(&search->leaves, rows.end - rows.first);
+    column_expect(&search->rows, rows.end - rows.first);
+    column_expect(&search->leaves, rows.end - rows.first);
     for (uint32_t row = rows.first; row < rows.end; row++) {
         const SliceRole role = running_role(running, row);
         if (role == SLICE_IDLE)
@@ -91,8 +92,9 @@ static NodeId top_of(const Search *search, NodeId leaf)
 static void find_tops(Search *search)
 {
     const size_t count = search->leaves.count;
-    column_resize(&search->sorted, count);
-    column_resize(&search->tops, count);
+    column_expect(&search->sorted, count);
+    column_expect(&search->tops, count);
+    search->sorted.count = search->tops.count = count;
     for (size_t i = 0; i < count; i++)
         search->sorted.at[i] = search->leaves.at[i];
     IdColumn order = sort_order(search->sorted.at, count, 1);

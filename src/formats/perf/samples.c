@@ -507,6 +507,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
                                  .symbols = input->symbols,
                                  .waits = &reading.scheduling.waits };
     builder_expect_samples(builder, plan->sample_count);
+    stack_batch_expect(&stack_cache.batch, plan->sample_count);
     pipeline_run(&(Pipeline){ &reading, sizeof(Piece), fill, decode, commit, release },
                  input->jobs);
     settle_stacks(&reading);
