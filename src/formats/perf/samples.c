@@ -243,7 +243,6 @@ static void walk_plain_stack(void *context, uint32_t index)
     const Cursor body = body_of(reading, decoded);
     PerfSample sample;
     parse_sample(reading, &sample, decoded->event, &body);
-    deferred_chains_join(&reading->plan->deferred, &sample, &piece->joined_chain);
     perf_machine_update_task(reading->machine, &piece->task, sample.pid, sample.tid,
                              decoded->moment);
     const StackRequest request = { &sample, decoded->event, mode_of(decoded->event, decoded->misc),
@@ -500,7 +499,7 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
         .scheduling = scheduling_begin(machine, plan->has_switches),
     };
     reading.edits_stacks = reading.jit_history.processes.count || plan->runtimes.has_words ||
-                           plan->runtimes.by_time.used;
+                           plan->runtimes.by_time.used || plan->deferred.words.count;
     reading.has_moves = reading.scheduling.is_recorded;
     reading.notes = (PerfNotes){ .machine = machine,
                                  .builder = builder,

@@ -66,7 +66,9 @@ void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, ui
     const bool is_incomplete = plain->end != UNWIND_COMPLETE;
     PendingStack *pending = add_stack(stacks, plain->callers, plain->context,
                                       KIND_PLAIN | (is_incomplete ? KIND_INCOMPLETE : 0));
-    pending->has_leaf = pending->lacks_callers = true;
+    pending->has_leaf = true;
+    pending->words = plain->callers.at;
+    pending->depth = (uint32_t)(plain->callers.size / WORD);
     pending->source = source;
     pending->is_incomplete = is_incomplete;
     pending->first = (uint32_t)stacks->frames.count;
@@ -92,17 +94,16 @@ StackCache stack_cache_new(const PerfMachine *machine, unsigned workers)
 
 /* A few return addresses make up nearly all frames. A zeroed entry says that it takes
  * frame_resolve. */
-static inline LocationId find_caller(const MapView *known, RecentFrame *recent,
-                                     const RawFrame *frame)
+static inline LocationId find_caller(const MapView *known, RecentFrame *recent, RawFrame frame)
 {
-    RecentFrame *entry = &recent[(frame->address >> 2 ^ frame->address >> 15) % RECENT_FRAMES];
-    if (__builtin_expect(memcmp(&entry->frame, frame, sizeof *frame) != 0, 0)) {
-        const LocationId location = frame_find(known, frame);
-        if (location == NO_ID)
-            return NO_ID;
-        *entry = (RecentFrame){ *frame, ~location };
-    }
-    return ~entry->inverted;
+    RecentFrame *entry = &recent[(frame.address >> 2 ^ frame.address >> 15) % RECENT_FRAMES];
+    if (entry->frame.address == frame.address && entry->frame.space == frame.space &&
+        entry->frame.flags == frame.flags)
+        return ~entry->inverted;
+    const LocationId location = frame_find(known, &frame);
+    if (location != NO_ID)
+        *entry = (RecentFrame){ frame, ~location };
+    return location;
 }
 
 static void find_callers(const MapView *known, RecentFrame *recent, PendingStacks *stacks,
@@ -115,10 +116,29 @@ static void find_callers(const MapView *known, RecentFrame *recent, PendingStack
     const RawFrame *frames = stacks->frames.at + pending->first;
     bool lacks_any = false;
     for (size_t i = 0; i < depth; i++) {
-        locations[i] = find_caller(known, recent, &frames[i]);
+        locations[i] = find_caller(known, recent, frames[i]);
         lacks_any |= locations[i] == NO_ID;
     }
     pending->has_new_callers = lacks_any;
+}
+
+/* False unless all are return addresses that are known. */
+static bool find_plain_callers(const MapView *known, RecentFrame *recent, PendingStacks *stacks,
+                               const PendingStack *pending)
+{
+    const size_t depth = pending->depth;
+    column_reserve(&stacks->locations, stacks->locations.count + depth + 1);
+    LocationId *locations = stacks->locations.at + stacks->locations.count;
+    const RawFrame *leaf = &stacks->frames.at[pending->first - 1];
+    RawFrame frame = { 0, leaf->space, leaf->flags & LOCATION_KERNEL };
+    for (size_t i = 0; i < depth; i++) {
+        frame.address = word_at(pending->words + i * WORD) - 1;
+        if (frame.address >= CONTEXT_FIRST - 1 ||
+            (locations[i] = find_caller(known, recent, frame)) == NO_ID)
+            return false;
+    }
+    stacks->locations.count += depth + 1;
+    return true;
 }
 
 static void find_chains(const MapView *chains, const MapView *known, PendingStacks *stacks)
@@ -155,19 +175,15 @@ void stack_cache_look_up(const StackCache *cache, PendingStacks *stacks, unsigne
         if (stacks->chains.at[stacks->missed.at[i]] != NO_ID)
             continue;
         PendingStack *pending = &stacks->list.at[stacks->missed.at[i]];
-        const uint32_t end = (uint32_t)stacks->frames.count, after_leaf = pending->first;
-        if (pending->lacks_callers) {
+        if (pending->words && find_plain_callers(&known, recent, stacks, pending))
+            continue;
+        if (pending->words) {
+            pending->first = (uint32_t)stacks->frames.count + 1;
+            pending->words = NULL;
             walk(context, pending->source);
-            pending->first = end + 1;
             pending->depth = (uint32_t)stacks->frames.count - pending->first;
         }
         find_callers(&known, recent, stacks, pending);
-        /* Frames that are not needed again make room for the next, which then stay in the cache. */
-        pending->lacks_callers &= !pending->has_new_callers;
-        if (pending->lacks_callers) {
-            pending->first = after_leaf;
-            stacks->frames.count = end;
-        }
     }
     map_view_close(&known);
     map_view_close(&chains);

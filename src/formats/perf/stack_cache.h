@@ -12,13 +12,13 @@
 #include "model/stack_batch.h"
 
 typedef struct {
+    const char *words; /* if it is plain: its callers, in place of frames */
     uint64_t fingerprint;
     uint32_t fingerprint_rest;
     uint32_t first, depth; /* its callers, from the innermost on */
     uint32_t source;       /* the decoder's own number for it */
     bool has_leaf;         /* in the frame before `first` */
     bool is_incomplete;    /* it is to hang under a mark */
-    bool lacks_callers;    /* it is a plain one, whose callers are not among the frames */
     bool has_new_callers;  /* some of its `locations` are NO_ID */
 } PendingStack;
 

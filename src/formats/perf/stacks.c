@@ -301,7 +301,7 @@ bool stack_source_plain(const StackSource *source, const StackRequest *request, 
     const PerfEvent *event = request->event;
     const PerfSample *sample = request->sample;
     const unsigned mode = request->mode;
-    if (source->machine->header->is_simpleperf ||
+    if (source->machine->header->is_simpleperf || sample->chain.swapped ||
         (event->fields & (FIELD_IP | FIELD_STACK)) != FIELD_IP || uses_branches(event))
         return false;
     Cursor chain = { sample->chain.at, sample->chain.end, sample->chain.swapped, false };

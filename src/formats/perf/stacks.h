@@ -37,7 +37,8 @@ UnwindEnd stack_source_walk(const StackSource *source, const StackRequest *reque
                             RawFrames *frames);
 
 /* A stack that is told by its leaf and its chain alone. Equal `callers` in an equal `context` are
- * equal frames, so most chains need never be walked. */
+ * equal frames, so most chains need never be walked. Each word that is neither 0 nor a marker, and
+ * follows no marker, is a return address in the space of the leaf. */
 typedef struct {
     Text callers;
     uint64_t context;
