@@ -2,7 +2,7 @@
  * stack are a kind, and a free names only that, so the figures are summed by kind as they come. */
 #include "base/alloc.h"
 #include "base/numbers.h"
-#include "formats/format.h"
+#include "formats/heap/heaptrack_lines.h"
 #include "model/heap_builder.h"
 
 enum { MILLISECOND = 1000000, FIRST_WITH_LENGTHS = 3 };
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Builder *builder;
     uint64_t version;
+    size_t line_number; /* of the last that was read */
     IdColumn strings, frames;
     COLUMN(Address) addresses;
     IdColumn stacks, callers; /* the latter are the same, without the allocator at their ends */
@@ -52,10 +53,15 @@ static Match detect(Text head)
 /* ---- Stacks ---- */
 
 /* Entries are numbered from 1. Gives 0 for any that is not there. */
+static uint32_t entry_at(const IdColumn *list, uint64_t number)
+{
+    return number && number <= list->count ? list->at[number - 1] : 0;
+}
+
 static uint32_t take_entry(Text *line, const IdColumn *list)
 {
     uint64_t number;
-    return take_number(line, &number) && number && number <= list->count ? list->at[number - 1] : 0;
+    return take_number(line, &number) ? entry_at(list, number) : 0;
 }
 
 static bool read_string(Reader *self, Text line)
@@ -89,19 +95,24 @@ static bool read_address(Reader *self, Text line)
     return is_sound;
 }
 
-static bool read_stack(Reader *self, Text line)
+static bool add_stack(Reader *self, uint64_t number, uint64_t parent)
 {
-    uint64_t number;
-    const bool is_sound = take_number(&line, &number) && number <= self->addresses.count;
+    const bool is_sound = number <= self->addresses.count;
     const Address address = is_sound && number ? self->addresses.at[number - 1] : (Address){ 0 };
-    Text again = line;
-    StackId stack = take_entry(&line, &self->stacks);
-    const StackId caller = take_entry(&again, &self->callers);
+    StackId stack = entry_at(&self->stacks, parent);
+    const StackId caller = entry_at(&self->callers, parent);
     for (uint32_t i = address.count; i--;)
         stack = builder_stack(self->builder, stack, self->frames.at[address.first + i]);
     column_push(&self->stacks, stack);
     column_push(&self->callers, address.is_allocator ? caller : stack);
     return is_sound;
+}
+
+static bool read_stack(Reader *self, Text line)
+{
+    uint64_t number, parent;
+    const bool has_number = take_number(&line, &number), has_parent = take_number(&line, &parent);
+    return add_stack(self, has_number ? number : UINT64_MAX, has_parent ? parent : 0);
 }
 
 static bool read_kind(Reader *self, Text line)
@@ -124,8 +135,10 @@ static void catch_up(const Reader *self, Kind *kind)
     kind->peak = self->peaks;
 }
 
-static inline void change(Reader *self, uint64_t number, bool allocates)
+static inline bool change(Reader *self, uint64_t number, bool allocates)
 {
+    if (number >= self->kinds.count)
+        return false;
     Kind *kind = &self->kinds.at[number];
     catch_up(self, kind);
     if (allocates) {
@@ -141,40 +154,13 @@ static inline void change(Reader *self, uint64_t number, bool allocates)
         self->live = saturating_add(self->live, -kind->size);
     }
     self->latest = allocates ? number + 1 : 0;
+    return true;
 }
 
 static bool read_change(Reader *self, Text line, bool allocates)
 {
     uint64_t number;
-    if (!text_to_hex(line, &number) || number >= self->kinds.count)
-        return false;
-    change(self, number, allocates);
-    return true;
-}
-
-/* Nearly all lines are changes. This takes those that come next straight from the stream's buffer,
- * as long as they are spelled as heaptrack does, and returns how many. */
-static size_t read_changes(Reader *self, Stream *stream)
-{
-    enum { MOST_DIGITS = 8, LONGEST_LINE = MOST_DIGITS + 3 };
-    static const uint8_t digits[256] = { ['0'] = 1, 2,  3,          4,  5,  6,  7,  8,
-                                         9,         10, ['a'] = 11, 12, 13, 14, 15, 16 };
-    const Text held = stream_peek(stream, 1);
-    size_t done = 0, lines = 0;
-    for (; held.size - done >= LONGEST_LINE; lines++) {
-        const uint8_t *line = (const uint8_t *)held.at + done;
-        uint64_t number = 0;
-        size_t end = 2;
-        for (; end < 2 + MOST_DIGITS && digits[line[end]]; end++)
-            number = number * 16 + digits[line[end]] - 1;
-        if ((line[0] != '+' && line[0] != '-') || line[1] != ' ' || end == 2 || line[end] != '\n' ||
-            number >= self->kinds.count)
-            break;
-        change(self, number, line[0] == '+');
-        done += end + 1;
-    }
-    stream_skip(stream, done);
-    return lines;
+    return text_to_hex(line, &number) && change(self, number, allocates);
 }
 
 static void add_counter(const Reader *self, const char *name, int64_t value)
@@ -232,9 +218,26 @@ static bool read_line(Reader *self, Text line)
     }
 }
 
-static void add_count(Builder *builder, Sample sample, const char *metric, int64_t count)
+static bool read_lines(void *context, const HeaptrackLine *lines, size_t count, Text text)
 {
-    sample.metric = builder_metric(builder, text_of(metric), UNIT_COUNT);
+    Reader *self = context;
+    for (const HeaptrackLine *line = lines; line < lines + count && !self->is_raw; line++) {
+        const bool is_sound =
+            line->letter == 't' ? add_stack(self, line->numbers[0], line->numbers[1])
+            : line->letter      ? change(self, line->numbers[0], line->letter == '+')
+                                : read_line(self, (Text){ text.at + line->offset, line->size });
+        if (!is_sound)
+            builder_warn(self->builder, WARNING_ERROR, 1,
+                         "malformed lines were skipped (first: line %zu)",
+                         self->line_number + (size_t)(line - lines) + 1);
+    }
+    self->line_number += count;
+    return !self->is_raw;
+}
+
+static void add_count(Builder *builder, Sample sample, MetricId metric, int64_t count)
+{
+    sample.metric = metric;
     sample.weight = count;
     sample.repeats = count - 1;
     if (count)
@@ -252,6 +255,7 @@ static void add_sums(Reader *self)
                      .cpu = NO_CPU };
     builder->trace->threads.at[where.thread].name =
         builder->trace->processes.at[self->process].name;
+    MetricId allocations = NO_ID, temporary = NO_ID;
     for (size_t i = 0; i < self->kinds.count; i++) {
         Kind *kind = &self->kinds.at[i];
         catch_up(self, kind);
@@ -260,8 +264,12 @@ static void add_sums(Reader *self)
                       (HeapSums){ saturating_multiply(kind->made, kind->size), kind->made,
                                   saturating_multiply(kind->live, kind->size),
                                   saturating_multiply(kind->at_peak, kind->size) });
-        add_count(builder, where, "allocs", kind->made);
-        add_count(builder, where, "temporary", kind->temporary);
+        if (i == 0) {
+            allocations = builder_metric(builder, TEXT("allocs"), UNIT_COUNT);
+            temporary = builder_metric(builder, TEXT("temporary"), UNIT_COUNT);
+        }
+        add_count(builder, where, allocations, kind->made);
+        add_count(builder, where, temporary, kind->temporary);
     }
     for (size_t i = first_metric; i < builder->trace->metrics.count; i++)
         builder->trace->metrics.at[i].flags |= METRIC_TRACED;
@@ -271,15 +279,7 @@ static bool read_heaptrack(Input *input, Error *error)
 {
     Reader reader = { .builder = input->builder,
                       .process = builder_new_process(input->builder, input->host, NO_NUMBER) };
-    Text line;
-    for (size_t number = 1; !reader.is_raw && stream_line(input->stream, &line); number++) {
-        /* Half of a number would name another kind. */
-        const bool is_cut_off = stream_ended_mid_line(input->stream) && !text_starts(line, "#");
-        if (!is_cut_off && !read_line(&reader, line))
-            builder_warn(input->builder, WARNING_ERROR, 1,
-                         "malformed lines were skipped (first: line %zu)", number);
-        number += read_changes(&reader, input->stream);
-    }
+    heaptrack_lines_read(input, read_lines, &reader);
     builder_warn(input->builder, WARNING_ERROR, !reader.has_ended,
                  "the recording is cut off: what was in use then counts as leaked");
     add_sums(&reader);
