@@ -7,8 +7,11 @@
 
 #include "base/alloc.h"
 #include "base/codec.h"
+#include "base/sort.h"
+#include "base/workers.h"
 
 enum { COMPRESSION_ZLIB = 1, COMPRESSION_ZSTD = 2, MAX_COMPRESSION_RATIO = 1024 };
+enum { USUAL_RATIO_AT_MOST = 8, PACKED_BYTES_A_JOB = 256 << 10 };
 
 static bool is_unused(const char *name)
 {
@@ -53,40 +56,92 @@ Text dwarf_file_section(const ElfFile *file, const char *name)
     return dwarf_file_next_section(file, name, &(Elf_Scn *){ NULL });
 }
 
-static bool unpack(DwarfFile *dwarf, const ElfFile *file, Elf_Scn *section, Error *error)
+typedef struct {
+    Elf_Scn *section;
+    const char *name;
+    uint64_t compression, size;
+    Text packed;
+    Buffer bytes;
+    bool is_sound;
+    Error error;
+} Packed;
+
+typedef struct {
+    COLUMN(Packed) list;
+    IdColumn by_size; /* the largest first */
+} Unpacking;
+
+static void mark_unpacked(Elf_Scn *section, bool hides)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header))
+        return;
+    header.sh_type = hides ? SHT_NOBITS : header.sh_type;
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+}
+
+static Packed packed_section(const ElfFile *file, Elf_Scn *section, const char *name)
 {
     GElf_Chdr header;
-    if (!gelf_getchdr(section, &header) ||
-        (header.ch_type != COMPRESSION_ZLIB && header.ch_type != COMPRESSION_ZSTD))
-        return fail(error, "unknown compression");
-    const Text packed =
-        text_from(elf_section_bytes(section), gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    const size_t limit = (size_t)MIN(header.ch_size, packed.size * MAX_COMPRESSION_RATIO);
-    column_push(&dwarf->unpacked, (Buffer){ 0 });
-    Buffer *bytes = column_last(&dwarf->unpacked);
-    if (!codec_decode(header.ch_type == COMPRESSION_ZSTD ? CODEC_ZSTD : CODEC_ZLIB, packed, limit,
-                      bytes, error))
-        return false;
-    dwarf_file_lend(section, buffer_text(bytes));
-    return true;
+    if (!gelf_getchdr(section, &header))
+        return (Packed){ section, .name = name };
+    const size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+    return (Packed){ section, name, header.ch_type, header.ch_size,
+                     .packed = text_from(elf_section_bytes(section), header_size) };
+}
+
+/* libelf is not for several threads, so this does without it. */
+static void unpack(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    const Unpacking *all = context;
+    Packed *self = &all->list.at[all->by_size.at[index]];
+    if (self->compression != COMPRESSION_ZLIB && self->compression != COMPRESSION_ZSTD) {
+        fail(&self->error, "unknown compression");
+        return;
+    }
+    const size_t limit = (size_t)MIN(self->size, self->packed.size * MAX_COMPRESSION_RATIO);
+    column_reserve(&self->bytes, MIN(limit, self->packed.size * USUAL_RATIO_AT_MOST));
+    self->is_sound = codec_decode(self->compression == COMPRESSION_ZSTD ? CODEC_ZSTD : CODEC_ZLIB,
+                                  self->packed, limit, &self->bytes, &self->error);
 }
 
 bool dwarf_file_unpack(DwarfFile *dwarf, const ElfFile *file, Error *error)
 {
+    Unpacking all = { 0 };
+    size_t size = 0;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED))
             continue;
         const char *name = elf_file_section_name(file, &header);
         if (is_unused(name)) {
-            header.sh_type = SHT_NOBITS;
-        } else if (!unpack(dwarf, file, section, error)) {
-            return fail(error, "%s: %s", name, error->message);
+            mark_unpacked(section, true);
+            continue;
         }
-        header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-        gelf_update_shdr(section, &header);
+        column_push(&all.by_size, (uint32_t)all.list.count);
+        column_push(&all.list, packed_section(file, section, name));
+        size += column_last(&all.list)->packed.size;
     }
-    return true;
+    SORT_BY(&all.by_size, i, -(int64_t)all.list.at[i].packed.size, 1);
+    workers_run((unsigned)MIN(MAX(dwarf->jobs, 1), 1 + size / PACKED_BYTES_A_JOB), all.list.count,
+                unpack, &all);
+
+    bool is_sound = true;
+    for (size_t i = 0; i < all.list.count; i++) {
+        const Packed *packed = &all.list.at[i];
+        column_push(&dwarf->unpacked, packed->bytes);
+        is_sound = is_sound &&
+                   (packed->is_sound || fail(error, "%s: %s", packed->name, packed->error.message));
+        if (is_sound) {
+            dwarf_file_lend(packed->section, buffer_text(&packed->bytes));
+            mark_unpacked(packed->section, false);
+        }
+    }
+    column_free(&all.list);
+    column_free(&all.by_size);
+    return is_sound;
 }
 
 static Dwarf *begin(DwarfFile *dwarf, const ElfFile *file, Error *error)

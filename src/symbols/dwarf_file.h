@@ -6,6 +6,7 @@
 #include "symbols/binary.h"
 
 typedef struct {
+    unsigned jobs; /* for unpacking; may be 0 */
     Dwarf *dwarf;
     Dwarf *supplement;
     const ElfFile *file;

@@ -39,6 +39,7 @@ Image *image_new(ImageContext *context, const Object *object)
     pthread_mutex_init(&image->lock, NULL);
     image->context = context;
     image->object = object;
+    image->dwarf.jobs = context->jobs;
     image->report = (ObjectReport){ OBJECT_NOT_NEEDED, "", "", "" };
     return image;
 }

@@ -12,6 +12,7 @@
 /* What the images of one trace share. */
 typedef struct {
     const Trace *trace;
+    unsigned jobs;
     Locator locator;
     pthread_mutex_t kernel_lock;
     bool kernel_sought;

@@ -57,6 +57,7 @@ Symbols *symbols_new(const Trace *trace, const SymbolOptions *options, unsigned 
     twins_init(&symbols->twins, &symbols->functions);
     pthread_mutex_init(&symbols->lock, NULL);
     image_context_init(&symbols->context, trace, options);
+    symbols->context.jobs = jobs;
     source_store_init(&symbols->sources, trace, symbols->context.locator.options);
     column_resize(&symbols->function_of, trace->locations.count);
     group_objects(symbols);
