@@ -132,25 +132,24 @@ static void list_rows(FrameTally *self, LocationId id)
     }
 }
 
-/* A byte for each stack at or below which there is weight, to be freed. */
-static uint8_t *find_live_stacks(const FrameTally *self, const Stacks *stacks)
+/* A byte for each stack at or below which there is weight, to be freed. Sets those of their
+ * locations in `used`. */
+static uint8_t *find_live_stacks(const FrameTally *self, const Stacks *stacks, uint8_t *used)
 {
     uint8_t *live = ALLOC(uint8_t, stacks->parent.count);
     for (size_t i = 0; i < self->measure->stacks.count; i++) {
         const StackId stack = self->measure->stacks.at[i].id;
         live[stack] = !stack_is_dropped(&self->side.map->dropped, stack);
     }
+    const uint32_t *parents = stacks->parent.at, *locations = stacks->location.at;
     for (size_t stack = stacks->parent.count - 1; stack > EMPTY_STACK; stack--)
-        live[stacks->parent.at[stack]] |= live[stack];
+        if (live[stack])
+            live[parents[stack]] = used[locations[stack]] = true;
     return live;
 }
 
-static void list_live_locations(FrameTally *self, const Trace *trace, const uint8_t *live)
+static void list_live_locations(FrameTally *self, const Trace *trace, const uint8_t *used)
 {
-    uint8_t *used = ALLOC(uint8_t, trace->locations.count);
-    for (size_t stack = 1; stack < trace->stacks.parent.count; stack++)
-        used[trace->stacks.location.at[stack]] |= live[stack];
-
     if (self->side.map->no_inline && self->subject < BY_ADDRESS) {
         IdColumn needed = { 0 };
         for (LocationId id = 0; id < trace->locations.count; id++)
@@ -168,7 +167,6 @@ static void list_live_locations(FrameTally *self, const Trace *trace, const uint
             list_rows(self, id);
     }
     column_push(&self->first, (uint32_t)self->rows.count);
-    free(used);
 }
 
 /* Returns the node of each stack. Frames above a focus are left out, but a category is inherited
@@ -226,8 +224,10 @@ static void sum_measure(FrameTally *self, size_t index)
     const Trace *trace = measure->profile->trace;
     self->side = call_tree_side(self->tree, measure);
     self->symbols = measure->profile->symbols;
-    uint8_t *live = find_live_stacks(self, &trace->stacks);
-    list_live_locations(self, trace, live);
+    uint8_t *used = ALLOC(uint8_t, trace->locations.count);
+    uint8_t *live = find_live_stacks(self, &trace->stacks, used);
+    list_live_locations(self, trace, used);
+    free(used);
     if (self->builder.tally.keys.count && (self->tree->flat || flat_sum_suits(self->tree))) {
         const KeySums sums = tally_builder_sums(&self->builder, index, self->rows.at);
         flat_sum(self->tree, measure, self->first.at, &sums);

@@ -22,6 +22,26 @@ static size_t bin_count(const Trace *trace, Binning binning)
                                   : SAMPLE_STATE_COUNT;
 }
 
+/* Each worker has sums of its own, which only enough rows pay for. */
+static unsigned worthwhile_jobs(const Scan *scan, size_t rows, size_t bins)
+{
+    return (unsigned)MIN(scan->jobs, 1 + rows / (ROWS_A_TASK + 4 * bins));
+}
+
+/* Consumes the sums of the workers. */
+static Weights add_up_sums(Weights *by_worker, unsigned jobs, size_t bins)
+{
+    Weights sums = by_worker[0];
+    column_resize(&sums, bins);
+    for (unsigned worker = 1; worker < jobs; worker++) {
+        for (size_t bin = 0; by_worker[worker].count && bin < bins; bin++)
+            weight_add(&sums.at[bin], by_worker[worker].at[bin]);
+        column_free(&by_worker[worker]);
+    }
+    free(by_worker);
+    return sums;
+}
+
 /* ---- Samples ---- */
 
 static inline void add_sample(const Scan *scan, Binning binning, ThreadId thread, size_t row,
@@ -87,15 +107,33 @@ static void scan_run(const Scan *scan, Binning binning, const SampleRun *run, We
     }
 }
 
+typedef struct {
+    const Scan *scan;
+    Binning binning;
+    const SampleRun *runs;
+    Weights *sums; /* by worker */
+} SampleScan;
+
+static void run_sample_task(void *context, size_t run, unsigned worker)
+{
+    const SampleScan *self = context;
+    if (progress_cancelled(self->scan->progress))
+        return;
+    Weights *sums = &self->sums[worker];
+    if (!sums->count)
+        column_resize(sums, bin_count(self->scan->scope->trace, self->binning));
+    scan_run(self->scan, self->binning, &self->runs[run], sums->at);
+}
+
 static Weights scan_samples(const Scan *scan, Binning binning)
 {
     const Trace *trace = scan->scope->trace;
     const Metric *metric = &trace->metrics.at[scan->metric];
-    Weights sums = { 0 };
-    column_resize(&sums, bin_count(trace, binning));
-    for (size_t i = 0; i < metric->run_count && !progress_cancelled(scan->progress); i++)
-        scan_run(scan, binning, &trace->runs.at[metric->first_run + i], sums.at);
-    return sums;
+    const size_t bins = bin_count(trace, binning);
+    const unsigned jobs = worthwhile_jobs(scan, trace->samples.ts.count, bins);
+    SampleScan self = { scan, binning, trace->runs.at + metric->first_run, ALLOC(Weights, jobs) };
+    workers_run(jobs, metric->run_count, run_sample_task, &self);
+    return add_up_sums(self.sums, jobs, bins);
 }
 
 /* ---- Slices ---- */
@@ -242,26 +280,17 @@ static Weights scan_slices(const Scan *scan, Binning binning)
     const Trace *trace = scan->scope->trace;
     SliceScan self = { scan, trace, binning, .windows = ALLOC(Interval, trace->tracks.count) };
     const size_t bins = bin_count(trace, binning);
-    /* Each worker has sums of its own, which only enough rows pay for. */
-    const size_t worthwhile = 1 + plan_slice_scan(&self) / (ROWS_A_TASK + 4 * bins);
-    const unsigned jobs = (unsigned)MIN(scan->jobs, worthwhile);
+    const unsigned jobs = worthwhile_jobs(scan, plan_slice_scan(&self), bins);
     self.sums = ALLOC(Weights, jobs);
-    column_resize(&self.sums[0], bins);
     workers_run(jobs, self.row_tasks + self.tracks.count, run_slice_task, &self);
 
-    Weights sums = self.sums[0];
-    for (unsigned worker = 1; worker < jobs; worker++) {
-        for (size_t bin = 0; bin < self.sums[worker].count; bin++)
-            weight_add(&sums.at[bin], self.sums[worker].at[bin]);
-        column_free(&self.sums[worker]);
-    }
+    Weights sums = add_up_sums(self.sums, jobs, bins);
     /* Parents come first, so each stack still includes its children when its turn comes. */
     for (size_t stack = 1; binning == BY_STACK && stack < bins; stack++) {
         const StackId parent = trace->stacks.parent.at[stack];
         if (parent != EMPTY_STACK && sums.at[stack].value)
             sums.at[parent].value = wrapping_subtract(sums.at[parent].value, sums.at[stack].value);
     }
-    free(self.sums);
     free(self.windows);
     column_free(&self.tracks);
     return sums;
