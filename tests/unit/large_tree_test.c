@@ -70,6 +70,11 @@ static void assert_same_blame(const CallTree *one, const CallTree *many)
     assert_true(alone.at_line > 0 && alone.at_line == shared.at_line &&
                 alone.line.line == shared.line.line);
     assert_true(alone.callee == shared.callee && alone.in_callee == shared.in_callee);
+    Weight totals[2] = { 0 };
+    blame_add_totals(&a, function, &totals[0]);
+    blame_add_totals(&b, function, &totals[1]);
+    assert_true(totals[0].value >= blame_amount(&a, function) &&
+                totals[0].value == totals[1].value);
     blame_free(&a);
     blame_free(&b);
 }

@@ -213,6 +213,42 @@ int64_t blame_amount(const Blame *blame, FunctionId function)
     return amount_of(blame->tree, weights[0], weights + 1);
 }
 
+typedef struct {
+    const Blame *blame;
+    FunctionId function;
+    Weight (*totals)[MAX_MEASURES]; /* by portion */
+} Totalling;
+
+static void total_portion(void *context, Portion portion)
+{
+    const Totalling *pass = context;
+    const CallTree *tree = pass->blame->tree;
+    const CallNodes *nodes = tree->nodes;
+    NodeId inside_until = ROOT_NODE;
+    for (NodeId above = (NodeId)portion.first; above != ROOT_NODE; above = nodes->parent.at[above])
+        inside_until =
+            nodes->function.at[above] == pass->function ? nodes->end.at[above] : inside_until;
+    for (size_t node = MAX(portion.first, 1); node < portion.end; node++) {
+        if (nodes->function.at[node] == pass->function)
+            inside_until = MAX(inside_until, nodes->end.at[node]);
+        if (node >= inside_until || pass->blame->charged.at[node] == ROOT_NODE)
+            continue;
+        for (size_t i = 0; i < tree->measure_count; i++)
+            weight_add(&pass->totals[portion.index][i], tree->measures[i].self.at[node]);
+    }
+}
+
+void blame_add_totals(const Blame *blame, FunctionId function, Weight *totals)
+{
+    const Portions portions = portions_of(blame->charged.count, 0, blame->tree->profile->jobs);
+    Totalling pass = { blame, function, alloc_zeroed(portions.count, sizeof *pass.totals) };
+    portions_run(portions, total_portion, &pass);
+    for (size_t portion = 0; portion < portions.count; portion++)
+        for (size_t i = 0; i < blame->tree->measure_count; i++)
+            weight_add(&totals[i], pass.totals[portion][i]);
+    free(pass.totals);
+}
+
 static bool is_note(const FunctionInfo *info)
 {
     const Trace *trace = info->profile->trace;

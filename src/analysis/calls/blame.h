@@ -24,6 +24,9 @@ static inline const Weight *blame_weights(const Blame *blame, FunctionId functio
 /* The charge of a function in the first measure; in a comparison, how much that has changed. */
 int64_t blame_amount(const Blame *blame, FunctionId function);
 
+/* Adds the charges of the stacks that hold a function, for each measure. */
+void blame_add_totals(const Blame *blame, FunctionId function, Weight *totals);
+
 /* Leaves out the charge of a function that has turned out to be waiting. */
 void blame_acquit(Blame *blame, FunctionId function);
 

@@ -2,7 +2,6 @@
 
 #include "analysis/calls/comparison.h"
 #include "analysis/calls/origin.h"
-#include "base/alloc.h"
 #include "symbols/names.h"
 
 /* A sentence has room for two names only without the long paths of Go's and Java's packages. */
@@ -54,22 +53,6 @@ const char *charged_place(Survey *survey, const Blame *blame, const Charge *char
     return survey_printf(survey, is_most ? ", mostly at %s" : ", above all at %s", line);
 }
 
-/* Adds the charges of the stacks that hold a function, for each measure. */
-static void add_totals(const Blame *blame, FunctionId function, Weight *totals)
-{
-    const CallTree *tree = blame->tree;
-    bool *is_below = ALLOC(bool, blame->charged.count);
-    for (NodeId node = 1; node < blame->charged.count; node++) {
-        is_below[node] =
-            tree->nodes->function.at[node] == function || is_below[tree->nodes->parent.at[node]];
-        if (!is_below[node] || blame->charged.at[node] == ROOT_NODE)
-            continue;
-        for (size_t i = 0; i < tree->measure_count; i++)
-            weight_add(&totals[i], tree->measures[i].self.at[node]);
-    }
-    free(is_below);
-}
-
 const char *charged_total(Survey *survey, const Blame *blame, FunctionId function)
 {
     static const double MUCH_MORE = 0.1; /* of the whole */
@@ -77,7 +60,7 @@ const char *charged_total(Survey *survey, const Blame *blame, FunctionId functio
     if (survey->trace->metrics.at[tree->measures[0].metric].flags & METRIC_SLICES)
         return "";
     Weight totals[MAX_MEASURES] = { 0 };
-    add_totals(blame, function, totals);
+    blame_add_totals(blame, function, totals);
     const char *figures[SIDE_COUNT] = { 0 };
     bool is_more = false;
     for (size_t side = 0; side < (tree->compared ? SIDE_COUNT : 1); side++) {
