@@ -131,7 +131,7 @@ Place place_longest_slice(const CallTree *tree, FunctionId function)
     for (size_t name = 0; name < trace->name_locations.count; name++)
         search.wanted[name] =
             symbols_function_of(tree->profile->symbols, trace->name_locations.at[name]) == function;
-    const Portions portions = portions_of(trace->slices.ts.count, 0, tree->profile->jobs);
+    const Portions portions = portions_fine(trace->slices.ts.count, 0, tree->profile->jobs);
     portions_run(portions, search_portion, &search);
     free(search.wanted);
 

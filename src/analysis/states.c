@@ -98,7 +98,7 @@ static void add_later_times(ThreadTimes *times, const ThreadTimes *later)
 static void sum_whole_threads(const Scope *scope, unsigned jobs, ThreadTimes *threads)
 {
     const size_t count = scope->trace->threads.count;
-    const Portions portions = portions_of(scope->trace->states.ts.count, 4 * count, jobs);
+    const Portions portions = portions_fine(scope->trace->states.ts.count, 4 * count, jobs);
     WholeSumming summing = { .scope = scope };
     portions_run(portions, sum_portion, &summing);
     for (ThreadId id = 0; id < count; id++) {

@@ -1,4 +1,4 @@
-/* A pass over a table on all cores. Each takes one portion of the rows, and reads it in sequence.
+/* A pass over a table on all cores. Each takes a portion of the rows, and reads it in sequence.
  */
 #pragma once
 
@@ -12,6 +12,7 @@ enum { PORTION_GRAIN = 2048 };
 typedef struct {
     size_t rows;
     size_t count; /* at least 1, and at most MAX_JOBS */
+    unsigned jobs;
 } Portions;
 
 typedef struct {
@@ -22,6 +23,10 @@ typedef struct {
 /* At most one for each job. There are fewer where starting a thread would not pay, or a result of
  * `tallies` entries for each portion, which one core then has to add up. */
 Portions portions_of(size_t rows, size_t tallies, unsigned jobs);
+
+/* The same, but a few for each job, so that a core that is slow or late holds up the others less.
+ */
+Portions portions_fine(size_t rows, size_t tallies, unsigned jobs);
 
 Portion portions_at(Portions portions, size_t index);
 

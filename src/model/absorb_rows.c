@@ -133,7 +133,7 @@ size_t absorb_rows(Absorber *absorber, TraceTable table)
         if (present && !(column->flags & COL_DERIVED) && stored_opens_column(table, column))
             cells_make_room(stored_column(trace, column), first, present, column->stride);
     }
-    portions_run(portions_of(count, 0, absorber->jobs), copy_portion,
+    portions_run(portions_fine(count, 0, absorber->jobs), copy_portion,
                  &(Copying){ absorber, table, rows, first });
     if (!absorber->has_all_args)
         absorb_args_of_rows(absorber, table, rows, first);

@@ -40,7 +40,7 @@ static void measure_portion(void *context, Portion portion)
 /* Counts each track's slices and depths. Returns the time that each track's slices cover. */
 static int64_t *measure_tracks(Trace *trace, unsigned jobs)
 {
-    const Portions portions = portions_of(trace->slices.ts.count, trace->tracks.count, jobs);
+    const Portions portions = portions_fine(trace->slices.ts.count, trace->tracks.count, jobs);
     Measuring measuring = { .trace = trace };
     portions_run(portions, measure_portion, &measuring);
     int64_t *covered = ALLOC(int64_t, trace->tracks.count);

@@ -88,7 +88,7 @@ static bool include_table(const Trace *trace, TraceTable table, TraceFacts *fact
         include_structures(trace, time, facts);
         return false;
     }
-    const Portions portions = portions_of(stored_row_count(trace, table), 0, jobs);
+    const Portions portions = portions_fine(stored_row_count(trace, table), 0, jobs);
     Measuring measuring = { .ts = stored_column(trace, time)->at,
                             .dur = dur ? stored_column(trace, dur)->at : NULL };
     portions_run(portions, measure_portion, &measuring);
@@ -156,6 +156,20 @@ void builder_include_times(const Trace *trace, TraceFacts *facts)
         include_table(trace, table, facts, 1);
 }
 
+typedef struct {
+    const int16_t *cpus;
+    uint32_t counts[MAX_JOBS];
+} CpuSearch;
+
+static void count_cpus(void *context, Portion portion)
+{
+    CpuSearch *search = context;
+    int highest = NO_CPU;
+    for (size_t i = portion.first; i < portion.end; i++)
+        highest = MAX(highest, search->cpus[i]);
+    search->counts[portion.index] = (uint32_t)(highest + 1);
+}
+
 void builder_find_bounds(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;
@@ -169,8 +183,10 @@ void builder_find_bounds(Builder *builder, unsigned jobs)
             ts[row] = trace->facts.start;
     }
 
-    int highest_cpu = NO_CPU;
-    for (size_t i = 0; i < trace->sched.cpu.count; i++)
-        highest_cpu = MAX(highest_cpu, trace->sched.cpu.at[i]);
-    trace->facts.cpu_count = (uint32_t)(highest_cpu + 1);
+    CpuSearch search = { trace->sched.cpu.at, { 0 } };
+    const Portions portions = portions_of(trace->sched.cpu.count, 0, jobs);
+    portions_run(portions, count_cpus, &search);
+    trace->facts.cpu_count = 0;
+    for (size_t i = 0; i < portions.count; i++)
+        trace->facts.cpu_count = MAX(trace->facts.cpu_count, search.counts[i]);
 }

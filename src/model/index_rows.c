@@ -99,7 +99,7 @@ static RowGroups group_rows(const Trace *trace, TraceTable table, size_t groups,
 {
     RowGroups result = { 0 };
     Grouping grouping = { .trace = trace, .table = table, .groups = groups, .result = &result };
-    const Portions portions = portions_of(stored_row_count(trace, table), 2 * groups, jobs);
+    const Portions portions = portions_fine(stored_row_count(trace, table), 2 * groups, jobs);
     portions_run(portions, count_portion, &grouping);
     start_writers(&grouping, portions.count);
     column_resize(&result.rows, portions.rows);

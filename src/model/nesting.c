@@ -199,7 +199,7 @@ static void keep_results(Trace *trace, const Sweep *sweep, IdColumn *overlaps)
 static void find_parents(Builder *builder, unsigned jobs)
 {
     Trace *trace = builder->trace;
-    const Portions portions = portions_of(trace->slices.ts.count, 4 * trace->tracks.count, jobs);
+    const Portions portions = portions_fine(trace->slices.ts.count, 4 * trace->tracks.count, jobs);
     Nesting nesting = { builder, portions, ALLOC(Leg, portions.count) };
     guess_starts(&nesting);
     portions_run(portions, sweep_from_guess, &nesting);

@@ -29,6 +29,18 @@ void peaks_close(Peaks *peaks, const PeakWriter *writer)
     peaks->sums.at[block + 1] += writer->sum;
 }
 
+/* Their positions ascend, so the first of equals wins. */
+static Peak highest_of(const Peak *peaks, size_t count)
+{
+    uint64_t key = 0;
+    size_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        highest += (i - highest) & -(size_t)(peaks[i].key > key);
+        key = MAX(key, peaks[i].key);
+    }
+    return peaks[highest];
+}
+
 void peaks_finish(Peaks *peaks)
 {
     const size_t blocks = peaks->sums.count - 1;
@@ -37,13 +49,9 @@ void peaks_finish(Peaks *peaks)
 
     Peak *level = peaks->tree.at;
     for (size_t size = blocks; size > PEAK_BLOCK; level += size, size = blocks_of(size)) {
-        Peak *above = level + size;
-        for (size_t i = 0; i < size; i++) {
-            if (i % PEAK_BLOCK == 0)
-                above[i / PEAK_BLOCK] = level[i];
-            else
-                peak_raise(&above[i / PEAK_BLOCK], level[i]);
-        }
+        for (size_t first = 0; first < size; first += PEAK_BLOCK)
+            level[size + first / PEAK_BLOCK] =
+                highest_of(level + first, MIN(size - first, PEAK_BLOCK));
     }
 }
 

@@ -113,7 +113,7 @@ static void sort_slices(Builder *builder, TieBreaker ties, unsigned jobs)
 bool slice_order_sort(Builder *builder, unsigned jobs)
 {
     OrderCheck check = { builder, false };
-    portions_run(portions_of(builder->trace->slices.ts.count, 0, jobs), check_order, &check);
+    portions_run(portions_fine(builder->trace->slices.ts.count, 0, jobs), check_order, &check);
     if (check.has_failed)
         sort_slices(builder, (TieBreaker){ break_tie, builder }, jobs);
     return check.has_failed;

@@ -45,9 +45,9 @@ TEST(each_task_runs_once_with_a_worker_of_its_own_even_within_another)
 TEST(portions_cover_the_rows_in_order)
 {
     for (size_t rows = 0; rows < 3000000; rows = 3 * rows + 1) {
-        const Portions portions = portions_of(rows, 0, JOBS);
-        assert_in_range(portions.count, rows > 1000000 ? JOBS : 1, JOBS);
+        assert_in_range(portions_of(rows, 0, JOBS).count, rows > 1000000 ? JOBS : 1, JOBS);
         assert_int_equal(portions_of(rows, rows, JOBS).count, 1);
+        const Portions portions = portions_fine(rows, 0, JOBS);
         size_t end = 0;
         for (size_t index = 0; index < portions.count; index++) {
             const Portion portion = portions_at(portions, index);

@@ -275,14 +275,15 @@ Repeats repeats_find(const CallTree *tree, const Progress *progress)
     column_resize(&search.counts, search.trace->stacks.parent.count);
     column_resize(&search.positions, search.trace->stacks.parent.count);
     want_stacks(&search);
-    search.portions = portions_of(search.trace->slices.ts.count, 0, tree->profile->jobs);
+    search.portions = portions_fine(search.trace->slices.ts.count, 0, tree->profile->jobs);
     search.pieces = ALLOC(Piece, search.portions.count);
     portions_run(search.portions, scan_piece, &search);
     count_slices(&search);
     if (search.repeats.count) {
         if (!progress_cancelled(progress))
             draw_slices(&search);
-        workers_run((unsigned)search.portions.count, search.repeats.count, find_limit, &search);
+        workers_run(search.portions.count > 1 ? search.portions.jobs : 1, search.repeats.count,
+                    find_limit, &search);
         gather_outliers(&search);
         keep_those_with_outliers(&search.repeats);
     }

@@ -213,7 +213,7 @@ static bool may_matter(const Survey *survey)
     if (wait_scan_metric(trace) != NO_ID)
         return true;
     const Portions portions =
-        portions_of(trace->states.ts.count, trace->threads.count, survey->profile->jobs);
+        portions_fine(trace->states.ts.count, trace->threads.count, survey->profile->jobs);
     Explained explained = { .trace = trace };
     portions_run(portions, sum_explained, &explained);
     int64_t most = 0;
