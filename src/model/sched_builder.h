@@ -5,6 +5,7 @@
  * where the next one of its CPU or thread begins. */
 #pragma once
 
+#include "model/task_state.h"
 #include "model/trace.h"
 
 /* Sched.priority where the recording does not give it. */
@@ -43,3 +44,26 @@ void sched_builder_interrupt(SchedBuilder *sched, int64_t ts, ThreadId thread,
 
 /* Explains the wait that the thread has not run since, if any. `function` may be 0. */
 void sched_builder_blocked(SchedBuilder *sched, ThreadId thread, StringId function, bool io_wait);
+
+/* ---- The same in bulk ---- */
+
+typedef enum {
+    SCHED_LEAVE,  /* cpu, state; flag: `state` is the kernel's bit mask */
+    SCHED_ENTER,  /* cpu, priority */
+    SCHED_SWITCH, /* `other` leaves in `state`, a bit mask, and the thread enters */
+    SCHED_WAKE,   /* `other` is the waker; flag: in an interrupt */
+    SCHED_BLOCK,  /* `other` is the name of a function; flag: for I/O */
+} SchedStepKind;
+
+typedef struct {
+    int64_t ts;
+    ThreadId thread;
+    uint32_t other;
+    int16_t cpu; /* or NO_CPU */
+    uint16_t state;
+    int16_t priority;
+    uint8_t kind;
+    bool flag;
+} SchedStep;
+
+void sched_builder_steps(SchedBuilder *sched, const SchedStep *steps, size_t count, KernelEra era);

@@ -5,26 +5,6 @@
 #include <pthread.h>
 
 #include "model/sched_builder.h"
-#include "model/task_state.h"
-
-typedef enum {
-    SCHED_LEAVE,  /* cpu, state; flag: `state` is the kernel's bit mask */
-    SCHED_ENTER,  /* cpu, priority */
-    SCHED_SWITCH, /* `other` leaves in `state`, a bit mask, and the thread enters */
-    SCHED_WAKE,   /* `other` is the waker; flag: in an interrupt */
-    SCHED_BLOCK,  /* `other` is the name of a function; flag: for I/O */
-} SchedStepKind;
-
-typedef struct {
-    int64_t ts;
-    ThreadId thread;
-    uint32_t other;
-    int16_t cpu; /* or NO_CPU */
-    uint16_t state;
-    int16_t priority;
-    uint8_t kind;
-    bool flag;
-} SchedStep;
 
 typedef COLUMN(SchedStep) SchedStepList;
 
