@@ -117,31 +117,38 @@ static void count_to_starts(uint16_t *counts)
     }
 }
 
+/* From the top: 32 bits of time, and 16 each for a stretch and a position in it. */
+typedef uint64_t Key;
+
 /* Sorts by the two leading digits of the time since the window began. */
 static void sort_roughly(const Window *window, QueuedEvent *sorted)
 {
     const uint64_t earliest = (uint64_t)window->earliest;
     const uint64_t span = ((uint64_t)window->latest - earliest) | (DIGITS * DIGITS - 1);
     const unsigned shift = 64 - 2 * DIGIT_BITS - (unsigned)__builtin_clzll(span);
+    const Stretch *stretches = window->stretches.at;
+    const size_t count = window->count;
+    Key *keys = alloc_resize(NULL, 2 * count * sizeof *keys), *by_low = keys + count, *key = keys;
     uint16_t low[DIGITS] = { 0 }, high[DIGITS] = { 0 };
-    const Stretch *first = window->stretches.at, *end = first + window->stretches.count;
-    for (const Stretch *stretch = first; stretch < end; stretch++) {
-        for (const QueuedEvent *at = stretch->at, *last = at + stretch->count; at < last; at++) {
+    for (uint32_t i = 0; i < window->stretches.count; i++) {
+        const QueuedEvent *at = stretches[i].at, *end = at + stretches[i].count;
+        for (uint64_t place = i << 16; at < end; at++, place++) {
             __builtin_prefetch((const void *)((uintptr_t)at + EVENTS_AHEAD * sizeof *at));
             const uint64_t digits = ((uint64_t)at->ts - earliest) >> shift;
             low[digits % DIGITS]++;
             high[digits / DIGITS]++;
+            *key++ = digits << 32 | place;
         }
     }
     count_to_starts(low);
     count_to_starts(high);
-    const QueuedEvent **by_low = alloc_resize(NULL, window->count * sizeof *by_low);
-    for (const Stretch *stretch = first; stretch < end; stretch++)
-        for (const QueuedEvent *at = stretch->at, *last = at + stretch->count; at < last; at++)
-            by_low[low[(((uint64_t)at->ts - earliest) >> shift) % DIGITS]++] = at;
-    for (size_t i = 0, count = window->count; i < count; i++)
-        sorted[high[((uint64_t)by_low[i]->ts - earliest) >> shift >> DIGIT_BITS]++] = *by_low[i];
-    free(by_low);
+    for (size_t i = 0; i < count; i++)
+        by_low[low[(keys[i] >> 32) % DIGITS]++] = keys[i];
+    for (size_t i = 0; i < count; i++)
+        keys[high[(by_low[i] >> 32) / DIGITS]++] = by_low[i];
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = stretches[(uint32_t)keys[i] >> 16].at[(uint16_t)keys[i]];
+    free(keys);
 }
 
 /* An insertion sort that gives up if much is out of order. */
