@@ -51,6 +51,7 @@ static void link_clocks(Clocks *clocks, uint32_t from, int64_t time, uint32_t to
 
 void clocks_snapshot(Clocks *clocks, uint32_t sequence, const Perfetto__ClockSnapshot *snapshot)
 {
+    clocks->short_cut.id = 0;
     if (!clocks->primary && snapshot->primary_trace_clock) {
         clocks->primary = snapshot->primary_trace_clock;
         clocks->changes++;
@@ -77,6 +78,7 @@ void clocks_snapshot(Clocks *clocks, uint32_t sequence, const Perfetto__ClockSna
 void clocks_pair_ftrace(Clocks *clocks, int64_t kernel_time, int64_t boot_time)
 {
     const uint32_t from = make_clock(clocks, CLOCK_FTRACE, 0);
+    clocks->short_cut.id = 0;
     link_clocks(clocks, from, kernel_time, make_clock(clocks, CLOCK_BOOT, 0), boot_time);
 }
 
@@ -116,11 +118,35 @@ static int64_t cross(const ClockLink *link, int64_t time)
     return wrapping_add(time, link->offsets.at[snapshot]);
 }
 
+static bool is_ordinary(int64_t time)
+{
+    return time >= 0 && time <= TIME_LIMIT;
+}
+
+/* `start` has the clock and its time. */
+static int64_t follow_route(Clocks *clocks, ClockShortCut start)
+{
+    const ClockLink *link = route(clocks, &clocks->all.at[start.clock]);
+    clocks->unconverted += !link;
+    int64_t time = start.from;
+    bool is_lasting = link;
+    for (; link; link = route(clocks, &clocks->all.at[link->to])) {
+        is_lasting &= is_ordinary(time) && time >= *column_last(&link->times);
+        time = cross(link, time);
+    }
+    start.offset = wrapping_subtract(time, start.from);
+    if (is_lasting)
+        clocks->short_cut = start;
+    return time;
+}
+
 int64_t clocks_convert(Clocks *clocks, uint32_t id, uint32_t sequence, int64_t time)
 {
     if (clocks_is_primary(clocks, id))
         return time_clamp(time);
-    const uint32_t index = find_clock(clocks, id, sequence);
+    const ClockShortCut *known = &clocks->short_cut;
+    const bool is_known = known->id == id && known->sequence == sequence;
+    const uint32_t index = is_known ? known->clock : find_clock(clocks, id, sequence);
     if (index == NO_ID) {
         clocks->unconverted++;
         return time_clamp(time);
@@ -129,12 +155,9 @@ int64_t clocks_convert(Clocks *clocks, uint32_t id, uint32_t sequence, int64_t t
     time = saturating_multiply(time, clock->multiplier);
     if (clock->incremental)
         time = clock->now = wrapping_add(clock->now, time);
-
-    const ClockLink *link = route(clocks, clock);
-    clocks->unconverted += !link;
-    for (; link; link = route(clocks, &clocks->all.at[link->to]))
-        time = cross(link, time);
-    return time_clamp(time);
+    if (is_known && time >= known->from && time <= TIME_LIMIT)
+        return time_clamp(wrapping_add(time, known->offset));
+    return time_clamp(follow_route(clocks, (ClockShortCut){ id, sequence, index, time, 0 }));
 }
 
 void clocks_free(Clocks *clocks)

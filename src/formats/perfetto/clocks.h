@@ -32,6 +32,13 @@ typedef struct {
     bool incremental;
 } Clock;
 
+/* The latest conversion, if it took the last snapshot of each link, as later times then will. */
+typedef struct {
+    uint32_t id, sequence; /* the id is 0 if there is none */
+    uint32_t clock;
+    int64_t from, offset;
+} ClockShortCut;
+
 typedef struct {
     COLUMN(Clock) all;
     Map by_id;
@@ -40,6 +47,7 @@ typedef struct {
     uint32_t changes;
     uint32_t snapshots;
     uint64_t unconverted;
+    ClockShortCut short_cut;
 } Clocks;
 
 void clocks_snapshot(Clocks *clocks, uint32_t sequence, const Perfetto__ClockSnapshot *snapshot);
