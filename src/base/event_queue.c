@@ -28,7 +28,7 @@ enum {
 static void add_block(EventQueue *queue)
 {
     if (!queue->chunks.count || column_last(&queue->chunks)->room == 0) {
-        EventChunk chunk = { .room = 1 };
+        EventChunk chunk = { .room = 1, .needed_block = queue->blocks.count };
         if (queue->chunks.count) {
             const size_t wanted = queue->blocks.count * BLOCK_EVENTS / CHUNK_GROWTH;
             column_reserve(&chunk.events, MAX(wanted, 2 * PAGES_UNIT / sizeof(QueuedEvent)));
@@ -93,11 +93,11 @@ static void event_queue_free(EventQueue *queue)
 
 /* ---- Sorting a window ---- */
 
-/* Events that lie side by side in a chunk. */
+/* Events that lie side by side in a block. */
 typedef struct {
     const QueuedEvent *at;
     uint32_t count;
-    uint32_t chunk;
+    uint32_t block;
 } Stretch;
 
 typedef struct {
@@ -203,7 +203,7 @@ static void sort_if_jumbled(void *context, size_t index, unsigned worker)
     Window window = { .count = block->count, .earliest = INT64_MAX, .latest = INT64_MIN };
     for (size_t i = 0; i < block->count; i++)
         window_include(&window, events[i].ts);
-    column_push(&window.stretches, (Stretch){ events, block->count, block->chunk });
+    column_push(&window.stretches, (Stretch){ events, block->count, (uint32_t)index });
     window_sort(&window);
     memcpy(events_of(queue, block), window.sorted.at, block->count * sizeof(QueuedEvent));
     window_free(&window);
@@ -283,7 +283,7 @@ static void find_runs(Drain *drain)
         const EventBlock *block = &queue->blocks.at[i];
         for (uint32_t run = 0, first = 0, end; run <= block->setbacks; run++, first = end) {
             end = run < block->setbacks ? queue->setbacks.at[setback++] : block->count;
-            const Stretch all = { events_of(queue, block) + first, end - first, block->chunk };
+            const Stretch all = { events_of(queue, block) + first, end - first, (uint32_t)i };
             column_push(&drain->runs, (Run){ all, .stride = MIN(all.count, WINDOW_EVENTS / 64) });
             heap_push(&drain->waiting, drain, drain->runs.count - 1);
         }
@@ -374,6 +374,27 @@ static void order_window(void *context, void *slot, unsigned worker)
             window_sort(window);
 }
 
+/* Gives back the front of a chunk, as far as its blocks are consumed. */
+static void release(EventQueue *queue, Stretch consumed)
+{
+    EventBlock *blocks = queue->blocks.at;
+    const uint32_t index = blocks[consumed.block].chunk;
+    EventChunk *chunk = &queue->chunks.at[index];
+    blocks[consumed.block].consumed += consumed.count;
+    for (; chunk->needed_block < queue->blocks.count; chunk->needed_block++) {
+        const EventBlock *block = &blocks[chunk->needed_block];
+        if (block->chunk != index)
+            break;
+        const size_t spare = block->first * sizeof(QueuedEvent) / PAGES_UNIT * PAGES_UNIT;
+        if (spare > chunk->discarded)
+            pages_discard((char *)chunk->events.at + chunk->discarded, spare - chunk->discarded);
+        chunk->discarded = spare;
+        if (block->consumed < block->count)
+            return;
+    }
+    column_free(&chunk->events);
+}
+
 static bool consume_window(void *context, void *slot)
 {
     const Drain *drain = context;
@@ -386,10 +407,7 @@ static bool consume_window(void *context, void *slot)
         const Stretch stretch = window->stretches.at[i];
         if (!is_copied && !consumer->consume(consumer->context, stretch.at, stretch.count))
             return false;
-        EventChunk *chunk = &drain->queue->chunks.at[stretch.chunk];
-        chunk->consumed += stretch.count;
-        if (chunk->consumed == chunk->events.count)
-            column_free(&chunk->events);
+        release(drain->queue, stretch);
     }
     return true;
 }

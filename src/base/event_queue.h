@@ -12,11 +12,12 @@ typedef struct {
     uint64_t payload[2];
 } QueuedEvent;
 
-/* What is allocated and released at once. */
+/* What is allocated at once. */
 typedef struct {
     COLUMN(QueuedEvent) events;
-    size_t room;     /* for further blocks */
-    size_t consumed; /* events */
+    size_t room;         /* for further blocks */
+    size_t needed_block; /* the first that is not consumed */
+    size_t discarded;    /* bytes */
 } EventChunk;
 
 /* What is sorted at once, if its time goes back too often. */
@@ -24,6 +25,7 @@ typedef struct {
     size_t first; /* in its chunk */
     uint32_t chunk;
     uint32_t count;
+    uint32_t consumed;
     uint32_t setbacks; /* how many it has in EventQueue.setbacks */
     bool is_jumbled;
 } EventBlock;
