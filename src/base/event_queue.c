@@ -14,6 +14,7 @@ enum {
     BLOCK_EVENTS = 1 << 15,
     MAX_SETBACKS = BLOCK_EVENTS / 256,
     WINDOW_EVENTS = 12 << 10,
+    FIRST_STRIDE = WINDOW_EVENTS / 64,
     LEAST_STRIDE = 4,
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
@@ -119,6 +120,7 @@ static void count_to_starts(uint16_t *counts)
 
 /* From the top: 32 bits of time, and 16 each for a stretch and a position in it. */
 typedef uint64_t Key;
+_Static_assert(MAX(BLOCK_EVENTS, WINDOW_EVENTS) <= UINT16_MAX, "counts of events have 16 bits");
 
 /* Sorts by the two leading digits of the time since the window began. */
 static void sort_roughly(const Window *window, QueuedEvent *sorted)
@@ -284,7 +286,7 @@ static void find_runs(Drain *drain)
         for (uint32_t run = 0, first = 0, end; run <= block->setbacks; run++, first = end) {
             end = run < block->setbacks ? queue->setbacks.at[setback++] : block->count;
             const Stretch all = { events_of(queue, block) + first, end - first, (uint32_t)i };
-            column_push(&drain->runs, (Run){ all, .stride = MIN(all.count, WINDOW_EVENTS / 64) });
+            column_push(&drain->runs, (Run){ all, .stride = MIN(all.count, FIRST_STRIDE) });
             heap_push(&drain->waiting, drain, drain->runs.count - 1);
         }
     }

@@ -1,6 +1,6 @@
 /* The state that the parts of the Perfetto reader share. A trace is read in three steps:
  *
- *   1. packets.c and bundle.c decode, on all cores, what needs no earlier packet;
+ *   1. packets.c, bundle.c and short_cuts.c decode, on all cores, what needs no earlier packet;
  *   2. the `*_read` functions see each packet in file order, resolve interning and clocks, and emit
  *      Events;
  *   3. the `*_play` functions, and the Player, see those in time order and fill the builder. */
