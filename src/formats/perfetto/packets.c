@@ -4,7 +4,7 @@
 #include "formats/perfetto/short_cuts.h"
 
 enum {
-    PIECE_BYTES = 128 << 10,
+    PIECE_BYTES = 64 << 10, /* so that deflate, at 1,032 to 1, stays below MAX_INFLATED */
     MAX_LENGTH_BYTES = 5,
     PACKETS_TO_RESUME = 3,
     FIELDS_TO_JUDGE = 16,
