@@ -140,11 +140,10 @@ static bool store(const Cache *cache, const Shard *shard, const Trace *owner, Co
 {
     char *path = cache_path(cache, shard);
     const ColumnFileLabel label = { contents_key(cache, shard), objects_key(cache, owner) };
-    const bool stored =
-        file_make_directories(cache->directory, error) &&
-        cache_make_space(cache->directory, path, column_file_size(&slots),
-                         cache->options->cache_limit, error) &&
-        column_file_write(path, label, &owner->facts, &slots, cache->options->jobs, error);
+    const bool stored = file_make_directories(cache->directory, error) &&
+                        cache_make_space(cache->directory, path, column_file_size(&slots),
+                                         cache->options->cache_limit, error) &&
+                        column_file_write(path, label, &owner->facts, &slots, error);
     free(path);
     column_free(&slots);
     return stored;
@@ -183,11 +182,7 @@ void cache_store_later(const Cache *cache, Trace *trace)
     if (child == 0) {
         detach();
         Error ignored;
-        LoadOptions modest = *cache->options;
-        modest.jobs = 1;
-        Cache own = *cache;
-        own.options = &modest;
-        _exit(fork() == 0 && !cache_store_trace(&own, trace, &ignored));
+        _exit(fork() == 0 && !cache_store_trace(cache, trace, &ignored));
     }
     if (child > 0)
         waitpid(child, NULL, 0);

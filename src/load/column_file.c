@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,12 +13,10 @@
 #include "base/file.h"
 #include "base/mapping.h"
 #include "base/pages.h"
-#include "base/workers.h"
 
 #define MAGIC "tracepane cache"
 
 enum { MAX_COLUMNS = 160, ALIGNMENT = 64, BLOCK = 2 << 20, ALWAYS_CHECKED = 32 << 20 };
-enum { MOST_WRITERS = 4 };
 
 typedef struct {
     uint64_t header_checksum; /* of all that follows it in the header */
@@ -98,51 +95,31 @@ static bool is_all_zero(Text block)
     return !block.at[0] && memcmp(block.at, block.at + 1, block.size - 1) == 0;
 }
 
-typedef struct {
-    int fd;
-    Blocks blocks;
-    _Atomic uint64_t checksum;
-    _Atomic int cause; /* of a failure */
-} Writing;
-
 /* Blocks of zeros, of which unused columns consist, become holes. */
-static void write_block(void *context, size_t index, unsigned worker)
+static bool write_block(int fd, const Block *block)
 {
-    (void)worker;
-    Writing *writing = context;
-    const Block *block = &writing->blocks.at[index];
-    if (writing->cause)
-        return;
-    writing->checksum += checksum_block(block);
     if (is_all_zero(block->bytes))
-        return;
-    for (size_t done = 0; done < block->bytes.size && !writing->cause;) {
-        const ssize_t written = pwrite(writing->fd, block->bytes.at + done,
-                                       block->bytes.size - done, (off_t)(block->offset + done));
-        if (written < 0 && errno != EINTR)
-            writing->cause = errno;
-        done += (size_t)MAX(written, 0);
-    }
-    /* The disk may as well begin now. */
-    if (block->bytes.size == BLOCK)
-        sync_file_range(writing->fd, (off_t)block->offset, BLOCK, SYNC_FILE_RANGE_WRITE);
+        return true;
+    if (lseek(fd, (off_t)block->offset, SEEK_SET) < 0 ||
+        !file_write(fd, block->bytes.at, block->bytes.size))
+        return false;
+    if (block->bytes.size == BLOCK) /* The disk may as well begin now. */
+        sync_file_range(fd, (off_t)block->offset, BLOCK, SYNC_FILE_RANGE_WRITE);
+    return true;
 }
 
-static bool write_columns(int fd, const ColumnSlots *slots, Header *header, unsigned jobs)
+static bool write_columns(int fd, const ColumnSlots *slots, Header *header)
 {
     for (size_t i = 0; i < slots->count; i++)
         header->counts[i] = slots->at[i].column->count;
-    const uint64_t size = column_file_size(slots);
-    if (ftruncate(fd, (off_t)size) != 0)
-        return false;
-    Writing writing = { .fd = fd, .blocks = blocks_of(slots) };
-    /* More would only wait for the file's lock. */
-    workers_run((unsigned)MIN(MIN(jobs, MOST_WRITERS), size / BLOCK + 1), writing.blocks.count,
-                write_block, &writing);
-    column_free(&writing.blocks);
-    header->checksum = writing.checksum;
-    errno = writing.cause;
-    return !writing.cause;
+    Blocks blocks = blocks_of(slots);
+    bool is_written = true;
+    for (size_t i = 0; i < blocks.count && is_written; i++) {
+        header->checksum += checksum_block(&blocks.at[i]);
+        is_written = write_block(fd, &blocks.at[i]);
+    }
+    column_free(&blocks);
+    return is_written && ftruncate(fd, (off_t)column_file_size(slots)) == 0;
 }
 
 /* The time lies a little in the past, so that no later write can happen to set the same. */
@@ -158,7 +135,7 @@ static bool seal(int fd, Header *header)
 }
 
 bool column_file_write(const char *path, ColumnFileLabel label, const TraceFacts *facts,
-                       const ColumnSlots *slots, unsigned jobs, Error *error)
+                       const ColumnSlots *slots, Error *error)
 {
     if (slots->count > MAX_COLUMNS)
         return fail(error, "the cache has room for %d columns", MAX_COLUMNS);
@@ -167,7 +144,7 @@ bool column_file_write(const char *path, ColumnFileLabel label, const TraceFacts
         return false;
     Header header = { .magic = MAGIC, .label = label, .facts = *facts };
     const int fd = fileno(draft.file);
-    if (write_columns(fd, slots, &header, jobs) && seal(fd, &header))
+    if (write_columns(fd, slots, &header) && seal(fd, &header))
         return draft_commit(&draft, error);
     fail(error, "cannot write %s: %s", path, strerror(errno));
     draft_discard(&draft);

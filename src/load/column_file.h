@@ -13,7 +13,7 @@ uint64_t column_file_size(const ColumnSlots *slots);
 
 /* Replaces `path` whole, or leaves it as it was. Only the user can read the file. */
 bool column_file_write(const char *path, ColumnFileLabel label, const TraceFacts *facts,
-                       const ColumnSlots *slots, unsigned jobs, Error *error);
+                       const ColumnSlots *slots, Error *error);
 
 /* Points the empty columns of `slots` into the file, and gives `owner` the facts and the mapping.
  * False, with nothing changed, if the file is absent, damaged, another user's, or has another key.
