@@ -6,7 +6,7 @@
 #include "model/index_keys.h"
 #include "model/tables.h"
 
-enum { BATCH = 512, LOOK_AHEAD = 32 };
+enum { BATCH = 512, LOOK_AHEAD = 32, FEW_GROUPS = 2048 };
 
 static void get_groups(const Trace *trace, TraceTable table, size_t first, size_t count,
                        uint32_t *groups)
@@ -72,6 +72,8 @@ static void place_portion(void *context, Portion portion)
         const uint32_t count = (uint32_t)MIN(BATCH, portion.end - first);
         get_groups(grouping->trace, grouping->table, first, count, groups);
         get_keys(grouping->trace, grouping->table, (uint32_t)first, count, keys);
+        for (uint32_t i = 0; grouping->groups > FEW_GROUPS && i < count; i++)
+            __builtin_prefetch(&rows[writers[groups[i]].next]);
         for (uint32_t i = 0; i < count; i++) {
             PeakWriter *writer = &writers[groups[i]];
             rows[writer->next] = (uint32_t)first + i;

@@ -6,7 +6,7 @@
 #include "model/index_keys.h"
 #include "model/index_totals.h"
 
-enum { BATCH = PORTION_GRAIN, LOOK_AHEAD = 12 };
+enum { BATCH = PORTION_GRAIN, LOOK_AHEAD = 12, FEW_TRACKS = 2048 };
 
 /* A stack serves a single metric. */
 typedef struct {
@@ -97,6 +97,17 @@ static inline Branch find_branch(Grower *self, SliceId slice)
                                                     : trace->index.slice_stack.at[parent]);
 }
 
+/* Among thousands of tracks, a parent lies far back. */
+static inline __attribute__((always_inline)) void prefetch_branch(const Grower *self, SliceId slice)
+{
+    const Trace *trace = self->trace;
+    const SliceId parent = trace->slices.parent.at[slice];
+    __builtin_prefetch(&trace->tracks.at[trace->slices.track.at[slice]].metric);
+    __builtin_prefetch(&trace->index.slice_stack.at[MIN(parent, slice)]);
+    if (parent < self->portion.first)
+        map_prefetch(&self->inherited, parent, 0);
+}
+
 /* Orders a batch by generation within it, and lists where each ends. A slice's look-up needs its
  * parent's result, so in time order each cache miss would wait for the one before. */
 static void order_batch(const Trace *trace, size_t first, size_t count, uint16_t *order,
@@ -135,6 +146,8 @@ static void grow_batch(Grower *self, size_t first, size_t count)
     const Trace *trace = self->trace;
     uint16_t order[BATCH], ends[BATCH + 1] = { 0 };
     order_batch(trace, first, count, order, ends);
+    for (size_t slice = first; trace->tracks.count > FEW_TRACKS && slice < first + count; slice++)
+        prefetch_branch(self, (SliceId)slice);
     for (size_t done = 0, generation = 0; done < count; done = ends[generation++])
         stack_generation(self, first, order + done, ends[generation] - done);
 

@@ -14,6 +14,8 @@
 /* Producers round starts and durations separately, to whole microseconds or to a double. */
 enum { MAX_ROUNDING = 1000 };
 
+enum { FEW_TRACKS = 256, LOOK_AHEAD = 12 };
+
 typedef struct {
     SliceId slice;
     uint16_t value;
@@ -150,10 +152,23 @@ static void guess_starts(Nesting *nesting)
     sweep_free(&sweep);
 }
 
+/* The stacks of thousands of tracks do not stay in the cache. */
+static inline __attribute__((always_inline)) void look_ahead(const Sweep *sweep, SliceId slice)
+{
+    const TrackId *tracks = sweep->open.slices->track.at + slice;
+    __builtin_prefetch(&sweep->builder->state->tracks.at[tracks[2 * LOOK_AHEAD]].by_time);
+    __builtin_prefetch(&sweep->open.stacks.at[tracks[2 * LOOK_AHEAD]].top);
+    const OpenSlice *top = open_innermost(&sweep->open, &sweep->open.stacks.at[tracks[LOOK_AHEAD]]);
+    __builtin_prefetch(top + 1);
+    __builtin_prefetch(top - 3);
+}
+
 static Sweep sweep_portion(const Builder *builder, const OpenSlices *start, Portion portion)
 {
     Sweep sweep = { builder, .open = open_slices_copy(start) };
     for (SliceId slice = (SliceId)portion.first; slice < portion.end; slice++) {
+        if (start->stacks.count > FEW_TRACKS && portion.end - slice > 2 * LOOK_AHEAD)
+            look_ahead(&sweep, slice);
         const OpenStack *stack = place(&sweep, slice);
         if (stack)
             open_store(&sweep.open, stack);

@@ -53,16 +53,27 @@ static void check_order(void *context, Portion portion)
     }
 }
 
+/* The rows ascend, so those with a negative minor go before all earlier ones and the others after:
+ * they are laid out from the middle, and then need only a stable sort. */
 static void break_large_tie(const Builder *builder, uint32_t *rows, size_t count)
 {
-    COLUMN(Rank) ranks = { 0 };
+    IntColumn majors = { 0 };
+    IdColumn slices = { 0 };
+    column_reserve(&majors, 2 * count);
+    column_reserve(&slices, 2 * count);
+    size_t first = count, end = count;
+    for (size_t i = 0; i < count; i++) {
+        const Rank rank = rank_of(builder, rows[i]);
+        const size_t place = rank.minor < 0 ? --first : end++;
+        majors.at[place] = rank.major;
+        slices.at[place] = rows[i];
+    }
+    IdColumn order = sort_order(majors.at + first, count, 1);
     for (size_t i = 0; i < count; i++)
-        column_push(&ranks, rank_of(builder, rows[i]));
-    SORT_BY(&ranks, i, ranks.at[i].minor, 1);
-    SORT_BY(&ranks, i, ranks.at[i].major, 1);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = (uint32_t)llabs(ranks.at[i].minor);
-    column_free(&ranks);
+        rows[i] = slices.at[first + order.at[i]];
+    column_free(&order);
+    column_free(&majors);
+    column_free(&slices);
 }
 
 /* Among a few, counting those that precede each is quicker than branches that go either way. */

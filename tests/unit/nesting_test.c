@@ -178,6 +178,28 @@ TEST(rows_in_bulk_are_as_rows_one_by_one)
     trace_free(b);
 }
 
+TEST(slices_that_start_together_come_longest_first_and_then_by_arrival)
+{
+    for (uint32_t count = 10; count <= 100000; count *= 10) {
+        Builder *builder = builder_new();
+        builder_children_first(builder, track_of(builder, 1));
+        for (uint32_t i = 0; i < count; i++) {
+            const SliceId id = builder_slice(
+                builder, &(SliceEvent){ .track = track_of(builder, 1 + i % 2) }, i % 3);
+            builder_thread_time(builder, id, i, 0);
+        }
+        Trace *trace = builder_finish(builder, 2);
+        const int64_t *dur = trace->slices.dur.at, *arrival = trace->slices.thread_ts.at;
+        for (SliceId slice = 1; slice < count; slice++) {
+            const int64_t before = arrival[slice - 1], own = arrival[slice];
+            assert_true(dur[slice - 1] >= dur[slice]);
+            if (dur[slice - 1] == dur[slice])
+                assert_true((before % 2 ? before : -before) < (own % 2 ? own : -own));
+        }
+        trace_free(trace);
+    }
+}
+
 TEST(begins_and_ends_at_one_instant_keep_their_order)
 {
     Builder *builder = builder_new();
@@ -252,6 +274,7 @@ int main(void)
         cmocka_unit_test(parts_add_up_to_the_trace_read_in_turn),
         cmocka_unit_test(a_trace_and_its_index_are_the_same_for_any_jobs),
         cmocka_unit_test(rows_in_bulk_are_as_rows_one_by_one),
+        cmocka_unit_test(slices_that_start_together_come_longest_first_and_then_by_arrival),
         cmocka_unit_test(begins_and_ends_at_one_instant_keep_their_order),
         cmocka_unit_test(an_abandoned_slice_ends_with_a_parent_that_a_rounding_shortens),
         cmocka_unit_test(async_operations_reuse_free_tracks),
