@@ -56,13 +56,15 @@ def seconds(lap: Lap) -> float:
 
 @benchmark("shards")
 def shards(bench: Bench) -> Iterator[str]:
-    """A directory of DFTracer ranks: indexed directly, and in shards that are then combined."""
+    """A directory of DFTracer ranks: loaded directly, and from shards."""
     traces = bench.made("ranks", lambda directory: write_ranks(bench, directory))
     cache = bench.scratch / "shards"
     index = [bench.tracepane, "index", traces, "--cache-dir", cache]
-    query = [bench.tracepane, "query", traces, "SELECT count(*), sum(dur) FROM slice"]
-    answer = bench.lap(*query, "--no-cache").output
-    direct, slowest, combined = [], [], []
+    # A cache without room gives its shards, and takes no whole trace.
+    query = [bench.tracepane, "query", traces, "--cache-dir", cache, "--cache-size", 1,
+             "SELECT count(*), sum(dur), sum(id * depth), sum(parent_id) FROM slice"]
+    loaded = bench.best(*query, "--no-cache")
+    direct, slowest, merged, combined = [], [], [], []
     for _ in range(bench.laps):
         remove(cache)
         direct.append(bench.lap(*index))
@@ -70,13 +72,16 @@ def shards(bench: Bench) -> Iterator[str]:
         slowest.append(max((bench.lap(*index, "--jobs", 1, "--shard", f"{shard + 1}/{SHARDS}")
                             for shard in range(SHARDS)), key=seconds))
         size = sum(entry.stat().st_size for entry in cache.rglob("*"))
+        merged.append(bench.lap(*query))
+        expect("the answer from the shards", merged[-1].output, loaded.output)
         combined.append(bench.lap(*index))
-        expect("the answer from the shards", bench.lap(*query, "--cache-dir", cache).output, answer)
 
-    yield f"{RANKS} ranks of {SLICES_PER_RANK:,} slices, directly: {min(direct, key=seconds)}"
-    yield (f"the slowest of {SHARDS} shards, on one core: {min(slowest, key=seconds)};"
+    yield f"{RANKS} ranks of {SLICES_PER_RANK:,} slices, a query: {loaded}"
+    yield f"the same from {SHARDS} shards: {min(merged, key=seconds)}"
+    yield f"indexing them directly: {min(direct, key=seconds)}"
+    yield f"the same from the shards: {min(combined, key=seconds)}"
+    yield (f"the slowest shard, on one core: {min(slowest, key=seconds)};"
            f" all take {size >> 20} MiB")
-    yield f"combining them: {min(combined, key=seconds)}"
 
 
 @benchmark("huge", by_default=False)
