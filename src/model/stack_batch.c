@@ -4,12 +4,19 @@
 
 #include "base/alloc.h"
 #include "base/huge_column.h"
+#include "base/portions.h"
 #include "base/sort.h"
 #include "base/workers.h"
 #include "model/builder_samples.h"
 #include "model/builder_state.h"
 
-enum { FULL_SIZE = 1 << 26, LOOK_AHEAD = 16, FEWEST_LIMBS = 4, FEW_CHAINS = 4096 };
+enum {
+    FULL_SIZE = 1 << 26,
+    LOOK_AHEAD = 32,
+    NEARLY_DONE = 16,
+    FEWEST_LIMBS = 4,
+    FEW_CHAINS = 4096
+};
 enum { TICKETS_A_TASK = 1 << 16 };
 
 /* Those of one chain, in Chains.requests. */
@@ -18,7 +25,8 @@ typedef struct {
 } Requests;
 
 typedef struct {
-    uint32_t start; /* in `frames` */
+    uint32_t start;  /* in `frames` */
+    LocationId next; /* its frame at the depth of its group */
     Requests requests;
 } Chain;
 
@@ -123,7 +131,7 @@ static void group_requests(Chains *chains, StackBatch *batch)
     column_expect(&chains->order, chain_count);
     for (uint32_t chain = 0, first = 0; chain < chain_count; chain++) {
         const Requests own = { first, first + next[chain] };
-        column_push(&chains->order, (Chain){ batch->starts.at[chain], own });
+        column_push(&chains->order, (Chain){ batch->starts.at[chain], .requests = own });
         next[chain] = own.first;
         first = own.end;
     }
@@ -168,21 +176,38 @@ static void follow_chain(Sorter *sorter, Group group)
     answer_requests(sorter, chains->order.at[group.first].requests, group.node);
 }
 
+typedef struct {
+    const Chains *chains;
+    Group group;
+} Reading;
+
+static inline void read_next_frames(void *context, Portion portion)
+{
+    const Reading *reading = context;
+    Chain *chains = reading->chains->order.at + reading->group.first;
+    const uint32_t *level = reading->chains->frames + reading->group.depth;
+    const uint32_t *requests =
+        reading->group.count <= NEARLY_DONE ? reading->chains->requests.at : NULL;
+    for (size_t i = portion.first; i < portion.end; i++) {
+        __builtin_prefetch(level + chains[MIN(i + LOOK_AHEAD, portion.end - 1)].start);
+        chains[i].next = level[chains[i].start];
+        if (requests)
+            __builtin_prefetch(requests + chains[i].requests.first);
+    }
+}
+
 /* Most chains take the usual way at a fork, which the first is likely to show. Leaves those that go
  * with it at the front of the group, and the others in `moved`. Returns how many stay. */
 static uint32_t part_ways(Sorter *sorter, Group group)
 {
     Chain *chains = sorter->chains->order.at + group.first, *moved = sorter->moved.at;
-    const uint32_t *level = sorter->chains->frames + group.depth;
-    const uint64_t usual = level[chains[0].start] == NO_ID ? UINT64_MAX : level[chains[0].start];
+    const uint64_t usual = chains[0].next == NO_ID ? UINT64_MAX : chains[0].next;
     uint32_t staying = 0;
     for (uint32_t i = 0; i < group.count; i++) {
-        __builtin_prefetch(level + chains[MIN(i + LOOK_AHEAD, group.count - 1)].start);
         const Chain chain = chains[i];
-        if (group.count <= LOOK_AHEAD)
-            __builtin_prefetch(sorter->chains->requests.at + chain.requests.first);
-        chains[staying] = moved[i - staying] = chain;
-        staying += level[chain.start] == usual;
+        chains[staying] = chain;
+        moved[i - staying] = chain;
+        staying += chain.next == usual;
     }
     return staying;
 }
@@ -197,20 +222,19 @@ static inline Group *group_of(Sorter *sorter, Group parent, LocationId location)
     return &sorter->pending.at[child->group];
 }
 
-/* Makes a pending group for each child that chains go on to. */
+/* Makes a pending group for each child that chains go on to. Their `next` must be read. */
 static void split_group(Sorter *sorter, Group group)
 {
     column_expect(&sorter->moved, group.count);
-    const uint32_t *level = sorter->chains->frames + group.depth;
     Chain *order = sorter->chains->order.at, *moved = sorter->moved.at;
     const size_t first_child = sorter->pending.count;
     const uint32_t staying = part_ways(sorter, group);
     if (staying)
-        group_of(sorter, group, level[order[group.first].start])->count = staying;
+        group_of(sorter, group, order[group.first].next)->count = staying;
 
     size_t kept = 0;
     for (size_t i = 0; i < group.count - staying; i++) {
-        const LocationId next = level[moved[i].start];
+        const LocationId next = moved[i].next;
         if (next == NO_ID) {
             answer_requests(sorter, moved[i].requests, group.node);
             continue;
@@ -224,7 +248,7 @@ static void split_group(Sorter *sorter, Group group)
     if (staying)
         sorter->pending.at[first_child].first -= staying;
     while (kept--)
-        order[--group_of(sorter, group, level[moved[kept].start])->first] = moved[kept];
+        order[--group_of(sorter, group, moved[kept].next)->first] = moved[kept];
 }
 
 static Sorter *sorter_of(Tree *tree, unsigned worker)
@@ -236,7 +260,7 @@ static Sorter *sorter_of(Tree *tree, unsigned worker)
     return sorter;
 }
 
-static void grow_trunk(Tree *tree)
+static void grow_trunk(Tree *tree, unsigned jobs)
 {
     Sorter *sorter = sorter_of(tree, 0);
     const uint32_t count = (uint32_t)tree->chains.order.count;
@@ -244,10 +268,13 @@ static void grow_trunk(Tree *tree)
                 (Group){ .count = count, .node = add_node(sorter, NO_ID, EMPTY_STACK) });
     while (sorter->pending.count) {
         const Group group = sorter->pending.at[--sorter->pending.count];
-        if (group.count > MAX(count / FEWEST_LIMBS, FEW_CHAINS))
+        if (group.count > MAX(count / FEWEST_LIMBS, FEW_CHAINS)) {
+            portions_run(portions_of(group.count, 0, jobs), read_next_frames,
+                         &(Reading){ &tree->chains, group });
             split_group(sorter, group);
-        else
+        } else {
             column_push(&tree->limbs, (Limb){ .group = group });
+        }
     }
     tree->trunk = (Limb){ .sorter = sorter,
                           .end = sorter->nodes.count,
@@ -268,10 +295,12 @@ static void grow_limb(void *context, size_t index, unsigned worker)
     limb->root = group.node = add_node(sorter, NO_ID, NO_ID);
     for (column_push(&sorter->pending, group); sorter->pending.count;) {
         group = sorter->pending.at[--sorter->pending.count];
-        if (group.count == 1)
+        if (group.count == 1) {
             follow_chain(sorter, group);
-        else
+        } else {
+            read_next_frames(&(Reading){ &tree->chains, group }, (Portion){ .end = group.count });
             split_group(sorter, group);
+        }
     }
     limb->end = sorter->nodes.count;
     limb->answer_end = sorter->answered.count;
@@ -350,7 +379,7 @@ static void redeem_tickets(void *context, size_t task, unsigned worker)
 static void make_stacks(Tree *tree, unsigned jobs)
 {
     group_requests(&tree->chains, tree->batch);
-    grow_trunk(tree);
+    grow_trunk(tree, jobs);
     workers_run(jobs, tree->limbs.count, grow_limb, tree);
     column_free(&tree->batch->frames);
     if (tree->builder->trace->stacks.parent.count == 1) {
