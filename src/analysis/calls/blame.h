@@ -21,6 +21,12 @@ static inline const Weight *blame_weights(const Blame *blame, FunctionId functio
     return blame->weights.at + function * blame->tree->measure_count;
 }
 
+/* A weight of the first measure; in a comparison, less that of the base. */
+static inline int64_t blame_amount_of(const CallTree *tree, Weight first, const Weight *base)
+{
+    return first.value - (tree->compared ? base->value : 0);
+}
+
 /* The charge of a function in the first measure; in a comparison, how much that has changed. */
 int64_t blame_amount(const Blame *blame, FunctionId function);
 
