@@ -184,7 +184,7 @@ void builder_expect_samples(Builder *builder, uint64_t count)
 }
 
 /* Returns the weight that the row has. */
-static inline int64_t add_row(Samples *samples, const Sample *sample)
+static inline __attribute__((always_inline)) int64_t add_row(Samples *samples, const Sample *sample)
 {
     const int64_t ts = sample->ts == NO_NUMBER ? NO_NUMBER : time_clamp(sample->ts);
     const int64_t weight = possible_weight(sample->state, ts, sample->weight);

@@ -2,6 +2,26 @@
 
 #include "formats/perf/notes.h"
 
+static int64_t time_of(uint64_t time)
+{
+    return (int64_t)MIN(time, (uint64_t)TIME_LIMIT);
+}
+
+static Cursor bytes_of(const Decoder *decoder, const Piece *piece)
+{
+    const Text all = { (const char *)piece->bytes.at, piece->bytes.count };
+    return cursor_on(all, decoder->header->big_endian);
+}
+
+static inline PerfRecord record_at(const Decoder *decoder, const Piece *piece, RecordPlace place)
+{
+    Cursor bytes = bytes_of(decoder, piece);
+    cursor_skip(&bytes, place.offset);
+    PerfRecord record = { 0 };
+    perf_record_take(&bytes, &record);
+    return record;
+}
+
 /* A wait has the stack of the program that waited, though the kernel wrote the record. */
 static unsigned mode_of(const PerfEvent *event, uint16_t misc)
 {
@@ -17,7 +37,7 @@ static UnwindEnd add_stack(const Decoder *decoder, Piece *piece, PerfSample *sam
     PlainStack plain;
     if (joined && !decoder->edits_stacks &&
         stack_source_plain(&decoder->stack_source, request, &piece->stacks.frames, &plain)) {
-        pending_stacks_add_plain(&piece->stacks, &plain, (uint32_t)piece->decoded.count - 1);
+        pending_stacks_add_plain(&piece->stacks, &plain, piece->place);
         return plain.end;
     }
     RawFrames *frames = &piece->stacks.frames;
@@ -77,10 +97,9 @@ static void decode_sample(const Decoder *decoder, Piece *piece, const PerfRecord
         piece->malformed++;
         return;
     }
-    const PerfOrigin origin = { .time = (int64_t)MIN(sample.time, (uint64_t)TIME_LIMIT),
-                                .pid = sample.pid,
-                                .tid = sample.tid,
-                                .cpu = sample.cpu };
+    const PerfOrigin origin = {
+        .time = time_of(sample.time), .pid = sample.pid, .tid = sample.tid, .cpu = sample.cpu
+    };
     Decoded *decoded = add_decoded(decoder, piece, record, origin, number);
     const StackRequest request = { &sample, event, mode_of(event, record->misc), &piece->task,
                                    worker };
@@ -127,17 +146,18 @@ typedef struct {
 } Decoding;
 
 /* It needs no unwinder, and so no worker. */
-static void walk_plain_stack(void *context, uint32_t index)
+static void walk_plain_stack(void *context, RecordPlace place)
 {
     const Decoder *decoder = ((const Decoding *)context)->decoder;
     Piece *piece = ((const Decoding *)context)->piece;
-    const Decoded *decoded = &piece->decoded.at[index];
-    const Cursor body = decoded_body(decoder->header, decoded);
-    PerfSample sample;
-    parse_sample(decoder, &sample, decoded->event, &body);
-    perf_machine_update_task(decoder->machine, &piece->task, sample.pid, sample.tid,
-                             decoded->moment);
-    const StackRequest request = { &sample, decoded->event, mode_of(decoded->event, decoded->misc),
+    const PerfRecord record = record_at(decoder, piece, place);
+    const PerfEvent *event = perf_events_of_sample(&decoder->header->events, &record.body);
+    PerfSample sample = { 0 };
+    parse_sample(decoder, &sample, event, &record.body);
+    const Moment moment = perf_machine_moment(decoder->machine, time_of(sample.time),
+                                              piece->batch.number + place.number);
+    perf_machine_update_task(decoder->machine, &piece->task, sample.pid, sample.tid, moment);
+    const StackRequest request = { &sample, event, mode_of(event, record.misc),
                                    .task = &piece->task };
     stack_source_walk(&decoder->stack_source, &request, &piece->stacks.frames);
 }
@@ -148,31 +168,113 @@ void perf_piece_look_up_stacks(const Decoder *decoder, Piece *piece, unsigned wo
                         &(Decoding){ decoder, piece });
 }
 
-/* Whether it is one row, which depends on no other record. */
-static bool is_simple(const Decoded *decoded)
+/* Whether a sample of the event is one row, which depends on no other record. */
+static bool is_simple_event(const PerfEvent *event)
 {
-    const PerfEvent *event = decoded->event;
     return event && event->metric != NO_ID && event->whole == NO_ID &&
            !(event->fields & FIELD_READ) && event->role != ROLE_USER_TIME &&
-           event->role != ROLE_WAIT && decoded->thread != NO_ID && decoded->ts != TIME_LIMIT;
+           event->role != ROLE_WAIT;
 }
 
-static void gather_block(const Decoder *decoder, Piece *piece)
+static inline void add_to_block(Piece *piece, const Sample *sample, UnwindEnd end)
 {
-    sample_block_clear(&piece->block);
-    memset(piece->unwind_ends, 0, sizeof piece->unwind_ends);
-    piece->is_simple = !decoder->has_moves;
+    sample_block_add(&piece->block, sample);
+    piece->latest = MAX(piece->latest, sample->ts);
+    piece->unwind_ends[end]++;
+}
+
+/* False, and without effect, unless it is a usual sample that is simple. */
+static inline bool take_usual_sample(const Decoder *decoder, Piece *piece, const PerfRecord *record)
+{
+    const PerfEvents *events = &decoder->header->events;
+    const Cursor body = { record->body.at, record->body.end, record->body.swapped, false };
+    const PerfEvent *event =
+        events->list.count == 1 ? events->list.at : perf_events_of_sample(events, &body);
+    if (event != piece->layout.event && is_simple_event(event))
+        piece->layout = usual_layout(decoder->header, event);
+    UsualSample usual;
+    if (!event || event != piece->layout.event ||
+        !usual_sample_parse(&usual, &piece->layout, record))
+        return false;
+    const int64_t ts = time_of(usual.head.time);
+    const Moment moment =
+        perf_machine_moment(decoder->machine, ts, piece->batch.number + piece->place.number);
+    const PerfTask *task = &piece->task;
+    perf_machine_update_task(decoder->machine, &piece->task, usual.head.pid, usual.head.tid,
+                             moment);
+    if (task->thread == NO_ID || ts == TIME_LIMIT)
+        return false;
+
+    const Sample sample = {
+        .ts = ts,
+        .weight = weight_of(usual.period),
+        .metric = event->metric,
+        .thread = task->thread,
+        .stack = (uint32_t)piece->stacks.list.count,
+        .cpu = usual.cpu,
+        .state = SAMPLE_USER,
+    };
+    add_to_block(piece, &sample, UNWIND_COMPLETE);
+    column_push(&piece->stacks.frames,
+                (RawFrame){ usual.head.ip, task->user_space, LOCATION_LEAF_ONLY });
+    const PlainStack plain = { usual.callers,
+                               plain_context(task->user_space, task->kernel_space, MISC_USER),
+                               UNWIND_COMPLETE };
+    pending_stacks_add_plain(&piece->stacks, &plain, piece->place);
+    return true;
+}
+
+/* Moves what was just decoded into the block. False if it is not simple. */
+static bool take_decoded(Piece *piece)
+{
+    const Decoded *decoded = &piece->decoded.at[--piece->decoded.count];
+    if (!is_simple_event(decoded->event) || decoded->thread == NO_ID || decoded->ts == TIME_LIMIT)
+        return false;
+    const Sample sample =
+        decoded_sample(decoded, decoded->thread, (uint32_t)piece->stacks.list.count - 1);
+    add_to_block(piece, &sample, decoded->unwind_end);
+    return true;
+}
+
+static void decode_record(const Decoder *decoder, Piece *piece, unsigned worker)
+{
+    PerfRecord record = record_at(decoder, piece, piece->place);
+    const uint64_t number = piece->batch.number + piece->place.number;
+    if (record.type == RECORD_SAMPLE)
+        decode_sample(decoder, piece, &record, number, worker);
+    else if (perf_record_is_switch(&record))
+        decode_switch(decoder, piece, &record, number);
+    else if (perf_record_is_note(&record))
+        decode_note(decoder, piece, &record, number, worker);
+}
+
+static void clear(Piece *piece)
+{
+    piece->decoded.count = piece->stacks.list.count = piece->stacks.frames.count = 0;
+    piece->malformed = piece->never_walked = 0;
     piece->latest = 0;
-    for (uint32_t i = 0; i < piece->decoded.count; i++) {
-        const Decoded *decoded = &piece->decoded.at[i];
-        piece->unwind_ends[decoded->unwind_end] += decoded->has_stack;
-        piece->is_simple = piece->is_simple && is_simple(decoded);
-        if (!piece->is_simple)
+    memset(piece->unwind_ends, 0, sizeof piece->unwind_ends);
+    sample_block_clear(&piece->block);
+}
+
+/* False if the piece is_simple no longer. */
+static bool decode_records(const Decoder *decoder, Piece *piece, unsigned worker)
+{
+    clear(piece);
+    const bool may_be_usual = piece->is_simple && !decoder->edits_stacks;
+    Cursor bytes = bytes_of(decoder, piece);
+    PerfRecord record;
+    for (uint32_t index = 0; perf_record_take(&bytes, &record); index++) {
+        piece->place =
+            (RecordPlace){ (uint32_t)(record.whole.at - (const char *)piece->bytes.at), index };
+        if (record.type == RECORD_SAMPLE && may_be_usual &&
+            take_usual_sample(decoder, piece, &record))
             continue;
-        const Sample sample = decoded_sample(decoded, decoded->thread, i);
-        sample_block_add(&piece->block, &sample);
-        piece->latest = MAX(piece->latest, sample.ts);
+        decode_record(decoder, piece, worker);
+        if (piece->is_simple && piece->decoded.count && !take_decoded(piece))
+            return false;
     }
+    return true;
 }
 
 void perf_piece_decode(const Decoder *decoder, Piece *piece, unsigned worker)
@@ -183,22 +285,11 @@ void perf_piece_decode(const Decoder *decoder, Piece *piece, unsigned worker)
         piece->bytes.count =
             stream_read_at(extent->stream, extent->offset, piece->bytes.at, (size_t)extent->size);
     }
-    piece->decoded.count = piece->stacks.list.count = piece->stacks.frames.count = 0;
-    piece->malformed = piece->never_walked = 0;
-
-    const Text all = { (const char *)piece->bytes.at, piece->bytes.count };
-    Cursor bytes = cursor_on(all, decoder->header->big_endian);
-    PerfRecord record;
-    for (uint64_t number = piece->batch.number; perf_record_take(&bytes, &record); number++) {
-        if (record.type == RECORD_SAMPLE)
-            decode_sample(decoder, piece, &record, number, worker);
-        else if (perf_record_is_switch(&record))
-            decode_switch(decoder, piece, &record, number);
-        else if (perf_record_is_note(&record))
-            decode_note(decoder, piece, &record, number, worker);
-    }
+    /* Unwinding costs too much to be done twice. */
+    piece->is_simple = !decoder->has_moves && !decoder->stack_source.unwinder;
+    while (!decode_records(decoder, piece, worker))
+        piece->is_simple = false;
     perf_piece_look_up_stacks(decoder, piece, worker);
-    gather_block(decoder, piece);
 }
 
 void perf_piece_release(void *opaque)

@@ -5,6 +5,7 @@
 #include "formats/perf/jit_history.h"
 #include "formats/perf/samples.h"
 #include "formats/perf/stack_cache.h"
+#include "formats/perf/usual_samples.h"
 #include "model/builder_samples.h"
 
 /* A sample; or, if it has no event, a note or a context switch. */
@@ -26,13 +27,15 @@ typedef struct {
     ByteColumn bytes;
     COLUMN(Decoded) decoded;
     uint64_t malformed, never_walked;
-    PerfTask task; /* of the latest record */
+    RecordPlace place;  /* of the record at hand */
+    PerfTask task;      /* likewise */
+    UsualLayout layout; /* of the latest event that has one */
     ByteColumn joined_chain;
     PendingStacks stacks; /* one for each that has_stack */
-    SampleBlock block;    /* if it is_simple: all of `decoded`, with tickets from 0 */
+    SampleBlock block;    /* in place of `decoded` if it is_simple; with tickets from 0 */
     bool is_simple;
-    int64_t latest; /* in the block */
-    uint64_t unwind_ends[UNWIND_END_COUNT];
+    int64_t latest;                         /* in the block */
+    uint64_t unwind_ends[UNWIND_END_COUNT]; /* likewise */
 } Piece;
 
 /* What all cores read. */

@@ -173,6 +173,7 @@ static void commit_records(Reading *reading, const Piece *piece, uint32_t ticket
             scheduling_add_switch(&reading->scheduling, decoded->ts, thread, decoded->cpu,
                                   decoded->misc);
         ticket += decoded->has_stack;
+        reading->unwind_ends[decoded->unwind_end] += decoded->has_stack;
     }
 }
 

@@ -61,7 +61,7 @@ void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t 
     pending->depth = (uint32_t)depth;
 }
 
-void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, uint32_t source)
+void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, RecordPlace source)
 {
     const bool is_incomplete = plain->end != UNWIND_COMPLETE;
     PendingStack *pending = add_stack(stacks, plain->callers, plain->context,

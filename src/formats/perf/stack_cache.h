@@ -11,12 +11,17 @@
 #include "formats/perf/stacks.h"
 #include "model/stack_batch.h"
 
+/* In a piece of the file. */
+typedef struct {
+    uint32_t offset, number;
+} RecordPlace;
+
 typedef struct {
     const char *words; /* if it is plain: its callers, in place of frames */
     uint64_t fingerprint;
     uint32_t fingerprint_rest;
     uint32_t first, depth; /* its callers, from the innermost on */
-    uint32_t source;       /* the decoder's own number for it */
+    RecordPlace source;    /* of a plain one */
     bool has_leaf;         /* in the frame before `first` */
     bool is_incomplete;    /* it is to hang under a mark */
     bool has_new_callers;  /* some of its `locations` are NO_ID */
@@ -39,7 +44,7 @@ void pending_stacks_add(PendingStacks *stacks, const PerfHeader *header, size_t 
                         bool is_incomplete);
 
 /* The same for a stack of which the frames have only the leaf, as their last. */
-void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, uint32_t source);
+void pending_stacks_add_plain(PendingStacks *stacks, const PlainStack *plain, RecordPlace source);
 void pending_stacks_free(PendingStacks *stacks);
 
 typedef struct RecentFrame RecentFrame;
@@ -55,7 +60,7 @@ typedef struct {
 StackCache stack_cache_new(const PerfMachine *machine, unsigned workers);
 
 /* Appends all frames of a plain stack to those of its PendingStacks. */
-typedef void PlainWalk(void *context, uint32_t source);
+typedef void PlainWalk(void *context, RecordPlace source);
 
 /* For any thread. */
 void stack_cache_look_up(const StackCache *cache, PendingStacks *stacks, unsigned worker,

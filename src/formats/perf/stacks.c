@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 
-enum { WORD = 8, MODE_OTHER = 0, PAGE_BITS = 12, KNOWN_PAGES = 256, USUAL_MAX_FRAMES = 127 };
+enum { WORD = 8, MODE_OTHER = 0, PAGE_BITS = 12, KNOWN_PAGES = 256 };
 
 /* What a page of some space was last found to hold. Zeroed, it says that address 0 is unmapped. */
 struct KnownPage {
@@ -234,16 +234,11 @@ static inline UnwindEnd take_end(Cursor *chain)
     return (UnwindEnd)value;
 }
 
-static size_t chain_limit(const PerfEvent *event)
-{
-    return event->max_frames ? event->max_frames : USUAL_MAX_FRAMES;
-}
-
 /* The kernel does not say that it stopped at its limit. A user part that it deferred had the whole
  * limit to itself. */
 static bool is_cut(const StackWalk *walk)
 {
-    const size_t limit = chain_limit(walk->request->event);
+    const size_t limit = event_chain_limit(walk->request->event);
     const size_t length = cursor_left(&walk->request->sample->chain) / WORD;
     return length - (walk->source->limit_counts_markers ? 0 : walk->markers) == limit ||
            walk->user_depth == limit;
@@ -308,7 +303,7 @@ bool stack_source_plain(const StackSource *source, const StackRequest *request, 
     plain->end = UNWIND_COMPLETE;
     if (perf_event_is_unwound(event))
         plain->end = take_end(&chain);
-    else if (cursor_left(&chain) / WORD >= chain_limit(event))
+    else if (cursor_left(&chain) / WORD >= event_chain_limit(event))
         return false;
     const uint64_t marker = cursor_u64(&chain), leaf = cursor_u64(&chain);
     drop_zeros(&chain);
@@ -318,8 +313,7 @@ bool stack_source_plain(const StackSource *source, const StackRequest *request, 
 
     /* The kernel's own threads share their chains, whatever process they are. */
     const Space user_space = mode == MISC_USER || has_marker(chain) ? request->task->user_space : 0;
-    plain->context =
-        (uint64_t)user_space << 32 | request->task->kernel_space << 1 | (mode == MISC_USER);
+    plain->context = plain_context(user_space, request->task->kernel_space, mode);
     plain->callers = (Text){ (const char *)chain.at, cursor_left(&chain) };
     const RawFrame frame = frame_at(source, request->task, mode, sample->ip);
     column_push(frames,

@@ -45,6 +45,18 @@ typedef struct {
     UnwindEnd end; /* as a walk would give it */
 } PlainStack;
 
+static inline uint64_t plain_context(Space user_space, Space kernel_space, unsigned mode)
+{
+    return (uint64_t)user_space << 32 | kernel_space << 1 | (mode == MISC_USER);
+}
+
+/* The kernel's, on the length of a chain. */
+static inline size_t event_chain_limit(const PerfEvent *event)
+{
+    enum { USUAL_MAX_FRAMES = 127 };
+    return event->max_frames ? event->max_frames : USUAL_MAX_FRAMES;
+}
+
 /* Appends only the leaf. False, without that, if it takes a walk to tell the stack. */
 bool stack_source_plain(const StackSource *source, const StackRequest *request, RawFrames *frames,
                         PlainStack *plain);
