@@ -176,6 +176,16 @@ static void follow_chain(Sorter *sorter, Group group)
     answer_requests(sorter, chains->order.at[group.first].requests, group.node);
 }
 
+/* Moves a group of two on to where they part, or one ends. */
+static void follow_pair(Sorter *sorter, Group *group)
+{
+    const Chain *pair = sorter->chains->order.at + group->first;
+    const uint32_t *one = sorter->chains->frames + pair[0].start,
+                   *other = sorter->chains->frames + pair[1].start;
+    for (; one[group->depth] == other[group->depth] && one[group->depth] != NO_ID; group->depth++)
+        group->node = add_node(sorter, group->node, one[group->depth]);
+}
+
 typedef struct {
     const Chains *chains;
     Group group;
@@ -189,7 +199,8 @@ static inline void read_next_frames(void *context, Portion portion)
     const uint32_t *requests =
         reading->group.count <= NEARLY_DONE ? reading->chains->requests.at : NULL;
     for (size_t i = portion.first; i < portion.end; i++) {
-        __builtin_prefetch(level + chains[MIN(i + LOOK_AHEAD, portion.end - 1)].start);
+        if (i + LOOK_AHEAD < portion.end)
+            __builtin_prefetch(level + chains[i + LOOK_AHEAD].start);
         chains[i].next = level[chains[i].start];
         if (requests)
             __builtin_prefetch(requests + chains[i].requests.first);
@@ -295,6 +306,8 @@ static void grow_limb(void *context, size_t index, unsigned worker)
     limb->root = group.node = add_node(sorter, NO_ID, NO_ID);
     for (column_push(&sorter->pending, group); sorter->pending.count;) {
         group = sorter->pending.at[--sorter->pending.count];
+        if (group.count == 2)
+            follow_pair(sorter, &group);
         if (group.count == 1) {
             follow_chain(sorter, group);
         } else {

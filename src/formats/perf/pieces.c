@@ -217,10 +217,8 @@ static inline bool take_usual_sample(const Decoder *decoder, Piece *piece, const
     add_to_block(piece, &sample, UNWIND_COMPLETE);
     column_push(&piece->stacks.frames,
                 (RawFrame){ usual.head.ip, task->user_space, LOCATION_LEAF_ONLY });
-    const PlainStack plain = { usual.callers,
-                               plain_context(task->user_space, task->kernel_space, MISC_USER),
-                               UNWIND_COMPLETE };
-    pending_stacks_add_plain(&piece->stacks, &plain, piece->place);
+    usual.stack.context = plain_context(task->user_space, task->kernel_space, MISC_USER);
+    pending_stacks_add_plain(&piece->stacks, &usual.stack, piece->place);
     return true;
 }
 

@@ -8,8 +8,9 @@ enum { LOOK_AHEAD = 16, RECENT_FRAMES = 1 << 13, WORD = 8, KIND_INCOMPLETE = 1, 
 _Static_assert(sizeof(RawFrame) == 2 * WORD, "frames are fingerprinted as bytes");
 
 struct RecentFrame {
-    RawFrame frame;
-    LocationId inverted; /* ~location */
+    uint64_t address;
+    uint32_t context; /* see recent_context */
+    LocationId location;
 };
 
 static uint64_t stir(uint64_t state, uint64_t value, uint64_t odd)
@@ -92,17 +93,29 @@ StackCache stack_cache_new(const PerfMachine *machine, unsigned workers)
 
 /* ---- On any thread ---- */
 
-/* A few return addresses make up nearly all frames. A zeroed entry says that it takes
- * frame_resolve. */
-static inline LocationId find_caller(const MapView *known, RecentFrame *recent, RawFrame frame)
+/* It is never 0, which a zeroed entry has. */
+static uint32_t recent_context(const RawFrame *frame)
 {
-    RecentFrame *entry = &recent[(frame.address >> 2 ^ frame.address >> 15) % RECENT_FRAMES];
-    if (entry->frame.address == frame.address && entry->frame.space == frame.space &&
-        entry->frame.flags == frame.flags)
-        return ~entry->inverted;
-    const LocationId location = frame_find(known, &frame);
-    if (location != NO_ID)
-        *entry = (RecentFrame){ frame, ~location };
+    return frame_context(frame->space, frame->flags) + 1;
+}
+
+/* A few return addresses make up nearly all frames. Returns where this one is, or belongs. */
+static RecentFrame *recent_entry(RecentFrame *recent, uint64_t address)
+{
+    return &recent[(address >> 2 ^ address >> 15) % RECENT_FRAMES];
+}
+
+static LocationId find_caller(const MapView *known, RecentFrame *recent, const RawFrame *frame)
+{
+    if (frame->space == NAMED_SPACE)
+        return frame_find(known, frame);
+    RecentFrame *entry = recent_entry(recent, frame->address);
+    if (entry->address == frame->address && entry->context == recent_context(frame))
+        return entry->location;
+    const LocationId location = frame_find(known, frame);
+    /* A plain chain's markers and zeros must not be found here. */
+    if (location != NO_ID && frame->address < CONTEXT_FIRST - 1)
+        *entry = (RecentFrame){ frame->address, recent_context(frame), location };
     return location;
 }
 
@@ -116,7 +129,7 @@ static void find_callers(const MapView *known, RecentFrame *recent, PendingStack
     const RawFrame *frames = stacks->frames.at + pending->first;
     bool lacks_any = false;
     for (size_t i = 0; i < depth; i++) {
-        locations[i] = find_caller(known, recent, frames[i]);
+        locations[i] = find_caller(known, recent, &frames[i]);
         lacks_any |= locations[i] == NO_ID;
     }
     pending->has_new_callers = lacks_any;
@@ -131,10 +144,17 @@ static bool find_plain_callers(const MapView *known, RecentFrame *recent, Pendin
     LocationId *locations = stacks->locations.at + stacks->locations.count;
     const RawFrame *leaf = &stacks->frames.at[pending->first - 1];
     RawFrame frame = { 0, leaf->space, leaf->flags & LOCATION_KERNEL };
+    const uint32_t context = recent_context(&frame);
+    const char *words = pending->words;
     for (size_t i = 0; i < depth; i++) {
-        frame.address = word_at(pending->words + i * WORD) - 1;
-        if (frame.address >= CONTEXT_FIRST - 1 ||
-            (locations[i] = find_caller(known, recent, frame)) == NO_ID)
+        const uint64_t address = word_at(words + i * WORD) - 1;
+        const RecentFrame *entry = recent_entry(recent, address);
+        locations[i] = entry->location;
+        if (__builtin_expect(entry->address == address && entry->context == context, 1))
+            continue;
+        frame.address = address;
+        if (address >= CONTEXT_FIRST - 1 ||
+            (locations[i] = find_caller(known, recent, &frame)) == NO_ID)
             return false;
     }
     stacks->locations.count += depth + 1;

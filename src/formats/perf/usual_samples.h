@@ -20,7 +20,7 @@ typedef struct {
     UsualHead head;
     uint64_t period;
     int32_t cpu;
-    Text callers;
+    PlainStack stack; /* without its context */
 } UsualSample;
 
 UsualLayout usual_layout(const PerfHeader *header, const PerfEvent *event);
@@ -56,7 +56,8 @@ static inline bool usual_sample_parse(UsualSample *sample, const UsualLayout *la
     sample->cpu = NO_CPU;
     if (layout->cpu)
         memcpy(&sample->cpu, body + layout->cpu, sizeof sample->cpu);
-    sample->callers = (Text){ (const char *)chain + BEFORE_CALLERS * WORD,
-                              (size_t)(length - BEFORE_CALLERS) * WORD };
+    sample->stack.end = UNWIND_COMPLETE;
+    sample->stack.callers = (Text){ (const char *)chain + BEFORE_CALLERS * WORD,
+                                    (size_t)(length - BEFORE_CALLERS) * WORD };
     return true;
 }
