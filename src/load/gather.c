@@ -61,9 +61,14 @@ static void absorb(Gathering *gathering, Part *part, bool is_last, unsigned jobs
     part_free(part);
 }
 
-void gather_part(Gathering *gathering, Part *part)
+bool gather_part(Gathering *gathering, Part *part)
 {
-    absorb(gathering, part, false, gathering->options->jobs);
+    const bool fits = part_fits_clock(part, &builder_of(gathering)->trace->facts);
+    if (fits)
+        absorb(gathering, part, false, gathering->options->jobs);
+    else
+        part_free(part);
+    return fits;
 }
 
 /* An input that was read, or why it was not. */
@@ -201,7 +206,11 @@ static bool add_reading(void *context, void *piece)
     Gathering *gathering = batch->gathering;
     Reading *reading = piece;
     undo_sieve_if_shifted(batch, reading);
-    batch->found->has_trace |= (reading->builder || reading->part) && !reading->input->named;
+    const Trace *read = reading->part      ? part_trace(reading->part)
+                        : reading->builder ? reading->builder->trace
+                                           : NULL;
+    batch->found->has_trace |= read && !reading->input->named;
+    gathering->lacks_time_base |= read && !read->facts.has_time_base;
     if (reading->input->is_copy) {
         builder_warn(builder_of(gathering), WARNING_NOTE, 1,
                      "repeats, backups and copies of other inputs were skipped (first: %s)",

@@ -15,6 +15,7 @@ typedef struct {
     Error last_refusal;   /* of a file found in a directory */
     bool has_fault;       /* that is of no stray file, so only another such replaces it */
     bool has_archive;
+    bool lacks_time_base; /* some input does */
 } Gathering;
 
 /* One that applies the cut of the options, if they have one. `origin` is the trace's start, or
@@ -29,8 +30,9 @@ bool gather_cut_too_much(const Gathering *gathering);
 bool gather_inputs(Gathering *gathering, const InputPath *inputs, size_t count, uint64_t limit,
                    Error *error);
 
-/* Consumes the part. */
-void gather_part(Gathering *gathering, Part *part);
+/* Consumes the part. False if it cannot be put on the trace's clock, and its inputs must be read.
+ */
+bool gather_part(Gathering *gathering, Part *part);
 
 /* The builder, for the caller to finish; NULL if no input was of any use. */
 Builder *gather_end(Gathering *gathering, Error *error);

@@ -61,8 +61,7 @@ static bool gather_shards(Gathering *gathering, const Cache *cache, unsigned cou
         cache_shard_bounds(cache, shard, &first, &end);
         const InputPath *inputs = cache->inputs->at + first;
         Part *part = first < end ? cache_find_shard(cache, shard) : NULL;
-        if (part) {
-            gather_part(gathering, part);
+        if (part && gather_part(gathering, part)) {
             progress_advance(progress, inputs_size(inputs, end - first));
         } else if (!gather_inputs(gathering, inputs, end - first, UINT64_MAX, error)) {
             return false;
@@ -224,6 +223,8 @@ static bool index_shard(const Cache *cache, Shard shard, Indexed *indexed, Error
                  (!progress_cancelled(cache->options->progress) || fail(error, "cancelled"));
         part = part_sorted_from_builder(gathering.builder ? gathering.builder : builder_new(),
                                         cache->options->jobs);
+        if (gathering.lacks_time_base)
+            part_pin(part);
         stored = stored && cache_store_shard(cache, shard, part, error);
     }
     part_free(part);

@@ -26,7 +26,8 @@ struct Part {
     ArgsChunks slice_args;
     /* Empty until part_mark_args. */
     COLUMN(ArgsMarks) marks;
-    ByteColumn is_key; /* by string */
+    ByteColumn is_key;    /* by string */
+    ByteColumn is_pinned; /* not empty after part_pin */
 };
 
 typedef struct {

@@ -50,6 +50,7 @@ void part_free(Part *part)
     args_chunks_free(&part->slice_args);
     column_free(&part->marks);
     column_free(&part->is_key);
+    column_free(&part->is_pinned);
     free(part);
 }
 
@@ -70,10 +71,21 @@ ColumnSlots part_slots(Part *part)
                                SLOT(state->flows),
                                SLOT(state->fractions),
                                SLOT(part->marks),
-                               SLOT(part->is_key) };
+                               SLOT(part->is_key),
+                               SLOT(part->is_pinned) };
     ColumnSlots slots = trace_slots(part->builder.trace);
     column_append(&slots, own, COUNT_OF(own));
     return slots;
+}
+
+void part_pin(Part *part)
+{
+    column_push(&part->is_pinned, true);
+}
+
+bool part_fits_clock(const Part *part, const TraceFacts *facts)
+{
+    return !part->is_pinned.count || !time_base_shift(facts, &part->builder.trace->facts);
 }
 
 int64_t part_join_clock(const Part *part, TraceFacts *facts)

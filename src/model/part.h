@@ -42,6 +42,11 @@ static inline int64_t time_shifted(int64_t ts, int64_t shift)
     return !shift || ts == NO_NUMBER ? ts : time_clamp(time_clamp(ts) + shift);
 }
 
+/* Says that some of the part's inputs have no time base, so that their times must not move with
+ * those of the others. Such a part can be absorbed only where it needs no shift. */
+void part_pin(Part *part);
+bool part_fits_clock(const Part *part, const TraceFacts *facts);
+
 /* Gives `facts` the part's time base, unless it has one. Returns the shift of the part's times. */
 int64_t part_join_clock(const Part *part, TraceFacts *facts);
 

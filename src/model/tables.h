@@ -142,10 +142,6 @@ void stored_put_real(Trace *trace, const StoredColumn *column, size_t row, doubl
 
 /* ---- A column at a time ---- */
 
-/* Copies rows of `from`, or all if `rows` is NULL, to follow those that `to` has. Derived columns
- * are left out, and zeros at the end where a builder may. */
-void stored_append(Trace *to, const Trace *from, TraceTable table, const IdColumn *rows);
-
 /* Gives those rows of `from` to each column that is still empty in `to`. */
 void stored_fill(Trace *to, const Trace *from, TraceTable table, const IdColumn *rows);
 

@@ -37,3 +37,15 @@ def test_files_share_the_clock_of_the_first(tracepane, tmp_path, first, members,
 def test_a_cut_goes_by_the_shared_clock(tracepane, tmp_path, first):
     write_chrome(tmp_path / "1.json", later_events(), baseTimeNanoseconds=BASE + 2 * 10**6)
     assert tracepane.sql(tmp_path, TIMES, "--cut", "--time", "1958us..3ms") == [["third", 2060000]]
+
+
+@pytest.mark.parametrize("last", [{}, {"baseTimeNanoseconds": BASE}], ids=["no base", "base"])
+def test_a_shard_moves_only_its_files_that_have_a_base(tracepane, tmp_path, last):
+    (tmp_path / "run").mkdir()
+    bases = [{"baseTimeNanoseconds": BASE + step * 10**6} for step in range(3)]
+    for number, members in enumerate([*bases, last]):
+        write_chrome(tmp_path / f"run/{number}.json", [complete(f"f{number}", 50, 5)], **members)
+    for shard in "12":
+        tracepane.run("index", "--shard", f"{shard}/2", "run")
+    assert tracepane.sql("run", TIMES) == [
+        ["f0", 50000], ["f3", 50000], ["f1", 1050000], ["f2", 2050000]]
