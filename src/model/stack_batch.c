@@ -10,14 +10,8 @@
 #include "model/builder_samples.h"
 #include "model/builder_state.h"
 
-enum {
-    FULL_SIZE = 1 << 26,
-    LOOK_AHEAD = 32,
-    NEARLY_DONE = 16,
-    FEWEST_LIMBS = 4,
-    FEW_CHAINS = 4096
-};
-enum { TICKETS_A_TASK = 1 << 16 };
+enum { FULL_SIZE = 1 << 26, FEWEST_LIMBS = 4, FEW_CHAINS = 4096, TICKETS_A_TASK = 1 << 16 };
+enum { LOOK_AHEAD = 32, NEARLY_DONE = 16 /* chains in a group */ };
 
 /* Those of one chain, in Chains.requests. */
 typedef struct {
@@ -319,8 +313,7 @@ static void grow_limb(void *context, size_t index, unsigned worker)
     limb->answer_end = sorter->answered.count;
 }
 
-/* ---- Grafting: the nodes after a limb's root get stacks, and its requests those of their nodes
- * ---- */
+/* ---- Grafting: a limb's nodes get stacks, and its requests those of their nodes ---- */
 
 static Node *rooted_nodes(const Tree *tree, const Limb *limb)
 {

@@ -13,8 +13,8 @@ typedef struct {
             NodeId child, sibling; /* its first few children, the latest first, up to ROOT_NODE */
         };
         struct {
-            uint32_t below,
-                offset; /* once it is closed: descendants, and its id less its parent's */
+            uint32_t below;  /* once it is closed: its descendants */
+            uint32_t offset; /* and its id less its parent's */
         };
     };
 } DraftNode;
@@ -48,9 +48,8 @@ static inline NodeId node_builder_append(NodeBuilder *builder, NodeId parent, ui
 static inline NodeId node_builder_child(NodeBuilder *builder, NodeId parent, uint32_t function,
                                         bool inlined)
 {
-    enum {
-        LISTED = 4
-    }; /* Nearly all nodes have fewer, and a list is in the cache when a map is not. */
+    /* Nearly all nodes have fewer, and a list is in the cache when a map is not. */
+    enum { LISTED = 4 };
     const NodeId latest = builder->nodes.at[parent].child;
     NodeId node = latest;
     unsigned passed = 0;

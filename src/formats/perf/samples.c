@@ -226,8 +226,8 @@ void perf_samples_read(const Input *input, const PerfMachine *machine, const Per
 {
     const PerfHeader *header = machine->header;
     Builder *builder = input->builder;
-    StackCache stack_cache =
-        stack_cache_new(machine, input->jobs + 1); /* the last is for committing */
+    /* Committing counts as one more worker. */
+    StackCache stack_cache = stack_cache_new(machine, input->jobs + 1);
     Reading reading = {
         .plan = plan,
         .machine = machine,

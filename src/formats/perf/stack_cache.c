@@ -32,8 +32,8 @@ static inline PendingStack *add_stack(PendingStacks *stacks, Text callers, uint6
 {
     const char *end = callers.at + callers.size;
     const uint64_t odd_one = callers.size & WORD ? word_at(end - WORD) : 0;
-    uint64_t wide = stir(0x243F6A8885A308D3u, callers.size + kind, 0x9E3779B97F4A7C15u),
-             rest = 0x13198A2E03707344u;
+    uint64_t wide = stir(0x243F6A8885A308D3u, callers.size + kind, 0x9E3779B97F4A7C15u);
+    uint64_t rest = 0x13198A2E03707344u;
     for (uint64_t first = odd_one, second = context;; callers.at += 2 * WORD) {
         wide = stir(wide, first + second * 0xD6E8FEB86659FD93u, 0x9E3779B97F4A7C15u);
         rest = stir(rest, first ^ (second << 32 | second >> 32), 0xBF58476D1CE4E5B9u);
