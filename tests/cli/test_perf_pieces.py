@@ -31,7 +31,7 @@ def recording(seed, order="<", fields=perf.RAW):
         data.sample(time, pid, [APP + offset for offset in offsets] + [0] * (time % 7 == 0),
                     period=time, cpu=time % 3,
                     kernel=[KERNEL + 32] * draw.choice([0, 0, 0, 1, 3]),
-                    raw=bytes(4) + decoy * draw.choice([0, 0, 9]))
+                    raw=bytes(4) + decoy * (600 if time % 400 < 8 else draw.choice([0, 0, 9])))
         stacks.append([(mapped[pid], offset - (i > 0)) for i, offset in enumerate(offsets)])
     return data, stacks
 

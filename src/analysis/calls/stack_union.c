@@ -16,8 +16,7 @@ typedef struct {
     uint32_t next_frame;
 } Departure;
 
-/* The limbs of one core. The root's children stand for their roots, which they have as functions.
- */
+/* The limbs of one core, as a graft. */
 typedef struct {
     COLUMN(Departure) departures;
     NodeBuilder builder;

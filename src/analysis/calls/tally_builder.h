@@ -17,8 +17,7 @@ uint32_t tally_builder_row(TallyBuilder *builder, uint64_t wide, uint32_t narrow
 /* A number that is the same for equal names, from whichever profile. */
 uint32_t tally_builder_name(TallyBuilder *builder, Text name);
 
-/* Where one measure's weights are to be added, with `rows` for keys. It holds until a row is made.
- */
+/* Where one measure's weights are added, with `rows` for keys. It holds until a row is made. */
 KeySums tally_builder_sums(const TallyBuilder *builder, size_t measure, const uint32_t *rows);
 
 /* Consumes the builder, and leaves out rows without weight. */

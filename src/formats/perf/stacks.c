@@ -287,9 +287,8 @@ static void drop_zeros(Cursor *chain)
         chain->end -= WORD;
 }
 
-/* The chain must begin with the sample's own mode and address, go on, and be too short to have been
- * cut.
- */
+/* The chain must begin with the sample's own mode and address, go on from there, and be too short
+ * to have been cut. */
 bool stack_source_plain(const StackSource *source, const StackRequest *request, RawFrames *frames,
                         PlainStack *plain)
 {

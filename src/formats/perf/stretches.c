@@ -4,17 +4,43 @@
 #include "base/sort.h"
 #include "base/workers.h"
 
-enum { BLOCK = 128 << 10, BLOCKS_A_JOB = 512, SHORTEST_STRETCH = 512, ALIGNMENT = 8 };
+enum { BLOCK = 512 << 10, BLOCKS_A_JOB = 128, ALIGNMENT = 8 };
+enum { SHORTEST_STRETCH = 512, LONG_STRETCH = 120 << 10 };
+enum { SHORTEST_READ = 64, FIRST_READ = 8 << 10, LONGEST_READ = 128 << 10, LARGE_RECORD = 4 << 10 };
 
-/* Adds the record that a header announces, unless the first pass needs to see it. */
-static bool extend(Stretch *stretch, Cursor header, uint64_t room)
+/* What was last read of a block. */
+typedef struct {
+    PerfExtent rest; /* of the part, from the block on */
+    bool big_endian;
+    char *bytes;
+    size_t first, count; /* where they are in the block */
+    size_t read_size;    /* for the next time */
+} Peephole;
+
+static void move_peephole(Peephole *hole, size_t at)
 {
+    const size_t size = (size_t)MIN(hole->read_size, MIN(hole->rest.size, BLOCK) - at);
+    hole->first = at;
+    hole->count = stream_read_at(hole->rest.stream, hole->rest.offset + at, hole->bytes, size);
+    hole->read_size = MIN(4 * hole->read_size, LONGEST_READ);
+}
+
+/* Adds the record that begins `at` a place in the block, unless the first pass needs to see it. */
+static inline bool extend(Stretch *stretch, Peephole *hole, size_t at)
+{
+    if (at + RECORD_HEADER_SIZE > hole->first + hole->count)
+        move_peephole(hole, at);
+    const Text read = { hole->bytes, hole->count };
     PerfRecord record;
-    const size_t size = perf_record_header(header, &record);
+    const size_t size =
+        perf_record_header(cursor_on(text_from(read, at - hole->first), hole->big_endian), &record);
     const bool is_switch = perf_record_is_switch(&record);
     if ((record.type != RECORD_SAMPLE && record.type != RECORD_FINISHED_ROUND && !is_switch) ||
-        size == 0 || size % ALIGNMENT || size > room)
+        size == 0 || size % ALIGNMENT || size > hole->rest.size - at)
         return false;
+    /* Between copies of stacks, it is quicker to read each header alone. */
+    if (size >= LARGE_RECORD)
+        hole->read_size = SHORTEST_READ;
     stretch->extent.size += size;
     stretch->records++;
     stretch->samples += record.type == RECORD_SAMPLE;
@@ -27,24 +53,26 @@ static bool extend(Stretch *stretch, Cursor header, uint64_t room)
 static void search_block(void *context, size_t block, unsigned worker)
 {
     const Stretches *stretches = context;
-    const PerfExtent *rest = &stretches->searched;
-    const uint64_t start = rest->offset + block * BLOCK, room = rest->size - block * BLOCK;
-    ByteColumn *bytes = &stretches->bytes.at[worker];
-    column_reserve(bytes, (size_t)BLOCK);
-    const Text read = { (const char *)bytes->at,
-                        stream_read_at(rest->stream, start, bytes->at, (size_t)MIN(room, BLOCK)) };
-    const bool big_endian = stretches->records->big_endian;
+    const PerfExtent *all = &stretches->searched;
+    column_reserve(&stretches->bytes.at[worker], (size_t)LONGEST_READ);
+    Peephole hole = {
+        .rest = { all->stream, all->offset + block * BLOCK, all->size - block * BLOCK },
+        .big_endian = stretches->records->big_endian,
+        .bytes = (char *)stretches->bytes.at[worker].at,
+        .read_size = FIRST_READ,
+    };
 
     StretchColumn *found = &stretches->by_block.at[block];
     found->count = 0;
-    for (size_t at = 0; at + RECORD_HEADER_SIZE <= read.size; at += ALIGNMENT) {
-        const size_t first = at;
-        Stretch stretch = { .extent = { rest->stream, start + first } };
-        while (at + RECORD_HEADER_SIZE <= read.size &&
-               extend(&stretch, cursor_on(text_from(read, at), big_endian), room - at))
-            at = first + (size_t)stretch.extent.size;
-        if (stretch.extent.size >= SHORTEST_STRETCH)
+    const size_t end = (size_t)MIN(hole.rest.size, BLOCK);
+    for (size_t at = 0; at < end;) {
+        Stretch stretch = { .extent = { all->stream, hole.rest.offset + at, 0 } };
+        size_t size = 0;
+        while (at + size < end && size < LONG_STRETCH && extend(&stretch, &hole, at + size))
+            size = (size_t)stretch.extent.size;
+        if (size >= SHORTEST_STRETCH)
             column_push(found, stretch);
+        at += MAX(size, ALIGNMENT);
     }
 }
 
