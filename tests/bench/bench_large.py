@@ -63,25 +63,28 @@ def shards(bench: Bench) -> Iterator[str]:
     # A cache without room gives its shards, and takes no whole trace.
     query = [bench.tracepane, "query", traces, "--cache-dir", cache, "--cache-size", 1,
              "SELECT count(*), sum(dur), sum(id * depth), sum(parent_id) FROM slice"]
-    loaded = bench.best(*query, "--no-cache")
-    direct, slowest, merged, combined = [], [], [], []
-    for _ in range(bench.laps):
-        remove(cache)
-        direct.append(bench.lap(*index))
-        remove(cache)
-        slowest.append(max((bench.lap(*index, "--jobs", 1, "--shard", f"{shard + 1}/{SHARDS}")
-                            for shard in range(SHARDS)), key=seconds))
-        size = sum(entry.stat().st_size for entry in cache.rglob("*"))
-        merged.append(bench.lap(*query))
-        expect("the answer from the shards", merged[-1].output, loaded.output)
-        combined.append(bench.lap(*index))
 
+    def index_afresh() -> Lap:
+        laps = []
+        for _ in range(bench.laps):
+            laps.append(bench.lap(*index))
+            for entry in set(cache.glob("*")) - set(cache.glob("*-of-*")):
+                remove(entry)
+        return min(laps, key=seconds)
+
+    remove(cache)
+    loaded = bench.best(*query, "--no-cache")
     yield f"{RANKS} ranks of {SLICES_PER_RANK:,} slices, a query: {loaded}"
-    yield f"the same from {SHARDS} shards: {min(merged, key=seconds)}"
-    yield f"indexing them directly: {min(direct, key=seconds)}"
-    yield f"the same from the shards: {min(combined, key=seconds)}"
-    yield (f"the slowest shard, on one core: {min(slowest, key=seconds)};"
-           f" all take {size >> 20} MiB")
+    yield f"indexing them: {index_afresh()}"
+
+    slowest = max((bench.lap(*index, "--jobs", 1, "--shard", f"{shard + 1}/{SHARDS}")
+                   for shard in range(SHARDS)), key=seconds)
+    size = sum(entry.stat().st_size for entry in cache.glob("*"))
+    yield f"the slowest of {SHARDS} shards, on one core: {slowest}; all take {size >> 20} MiB"
+    merged = bench.best(*query)
+    expect("the answer from the shards", merged.output, loaded.output)
+    yield f"the query from the shards: {merged}"
+    yield f"indexing from the shards: {index_afresh()}"
 
 
 @benchmark("huge", by_default=False)
