@@ -214,7 +214,7 @@ static void sort_slices(Excerpting *self)
         return;
     const unsigned jobs = self->tree->profile->jobs;
     IdColumn order = sort_order(slices->ts.at, slices->ts.count, jobs), places = { 0 };
-    stored_reorder(self->to, TRACE_SLICES, 0, 0, &order, jobs);
+    stored_reorder(self->to, TRACE_SLICES, &order, jobs);
     sort_apply(&self->excerpt->slice_stacks, &order);
     column_resize(&places, order.count);
     for (SliceId slice = 0; slice < order.count; slice++)

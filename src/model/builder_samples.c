@@ -353,6 +353,6 @@ void builder_sort_samples(Builder *builder, unsigned jobs)
 
     workers_run(worthwhile, trace->runs.count, sort_run_by_time, &sort);
     if (!is_unmoved(&sort.order))
-        stored_reorder(trace, TRACE_SAMPLES, 0, 0, &sort.order, jobs);
+        stored_reorder(trace, TRACE_SAMPLES, &sort.order, jobs);
     column_free(&sort.order);
 }

@@ -116,7 +116,7 @@ static void sort_slices(Builder *builder, TieBreaker ties, unsigned jobs)
     Slices *slices = &builder->trace->slices;
     column_free(&slices->parent);
     IdColumn order = sort_order_with(slices->ts.at, slices->ts.count, ties, jobs);
-    stored_reorder(builder->trace, TRACE_SLICES, 0, 0, &order, jobs);
+    stored_reorder(builder->trace, TRACE_SLICES, &order, jobs);
     renumber_flows(builder->state, &order);
     column_free(&order);
 }

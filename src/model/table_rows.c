@@ -120,12 +120,11 @@ static int compare_sizes(const void *left, const void *right)
     return (a->element_size < b->element_size) - (a->element_size > b->element_size);
 }
 
-void stored_reorder(Trace *trace, TraceTable table, unsigned mask, unsigned wanted,
-                    const IdColumn *order, unsigned jobs)
+void stored_reorder(Trace *trace, TraceTable table, const IdColumn *order, unsigned jobs)
 {
     COLUMN(SortedColumn) columns = { 0 };
     EACH_COLUMN (column, table)
-        if ((column->flags & mask) == wanted && stored_opens_column(table, column))
+        if (stored_opens_column(table, column))
             column_push(&columns, (SortedColumn){ stored_column(trace, column), column->stride });
     qsort(columns.at, columns.count, sizeof *columns.at, compare_sizes);
     sort_apply_all(columns.at, columns.count, order, jobs);
@@ -142,7 +141,7 @@ void stored_sort(Trace *trace, TraceTable table, unsigned jobs)
     const int64_t *times = picked.count ? picked.at : stored_column(trace, time)->at;
     if (!sort_is_ascending(times, count)) {
         IdColumn order = sort_order(times, count, jobs);
-        stored_reorder(trace, table, 0, 0, &order, jobs);
+        stored_reorder(trace, table, &order, jobs);
         column_free(&order);
     }
     column_free(&picked);

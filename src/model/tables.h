@@ -152,9 +152,8 @@ void stored_pad(Trace *trace, TraceTable table);
 void stored_translate(Trace *trace, TraceTable table, size_t first, Content type,
                       const IdColumn *ids);
 
-/* As sort_apply_all, for the columns whose flags in `mask` are `wanted`. */
-void stored_reorder(Trace *trace, TraceTable table, unsigned mask, unsigned wanted,
-                    const IdColumn *order, unsigned jobs);
+/* As sort_apply_all, for every column. */
+void stored_reorder(Trace *trace, TraceTable table, const IdColumn *order, unsigned jobs);
 
 /* Sorts by the first column, of 64 bits, and keeps the order of ties. Ids of the rows go stale. */
 void stored_sort(Trace *trace, TraceTable table, unsigned jobs);
