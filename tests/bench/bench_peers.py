@@ -21,6 +21,19 @@ def forest(bench: Bench) -> Path:
     return bench.program("bench/forest.c", "-fno-omit-frame-pointer")
 
 
+def recording(bench: Bench, stacks: str, frequency: int, count: int) -> Path:
+    require("perf")
+    record = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", frequency, "--call-graph", stacks]
+    return bench.made(f"forest-{stacks}-{count}.data", lambda out: bench.lap(
+        *record, "-o", out, forest(bench), count, 300_000, 2000))
+
+
+def heap_experiment(bench: Bench) -> Path:
+    require("gprofng")
+    return bench.made("forest.er", lambda out: bench.lap(
+        "gprofng", "collect", "app", "-H", "on", "-O", out, forest(bench), 1024, 60_000, 10))
+
+
 def functions(bench: Bench, path: Path, *flags: str) -> Lap:
     return bench.best(bench.tracepane, "report", "functions", path, "--no-cache", *flags,
                       "--format", "json")
@@ -39,12 +52,8 @@ def compare(ours: Lap, column: str, theirs: Lap, pattern: str) -> None:
 @benchmark("perf")
 def perf(bench: Bench) -> Iterator[str]:
     """Beside perf report, with frame pointers and with DWARF unwinding."""
-    require("perf")
     for stacks, frequency, count in RECORDINGS:
-        record = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", frequency, "--call-graph",
-                  stacks]
-        path = bench.made(f"forest-{stacks}-{count}.data", lambda out: bench.lap(
-            *record, "-o", out, forest(bench), count, 300_000, 2000))
+        path = recording(bench, stacks, frequency, count)
         ours = functions(bench, path, "--no-inline")
         theirs = bench.best("perf", "report", "-i", path, "--stdio", "--children", "--no-inline",
                             "-g", "none", "-n", "--sort", "sym")
@@ -56,13 +65,7 @@ def perf(bench: Bench) -> Iterator[str]:
 @benchmark("gprofng")
 def gprofng(bench: Bench) -> Iterator[str]:
     """Beside gprofng display text, on a heap trace."""
-    require("gprofng")
-
-    def collect(out: Path) -> None:
-        bench.lap("gprofng", "collect", "app", "-H", "on", "-O", out, forest(bench), 1024, 60_000,
-                  10)
-
-    path = bench.made("forest.er", collect)
+    path = heap_experiment(bench)
     ours = functions(bench, path, "--metric", "allocs")
     theirs = bench.best("gprofng", "display", "text", "-metrics", "i.heapalloccnt", "-functions",
                         path)
