@@ -426,6 +426,8 @@ IdColumn stack_batch_finish(StackBatch *batch, Builder *builder, unsigned jobs)
     column_free(&tree.chains.order);
     column_free(&tree.chains.requests);
     column_free(&batch->starts);
+    column_free(&batch->frames);
+    column_free(&batch->leaves);
     const IdColumn results = batch->chains;
     *batch = (StackBatch){ 0 };
     return results;
