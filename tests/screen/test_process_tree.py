@@ -28,5 +28,6 @@ def test_of_thousands_it_shows_the_longest_and_finds_any(tracepane, tmp_path):
         tree.run(f"sed {i}p", i, i + 0.5)
     tree.run("cc1 big.c", 3000, 4000)
     with Terminal(tracepane, tree.write(tmp_path)) as screen:
+        screen.wait("Call tree")
         screen.press("4").wait("2942 more")
         screen.press("/").type("sed 2345p").press("Enter").wait_cursor("sed 2345p")
