@@ -87,6 +87,7 @@ class Bench:
     def lap(self, *command: object) -> Lap:
         """Runs a command once, in the scratch directory."""
         words = [str(word) for word in command]
+        Path("/proc/self/clear_refs").write_text("5")  # or the child's peak starts from ours
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             start = time.monotonic()
             child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=errors,
