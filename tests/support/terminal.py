@@ -118,6 +118,8 @@ class Terminal:
         return self.tmux("capture-pane", "-p", "-e")
 
     def clipboard(self) -> str:
+        """Waits until something has been copied."""
+        self.until(bool, "a copy", lambda: self.tmux("list-buffers"))
         return self.tmux("show-buffer")
 
     def find(self, text: str) -> tuple[int, int]:
