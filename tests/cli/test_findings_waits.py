@@ -252,6 +252,13 @@ def test_a_run_that_is_slower_by_waiting(tracepane, stack, rounds, text):
     assert changes(tracepane, slow, slow) == []
 
 
+def test_a_few_long_waits_are_not_sampling_noise(tracepane):
+    base = record(tracepane, [run(2), wait(10, LOCK), run(1)]).rename(tracepane.directory / "base")
+    new = record(tracepane, [run(2), wait(100, LOCK), run(1)])
+    report = tracepane.report("functions", new, "--base", base, "--metric", "off-cpu")
+    assert report["change"] == 90 * MS and not report["noise"]
+
+
 def test_a_wait_that_is_gone(tracepane):
     stalled, free = [[run(50), wait(300, LOCK), run(1)]], [[run(51)]]
     assert changes(tracepane, stalled, free) == ["lookup no longer waits 300 ms for a lock"]

@@ -165,12 +165,19 @@ Side call_tree_side(const CallTree *tree, const Measure *measure)
                    &comparison->node_of[side], &comparison->function_of[side] };
 }
 
+/* Slices are measured, not sampled, and so are waits where each switch was recorded. */
+static bool is_measured(const Trace *trace, const Metric *metric)
+{
+    return metric->flags & METRIC_SLICES ||
+           (metric->role == MEASURES_OFF_CPU_TIME && trace->states.ts.count);
+}
+
 /* Samples arrive as a Poisson process, so a weight made of n of them has a variance of n times the
- * square of one. Slices are measured, not sampled. */
+ * square of one. */
 static double sampling_variance(const Measure *measure, Weight weight)
 {
     const Trace *trace = measure->profile->trace;
-    if (measure->metric == NO_ID || trace->metrics.at[measure->metric].flags & METRIC_SLICES ||
+    if (measure->metric == NO_ID || is_measured(trace, &trace->metrics.at[measure->metric]) ||
         weight.count <= 0)
         return 0;
     const double value = (double)weight.value;
